@@ -1,0 +1,32 @@
+import type { Entity, Field } from '../contract/contract.js';
+import { canonicalDecimal } from '../expression/decimal.js';
+import { own, type Value, type Values } from '../expression/value.js';
+
+export const maxIdLength = 256;
+
+/** Whether this text could name a record. Anything else names none, and never reaches a query. */
+export function isRecordId(text: string): boolean {
+  return text.length > 0 && text.length <= maxIdLength && text.isWellFormed() && !/\p{Cc}/u.test(text);
+}
+
+/**
+ * The index entry for "this field holds this value". Long values are cut to fit an index page, so
+ * a match must be confirmed on the record, except for references: an id is never cut.
+ */
+export function termOf(entity: string, field: Field, value: Value): string {
+  const { type } = field.shape;
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  const isNumber = type === 'integer' || type === 'decimal' || type === 'currency';
+  return textTerm(entity, field.name, isNumber ? canonicalDecimal(text) : text);
+}
+
+export function textTerm(entity: string, field: string, text: string): string {
+  return `${entity}.${field}=${text.slice(0, maxIdLength).toWellFormed()}`;
+}
+
+export function termsOf(entity: Entity, data: Values): string[] {
+  return entity.indexedFields.flatMap((field) => {
+    const value = own(data, field.name);
+    return value === undefined ? [] : [termOf(entity.name, field, value)];
+  });
+}

@@ -1,0 +1,41 @@
+import type { Node, Span } from './node.js';
+import type { Members, Type } from './type.js';
+import type { Value, Values } from './value.js';
+
+/** What an expression may name. */
+export interface Environment {
+  readonly variables: Members;
+  /** The fields of each entity, without `id`. */
+  readonly entities: ReadonlyMap<string, Members>;
+}
+
+/** What those names hold during one evaluation. `undefined` means absent. */
+export interface Context {
+  variable(name: string): Value | undefined;
+  record(entity: string, id: string): Values | undefined;
+}
+
+/** Returns `undefined`, and never throws, when the expression fails to evaluate. */
+export type Evaluator = (context: Context) => Value | undefined;
+
+export interface Expression {
+  readonly source: string;
+  /** The same for sources that differ only in spacing, quoting, comments or spare brackets. */
+  readonly canonical: string;
+  readonly node: Node;
+  /** The environment's variables that it names. */
+  readonly variables: ReadonlySet<string>;
+  readonly evaluate: Evaluator;
+}
+
+export interface ExpressionProblem {
+  readonly code: string;
+  readonly message: string;
+  readonly hint: string;
+  readonly span: Span;
+}
+
+export type Compiled =
+  { readonly expression: Expression } | { readonly problems: readonly ExpressionProblem[] };
+
+export type CompileExpression = (source: string, environment: Environment, expected?: Type) => Compiled;

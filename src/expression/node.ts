@@ -1,0 +1,29 @@
+import type { Type } from './type.js';
+import type { Value } from './value.js';
+
+/** Offsets in an expression's source, in UTF-16 units; `end` is exclusive. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A type-checked expression tree. */
+export type Node = { readonly type: Type; readonly span: Span } & (
+  | { readonly kind: 'literal'; readonly value: Value }
+  | { readonly kind: 'variable'; readonly name: string }
+  | { readonly kind: 'select'; readonly target: Node; readonly member: string }
+  | { readonly kind: 'index'; readonly target: Node; readonly key: Node }
+  /** `has(x)` and `x != null`. `x == null` is its negation. */
+  | { readonly kind: 'has'; readonly operand: Node }
+  /** A function, a method (its receiver comes first) or an operator such as `==`, `!`, `in`, `?:`. */
+  | { readonly kind: 'call'; readonly name: string; readonly args: readonly Node[] }
+  | { readonly kind: 'list'; readonly items: readonly Node[] }
+  | { readonly kind: 'object'; readonly entries: ReadonlyMap<string, Node> }
+  | {
+      readonly kind: 'comprehension';
+      readonly macro: 'all' | 'exists' | 'exists_one' | 'map' | 'filter';
+      readonly target: Node;
+      readonly variable: string;
+      readonly body: Node;
+    }
+);

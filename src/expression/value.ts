@@ -1,0 +1,16 @@
+/**
+ * A typed value, in the one form that expressions read and the database stores. Its type says how
+ * to read a string: numbers are plain decimal strings, a date is `YYYY-MM-DD`, a datetime is UTC
+ * with nine fractional digits (so that text order is time order), and a reference is the id.
+ */
+export type Value = string | boolean | readonly Value[] | Values;
+
+/** An absent optional field has no key. */
+export interface Values {
+  readonly [name: string]: Value;
+}
+
+/** Names come from contracts and callers, so `constructor` must not find the prototype's. */
+export function own<T>(values: Readonly<Record<string, T>>, name: string): T | undefined {
+  return Object.hasOwn(values, name) ? values[name] : undefined;
+}
