@@ -1,6 +1,7 @@
 import type { Contract, Role, TokenKind } from '../contract/contract.js';
-import type { Values } from '../expression/value.js';
+import type { Value, Values } from '../expression/value.js';
 import type { JsonObject } from '../json/json.js';
+import { claimAt, readClaim } from './claim.js';
 
 /** What a verified token says. Its strings are well-formed, bounded and free of NUL. */
 export interface Identity {
@@ -12,6 +13,8 @@ export interface Identity {
   readonly delegated: boolean;
   /** Its client is one that only people use. */
   readonly humanClient: boolean;
+  /** It was signed by `countersign token`, so no client tells whether a person holds it. */
+  readonly local: boolean;
   readonly roles: readonly string[];
   readonly claims: JsonObject;
 }
@@ -27,4 +30,57 @@ export interface Actor {
   readonly values: Values;
 }
 
-export declare function actorOf(contract: Contract, identity: Identity): Actor;
+const actors = new WeakMap<Contract, WeakMap<Identity, Actor>>();
+
+/** The same contract and identity always give the same object. */
+export function actorOf(contract: Contract, identity: Identity): Actor {
+  let known = actors.get(contract);
+  if (known === undefined) actors.set(contract, (known = new WeakMap<Identity, Actor>()));
+  let actor = known.get(identity);
+  if (actor === undefined) known.set(identity, (actor = deriveActor(contract, identity)));
+  return actor;
+}
+
+/** Whether one of the actor's roles names this grant. Its condition, if any, is not evaluated. */
+export function holds(actor: Actor, grantName: string): boolean {
+  return actor.roles.some((role) => role.grants.has(grantName));
+}
+
+function deriveActor(contract: Contract, identity: Identity): Actor {
+  const named = new Set(identity.roles);
+  const held = [...contract.roles.values()].filter((role) => named.has(role.name));
+  const kind = kindOf(identity, held);
+  const claims = declaredClaims(contract, identity);
+  // Leaving an ill-typed claim out would let `!has(actor.x) || …` pass, so it voids every role.
+  const roles = claims === undefined ? [] : held.filter((role) => role.kind === kind);
+  const values = {
+    ...claims,
+    id: identity.subject,
+    user_name: identity.userName,
+    ...(identity.agent !== null && { agent: identity.agent }),
+    kind,
+    roles: roles.map((role) => role.name),
+  };
+  return { id: identity.subject, agent: identity.agent, kind, roles, values };
+}
+
+function kindOf(identity: Identity, held: readonly Role[]): TokenKind {
+  if (identity.delegated) return 'agent';
+  if (identity.humanClient) return 'human';
+  if (held.some((role) => role.kind === 'agent')) return 'agent';
+  if (identity.local && held.some((role) => role.kind === 'human')) return 'human';
+  return 'service';
+}
+
+/** `undefined` if any of them is present and does not fit its declared type. */
+function declaredClaims(contract: Contract, identity: Identity): Values | undefined {
+  const entries: [string, Value][] = [];
+  for (const claim of contract.claims.values()) {
+    const json = claimAt(identity.claims, claim.path);
+    if (json === undefined || json === null) continue;
+    const value = readClaim(claim, json);
+    if (value === undefined) return undefined;
+    entries.push([claim.name, value]);
+  }
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,121 @@
+import assert from 'node:assert';
+import {
+  applyDecorators,
+  createParamDecorator,
+  Injectable,
+  SetMetadata,
+  type CanActivate,
+  type ExecutionContext,
+  type OnModuleInit,
+} from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyAdapter } from '@nestjs/platform-fastify';
+import { ApiBearerAuth, ApiResponse } from '@nestjs/swagger';
+import { actorOf, holds, type Identity } from '../decision/actor.js';
+import { Problem } from '../http/problem.js';
+import { ContractStore } from '../store/contract-store.js';
+import { explainMissingGrant } from './missing-grant.js';
+import { missingToken } from './token-refusal.js';
+import { TokenVerifier } from './token-verifier.js';
+
+export type Access = 'public' | 'authenticated' | { readonly grant: string };
+
+type AccessDecorator = MethodDecorator & ClassDecorator;
+
+interface CallerRequest {
+  readonly headers: { readonly authorization?: string };
+  identity?: Identity;
+}
+
+const accessKey = Symbol('access');
+
+/** Anyone may call this route. */
+export function Public(): AccessDecorator {
+  return SetMetadata(accessKey, 'public' satisfies Access);
+}
+
+/** Any valid token may call this route, which itself decides what the caller may see or do. */
+export function Authenticated(): AccessDecorator {
+  return needsToken('authenticated');
+}
+
+/** Only a holder of this grant may call this route. */
+export function Granted(grant: string): AccessDecorator {
+  return applyDecorators(
+    needsToken({ grant }),
+    ApiResponse({ status: 403, description: `\`forbidden\`: the token does not hold \`${grant}\`.` }),
+  );
+}
+
+/** The verified `Identity` of whoever sent the request. */
+export const Caller = createParamDecorator((_: unknown, context: ExecutionContext): Identity => {
+  const { identity } = context.getArgByIndex<CallerRequest>(0);
+  assert(identity, 'A public route has no caller.');
+  return identity;
+});
+
+/** What a route's handler declares, or else its controller. */
+export function declaredAccess(handler: object, controller: object): Access | undefined {
+  return (Reflect.getMetadata(accessKey, handler) ?? Reflect.getMetadata(accessKey, controller)) as
+    Access | undefined;
+}
+
+/** The global guard: provide it as `APP_GUARD`. A route that declares no access is refused. */
+@Injectable()
+export class AccessGuard implements CanActivate, OnModuleInit {
+  constructor(
+    private readonly verifier: TokenVerifier,
+    private readonly contracts: ContractStore,
+    private readonly host: HttpAdapterHost<FastifyAdapter>,
+  ) {}
+
+  /** Nest runs guards after the body is parsed. This hook spares that work for callers with no valid token. */
+  onModuleInit(): void {
+    this.host.httpAdapter.getInstance().addHook('onRequest', (request, _reply, done) => {
+      const identity = request.routeOptions.url?.startsWith('/v1/') ? this.authenticate(request) : undefined;
+      if (identity instanceof Promise) {
+        identity.then(() => {
+          done();
+        }, done);
+      } else done();
+    });
+  }
+
+  canActivate(context: ExecutionContext): boolean | Promise<boolean> {
+    const access = declaredAccess(context.getHandler(), context.getClass());
+    if (access === undefined)
+      throw new Problem(403, 'forbidden', 'This route does not declare who may call it.');
+    if (access === 'public') return true;
+    const identity = this.authenticate(context.getArgByIndex<CallerRequest>(0));
+    if (access !== 'authenticated') return this.requireGrant(identity, access.grant);
+    return identity instanceof Promise ? identity.then(() => true) : true;
+  }
+
+  private authenticate(request: CallerRequest): Identity | Promise<Identity> {
+    if (request.identity) return request.identity;
+    const header = request.headers.authorization ?? '';
+    if (!/^bearer /i.test(header)) return Promise.reject(missingToken());
+    const identity = this.verifier.verify(header.slice('bearer '.length).trimStart());
+    return identity instanceof Promise
+      ? identity.then((verified) => (request.identity = verified))
+      : (request.identity = identity);
+  }
+
+  private async requireGrant(caller: Identity | Promise<Identity>, grant: string): Promise<true> {
+    const identity = await caller;
+    const contract = await this.contracts.active();
+    if (holds(actorOf(contract, identity), grant)) return true;
+    throw new Problem(403, 'forbidden', explainMissingGrant(contract, identity, grant));
+  }
+}
+
+function needsToken(access: Access): AccessDecorator {
+  return applyDecorators(
+    SetMetadata(accessKey, access),
+    ApiBearerAuth(),
+    ApiResponse({
+      status: 401,
+      description: '`unauthenticated` or `invalid_token`: no valid token was sent.',
+    }),
+  );
+}

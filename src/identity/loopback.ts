@@ -1,0 +1,8 @@
+import { isIPv4 } from 'node:net';
+
+/** `URL` has already normalised other spellings of these addresses, such as `127.1`. */
+export function isLoopback({ hostname }: URL): boolean {
+  return (
+    hostname === 'localhost' || hostname === '[::1]' || (isIPv4(hostname) && hostname.startsWith('127.'))
+  );
+}

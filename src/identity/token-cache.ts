@@ -1,0 +1,24 @@
+import type { Identity } from '../decision/actor.js';
+
+/** About 10,000 tokens of ordinary size. */
+const capacityChars = 8_000_000;
+
+/** Verified tokens. When full it starts again empty, which costs each live token one more check. */
+export class TokenCache {
+  readonly #entries = new Map<string, { readonly identity: Identity; readonly expiresAtMs: number }>();
+  #usedChars = 0;
+
+  get(token: string): Identity | undefined {
+    const entry = this.#entries.get(token);
+    return entry !== undefined && Date.now() < entry.expiresAtMs ? entry.identity : undefined;
+  }
+
+  set(token: string, identity: Identity, expiresAtMs: number): void {
+    if (!this.#entries.has(token)) this.#usedChars += token.length;
+    if (this.#usedChars > capacityChars) {
+      this.#entries.clear();
+      this.#usedChars = token.length;
+    }
+    this.#entries.set(token, { identity, expiresAtMs });
+  }
+}
