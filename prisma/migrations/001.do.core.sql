@@ -1,0 +1,110 @@
+-- Keys and ids are COLLATE "C": they sort by their bytes, the same on every server and in every locale.
+
+-- Every commit rewrites this row. Free space on its page keeps the updates off the index.
+CREATE TABLE log_head (
+  id       integer PRIMARY KEY,
+  size     bigint NOT NULL,
+  frontier bytea NOT NULL,
+  at       timestamptz(3) NOT NULL,
+  contract text
+) WITH (
+  fillfactor = 10,
+  autovacuum_vacuum_scale_factor = 0,
+  autovacuum_vacuum_threshold = 1000,
+  -- Truncating would take a lock that stalls every writer.
+  vacuum_truncate = false
+);
+INSERT INTO log_head (id, size, frontier, at, contract) VALUES (1, 0, '', 'epoch', NULL);
+
+CREATE TABLE log_entries (
+  position bigint PRIMARY KEY,
+  decision uuid,
+  leaf     text NOT NULL,
+  hashes   bytea NOT NULL
+);
+CREATE INDEX log_entries_decision_idx ON log_entries (decision);
+
+CREATE TABLE denials (
+  position     bigint NOT NULL,
+  ordinal      smallint NOT NULL,
+  decision     uuid NOT NULL,
+  at           timestamptz(3) NOT NULL,
+  actor        text COLLATE "C" NOT NULL,
+  agent        text COLLATE "C",
+  action       text COLLATE "C",
+  stage        text NOT NULL,
+  rule         text COLLATE "C" NOT NULL,
+  field        text,
+  effect       text NOT NULL,
+  value_hash   text COLLATE "C",
+  value_masked text,
+  contract     text NOT NULL,
+  trace_id     text,
+  dry_run      boolean NOT NULL,
+  PRIMARY KEY (position, ordinal)
+);
+CREATE INDEX denials_at_position_idx ON denials (at, position);
+CREATE INDEX denials_actor_position_ordinal_idx ON denials (actor, position, ordinal);
+CREATE INDEX denials_agent_position_ordinal_idx ON denials (agent, position, ordinal);
+CREATE INDEX denials_action_position_ordinal_idx ON denials (action, position, ordinal);
+CREATE INDEX denials_rule_position_ordinal_idx ON denials (rule, position, ordinal);
+CREATE INDEX denials_value_hash_position_ordinal_idx ON denials (value_hash, position, ordinal);
+
+CREATE TABLE records (
+  entity  text COLLATE "C" NOT NULL,
+  id      text COLLATE "C" NOT NULL,
+  version integer NOT NULL,
+  data    jsonb NOT NULL,
+  PRIMARY KEY (entity, id)
+);
+
+CREATE TABLE record_terms (
+  term text COLLATE "C" NOT NULL,
+  id   text COLLATE "C" NOT NULL,
+  PRIMARY KEY (term, id)
+);
+
+CREATE TABLE changes (
+  position  bigint NOT NULL,
+  ordinal   smallint NOT NULL,
+  decision  uuid NOT NULL,
+  at        timestamptz(3) NOT NULL,
+  operation text NOT NULL,
+  entity    text COLLATE "C" NOT NULL,
+  id        text COLLATE "C" NOT NULL,
+  version   integer NOT NULL,
+  data      jsonb NOT NULL,
+  PRIMARY KEY (position, ordinal)
+);
+CREATE INDEX changes_entity_id_position_idx ON changes (entity, id, position);
+
+CREATE TABLE totals (
+  key    text COLLATE "C" PRIMARY KEY,
+  amount numeric NOT NULL
+) WITH (
+  fillfactor = 70,
+  autovacuum_vacuum_scale_factor = 0.02,
+  autovacuum_vacuum_threshold = 1000,
+  vacuum_truncate = false
+);
+
+CREATE TABLE idempotency_keys (
+  key        text COLLATE "C" PRIMARY KEY,
+  payload    text COLLATE "C" NOT NULL,
+  decision   uuid NOT NULL,
+  expires_at timestamptz(3) NOT NULL
+);
+CREATE INDEX idempotency_keys_expires_at_idx ON idempotency_keys (expires_at);
+
+CREATE TABLE contracts (
+  id         text PRIMARY KEY,
+  files      jsonb NOT NULL,
+  created_at timestamptz(3) NOT NULL
+);
+
+CREATE TABLE keys (
+  purpose text NOT NULL,
+  version integer NOT NULL,
+  wrapped bytea NOT NULL,
+  PRIMARY KEY (purpose, version)
+);

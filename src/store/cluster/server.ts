@@ -1,0 +1,153 @@
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, lstatSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
+import { chmod, chown, mkdtemp, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { CountersignError } from '../../error.js';
+import { type Account, accountFor } from './account.js';
+import { findBinaries } from './binaries.js';
+import { clusterDirOf, syncFolder } from './data-dir.js';
+
+const superuser = 'countersign';
+const socketPort = 5432;
+const logTailLines = 5;
+
+const serverSettings = [
+  'listen_addresses=',
+  `port=${socketPort}`,
+  'unix_socket_permissions=0700',
+  'fsync=on',
+  'synchronous_commit=on',
+  // Errors in statements quote values, so they stay out of the server's log.
+  'log_min_messages=log',
+  'log_min_error_statement=panic',
+  'log_error_verbosity=terse',
+  'log_checkpoints=off',
+];
+
+/** The PostgreSQL files and processes of one data folder. */
+export class Server {
+  readonly #clusterDir: string;
+  readonly #logPath: string;
+  readonly #account: Account | undefined;
+
+  constructor(dataDir: string) {
+    this.#clusterDir = clusterDirOf(dataDir);
+    this.#logPath = `${this.#clusterDir}.log`;
+    this.#account = accountFor(this.#clusterDir);
+  }
+
+  get exists(): boolean {
+    return existsSync(this.#clusterDir);
+  }
+
+  /** A socket's path holds about 100 bytes, so it cannot live in the data folder; it is named after it. */
+  get socketDir(): string {
+    const { dev, ino, uid } = statSync(this.#clusterDir, { bigint: true });
+    return `/tmp/countersign-${[uid, dev, ino].join('-')}`;
+  }
+
+  get url(): string {
+    return `postgres://${superuser}@localhost:${socketPort}/postgres?host=${this.socketDir}&sslmode=disable`;
+  }
+
+  /** The cluster appears whole or not at all, and the first of several services to finish wins. */
+  async create(): Promise<void> {
+    const draft = await mkdtemp(`${this.#clusterDir}.new-`);
+    try {
+      if (this.#account) await chown(draft, this.#account.uid, this.#account.gid);
+      const initdb = this.#spawn(join(findBinaries(this.#account), 'initdb'), draft, [
+        ...['--encoding=UTF8', '--locale=C', `--username=${superuser}`],
+        ...['--auth-local=trust', '--auth-host=reject', '--data-checksums', '--no-instructions'],
+      ]);
+      await once(initdb, 'exit');
+      if (initdb.exitCode !== 0) throw this.failure('could not be created');
+      await rename(draft, this.#clusterDir);
+      await syncFolder(dirname(this.#clusterDir));
+    } catch (error) {
+      if (!this.exists) throw error;
+    } finally {
+      await rm(draft, { recursive: true, force: true });
+    }
+  }
+
+  /** Undoes what copying a backup into place does to the folder's owner and mode. */
+  async claim(): Promise<void> {
+    if (this.#account && statSync(this.#clusterDir).uid === 0) {
+      spawnSync('chown', ['-Rh', [this.#account.uid, this.#account.gid].join(':'), this.#clusterDir]);
+    }
+    await chmod(this.#clusterDir, 0o700);
+  }
+
+  /** Whoever can enter this folder is the superuser, so one that somebody else made is never used. */
+  async prepareSocketDir(): Promise<void> {
+    const { socketDir } = this;
+    const { uid, gid } = statSync(this.#clusterDir);
+    mkdirSync(socketDir, { recursive: true, mode: 0o700 });
+    const found = lstatSync(socketDir);
+    if (
+      !found.isDirectory() ||
+      (found.mode & 0o077) !== 0 ||
+      ![uid, process.getuid?.()].includes(found.uid)
+    ) {
+      throw new CountersignError(
+        'cluster_unavailable',
+        `${socketDir} is not private to this user. Remove it.`,
+      );
+    }
+    if (found.uid !== uid) await chown(socketDir, uid, gid);
+  }
+
+  /** The process outlives this one. It exits at once if another server has the folder. */
+  launch(): ChildProcess {
+    const majorVersion = Number(readFileSync(join(this.#clusterDir, 'PG_VERSION'), 'utf8'));
+    const postgres = this.#spawn(
+      join(findBinaries(this.#account, majorVersion), 'postgres'),
+      this.#clusterDir,
+      [...serverSettings, `unix_socket_directories=${this.socketDir}`].flatMap((setting) => ['-c', setting]),
+    );
+    postgres.unref();
+    return postgres;
+  }
+
+  /** What postmaster.pid says. After a crash the file is out of date. */
+  lockFile(): { pid: number; status: string | undefined } | undefined {
+    try {
+      const lines = readFileSync(join(this.#clusterDir, 'postmaster.pid'), 'utf8').split('\n');
+      return { pid: Number(lines[0]), status: lines[7]?.trim() };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      throw error;
+    }
+  }
+
+  failure(what: string): CountersignError {
+    const log = existsSync(this.#logPath) ? readFileSync(this.#logPath, 'utf8') : '';
+    const tail = log.trimEnd().split('\n').slice(-logTailLines).join('\n');
+    return new CountersignError(
+      'cluster_unavailable',
+      `The private PostgreSQL cluster ${what}. ${this.#logPath} ends:\n${tail}`,
+    );
+  }
+
+  #spawn(program: string, folder: string, args: string[]): ChildProcess {
+    const log = openSync(this.#logPath, 'a', 0o600);
+    const handle = openSync(folder, 'r');
+    // Through an inherited handle, the account reaches its folder with no right to the folders above it.
+    const path = this.#account && process.platform === 'linux' ? '/proc/self/fd/3' : folder;
+    try {
+      return spawn(program, ['-D', path, ...args], {
+        ...this.#account,
+        cwd: '/',
+        // Neither secrets nor PG* settings are passed on.
+        env: { PATH: process.env.PATH, LC_ALL: 'C', TZ: 'UTC' },
+        // Ctrl-C must reach the service alone, which stops the cluster after its last commit.
+        detached: true,
+        stdio: ['ignore', log, log, handle],
+      });
+    } finally {
+      closeSync(log);
+      closeSync(handle);
+    }
+  }
+}

@@ -1,0 +1,172 @@
+import assert from 'node:assert';
+import { PrismaPg } from '@prisma/adapter-pg';
+import pg from 'pg';
+import { CountersignError } from '../error.js';
+import { PrismaClient } from './generated/client.js';
+import { migrate } from './migrate.js';
+
+const oldestMajorVersion = 15;
+const connectTimeoutMs = 5_000;
+const statementTimeoutMs = 15_000;
+/** A server that has vanished reports no time-out of its own, so the client gives up a little later. */
+const silenceTimeoutMs = statementTimeoutMs + 5_000;
+const maxReadConnections = 10;
+const maxWriterConnections = 2;
+
+/** What the code relies on, whatever the defaults of the server, the role or the URL. */
+const sessionSettings = ['timezone=UTC', 'datestyle=ISO', 'default_transaction_isolation=read\\ committed'];
+
+export interface DatabaseSettings {
+  readonly url: string;
+  /** An owner role for migrations. The role in `url` is then granted only what the service needs. */
+  readonly migrationUrl?: string | undefined;
+}
+
+interface Session {
+  readonly majorVersion: number;
+  readonly encoding: string;
+  readonly database: string;
+  readonly schema: string | null;
+  readonly role: string;
+  readonly synchronousCommit: string;
+}
+
+export class Database {
+  readonly pool: pg.Pool;
+  /** Runs on `pool`. */
+  readonly prisma: PrismaClient;
+  /** Pipelined, and kept for the batch writer so that slow reads cannot starve it. */
+  readonly writerPool: pg.Pool;
+  #closed: Promise<void> | undefined;
+
+  constructor(connection: pg.ClientConfig, schema: string) {
+    this.pool = createPool({ ...connection, max: maxReadConnections });
+    this.writerPool = createPool({
+      ...connection,
+      max: maxWriterConnections,
+      pipeline: true,
+      idleTimeoutMillis: 0,
+    });
+    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool, { schema }) });
+  }
+
+  /** Waits for connections that are in use. May be called more than once. */
+  close(): Promise<void> {
+    return (this.#closed ??= this.prisma.$disconnect().then(async () => {
+      await Promise.all([this.pool.end(), this.writerPool.end()]);
+    }));
+  }
+}
+
+/** Checks the server and migrates it. Any number of replicas may do so at once. */
+export async function openDatabase({ url, migrationUrl }: DatabaseSettings): Promise<Database> {
+  const service = await withClient('DATABASE_URL', url, describeSession);
+  assertSupported(service);
+  const { schema } = service;
+
+  const ownerSetting = migrationUrl === undefined ? 'DATABASE_URL' : 'COUNTERSIGN_MIGRATION_URL';
+  await withClient(ownerSetting, migrationUrl ?? url, async (client) => {
+    const owner = await describeSession(client);
+    if (owner.database !== service.database) {
+      throw unsupported('COUNTERSIGN_MIGRATION_URL and DATABASE_URL must name the same database.');
+    }
+    await migrate(client, owner.role === service.role ? { schema } : { schema, serviceRole: service.role });
+  });
+
+  // A reply promises that its commit is on disk. Settings stricter than `on` are left as they are.
+  const durability = service.synchronousCommit === 'off' ? ['synchronous_commit=on'] : [];
+  return new Database(connectionConfig('DATABASE_URL', url, durability), schema);
+}
+
+function connectionConfig(setting: string, url: string, extraSettings: string[] = []): pg.ClientConfig {
+  // URL refuses `user@/database`, the usual way to write a socket URL, unless it is given a host.
+  const parsed = URL.parse(url) ?? URL.parse(url.replace('@/', '@localhost/'));
+  if (parsed === null || !['postgres:', 'postgresql:'].includes(parsed.protocol)) {
+    throw new CountersignError(
+      'invalid_database_url',
+      `${setting} must look like postgres://user:password@host:5432/database, with special characters in the password percent-encoded.`,
+    );
+  }
+  // pg lets the URL's options replace those given beside it, so ours are appended there: the last one wins.
+  const options = [...sessionSettings, ...extraSettings].map((assignment) => `-c ${assignment}`);
+  parsed.searchParams.set('options', [...parsed.searchParams.getAll('options'), ...options].join(' '));
+  return {
+    connectionString: parsed.href,
+    fallback_application_name: 'countersign',
+    connectionTimeoutMillis: connectTimeoutMs,
+    statement_timeout: statementTimeoutMs,
+    keepAlive: true,
+  };
+}
+
+function createPool(config: pg.PoolConfig): pg.Pool {
+  const pool = new pg.Pool({ ...config, query_timeout: silenceTimeoutMs });
+  pool.on('error', survive);
+  pool.on('connect', (client) => client.on('error', survive));
+  return pool;
+}
+
+function survive(): void {
+  // An unheard `error` event ends the process. Queries on the lost connection fail, and the pool replaces it.
+}
+
+async function withClient<T>(
+  setting: string,
+  url: string,
+  use: (client: pg.Client) => Promise<T>,
+): Promise<T> {
+  let client: pg.Client | undefined;
+  try {
+    client = new pg.Client(connectionConfig(setting, url)).on('error', survive);
+    await client.connect();
+    return await use(client);
+  } catch (error) {
+    if (error instanceof CountersignError) throw error;
+    throw new CountersignError(
+      'database_unavailable',
+      `Cannot use the database in ${setting}: ${cause(error)}`,
+    );
+  } finally {
+    await client?.end();
+  }
+}
+
+function cause(error: unknown): string {
+  // A host with several addresses fails with one error for each, and no message of its own.
+  if (error instanceof AggregateError) return error.errors.map(cause).join('; ');
+  if (error instanceof pg.DatabaseError && error.code === '42501') {
+    return `${error.message}. Migrations need a role that owns the schema: see COUNTERSIGN_MIGRATION_URL.`;
+  }
+  return error instanceof Error ? error.message : String(error);
+}
+
+async function describeSession(client: pg.Client): Promise<Session> {
+  const { rows } = await client.query<Session>(`
+    SELECT current_setting('server_version_num')::int / 10000 AS "majorVersion",
+           current_setting('server_encoding') AS encoding,
+           current_setting('synchronous_commit') AS "synchronousCommit",
+           current_database() AS database, current_schema() AS schema, current_user AS role`);
+  const [session] = rows;
+  assert(session);
+  return session;
+}
+
+function assertSupported(session: Session): asserts session is Session & { schema: string } {
+  if (session.majorVersion < oldestMajorVersion) {
+    throw unsupported(
+      `Countersign needs PostgreSQL ${oldestMajorVersion} or later; the server runs ${session.majorVersion}.`,
+    );
+  }
+  if (session.encoding !== 'UTF8') {
+    throw unsupported(`The database's encoding is ${session.encoding}. Create it with ENCODING 'UTF8'.`);
+  }
+  if (session.schema === null) {
+    throw unsupported(
+      'The role in DATABASE_URL may use no schema on its search_path. Grant it USAGE on one.',
+    );
+  }
+}
+
+function unsupported(message: string): CountersignError {
+  return new CountersignError('unsupported_database', message);
+}

@@ -1,0 +1,62 @@
+import { fileURLToPath } from 'node:url';
+import pg from 'pg';
+import Postgrator from 'postgrator';
+import { CountersignError } from '../error.js';
+
+const migrationsDir = fileURLToPath(new URL('../../prisma/migrations/', import.meta.url));
+const migrationLock = "hashtext('countersign.migrate')";
+
+/** What the service's own role may do. History can be read and added to, and never changed. */
+const servicePrivileges = {
+  SELECT: ['schema_versions'],
+  'SELECT, INSERT': ['log_entries', 'denials', 'changes', 'contracts', 'keys'],
+  'SELECT, UPDATE': ['log_head'],
+  'SELECT, INSERT, UPDATE, DELETE': ['records', 'record_terms', 'totals', 'idempotency_keys'],
+};
+
+export interface MigrationTarget {
+  readonly schema: string;
+  /** A role, other than the one that migrates, which is to be given the service's privileges. */
+  readonly serviceRole?: string;
+}
+
+/**
+ * Brings the schema up to date in one transaction, with one replica at work at a time.
+ * The caller closes `client`, which also rolls back a migration that failed.
+ */
+export async function migrate(client: pg.Client, { schema, serviceRole }: MigrationTarget): Promise<void> {
+  const postgrator = new Postgrator({
+    driver: 'pg',
+    migrationPattern: `${migrationsDir.replace(/[\\*?[\]{}()!+@]/g, '\\$&')}*.sql`,
+    schemaTable: 'schema_versions',
+    currentSchema: schema,
+    newline: 'LF',
+    execQuery: (sql) => client.query(sql),
+    execSqlScript: async (sql) => {
+      await client.query(sql);
+    },
+  });
+
+  await client.query('BEGIN; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0');
+  await client.query(`SELECT pg_advisory_xact_lock(${migrationLock})`);
+  const stored = await postgrator.getDatabaseVersion();
+  const known = await postgrator.getMaxVersion();
+  if (stored > known) {
+    throw new CountersignError(
+      'database_too_new',
+      `The database has schema version ${stored}, and this Countersign knows versions up to ${known}. Upgrade Countersign.`,
+    );
+  }
+  await postgrator.migrate();
+  if (serviceRole !== undefined) await grantServicePrivileges(client, serviceRole);
+  await client.query('COMMIT');
+}
+
+async function grantServicePrivileges(client: pg.Client, role: string): Promise<void> {
+  const grantee = pg.escapeIdentifier(role);
+  for (const [privileges, tables] of Object.entries(servicePrivileges)) {
+    // Default privileges may have given the role more when the tables were made.
+    await client.query(`REVOKE ALL ON ${tables.join(', ')} FROM ${grantee}`);
+    await client.query(`GRANT ${privileges} ON ${tables.join(', ')} TO ${grantee}`);
+  }
+}

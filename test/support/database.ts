@@ -1,0 +1,23 @@
+import { randomUUID } from 'node:crypto';
+import pg from 'pg';
+import { inject } from 'vitest';
+
+/** A new, empty database. It goes away with the cluster when the run ends. */
+export async function createTestDatabase(clauses = ''): Promise<{ url: string }> {
+  const url = new URL(inject('clusterUrl'));
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  await query(url.href, `CREATE DATABASE ${name} ${clauses}`);
+  url.pathname = name;
+  return { url: url.href };
+}
+
+/** Runs one statement on a connection of its own, and returns the rows. */
+export async function query(url: string, sql: string, values?: unknown[]) {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return (await client.query(sql, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
