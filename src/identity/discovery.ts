@@ -32,8 +32,8 @@ export async function fetchDocument(url: URL): Promise<unknown> {
 }
 
 /** Whoever can alter the keys in transit can sign any token. */
-export function requireSecureUrl(address: string | URL, name: string): URL {
-  const url = URL.parse(String(address));
+export function requireSecureUrl(address: string, name: string): URL {
+  const url = URL.parse(address);
   if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url))) return url;
   throw new CountersignError(
     'insecure_url',

@@ -15,12 +15,14 @@ export function identityOf(claims: JsonObject, settings: IdentitySettings): Iden
   const local = settings.provider === undefined;
   const client = clientOf(claims);
   const delegate = delegateOf(claims);
+  // The claim paths describe a provider's tokens. A local token is not made to carry the user claim.
+  const user = claimAt(claims, settings.userClaim) ?? (local ? own(claims, 'sub') : undefined);
   return {
     subject: readName(own(claims, 'sub'), 'sub'),
-    userName: readName(claimAt(claims, settings.userClaim), settings.userClaim),
+    userName: readName(user, settings.userClaim),
     agent: delegate ?? client,
     delegated: delegate !== null,
-    humanClient: client !== null && [...settings.humanClients].includes(client),
+    humanClient: client !== null && settings.humanClients.includes(client),
     local,
     roles: rolesOf(claims, local ? 'roles' : settings.rolesClaim),
     claims,

@@ -6,10 +6,11 @@ import {
   type KeyObject,
 } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createLocalJWKSet, exportJWK } from 'jose';
 import { CountersignError } from '../error.js';
+import { prepareDataDir } from '../store/cluster/data-dir.js';
 import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js';
 
 export const localIssuer = 'urn:countersign:local';
@@ -23,16 +24,15 @@ export function hasLocalKey(dataDir: string): boolean {
 export async function openLocalKey(dataDir: string): Promise<KeyObject> {
   const path = keyPath(dataDir);
   if (!hasLocalKey(dataDir)) {
-    await mkdir(dataDir, { recursive: true });
+    await prepareDataDir(dataDir);
     await createKeyFile(path);
   }
-  const pem = await readFile(path);
   try {
-    return createPrivateKey(pem);
-  } catch {
+    return createPrivateKey(await readFile(path));
+  } catch (error) {
     throw new CountersignError(
       'invalid_local_key',
-      `${path} is not a private key. Delete it to have a new one made; earlier tokens then stop working.`,
+      `Cannot read a private key from ${path} (${(error as Error).message}). Run as its owner, or delete it to have a new one made; earlier tokens then stop working.`,
     );
   }
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createLocalJWKSet, type JSONWebKeySet } from 'jose';
-import type { Logger } from 'pino';
 import { Problem } from '../http/problem.js';
 import type { IdentitySettings } from '../settings.js';
+import type { Logger } from '../telemetry/logger.js';
 import { discoverJwksUrl, fetchDocument, requireSecureUrl } from './discovery.js';
 import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js';
 

@@ -1,10 +1,10 @@
 import { errors, jwtVerify, type JWTVerifyOptions } from 'jose';
-import type { Logger } from 'pino';
 import type { Identity } from '../decision/actor.js';
 import { Problem } from '../http/problem.js';
 import type { JsonObject } from '../json/json.js';
 import { parseJson } from '../json/parse.js';
 import type { IdentitySettings } from '../settings.js';
+import type { Logger } from '../telemetry/logger.js';
 import { identityOf } from './identity-claims.js';
 import { localKeys } from './local-key.js';
 import { ProviderKeys } from './provider-keys.js';
@@ -80,7 +80,7 @@ export class TokenVerifier {
       this.#cache.set(token, identity, Math.min(expiresAtMs, keys?.expiresAtMs ?? 0));
       return identity;
     } catch (error) {
-      throw error instanceof Problem && error.status !== 400 ? error : invalidToken(this.#explain(error));
+      throw error instanceof Problem ? error : invalidToken(this.#explain(error));
     }
   }
 

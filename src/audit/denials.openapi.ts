@@ -1,0 +1,63 @@
+import { applyDecorators } from '@nestjs/common';
+import { ApiBody, ApiOkResponse, ApiQuery } from '@nestjs/swagger';
+import { effects, stages } from '../decision/decision.js';
+import { defaultPageItems, maxPageItems } from '../http/page.js';
+import { denialFilterNames, denialFilters, type DenialRow } from './denial-row.js';
+
+const text = { type: 'string' };
+const optionalText = { type: 'string', nullable: true };
+const limit = { type: 'integer', minimum: 1, maximum: maxPageItems, default: defaultPageItems };
+const cursor = { type: 'string', description: 'The `next_cursor` of the page before.' };
+
+const columns = {
+  decision: { type: 'string', format: 'uuid' },
+  at: { type: 'string', format: 'date-time' },
+  actor: text,
+  agent: optionalText,
+  action: { ...optionalText, description: 'Null if the contract has no such action.' },
+  stage: { type: 'string', enum: [...stages] },
+  rule: text,
+  field: optionalText,
+  effect: { type: 'string', enum: [...effects] },
+  value_hash: { ...optionalText, description: 'A keyed HMAC of the canonical value.' },
+  value_masked: { ...optionalText, description: "The value's form, with at most a quarter of it shown." },
+  contract: text,
+  trace_id: optionalText,
+  dry_run: { type: 'boolean' },
+} satisfies Record<keyof DenialRow, object>;
+
+/** The filters, paging and answer that both routes share. */
+export function ApiDenialPage(): MethodDecorator {
+  return applyDecorators(
+    ...denialFilterNames.map((name) =>
+      ApiQuery({ name, required: false, description: denialFilters[name], schema: text }),
+    ),
+    ApiQuery({ name: 'limit', required: false, schema: limit }),
+    ApiQuery({ name: 'cursor', required: false, schema: cursor }),
+    ApiOkResponse({
+      description: 'Denial rows, newest first.',
+      schema: {
+        type: 'object',
+        required: ['items', 'next_cursor'],
+        properties: {
+          items: {
+            type: 'array',
+            items: { type: 'object', required: Object.keys(columns), properties: columns },
+          },
+          next_cursor: optionalText,
+        },
+      },
+    }),
+  );
+}
+
+export function ApiDenialSearchBody(): MethodDecorator {
+  return ApiBody({
+    schema: {
+      type: 'object',
+      required: ['value'],
+      additionalProperties: false,
+      properties: { value: { description: 'Any JSON value. `50000` matches `"50000.00"`.' }, limit, cursor },
+    },
+  });
+}
