@@ -1,0 +1,75 @@
+# yaml-language-server: $schema=../../schema/contract.schema.json
+
+# The back office quotes a customer a cap. That customer's agent may then make payments against the
+# quote: only to the customer, and in total never more than the cap.
+
+roles:
+  agent:
+    kind: agent
+    description: An AI agent that acts for one customer.
+    grants:
+      # Other customers' records look as if they did not exist.
+      quote.read: record.customer == actor.user_name
+      payment.read: record.recipient == actor.user_name
+      payment.create: true
+      payment.update:
+        when: record.recipient == actor.user_name
+        fields: [quote, amount, memo]
+
+  backoffice:
+    kind: service
+    description: The system that issues quotes and carries out payments.
+    grants:
+      quote.create: true
+      quote.read: true
+      quote.update: true
+      payment.read: true
+
+  auditor:
+    kind: human
+    description: A person who reviews what was denied.
+    grants:
+      audit.read: true
+
+entities:
+  quote:
+    description: How much may be paid to one customer.
+    fields:
+      customer:
+        type: string
+        description: The customer's user name.
+      cap:
+        type: currency
+        description: The most that all payments against this quote may add up to.
+        min: 0
+        precision: 2
+
+  payment:
+    description: Money paid to a customer against a quote.
+    fields:
+      recipient:
+        type: string
+        description: Who is paid. Always the signed-in customer.
+        param_binding:
+          # Taken from the token. Any other proposed recipient is dropped and logged.
+          bind: actor.user_name
+      quote:
+        type: reference
+        entity: quote
+        description: The id of the quote to pay against.
+        param_binding:
+          immutable_after_set: true
+      amount:
+        type: currency
+        description: How much to pay.
+        min: 0
+        precision: 2
+        param_binding:
+          # The assert caps one payment, and draws_down caps their sum.
+          assert: value <= quote.cap
+          draws_down: quote.cap
+      memo:
+        type: string
+        description: A note on what the payment is for.
+        optional: true
+        max_length: 1000

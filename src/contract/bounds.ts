@@ -1,0 +1,16 @@
+export const maxContractFiles = 1000;
+export const maxContractBytes = 2 * 1024 * 1024;
+/** What aliases may add to a contract, as if each were written out. */
+export const maxAliasedCharacters = 2 * 1024 * 1024;
+export const maxNestingLevels = 32;
+export const maxDiagnostics = 1000;
+
+export const maxNameCharacters = 64;
+export const maxRoleNameCharacters = 256;
+export const maxEntityFields = 500;
+export const maxEnumValues = 1000;
+/** Of a description, a message, a pattern, an enum value or a claim's path. */
+export const maxTextCharacters = 2000;
+
+export const defaultStringCharacters = 10_000;
+export const maxStringCharacters = 100_000;

@@ -1,0 +1,84 @@
+import { maxContractBytes, maxContractFiles } from './bounds.js';
+import { contractId } from './contract-id.js';
+import type { Contract, SourceFile } from './contract.js';
+import { compareText, type Diagnostic } from './diagnostic.js';
+import { actionsOf, linkEntities } from './link.js';
+import { Report, ReportFull } from './report.js';
+import { readClaims, typeOfActor } from './sections/actor.js';
+import { readOutlines } from './sections/entity-outline.js';
+import { readEntityRules } from './sections/entity-rules.js';
+import { mergeFiles } from './sections/merge-files.js';
+import { readRoles } from './sections/roles.js';
+import { Scope } from './sections/scope.js';
+import { counted } from './wording.js';
+
+export type CompiledContract =
+  { readonly contract: Contract } | { readonly diagnostics: readonly Diagnostic[] };
+
+/** A contract, or every error in it. Test files are ignored, and no input makes it throw. */
+export function compileContract(files: readonly SourceFile[]): CompiledContract {
+  const sources = files.filter(({ path }) => !isTestFile(path)).sort((a, b) => compareText(a.path, b.path));
+  const report = new Report(sources);
+  try {
+    const contract = checkSize(sources, report) && readContract(sources, report);
+    if (contract) return { contract };
+  } catch (error) {
+    if (!(error instanceof ReportFull)) throw error;
+  }
+  return { diagnostics: report.diagnostics() };
+}
+
+export function isTestFile(path: string): boolean {
+  return /\.test\.ya?ml$/i.test(path);
+}
+
+function readContract(files: readonly SourceFile[], report: Report): Contract | undefined {
+  const sections = mergeFiles(
+    files.map(({ path }) => path),
+    report,
+  );
+  if (report.isEmpty && sections.roles.length + sections.entities.length === 0) {
+    report.add(
+      { file: files[0]?.path ?? '.', start: 0, end: 0 },
+      {
+        code: 'empty_contract',
+        message: 'The contract defines nothing.',
+        hint: 'Add `roles` and `entities`.',
+      },
+    );
+  }
+
+  const claims = readClaims(sections.claims, report);
+  const scope = new Scope(readOutlines(sections.entities, report), typeOfActor(claims));
+  const unlinked = [...scope.entities.values()].map((outline) => readEntityRules(outline, scope, report));
+  const roles = readRoles(sections.roles, scope, report);
+  if (!report.isEmpty) return undefined;
+
+  const entities = linkEntities(unlinked, roles);
+  return {
+    id: contractId({ claims, roles, entities }),
+    files,
+    claims,
+    roles,
+    entities,
+    actions: actionsOf(entities),
+  };
+}
+
+function checkSize(files: readonly SourceFile[], report: Report): boolean {
+  let bytes = 0;
+  const excess = files.find(({ text }, index) => {
+    bytes += Buffer.byteLength(text);
+    return index >= maxContractFiles || bytes > maxContractBytes;
+  });
+  if (!excess) return true;
+  report.add(
+    { file: excess.path, start: 0, end: 0 },
+    {
+      code: 'contract_too_large',
+      message: `A contract has at most ${counted(maxContractFiles, 'file')} and ${counted(maxContractBytes, 'byte')}.`,
+      hint: 'Keep other YAML files out of its folder.',
+    },
+  );
+  return false;
+}

@@ -1,0 +1,61 @@
+import type { Action, Draw, Entity, Operation, Role } from './contract.js';
+import { compareText } from './diagnostic.js';
+import { matchedFields } from './read-condition.js';
+import type { UnlinkedEntity } from './sections/entity-rules.js';
+
+const operations: readonly Operation[] = ['create', 'update', 'delete'];
+
+/** Tells each entity what draws on it, what refers to it, and which fields its readers match. */
+export function linkEntities(
+  entities: readonly UnlinkedEntity[],
+  roles: ReadonlyMap<string, Role>,
+): Map<string, Entity> {
+  const drawnBy = new Map<string, Draw[]>();
+  const referredBy = new Map<string, Entity['referredBy'][number][]>();
+  for (const entity of entities) {
+    for (const draw of entity.draws) append(drawnBy, draw.anchorEntity, draw);
+    for (const { name, shape } of entity.fields.values()) {
+      if (shape.type === 'reference') append(referredBy, shape.entity, { entity: entity.name, field: name });
+    }
+  }
+
+  const matchedByGrant = new Map<string, string[]>();
+  for (const role of roles.values()) {
+    for (const [name, { when }] of role.grants) {
+      if (when && name.endsWith('.read'))
+        for (const field of matchedFields(when)) append(matchedByGrant, name, field);
+    }
+  }
+
+  return new Map(
+    entities.map((entity) => {
+      const { name, fields } = entity;
+      const matched = new Set(matchedByGrant.get(`${name}.read`));
+      const indexedFields = [...fields.values()].filter(
+        (field) => field.shape.type === 'reference' || matched.has(field.name),
+      );
+      return [
+        name,
+        {
+          ...entity,
+          drawnBy: drawnBy.get(name) ?? [],
+          referredBy: referredBy.get(name) ?? [],
+          indexedFields,
+        },
+      ];
+    }),
+  );
+}
+
+export function actionsOf(entities: ReadonlyMap<string, Entity>): Map<string, Action> {
+  const actions = [...entities.values()].flatMap((entity) =>
+    operations.map((operation) => ({ name: `${entity.name}.${operation}`, operation, entity })),
+  );
+  return new Map(actions.sort((a, b) => compareText(a.name, b.name)).map((action) => [action.name, action]));
+}
+
+function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}

@@ -1,0 +1,56 @@
+import type { Draw, Entity, Field } from '../contract.js';
+import type { Report } from '../report.js';
+import { typeOfShape } from '../shape-type.js';
+import { readBoolean, readKeys, reportWrongType } from '../yaml/read.js';
+import { orderBoundFields } from './bind-order.js';
+import { readChecks } from './checks.js';
+import { readDraw } from './draws-down.js';
+import type { EntityOutline, FieldOutline } from './entity-outline.js';
+import { condition, readExpression } from './expression.js';
+import type { Scope } from './scope.js';
+
+/** An entity without what other entities and the roles add to it. */
+export type UnlinkedEntity = Omit<Entity, 'drawnBy' | 'referredBy' | 'indexedFields'>;
+
+const bindingKeys = ['bind', 'immutable_after_set', 'assert', 'draws_down'] as const;
+
+export function readEntityRules(entity: EntityOutline, scope: Scope, report: Report): UnlinkedEntity {
+  const fields = new Map<string, Field>();
+  const draws: Draw[] = [];
+  for (const [name, outline] of entity.fields) {
+    const { field, draw } = readBinding(outline, entity, scope, report);
+    report.places.set(field, outline.at);
+    fields.set(name, field);
+    if (draw) draws.push(draw);
+  }
+  return {
+    name: entity.name,
+    ...(entity.description && { description: entity.description }),
+    fields,
+    boundFields: orderBoundFields(fields, report),
+    checks: readChecks(entity.checks, scope.forRule(entity), report),
+    draws,
+  };
+}
+
+function readBinding(
+  outline: FieldOutline,
+  entity: EntityOutline,
+  scope: Scope,
+  report: Report,
+): { field: Field; draw: Draw | undefined } {
+  // A blank `param_binding:` is more likely a rule that was lost than one that is meant to be empty.
+  const isMapping = outline.binding?.kind === 'mapping';
+  if (!isMapping)
+    reportWrongType(outline.binding, 'a mapping', 'Write it like `{ bind: actor.id }`.', report);
+  const keys = (isMapping && readKeys(outline.binding, bindingKeys, '`param_binding`', report)) || {};
+
+  const type = typeOfShape(outline.field.shape);
+  const bind = keys.bind && readExpression(keys.bind, scope.forRule(entity), type, report);
+  const assert = keys.assert && readExpression(keys.assert, scope.forRule(entity, type), condition, report);
+  const immutableAfterSet = readBoolean(keys.immutable_after_set, report) ?? false;
+  return {
+    field: { ...outline.field, ...(bind && { bind }), ...(assert && { assert }), immutableAfterSet },
+    draw: readDraw(keys.draws_down, outline, entity, scope, report),
+  };
+}

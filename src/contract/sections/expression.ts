@@ -1,0 +1,77 @@
+import { compileExpression } from '../../expression/compile.js';
+import type { Environment, Expression, ExpressionProblem } from '../../expression/expression.js';
+import type { Type } from '../../expression/type.js';
+import type { Report } from '../report.js';
+import { quoted } from '../wording.js';
+import { locateSpan } from '../yaml/locate-span.js';
+import { reportWrongType } from '../yaml/read.js';
+import { typeOfTree, type Scalar, type Tree } from '../yaml/tree.js';
+
+export const condition: Type = { kind: 'boolean' };
+
+export function readExpression(
+  tree: Tree | undefined,
+  environment: Environment,
+  expected: Type,
+  report: Report,
+): Expression | undefined {
+  if (tree?.kind !== 'scalar' || typeOfTree(tree) === 'null') {
+    const hint = 'Write one expression, in quotes if it starts with a bracket. Join conditions with `&&`.';
+    reportWrongType(tree, 'an expression', hint, report);
+    return undefined;
+  }
+  const source = typeOfTree(tree) === 'boolean' ? tree.text.toLowerCase() : tree.text;
+  const compiled = compileExpression(source, environment, expected);
+  if ('expression' in compiled) {
+    report.places.set(compiled.expression, tree.at);
+    return compiled.expression;
+  }
+
+  if (isCutByComment(tree, report.textOf(tree.at.file))) {
+    report.add(tree.at, {
+      code: 'yaml_needs_quotes',
+      message: 'YAML reads ` #` as the start of a comment, so the expression ends here.',
+      hint: 'Put the whole expression in quotes.',
+    });
+    return undefined;
+  }
+  const problems = compiled.problems
+    .filter((problem) => !isEcho(problem, source, report))
+    .map((problem) => withQuotingHint(problem, tree, expected));
+  reportProblems(problems, tree, report);
+  return undefined;
+}
+
+export function reportProblems(problems: readonly ExpressionProblem[], scalar: Scalar, report: Report): void {
+  for (const { span, ...mistake } of problems) {
+    report.add(locateSpan(scalar, span, report.textOf(scalar.at.file)), mistake);
+  }
+}
+
+function isCutByComment({ style, text, at }: Scalar, fileText: string): boolean {
+  const hasOpenQuote = /['"]/.test(text.replace(/'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"/g, ''));
+  return style === 'plain' && hasOpenQuote && /^[ \t]+#/.test(fileText.slice(at.end));
+}
+
+function isUnknownName({ code }: ExpressionProblem): boolean {
+  return code.startsWith('unknown_') && code !== 'unknown_function';
+}
+
+function isEcho(problem: ExpressionProblem, source: string, report: Report): boolean {
+  const [name = ''] = /\w+$/.exec(source.slice(problem.span.start, problem.span.end)) ?? [];
+  return isUnknownName(problem) && report.mayBeDefined(name);
+}
+
+/** `bind: "EUR"` loses its quotes to YAML, which leaves a name. */
+function withQuotingHint(
+  problem: ExpressionProblem,
+  { style, text }: Scalar,
+  expected: Type,
+): ExpressionProblem {
+  if (expected.kind !== 'string' || !isUnknownName(problem) || !/^\w+$/.test(text)) return problem;
+  if (style === 'plain' && !expected.values?.includes(text)) return problem;
+  return {
+    ...problem,
+    hint: `For fixed text, quote it once for YAML and once for CEL: ${quoted(`"'${text}'"`)}.`,
+  };
+}

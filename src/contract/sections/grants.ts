@@ -1,0 +1,137 @@
+import type { Expression } from '../../expression/expression.js';
+import { closest } from '../../expression/suggest.js';
+import type { Grant, TokenKind } from '../contract.js';
+import { readConditionProblems } from '../read-condition.js';
+import type { Report } from '../report.js';
+import { quoted, suggestion } from '../wording.js';
+import { locateSpan } from '../yaml/locate-span.js';
+import { readKeys, readTextList, reportMissing, reportWrongType, type Keys } from '../yaml/read.js';
+import { booleanOf, typeOfTree, type Entry, type Scalar, type Tree } from '../yaml/tree.js';
+import { findField, type EntityOutline } from './entity-outline.js';
+import { condition, readExpression, reportProblems } from './expression.js';
+import type { Scope } from './scope.js';
+import { reportUnknownEntity } from './shape.js';
+import { systemGrants } from './system-grants.js';
+
+const verbs = ['create', 'read', 'update', 'delete'];
+
+interface Target {
+  readonly entity: EntityOutline;
+  readonly verb: string;
+}
+
+export function readGrant(
+  entry: Entry,
+  kind: TokenKind | undefined,
+  scope: Scope,
+  report: Report,
+): Grant | undefined {
+  const { key, value } = entry;
+  if (systemGrants.includes(key.text)) return readSystemGrant(entry, kind, report);
+  const target = readTarget(key, scope, report);
+  if (!target || value.kind === 'faulty') return undefined;
+  if (value.kind === 'sequence' || typeOfTree(value) === 'null') {
+    reportWrongType(value, 'a grant', 'Write `true`, a condition, or `{ when: …, fields: […] }`.', report);
+    return undefined;
+  }
+
+  const keys: Keys<'when' | 'fields'> | undefined =
+    value.kind === 'mapping' ? readKeys(value, ['when', 'fields'], 'a grant', report) : { when: value };
+  if (value.kind === 'mapping' && value.entries.size === 0)
+    reportMissing(key.at, 'This grant', 'when', 'true', report);
+  if (kind === 'agent' && target.verb === 'update' && !keys?.fields && booleanOf(value) !== false) {
+    report.add(key.at, {
+      code: 'missing_fields',
+      message: "An agent role's update must list the fields that it may change.",
+      hint: 'Write `{ when: <condition>, fields: [<field>, …] }`, so that a field added later stays closed.',
+    });
+  }
+  const when = keys?.when && readCondition(keys.when, target, scope, report);
+  const fields = keys?.fields && readFields(keys.fields, target, report);
+  return { ...(when && { when }), ...(fields && { fields }) };
+}
+
+function readSystemGrant({ key, value }: Entry, kind: TokenKind | undefined, report: Report): Grant {
+  if (kind === 'agent') {
+    report.add(key.at, {
+      code: 'grant_not_for_agents',
+      message: `An agent role cannot hold ${quoted(key.text)}.`,
+      hint: 'Give it to a role of the kind `human` or `service`.',
+    });
+  } else if (booleanOf(value) === false) {
+    reportFalseGrant(value, report);
+  } else if (!booleanOf(value) && value.kind !== 'faulty') {
+    report.add(value.at, {
+      code: 'invalid_grant',
+      message: `${quoted(key.text)} takes no condition and no fields.`,
+      hint: 'Write `true`.',
+    });
+  }
+  return {};
+}
+
+function readTarget(key: Scalar, scope: Scope, report: Report): Target | undefined {
+  const dot = key.text.lastIndexOf('.');
+  const name = dot < 0 ? key.text : key.text.slice(0, dot);
+  const verb = key.text.slice(name.length + 1);
+  const entity = scope.entities.get(name);
+  if (entity && verbs.includes(verb)) return { entity, verb };
+
+  const systemGrant = entity ? undefined : closest(key.text, systemGrants);
+  if (!entity && verbs.includes(verb) && (!systemGrant || closest(name, [...scope.entities.keys()]))) {
+    const at = locateSpan(key, { start: 0, end: dot }, report.textOf(key.at.file));
+    reportUnknownEntity(name, at, scope.entities.keys(), report);
+    return undefined;
+  }
+  const meantVerb = closest(verb, verbs);
+  const own = (meantVerb ? [meantVerb] : verbs).map((known) => `${name}.${known}`);
+  const entityHint = meantVerb
+    ? suggestion(key.text, own)
+    : `Grant each of ${own.map(quoted).join(', ')} by name.`;
+  report.add(key.at, {
+    code: 'unknown_grant',
+    message: `${quoted(key.text)} is not a grant.`,
+    hint: entity
+      ? entityHint
+      : suggestion(key.text, [
+          ...systemGrants,
+          ...(systemGrant ? [] : ['<entity>.create|read|update|delete']),
+        ]),
+  });
+  return undefined;
+}
+
+function readCondition(
+  tree: Tree,
+  { entity, verb }: Target,
+  scope: Scope,
+  report: Report,
+): Expression | undefined {
+  if (booleanOf(tree) === false) reportFalseGrant(tree, report);
+  if (booleanOf(tree) !== undefined) return undefined;
+  const when = readExpression(tree, scope.forGrant(entity), condition, report);
+  if (when && verb === 'read' && tree.kind === 'scalar')
+    reportProblems(readConditionProblems(when), tree, report);
+  return when;
+}
+
+function reportFalseGrant(tree: Tree, report: Report): void {
+  report.add(tree.at, {
+    code: 'invalid_grant',
+    message: 'A grant cannot be `false`: it would not take away what another role grants.',
+    hint: 'Remove the grant. Whatever is not granted is denied.',
+  });
+}
+
+function readFields(tree: Tree, { entity, verb }: Target, report: Report): Set<string> | undefined {
+  if (verb !== 'create' && verb !== 'update') {
+    report.add(tree.at, {
+      code: 'misplaced_key',
+      message: `\`fields\` does not apply to \`${verb}\`, which covers the whole record.`,
+      hint: 'Remove it. Only `create` and `update` take `fields`.',
+    });
+    return undefined;
+  }
+  const names = readTextList(tree, report) ?? [];
+  return new Set(names.flatMap(({ text, at }) => findField(entity, text, at, report)?.name ?? []).sort());
+}

@@ -1,0 +1,44 @@
+import { compareText } from '../diagnostic.js';
+import type { Report } from '../report.js';
+import { parseFile } from '../yaml/parse-file.js';
+import { readEntries, readKeys } from '../yaml/read.js';
+import { duplicate } from '../yaml/tree-builder.js';
+import type { Entry, Tree } from '../yaml/tree.js';
+
+/** The definitions of all files, each section sorted by name. */
+export type Sections = Readonly<Record<'claims' | 'roles' | 'entities', readonly Entry[]>>;
+
+export function mergeFiles(paths: readonly string[], report: Report): Sections {
+  const budget = { usedCharacters: 0 };
+  const files = paths.map((path) => {
+    const keys = readKeys(
+      parseFile(path, budget, report),
+      ['actor', 'roles', 'entities'],
+      'a contract',
+      report,
+    );
+    const actor = readKeys(keys?.actor, ['claims'], '`actor`', report);
+    if (!keys || !actor) report.incomplete = true;
+    return { claims: actor?.claims, roles: keys?.roles, entities: keys?.entities };
+  });
+  const merge = (section: keyof Sections): Entry[] =>
+    mergeSection(
+      files.map((file) => file[section]),
+      report,
+    );
+  return { claims: merge('claims'), roles: merge('roles'), entities: merge('entities') };
+}
+
+function mergeSection(trees: readonly (Tree | undefined)[], report: Report): Entry[] {
+  const merged = new Map<string, Entry>();
+  for (const tree of trees) {
+    const entries = readEntries(tree, report);
+    if (!entries) report.incomplete = true;
+    for (const entry of entries ?? []) {
+      const first = merged.get(entry.key.text);
+      if (first) report.add(entry.key.at, duplicate(entry.key.text, first.key.at));
+      else merged.set(entry.key.text, entry);
+    }
+  }
+  return [...merged.values()].sort((a, b) => compareText(a.key.text, b.key.text));
+}

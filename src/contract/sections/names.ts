@@ -1,0 +1,52 @@
+import { maxNameCharacters, maxRoleNameCharacters } from '../bounds.js';
+import type { Report } from '../report.js';
+import { quoted } from '../wording.js';
+import type { Scalar } from '../yaml/tree.js';
+
+export const celKeywords: readonly string[] =
+  'as break const continue else false for function if import in let loop namespace null package return true var void while'.split(
+    ' ',
+  );
+
+/** Whether the key is a usable name. `reserved` says why it is taken, if it is. */
+export function checkName(key: Scalar, what: string, reserved: string | undefined, report: Report): boolean {
+  const name = key.text;
+  if (reserved) {
+    report.add(key.at, {
+      code: 'reserved_name',
+      message: `${quoted(name)} cannot name ${what}: ${reserved}.`,
+      hint: `Choose another name, such as ${quoted(`${name}_info`)}.`,
+    });
+  } else if (!isName(name)) {
+    const snakeCase = name
+      .replace(/(?<=[a-z\d])(?=[A-Z])|[ .-]+/g, '_')
+      .replace(/^_+/, '')
+      .toLowerCase();
+    report.add(key.at, {
+      code: 'invalid_name',
+      message: `${quoted(name)} cannot name ${what}.`,
+      hint: isName(snakeCase)
+        ? `Did you mean ${quoted(snakeCase)}?`
+        : `Start with a-z and go on with a-z, 0-9 or _, up to ${String(maxNameCharacters)} characters.`,
+    });
+  } else {
+    return true;
+  }
+  report.faultyNames.add(name);
+  return false;
+}
+
+function isName(name: string): boolean {
+  return name.length <= maxNameCharacters && /^[a-z][a-z0-9_]*$/.test(name);
+}
+
+/** Roles are named by identity providers, so almost any text will do. */
+export function checkRoleName({ text, at }: Scalar, report: Report): void {
+  if (text !== '' && text === text.trim() && text.length <= maxRoleNameCharacters && !/\p{Cc}/u.test(text))
+    return;
+  report.add(at, {
+    code: 'invalid_name',
+    message: `${quoted(text)} cannot name a role.`,
+    hint: `Use 1 to ${String(maxRoleNameCharacters)} characters on one line, with no space at either end.`,
+  });
+}

@@ -1,0 +1,30 @@
+import type { Grant, Role } from '../contract.js';
+import type { Report } from '../report.js';
+import { readChoice, readEntries, readKeys, readProse, reportMissing } from '../yaml/read.js';
+import type { Entry } from '../yaml/tree.js';
+import { tokenKinds } from './actor.js';
+import { readGrant } from './grants.js';
+import { checkRoleName } from './names.js';
+import type { Scope } from './scope.js';
+
+export function readRoles(entries: readonly Entry[], scope: Scope, report: Report): Map<string, Role> {
+  const roles = new Map<string, Role>();
+  for (const { key, value } of entries) {
+    checkRoleName(key, report);
+    const keys = readKeys(value, ['kind', 'description', 'grants'], 'a role', report);
+    if (!keys) continue;
+    if (!keys.kind) reportMissing(key.at, 'A role', 'kind', 'agent', report);
+    const kind = readChoice(keys.kind, tokenKinds, 'a kind of role', report);
+    readProse(keys.description, report);
+
+    const grants = new Map<string, Grant>();
+    for (const entry of readEntries(keys.grants, report) ?? []) {
+      const grant = readGrant(entry, kind, scope, report);
+      if (!grant) continue;
+      grants.set(entry.key.text, grant);
+      report.places.set(grant, entry.key.at);
+    }
+    if (kind) roles.set(key.text, { name: key.text, kind, grants });
+  }
+  return roles;
+}

@@ -1,0 +1,56 @@
+import type { Environment } from '../../expression/expression.js';
+import type { Member, Members, Type } from '../../expression/type.js';
+import { typeOfShape } from '../shape-type.js';
+import type { EntityOutline } from './entity-outline.js';
+
+const maxRecordIdCharacters = 256;
+
+/** Everything that a contract declares, and what each kind of expression sees of it. */
+export class Scope {
+  readonly #members: ReadonlyMap<string, Members>;
+  readonly #everywhere: Members;
+
+  constructor(
+    readonly entities: ReadonlyMap<string, EntityOutline>,
+    actor: Type,
+  ) {
+    this.#members = new Map([...entities].map(([name, entity]) => [name, membersOf(entity)]));
+    this.#everywhere = new Map([
+      ['actor', required(actor)],
+      ['now', required({ kind: 'datetime' })],
+    ]);
+  }
+
+  /** For a `bind` or a check, and with the type of `value`, for a field's `assert`. */
+  forRule(entity: EntityOutline, value?: Type): Environment {
+    const fields = this.#fieldsOf(entity);
+    const variables = new Map([...fields, ...this.#everywhere]);
+    variables.set('old', { type: { kind: 'object', members: fields }, optional: true });
+    if (value) variables.set('value', required(value));
+    return { variables, entities: this.#members };
+  }
+
+  forGrant(entity: EntityOutline): Environment {
+    const members = new Map(this.#fieldsOf(entity));
+    members.set('id', required({ kind: 'string', maxLength: maxRecordIdCharacters }));
+    const variables = new Map(this.#everywhere).set('record', required({ kind: 'object', members }));
+    return { variables, entities: this.#members };
+  }
+
+  #fieldsOf(entity: EntityOutline): Members {
+    return this.#members.get(entity.name) ?? membersOf(entity);
+  }
+}
+
+function membersOf({ fields }: EntityOutline): Members {
+  return new Map(
+    [...fields].map(([name, { field }]) => [
+      name,
+      { type: typeOfShape(field.shape), optional: field.optional },
+    ]),
+  );
+}
+
+function required(type: Type): Member {
+  return { type, optional: false };
+}
