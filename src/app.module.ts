@@ -1,0 +1,20 @@
+import { Module, type DynamicModule, type ValueProvider } from '@nestjs/common';
+import { APP_GUARD } from '@nestjs/core';
+import { AuditModule } from './audit/audit.module.js';
+import { HealthModule } from './health/health.module.js';
+import { OpenApiController } from './http/openapi.controller.js';
+import { AccessGuard } from './identity/access.js';
+import { ProposalsModule } from './proposals/proposals.module.js';
+import { RecordsModule } from './records/records.module.js';
+
+@Module({
+  imports: [ProposalsModule, RecordsModule, AuditModule, HealthModule],
+  controllers: [OpenApiController],
+  providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
+})
+export class AppModule {
+  /** Offers `parts` to every module. Whoever started them closes them. */
+  static sharing(parts: ValueProvider[]): DynamicModule {
+    return { module: AppModule, global: true, providers: parts, exports: parts };
+  }
+}

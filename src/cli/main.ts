@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { CountersignError } from '../error.js';
+import { version } from '../version.js';
+import { checkCommand } from './check.js';
+import { demoCommand } from './demo.js';
+import { denialsCommand } from './denials.js';
+import { serveCommand } from './serve.js';
+import { tokenCommand } from './token.js';
+
+const program = new Command('countersign')
+  .description('Stands between AI agents and anything that matters: they propose, a contract decides.')
+  .version(version);
+
+// Each command imports what it needs when it runs, so that `check` and `--help` never load the server.
+for (const command of [serveCommand(), checkCommand(), tokenCommand(), denialsCommand(), demoCommand()]) {
+  program.addCommand(command);
+}
+
+// A reader that has seen enough, such as `head`, closes the pipe: that is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CountersignError)) throw error;
+  process.stderr.write(`${error.message}\n`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,36 @@
+import type { Service } from '../service.js';
+import type { IdentitySettings } from '../settings.js';
+
+export const defaultDataDir = '.countersign';
+
+/** The address, and commands that can be pasted into a shell as they stand. */
+export function welcome(
+  { url, contract }: Pick<Service, 'url' | 'contract'>,
+  dataDir: string,
+  { provider }: IdentitySettings,
+): string {
+  const roles = [...contract.roles.values()];
+  const role = (roles.find(({ kind }) => kind === 'agent') ?? roles[0])?.name ?? 'agent';
+  const data = dataDir === defaultDataDir ? '' : ` --data ${shellWord(dataDir)}`;
+  const getToken = provider
+    ? [`With a token from ${provider.issuer} in $TOKEN, see what it may propose:`]
+    : [
+        'In another terminal, in this folder, see what an agent may propose:',
+        `  TOKEN=$(npx countersign token --sub alice --role ${shellWord(role)}${data})`,
+      ];
+  return [
+    `Countersign is listening on ${url}`,
+    `Contract ${contract.id}`,
+    '',
+    ...getToken,
+    `  curl -H "Authorization: Bearer $TOKEN" ${shellWord(`${url}/v1/actions`)}`,
+    '',
+    'Or watch a hijacked agent being stopped:',
+    '  npx countersign demo',
+    '',
+  ].join('\n');
+}
+
+function shellWord(text: string): string {
+  return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,24 @@
+import { Controller, Get, Header, type INestApplication } from '@nestjs/common';
+import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
+import { Public } from '../identity/access.js';
+import { createOpenApi } from './openapi.js';
+
+@ApiTags('Operating')
+@Controller()
+export class OpenApiController {
+  #document = '';
+
+  /** The document lists this controller too, so it can only be made once the application stands. */
+  describe(app: INestApplication): void {
+    this.#document = JSON.stringify(createOpenApi(app));
+  }
+
+  @Get('openapi.json')
+  @Public()
+  @Header('content-type', 'application/json; charset=utf-8')
+  @ApiOperation({ summary: 'This document' })
+  @ApiOkResponse({ description: 'An OpenAPI 3 document.', schema: { type: 'object' } })
+  read(): string {
+    return this.#document;
+  }
+}

@@ -1,0 +1,51 @@
+import type { INestApplication } from '@nestjs/common';
+import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
+import { version } from '../version.js';
+import { problemMediaType } from './problem.js';
+
+const methods = ['get', 'put', 'post', 'delete', 'patch'] as const;
+
+const problemSchema = {
+  type: 'object',
+  description: 'An error that is not a decision (RFC 9457).',
+  required: ['type', 'title', 'status', 'code', 'detail'],
+  properties: {
+    type: { type: 'string' },
+    title: { type: 'string' },
+    status: { type: 'integer' },
+    code: { type: 'string', description: 'Stable: match on this.' },
+    detail: { type: 'string', description: 'What to correct. The wording may change.' },
+  },
+};
+
+const problemResponse = {
+  description: 'An error that is not a decision.',
+  content: { [problemMediaType]: { schema: { $ref: '#/components/schemas/Problem' } } },
+};
+
+/** Describes the routes by their decorators, and adds what they all share. */
+export function createOpenApi(app: INestApplication): OpenAPIObject {
+  const document = SwaggerModule.createDocument(
+    app,
+    new DocumentBuilder()
+      .setTitle('Countersign')
+      .setDescription(
+        'Decides the proposals of AI agents by a contract, and makes the writes that it allows.',
+      )
+      .setVersion(version)
+      .setLicense('Apache-2.0', 'https://www.apache.org/licenses/LICENSE-2.0')
+      .addBearerAuth()
+      .build(),
+  );
+  document.components = {
+    ...document.components,
+    schemas: { ...document.components?.schemas, Problem: problemSchema },
+  };
+  for (const [path, item] of Object.entries(document.paths)) {
+    for (const operation of methods.flatMap((method) => item[method] ?? [])) {
+      operation.security = path.startsWith('/v1/') ? [{ bearer: [] }] : [];
+      operation.responses.default = problemResponse;
+    }
+  }
+  return document;
+}

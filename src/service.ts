@@ -1,0 +1,114 @@
+import 'reflect-metadata';
+import { AppModule } from './app.module.js';
+import type { Contract } from './contract/contract.js';
+import { Lifecycle } from './health/lifecycle.js';
+import { checkAddressIsFree } from './http/address.js';
+import { startServer } from './http/server.js';
+import { createTokenVerifier, TokenVerifier } from './identity/token-verifier.js';
+import type { Settings } from './settings.js';
+import { activateContract } from './store/activation.js';
+import { BatchWriter } from './store/batch-writer.js';
+import { startCluster } from './store/cluster/cluster.js';
+import { ContractStore } from './store/contract-store.js';
+import { Database, openDatabase } from './store/database.js';
+import { Keyring, openKeyring } from './store/keyring.js';
+import { localMasterKey } from './store/master-key.js';
+import { createLogger, type Logger } from './telemetry/logger.js';
+import { Metrics } from './telemetry/metrics.js';
+import { startTelemetry } from './telemetry/telemetry.js';
+
+export interface ServiceOptions {
+  /** Absent: the contract that is already active in the database. */
+  readonly contract?: Contract;
+  readonly dataDir: string;
+  readonly host: string;
+  readonly port: number;
+  readonly settings: Settings;
+  readonly logger?: Logger;
+  /** Gives up a start that is under way. */
+  readonly signal?: AbortSignal;
+}
+
+export interface Service {
+  readonly url: string;
+  /** The contract that was active at the start. */
+  readonly contract: Contract;
+  /** Answers the requests under way, then releases everything. It may be called more than once. */
+  close(): Promise<void>;
+}
+
+type Release = () => Promise<void>;
+
+/** Resolves when the service is listening. If it rejects, nothing is left running. */
+export async function startService(options: ServiceOptions): Promise<Service> {
+  const logger = options.logger ?? createLogger(options.settings.logLevel);
+  const releases: Release[] = [];
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> => (closed ??= releaseInReverse(releases));
+  try {
+    const started = await startParts(options, logger, (release) => {
+      releases.push(release);
+      options.signal?.throwIfAborted();
+    });
+    return { ...started, close };
+  } catch (error) {
+    await close().catch((failure: unknown) => {
+      logger.error({ err: failure }, 'could not clean up after a failed start');
+    });
+    throw error;
+  }
+}
+
+async function startParts(
+  { contract, dataDir, host, port, settings, signal }: ServiceOptions,
+  logger: Logger,
+  onClose: (release: Release) => void,
+): Promise<Omit<Service, 'close'>> {
+  await checkAddressIsFree(host, port);
+  const verifier = await createTokenVerifier(settings.identity, dataDir, logger);
+  signal?.throwIfAborted();
+
+  let url = settings.databaseUrl;
+  if (url === undefined) {
+    const cluster = await startCluster(dataDir);
+    onClose(() => cluster.stop());
+    url = cluster.url;
+  }
+  const telemetry = await startTelemetry(logger);
+  onClose(() => telemetry.close());
+  const database = await openDatabase({ url, migrationUrl: settings.migrationUrl });
+  onClose(() => database.close());
+
+  const keyring = await openKeyring(database, settings.masterKey ?? (await localMasterKey(dataDir)));
+  const contracts = new ContractStore(database);
+  if (contract) await activateContract(database, contracts, contract);
+  const active = await contracts.active();
+
+  const { metrics } = telemetry;
+  const writer = new BatchWriter({ database, keyring, contracts, logger, metrics });
+  onClose(() => writer.close());
+
+  const lifecycle = new Lifecycle();
+  const module = AppModule.sharing([
+    { provide: Database, useValue: database },
+    { provide: Keyring, useValue: keyring },
+    { provide: ContractStore, useValue: contracts },
+    { provide: BatchWriter, useValue: writer },
+    { provide: TokenVerifier, useValue: verifier },
+    { provide: Metrics, useValue: metrics },
+    { provide: Lifecycle, useValue: lifecycle },
+  ]);
+  const server = await startServer({ module, host, port, lifecycle, logger });
+  onClose(() => server.close());
+  logger.info({ url: server.url, contract: active.id }, 'listening');
+  return { url: server.url, contract: active };
+}
+
+/** One that fails does not keep the others from running. */
+async function releaseInReverse(releases: readonly Release[]): Promise<void> {
+  const failures: unknown[] = [];
+  for (const release of releases.toReversed()) {
+    await release().catch((error: unknown) => failures.push(error));
+  }
+  if (failures.length > 0) throw failures[0];
+}

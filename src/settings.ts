@@ -1,0 +1,104 @@
+import { CountersignError } from './error.js';
+
+const masterKeyBytes = 32;
+const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+export type LogLevel = (typeof logLevels)[number];
+
+export interface IdentitySettings {
+  /** Absent: only tokens from `countersign token` are accepted. */
+  readonly provider?: { readonly issuer: string; readonly audience: string; readonly jwksUrl?: string };
+  readonly rolesClaim: string;
+  readonly userClaim: string;
+  readonly humanClients: string[];
+}
+
+export interface Settings {
+  /** Absent: a private cluster in the data folder. */
+  readonly databaseUrl?: string;
+  readonly migrationUrl?: string;
+  /** Always present beside `databaseUrl`. Absent: a key kept in the data folder. */
+  readonly masterKey?: Buffer;
+  readonly identity: IdentitySettings;
+  readonly logLevel: LogLevel;
+}
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+/** An empty variable counts as unset. Errors never quote a value, since many are secrets. */
+export function readSettings(env: Environment): Settings {
+  const databaseUrl = readDatabaseUrl(env, 'DATABASE_URL');
+  const migrationUrl = readDatabaseUrl(env, 'COUNTERSIGN_MIGRATION_URL');
+  const masterKey = readMasterKey(env);
+  if (databaseUrl !== undefined && masterKey === undefined) {
+    throw invalid(
+      'DATABASE_URL is set, so COUNTERSIGN_MASTER_KEY is required. Make one with `openssl rand -base64 32` and keep it, ' +
+        'or unset DATABASE_URL to use a private database.',
+    );
+  }
+  if (migrationUrl !== undefined && databaseUrl === undefined) {
+    throw invalid('COUNTERSIGN_MIGRATION_URL needs DATABASE_URL.');
+  }
+  return {
+    databaseUrl,
+    migrationUrl,
+    masterKey,
+    identity: readIdentitySettings(env),
+    logLevel: readLogLevel(env),
+  };
+}
+
+export function readIdentitySettings(env: Environment): IdentitySettings {
+  return {
+    provider: readProvider(env),
+    rolesClaim: read(env, 'COUNTERSIGN_ROLES_CLAIM') ?? 'roles',
+    userClaim: read(env, 'COUNTERSIGN_USER_CLAIM') ?? 'sub',
+    humanClients: read(env, 'COUNTERSIGN_HUMAN_CLIENTS')?.match(/[^\s,]+/g) ?? [],
+  };
+}
+
+function readProvider(env: Environment): IdentitySettings['provider'] {
+  const issuer = read(env, 'COUNTERSIGN_ISSUER');
+  const audience = read(env, 'COUNTERSIGN_AUDIENCE');
+  const jwksUrl = read(env, 'COUNTERSIGN_JWKS_URL');
+  if (issuer === undefined) {
+    if (audience !== undefined) throw invalid('COUNTERSIGN_AUDIENCE needs COUNTERSIGN_ISSUER.');
+    if (jwksUrl !== undefined) throw invalid('COUNTERSIGN_JWKS_URL needs COUNTERSIGN_ISSUER.');
+    return undefined;
+  }
+  if (audience === undefined) {
+    throw invalid(
+      'COUNTERSIGN_ISSUER needs COUNTERSIGN_AUDIENCE, or tokens meant for other services would pass.',
+    );
+  }
+  return { issuer, audience, jwksUrl };
+}
+
+function readDatabaseUrl(env: Environment, name: string): string | undefined {
+  const url = read(env, name);
+  if (url === undefined || /^postgres(ql)?:\/\//.test(url)) return url;
+  throw invalid(`${name} must look like postgresql://user:password@host:5432/database.`);
+}
+
+function readMasterKey(env: Environment): Buffer | undefined {
+  const text = read(env, 'COUNTERSIGN_MASTER_KEY');
+  if (text === undefined) return undefined;
+  const key = Buffer.from(text, 'base64');
+  if (key.length === masterKeyBytes && /^[\w+/-]+=?$/.test(text)) return key;
+  throw invalid('COUNTERSIGN_MASTER_KEY must be 32 bytes in base64, as `openssl rand -base64 32` prints.');
+}
+
+function readLogLevel(env: Environment): LogLevel {
+  const text = read(env, 'COUNTERSIGN_LOG_LEVEL')?.toLowerCase() ?? 'info';
+  const level = logLevels.find((known) => known === text);
+  if (level === undefined) throw invalid(`COUNTERSIGN_LOG_LEVEL must be one of: ${logLevels.join(', ')}.`);
+  return level;
+}
+
+function read(env: Environment, name: string): string | undefined {
+  const text = env[name]?.trim();
+  return text === '' ? undefined : text;
+}
+
+function invalid(message: string): CountersignError {
+  return new CountersignError('invalid_setting', message);
+}
