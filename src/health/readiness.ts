@@ -1,18 +1,17 @@
 import { Inject, Injectable } from '@nestjs/common';
+import type { Contract } from '../contract/contract.js';
 import { databaseUnavailable, unavailable } from '../http/problem-of.js';
 import { ContractStore } from '../store/contract-store.js';
-import { Database } from '../store/database.js';
 import { Lifecycle } from './lifecycle.js';
 
 const probeTimeoutMs = 2_000;
 
 @Injectable()
 export class Readiness {
-  #probe: Promise<string> | undefined;
+  #probe: Promise<Contract> | undefined;
 
   constructor(
     @Inject(Lifecycle) private readonly lifecycle: Lifecycle,
-    @Inject(Database) private readonly database: Database,
     @Inject(ContractStore) private readonly contracts: ContractStore,
   ) {}
 
@@ -20,20 +19,15 @@ export class Readiness {
   async check(): Promise<string> {
     if (this.lifecycle.stopping) throw unavailable('shutting_down', 'The service is shutting down.');
     // The route needs no token, so its callers share one probe and cannot use up the pool.
-    this.#probe ??= this.#activeContractId().finally(() => (this.#probe = undefined));
+    this.#probe ??= this.contracts.active().finally(() => (this.#probe = undefined));
     let timer: NodeJS.Timeout | undefined;
     const timeout = new Promise<never>((_resolve, reject) => (timer = setTimeout(reject, probeTimeoutMs)));
     try {
-      return await Promise.race([this.#probe, timeout]);
+      return (await Promise.race([this.#probe, timeout])).id;
     } catch {
       throw databaseUnavailable();
     } finally {
       clearTimeout(timer);
     }
-  }
-
-  async #activeContractId(): Promise<string> {
-    await this.database.pool.query('SELECT 1');
-    return (await this.contracts.active()).id;
   }
 }

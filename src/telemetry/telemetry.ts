@@ -31,8 +31,6 @@ export async function startTelemetry(logger: Logger): Promise<Telemetry> {
     resource: defaultResource().merge(
       resourceFromAttributes({ 'service.name': 'countersign', 'service.version': version }),
     ),
-    // Spans are given their parent, so no promise need pay for carrying a context.
-    contextManager: null,
     logRecordProcessors: [],
     ...(exportsTraces ? {} : { spanProcessors: [] }),
     ...(exportsMetrics ? {} : { metricReaders: [] }),

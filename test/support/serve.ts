@@ -4,15 +4,10 @@ import { fileURLToPath } from 'node:url';
 
 export const cliPath = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 
-/** This process's environment without the settings that would point a child at someone's real systems. */
-export const neutralEnv = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(COUNTERSIGN_|OTEL_|DATABASE_URL$)/.test(name)),
-);
-
 /** Runs the built `countersign serve`. */
 export function spawnServe(args: string[], env: Record<string, string> = {}) {
   const child = spawn(process.execPath, [cliPath, 'serve', ...args], {
-    env: { ...neutralEnv, ...env },
+    env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   let stdout = '';

@@ -85,12 +85,7 @@ async function launch<Running extends { url: string; stop: () => Promise<unknown
   try {
     const issuer = options.issuer ?? (await startIssuer());
     if (!options.issuer) cleanups.push(() => issuer.close());
-    let databaseUrl = options.databaseUrl;
-    if (databaseUrl === undefined) {
-      const database = await createTestDatabase();
-      cleanups.push(() => database.drop());
-      databaseUrl = database.url;
-    }
+    const databaseUrl = options.databaseUrl ?? (await createTestDatabase()).url;
     const pool = new pg.Pool({ connectionString: databaseUrl, max: 2 });
     // Tests cut connections on purpose; an idle one is simply replaced.
     pool.on('error', () => undefined);
