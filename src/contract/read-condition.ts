@@ -56,6 +56,11 @@ export function matchedFields(expression: Expression): string[] {
   return [...new Set(fields)].sort();
 }
 
+/** `undefined` for a type whose values the database does not compare. */
+export function domainOf(type: Type): Domain | undefined {
+  return domains[type.kind];
+}
+
 function leavesOf(condition: ReadCondition): ReadCondition[] {
   return 'parts' in condition ? condition.parts.flatMap(leavesOf) : [condition];
 }
@@ -64,7 +69,7 @@ function conditionOf(node: Node, negated: boolean): ReadCondition {
   if (!namesRecord(node)) return { kind: 'given', operand: node, negated };
 
   const flag = columnOf(node);
-  if (flag) {
+  if (flag?.domain === 'boolean') {
     const operand: Node = { kind: 'literal', value: !negated, type: node.type, span: node.span };
     return { kind: 'among', column: flag, operand, negated: false };
   }
@@ -103,7 +108,7 @@ function columnOf(node: Node): Column | undefined {
   if (node.kind !== 'select') return undefined;
   const { target, member } = node;
   if (target.kind === 'variable' && target.name === 'record') {
-    const domain = domains[node.type.kind];
+    const domain = domainOf(node.type);
     return domain && { field: member, domain };
   }
   return member === 'id' && target.type.kind === 'record' ? columnOf(target) : undefined;

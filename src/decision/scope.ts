@@ -8,7 +8,7 @@ import {
 import { canonicalDecimal, Decimal, maxFractionDigits, maxIntegerDigits } from '../expression/decimal.js';
 import { evaluatorOf } from '../expression/evaluator.js';
 import type { Context, Expression } from '../expression/expression.js';
-import { own, type Value } from '../expression/value.js';
+import { isList, own, type Value } from '../expression/value.js';
 import type { Actor } from './actor.js';
 import type { StoredRecord } from './decision.js';
 
@@ -48,11 +48,6 @@ const timelessScopes = new WeakMap<Actor, Map<string, Scope>>();
 
 export function mayRead(actor: Actor, record: StoredRecord, now: string): boolean {
   return inScope(scopeOf(actor, record.entity, now), record);
-}
-
-/** Whether the actor has a `read` grant for the entity, whatever its condition. */
-export function hasReadGrant(actor: Actor, entity: string): boolean {
-  return actor.roles.some((role) => role.grants.has(`${entity}.read`));
 }
 
 export function scopeOf(actor: Actor, entity: string, now: string): Scope {
@@ -174,8 +169,4 @@ function spelling({ domain }: Column, value: Value): string {
 function isOrdered<T extends string | number>(left: T, operator: Ordering, right: T): boolean {
   if (left === right) return operator === '<=' || operator === '>=';
   return left < right === (operator === '<' || operator === '<=');
-}
-
-function isList(value: Value): value is readonly Value[] {
-  return Array.isArray(value);
 }

@@ -1,0 +1,64 @@
+import { Injectable } from '@nestjs/common';
+import type { Contract, Operation } from '../contract/contract.js';
+import { actorOf, type Identity } from '../decision/actor.js';
+import { presentRecord, type PresentedRecord } from '../decision/present.js';
+import { scopeOf } from '../decision/scope.js';
+import { instantAt } from '../expression/instant.js';
+import { encodeCursor, invalidCursor, pageOf, readPage, type Page } from '../http/page.js';
+import { ContractStore } from '../store/contract-store.js';
+import { Database } from '../store/database.js';
+import { changeQuery, type ChangeKey, type ChangeRow } from './change-query.js';
+import { readableEntities, requireReadableEntity } from './readable-entity.js';
+
+export interface Change extends PresentedRecord {
+  /** Resumes the feed after this change. */
+  readonly cursor: string;
+  readonly decision: string;
+  readonly at: string;
+  readonly operation: Operation;
+}
+
+@Injectable()
+export class ChangeFeed {
+  constructor(
+    private readonly database: Database,
+    private readonly contracts: ContractStore,
+  ) {}
+
+  async list(identity: Identity, query: object): Promise<Page<Change>> {
+    const contract = await this.contracts.active();
+    const actor = actorOf(contract, identity);
+    const { limit, cursor, filters } = readPage(query, ['entity']);
+    const wanted = filters.get('entity');
+    const entities =
+      wanted === undefined
+        ? readableEntities(contract, actor)
+        : [requireReadableEntity(contract, actor, wanted)];
+
+    const now = instantAt(Date.now());
+    const scopes = new Map(entities.map(({ name }) => [name, scopeOf(actor, name, now)]));
+    const range = { after: cursor && keyOf(cursor), limit: limit + 1 };
+    const { rows } = await this.database.pool.query<ChangeRow>(changeQuery(scopes, range));
+    return pageOf(rows, limit, cursorOf, (row) => presentChange(contract, row));
+  }
+}
+
+function presentChange(contract: Contract, row: ChangeRow): Change {
+  return {
+    cursor: encodeCursor(cursorOf(row)),
+    decision: row.decision,
+    at: row.at.toISOString(),
+    operation: row.operation,
+    ...presentRecord(contract, row),
+  };
+}
+
+function cursorOf({ position, ordinal }: ChangeKey): string[] {
+  return [position, String(ordinal)];
+}
+
+// The digit counts keep both parts within their columns' types.
+function keyOf([position = '', ordinal = '', ...rest]: readonly string[]): ChangeKey {
+  if (!/^\d{1,18}$/.test(position) || !/^\d{1,5}$/.test(ordinal) || rest.length > 0) throw invalidCursor();
+  return { position, ordinal: Number(ordinal) };
+}

@@ -1,0 +1,52 @@
+import type { QueryConfig } from 'pg';
+import type { Operation } from '../contract/contract.js';
+import type { StoredRecord } from '../decision/decision.js';
+import type { Scope } from '../decision/scope.js';
+import { Parameters, scopeSql } from './scope-sql.js';
+
+/** A write's place in the log. */
+export interface ChangeKey {
+  readonly position: string;
+  readonly ordinal: number;
+}
+
+export interface ChangeRow extends ChangeKey, StoredRecord {
+  readonly decision: string;
+  readonly at: Date;
+  readonly operation: Operation;
+}
+
+export interface ChangeRange {
+  readonly after?: ChangeKey | undefined;
+  readonly limit: number;
+}
+
+/**
+ * Selects changes in log order, each as a `ChangeRow`, given a scope for each entity that is wanted.
+ * Writers commit in log order, so no change can later appear behind one that has been returned.
+ */
+export function changeQuery(scopes: ReadonlyMap<string, Scope>, range: ChangeRange): QueryConfig {
+  const parameters = new Parameters();
+  const { position, ordinal } = range.after ?? { position: '-1', ordinal: 0 };
+  const visible = [...scopes].map(
+    ([entity, scope]) =>
+      `(c.entity = ${parameters.add(entity, 'text')} AND ${visibleSql(scope, parameters)})`,
+  );
+  const text = `
+    SELECT c.position, c.ordinal, c.decision, c.at, c.operation, c.entity, c.id, c.version, c.data
+    FROM changes c
+    WHERE (c.position, c.ordinal) > (${parameters.add(position, 'bigint')}, ${parameters.add(ordinal, 'int')})
+      AND (${visible.join(' OR ') || 'false'})
+    ORDER BY c.position, c.ordinal LIMIT ${parameters.add(range.limit, 'int')}`;
+  return { text, values: parameters.values };
+}
+
+// A new owner must not see what the record held before it was theirs, nor a past owner that it exists.
+function visibleSql(scope: Scope, parameters: Parameters): string {
+  if (typeof scope === 'boolean') return String(scope);
+  return `CASE WHEN ${scopeSql(scope, 'c', parameters)} THEN (
+    SELECT ${scopeSql(scope, 'latest', parameters)} FROM changes latest
+    WHERE latest.entity = c.entity AND latest.id = c.id
+    ORDER BY latest.position DESC, latest.ordinal DESC LIMIT 1
+  ) ELSE false END`;
+}

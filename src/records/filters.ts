@@ -1,0 +1,39 @@
+import type { Entity, Field } from '../contract/contract.js';
+import { domainOf } from '../contract/read-condition.js';
+import { typeOfShape } from '../contract/shape-type.js';
+import { inspectValue } from '../decision/field-value.js';
+import { among, intersect, type Scope } from '../decision/scope.js';
+import { Problem } from '../http/problem.js';
+
+const pagingParameters = ['limit', 'cursor'];
+
+/** The query parameters that filter a list of this entity. */
+export function filterNames(entity: Entity): string[] {
+  return ['id', ...[...entity.fields.values()].map(filterName)];
+}
+
+/** The records that match every filter, each read as its field's type. */
+export function filterScope(entity: Entity, filters: ReadonlyMap<string, string>): Scope {
+  const id = filters.get('id');
+  return intersect([
+    id === undefined || among({ field: 'id', domain: 'text' }, [id]),
+    ...[...entity.fields.values()].map((field) => {
+      const text = filters.get(filterName(field));
+      return text === undefined || fieldScope(field, text);
+    }),
+  ]);
+}
+
+function filterName({ name }: Field): string {
+  return pagingParameters.includes(name) ? `data.${name}` : name;
+}
+
+function fieldScope(field: Field, text: string): Scope {
+  const isBoolean = field.shape.type === 'boolean' && (text === 'true' || text === 'false');
+  const { value, misfits } = inspectValue(field.shape, isBoolean ? text === 'true' : text);
+  const domain = domainOf(typeOfShape(field.shape));
+  if (value !== undefined && domain && misfits.length === 0)
+    return among({ field: field.name, domain }, [value]);
+  const advice = misfits[0]?.advice ?? 'cannot be compared';
+  throw new Problem(400, 'invalid_query', `"${filterName(field)}" ${advice}.`);
+}

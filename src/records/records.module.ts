@@ -1,0 +1,8 @@
+import { Module } from '@nestjs/common';
+import { ChangeFeed } from './change-feed.js';
+import { ChangesController } from './changes.controller.js';
+import { RecordReader } from './record-reader.js';
+import { RecordsController } from './records.controller.js';
+
+@Module({ controllers: [RecordsController, ChangesController], providers: [RecordReader, ChangeFeed] })
+export class RecordsModule {}
