@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { Command, InvalidArgumentError } from 'commander';
 import { readSettings } from '../settings.js';
-import { defaultDataDir, welcome } from './welcome.js';
+import { defaultDataDir } from '../store/cluster/data-dir.js';
+import { welcome } from './welcome.js';
 
 const defaultPort = 8787;
 const maxPort = 65_535;

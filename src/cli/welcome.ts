@@ -1,7 +1,6 @@
 import type { Service } from '../service.js';
 import type { IdentitySettings } from '../settings.js';
-
-export const defaultDataDir = '.countersign';
+import { defaultDataDir } from '../store/cluster/data-dir.js';
 
 /** The address, and commands that can be pasted into a shell as they stand. */
 export function welcome(
