@@ -1,5 +1,5 @@
 import type { Node, Span } from './node.js';
-import type { Members, Type } from './type.js';
+import type { Members } from './type.js';
 import type { Value, Values } from './value.js';
 
 /** What an expression may name. */
@@ -37,5 +37,3 @@ export interface ExpressionProblem {
 
 export type Compiled =
   { readonly expression: Expression } | { readonly problems: readonly ExpressionProblem[] };
-
-export type CompileExpression = (source: string, environment: Environment, expected?: Type) => Compiled;

@@ -1,7 +1,8 @@
 /**
  * A typed value, in the one form that expressions read and the database stores. Its type says how
  * to read a string: numbers are plain decimal strings, a date is `YYYY-MM-DD`, a datetime is UTC
- * with nine fractional digits (so that text order is time order), and a reference is the id.
+ * with nine fractional digits (so that text order is time order), a duration is whole nanoseconds, and
+ * a reference is the id.
  */
 export type Value = string | boolean | readonly Value[] | Values;
 
@@ -13,4 +14,12 @@ export interface Values {
 /** Names come from contracts and callers, so `constructor` must not find the prototype's. */
 export function own<T>(values: Readonly<Record<string, T>>, name: string): T | undefined {
   return Object.hasOwn(values, name) ? values[name] : undefined;
+}
+
+export function isList(value: Value | undefined): value is readonly Value[] {
+  return Array.isArray(value);
+}
+
+export function isValues(value: Value | null | undefined): value is Values {
+  return typeof value === 'object' && value !== null && !isList(value);
 }

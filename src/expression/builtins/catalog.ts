@@ -1,0 +1,31 @@
+import type { Node } from '../node.js';
+import { isNumeric, type Type } from '../type.js';
+import type { Builtin, Parameter } from './builtin.js';
+import { collections } from './collections.js';
+import { comparisons } from './comparisons.js';
+import { logic } from './logic.js';
+import { numbers } from './numbers.js';
+import { strings } from './strings.js';
+import { times } from './times.js';
+
+const builtins = [...logic, ...comparisons, ...numbers, ...strings, ...collections, ...times];
+
+export const functionNames: ReadonlySet<string> = new Set(
+  builtins.map(({ name }) => name).filter((name) => /^\w+$/.test(name) && name !== 'in'),
+);
+
+export function overloadsOf(name: string): Builtin[] {
+  return builtins.filter((builtin) => builtin.name === name);
+}
+
+export function builtinOf(name: string, args: readonly Node[]): Builtin | undefined {
+  return overloadsOf(name).find(
+    ({ parameters, variadic }) =>
+      (variadic ? args.length >= parameters.length : args.length === parameters.length) &&
+      args.every(({ type }, at) => accepts(parameters[at] ?? parameters.at(-1), type)),
+  );
+}
+
+function accepts(parameter: Parameter | undefined, type: Type): boolean {
+  return parameter === 'any' || parameter === type.kind || (parameter === 'number' && isNumeric(type));
+}

@@ -1,0 +1,137 @@
+import type { ASTNode } from '@marcbachmann/cel-js';
+import { checkExpected } from './check-expected.js';
+import { asMap, stringLiteral } from './check-literal.js';
+import { pathOf } from './guards.js';
+import type { Node } from './node.js';
+import { report, spanOf, type Check, type Scope } from './scope.js';
+import { closest, suggestion } from './suggest.js';
+import {
+  booleanType,
+  describeType,
+  idType,
+  integerType,
+  mapKeyType,
+  type Members,
+  type Type,
+} from './type.js';
+
+type Path = Extract<ASTNode, { op: 'id' | '.' | '[]' }>;
+
+export function checkPath(ast: Path, scope: Scope, check: Check): Node | undefined {
+  if (ast.op === 'id') return checkVariable(ast, scope);
+  return ast.op === '.' ? checkSelect(ast, scope, check) : checkIndex(ast, scope, check);
+}
+
+/** `has(operand)` or `operand != null`. Only the last step of the path may be absent. */
+export function checkPresence(
+  ast: ASTNode,
+  operandAst: ASTNode,
+  scope: Scope,
+  check: Check,
+): Node | undefined {
+  const operand = check(operandAst, { ...scope, guards: [...scope.guards, pathOf(operandAst)] });
+  if (!operand) return undefined;
+  if (operand.kind === 'variable' || operand.kind === 'select' || operand.kind === 'index') {
+    return { kind: 'has', operand, type: booleanType, span: spanOf(ast) };
+  }
+  const hint = 'Name a field, as in `has(memo)` or `has(quote.note)`.';
+  return report(scope, operandAst, 'invalid_guard', 'Only a field can be absent.', hint);
+}
+
+function checkVariable(ast: Extract<Path, { op: 'id' }>, scope: Scope): Node | undefined {
+  const name = ast.args;
+  const span = spanOf(ast);
+  if (scope.locals.has(name)) {
+    const type = scope.locals.get(name);
+    return type && { kind: 'variable', name, type, span };
+  }
+  const variable = scope.environment.variables.get(name);
+  if (!variable)
+    return report(scope, ast, 'unknown_name', `\`${name}\` is not known here.`, nameHint(name, scope));
+  if (variable.optional) requireGuard(ast, scope);
+  return { kind: 'variable', name, type: variable.type, span };
+}
+
+function nameHint(name: string, scope: Scope): string {
+  const { variables } = scope.environment;
+  const names = [...scope.locals.keys(), ...variables.keys()];
+  const owners = [...variables].filter(([, { type }]) => membersOf(type, scope)?.has(name));
+  const nearest =
+    closest(name, [...names, 'true', 'false', 'null']) ??
+    owners.map(([owner]) => `${owner}.${name}`).sort()[0];
+  if (nearest !== undefined) return `Did you mean \`${nearest}\`?`;
+  return `${suggestion(name, names)} Text goes in quotes: \`'${name}'\`.`;
+}
+
+function membersOf(type: Type, scope: Scope): Members | undefined {
+  if (type.kind === 'object') return type.members;
+  if (type.kind !== 'record') return undefined;
+  return new Map(scope.environment.entities.get(type.entity)).set('id', { type: idType, optional: false });
+}
+
+function checkSelect(ast: Extract<Path, { op: '.' }>, scope: Scope, check: Check): Node | undefined {
+  const [targetAst, name] = ast.args;
+  const target = check(targetAst, scope);
+  if (target?.type.kind !== 'map') return target && select(ast, target, name, scope);
+  return {
+    kind: 'index',
+    target,
+    key: stringLiteral(name, ast),
+    type: target.type.element,
+    span: spanOf(ast),
+  };
+}
+
+function select(
+  ast: Exclude<Path, { op: 'id' }>,
+  target: Node,
+  name: string,
+  scope: Scope,
+): Node | undefined {
+  const members = membersOf(target.type, scope);
+  const member = members?.get(name);
+  if (!member) {
+    const message = `There is no \`${name}\` in this ${describeType(target.type)}.`;
+    const hint = members
+      ? suggestion(name, members.keys())
+      : 'Only records, objects and maps have members. A function needs brackets, as in `.size()`.';
+    return report(
+      scope,
+      ast.op === '.' ? { start: ast.pos, end: ast.end } : ast.args[1],
+      'unknown_member',
+      message,
+      hint,
+    );
+  }
+  if (member.optional) requireGuard(ast, scope);
+  return { kind: 'select', target, member: name, type: member.type, span: spanOf(ast) };
+}
+
+function checkIndex(ast: Extract<Path, { op: '[]' }>, scope: Scope, check: Check): Node | undefined {
+  const [container, key] = ast.args.map((operand) => check(operand, scope));
+  if (!container || !key) return undefined;
+  const name = key.kind === 'literal' && key.type.kind === 'string' && key.value;
+  if (typeof name === 'string' && membersOf(container.type, scope))
+    return select(ast, container, name, scope);
+  const target = asMap(container);
+  const { type } = target;
+  if (type.kind !== 'list' && type.kind !== 'map') {
+    const hint = 'Only a list or a map can be indexed. Read a member of an object as `a.b`.';
+    return report(scope, target.span, 'type_mismatch', `This ${describeType(type)} cannot be indexed.`, hint);
+  }
+  const keyType = key.type.kind === 'record' ? key.type : mapKeyType;
+  const problems = checkExpected(key, type.kind === 'list' ? integerType : keyType);
+  scope.problems.push(...problems);
+  return problems.length > 0
+    ? undefined
+    : { kind: 'index', target, key, type: type.element, span: spanOf(ast) };
+}
+
+/** Reports each unguarded path once: one guard in front usually cures all of its uses. */
+function requireGuard(ast: Path, scope: Scope): void {
+  const path = pathOf(ast);
+  const message = `\`${path}\` is optional, and is read without a guard.`;
+  if (scope.guards.includes(path) || scope.problems.some((problem) => problem.message === message)) return;
+  const hint = `Write \`has(${path}) && …\` to require it, or \`!has(${path}) || …\` to let it be absent.`;
+  report(scope, ast, 'unguarded_optional', message, hint);
+}

@@ -1,0 +1,43 @@
+import { canonicalText } from './canonical.js';
+import { checkExpected } from './check-expected.js';
+import { check } from './check.js';
+import { costOf } from './cost.js';
+import { evaluatorOf } from './evaluator.js';
+import type { Compiled, Environment, ExpressionProblem } from './expression.js';
+import { maxCostSteps } from './limits.js';
+import type { Node } from './node.js';
+import { parseSource, withBrackets } from './syntax.js';
+import type { Type } from './type.js';
+import { freeVariables } from './walk.js';
+
+/** Returns an expression that is well typed and of bounded cost, or its problems in source order. */
+export function compileExpression(source: string, environment: Environment, expected?: Type): Compiled {
+  const ast = parseSource(source);
+  if (Array.isArray(ast)) return { problems: ast.sort(bySpan) };
+
+  const problems: ExpressionProblem[] = [];
+  const node = check(ast, { environment, locals: new Map(), guards: [], problems });
+  if (node) problems.push(...(expected ? checkExpected(node, expected) : []), ...checkCost(node));
+  if (!node || problems.length > 0) {
+    return {
+      problems: problems.map((each) => ({ ...each, span: withBrackets(source, each.span) })).sort(bySpan),
+    };
+  }
+  const canonical = canonicalText(node);
+  return {
+    expression: { source, canonical, node, variables: freeVariables(node), evaluate: evaluatorOf(node) },
+  };
+}
+
+function checkCost(node: Node): ExpressionProblem[] {
+  const steps = costOf(node);
+  if (steps <= maxCostSteps) return [];
+  const [estimate, limit] = [Math.ceil(steps), maxCostSteps].map((count) => count.toLocaleString('en-US'));
+  const message = `On the largest input this could take ${String(estimate)} steps; the limit is ${String(limit)}.`;
+  const hint = 'Nest fewer loops, or lower the maximum length of the lists and strings that it reads.';
+  return [{ code: 'too_costly', message, hint, span: node.span }];
+}
+
+function bySpan(a: ExpressionProblem, b: ExpressionProblem): number {
+  return a.span.start - b.span.start || a.span.end - b.span.end;
+}

@@ -1,0 +1,13 @@
+export const maxSourceCharacters = 4096;
+/** Brackets, calls and member accesses inside one another. */
+export const maxNestingLevels = 64;
+/** Also counts each operator of a chain such as `a || b || c`. */
+export const maxTreeLevels = 250;
+/** Members and element types, at any depth, of a list or an object that an expression builds. */
+export const maxTypeParts = 2000;
+/** The worst case of one evaluation. A step is about one comparison. */
+export const maxCostSteps = 5_000_000;
+/** On each side of the point, for any computed number. */
+export const maxComputedDigits = 100;
+export const maxJoinedCharacters = 1_000_000;
+export const maxJoinedItems = 100_000;

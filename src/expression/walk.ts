@@ -1,0 +1,34 @@
+import type { Node } from './node.js';
+
+export function childrenOf(node: Node): readonly Node[] {
+  switch (node.kind) {
+    case 'literal':
+    case 'variable':
+      return [];
+    case 'select':
+      return [node.target];
+    case 'index':
+      return [node.target, node.key];
+    case 'has':
+      return [node.operand];
+    case 'call':
+      return node.args;
+    case 'list':
+      return node.items;
+    case 'object':
+      return [...node.entries.values()];
+    case 'comprehension':
+      return [node.target, node.body];
+  }
+}
+
+/** The variables that it names and that no comprehension within it binds. */
+export function freeVariables(node: Node): Set<string> {
+  if (node.kind === 'variable') return new Set([node.name]);
+  if (node.kind !== 'comprehension') {
+    return new Set(childrenOf(node).flatMap((child) => [...freeVariables(child)]));
+  }
+  const inBody = freeVariables(node.body);
+  inBody.delete(node.variable);
+  return new Set([...freeVariables(node.target), ...inBody]);
+}
