@@ -45,7 +45,8 @@ export interface Write extends StoredRecord {
   readonly before?: Values;
 }
 
-export type Outcome = 'allowed' | 'denied';
+export const outcomes = ['allowed', 'denied'] as const;
+export type Outcome = (typeof outcomes)[number];
 
 export interface Decision {
   readonly outcome: Outcome;

@@ -1,0 +1,113 @@
+import type { Field } from '../contract/contract.js';
+import type { Expression } from '../expression/expression.js';
+import { proposed, type Candidate } from './candidate.js';
+import type { Proposal } from './decision.js';
+import { readValue } from './field-value.js';
+
+/** References first, so that no rule is ever evaluated on a record that the actor may not read. */
+export function applyBindings(candidate: Candidate, proposal: Proposal): void {
+  const { fields, boundFields } = candidate.entity;
+  for (const field of fields.values()) if (!field.bind) resolveReference(candidate, field, proposal);
+  for (const field of boundFields) {
+    derive(candidate, field);
+    resolveReference(candidate, field, proposal);
+    reportOverride(candidate, field, proposal);
+  }
+  for (const field of fields.values()) {
+    keepImmutable(candidate, field, proposal);
+    runAssert(candidate, field, proposal);
+  }
+}
+
+function resolveReference(candidate: Candidate, field: Field, proposal: Proposal): void {
+  const { name, shape, bind } = field;
+  const id = candidate.get(name);
+  if (shape.type !== 'reference' || typeof id !== 'string') return;
+  if (!candidate.changed(name) && !anchorsAChange(candidate, name)) return;
+  const { draft } = candidate;
+  const chosenByServer = bind && candidate.operandsOf(bind).length === 0;
+  if (chosenByServer ? draft.record(shape.entity, id) : draft.readableRecord(shape.entity, id)) return;
+  // A move is reported even to a record that is not there, so the two cannot be told apart.
+  keepImmutable(candidate, field, proposal);
+  candidate.discard(name);
+  const message = `${name} must be the id of a ${shape.entity} that this token may read.`;
+  draft.deny('param_binding', { rule: 'reference', field: name, value: id, message });
+}
+
+/** An anchor that has left the actor's scope can no longer be spent against or probed. */
+function anchorsAChange(candidate: Candidate, reference: string): boolean {
+  const { fields, draws } = candidate.entity;
+  const readsAnchor = (field: Field, rule: Expression | undefined): boolean =>
+    rule !== undefined &&
+    rule.variables.has(reference) &&
+    [field.name, ...candidate.operandsOf(rule)].some((name) => candidate.changed(name));
+  return (
+    draws.some((draw) => draw.reference === reference && candidate.changed(draw.field)) ||
+    [...fields.values()].some((field) => readsAnchor(field, field.assert) || readsAnchor(field, field.bind))
+  );
+}
+
+function derive(candidate: Candidate, field: Field): void {
+  const { name, bind } = field;
+  if (!bind) return;
+  const operands = candidate.operandsOf(bind);
+  const stays = bind.variables.has('actor') || !operands.some((operand) => candidate.changed(operand));
+  if (candidate.old && stays) return;
+  if (operands.some((operand) => candidate.unusable.has(operand))) {
+    candidate.discard(name);
+    return;
+  }
+  const value = bind.evaluate(candidate.context());
+  if (value === undefined) {
+    candidate.discard(name);
+    const message = `${name} could not be derived from ${bind.source.trim()}.`;
+    candidate.draft.deny('param_binding', { rule: 'bind', field: name, message });
+  } else {
+    candidate.assign(field, value);
+  }
+}
+
+function reportOverride(candidate: Candidate, { name, shape }: Field, proposal: Proposal): void {
+  const json = proposed(proposal, name);
+  const bound = candidate.get(name);
+  const agrees =
+    json === undefined
+      ? !proposal.unset.includes(name)
+      : bound !== undefined && readValue(shape, json) === bound;
+  if (agrees) return;
+  candidate.draft.findings.push({
+    stage: 'param_binding',
+    rule: 'bind',
+    field: name,
+    effect: 'override',
+    value: json,
+    message: `${name} is set by the server, so the proposed value was dropped. Leave it out.`,
+  });
+}
+
+function keepImmutable(candidate: Candidate, field: Field, proposal: Proposal): void {
+  const { name } = field;
+  if (candidate.previous(name) === undefined || !candidate.changed(name)) return;
+  if (!field.immutableAfterSet && !candidate.entity.draws.some((draw) => draw.reference === name)) return;
+  if (candidate.unusable.has(name) && !proposal.unset.includes(name)) return;
+  const value = candidate.get(name);
+  const message = `${name} cannot be changed once it is set.`;
+  candidate.draft.deny('param_binding', { rule: 'immutable_after_set', field: name, value, message });
+}
+
+function runAssert(candidate: Candidate, { name, assert, bind }: Field, proposal: Proposal): void {
+  const value = candidate.get(name);
+  if (!assert || value === undefined) return;
+  const operands = candidate.operandsOf(assert);
+  if (operands.some((operand) => candidate.unusable.has(operand))) return;
+  if (!candidate.changed(name) && !operands.some((operand) => candidate.changed(operand))) return;
+  const result = assert.evaluate(candidate.context(value));
+  if (result === true) return;
+  const verdict = result === false ? 'must satisfy' : 'could not be checked against';
+  candidate.draft.deny('param_binding', {
+    rule: 'assert',
+    field: name,
+    value: (bind ? undefined : proposed(proposal, name)) ?? value,
+    message: `${name} ${verdict}: ${assert.source.trim()}`,
+  });
+}

@@ -1,0 +1,85 @@
+import type { Entity, Field } from '../contract/contract.js';
+import type { Context, Expression } from '../expression/expression.js';
+import { own, type Value, type Values } from '../expression/value.js';
+import type { Json } from '../json/json.js';
+import type { Proposal, StoredRecord, Write } from './decision.js';
+import type { Draft } from './draft.js';
+import { inspectValue } from './field-value.js';
+
+/** The record that a create or an update would leave, while the stages work on it. */
+export class Candidate {
+  readonly data: Record<string, Value>;
+  /** Fields that are missing, ill-typed or unresolved. Each has a denial, or depends on one that has. */
+  readonly unusable = new Set<string>();
+
+  constructor(
+    readonly draft: Draft,
+    readonly entity: Entity,
+    readonly id: string,
+    readonly old: StoredRecord | undefined,
+  ) {
+    this.data = { ...old?.data };
+  }
+
+  get(name: string): Value | undefined {
+    return own(this.data, name);
+  }
+
+  previous(name: string): Value | undefined {
+    return this.old && own(this.old.data, name);
+  }
+
+  changed(name: string): boolean {
+    return this.unusable.has(name) || this.get(name) !== this.previous(name);
+  }
+
+  /** Sets a field, and reports each way in which the value does not fit. */
+  assign({ name, shape }: Field, json: Json): void {
+    const { value, misfits } = inspectValue(shape, json);
+    for (const { rule, advice } of misfits) {
+      this.draft.deny('shape', { rule, field: name, value: json, message: `${name} ${advice}.` });
+    }
+    if (value === undefined) this.discard(name);
+    else this.data[name] = value;
+  }
+
+  clear(name: string): void {
+    Reflect.deleteProperty(this.data, name);
+  }
+
+  discard(name: string): void {
+    this.clear(name);
+    this.unusable.add(name);
+  }
+
+  /** The fields that a rule of this entity names. */
+  operandsOf(expression: Expression): string[] {
+    return [...expression.variables].filter((name) => this.entity.fields.has(name));
+  }
+
+  context(value?: Value): Context {
+    return this.draft.context((name) => {
+      if (name === 'value') return value;
+      if (name === 'old') return this.old && withId(this.old);
+      return this.get(name);
+    });
+  }
+
+  toWrite(): Write {
+    const { id, data, old } = this;
+    const entity = this.entity.name;
+    return old
+      ? { operation: 'update', entity, id, version: old.version + 1, data, before: old.data }
+      : { operation: 'create', entity, id, version: 1, data };
+  }
+}
+
+/** A record as expressions see it. */
+export function withId({ id, data }: { readonly id: string; readonly data: Values }): Values {
+  return { ...data, id };
+}
+
+/** Models send `null` for what they leave out. */
+export function proposed({ input }: Pick<Proposal, 'input'>, name: string): Json | undefined {
+  return own(input, name) ?? undefined;
+}

@@ -1,0 +1,65 @@
+import type { Draw, Entity } from '../contract/contract.js';
+import { Decimal } from '../expression/decimal.js';
+import { own, type Values } from '../expression/value.js';
+import type { Write } from './decision.js';
+import type { Draft } from './draft.js';
+
+/** Each drawing field keeps its own total, so that one added later can be computed by itself. */
+export function totalKey(draw: Draw, anchorId: string): string {
+  return `${draw.entity}.${draw.field}>${draw.anchorEntity}.${draw.anchorField}/${anchorId}`;
+}
+
+/** Every total that counts against the same field of the anchor. */
+export function drawsSharing(draft: Draft, { anchorEntity, anchorField }: Draw): Draw[] {
+  const draws = draft.contract.entities.get(anchorEntity)?.drawnBy ?? [];
+  return draws.filter((draw) => draw.anchorField === anchorField);
+}
+
+/** Adds the write's increases to their totals. Call it once the write is among the draft's. */
+export function drawDown(draft: Draft, entity: Entity, { data, before }: Write): void {
+  for (const draw of entity.draws) {
+    const { field, reference, anchorField } = draw;
+    const value = own(data, field);
+    const amount = numberAt(data, field);
+    if (amount.isNegative()) {
+      draft.deny('limit', { rule: 'draws_down', field, value, message: `${field} cannot be negative.` });
+      continue;
+    }
+    const increase = before ? amount.minus(numberAt(before, field)) : amount;
+    if (increase.isNegative() || increase.isZero()) continue;
+    const anchorId = own(data, reference) as string;
+    const key = totalKey(draw, anchorId);
+    draft.totals.set(key, increase.plus(totalAt(draft, key)).toFixed());
+    if (isCovered(draft, draw, anchorId)) continue;
+    const message = `${field} is more than is left of ${reference}.${anchorField}.`;
+    draft.deny('limit', { rule: 'draws_down', field, value, message });
+  }
+}
+
+/** An anchor is not lowered below what was drawn, nor deleted and made again with less. */
+export function keepAnchorsCovered(draft: Draft, entity: Entity, { id, data, before }: Write): void {
+  for (const draw of new Map(entity.drawnBy.map((each) => [each.anchorField, each])).values()) {
+    const field = draw.anchorField;
+    if ((before && numberAt(data, field).gte(numberAt(before, field))) || isCovered(draft, draw, id))
+      continue;
+    const message = `${field} cannot be less than what has been drawn against it.`;
+    draft.deny('limit', { rule: 'draws_down', field, value: own(data, field), message });
+  }
+}
+
+function isCovered(draft: Draft, draw: Draw, anchorId: string): boolean {
+  const totals = drawsSharing(draft, draw).map(
+    (each) => new Decimal(totalAt(draft, totalKey(each, anchorId))),
+  );
+  const drawn = totals.reduce((sum, total) => sum.plus(total));
+  const anchor = draft.record(draw.anchorEntity, anchorId);
+  return anchor !== null && (drawn.isZero() || drawn.lte(numberAt(anchor.data, draw.anchorField)));
+}
+
+function totalAt(draft: Draft, key: string): string {
+  return draft.totals.get(key) ?? draft.load('totals', key);
+}
+
+function numberAt(data: Values, field: string): Decimal {
+  return new Decimal((own(data, field) as string | undefined) ?? 0);
+}

@@ -1,0 +1,79 @@
+import jsonc from 'jsonc-parser';
+import { CountersignError } from '../error.js';
+import { JsonNumber, type Json } from './json.js';
+
+export const maxJsonDepth = 32;
+export const maxJsonValues = 50_000;
+
+type Container = Json[] | Record<string, Json>;
+
+// Nothing to inherit, so `__proto__` and `constructor` are keys like any other.
+const emptyPrototype = Object.create(null) as object;
+
+/** Strict JSON with exact numbers. Errors give a position and never quote the text. */
+export function parseJson(text: string): Json {
+  const root: Json[] = [];
+  const parents: Container[] = [];
+  let current: Container = root;
+  let key = '';
+  let values = 0;
+
+  function add(value: Json): void {
+    if (++values > maxJsonValues) {
+      throw new CountersignError(
+        'too_many_values',
+        `The JSON holds more than ${String(maxJsonValues)} values.`,
+      );
+    }
+    if (Array.isArray(current)) current.push(value);
+    else current[key] = value;
+  }
+
+  function open(container: Container): void {
+    add(container);
+    if (parents.push(current) > maxJsonDepth) {
+      throw new CountersignError('too_deep', `The JSON is nested more than ${String(maxJsonDepth)} deep.`);
+    }
+    current = container;
+  }
+
+  function close(): void {
+    current = parents.pop() ?? root;
+  }
+
+  jsonc.visit(
+    text,
+    {
+      onObjectBegin: () => {
+        open(Object.create(emptyPrototype) as Container);
+      },
+      onArrayBegin: () => {
+        open([]);
+      },
+      onObjectEnd: close,
+      onArrayEnd: close,
+      onObjectProperty: (name, _offset, _length, line, column) => {
+        if (name in current) {
+          throw new CountersignError('duplicate_key', `A key is repeated at ${position(line, column)}.`);
+        }
+        key = name;
+      },
+      onLiteralValue: (value: string | number | boolean | null, offset, length) => {
+        add(typeof value === 'number' ? new JsonNumber(text.slice(offset, offset + length)) : value);
+      },
+      onError: (code, _offset, _length, line, column) => {
+        const cause = jsonc.printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
+        throw new CountersignError(
+          'invalid_json',
+          `Not valid JSON at ${position(line, column)}: ${cause.toLowerCase()}.`,
+        );
+      },
+    },
+    { disallowComments: true },
+  );
+  return root[0] ?? null;
+}
+
+function position(line: number, column: number): string {
+  return `line ${String(line + 1)}, column ${String(column + 1)}`;
+}

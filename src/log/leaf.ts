@@ -1,0 +1,50 @@
+import type { Operation, TokenKind } from '../contract/contract.js';
+import type { Finding, Outcome } from '../decision/decision.js';
+
+export const leafFormat = 1;
+
+/** One entry of the log, stored as a line of JSON. It holds hashes and masks, never raw values. */
+export type Leaf = DecisionLeaf | ContractLeaf;
+
+interface LeafHeader {
+  readonly format: typeof leafFormat;
+  readonly at: string;
+  /** The contract in force from this entry on. */
+  readonly contract: string;
+}
+
+export interface DecisionLeaf extends LeafHeader {
+  readonly type: 'decision';
+  /** The version of the key that made its hashes. */
+  readonly key: number;
+  readonly decision: string;
+  readonly actor: string;
+  readonly agent: string | null;
+  readonly kind: TokenKind;
+  readonly action: string | null;
+  readonly outcome: Outcome;
+  readonly dry_run: boolean;
+  readonly findings: readonly LoggedFinding[];
+  readonly findings_omitted: number;
+  readonly records: readonly LoggedWrite[];
+  readonly trace_id: string | null;
+}
+
+export interface LoggedFinding extends Finding {
+  readonly value_hash: string | null;
+  readonly value_masked: string | null;
+}
+
+export interface LoggedWrite {
+  readonly operation: Operation;
+  readonly entity: string;
+  readonly id: string;
+  readonly version: number;
+  /** Of the data written, so that a stored record can be checked against the log. */
+  readonly hash: string;
+}
+
+export interface ContractLeaf extends LeafHeader {
+  readonly type: 'contract';
+  readonly previous: string | null;
+}

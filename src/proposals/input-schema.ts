@@ -1,0 +1,50 @@
+import type { NumberShape, Shape } from '../contract/contract.js';
+import { JsonNumber } from '../json/json.js';
+
+export type JsonSchema = Readonly<Record<string, unknown>>;
+
+/** A shape as a JSON Schema for callers and models. The pipeline's own validation has the last word. */
+export function schemaOfShape(shape: Shape): JsonSchema {
+  switch (shape.type) {
+    case 'string':
+      return {
+        type: 'string',
+        minLength: shape.minLength || undefined,
+        maxLength: shape.maxLength,
+        pattern: shape.pattern,
+      };
+    case 'enum':
+      return { type: 'string', enum: shape.values };
+    case 'boolean':
+      return { type: 'boolean' };
+    case 'date':
+      return { type: 'string', format: 'date' };
+    case 'datetime':
+      return { type: 'string', format: 'date-time' };
+    case 'reference':
+      return { type: 'string', description: `The id of a ${shape.entity}.` };
+    default:
+      return schemaOfNumber(shape);
+  }
+}
+
+function schemaOfNumber({ type, min, max, precision }: NumberShape): JsonSchema {
+  const bounds = {
+    minimum: min === undefined ? undefined : new JsonNumber(min),
+    maximum: max === undefined ? undefined : new JsonNumber(max),
+  };
+  if (type === 'integer') return { type: 'integer', ...bounds };
+  const places = precision === undefined ? '' : `, with at most ${String(precision)} decimal places`;
+  return {
+    type: ['number', 'string'],
+    pattern: '^-?(0|[1-9][0-9]*)([.][0-9]+)?$',
+    description: `A number or a plain decimal string${places}.`,
+    ...bounds,
+  };
+}
+
+/** The contract's words come first, then the type's. */
+export function described(schema: JsonSchema, ...sentences: (string | undefined)[]): JsonSchema {
+  const description = [...sentences, schema.description].filter(Boolean).join(' ');
+  return { ...schema, description: description || undefined };
+}

@@ -1,0 +1,48 @@
+import { Injectable } from '@nestjs/common';
+import { actorOf, holds, type Actor, type Identity } from '../decision/actor.js';
+import type { StoredRecord } from '../decision/decision.js';
+import { mayRead } from '../decision/scope.js';
+import { instantAt } from '../expression/instant.js';
+import type { Values } from '../expression/value.js';
+import type { DecisionLeaf } from '../log/leaf.js';
+import { ContractStore } from '../store/contract-store.js';
+import { Database } from '../store/database.js';
+import { isUuid } from '../store/new-id.js';
+import type { Receipt } from '../store/submission.js';
+
+@Injectable()
+export class PastDecisions {
+  constructor(
+    private readonly database: Database,
+    private readonly contracts: ContractStore,
+  ) {}
+
+  /** A decision in its present state. To anyone but its proposer or an auditor, there is none. */
+  async find(identity: Identity, id: string): Promise<Receipt | undefined> {
+    if (!isUuid(id)) return undefined;
+    const [contract, entry] = await Promise.all([
+      this.contracts.active(),
+      this.database.prisma.logEntry.findFirst({ where: { decision: id }, orderBy: { position: 'desc' } }),
+    ]);
+    if (!entry) return undefined;
+    const leaf = JSON.parse(entry.leaf) as DecisionLeaf;
+    const actor = actorOf(contract, identity);
+    if (!isProposer(actor, leaf) && !holds(actor, 'audit.read')) return undefined;
+    const now = instantAt(Date.now());
+    return { leaf, records: await this.stillReadable(entry.position, actor, now), contract, actor, now };
+  }
+
+  /** What a decision wrote, less the records that have since left the actor's scope. */
+  private async stillReadable(position: bigint, actor: Actor, now: string): Promise<StoredRecord[]> {
+    const written = await this.database.prisma.$queryRaw<(StoredRecord & { latest: Values })[]>`
+      SELECT entity, id, version, data,
+        (SELECT data FROM changes WHERE entity = written.entity AND id = written.id
+         ORDER BY position DESC, ordinal DESC LIMIT 1) AS latest
+      FROM changes AS written WHERE position = ${position} ORDER BY ordinal`;
+    return written.filter((record) => mayRead(actor, { ...record, data: record.latest }, now));
+  }
+}
+
+function isProposer(actor: Actor, leaf: DecisionLeaf): boolean {
+  return actor.id === leaf.actor && actor.agent === leaf.agent && actor.kind === leaf.kind;
+}

@@ -1,0 +1,86 @@
+import type { ApiResponseSchemaHost } from '@nestjs/swagger';
+import { effects, outcomes, stages } from '../decision/decision.js';
+
+type Schema = ApiResponseSchemaHost['schema'];
+
+const text = { type: 'string' };
+
+export const proposalSchema: Schema = {
+  type: 'object',
+  required: ['action'],
+  additionalProperties: false,
+  properties: {
+    action: { ...text, example: 'payment.create' },
+    id: {
+      ...text,
+      nullable: true,
+      description: 'The target of an update or delete; on create, a key of your own (not for agents).',
+    },
+    input: {
+      type: 'object',
+      nullable: true,
+      additionalProperties: true,
+      example: { quote: 'q1', amount: '60.00' },
+    },
+    unset: {
+      type: 'array',
+      nullable: true,
+      items: text,
+      description: 'Optional fields that an update clears.',
+    },
+    dry_run: { type: 'boolean', nullable: true, description: 'Decide and log, but write nothing.' },
+  },
+};
+
+const findingSchema: Schema = {
+  type: 'object',
+  required: ['stage', 'rule', 'field', 'effect', 'message'],
+  properties: {
+    stage: { ...text, enum: [...stages] },
+    rule: text,
+    field: { ...text, nullable: true },
+    effect: { ...text, enum: [...effects] },
+    message: text,
+  },
+};
+
+export const decisionSchema: Schema = {
+  type: 'object',
+  required: ['id', 'outcome', 'action', 'at', 'contract', 'findings', 'records'],
+  properties: {
+    id: { ...text, format: 'uuid' },
+    outcome: { ...text, enum: [...outcomes] },
+    action: { ...text, nullable: true },
+    at: { ...text, format: 'date-time' },
+    contract: text,
+    dry_run: { type: 'boolean' },
+    findings: { type: 'array', items: findingSchema },
+    findings_omitted: { type: 'integer' },
+    records: {
+      type: 'array',
+      description: 'The written records that this token may read.',
+      items: {
+        type: 'object',
+        required: ['entity', 'id', 'version', 'data'],
+        properties: {
+          entity: text,
+          id: text,
+          version: { type: 'integer' },
+          data: { type: 'object', additionalProperties: true },
+        },
+      },
+    },
+  },
+};
+
+export const offeredActionSchema: Schema = {
+  type: 'object',
+  required: ['action', 'description', 'id', 'input_schema', 'unset'],
+  properties: {
+    action: text,
+    description: text,
+    id: { ...text, enum: ['required', 'optional', 'never'] },
+    input_schema: { type: 'object', additionalProperties: true },
+    unset: { type: 'array', items: text },
+  },
+};

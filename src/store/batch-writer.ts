@@ -1,0 +1,127 @@
+import { setImmediate as afterPendingInput } from 'node:timers/promises';
+import pg from 'pg';
+import { CountersignError } from '../error.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import { Batch } from './batch.js';
+import type { ContractStore } from './contract-store.js';
+import type { Database } from './database.js';
+import type { Keyring } from './keyring.js';
+import type { Answer, Submission } from './submission.js';
+import { WriterConnection } from './writer-connection.js';
+
+export const maxQueueLength = 4096;
+const maxQueueBytes = 64 * 1024 * 1024;
+const maxBatchLength = 256;
+const maxBatchBytes = 2 * 1024 * 1024;
+
+interface Waiting {
+  readonly submission: Submission;
+  readonly answer: (answer: Answer) => void;
+  /** Its batch was refused for someone's data, so it gets a batch of its own. */
+  alone?: true;
+}
+
+interface Parts {
+  readonly database: Database;
+  readonly keyring: Keyring;
+  readonly contracts: ContractStore;
+  readonly logger: Logger;
+  readonly metrics: Metrics;
+}
+
+/** The queue in front of the log. A batch is whatever arrived while the last one committed. */
+export class BatchWriter {
+  readonly #parts: Parts;
+  readonly #queue: Waiting[] = [];
+  #queuedBytes = 0;
+  #draining: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    parts.metrics.observeQueue(() => this.#queue.length);
+  }
+
+  /** Never rejects. A decision is answered only once it is durable. */
+  submit(submission: Submission): Promise<Answer> {
+    if (this.#closed || this.#queue.length >= maxQueueLength || this.#queuedBytes > maxQueueBytes) {
+      const error = new CountersignError(
+        'overloaded',
+        'Too many proposals are waiting. Nothing was decided.',
+      );
+      return Promise.resolve({ kind: 'failed', error });
+    }
+    return new Promise((answer) => {
+      this.#queue.push({ submission, answer });
+      this.#queuedBytes += submission.sizeBytes;
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  /** Takes no more, and resolves when all that was taken has been answered. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    const { database, contracts, keyring, metrics } = this.#parts;
+    await afterPendingInput();
+    let connection: WriterConnection | undefined;
+    while (this.#queue.length > 0) {
+      const batch = this.#nextBatch();
+      const startMs = performance.now();
+      try {
+        connection ??= await WriterConnection.open(database);
+        const submissions = batch.map(({ submission }) => submission);
+        const answers = await new Batch(submissions, contracts, keyring).run(connection);
+        metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
+        for (const answer of answers) this.#answerNext(answer);
+      } catch (error) {
+        connection?.destroy();
+        connection = undefined;
+        this.#fail(batch, error);
+      }
+    }
+    connection?.release();
+    this.#draining = undefined;
+  }
+
+  #nextBatch(): Waiting[] {
+    const batch: Waiting[] = [];
+    let bytes = 0;
+    for (const waiting of this.#queue) {
+      bytes += waiting.submission.sizeBytes;
+      if (batch.push(waiting) === maxBatchLength || bytes >= maxBatchBytes || waiting.alone) break;
+    }
+    return batch;
+  }
+
+  #answerNext(answer: Answer): void {
+    const waiting = this.#queue.shift();
+    this.#queuedBytes -= waiting?.submission.sizeBytes ?? 0;
+    if (answer.kind === 'failed')
+      this.#parts.logger.error({ err: answer.error }, 'A proposal could not be decided');
+    waiting?.answer(answer);
+  }
+
+  #fail(batch: readonly Waiting[], error: unknown): void {
+    this.#parts.metrics.batchFailed();
+    if (batch.length > 1 && isRefusedData(error)) {
+      for (const waiting of batch) waiting.alone = true;
+      return;
+    }
+    this.#parts.logger.error({ err: error, proposals: batch.length }, 'A batch could not be committed');
+    // If the database cannot be reached, those behind this batch would each wait out the same time-out.
+    for (const waiting of this.#queue.splice(0, isRefusedData(error) ? 1 : Infinity)) {
+      this.#queuedBytes -= waiting.submission.sizeBytes;
+      waiting.answer({ kind: 'failed', error });
+    }
+  }
+}
+
+/** SQLSTATE classes for bad data, a broken constraint, an exceeded limit and a trigger: nothing was committed. */
+function isRefusedData(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && /^(?:22|23|54|P0)/.test(error.code ?? '');
+}

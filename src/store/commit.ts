@@ -1,0 +1,69 @@
+import type { QueryConfig } from 'pg';
+
+const insert =
+  (table: string, conflict = '') =>
+  (rows: string) =>
+    `INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, ${rows}) ${conflict}`;
+
+const remove = (table: string, keys: readonly string[]) => (rows: string) =>
+  `DELETE FROM ${table} USING json_populate_recordset(NULL::${table}, ${rows}) AS gone
+   WHERE ${keys.map((key) => `${table}.${key} = gone.${key}`).join(' AND ')}`;
+
+const upsert = (
+  table: string,
+  keys: readonly string[],
+  columns: readonly string[],
+): ((rows: string) => string) =>
+  insert(
+    table,
+    `ON CONFLICT (${keys.join()}) DO UPDATE SET ${columns.map((each) => `${each} = excluded.${each}`).join()}`,
+  );
+
+// Rows are objects keyed by column. They run as one statement, so no two may touch the same row.
+const parts = {
+  head: (rows: string) => `UPDATE log_head SET (size, frontier, at, contract) =
+    (SELECT size, frontier, at, contract FROM json_populate_recordset(NULL::log_head, ${rows})) WHERE id = 1`,
+  entries: insert('log_entries'),
+  denials: insert('denials'),
+  changes: insert('changes'),
+  newRecords: insert('records'),
+  changedRecords: upsert('records', ['entity', 'id'], ['version', 'data']),
+  goneRecords: remove('records', ['entity', 'id']),
+  newTerms: insert('record_terms'),
+  goneTerms: remove('record_terms', ['term', 'id']),
+  totals: upsert('totals', ['key'], ['amount']),
+  idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
+  contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
+};
+
+type Part = keyof typeof parts;
+
+const partNames = Object.keys(parts) as Part[];
+const texts = new Map<string, string>();
+
+/** Everything that one transaction writes. */
+export class Commit {
+  readonly #rows = new Map<Part, object[]>();
+
+  add(part: Part, row: object): void {
+    const rows = this.#rows.get(part);
+    if (rows) rows.push(row);
+    else this.#rows.set(part, [row]);
+  }
+
+  /** Only the parts that have rows, since PostgreSQL opens every table and index that a statement names. */
+  statement(): QueryConfig {
+    const used = partNames.filter((part) => this.#rows.has(part));
+    const name = `write ${used.map((part) => partNames.indexOf(part).toString(36)).join('')}`;
+    const text =
+      texts.get(name) ??
+      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${String(index + 1)}`)})`).join(', ')} SELECT`;
+    texts.set(name, text);
+    return { name, text, values: used.map((part) => JSON.stringify(this.#rows.get(part))) };
+  }
+}
+
+/** A `bytea` column in a row. */
+export function bytea(bytes: Buffer): string {
+  return `\\x${bytes.toString('hex')}`;
+}

@@ -1,0 +1,54 @@
+import { compileContract } from '../contract/compile.js';
+import type { Contract, SourceFile } from '../contract/contract.js';
+import { CountersignError } from '../error.js';
+import type { Database } from './database.js';
+
+/** Stored contract versions, compiled once. */
+export class ContractStore {
+  readonly #database: Database;
+  #latest: Contract | undefined;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** The version last seen to be active. Another replica may have replaced it since. */
+  get latest(): Contract | undefined {
+    return this.#latest;
+  }
+
+  async active(): Promise<Contract> {
+    const head = await this.#database.prisma.logHead.findUnique({
+      where: { id: 1 },
+      select: { contract: true },
+    });
+    return this.activeAs(head?.contract ?? null);
+  }
+
+  /** The version that the log head names. */
+  async activeAs(id: string | null): Promise<Contract> {
+    if (id === null) {
+      throw new CountersignError(
+        'no_contract',
+        'This database has no contract yet. Start with --contracts DIR.',
+      );
+    }
+    if (this.#latest?.id === id) return this.#latest;
+    const { files } = await this.#database.prisma.contractVersion.findUniqueOrThrow({ where: { id } });
+    // Callers that waited together for the same version compile it once.
+    if (this.#latest?.id === id) return this.#latest;
+    const compiled = compileContract(files as unknown as SourceFile[]);
+    if (!('contract' in compiled)) {
+      throw new CountersignError(
+        'stored_contract',
+        `The stored contract ${id} does not compile. Start with --contracts DIR.`,
+      );
+    }
+    return this.remember({ ...compiled.contract, id });
+  }
+
+  remember(contract: Contract): Contract {
+    this.#latest = contract;
+    return contract;
+  }
+}

@@ -1,0 +1,67 @@
+import type { QueryConfig, QueryResult } from 'pg';
+import {
+  nothingStored,
+  type Loaded,
+  maxReferrersCounted,
+  type State,
+  type Table,
+} from '../decision/state.js';
+
+export interface Answered {
+  readonly payload: string;
+  readonly decision: string;
+}
+
+type Source = Table | 'idempotency';
+
+// Each finds the JSON value of one `key`, or no row.
+const lookups: Record<Source, string> = {
+  records: `SELECT json_build_object('entity', entity, 'id', id, 'version', version, 'data', data) FROM records
+    WHERE entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)`,
+  totals: `SELECT to_json(amount::text) FROM totals WHERE key = wanted.key`,
+  referrers: `SELECT to_json(count(*)) FROM
+    (SELECT FROM record_terms WHERE term = wanted.key LIMIT ${String(maxReferrersCounted)}) AS referrers`,
+  idempotency: `SELECT json_build_object('payload', payload, 'decision', decision) FROM idempotency_keys
+    WHERE key = wanted.key AND expires_at > now()`,
+};
+
+const sources = Object.keys(lookups) as Source[];
+
+/** The keys that a batch still needs, loaded by one statement. */
+export class Load {
+  readonly #keys = new Map<Source, Set<string>>();
+
+  add(source: Source, key: string): void {
+    this.#keys.set(source, (this.#keys.get(source) ?? new Set<string>()).add(key));
+  }
+
+  statements(): QueryConfig[] {
+    const wanted = this.#wanted();
+    if (wanted.length === 0) return [];
+    const columns = wanted.map(
+      (source, index) => `(SELECT json_agg((${lookups[source]}) ORDER BY place)
+        FROM json_array_elements_text($${String(index + 1)}) WITH ORDINALITY AS wanted (key, place)) AS ${source}`,
+    );
+    return [
+      {
+        name: `load ${wanted.map((source) => sources.indexOf(source)).join()}`,
+        text: `SELECT ${columns.join(', ')}`,
+        values: wanted.map((source) => JSON.stringify([...(this.#keys.get(source) ?? [])])),
+      },
+    ];
+  }
+
+  fill(result: QueryResult | undefined, state: State, answered: Map<string, Answered | null>): void {
+    for (const [source, keys] of this.#keys) {
+      const values = (result?.rows[0] as Record<Source, unknown[]>)[source];
+      [...keys].forEach((key, place) => {
+        if (source === 'idempotency') answered.set(key, values[place] as Answered | null);
+        else state.set(source, key, (values[place] ?? nothingStored[source]) as Loaded[Table]);
+      });
+    }
+  }
+
+  #wanted(): Source[] {
+    return sources.filter((source) => this.#keys.has(source));
+  }
+}

@@ -1,0 +1,83 @@
+import type { QueryConfig, QueryResult } from 'pg';
+import type { Leaf } from '../log/leaf.js';
+import { Frontier } from '../log/merkle.js';
+import { bytea, Commit } from './commit.js';
+import type { WriterConnection } from './writer-connection.js';
+
+interface HeadRow {
+  readonly size: string;
+  readonly frontier: Buffer;
+  readonly contract: string | null;
+  readonly now_ms: string;
+}
+
+// The clock is read in the outer query, which runs once the lock is held.
+const lockHead = {
+  name: 'lock',
+  text: `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
+    SELECT size, frontier, contract, floor(extract(epoch FROM greatest(at, clock_timestamp())) * 1000) AS now_ms FROM head`,
+};
+
+/**
+ * The only way to write. It takes the log head's lock before anything is read, so across all
+ * replicas the log's order is the order of decisions.
+ */
+export class LogTransaction {
+  readonly rows = new Commit();
+  /** The database's time, which all replicas share, and never earlier than the last entry's. */
+  readonly nowMs: number;
+  readonly at: string;
+  readonly #frontier: Frontier;
+  #contract: string | null;
+  #appended = false;
+
+  private constructor(
+    readonly connection: WriterConnection,
+    head: HeadRow,
+  ) {
+    this.nowMs = Number(head.now_ms);
+    this.at = new Date(this.nowMs).toISOString();
+    this.#frontier = new Frontier(Number(head.size), head.frontier);
+    this.#contract = head.contract;
+  }
+
+  /** `reads` travel with the lock, and run once it is held. */
+  static async begin(
+    connection: WriterConnection,
+    ...reads: QueryConfig[]
+  ): Promise<[LogTransaction, ...QueryResult[]]> {
+    const [, head, ...results] = await connection.send({ text: 'BEGIN' }, lockHead, ...reads);
+    return [new LogTransaction(connection, head?.rows[0] as HeadRow), ...results];
+  }
+
+  get contractId(): string | null {
+    return this.#contract;
+  }
+
+  /** Returns the entry's position. */
+  append(leaf: Leaf): number {
+    const position = this.#frontier.size;
+    const text = JSON.stringify(leaf);
+    const hashes = bytea(Buffer.concat(this.#frontier.append(text)));
+    this.rows.add('entries', {
+      position,
+      decision: 'decision' in leaf ? leaf.decision : null,
+      leaf: text,
+      hashes,
+    });
+    this.#contract = leaf.contract;
+    this.#appended = true;
+    return position;
+  }
+
+  /** When this resolves, all of it is durable. Nothing is written without a log entry. */
+  async commit(): Promise<void> {
+    if (!this.#appended) {
+      await this.connection.send({ text: 'ROLLBACK' });
+      return;
+    }
+    const frontier = bytea(this.#frontier.toBytes());
+    this.rows.add('head', { size: this.#frontier.size, frontier, at: this.at, contract: this.#contract });
+    await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
+  }
+}

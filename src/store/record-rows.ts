@@ -1,0 +1,27 @@
+import type { Contract } from '../contract/contract.js';
+import type { Write } from '../decision/decision.js';
+import { recordKey } from '../decision/state.js';
+import { termsOf } from '../decision/term.js';
+import type { Values } from '../expression/value.js';
+import type { Commit } from './commit.js';
+
+/** Adds the net effect of a batch's writes on the records and their index. */
+export function addRecordRows(rows: Commit, contract: Contract, writes: readonly Write[]): void {
+  const spans = new Map<string, { readonly before: Values | undefined; readonly last: Write }>();
+  for (const write of writes) {
+    const key = recordKey(write.entity, write.id);
+    spans.set(key, { before: (spans.get(key) ?? write).before, last: write });
+  }
+  for (const { before, last } of spans.values()) {
+    const { entity, id, version } = last;
+    const data = last.operation === 'delete' ? undefined : last.data;
+    if (data) rows.add(before ? 'changedRecords' : 'newRecords', { entity, id, version, data });
+    else if (before) rows.add('goneRecords', { entity, id });
+
+    const declared = contract.entities.get(entity);
+    const oldTerms = new Set(declared && before && termsOf(declared, before));
+    const newTerms = new Set(declared && data && termsOf(declared, data));
+    for (const term of newTerms) if (!oldTerms.has(term)) rows.add('newTerms', { term, id });
+    for (const term of oldTerms) if (!newTerms.has(term)) rows.add('goneTerms', { term, id });
+  }
+}
