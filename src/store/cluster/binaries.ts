@@ -3,6 +3,7 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { CountersignError } from '../../error.js';
 import type { Account } from './account.js';
+import { embeddedBinDir, shareEmbedded } from './embedded.js';
 
 const oldestMajorVersion = 15;
 
@@ -15,7 +16,10 @@ const installationRoots = [
   { root: '/Applications/Postgres.app/Contents/Versions', name: /^\d+$/ },
 ];
 
-/** The `bin` folder of PostgreSQL `majorVersion`, or without one, of the newest that `account` can run. */
+/**
+ * The `bin` folder of PostgreSQL `majorVersion`, or without one, of the newest that `account` can run.
+ * The machine's own builds come before the embedded one, which is a third party's repackaging.
+ */
 export function findBinaries(account: Account | undefined, majorVersion?: number): string {
   const suits = (version: number): boolean =>
     majorVersion === undefined ? version >= oldestMajorVersion : version === majorVersion;
@@ -24,6 +28,11 @@ export function findBinaries(account: Account | undefined, majorVersion?: number
     .filter(({ version }) => suits(version))
     .sort((a, b) => b.version - a.version);
   if (newest) return newest.binDir;
+
+  const embedded = embeddedBinDir();
+  if (embedded !== undefined && suits(majorVersionOf(embedded, undefined))) {
+    return suits(majorVersionOf(embedded, account)) ? embedded : shareEmbedded(embedded);
+  }
 
   throw new CountersignError(
     'postgres_not_found',

@@ -64,7 +64,7 @@ async function join(server: Server): Promise<pg.Client> {
   let launchedAt = -Infinity;
   let launched: ChildProcess | undefined;
   for (;;) {
-    await server.prepareSocketDir();
+    server.prepareSocketDir();
     const client = await tryToJoin(server);
     if (client instanceof pg.Client) return client;
 

@@ -1,6 +1,16 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, lstatSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  lchownSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  type Stats,
+  statSync,
+} from 'node:fs';
 import { chmod, chown, mkdtemp, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { CountersignError } from '../../error.js';
@@ -80,22 +90,23 @@ export class Server {
   }
 
   /** Whoever can enter this folder is the superuser, so one that somebody else made is never used. */
-  async prepareSocketDir(): Promise<void> {
+  prepareSocketDir(): void {
     const { socketDir } = this;
     const { uid, gid } = statSync(this.#clusterDir);
-    mkdirSync(socketDir, { recursive: true, mode: 0o700 });
-    const found = lstatSync(socketDir);
-    if (
-      !found.isDirectory() ||
-      (found.mode & 0o077) !== 0 ||
-      ![uid, process.getuid?.()].includes(found.uid)
-    ) {
+    let found: Stats | undefined;
+    // A service that is leaving may remove the folder between these two steps.
+    while (!found) {
+      mkdirSync(socketDir, { recursive: true, mode: 0o700 });
+      found = lstatSync(socketDir, { throwIfNoEntry: false });
+    }
+    const isOurs = found.uid === uid || found.uid === process.getuid?.();
+    if (!isOurs || !found.isDirectory() || (found.mode & 0o077) !== 0) {
       throw new CountersignError(
         'cluster_unavailable',
         `${socketDir} is not private to this user. Remove it.`,
       );
     }
-    if (found.uid !== uid) await chown(socketDir, uid, gid);
+    if (found.uid !== uid) lchownSync(socketDir, uid, gid);
   }
 
   /** The process outlives this one. It exits at once if another server has the folder. */
@@ -106,7 +117,8 @@ export class Server {
       this.#clusterDir,
       [...serverSettings, `unix_socket_directories=${this.socketDir}`].flatMap((setting) => ['-c', setting]),
     );
-    postgres.unref();
+    // A launch that fails shows in `exitCode`.
+    postgres.on('error', () => undefined).unref();
     return postgres;
   }
 

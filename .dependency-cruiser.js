@@ -1,0 +1,46 @@
+const pure = '^src/(json|expression|contract|decision)/';
+
+/** Libraries that compute and do no I/O. */
+const pureLibraries = [
+  '@marcbachmann/cel-js',
+  'ajv',
+  'canonicalize',
+  'decimal[.]js',
+  'jsonc-parser',
+  're2js',
+  'yaml',
+];
+
+export default {
+  forbidden: [
+    {
+      name: 'pure-core',
+      comment: 'The core decides from its arguments alone: no Nest, no Prisma and no I/O.',
+      severity: 'error',
+      from: { path: pure },
+      to: {
+        pathNot: [
+          pure,
+          '^src/error[.]ts$',
+          '^(node:)?(assert|assert/strict|crypto)$',
+          `^node_modules/(${pureLibraries.join('|')})/`,
+        ],
+      },
+    },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
+    {
+      name: 'declared-dependencies',
+      comment: 'An installed package has only its `dependencies`.',
+      severity: 'error',
+      from: {},
+      to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'], dependencyTypesNot: ['type-only'] },
+    },
+  ],
+  options: {
+    doNotFollow: { path: ['node_modules', '^src/store/generated/'] },
+    tsConfig: { fileName: 'tsconfig.json' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

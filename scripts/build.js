@@ -1,0 +1,36 @@
+// Builds dist, unless it was built from these very sources. Type errors are for `npm run check:types`.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+process.chdir(join(import.meta.dirname, '..'));
+
+const generatedDir = join('src', 'store', 'generated');
+
+const sources = readdirSync('src', { recursive: true, withFileTypes: true })
+  .filter((entry) => entry.isFile() && !entry.parentPath.startsWith(generatedDir))
+  .map((entry) => join(entry.parentPath, entry.name))
+  .sort();
+const clientInputs = ['prisma/schema.prisma', 'package.json'];
+
+whenChanged(clientInputs, join(generatedDir, '.fingerprint'), () => node('scripts/generate.js'));
+whenChanged([...clientInputs, 'tsconfig.json', ...sources], 'dist/.fingerprint', () => {
+  console.error('Building…');
+  node('node_modules/typescript/bin/tsc', '--noCheck');
+  chmodSync('dist/cli/main.js', 0o755);
+});
+
+function whenChanged(inputs, fingerprintPath, make) {
+  const hash = createHash('sha256');
+  for (const path of inputs) hash.update(`${path}\0`).update(readFileSync(path)).update('\0');
+  const fingerprint = hash.digest('hex');
+  if (existsSync(fingerprintPath) && readFileSync(fingerprintPath, 'utf8') === fingerprint) return;
+  make();
+  writeFileSync(fingerprintPath, fingerprint);
+}
+
+/** Standard output is left to the command that is being prepared for. */
+function node(...args) {
+  execFileSync(process.execPath, args, { stdio: ['ignore', process.stderr, process.stderr] });
+}

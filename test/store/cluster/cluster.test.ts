@@ -1,0 +1,89 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { startCluster } from '../../../src/store/cluster/cluster.js';
+import { query } from '../../support/database.js';
+
+const privateParent = mkdtempSync(join(tmpdir(), 'countersign-cluster-'));
+const dataDir = join(privateParent, `my "données" $HOME データ ${'long'.repeat(40)}`);
+const lockFile = join(dataDir, 'postgres/postmaster.pid');
+
+afterAll(() => rmSync(privateParent, { recursive: true }));
+
+async function start() {
+  const cluster = await startCluster(dataDir);
+  onTestFinished(() => cluster.stop());
+  return cluster;
+}
+
+const serverPid = () => parseInt(readFileSync(lockFile, 'utf8'));
+const modeOf = (path) => statSync(path).mode & 0o777;
+
+test('services that start at once share one cluster, and the last one out stops it', async () => {
+  const [first, second] = await Promise.all([start(), start()]);
+  await query(first.url, 'CREATE TABLE shared AS SELECT 1 AS one');
+  await first.stop();
+  expect(await query(second.url, 'TABLE shared')).toEqual([{ one: 1 }]);
+  await second.stop();
+  expect(existsSync(lockFile)).toBe(false);
+});
+
+test('it is durable, private, and keeps values out of its log', async () => {
+  const { url } = await start();
+  expect(
+    await query(
+      url,
+      `SELECT current_setting('fsync') AS fsync, current_setting('listen_addresses') AS addresses,
+              current_setting('server_encoding') AS encoding`,
+    ),
+  ).toEqual([{ fsync: 'on', addresses: '', encoding: 'UTF8' }]);
+  const socketDir = new URL(url).searchParams.get('host');
+  expect([privateParent, dataDir, socketDir].map(modeOf)).toEqual([0o700, 0o700, 0o700]);
+
+  await expect(query(url, "SELECT 'raw value'::int")).rejects.toThrow('raw value');
+  expect(readFileSync(join(dataDir, 'postgres.log'), 'utf8')).not.toContain('raw value');
+});
+
+test('a service may arrive while the last one is leaving', async () => {
+  let cluster = await start();
+  for (let round = 0; round < 3; round++) {
+    [, cluster] = await Promise.all([cluster.stop(), start()]);
+    expect(await query(cluster.url, 'SELECT 1 AS one')).toEqual([{ one: 1 }]);
+  }
+});
+
+test('the cluster of a killed service is adopted, and then stopped', async () => {
+  const script = `
+    const { startCluster } = await import('./dist/store/cluster/cluster.js');
+    await startCluster(process.argv[1]);
+    console.log('started');`;
+  const service = spawn(process.execPath, ['--input-type=module', '-e', script, dataDir]);
+  await once(service.stdout, 'data');
+  const pid = serverPid();
+  service.kill('SIGKILL');
+  await once(service, 'exit');
+
+  const cluster = await start();
+  expect(serverPid()).toBe(pid);
+  await cluster.stop();
+  expect(existsSync(lockFile)).toBe(false);
+});
+
+test('a server that is killed comes back with what it had committed', async () => {
+  const { url } = await start();
+  await query(url, 'CREATE TABLE kept AS SELECT 1 AS one');
+  const pid = serverPid();
+  process.kill(pid, 'SIGKILL');
+  await expect.poll(serverPid, { timeout: 30_000 }).not.toBe(pid);
+  await expect.poll(() => query(url, 'TABLE kept'), { timeout: 30_000 }).toEqual([{ one: 1 }]);
+});
+
+test('a folder from a version that is not installed names that version', async () => {
+  const other = join(privateParent, 'other');
+  mkdirSync(join(other, 'postgres'), { recursive: true });
+  writeFileSync(join(other, 'postgres/PG_VERSION'), '99\n');
+  await expect(startCluster(other)).rejects.toThrow('made by PostgreSQL 99');
+});
