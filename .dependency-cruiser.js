@@ -6,6 +6,7 @@ const pureLibraries = [
   'ajv',
   'canonicalize',
   'decimal[.]js',
+  'fastest-levenshtein',
   'jsonc-parser',
   're2js',
   'yaml',
