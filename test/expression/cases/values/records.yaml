@@ -1,0 +1,8 @@
+- ['amount <= quote.cap', true]
+- ['quote.customer.email', a@example.com]
+- ['quote.id', gone, { with: { quote: gone } }]
+- ['quote.cap', null, { with: { quote: gone } }]
+- ['!has(quote.note)', null, { with: { quote: gone } }]
+- ["[quote == 'q1', 'q2' == quote, quote == quote, quote in ['q1']]", [true, false, true, true]]
+- ['quote', q1, { as: quote }]
+- ["urgent ? 'q2' : quote", q2, { as: quote }]
