@@ -31,7 +31,7 @@ for (const [keyword, misfitOf] of Object.entries(keywords)) {
   ajv.addKeyword({
     keyword,
     errors: false,
-    validate: (shape: never, json: unknown) => !misfitOf(shape, json),
+    validate: (shape: unknown, json: unknown) => !misfitOf(shape as never, json),
   });
 }
 
