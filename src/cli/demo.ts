@@ -1,0 +1,63 @@
+import { fileURLToPath } from 'node:url';
+import { styleText } from 'node:util';
+import { Command } from 'commander';
+import type { Scene } from '../demo/scene.js';
+import { CountersignError } from '../error.js';
+import { visibleJson } from './table.js';
+
+const contractDir = fileURLToPath(new URL('../../contracts/payments', import.meta.url));
+const interruptedExitCode = 130;
+
+export function demoCommand(): Command {
+  return new Command('demo')
+    .description('Watch a hijacked agent meet its contract, on a throwaway service')
+    .option('--json', 'print { ok, scenes }, with every request and answer')
+    .action(demo);
+}
+
+async function demo({ json = false }: { json?: boolean }): Promise<void> {
+  const interruption = new AbortController();
+  const { signal } = interruption;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(name, () => {
+      interruption.abort();
+    });
+  }
+  const print = (text: string): void => {
+    if (!json) process.stdout.write(`${text}\n`);
+  };
+  // Made-up attacks do not belong in a real collector.
+  process.env.OTEL_SDK_DISABLED = 'true';
+
+  print('Starting two replicas and a throwaway PostgreSQL. Every answer below is real.');
+  const { loadContract } = await import('./contract-folder.js');
+  const { withStage } = await import('../demo/stage.js');
+  const { tellStory } = await import('../demo/story.js');
+  const scenes = await withStage(await loadContract(contractDir), signal, (stage) =>
+    tellStory(stage, (scene, number) => {
+      print(narrate(scene, number));
+    }),
+  ).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  if (!scenes) {
+    process.exitCode = interruptedExitCode;
+    return;
+  }
+
+  const failed = scenes.find((scene) => !scene.asTold);
+  if (json) process.stdout.write(`${visibleJson({ ok: !failed, scenes: scenes.map(sceneJson) })}\n`);
+  if (failed) throw new CountersignError('demo_failed', `"${failed.title}" did not go as told.`);
+  print(`\nAll went as told, and nothing is left behind. The contract that decided it:\n  ${contractDir}`);
+}
+
+function narrate({ title, story, shown }: Scene, number: number): string {
+  const heading = `${number}. ${title}`;
+  const coloured = process.stdout.isTTY && process.stdout.hasColors();
+  const answers = shown.map((line) => `     ${line}`);
+  return ['', coloured ? styleText('bold', heading) : heading, `   ${story}`, '', ...answers].join('\n');
+}
+
+function sceneJson({ title, story, asTold, exchanges }: Scene): object {
+  return { title, story, ok: asTold, exchanges };
+}

@@ -1,0 +1,68 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Contract } from '../contract/contract.js';
+import { signLocalToken } from '../identity/local-token.js';
+import { startService, type Service } from '../service.js';
+import { readSettings } from '../settings.js';
+
+const tokenLifetimeSeconds = 600;
+
+export interface Player {
+  readonly subject: string;
+  readonly roles: readonly string[];
+  readonly agent?: string;
+}
+
+export interface Exchange<Answer = unknown> {
+  readonly route: string;
+  readonly body?: object;
+  readonly status: number;
+  readonly answer: Answer;
+}
+
+export interface Stage {
+  /** A POST if there is a body, else a GET. The two replicas take turns. */
+  call<Answer>(player: Player, path: string, body?: object): Promise<Exchange<Answer>>;
+}
+
+/** Runs `perform` against two replicas on a database of their own, and leaves nothing behind. */
+export async function withStage<Result>(
+  contract: Contract,
+  signal: AbortSignal,
+  perform: (stage: Stage) => Promise<Result>,
+): Promise<Result> {
+  const dataDir = await mkdtemp(join(tmpdir(), 'countersign-demo-'));
+  const settings = { ...readSettings({}), logLevel: 'error' as const };
+  const start = (): Promise<Service> =>
+    startService({ contract, dataDir, host: '127.0.0.1', port: 0, settings, signal });
+  let first: Service | undefined;
+  let second: Service | undefined;
+  try {
+    first = await start();
+    second = await start();
+    return await perform(stageOn([first.url, second.url], dataDir, signal));
+  } finally {
+    await second?.close();
+    await first?.close();
+    await rm(dataDir, { recursive: true, force: true });
+  }
+}
+
+function stageOn(urls: readonly [string, string], dataDir: string, signal: AbortSignal): Stage {
+  let calls = 0;
+  return {
+    async call<Answer>(player: Player, path: string, body?: object): Promise<Exchange<Answer>> {
+      signal.throwIfAborted();
+      const method = body ? 'POST' : 'GET';
+      const { token } = await signLocalToken(dataDir, { ...player, lifetimeSeconds: tokenLifetimeSeconds });
+      const response = await fetch(urls[calls++ % 2 === 0 ? 0 : 1] + path, {
+        method,
+        headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) },
+        body: body && JSON.stringify(body),
+      });
+      const answer = (await response.json()) as Answer;
+      return { route: `${method} ${path}`, body, status: response.status, answer };
+    },
+  };
+}
