@@ -1,0 +1,77 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { intersect, scopeOf } from '../../src/decision/scope.js';
+import { filterScope } from '../../src/records/filters.js';
+import { recordQuery } from '../../src/records/record-query.js';
+import { openDatabase } from '../../src/store/database.js';
+import { createTestDatabase } from '../support/database.js';
+import { readerOf } from './reader.js';
+
+const now = '2030-01-01T00:00:00.000000000Z';
+const recordCount = 40_000;
+const limit = 51;
+
+let database;
+beforeAll(async () => {
+  database = await openDatabase(await createTestDatabase());
+  // `big` owns one record in ten. Every other owner has 10, and every folder holds 40.
+  await database.pool.query(`
+    ALTER TABLE records SET (autovacuum_enabled = false);
+    ALTER TABLE record_terms SET (autovacuum_enabled = false);
+    INSERT INTO records SELECT 'item', md5(n::text), 1, jsonb_build_object(
+      'owner', CASE WHEN n % 10 = 0 THEN 'big' ELSE 'user' || n % 4000 END, 'folder', 'f' || n % 1000, 'amount', '5')
+    FROM generate_series(1, ${recordCount}) n;
+    INSERT INTO record_terms SELECT 'item.' || field || '=' || (data ->> field), id
+    FROM records, unnest(ARRAY['owner', 'folder']) field`);
+});
+afterAll(() => database.close());
+
+function rowsRead(plan) {
+  const own = plan['Relation Name'] ? plan['Actual Rows'] + (plan['Rows Removed by Filter'] ?? 0) : 0;
+  return (plan.Plans ?? []).reduce((sum, child) => sum + rowsRead(child), own * plan['Actual Loops']);
+}
+
+async function explain(condition, user, { after, ...filters } = {}) {
+  const { actor, entity } = readerOf([condition], user);
+  const scope = intersect([
+    scopeOf(actor, 'item', now),
+    filterScope(entity, new Map(Object.entries(filters))),
+  ]);
+  const { text, values } = recordQuery(entity, scope, { after, limit });
+  const { rows } = await database.pool.query(`EXPLAIN (ANALYZE, FORMAT JSON) ${text}`, values);
+  const [{ Plan: plan }] = rows[0]['QUERY PLAN'];
+  return { returned: plan['Actual Rows'], read: rowsRead(plan) };
+}
+
+describe.each([
+  ['before the tables have statistics', 'SELECT'],
+  ['with statistics', 'ANALYZE'],
+  ['after a vacuum', 'VACUUM ANALYZE'],
+])('%s', (_, maintenance) => {
+  beforeAll(() => database.pool.query(maintenance));
+
+  const mine = 'record.owner == actor.id';
+  test.each([
+    ['a small owner', mine, 'user7', {}, 10, 1],
+    ['a large owner', mine, 'big', {}, limit, 1],
+    ['a later page of a large owner', mine, 'big', { after: 'c' }, limit, 1],
+    ['an owner of nothing', mine, 'nobody', {}, 0, 1],
+    ['a scope with a further condition', `record.amount < 9 && ${mine}`, 'big', {}, limit, 1],
+    ['a list of owners', "record.owner in ['big', 'user7', 'user8']", 'alice', {}, limit, 3],
+    ['owners or ids', `${mine} || record.id == 'none'`, 'big', {}, limit, 2],
+    ['a filter on a reference', 'true', 'alice', { folder: 'f7' }, 40, 1],
+    ["a filter on a reference in a large owner's scope", mine, 'big', { folder: 'f10' }, 40, 1],
+    ['a filter on the id', mine, 'big', { id: 'none' }, 0, 1],
+    ['no condition', 'true', 'alice', { after: '8' }, limit, 1],
+  ])(
+    'a page for %s reads a term and a record for each item',
+    async (_, condition, user, query, items, keys) => {
+      const { returned, read } = await explain(condition, user, query);
+      expect(returned).toBe(items);
+      expect(read).toBeLessThanOrEqual(2 * limit * keys);
+    },
+  );
+});
+
+test('a scope with no equality reads through the entity', async () => {
+  expect(await explain('record.amount > 9', 'alice')).toEqual({ returned: 0, read: recordCount });
+});
