@@ -10,7 +10,7 @@ import { readShape, shapeKeys, type ShapeScope } from './shape.js';
 export const tokenKinds: readonly TokenKind[] = ['agent', 'human', 'service'];
 
 /** The sizes that the cost of an expression over `actor` is reckoned with. */
-export const maxActorTextCharacters = 1024;
+const maxActorTextCharacters = 256;
 export const maxActorListItems = 1000;
 
 const text: Type = { kind: 'string', maxLength: maxActorTextCharacters };

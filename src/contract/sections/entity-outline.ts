@@ -1,8 +1,9 @@
+import { suggestion } from '../../expression/suggest.js';
 import { maxEntityFields } from '../bounds.js';
 import type { Field } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
-import { counted, quoted, suggestion } from '../wording.js';
+import { counted, quoted } from '../wording.js';
 import {
   readBoolean,
   readEntries,

@@ -54,7 +54,7 @@ function isCutByComment({ style, text, at }: Scalar, fileText: string): boolean 
 }
 
 function isUnknownName({ code }: ExpressionProblem): boolean {
-  return code.startsWith('unknown_') && code !== 'unknown_function';
+  return code === 'unknown_name' || code === 'unknown_member';
 }
 
 function isEcho(problem: ExpressionProblem, source: string, report: Report): boolean {

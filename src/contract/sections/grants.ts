@@ -3,7 +3,7 @@ import { closest } from '../../expression/suggest.js';
 import type { Grant, TokenKind } from '../contract.js';
 import { readConditionProblems } from '../read-condition.js';
 import type { Report } from '../report.js';
-import { quoted, suggestion } from '../wording.js';
+import { listed, quoted } from '../wording.js';
 import { locateSpan } from '../yaml/locate-span.js';
 import { readKeys, readTextList, reportMissing, reportWrongType, type Keys } from '../yaml/read.js';
 import { booleanOf, typeOfTree, type Entry, type Scalar, type Tree } from '../yaml/tree.js';
@@ -84,19 +84,13 @@ function readTarget(key: Scalar, scope: Scope, report: Report): Target | undefin
     return undefined;
   }
   const meantVerb = closest(verb, verbs);
-  const own = (meantVerb ? [meantVerb] : verbs).map((known) => `${name}.${known}`);
-  const entityHint = meantVerb
-    ? suggestion(key.text, own)
-    : `Grant each of ${own.map(quoted).join(', ')} by name.`;
+  const meant = systemGrant ?? (meantVerb && `${name}.${meantVerb}`);
   report.add(key.at, {
     code: 'unknown_grant',
     message: `${quoted(key.text)} is not a grant.`,
-    hint: entity
-      ? entityHint
-      : suggestion(key.text, [
-          ...systemGrants,
-          ...(systemGrant ? [] : ['<entity>.create|read|update|delete']),
-        ]),
+    hint: meant
+      ? `Did you mean ${quoted(meant)}?`
+      : `Write an entity, a dot and one of ${listed(verbs)}; or one of ${listed(systemGrants)}.`,
   });
   return undefined;
 }

@@ -1,10 +1,11 @@
 import { RE2JS, RE2JSException } from 're2js';
 import { Decimal, maxFractionDigits } from '../../expression/decimal.js';
+import { suggestion } from '../../expression/suggest.js';
 import { defaultStringCharacters, maxEnumValues, maxStringCharacters } from '../bounds.js';
 import type { NumberShape, Shape } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
-import { counted, listed, quoted, suggestion } from '../wording.js';
+import { counted, listed, quoted } from '../wording.js';
 import { readCount, readDecimal } from '../yaml/read-number.js';
 import { readChoice, readText, readTextList, reportMissing, type Keys } from '../yaml/read.js';
 import type { Tree } from '../yaml/tree.js';

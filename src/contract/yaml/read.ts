@@ -1,8 +1,8 @@
-import { closest } from '../../expression/suggest.js';
+import { closest, suggestion } from '../../expression/suggest.js';
 import { maxTextCharacters } from '../bounds.js';
 import { compareText, type Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
-import { counted, quoted, suggestion } from '../wording.js';
+import { counted, quoted } from '../wording.js';
 import { booleanOf, typeOfTree, type Entry, type Scalar, type Tree } from './tree.js';
 
 // Every reader takes an absent value quietly, and returns `undefined` for one that it has reported.

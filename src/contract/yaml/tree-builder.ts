@@ -1,8 +1,9 @@
 import { isAlias, isMap, isSeq, type ParsedNode, type Scalar as YamlScalar, type YAMLMap } from 'yaml';
+import { suggestion } from '../../expression/suggest.js';
 import { maxAliasedCharacters, maxNestingLevels } from '../bounds.js';
 import type { Location } from '../diagnostic.js';
 import type { Mistake, Report } from '../report.js';
-import { counted, quoted, suggestion } from '../wording.js';
+import { counted, quoted } from '../wording.js';
 import { leadingBang, tooDeep } from './syntax-mistakes.js';
 import type { Entry, Scalar, Tree } from './tree.js';
 
@@ -100,7 +101,11 @@ export class TreeBuilder {
         });
       }
       if (!pair.value && previous?.value.kind === 'scalar' && previous.value.style === 'plain' && node.flow) {
-        const value = this.#fail({ ...key.at, start: previous.value.at.start }, commaInFlow);
+        const isNumber = /^-?\d+,\d[\d.]*$/.test(`${previous.value.text},${key.text}`);
+        const value = this.#fail(
+          { ...key.at, start: previous.value.at.start },
+          isNumber ? commaInNumber : commaInFlow,
+        );
         previous = { key: previous.key, value };
         entries.set(previous.key.text, previous);
         continue;
@@ -147,6 +152,12 @@ const commaInFlow: Mistake = {
   code: 'yaml_needs_quotes',
   message: 'Inside `{ }` a comma ends the value, and what follows it here is not `key: value`.',
   hint: 'If the comma is part of the value, put the whole value in quotes.',
+};
+
+const commaInNumber: Mistake = {
+  code: 'invalid_number',
+  message: 'A number cannot contain a comma.',
+  hint: 'Write plain digits with an optional point, as in `1000` or `-0.5`.',
 };
 
 export function duplicate(name: string, first: Location): Mistake {

@@ -1,0 +1,172 @@
+import fc from 'fast-check';
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { compileContract } from '../../src/contract/compile.js';
+import { formatDiagnostics } from '../../src/contract/format-diagnostics.js';
+
+const text = readFileSync('test/contract/every-key.yaml', 'utf8');
+const compile = (...texts) =>
+  compileContract(texts.map((each, index) => ({ path: `${index}.yaml`, text: each })));
+const codesOf = (...texts) => compile(...texts).diagnostics.map(({ code }) => code);
+const names = (fields) => fields.map(({ name }) => name);
+const { contract } = compile(text);
+
+describe('the compiled contract', () => {
+  const order = contract.entities.get('constructor');
+  const budget = contract.entities.get('budget');
+
+  test('keeps numbers exact, fills in defaults, and lets own keys win over merged ones', () => {
+    expect(order.fields.get('gross').shape).toEqual({
+      type: 'currency',
+      min: '1',
+      max: '12345678901234567890.01',
+      precision: 2,
+    });
+    expect(order.fields.get('buyer').shape).toEqual({ type: 'string', minLength: 0, maxLength: 10_000 });
+    expect(contract.claims.get('level')).toMatchObject({ path: 'level', optional: true, many: false });
+  });
+
+  test('derives a bound field after those that it reads', () => {
+    expect(names(order.boundFields)).toEqual(['budget', 'buyer', 'created', 'net', 'gross']);
+  });
+
+  test('links anchors, references and indexes', () => {
+    expect(budget.drawnBy).toEqual([
+      {
+        entity: 'constructor',
+        field: 'gross',
+        reference: 'budget',
+        anchorEntity: 'budget',
+        anchorField: 'cap',
+      },
+    ]);
+    expect(order.draws).toEqual(budget.drawnBy);
+    expect(budget.referredBy).toEqual([{ entity: 'constructor', field: 'budget' }]);
+    expect(names(order.indexedFields)).toEqual(expect.arrayContaining(['budget', 'buyer']));
+    expect(contract.actions.get('budget.delete')).toMatchObject({ operation: 'delete', entity: budget });
+  });
+
+  test('ignores test files', () => {
+    const files = [
+      { path: 'a.yaml', text },
+      { path: 'a.test.yaml', text: '[' },
+    ];
+    expect(compileContract(files).contract.files).toEqual([files[0]]);
+  });
+});
+
+describe('the id', () => {
+  const idAfter = (from, to) => {
+    expect(text).toContain(from);
+    return compile(text.replace(from, to)).contract.id;
+  };
+
+  test.each([
+    ['actor:', '\uFEFF# A comment\r\nactor:'],
+    ['actor:', '%YAML 1.1\n---\nactor:'],
+    ['{ type: integer, optional: true, min: 0 }', '{ min: -0.0, optional: true, type: "integer" }'],
+    ['price: *money', 'price: { type: currency, min: 0.00, max: "12345678901234567890.010", precision: 2 }'],
+    [
+      '{ type: boolean }',
+      '{ type: boolean, optional: false, param_binding: { immutable_after_set: false } }',
+    ],
+    ['[price, count, region]', '[region, price, count]'],
+    ['[no, se], desc', '[se, no], desc'],
+    ['{ when: true }', 'true'],
+    ['value <= 10', '"(value)<=10"'],
+    ['net + 0.5', 'net + 0.50'],
+    [', effect: deny', ''],
+  ])('stays when %j becomes %j', (from, to) => {
+    expect(idAfter(from, to)).toBe(contract.id);
+  });
+
+  test('stays when the contract is split into files', () => {
+    const [head, tail] = text.split(/(?=^entities:)/m);
+    expect(compile(tail, '', head).contract.id).toBe(contract.id);
+  });
+
+  test.each([
+    ['app.budget', 'app.other'],
+    ['890.01', '890.02'],
+    ['kind: human', 'kind: service'],
+    ['audit.read: true, ', ''],
+    ['fields: [count]', 'fields: [count, price]'],
+    ['{ fields: [price, count, region] }', 'true'],
+    ['{ when: true }', 'record.count == 1'],
+    ['value <= 10', 'value < 10'],
+    ['net + 0.5', 'net + 0.6'],
+    ['immutable_after_set: true', 'immutable_after_set: false'],
+    [', draws_down: budget.cap', ''],
+    ['date, optional: true', 'date'],
+    ['[A-Z]+', '[A-Z]*'],
+    ['gross <= 1000', 'gross <= 1001'],
+    ['Spend less.', 'Spend much less.'],
+    ['Where it goes.', 'Where it comes from.'],
+  ])('changes when %j becomes %j', (from, to) => {
+    expect(idAfter(from, to)).not.toBe(contract.id);
+  });
+});
+
+describe('bounds', () => {
+  test('aliases that multiply', () => {
+    const levels = Array.from({ length: 30 }, (_, n) => `  - &a${n + 1} [${`*a${n}, `.repeat(9)}]`);
+    expect(codesOf(['roles:', '  - &a0 x', ...levels].join('\n'))).toEqual([
+      'wrong_type',
+      'too_many_aliases',
+    ]);
+  });
+
+  test('an alias inside its own anchor', () => {
+    expect(codesOf('roles: &a { clerk: *a }')).toEqual(['unknown_alias']);
+  });
+
+  test.each([40, 20_000])('%i levels of nesting', (levels) => {
+    expect(codesOf(`roles: ${'['.repeat(levels)}${']'.repeat(levels)}`)).toContain('too_deep');
+  });
+
+  test('size and file count', () => {
+    expect(codesOf(`#${'é'.repeat(1024 * 1024)}`)).toEqual(['contract_too_large']);
+    expect(codesOf(...Array(1001).fill(''))).toEqual(['contract_too_large']);
+  });
+
+  test('the number of errors', () => {
+    const codes = codesOf(Array.from({ length: 1500 }, (_, n) => `key${n}: 1`).join('\n'));
+    expect(codes).toHaveLength(1001);
+    expect(codes).toContain('too_many_errors');
+  });
+});
+
+test('any edit gives a contract or errors that point at real text', () => {
+  const pieces = [
+    ...'{}[]:,#&*!|>\'"\\?-%@\t\n\r \0é😀',
+    '<<: ',
+    '*money',
+    '\n---\n',
+    '? ',
+    ': ',
+    '!!',
+    '- ',
+    '',
+  ];
+  const edit = fc.tuple(fc.noBias(fc.nat(text.length)), fc.nat(12), fc.constantFrom(...pieces));
+  fc.assert(
+    fc.property(fc.array(edit, { minLength: 1, maxLength: 3 }), (edits) => {
+      const edited = edits.reduce(
+        (all, [at, cut, piece]) => all.slice(0, at) + piece + all.slice(at + cut),
+        text,
+      );
+      const result = compile(edited);
+      if (result.contract) return;
+      expect(result.diagnostics).not.toEqual([]);
+      const lines = edited.split(/\r\n?|\n/);
+      for (const { line, column, text: underlined } of result.diagnostics) {
+        const rest = [...lines[line - 1]].slice(column - 1).join('');
+        expect(rest.startsWith(underlined.split('\n')[0])).toBe(true);
+      }
+      expect(formatDiagnostics(result.diagnostics, [{ path: '0.yaml', text: edited }])).not.toMatch(
+        /(?!\n)\p{Cc}/u,
+      );
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
