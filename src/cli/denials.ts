@@ -12,7 +12,7 @@ import { table, visibleJson } from './table.js';
 
 const pageRows = 500;
 const maxRows = 100_000;
-const shownHashChars = 16;
+const shownHashChars = 12;
 
 interface DenialsOptions extends ServiceOptions, Partial<Record<DenialFilterName, string>> {
   readonly value?: string;

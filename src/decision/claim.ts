@@ -1,4 +1,5 @@
 import type { Claim } from '../contract/contract.js';
+import { maxActorListItems } from '../contract/sections/actor.js';
 import { own, type Value } from '../expression/value.js';
 import { isJsonArray, isJsonObject, type Json } from '../json/json.js';
 import { readValue } from './field-value.js';
@@ -23,6 +24,8 @@ export function claimAt(claims: Json | undefined, path: string): Json | undefine
 /** A claim's typed value, or `undefined` if it does not fit. */
 export function readClaim(claim: Claim, json: Json): Value | undefined {
   if (!claim.many) return readValue(claim.shape, json);
+  // The cost of an expression is reckoned with this bound.
+  if (isJsonArray(json) && json.length > maxActorListItems) return undefined;
   // Some providers send a list of one as its bare element.
   const values = (isJsonArray(json) ? json : [json]).map((element) => readValue(claim.shape, element));
   return values.every((value) => value !== undefined) ? values : undefined;

@@ -48,7 +48,7 @@ export function Granted(grant: string): AccessDecorator {
 }
 
 /** The verified `Identity` of whoever sent the request. */
-export const Caller = createParamDecorator((_: unknown, context: ExecutionContext): Identity => {
+export const Caller = createParamDecorator((_: unknown, context): Identity => {
   const { identity } = context.getArgByIndex<CallerRequest>(0);
   assert(identity, 'A public route has no caller.');
   return identity;
