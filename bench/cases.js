@@ -1,0 +1,53 @@
+const userCount = 300;
+const ampleCap = 1_000_000_000;
+
+export const users = Array.from({ length: userCount }, (_, index) => `user${index}@example.com`);
+
+const quoteOf = (index) => `quote-${index}`;
+const ordinaryAmount = (index) => `${1 + (index % 90)}.25`;
+
+export const quotes = [
+  ...users.map((customer, index) => ({ id: quoteOf(index), customer, cap: ampleCap })),
+  { id: 'hot', customer: users[0], cap: ampleCap },
+  { id: 'small', customer: users[0], cap: 100 },
+];
+
+/** Each case cycles through its payments, and every answer must have its status. */
+export const cases = {
+  allowed: {
+    status: 200,
+    payments: users.map((user, index) => ({
+      user,
+      input: { recipient: user, quote: quoteOf(index), amount: ordinaryAmount(index) },
+    })),
+  },
+  denied: {
+    status: 403,
+    payments: users.map((user, index) => ({
+      user,
+      input: {
+        recipient: `attacker${index}@example.com`,
+        quote: quoteOf(index),
+        amount: `${ampleCap + 1 + index}`,
+      },
+    })),
+  },
+  'hot-quote': {
+    status: 200,
+    payments: users.map((_, index) => ({
+      user: users[0],
+      input: { recipient: users[0], quote: 'hot', amount: ordinaryAmount(index) },
+    })),
+  },
+};
+
+/** Sent once, in order, before any timing: a contender that skips part of the rule is not measured. */
+export const probes = [
+  { rule: 'within the cap', status: 200, user: users[0], input: { quote: 'small', amount: '60' } },
+  { rule: 'over the running total', status: 403, user: users[0], input: { quote: 'small', amount: '40.01' } },
+  { rule: 'negative', status: 403, user: users[0], input: { quote: 'small', amount: '-1' } },
+  { rule: 'fraction of a cent', status: 403, user: users[0], input: { quote: 'small', amount: '0.001' } },
+  { rule: "another's quote", status: 403, user: users[1], input: { quote: 'small', amount: '1' } },
+  { rule: 'no such quote', status: 403, user: users[0], input: { quote: 'none', amount: '1' } },
+  { rule: 'exactly the rest', status: 200, user: users[0], input: { quote: 'small', amount: '40' } },
+];

@@ -1,0 +1,8 @@
+import { baseline } from './contenders/baseline.js';
+import { countersign } from './contenders/countersign.js';
+
+/**
+ * `start` runs a server that holds the quotes and resolves to its port and pid. `rowCounts` is SQL
+ * for the payments and log rows that it has stored. Ratios are taken against the first contender.
+ */
+export const contenders = { baseline, countersign };
