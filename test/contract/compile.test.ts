@@ -76,6 +76,7 @@ describe('the id', () => {
     ['value <= 10', '"(value)<=10"'],
     ['net + 0.5', 'net + 0.50'],
     [', effect: deny', ''],
+    ['budget.constructor }', 'budget.constructor }\n---'],
   ])('stays when %j becomes %j', (from, to) => {
     expect(idAfter(from, to)).toBe(contract.id);
   });

@@ -1,5 +1,6 @@
 import { compileExpression } from '../../expression/compile.js';
 import type { Environment, Expression, ExpressionProblem } from '../../expression/expression.js';
+import { maxSourceCharacters } from '../../expression/limits.js';
 import type { Type } from '../../expression/type.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
@@ -49,8 +50,9 @@ export function reportProblems(problems: readonly ExpressionProblem[], scalar: S
 }
 
 function isCutByComment({ style, text, at }: Scalar, fileText: string): boolean {
-  const hasOpenQuote = /['"]/.test(text.replace(/'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"/g, ''));
-  return style === 'plain' && hasOpenQuote && /^[ \t]+#/.test(fileText.slice(at.end));
+  if (style !== 'plain' || text.length > maxSourceCharacters || !/^[ \t]+#/.test(fileText.slice(at.end)))
+    return false;
+  return /['"]/.test(text.replace(/'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"/g, ''));
 }
 
 function isUnknownName({ code }: ExpressionProblem): boolean {

@@ -35,14 +35,15 @@ export function parseFile(file: string, budget: AliasBudget, report: Report): Tr
       prettyErrors: false,
     });
     const [error] = document.errors.sort((a, b) => a.pos[0] - b.pos[0]);
-    if (!error) {
+    const isClosingRule = error?.code === 'MULTIPLE_DOCS' && text.slice(error.pos[0]).trim() === '---';
+    if (!error || isClosingRule) {
       return document.contents
         ? new TreeBuilder(file, blanked, budget, report).build(document.contents)
         : undefined;
     }
 
     // Errors after the first are mostly its echoes, so blank out its cause and look again.
-    const { span, mistake, contained } = explainSyntaxError(error, text);
+    const { span, mistake, contained } = explainSyntaxError(error, document, text);
     report.add({ file, ...span }, mistake);
     if (!contained || blanked.size === maxRecoveriesPerFile) return unreadable;
     blanked.add(span.start);

@@ -3,6 +3,7 @@ import { maxTextCharacters } from '../bounds.js';
 import { compareText, type Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
+import { noBreakSpaceHint } from './syntax-mistakes.js';
 import { booleanOf, typeOfTree, type Entry, type Scalar, type Tree } from './tree.js';
 
 // Every reader takes an absent value quietly, and returns `undefined` for one that it has reported.
@@ -60,10 +61,11 @@ export function readKeys<Key extends string>(
       continue;
     }
     const [glued] = /^\w+(?=:\S)/.exec(key.text) ?? [];
+    const hint = glued ? 'Put a space after the colon.' : suggestion(key.text, known);
     report.add(key.at, {
       code: 'unknown_key',
       message: `${quoted(key.text)} is not a key of ${what}.`,
-      hint: glued ? 'Put a space after the colon.' : suggestion(key.text, known),
+      hint: key.text.includes('\u00A0') ? noBreakSpaceHint : hint,
     });
     const guess = closest(glued ?? key.text, known);
     const meant = known.find((name) => name === guess);

@@ -1,4 +1,4 @@
-import type { YAMLError } from 'yaml';
+import { visit, type Document, type YAMLError } from 'yaml';
 import type { Span } from '../../expression/node.js';
 import { maxNestingLevels } from '../bounds.js';
 import type { Mistake } from '../report.js';
@@ -15,6 +15,8 @@ export const tooDeep: Mistake = {
   hint: 'Look for brackets that are never closed.',
 };
 
+export const noBreakSpaceHint = 'Replace the no-break spaces, which come with pasted text, by plain spaces.';
+
 export interface SyntaxMistake {
   readonly span: Span;
   readonly mistake: Mistake;
@@ -23,8 +25,8 @@ export interface SyntaxMistake {
 }
 
 /** Names the cause of a YAML error in the terms of someone who was writing an expression. */
-export function explainSyntaxError(error: YAMLError, text: string): SyntaxMistake {
-  const offset = Math.min(error.pos[0], text.trimEnd().length);
+export function explainSyntaxError(error: YAMLError, document: Document, text: string): SyntaxMistake {
+  const offset = Math.min(causeOf(error, document, text), text.trimEnd().length);
   const lineStart = text.slice(0, offset).lastIndexOf('\n') + 1;
   const line = text.slice(lineStart).split('\n', 1).join('').trimEnd();
   const lineEnd = lineStart + line.length;
@@ -36,6 +38,20 @@ export function explainSyntaxError(error: YAMLError, text: string): SyntaxMistak
 
   const span = { start: offset, end: Math.max(offset + 1, Math.min(error.pos[1], lineEnd)) };
   return { span, mistake: otherMistake(error, line), contained: false };
+}
+
+/** The parser notices an open quote where the text runs out, and bad indentation before its key. */
+function causeOf({ code, message, pos }: YAMLError, document: Document, text: string): number {
+  let offset = pos[0];
+  if (code === 'BAD_INDENT') offset += Math.max(0, text.slice(offset).search(/[^ ]/));
+  if (message.startsWith('Missing closing')) {
+    visit(document, {
+      Scalar(_, { range }) {
+        if (range?.[1] === pos[0] && range[0] < range[1]) offset = range[0];
+      },
+    });
+  }
+  return offset;
 }
 
 function unquotedValue(value: string): Mistake | undefined {
@@ -79,8 +95,12 @@ function otherMistake(error: YAMLError, line: string): Mistake {
 function hintFor(error: YAMLError, line: string): string {
   if (error.code === 'BAD_DQ_ESCAPE')
     return 'Inside double quotes write `\\\\` for a backslash, or use single quotes.';
-  if (error.message.includes('quote')) return 'Close the quote that is opened on or above this line.';
+  if (error.message.includes('quote')) return 'Close this quote.';
   if (error.message.includes('end with a')) return 'Close the bracket that is opened on or above this line.';
-  if (line.includes('{')) return 'Inside `{ }`, quote any value that contains a comma, a bracket or `: `.';
+  if (line.startsWith('```')) return 'Remove the Markdown fence from around the YAML.';
+  if (/^[<=>]{7}/.test(line)) return 'Resolve the merge conflict.';
+  if (line.includes('\u00A0')) return noBreakSpaceHint;
+  if (line.includes('{') && !/INDENT|IMPLICIT_KEY/.test(error.code))
+    return 'Inside `{ }`, quote any value that contains a comma, a bracket or `: `.';
   return 'Keys of one mapping start in the same column, and each is followed by a colon and a space.';
 }

@@ -151,7 +151,7 @@ export class TreeBuilder {
 const commaInFlow: Mistake = {
   code: 'yaml_needs_quotes',
   message: 'Inside `{ }` a comma ends the value, and what follows it here is not `key: value`.',
-  hint: 'If the comma is part of the value, put the whole value in quotes.',
+  hint: 'If the comma is part of the value, put the whole value in quotes. If a key follows, give it a value.',
 };
 
 const commaInNumber: Mistake = {

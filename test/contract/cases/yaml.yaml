@@ -114,3 +114,18 @@
     - [unknown_name, 'a.yaml:6:86', totl, 'Did you mean `total`?']
     - [unknown_name, 'a.yaml:13:15', totl, 'Did you mean `total`?']
     - [unknown_name, 'a.yaml:18:16', totl, 'Did you mean `total`?']
+- name: a quote that is never closed
+  fields: |
+    a:
+      description: "Open
+      type: string
+  errors: [[yaml_syntax, 'a.yaml:5:22', '"Open', Close this quote]]
+- name: a key that is out of line
+  files: { a.yaml: "roles:\n  a:\n    kind: agent\n   grants: {}\n" }
+  errors: [[yaml_syntax, 'a.yaml:4:4', g, same column]]
+- name: no-break spaces as indentation
+  files: { a.yaml: "roles:\n\_\_a: { kind: agent }\n" }
+  errors: [[unknown_key, 'a.yaml:2:1', "\_\_a", no-break]]
+- name: a Markdown fence
+  files: { a.yaml: "```yaml\nroles: {}\n```\n" }
+  errors: [[yaml_syntax, 'a.yaml:1:1', '```yaml', Markdown]]
