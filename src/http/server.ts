@@ -1,5 +1,5 @@
 import type { AddressInfo, Socket } from 'node:net';
-import type { DynamicModule } from '@nestjs/common';
+import type { DynamicModule, NestApplicationOptions } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Lifecycle } from '../health/lifecycle.js';
@@ -11,6 +11,10 @@ import { OpenApiController } from './openapi.controller.js';
 import { ProblemFilter } from './problem-filter.js';
 
 const idleSweepIntervalMs = 50;
+
+/** Nest's own log lines quote errors, and by default a failed start ends the process before it can clean up. */
+// eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its plain options as a class.
+const nestOptions: NestApplicationOptions = { logger: false, abortOnError: false, bodyParser: false };
 
 export interface ServerOptions {
   readonly module: DynamicModule;
@@ -27,11 +31,7 @@ export interface Server {
 }
 
 export async function startServer({ module, host, port, lifecycle, logger }: ServerOptions): Promise<Server> {
-  const app = await NestFactory.create<NestFastifyApplication>(module, createAdapter(lifecycle), {
-    logger: false,
-    abortOnError: false,
-    bodyParser: false,
-  });
+  const app = await NestFactory.create<NestFastifyApplication>(module, createAdapter(lifecycle), nestOptions);
   const listener = app.getHttpServer();
   const sockets = new Set<Socket>();
   listener.on('connection', (socket: Socket) => {

@@ -39,7 +39,7 @@ afterAll(() => service.close());
 
 describe('/openapi.json', () => {
   it('is valid OpenAPI', async () => {
-    expect(await new Validator().validate(JSON.stringify(document))).toEqual({ valid: true });
+    expect(await new Validator().validate({ ...document })).toEqual({ valid: true });
   });
 
   it('lists every route', () => {

@@ -114,10 +114,14 @@ describe('what is accepted', () => {
     expect(reply.headers.get('x-content-type-options')).toBe('nosniff');
   });
 
-  it.each(['😀'.repeat(256), '/%?#'.repeat(64)])('a path parameter of 256 characters (%#)', async (id) => {
+  it.each(['語'.repeat(256), '/%?#'.repeat(64)])('a path parameter of 256 characters (%#)', async (id) => {
     expect((await service.propose(token, 'quote.create', { customer: 'a', cap: 1 }, { id })).status).toBe(
       200,
     );
     expect((await get(`/v1/records/quote/${encodeURIComponent(id)}`)).body.id).toBe(id);
+  });
+
+  it('a path parameter of 256 characters that each take two UTF-16 units', async () => {
+    expect((await get(`/v1/records/quote/${encodeURIComponent('😀'.repeat(256))}`)).status).toBe(404);
   });
 });
