@@ -29,14 +29,15 @@ export function changeQuery(scopes: ReadonlyMap<string, Scope>, range: ChangeRan
   const parameters = new Parameters();
   const { position, ordinal } = range.after ?? { position: '-1', ordinal: 0 };
   const visible = [...scopes].map(
-    ([entity, scope]) =>
-      `(c.entity = ${parameters.add(entity, 'text')} AND ${visibleSql(scope, parameters)})`,
+    ([entity, scope]) => `WHEN ${parameters.add(entity, 'text')} THEN ${visibleSql(scope, parameters)}`,
   );
+  // Given a plain test of the entity, the planner may fetch and sort its whole history for each page.
+  const condition = visible.length > 0 ? `CASE c.entity ${visible.join(' ')} ELSE false END` : 'false';
   const text = `
     SELECT c.position, c.ordinal, c.decision, c.at, c.operation, c.entity, c.id, c.version, c.data
     FROM changes c
     WHERE (c.position, c.ordinal) > (${parameters.add(position, 'bigint')}, ${parameters.add(ordinal, 'int')})
-      AND (${visible.join(' OR ') || 'false'})
+      AND ${condition}
     ORDER BY c.position, c.ordinal LIMIT ${parameters.add(range.limit, 'int')}`;
   return { text, values: parameters.values };
 }

@@ -21,13 +21,15 @@ export function recordQuery(entity: Entity, scope: Scope, range: RecordRange): Q
 
   const keys = indexKeysOf(entity, scope);
   if (!keys) {
-    return { text: `${inScope} AND r.id > ${after} ORDER BY r.id LIMIT ${limit}`, values: parameters.values };
+    const text = firstRows(`${inScope} AND r.id > ${after} ORDER BY r.id`, limit);
+    return { text, values: parameters.values };
   }
 
   // `LIMIT 1` keeps this a lookup by key, where the planner might otherwise join the whole table.
   const confirmed = `LATERAL (${inScope} AND r.id = candidate.id LIMIT 1) confirmed`;
-  // The planner knows only the average term. Shown the limit, it would fetch and sort all of a term
-  // that it thinks fits in one page; with the limit hidden in a subquery it walks the index in order.
+  const ofTerm = `
+    SELECT confirmed.* FROM record_terms candidate, ${confirmed}
+    WHERE candidate.term = wanted.term AND candidate.id > ${after} ORDER BY candidate.id`;
   const text = `
     SELECT DISTINCT ON (id) * FROM (
       SELECT confirmed.*
@@ -35,13 +37,16 @@ export function recordQuery(entity: Entity, scope: Scope, range: RecordRange): Q
       WHERE candidate.id COLLATE "C" > ${after}
       UNION ALL
       SELECT branch.*
-      FROM unnest(${parameters.add(keys.terms, 'text[]')}) wanted (term), LATERAL (
-        SELECT * FROM (
-          SELECT confirmed.* FROM record_terms candidate, ${confirmed}
-          WHERE candidate.term = wanted.term AND candidate.id > ${after}
-          ORDER BY candidate.id LIMIT (SELECT ${limit})
-        ) walk LIMIT ${limit}
-      ) branch
+      FROM unnest(${parameters.add(keys.terms, 'text[]')}) wanted (term), LATERAL (${firstRows(ofTerm, limit)}) branch
     ) found ORDER BY id LIMIT ${limit}`;
   return { text, values: parameters.values };
+}
+
+/**
+ * Shown the limit, the planner fetches and sorts all of a range that it guesses will fit in one page,
+ * however long it really is. With the limit hidden in a subquery it walks the index in order. The
+ * outer limit keeps the estimated cost too low to start JIT compilation.
+ */
+function firstRows(orderedSelect: string, limit: string): string {
+  return `SELECT * FROM (${orderedSelect} LIMIT (SELECT ${limit})) walk ORDER BY id LIMIT ${limit}`;
 }

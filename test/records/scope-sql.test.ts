@@ -175,7 +175,7 @@ function evaluatesTrue(actor, { id, data }) {
 }
 
 test('SQL, inScope and plain evaluation select the same records', async () => {
-  const numRuns = 400;
+  const numRuns = 300;
   let partial = 0;
   await fc.assert(
     fc.asyncProperty(

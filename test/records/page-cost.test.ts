@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { intersect, scopeOf } from '../../src/decision/scope.js';
+import { changeQuery } from '../../src/records/change-query.js';
 import { filterScope } from '../../src/records/filters.js';
 import { recordQuery } from '../../src/records/record-query.js';
 import { openDatabase } from '../../src/store/database.js';
@@ -8,20 +9,23 @@ import { readerOf } from './reader.js';
 
 const now = '2030-01-01T00:00:00.000000000Z';
 const recordCount = 40_000;
-const limit = 51;
+const limit = 501;
 
 let database;
 beforeAll(async () => {
   database = await openDatabase(await createTestDatabase());
-  // `big` owns one record in ten. Every other owner has 10, and every folder holds 40.
+  // `big` owns one record in ten. Every other owner has 80, as does every folder.
   await database.pool.query(`
     ALTER TABLE records SET (autovacuum_enabled = false);
     ALTER TABLE record_terms SET (autovacuum_enabled = false);
+    ALTER TABLE changes SET (autovacuum_enabled = false);
     INSERT INTO records SELECT 'item', md5(n::text), 1, jsonb_build_object(
-      'owner', CASE WHEN n % 10 = 0 THEN 'big' ELSE 'user' || n % 4000 END, 'folder', 'f' || n % 1000, 'amount', '5')
+      'owner', CASE WHEN n % 10 = 0 THEN 'big' ELSE 'user' || n % 500 END, 'folder', 'f' || n % 500, 'amount', '5')
     FROM generate_series(1, ${recordCount}) n;
     INSERT INTO record_terms SELECT 'item.' || field || '=' || (data ->> field), id
-    FROM records, unnest(ARRAY['owner', 'folder']) field`);
+    FROM records, unnest(ARRAY['owner', 'folder']) field;
+    INSERT INTO changes (position, ordinal, decision, at, operation, entity, id, version, data)
+    SELECT row_number() OVER (), 0, gen_random_uuid(), now(), 'create', entity, id, 1, data FROM records`);
 });
 afterAll(() => database.close());
 
@@ -30,13 +34,16 @@ function rowsRead(plan) {
   return (plan.Plans ?? []).reduce((sum, child) => sum + rowsRead(child), own * plan['Actual Loops']);
 }
 
-async function explain(condition, user, { after, ...filters } = {}) {
+function explain(condition, user, { after, ...filters } = {}) {
   const { actor, entity } = readerOf([condition], user);
   const scope = intersect([
     scopeOf(actor, 'item', now),
     filterScope(entity, new Map(Object.entries(filters))),
   ]);
-  const { text, values } = recordQuery(entity, scope, { after, limit });
+  return costOf(recordQuery(entity, scope, { after, limit }));
+}
+
+async function costOf({ text, values }) {
   const { rows } = await database.pool.query(`EXPLAIN (ANALYZE, FORMAT JSON) ${text}`, values);
   const [{ Plan: plan }] = rows[0]['QUERY PLAN'];
   return { returned: plan['Actual Rows'], read: rowsRead(plan) };
@@ -51,15 +58,15 @@ describe.each([
 
   const mine = 'record.owner == actor.id';
   test.each([
-    ['a small owner', mine, 'user7', {}, 10, 1],
+    ['a small owner', mine, 'user7', {}, 80, 1],
     ['a large owner', mine, 'big', {}, limit, 1],
     ['a later page of a large owner', mine, 'big', { after: 'c' }, limit, 1],
     ['an owner of nothing', mine, 'nobody', {}, 0, 1],
     ['a scope with a further condition', `record.amount < 9 && ${mine}`, 'big', {}, limit, 1],
     ['a list of owners', "record.owner in ['big', 'user7', 'user8']", 'alice', {}, limit, 3],
     ['owners or ids', `${mine} || record.id == 'none'`, 'big', {}, limit, 2],
-    ['a filter on a reference', 'true', 'alice', { folder: 'f7' }, 40, 1],
-    ["a filter on a reference in a large owner's scope", mine, 'big', { folder: 'f10' }, 40, 1],
+    ['a filter on a reference', 'true', 'alice', { folder: 'f7' }, 80, 1],
+    ["a filter on a reference in a large owner's scope", mine, 'big', { folder: 'f10' }, 80, 1],
     ['a filter on the id', mine, 'big', { id: 'none' }, 0, 1],
     ['no condition', 'true', 'alice', { after: '8' }, limit, 1],
   ])(
@@ -70,6 +77,18 @@ describe.each([
       expect(read).toBeLessThanOrEqual(2 * limit * keys);
     },
   );
+
+  test.each([
+    ['no condition', 'true', limit],
+    ['a scope that holds one change in ten', mine, 20 * limit],
+  ])('a page of changes for %s reads no further than its last item', async (_, condition, mostRows) => {
+    const scopes = new Map([['item', scopeOf(readerOf([condition], 'big').actor, 'item', now)]]);
+    const { returned, read } = await costOf(
+      changeQuery(scopes, { after: { position: '9', ordinal: 0 }, limit }),
+    );
+    expect(returned).toBe(limit);
+    expect(read).toBeLessThanOrEqual(mostRows);
+  });
 });
 
 test('a scope with no equality reads through the entity', async () => {
