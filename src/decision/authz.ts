@@ -62,15 +62,13 @@ export function authorizeFields(
   proposal: Proposal,
   grants: readonly HeldGrant[],
 ): readonly HeldGrant[] {
-  if (grants.some((grant) => !grant.fields)) return grants;
-  const { draft, entity, old } = candidate;
-  // Were resending a value allowed on an unreadable record, a guess could be confirmed.
-  const blind = old !== undefined && !mayRead(draft.actor, old, draft.now);
+  if (grants.every((grant) => !grant.fields)) return grants;
+  const { draft, entity, blind } = candidate;
   const touched = [...entity.fields.values()]
     .filter(({ name, bind }) => !bind && (blind || candidate.changed(name)))
     .map(({ name }) => name)
     .filter((name) => proposed(proposal, name) !== undefined || proposal.unset.includes(name));
-  const outside = grants.map(({ fields }) => touched.filter((name) => !fields?.has(name)));
+  const outside = grants.map(({ fields }) => (fields ? touched.filter((name) => !fields.has(name)) : []));
   const covering = grants.filter((_, index) => outside[index]?.length === 0);
   if (covering.length > 0) return covering;
   for (const field of outside.reduce((fewest, names) => (names.length < fewest.length ? names : fewest))) {

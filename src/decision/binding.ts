@@ -36,14 +36,15 @@ function resolveReference(candidate: Candidate, field: Field, proposal: Proposal
 
 /** An anchor that has left the actor's scope can no longer be spent against or probed. */
 function anchorsAChange(candidate: Candidate, reference: string): boolean {
-  const { fields, draws } = candidate.entity;
-  const readsAnchor = (field: Field, rule: Expression | undefined): boolean =>
-    rule !== undefined &&
-    rule.variables.has(reference) &&
-    [field.name, ...candidate.operandsOf(rule)].some((name) => candidate.changed(name));
+  const { fields, boundFields, draws } = candidate.entity;
+  const moving = new Set([...fields.keys()].filter((name) => candidate.changed(name)));
+  const moves = (rule: Expression): boolean => [...rule.variables].some((name) => moving.has(name));
+  for (const { name, bind } of boundFields) if (bind && moves(bind)) moving.add(name);
+  const probes = ({ name, assert, bind }: Field): boolean =>
+    [assert, bind].some((rule) => rule?.variables.has(reference) && (moving.has(name) || moves(rule)));
   return (
-    draws.some((draw) => draw.reference === reference && candidate.changed(draw.field)) ||
-    [...fields.values()].some((field) => readsAnchor(field, field.assert) || readsAnchor(field, field.bind))
+    draws.some((draw) => draw.reference === reference && moving.has(draw.field)) ||
+    [...fields.values()].some(probes)
   );
 }
 
@@ -69,7 +70,7 @@ function derive(candidate: Candidate, field: Field): void {
 
 function reportOverride(candidate: Candidate, { name, shape }: Field, proposal: Proposal): void {
   const json = proposed(proposal, name);
-  const bound = candidate.get(name);
+  const bound = candidate.blind ? undefined : candidate.get(name);
   const agrees =
     json === undefined
       ? !proposal.unset.includes(name)
@@ -87,7 +88,8 @@ function reportOverride(candidate: Candidate, { name, shape }: Field, proposal: 
 
 function keepImmutable(candidate: Candidate, field: Field, proposal: Proposal): void {
   const { name } = field;
-  if (candidate.previous(name) === undefined || !candidate.changed(name)) return;
+  const guessed = candidate.blind && !field.bind && proposed(proposal, name) !== undefined;
+  if (candidate.previous(name) === undefined || !(guessed || candidate.changed(name))) return;
   if (!field.immutableAfterSet && !candidate.entity.draws.some((draw) => draw.reference === name)) return;
   if (candidate.unusable.has(name) && !proposal.unset.includes(name)) return;
   const value = candidate.get(name);

@@ -5,12 +5,15 @@ import type { Json } from '../json/json.js';
 import type { Proposal, StoredRecord, Write } from './decision.js';
 import type { Draft } from './draft.js';
 import { inspectValue } from './field-value.js';
+import { mayRead } from './scope.js';
 
 /** The record that a create or an update would leave, while the stages work on it. */
 export class Candidate {
   readonly data: Record<string, Value>;
   /** Fields that are missing, ill-typed or unresolved. Each has a denial, or depends on one that has. */
   readonly unusable = new Set<string>();
+  /** The actor may not read the stored record, so resending one of its values must not confirm a guess. */
+  readonly blind: boolean;
 
   constructor(
     readonly draft: Draft,
@@ -19,6 +22,7 @@ export class Candidate {
     readonly old: StoredRecord | undefined,
   ) {
     this.data = { ...old?.data };
+    this.blind = old !== undefined && !mayRead(draft.actor, old, draft.now);
   }
 
   get(name: string): Value | undefined {

@@ -1,9 +1,10 @@
 import type { Entity } from '../contract/contract.js';
+import { maxIdCharacters } from '../expression/limits.js';
 import { own, type Values } from '../expression/value.js';
 import type { Candidate } from './candidate.js';
 import type { Draft } from './draft.js';
 import { maxReferrersCounted } from './state.js';
-import { isRecordId, maxIdLength, textTerm } from './term.js';
+import { isRecordId, textTerm } from './term.js';
 
 export function runChecks(candidate: Candidate): void {
   const context = candidate.context();
@@ -24,7 +25,7 @@ export function runChecks(candidate: Candidate): void {
 
 export function checkChosenId(draft: Draft, entity: Entity, id: string): void {
   if (!isRecordId(id)) {
-    const message = `id must have 1 to ${String(maxIdLength)} characters, none of them a control character.`;
+    const message = `id must have 1 to ${maxIdCharacters} characters, none of them a control character.`;
     draft.deny('shape', { rule: 'type', field: 'id', value: id, message });
   } else if (draft.record(entity.name, id)) {
     const message = `A ${entity.name} with this id exists already.`;

@@ -16,6 +16,19 @@ export function conclude(draft: Draft, action: string | null): Decision {
   return { outcome: 'denied', action, ...capped(reported), writes: [], totals: new Map() };
 }
 
+export function undecidable(action: string | null): Decision {
+  const message = 'The service could not decide this proposal.';
+  const finding = { stage: 'check', rule: 'error', field: null, effect: 'deny', message } as const;
+  return {
+    outcome: 'denied',
+    action,
+    findings: [finding],
+    findingsOmitted: 0,
+    writes: [],
+    totals: new Map(),
+  };
+}
+
 function isDenial(finding: FindingWithValue): boolean {
   return finding.effect === 'deny';
 }

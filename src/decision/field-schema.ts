@@ -94,12 +94,12 @@ function numberMisfit({ type, min, max, precision }: NumberShape, json: unknown)
     return { rule: 'type', advice: 'must be a whole number that fits in 64 bits' };
   }
   if (!number || number.e >= maxIntegerDigits) {
-    const digits = `at most ${String(maxIntegerDigits)} digits before the point`;
+    const digits = `at most ${maxIntegerDigits} digits before the point`;
     return { rule: 'type', advice: `must be a plain number, with no symbol or separator and ${digits}` };
   }
   const places = precision ?? maxFractionDigits;
   if (number.decimalPlaces() > places) {
-    const misfit = { rule: 'precision', advice: `must have at most ${String(places)} decimal places` };
+    const misfit = { rule: 'precision', advice: `must have at most ${places} decimal places` };
     return number.decimalPlaces() > maxFractionDigits ? misfit : { ...misfit, usable: true };
   }
   if (min !== undefined && number.lt(min))

@@ -23,7 +23,7 @@ export function readProposal(body: Json | undefined): Proposal | { readonly refu
     unset.length > maxUnsetFields ||
     !unset.every((name) => typeof name === 'string')
   ) {
-    return { refusal: `unset must be a list of at most ${String(maxUnsetFields)} field names.` };
+    return { refusal: `unset must be a list of at most ${maxUnsetFields} field names.` };
   }
   if (typeof dryRun !== 'boolean') return { refusal: 'dry_run must be true or false.' };
   return { action, id, input, unset, dryRun };

@@ -1,12 +1,14 @@
 import type { Entity, Field } from '../contract/contract.js';
 import { canonicalDecimal } from '../expression/decimal.js';
+import { maxIdCharacters } from '../expression/limits.js';
 import { own, type Value, type Values } from '../expression/value.js';
 
-export const maxIdLength = 256;
+const idSizedStart = new RegExp(`^.{0,${maxIdCharacters}}`, 'su');
+const recordId = new RegExp(`^[^\\p{Cc}\\p{Cs}]{1,${maxIdCharacters}}$`, 'u');
 
 /** Whether this text could name a record. Anything else names none, and never reaches a query. */
 export function isRecordId(text: string): boolean {
-  return text.length > 0 && text.length <= maxIdLength && text.isWellFormed() && !/\p{Cc}/u.test(text);
+  return recordId.test(text);
 }
 
 /**
@@ -21,7 +23,8 @@ export function termOf(entity: string, field: Field, value: Value): string {
 }
 
 export function textTerm(entity: string, field: string, text: string): string {
-  return `${entity}.${field}=${text.slice(0, maxIdLength).toWellFormed()}`;
+  const cut = text.length <= maxIdCharacters ? text : (idSizedStart.exec(text)?.[0] ?? '');
+  return `${entity}.${field}=${cut.toWellFormed()}`;
 }
 
 export function termsOf(entity: Entity, data: Values): string[] {

@@ -11,3 +11,5 @@ export const maxCostSteps = 5_000_000;
 export const maxComputedDigits = 100;
 export const maxJoinedCharacters = 1_000_000;
 export const maxJoinedItems = 100_000;
+
+export const maxIdCharacters = 256;

@@ -1,3 +1,5 @@
+import { maxIdCharacters } from './limits.js';
+
 export type Type =
   /** `values` makes it an enum, so that a misspelt literal is a compile error. */
   | { readonly kind: 'string'; readonly maxLength: number; readonly values?: readonly string[] }
@@ -18,7 +20,7 @@ export type Members = ReadonlyMap<string, Member>;
 export const booleanType: Type = { kind: 'boolean' };
 export const integerType: Type = { kind: 'integer' };
 export const decimalType: Type = { kind: 'decimal' };
-export const idType: Type = { kind: 'string', maxLength: 256 };
+export const idType: Type = { kind: 'string', maxLength: maxIdCharacters };
 export const mapKeyType: Type = { kind: 'string', maxLength: 1024 };
 
 export function isNumeric(type: Type): boolean {

@@ -20,10 +20,7 @@ export function parseJson(text: string): Json {
 
   function add(value: Json): void {
     if (++values > maxJsonValues) {
-      throw new CountersignError(
-        'too_many_values',
-        `The JSON holds more than ${String(maxJsonValues)} values.`,
-      );
+      throw new CountersignError('too_many_values', `The JSON holds more than ${maxJsonValues} values.`);
     }
     if (Array.isArray(current)) current.push(value);
     else current[key] = value;
@@ -32,7 +29,7 @@ export function parseJson(text: string): Json {
   function open(container: Container): void {
     add(container);
     if (parents.push(current) > maxJsonDepth) {
-      throw new CountersignError('too_deep', `The JSON is nested more than ${String(maxJsonDepth)} deep.`);
+      throw new CountersignError('too_deep', `The JSON is nested more than ${maxJsonDepth} deep.`);
     }
     current = container;
   }
@@ -75,5 +72,5 @@ export function parseJson(text: string): Json {
 }
 
 function position(line: number, column: number): string {
-  return `line ${String(line + 1)}, column ${String(column + 1)}`;
+  return `line ${line + 1}, column ${column + 1}`;
 }

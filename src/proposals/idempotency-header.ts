@@ -11,6 +11,6 @@ export function readIdempotencyKey(header: string | string[] | undefined): strin
   throw new Problem(
     400,
     'invalid_idempotency_key',
-    `Idempotency-Key must have 1 to ${String(maxKeyLength)} characters.`,
+    `Idempotency-Key must have 1 to ${maxKeyLength} characters.`,
   );
 }

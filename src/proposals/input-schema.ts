@@ -34,7 +34,7 @@ function schemaOfNumber({ type, min, max, precision }: NumberShape): JsonSchema 
     maximum: max === undefined ? undefined : new JsonNumber(max),
   };
   if (type === 'integer') return { type: 'integer', ...bounds };
-  const places = precision === undefined ? '' : `, with at most ${String(precision)} decimal places`;
+  const places = precision === undefined ? '' : `, with at most ${precision} decimal places`;
   return {
     type: ['number', 'string'],
     pattern: '^-?(0|[1-9][0-9]*)([.][0-9]+)?$',

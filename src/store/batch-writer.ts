@@ -13,7 +13,8 @@ import { WriterConnection } from './writer-connection.js';
 export const maxQueueLength = 4096;
 const maxQueueBytes = 64 * 1024 * 1024;
 const maxBatchLength = 256;
-const maxBatchBytes = 2 * 1024 * 1024;
+/** Denied values are hashed under the lock, in time that grows with their size. */
+const maxBatchBytes = 256 * 1024;
 
 interface Waiting {
   readonly submission: Submission;
@@ -66,7 +67,7 @@ export class BatchWriter {
   }
 
   async #drain(): Promise<void> {
-    const { database, contracts, keyring, metrics } = this.#parts;
+    const { database, metrics } = this.#parts;
     await afterPendingInput();
     let connection: WriterConnection | undefined;
     while (this.#queue.length > 0) {
@@ -75,7 +76,7 @@ export class BatchWriter {
       try {
         connection ??= await WriterConnection.open(database);
         const submissions = batch.map(({ submission }) => submission);
-        const answers = await new Batch(submissions, contracts, keyring).run(connection);
+        const answers = await new Batch(submissions, this.#parts).run(connection);
         metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
         for (const answer of answers) this.#answerNext(answer);
       } catch (error) {
@@ -101,8 +102,6 @@ export class BatchWriter {
   #answerNext(answer: Answer): void {
     const waiting = this.#queue.shift();
     this.#queuedBytes -= waiting?.submission.sizeBytes ?? 0;
-    if (answer.kind === 'failed')
-      this.#parts.logger.error({ err: answer.error }, 'A proposal could not be decided');
     waiting?.answer(answer);
   }
 

@@ -1,9 +1,11 @@
 import type { Contract } from '../contract/contract.js';
 import { actorOf, type Actor } from '../decision/actor.js';
 import { decide } from '../decision/decide.js';
-import type { Decision } from '../decision/decision.js';
-import { State } from '../decision/state.js';
+import { undecidable } from '../decision/conclude.js';
+import type { Decision, Proposal } from '../decision/decision.js';
+import { State, type Need } from '../decision/state.js';
 import { instantAt } from '../expression/instant.js';
+import type { Logger } from '../telemetry/logger.js';
 import type { ContractStore } from './contract-store.js';
 import { idempotencyKeyOf, idempotencyLifetimeMs } from './idempotency.js';
 import type { Keyring } from './keyring.js';
@@ -34,32 +36,31 @@ export class Batch {
   readonly #totals = new Map<string, string>();
   readonly #answers: Answer[] = [];
   #load = new Load();
+  #rounds = 0;
 
   constructor(
     private readonly submissions: readonly Submission[],
-    private readonly contracts: ContractStore,
-    private readonly keyring: Keyring,
+    private readonly parts: {
+      readonly contracts: ContractStore;
+      readonly keyring: Keyring;
+      readonly logger: Logger;
+    },
   ) {}
 
   /** Resolves after the commit. Answers are in order; submissions left without one go in the next batch. */
   async run(connection: WriterConnection): Promise<Answer[]> {
     // Asking which keys are needed decides nothing, so the first load can travel with the lock.
-    const { latest } = this.contracts;
+    const { latest } = this.parts.contracts;
     if (latest)
       for (const submission of this.submissions) this.#attempt(submission, latest, instantAt(Date.now()));
     const [transaction, loaded] = await LogTransaction.begin(connection, ...this.#load.statements());
     this.#load.fill(loaded, this.#state, this.#answered);
 
-    const contract = await this.contracts.activeAs(transaction.contractId);
-    for (let round = 1; !this.#advance(transaction, contract) && round < maxLoadRounds; round++) {
+    const contract = await this.parts.contracts.activeAs(transaction.contractId);
+    while (!this.#advance(transaction, contract)) {
       const [more] = await connection.send(...this.#load.statements());
       this.#load.fill(more, this.#state, this.#answered);
-    }
-    if (this.#answers.length === 0) {
-      this.#answers.push({
-        kind: 'failed',
-        error: new RangeError('The decision needs too many rounds of loading.'),
-      });
+      if (++this.#rounds >= maxLoadRounds && this.#answers.length > 0) break;
     }
 
     addRecordRows(transaction.rows, contract, this.#state.uncommitted);
@@ -84,24 +85,36 @@ export class Batch {
   }
 
   #attempt({ identity, proposal, idempotency }: Submission, contract: Contract, now: string): Attempt {
-    try {
-      const actor = actorOf(contract, identity);
-      const key = idempotency && idempotencyKeyOf(this.keyring, actor, idempotency.key);
-      const earlier = key === undefined ? null : this.#answered.get(key);
-      if (earlier) {
-        const same = earlier.payload === idempotency?.payload;
-        return same ? { kind: 'repeated', decision: earlier.decision } : { kind: 'key_reused' };
-      }
-      if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
-      const decision = decide(contract, actor, proposal, this.#state, { now, newId });
-      if (!('needs' in decision)) {
-        return earlier === undefined ? { kind: 'unloaded' } : { kind: 'ready', decision, actor, key };
-      }
-      for (const need of decision.needs) this.#load.add(need.table, need.key);
-      return { kind: 'unloaded' };
-    } catch (error) {
-      return { kind: 'failed', error };
+    const actor = actorOf(contract, identity);
+    const key = idempotency && idempotencyKeyOf(this.parts.keyring, actor, idempotency.key);
+    const earlier = key === undefined ? null : this.#answered.get(key);
+    if (earlier) {
+      const same = earlier.payload === idempotency?.payload;
+      return same ? { kind: 'repeated', decision: earlier.decision } : { kind: 'key_reused' };
     }
+    if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
+    const decision = this.#decide(contract, actor, proposal, now);
+    if (!('needs' in decision)) {
+      return earlier === undefined ? { kind: 'unloaded' } : { kind: 'ready', decision, actor, key };
+    }
+    for (const need of decision.needs) this.#load.add(need.table, need.key);
+    return { kind: 'unloaded' };
+  }
+
+  /** A fault in deciding one proposal is a logged denial, and leaves its neighbours alone. */
+  #decide(
+    contract: Contract,
+    actor: Actor,
+    proposal: Proposal,
+    now: string,
+  ): Decision | { needs: readonly Need[] } {
+    try {
+      const decision = decide(contract, actor, proposal, this.#state, { now, newId });
+      if (!('needs' in decision) || this.#rounds < maxLoadRounds) return decision;
+    } catch (error) {
+      this.parts.logger.error({ err: error }, 'a proposal could not be decided');
+    }
+    return undecidable(contract.actions.get(proposal.action)?.name ?? null);
   }
 
   #settle(
@@ -114,7 +127,7 @@ export class Batch {
     const leaf = leafOf(decision, submission, actor, {
       at: transaction.at,
       contract: contract.id,
-      keyring: this.keyring,
+      keyring: this.parts.keyring,
     });
     logDecision(transaction, leaf, decision);
     if (!submission.proposal.dryRun) {

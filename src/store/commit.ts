@@ -57,7 +57,7 @@ export class Commit {
     const name = `write ${used.map((part) => partNames.indexOf(part).toString(36)).join('')}`;
     const text =
       texts.get(name) ??
-      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${String(index + 1)}`)})`).join(', ')} SELECT`;
+      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${index + 1}`)})`).join(', ')} SELECT`;
     texts.set(name, text);
     return { name, text, values: used.map((part) => JSON.stringify(this.#rows.get(part))) };
   }

@@ -40,7 +40,7 @@ export class Database {
   #closed: Promise<void> | undefined;
 
   constructor(connection: pg.ClientConfig, schema: string) {
-    this.pool = createPool({ ...connection, max: maxReadConnections });
+    this.pool = createPool({ ...connection, max: maxReadConnections, query_timeout: silenceTimeoutMs });
     this.writerPool = createPool({
       ...connection,
       max: maxWriterConnections,
@@ -100,7 +100,7 @@ function connectionConfig(setting: string, url: string, extraSettings: string[] 
 }
 
 function createPool(config: pg.PoolConfig): pg.Pool {
-  const pool = new pg.Pool({ ...config, query_timeout: silenceTimeoutMs });
+  const pool = new pg.Pool(config);
   pool.on('error', survive);
   pool.on('connect', (client) => client.on('error', survive));
   return pool;

@@ -20,7 +20,7 @@ const lookups: Record<Source, string> = {
     WHERE entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)`,
   totals: `SELECT to_json(amount::text) FROM totals WHERE key = wanted.key`,
   referrers: `SELECT to_json(count(*)) FROM
-    (SELECT FROM record_terms WHERE term = wanted.key LIMIT ${String(maxReferrersCounted)}) AS referrers`,
+    (SELECT FROM record_terms WHERE term = wanted.key LIMIT ${maxReferrersCounted}) AS referrers`,
   idempotency: `SELECT json_build_object('payload', payload, 'decision', decision) FROM idempotency_keys
     WHERE key = wanted.key AND expires_at > now()`,
 };
@@ -40,7 +40,7 @@ export class Load {
     if (wanted.length === 0) return [];
     const columns = wanted.map(
       (source, index) => `(SELECT json_agg((${lookups[source]}) ORDER BY place)
-        FROM json_array_elements_text($${String(index + 1)}) WITH ORDINALITY AS wanted (key, place)) AS ${source}`,
+        FROM json_array_elements_text($${index + 1}) WITH ORDINALITY AS wanted (key, place)) AS ${source}`,
     );
     return [
       {

@@ -9,9 +9,9 @@ const statementTimeoutMs = 10_000;
 
 // Every statement here finds rows by key. A plan cached while a table was small must not scan it.
 const sessionSettings = `
-  SET idle_in_transaction_session_timeout = ${String(stallTimeoutMs)};
-  SET lock_timeout = ${String(lockTimeoutMs)};
-  SET statement_timeout = ${String(statementTimeoutMs)};
+  SET idle_in_transaction_session_timeout = ${stallTimeoutMs};
+  SET lock_timeout = ${lockTimeoutMs};
+  SET statement_timeout = ${statementTimeoutMs};
   SET default_transaction_isolation = 'read committed';
   SET plan_cache_mode = force_generic_plan;
   SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;

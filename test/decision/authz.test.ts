@@ -79,6 +79,21 @@ test('two grants do not add up to one wider change', () => {
   expect(both('ticket.update', { title: 'b', priority: 2 }, { id: 'mine' }).outcome).toBe('denied');
 });
 
+test("one grant's fields never combine with another's lack of a condition", () => {
+  const both = sandbox(`
+roles:
+  small: { kind: agent, grants: { pay.create: record.amount <= 100 } }
+  noter: { kind: agent, grants: { pay.create: { fields: [memo] } } }
+entities: { pay: { fields: { amount: { type: integer }, memo: { type: string, optional: true } } } }
+`).as('alice', 'small', 'noter');
+  expect([100, 101].map((amount) => both('pay.create', { amount }).outcome)).toEqual(['allowed', 'denied']);
+});
+
+test('an override does not confirm a guess about an unreadable record', () => {
+  const guess = (author) => world.as('t', 'triage')('ticket.update', { author }, { id: 'mine' }).found;
+  expect([guess('root'), guess('wrong')]).toEqual(Array(2).fill(['param_binding bind author']));
+});
+
 test('only a non-agent chooses an id, and never one that is taken or malformed', () => {
   expect(world.as('alice', 'bot')('ticket.create', ticket, { id: 'x' }).found).toEqual(['authz grant id']);
   expect(alice('ticket.create', ticket, { id: 'theirs' }).found).toEqual(['check duplicate_id id']);

@@ -85,3 +85,23 @@ test('an increase is allowed exactly when all increases so far leave room for it
   });
   fc.assert(property, { seed: 1, numRuns: 100 });
 });
+
+test('a bound amount cannot draw on an anchor that has left the scope', () => {
+  const world = sandbox(`
+roles:
+  admin: { kind: service, grants: { quote.create: true, quote.update: true } }
+  bot: { kind: agent, grants: { quote.read: record.open, line.create: true, line.update: { fields: [count] } } }
+entities:
+  quote: { fields: { open: { type: boolean }, cap: { type: integer } } }
+  line:
+    fields:
+      quote: { type: reference, entity: quote }
+      count: { type: integer }
+      amount: { type: integer, param_binding: { bind: count * 10, draws_down: quote.cap } }
+`);
+  const [admin, bot] = [world.as('root', 'admin'), world.as('alice', 'bot')];
+  admin('quote.create', { open: true, cap: 500 }, { id: 'q' });
+  const { id } = bot('line.create', { quote: 'q', count: 1 });
+  admin('quote.update', { open: false }, { id: 'q' });
+  expect(bot('line.update', { count: 50 }, { id }).found).toEqual(['param_binding reference quote']);
+});

@@ -1,9 +1,8 @@
 import type { Environment } from '../../expression/expression.js';
+import { maxIdCharacters } from '../../expression/limits.js';
 import type { Member, Members, Type } from '../../expression/type.js';
 import { typeOfShape } from '../shape-type.js';
 import type { EntityOutline } from './entity-outline.js';
-
-const maxRecordIdCharacters = 256;
 
 /** Everything that a contract declares, and what each kind of expression sees of it. */
 export class Scope {
@@ -32,7 +31,7 @@ export class Scope {
 
   forGrant(entity: EntityOutline): Environment {
     const members = new Map(this.#fieldsOf(entity));
-    members.set('id', required({ kind: 'string', maxLength: maxRecordIdCharacters }));
+    members.set('id', required({ kind: 'string', maxLength: maxIdCharacters }));
     const variables = new Map(this.#everywhere).set('record', required({ kind: 'object', members }));
     return { variables, entities: this.#members };
   }
