@@ -15,6 +15,10 @@ const options = readOptions();
 const cleanUpSteps = [];
 const cleanUp = (step) => cleanUpSteps.push(step);
 
+// A signal takes effect between runs, when all that was started is known and can be stopped.
+const interruption = new AbortController();
+for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interruption.abort());
+
 async function paymentRequests(provider) {
   const tokens = new Map();
   for (const sub of users) {
@@ -33,6 +37,7 @@ async function runRounds(database, servers, requestFor) {
       const { status, payments } = cases[name];
       const load = { requests: payments.map(requestFor), status, seconds, connections };
       for (const server of round % 2 === 1 ? servers : servers.toReversed()) {
+        interruption.signal.throwIfAborted();
         const figures = await measure(database, server, load);
         if (round > 0) runs.push({ round, case: name, contender: server.name, ...figures });
       }
@@ -63,12 +68,12 @@ async function bench() {
   return { setup, results: summarise(runs, servers[0].name), runs };
 }
 
-const interrupted = new Promise((_resolve, reject) => {
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => reject(new Error('Interrupted.')));
-});
 try {
-  const report = await Promise.race([bench(), interrupted]);
+  const report = await bench();
   console.log(options.json ? JSON.stringify(report, null, 2) : markdownReport(report));
+} catch (error) {
+  console.error(interruption.signal.aborted ? 'Interrupted.' : error);
+  process.exitCode = 1;
 } finally {
   while (cleanUpSteps.length > 0) await cleanUpSteps.pop()();
 }
