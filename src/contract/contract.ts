@@ -10,6 +10,7 @@ export interface Contract {
   readonly entities: ReadonlyMap<string, Entity>;
   /** Everything that can be proposed, by name. */
   readonly actions: ReadonlyMap<string, Action>;
+  readonly limits: readonly Limit[];
 }
 
 export interface SourceFile {
@@ -55,10 +56,12 @@ export interface Action {
 export interface Entity {
   readonly name: string;
   readonly description?: string;
+  /** Why an agent may create or delete these records although a rule relies on their existence. */
+  readonly agentWritable?: string;
   readonly fields: ReadonlyMap<string, Field>;
   /** The fields with a `bind`, each after the bound fields that it reads. */
   readonly boundFields: readonly Field[];
-  /** Run on create and update. They see the fields by name, `actor`, `now` and the optional `old`. */
+  /** They see the fields by name, `actor`, `now` and the optional `old`. */
   readonly checks: readonly Check[];
   /** The totals that this entity's fields add to. */
   readonly draws: readonly Draw[];
@@ -80,6 +83,8 @@ export interface Field {
   /** Sees the same, and `value`, which is never absent. */
   readonly assert?: Expression;
   readonly immutableAfterSet: boolean;
+  /** Why an agent may write this field although a rule relies on it. */
+  readonly agentWritable?: string;
 }
 
 export type Shape =
@@ -111,8 +116,49 @@ export interface Draw {
   readonly anchorField: string;
 }
 
-export interface Check {
+/** What happens when a check or a limit fails. Only a limit can freeze. */
+export type Enforcement =
+  | { readonly effect: 'deny' | 'observe' | 'freeze' }
+  | {
+      readonly effect: 'confirm';
+      /** Human roles, or `user`. One of them must approve. */
+      readonly approvers: readonly string[];
+      readonly expiresMs: number;
+    };
+
+/** Among `approvers`: the person whom the agent acts for. */
+export const userApprover = 'user';
+
+export interface Rule {
   readonly name: string;
-  readonly assert: Expression;
   readonly message: string;
+  readonly enforcement: Enforcement;
+}
+
+export interface Check extends Rule {
+  readonly assert: Expression;
+  /** On delete, the fields and `old` are the record as it stands. */
+  readonly on: readonly Operation[];
+}
+
+/** A rolling window over what its sources add up to, for each value of its key. */
+export interface Limit extends Rule {
+  readonly measure: 'sum' | 'count';
+  readonly sources: readonly LimitSource[];
+  readonly max: string;
+  readonly windowMs: number;
+  /** Sorted. Absent: it applies to every agent token. */
+  readonly roles?: readonly string[];
+}
+
+export interface LimitSource {
+  /** An entity. */
+  readonly subject: string;
+  /** For a sum, a number field; for a count, an operation. */
+  readonly member: string;
+  /**
+   * The parts of the key, sorted by their canonical text, which is the same for every source. They
+   * see `actor`, and the written record's fields both by name and as `record`.
+   */
+  readonly per: readonly Expression[];
 }

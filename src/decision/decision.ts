@@ -10,10 +10,10 @@ export interface Proposal {
   readonly dryRun: boolean;
 }
 
-export const stages = ['authz', 'param_binding', 'shape', 'check', 'limit'] as const;
+export const stages = ['authz', 'param_binding', 'shape', 'check', 'limit', 'approval'] as const;
 export type Stage = (typeof stages)[number];
 
-export const effects = ['deny', 'override'] as const;
+export const effects = ['deny', 'override', 'observe', 'freeze', 'confirm'] as const;
 export type Effect = (typeof effects)[number];
 
 /** Holds only the contract's words, never the caller's, so it can be stored and shown. */
@@ -45,7 +45,7 @@ export interface Write extends StoredRecord {
   readonly before?: Values;
 }
 
-export const outcomes = ['allowed', 'denied'] as const;
+export const outcomes = ['allowed', 'pending', 'denied'] as const;
 export type Outcome = (typeof outcomes)[number];
 
 export interface Decision {
