@@ -14,3 +14,10 @@ export const maxTextCharacters = 2000;
 
 export const defaultStringCharacters = 10_000;
 export const maxStringCharacters = 100_000;
+
+const dayMs = 24 * 60 * 60 * 1000;
+export const defaultExpiryMs = dayMs;
+export const maxExpiryMs = 30 * dayMs;
+export const maxWindowMs = 366 * dayMs;
+export const maxLimits = 200;
+export const maxKeyParts = 16;

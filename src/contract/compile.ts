@@ -1,4 +1,5 @@
 import { maxContractBytes, maxContractFiles } from './bounds.js';
+import { checkLimits } from './check-limits.js';
 import { contractId } from './contract-id.js';
 import type { Contract, SourceFile } from './contract.js';
 import { compareText, type Diagnostic } from './diagnostic.js';
@@ -7,6 +8,7 @@ import { Report, ReportFull } from './report.js';
 import { readClaims, typeOfActor } from './sections/actor.js';
 import { readOutlines } from './sections/entity-outline.js';
 import { readEntityRules } from './sections/entity-rules.js';
+import { readLimits } from './sections/limits.js';
 import { mergeFiles } from './sections/merge-files.js';
 import { readRoles } from './sections/roles.js';
 import { Scope } from './sections/scope.js';
@@ -21,7 +23,7 @@ export function compileContract(files: readonly SourceFile[]): CompiledContract 
   const report = new Report(sources);
   try {
     const contract = checkSize(sources, report) && readContract(sources, report);
-    if (contract) return { contract };
+    if (contract && report.isEmpty) return { contract };
   } catch (error) {
     if (!(error instanceof ReportFull)) throw error;
   }
@@ -50,19 +52,23 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
 
   const claims = readClaims(sections.claims, report);
   const scope = new Scope(readOutlines(sections.entities, report), typeOfActor(claims));
-  const unlinked = [...scope.entities.values()].map((outline) => readEntityRules(outline, scope, report));
   const roles = readRoles(sections.roles, scope, report);
+  const unlinked = [...scope.entities.values()].map((outline) =>
+    readEntityRules(outline, scope, roles, report),
+  );
+  const limits = readLimits(sections.limits, scope, roles, report);
   if (!report.isEmpty) return undefined;
 
   const entities = linkEntities(unlinked, roles);
-  return {
-    id: contractId({ claims, roles, entities }),
-    files,
-    claims,
-    roles,
-    entities,
-    actions: actionsOf(entities),
-  };
+  for (const entity of entities.values()) {
+    const outline = scope.entities.get(entity.name);
+    if (outline) report.places.set(entity, outline.at);
+    if (outline?.agentWritable) report.agentWritablePlaces.set(entity, outline.agentWritable.at);
+  }
+  const meaning = { claims, roles, entities, limits };
+  const contract = { id: contractId(meaning), files, ...meaning, actions: actionsOf(entities) };
+  checkLimits(contract, report);
+  return contract;
 }
 
 function checkSize(files: readonly SourceFile[], report: Report): boolean {

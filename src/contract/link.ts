@@ -1,9 +1,8 @@
-import type { Action, Draw, Entity, Operation, Role } from './contract.js';
+import type { Action, Draw, Entity, Role } from './contract.js';
 import { compareText } from './diagnostic.js';
+import { operations } from './operations.js';
 import { matchedFields } from './read-condition.js';
 import type { UnlinkedEntity } from './sections/entity-rules.js';
-
-const operations: readonly Operation[] = ['create', 'update', 'delete'];
 
 /** Tells each entity what draws on it, what refers to it, and which fields its readers match. */
 export function linkEntities(

@@ -18,8 +18,10 @@ export class Report {
   readonly faultyNames = new Set<string>();
   /** A whole file or section was unreadable, so any name might be defined there. */
   incomplete = false;
-  /** Where each compiled grant, field and expression was written. */
+  /** Where each compiled grant, entity, field, check, limit and expression was written. */
   readonly places = new Map<object, Location>();
+  /** Where the `agent_writable` of a compiled entity or field was written. */
+  readonly agentWritablePlaces = new Map<object, Location>();
 
   readonly #texts: ReadonlyMap<string, string>;
   readonly #mistakes = new Map<string, Mistake & { readonly at: Location }>();

@@ -1,41 +1,63 @@
 import type { Environment } from '../../expression/expression.js';
-import type { Check } from '../contract.js';
+import type { Check, Operation, Role } from '../contract.js';
+import { defaultCheckOperations, operations } from '../operations.js';
 import type { Report } from '../report.js';
 import {
   readChoice,
   readEntries,
   readKeys,
+  readOneOrMore,
   readProse,
   reportMissing,
   reportWrongType,
 } from '../yaml/read.js';
 import { typeOfTree, type Entry, type Tree } from '../yaml/tree.js';
+import { enforcementKeys, readEnforcement } from './enforcement.js';
 import { condition, readExpression } from './expression.js';
-import { checkName } from './names.js';
+import { checkRuleName } from './names.js';
 
-const builtInRules = ['transition', 'referenced'];
-
-export function readChecks(tree: Tree | undefined, environment: Environment, report: Report): Check[] {
-  return (readEntries(tree, report) ?? []).flatMap((entry) => readCheck(entry, environment, report) ?? []);
+export function readChecks(
+  tree: Tree | undefined,
+  environment: Environment,
+  roles: ReadonlyMap<string, Role>,
+  report: Report,
+): Check[] {
+  return (readEntries(tree, report) ?? []).flatMap(
+    (entry) => readCheck(entry, environment, roles, report) ?? [],
+  );
 }
 
-function readCheck({ key, value }: Entry, environment: Environment, report: Report): Check | undefined {
+function readCheck(
+  { key, value }: Entry,
+  environment: Environment,
+  roles: ReadonlyMap<string, Role>,
+  report: Report,
+): Check | undefined {
   const name = key.text;
-  checkName(
-    key,
-    'a check',
-    builtInRules.includes(name) ? 'a built-in rule has that name' : undefined,
-    report,
-  );
+  checkRuleName(key, 'a check', report);
   if (typeOfTree(value) === 'text') {
     reportWrongType(value, 'a mapping', 'Put the condition under `assert:`.', report);
     return undefined;
   }
-  const keys = readKeys(value, ['assert', 'message', 'effect'], 'a check', report);
+  const keys = readKeys(value, ['assert', 'message', 'on', ...enforcementKeys], 'a check', report);
   if (!keys) return undefined;
   if (!keys.assert) reportMissing(key.at, 'A check', 'assert', 'amount <= 1000', report);
-  readChoice(keys.effect, ['deny'], 'an effect of a check', report);
-  const message = readProse(keys.message, report) ?? `The check ${name} failed.`;
+  const enforcement = readEnforcement(keys, 'check', roles, report);
+  const message =
+    readProse(keys.message, report) ??
+    (enforcement?.effect === 'confirm'
+      ? `The check ${name} asks for approval.`
+      : `The check ${name} failed.`);
+  const on = keys.on ? readOperations(keys.on, report) : defaultCheckOperations;
   const assert = readExpression(keys.assert, environment, condition, report);
-  return assert && { name, assert, message };
+  if (!assert || !enforcement) return undefined;
+
+  const check = { name, assert, message, enforcement, on };
+  report.places.set(check, key.at);
+  return check;
+}
+
+function readOperations(tree: Tree, report: Report): Operation[] {
+  const named = readOneOrMore(tree, report)?.map((item) => readChoice(item, operations, 'a write', report));
+  return operations.filter((operation) => named?.includes(operation));
 }

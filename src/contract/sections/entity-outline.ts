@@ -23,15 +23,18 @@ export interface EntityOutline {
   readonly description: string | undefined;
   readonly fields: ReadonlyMap<string, FieldOutline>;
   readonly checks: Tree | undefined;
+  readonly agentWritable: Tree | undefined;
+  readonly at: Location;
 }
 
 export interface FieldOutline {
   readonly field: Pick<Field, 'name' | 'description' | 'shape' | 'optional'>;
   readonly binding: Tree | undefined;
+  readonly agentWritable: Tree | undefined;
   readonly at: Location;
 }
 
-const fieldKeys = [...shapeKeys, 'optional', 'description', 'param_binding'] as const;
+const fieldKeys = [...shapeKeys, 'optional', 'description', 'param_binding', 'agent_writable'] as const;
 const variableNames = ['id', 'actor', 'now', 'old', 'value', 'record'];
 
 export function readOutlines(entries: readonly Entry[], report: Report): Map<string, EntityOutline> {
@@ -44,7 +47,7 @@ function readOutline({ key, value }: Entry, scope: ShapeScope, report: Report): 
   const clash = systemGrants.find((grant) => grant.startsWith(`${name}.`));
   checkName(key, 'an entity', clash && `the grant \`${clash}\` is built in`, report);
 
-  const keys = readKeys(value, ['description', 'fields', 'checks'], 'an entity', report);
+  const keys = readKeys(value, ['description', 'fields', 'checks', 'agent_writable'], 'an entity', report);
   if (keys && !keys.fields)
     reportMissing(key.at, 'An entity', 'fields', '{ title: { type: string } }', report);
   const entries = keys?.fields && readEntries(keys.fields, report);
@@ -64,7 +67,14 @@ function readOutline({ key, value }: Entry, scope: ShapeScope, report: Report): 
     if (field) fields.set(entry.key.text, field);
     else report.faultyNames.add(entry.key.text);
   }
-  return { name, description: readProse(keys?.description, report), fields, checks: keys?.checks };
+  return {
+    name,
+    description: readProse(keys?.description, report),
+    fields,
+    checks: keys?.checks,
+    agentWritable: keys?.agent_writable,
+    at: key.at,
+  };
 }
 
 function readField({ key, value }: Entry, scope: ShapeScope, report: Report): FieldOutline | undefined {
@@ -83,7 +93,7 @@ function readField({ key, value }: Entry, scope: ShapeScope, report: Report): Fi
   const description = readProse(keys.description, report);
   if (!isNamed || !shape || optional === undefined) return undefined;
   const field = { name, shape, optional, ...(description && { description }) };
-  return { field, binding: keys.param_binding, at: key.at };
+  return { field, binding: keys.param_binding, agentWritable: keys.agent_writable, at: key.at };
 }
 
 function whyReserved(name: string): string | undefined {

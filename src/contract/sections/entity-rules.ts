@@ -1,7 +1,8 @@
-import type { Draw, Entity, Field } from '../contract.js';
+import type { Draw, Entity, Field, Role } from '../contract.js';
 import type { Report } from '../report.js';
 import { typeOfShape } from '../shape-type.js';
 import { readBoolean, readKeys, reportWrongType } from '../yaml/read.js';
+import { readAgentWritable } from './agent-writable.js';
 import { orderBoundFields } from './bind-order.js';
 import { readChecks } from './checks.js';
 import { readDraw } from './draws-down.js';
@@ -14,21 +15,29 @@ export type UnlinkedEntity = Omit<Entity, 'drawnBy' | 'referredBy' | 'indexedFie
 
 const bindingKeys = ['bind', 'immutable_after_set', 'assert', 'draws_down'] as const;
 
-export function readEntityRules(entity: EntityOutline, scope: Scope, report: Report): UnlinkedEntity {
+export function readEntityRules(
+  entity: EntityOutline,
+  scope: Scope,
+  roles: ReadonlyMap<string, Role>,
+  report: Report,
+): UnlinkedEntity {
   const fields = new Map<string, Field>();
   const draws: Draw[] = [];
   for (const [name, outline] of entity.fields) {
     const { field, draw } = readBinding(outline, entity, scope, report);
     report.places.set(field, outline.at);
+    if (outline.agentWritable) report.agentWritablePlaces.set(field, outline.agentWritable.at);
     fields.set(name, field);
     if (draw) draws.push(draw);
   }
+  const agentWritable = readAgentWritable(entity.agentWritable, report);
   return {
     name: entity.name,
+    ...(agentWritable && { agentWritable }),
     ...(entity.description && { description: entity.description }),
     fields,
     boundFields: orderBoundFields(fields, report),
-    checks: readChecks(entity.checks, scope.forRule(entity), report),
+    checks: readChecks(entity.checks, scope.forRule(entity), roles, report),
     draws,
   };
 }
@@ -49,8 +58,15 @@ function readBinding(
   const bind = keys.bind && readExpression(keys.bind, scope.forRule(entity), type, report);
   const assert = keys.assert && readExpression(keys.assert, scope.forRule(entity, type), condition, report);
   const immutableAfterSet = readBoolean(keys.immutable_after_set, report) ?? false;
+  const agentWritable = readAgentWritable(outline.agentWritable, report);
   return {
-    field: { ...outline.field, ...(bind && { bind }), ...(assert && { assert }), immutableAfterSet },
+    field: {
+      ...outline.field,
+      ...(bind && { bind }),
+      ...(assert && { assert }),
+      immutableAfterSet,
+      ...(agentWritable && { agentWritable }),
+    },
     draw: readDraw(keys.draws_down, outline, entity, scope, report),
   };
 }

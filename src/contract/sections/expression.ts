@@ -13,7 +13,7 @@ export const condition: Type = { kind: 'boolean' };
 export function readExpression(
   tree: Tree | undefined,
   environment: Environment,
-  expected: Type,
+  expected: Type | undefined,
   report: Report,
 ): Expression | undefined {
   if (tree?.kind !== 'scalar' || typeOfTree(tree) === 'null') {
@@ -68,9 +68,9 @@ function isEcho(problem: ExpressionProblem, source: string, report: Report): boo
 function withQuotingHint(
   problem: ExpressionProblem,
   { style, text }: Scalar,
-  expected: Type,
+  expected: Type | undefined,
 ): ExpressionProblem {
-  if (expected.kind !== 'string' || !isUnknownName(problem) || !/^\w+$/.test(text)) return problem;
+  if (expected?.kind !== 'string' || !isUnknownName(problem) || !/^\w+$/.test(text)) return problem;
   if (style === 'plain' && !expected.values?.includes(text)) return problem;
   return {
     ...problem,

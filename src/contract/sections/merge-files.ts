@@ -6,27 +6,32 @@ import { duplicate } from '../yaml/tree-builder.js';
 import type { Entry, Tree } from '../yaml/tree.js';
 
 /** The definitions of all files, each section sorted by name. */
-export type Sections = Readonly<Record<'claims' | 'roles' | 'entities', readonly Entry[]>>;
+export type Sections = Readonly<Record<'claims' | 'roles' | 'entities' | 'limits', readonly Entry[]>>;
 
 export function mergeFiles(paths: readonly string[], report: Report): Sections {
   const budget = { usedCharacters: 0 };
   const files = paths.map((path) => {
     const keys = readKeys(
       parseFile(path, budget, report),
-      ['actor', 'roles', 'entities'],
+      ['actor', 'roles', 'entities', 'limits'],
       'a contract',
       report,
     );
     const actor = readKeys(keys?.actor, ['claims'], '`actor`', report);
     if (!keys || !actor) report.incomplete = true;
-    return { claims: actor?.claims, roles: keys?.roles, entities: keys?.entities };
+    return { claims: actor?.claims, roles: keys?.roles, entities: keys?.entities, limits: keys?.limits };
   });
   const merge = (section: keyof Sections): Entry[] =>
     mergeSection(
       files.map((file) => file[section]),
       report,
     );
-  return { claims: merge('claims'), roles: merge('roles'), entities: merge('entities') };
+  return {
+    claims: merge('claims'),
+    roles: merge('roles'),
+    entities: merge('entities'),
+    limits: merge('limits'),
+  };
 }
 
 function mergeSection(trees: readonly (Tree | undefined)[], report: Report): Entry[] {

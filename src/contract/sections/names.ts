@@ -8,6 +8,11 @@ export const celKeywords: readonly string[] =
     ' ',
   );
 
+const builtInRules =
+  'draws_down duplicate_id error expired frozen grant open_proposals referenced rejected stale transition'.split(
+    ' ',
+  );
+
 /** Whether the key is a usable name. `reserved` says why it is taken, if it is. */
 export function checkName(key: Scalar, what: string, reserved: string | undefined, report: Report): boolean {
   const name = key.text;
@@ -34,6 +39,10 @@ export function checkName(key: Scalar, what: string, reserved: string | undefine
   }
   report.faultyNames.add(name);
   return false;
+}
+
+export function checkRuleName(key: Scalar, what: string, report: Report): void {
+  checkName(key, what, builtInRules.includes(key.text) ? 'a built-in rule has that name' : undefined, report);
 }
 
 function isName(name: string): boolean {

@@ -1,7 +1,9 @@
+import { suggestion } from '../../expression/suggest.js';
 import type { Grant, Role } from '../contract.js';
 import type { Report } from '../report.js';
+import { quoted } from '../wording.js';
 import { readChoice, readEntries, readKeys, readProse, reportMissing } from '../yaml/read.js';
-import type { Entry } from '../yaml/tree.js';
+import type { Entry, Scalar } from '../yaml/tree.js';
 import { tokenKinds } from './actor.js';
 import { readGrant } from './grants.js';
 import { checkRoleName } from './names.js';
@@ -26,5 +28,24 @@ export function readRoles(entries: readonly Entry[], scope: Scope, report: Repor
     }
     if (kind) roles.set(key.text, { name: key.text, kind, grants });
   }
+  for (const { key } of entries) if (!roles.has(key.text)) report.faultyNames.add(key.text);
   return roles;
+}
+
+/** `otherNames` are also suggested for a misspelt one. */
+export function findRole(
+  { text, at }: Scalar,
+  roles: ReadonlyMap<string, Role>,
+  report: Report,
+  otherNames: readonly string[] = [],
+): Role | undefined {
+  const role = roles.get(text);
+  if (!role && !report.mayBeDefined(text)) {
+    report.add(at, {
+      code: 'unknown_role',
+      message: `There is no role ${quoted(text)}.`,
+      hint: suggestion(text, [...roles.keys(), ...otherNames]),
+    });
+  }
+  return role;
 }

@@ -36,6 +36,12 @@ export class Scope {
     return { variables, entities: this.#members };
   }
 
+  /** It has `now` so that a use of it can be refused with the reason. */
+  forLimitKey(entity: EntityOutline): Environment {
+    const { variables, entities } = this.forGrant(entity);
+    return { variables: new Map([...this.#fieldsOf(entity), ...variables]), entities };
+  }
+
   #fieldsOf(entity: EntityOutline): Members {
     return this.#members.get(entity.name) ?? membersOf(entity);
   }

@@ -166,3 +166,14 @@ export function readTextList(tree: Tree | undefined, report: Report): Scalar[] |
   }
   return isWhole ? [...items.values()] : undefined;
 }
+
+/** One text, or a list of at least one. */
+export function readOneOrMore(tree: Tree | undefined, report: Report): Scalar[] | undefined {
+  if (tree?.kind !== 'sequence') {
+    const one = readText(tree, report);
+    return one && [one];
+  }
+  if (tree.items.length > 0) return readTextList(tree, report);
+  report.add(tree.at, { code: 'invalid_value', message: 'This list is empty.', hint: 'List at least one.' });
+  return undefined;
+}
