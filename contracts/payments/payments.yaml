@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../../schema/contract.schema.json
 
 # The back office quotes a customer a cap. That customer's agent may then make payments against the
-# quote: only to the customer, and in total never more than the cap.
+# quote: only to the customer, and in total never more than the cap. A large payment waits for a
+# person, and limits bound what one customer's agents can do in a day.
 
 roles:
   agent:
@@ -24,6 +25,27 @@ roles:
       quote.read: true
       quote.update: true
       payment.read: true
+
+  customer:
+    kind: human
+    description: The person whom an agent acts for.
+    grants:
+      quote.read: record.customer == actor.user_name
+      payment.read: record.recipient == actor.user_name
+
+  finance:
+    kind: human
+    description: A person who approves large payments.
+    grants:
+      payment.read: true
+      quote.read: true
+
+  operator:
+    kind: human
+    description: A person who freezes agents, lifts freezes and publishes contracts.
+    grants:
+      agents.freeze: true
+      contract.publish: true
 
   auditor:
     kind: human
@@ -73,3 +95,25 @@ entities:
         description: A note on what the payment is for.
         optional: true
         max_length: 1000
+    checks:
+      large_payment:
+        assert: amount <= 1000
+        message: Payments over 1,000 need approval.
+        effect: confirm
+        approvers: [finance]
+        expires: 1h
+
+limits:
+  daily_spend:
+    sum: [payment.amount]
+    per: actor.user_name
+    max: 5000
+    window: 24h
+
+  # No honest agent writes this often, so one that does is stopped until an operator has looked.
+  runaway:
+    count: [payment.create, payment.update]
+    per: actor.user_name
+    max: 300
+    window: 10m
+    effect: freeze

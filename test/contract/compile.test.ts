@@ -46,6 +46,36 @@ describe('the compiled contract', () => {
     expect(contract.actions.get('budget.delete')).toMatchObject({ operation: 'delete', entity: budget });
   });
 
+  test('gives checks their effect and writes', () => {
+    expect(order.checks.map(({ enforcement, on }) => [enforcement, on])).toEqual([
+      [{ effect: 'deny' }, ['create', 'update']],
+      [{ effect: 'deny' }, ['create', 'update']],
+      [{ effect: 'confirm', approvers: ['__proto__', 'user'], expiresMs: 5_400_000 }, ['create', 'delete']],
+    ]);
+  });
+
+  test('gives limits exact terms, defaults and a message to act on', () => {
+    const [deletions, regional, spend] = contract.limits;
+    expect(deletions.message).toBe(
+      'The count of constructor.delete is limited to 20 in any 1h. This agent is now frozen: stop, and tell the user.',
+    );
+    expect(regional.sources[0].per.map(({ source }) => source)).toEqual(['actor.id', 'region']);
+    expect(spend).toMatchObject({
+      max: '9007199254740993.01',
+      windowMs: 86_400_000,
+      sources: [
+        { member: 'gross', per: [] },
+        { member: 'net', per: [] },
+      ],
+      enforcement: { effect: 'confirm', approvers: ['user'], expiresMs: 86_400_000 },
+    });
+  });
+
+  test('keeps the reasons for writes by agents', () => {
+    expect(budget.agentWritable).toBe('Agents open budgets.');
+    expect(budget.fields.get('starts').agentWritable).toBe('Agents plan ahead.');
+  });
+
   test('ignores test files', () => {
     const files = [
       { path: 'a.yaml', text },
@@ -76,6 +106,17 @@ describe('the id', () => {
     ['value <= 10', '"(value)<=10"'],
     ['net + 0.5', 'net + 0.50'],
     [', effect: deny', ''],
+    ['effect: deny', 'on: [update, create]'],
+    ['[user, __proto__]', '[__proto__, user]'],
+    ['90m', '1h30m'],
+    ['window: 7d', 'window: 168h'],
+    ['[region, actor.id]', '[actor.id, region]'],
+    [
+      'count: constructor.delete, per: actor.id, max: 20',
+      'count: [constructor.delete], per: [actor.id], max: 20.0',
+    ],
+    ['[constructor.net, constructor.gross]', '[constructor.gross, constructor.net]'],
+    ['message: Wait', 'approvers: user\n    expires: 1d\n    message: Wait'],
     ['budget.constructor }', 'budget.constructor }\n---'],
   ])('stays when %j becomes %j', (from, to) => {
     expect(idAfter(from, to)).toBe(contract.id);
@@ -102,6 +143,17 @@ describe('the id', () => {
     ['[A-Z]+', '[A-Z]*'],
     ['gross <= 1000', 'gross <= 1001'],
     ['Spend less.', 'Spend much less.'],
+    ['effect: deny', 'effect: observe'],
+    ['[delete, create]', '[delete]'],
+    ['[user, __proto__]', '[user]'],
+    ['90m', '91m'],
+    ['993.01', '993.02'],
+    ['window: 24h', 'window: 23h'],
+    ['[region, actor.id]', '[region]'],
+    ['constructor.net, ', ''],
+    ["roles: ['Shop: Buying-Agent']", ''],
+    ['Agents open', 'Agents close'],
+    ['Agents plan', 'Agents look'],
     ['Where it goes.', 'Where it comes from.'],
   ])('changes when %j becomes %j', (from, to) => {
     expect(idAfter(from, to)).not.toBe(contract.id);

@@ -21,10 +21,11 @@ roles:
 entities:
   budget:
     description: What may be spent.
+    agent_writable: Agents open budgets.
     fields:
       cap: &money { type: currency, min: 0, max: 12345678901234567890.01 }
       constructor: { type: boolean }
-      starts: { type: date, optional: true }
+      starts: { type: date, optional: true, agent_writable: Agents plan ahead. }
   constructor:
     fields:
       budget: { type: reference, entity: budget, param_binding: { bind: actor.budget_id } }
@@ -39,3 +40,22 @@ entities:
     checks:
       small: { assert: gross <= 1000, message: Spend less., effect: deny }
       started: { assert: budget.constructor }
+      tiny:
+        {
+          assert: gross < 5,
+          on: [delete, create],
+          effect: confirm,
+          approvers: [user, __proto__],
+          expires: 90m,
+        }
+
+limits:
+  deletions: { count: constructor.delete, per: actor.id, max: 20, window: 1h, effect: freeze }
+  regional: { sum: [constructor.gross], per: [region, actor.id], max: 50, window: 7d, effect: observe }
+  spend:
+    sum: [constructor.net, constructor.gross]
+    max: 9007199254740993.01
+    window: 24h
+    roles: ['Shop: Buying-Agent']
+    effect: confirm
+    message: Wait a day.
