@@ -5,10 +5,11 @@ import { HealthModule } from './health/health.module.js';
 import { OpenApiController } from './http/openapi.controller.js';
 import { AccessGuard } from './identity/access.js';
 import { ProposalsModule } from './proposals/proposals.module.js';
+import { PublishingModule } from './publishing/publishing.module.js';
 import { RecordsModule } from './records/records.module.js';
 
 @Module({
-  imports: [ProposalsModule, RecordsModule, AuditModule, HealthModule],
+  imports: [ProposalsModule, RecordsModule, AuditModule, PublishingModule, HealthModule],
   controllers: [OpenApiController],
   providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
 })

@@ -6,7 +6,7 @@ import { checkAddressIsFree } from './http/address.js';
 import { startServer } from './http/server.js';
 import { createTokenVerifier, TokenVerifier } from './identity/token-verifier.js';
 import type { Settings } from './settings.js';
-import { activateContract } from './store/activation.js';
+import { activateContract, type Activation } from './store/activation.js';
 import { BatchWriter } from './store/batch-writer.js';
 import { startCluster } from './store/cluster/cluster.js';
 import { ContractStore } from './store/contract-store.js';
@@ -20,6 +20,8 @@ import { startTelemetry } from './telemetry/telemetry.js';
 export interface ServiceOptions {
   /** Absent: the contract that is already active in the database. */
   readonly contract?: Contract;
+  /** Activates `contract` even where `publish` has been used. */
+  readonly force?: boolean;
   readonly dataDir: string;
   readonly host: string;
   readonly port: number;
@@ -33,6 +35,8 @@ export interface Service {
   readonly url: string;
   /** The contract that was active at the start. */
   readonly contract: Contract;
+  /** Activates a new state of the contract's folder, unless `publish` has been used. */
+  reload(contract: Contract): Promise<Activation>;
   /** Answers the requests under way, then releases everything. It may be called more than once. */
   close(): Promise<void>;
 }
@@ -60,7 +64,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 }
 
 async function startParts(
-  { contract, dataDir, host, port, settings, signal }: ServiceOptions,
+  { contract, force, dataDir, host, port, settings, signal }: ServiceOptions,
   logger: Logger,
   onClose: (release: Release) => void,
 ): Promise<Omit<Service, 'close'>> {
@@ -81,8 +85,14 @@ async function startParts(
 
   const keyring = await openKeyring(database, settings.masterKey ?? (await localMasterKey(dataDir)));
   const contracts = new ContractStore(database);
-  if (contract) await activateContract(database, contracts, contract);
+  if (contract) await activateContract(database, contracts, contract, { how: force ? 'force' : 'start' });
   const active = await contracts.active();
+  if (contract && contract.id !== active.id) {
+    logger.warn(
+      { folder: contract.id, contract: active.id },
+      'the contract folder differs from the active contract',
+    );
+  }
 
   const { metrics } = telemetry;
   const writer = new BatchWriter({ database, keyring, contracts, logger, metrics });
@@ -101,7 +111,11 @@ async function startParts(
   const server = await startServer({ module, host, port, lifecycle, logger });
   onClose(() => server.close());
   logger.info({ url: server.url, contract: active.id }, 'listening');
-  return { url: server.url, contract: active };
+  return {
+    url: server.url,
+    contract: active,
+    reload: (saved) => activateContract(database, contracts, saved, { how: 'watch' }),
+  };
 }
 
 /** One that fails does not keep the others from running. */

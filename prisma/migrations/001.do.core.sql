@@ -88,6 +88,34 @@ CREATE TABLE totals (
   vacuum_truncate = false
 );
 
+CREATE TABLE meter_readings (
+  meter text COLLATE "C" NOT NULL,
+  at    timestamptz(3) NOT NULL,
+  total numeric NOT NULL,
+  PRIMARY KEY (meter, at)
+);
+
+CREATE TABLE freezes (
+  id       text COLLATE "C" PRIMARY KEY,
+  actor    text,
+  agent    text,
+  at       timestamptz(3) NOT NULL,
+  decision uuid NOT NULL,
+  rule     text,
+  by       text
+);
+
+CREATE TABLE held (
+  id         uuid PRIMARY KEY,
+  subject    text COLLATE "C" NOT NULL,
+  user_name  text COLLATE "C" NOT NULL,
+  approvers  text[],
+  expires_at timestamptz(3) NOT NULL,
+  sealed     text NOT NULL
+);
+CREATE INDEX held_user_name_idx ON held (user_name);
+CREATE INDEX held_expires_at_idx ON held (expires_at);
+
 CREATE TABLE idempotency_keys (
   key        text COLLATE "C" PRIMARY KEY,
   payload    text COLLATE "C" NOT NULL,
@@ -100,6 +128,13 @@ CREATE TABLE contracts (
   id         text PRIMARY KEY,
   files      jsonb NOT NULL,
   created_at timestamptz(3) NOT NULL
+);
+
+-- Where the log's contract entries are.
+CREATE TABLE activations (
+  position      bigint PRIMARY KEY,
+  how           text NOT NULL,
+  dropped_draws jsonb NOT NULL
 );
 
 CREATE TABLE keys (

@@ -3,6 +3,7 @@ import { styleText } from 'node:util';
 import { Command } from 'commander';
 import type { Scene } from '../demo/scene.js';
 import { CountersignError } from '../error.js';
+import { stopSignal } from './stop-signal.js';
 import { visibleJson } from './table.js';
 
 const contractDir = fileURLToPath(new URL('../../contracts/payments', import.meta.url));
@@ -16,13 +17,7 @@ export function demoCommand(): Command {
 }
 
 async function demo({ json = false }: { json?: boolean }): Promise<void> {
-  const interruption = new AbortController();
-  const { signal } = interruption;
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.on(name, () => {
-      interruption.abort();
-    });
-  }
+  const signal = stopSignal();
   const print = (text: string): void => {
     if (!json) process.stdout.write(`${text}\n`);
   };

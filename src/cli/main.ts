@@ -5,6 +5,7 @@ import { version } from '../version.js';
 import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
 import { denialsCommand } from './denials.js';
+import { publishCommand } from './publish.js';
 import { serveCommand } from './serve.js';
 import { tokenCommand } from './token.js';
 
@@ -13,7 +14,14 @@ const program = new Command('countersign')
   .version(version);
 
 // Each command imports what it needs when it runs, so that `check` and `--help` never load the server.
-for (const command of [serveCommand(), checkCommand(), tokenCommand(), denialsCommand(), demoCommand()]) {
+for (const command of [
+  serveCommand(),
+  checkCommand(),
+  publishCommand(),
+  tokenCommand(),
+  denialsCommand(),
+  demoCommand(),
+]) {
   program.addCommand(command);
 }
 

@@ -1,15 +1,18 @@
 import { once } from 'node:events';
 import { Command, InvalidArgumentError } from 'commander';
+import { CountersignError } from '../error.js';
 import { readSettings } from '../settings.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
+import { stopSignal } from './stop-signal.js';
 import { welcome } from './welcome.js';
 
 const defaultPort = 8787;
 const maxPort = 65_535;
-const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 interface ServeOptions {
   readonly contracts?: string;
+  readonly forceContracts?: boolean;
+  readonly watch?: boolean;
   readonly data: string;
   readonly port: number;
   readonly host: string;
@@ -23,13 +26,19 @@ export function serveCommand(): Command {
       'contract folder to activate (default: the contract already active)',
       readText,
     )
+    .option('--watch', 'activate the contract folder again whenever it is saved')
+    .option('--force-contracts', 'activate the contract folder at start even over a published contract')
     .option('--data <dir>', 'folder for the private database and local keys', readText, defaultDataDir)
     .option('--port <number>', 'port to listen on; 0 takes a free one', readPort, defaultPort)
     .option('--host <address>', 'address to listen on', readText, '127.0.0.1')
     .action(serve);
 }
 
-async function serve({ contracts, data: dataDir, host, port }: ServeOptions): Promise<void> {
+async function serve(options: ServeOptions): Promise<void> {
+  const { contracts, forceContracts: force, watch, data: dataDir, host, port } = options;
+  if (contracts === undefined && (watch || force)) {
+    throw new CountersignError('usage', `${watch ? '--watch' : '--force-contracts'} needs --contracts DIR.`);
+  }
   const signal = stopSignal();
   const settings = readSettings(process.env);
   const { loadContract } = await import('./contract-folder.js');
@@ -38,30 +47,35 @@ async function serve({ contracts, data: dataDir, host, port }: ServeOptions): Pr
   const { createLogger } = await import('../telemetry/logger.js');
   const logger = createLogger(settings.logLevel);
 
-  const service = await startService({ contract, dataDir, host, port, settings, logger, signal }).catch(
-    (error: unknown) => {
-      // Ctrl-C reaches the programs that the start runs too, so it may fail in any way.
-      if (!signal.aborted) throw error;
-    },
-  );
+  const service = await startService({
+    contract,
+    force,
+    dataDir,
+    host,
+    port,
+    settings,
+    logger,
+    signal,
+  }).catch((error: unknown) => {
+    // Ctrl-C reaches the programs that the start runs too, so it may fail in any way.
+    if (!signal.aborted) throw error;
+  });
   if (!service) return;
 
   process.stdout.write(welcome(service, dataDir, settings.identity));
+  if (contracts !== undefined && contract) {
+    const { folderIgnored, watchContract } = await import('./watch-contract.js');
+    if (contract.id !== service.contract.id)
+      process.stdout.write(`\n${folderIgnored(contract, service.contract.id)}\n`);
+    if (watch) {
+      const print = (text: string): void => void process.stdout.write(`\n${text}\n`);
+      await watchContract({ dir: contracts, loaded: contract, service, signal, print });
+    }
+  }
   if (!signal.aborted) await once(signal, 'abort');
   logger.info('stopping');
   await service.close();
   logger.info('stopped');
-}
-
-/** A repeat changes nothing: under npm one Ctrl-C arrives twice, from the terminal and from npm. */
-function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of stopSignals) {
-    process.on(name, () => {
-      controller.abort();
-    });
-  }
-  return controller.signal;
 }
 
 function readPort(text: string): number {

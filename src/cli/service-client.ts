@@ -49,6 +49,17 @@ export async function connect(options: ServiceOptions): Promise<ServiceClient> {
   return new ServiceClient(url, token || (await signOwnToken(url, options)));
 }
 
+export class ServiceRefusal extends CountersignError {
+  constructor(
+    /** As the service sent it, so not yet safe to print. */
+    readonly problem: unknown,
+    code: string,
+    message: string,
+  ) {
+    super(code, message);
+  }
+}
+
 export class ServiceClient {
   readonly #base: string;
   readonly #token: string;
@@ -58,8 +69,8 @@ export class ServiceClient {
     this.#token = token;
   }
 
-  /** `body` is JSON text. Any answer but 2xx with JSON is thrown, with the problem's code and detail. */
-  async request(method: 'GET' | 'POST', path: string, body?: string): Promise<unknown> {
+  /** `body` is JSON text. Any answer but a decision or 2xx with JSON is thrown, with the problem's code and detail. */
+  async request(method: 'GET' | 'POST' | 'DELETE', path: string, body?: string): Promise<unknown> {
     const response = await fetch(this.#base + path, {
       method,
       body,
@@ -78,8 +89,10 @@ export class ServiceClient {
     });
     const answer: unknown = await response.json().catch(() => undefined);
     if (response.ok && answer !== undefined) return answer;
-    const { code, detail } = (answer ?? {}) as { code?: unknown; detail?: unknown };
-    throw new CountersignError(
+    const { code, detail, outcome } = (answer ?? {}) as Record<string, unknown>;
+    if (outcome === 'denied') return answer;
+    throw new ServiceRefusal(
+      answer,
       typeof code === 'string' ? visible(code) : 'unexpected_answer',
       `${this.#base} answered ${String(response.status)}. ${typeof detail === 'string' ? visible(detail) : 'Is Countersign at that address?'}`,
     );

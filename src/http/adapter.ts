@@ -32,6 +32,9 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
   });
   const fastify = adapter.getInstance();
   acceptOnlyJson(fastify);
+  fastify.addHook('onRoute', (route) => {
+    if (route.config?.largeBody) route.bodyLimit = route.config.largeBody.maxBytes;
+  });
   fastify.setReplySerializer((payload) => stringifyJson(payload));
   fastify.addHook('onSend', (_request, reply, _payload, done) => {
     void reply.headers(replyHeaders);

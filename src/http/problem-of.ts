@@ -16,7 +16,11 @@ const problemsByCode = new Map<unknown, Problem>([
   ['FST_ERR_CTP_INVALID_MEDIA_TYPE', unsupportedMediaType],
   [
     'FST_ERR_CTP_BODY_TOO_LARGE',
-    new Problem(413, 'body_too_large', `The body may have at most ${String(maxBodyBytes)} bytes.`),
+    new Problem(
+      413,
+      'body_too_large',
+      `The body may have at most ${String(maxBodyBytes)} bytes, or when publishing, a contract of the largest size.`,
+    ),
   ],
   ['FST_ERR_BAD_URL', new Problem(400, 'invalid_url', 'The path must be percent-encoded UTF-8.')],
   [

@@ -11,6 +11,7 @@ import {
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiResponse } from '@nestjs/swagger';
+import type { Contract } from '../contract/contract.js';
 import { actorOf, holds, type Identity } from '../decision/actor.js';
 import { Problem } from '../http/problem.js';
 import { ContractStore } from '../store/contract-store.js';
@@ -18,9 +19,18 @@ import { explainMissingGrant } from './missing-grant.js';
 import { missingToken } from './token-refusal.js';
 import { TokenVerifier } from './token-verifier.js';
 
-export type Access = 'public' | 'authenticated' | { readonly grant: string };
+type Grants = readonly [string, ...string[]];
+
+export type Access = 'public' | 'authenticated' | { readonly grants: Grants };
 
 type AccessDecorator = MethodDecorator & ClassDecorator;
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** A route that takes more than the usual body, which is read only for a holder of the grant. */
+    largeBody?: { readonly maxBytes: number; readonly grant: string };
+  }
+}
 
 interface CallerRequest {
   readonly headers: { readonly authorization?: string };
@@ -39,12 +49,22 @@ export function Authenticated(): AccessDecorator {
   return needsToken('authenticated');
 }
 
-/** Only a holder of this grant may call this route. */
-export function Granted(grant: string): AccessDecorator {
+/** Only a holder of one of these grants may call this route. */
+export function Granted(...grants: Grants): AccessDecorator {
   return applyDecorators(
-    needsToken({ grant }),
-    ApiResponse({ status: 403, description: `\`forbidden\`: the token does not hold \`${grant}\`.` }),
+    needsToken({ grants }),
+    ApiResponse({
+      status: 403,
+      description: `\`forbidden\`: the token does not hold \`${grants.join('` or `')}\`.`,
+    }),
   );
+}
+
+/** Throws a 403 unless the identity holds one of the grants under this contract. */
+export function assertGranted(contract: Contract, identity: Identity, ...grants: Grants): void {
+  const actor = actorOf(contract, identity);
+  if (grants.some((grant) => holds(actor, grant))) return;
+  throw new Problem(403, 'forbidden', explainMissingGrant(contract, identity, ...grants));
 }
 
 /** The verified `Identity` of whoever sent the request. */
@@ -72,9 +92,12 @@ export class AccessGuard implements CanActivate, OnModuleInit {
   /** Nest runs guards after the body is parsed. This hook spares that work for callers with no valid token. */
   onModuleInit(): void {
     this.host.httpAdapter.getInstance().addHook('onRequest', (request, _reply, done) => {
-      const identity = request.routeOptions.url?.startsWith('/v1/') ? this.authenticate(request) : undefined;
-      if (identity instanceof Promise) {
-        identity.then(() => {
+      const { url, config } = request.routeOptions;
+      const identity = url?.startsWith('/v1/') ? this.authenticate(request) : undefined;
+      const admitted =
+        identity && config.largeBody ? this.requireGrant(identity, [config.largeBody.grant]) : identity;
+      if (admitted instanceof Promise) {
+        admitted.then(() => {
           done();
         }, done);
       } else done();
@@ -87,7 +110,7 @@ export class AccessGuard implements CanActivate, OnModuleInit {
       throw new Problem(403, 'forbidden', 'This route does not declare who may call it.');
     if (access === 'public') return true;
     const identity = this.authenticate(context.getArgByIndex<CallerRequest>(0));
-    if (access !== 'authenticated') return this.requireGrant(identity, access.grant);
+    if (access !== 'authenticated') return this.requireGrant(identity, access.grants);
     return identity instanceof Promise ? identity.then(() => true) : true;
   }
 
@@ -101,11 +124,10 @@ export class AccessGuard implements CanActivate, OnModuleInit {
       : (request.identity = identity);
   }
 
-  private async requireGrant(caller: Identity | Promise<Identity>, grant: string): Promise<true> {
+  private async requireGrant(caller: Identity | Promise<Identity>, grants: Grants): Promise<true> {
     const identity = await caller;
-    const contract = await this.contracts.active();
-    if (holds(actorOf(contract, identity), grant)) return true;
-    throw new Problem(403, 'forbidden', explainMissingGrant(contract, identity, grant));
+    assertGranted(await this.contracts.active(), identity, ...grants);
+    return true;
   }
 }
 

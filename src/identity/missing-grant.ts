@@ -2,12 +2,13 @@ import type { Contract, TokenKind } from '../contract/contract.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 
 /** A token that names the right role and is still refused puzzles its holder, so this says why. */
-export function explainMissingGrant(contract: Contract, identity: Identity, grant: string): string {
+export function explainMissingGrant(contract: Contract, identity: Identity, ...grants: string[]): string {
+  const grant = grants.join(' or ');
   const { kind } = actorOf(contract, identity);
   const refusal = `This needs the grant ${grant}. The token's kind is ${kind}, because ${kindReason(kind, identity)}, so only its ${kind} roles count.`;
   const named = identity.roles
     .map((name) => contract.roles.get(name))
-    .filter((role) => role?.grants.has(grant));
+    .filter((role) => grants.some((each) => role?.grants.has(each)));
   if (named.some((role) => role?.kind === kind)) {
     return `This needs the grant ${grant}. None of the token's roles count, because one of its claims does not fit the type that the contract declares.`;
   }

@@ -1,5 +1,7 @@
 import type { Operation, TokenKind } from '../contract/contract.js';
-import type { Finding, Outcome } from '../decision/decision.js';
+import type { Finding, Outcome, Review } from '../decision/decision.js';
+import type { FreezeTarget } from '../decision/freeze.js';
+import type { Hold } from '../decision/held.js';
 
 export const leafFormat = 1;
 
@@ -28,6 +30,16 @@ export interface DecisionLeaf extends LeafHeader {
   readonly findings_omitted: number;
   readonly records: readonly LoggedWrite[];
   readonly trace_id: string | null;
+  readonly held?: LoggedHolding;
+  readonly review?: Review;
+  readonly freeze?: FreezeTarget;
+}
+
+/** Why a proposal is or was held, and who may end that. */
+export interface LoggedHolding {
+  readonly user: string;
+  readonly expires_at: string;
+  readonly holds: readonly (Omit<Hold, 'key'> & { readonly approved: boolean })[];
 }
 
 export interface LoggedFinding extends Finding {
@@ -47,4 +59,7 @@ export interface LoggedWrite {
 export interface ContractLeaf extends LeafHeader {
   readonly type: 'contract';
   readonly previous: string | null;
+  readonly how: 'start' | 'watch' | 'force' | 'publish';
+  /** The publisher. A folder that the service was started with has none. */
+  readonly actor: string | null;
 }

@@ -41,7 +41,7 @@ export class ContractStore {
     if (!('contract' in compiled)) {
       throw new CountersignError(
         'stored_contract',
-        `The stored contract ${id} does not compile. Start with --contracts DIR.`,
+        `The stored contract ${id} does not compile. Start with --contracts DIR --force-contracts.`,
       );
     }
     return this.remember({ ...compiled.contract, id });

@@ -9,9 +9,17 @@ const migrationLock = "hashtext('countersign.migrate')";
 /** What the service's own role may do. History can be read and added to, and never changed. */
 const servicePrivileges = {
   SELECT: ['schema_versions'],
-  'SELECT, INSERT': ['log_entries', 'denials', 'changes', 'contracts', 'keys'],
+  'SELECT, INSERT': ['log_entries', 'denials', 'changes', 'contracts', 'activations', 'keys'],
   'SELECT, UPDATE': ['log_head'],
-  'SELECT, INSERT, UPDATE, DELETE': ['records', 'record_terms', 'totals', 'idempotency_keys'],
+  'SELECT, INSERT, UPDATE, DELETE': [
+    'records',
+    'record_terms',
+    'totals',
+    'meter_readings',
+    'freezes',
+    'held',
+    'idempotency_keys',
+  ],
 };
 
 export interface MigrationTarget {

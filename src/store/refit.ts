@@ -1,100 +1,103 @@
-import type { Contract, Draw, Entity } from '../contract/contract.js';
+import type { Contract, Draw, Entity, Field } from '../contract/contract.js';
 import { termsOf, textTerm } from '../decision/term.js';
 import { totalKey } from '../decision/totals.js';
-import type { Values } from '../expression/value.js';
-import { layoutOf, reasonUnfit, type Unfit } from './stored-fit.js';
-import type { WriterConnection } from './writer-connection.js';
+import { maxIdCharacters } from '../expression/limits.js';
+import { recordsOf, type Query } from './fit-check.js';
 
-export const maxUnfitExamples = 5;
-const scanChunkRows = 2000;
-
-/**
- * Brings the index and the totals in line with a new contract, under the log's lock. If it returns
- * examples of records that do not fit, the transaction must be rolled back.
- */
-export async function refit(
-  connection: WriterConnection,
+/** Rebuilds the terms of the fields whose indexing changed. Call it under the log's lock. */
+export async function refitIndex(
+  query: Query,
   previous: Contract | undefined,
   next: Contract,
-): Promise<Unfit[]> {
-  const unfit: Unfit[] = [];
-  for (const name of await storedEntities(connection)) {
-    const entity = next.entities.get(name);
-    if (previous && layoutOf(previous.entities.get(name)) === layoutOf(entity)) continue;
-    const found = await reindex(connection, next, name);
-    unfit.push(...(found.length === 0 && entity ? await danglingReferences(connection, entity) : found));
-  }
-  if (unfit.length > 0) return unfit.slice(0, maxUnfitExamples);
-
-  const known = new Set(drawsOf(previous).map((draw) => JSON.stringify(draw)));
-  for (const draw of drawsOf(next))
-    if (!known.has(JSON.stringify(draw))) await computeTotal(connection, draw);
-  return [];
-}
-
-function drawsOf(contract: Contract | undefined): Draw[] {
-  return [...(contract?.entities.values() ?? [])].flatMap((entity) => entity.draws);
-}
-
-// One index probe for each entity, where DISTINCT would read every record.
-async function storedEntities(connection: WriterConnection): Promise<string[]> {
-  const rows = await connection.query<{ entity: string }>(`
-    WITH RECURSIVE found (entity) AS (
-      SELECT min(entity) FROM records
-      UNION ALL
-      SELECT (SELECT min(entity) FROM records WHERE entity > found.entity) FROM found WHERE entity IS NOT NULL
-    ) SELECT entity FROM found WHERE entity IS NOT NULL`);
-  return rows.map(({ entity }) => entity);
-}
-
-async function reindex(connection: WriterConnection, contract: Contract, name: string): Promise<Unfit[]> {
-  const entity = contract.entities.get(name);
-  const unfit: Unfit[] = [];
-  // An entity's terms all start with `name.`, and `/` is the character after `.`.
-  await connection.query('DELETE FROM record_terms WHERE term >= $1 AND term < $2', [`${name}.`, `${name}/`]);
-  for (let after: string | undefined = ''; after !== undefined && unfit.length < maxUnfitExamples;) {
-    const records: { id: string; data: Values }[] = await connection.query(
-      'SELECT id, data FROM records WHERE entity = $1 AND id > $2 ORDER BY id LIMIT $3',
-      [name, after, scanChunkRows],
-    );
-    for (const { id, data } of records) {
-      const reason = reasonUnfit(contract, name, data);
-      if (reason !== undefined) unfit.push({ entity: name, id, reason });
+): Promise<void> {
+  if (!previous) await query('DELETE FROM record_terms');
+  for (const [name, entity] of previous?.entities ?? []) {
+    for (const field of indexedOnlyIn(entity, next.entities.get(name))) {
+      // A field's terms all start with `entity.field=`, and `>` is the character after `=`.
+      const prefix = textTerm(name, field.name, '');
+      await query('DELETE FROM record_terms WHERE term >= $1 AND term < $2', [
+        prefix,
+        `${prefix.slice(0, -1)}>`,
+      ]);
     }
-    if (entity && unfit.length === 0) {
-      const terms = records.flatMap(({ id, data }) => termsOf(entity, data).map((term) => ({ term, id })));
-      await connection.query(
-        'INSERT INTO record_terms SELECT * FROM json_populate_recordset(NULL::record_terms, $1)',
-        [JSON.stringify(terms)],
-      );
-    }
-    after = records.at(-1)?.id;
   }
-  return unfit;
+  for (const [name, entity] of next.entities) {
+    const added = { ...entity, indexedFields: indexedOnlyIn(entity, previous?.entities.get(name)) };
+    if (added.indexedFields.length === 0) continue;
+    for await (const records of recordsOf(query, name)) {
+      const terms = records.flatMap(({ id, data }) => termsOf(added, data).map((term) => ({ term, id })));
+      await query('INSERT INTO record_terms SELECT * FROM json_populate_recordset(NULL::record_terms, $1)', [
+        JSON.stringify(terms),
+      ]);
+    }
+  }
 }
 
-async function danglingReferences(connection: WriterConnection, entity: Entity): Promise<Unfit[]> {
-  const unfit: Unfit[] = [];
-  for (const { name, shape } of entity.fields.values()) {
-    if (shape.type !== 'reference') continue;
-    const prefix = textTerm(entity.name, name, '');
-    const rows = await connection.query<{ id: string }>(
-      `SELECT id FROM record_terms WHERE term >= $1 AND term < $2 AND NOT EXISTS
-         (SELECT FROM records WHERE entity = $3 AND records.id = substr(term, length($1) + 1)) LIMIT $4`,
-      [prefix, `${prefix.slice(0, -1)}>`, shape.entity, maxUnfitExamples],
+/** Starts the totals that the next contract adds. Call it under the log's lock. */
+export async function refitTotals(
+  query: Query,
+  previous: Contract | undefined,
+  next: Contract,
+): Promise<void> {
+  for (const draw of drawsOnlyIn(next, previous)) {
+    const [dropped] = await query<{ position: string }>(
+      'SELECT position FROM activations WHERE dropped_draws ? $1 ORDER BY position DESC LIMIT 1',
+      [drawName(draw)],
     );
-    unfit.push(
-      ...rows.map(({ id }) => ({ entity: entity.name, id, reason: `${name} names no ${shape.entity}` })),
-    );
+    // Without the previous contract there is no telling whether the total was kept up meanwhile.
+    if (dropped && previous) await addIncreasesSince(query, draw, dropped.position);
+    await raiseToExistingRecords(query, draw);
   }
-  return unfit;
+}
+
+/** The totals that the next contract no longer keeps up, as `refitTotals` looks for them later. */
+export function droppedDraws(previous: Contract | undefined, next: Contract): string[] {
+  return drawsOnlyIn(previous, next).map(drawName);
+}
+
+function indexedOnlyIn(entity: Entity, other: Entity | undefined): Field[] {
+  const types = new Map(other?.indexedFields.map(({ name, shape }) => [name, shape.type]));
+  return entity.indexedFields.filter(({ name, shape }) => types.get(name) !== shape.type);
+}
+
+function drawsOnlyIn(contract: Contract | undefined, other: Contract | undefined): Draw[] {
+  const drawsOf = (each: Contract | undefined): Draw[] =>
+    [...(each?.entities.values() ?? [])].flatMap((entity) => entity.draws);
+  const shared = new Set(drawsOf(other).map(drawName));
+  return drawsOf(contract).filter((draw) => !shared.has(drawName(draw)));
+}
+
+function drawName(draw: Draw): string {
+  return totalKey(draw, draw.reference);
+}
+
+/** The kept total includes records since deleted or lowered, so the existing ones cannot tell what it missed. */
+async function addIncreasesSince(query: Query, draw: Draw, position: string): Promise<void> {
+  // While the total was out, the field may have had another type.
+  const amount = (row: string): string =>
+    `coalesce(substring(${row}.data ->> $4::text FROM '^[0-9]+(?:[.][0-9]+)?$')::numeric, 0)`;
+  await query(
+    `INSERT INTO totals (key, amount)
+     SELECT $1 || (later.data ->> $3::text), sum(greatest(${amount('later')} - ${amount('earlier')}, 0))
+     FROM changes AS later LEFT JOIN LATERAL (
+       SELECT data FROM changes
+       WHERE later.operation = 'update' AND entity = $2 AND id = later.id AND position <= later.position
+         AND (position, ordinal) < (later.position, later.ordinal)
+       ORDER BY position DESC, ordinal DESC LIMIT 1
+     ) AS earlier ON true
+     WHERE later.position > $5 AND later.entity = $2 AND later.operation <> 'delete'
+       AND length(later.data ->> $3::text) <= $6 GROUP BY 1
+     ON CONFLICT (key) DO UPDATE SET amount = totals.amount + excluded.amount`,
+    [totalKey(draw, ''), draw.entity, draw.reference, draw.field, position, maxIdCharacters],
+  );
 }
 
 /** A total that an earlier version kept is never lowered: what was drawn stays drawn. */
-async function computeTotal(connection: WriterConnection, draw: Draw): Promise<void> {
-  await connection.query(
+async function raiseToExistingRecords(query: Query, draw: Draw): Promise<void> {
+  await query(
     `INSERT INTO totals (key, amount)
-     SELECT $1 || (data ->> $3::text), sum(greatest((data ->> $4::text)::numeric, 0)) FROM records WHERE entity = $2 GROUP BY 1
+     SELECT $1 || (data ->> $3::text), sum(greatest((data ->> $4::text)::numeric, 0))
+     FROM records WHERE entity = $2 AND data ? $3 GROUP BY 1
      ON CONFLICT (key) DO UPDATE SET amount = greatest(totals.amount, excluded.amount)`,
     [totalKey(draw, ''), draw.entity, draw.reference, draw.field],
   );

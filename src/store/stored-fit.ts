@@ -27,12 +27,20 @@ export function reasonUnfit(contract: Contract, entityName: string, data: Values
   return undefined;
 }
 
-/** Equal for two versions of an entity whose records and index need no second look. */
+/** Equal for two versions of an entity that accept the same records. */
 export function layoutOf(entity: Entity | undefined): string {
-  const fields = [...(entity?.fields.values() ?? [])].map(({ name, shape, optional }) => [
-    name,
-    shape,
-    optional,
-  ]);
-  return JSON.stringify([fields, entity?.indexedFields.map(({ name }) => name)]);
+  const fields = entity && [...entity.fields.values()];
+  return JSON.stringify(fields?.map(({ name, shape, optional }) => [name, shape, optional]) ?? null);
+}
+
+/** The reference fields whose targets the earlier version did not keep in existence. */
+export function newReferences(
+  previous: Entity | undefined,
+  next: Entity | undefined,
+): { field: string; target: string }[] {
+  return [...(next?.fields.values() ?? [])].flatMap(({ name, shape }) => {
+    const old = previous?.fields.get(name)?.shape;
+    if (shape.type !== 'reference' || (old?.type === 'reference' && old.entity === shape.entity)) return [];
+    return [{ field: name, target: shape.entity }];
+  });
 }

@@ -1,0 +1,85 @@
+import { createInterface } from 'node:readline/promises';
+import { Command } from 'commander';
+import type { Contract } from '../contract/contract.js';
+import { CountersignError } from '../error.js';
+import type { ContractVersion } from '../publishing/contract-history.js';
+import type { Publication } from '../publishing/publisher.js';
+import type { Unfit } from '../store/stored-fit.js';
+import { connect, ServiceRefusal, withServiceOptions, type ServiceOptions } from './service-client.js';
+import { visible, visibleJson } from './table.js';
+
+interface PublishOptions extends ServiceOptions {
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+  readonly json?: boolean;
+}
+
+export function publishCommand(): Command {
+  const command = new Command('publish')
+    .description('Show how a contract differs from the active one, and activate it on every replica')
+    .argument('<dir>', "the contract's folder")
+    .option('-y, --yes', 'do not ask for confirmation on a terminal')
+    .option('--dry-run', 'show the difference and check the stored records, but change nothing')
+    .option('--json', 'print the result as JSON');
+  return withServiceOptions(command, 'operator').action(async (dir: string, options: PublishOptions) => {
+    await publish(dir, options).catch((error: unknown) => {
+      if (!(error instanceof CountersignError)) throw error;
+      const problem = error instanceof ServiceRefusal ? error.problem : undefined;
+      const { examples, diagnostics } = (problem ?? {}) as { examples?: Unfit[]; diagnostics?: object[] };
+      const { code, message } = error;
+      if (options.json)
+        process.stdout.write(`${visibleJson({ error: { code, message, examples, diagnostics } })}\n`);
+      const lines = (examples ?? []).map(({ entity, id, reason }) =>
+        visible(`  ${entity} "${id}": ${reason}`),
+      );
+      throw new CountersignError(code, [message, ...lines].join('\n'));
+    });
+  });
+}
+
+async function publish(dir: string, options: PublishOptions): Promise<void> {
+  const { yes = false, dryRun = false, json = false } = options;
+  const { loadContract } = await import('./contract-folder.js');
+  const { previewOf, describePreview } = await import('./publish-preview.js');
+  const contract = await loadContract(dir);
+  const client = await connect(options);
+  const active = (await client.request('GET', '/v1/contracts/active')) as ContractVersion;
+  const send = async (trial: boolean): Promise<Publication> => {
+    const body = JSON.stringify({ files: contract.files, replaces: active.id, dry_run: trial });
+    return (await client.request('POST', '/v1/contracts', body)) as Publication;
+  };
+
+  const preview = previewOf(active, contract);
+  const asks = !yes && !dryRun && process.stdin.isTTY && process.stderr.isTTY;
+  // Whoever is asked must see the difference, even if the output goes elsewhere.
+  if (asks && (json || !process.stdout.isTTY)) process.stderr.write(`${describePreview(preview)}\n\n`);
+  if (!json) process.stdout.write(`${describePreview(preview)}\n\n`);
+  if (asks) {
+    await send(true);
+    await confirm();
+  }
+  const publication = await send(dryRun);
+  process.stdout.write(
+    `${json ? visibleJson({ ...publication, ...preview }) : describe(publication, contract)}\n`,
+  );
+}
+
+async function confirm(): Promise<void> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) =>
+    terminal.once('close', () => {
+      resolve('');
+    }),
+  );
+  // Ctrl-C and Ctrl-D mean no.
+  const answer = await Promise.race([terminal.question('Publish? [y/N] ').catch(() => ''), closed]);
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new CountersignError('not_confirmed', 'Nothing was published.');
+}
+
+function describe({ changed, dry_run: dryRun }: Publication, { id }: Contract): string {
+  if (dryRun) return `Dry run: ${id} can be published. Nothing was changed.`;
+  return changed
+    ? `Published ${id}. Every replica now decides by it.`
+    : `Published ${id}, which was already active.`;
+}

@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import type { SourceFile } from '../contract/contract.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../http/page.js';
+import { Problem } from '../http/problem.js';
+import type { ContractLeaf } from '../log/leaf.js';
+import { ContractStore } from '../store/contract-store.js';
+import { Database } from '../store/database.js';
+
+export interface HistoryItem extends Pick<ContractLeaf, 'previous' | 'at' | 'actor' | 'how'> {
+  readonly id: string;
+  readonly position: number;
+}
+
+export interface ContractVersion {
+  readonly id: string;
+  readonly active: boolean;
+  readonly files: readonly SourceFile[];
+}
+
+@Injectable()
+export class ContractHistory {
+  constructor(
+    private readonly database: Database,
+    private readonly contracts: ContractStore,
+  ) {}
+
+  async list({ limit, cursor }: PageRequest): Promise<Page<HistoryItem>> {
+    if (cursor && !/^\d{1,15}$/.test(cursor.join())) throw invalidCursor();
+    const { rows } = await this.database.pool.query<{ position: string; leaf: string }>(
+      `SELECT position, (SELECT leaf FROM log_entries WHERE position = activations.position)
+       FROM activations WHERE position < $1 ORDER BY position DESC LIMIT $2`,
+      [cursor?.[0] ?? Number.MAX_SAFE_INTEGER, limit + 1],
+    );
+    return pageOf(
+      rows,
+      limit,
+      ({ position }) => [position],
+      ({ position, leaf }) => {
+        const { contract: id, previous, at, actor, how } = JSON.parse(leaf) as ContractLeaf;
+        return { id, previous, at, actor, how, position: Number(position) };
+      },
+    );
+  }
+
+  /** `name` is an id, or `active`. */
+  async read(name: string): Promise<ContractVersion> {
+    const { id: activeId } = await this.contracts.active();
+    const id = name === 'active' ? activeId : name;
+    const stored =
+      /^sha256:[0-9a-f]{64}$/.test(id) &&
+      (await this.database.prisma.contractVersion.findUnique({ where: { id } }));
+    if (!stored) throw new Problem(404, 'not_found', 'No contract with this id has been active.');
+    return { id, active: id === activeId, files: stored.files as unknown as SourceFile[] };
+  }
+}

@@ -1,0 +1,69 @@
+import { applyDecorators } from '@nestjs/common';
+import { ApiBody, ApiOkResponse, ApiParam, ApiQuery, ApiResponse } from '@nestjs/swagger';
+import { defaultPageItems, maxPageItems } from '../http/page.js';
+
+const text = { type: 'string' } as const;
+const textOrNull = { type: 'string', nullable: true } as const;
+const flag = { type: 'boolean' } as const;
+const files = { type: 'array', items: objectOf({ path: text, text }) } as const;
+
+function objectOf<Properties extends object>(
+  properties: Properties,
+): { type: 'object'; required: string[]; properties: Properties } {
+  return { type: 'object', required: Object.keys(properties), properties };
+}
+
+export function ApiContractHistory(): MethodDecorator {
+  const item = objectOf({
+    id: text,
+    previous: textOrNull,
+    at: { type: 'string', format: 'date-time' },
+    actor: textOrNull,
+    how: { type: 'string', enum: ['start', 'watch', 'force', 'publish'] },
+    position: { type: 'integer' },
+  });
+  return applyDecorators(
+    ApiQuery({
+      name: 'limit',
+      required: false,
+      schema: { type: 'integer', minimum: 1, maximum: maxPageItems, default: defaultPageItems },
+    }),
+    ApiQuery({ name: 'cursor', required: false, schema: text }),
+    ApiOkResponse({
+      description: 'Activations, newest first.',
+      schema: objectOf({ items: { type: 'array', items: item }, next_cursor: textOrNull }),
+    }),
+  );
+}
+
+export function ApiContractVersion(): MethodDecorator {
+  return applyDecorators(
+    ApiParam({ name: 'id', description: 'A contract id, or `active`.', schema: text }),
+    ApiOkResponse({
+      description: 'The version and its files.',
+      schema: objectOf({ id: text, active: flag, files }),
+    }),
+    ApiResponse({ status: 404, description: '`not_found`' }),
+  );
+}
+
+export function ApiPublish(): MethodDecorator {
+  return applyDecorators(
+    ApiBody({
+      schema: {
+        ...objectOf({ files, replaces: text, dry_run: flag }),
+        required: ['files'],
+        additionalProperties: false,
+      },
+    }),
+    ApiOkResponse({
+      description: 'The contract is active on every replica, or in a dry run, would be.',
+      schema: objectOf({ id: text, previous: textOrNull, changed: flag, dry_run: flag }),
+    }),
+    ApiResponse({
+      status: 409,
+      description: '`records_do_not_fit`, with `examples`, or `contract_changed`.',
+    }),
+    ApiResponse({ status: 422, description: '`invalid_contract`, with `diagnostics`.' }),
+  );
+}

@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import { compileContract } from '../contract/compile.js';
+import type { Contract } from '../contract/contract.js';
+import type { Identity } from '../decision/actor.js';
+import { Problem } from '../http/problem.js';
+import { assertGranted } from '../identity/access.js';
+import { activateContract } from '../store/activation.js';
+import { ContractStore } from '../store/contract-store.js';
+import { Database } from '../store/database.js';
+import { RecordsDoNotFit } from '../store/fit-check.js';
+import type { PublishRequest } from './publish-request.js';
+
+export const publishGrant = 'contract.publish';
+
+export interface Publication {
+  readonly id: string;
+  readonly previous: string | null;
+  readonly changed: boolean;
+  readonly dry_run: boolean;
+}
+
+class ProblemWithEvidence extends Problem {
+  constructor(
+    status: number,
+    code: string,
+    detail: string,
+    private readonly evidence: object,
+  ) {
+    super(status, code, detail);
+  }
+
+  override document(): string {
+    return JSON.stringify({ ...(JSON.parse(super.document()) as object), ...this.evidence });
+  }
+}
+
+@Injectable()
+export class Publisher {
+  constructor(
+    private readonly database: Database,
+    private readonly contracts: ContractStore,
+  ) {}
+
+  async publish(identity: Identity, { files, replaces, dryRun }: PublishRequest): Promise<Publication> {
+    const compiled = compileContract(files);
+    if ('diagnostics' in compiled)
+      throw new ProblemWithEvidence(422, 'invalid_contract', 'The contract has errors.', compiled);
+
+    const admit = (active: Contract | undefined): void => {
+      if (active) assertGranted(active, identity, publishGrant);
+      if (!active || (replaces !== undefined && replaces !== active.id)) {
+        const detail = 'The active contract is not the one to be replaced. Look at the difference again.';
+        throw new Problem(409, 'contract_changed', detail);
+      }
+    };
+    const { contract } = compiled;
+    const request = { how: 'publish', actor: identity.subject, admit, dryRun } as const;
+    try {
+      const { outcome, previous } = await activateContract(this.database, this.contracts, contract, request);
+      return { id: contract.id, previous, changed: outcome === 'activated', dry_run: dryRun };
+    } catch (error) {
+      if (!(error instanceof RecordsDoNotFit)) throw error;
+      const detail = 'Stored records would no longer fit. Change them first, or loosen the contract.';
+      throw new ProblemWithEvidence(409, error.code, detail, { examples: error.examples });
+    }
+  }
+}
