@@ -1,3 +1,4 @@
+import { checkAuthority } from './authority/check-authority.js';
 import { maxContractBytes, maxContractFiles } from './bounds.js';
 import { checkLimits } from './check-limits.js';
 import { contractId } from './contract-id.js';
@@ -68,6 +69,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   const meaning = { claims, roles, entities, limits };
   const contract = { id: contractId(meaning), files, ...meaning, actions: actionsOf(entities) };
   checkLimits(contract, report);
+  checkAuthority(contract, report);
   return contract;
 }
 

@@ -21,6 +21,8 @@ export interface Diagnostic extends Excerpt {
   readonly hint: string;
   /** The first definition, when this one is a duplicate. */
   readonly first?: Excerpt;
+  /** A second place that has a part in the mistake, and what that part is. */
+  readonly related?: Excerpt & { readonly label: string };
 }
 
 /** The text without a byte-order mark and with LF line ends. Lines and columns stay as they were. */

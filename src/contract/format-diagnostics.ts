@@ -18,14 +18,17 @@ export function formatDiagnostics(
   const lines = new Map(files.map(({ path, text }) => [path, cleanText(text).split('\n')]));
 
   const blocks = diagnostics.map((diagnostic) => {
-    const { code, message, hint, first } = diagnostic;
-    const gutter = ' '.repeat(String(Math.max(lastLine(diagnostic), first ? lastLine(first) : 0)).length);
+    const { code, message, hint, first, related } = diagnostic;
+    const second = first ? { ...first, label: 'first defined here' } : related;
+    const gutter = ' '.repeat(String(Math.max(lastLine(diagnostic), second ? lastLine(second) : 0)).length);
     const frame = (excerpt: Excerpt, underline: (width: number) => string): string[] =>
       framed(excerpt, lines.get(excerpt.file), gutter, paint, underline);
     return [
       paint('error', `error[${code}]`) + paint('strong', `: ${printable(message)}`),
       ...frame(diagnostic, (width) => paint('error', '^'.repeat(width))),
-      ...(first ? frame(first, (width) => paint('frame', `${'-'.repeat(width)} first defined here`)) : []),
+      ...(second
+        ? frame(second, (width) => paint('frame', `${'-'.repeat(width)} ${printable(second.label)}`))
+        : []),
       `${gutter} ${paint('frame', '=')} ${paint('hint', 'hint')}: ${printable(hint)}`,
     ].join('\n');
   });

@@ -7,6 +7,7 @@ export interface Mistake {
   readonly message: string;
   readonly hint: string;
   readonly first?: Location;
+  readonly related?: { readonly at: Location; readonly label: string };
 }
 
 /** Thrown to stop compiling once a report holds `maxDiagnostics`. */
@@ -61,12 +62,13 @@ export class Report {
   diagnostics(): Diagnostic[] {
     return [...this.#mistakes.values()]
       .sort((a, b) => compareText(a.at.file, b.at.file) || a.at.start - b.at.start)
-      .map(({ code, message, hint, at, first }) => ({
+      .map(({ code, message, hint, at, first, related }) => ({
         code,
         message,
         hint,
         ...this.#excerpt(at),
         ...(first && { first: this.#excerpt(first) }),
+        ...(related && { related: { ...this.#excerpt(related.at), label: related.label } }),
       }));
   }
 
