@@ -1,10 +1,15 @@
+import { compileContract } from '../contract/compile.js';
 import type { Contract } from '../contract/contract.js';
+import { wideningsOf, type Widening } from '../contract/exposure/widenings.js';
 import type { ContractVersion } from '../publishing/contract-history.js';
 import { contractDiff } from './contract-diff.js';
+import { wideningsText } from './exposure-text.js';
 
 export interface Preview {
   /** Empty if the two mean the same. */
   readonly diff: string;
+  /** `null` if this version of the command cannot compile the active contract. */
+  readonly widenings: readonly Widening[] | null;
   readonly warnings: readonly string[];
 }
 
@@ -13,15 +18,20 @@ const lockOutWarning =
 
 export function previewOf(active: ContractVersion, next: Contract): Preview {
   const publishable = [...next.roles.values()].some(({ grants }) => grants.has('contract.publish'));
+  const old = compileContract(active.files);
   return {
     diff: active.id === next.id ? '' : contractDiff(active.files, next.files),
+    widenings: 'contract' in old ? wideningsOf(old.contract, next) : null,
     warnings: publishable ? [] : [lockOutWarning],
   };
 }
 
-export function describePreview({ diff, warnings }: Preview): string {
+export function describePreview({ diff, widenings, warnings }: Preview): string {
   return [
     diff || 'The folder means the same as the active contract.',
+    widenings
+      ? wideningsText(widenings)
+      : 'What this widens is unknown: this version of countersign cannot compile the active contract.',
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n\n');
 }

@@ -11,6 +11,7 @@ import { createLogger } from '../../src/telemetry/logger.js';
 import { capped, shop } from '../publishing/shop.js';
 import { runCommand } from '../support/command.js';
 import { createTestDatabase } from '../support/database.js';
+import { testMasterKey } from '../support/service.js';
 
 let root;
 let settings;
@@ -51,7 +52,10 @@ const publish = async (text, ...args) =>
 
 beforeAll(async () => {
   root = await mkdtemp(join(tmpdir(), 'countersign-publish-'));
-  settings = readSettings({ DATABASE_URL: (await createTestDatabase()).url });
+  settings = readSettings({
+    DATABASE_URL: (await createTestDatabase()).url,
+    COUNTERSIGN_MASTER_KEY: testMasterKey,
+  });
   service = await start(shop);
 });
 afterAll(async () => {
@@ -102,6 +106,11 @@ it('shows the difference with hidden characters made visible', async () => {
     changed: true,
     previous: service.contract.id,
   });
+});
+
+it('shows what a change widens', async () => {
+  const reader = capped.replace('roles:', 'roles:\n  bot: { kind: agent, grants: { quote.read: true } }');
+  expect(await publish(reader, '--dry-run')).toMatch(/may let an agent do more[^]*quote\.read/);
 });
 
 it('warns of a lock-out, which a forced start ends', async () => {
