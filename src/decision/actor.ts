@@ -21,6 +21,7 @@ export interface Identity {
 
 /** An identity as one contract sees it. */
 export interface Actor {
+  readonly identity: Identity;
   readonly id: string;
   readonly agent: string | null;
   readonly kind: TokenKind;
@@ -61,7 +62,7 @@ function deriveActor(contract: Contract, identity: Identity): Actor {
     kind,
     roles: roles.map((role) => role.name),
   };
-  return { id: identity.subject, agent: identity.agent, kind, roles, values };
+  return { identity, id: identity.subject, agent: identity.agent, kind, roles, values };
 }
 
 function kindOf(identity: Identity, held: readonly Role[]): TokenKind {

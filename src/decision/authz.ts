@@ -5,12 +5,12 @@ import type { Proposal, StoredRecord } from './decision.js';
 import type { Draft } from './draft.js';
 import { mayRead } from './scope.js';
 
-export interface HeldGrant extends Grant {
+export interface RoleGrant extends Grant {
   readonly role: Role;
 }
 
-export function grantsFor(draft: Draft, action: Action): HeldGrant[] {
-  const held: HeldGrant[] = [];
+export function grantsFor(draft: Draft, action: Action): RoleGrant[] {
+  const held: RoleGrant[] = [];
   for (const role of draft.actor.roles) {
     const grant = role.grants.get(action.name);
     if (grant) held.push({ ...grant, role });
@@ -38,8 +38,8 @@ export function authorizeTarget(
   draft: Draft,
   { entity, operation }: Action,
   { id }: Proposal,
-  grants: readonly HeldGrant[],
-): { target: StoredRecord; grants: HeldGrant[] } | undefined {
+  grants: readonly RoleGrant[],
+): { target: StoredRecord; grants: RoleGrant[] } | undefined {
   const target = id === undefined ? null : draft.record(entity.name, id);
   if (target) {
     const readable = mayRead(draft.actor, target, draft.now);
@@ -60,8 +60,8 @@ export function authorizeTarget(
 export function authorizeFields(
   candidate: Candidate,
   proposal: Proposal,
-  grants: readonly HeldGrant[],
-): readonly HeldGrant[] {
+  grants: readonly RoleGrant[],
+): readonly RoleGrant[] {
   if (grants.every((grant) => !grant.fields)) return grants;
   const { draft, entity, blind } = candidate;
   const touched = [...entity.fields.values()]
@@ -79,7 +79,7 @@ export function authorizeFields(
 }
 
 /** A grant's condition must also hold for the record as it would be written, after binding. */
-export function authorizeResult(candidate: Candidate, grants: readonly HeldGrant[]): void {
+export function authorizeResult(candidate: Candidate, grants: readonly RoleGrant[]): void {
   if (grants.some((grant) => !grant.when)) return;
   const { draft, entity, unusable } = candidate;
   const results = grants.map((grant) => conditionOf(draft, grant, withId(candidate)));

@@ -1,25 +1,23 @@
-import type { Entity } from '../contract/contract.js';
+import type { Entity, Operation } from '../contract/contract.js';
 import { maxIdCharacters } from '../expression/limits.js';
 import { own, type Values } from '../expression/value.js';
 import type { Candidate } from './candidate.js';
 import type { Draft } from './draft.js';
+import { enforce } from './enforce.js';
 import { maxReferrersCounted } from './state.js';
 import { isRecordId, textTerm } from './term.js';
 
-export function runChecks(candidate: Candidate): void {
-  const context = candidate.context();
-  for (const { name, assert, message } of candidate.entity.checks) {
-    const result = assert.evaluate(context);
+export function runChecks(candidate: Candidate, operation: Operation): void {
+  const { draft, entity } = candidate;
+  for (const check of entity.checks) {
+    if (!check.on.includes(operation)) continue;
+    const result = check.assert.evaluate(candidate.context());
     if (result === true) continue;
     // A check on one field alone is about that field's value, which auditors can then search for.
-    const [only, ...others] = candidate.operandsOf(assert);
-    const field = others.length === 0 ? only : undefined;
-    candidate.draft.deny('check', {
-      rule: name,
-      field: field ?? null,
-      value: field === undefined ? undefined : candidate.get(field),
-      message: result === false ? message : `The check ${name} could not be evaluated.`,
-    });
+    const [only, ...others] = candidate.operandsOf(check.assert);
+    const field = others.length === 0 ? (only ?? null) : null;
+    const value = field === null ? undefined : candidate.get(field);
+    enforce(draft, check, { stage: 'check', owner: entity.name, field, value, failed: result !== false });
   }
 }
 

@@ -1,42 +1,52 @@
 import { stages, type Decision, type FindingWithValue } from './decision.js';
-import type { Draft } from './draft.js';
+import { isDenial, type Draft } from './draft.js';
+import type { Held } from './held.js';
+import { Tables } from './state.js';
 
 export const maxFindings = 20;
 
-/** The first stage that denies ends the decision: its denials are reported, and later stages' are not. */
-export function conclude(draft: Draft, action: string | null): Decision {
-  const { findings, writes, totals } = draft;
-  const denials = findings.filter(isDenial);
-  if (denials.length === 0) return { outcome: 'allowed', action, ...capped(findings), writes, totals };
-  const stage = stages.find((each) => denials.some((denial) => denial.stage === each));
-  const reported = [
-    ...findings.filter((finding) => !isDenial(finding)),
-    ...denials.filter((denial) => denial.stage === stage),
-  ];
-  return { outcome: 'denied', action, ...capped(reported), writes: [], totals: new Map() };
+/** The first stage that denies ends the decision: its findings are reported, and later stages' are not. */
+export function conclude(draft: Draft, action: string | null, held?: Held): Decision {
+  const { id, actor: proposer, dryRun, findings, writes, updates } = draft;
+  const last = stages.findIndex((stage) => findings.some((each) => each.stage === stage && isDenial(each)));
+  if (last >= 0) {
+    const reported = findings.filter(
+      ({ stage, effect }) => effect === 'override' || (effect !== 'confirm' && stages.indexOf(stage) <= last),
+    );
+    const kept = new Tables().merge(updates, 'freezes');
+    return {
+      id,
+      proposer,
+      action,
+      dryRun,
+      outcome: 'denied',
+      ...capped(reported),
+      writes: [],
+      updates: kept,
+    };
+  }
+  if (held) {
+    const kept = new Tables().merge(updates, 'inboxes').set('held', id, held);
+    return {
+      id,
+      proposer,
+      action,
+      dryRun,
+      outcome: 'pending',
+      ...capped(findings),
+      writes: [],
+      updates: kept,
+      held,
+    };
+  }
+  return { id, proposer, action, dryRun, outcome: 'allowed', ...capped(findings), writes, updates };
 }
 
-export function undecidable(action: string | null): Decision {
-  const message = 'The service could not decide this proposal.';
-  const finding = { stage: 'check', rule: 'error', field: null, effect: 'deny', message } as const;
-  return {
-    outcome: 'denied',
-    action,
-    findings: [finding],
-    findingsOmitted: 0,
-    writes: [],
-    totals: new Map(),
-  };
-}
-
-function isDenial(finding: FindingWithValue): boolean {
-  return finding.effect === 'deny';
-}
-
-/** Denials are kept before overrides, so that the reason for the outcome is never lost. */
+/** The reasons for the outcome come last, and are the last to be cut. */
 function capped(findings: readonly FindingWithValue[]): Pick<Decision, 'findings' | 'findingsOmitted'> {
-  if (findings.length <= maxFindings) return { findings, findingsOmitted: 0 };
-  const denials = findings.filter(isDenial).slice(0, maxFindings);
-  const others = findings.filter((finding) => !isDenial(finding)).slice(0, maxFindings - denials.length);
-  return { findings: [...others, ...denials], findingsOmitted: findings.length - maxFindings };
+  if (findings.length <= 1) return { findings, findingsOmitted: 0 };
+  const isReason = (finding: FindingWithValue): boolean => isDenial(finding) || finding.effect === 'confirm';
+  const reasons = findings.filter(isReason).slice(0, maxFindings);
+  const others = findings.filter((finding) => !isReason(finding)).slice(0, maxFindings - reasons.length);
+  return { findings: [...others, ...reasons], findingsOmitted: Math.max(findings.length - maxFindings, 0) };
 }

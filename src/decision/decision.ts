@@ -1,6 +1,10 @@
 import type { Operation } from '../contract/contract.js';
 import type { Values } from '../expression/value.js';
 import type { Json, JsonObject } from '../json/json.js';
+import type { Actor } from './actor.js';
+import type { FreezeTarget } from './freeze.js';
+import type { Held } from './held.js';
+import type { Tables } from './state.js';
 
 export interface Proposal {
   readonly action: string;
@@ -48,14 +52,31 @@ export interface Write extends StoredRecord {
 export const outcomes = ['allowed', 'pending', 'denied'] as const;
 export type Outcome = (typeof outcomes)[number];
 
+/** What a person, or the clock, did to a held proposal. */
+export interface Review {
+  readonly verdict: 'approve' | 'reject' | 'expire';
+  readonly by: string | null;
+  /** The rules that it approved. */
+  readonly rules: readonly string[];
+}
+
 export interface Decision {
+  /** A held proposal keeps its id through every later decision on it. */
+  readonly id: string;
+  readonly proposer: Pick<Actor, 'id' | 'agent' | 'kind'>;
   readonly outcome: Outcome;
   /** `null` if the contract has no such action: the name is then the caller's text. */
   readonly action: string | null;
+  /** None of its writes and updates are to be made. */
+  readonly dryRun: boolean;
   readonly findings: readonly FindingWithValue[];
   readonly findingsOmitted: number;
-  /** What an allowed decision writes, or for a dry run would write. */
   readonly writes: readonly Write[];
-  /** The new amount of each total that it raises. */
-  readonly totals: ReadonlyMap<string, string>;
+  /** What it changes besides records. */
+  readonly updates: Tables;
+  /** Present if the proposal is or was held. */
+  readonly held?: Held;
+  readonly review?: Review;
+  /** Whom it froze or released by hand. */
+  readonly freeze?: FreezeTarget;
 }

@@ -1,11 +1,23 @@
 import type { Contract } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
 import type { Value } from '../expression/value.js';
+import type { Json } from '../json/json.js';
 import type { Actor } from './actor.js';
-import type { FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
+import type { Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
+import type { Held, Hold } from './held.js';
 import { mayRead } from './scope.js';
-import { nothingStored, recordKey, type Loaded, type Need, type State, type Table } from './state.js';
+import { nothingStored, recordKey, Tables, type Loaded, type Need, type State, type Table } from './state.js';
 import { isRecordId } from './term.js';
+
+/** What a pure function cannot make for itself. */
+export interface Occasion {
+  /** In the stored form of a datetime. */
+  readonly now: string;
+  /** An id that nothing has had. */
+  readonly newId: () => string;
+  /** The held proposal that is being decided again, with all its approvals. */
+  readonly approving?: Held;
+}
 
 /**
  * A decision being made. A key that is not loaded reads as empty and is noted as a need; a draft
@@ -15,17 +27,42 @@ export class Draft {
   readonly needs: Need[] = [];
   readonly findings: FindingWithValue[] = [];
   readonly writes: Write[] = [];
-  readonly totals = new Map<string, string>();
+  readonly updates = new Tables();
+  readonly holds: Hold[] = [];
+  /** The shortest time that one of those holds lasts. */
+  holdMs = Infinity;
+  /** What an approver would agree to. Computed only for a proposal that is held. */
+  readonly pins: (() => Json)[] = [];
+  readonly newIds: string[] = [];
+  readonly now: string;
+  readonly approving: Held | undefined;
+  #id: string | undefined;
 
   constructor(
     readonly contract: Contract,
     readonly actor: Actor,
     readonly state: State,
-    readonly now: string,
-  ) {}
+    private readonly occasion: Occasion,
+    readonly dryRun = false,
+  ) {
+    this.now = occasion.now;
+    this.approving = occasion.approving;
+  }
+
+  get id(): string {
+    return (this.#id ??= this.approving?.id ?? this.occasion.newId());
+  }
+
+  /** An approved proposal creates its records under the ids that were shown. */
+  newRecordId(): string {
+    const id = this.approving?.newIds[this.newIds.length] ?? this.occasion.newId();
+    this.newIds.push(id);
+    return id;
+  }
 
   load<T extends Table>(table: T, key: string): Loaded[T] {
-    const loaded = this.state.get(table, key);
+    const updated = this.updates.get(table, key);
+    const loaded = updated === undefined ? this.state.get(table, key) : updated;
     if (loaded !== undefined) return loaded;
     this.needs.push({ table, key });
     return nothingStored[table];
@@ -53,10 +90,19 @@ export class Draft {
   }
 
   deny(stage: Stage, finding: Omit<FindingWithValue, 'stage' | 'effect'>): void {
-    this.findings.push({ stage, effect: 'deny', ...finding });
+    this.findings.push({ ...finding, stage, effect: 'deny' });
   }
 
   get denied(): boolean {
-    return this.findings.some((finding) => finding.effect === 'deny');
+    return this.findings.some(isDenial);
   }
+
+  /** Nothing but a total denies it, so limits have their say too. */
+  get reachesLimits(): boolean {
+    return this.findings.every((finding) => !isDenial(finding) || finding.stage === 'limit');
+  }
+}
+
+export function isDenial({ effect }: Finding): boolean {
+  return effect === 'deny' || effect === 'freeze';
 }

@@ -3,6 +3,7 @@ import { own } from '../expression/value.js';
 import { proposed } from './candidate.js';
 import type { Proposal } from './decision.js';
 import type { Draft } from './draft.js';
+import { foreseeLimits } from './limits.js';
 import { isRecordId } from './term.js';
 import { drawsSharing, totalKey } from './totals.js';
 
@@ -13,6 +14,7 @@ import { drawsSharing, totalKey } from './totals.js';
 export function foresee(draft: Draft, { entity, operation }: Action, proposal: Proposal): void {
   const { id } = proposal;
   const target = id === undefined ? null : draft.record(entity.name, id);
+  foreseeLimits(draft, entity.name, operation);
   if (operation === 'delete') return;
   if (id !== undefined && isRecordId(id)) {
     for (const draw of entity.drawnBy) draft.load('totals', totalKey(draw, id));

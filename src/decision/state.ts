@@ -1,4 +1,6 @@
 import type { Decision, StoredRecord, Write } from './decision.js';
+import type { Freeze } from './freeze.js';
+import type { Held } from './held.js';
 
 /** What each kind of key loads. */
 export interface Loaded {
@@ -8,6 +10,16 @@ export interface Loaded {
   totals: string;
   /** By term: how many committed records hold that reference, up to `maxReferrersCounted`. */
   referrers: number;
+  /** By meter: all that it has ever counted. */
+  meters: string;
+  /** By `<window in ms>/<meter>`: what the meter read that long ago. */
+  pastMeters: string;
+  /** By `freezeId`. */
+  freezes: Freeze | null;
+  /** By decision id. */
+  held: Held | null;
+  /** By user name: how many of their proposals are held. */
+  inboxes: number;
 }
 
 export type Table = keyof Loaded;
@@ -15,7 +27,16 @@ export type Table = keyof Loaded;
 export const maxReferrersCounted = 1000;
 
 /** What a key loads when nothing is stored under it. */
-export const nothingStored: Readonly<Loaded> = { records: null, totals: '0', referrers: 0 };
+export const nothingStored: Readonly<Loaded> = {
+  records: null,
+  totals: '0',
+  referrers: 0,
+  meters: '0',
+  pastMeters: '0',
+  freezes: null,
+  held: null,
+  inboxes: 0,
+};
 
 export interface Need {
   readonly table: Table;
@@ -27,31 +48,47 @@ export function recordKey(entity: string, id: string): string {
   return `${entity}/${id}`;
 }
 
-/** The part of the store that has been loaded, with the decisions made since applied to it. */
-export class State {
-  readonly #tables: { [T in Table]: Map<string, Loaded[T]> } = {
-    records: new Map(),
-    totals: new Map(),
-    referrers: new Map(),
-  };
+/** Values by table and key. */
+export class Tables {
+  readonly #tables: { [T in Table]?: Map<string, Loaded[T]> } = {};
 
+  get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
+    return this.#tables[table]?.get(key);
+  }
+
+  set<T extends Table>(table: T, key: string, value: Loaded[T]): this {
+    const tables: { [U in T]?: Map<string, Loaded[U]> } = this.#tables;
+    (tables[table] ??= new Map<string, Loaded[T]>()).set(key, value);
+    return this;
+  }
+
+  entries<T extends Table>(table: T): Iterable<[string, Loaded[T]]> {
+    return this.#tables[table] ?? [];
+  }
+
+  /** Takes the other's values, of every table or of one. */
+  merge(other: Tables, only?: Table): this {
+    for (const table of only ? [only] : (Object.keys(other.#tables) as Table[])) {
+      for (const [key, value] of other.entries(table)) this.set(table, key, value);
+    }
+    return this;
+  }
+}
+
+/** The part of the store that has been loaded, with the decisions made since applied to it. */
+export class State extends Tables {
   /** In the order of their decisions. */
   readonly uncommitted: Write[] = [];
+  /** What those decisions changed besides records. */
+  readonly updates = new Tables();
 
-  /** `undefined` means not loaded yet. */
-  get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
-    return this.#tables[table].get(key);
-  }
-
-  set<T extends Table>(table: T, key: string, value: Loaded[T]): void {
-    this.#tables[table].set(key, value);
-  }
-
-  apply({ writes, totals }: Decision): void {
+  apply({ writes, updates, dryRun }: Decision): void {
+    if (dryRun) return;
     for (const write of writes) {
       this.set('records', recordKey(write.entity, write.id), write.operation === 'delete' ? null : write);
       this.uncommitted.push(write);
     }
-    for (const [key, amount] of totals) this.set('totals', key, amount);
+    this.merge(updates);
+    this.updates.merge(updates);
   }
 }

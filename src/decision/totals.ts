@@ -16,24 +16,29 @@ export function drawsSharing(draft: Draft, { anchorEntity, anchorField }: Draw):
 }
 
 /** Adds the write's increases to their totals. Call it once the write is among the draft's. */
-export function drawDown(draft: Draft, entity: Entity, { data, before }: Write): void {
+export function drawDown(draft: Draft, entity: Entity, write: Write): void {
   for (const draw of entity.draws) {
     const { field, reference, anchorField } = draw;
-    const value = own(data, field);
-    const amount = numberAt(data, field);
-    if (amount.isNegative()) {
+    const value = own(write.data, field) as string | undefined;
+    if (value?.startsWith('-')) {
       draft.deny('limit', { rule: 'draws_down', field, value, message: `${field} cannot be negative.` });
       continue;
     }
-    const increase = before ? amount.minus(numberAt(before, field)) : amount;
-    if (increase.isNegative() || increase.isZero()) continue;
-    const anchorId = own(data, reference) as string;
+    const increase = increaseOf(write, field);
+    if (!increase) continue;
+    const anchorId = own(write.data, reference) as string;
     const key = totalKey(draw, anchorId);
-    draft.totals.set(key, increase.plus(totalAt(draft, key)).toFixed());
+    draft.updates.set('totals', key, increase.plus(draft.load('totals', key)).toFixed());
     if (isCovered(draft, draw, anchorId)) continue;
     const message = `${field} is more than is left of ${reference}.${anchorField}.`;
     draft.deny('limit', { rule: 'draws_down', field, value, message });
   }
+}
+
+/** Only increases count: a decrease or a delete gives nothing back. */
+export function increaseOf({ data, before }: Write, field: string): Decimal | undefined {
+  const increase = before ? numberAt(data, field).minus(numberAt(before, field)) : numberAt(data, field);
+  return increase.isNegative() || increase.isZero() ? undefined : increase;
 }
 
 /** An anchor is not lowered below what was drawn, nor deleted and made again with less. */
@@ -49,15 +54,11 @@ export function keepAnchorsCovered(draft: Draft, entity: Entity, { id, data, bef
 
 function isCovered(draft: Draft, draw: Draw, anchorId: string): boolean {
   const totals = drawsSharing(draft, draw).map(
-    (each) => new Decimal(totalAt(draft, totalKey(each, anchorId))),
+    (each) => new Decimal(draft.load('totals', totalKey(each, anchorId))),
   );
   const drawn = totals.reduce((sum, total) => sum.plus(total));
   const anchor = draft.record(draw.anchorEntity, anchorId);
   return anchor !== null && (drawn.isZero() || drawn.lte(numberAt(anchor.data, draw.anchorField)));
-}
-
-function totalAt(draft: Draft, key: string): string {
-  return draft.totals.get(key) ?? draft.load('totals', key);
 }
 
 function numberAt(data: Values, field: string): Decimal {

@@ -29,7 +29,7 @@ export class PastDecisions {
     const actor = actorOf(contract, identity);
     if (!isProposer(actor, leaf) && !holds(actor, 'audit.read')) return undefined;
     const now = instantAt(Date.now());
-    return { leaf, records: await this.stillReadable(entry.position, actor, now), contract, actor, now };
+    return { leaf, records: await this.stillReadable(entry.position, actor, now), contract, now };
   }
 
   /** What a decision wrote, less the records that have since left the actor's scope. */

@@ -1,3 +1,4 @@
+import { actorOf, type Identity } from '../decision/actor.js';
 import type { Finding, Outcome } from '../decision/decision.js';
 import { presentRecord, type PresentedRecord } from '../decision/present.js';
 import { mayRead } from '../decision/scope.js';
@@ -16,7 +17,11 @@ export interface PresentedDecision {
 }
 
 /** Hashes and masks stay behind: they are for auditors, and a hash of a chosen value would be an oracle. */
-export function presentDecision({ leaf, records, contract, actor, now }: Receipt): PresentedDecision {
+export function presentDecision(
+  { leaf, records, contract, now }: Receipt,
+  viewer: Identity,
+): PresentedDecision {
+  const actor = actorOf(contract, viewer);
   return {
     id: leaf.decision,
     outcome: leaf.outcome,

@@ -14,7 +14,7 @@ import { presentDecision, type PresentedDecision } from './present-decision.js';
 import { decisionSchema, proposalSchema } from './proposals.openapi.js';
 import { ProposalsService } from './proposals.service.js';
 
-const statusOf: Record<Outcome, number> = { allowed: 200, denied: 403 };
+const statusOf: Record<Outcome, number> = { allowed: 200, pending: 202, denied: 403 };
 
 @ApiTags('proposals')
 @Controller('v1/proposals')
@@ -53,6 +53,6 @@ export class ProposalsController {
   async read(@Caller() identity: Identity, @Param('id') id: string): Promise<PresentedDecision> {
     const receipt = await this.past.find(identity, id);
     if (!receipt) throw new Problem(404, 'not_found', 'There is no such decision that this token may see.');
-    return presentDecision(receipt);
+    return presentDecision(receipt, identity);
   }
 }

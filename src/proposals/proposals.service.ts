@@ -36,15 +36,14 @@ export class ProposalsService {
     // A dry run leaves its key free for the real proposal.
     const key = proposal.dryRun ? undefined : envelope.idempotencyKey;
     const answer = await this.writer.submit({
-      identity,
-      proposal,
+      request: { kind: 'propose', identity, proposal },
       idempotency: key === undefined ? undefined : { key, payload: payloadOf(this.keyring, proposal) },
       traceId: span.traceId,
       sizeBytes: envelope.sizeBytes,
     });
     if (answer.kind !== 'decided') {
       span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
-      return presentDecision(await this.earlierReceipt(identity, answer));
+      return presentDecision(await this.earlierReceipt(identity, answer), identity);
     }
     const { decision, action, outcome, contract, findings, dry_run } = answer.receipt.leaf;
     const denial = findings.find((finding) => finding.effect === 'deny');
@@ -57,7 +56,7 @@ export class ProposalsService {
       'countersign.dry_run': dry_run,
       ...(denial && { 'countersign.stage': denial.stage, 'countersign.rule': denial.rule }),
     });
-    return presentDecision(answer.receipt);
+    return presentDecision(answer.receipt, identity);
   }
 
   private async earlierReceipt(

@@ -1,12 +1,9 @@
 import { setImmediate as afterPendingInput } from 'node:timers/promises';
 import pg from 'pg';
 import { CountersignError } from '../error.js';
-import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
-import { Batch } from './batch.js';
-import type { ContractStore } from './contract-store.js';
+import { Batch, type BatchParts } from './batch.js';
 import type { Database } from './database.js';
-import type { Keyring } from './keyring.js';
 import type { Answer, Submission } from './submission.js';
 import { WriterConnection } from './writer-connection.js';
 
@@ -23,11 +20,8 @@ interface Waiting {
   alone?: true;
 }
 
-interface Parts {
+interface Parts extends BatchParts {
   readonly database: Database;
-  readonly keyring: Keyring;
-  readonly contracts: ContractStore;
-  readonly logger: Logger;
   readonly metrics: Metrics;
 }
 

@@ -32,6 +32,11 @@ const parts = {
   newTerms: insert('record_terms'),
   goneTerms: remove('record_terms', ['term', 'id']),
   totals: upsert('totals', ['key'], ['amount']),
+  readings: upsert('meter_readings', ['meter', 'at'], ['total']),
+  freezes: upsert('freezes', ['id'], ['at', 'decision', 'rule', 'by']),
+  goneFreezes: remove('freezes', ['id']),
+  held: upsert('held', ['id'], ['approvers', 'sealed']),
+  goneHeld: remove('held', ['id']),
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
 };

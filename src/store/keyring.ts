@@ -1,18 +1,10 @@
 import assert from 'node:assert';
-import {
-  createCipheriv,
-  createDecipheriv,
-  createHmac,
-  createSecretKey,
-  type KeyObject,
-  randomBytes,
-} from 'node:crypto';
+import { createHmac, createSecretKey, type KeyObject, randomBytes } from 'node:crypto';
 import { CountersignError } from '../error.js';
+import { decrypt, encrypt } from './cipher.js';
 import type { Database } from './database.js';
 
 const keyBytes = 32;
-const nonceBytes = 12;
-const tagBytes = 16;
 
 interface KeyName {
   readonly purpose: string;
@@ -28,14 +20,16 @@ export class Keyring {
   readonly hashKeyVersion: number;
   readonly #hashKey: KeyObject;
   readonly #hashKeys: readonly VersionedKey[];
+  readonly #encryptionKeys: readonly VersionedKey[];
 
-  /** `hashKeys` are newest first. */
-  constructor(hashKeys: readonly VersionedKey[]) {
+  /** Each list is newest first. */
+  constructor(hashKeys: readonly VersionedKey[], encryptionKeys: readonly VersionedKey[]) {
     const [newest] = hashKeys;
     assert(newest, 'A keyring needs a hash key.');
     this.hashKeyVersion = newest.version;
     this.#hashKey = newest.secret;
     this.#hashKeys = hashKeys;
+    this.#encryptionKeys = encryptionKeys;
   }
 
   /** HMAC-SHA256 in hex. `domain` is a constant with no NUL; equal texts in two domains are unrelated. */
@@ -47,6 +41,20 @@ export class Keyring {
   hashesUnderAllKeys(domain: string, text: string): string[] {
     return this.#hashKeys.map(({ secret }) => hmac(secret, domain, text));
   }
+
+  /** Encrypts text for the one place that `label` names, as `<key version>.<base64url>`. */
+  seal(label: string, text: string): string {
+    const [key] = this.#encryptionKeys;
+    assert(key, 'A keyring needs an encryption key.');
+    return `${key.version}.${encrypt(key.secret, label, Buffer.from(text)).toString('base64url')}`;
+  }
+
+  unseal(label: string, sealed: string): string {
+    const [version, bytes = ''] = sealed.split('.');
+    const key = this.#encryptionKeys.find((each) => String(each.version) === version);
+    assert(key, 'The value was sealed with an unknown key.');
+    return decrypt(key.secret, label, Buffer.from(bytes, 'base64url')).toString();
+  }
 }
 
 /** Unwraps the stored keys, making them on first use. Replicas that race end up with the same ones. */
@@ -57,13 +65,16 @@ export async function openKeyring(database: Database, masterKey: Buffer): Promis
       'The master key must be 32 bytes. Make one with: openssl rand -base64 32',
     );
   }
-  return new Keyring(await loadKeys(database, masterKey, 'hash'));
+  return new Keyring(
+    await loadKeys(database, masterKey, 'hash'),
+    await loadKeys(database, masterKey, 'encryption'),
+  );
 }
 
 async function loadKeys({ prisma }: Database, masterKey: Buffer, purpose: string): Promise<VersionedKey[]> {
   const first = { purpose, version: 1 };
   await prisma.key.createMany({
-    data: { ...first, wrapped: wrap(masterKey, first, randomBytes(keyBytes)) },
+    data: { ...first, wrapped: encrypt(masterKey, label(first), randomBytes(keyBytes)) },
     skipDuplicates: true,
   });
   const rows = await prisma.key.findMany({ where: { purpose }, orderBy: { version: 'desc' } });
@@ -75,26 +86,13 @@ function hmac(key: KeyObject, domain: string, text: string): string {
 }
 
 /** Authenticated with the key, so that a wrapped key cannot be moved to another purpose or version. */
-function label({ purpose, version }: KeyName): Buffer {
-  return Buffer.from(`${purpose}/${version}`);
-}
-
-/** Returns nonce ‖ ciphertext ‖ tag. */
-function wrap(masterKey: Buffer, name: KeyName, secret: Buffer): Uint8Array<ArrayBuffer> {
-  const nonce = randomBytes(nonceBytes);
-  const cipher = createCipheriv('aes-256-gcm', masterKey, nonce).setAAD(label(name));
-  return Buffer.concat([nonce, cipher.update(secret), cipher.final(), cipher.getAuthTag()]);
+function label({ purpose, version }: KeyName): string {
+  return `${purpose}/${version}`;
 }
 
 function unwrap(masterKey: Buffer, name: KeyName, wrapped: Uint8Array): KeyObject {
   try {
-    const decipher = createDecipheriv('aes-256-gcm', masterKey, wrapped.subarray(0, nonceBytes), {
-      authTagLength: tagBytes,
-    });
-    decipher.setAAD(label(name)).setAuthTag(wrapped.subarray(-tagBytes));
-    return createSecretKey(
-      Buffer.concat([decipher.update(wrapped.subarray(nonceBytes, -tagBytes)), decipher.final()]),
-    );
+    return createSecretKey(decrypt(masterKey, label(name), wrapped));
   } catch {
     throw new CountersignError(
       'master_key_mismatch',

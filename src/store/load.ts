@@ -6,6 +6,9 @@ import {
   type State,
   type Table,
 } from '../decision/state.js';
+import { openHeld } from './held-rows.js';
+import type { Keyring } from './keyring.js';
+import { transactionTime } from './log-transaction.js';
 
 export interface Answered {
   readonly payload: string;
@@ -21,6 +24,12 @@ const lookups: Record<Source, string> = {
   totals: `SELECT to_json(amount::text) FROM totals WHERE key = wanted.key`,
   referrers: `SELECT to_json(count(*)) FROM
     (SELECT FROM record_terms WHERE term = wanted.key LIMIT ${maxReferrersCounted}) AS referrers`,
+  meters: `SELECT to_json(total::text) FROM meter_readings WHERE meter = wanted.key ORDER BY at DESC LIMIT 1`,
+  pastMeters: `SELECT to_json(total::text) FROM meter_readings WHERE meter = split_part(wanted.key, '/', 2)
+    AND at <= ${transactionTime} - split_part(wanted.key, '/', 1)::bigint * interval '1 ms' ORDER BY at DESC LIMIT 1`,
+  freezes: `SELECT to_json(freezes) FROM freezes WHERE id = wanted.key`,
+  held: `SELECT to_json(sealed) FROM held WHERE id = wanted.key::uuid`,
+  inboxes: `SELECT to_json(count(*)) FROM held WHERE user_name = wanted.key AND expires_at > ${transactionTime}`,
   idempotency: `SELECT json_build_object('payload', payload, 'decision', decision) FROM idempotency_keys
     WHERE key = wanted.key AND expires_at > now()`,
 };
@@ -40,7 +49,7 @@ export class Load {
     if (wanted.length === 0) return [];
     const columns = wanted.map(
       (source, index) => `(SELECT json_agg((${lookups[source]}) ORDER BY place)
-        FROM json_array_elements_text($${index + 1}) WITH ORDINALITY AS wanted (key, place)) AS ${source}`,
+        FROM json_array_elements_text($${index + 1}) WITH ORDINALITY AS wanted (key, place)) AS "${source}"`,
     );
     return [
       {
@@ -51,11 +60,18 @@ export class Load {
     ];
   }
 
-  fill(result: QueryResult | undefined, state: State, answered: Map<string, Answered | null>): void {
+  fill(
+    result: QueryResult | undefined,
+    state: State,
+    answered: Map<string, Answered | null>,
+    keyring: Keyring,
+  ): void {
     for (const [source, keys] of this.#keys) {
       const values = (result?.rows[0] as Record<Source, unknown[]>)[source];
       [...keys].forEach((key, place) => {
         if (source === 'idempotency') answered.set(key, values[place] as Answered | null);
+        else if (source === 'held' && values[place])
+          state.set(source, key, openHeld(keyring, key, values[place] as string));
         else state.set(source, key, (values[place] ?? nothingStored[source]) as Loaded[Table]);
       });
     }

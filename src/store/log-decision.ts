@@ -1,71 +1,51 @@
-import type { Actor } from '../decision/actor.js';
 import type { Decision } from '../decision/decision.js';
+import { openHolds, type Held } from '../decision/held.js';
+import { showInstant } from '../expression/instant.js';
 import { canonicalJson } from '../log/canonical.js';
-import { leafFormat, type DecisionLeaf } from '../log/leaf.js';
+import { denialRowsOf } from '../log/denial-rows.js';
+import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../log/leaf.js';
 import type { Keyring } from './keyring.js';
 import type { LogTransaction } from './log-transaction.js';
-import { newId } from './new-id.js';
-import type { Submission } from './submission.js';
 import { digestFinding } from './value-digest.js';
 
-export function leafOf(
+/** Appends a decision's leaf, with the denial and change rows that are derived from it. */
+export function logDecision(
+  transaction: LogTransaction,
   decision: Decision,
-  { proposal, traceId }: Submission,
-  actor: Actor,
-  { at, contract, keyring }: { at: string; contract: string; keyring: Keyring },
+  { contract, traceId, keyring }: { contract: string; traceId: string | null; keyring: Keyring },
 ): DecisionLeaf {
-  return {
+  const { at, rows } = transaction;
+  const writes = decision.dryRun ? [] : decision.writes;
+  const leaf: DecisionLeaf = {
     format: leafFormat,
     type: 'decision',
     at,
     contract,
     key: keyring.hashKeyVersion,
-    decision: newId(),
-    actor: actor.id,
-    agent: actor.agent,
-    kind: actor.kind,
+    decision: decision.id,
+    actor: decision.proposer.id,
+    agent: decision.proposer.agent,
+    kind: decision.proposer.kind,
     action: decision.action,
     outcome: decision.outcome,
-    dry_run: proposal.dryRun,
+    dry_run: decision.dryRun,
     findings: decision.findings.map((finding) => digestFinding(keyring, finding)),
     findings_omitted: decision.findingsOmitted,
-    records: (proposal.dryRun ? [] : decision.writes).map(({ operation, entity, id, version, data }) => ({
-      operation,
-      entity,
-      id,
-      version,
-      hash: keyring.hash('record', canonicalJson(data)),
-    })),
+    records: writes.map(({ operation, entity, id, version, data }) => {
+      return { operation, entity, id, version, hash: keyring.hash('record', canonicalJson(data)) };
+    }),
     trace_id: traceId,
+    held: decision.held && holdingOf(decision.held),
+    review: decision.review,
+    freeze: decision.freeze,
   };
-}
-
-/** Appends the leaf, with the denial and change rows that are derived from it. */
-export function logDecision(transaction: LogTransaction, leaf: DecisionLeaf, { writes }: Decision): void {
   const position = transaction.append(leaf);
-  const { decision, at, actor, agent, action, contract, trace_id, dry_run } = leaf;
-  leaf.findings.forEach(({ stage, rule, field, effect, value_hash, value_masked }, ordinal) => {
-    const finding = { stage, rule, field, effect, value_hash, value_masked };
-    transaction.rows.add('denials', {
-      position,
-      ordinal,
-      decision,
-      at,
-      actor,
-      agent,
-      action,
-      contract,
-      trace_id,
-      dry_run,
-      ...finding,
-    });
-  });
-  if (dry_run) return;
+  for (const row of denialRowsOf(leaf, position)) rows.add('denials', row);
   writes.forEach(({ operation, entity, id, version, data }, ordinal) => {
-    transaction.rows.add('changes', {
+    rows.add('changes', {
       position,
       ordinal,
-      decision,
+      decision: decision.id,
       at,
       operation,
       entity,
@@ -74,4 +54,19 @@ export function logDecision(transaction: LogTransaction, leaf: DecisionLeaf, { w
       data,
     });
   });
+  return leaf;
+}
+
+function holdingOf(held: Held): LoggedHolding {
+  const open = openHolds(held);
+  return {
+    user: held.identity.userName,
+    expires_at: showInstant(held.expiresAt),
+    holds: held.holds.map((hold) => ({
+      rule: hold.rule,
+      message: hold.message,
+      approvers: hold.approvers,
+      approved: !open.includes(hold),
+    })),
+  };
 }

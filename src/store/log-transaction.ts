@@ -8,15 +8,20 @@ interface HeadRow {
   readonly size: string;
   readonly frontier: Buffer;
   readonly contract: string | null;
-  readonly now_ms: string;
+  readonly now: Date;
 }
 
 // The clock is read in the outer query, which runs once the lock is held.
 const lockHead = {
   name: 'lock',
   text: `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
-    SELECT size, frontier, contract, floor(extract(epoch FROM greatest(at, clock_timestamp())) * 1000) AS now_ms FROM head`,
+    SELECT size, frontier, contract,
+      set_config('countersign.now', greatest(at, date_trunc('milliseconds', clock_timestamp()))::text, true)::timestamptz AS now
+    FROM head`,
 };
+
+/** `nowMs` in SQL, for the reads that travel with the lock. */
+export const transactionTime = `(SELECT current_setting('countersign.now')::timestamptz)`;
 
 /**
  * The only way to write. It takes the log head's lock before anything is read, so across all
@@ -35,8 +40,8 @@ export class LogTransaction {
     readonly connection: WriterConnection,
     head: HeadRow,
   ) {
-    this.nowMs = Number(head.now_ms);
-    this.at = new Date(this.nowMs).toISOString();
+    this.nowMs = head.now.getTime();
+    this.at = head.now.toISOString();
     this.#frontier = new Frontier(Number(head.size), head.frontier);
     this.#contract = head.contract;
   }

@@ -1,29 +1,27 @@
 import type { Contract } from '../contract/contract.js';
-import type { Actor, Identity } from '../decision/actor.js';
-import type { Proposal, StoredRecord } from '../decision/decision.js';
+import type { StoredRecord } from '../decision/decision.js';
+import type { Request } from '../decision/request.js';
 import type { DecisionLeaf } from '../log/leaf.js';
 
 export interface Submission {
-  readonly identity: Identity;
-  readonly proposal: Proposal;
+  readonly request: Request;
   /** `payload` is the proposal's HMAC. */
   readonly idempotency?: { readonly key: string; readonly payload: string };
   readonly traceId: string | null;
   readonly sizeBytes: number;
 }
 
-/** A committed decision, with what is needed to show it to one actor. */
+/** A committed decision, with what is needed to show it. */
 export interface Receipt {
   readonly leaf: DecisionLeaf;
   readonly records: readonly StoredRecord[];
   readonly contract: Contract;
-  readonly actor: Actor;
   readonly now: string;
 }
 
 export type Answer =
   | { readonly kind: 'decided'; readonly receipt: Receipt }
-  /** Its idempotency key was used before, for the same payload. */
+  /** Its idempotency key was used before, for the same payload, or it left that decision as it stood. */
   | { readonly kind: 'repeated'; readonly decision: string }
   /** Its idempotency key was used before, for another payload. */
   | { readonly kind: 'key_reused' }

@@ -1,5 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { decideRequest } from '../../src/decision/request.js';
+import { State } from '../../src/decision/state.js';
+import { instantAt } from '../../src/expression/instant.js';
 import { sandbox } from '../support/sandbox.js';
 
 const all = (entity) =>
@@ -60,8 +63,15 @@ test('a record that only refers to itself can be deleted', () => {
   expect(act('quote.delete', {}, { id: 'q' }).outcome).toBe('allowed');
 });
 
-test('a payment is loaded in one round', () => {
-  expect(sandbox(contract).as('root', 'admin')('payment.create', { quote: 'q', amount: 1 }).rounds).toBe(1);
+test('a payment asks for its anchor and its totals in one round', () => {
+  const { store, as } = sandbox(contract);
+  const proposal = { action: 'payment.create', input: { quote: 'q', amount: '1' }, unset: [], dryRun: false };
+  const request = { kind: 'propose', identity: as('root', 'admin').identity, proposal };
+  const { needs } = decideRequest(store.contract, request, new State(), {
+    now: instantAt(0),
+    newId: () => 'x',
+  });
+  expect(needs.map(({ table }) => table)).toEqual(['records', 'totals', 'totals']);
 });
 
 test('an increase is allowed exactly when all increases so far leave room for it', () => {

@@ -1,10 +1,7 @@
 import { compileContract } from '../../src/contract/compile.js';
-import { actorOf } from '../../src/decision/actor.js';
-import { decide } from '../../src/decision/decide.js';
+import { MemoryStore } from '../../src/decision/memory-store.js';
 import { presentRecord } from '../../src/decision/present.js';
 import { readProposal } from '../../src/decision/read-proposal.js';
-import { nothingStored, recordKey, State } from '../../src/decision/state.js';
-import { instantAt } from '../../src/expression/instant.js';
 import { parseJson } from '../../src/json/parse.js';
 import { stringifyJson } from '../../src/json/stringify.js';
 
@@ -14,45 +11,54 @@ export function compile(text) {
   return compiled.contract;
 }
 
-/** `decide()` over a state kept in memory. */
-export function sandbox(text) {
-  const contract = compile(text);
-  const state = new State();
-  let ids = 0;
-  const occasion = { now: instantAt(Date.UTC(2026, 0, 1)), newId: () => `new${++ids}` };
+function summarised(decision) {
+  if (!decision) return undefined;
+  const found = decision.findings.map(({ stage, rule, field }) =>
+    [stage, rule, field].filter(Boolean).join(' '),
+  );
+  return { ...decision, found, decision: decision.id, id: decision.writes[0]?.id };
+}
 
-  function propose(identity, body) {
-    const proposal = readProposal(parseJson(typeof body === 'string' ? body : stringifyJson(body)));
-    for (let rounds = 0; ; rounds++) {
-      const decision = decide(contract, actorOf(contract, identity), proposal, state, occasion);
-      if (!decision.needs) {
-        state.apply(decision);
-        const found = decision.findings.map(({ stage, rule, field }) =>
-          [stage, rule, field].filter(Boolean).join(' '),
-        );
-        return { ...decision, found, rounds, id: decision.writes[0]?.id };
-      }
-      for (const { table, key } of decision.needs) state.set(table, key, nothingStored[table]);
-    }
-  }
+/** The pipeline over a store in memory. In a result, `id` is the first record's and `decision` its own. */
+export function sandbox(text) {
+  const store = new MemoryStore(compile(text), Date.UTC(2026, 0, 1));
+  const run = (request) => summarised(store.run(request));
+  const identityOf = (user, roles, humanClient) => {
+    return {
+      subject: user,
+      userName: user,
+      agent: 'app',
+      delegated: false,
+      humanClient,
+      local: false,
+      roles,
+      claims: {},
+    };
+  };
 
   return {
+    store,
     as(user, ...roles) {
-      const identity = {
-        subject: user,
-        userName: user,
-        agent: 'app',
-        delegated: false,
-        humanClient: false,
-        roles,
-        claims: {},
-      };
-      const act = (action, input, rest) => propose(identity, { action, input, ...rest });
-      return Object.assign(act, { raw: (body) => propose(identity, body) });
+      const identity = identityOf(user, roles, false);
+      const raw = (body) => run({ kind: 'propose', identity, proposal: readProposal(parseJson(body)) });
+      return Object.assign((action, input, rest) => raw(stringifyJson({ action, input, ...rest })), {
+        raw,
+        identity,
+      });
     },
+    person(user, ...roles) {
+      const identity = identityOf(user, roles, true);
+      return {
+        approve: ({ decision }) => run({ kind: 'review', identity, id: decision, verdict: 'approve' }),
+        reject: ({ decision }) => run({ kind: 'review', identity, id: decision, verdict: 'reject' }),
+        freeze: (target, lift = false) =>
+          run({ kind: 'freeze', identity, target: { actor: null, agent: null, ...target }, lift }),
+      };
+    },
+    advance: (ms) => store.advance(ms).map(summarised),
     read(entity, id) {
-      const record = state.get('records', recordKey(entity, id));
-      return record ? presentRecord(contract, record).data : undefined;
+      const record = store.record(entity, id);
+      return record && presentRecord(store.contract, record).data;
     },
   };
 }

@@ -1,0 +1,73 @@
+import type { Contract } from '../contract/contract.js';
+import { instantAt } from '../expression/instant.js';
+import type { Decision, StoredRecord } from './decision.js';
+import { decideRequest, type Request } from './request.js';
+import { nothingStored, recordKey, State, type Need } from './state.js';
+
+/** The pipeline with no database: for contract tests, and wherever real data must not be touched. */
+export class MemoryStore {
+  /** Nothing is ever committed, so every write stays in it. */
+  readonly #state = new State();
+  readonly #readings = new Map<string, { readonly atMs: number; readonly total: string }[]>();
+  #ids = 0;
+
+  constructor(
+    public contract: Contract,
+    public nowMs: number,
+  ) {}
+
+  /** `undefined` if the request was moot. */
+  run(request: Request): Decision | undefined {
+    const now = instantAt(this.nowMs);
+    for (const table of ['pastMeters', 'inboxes'] as const) {
+      for (const [key] of this.#state.entries(table)) this.#load({ table, key });
+    }
+    for (;;) {
+      let ids = this.#ids;
+      const newId = (): string => `00000000-0000-7000-8000-${String(++ids).padStart(12, '0')}`;
+      const decision = decideRequest(this.contract, request, this.#state, { now, newId });
+      if ('moot' in decision) return undefined;
+      if ('needs' in decision) {
+        for (const need of decision.needs) this.#load(need);
+        continue;
+      }
+      this.#ids = ids;
+      this.#apply(decision);
+      return decision;
+    }
+  }
+
+  /** Lets time pass, and ends the proposals that expire meanwhile. */
+  advance(ms: number): Decision[] {
+    this.nowMs += ms;
+    return [...this.#state.entries('held')].flatMap(([id]) => this.run({ kind: 'expire', id }) ?? []);
+  }
+
+  record(entity: string, id: string): StoredRecord | undefined {
+    return this.#state.get('records', recordKey(entity, id)) ?? undefined;
+  }
+
+  records(): StoredRecord[] {
+    return [...this.#state.entries('records')].flatMap(([, record]) => record ?? []);
+  }
+
+  #apply(decision: Decision): void {
+    this.#state.apply(decision);
+    for (const [meter, total] of decision.dryRun ? [] : decision.updates.entries('meters')) {
+      this.#readings.set(meter, [...(this.#readings.get(meter) ?? []), { atMs: this.nowMs, total }]);
+    }
+  }
+
+  #load({ table, key }: Need): void {
+    if (table === 'pastMeters') {
+      const [windowMs, meter = ''] = key.split('/');
+      const past = this.#readings.get(meter)?.findLast(({ atMs }) => atMs <= this.nowMs - Number(windowMs));
+      this.#state.set(table, key, past?.total ?? '0');
+    } else if (table === 'inboxes') {
+      const open = [...this.#state.entries('held')].filter(([, held]) => held?.identity.userName === key);
+      this.#state.set(table, key, open.length);
+    } else {
+      this.#state.set(table, key, nothingStored[table]);
+    }
+  }
+}

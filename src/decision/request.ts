@@ -1,0 +1,64 @@
+import type { Contract } from '../contract/contract.js';
+import { actorOf, type Identity } from './actor.js';
+import { conclude } from './conclude.js';
+import { decide, type Undecided } from './decide.js';
+import type { Decision, Proposal } from './decision.js';
+import { Draft, type Occasion } from './draft.js';
+import { setFreeze, type FreezeTarget } from './freeze.js';
+import { expire, review, type Moot } from './review.js';
+import type { State } from './state.js';
+
+/** Everything that is decided in the log's order. */
+export type Request =
+  | { readonly kind: 'propose'; readonly identity: Identity; readonly proposal: Proposal }
+  /** `id` must be a lower-case UUID. */
+  | {
+      readonly kind: 'review';
+      readonly identity: Identity;
+      readonly id: string;
+      readonly verdict: 'approve' | 'reject';
+    }
+  | { readonly kind: 'expire'; readonly identity?: undefined; readonly id: string }
+  | {
+      readonly kind: 'freeze';
+      readonly identity: Identity;
+      readonly target: FreezeTarget;
+      readonly lift: boolean;
+    };
+
+export function decideRequest(
+  contract: Contract,
+  request: Request,
+  state: State,
+  occasion: Occasion,
+): Decision | Undecided | Moot {
+  if (request.kind === 'expire') return expire(request.id, state, occasion);
+  const actor = actorOf(contract, request.identity);
+  switch (request.kind) {
+    case 'propose':
+      return decide(contract, actor, request.proposal, state, occasion);
+    case 'review':
+      return review(contract, actor, request, state, occasion);
+    case 'freeze': {
+      const draft = new Draft(contract, actor, state, occasion);
+      setFreeze(draft, request.target, request.lift);
+      if (draft.needs.length > 0) return { needs: draft.needs };
+      const decision = conclude(draft, request.lift ? 'agents:lift' : 'agents:freeze');
+      return decision.outcome === 'allowed' ? { ...decision, freeze: request.target } : decision;
+    }
+  }
+}
+
+/** The logged denial for a request that a fault kept from being decided. */
+export function undecidable(
+  contract: Contract,
+  request: Request,
+  state: State,
+  occasion: Occasion,
+): Decision | Moot {
+  if (request.kind === 'expire') return { moot: request.id };
+  const draft = new Draft(contract, actorOf(contract, request.identity), state, occasion);
+  draft.deny('check', { rule: 'error', field: null, message: 'The service could not decide this.' });
+  const isKnown = request.kind === 'propose' && contract.actions.has(request.proposal.action);
+  return conclude(draft, isKnown ? request.proposal.action : null);
+}

@@ -1,0 +1,66 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import type { Request } from '../decision/request.js';
+import { CountersignError } from '../error.js';
+import { unavailable } from '../http/problem-of.js';
+import type { Problem } from '../http/problem.js';
+import { BatchWriter } from '../store/batch-writer.js';
+import type { Answer, Submission } from '../store/submission.js';
+import { Metrics } from '../telemetry/metrics.js';
+import { startProposalSpan } from '../telemetry/proposal-span.js';
+
+/** How a request arrived. */
+export interface Arrival extends Partial<Pick<Submission, 'idempotency' | 'sizeBytes'>> {
+  readonly headers?: IncomingHttpHeaders;
+}
+
+/** The way to the writer, so that every decision is counted and traced alike. */
+@Injectable()
+export class Submitter {
+  constructor(
+    private readonly writer: BatchWriter,
+    private readonly metrics: Metrics,
+  ) {}
+
+  /** Throws a 503 problem if no commit was confirmed. */
+  async submit(
+    request: Request,
+    { headers = {}, idempotency, sizeBytes = 0 }: Arrival = {},
+  ): Promise<Exclude<Answer, { kind: 'failed' }>> {
+    const startMs = performance.now();
+    const span = startProposalSpan(headers);
+    const answer = await this.writer.submit({ request, idempotency, traceId: span.traceId, sizeBytes });
+    if (answer.kind !== 'decided') {
+      span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
+      if (answer.kind === 'failed') throw notCommitted(request, answer.error);
+      return answer;
+    }
+    const { decision, action, outcome, contract, findings, dry_run, review } = answer.receipt.leaf;
+    const cause = findings.find(({ effect }) => effect === 'deny' || effect === 'freeze');
+    this.metrics.decided(action, outcome, cause?.stage ?? null, (performance.now() - startMs) / 1000);
+    for (const { rule, effect } of findings) {
+      if (!dry_run && (effect === 'observe' || effect === 'freeze')) this.metrics.tripped(rule, effect);
+    }
+    span.end({
+      'countersign.decision': decision,
+      'countersign.action': action ?? '(unknown)',
+      'countersign.outcome': outcome,
+      'countersign.contract': contract,
+      'countersign.dry_run': dry_run,
+      ...(cause && { 'countersign.stage': cause.stage, 'countersign.rule': cause.rule }),
+      ...(review && { 'countersign.review': review.verdict }),
+    });
+    return answer;
+  }
+}
+
+function notCommitted({ kind }: Request, error: unknown): Problem {
+  if (error instanceof CountersignError && error.code === 'overloaded')
+    return unavailable(error.code, error.message);
+  // A connection lost around COMMIT leaves the outcome unknown.
+  const retry =
+    kind === 'propose'
+      ? 'Send it again with the same Idempotency-Key, so that it is made only once.'
+      : 'It is safe to send it again.';
+  return unavailable('not_committed', `The decision could not be confirmed. ${retry}`);
+}

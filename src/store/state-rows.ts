@@ -1,0 +1,23 @@
+import type { Contract } from '../contract/contract.js';
+import type { State } from '../decision/state.js';
+import { heldRow } from './held-rows.js';
+import type { Keyring } from './keyring.js';
+import type { LogTransaction } from './log-transaction.js';
+import { addRecordRows } from './record-rows.js';
+
+/** Adds the net effect of a batch's decisions. */
+export function addStateRows(
+  { rows, at }: LogTransaction,
+  contract: Contract,
+  state: State,
+  keyring: Keyring,
+): void {
+  const { updates } = state;
+  addRecordRows(rows, contract, state.uncommitted);
+  for (const [key, amount] of updates.entries('totals')) rows.add('totals', { key, amount });
+  for (const [meter, total] of updates.entries('meters')) rows.add('readings', { meter, at, total });
+  for (const [id, freeze] of updates.entries('freezes'))
+    rows.add(freeze ? 'freezes' : 'goneFreezes', { ...freeze, id });
+  for (const [id, held] of updates.entries('held'))
+    rows.add(held ? 'held' : 'goneHeld', held ? heldRow(keyring, held) : { id });
+}
