@@ -1,6 +1,8 @@
 import { Module, type DynamicModule, type ValueProvider } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
+import { ApprovalsModule } from './approvals/approvals.module.js';
 import { AuditModule } from './audit/audit.module.js';
+import { FreezesModule } from './freezes/freezes.module.js';
 import { HealthModule } from './health/health.module.js';
 import { OpenApiController } from './http/openapi.controller.js';
 import { AccessGuard } from './identity/access.js';
@@ -9,7 +11,15 @@ import { PublishingModule } from './publishing/publishing.module.js';
 import { RecordsModule } from './records/records.module.js';
 
 @Module({
-  imports: [ProposalsModule, RecordsModule, AuditModule, PublishingModule, HealthModule],
+  imports: [
+    ProposalsModule,
+    ApprovalsModule,
+    FreezesModule,
+    RecordsModule,
+    AuditModule,
+    PublishingModule,
+    HealthModule,
+  ],
   controllers: [OpenApiController],
   providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
 })

@@ -2,9 +2,12 @@
 import { Command } from 'commander';
 import { CountersignError } from '../error.js';
 import { version } from '../version.js';
+import { approvalsCommand } from './approvals.js';
 import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
 import { denialsCommand } from './denials.js';
+import { freezeCommand } from './freeze.js';
+import { exposureCommand } from './exposure.js';
 import { publishCommand } from './publish.js';
 import { serveCommand } from './serve.js';
 import { tokenCommand } from './token.js';
@@ -17,9 +20,12 @@ const program = new Command('countersign')
 for (const command of [
   serveCommand(),
   checkCommand(),
+  exposureCommand(),
   publishCommand(),
   tokenCommand(),
   denialsCommand(),
+  approvalsCommand(),
+  freezeCommand(),
   demoCommand(),
 ]) {
   program.addCommand(command);

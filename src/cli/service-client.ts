@@ -1,6 +1,8 @@
 import { Option, type Command } from 'commander';
 import { CountersignError } from '../error.js';
+import type { Page } from '../http/page.js';
 import { isLoopback } from '../identity/loopback.js';
+import { parseJson } from '../json/parse.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
 import { visible } from './table.js';
 
@@ -69,8 +71,24 @@ export class ServiceClient {
     this.#token = token;
   }
 
+  /** All pages of a list, with exact numbers. */
+  async everyItem(path: string): Promise<unknown[]> {
+    const items: unknown[] = [];
+    for (let query = ''; ;) {
+      const page = (await this.request('GET', path + query, undefined, parseJson)) as Page<unknown>;
+      items.push(...page.items);
+      if (page.next_cursor === null) return items;
+      query = `?cursor=${encodeURIComponent(page.next_cursor)}`;
+    }
+  }
+
   /** `body` is JSON text. Any answer but a decision or 2xx with JSON is thrown, with the problem's code and detail. */
-  async request(method: 'GET' | 'POST' | 'DELETE', path: string, body?: string): Promise<unknown> {
+  async request(
+    method: 'GET' | 'POST' | 'DELETE',
+    path: string,
+    body?: string,
+    parse: (text: string) => unknown = JSON.parse,
+  ): Promise<unknown> {
     const response = await fetch(this.#base + path, {
       method,
       body,
@@ -87,7 +105,10 @@ export class ServiceClient {
         `No answer from ${this.#base} (${String(cause)}). Start the service with \`countersign serve\`, or give its address with --url.`,
       );
     });
-    const answer: unknown = await response.json().catch(() => undefined);
+    const answer: unknown = await response
+      .text()
+      .then(parse)
+      .catch(() => undefined);
     if (response.ok && answer !== undefined) return answer;
     const { code, detail, outcome } = (answer ?? {}) as Record<string, unknown>;
     if (outcome === 'denied') return answer;

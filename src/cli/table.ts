@@ -1,4 +1,5 @@
 import stringWidth from 'string-width';
+import { stringifyJson } from '../json/stringify.js';
 
 /** Control and format characters (escapes, bidi overrides, zero widths), line separators and lone surrogates. */
 const invisible = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
@@ -10,8 +11,17 @@ export function visible(text: string): string {
 
 /** JSON that is as safe to print, and parses to the same value. */
 export function visibleJson(value: unknown): string {
+  return escapeInvisible(JSON.stringify(value, null, 2));
+}
+
+/** The same on one line, for a value from `parseJson`, whose numbers it keeps digit for digit. */
+export function visibleExactJson(value: unknown): string {
+  return escapeInvisible(stringifyJson(value));
+}
+
+function escapeInvisible(json: string): string {
   const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, 2).replace(invisible, (character) =>
+  return json.replace(invisible, (character) =>
     character === '\n' ? character : character.split('').map(escape).join(''),
   );
 }

@@ -4,6 +4,13 @@ import type { Json } from '../json/json.js';
 import { parseJson } from '../json/parse.js';
 import { Problem } from './problem.js';
 
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** A route that needs no body. Many clients send a JSON content type all the same. */
+    optionalBody?: boolean;
+  }
+}
+
 const jsonMediaTypes = ['application/json', /^application\/[^;\s]+\+json\s*(;|$)/];
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -12,9 +19,10 @@ export function acceptOnlyJson(fastify: FastifyInstance): void {
   fastify.removeAllContentTypeParsers();
   for (const mediaType of jsonMediaTypes) {
     fastify.addContentTypeParser<Buffer>(mediaType, { parseAs: 'buffer' }, (request, bytes, done) => {
-      let body: Json;
+      let body: Json | undefined;
       try {
-        body = parseJson(textOf(request, bytes));
+        const isAbsent = bytes.length === 0 && request.routeOptions.config.optionalBody;
+        body = isAbsent ? undefined : parseJson(textOf(request, bytes));
       } catch (error) {
         done(bodyProblem(error as Error));
         return;

@@ -5,7 +5,7 @@ import { maxPageItems, pageOf, readPage, type Page } from '../http/page.js';
 import { Authenticated, Caller } from '../identity/access.js';
 import { ContractStore } from '../store/contract-store.js';
 import { offeredActions, type OfferedAction } from './offered-actions.js';
-import { offeredActionSchema } from './proposals.openapi.js';
+import { offeredActionSchema, pageSchema } from './proposals.openapi.js';
 
 @ApiTags('proposals')
 @Controller('v1/actions')
@@ -17,14 +17,7 @@ export class ActionsController {
   @ApiOperation({ operationId: 'listActions', summary: 'What this token may propose' })
   @ApiOkResponse({
     description: 'By name. Bound fields are left out of the schemas.',
-    schema: {
-      type: 'object',
-      required: ['items', 'next_cursor'],
-      properties: {
-        items: { type: 'array', items: offeredActionSchema },
-        next_cursor: { type: 'string', nullable: true },
-      },
-    },
+    schema: pageSchema(offeredActionSchema),
   })
   async list(@Caller() identity: Identity, @Query() query: object): Promise<Page<OfferedAction>> {
     const { limit, cursor } = readPage({ limit: String(maxPageItems), ...query }, []);

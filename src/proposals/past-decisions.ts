@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Actor, type Identity } from '../decision/actor.js';
 import type { StoredRecord } from '../decision/decision.js';
+import { mayApprove, standingOf } from '../decision/held.js';
 import { mayRead } from '../decision/scope.js';
 import { instantAt } from '../expression/instant.js';
 import type { Values } from '../expression/value.js';
@@ -17,7 +18,7 @@ export class PastDecisions {
     private readonly contracts: ContractStore,
   ) {}
 
-  /** A decision in its present state. To anyone but its proposer or an auditor, there is none. */
+  /** A decision's latest entry. To anyone but its proposer, its approvers or an auditor, there is none. */
   async find(identity: Identity, id: string): Promise<Receipt | undefined> {
     if (!isUuid(id)) return undefined;
     const [contract, entry] = await Promise.all([
@@ -27,9 +28,16 @@ export class PastDecisions {
     if (!entry) return undefined;
     const leaf = JSON.parse(entry.leaf) as DecisionLeaf;
     const actor = actorOf(contract, identity);
-    if (!isProposer(actor, leaf) && !holds(actor, 'audit.read')) return undefined;
+    if (!isProposer(actor, leaf) && !isApprover(actor, leaf) && !holds(actor, 'audit.read')) return undefined;
     const now = instantAt(Date.now());
     return { leaf, records: await this.stillReadable(entry.position, actor, now), contract, now };
+  }
+
+  /** Those of these proposals that can still be approved. */
+  async stillOpen(ids: readonly string[]): Promise<Set<string>> {
+    const rows = await this.database.prisma.$queryRaw<{ id: string }[]>`
+      SELECT id FROM held WHERE id = ANY (${ids}::uuid[]) AND expires_at > now()`;
+    return new Set(rows.map(({ id }) => id));
   }
 
   /** What a decision wrote, less the records that have since left the actor's scope. */
@@ -41,6 +49,17 @@ export class PastDecisions {
       FROM changes AS written WHERE position = ${position} ORDER BY ordinal`;
     return written.filter((record) => mayRead(actor, { ...record, data: record.latest }, now));
   }
+}
+
+/** A dry run can be `pending` too, but nothing is held for it. */
+export function isWaiting({ outcome, dry_run }: DecisionLeaf): boolean {
+  return outcome === 'pending' && !dry_run;
+}
+
+function isApprover(actor: Actor, { actor: subject, held, dry_run }: DecisionLeaf): boolean {
+  if (!held || dry_run) return false;
+  const standing = standingOf(actor, { subject, userName: held.user });
+  return held.holds.some((hold) => mayApprove(standing, hold));
 }
 
 function isProposer(actor: Actor, leaf: DecisionLeaf): boolean {

@@ -1,8 +1,15 @@
+import type { FastifyReply } from 'fastify';
 import { actorOf, type Identity } from '../decision/actor.js';
 import type { Finding, Outcome } from '../decision/decision.js';
+import { freezeId, type FreezeTarget } from '../decision/freeze.js';
+import type { Hold } from '../decision/held.js';
 import { presentRecord, type PresentedRecord } from '../decision/present.js';
 import { mayRead } from '../decision/scope.js';
 import type { Receipt } from '../store/submission.js';
+
+const statusOf: Record<Outcome, number> = { allowed: 200, pending: 202, denied: 403 };
+
+export type AwaitedApproval = Omit<Hold, 'key'>;
 
 export interface PresentedDecision {
   readonly id: string;
@@ -11,6 +18,9 @@ export interface PresentedDecision {
   readonly at: string;
   readonly contract: string;
   readonly dry_run?: true;
+  readonly expires_at?: string;
+  readonly awaiting?: readonly AwaitedApproval[];
+  readonly freeze?: FreezeTarget & { readonly id: string };
   readonly findings: readonly Finding[];
   readonly findings_omitted?: number;
   readonly records: readonly PresentedRecord[];
@@ -22,6 +32,7 @@ export function presentDecision(
   viewer: Identity,
 ): PresentedDecision {
   const actor = actorOf(contract, viewer);
+  const held = leaf.outcome === 'pending' ? leaf.held : undefined;
   return {
     id: leaf.decision,
     outcome: leaf.outcome,
@@ -29,6 +40,11 @@ export function presentDecision(
     at: leaf.at,
     contract: leaf.contract,
     dry_run: leaf.dry_run || undefined,
+    expires_at: held?.expires_at,
+    awaiting: held?.holds
+      .filter(({ approved }) => !approved)
+      .map(({ rule, message, approvers }) => ({ rule, message, approvers })),
+    freeze: leaf.freeze && { id: freezeId(leaf.freeze), ...leaf.freeze },
     findings: leaf.findings.map(({ stage, rule, field, effect, message }) => ({
       stage,
       rule,
@@ -41,4 +57,8 @@ export function presentDecision(
       .filter((record) => mayRead(actor, record, now))
       .map((record) => presentRecord(contract, record)),
   };
+}
+
+export function sendDecision(reply: FastifyReply, decision: PresentedDecision): void {
+  void reply.code(statusOf[decision.outcome]).send(decision);
 }

@@ -1,28 +1,30 @@
-import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
-import { ApiBody, ApiHeader, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import {
+  ApiBody,
+  ApiHeader,
+  ApiOkResponse,
+  ApiOperation,
+  ApiQuery,
+  ApiResponse,
+  ApiTags,
+} from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../decision/actor.js';
-import type { Outcome } from '../decision/decision.js';
 import { readProposal } from '../decision/read-proposal.js';
 import { maxBodyBytes } from '../http/limits.js';
 import { Problem } from '../http/problem.js';
 import { Authenticated, Caller } from '../identity/access.js';
 import type { Json } from '../json/json.js';
 import { readIdempotencyKey } from './idempotency-header.js';
-import { PastDecisions } from './past-decisions.js';
-import { presentDecision, type PresentedDecision } from './present-decision.js';
+import { sendDecision, type PresentedDecision } from './present-decision.js';
 import { decisionSchema, proposalSchema } from './proposals.openapi.js';
 import { ProposalsService } from './proposals.service.js';
-
-const statusOf: Record<Outcome, number> = { allowed: 200, pending: 202, denied: 403 };
+import { maxWaitSeconds, readWaitMs } from './wait-query.js';
 
 @ApiTags('proposals')
 @Controller('v1/proposals')
 export class ProposalsController {
-  constructor(
-    private readonly proposals: ProposalsService,
-    private readonly past: PastDecisions,
-  ) {}
+  constructor(private readonly proposals: ProposalsService) {}
 
   @Post()
   @Authenticated()
@@ -30,6 +32,7 @@ export class ProposalsController {
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'Makes a retry safe for 24 hours.' })
   @ApiBody({ schema: proposalSchema })
   @ApiOkResponse({ description: 'Allowed, and durably written.', schema: decisionSchema })
+  @ApiResponse({ status: 202, description: 'Held for approval.', schema: decisionSchema })
   @ApiResponse({ status: 403, description: 'Denied, and logged.', schema: decisionSchema })
   async propose(
     @Caller() identity: Identity,
@@ -43,16 +46,29 @@ export class ProposalsController {
       idempotencyKey: readIdempotencyKey(headers['idempotency-key']),
       sizeBytes: Number(headers['content-length'] ?? maxBodyBytes),
     });
-    void reply.code(statusOf[decision.outcome]).send(decision);
+    sendDecision(reply, decision);
   }
 
   @Get(':id')
   @Authenticated()
   @ApiOperation({ operationId: 'readDecision', summary: "A decision's present state" })
-  @ApiOkResponse({ description: 'For its proposer and for auditors.', schema: decisionSchema })
-  async read(@Caller() identity: Identity, @Param('id') id: string): Promise<PresentedDecision> {
-    const receipt = await this.past.find(identity, id);
-    if (!receipt) throw new Problem(404, 'not_found', 'There is no such decision that this token may see.');
-    return presentDecision(receipt, identity);
+  @ApiQuery({
+    name: 'wait',
+    required: false,
+    description: 'Seconds to wait for a pending proposal to end.',
+    schema: { type: 'number', minimum: 0, maximum: maxWaitSeconds },
+  })
+  @ApiOkResponse({ description: 'For its proposer, its approvers and auditors.', schema: decisionSchema })
+  read(
+    @Caller() identity: Identity,
+    @Param('id') id: string,
+    @Query() query: Record<string, unknown>,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<PresentedDecision> {
+    const gone = new AbortController();
+    reply.raw.once('close', () => {
+      gone.abort();
+    });
+    return this.proposals.read(identity, id, readWaitMs(query), gone.signal);
   }
 }

@@ -4,9 +4,12 @@ import { KeySweeper } from './key-sweeper.js';
 import { PastDecisions } from './past-decisions.js';
 import { ProposalsController } from './proposals.controller.js';
 import { ProposalsService } from './proposals.service.js';
+import { Submitter } from './submitter.js';
+import { WaitingRoom } from './waiting-room.js';
 
 @Module({
   controllers: [ProposalsController, ActionsController],
-  providers: [ProposalsService, PastDecisions, KeySweeper],
+  providers: [ProposalsService, PastDecisions, KeySweeper, Submitter, WaitingRoom],
+  exports: [ProposalsService, Submitter],
 })
 export class ProposalsModule {}

@@ -44,6 +44,16 @@ const findingSchema: Schema = {
   },
 };
 
+export const awaitingSchema: Schema = {
+  type: 'array',
+  description: 'The rules that still hold it. Each needs one of its approvers.',
+  items: {
+    type: 'object',
+    required: ['rule', 'message', 'approvers'],
+    properties: { rule: text, message: text, approvers: { type: 'array', items: text } },
+  },
+};
+
 export const decisionSchema: Schema = {
   type: 'object',
   required: ['id', 'outcome', 'action', 'at', 'contract', 'findings', 'records'],
@@ -54,6 +64,14 @@ export const decisionSchema: Schema = {
     at: { ...text, format: 'date-time' },
     contract: text,
     dry_run: { type: 'boolean' },
+    expires_at: { ...text, format: 'date-time', description: 'While it is pending.' },
+    awaiting: awaitingSchema,
+    freeze: {
+      type: 'object',
+      description: 'The freeze that a person made or lifted.',
+      required: ['id', 'actor', 'agent'],
+      properties: { id: text, actor: { ...text, nullable: true }, agent: { ...text, nullable: true } },
+    },
     findings: { type: 'array', items: findingSchema },
     findings_omitted: { type: 'integer' },
     records: {
@@ -84,3 +102,11 @@ export const offeredActionSchema: Schema = {
     unset: { type: 'array', items: text },
   },
 };
+
+export function pageSchema(item: Schema): Schema {
+  return {
+    type: 'object',
+    required: ['items', 'next_cursor'],
+    properties: { items: { type: 'array', items: item }, next_cursor: { ...text, nullable: true } },
+  };
+}

@@ -1,18 +1,18 @@
+import assert from 'node:assert';
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { Identity } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
-import { CountersignError } from '../error.js';
-import { unavailable } from '../http/problem-of.js';
+import type { Request } from '../decision/request.js';
 import { Problem } from '../http/problem.js';
-import { BatchWriter } from '../store/batch-writer.js';
 import { payloadOf } from '../store/idempotency.js';
 import { Keyring } from '../store/keyring.js';
-import type { Answer, Receipt } from '../store/submission.js';
-import { Metrics } from '../telemetry/metrics.js';
-import { startProposalSpan } from '../telemetry/proposal-span.js';
-import { PastDecisions } from './past-decisions.js';
+import { isUuid } from '../store/new-id.js';
+import type { Receipt } from '../store/submission.js';
+import { isWaiting, PastDecisions } from './past-decisions.js';
 import { presentDecision, type PresentedDecision } from './present-decision.js';
+import { Submitter, type Arrival } from './submitter.js';
+import { WaitingRoom } from './waiting-room.js';
 
 /** How a proposal arrived. */
 export interface Envelope {
@@ -24,45 +24,38 @@ export interface Envelope {
 @Injectable()
 export class ProposalsService {
   constructor(
-    private readonly writer: BatchWriter,
+    private readonly submitter: Submitter,
     private readonly keyring: Keyring,
     private readonly past: PastDecisions,
-    private readonly metrics: Metrics,
+    private readonly room: WaitingRoom,
   ) {}
 
-  async propose(identity: Identity, proposal: Proposal, envelope: Envelope): Promise<PresentedDecision> {
-    const startMs = performance.now();
-    const span = startProposalSpan(envelope.headers);
+  propose(
+    identity: Identity,
+    proposal: Proposal,
+    { headers, idempotencyKey, sizeBytes }: Envelope,
+  ): Promise<PresentedDecision> {
     // A dry run leaves its key free for the real proposal.
-    const key = proposal.dryRun ? undefined : envelope.idempotencyKey;
-    const answer = await this.writer.submit({
-      request: { kind: 'propose', identity, proposal },
-      idempotency: key === undefined ? undefined : { key, payload: payloadOf(this.keyring, proposal) },
-      traceId: span.traceId,
-      sizeBytes: envelope.sizeBytes,
-    });
-    if (answer.kind !== 'decided') {
-      span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
-      return presentDecision(await this.earlierReceipt(identity, answer), identity);
-    }
-    const { decision, action, outcome, contract, findings, dry_run } = answer.receipt.leaf;
-    const denial = findings.find((finding) => finding.effect === 'deny');
-    this.metrics.decided(action, outcome, denial?.stage ?? null, (performance.now() - startMs) / 1000);
-    span.end({
-      'countersign.decision': decision,
-      'countersign.action': action ?? '(unknown)',
-      'countersign.outcome': outcome,
-      'countersign.contract': contract,
-      'countersign.dry_run': dry_run,
-      ...(denial && { 'countersign.stage': denial.stage, 'countersign.rule': denial.rule }),
-    });
-    return presentDecision(answer.receipt, identity);
+    const key = proposal.dryRun ? undefined : idempotencyKey;
+    const idempotency = key === undefined ? undefined : { key, payload: payloadOf(this.keyring, proposal) };
+    return this.decide({ kind: 'propose', identity, proposal }, { headers, idempotency, sizeBytes });
   }
 
-  private async earlierReceipt(
+  review(
     identity: Identity,
-    answer: Exclude<Answer, { kind: 'decided' }>,
-  ): Promise<Receipt> {
+    id: string,
+    verdict: 'approve' | 'reject',
+    headers: IncomingHttpHeaders,
+  ): Promise<PresentedDecision> {
+    if (!isUuid(id)) throw notFound();
+    return this.decide({ kind: 'review', identity, id: id.toLowerCase(), verdict }, { headers });
+  }
+
+  /** A request that repeats an earlier one is answered with that decision's present state. */
+  async decide(request: Exclude<Request, { kind: 'expire' }>, arrival: Arrival): Promise<PresentedDecision> {
+    const { identity } = request;
+    const answer = await this.submitter.submit(request, arrival);
+    if (answer.kind === 'decided') return presentDecision(answer.receipt, identity);
     if (answer.kind === 'key_reused') {
       throw new Problem(
         422,
@@ -70,16 +63,34 @@ export class ProposalsService {
         'This Idempotency-Key was used for another proposal. Use a new key.',
       );
     }
-    const receipt = answer.kind === 'repeated' && (await this.past.find(identity, answer.decision));
-    if (receipt) return receipt;
-    throw notCommitted(answer.kind === 'failed' ? answer.error : undefined);
+    const receipt = await this.#presentState(identity, answer.decision);
+    if (request.kind === 'review' && (!receipt?.leaf.held || receipt.leaf.dry_run)) throw notFound();
+    assert(receipt, 'A proposer may see its own decision.');
+    return presentDecision(receipt, identity);
+  }
+
+  /** Waits up to `waitMs` for a held proposal to end. */
+  async read(identity: Identity, id: string, waitMs: number, gone: AbortSignal): Promise<PresentedDecision> {
+    let receipt = await this.#presentState(identity, id);
+    if (receipt && isWaiting(receipt.leaf) && waitMs > 0) {
+      await this.room.wait(identity.subject, receipt.leaf.decision, waitMs, gone);
+      if (!gone.aborted) receipt = await this.#presentState(identity, id);
+    }
+    if (!receipt) throw notFound();
+    return presentDecision(receipt, identity);
+  }
+
+  /** An expiry that is due is logged first, so that the answer is one that the log holds. */
+  async #presentState(identity: Identity, id: string): Promise<Receipt | undefined> {
+    const receipt = await this.past.find(identity, id);
+    if (!receipt || !isWaiting(receipt.leaf)) return receipt;
+    const { decision } = receipt.leaf;
+    if ((await this.past.stillOpen([decision])).size > 0) return receipt;
+    await this.submitter.submit({ kind: 'expire', id: decision });
+    return this.past.find(identity, decision);
   }
 }
 
-function notCommitted(error: unknown): Problem {
-  if (error instanceof CountersignError && error.code === 'overloaded')
-    return unavailable(error.code, error.message);
-  // A connection lost around COMMIT leaves the outcome unknown.
-  const retry = 'Send it again with the same Idempotency-Key, so that it is made only once.';
-  return unavailable('not_committed', `The decision could not be confirmed. ${retry}`);
+function notFound(): Problem {
+  return new Problem(404, 'not_found', 'There is no such decision that this token may see.');
 }

@@ -29,10 +29,18 @@ export class WaitingRoom implements OnModuleDestroy {
   /** Resolves when the proposal has ended or expired, the time is up, the caller has gone or the service stops. */
   async wait(subject: string, id: string, timeoutMs: number, gone: AbortSignal): Promise<void> {
     if (this.lifecycle.stopping || gone.aborted) return;
-    if (this.#waiters.size >= maxWaiters || (this.#countBySubject.get(subject) ?? 0) >= maxWaitersPerSubject) {
-      throw new Problem(429, 'too_many_waiting', 'Too many requests are waiting. Ask again, or without "wait".', {
-        'retry-after': String(retryAfterSeconds),
-      });
+    if (
+      this.#waiters.size >= maxWaiters ||
+      (this.#countBySubject.get(subject) ?? 0) >= maxWaitersPerSubject
+    ) {
+      throw new Problem(
+        429,
+        'too_many_waiting',
+        'Too many requests are waiting. Ask again, or without "wait".',
+        {
+          'retry-after': String(retryAfterSeconds),
+        },
+      );
     }
     await new Promise<void>((resolve) => {
       const release = (): void => {

@@ -6,6 +6,7 @@ const microsecondsPerSecond = 1e6;
 
 export interface Instruments {
   readonly decisions: Counter;
+  readonly trips: Counter;
   readonly decisionSeconds: Histogram;
   readonly batchSize: Histogram;
   readonly batchSeconds: Histogram;
@@ -39,6 +40,9 @@ export function createInstruments(meter: Meter, queueLength: () => number): Inst
   batchFailures.add(0);
   return {
     decisions: meter.createCounter('countersign_decisions_total', { description: 'Decisions made.' }),
+    trips: meter.createCounter('countersign_rule_trips_total', {
+      description: 'Failures of rules that observe or freeze.',
+    }),
     decisionSeconds: histogram(
       'countersign_decision_duration_seconds',
       'Time from a proposal to its committed decision.',

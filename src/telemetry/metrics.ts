@@ -30,6 +30,10 @@ export class Metrics {
     }
   }
 
+  tripped(rule: string, effect: 'observe' | 'freeze'): void {
+    for (const { trips } of this.#instruments) trips.add(1, { rule, effect });
+  }
+
   batchCommitted(size: number, seconds: number): void {
     for (const { batchSize, batchSeconds } of this.#instruments) {
       batchSize.record(size);

@@ -1,0 +1,28 @@
+import type { Operation } from '../contract/contract.js';
+import type { JsonObject } from '../json/json.js';
+import type { AwaitedApproval } from '../proposals/present-decision.js';
+
+export interface ShownWrite {
+  readonly operation: Operation;
+  readonly entity: string;
+  readonly id: string;
+  readonly before: JsonObject | null;
+  readonly after: JsonObject | null;
+  /** The fields whose new value is the proposer's own choice. */
+  readonly supplied: readonly string[];
+}
+
+/** An item of the inbox. Its values are unmasked, and are those after binding. */
+export interface ApprovalRequest {
+  readonly id: string;
+  readonly at: string;
+  readonly expires_at: string;
+  readonly actor: string;
+  readonly user: string;
+  readonly agent: string | null;
+  readonly action: string;
+  readonly awaiting: readonly AwaitedApproval[];
+  readonly approvals: readonly { readonly rule: string; readonly by: string; readonly at: string }[];
+  readonly input: JsonObject;
+  readonly writes: readonly ShownWrite[];
+}

@@ -1,0 +1,52 @@
+import { Injectable } from '@nestjs/common';
+import { userApprover } from '../contract/contract.js';
+import { actorOf, type Identity } from '../decision/actor.js';
+import { approvingRoles } from '../decision/held.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../http/page.js';
+import { Problem } from '../http/problem.js';
+import { ContractStore } from '../store/contract-store.js';
+import { Database } from '../store/database.js';
+import { openHeld } from '../store/held-rows.js';
+import { Keyring } from '../store/keyring.js';
+import { isUuid } from '../store/new-id.js';
+import type { ApprovalRequest } from './approval-request.js';
+import { presentHeld } from './present-held.js';
+
+const lowestId = '00000000-0000-0000-0000-000000000000';
+
+@Injectable()
+export class Inbox {
+  constructor(
+    private readonly database: Database,
+    private readonly contracts: ContractStore,
+    private readonly keyring: Keyring,
+  ) {}
+
+  /** What this person may approve now, oldest first. The query's condition mirrors `standingOf`. */
+  async list(
+    identity: Identity,
+    { limit, cursor = [lowestId] }: PageRequest,
+  ): Promise<Page<ApprovalRequest>> {
+    const contract = await this.contracts.active();
+    const actor = actorOf(contract, identity);
+    if (actor.kind !== 'human') {
+      const needed =
+        'Only a person has an inbox: a token with no "act" claim, from a client in COUNTERSIGN_HUMAN_CLIENTS.';
+      throw new Problem(403, 'forbidden', `${needed} This token's kind is ${actor.kind}.`);
+    }
+    const [after = ''] = cursor;
+    if (cursor.length !== 1 || !isUuid(after)) throw invalidCursor();
+    const rows = await this.database.prisma.$queryRaw<{ id: string; sealed: string }[]>`
+      SELECT id, sealed FROM held
+      WHERE id > ${after}::uuid AND expires_at > now() AND CASE
+        WHEN user_name = ${identity.userName} THEN ${userApprover} = ANY (approvers)
+        ELSE subject <> ${identity.subject} AND approvers && ${approvingRoles(actor)}::text[] END
+      ORDER BY id LIMIT ${limit + 1}`;
+    return pageOf(
+      rows,
+      limit,
+      ({ id }) => [id],
+      ({ id, sealed }) => presentHeld(contract, openHeld(this.keyring, id, sealed)),
+    );
+  }
+}

@@ -1,0 +1,7 @@
+import { Module } from '@nestjs/common';
+import { ProposalsModule } from '../proposals/proposals.module.js';
+import { FreezesController } from './freezes.controller.js';
+import { FreezesService } from './freezes.service.js';
+
+@Module({ imports: [ProposalsModule], controllers: [FreezesController], providers: [FreezesService] })
+export class FreezesModule {}
