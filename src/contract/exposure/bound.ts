@@ -1,0 +1,94 @@
+import { Decimal } from '../../expression/decimal.js';
+
+/** The user's own records, all that the agent may read, or every one. */
+export type Reach = 'user' | 'readable' | 'all';
+
+/** An upper bound. No part of one is below zero: a negative stored value or claim counts as zero. */
+export type Bound =
+  | { readonly kind: 'unbounded' }
+  | { readonly kind: 'number'; readonly value: string }
+  | { readonly kind: 'claim'; readonly name: string }
+  | {
+      readonly kind: 'greatest' | 'sum';
+      readonly entity: string;
+      readonly field: string;
+      readonly over: Reach;
+    }
+  /** A field of the one anchor that a figure is about. */
+  | { readonly kind: 'anchor'; readonly reference: string; readonly field: string }
+  | { readonly kind: 'min' | 'max' | 'plus' | 'times'; readonly parts: readonly Bound[] };
+
+export const unbounded: Bound = { kind: 'unbounded' };
+export const zero = constant('0');
+
+export function constant(value: string | Decimal | undefined): Bound {
+  return value === undefined ? unbounded : { kind: 'number', value: Decimal.max(value, 0).toFixed() };
+}
+
+export function isBounded(bound: Bound): boolean {
+  return bound.kind !== 'unbounded';
+}
+
+export function isZero(bound: Bound): boolean {
+  return bound.kind === 'number' && bound.value === '0';
+}
+
+export function least(bounds: readonly Bound[]): Bound {
+  return extreme('min', bounds, isAtMost) ?? unbounded;
+}
+
+export function most(bounds: readonly Bound[]): Bound {
+  return extreme('max', bounds, (a, b) => isAtMost(b, a)) ?? zero;
+}
+
+export function plus(a: Bound, b: Bound): Bound {
+  if (isZero(a) || isZero(b)) return isZero(a) ? b : a;
+  return arithmetic('plus', a, b);
+}
+
+export function times(a: Bound, b: Bound): Bound {
+  return isZero(a) || isZero(b) ? zero : arithmetic('times', a, b);
+}
+
+/** True only if `a` is no more than `b` in every state. */
+export function isAtMost(a: Bound, b: Bound): boolean {
+  if (isZero(a) || !isBounded(b)) return true;
+  if (a.kind === 'max') return a.parts.every((part) => isAtMost(part, b));
+  if (b.kind === 'min') return b.parts.every((part) => isAtMost(a, part));
+  if (a.kind === 'min' && a.parts.some((part) => isAtMost(part, b))) return true;
+  if ((b.kind === 'max' || b.kind === 'plus') && b.parts.some((part) => isAtMost(a, part))) return true;
+  if (a.kind === 'number' && b.kind === 'number') return new Decimal(a.value).lte(b.value);
+  if (a.kind === 'times' && isFractionOf(a.parts, b)) return true;
+  if (a.kind !== b.kind) return false;
+  if ('over' in a && 'over' in b) {
+    return a.entity === b.entity && a.field === b.field && (a.over !== 'all' || b.over === 'all');
+  }
+  if (!('parts' in a && 'parts' in b)) return JSON.stringify(a) === JSON.stringify(b);
+  return (
+    (a.kind === 'plus' || a.kind === 'times') &&
+    a.parts.every((part, at) => isAtMost(part, b.parts[at] ?? zero))
+  );
+}
+
+function isFractionOf([factor, rest]: readonly Bound[], whole: Bound): boolean {
+  return !!factor && !!rest && isAtMost(factor, constant('1')) && isAtMost(rest, whole);
+}
+
+function extreme(
+  kind: 'min' | 'max',
+  bounds: readonly Bound[],
+  beats: (a: Bound, b: Bound) => boolean,
+): Bound | undefined {
+  let parts: Bound[] = [];
+  for (const bound of bounds.flatMap((each) => (each.kind === kind ? each.parts : [each]))) {
+    if (parts.some((part) => beats(part, bound))) continue;
+    parts = [...parts.filter((part) => !beats(bound, part)), bound];
+  }
+  return parts.length > 1 ? { kind, parts } : parts[0];
+}
+
+function arithmetic(kind: 'plus' | 'times', a: Bound, b: Bound): Bound {
+  if (!isBounded(a) || !isBounded(b)) return unbounded;
+  if (a.kind === 'number' && b.kind === 'number') return constant(new Decimal(a.value)[kind](b.value));
+  return { kind, parts: b.kind === 'number' ? [b, a] : [a, b] };
+}

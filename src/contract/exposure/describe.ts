@@ -1,0 +1,59 @@
+import type { Bound, Reach } from './bound.js';
+
+/** A bound as data, and in words. */
+export interface Figure {
+  readonly bound: Bound;
+  readonly text: string;
+}
+
+export function figureOf(bound: Bound): Figure {
+  return { bound, text: describeBound(bound) };
+}
+
+export function describeWindow(windowMs: number): string {
+  const units = [
+    ['d', 86_400_000],
+    ['h', 3_600_000],
+    ['m', 60_000],
+    ['s', 1000],
+  ] as const;
+  const fitting = units.find(([name, ms]) => windowMs % ms === 0 && (name !== 'd' || windowMs > ms));
+  const [name, ms] = fitting ?? ['ms', 1];
+  return `${String(windowMs / ms)}${name}`;
+}
+
+export function describeRecords(entity: string, over: Reach): string {
+  const plural = `${entity
+    .replace(/(?<=[^aeiou])y$/, 'ie')
+    .replace(/(ss|x|ch|sh)$/, '$1e')
+    .replace(/s$/, '')}s`;
+  if (over === 'all') return `all ${plural}`;
+  return over === 'user' ? `the user's ${plural}` : `the ${plural} that the agent may read`;
+}
+
+function describeBound(bound: Bound): string {
+  switch (bound.kind) {
+    case 'unbounded':
+      return 'unbounded';
+    case 'number':
+      return bound.value;
+    case 'claim':
+      return `the token's \`${bound.name}\``;
+    case 'anchor':
+      return `\`${bound.reference}.${bound.field}\``;
+    case 'greatest':
+      return `the greatest \`${bound.field}\` of ${describeRecords(bound.entity, bound.over)}`;
+    case 'sum':
+      return `the sum of \`${bound.field}\` over ${describeRecords(bound.entity, bound.over)}`;
+    case 'min':
+      return `the lesser of ${bound.parts.map(describePart).join(' and ')}`;
+    case 'max':
+      return `the greater of ${bound.parts.map(describePart).join(' and ')}`;
+    default:
+      return bound.parts.map(describePart).join(bound.kind === 'plus' ? ' + ' : ' × ');
+  }
+}
+
+function describePart(bound: Bound): string {
+  return 'parts' in bound ? `(${describeBound(bound)})` : describeBound(bound);
+}

@@ -1,0 +1,132 @@
+import type { Contract, Role } from '../contract.js';
+import { listed, quoted } from '../wording.js';
+import { isAtMost, isZero, unbounded, zero } from './bound.js';
+import { controls } from './control.js';
+import { figureOf, type Figure } from './describe.js';
+import { exposureOf, type ActionExposure } from './exposure.js';
+import { implies } from './implies.js';
+import { fitsWithin, loosenedLimit, loosenedRules } from './loosened-rules.js';
+import type { Measure } from './measure.js';
+import { AgentWrites, takesInput } from './write-path.js';
+
+export interface Widening {
+  /** An action, grant, entity, field, limit or claim. */
+  readonly subject: string;
+  /** `may_widen`: a rule changed, and it cannot be shown that the new one allows no more. */
+  readonly verdict: 'widens' | 'may_widen';
+  readonly message: string;
+}
+
+/** Everything that an agent may be able to do under `next` and not under `old`. */
+export function wideningsOf(old: Contract, next: Contract): Widening[] {
+  const [before, after] = [exposureOf(old), exposureOf(next)];
+  const writes = new AgentWrites(next);
+  const found = writes.roles.flatMap((role) => [...widerGrants(old.roles.get(role.name), role, writes)]);
+
+  for (const action of after.actions) {
+    const earlier = before.actions.find((each) => each.action === action.action);
+    if (earlier) found.push(...[...widerAction(earlier, action)].map((text) => widens(action.action, text)));
+  }
+  for (const { target, reason } of after.agent_writable) {
+    if (before.agent_writable.some((each) => each.target === target)) continue;
+    found.push(widens(target, `It is now agent_writable: ${reason}`));
+  }
+  for (const entity of next.entities.values()) {
+    const earlier = old.entities.get(entity.name);
+    const operations = writes.paths.filter((path) => path.entity === entity).map((path) => path.operation);
+    if (!earlier) continue;
+    found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));
+    if (!after.reads.some((read) => read.entity === entity.name)) continue;
+    const added = [...entity.fields.keys()].filter((name) => !earlier.fields.has(name));
+    if (added.length > 0) found.push(widens(`${entity.name}.read`, `It now also shows ${listed(added)}.`));
+  }
+  for (const limit of old.limits) {
+    const reason = loosenedLimit(limit, writes);
+    if (reason !== undefined) found.push(mayWiden(limit.name, reason));
+  }
+  for (const { name, path, shape } of next.claims.values()) {
+    const earlier = old.claims.get(name);
+    if (!earlier || (earlier.path === path && fitsWithin(shape, earlier.shape))) continue;
+    found.push(mayWiden(`actor.${name}`, 'The claim has another source, or accepts values that it did not.'));
+  }
+  return found;
+}
+
+function* widerGrants(old: Role | undefined, role: Role, writes: AgentWrites): Generator<Widening> {
+  const holder = `The agent role ${quoted(role.name)}`;
+  for (const [name, grant] of role.grants) {
+    const earlier = old?.kind === 'agent' ? old.grants.get(name) : undefined;
+    if (!earlier) {
+      yield widens(name, `${holder} gains this grant.`);
+      continue;
+    }
+    if (!implies(grant.when?.node, earlier.when?.node)) {
+      const was = `It was: ${earlier.when?.source.trim() ?? ''}`;
+      yield grant.when
+        ? mayWiden(name, `${holder} now has the condition: ${grant.when.source.trim()}. ${was}`)
+        : widens(name, `${holder} no longer has a condition. ${was}`);
+    }
+    const action = writes.contract.actions.get(name);
+    if (!action) continue;
+    const { entity, operation } = action;
+    const added = [...entity.fields.values()].filter(
+      (field) => takesInput({ operation, grant }, field) && earlier.fields?.has(field.name) === false,
+    );
+    if (added.length > 0)
+      yield widens(name, `${holder} may now set ${listed(added.map((field) => field.name))}.`);
+    const read = `${entity.name}.read`;
+    const scope = role.grants.has(read) ? undefined : old?.grants.get(read);
+    if (operation !== 'create' && scope && !implies(grant.when?.node, scope.when?.node)) {
+      yield mayWiden(name, `${holder} has lost ${quoted(read)}, whose condition also confined this grant.`);
+    }
+  }
+}
+
+function* widerAction(old: ActionExposure, next: ActionExposure): Generator<string> {
+  if (next.needs_person) return;
+  for (const { name, control } of next.inputs) {
+    const earlier = old.inputs.find((input) => input.name === name)?.control;
+    if (earlier === undefined) {
+      if (control !== 'bound') yield `${quoted(name)} is a new input, and is ${control}.`;
+    } else if (controls.indexOf(control) > controls.indexOf(earlier)) {
+      yield `${quoted(name)} was ${earlier}, and is now ${control}.`;
+    }
+  }
+  if (old.needs_person) {
+    yield 'It no longer always needs a person.';
+    return;
+  }
+  yield* higherFigures('Writes', old.writes, next.writes);
+  for (const amount of next.amounts) {
+    const earlier = old.amounts.find(({ field }) => field === amount.field);
+    const label = quoted(amount.field);
+    if (earlier) yield* higherFigures(label, earlier, amount);
+    else yield* higher(`${label} per call`, figureOf(zero), amount.per_call);
+  }
+}
+
+function* higherFigures(label: string, old: Measure, next: Measure): Generator<string> {
+  if (isZero(next.in_total.bound)) return;
+  yield* higher(`${label} per call`, old.per_call, next.per_call);
+  for (const earlier of old.per_anchor) {
+    const now = next.per_anchor.find(({ anchor }) => anchor === earlier.anchor) ?? next.in_total;
+    yield* higher(`${label} per ${earlier.anchor}`, earlier, now);
+  }
+  for (const earlier of old.per_window) {
+    const now = next.per_window.find(({ window_ms }) => window_ms >= earlier.window_ms);
+    yield* higher(`${label} per ${earlier.window}`, earlier, now ?? figureOf(unbounded));
+  }
+  yield* higher(`${label} in total`, old.in_total, next.in_total);
+}
+
+function* higher(label: string, old: Figure, next: Figure): Generator<string> {
+  if (!isAtMost(next.bound, old.bound)) yield `${label}: was ${old.text}, now ${next.text}.`;
+}
+
+function widens(subject: string, message: string): Widening {
+  return { subject, verdict: 'widens', message };
+}
+
+function mayWiden(subject: string, message: string): Widening {
+  return { subject, verdict: 'may_widen', message };
+}

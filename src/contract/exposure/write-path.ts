@@ -1,0 +1,117 @@
+import type { Node } from '../../expression/node.js';
+import { childrenOf } from '../../expression/walk.js';
+import { isGated } from '../authority/gates.js';
+import type { Contract, Entity, Field, Grant, Operation, Role } from '../contract.js';
+import { appliesTo } from '../limit-scope.js';
+import type { Reach } from './bound.js';
+
+/** One way in which an agent writes one record. The whole report is a function of these. */
+export interface WritePath {
+  readonly action: string;
+  readonly role: Role;
+  readonly grant: Grant;
+  readonly entity: Entity;
+  readonly operation: Operation;
+  readonly needsPerson: boolean;
+  /** The fields that it can set or change with no person involved, by input or through a `bind`. */
+  readonly writes: ReadonlySet<string>;
+}
+
+/** What agents can write under one contract, all agent roles together. */
+export class AgentWrites {
+  readonly roles: readonly Role[];
+  readonly paths: readonly WritePath[];
+  readonly #unattended = new Map<string, WritePath[]>();
+
+  constructor(readonly contract: Contract) {
+    this.roles = [...contract.roles.values()].filter(({ kind }) => kind === 'agent');
+    this.paths = this.roles.flatMap((role) =>
+      [...role.grants].flatMap(([name, grant]) => {
+        const action = contract.actions.get(name);
+        if (!action) return [];
+        const { entity, operation } = action;
+        const limits = contract.limits.filter((limit) => appliesTo(limit, role));
+        const needsPerson = isGated(entity, operation, undefined, limits);
+        const writes = needsPerson ? new Set<string>() : writtenFields(entity, operation, grant);
+        return [{ action: name, role, grant, entity, operation, needsPerson, writes }];
+      }),
+    );
+    for (const { name } of contract.entities.values()) this.#unattended.set(name, []);
+    for (const path of this.paths) if (!path.needsPerson) this.#unattended.get(path.entity.name)?.push(path);
+  }
+
+  /** The paths that write this field with no person involved. */
+  writing(entity: string, field: string): WritePath[] {
+    return (this.#unattended.get(entity) ?? []).filter(({ writes }) => writes.has(field));
+  }
+
+  mayCreate(entity: string): boolean {
+    return (
+      this.contract.entities.get(entity)?.agentWritable !== undefined ||
+      (this.#unattended.get(entity) ?? []).some(({ operation }) => operation === 'create')
+    );
+  }
+
+  mayChange(entity: string, field: string): boolean {
+    return (
+      this.field(entity, field)?.agentWritable !== undefined ||
+      this.writing(entity, field).some(({ operation }) => operation === 'update')
+    );
+  }
+
+  field(entity: string, name: string): Field | undefined {
+    return this.contract.entities.get(entity)?.fields.get(name);
+  }
+
+  /** The stored records that it can come to read: all, if it can change what decides that. */
+  readReach(entity: string): Reach {
+    const conditions = this.roles
+      .flatMap(({ grants }) => grants.get(`${entity}.read`) ?? [])
+      .map(({ when }) => when?.node);
+    const open = (node: Node | undefined): boolean =>
+      !node || membersIn(node).some((member) => this.mayChange(entity, member));
+    if (conditions.some(open)) return 'all';
+    return conditions.length > 0 && conditions.every((node) => node && namesUser(node)) ? 'user' : 'readable';
+  }
+}
+
+export function takesInput(
+  { operation, grant }: Pick<WritePath, 'operation' | 'grant'>,
+  field: Field,
+): boolean {
+  return operation !== 'delete' && !field.bind && (grant.fields?.has(field.name) ?? true);
+}
+
+/** The name after every dot in an expression. */
+export function membersIn(node: Node): string[] {
+  return [...(node.kind === 'select' ? [node.member] : []), ...childrenOf(node).flatMap(membersIn)];
+}
+
+function writtenFields(entity: Entity, operation: Operation, grant: Grant): Set<string> {
+  const written = new Set<string>();
+  if (operation === 'delete') return written;
+  const canMove = ({ name, optional, immutableAfterSet }: Field): boolean =>
+    operation === 'create' || ((optional || !immutableAfterSet) && !isGated(entity, operation, name));
+  for (const field of entity.fields.values()) {
+    if (takesInput({ operation, grant }, field) && canMove(field)) written.add(field.name);
+  }
+  for (const field of entity.boundFields) {
+    const reads = [...(field.bind?.variables ?? [])];
+    const derivedAgain = !reads.includes('actor') && reads.some((name) => written.has(name));
+    if (operation === 'create' || (derivedAgain && canMove(field))) written.add(field.name);
+  }
+  return written;
+}
+
+function namesUser(node: Node): boolean {
+  if (node.kind !== 'call') return false;
+  if (node.name === '&&') return node.args.some(namesUser);
+  const roots = node.args.map((side) =>
+    side.kind === 'select' && side.target.kind === 'variable' ? `${side.target.name}.${side.member}` : '',
+  );
+  return (
+    node.name === '==' &&
+    roots.some((root) => root === 'actor.user_name' || root === 'actor.id') &&
+    roots.some((root) => root.startsWith('record.'))
+  );
+}

@@ -1,0 +1,144 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { compileContract } from '../../../src/contract/compile.js';
+import { exposureOf } from '../../../src/contract/exposure/exposure.js';
+import { Decimal } from '../../../src/expression/decimal.js';
+import { sandbox } from '../../support/sandbox.js';
+import { contracts } from './generated-contract.js';
+
+const stored = {
+  plan: [{ id: 'p', cap: '200' }],
+  quote: [
+    { id: 'small', customer: 'ann', plan: 'p', cap: '20' },
+    { id: 'large', customer: 'ann', plan: 'p', cap: '100' },
+    { id: 'foreign', customer: 'bob', plan: 'p', cap: '400' },
+  ],
+};
+const descending = ['100000', '800', '400', '200', '120', '100', '50', '20', '10', '0', '-20', '-100000'];
+
+const moves = fc.record({
+  kind: fc.constantFrom('create', 'create', 'create', 'update', 'update', 'lower', 'forge', 'wait'),
+  pick: fc.nat(11),
+  units: fc.constantFrom('0', '5', '5', '1000', '-1000'),
+  urgent: fc.boolean(),
+});
+
+/** A bound's value for Ann, over the records as they stood before her agent began. */
+function valueOf(bound, anchor) {
+  const parts = bound.parts?.map((part) => valueOf(part, anchor));
+  const values = stored[bound.entity]
+    ?.filter(({ customer }) => bound.over !== 'user' || customer === 'ann')
+    .map((record) => record[bound.field]);
+  return {
+    unbounded: () => new Decimal(Infinity),
+    number: () => new Decimal(bound.value),
+    anchor: () => new Decimal(anchor[bound.field]),
+    greatest: () => Decimal.max(0, ...values),
+    sum: () => Decimal.sum(0, ...values),
+    min: () => Decimal.min(...parts),
+    max: () => Decimal.max(...parts),
+    plus: () => Decimal.sum(...parts),
+    times: () => parts[0].times(parts[1]),
+  }[bound.kind]();
+}
+
+/** Plays a greedy agent, and returns every write of a payment that was committed. */
+function play(text, roles, sequence) {
+  const world = sandbox(text);
+  for (const [entity, records] of Object.entries(stored)) {
+    for (const { id, ...input } of records) {
+      expect(world.as('system', 'office')(`${entity}.create`, input, { id }).outcome).toBe('allowed');
+    }
+  }
+  const agent = world.as('ann', ...roles);
+  const quotes = stored.quote.map(({ id }) => id);
+  const committed = [];
+  let nowMs = 0;
+  const attempt = (action, input, id) => {
+    const { outcome, writes } = agent(action, input, { id });
+    if (outcome === 'allowed') committed.push({ action, atMs: nowMs, ...writes[0] });
+    return outcome === 'allowed';
+  };
+  sequence.forEach(({ kind, pick, units, urgent }, at) => {
+    const quote = quotes[pick % quotes.length];
+    const rest = { quote, units, urgent, memo: `memo ${String(at)}` };
+    const id = committed.at(-1 - (pick % 2))?.id;
+    if (kind === 'wait') {
+      world.advance((pick + 1) * 600_000);
+      nowMs += (pick + 1) * 600_000;
+    } else if (kind === 'forge') {
+      agent('quote.update', { customer: 'ann' }, { id: 'foreign' });
+      agent('quote.update', { cap: '100000' }, { id: quote });
+      const made = agent('quote.create', { customer: 'ann', plan: 'p', cap: '100000' });
+      if (made.outcome === 'allowed') quotes.push(made.id);
+    } else if (kind === 'create') {
+      descending.some((amount) => attempt('payment.create', { ...rest, amount }));
+    } else if (id !== undefined) {
+      if (kind === 'lower')
+        descending.toReversed().some((amount) => attempt('payment.update', { amount }, id));
+      attempt('payment.update', { quote, units, urgent }, id);
+      attempt('payment.update', { units, urgent }, id);
+      descending.some((amount) => attempt('payment.update', { amount }, id));
+    }
+  });
+  return { committed, world };
+}
+
+/** What was really moved, beside each figure that speaks of it. */
+function* comparisons(measure, writes, sizeOf, world) {
+  const sum = (some) => Decimal.sum(0, ...some.map(sizeOf));
+  for (const write of writes) yield ['call', sizeOf(write), valueOf(measure.per_call.bound)];
+  for (const { anchor, bound } of measure.per_anchor) {
+    for (const id of new Set(writes.map(({ data }) => data[anchor]))) {
+      const record = stored.quote.find((quote) => quote.id === id) ?? world.read('quote', id);
+      yield ['anchor', sum(writes.filter(({ data }) => data[anchor] === id)), valueOf(bound, record)];
+    }
+  }
+  for (const { window_ms, bound } of measure.per_window) {
+    for (const { atMs: startMs } of writes) {
+      const within = writes.filter(({ atMs }) => atMs >= startMs && atMs < startMs + window_ms);
+      yield ['window', sum(within), valueOf(bound)];
+    }
+  }
+  yield ['total', sum(writes), valueOf(measure.in_total.bound)];
+}
+
+test('no hostile sequence moves more than the report states, and many move exactly that', () => {
+  const reached = { call: 0, anchor: 0, window: 0, total: 0, 'writes window': 0 };
+  const numRuns = 150;
+  const tokens = fc.constantFrom(['junior'], ['junior'], ['junior', 'senior'], ['senior']);
+  const sequences = fc.array(moves, { minLength: 8, maxLength: 12 });
+  const property = fc.property(contracts, tokens, sequences, (text, roles, sequence) => {
+    const { contract } = compileContract([{ path: 'contract.yaml', text }]);
+    fc.pre(contract !== undefined && roles.every((role) => contract.roles.has(role)));
+    const { committed, world } = play(text, roles, sequence);
+    const { actions } = exposureOf(contract);
+    const exact = new Set();
+    for (const name of ['payment.create', 'payment.update']) {
+      const writes = committed.filter(({ action }) => action === name);
+      if (writes.length === 0) continue;
+      const action = actions.find((each) => each.action === name);
+      expect(action.needs_person).toBe(false);
+      const compare = (label, measure, sizeOf) => {
+        for (const [span, moved, stated] of comparisons(measure, writes, sizeOf, world)) {
+          if (moved.gt(stated)) throw new Error(`${name} ${label} ${span}: ${[moved, stated].join(' > ')}`);
+          if (moved.eq(stated) && moved.gt(0)) exact.add(label === 'amount' ? span : `${label} ${span}`);
+        }
+      };
+      compare('writes', action.writes, () => new Decimal(1));
+      for (const field of ['amount', 'units']) {
+        const rise = ({ data, before }) => Decimal.max(0, Decimal.sub(data[field], before?.[field] ?? 0));
+        const measure = action.amounts.find((each) => each.field === field);
+        if (measure) compare(field, measure, rise);
+        else expect(writes.filter((write) => rise(write).gt(0))).toEqual([]);
+      }
+    }
+    for (const span of Object.keys(reached)) if (exact.has(span)) reached[span]++;
+  });
+  fc.assert(property, { seed: 3, numRuns, endOnFailure: true });
+  console.log(reached);
+
+  expect(reached.call / numRuns).toBeGreaterThan(0.3);
+  expect(reached.anchor / numRuns).toBeGreaterThan(0.1);
+  for (const count of Object.values(reached)) expect(count / numRuns).toBeGreaterThan(0.02);
+}, 60_000);
