@@ -117,7 +117,7 @@ describe('the id', () => {
     ],
     ['[constructor.net, constructor.gross]', '[constructor.gross, constructor.net]'],
     ['message: Wait', 'approvers: user\n    expires: 1d\n    message: Wait'],
-    ['budget.constructor }', 'budget.constructor }\n---'],
+    ['Wait a day.', 'Wait a day.\n---'],
   ])('stays when %j becomes %j', (from, to) => {
     expect(idAfter(from, to)).toBe(contract.id);
   });
@@ -127,10 +127,15 @@ describe('the id', () => {
     expect(compile(tail, '', head).contract.id).toBe(contract.id);
   });
 
+  test("changes with a role's kind", () => {
+    const idWith = (kind) => idAfter('roles:\n', `roles:\n  spare: { kind: ${kind} }\n`);
+    expect(idWith('human')).not.toBe(idWith('service'));
+  });
+
   test.each([
     ['app.budget', 'app.other'],
     ['890.01', '890.02'],
-    ['kind: human', 'kind: service'],
+    ['roles:\n', 'roles:\n  spare: { kind: service }\n'],
     ['audit.read: true, ', ''],
     ['fields: [count]', 'fields: [count, price]'],
     ['{ fields: [price, count, region] }', 'true'],

@@ -1,14 +1,14 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { maxBodyBytes } from '../../src/http/limits.js';
 import { startTestService } from '../support/service.js';
-import { backOffice, denialsOf, newCustomer, verdict } from './payments.js';
+import { backOffice, denialsOf, newCustomer, paymentsBoundOnlyByCap, verdict } from './payments.js';
 import { expectSoundLog, inOneBatch, logSize } from './stored-log.js';
 
 let service;
 let alice;
 
 beforeAll(async () => {
-  service = await startTestService();
+  service = await startTestService({ contract: paymentsBoundOnlyByCap() });
   alice = await newCustomer(service);
 });
 afterAll(() => service?.close());

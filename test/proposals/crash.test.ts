@@ -1,4 +1,4 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
@@ -7,21 +7,21 @@ import { clusterDirOf } from '../../src/store/cluster/data-dir.js';
 import { query } from '../support/database.js';
 import { startIssuer } from '../support/issuer.js';
 import { spawnServe } from '../support/serve.js';
-import { paymentsFolder } from '../support/service.js';
-import { times } from './payments.js';
+import { paymentsBoundOnlyByCap, times } from './payments.js';
 import { expectSoundLog } from './stored-log.js';
 
 const connections = 16;
 const paymentsBeforeCrash = 300;
 const cap = 1_000_000;
 
+let contractDir;
 let dataDir;
 let issuer;
 let child;
 let url;
 
 async function serve() {
-  child = spawnServe(['--contracts', paymentsFolder, '--data', dataDir, '--port', '0'], issuer.env);
+  child = spawnServe(['--contracts', contractDir, '--data', dataDir, '--port', '0'], issuer.env);
   url = await child.listening();
 }
 
@@ -53,6 +53,8 @@ async function readStored(quote) {
 
 beforeAll(async () => {
   dataDir = await mkdtemp(join(tmpdir(), 'countersign-test-'));
+  contractDir = await mkdtemp(join(tmpdir(), 'countersign-test-'));
+  await writeFile(join(contractDir, 'payments.yaml'), paymentsBoundOnlyByCap());
   issuer = await startIssuer();
   await serve();
 });
@@ -63,6 +65,7 @@ afterAll(async () => {
   await cluster.stop();
   await issuer.close();
   await rm(dataDir, { recursive: true });
+  await rm(contractDir, { recursive: true });
 });
 
 it.each([

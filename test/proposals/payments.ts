@@ -1,5 +1,17 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'vitest';
+import { parseDocument } from 'yaml';
+import { paymentsFolder } from '../support/service.js';
+
+/** The payments example without its approval and limits, for tests that need vast or many payments. */
+export function paymentsBoundOnlyByCap() {
+  const contract = parseDocument(readFileSync(join(paymentsFolder, 'payments.yaml'), 'utf8'));
+  contract.delete('limits');
+  contract.deleteIn(['entities', 'payment', 'checks']);
+  return contract.toString();
+}
 
 /** A new user with one quote, so that tests which share a service never see each other's records. */
 export async function newCustomer(service, cap = 500) {
