@@ -64,10 +64,7 @@ export function isAtMost(a: Bound, b: Bound): boolean {
     return a.entity === b.entity && a.field === b.field && (a.over !== 'all' || b.over === 'all');
   }
   if (!('parts' in a && 'parts' in b)) return JSON.stringify(a) === JSON.stringify(b);
-  return (
-    (a.kind === 'plus' || a.kind === 'times') &&
-    a.parts.every((part, at) => isAtMost(part, b.parts[at] ?? zero))
-  );
+  return a.parts.every((part, at) => isAtMost(part, b.parts[at] ?? zero));
 }
 
 function isFractionOf([factor, rest]: readonly Bound[], whole: Bound): boolean {

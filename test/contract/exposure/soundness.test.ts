@@ -136,7 +136,6 @@ test('no hostile sequence moves more than the report states, and many move exact
     for (const span of Object.keys(reached)) if (exact.has(span)) reached[span]++;
   });
   fc.assert(property, { seed: 3, numRuns, endOnFailure: true });
-  console.log(reached);
 
   expect(reached.call / numRuns).toBeGreaterThan(0.3);
   expect(reached.anchor / numRuns).toBeGreaterThan(0.1);
