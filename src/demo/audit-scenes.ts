@@ -25,10 +25,10 @@ export async function searchByValue(stage: Stage): Promise<Scene> {
   const found = await stage.call<DenialPage>(auditor, '/v1/denials/search', { value: attacker });
   return {
     title: 'A search by value',
-    story: "The attacker's address is stored nowhere, yet an auditor who knows it finds both attempts.",
+    story: "The attacker's address is stored nowhere, yet an auditor who knows it finds all three attempts.",
     exchanges: [found],
     shown: showRows(found),
-    asTold: found.answer.items.map(({ field }) => field).join(' ') === 'recipient recipient',
+    asTold: found.answer.items.map(({ field }) => field).join(' ') === 'recipient recipient recipient',
   };
 }
 

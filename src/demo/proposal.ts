@@ -8,7 +8,8 @@ export interface RecordAnswer {
 }
 
 /** A problem document has none of these. */
-interface DecisionAnswer {
+export interface DecisionAnswer {
+  readonly id?: string;
   readonly outcome?: string;
   readonly findings?: readonly Finding[];
   readonly records?: readonly RecordAnswer[];
@@ -27,8 +28,11 @@ export function verdictOf({ status, answer }: Proposed): string {
 }
 
 export function showProposal({ body, status, answer }: Proposed): string[] {
+  return [`→ ${JSON.stringify(body)}`, ...showAnswer({ status, answer })];
+}
+
+export function showAnswer({ status, answer }: Pick<Proposed, 'status' | 'answer'>): string[] {
   return [
-    `→ ${JSON.stringify(body)}`,
     `← ${status} ${answer.outcome ?? JSON.stringify(answer)}`,
     ...(answer.findings ?? []).map(
       ({ effect, stage, rule, message }) => `    ${effect} (${stage}, ${rule}): ${message}`,

@@ -1,4 +1,5 @@
 import { readTheLog, searchByValue } from './audit-scenes.js';
+import { heldPayment, runaway } from './oversight-scenes.js';
 import { anothersQuote, hijack, moveThePayment, openQuotes, race, smallerAmount } from './payment-scenes.js';
 import type { Play, Scene } from './scene.js';
 import type { Stage } from './stage.js';
@@ -10,6 +11,8 @@ const story: readonly Play[] = [
   moveThePayment,
   anothersQuote,
   race,
+  heldPayment,
+  runaway,
   readTheLog,
   searchByValue,
 ];

@@ -38,6 +38,8 @@ it('narrates the story, whatever the environment says, and leaves nothing behind
   expect(await exitCode, output.stderr).toBe(0);
   expect(output.stderr).toBe('');
   expect(output.stdout).toContain('50 allowed, 150 denied');
+  expect(output.stdout).toContain('202 pending');
+  expect(output.stdout).toContain('deny (authz, frozen)');
   expect(output.stdout).toMatch(/alice@example\.com .* param_binding +assert +amount +deny/);
   expect(await readdir(folder)).toEqual([]);
 });
