@@ -51,3 +51,13 @@ export const probes = [
   { rule: 'no such quote', status: 403, user: users[0], input: { quote: 'none', amount: '1' } },
   { rule: 'exactly the rest', status: 200, user: users[0], input: { quote: 'small', amount: '40' } },
 ];
+
+/** The whole cap fits the quote, but is just over the rolling limit. */
+export const limitProbes = [
+  {
+    rule: 'over the rolling limit',
+    status: 403,
+    user: users[1],
+    input: { quote: quoteOf(1), amount: ampleCap },
+  },
+];

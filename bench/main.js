@@ -55,8 +55,8 @@ async function bench() {
   const requestFor = await paymentRequests(provider);
 
   const servers = [];
-  for (const [name, { start, rowCounts }] of Object.entries(contenders)) {
-    const server = { name, rowCounts, ...(await start({ database, provider, folder, cleanUp })) };
+  for (const [name, { start, ...traits }] of Object.entries(contenders)) {
+    const server = { name, ...traits, ...(await start({ database, provider, folder, cleanUp })) };
     await probeRule(server, requestFor);
     servers.push(server);
   }
@@ -65,7 +65,7 @@ async function bench() {
   const { rounds, seconds, connections } = options;
   const machine = { node: process.versions.node, postgres: database.version, cores: availableParallelism() };
   const setup = { rounds, seconds, connections, ...machine };
-  return { setup, results: summarise(runs, servers[0].name), runs };
+  return { setup, results: summarise(runs, servers), runs };
 }
 
 try {

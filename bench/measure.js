@@ -6,7 +6,7 @@ import { quantile } from './summary.js';
 export async function probeRule(server, requestFor) {
   const connection = await openConnection(server.port);
   try {
-    for (const probe of probes) {
+    for (const probe of [...probes, ...(server.ownProbes ?? [])]) {
       const status = await connection.send(requestFor(probe));
       if (status !== probe.status) {
         throw new Error(`${server.name} answered ${status}, not ${probe.status}, to: ${probe.rule}.`);

@@ -11,6 +11,7 @@ const columns = {
   Contender: (result) => result.contender,
   'Requests/s': (result) => ranged(result.requestsPerSecond, 0),
   '× baseline': (result) => ranged(result.ratio, 2),
+  '× without limit': (result) => (result.ratioToPlain ? ranged(result.ratioToPlain, 2) : ''),
   'p50 ms': (result) => figure(result.p50Ms, 1),
   'p99 ms': (result) => figure(result.p99Ms, 1),
   'CPU ms each': (result) => figure(result.cpuMsPerRequest, 2),
