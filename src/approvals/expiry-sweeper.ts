@@ -9,7 +9,7 @@ const maxSweptProposals = 500;
 @Injectable()
 export class ExpirySweeper implements OnModuleInit, OnModuleDestroy {
   #timer: NodeJS.Timeout | undefined;
-  #sweeping: Promise<void> | undefined;
+  #sweeping = false;
 
   constructor(
     private readonly database: Database,
@@ -18,10 +18,12 @@ export class ExpirySweeper implements OnModuleInit, OnModuleDestroy {
 
   onModuleInit(): void {
     this.#timer = setInterval(() => {
+      if (this.#sweeping) return;
+      this.#sweeping = true;
       // What fails is still there for the next sweep.
-      this.#sweeping ??= this.#sweep()
+      void this.#sweep()
         .catch(() => undefined)
-        .finally(() => (this.#sweeping = undefined));
+        .finally(() => (this.#sweeping = false));
     }, sweepIntervalMs);
   }
 

@@ -13,7 +13,7 @@ function controllersOf(module: Type): Type[] {
   return [...listed('controllers'), ...listed('imports').flatMap(controllersOf)];
 }
 
-const routes = controllersOf(AppModule).flatMap((controller) =>
+const routes = [...new Set(controllersOf(AppModule))].flatMap((controller) =>
   Object.values(Object.getOwnPropertyDescriptors(controller.prototype as object))
     .map(({ value }) => value as unknown)
     .filter((handler) => typeof handler === 'function')
