@@ -39,7 +39,7 @@ export interface Role {
 }
 
 export interface Grant {
-  /** Sees `record` (an object of the entity's fields and `id`), `actor` and `now`. */
+  /** Sees `actor`, `now` and, for an entity, `record`: an object of its fields and `id`. */
   readonly when?: Expression;
   /** The only fields that a create may set or an update may change. */
   readonly fields?: ReadonlySet<string>;
@@ -47,10 +47,52 @@ export interface Grant {
 
 export type Operation = 'create' | 'update' | 'delete';
 
-export interface Action {
+export type Action = RecordAction | NamedAction;
+
+/** `<entity>.create`, `.update` or `.delete`. */
+export interface RecordAction {
+  readonly kind: 'record';
   readonly name: string;
   readonly operation: Operation;
   readonly entity: Entity;
+}
+
+/** Its expressions see the inputs and the `let` values by name, `actor` and `now`. */
+export interface NamedAction {
+  readonly kind: 'named';
+  /** No entity has this name. */
+  readonly name: string;
+  readonly description?: string;
+  /** The input, as an entity of the action's name that is never stored. It has no checks and no `old`. */
+  readonly input: Entity;
+  /** Each is evaluated when first read, on the records as they stood before the action. */
+  readonly lets: ReadonlyMap<string, Expression>;
+  readonly checks: readonly Check[];
+  /** In the order written. Each sees the writes of those before it, and `approved`. */
+  readonly effects: readonly ActionEffect[];
+}
+
+/** In an effect: true if one of the action's own checks holds the proposal for a person. */
+export const approvedVariable = 'approved';
+
+export interface ActionEffect {
+  readonly operation: Operation;
+  readonly entity: string;
+  /** The record to update or delete, or the id to create. A create without it gets a new id. */
+  readonly target?: Expression;
+  readonly set: ReadonlyMap<string, Assignment>;
+  readonly unset: readonly string[];
+  /** Sees the item of `forEach` too. */
+  readonly when?: Expression;
+  readonly forEach?: { readonly list: Expression; readonly as: string };
+  /** The variable by which later effects reach the record that this one creates. */
+  readonly named?: string;
+}
+
+export interface Assignment {
+  readonly value: Expression;
+  /** `value` is the bare name of an optional input. If that is absent, the field is left alone. */
+  readonly ifPresent: boolean;
 }
 
 export interface Entity {
@@ -67,17 +109,21 @@ export interface Entity {
   readonly draws: readonly Draw[];
   /** The totals that this entity's fields cap. */
   readonly drawnBy: readonly Draw[];
-  /** The reference fields, of any entity, that point at this one. */
+  /** The fields, of any entity, that hold a reference to this one at any depth. */
   readonly referredBy: readonly { readonly entity: string; readonly field: string }[];
-  /** References, and fields that a `read` condition matches by equality. */
+  /** Fields that hold references at any depth, and those that a `read` condition matches by equality. */
   readonly indexedFields: readonly Field[];
 }
 
-export interface Field {
+/** A member of an object. */
+export interface Part {
   readonly name: string;
   readonly description?: string;
   readonly shape: Shape;
   readonly optional: boolean;
+}
+
+export interface Field extends Part {
   /** Sees the sibling fields by name, `actor`, `now` and the optional `old`. */
   readonly bind?: Expression;
   /** Sees the same, and `value`, which is never absent. */
@@ -85,6 +131,27 @@ export interface Field {
   readonly immutableAfterSet: boolean;
   /** Why an agent may write this field although a rule relies on it. */
   readonly agentWritable?: string;
+  /** Encrypted at rest, and never shown to an agent or logged. */
+  readonly sensitive?: true;
+  /** Only on a required enum of an entity. */
+  readonly transitions?: Transitions;
+}
+
+export interface Transitions {
+  /** What an agent may create a record with. Absent: any value. */
+  readonly initial?: readonly string[];
+  readonly moves: readonly Move[];
+}
+
+/** One of the moves that cover a change is enough, and one that needs no approval is taken first. */
+export interface Move {
+  readonly from: readonly string[];
+  readonly to: readonly string[];
+  /** Absent: any role. */
+  readonly roles?: readonly string[];
+  /** Sees what a check of the entity sees. */
+  readonly when?: Expression;
+  readonly approval?: Extract<Enforcement, { effect: 'confirm' }>;
 }
 
 export type Shape =
@@ -97,7 +164,16 @@ export type Shape =
   | NumberShape
   | { readonly type: 'boolean' | 'date' | 'datetime' }
   | { readonly type: 'enum'; readonly values: readonly string[] }
-  | { readonly type: 'reference'; readonly entity: string };
+  | { readonly type: 'reference'; readonly entity: string }
+  | CollectionShape
+  | { readonly type: 'object'; readonly fields: ReadonlyMap<string, Part> };
+
+export interface CollectionShape {
+  readonly type: 'list' | 'map';
+  readonly items: Shape;
+  readonly minLength: number;
+  readonly maxLength: number;
+}
 
 export interface NumberShape {
   readonly type: 'integer' | 'decimal' | 'currency';
@@ -105,10 +181,13 @@ export interface NumberShape {
   readonly max?: string;
   /** The most decimal places. Values are returned with exactly this many. */
   readonly precision?: number;
+  /** A code such as `EUR`. Only `currency` has one. */
+  readonly currency?: string;
 }
 
 /** `draws_down`: increases of `entity.field` add up against `anchorField` of the record at `reference`. */
 export interface Draw {
+  /** An entity or a named action. */
   readonly entity: string;
   readonly field: string;
   readonly reference: string;
@@ -152,13 +231,14 @@ export interface Limit extends Rule {
 }
 
 export interface LimitSource {
-  /** An entity. */
+  /** An entity or a named action. */
   readonly subject: string;
-  /** For a sum, a number field; for a count, an operation. */
+  /** For a sum, a number field or input. For a count, an operation, or empty for a named action. */
   readonly member: string;
   /**
    * The parts of the key, sorted by their canonical text, which is the same for every source. They
-   * see `actor`, and the written record's fields both by name and as `record`.
+   * see `actor`, and the written record's fields both by name and as `record`, or the action's inputs
+   * both by name and as `input`.
    */
   readonly per: readonly Expression[];
 }

@@ -48,7 +48,9 @@ export function linkEntities(
 
 export function actionsOf(entities: ReadonlyMap<string, Entity>): Map<string, Action> {
   const actions = [...entities.values()].flatMap((entity) =>
-    operations.map((operation) => ({ name: `${entity.name}.${operation}`, operation, entity })),
+    operations.map(
+      (operation) => ({ kind: 'record', name: `${entity.name}.${operation}`, operation, entity }) as const,
+    ),
   );
   return new Map(actions.sort((a, b) => compareText(a.name, b.name)).map((action) => [action.name, action]));
 }

@@ -1,5 +1,5 @@
-import type { Type } from '../expression/type.js';
-import type { Shape } from './contract.js';
+import type { Members, Type } from '../expression/type.js';
+import type { Part, Shape } from './contract.js';
 
 /** How expressions see a value of this shape. */
 export function typeOfShape(shape: Shape): Type {
@@ -13,10 +13,21 @@ export function typeOfShape(shape: Shape): Type {
         values: shape.values,
       };
     case 'currency':
-      return { kind: 'decimal' };
+      return { kind: 'decimal', ...(shape.currency && { currency: shape.currency }) };
+    case 'list':
+    case 'map':
+      return { kind: shape.type, element: typeOfShape(shape.items), maxLength: shape.maxLength };
+    case 'object':
+      return { kind: 'object', members: membersOfParts(shape.fields.values()) };
     case 'reference':
       return { kind: 'record', entity: shape.entity };
     default:
       return { kind: shape.type };
   }
+}
+
+export function membersOfParts(parts: Iterable<Part>): Members {
+  return new Map(
+    [...parts].map(({ name, shape, optional }) => [name, { type: typeOfShape(shape), optional }]),
+  );
 }

@@ -34,6 +34,8 @@ export interface FindingWithValue extends Finding {
   readonly value?: Json;
   /** The mask must show none of the value. */
   readonly maskWhole?: boolean;
+  /** The entity or named action whose rule it is. A limit and a grant have none. */
+  readonly owner?: string;
 }
 
 export interface StoredRecord {

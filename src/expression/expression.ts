@@ -7,12 +7,18 @@ export interface Environment {
   readonly variables: Members;
   /** The fields of each entity, without `id`. */
   readonly entities: ReadonlyMap<string, Members>;
+  /** It may reach records by key, through `records`. */
+  readonly lookups?: boolean;
+  /** A condition known to be true, whose guards therefore count here. */
+  readonly assuming?: Expression;
 }
 
 /** What those names hold during one evaluation. `undefined` means absent. */
 export interface Context {
   variable(name: string): Value | undefined;
   record(entity: string, id: string): Values | undefined;
+  /** Without it, no scoped lookup finds anything. */
+  mayRead?(entity: string, id: string): boolean;
 }
 
 /** Returns `undefined`, and never throws, when the expression fails to evaluate. */

@@ -13,6 +13,11 @@ export type Node = { readonly type: Type; readonly span: Span } & (
   | { readonly kind: 'variable'; readonly name: string }
   | { readonly kind: 'select'; readonly target: Node; readonly member: string }
   | { readonly kind: 'index'; readonly target: Node; readonly key: Node }
+  /**
+   * `records.<entity>[key]`, of type record; `key in records.<entity>` is `has` of it. Unless the key
+   * reads only `actor` it is `scoped`, and finds only what the actor may read.
+   */
+  | { readonly kind: 'lookup'; readonly entity: string; readonly key: Node; readonly scoped: boolean }
   /** `has(x)` and `x != null`. `x == null` is its negation. */
   | { readonly kind: 'has'; readonly operand: Node }
   /** A function, a method (its receiver comes first) or an operator such as `==`, `!`, `in`, `?:`. */

@@ -3,7 +3,8 @@ import { maxIdCharacters } from './limits.js';
 export type Type =
   /** `values` makes it an enum, so that a misspelt literal is a compile error. */
   | { readonly kind: 'string'; readonly maxLength: number; readonly values?: readonly string[] }
-  | { readonly kind: 'integer' | 'decimal' | 'boolean' | 'date' | 'datetime' | 'duration' }
+  | { readonly kind: 'decimal'; readonly currency?: string }
+  | { readonly kind: 'integer' | 'boolean' | 'date' | 'datetime' | 'duration' }
   | { readonly kind: 'list' | 'map'; readonly element: Type; readonly maxLength: number }
   | { readonly kind: 'object'; readonly members: Members }
   /** Its value is the id. Selecting any member but `id` reads the record. */

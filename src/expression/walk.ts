@@ -9,6 +9,8 @@ export function childrenOf(node: Node): readonly Node[] {
       return [node.target];
     case 'index':
       return [node.target, node.key];
+    case 'lookup':
+      return [node.key];
     case 'has':
       return [node.operand];
     case 'call':
