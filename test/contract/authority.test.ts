@@ -190,6 +190,23 @@ describe('anchors', () => {
     expect(errorsOf({ grants: cap, quoteChecks: { check } })).toEqual(gates ? [] : capError);
   });
 
+  test.each([
+    ['approved ? asked : 0', 'approved', ['quote.update quote.asked']],
+    // The agent raises `asked` while that moves nothing, and whoever then sets `approved` sets the cap to it.
+    ['approved ? asked : 0', 'cap', ['quote.update quote.asked']],
+    ['granted', 'cap', ['quote.update quote.asked']],
+    ['asked * 2', 'cap', []],
+  ])('an operand of %s, behind a gate on %s', (bind, gated, errors) => {
+    const quote = {
+      approved: { type: 'boolean' },
+      asked: number,
+      granted: bound(number, 'approved ? asked : 0'),
+      cap: bound(number, bind),
+    };
+    const quoteChecks = { c: confirm(`!has(old) || ${gated} == old.${gated}`) };
+    expect(errorsOf({ grants: update('quote', 'asked'), quote, quoteChecks })).toEqual(errors);
+  });
+
   test('a gate on changes leaves a create open', () => {
     const quoteChecks = { c: confirm('!has(old) || cap == old.cap') };
     expect(errorsOf({ grants: create, quote: owned, quoteChecks })).toEqual(['quote.create quote.cap']);

@@ -2,7 +2,7 @@ import type { Contract, Entity, Field } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
 import { constraintsOn, type Constraint } from './constraints.js';
 import { readsOf } from './reads.js';
-import { agentRoles, canChange, limitsByEntity, type WritePath } from './write-paths.js';
+import { agentRoles, canChange, canPrime, limitsByEntity, type WritePath } from './write-paths.js';
 
 /** A stored field that constrains an agent. */
 export interface Anchor {
@@ -35,7 +35,7 @@ export function breachesOf(contract: Contract, paths: Paths): Breach[] {
     if (known && fresh.length === 0) continue;
     followed.set(field, new Set([...(known ?? []), ...fresh]));
 
-    const open = fresh.filter((path) => canChange(path, field));
+    const open = fresh.filter((path) => canChange(path, field) || canPrime(path, field));
     if (field.bind) queue.push(...operandsOf(anchor, open, contract, paths));
     else for (const path of open) breaches.push({ anchor, path });
   }
@@ -68,7 +68,7 @@ function directAnchors(contract: Contract, paths: Paths): Anchor[] {
   return [...read, ...scoping];
 }
 
-/** What a bound anchor is derived from. `deriving` are the paths on which it can take a new value. */
+/** What a bound anchor is derived from. `deriving` are the paths on which its operands count. */
 function operandsOf(
   anchor: Anchor,
   deriving: readonly WritePath[],

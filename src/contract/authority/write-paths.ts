@@ -48,6 +48,16 @@ export function canChange({ grant, entity, operation, limits }: WritePath, field
   return !isGated(entity, operation, field.name, limits);
 }
 
+/**
+ * Whether an update can change an operand of a bound field while the field stays as it is, so that no
+ * gate on the field sees it, and the operand takes effect when someone else changes another.
+ */
+export function canPrime({ entity, operation }: WritePath, field: Field): boolean {
+  if (operation !== 'update' || !field.bind || isSettled(entity, field)) return false;
+  const operands = [...field.bind.variables];
+  return operands.length > 1 || operands.some((name) => entity.fields.get(name)?.bind);
+}
+
 function isSettled({ draws }: Entity, { name, bind, optional, immutableAfterSet }: Field): boolean {
   if (bind?.variables.has('actor')) return true;
   return !optional && (immutableAfterSet || draws.some(({ reference }) => reference === name));

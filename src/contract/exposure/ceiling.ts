@@ -44,7 +44,7 @@ export class Ceilings {
     const field = this.writes.field(entity, name);
     if (!field) return unbounded;
     const declared = constant(numberShape(field).max);
-    if (field.agentWritable !== undefined) return declared;
+    if (this.writes.whyWritable(entity, name) !== undefined) return declared;
     const written = this.writes
       .writing(entity, name)
       .map((path) => this.#ofField({ path, changed: name }, field));

@@ -58,7 +58,7 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
   function ofStored(entity: string, name: string): Control {
     const field = writes.field(entity, name);
     if (!field) return 'bound';
-    if (field.agentWritable !== undefined) return 'free';
+    if (writes.whyWritable(entity, name) !== undefined) return 'free';
     return loosest(writes.writing(entity, name).map((path) => ofField(path, field)));
   }
 

@@ -122,7 +122,7 @@ function* anchorWarnings(writes: AgentWrites, { entity, operation, grant }: Writ
     const scope = writes.roles.flatMap(({ grants }) => grants.get(`${anchor}.read`)?.when ?? []);
     for (const each of new Set([name, ...scope.flatMap(({ node }) => membersIn(node))])) {
       if (!writes.mayChange(anchor, each)) continue;
-      const reason = because(writes.field(anchor, each)?.agentWritable);
+      const reason = because(writes.whyWritable(anchor, each));
       const message = `The agent can write ${quoted(`${anchor}.${each}`)}, which a rule relies on${reason}`;
       yield { code: 'writable_anchor', message };
     }

@@ -10,7 +10,7 @@ import type { Measure } from './measure.js';
 import { AgentWrites, takesInput } from './write-path.js';
 
 export interface Widening {
-  /** An action, grant, entity, field, limit or claim. */
+  /** A role, action, grant, entity, field, limit or claim. */
   readonly subject: string;
   /** `may_widen`: a rule changed, and it cannot be shown that the new one allows no more. */
   readonly verdict: 'widens' | 'may_widen';
@@ -23,6 +23,12 @@ export function wideningsOf(old: Contract, next: Contract): Widening[] {
   const writes = new AgentWrites(next);
   const found = writes.roles.flatMap((role) => [...widerGrants(old.roles.get(role.name), role, writes)]);
 
+  for (const { name, kind } of next.roles.values()) {
+    if (kind === 'agent' || old.roles.get(name)?.kind !== 'agent') continue;
+    found.push(
+      mayWiden(name, `It is now a ${kind} role: a token that holds it may escape the rules for agents.`),
+    );
+  }
   for (const action of after.actions) {
     const earlier = before.actions.find((each) => each.action === action.action);
     if (earlier) found.push(...[...widerAction(earlier, action)].map((text) => widens(action.action, text)));

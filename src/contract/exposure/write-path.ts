@@ -1,6 +1,7 @@
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import { isGated } from '../authority/gates.js';
+import { readsOf } from '../authority/reads.js';
 import type { Contract, Entity, Field, Grant, Operation, Role } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
 import type { Reach } from './bound.js';
@@ -54,9 +55,26 @@ export class AgentWrites {
 
   mayChange(entity: string, field: string): boolean {
     return (
-      this.field(entity, field)?.agentWritable !== undefined ||
+      this.whyWritable(entity, field) !== undefined ||
       this.writing(entity, field).some(({ operation }) => operation === 'update')
     );
+  }
+
+  /** The reason of an `agent_writable` on this field, or on anything that it is derived from. */
+  whyWritable(entity: string, name: string): string | undefined {
+    const seen = new Set<Field>();
+    const queue = [{ entity, field: name }];
+    for (const each of queue) {
+      const fields = this.contract.entities.get(each.entity)?.fields;
+      const field = fields?.get(each.field);
+      if (!fields || !field || seen.has(field)) continue;
+      if (field.agentWritable !== undefined) return field.agentWritable;
+      seen.add(field);
+      if (!field.bind) continue;
+      const { own, old, others } = readsOf(field.bind.node, fields);
+      queue.push(...[...own, ...old].map((sibling) => ({ ...each, field: sibling })), ...others);
+    }
+    return undefined;
   }
 
   field(entity: string, name: string): Field | undefined {

@@ -131,6 +131,13 @@ test.each([
   expect(wideningsOf(contract(wide), contract(wide))).toEqual([]);
 });
 
+test('an agent role that becomes a service role may widen', () => {
+  const [old, next] = ['agent', 'service'].map((kind) =>
+    contract({ roles: `other: { kind: ${kind}, grants: { payment.create: true } }`, limits: daily() }),
+  );
+  expect(wideningsOf(old, next)).toMatchObject([{ subject: 'other', verdict: 'may_widen' }]);
+});
+
 test('a change that cannot be compared may widen, either way', () => {
   const [a, b] = ["memo.startsWith('a')", "memo.endsWith('a')"].map((text) => contract(asserting(text)));
   expect([...wideningsOf(a, b), ...wideningsOf(b, a)].map(({ verdict }) => verdict)).toEqual([
