@@ -64,7 +64,6 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   for (const entity of entities.values()) {
     const outline = scope.entities.get(entity.name);
     if (outline) report.places.set(entity, outline.at);
-    if (outline?.agentWritable) report.agentWritablePlaces.set(entity, outline.agentWritable.at);
   }
   const meaning = { claims, roles, entities, limits };
   const contract = { id: contractId(meaning), files, ...meaning, actions: actionsOf(entities) };

@@ -21,8 +21,6 @@ export class Report {
   incomplete = false;
   /** Where each compiled grant, entity, field, check, limit and expression was written. */
   readonly places = new Map<object, Location>();
-  /** Where the `agent_writable` of a compiled entity or field was written. */
-  readonly agentWritablePlaces = new Map<object, Location>();
 
   readonly #texts: ReadonlyMap<string, string>;
   readonly #mistakes = new Map<string, Mistake & { readonly at: Location }>();

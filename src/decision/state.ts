@@ -82,6 +82,16 @@ export class State extends Tables {
   /** What those decisions changed besides records. */
   readonly updates = new Tables();
 
+  /** `known` answers for the keys that were not loaded. */
+  constructor(private readonly known?: Pick<Tables, 'get'>) {
+    super();
+  }
+
+  override get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
+    const value = super.get(table, key);
+    return value === undefined ? this.known?.get(table, key) : value;
+  }
+
   apply({ writes, updates, dryRun }: Decision): void {
     if (dryRun) return;
     for (const write of writes) {

@@ -3,6 +3,7 @@ import pg from 'pg';
 import { CountersignError } from '../error.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { Batch, type BatchParts } from './batch.js';
+import { CarriedState } from './carried-state.js';
 import type { Database } from './database.js';
 import type { Answer, Submission } from './submission.js';
 import { WriterConnection } from './writer-connection.js';
@@ -29,6 +30,7 @@ interface Parts extends BatchParts {
 export class BatchWriter {
   readonly #parts: Parts;
   readonly #queue: Waiting[] = [];
+  readonly #carried = new CarriedState();
   #queuedBytes = 0;
   #draining: Promise<void> | undefined;
   #closed = false;
@@ -70,7 +72,7 @@ export class BatchWriter {
       try {
         connection ??= await WriterConnection.open(database);
         const submissions = batch.map(({ submission }) => submission);
-        const answers = await new Batch(submissions, this.#parts).run(connection);
+        const answers = await new Batch(submissions, this.#parts, this.#carried).run(connection);
         metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
         for (const answer of answers) this.#answerNext(answer);
       } catch (error) {

@@ -5,6 +5,7 @@ import { decideRequest, undecidable, type Request } from '../decision/request.js
 import { State } from '../decision/state.js';
 import { instantAt } from '../expression/instant.js';
 import type { Logger } from '../telemetry/logger.js';
+import type { CarriedState } from './carried-state.js';
 import type { ContractStore } from './contract-store.js';
 import { idempotencyKeyOf, idempotencyLifetimeMs } from './idempotency.js';
 import type { Keyring } from './keyring.js';
@@ -35,7 +36,7 @@ export interface BatchParts {
 
 /** One transaction: lock, load by key, decide each in turn, write all, commit. */
 export class Batch {
-  readonly #state = new State();
+  readonly #state: State;
   readonly #answered = new Map<string, Answered | null>();
   readonly #answers: Answer[] = [];
   #load = new Load();
@@ -44,27 +45,38 @@ export class Batch {
   constructor(
     private readonly submissions: readonly Submission[],
     private readonly parts: BatchParts,
-  ) {}
+    private readonly carried: CarriedState,
+  ) {
+    this.#state = new State(carried);
+  }
 
   /** Resolves after the commit. Answers are in order; submissions left without one go in the next batch. */
   async run(connection: WriterConnection): Promise<Answer[]> {
     const { contracts, keyring } = this.parts;
     // Asking which keys are needed decides nothing, so the first load can travel with the lock.
     const { latest } = contracts;
+    const filled = {
+      state: this.#state,
+      answered: this.#answered,
+      pastMeterEndsMs: new Map<string, number>(),
+    };
     const about = instantAt(Date.now());
+    this.carried.anticipate(Date.now());
     if (latest) for (const submission of this.submissions) this.#attempt(submission, latest, about);
     const [transaction, loaded] = await LogTransaction.begin(connection, ...this.#load.statements());
-    this.#load.fill(loaded, this.#state, this.#answered, keyring);
+    this.carried.confirm(transaction.head, transaction.nowMs);
+    this.#load.fill(loaded, filled, keyring);
 
     const contract = await contracts.activeAs(transaction.contractId);
     while (!this.#advance(transaction, contract)) {
       const [more] = await connection.send(...this.#load.statements());
-      this.#load.fill(more, this.#state, this.#answered, keyring);
+      this.#load.fill(more, filled, keyring);
       if (++this.#rounds >= maxLoadRounds && this.#answers.length > 0) break;
     }
 
     addStateRows(transaction, contract, this.#state, keyring);
     await transaction.commit();
+    this.carried.keep(transaction.head, this.#state, filled.pastMeterEndsMs);
     return this.#answers;
   }
 

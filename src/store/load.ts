@@ -15,6 +15,14 @@ export interface Answered {
   readonly decision: string;
 }
 
+/** Where loaded values go. */
+export interface Filled {
+  readonly state: State;
+  readonly answered: Map<string, Answered | null>;
+  /** When each past reading stops being the one at its window's start. */
+  readonly pastMeterEndsMs: Map<string, number>;
+}
+
 type Source = Table | 'idempotency';
 
 // Each finds the JSON value of one `key`, or no row.
@@ -25,8 +33,12 @@ const lookups: Record<Source, string> = {
   referrers: `SELECT to_json(count(*)) FROM
     (SELECT FROM record_terms WHERE term = wanted.key LIMIT ${maxReferrersCounted}) AS referrers`,
   meters: `SELECT to_json(total::text) FROM meter_readings WHERE meter = wanted.key ORDER BY at DESC LIMIT 1`,
-  pastMeters: `SELECT to_json(total::text) FROM meter_readings WHERE meter = split_part(wanted.key, '/', 2)
-    AND at <= ${transactionTime} - split_part(wanted.key, '/', 1)::bigint * interval '1 ms' ORDER BY at DESC LIMIT 1`,
+  pastMeters: `SELECT json_build_array(
+      (SELECT total::text FROM meter_readings WHERE meter = name AND at <= start ORDER BY at DESC LIMIT 1),
+      (extract(epoch FROM coalesce((SELECT min(at) FROM meter_readings WHERE meter = name AND at > start), now) + span) * 1000)::bigint)
+    FROM split_part(wanted.key, '/', 2) AS name, ${transactionTime} AS clock (now),
+      LATERAL (SELECT split_part(wanted.key, '/', 1)::bigint * interval '1 ms') AS width (span),
+      LATERAL (SELECT now - span) AS edge (start)`,
   freezes: `SELECT to_json(freezes) FROM freezes WHERE id = wanted.key`,
   held: `SELECT to_json(sealed) FROM held WHERE id = wanted.key::uuid`,
   inboxes: `SELECT to_json(count(*)) FROM held WHERE user_name = wanted.key AND expires_at > ${transactionTime}`,
@@ -62,17 +74,20 @@ export class Load {
 
   fill(
     result: QueryResult | undefined,
-    state: State,
-    answered: Map<string, Answered | null>,
+    { state, answered, pastMeterEndsMs }: Filled,
     keyring: Keyring,
   ): void {
     for (const [source, keys] of this.#keys) {
       const values = (result?.rows[0] as Record<Source, unknown[]>)[source];
       [...keys].forEach((key, place) => {
-        if (source === 'idempotency') answered.set(key, values[place] as Answered | null);
-        else if (source === 'held' && values[place])
-          state.set(source, key, openHeld(keyring, key, values[place] as string));
-        else state.set(source, key, (values[place] ?? nothingStored[source]) as Loaded[Table]);
+        const value = values[place];
+        if (source === 'idempotency') answered.set(key, value as Answered | null);
+        else if (source === 'held' && value) state.set(source, key, openHeld(keyring, key, value as string));
+        else if (source === 'pastMeters') {
+          const [total, endMs] = value as [string | null, number];
+          state.set(source, key, total ?? nothingStored[source]);
+          pastMeterEndsMs.set(key, endMs);
+        } else state.set(source, key, (value ?? nothingStored[source]) as Loaded[Table]);
       });
     }
   }

@@ -59,6 +59,11 @@ export class LogTransaction {
     return this.#contract;
   }
 
+  /** Names the whole log as it stands. */
+  get head(): string {
+    return `${this.#frontier.size}/${this.#frontier.toBytes().toString('base64')}`;
+  }
+
   /** Returns the entry's position. */
   append(leaf: Leaf): number {
     const position = this.#frontier.size;

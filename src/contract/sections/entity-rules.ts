@@ -26,7 +26,6 @@ export function readEntityRules(
   for (const [name, outline] of entity.fields) {
     const { field, draw } = readBinding(outline, entity, scope, report);
     report.places.set(field, outline.at);
-    if (outline.agentWritable) report.agentWritablePlaces.set(field, outline.agentWritable.at);
     fields.set(name, field);
     if (draw) draws.push(draw);
   }
