@@ -3,11 +3,13 @@ import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Context } from '../../expression/expression.js';
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
-import type { Entity, Limit, Operation, Rule } from '../contract.js';
+import { approvedVariable, type Entity, type Limit, type Operation, type Rule } from '../contract.js';
 
 /** What is known of an agent's write before its values are. */
 interface Facts {
   readonly hasOld: boolean;
+  /** The condition is an effect's, and no person has agreed. */
+  readonly unapproved?: true;
   /** A field whose value differs, and whether it is present before and after. */
   readonly change?: { readonly field: string; readonly before: boolean; readonly after: boolean };
 }
@@ -43,6 +45,11 @@ export function isGated(
   );
 }
 
+/** What a condition of an action might come to for an agent. `inEffect`: it sees `approved`, which is false. */
+export function outcomesUnaided(node: Node, inEffect: boolean): Outcomes {
+  return outcomesOf(node, inEffect ? { hasOld: false, unapproved: true } : { hasOld: false });
+}
+
 export function enforces({ enforcement }: Rule): boolean {
   return enforcement.effect !== 'observe';
 }
@@ -65,6 +72,7 @@ function casesOf(entity: Entity, operation: Operation, field: string | undefined
 
 function outcomesOf(node: Node, facts: Facts): Outcomes {
   if (isSameForAllAgents(node)) return exactly(evaluatorOf(node)(anyAgent));
+  if (facts.unapproved && isVariable(node, approvedVariable)) return exactly(false);
   if (node.kind === 'has') return presenceOf(node.operand, facts);
   if (node.kind !== 'call') return unknown;
 

@@ -20,7 +20,7 @@ export function agentWritePaths(contract: Contract): Map<string, WritePath[]> {
   for (const role of agentRoles(contract)) {
     for (const [name, grant] of role.grants) {
       const action = contract.actions.get(name);
-      if (!action) continue;
+      if (action?.kind !== 'record') continue;
       const { entity, operation } = action;
       const limits = limitsOn.get(entity.name)?.filter((limit) => appliesTo(limit, role)) ?? [];
       paths.get(entity.name)?.push({ role, action: name, grant, entity, operation, limits });
