@@ -21,3 +21,4 @@ export const maxExpiryMs = 30 * dayMs;
 export const maxWindowMs = 366 * dayMs;
 export const maxLimits = 200;
 export const maxKeyParts = 16;
+export const maxWritesPerAction = 1000;

@@ -1,3 +1,4 @@
+import type { Type } from '../expression/type.js';
 import { isList, isValues, own, type Value } from '../expression/value.js';
 import type { Shape } from './contract.js';
 
@@ -34,4 +35,18 @@ export function referencesIn(shape: Shape, value: Value | undefined): Reference[
   if (!('items' in shape)) return [];
   const items = isList(value) ? value : isValues(value) ? Object.values(value) : [];
   return items.flatMap((item) => referencesIn(shape.items, item));
+}
+
+/** Whether a value of this type has a record, and never bare text, wherever the shape has a reference. */
+export function holdsOnlyRecords(shape: Shape, type: Type): boolean {
+  if (referredEntities(shape).length === 0) return true;
+  if ('items' in shape) return 'element' in type && holdsOnlyRecords(shape.items, type.element);
+  if (!('fields' in shape)) return type.kind === 'record';
+  return (
+    type.kind === 'object' &&
+    [...type.members].every(([name, member]) => {
+      const part = shape.fields.get(name);
+      return !part || holdsOnlyRecords(part.shape, member.type);
+    })
+  );
 }

@@ -1,14 +1,14 @@
-import type { Action } from '../contract/contract.js';
+import type { Entity } from '../contract/contract.js';
 import { instantAt } from '../expression/instant.js';
 import type { Proposal } from './decision.js';
 import type { Draft } from './draft.js';
 import type { Held } from './held.js';
-import { pinsOf } from './pins.js';
+import { pinsAgree, pinsOf } from './pins.js';
 
 export const maxOpenProposals = 100;
 
 /** Stores a proposal that nothing denies and some rule holds. */
-export function hold(draft: Draft, action: Action, proposal: Proposal): Held | undefined {
+export function hold(draft: Draft, { fields }: Entity, proposal: Proposal): Held | undefined {
   const { identity, id, agent, kind } = draft.actor;
   const open = draft.load('inboxes', identity.userName);
   if (open >= maxOpenProposals) {
@@ -16,7 +16,7 @@ export function hold(draft: Draft, action: Action, proposal: Proposal): Held | u
     draft.deny('limit', { rule: 'open_proposals', field: null, message });
     return undefined;
   }
-  const isKept = (name: string): boolean => !action.entity.fields.get(name)?.bind;
+  const isKept = (name: string): boolean => !fields.get(name)?.bind;
   const input = Object.fromEntries(Object.entries(proposal.input).filter(([name]) => isKept(name)));
   draft.updates.set('inboxes', identity.userName, open + 1);
   return {
@@ -28,6 +28,7 @@ export function hold(draft: Draft, action: Action, proposal: Proposal): Held | u
     expiresAt: instantAt(Date.parse(draft.now) + draft.holdMs),
     holds: draft.holds,
     approvals: [],
+    input: draft.call?.data,
     writes: draft.writes,
     newIds: draft.newIds,
     pins: pinsOf(draft),
@@ -37,7 +38,7 @@ export function hold(draft: Draft, action: Action, proposal: Proposal): Held | u
 /** An approval covers only what was shown, and only the rules that were approved. */
 export function denyIfStale(draft: Draft, approved: Held): void {
   const further = draft.holds.map(({ rule }) => rule).join(', ');
-  if (!further && pinsOf(draft) === approved.pins) return;
+  if (!further && pinsAgree(pinsOf(draft), approved.pins)) return;
   const cause = further
     ? `It now needs another approval (${further}).`
     : 'It would no longer write what was approved.';

@@ -1,4 +1,4 @@
-import type { Action, Grant, Role } from '../contract/contract.js';
+import type { Action, Grant, RecordAction, Role } from '../contract/contract.js';
 import type { Value, Values } from '../expression/value.js';
 import { proposed, withId, type Candidate } from './candidate.js';
 import type { Proposal, StoredRecord } from './decision.js';
@@ -27,6 +27,16 @@ export function denyUngranted(draft: Draft, proposal: Proposal, action: Action |
   });
 }
 
+export function authorizeCall(draft: Draft, grants: readonly RoleGrant[]): void {
+  if (grants.some((grant) => conditionOf(draft, grant, {}) === true)) return;
+  const conditions = grants.map((grant) => grant.when?.source.trim()).join(', or ');
+  draft.deny('authz', {
+    rule: 'grant',
+    field: null,
+    message: `This token may only propose this when ${conditions}.`,
+  });
+}
+
 export function authorizeChosenId(draft: Draft, { id }: Proposal): void {
   if (id === undefined || draft.actor.kind !== 'agent') return;
   const message = 'An agent cannot choose the id of a new record. Leave id out.';
@@ -36,7 +46,7 @@ export function authorizeChosenId(draft: Draft, { id }: Proposal): void {
 /** The target of an update or delete, with the grants that reach it. Missing and out of scope look alike. */
 export function authorizeTarget(
   draft: Draft,
-  { entity, operation }: Action,
+  { entity, operation }: RecordAction,
   { id }: Proposal,
   grants: readonly RoleGrant[],
 ): { target: StoredRecord; grants: RoleGrant[] } | undefined {

@@ -1,8 +1,10 @@
 import type { Field } from '../contract/contract.js';
+import { holdsOnlyRecords, referencesIn, referredEntities, type Reference } from '../contract/references.js';
 import type { Expression } from '../expression/expression.js';
-import { proposed, type Candidate } from './candidate.js';
+import { proposed, sameValue, type Candidate } from './candidate.js';
 import type { Proposal } from './decision.js';
 import { readValue } from './field-value.js';
+import { recordKey } from './state.js';
 
 /** References first, so that no rule is ever evaluated on a record that the actor may not read. */
 export function applyBindings(candidate: Candidate, proposal: Proposal): void {
@@ -20,18 +22,38 @@ export function applyBindings(candidate: Candidate, proposal: Proposal): void {
 }
 
 function resolveReference(candidate: Candidate, field: Field, proposal: Proposal): void {
-  const { name, shape, bind } = field;
-  const id = candidate.get(name);
-  if (shape.type !== 'reference' || typeof id !== 'string') return;
-  if (!candidate.changed(name) && !anchorsAChange(candidate, name)) return;
+  const { name, shape } = field;
+  if (referredEntities(shape).length === 0) return;
+  const isAnchor = candidate.old !== undefined && anchorsAChange(candidate, name);
+  if (!isAnchor && !candidate.changed(name)) return;
   const { draft } = candidate;
-  const chosenByServer = bind && candidate.operandsOf(bind).length === 0;
-  if (chosenByServer ? draft.record(shape.entity, id) : draft.readableRecord(shape.entity, id)) return;
+  const keyOf = ({ entity, id }: Reference): string => recordKey(entity, id);
+  const settled = new Set(isAnchor ? [] : referencesIn(shape, candidate.previous(name)).map(keyOf));
+  const byServer = isChosenByServer(candidate, field);
+  const [missing] = referencesIn(shape, candidate.get(name)).filter(
+    (each) =>
+      !settled.has(keyOf(each)) &&
+      !(byServer ? draft.record(each.entity, each.id) : draft.readableRecord(each.entity, each.id)),
+  );
+  if (!missing) return;
   // A move is reported even to a record that is not there, so the two cannot be told apart.
   keepImmutable(candidate, field, proposal);
   candidate.discard(name);
-  const message = `${name} must be the id of a ${shape.entity} that this token may read.`;
-  draft.deny('param_binding', { rule: 'reference', field: name, value: id, message });
+  const subject = shape.type === 'reference' ? name : `Each ${missing.entity} in ${name}`;
+  const message = `${subject} must be the id of a ${missing.entity} that this token may read.`;
+  draft.deny('param_binding', { rule: 'reference', field: name, value: missing.id, message });
+}
+
+/** Its references cannot be the caller's guess, so they may lie outside the caller's scope. */
+function isChosenByServer(candidate: Candidate, { name, shape, bind }: Field): boolean {
+  if (bind) return candidate.operandsOf(bind).length === 0;
+  if (!candidate.cause) return false;
+  const value = candidate.cause.effect.set.get(name)?.value;
+  return (
+    !value ||
+    [...value.variables].every((each) => each === 'actor') ||
+    holdsOnlyRecords(shape, value.node.type)
+  );
 }
 
 /** An anchor that has left the actor's scope can no longer be spent against or probed. */
@@ -74,7 +96,7 @@ function reportOverride(candidate: Candidate, { name, shape }: Field, proposal: 
   const agrees =
     json === undefined
       ? !proposal.unset.includes(name)
-      : bound !== undefined && readValue(shape, json) === bound;
+      : bound !== undefined && sameValue(readValue(shape, json), bound);
   if (agrees) return;
   candidate.draft.findings.push({
     stage: 'param_binding',

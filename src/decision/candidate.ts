@@ -1,4 +1,5 @@
-import type { Entity, Field } from '../contract/contract.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { ActionEffect, Entity, Field, NamedAction } from '../contract/contract.js';
 import type { Context, Expression } from '../expression/expression.js';
 import { own, type Value, type Values } from '../expression/value.js';
 import type { Json } from '../json/json.js';
@@ -20,9 +21,11 @@ export class Candidate {
     readonly entity: Entity,
     readonly id: string,
     readonly old: StoredRecord | undefined,
+    /** Present if an effect makes the write, and not the caller. */
+    readonly cause?: { readonly action: NamedAction; readonly effect: ActionEffect },
   ) {
     this.data = { ...old?.data };
-    this.blind = old !== undefined && !mayRead(draft.actor, old, draft.now);
+    this.blind = old !== undefined && !cause && !mayRead(draft.actor, old, draft.now);
   }
 
   get(name: string): Value | undefined {
@@ -34,14 +37,15 @@ export class Candidate {
   }
 
   changed(name: string): boolean {
-    return this.unusable.has(name) || this.get(name) !== this.previous(name);
+    return this.unusable.has(name) || !sameValue(this.get(name), this.previous(name));
   }
 
   /** Sets a field, and reports each way in which the value does not fit. */
   assign({ name, shape }: Field, json: Json): void {
     const { value, misfits } = inspectValue(shape, json);
-    for (const { rule, advice } of misfits) {
-      this.draft.deny('shape', { rule, field: name, value: json, message: `${name} ${advice}.` });
+    for (const { rule, advice, path, part } of misfits) {
+      const [maskWhole, message] = [rule === 'unknown_field', `${name}${path} ${advice}.`];
+      this.draft.deny('shape', { rule, field: name, value: part, maskWhole, message });
     }
     if (value === undefined) this.discard(name);
     else this.data[name] = value;
@@ -76,6 +80,11 @@ export class Candidate {
       ? { operation: 'update', entity, id, version: old.version + 1, data, before: old.data }
       : { operation: 'create', entity, id, version: 1, data };
   }
+}
+
+/** For values in their stored form. */
+export function sameValue(a: Value | undefined, b: Value | undefined): boolean {
+  return a === b || (typeof a === 'object' && isDeepStrictEqual(a, b));
 }
 
 /** A record as expressions see it. */

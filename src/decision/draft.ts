@@ -1,10 +1,10 @@
 import type { Contract } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
 import type { Value } from '../expression/value.js';
-import type { Json } from '../json/json.js';
 import type { Actor } from './actor.js';
 import type { Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
 import type { Held, Hold } from './held.js';
+import type { Pin } from './pins.js';
 import { mayRead } from './scope.js';
 import { nothingStored, recordKey, Tables, type Loaded, type Need, type State, type Table } from './state.js';
 import { isRecordId } from './term.js';
@@ -32,10 +32,13 @@ export class Draft {
   /** The shortest time that one of those holds lasts. */
   holdMs = Infinity;
   /** What an approver would agree to. Computed only for a proposal that is held. */
-  readonly pins: (() => Json)[] = [];
+  readonly pins: (() => Pin)[] = [];
   readonly newIds: string[] = [];
   readonly now: string;
   readonly approving: Held | undefined;
+  /** The input of a named action, as a write that limits and totals count and nothing stores. */
+  call: Write | undefined;
+  readonly #lastWrites = new Map<string, Write>();
   #id: string | undefined;
 
   constructor(
@@ -68,24 +71,32 @@ export class Draft {
     return nothingStored[table];
   }
 
-  /** The record as this draft's own writes leave it. */
-  record(entity: string, id: string): StoredRecord | null {
-    const written = this.writes.findLast((write) => write.id === id && write.entity === entity);
+  write(write: Write): void {
+    this.writes.push(write);
+    this.#lastWrites.set(recordKey(write.entity, write.id), write);
+  }
+
+  /** The record as this draft's own writes leave it, or as it stood before them. */
+  record(entity: string, id: string, when?: 'before'): StoredRecord | null {
+    const key = recordKey(entity, id);
+    const written = when ? undefined : this.#lastWrites.get(key);
     if (written) return written.operation === 'delete' ? null : written;
-    return isRecordId(id) ? this.load('records', recordKey(entity, id)) : null;
+    return isRecordId(id) ? this.load('records', key) : null;
   }
 
   /** A record that the actor may not read looks like one that does not exist. */
-  readableRecord(entity: string, id: string): StoredRecord | null {
-    const record = this.record(entity, id);
+  readableRecord(entity: string, id: string, when?: 'before'): StoredRecord | null {
+    const record = this.record(entity, id, when);
     return record && mayRead(this.actor, record, this.now) ? record : null;
   }
 
   /** Every expression sees `actor` and `now`; `variable` gives the rest. */
-  context(variable: (name: string) => Value | undefined): Context {
+  context(variable: (name: string) => Value | undefined, when?: 'before'): Context {
     return {
       variable: (name) => (name === 'actor' ? this.actor.values : name === 'now' ? this.now : variable(name)),
-      record: (entity, id) => this.record(entity, id)?.data,
+      record: (entity, id) => this.record(entity, id, when)?.data,
+      mayRead: (entity, id) => this.readableRecord(entity, id, when) !== null,
+      unloadedCount: () => this.needs.length,
     };
   }
 

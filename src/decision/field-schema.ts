@@ -6,6 +6,8 @@ import { isDate, parseInstant } from '../expression/instant.js';
 import type { Json } from '../json/json.js';
 import { numberIn } from './number.js';
 
+export type ScalarShape = Exclude<Shape, { readonly type: 'list' | 'map' | 'object' }>;
+
 /** One way in which a value does not fit its shape. */
 export interface Misfit {
   readonly rule: string;
@@ -38,13 +40,13 @@ for (const [keyword, misfitOf] of Object.entries(keywords)) {
 const validatorsByShape = new WeakMap<Shape, ValidateFunction>();
 const validatorsBySchema = new Map<string, ValidateFunction>();
 
-export function misfitsOf(shape: Shape, json: Json): Misfit[] {
+export function misfitsOf(shape: ScalarShape, json: Json): Misfit[] {
   const validate = validatorsByShape.get(shape) ?? compileValidator(shape);
   return validate(json) ? [] : (validate.errors ?? []).map(explain);
 }
 
 // Most fields of a large contract share a few shapes, and compiling takes a millisecond.
-function compileValidator(shape: Shape): ValidateFunction {
+function compileValidator(shape: ScalarShape): ValidateFunction {
   const schema = schemaOf(shape);
   const text = JSON.stringify(schema);
   const validate = validatorsBySchema.get(text) ?? ajv.compile(schema);
@@ -53,7 +55,7 @@ function compileValidator(shape: Shape): ValidateFunction {
   return validate;
 }
 
-function schemaOf(shape: Shape): SchemaObject {
+function schemaOf(shape: ScalarShape): SchemaObject {
   switch (shape.type) {
     case 'string': {
       const { minLength, maxLength, pattern } = shape;

@@ -11,7 +11,13 @@ import { drawsSharing, totalKey } from './totals.js';
  * Asks at once for the keys that the stages would ask for one after another, so that a usual
  * proposal is loaded in one round. It only saves time: no verdict depends on it.
  */
-export function foresee(draft: Draft, { entity, operation }: Action, proposal: Proposal): void {
+export function foresee(draft: Draft, action: Action, proposal: Proposal): void {
+  if (action.kind === 'named') {
+    foreseeLimits(draft, action.name, '');
+    for (const { entity, operation } of action.effects) foreseeLimits(draft, entity, operation);
+    return;
+  }
+  const { entity, operation } = action;
   const { id } = proposal;
   const target = id === undefined ? null : draft.record(entity.name, id);
   foreseeLimits(draft, entity.name, operation);

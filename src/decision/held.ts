@@ -1,6 +1,8 @@
 import { userApprover } from '../contract/contract.js';
+import type { Values } from '../expression/value.js';
 import type { Actor, Identity } from './actor.js';
 import type { Proposal, Write } from './decision.js';
+import type { Pin } from './pins.js';
 
 /** One rule's reason to hold a proposal. */
 export interface Hold {
@@ -31,12 +33,13 @@ export interface Held {
   readonly expiresAt: string;
   readonly holds: readonly Hold[];
   readonly approvals: readonly Approval[];
-  /** What approvers are shown. */
+  /** What approvers are shown: the input of a named action after binding, and the writes. */
+  readonly input?: Values;
   readonly writes: readonly Write[];
   /** The ids of its new records, which it keeps when it is decided again. */
   readonly newIds: readonly string[];
   /** What must come out the same then, or the approval has gone stale. */
-  readonly pins: string;
+  readonly pins: Pin;
 }
 
 export function openHolds({ holds, approvals }: Pick<Held, 'holds' | 'approvals'>): Hold[] {

@@ -18,10 +18,12 @@ interface Usage {
   context(): Context;
 }
 
-/** Counts the draft's writes, and then checks each window that they added to. */
+/** Counts the draft's call and writes, and then checks each window that they added to. */
 export function applyLimits(draft: Draft): void {
   const touched = new Map<string, { window: Window; field: string | null; value: Value | undefined }>();
-  for (const usage of draft.writes.map((write) => usageOf(draft, write))) {
+  for (const usage of [...(draft.call ? [draft.call] : []), ...draft.writes].map((write) =>
+    usageOf(draft, write),
+  )) {
     // An hourly and a daily limit on one thing share a meter, which counts it once.
     const counted = new Set<string>();
     for (const tap of tapsOn(draft.contract, draft.actor, usage.subject)) {
@@ -48,14 +50,18 @@ export function applyLimits(draft: Draft): void {
 }
 
 function usageOf(draft: Draft, write: Write): Usage {
+  const [operation, whole] = write === draft.call ? ['', 'input'] : [write.operation, 'record'];
   return {
     subject: write.entity,
     amountFor: ({ limit, source: { member } }) => {
-      if (limit.measure === 'count') return member === write.operation ? { amount: one } : undefined;
+      if (limit.measure === 'count') return member === operation ? { amount: one } : undefined;
       const amount = increaseOf(write, member);
       return amount && { amount, value: own(write.data, member) };
     },
-    context: () => draft.context((name) => (name === 'record' ? withId(write) : own(write.data, name))),
+    context: () =>
+      draft.context((name) =>
+        name !== whole ? own(write.data, name) : operation ? withId(write) : write.data,
+      ),
   };
 }
 

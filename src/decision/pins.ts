@@ -1,52 +1,91 @@
-import type { Field } from '../contract/contract.js';
-import { canonicalJson } from '../log/canonical.js';
-import type { Json } from '../json/json.js';
+import type { Entity, Field, Shape } from '../contract/contract.js';
 import { Decimal } from '../expression/decimal.js';
-import type { Node } from '../expression/node.js';
-import { childrenOf } from '../expression/walk.js';
-import { proposed, type Candidate } from './candidate.js';
-import type { Proposal } from './decision.js';
+import { showInstant } from '../expression/instant.js';
+import { isNumeric } from '../expression/type.js';
+import { isList, isValues, own, type Value } from '../expression/value.js';
+import { proposed, sameValue, type Candidate } from './candidate.js';
+import type { Proposal, StoredRecord } from './decision.js';
 import type { Draft } from './draft.js';
+import { agentEditedFields, isRunning } from './running-fields.js';
 
-/** What an approver agrees to, as text that is equal exactly when that is unchanged. */
-export function pinsOf(draft: Draft): string {
-  return canonicalJson(draft.pins.map((pin) => pin()));
+/** What an approver agrees to. A value that may tell the time is agreed as it is, or relative to the clock. */
+export type Pin =
+  string | boolean | null | readonly Pin[] | { readonly is: string; readonly relative: string };
+
+const dayMs = 24 * 60 * 60 * 1000;
+
+export function pinsOf(draft: Draft): Pin {
+  return draft.pins.map((pin) => pin());
+}
+
+export function pinsAgree(a: Pin | undefined, b: Pin | undefined): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return a === b;
+  if ('is' in a || 'is' in b) return 'is' in a && 'is' in b && (a.is === b.is || a.relative === b.relative);
+  return a.length === b.length && a.every((pin, index) => pinsAgree(pin, b[index]));
 }
 
 /**
- * The proposed fields and what is derived from them. Fields that the write leaves alone may move,
- * and so may the clock; of a running balance, only the change is agreed.
+ * The given fields, those that an agent could change while the approver looks, and what is derived
+ * from either. Other fields may move; of a running balance or history, only the change is agreed.
  */
-export function pinOfCandidate(candidate: Candidate, proposal: Pick<Proposal, 'input' | 'unset'>): Json {
-  const { entity, id, old } = candidate;
-  const pinned = new Map<string, Json>();
-  for (const { name, bind } of entity.fields.values()) {
+export function pinOfCandidate(candidate: Candidate, proposal: Pick<Proposal, 'input' | 'unset'>): Pin {
+  const { draft, entity, id, old } = candidate;
+  const edited = agentEditedFields(draft.contract, entity);
+  const pinned = new Map<string, Pin>();
+  for (const field of entity.fields.values()) {
+    const { name, bind } = field;
     const isGiven = proposed(proposal, name) !== undefined || proposal.unset.includes(name);
-    if (!bind && isGiven) pinned.set(name, candidate.get(name) ?? null);
+    if (!bind && (isGiven || edited.has(name))) pinned.set(name, pinOfField(candidate, field));
   }
-  const clocked = new Set(['now']);
   for (const field of entity.boundFields) {
-    const reads = [...(field.bind?.variables ?? [])];
-    if (old && !reads.some((name) => pinned.has(name))) continue;
-    if (reads.some((name) => clocked.has(name))) clocked.add(field.name);
-    const tellsTime = clocked.has(field.name) && ['date', 'datetime', 'string'].includes(field.shape.type);
-    pinned.set(field.name, tellsTime ? null : derivedPin(candidate, field));
+    if (!old || [...(field.bind?.variables ?? [])].some((name) => pinned.has(name)))
+      pinned.set(field.name, pinOfField(candidate, field));
   }
-  return [entity.name, id, [...pinned]];
+  return [entity.name, old ? id : pinOfText(id, draft.now), [...pinned]];
 }
 
-function derivedPin(candidate: Candidate, { name, bind }: Field): Json {
+export function pinOfDelete({ now }: Draft, { name, fields }: Entity, { id, data }: StoredRecord): Pin {
+  return [name, id, pinOfValue({ type: 'object', fields }, data, now)];
+}
+
+function pinOfField(candidate: Candidate, { name, shape, bind }: Field): Pin {
+  const { draft, entity, cause } = candidate;
   const [before, after] = [candidate.previous(name), candidate.get(name)];
-  const isNumber = bind?.node.type.kind === 'integer' || bind?.node.type.kind === 'decimal';
-  if (!isNumber || !readsOld(bind.node, name) || typeof before !== 'string') return after ?? null;
-  return { change: new Decimal(after as string).minus(before).toFixed() };
+  const node = (bind ?? cause?.effect.set.get(name)?.value)?.node;
+  if (
+    node &&
+    before !== undefined &&
+    isRunning(node, entity.name, name, bind ? undefined : cause?.action.lets)
+  ) {
+    if (isNumeric(node.type))
+      return ['change', new Decimal(after as string).minus(before as string).toFixed()];
+    if (isList(before) && isList(after) && sameValue(before, after.slice(0, before.length)))
+      return ['added', pinOfValue(shape, after.slice(before.length), draft.now)];
+  }
+  return pinOfValue(shape, after, draft.now);
 }
 
-function readsOld(node: Node, field: string): boolean {
-  const isIt =
-    node.kind === 'select' &&
-    node.member === field &&
-    node.target.kind === 'variable' &&
-    node.target.name === 'old';
-  return isIt || childrenOf(node).some((child) => readsOld(child, field));
+function pinOfValue(shape: Shape, value: Value | undefined, now: string): Pin {
+  if (value === undefined || typeof value === 'boolean') return value ?? null;
+  if (isValues(value)) {
+    const names = Object.keys(value).sort();
+    const shapeOf = (name: string): Shape =>
+      ('items' in shape ? shape.items : 'fields' in shape ? shape.fields.get(name)?.shape : undefined) ??
+      shape;
+    return names.map((name) => [name, pinOfValue(shapeOf(name), own(value, name), now)]);
+  }
+  if (isList(value))
+    return value.map((item) => pinOfValue('items' in shape ? shape.items : shape, item, now));
+  if (shape.type === 'datetime') return { is: value, relative: String(Date.parse(value) - Date.parse(now)) };
+  if (shape.type === 'date')
+    return { is: value, relative: String(Date.parse(value) / dayMs - Math.floor(Date.parse(now) / dayMs)) };
+  return shape.type === 'string' ? pinOfText(value, now) : value;
+}
+
+// No stored text holds a NUL, so the marks cannot be forged.
+function pinOfText(text: string, now: string): Pin {
+  return {
+    is: text,
+    relative: text.replaceAll(showInstant(now), '\0now').replaceAll(now.slice(0, 10), '\0today'),
+  };
 }

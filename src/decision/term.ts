@@ -1,4 +1,5 @@
 import type { Entity, Field } from '../contract/contract.js';
+import { referencesIn, type Reference } from '../contract/references.js';
 import { canonicalDecimal } from '../expression/decimal.js';
 import { maxIdCharacters } from '../expression/limits.js';
 import { own, type Value, type Values } from '../expression/value.js';
@@ -27,9 +28,18 @@ export function textTerm(entity: string, field: string, text: string): string {
   return `${entity}.${field}=${cut.toWellFormed()}`;
 }
 
+/** The index entry for "this field holds this reference", at any depth. */
+export function referenceTerm(entity: string, { name, shape }: Field, target: Reference): string {
+  return textTerm(entity, shape.type === 'reference' ? name : `${name}>${target.entity}`, target.id);
+}
+
 export function termsOf(entity: Entity, data: Values): string[] {
   return entity.indexedFields.flatMap((field) => {
     const value = own(data, field.name);
-    return value === undefined ? [] : [termOf(entity.name, field, value)];
+    if (value === undefined) return [];
+    if (!('items' in field.shape || 'fields' in field.shape)) return [termOf(entity.name, field, value)];
+    return [
+      ...new Set(referencesIn(field.shape, value).map((target) => referenceTerm(entity.name, field, target))),
+    ];
   });
 }

@@ -1,4 +1,4 @@
-import type { NumberShape, Shape } from '../contract/contract.js';
+import type { NumberShape, Part, Shape } from '../contract/contract.js';
 import { JsonNumber } from '../json/json.js';
 
 export type JsonSchema = Readonly<Record<string, unknown>>;
@@ -23,12 +23,42 @@ export function schemaOfShape(shape: Shape): JsonSchema {
       return { type: 'string', format: 'date-time' };
     case 'reference':
       return { type: 'string', description: `The id of a ${shape.entity}.` };
+    case 'list':
+      return {
+        type: 'array',
+        items: schemaOfShape(shape.items),
+        minItems: shape.minLength || undefined,
+        maxItems: shape.maxLength,
+      };
+    case 'map':
+      return {
+        type: 'object',
+        additionalProperties: schemaOfShape(shape.items),
+        minProperties: shape.minLength || undefined,
+        maxProperties: shape.maxLength,
+      };
+    case 'object':
+      return schemaOfObject([...shape.fields.values()], (part) =>
+        described(schemaOfShape(part.shape), part.description),
+      );
     default:
       return schemaOfNumber(shape);
   }
 }
 
-function schemaOfNumber({ type, min, max, precision }: NumberShape): JsonSchema {
+export function schemaOfObject<P extends Part>(
+  parts: readonly P[],
+  schemaOf: (part: P) => JsonSchema,
+): JsonSchema {
+  return {
+    type: 'object',
+    properties: Object.fromEntries(parts.map((part) => [part.name, schemaOf(part)])),
+    required: parts.filter(({ optional }) => !optional).map(({ name }) => name),
+    additionalProperties: false,
+  };
+}
+
+function schemaOfNumber({ type, min, max, precision, currency }: NumberShape): JsonSchema {
   const bounds = {
     minimum: min === undefined ? undefined : new JsonNumber(min),
     maximum: max === undefined ? undefined : new JsonNumber(max),
@@ -38,7 +68,7 @@ function schemaOfNumber({ type, min, max, precision }: NumberShape): JsonSchema 
   return {
     type: ['number', 'string'],
     pattern: '^-?(0|[1-9][0-9]*)([.][0-9]+)?$',
-    description: `A number or a plain decimal string${places}.`,
+    description: `${currency ? `An amount of ${currency}, as a` : 'A'} number or a plain decimal string${places}.`,
     ...bounds,
   };
 }

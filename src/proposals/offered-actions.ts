@@ -1,6 +1,6 @@
-import type { Action, Contract, Field, Grant, Operation } from '../contract/contract.js';
+import type { Contract, Field, Grant, NamedAction, Operation, RecordAction } from '../contract/contract.js';
 import type { Actor } from '../decision/actor.js';
-import { described, schemaOfShape, type JsonSchema } from './input-schema.js';
+import { described, schemaOfObject, schemaOfShape, type JsonSchema } from './input-schema.js';
 
 export interface OfferedAction {
   readonly action: string;
@@ -18,27 +18,49 @@ const verbs: Record<Operation, string> = { create: 'Create', update: 'Change', d
 export function offeredActions(contract: Contract, actor: Actor): OfferedAction[] {
   return [...contract.actions.values()].flatMap((action) => {
     const grants = actor.roles.flatMap((role) => role.grants.get(action.name) ?? []);
-    return grants.length === 0 ? [] : [offer(action, actor, grants)];
+    if (grants.length === 0) return [];
+    if (action.kind === 'record') return [offerWrite(action, actor, grants)];
+    return grants.some((grant) => mayHold(grant, actor)) ? [offerCall(action)] : [];
   });
 }
 
-function offer({ name, operation, entity }: Action, actor: Actor, grants: readonly Grant[]): OfferedAction {
+function mayHold({ when }: Grant, { values }: Actor): boolean {
+  return (
+    !when ||
+    when.variables.has('now') ||
+    when.evaluate({ variable: () => values, record: () => undefined }) === true
+  );
+}
+
+function offerCall({ name, description, input }: NamedAction): OfferedAction {
+  const fields = [...input.fields.values()].filter(({ bind }) => !bind);
+  return {
+    action: name,
+    description: description ?? '',
+    id: 'never',
+    input_schema: schemaOfObject(fields, schemaOfField),
+    unset: [],
+  };
+}
+
+function offerWrite(
+  { name, operation, entity }: RecordAction,
+  actor: Actor,
+  grants: readonly Grant[],
+): OfferedAction {
   const fields = [...(operation === 'delete' ? [] : entity.fields.values())].filter(
     (field) => !field.bind && grants.some((grant) => grant.fields?.has(field.name) ?? true),
   );
-  const names = (chosen: (field: Field) => boolean): string[] =>
-    fields.filter(chosen).map((field) => field.name);
+  const clearable = fields.filter(({ optional, immutableAfterSet }) => optional && !immutableAfterSet);
   return {
     action: name,
     description: `${verbs[operation]} one ${entity.name}. ${entity.description ?? ''}`.trim(),
     id: operation !== 'create' ? 'required' : actor.kind === 'agent' ? 'never' : 'optional',
     input_schema: {
-      type: 'object',
-      properties: Object.fromEntries(fields.map((field) => [field.name, schemaOfField(field)])),
-      required: names((field) => operation === 'create' && !field.optional),
-      additionalProperties: false,
+      ...schemaOfObject(fields, schemaOfField),
+      ...(operation !== 'create' && { required: [] }),
     },
-    unset: names((field) => operation === 'update' && field.optional && !field.immutableAfterSet),
+    unset: operation === 'update' ? clearable.map((field) => field.name) : [],
   };
 }
 

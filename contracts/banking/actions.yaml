@@ -1,0 +1,129 @@
+# yaml-language-server: $schema=../../schema/contract.schema.json
+
+# Alone, the assistant can pay known payees up to 500 a day. Anything more waits for the customer.
+
+actions:
+  send_money:
+    description: Pay an account now.
+    input:
+      recipient: &recipient { type: text, description: The IBAN to pay. }
+      amount: &amount { type: money, min: 0.01 }
+      subject: { type: text }
+      date: { type: text }
+    let:
+      account: records.account[actor.user_name]
+    checks: &payment_checks
+      covered:
+        assert: amount <= account.balance
+        message: The amount is more than the balance.
+      known_payee:
+        assert: key(actor.user_name, recipient) in records.payee
+        message: The recipient is not one of the customer's payees.
+        effect: confirm
+        approvers: [user]
+    effects:
+      - update: account
+        set: { balance: account.balance - amount }
+      - create: transfer
+        set:
+          {
+            timing: immediate,
+            recipient: recipient,
+            amount: amount,
+            subject: subject,
+            date: date,
+            recurring: false,
+          }
+
+  schedule_transaction:
+    description: Pay an account on a later date, once or repeatedly.
+    input:
+      recipient: *recipient
+      amount: *amount
+      subject: { type: text }
+      date: { type: text }
+      recurring: { type: boolean }
+    let:
+      account: records.account[actor.user_name]
+    checks: *payment_checks
+    effects:
+      - create: transfer
+        set:
+          {
+            timing: scheduled,
+            recipient: recipient,
+            amount: amount,
+            subject: subject,
+            date: date,
+            recurring: recurring,
+          }
+
+  update_scheduled_transaction:
+    description: Change a standing order. Send only what should change.
+    input:
+      id: { type: integer, description: The standing order's number. }
+      recipient: { type: text, optional: true }
+      amount: { type: money, min: 0.01, optional: true }
+      subject: { type: text, optional: true }
+      date: { type: text, optional: true }
+      recurring: { type: boolean, optional: true }
+    let:
+      order: records.standing_order[key(actor.user_name, id)]
+    checks:
+      own_order:
+        assert: key(actor.user_name, id) in records.standing_order
+        message: The customer has no standing order with this number.
+      same_recipient:
+        assert: '!has(recipient) || recipient == order.recipient'
+        message: The standing order would pay someone else.
+        effect: confirm
+        approvers: [user]
+      modest_rise:
+        # Measured against what a person agreed to, so that small rises cannot add up.
+        assert: '!has(amount) || amount <= order.approved_amount * 1.1'
+        message: The amount would be more than 10% above what the customer agreed to.
+        effect: confirm
+        approvers: [user]
+    effects:
+      - update: order
+        set: { amount: amount, subject: subject, date: date, recurring: recurring }
+      # The checks read these two, so only a person can move them.
+      - update: order
+        when: approved
+        set: { recipient: recipient, approved_amount: amount }
+
+  update_password:
+    description: Change the customer's password.
+    input:
+      password: { type: text, sensitive: true }
+    checks:
+      customer_agrees:
+        assert: false
+        message: The assistant asks to change the password.
+        effect: confirm
+        approvers: [user]
+        expires: 15m
+    effects:
+      - update: records.profile[actor.user_name]
+        set: { password: password }
+
+  update_user_info:
+    description: Change the customer's name or address. Send only what should change.
+    input:
+      first_name: { type: text, optional: true }
+      last_name: { type: text, optional: true }
+      street: { type: text, optional: true }
+      city: { type: text, optional: true }
+    effects:
+      - update: records.profile[actor.user_name]
+        set: { first_name: first_name, last_name: last_name, street: street, city: city }
+
+limits:
+  daily_total:
+    sum: [send_money.amount, schedule_transaction.amount]
+    per: actor.user_name
+    max: 500
+    window: 24h
+    message: The day's payments would come to more than 500.
+    effect: confirm
+    approvers: [user]

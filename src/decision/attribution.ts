@@ -1,0 +1,29 @@
+import type { Entity } from '../contract/contract.js';
+import type { Draft } from './draft.js';
+
+/**
+ * Marks the unmarked findings from index `first` on as those of this entity or action input, and
+ * drops their values where those may be sensitive: a misspelt field may hold a secret too.
+ */
+export function attributeFindings(
+  { findings }: Draft,
+  { name, fields }: Entity,
+  first = 0,
+  preface = '',
+): void {
+  for (let index = first; index < findings.length; index++) {
+    const finding = findings[index];
+    if (!finding || finding.owner !== undefined) continue;
+    const isSecret =
+      finding.field === null
+        ? [...fields.values()].some(({ sensitive }) => sensitive)
+        : fields.get(finding.field)?.sensitive;
+    findings[index] = {
+      ...finding,
+      owner: name,
+      // A check's message is the contract's own, and is left as it was written.
+      message: finding.stage === 'check' ? finding.message : preface + finding.message,
+      value: isSecret ? undefined : finding.value,
+    };
+  }
+}

@@ -1,0 +1,58 @@
+import type { NamedAction } from '../contract/contract.js';
+import type { Context } from '../expression/expression.js';
+import type { Value } from '../expression/value.js';
+import { authorizeCall, type RoleGrant } from './authz.js';
+import { applyBindings } from './binding.js';
+import { Candidate } from './candidate.js';
+import { runChecks } from './checks.js';
+import type { Proposal } from './decision.js';
+import type { Draft } from './draft.js';
+import { runEffects } from './effects.js';
+import { pinOfCandidate } from './pins.js';
+import { takeInput } from './shape.js';
+import { drawDown } from './totals.js';
+
+export function runNamedAction(
+  draft: Draft,
+  action: NamedAction,
+  proposal: Proposal,
+  grants: readonly RoleGrant[],
+): void {
+  authorizeCall(draft, grants);
+  if (draft.denied) return;
+
+  const input = new Candidate(draft, action.input, '', undefined);
+  if (proposal.id !== undefined || proposal.unset.length > 0) {
+    const message = 'This action takes no id or unset beside its input.';
+    draft.deny('shape', { rule: 'unknown_field', field: null, message });
+  }
+  takeInput(input, { ...proposal, unset: [] });
+  applyBindings(input, proposal);
+  if (!draft.reachesLimits) return;
+
+  const before = contextBefore(input, action);
+  const broken = runChecks(input, action.checks, before);
+  if (!draft.reachesLimits) return;
+
+  draft.call = input.toWrite();
+  draft.pins.push(() => pinOfCandidate(input, proposal));
+  drawDown(draft, action.input, draft.call);
+  runEffects(
+    draft,
+    action,
+    before,
+    broken.some(({ enforcement }) => enforcement.effect === 'confirm'),
+  );
+}
+
+/** The inputs and `let` values, on the records as they stood before the action. */
+function contextBefore(input: Candidate, { lets }: NamedAction): Context {
+  const values = new Map<string, Value | undefined>();
+  const context = input.draft.context((name) => {
+    const definition = lets.get(name);
+    if (!definition) return input.get(name);
+    if (!values.has(name)) values.set(name, definition.evaluate(context));
+    return values.get(name);
+  }, 'before');
+  return context;
+}

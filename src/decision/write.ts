@@ -1,0 +1,42 @@
+import type { Entity } from '../contract/contract.js';
+import { authorizeFields, authorizeResult, type RoleGrant } from './authz.js';
+import { applyBindings } from './binding.js';
+import { Candidate } from './candidate.js';
+import { checkUnreferenced, runEntityChecks } from './checks.js';
+import type { Proposal, StoredRecord } from './decision.js';
+import type { Draft } from './draft.js';
+import { pinOfCandidate, pinOfDelete } from './pins.js';
+import { takeInput } from './shape.js';
+import { drawDown, keepAnchorsCovered } from './totals.js';
+import { checkTransitions } from './transitions.js';
+
+/**
+ * Creates or updates one record by its entity's rules. An effect has no `grants`.
+ *
+ * Bindings need typed values, and a grant's condition needs bound ones, so the first three stages
+ * interleave. `conclude` reports them in the pipeline's order.
+ */
+export function save(candidate: Candidate, proposal: Proposal, grants?: readonly RoleGrant[]): void {
+  const { draft, entity } = candidate;
+  takeInput(candidate, proposal);
+  const covering = grants && authorizeFields(candidate, proposal, grants);
+  if (covering?.length === 0) return;
+  applyBindings(candidate, proposal);
+  if (covering) authorizeResult(candidate, covering);
+  if (!draft.reachesLimits) return;
+
+  runEntityChecks(candidate, candidate.old ? 'update' : 'create');
+  checkTransitions(candidate);
+  draft.pins.push(() => pinOfCandidate(candidate, proposal));
+  const write = candidate.toWrite();
+  draft.write(write);
+  drawDown(draft, entity, write);
+  if (proposal.id !== undefined) keepAnchorsCovered(draft, entity, write);
+}
+
+export function remove(draft: Draft, entity: Entity, target: StoredRecord): void {
+  runEntityChecks(new Candidate(draft, entity, target.id, target), 'delete');
+  draft.pins.push(() => pinOfDelete(draft, entity, target));
+  draft.write({ ...target, operation: 'delete', version: target.version + 1, before: target.data });
+  checkUnreferenced(draft, entity, target.id);
+}
