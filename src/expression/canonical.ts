@@ -11,6 +11,8 @@ export function canonicalText(node: Node): string {
       return node.name;
     case 'select':
       return `${children.join()}.${node.member}`;
+    case 'lookup':
+      return `#lookup(${node.entity},${children.join()})`;
     case 'call':
       return `${node.name}(${children.join()})`;
     case 'comprehension':

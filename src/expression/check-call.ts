@@ -28,6 +28,10 @@ const foreignNames = {
   double: 'decimal',
   datetime: 'timestamp',
   not: '!',
+  sorted: 'sort',
+  unique: 'distinct',
+  total: 'sum',
+  indexOf: 'positions',
 };
 
 export function reportUnknownFunction(name: string, at: Span, scope: Scope): Node | undefined {
@@ -75,7 +79,8 @@ function reportMismatch(name: string, args: readonly Node[], at: Span, scope: Sc
   const types = (name === '?:' ? args.slice(1) : args).map((arg) => arg.type);
   const message = `\`${name}\` cannot be applied to ${types.map(describeType).join(' and ') || 'nothing'}.`;
   const leaves = types.map((type) => (name === 'in' && type.kind === 'list' ? type.element : type));
-  const hint = (functionNames.has(name) ? undefined : conversionHint(leaves)) ?? usageHint(name);
+  const convertible = !functionNames.has(name) || name === 'min' || name === 'max';
+  const hint = (convertible ? conversionHint(leaves) : undefined) ?? usageHint(name);
   return report(scope, at, 'type_mismatch', message, hint);
 }
 
@@ -83,6 +88,8 @@ function usageHint(name: string): string {
   if (name === '==' || name === '!=' || name === '?:') return 'Give both sides the same type.';
   if (name === 'in')
     return 'Look for an item in a list of its type, or a key in a map. For text, use `contains`.';
+  const usage = overloadsOf(name).find((builtin) => builtin.usage)?.usage;
+  if (usage) return usage;
   const forms = overloadsOf(name).map(
     ({ parameters, variadic }) => `(${parameters.join(', ')}${variadic ? ', …' : ''})`,
   );

@@ -1,6 +1,7 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { checkExpected } from './check-expected.js';
 import { asMap, stringLiteral } from './check-literal.js';
+import { checkLookup, isTable, namesRecords, recordsName, reportRecords } from './check-lookup.js';
 import { pathOf } from './guards.js';
 import type { Node } from './node.js';
 import { report, spanOf, type Check, type Scope } from './scope.js';
@@ -18,6 +19,9 @@ import {
 type Path = Extract<ASTNode, { op: 'id' | '.' | '[]' }>;
 
 export function checkPath(ast: Path, scope: Scope, check: Check): Node | undefined {
+  if (ast.op === '[]' && isTable(ast.args[0], scope))
+    return checkLookup(ast, ast.args[0], ast.args[1], scope, check);
+  if (namesRecords(ast, scope)) return reportRecords(ast, scope);
   if (ast.op === 'id') return checkVariable(ast, scope);
   return ast.op === '.' ? checkSelect(ast, scope, check) : checkIndex(ast, scope, check);
 }
@@ -31,8 +35,10 @@ export function checkPresence(
 ): Node | undefined {
   const operand = check(operandAst, { ...scope, guards: [...scope.guards, pathOf(operandAst)] });
   if (!operand) return undefined;
-  if (operand.kind === 'variable' || operand.kind === 'select' || operand.kind === 'index') {
-    return { kind: 'has', operand, type: booleanType, span: spanOf(ast) };
+  if (['variable', 'select', 'index', 'lookup'].includes(operand.kind)) {
+    // A named value that fails to evaluate has no value, and must not pass for an absent one.
+    const required = operand.kind === 'variable' && !scope.environment.variables.get(operand.name)?.optional;
+    return { kind: 'has', operand, required, type: booleanType, span: spanOf(ast) };
   }
   const hint = 'Name a field, as in `has(memo)` or `has(quote.note)`.';
   return report(scope, operandAst, 'invalid_guard', 'Only a field can be absent.', hint);
@@ -53,8 +59,8 @@ function checkVariable(ast: Extract<Path, { op: 'id' }>, scope: Scope): Node | u
 }
 
 function nameHint(name: string, scope: Scope): string {
-  const { variables } = scope.environment;
-  const names = [...scope.locals.keys(), ...variables.keys()];
+  const { variables, lookups } = scope.environment;
+  const names = [...scope.locals.keys(), ...variables.keys(), ...(lookups ? [recordsName] : [])];
   const owners = [...variables].filter(([, { type }]) => membersOf(type, scope)?.has(name));
   const nearest =
     closest(name, [...names, 'true', 'false', 'null']) ??

@@ -3,6 +3,7 @@ import { functionNames } from './builtins/catalog.js';
 import { checkCall, reportUnknownFunction } from './check-call.js';
 import { checkExpected } from './check-expected.js';
 import { asMap, checkList, checkObject, checkScalar } from './check-literal.js';
+import { checkLookup, isTable } from './check-lookup.js';
 import { checkPath, checkPresence } from './check-path.js';
 import { comparedWithNull, guardsOf, withoutVariable } from './guards.js';
 import { isMacroName, type MacroName } from './macros.js';
@@ -53,6 +54,10 @@ export function check(ast: ASTNode, scope: Scope): Node | undefined {
       return checkCall(ast.op, operands, ast, scope);
     }
     default: {
+      if (ast.op === 'in' && isTable(ast.args[1], scope)) {
+        const operand = checkLookup(ast, ast.args[1], ast.args[0], scope, check);
+        return operand && { kind: 'has', operand, type: booleanType, span: spanOf(ast) };
+      }
       const nullable = (ast.op === '==' || ast.op === '!=') && comparedWithNull(ast.args);
       if (!nullable)
         return checkCall(

@@ -1,14 +1,29 @@
-import { booleanType, decimalType, idType, isNumeric, type Member, type Members, type Type } from './type.js';
+import {
+  booleanType,
+  currencyOf,
+  idType,
+  isJoined,
+  isNumeric,
+  numberType,
+  type Member,
+  type Members,
+  type Type,
+} from './type.js';
 
-/** The narrowest type that holds the values of both, if they can be compared or mixed. */
+/**
+ * The narrowest type that holds the values of both, if they can be compared or mixed. A record mixed
+ * with a string gives a string, because only a value of a record type is known to have been resolved.
+ */
 export function commonType(a: Type, b: Type): Type | undefined {
   if (a === b) return a;
-  if (isNumeric(a) && isNumeric(b)) return a.kind === b.kind ? a : decimalType;
+  if (isNumeric(a) && isNumeric(b)) return commonNumber(a, b);
   if (a.kind === 'record' && b.kind === 'record') return a.entity === b.entity ? a : undefined;
   if (a.kind === 'record') return b.kind === 'string' ? commonType(idType, b) : undefined;
   if (b.kind === 'record' || (a.kind === 'object' && b.kind === 'map')) return commonType(b, a);
   if (a.kind === 'string' && b.kind === 'string') {
-    const text = { kind: a.kind, maxLength: Math.max(a.maxLength, b.maxLength) };
+    const maxLength = Math.max(a.maxLength, b.maxLength);
+    if (isJoined(a) || isJoined(b)) return { kind: a.kind, maxLength, joined: true };
+    const text = { kind: a.kind, maxLength };
     return a.values && b.values ? { ...text, values: [...new Set([...a.values, ...b.values])] } : text;
   }
   if (a.kind === 'object' && b.kind === 'object') return commonObject(a.members, b.members);
@@ -26,6 +41,17 @@ export function commonType(a: Type, b: Type): Type | undefined {
   return element && { kind: a.kind, element, maxLength: Math.max(a.maxLength, b.maxLength) };
 }
 
+/** The type that holds the values of all of them. */
+export function commonTypeOf(...types: readonly Type[]): Type | undefined {
+  return types.reduce<Type | undefined>((common, type) => common && commonType(common, type), types[0]);
+}
+
+function commonNumber(a: Type, b: Type): Type | undefined {
+  const currency = currencyOf(a) ?? currencyOf(b);
+  if (currency !== (currencyOf(b) ?? currency)) return undefined;
+  return numberType(a.kind === 'integer' && b.kind === 'integer' ? 'integer' : 'decimal', currency);
+}
+
 function commonObject(a: Members, b: Members): Type | undefined {
   const members = new Map<string, Member>();
   for (const [name, member] of new Map([...a, ...b])) {
@@ -39,38 +65,6 @@ function commonObject(a: Members, b: Members): Type | undefined {
 
 /** The type of a list or map of just these. The element type of an empty one means nothing. */
 export function collectionOf(kind: 'list' | 'map', types: readonly Type[]): Type | undefined {
-  let element: Type | undefined = types[0] ?? booleanType;
-  for (const type of types) element &&= commonType(element, type);
+  const element = types.length === 0 ? booleanType : commonTypeOf(...types);
   return element && { kind, element, maxLength: types.length };
-}
-
-/** Lengths and enum members are not compared: the `shape` stage checks the value itself. */
-export function isAssignable(actual: Type, expected: Type): boolean {
-  switch (expected.kind) {
-    case 'decimal':
-      return isNumeric(actual);
-    case 'record':
-      return actual.kind === 'string' || (actual.kind === 'record' && actual.entity === expected.entity);
-    case 'list':
-    case 'map':
-      if (actual.kind === 'object' && expected.kind === 'map') {
-        return [...actual.members.values()].every(({ type }) => isAssignable(type, expected.element));
-      }
-      return (
-        actual.kind === expected.kind &&
-        (actual.maxLength === 0 || isAssignable(actual.element, expected.element))
-      );
-    case 'object':
-      return (
-        actual.kind === 'object' &&
-        [...actual.members.keys()].every((name) => expected.members.has(name)) &&
-        [...expected.members].every(([name, wanted]) => {
-          const given = actual.members.get(name);
-          if (!given) return wanted.optional;
-          return (wanted.optional || !given.optional) && isAssignable(given.type, wanted.type);
-        })
-      );
-    default:
-      return actual.kind === expected.kind;
-  }
 }

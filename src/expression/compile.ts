@@ -4,6 +4,7 @@ import { check } from './check.js';
 import { costOf } from './cost.js';
 import { evaluatorOf } from './evaluator.js';
 import type { Compiled, Environment, ExpressionProblem } from './expression.js';
+import { guardsOf, type Guards } from './guards.js';
 import { maxCostSteps } from './limits.js';
 import type { Node } from './node.js';
 import { parseSource, withBrackets } from './syntax.js';
@@ -16,7 +17,7 @@ export function compileExpression(source: string, environment: Environment, expe
   if (Array.isArray(ast)) return { problems: ast.sort(bySpan) };
 
   const problems: ExpressionProblem[] = [];
-  const node = check(ast, { environment, locals: new Map(), guards: [], problems });
+  const node = check(ast, { environment, locals: new Map(), guards: assumedGuards(environment), problems });
   if (node) problems.push(...(expected ? checkExpected(node, expected) : []), ...checkCost(node));
   if (!node || problems.length > 0) {
     return {
@@ -27,6 +28,11 @@ export function compileExpression(source: string, environment: Environment, expe
   return {
     expression: { source, canonical, node, variables: freeVariables(node), evaluate: evaluatorOf(node) },
   };
+}
+
+function assumedGuards({ assuming }: Environment): Guards {
+  const condition = assuming && parseSource(assuming.source);
+  return condition && !Array.isArray(condition) ? guardsOf(condition, true) : [];
 }
 
 function checkCost(node: Node): ExpressionProblem[] {

@@ -5,6 +5,8 @@ import { childrenOf } from './walk.js';
 import { weightOf } from './weight.js';
 
 const recordLookupSteps = 5;
+/** An allowance: a `read` condition is a few comparisons, as it must compile to indexed SQL. */
+const readConditionSteps = 50;
 
 /** The steps that an evaluation takes at most, when every string, list and map is as long as it may be. */
 export function costOf(node: Node): number {
@@ -13,6 +15,8 @@ export function costOf(node: Node): number {
     case 'select':
     case 'index':
       return accessCost(node) + weightOf(node.type);
+    case 'lookup':
+      return costOf(node.key) + recordLookupSteps + (node.scoped ? readConditionSteps : 0);
     case 'comprehension':
       return costOf(node.target) + maxLengthOf(node.target.type) * (1 + costOf(node.body));
     case 'call':

@@ -8,6 +8,12 @@ export function strayEnumLiterals(type: Type, node: Node): ExpressionProblem[] {
   if (node.kind === 'call' && node.name === '?:') {
     return node.args.slice(1).flatMap((branch) => strayEnumLiterals(type, branch));
   }
+  if (node.kind === 'call' && node.name === '+' && type.kind === 'list') {
+    return node.args.flatMap((part) => strayEnumLiterals(type, part));
+  }
+  if (node.kind === 'comprehension' && node.macro === 'map' && type.kind === 'list') {
+    return strayEnumLiterals(type.element, node.body);
+  }
   if (node.kind === 'list' && type.kind === 'list') {
     return node.items.flatMap((item) => strayEnumLiterals(type.element, item));
   }

@@ -1,6 +1,6 @@
-import { isPlainDecimal } from './decimal.js';
-import { compareNumbers } from './ordering.js';
-import type { Type } from './type.js';
+import { canonicalDecimal, isPlainDecimal } from './decimal.js';
+import { compareNumbers, compareText } from './ordering.js';
+import { elementOf, isNumeric, type Type } from './type.js';
 import { isList, isValues, own, type Value } from './value.js';
 
 /** Deep equality, with numbers by value. Absent equals only absent. It never throws. */
@@ -23,4 +23,18 @@ export function sameValue(type: Type, a: Value | undefined, b: Value | undefined
     default:
       return false;
   }
+}
+
+/** Text that two values of a type share exactly when they are the same value. They must fit the type. */
+export function fingerprint(type: Type, value: Value | undefined): string {
+  if (typeof value === 'string') return isNumeric(type) ? canonicalDecimal(value) : JSON.stringify(value);
+  if (isList(value)) return `[${value.map((item) => fingerprint(elementOf(type), item)).join()}]`;
+  if (!isValues(value)) return String(value);
+  const parts =
+    type.kind === 'object'
+      ? [...type.members].map(([name, member]) => fingerprint(member.type, own(value, name)))
+      : Object.keys(value)
+          .sort(compareText)
+          .map((key) => `${JSON.stringify(key)}:${fingerprint(elementOf(type), value[key])}`);
+  return `{${parts.join()}}`;
 }

@@ -6,6 +6,7 @@ import type { Context, Evaluator } from './expression.js';
 import { macros } from './macros.js';
 import type { Node } from './node.js';
 import { compareText } from './ordering.js';
+import { idType } from './type.js';
 import { isList, isValues, own, type Value } from './value.js';
 
 /** Holds the present item of each enclosing comprehension. */
@@ -27,6 +28,7 @@ function compile(node: Node, locals: Locals): Evaluator {
       return () => node.value;
     case 'variable':
     case 'select':
+    case 'lookup':
     case 'index': {
       const access = accessOf(node, locals);
       const conforms = conformsTo(node.type);
@@ -40,7 +42,8 @@ function compile(node: Node, locals: Locals): Evaluator {
       const conforms = conformsTo(node.operand.type);
       return (context) => {
         const value = access(context);
-        return value === absent ? false : conforms(value) || undefined;
+        if (value === absent) return node.required ? undefined : false;
+        return conforms(value) || undefined;
       };
     }
     case 'call': {
@@ -74,6 +77,8 @@ function accessOf(node: Node, locals: Locals): Access {
     }
     case 'select':
       return selectionOf(node.target, node.member, locals);
+    case 'lookup':
+      return lookupOf(node, locals);
     case 'index': {
       const target = accessOf(node.target, locals);
       const key = compile(node.key, locals);
@@ -89,6 +94,18 @@ function accessOf(node: Node, locals: Locals): Access {
     default:
       return compile(node, locals);
   }
+}
+
+/** A record that the actor may not read is absent, just as one that does not exist. */
+function lookupOf({ entity, key, scoped }: Extract<Node, { kind: 'lookup' }>, locals: Locals): Access {
+  const idOf = compile(key, locals);
+  const isId = conformsTo(idType);
+  return (context) => {
+    const id = idOf(context);
+    if (typeof id !== 'string') return undefined;
+    if (!isId(id) || !context.record(entity, id)) return absent;
+    return !scoped || context.mayRead?.(entity, id) ? id : absent;
+  };
 }
 
 function selectionOf(targetNode: Node, member: string, locals: Locals): Access {
@@ -116,9 +133,16 @@ function comprehensionOf(node: Extract<Node, { kind: 'comprehension' }>, locals:
     // Keys are sorted, so that a result never depends on the order in which a map was written.
     const items = isValues(container) ? Object.keys(container).sort(compareText) : container;
     if (!isList(items)) return undefined;
-    return run(items, (item) => {
+    const unloaded = context.unloadedCount?.();
+    let visited = 0;
+    const visit = (item: Value): Value | undefined => {
+      visited += 1;
       local.item = item;
       return body(context);
-    });
+    };
+    const result = run(items, visit);
+    // Stopping at a record that is not loaded would take one round of loading for each item.
+    if (context.unloadedCount?.() !== unloaded) items.slice(visited).forEach(visit);
+    return result;
   };
 }

@@ -19,6 +19,8 @@ export interface Context {
   record(entity: string, id: string): Values | undefined;
   /** Without it, no scoped lookup finds anything. */
   mayRead?(entity: string, id: string): boolean;
+  /** How many records were asked for that are not loaded yet. The result is thrown away if any was. */
+  unloadedCount?(): number;
 }
 
 /** Returns `undefined`, and never throws, when the expression fails to evaluate. */

@@ -1,9 +1,11 @@
-import { isNumeric, type Type } from './type.js';
+import { currencyOf, isNumeric, type Type } from './type.js';
 
 /** How to bring together two types that are often mistaken for each other. */
 export function conversionHint(types: readonly Type[]): string | undefined {
   const has = (kind: Type['kind']): boolean => types.some((type) => type.kind === kind);
   const hasNumber = types.some(isNumeric);
+  if (new Set(types.flatMap((type) => currencyOf(type) ?? [])).size > 1)
+    return 'Different currencies do not mix. To convert, drop the code first: `decimal(amount) * rate`.';
   if (has('date') && has('datetime')) {
     return 'Take the UTC day of the datetime, as in `date(now)`, or the midnight of the date with `timestamp(…)`.';
   }

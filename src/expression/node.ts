@@ -18,8 +18,8 @@ export type Node = { readonly type: Type; readonly span: Span } & (
    * reads only `actor` it is `scoped`, and finds only what the actor may read.
    */
   | { readonly kind: 'lookup'; readonly entity: string; readonly key: Node; readonly scoped: boolean }
-  /** `has(x)` and `x != null`. `x == null` is its negation. */
-  | { readonly kind: 'has'; readonly operand: Node }
+  /** `has(x)` and `x != null`; `x == null` is its negation. It fails if a `required` variable has no value. */
+  | { readonly kind: 'has'; readonly operand: Node; readonly required?: boolean }
   /** A function, a method (its receiver comes first) or an operator such as `==`, `!`, `in`, `?:`. */
   | { readonly kind: 'call'; readonly name: string; readonly args: readonly Node[] }
   | { readonly kind: 'list'; readonly items: readonly Node[] }

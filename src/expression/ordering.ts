@@ -1,4 +1,4 @@
-import type { Type } from './type.js';
+import { isNumeric, type Type } from './type.js';
 
 /** Negative, zero or positive, as `a` comes before, with or after `b`. */
 export type Comparator = (a: string, b: string) => number;
@@ -40,6 +40,5 @@ export function compareText(a: string, b: string): number {
 }
 
 export function comparatorOf(type: Type): Comparator {
-  const isText = type.kind === 'string' || type.kind === 'date' || type.kind === 'datetime';
-  return isText ? compareText : compareNumbers;
+  return isNumeric(type) || type.kind === 'duration' ? compareNumbers : compareText;
 }

@@ -1,10 +1,18 @@
 import { maxIdCharacters } from './limits.js';
 
 export type Type =
-  /** `values` makes it an enum, so that a misspelt literal is a compile error. */
-  | { readonly kind: 'string'; readonly maxLength: number; readonly values?: readonly string[] }
+  | {
+      readonly kind: 'string';
+      readonly maxLength: number;
+      /** Makes it an enum, so that a misspelt literal is a compile error. */
+      readonly values?: readonly string[];
+      /** Made with `+`, and so unfit to be an id. */
+      readonly joined?: true;
+    }
   | { readonly kind: 'decimal'; readonly currency?: string }
-  | { readonly kind: 'integer' | 'boolean' | 'date' | 'datetime' | 'duration' }
+  /** Money keeps its code when it is rounded to a whole number. */
+  | { readonly kind: 'integer'; readonly currency?: string }
+  | { readonly kind: 'boolean' | 'date' | 'datetime' | 'duration' }
   | { readonly kind: 'list' | 'map'; readonly element: Type; readonly maxLength: number }
   | { readonly kind: 'object'; readonly members: Members }
   /** Its value is the id. Selecting any member but `id` reads the record. */
@@ -28,6 +36,23 @@ export function isNumeric(type: Type): boolean {
   return type.kind === 'integer' || type.kind === 'decimal';
 }
 
+export function currencyOf(type: Type): string | undefined {
+  return 'currency' in type ? type.currency : undefined;
+}
+
+export function numberType(kind: 'integer' | 'decimal', currency: string | undefined): Type {
+  return { kind, ...(currency && { currency }) };
+}
+
+export function isJoined(type: Type): boolean {
+  return 'joined' in type;
+}
+
+/** The type of a list's or a map's items. Any other type stands for itself. */
+export function elementOf(type: Type): Type {
+  return 'element' in type ? type.element : type;
+}
+
 /** The most characters, items or entries that a value can have; 0 for other types. */
 export function maxLengthOf(type: Type): number {
   return 'maxLength' in type ? type.maxLength : 0;
@@ -46,6 +71,6 @@ export function describeType(type: Type): string {
     case 'record':
       return `${type.entity} record`;
     default:
-      return type.kind;
+      return [currencyOf(type), type.kind].join(' ').trim();
   }
 }

@@ -2,6 +2,7 @@ import type { Evaluator, ExpressionProblem } from '../expression.js';
 import type { Node } from '../node.js';
 import { maxLengthOf, type Type } from '../type.js';
 import type { Value } from '../value.js';
+import { weightOf } from '../weight.js';
 
 export type Parameter = Type['kind'] | 'number' | 'any';
 
@@ -19,6 +20,8 @@ export interface Builtin {
   readonly implementation: Implementation;
   /** Worst-case steps, without those of the arguments. One, if not given. */
   readonly cost?: (args: readonly Node[]) => number;
+  /** The hint for arguments that do not fit, where the list of parameters would not tell enough. */
+  readonly usage?: string;
   /** Mistakes that the types do not show. */
   readonly problems?: (...args: Node[]) => readonly ExpressionProblem[];
   /** If given, a call on a literal is evaluated when it is compiled; this is the hint should it fail. */
@@ -59,7 +62,16 @@ export function literalText(node: Node | undefined): string | undefined {
 
 const scannedCharactersPerStep = 16;
 
+export function scanSteps(type: Type): number {
+  return maxLengthOf(type) / scannedCharactersPerStep;
+}
+
 /** The cost of one pass over each string argument. */
 export function scanCost(args: readonly Node[]): number {
-  return args.reduce((sum, { type }) => sum + maxLengthOf(type) / scannedCharactersPerStep, 1);
+  return args.reduce((sum, { type }) => sum + scanSteps(type), 1);
+}
+
+/** The cost of one pass over every part of each argument. */
+export function passCost(args: readonly Node[]): number {
+  return args.reduce((sum, { type }) => sum + weightOf(type), 0);
 }

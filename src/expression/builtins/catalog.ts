@@ -3,12 +3,25 @@ import { isNumeric, type Type } from '../type.js';
 import type { Builtin, Parameter } from './builtin.js';
 import { collections } from './collections.js';
 import { comparisons } from './comparisons.js';
+import { keys } from './keys.js';
+import { lists } from './lists.js';
 import { logic } from './logic.js';
 import { numbers } from './numbers.js';
+import { objects } from './objects.js';
 import { strings } from './strings.js';
 import { times } from './times.js';
 
-const builtins = [...logic, ...comparisons, ...numbers, ...strings, ...collections, ...times];
+const builtins = [
+  ...logic,
+  ...comparisons,
+  ...numbers,
+  ...strings,
+  ...keys,
+  ...collections,
+  ...lists,
+  ...objects,
+  ...times,
+];
 
 export const functionNames: ReadonlySet<string> = new Set(
   builtins.map(({ name }) => name).filter((name) => /^\w+$/.test(name) && name !== 'in'),

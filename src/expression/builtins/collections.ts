@@ -7,8 +7,7 @@ import { maxJoinedItems } from '../limits.js';
 import type { Node } from '../node.js';
 import { booleanType, integerType, maxLengthOf, type Type } from '../type.js';
 import type { Value, Values } from '../value.js';
-import { weightOf } from '../weight.js';
-import { prepared, strict, type Builtin } from './builtin.js';
+import { passCost, prepared, strict, type Builtin } from './builtin.js';
 
 function listOf(element: Type): Type {
   return { kind: 'list', element, maxLength: 1 };
@@ -30,10 +29,6 @@ function joinProblems(a: Node, b: Node): ExpressionProblem[] {
   const message = `This list could grow beyond ${String(maxJoinedItems)} items.`;
   const span = { start: a.span.start, end: b.span.end };
   return [{ code: 'too_large', message, hint: 'Allow fewer items in the lists that it joins.', span }];
-}
-
-function passCost(args: readonly Node[]): number {
-  return args.reduce((sum, { type }) => sum + weightOf(type), 0);
 }
 
 export const collections: readonly Builtin[] = [

@@ -1,9 +1,9 @@
 import assert from 'node:assert';
-import { commonType } from '../compatibility.js';
+import { commonType, commonTypeOf } from '../compatibility.js';
 import { strayEnumLiterals } from '../enums.js';
 import { sameValue } from '../equality.js';
 import { comparatorOf } from '../ordering.js';
-import { booleanType, type Type } from '../type.js';
+import { booleanType } from '../type.js';
 import type { Value } from '../value.js';
 import { weightOf } from '../weight.js';
 import { prepared, scanCost, type Builtin, type Parameter } from './builtin.js';
@@ -27,7 +27,7 @@ function relation(name: string, kind: Parameter, holds: (order: number) => boole
   return {
     name,
     parameters: [kind, kind],
-    result: booleanType,
+    result: (a, b) => commonType(a, b) && booleanType,
     cost: scanCost,
     implementation: prepared(({ type }) => {
       const compare = comparatorOf(type);
@@ -41,7 +41,7 @@ function extreme(name: string, kind: Parameter, sign: number): Builtin {
     name,
     parameters: [kind, kind],
     variadic: true,
-    result: (...types) => types.reduce((a: Type, b) => commonType(a, b) ?? a),
+    result: commonTypeOf,
     cost: scanCost,
     implementation: prepared(({ type }) => {
       const compare = comparatorOf(type);

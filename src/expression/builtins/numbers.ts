@@ -1,18 +1,20 @@
+import { commonType, commonTypeOf } from '../compatibility.js';
 import { forms } from '../conformance.js';
 import { Decimal, maxFractionDigits } from '../decimal.js';
 import type { ExpressionProblem } from '../expression.js';
 import { maxComputedDigits } from '../limits.js';
 import type { Node } from '../node.js';
-import { decimalType, integerType, type Type } from '../type.js';
+import { currencyOf, decimalType, numberType, type Type } from '../type.js';
 import { literalText, strict, type Builtin, type Implementation } from './builtin.js';
 
 type Rounding = typeof Decimal.ROUND_HALF_EVEN | typeof Decimal.ROUND_FLOOR | typeof Decimal.ROUND_CEIL;
 
-const arithmeticCost = (): number => 20;
+export const arithmeticSteps = 20;
+const arithmeticCost = (): number => arithmeticSteps;
 const divisionCost = (): number => 60;
 
 /** Fails, and does not round, a number that has too many digits or came from a division by zero. */
-function bounded(number: Decimal): string | undefined {
+export function bounded(number: Decimal): string | undefined {
   const fits =
     number.isFinite() && number.e < maxComputedDigits && number.decimalPlaces() <= maxComputedDigits;
   return fits ? number.toFixed() : undefined;
@@ -30,15 +32,24 @@ function divideExactly(dividend: string, divisor: string): string | undefined {
   return result.times(divisor).equals(dividend) ? bounded(result) : undefined;
 }
 
-function widest(...types: Type[]): Type {
-  return types.every(({ kind }) => kind === 'integer') ? integerType : decimalType;
+/** Money over money is a plain ratio. */
+function quotientType(dividend: Type, divisor: Type): Type | undefined {
+  if (!currencyOf(divisor)) return numberType('decimal', currencyOf(dividend));
+  return commonType(dividend, divisor) && decimalType;
+}
+
+function productProblems(a: Node, b: Node): ExpressionProblem[] {
+  if (!currencyOf(a.type) || !currencyOf(b.type)) return [];
+  const span = { start: a.span.start, end: b.span.end };
+  const hint = 'Multiply it by a plain number, such as a quantity or a rate.';
+  return [{ code: 'type_mismatch', message: 'Money cannot be multiplied by money.', hint, span }];
 }
 
 function operator(name: string, method: 'plus' | 'minus' | 'times' | 'mod'): Builtin {
   return {
     name,
     parameters: ['number', 'number'],
-    result: widest,
+    result: commonTypeOf,
     cost: arithmeticCost,
     implementation: strict((a: string, b: string) => bounded(new Decimal(a)[method](b))),
   };
@@ -68,8 +79,13 @@ function rounder(name: string, rounding: Rounding): Builtin[] {
   };
   const shared = { name, implementation, cost: arithmeticCost };
   return [
-    { ...shared, parameters: ['number'], result: integerType },
-    { ...shared, parameters: ['number', 'integer'], result: decimalType, problems: placesProblems },
+    { ...shared, parameters: ['number'], result: (number) => numberType('integer', currencyOf(number)) },
+    {
+      ...shared,
+      parameters: ['number', 'integer'],
+      result: (number) => numberType('decimal', currencyOf(number)),
+      problems: placesProblems,
+    },
   ];
 }
 
@@ -89,19 +105,19 @@ function conversion(name: string, kind: 'integer' | 'decimal', literalHint: stri
 export const numbers: readonly Builtin[] = [
   operator('+', 'plus'),
   operator('-', 'minus'),
-  operator('*', 'times'),
+  { ...operator('*', 'times'), problems: productProblems },
   operator('%', 'mod'),
   {
     name: '/',
     parameters: ['number', 'number'],
-    result: decimalType,
+    result: quotientType,
     cost: divisionCost,
     implementation: strict(divideExactly),
   },
   {
     name: '-',
     parameters: ['number'],
-    result: widest,
+    result: commonTypeOf,
     literalHint: 'Write a number with fewer digits.',
     cost: arithmeticCost,
     implementation: strict((a: string) => bounded(new Decimal(a).negated())),
@@ -109,7 +125,7 @@ export const numbers: readonly Builtin[] = [
   {
     name: 'abs',
     parameters: ['number'],
-    result: widest,
+    result: commonTypeOf,
     cost: arithmeticCost,
     implementation: strict((a: string) => bounded(new Decimal(a).abs())),
   },

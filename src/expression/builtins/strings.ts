@@ -5,11 +5,12 @@ import type { ExpressionProblem } from '../expression.js';
 import { showInstant } from '../instant.js';
 import { maxComputedDigits, maxJoinedCharacters } from '../limits.js';
 import type { Node } from '../node.js';
-import { booleanType, integerType, maxLengthOf, type Type } from '../type.js';
+import { booleanType, integerType, isJoined, maxLengthOf, type Type } from '../type.js';
 import { literalText, prepared, scanCost, strict, type Builtin, type Parameter } from './builtin.js';
 
 function textType(...types: Type[]): Type {
-  return { kind: 'string', maxLength: types.reduce((sum, type) => sum + maxLengthOf(type), 0) };
+  const maxLength = types.reduce((sum, type) => sum + maxLengthOf(type), 0);
+  return { kind: 'string', maxLength, ...((types.length > 1 || types.some(isJoined)) && { joined: true }) };
 }
 
 function search(name: string, method: 'startsWith' | 'endsWith' | 'includes'): Builtin {
