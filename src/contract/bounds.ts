@@ -1,6 +1,6 @@
 export const maxContractFiles = 1000;
 export const maxContractBytes = 2 * 1024 * 1024;
-/** What aliases may add to a contract, as if each were written out. */
+/** What aliases may add to a contract, as if each were written out. Named types may add as much. */
 export const maxAliasedCharacters = 2 * 1024 * 1024;
 export const maxNestingLevels = 32;
 export const maxDiagnostics = 1000;
@@ -14,6 +14,17 @@ export const maxTextCharacters = 2000;
 
 export const defaultStringCharacters = 10_000;
 export const maxStringCharacters = 100_000;
+
+export const defaultCollectionItems = 100;
+export const maxCollectionItems = 10_000;
+export const maxNamedTypes = 500;
+/** Of one type, with the named types in it written out. */
+export const maxShapeLevels = 8;
+export const maxShapeParts = 1000;
+
+export const maxMoves = 200;
+export const maxLets = 100;
+export const maxEffects = 100;
 
 const dayMs = 24 * 60 * 60 * 1000;
 export const defaultExpiryMs = dayMs;

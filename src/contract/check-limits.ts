@@ -1,14 +1,17 @@
 import assert from 'node:assert';
-import type { Contract, Limit, LimitSource } from './contract.js';
+import type { Contract, Limit } from './contract.js';
 import type { Location } from './diagnostic.js';
-import { appliesTo, isKeyedByActor } from './limit-scope.js';
+import { appliesTo, isKeyedByActor, nameOfSource } from './limit-scope.js';
 import type { Report } from './report.js';
 import { quoted } from './wording.js';
 
 /** The rules on limits that need the whole contract. */
 export function checkLimits(contract: Contract, report: Report): void {
+  const named = [...contract.actions.values()].filter((action) => action.kind === 'named');
   const checks = new Map(
-    [...contract.entities.values()].flatMap((entity) => entity.checks.map((check) => [check.name, check])),
+    [...contract.entities.values(), ...named].flatMap((owner) =>
+      owner.checks.map((check) => [check.name, check]),
+    ),
   );
   const keyedByActor = contract.limits.filter(({ sources }) =>
     sources.every((source) => isKeyedByActor(contract, source)),
@@ -31,7 +34,7 @@ export function checkLimits(contract: Contract, report: Report): void {
     }
     if (keyedByActor.includes(limit) || keyedByActor.some((other) => backs(other, limit, contract))) continue;
     const roles = limit.roles ? `, roles: [${limit.roles.join(', ')}]` : '';
-    const companion = `{ ${limit.measure}: [${limit.sources.map(nameOf).join(', ')}], per: actor.user_name${roles}, max: …, window: … }`;
+    const companion = `{ ${limit.measure}: [${limit.sources.map(nameOfSource).join(', ')}], per: actor.user_name${roles}, max: …, window: … }`;
     report.add(placeOf(limit), {
       code: 'limit_key_from_input',
       message: `The key of ${quoted(limit.name)} depends on what is proposed, so each new value would start it afresh.`,
@@ -41,15 +44,11 @@ export function checkLimits(contract: Contract, report: Report): void {
 }
 
 function backs(companion: Limit, limit: Limit, { roles }: Contract): boolean {
-  const covered = new Set(companion.sources.map(nameOf));
+  const covered = new Set(companion.sources.map(nameOfSource));
   return (
     companion.enforcement.effect !== 'observe' &&
     companion.measure === limit.measure &&
-    limit.sources.every((source) => covered.has(nameOf(source))) &&
+    limit.sources.every((source) => covered.has(nameOfSource(source))) &&
     [...roles.values()].every((role) => !appliesTo(limit, role) || appliesTo(companion, role))
   );
-}
-
-function nameOf({ subject, member }: LimitSource): string {
-  return `${subject}.${member}`;
 }

@@ -1,11 +1,15 @@
 import { checkAuthority } from './authority/check-authority.js';
 import { maxContractBytes, maxContractFiles } from './bounds.js';
 import { checkLimits } from './check-limits.js';
+import { checkLookups } from './check-lookups.js';
+import { checkSensitive } from './check-sensitive.js';
 import { contractId } from './contract-id.js';
 import type { Contract, SourceFile } from './contract.js';
 import { compareText, type Diagnostic } from './diagnostic.js';
 import { actionsOf, linkEntities } from './link.js';
 import { Report, ReportFull } from './report.js';
+import { readActionOutlines } from './sections/action-outline.js';
+import { readAction } from './sections/actions.js';
 import { readClaims, typeOfActor } from './sections/actor.js';
 import { readOutlines } from './sections/entity-outline.js';
 import { readEntityRules } from './sections/entity-rules.js';
@@ -13,6 +17,7 @@ import { readLimits } from './sections/limits.js';
 import { mergeFiles } from './sections/merge-files.js';
 import { readRoles } from './sections/roles.js';
 import { Scope } from './sections/scope.js';
+import { TypeReader } from './sections/type-reader.js';
 import { counted } from './wording.js';
 
 export type CompiledContract =
@@ -40,7 +45,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
     files.map(({ path }) => path),
     report,
   );
-  if (report.isEmpty && sections.roles.length + sections.entities.length === 0) {
+  if (report.isEmpty && sections.roles.length + sections.entities.length + sections.actions.length === 0) {
     report.add(
       { file: files[0]?.path ?? '.', start: 0, end: 0 },
       {
@@ -52,22 +57,28 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   }
 
   const claims = readClaims(sections.claims, report);
-  const scope = new Scope(readOutlines(sections.entities, report), typeOfActor(claims));
+  const types = new TypeReader(sections.types, new Set(sections.entities.map(({ key }) => key.text)), report);
+  const outlines = readOutlines(sections.entities, types, report);
+  const actionOutlines = readActionOutlines(sections.actions, outlines, types, report);
+  const scope = new Scope(outlines, actionOutlines, typeOfActor(claims));
   const roles = readRoles(sections.roles, scope, report);
   const unlinked = [...scope.entities.values()].map((outline) =>
     readEntityRules(outline, scope, roles, report),
   );
+  const named = [...actionOutlines.values()].map((outline) => readAction(outline, scope, roles, report));
   const limits = readLimits(sections.limits, scope, roles, report);
   if (!report.isEmpty) return undefined;
 
-  const entities = linkEntities(unlinked, roles);
+  const entities = linkEntities(unlinked, named, roles);
   for (const entity of entities.values()) {
     const outline = scope.entities.get(entity.name);
     if (outline) report.places.set(entity, outline.at);
   }
-  const meaning = { claims, roles, entities, limits };
-  const contract = { id: contractId(meaning), files, ...meaning, actions: actionsOf(entities) };
+  const meaning = { claims, roles, entities, actions: actionsOf(entities, named), limits };
+  const contract = { id: contractId(meaning), files, ...meaning };
   checkLimits(contract, report);
+  checkLookups(contract, report);
+  checkSensitive(contract, report);
   checkAuthority(contract, report);
   return contract;
 }

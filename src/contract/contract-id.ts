@@ -1,6 +1,16 @@
 import canonicalize from 'canonicalize';
 import { createHash } from 'node:crypto';
-import type { Check, Contract, Entity, Limit, Role, Shape } from './contract.js';
+import type {
+  ActionEffect,
+  Check,
+  Contract,
+  Entity,
+  Limit,
+  NamedAction,
+  Role,
+  Shape,
+  Transitions,
+} from './contract.js';
 import { defaultCheckOperations } from './operations.js';
 
 /** Hashes what callers can observe. A key added later must be left out when unused, so that ids last. */
@@ -8,12 +18,15 @@ export function contractId({
   claims,
   roles,
   entities,
+  actions,
   limits,
-}: Pick<Contract, 'claims' | 'roles' | 'entities' | 'limits'>): string {
+}: Omit<Contract, 'id' | 'files'>): string {
+  const named = [...actions.values()].filter((action) => action.kind === 'named');
   const meaning = {
     claims: [...claims.values()].map((claim) => ({ ...claim, shape: meaningOfShape(claim.shape) })),
     roles: [...roles.values()].map(meaningOfRole),
     entities: [...entities.values()].map(meaningOfEntity),
+    actions: named.length > 0 ? named.map(meaningOfAction) : undefined,
     limits: limits.length > 0 ? limits.map(meaningOfLimit) : undefined,
   };
   return `sha256:${createHash('sha256')
@@ -41,9 +54,34 @@ function meaningOfEntity({ name, description, agentWritable, fields, checks, dra
       shape: meaningOfShape(field.shape),
       bind: field.bind?.canonical,
       assert: field.assert?.canonical,
+      transitions: field.transitions && meaningOfTransitions(field.transitions),
     })),
     checks: checks.map(meaningOfCheck),
     draws,
+  };
+}
+
+function meaningOfTransitions({ initial, moves }: Transitions): object {
+  return { initial, moves: moves.map((move) => ({ ...move, when: move.when?.canonical })) };
+}
+
+function meaningOfAction(action: NamedAction): object {
+  return {
+    ...action,
+    input: meaningOfEntity(action.input),
+    lets: [...action.lets].map(([name, { canonical }]) => [name, canonical]),
+    checks: action.checks.map(meaningOfCheck),
+    effects: action.effects.map(meaningOfEffect),
+  };
+}
+
+function meaningOfEffect(effect: ActionEffect): object {
+  return {
+    ...effect,
+    target: effect.target?.canonical,
+    set: [...effect.set].map(([name, { value, ifPresent }]) => ({ name, value: value.canonical, ifPresent })),
+    when: effect.when?.canonical,
+    forEach: effect.forEach && { ...effect.forEach, list: effect.forEach.list.canonical },
   };
 }
 
@@ -64,6 +102,10 @@ function meaningOfLimit(limit: Limit): object {
   return { ...limit, sources };
 }
 
-function meaningOfShape(shape: Shape): Shape {
-  return shape.type === 'enum' ? { ...shape, values: shape.values.toSorted() } : shape;
+function meaningOfShape(shape: Shape): object {
+  if (shape.type === 'enum') return { ...shape, values: shape.values.toSorted() };
+  if ('items' in shape) return { ...shape, items: meaningOfShape(shape.items) };
+  if (shape.type !== 'object') return shape;
+  const fields = [...shape.fields.values()].map((part) => ({ ...part, shape: meaningOfShape(part.shape) }));
+  return { ...shape, fields };
 }

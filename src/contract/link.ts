@@ -1,12 +1,14 @@
-import type { Action, Draw, Entity, Role } from './contract.js';
+import type { Action, Draw, Entity, NamedAction, Role } from './contract.js';
 import { compareText } from './diagnostic.js';
 import { operations } from './operations.js';
 import { matchedFields } from './read-condition.js';
+import { referredEntities } from './references.js';
 import type { UnlinkedEntity } from './sections/entity-rules.js';
 
 /** Tells each entity what draws on it, what refers to it, and which fields its readers match. */
 export function linkEntities(
   entities: readonly UnlinkedEntity[],
+  actions: readonly NamedAction[],
   roles: ReadonlyMap<string, Role>,
 ): Map<string, Entity> {
   const drawnBy = new Map<string, Draw[]>();
@@ -14,9 +16,11 @@ export function linkEntities(
   for (const entity of entities) {
     for (const draw of entity.draws) append(drawnBy, draw.anchorEntity, draw);
     for (const { name, shape } of entity.fields.values()) {
-      if (shape.type === 'reference') append(referredBy, shape.entity, { entity: entity.name, field: name });
+      for (const target of referredEntities(shape))
+        append(referredBy, target, { entity: entity.name, field: name });
     }
   }
+  for (const draw of actions.flatMap(({ input }) => input.draws)) append(drawnBy, draw.anchorEntity, draw);
 
   const matchedByGrant = new Map<string, string[]>();
   for (const role of roles.values()) {
@@ -31,7 +35,7 @@ export function linkEntities(
       const { name, fields } = entity;
       const matched = new Set(matchedByGrant.get(`${name}.read`));
       const indexedFields = [...fields.values()].filter(
-        (field) => field.shape.type === 'reference' || matched.has(field.name),
+        (field) => referredEntities(field.shape).length > 0 || matched.has(field.name),
       );
       return [
         name,
@@ -46,12 +50,16 @@ export function linkEntities(
   );
 }
 
-export function actionsOf(entities: ReadonlyMap<string, Entity>): Map<string, Action> {
-  const actions = [...entities.values()].flatMap((entity) =>
+export function actionsOf(
+  entities: ReadonlyMap<string, Entity>,
+  named: readonly NamedAction[],
+): Map<string, Action> {
+  const writes = [...entities.values()].flatMap((entity) =>
     operations.map(
       (operation) => ({ kind: 'record', name: `${entity.name}.${operation}`, operation, entity }) as const,
     ),
   );
+  const actions = [...writes, ...named];
   return new Map(actions.sort((a, b) => compareText(a.name, b.name)).map((action) => [action.name, action]));
 }
 

@@ -1,6 +1,11 @@
+import assert from 'node:assert';
+import type { Expression } from '../expression/expression.js';
+import type { Span } from '../expression/node.js';
 import { maxDiagnostics } from './bounds.js';
 import type { SourceFile } from './contract.js';
 import { cleanText, compareText, type Diagnostic, type Excerpt, type Location } from './diagnostic.js';
+import { locateSpan } from './yaml/locate-span.js';
+import type { Scalar } from './yaml/tree.js';
 
 export interface Mistake {
   readonly code: string;
@@ -19,8 +24,10 @@ export class Report {
   readonly faultyNames = new Set<string>();
   /** A whole file or section was unreadable, so any name might be defined there. */
   incomplete = false;
-  /** Where each compiled grant, entity, field, check, limit and expression was written. */
+  /** Where each compiled grant, entity, field, action, effect, move, check, limit and expression was written. */
   readonly places = new Map<object, Location>();
+  /** The YAML that each expression was compiled from. */
+  readonly scalars = new Map<Expression, Scalar>();
 
   readonly #texts: ReadonlyMap<string, string>;
   readonly #mistakes = new Map<string, Mistake & { readonly at: Location }>();
@@ -35,6 +42,13 @@ export class Report {
 
   textOf(file: string): string {
     return this.#texts.get(file) ?? '';
+  }
+
+  /** Where a part of an expression was written. */
+  placeOfSpan(expression: Expression, span: Span): Location {
+    const scalar = this.scalars.get(expression);
+    assert(scalar);
+    return locateSpan(scalar, span, this.textOf(scalar.at.file));
   }
 
   /** A mistake under an anchor is reported once, however many aliases repeat it. */

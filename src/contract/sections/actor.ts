@@ -2,10 +2,10 @@ import type { Member, Type } from '../../expression/type.js';
 import type { Claim, TokenKind } from '../contract.js';
 import type { Report } from '../report.js';
 import { typeOfShape } from '../shape-type.js';
-import { readBoolean, readKeys, readText } from '../yaml/read.js';
+import { readBoolean, readChoice, readKeys, readText, reportMissing } from '../yaml/read.js';
 import type { Entry } from '../yaml/tree.js';
-import { celKeywords, checkName } from './names.js';
-import { readShape, shapeKeys, type ShapeScope } from './shape.js';
+import { checkName, whyKeyword } from './names.js';
+import { checkOptions, optionsOf, readFlatShape } from './shape.js';
 
 export const tokenKinds: readonly TokenKind[] = ['agent', 'human', 'service'];
 
@@ -22,11 +22,14 @@ const builtIn = new Map<string, Member>([
   ['roles', { type: { kind: 'list', element: text, maxLength: maxActorListItems }, optional: false }],
 ]);
 
-const claimKeys = [...shapeKeys.filter((key) => key !== 'entity'), 'claim', 'optional', 'many'] as const;
-const claimScope: ShapeScope = {
-  types: ['string', 'integer', 'decimal', 'boolean', 'enum'],
-  entityNames: new Set(),
-};
+const claimTypes = ['string', 'integer', 'decimal', 'boolean', 'enum'] as const;
+const claimKeys = [
+  'type',
+  ...new Set(claimTypes.flatMap((type) => optionsOf[type])),
+  'claim',
+  'optional',
+  'many',
+] as const;
 
 export function readClaims(entries: readonly Entry[], report: Report): Map<string, Claim> {
   const claims = new Map<string, Claim>();
@@ -34,7 +37,10 @@ export function readClaims(entries: readonly Entry[], report: Report): Map<strin
     const name = key.text;
     const isNamed = checkName(key, 'a claim', whyReserved(name), report);
     const keys = readKeys(value, claimKeys, 'a claim', report);
-    const shape = keys && readShape(keys, key.at, claimScope, report);
+    if (keys && !keys.type) reportMissing(key.at, 'This definition', 'type', 'string', report);
+    const type = readChoice(keys?.type, claimTypes, 'a type that can be used here', report);
+    if (keys && type) checkOptions(keys, type, optionsOf[type], report);
+    const shape = keys && type && readFlatShape(type, keys, key.at, new Set(), report);
     const path = readText(keys?.claim, report)?.text ?? name;
     const many = keys?.many ? readBoolean(keys.many, report) : false;
     const optional = keys?.optional ? readBoolean(keys.optional, report) : false;
@@ -49,7 +55,7 @@ export function readClaims(entries: readonly Entry[], report: Report): Map<strin
 
 function whyReserved(name: string): string | undefined {
   if (builtIn.has(name)) return `\`actor.${name}\` is built in`;
-  return celKeywords.includes(name) ? 'it is a keyword of CEL' : undefined;
+  return whyKeyword(name);
 }
 
 export function typeOfActor(claims: ReadonlyMap<string, Claim>): Type {

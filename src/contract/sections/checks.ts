@@ -16,19 +16,23 @@ import { enforcementKeys, readEnforcement } from './enforcement.js';
 import { condition, readExpression } from './expression.js';
 import { checkRuleName } from './names.js';
 
+type Owner = 'an entity' | 'an action';
+
 export function readChecks(
   tree: Tree | undefined,
+  owner: Owner,
   environment: Environment,
   roles: ReadonlyMap<string, Role>,
   report: Report,
 ): Check[] {
   return (readEntries(tree, report) ?? []).flatMap(
-    (entry) => readCheck(entry, environment, roles, report) ?? [],
+    (entry) => readCheck(entry, owner, environment, roles, report) ?? [],
   );
 }
 
 function readCheck(
   { key, value }: Entry,
+  owner: Owner,
   environment: Environment,
   roles: ReadonlyMap<string, Role>,
   report: Report,
@@ -48,6 +52,13 @@ function readCheck(
     (enforcement?.effect === 'confirm'
       ? `The check ${name} asks for approval.`
       : `The check ${name} failed.`);
+  if (keys.on && owner === 'an action') {
+    report.add(keys.on.at, {
+      code: 'misplaced_key',
+      message: "`on` does not apply to an action's check, which runs whenever the action is proposed.",
+      hint: 'Remove it, or move the check to the entity that is written.',
+    });
+  }
   const on = keys.on ? readOperations(keys.on, report) : defaultCheckOperations;
   const assert = readExpression(keys.assert, environment, condition, report);
   if (!assert || !enforcement) return undefined;

@@ -7,7 +7,7 @@ import { readText } from '../yaml/read.js';
 import type { Tree } from '../yaml/tree.js';
 import { findField, type EntityOutline, type FieldOutline } from './entity-outline.js';
 import type { Scope } from './scope.js';
-import { isNumberShape } from './shape.js';
+import { currencyOf, isNumberShape } from './shape.js';
 
 export function readDraw(
   tree: Tree | undefined,
@@ -65,6 +65,14 @@ export function readDraw(
     );
   } else if (anchor.optional) {
     refuse(anchorAt, leavingOut(anchorName), makeRequired(anchorName));
+  }
+  const [drawn, capped] = [currencyOf(field.shape), currencyOf(anchor.shape)];
+  if (drawn && capped && drawn !== capped) {
+    report.add(anchorAt, {
+      code: 'currency_mismatch',
+      message: `${quoted(field.name)} is in ${drawn}, so it cannot draw on ${quoted(anchorName)}, which is in ${capped}.`,
+      hint: `Draw on a field in ${drawn}.`,
+    });
   }
   return {
     entity: entity.name,

@@ -23,13 +23,7 @@ export function readEnforcement(
   const effect = keys.effect
     ? readChoice(keys.effect, effectsOf[rule], `an effect of a ${rule}`, report)
     : 'deny';
-  if (effect === 'confirm') {
-    return {
-      effect,
-      approvers: keys.approvers ? readApprovers(keys.approvers, roles, report) : [userApprover],
-      expiresMs: readDurationMs(keys.expires, maxExpiryMs, report) ?? defaultExpiryMs,
-    };
-  }
+  if (effect === 'confirm') return readApproval(keys, roles, report);
   if (!effect) return undefined;
   for (const key of ['approvers', 'expires'] as const) {
     const tree = keys[key];
@@ -41,6 +35,18 @@ export function readEnforcement(
     });
   }
   return { effect };
+}
+
+export function readApproval(
+  keys: Keys<'approvers' | 'expires'>,
+  roles: ReadonlyMap<string, Role>,
+  report: Report,
+): Extract<Enforcement, { effect: 'confirm' }> {
+  return {
+    effect: 'confirm',
+    approvers: keys.approvers ? readApprovers(keys.approvers, roles, report) : [userApprover],
+    expiresMs: readDurationMs(keys.expires, maxExpiryMs, report) ?? defaultExpiryMs,
+  };
 }
 
 function readApprovers(tree: Tree, roles: ReadonlyMap<string, Role>, report: Report): string[] {

@@ -4,45 +4,42 @@ import type { Field } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
-import {
-  readBoolean,
-  readEntries,
-  readKeys,
-  readProse,
-  reportMissing,
-  reportWrongType,
-} from '../yaml/read.js';
-import { typeOfTree, type Entry, type Tree } from '../yaml/tree.js';
-import { celKeywords, checkName } from './names.js';
-import { fieldTypes, readShape, shapeKeys, type ShapeScope } from './shape.js';
+import { readBoolean, readEntries, readKeys, readProse, reportMissing } from '../yaml/read.js';
+import type { Entry, Tree } from '../yaml/tree.js';
+import { readDefinition } from './definition.js';
+import { checkName, whyReservedInAction, whyReservedInEntity } from './names.js';
 import { systemGrants } from './system-grants.js';
+import type { TypeReader } from './type-reader.js';
 
 /** An entity's types, with its rules still unread: a rule needs the types of every entity. */
 export interface EntityOutline {
   readonly name: string;
-  readonly description: string | undefined;
+  /** It is the input of the action of this name. */
+  readonly isInput: boolean;
+  readonly description?: string;
   readonly fields: ReadonlyMap<string, FieldOutline>;
-  readonly checks: Tree | undefined;
-  readonly agentWritable: Tree | undefined;
+  readonly checks?: Tree;
+  readonly agentWritable?: Tree;
   readonly at: Location;
 }
 
 export interface FieldOutline {
-  readonly field: Pick<Field, 'name' | 'description' | 'shape' | 'optional'>;
+  readonly field: Pick<Field, 'name' | 'description' | 'shape' | 'optional' | 'sensitive'>;
   readonly binding: Tree | undefined;
   readonly agentWritable: Tree | undefined;
+  readonly transitions: Tree | undefined;
   readonly at: Location;
 }
 
-const fieldKeys = [...shapeKeys, 'optional', 'description', 'param_binding', 'agent_writable'] as const;
-const variableNames = ['id', 'actor', 'now', 'old', 'value', 'record'];
-
-export function readOutlines(entries: readonly Entry[], report: Report): Map<string, EntityOutline> {
-  const scope = { types: fieldTypes, entityNames: new Set(entries.map(({ key }) => key.text)) };
-  return new Map(entries.map((entry) => [entry.key.text, readOutline(entry, scope, report)]));
+export function readOutlines(
+  entries: readonly Entry[],
+  types: TypeReader,
+  report: Report,
+): Map<string, EntityOutline> {
+  return new Map(entries.map((entry) => [entry.key.text, readOutline(entry, types, report)]));
 }
 
-function readOutline({ key, value }: Entry, scope: ShapeScope, report: Report): EntityOutline {
+function readOutline({ key, value }: Entry, types: TypeReader, report: Report): EntityOutline {
   const name = key.text;
   const clash = systemGrants.find((grant) => grant.startsWith(`${name}.`));
   checkName(key, 'an entity', clash && `the grant \`${clash}\` is built in`, report);
@@ -51,54 +48,56 @@ function readOutline({ key, value }: Entry, scope: ShapeScope, report: Report): 
   if (keys && !keys.fields)
     reportMissing(key.at, 'An entity', 'fields', '{ title: { type: string } }', report);
   const entries = keys?.fields && readEntries(keys.fields, report);
-  if (!entries) report.incomplete = true;
-  if (entries && entries.length > maxEntityFields) {
-    report.incomplete = true;
-    report.add(key.at, {
-      code: 'too_many_fields',
-      message: `An entity has at most ${counted(maxEntityFields, 'field')}.`,
-      hint: 'Split it into entities that refer to each other.',
-    });
-  }
-
-  const fields = new Map<string, FieldOutline>();
-  for (const entry of entries?.slice(0, maxEntityFields) ?? []) {
-    const field = readField(entry, scope, report);
-    if (field) fields.set(entry.key.text, field);
-    else report.faultyNames.add(entry.key.text);
-  }
   return {
     name,
+    isInput: false,
     description: readProse(keys?.description, report),
-    fields,
+    fields: readFieldOutlines(entries, 'a field', key.at, types, report),
     checks: keys?.checks,
     agentWritable: keys?.agent_writable,
     at: key.at,
   };
 }
 
-function readField({ key, value }: Entry, scope: ShapeScope, report: Report): FieldOutline | undefined {
-  const name = key.text;
-  const isNamed = checkName(key, 'a field', whyReserved(name), report);
-  if (value.kind === 'scalar' && typeOfTree(value) === 'text') {
-    const type = fieldTypes.find((known) => known === value.text) ?? 'string';
-    reportWrongType(value, 'a mapping', `Write \`{ type: ${type} }\`.`, report);
-    return undefined;
+/** `entries` is absent if they could not be read. */
+export function readFieldOutlines(
+  entries: readonly Entry[] | undefined,
+  what: 'a field' | 'an input',
+  owner: Location,
+  types: TypeReader,
+  report: Report,
+): Map<string, FieldOutline> {
+  const isField = what === 'a field';
+  if (!entries) report.incomplete = true;
+  if (entries && entries.length > maxEntityFields) {
+    report.incomplete = true;
+    report.add(owner, {
+      code: 'too_many_fields',
+      message: `${isField ? 'An entity' : "An action's input"} has at most ${counted(maxEntityFields, 'field')}.`,
+      hint: isField ? 'Split it into entities that refer to each other.' : 'Split it into several actions.',
+    });
   }
-  const keys = readKeys(value, fieldKeys, 'a field', report);
-  if (!keys) return undefined;
 
-  const shape = readShape(keys, key.at, scope, report);
-  const optional = keys.optional ? readBoolean(keys.optional, report) : false;
-  const description = readProse(keys.description, report);
-  if (!isNamed || !shape || optional === undefined) return undefined;
-  const field = { name, shape, optional, ...(description && { description }) };
-  return { field, binding: keys.param_binding, agentWritable: keys.agent_writable, at: key.at };
-}
-
-function whyReserved(name: string): string | undefined {
-  if (variableNames.includes(name)) return 'expressions already use that name';
-  return celKeywords.includes(name) ? 'it is a keyword of CEL' : undefined;
+  const whyReserved = isField ? whyReservedInEntity : whyReservedInAction;
+  const fields = new Map<string, FieldOutline>();
+  for (const { key, value } of entries?.slice(0, maxEntityFields) ?? []) {
+    const isNamed = checkName(key, what, whyReserved(key.text), report);
+    const keys = readDefinition(value, what, report);
+    const part = keys && types.readPart(key, keys);
+    const sensitive = readBoolean(keys?.sensitive, report);
+    if (!isNamed || !part) {
+      report.faultyNames.add(key.text);
+      continue;
+    }
+    fields.set(key.text, {
+      field: { ...part, ...(sensitive && { sensitive }) },
+      binding: keys.param_binding,
+      agentWritable: keys.agent_writable,
+      transitions: keys.transitions,
+      at: key.at,
+    });
+  }
+  return fields;
 }
 
 /** The field that a name outside an expression means. */
@@ -112,7 +111,7 @@ export function findField(
   if (!found && !report.mayBeDefined(name)) {
     report.add(at, {
       code: 'unknown_field',
-      message: `${quoted(entity.name)} has no field ${quoted(name)}.`,
+      message: `${quoted(entity.name)} has no ${entity.isInput ? 'input' : 'field'} ${quoted(name)}.`,
       hint: suggestion(name, entity.fields.keys()),
     });
   }

@@ -9,6 +9,7 @@ import { readDraw } from './draws-down.js';
 import type { EntityOutline, FieldOutline } from './entity-outline.js';
 import { condition, readExpression } from './expression.js';
 import type { Scope } from './scope.js';
+import { readTransitions } from './transitions.js';
 
 /** An entity without what other entities and the roles add to it. */
 export type UnlinkedEntity = Omit<Entity, 'drawnBy' | 'referredBy' | 'indexedFields'>;
@@ -24,7 +25,7 @@ export function readEntityRules(
   const fields = new Map<string, Field>();
   const draws: Draw[] = [];
   for (const [name, outline] of entity.fields) {
-    const { field, draw } = readBinding(outline, entity, scope, report);
+    const { field, draw } = readField(outline, entity, scope, roles, report);
     report.places.set(field, outline.at);
     fields.set(name, field);
     if (draw) draws.push(draw);
@@ -36,15 +37,16 @@ export function readEntityRules(
     ...(entity.description && { description: entity.description }),
     fields,
     boundFields: orderBoundFields(fields, report),
-    checks: readChecks(entity.checks, scope.forRule(entity), roles, report),
+    checks: readChecks(entity.checks, 'an entity', scope.forRule(entity), roles, report),
     draws,
   };
 }
 
-function readBinding(
+function readField(
   outline: FieldOutline,
   entity: EntityOutline,
   scope: Scope,
+  roles: ReadonlyMap<string, Role>,
   report: Report,
 ): { field: Field; draw: Draw | undefined } {
   // A blank `param_binding:` is more likely a rule that was lost than one that is meant to be empty.
@@ -57,7 +59,15 @@ function readBinding(
   const bind = keys.bind && readExpression(keys.bind, scope.forRule(entity), type, report);
   const assert = keys.assert && readExpression(keys.assert, scope.forRule(entity, type), condition, report);
   const immutableAfterSet = readBoolean(keys.immutable_after_set, report) ?? false;
+  if (entity.isInput && keys.immutable_after_set) {
+    report.add(keys.immutable_after_set.at, {
+      code: 'misplaced_key',
+      message: '`immutable_after_set` does not apply to an input, which is never stored.',
+      hint: 'Move it to the field that an effect writes.',
+    });
+  }
   const agentWritable = readAgentWritable(outline.agentWritable, report);
+  const transitions = outline.transitions && readTransitions(outline, scope.forRule(entity), roles, report);
   return {
     field: {
       ...outline.field,
@@ -65,6 +75,7 @@ function readBinding(
       ...(assert && { assert }),
       immutableAfterSet,
       ...(agentWritable && { agentWritable }),
+      ...(transitions && { transitions }),
     },
     draw: readDraw(keys.draws_down, outline, entity, scope, report),
   };

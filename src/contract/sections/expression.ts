@@ -25,6 +25,7 @@ export function readExpression(
   const compiled = compileExpression(source, environment, expected);
   if ('expression' in compiled) {
     report.places.set(compiled.expression, tree.at);
+    report.scalars.set(compiled.expression, tree);
     return compiled.expression;
   }
 
@@ -41,6 +42,15 @@ export function readExpression(
     .map((problem) => withQuotingHint(problem, tree, expected));
   reportProblems(problems, tree, report);
   return undefined;
+}
+
+/** The variables that an expression names and the environment lacks. */
+export function unknownNamesIn(tree: Tree, environment: Environment): string[] {
+  if (tree.kind !== 'scalar') return [];
+  const compiled = compileExpression(tree.text, environment);
+  return ('problems' in compiled ? compiled.problems : [])
+    .filter(({ code }) => code === 'unknown_name')
+    .flatMap(({ span }) => /\w+/.exec(tree.text.slice(span.start, span.end))?.[0] ?? []);
 }
 
 export function reportProblems(problems: readonly ExpressionProblem[], scalar: Scalar, report: Report): void {

@@ -17,6 +17,7 @@ const verbs = ['create', 'read', 'update', 'delete'];
 
 interface Target {
   readonly entity: EntityOutline;
+  /** Empty for a named action, whose input stands as the entity. */
   readonly verb: string;
 }
 
@@ -71,6 +72,8 @@ function readSystemGrant({ key, value }: Entry, kind: TokenKind | undefined, rep
 }
 
 function readTarget(key: Scalar, scope: Scope, report: Report): Target | undefined {
+  const action = scope.actions.get(key.text);
+  if (action) return { entity: action.input, verb: '' };
   const dot = key.text.lastIndexOf('.');
   const name = dot < 0 ? key.text : key.text.slice(0, dot);
   const verb = key.text.slice(name.length + 1);
@@ -78,19 +81,26 @@ function readTarget(key: Scalar, scope: Scope, report: Report): Target | undefin
   if (entity && verbs.includes(verb)) return { entity, verb };
 
   const systemGrant = entity ? undefined : closest(key.text, systemGrants);
-  if (!entity && verbs.includes(verb) && (!systemGrant || closest(name, [...scope.entities.keys()]))) {
+  if (
+    !entity &&
+    !scope.actions.has(name) &&
+    verbs.includes(verb) &&
+    (!systemGrant || closest(name, [...scope.entities.keys()]))
+  ) {
     const at = locateSpan(key, { start: 0, end: dot }, report.textOf(key.at.file));
     reportUnknownEntity(name, at, scope.entities.keys(), report);
     return undefined;
   }
   const meantVerb = closest(verb, verbs);
-  const meant = systemGrant ?? (meantVerb && `${name}.${meantVerb}`);
+  if (dot < 0 && report.mayBeDefined(name)) return undefined;
+  const meantAction = entity ? undefined : closest(name, scope.actions.keys());
+  const meant = systemGrant ?? meantAction ?? (meantVerb && `${name}.${meantVerb}`);
   report.add(key.at, {
     code: 'unknown_grant',
     message: `${quoted(key.text)} is not a grant.`,
     hint: meant
       ? `Did you mean ${quoted(meant)}?`
-      : `Write an entity, a dot and one of ${listed(verbs)}; or one of ${listed(systemGrants)}.`,
+      : `Write an entity, a dot and one of ${listed(verbs)}; the name of an action; or one of ${listed(systemGrants)}.`,
   });
   return undefined;
 }
@@ -121,7 +131,9 @@ function readFields(tree: Tree, { entity, verb }: Target, report: Report): Set<s
   if (verb !== 'create' && verb !== 'update') {
     report.add(tree.at, {
       code: 'misplaced_key',
-      message: `\`fields\` does not apply to \`${verb}\`, which covers the whole record.`,
+      message: verb
+        ? `\`fields\` does not apply to \`${verb}\`, which covers the whole record.`
+        : '`fields` does not apply to a named action, whose effects say what it writes.',
       hint: 'Remove it. Only `create` and `update` take `fields`.',
     });
     return undefined;

@@ -1,4 +1,5 @@
 import type { Expression } from '../../expression/expression.js';
+import { closest } from '../../expression/suggest.js';
 import { describeType } from '../../expression/type.js';
 import { maxKeyParts } from '../bounds.js';
 import type { Limit, LimitSource } from '../contract.js';
@@ -25,10 +26,19 @@ export function readSources(
 ): LimitSource[] {
   const keys = new Map<EntityOutline, Expression[]>();
   const names = (readOneOrMore(tree, report) ?? []).sort((a, b) => compareText(a.text, b.text));
+  let money: { readonly currency: string; readonly name: Scalar } | undefined;
   return names.flatMap((name) => {
     const source = readSource(measure, name, scope, report);
     if (!source) return [];
-    const { entity, member } = source;
+    const { entity, member, currency } = source;
+    if (currency) money ??= { currency, name };
+    if (currency && money && money.currency !== currency) {
+      report.add(name.at, {
+        code: 'currency_mismatch',
+        message: `This is in ${currency}, so it cannot be added to ${quoted(money.name.text)}, which is in ${money.currency}.`,
+        hint: 'Give each currency a limit of its own.',
+      });
+    }
     const key = keys.get(entity) ?? readKey(per, entity, scope, report);
     keys.set(entity, key);
     return [{ subject: entity.name, member, per: key }];
@@ -40,23 +50,40 @@ function readSource(
   name: Scalar,
   scope: Scope,
   report: Report,
-): { entity: EntityOutline; member: string } | undefined {
-  const [, subject, member] = /^(\w+)\.(\w+)$/.exec(name.text) ?? [];
-  if (!subject || !member) {
-    const [part, example] =
-      measure === 'sum' ? ['number field', 'payment.amount'] : ['write', 'payment.delete'];
+): { entity: EntityOutline; member: string; currency?: string } | undefined {
+  const [, subject = name.text, member] = /^(\w+)\.(\w+)$/.exec(name.text) ?? [];
+  const input = scope.actions.get(subject)?.input;
+  if (measure === 'count' && input) {
+    if (!member) return { entity: input, member: '' };
     report.add(name.at, {
       code: 'invalid_limit',
-      message: `\`${measure}\` names an entity and a ${part}.`,
-      hint: `Write it like \`${example}\`, and put several in brackets.`,
+      message: 'An action is counted by its name alone.',
+      hint: `Write ${quoted(subject)}.`,
+    });
+    return undefined;
+  }
+  if (!member) {
+    if (report.mayBeDefined(subject)) return undefined;
+    const meant = measure === 'count' && closest(subject, scope.actions.keys());
+    const [form, example] =
+      measure === 'sum'
+        ? ["an entity's number field or an action's number input", 'payment.amount']
+        : ['an action, or an entity and a write', 'payment.delete'];
+    report.add(name.at, {
+      code: 'invalid_limit',
+      message: `\`${measure}\` names ${form}.`,
+      hint: meant
+        ? `Did you mean ${quoted(meant)}?`
+        : `Write it like \`${example}\`, and put several in brackets.`,
     });
     return undefined;
   }
   const fileText = report.textOf(name.at.file);
-  const entity = scope.entities.get(subject);
+  const entity = scope.entities.get(subject) ?? input;
   if (!entity) {
     const at = locateSpan(name, { start: 0, end: subject.length }, fileText);
-    reportUnknownEntity(subject, at, scope.entities.keys(), report);
+    const known = [...scope.entities.keys(), ...(measure === 'sum' ? scope.actions.keys() : [])];
+    reportUnknownEntity(subject, at, known, report);
     return undefined;
   }
 
@@ -65,7 +92,7 @@ function readSource(
     return readChoice({ ...name, text: member, at }, operations, 'a write', report) && { entity, member };
   const field = findField(entity, member, at, report);
   if (!field) return undefined;
-  if (isNumberShape(field.shape)) return { entity, member };
+  if (isNumberShape(field.shape)) return { entity, member, currency: field.shape.currency };
   report.add(at, {
     code: 'invalid_limit',
     message: `${quoted(member)} is not a number, so it has no sum.`,

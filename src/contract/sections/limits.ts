@@ -2,6 +2,7 @@ import { maxLimits, maxWindowMs } from '../bounds.js';
 import type { Enforcement, Limit, Role } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import { durationText } from '../duration-text.js';
+import { nameOfSource } from '../limit-scope.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
 import { readDurationMs } from '../yaml/read-duration.js';
@@ -112,7 +113,7 @@ function readLimitRoles(
 }
 
 function defaultMessage({ measure, sources, max, windowMs, enforcement }: Omit<Limit, 'message'>): string {
-  const names = sources.map(({ subject, member }) => `${subject}.${member}`).join(' and ');
+  const names = sources.map(nameOfSource).join(' and ');
   const bound = `The ${measure} of ${names} is limited to ${max} in any ${durationText(windowMs)}.`;
   const advice = {
     deny: measure === 'sum' ? ' Propose less, or try again later.' : ' Try again later.',

@@ -6,20 +6,22 @@ import { duplicate } from '../yaml/tree-builder.js';
 import type { Entry, Tree } from '../yaml/tree.js';
 
 /** The definitions of all files, each section sorted by name. */
-export type Sections = Readonly<Record<'claims' | 'roles' | 'entities' | 'limits', readonly Entry[]>>;
+export type Sections = Readonly<
+  Record<'claims' | 'types' | 'roles' | 'entities' | 'actions' | 'limits', readonly Entry[]>
+>;
 
 export function mergeFiles(paths: readonly string[], report: Report): Sections {
   const budget = { usedCharacters: 0 };
   const files = paths.map((path) => {
     const keys = readKeys(
       parseFile(path, budget, report),
-      ['actor', 'roles', 'entities', 'limits'],
+      ['actor', 'types', 'roles', 'entities', 'actions', 'limits'],
       'a contract',
       report,
     );
     const actor = readKeys(keys?.actor, ['claims'], '`actor`', report);
     if (!keys || !actor) report.incomplete = true;
-    return { claims: actor?.claims, roles: keys?.roles, entities: keys?.entities, limits: keys?.limits };
+    return { ...keys, claims: actor?.claims };
   });
   const merge = (section: keyof Sections): Entry[] =>
     mergeSection(
@@ -28,8 +30,10 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
     );
   return {
     claims: merge('claims'),
+    types: merge('types'),
     roles: merge('roles'),
     entities: merge('entities'),
+    actions: merge('actions'),
     limits: merge('limits'),
   };
 }

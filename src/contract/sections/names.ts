@@ -1,17 +1,36 @@
 import { maxNameCharacters, maxRoleNameCharacters } from '../bounds.js';
+import { approvedVariable } from '../contract.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
 import type { Scalar } from '../yaml/tree.js';
 
-export const celKeywords: readonly string[] =
+const celKeywords: readonly string[] =
   'as break const continue else false for function if import in let loop namespace null package return true var void while'.split(
     ' ',
   );
 
 const builtInRules =
-  'draws_down duplicate_id error expired frozen grant open_proposals referenced rejected stale transition'.split(
+  'draws_down duplicate_id effect error expired frozen grant open_proposals referenced rejected stale transition'.split(
     ' ',
   );
+
+const ruleVariables = ['actor', 'now', 'old', 'value', 'record', 'records'];
+
+export function whyKeyword(name: string): string | undefined {
+  return celKeywords.includes(name) ? 'it is a keyword of CEL' : undefined;
+}
+
+export function whyReservedInEntity(name: string): string | undefined {
+  return whyTaken(name, [...ruleVariables, 'id']);
+}
+
+export function whyReservedInAction(name: string): string | undefined {
+  return whyTaken(name, [...ruleVariables, approvedVariable, 'input']);
+}
+
+function whyTaken(name: string, variables: readonly string[]): string | undefined {
+  return variables.includes(name) ? 'expressions already use that name' : whyKeyword(name);
+}
 
 /** Whether the key is a usable name. `reserved` says why it is taken, if it is. */
 export function checkName(key: Scalar, what: string, reserved: string | undefined, report: Report): boolean {

@@ -2,18 +2,22 @@ import type { Environment } from '../../expression/expression.js';
 import { maxIdCharacters } from '../../expression/limits.js';
 import type { Member, Members, Type } from '../../expression/type.js';
 import { typeOfShape } from '../shape-type.js';
+import type { ActionOutline } from './action-outline.js';
 import type { EntityOutline } from './entity-outline.js';
 
 /** Everything that a contract declares, and what each kind of expression sees of it. */
 export class Scope {
   readonly #members: ReadonlyMap<string, Members>;
+  readonly #inputMembers: ReadonlyMap<string, Members>;
   readonly #everywhere: Members;
 
   constructor(
     readonly entities: ReadonlyMap<string, EntityOutline>,
+    readonly actions: ReadonlyMap<string, ActionOutline>,
     actor: Type,
   ) {
     this.#members = new Map([...entities].map(([name, entity]) => [name, membersOf(entity)]));
+    this.#inputMembers = new Map([...actions].map(([name, { input }]) => [name, membersOf(input)]));
     this.#everywhere = new Map([
       ['actor', required(actor)],
       ['now', required({ kind: 'datetime' })],
@@ -24,12 +28,13 @@ export class Scope {
   forRule(entity: EntityOutline, value?: Type): Environment {
     const fields = this.#fieldsOf(entity);
     const variables = new Map([...fields, ...this.#everywhere]);
-    variables.set('old', { type: { kind: 'object', members: fields }, optional: true });
+    if (!entity.isInput) variables.set('old', { type: { kind: 'object', members: fields }, optional: true });
     if (value) variables.set('value', required(value));
-    return { variables, entities: this.#members };
+    return { variables, entities: this.#members, lookups: true };
   }
 
   forGrant(entity: EntityOutline): Environment {
+    if (entity.isInput) return { variables: this.#everywhere, entities: this.#members };
     const members = new Map(this.#fieldsOf(entity));
     members.set('id', required({ kind: 'string', maxLength: maxIdCharacters }));
     const variables = new Map(this.#everywhere).set('record', required({ kind: 'object', members }));
@@ -39,11 +44,14 @@ export class Scope {
   /** It has `now` so that a use of it can be refused with the reason. */
   forLimitKey(entity: EntityOutline): Environment {
     const { variables, entities } = this.forGrant(entity);
-    return { variables: new Map([...this.#fieldsOf(entity), ...variables]), entities };
+    const members = this.#fieldsOf(entity);
+    const all = new Map([...members, ...variables]);
+    if (entity.isInput) all.set('input', required({ kind: 'object', members }));
+    return { variables: all, entities };
   }
 
   #fieldsOf(entity: EntityOutline): Members {
-    return this.#members.get(entity.name) ?? membersOf(entity);
+    return (entity.isInput ? this.#inputMembers : this.#members).get(entity.name) ?? membersOf(entity);
   }
 }
 

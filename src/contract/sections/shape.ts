@@ -1,82 +1,86 @@
 import { RE2JS, RE2JSException } from 're2js';
-import { Decimal, maxFractionDigits } from '../../expression/decimal.js';
+import { maxFractionDigits } from '../../expression/decimal.js';
 import { suggestion } from '../../expression/suggest.js';
-import { defaultStringCharacters, maxEnumValues, maxStringCharacters } from '../bounds.js';
+import { defaultStringCharacters, maxEnumValues } from '../bounds.js';
 import type { NumberShape, Shape } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { counted, listed, quoted } from '../wording.js';
-import { readCount, readDecimal } from '../yaml/read-number.js';
-import { readChoice, readText, readTextList, reportMissing, type Keys } from '../yaml/read.js';
+import { readCount } from '../yaml/read-number.js';
+import { readText, readTextList, reportMissing, type Keys } from '../yaml/read.js';
 import type { Tree } from '../yaml/tree.js';
+import { boundKeys, withBounds } from './shape-bounds.js';
 
 const options = [
-  'min_length',
-  'max_length',
+  ...boundKeys,
   'pattern',
-  'min',
-  'max',
   'precision',
+  'currency',
   'values',
   'entity',
+  'items',
+  'fields',
 ] as const;
+type Option = (typeof options)[number];
 export const shapeKeys = ['type', ...options] as const;
 type ShapeKeys = Keys<(typeof shapeKeys)[number]>;
 
-const optionsOf: Record<Shape['type'], readonly (typeof options)[number][]> = {
+export const optionsOf: Record<Shape['type'], readonly Option[]> = {
   string: ['min_length', 'max_length', 'pattern'],
   integer: ['min', 'max'],
   decimal: ['min', 'max', 'precision'],
-  currency: ['min', 'max', 'precision'],
+  currency: ['min', 'max', 'precision', 'currency'],
   boolean: [],
   enum: ['values'],
   date: [],
   datetime: [],
   reference: ['entity'],
+  list: ['items', 'min_length', 'max_length'],
+  map: ['items', 'min_length', 'max_length'],
+  object: ['fields'],
 };
 
-export const fieldTypes = Object.keys(optionsOf) as readonly Shape['type'][];
+export const builtInTypes = Object.keys(optionsOf) as readonly Shape['type'][];
 const defaultCurrencyPlaces = 2;
 
-export interface ShapeScope {
-  readonly types: readonly Shape['type'][];
-  readonly entityNames: ReadonlySet<string>;
+export function checkOptions(
+  keys: ShapeKeys,
+  typeName: string,
+  allowed: readonly Option[],
+  report: Report,
+): void {
+  for (const option of options) {
+    const tree = keys[option];
+    if (!tree || allowed.includes(option)) continue;
+    report.add(tree.at, {
+      code: 'misplaced_key',
+      message: `\`${option}\` does not apply to the type \`${typeName}\`.`,
+      hint: allowed.length > 0 ? `This type takes ${listed(allowed)}.` : 'Remove it.',
+    });
+  }
 }
 
 /** A faulty option is reported and left out, so that rules on the value can still be checked. */
-export function readShape(
+export function readFlatShape(
+  type: Exclude<Shape['type'], 'list' | 'map' | 'object'>,
   keys: ShapeKeys,
   owner: Location,
-  scope: ShapeScope,
+  entityNames: ReadonlySet<string>,
   report: Report,
 ): Shape | undefined {
-  if (!keys.type) reportMissing(owner, 'This definition', 'type', 'string', report);
-  const type = readChoice(keys.type, scope.types, 'a type that can be used here', report);
-  if (!type) return undefined;
-
-  for (const option of options) {
-    const tree = keys[option];
-    if (!tree || optionsOf[type].includes(option)) continue;
-    report.add(tree.at, {
-      code: 'misplaced_key',
-      message: `\`${option}\` does not apply to the type \`${type}\`.`,
-      hint: optionsOf[type].length > 0 ? `This type takes ${listed(optionsOf[type])}.` : 'Remove it.',
-    });
-  }
-
   switch (type) {
     case 'string':
-      return readStringShape(keys, report);
+      return withBounds(readStringShape(keys, report), keys, report);
     case 'integer':
     case 'decimal':
     case 'currency':
-      return readNumberShape(type, keys, report);
+      return withBounds(readNumberShape(type, keys, report), keys, report);
     case 'enum':
       if (!keys.values) reportMissing(owner, 'An enum', 'values', '[open, closed]', report);
       return keys.values && readEnumShape(keys.values, report);
     case 'reference':
       if (!keys.entity) reportMissing(owner, 'A reference', 'entity', 'quote', report);
-      return readReferenceShape(keys.entity, scope.entityNames, report);
+      return readReferenceShape(keys.entity, entityNames, report);
     default:
       return { type };
   }
@@ -86,16 +90,13 @@ export function isNumberShape(shape: Shape): shape is NumberShape {
   return shape.type === 'integer' || shape.type === 'decimal' || shape.type === 'currency';
 }
 
+export function currencyOf(shape: Shape): string | undefined {
+  return isNumberShape(shape) ? shape.currency : undefined;
+}
+
 function readStringShape(keys: ShapeKeys, report: Report): Shape {
-  const minLength = readCount(keys.min_length, maxStringCharacters, report) ?? 0;
-  const maxLength = keys.max_length
-    ? (readCount(keys.max_length, maxStringCharacters, report) ?? maxStringCharacters)
-    : defaultStringCharacters;
-  if (keys.min_length && minLength > maxLength) {
-    reportEmptyRange(keys.min_length, 'max_length', String(maxLength), report);
-  }
   const pattern = readPattern(keys.pattern, report);
-  return { type: 'string', minLength, maxLength, ...(pattern !== undefined && { pattern }) };
+  return { type: 'string', minLength: 0, maxLength: defaultStringCharacters, ...(pattern && { pattern }) };
 }
 
 function readPattern(tree: Tree | undefined, report: Report): string | undefined {
@@ -116,21 +117,23 @@ function readPattern(tree: Tree | undefined, report: Report): string | undefined
 }
 
 function readNumberShape(type: NumberShape['type'], keys: ShapeKeys, report: Report): NumberShape {
-  const min = readDecimal(keys.min, report);
-  const max = readDecimal(keys.max, report);
-  if (keys.min && min && max && new Decimal(min).greaterThan(max))
-    reportEmptyRange(keys.min, 'max', max, report);
   const stated = type === 'integer' ? undefined : readCount(keys.precision, maxFractionDigits, report);
   const precision = stated ?? (type === 'currency' ? defaultCurrencyPlaces : undefined);
-  return { type, ...(min && { min }), ...(max && { max }), ...(precision !== undefined && { precision }) };
+  const currency = type === 'currency' && readCurrencyCode(keys.currency, report);
+  return { type, ...(precision !== undefined && { precision }), ...(currency && { currency }) };
 }
 
-function reportEmptyRange(min: Tree, maxKey: string, max: string, report: Report): void {
-  report.add(min.at, {
-    code: 'empty_range',
-    message: `No value can fit: this is above \`${maxKey}\`, which is ${max}.`,
-    hint: `Lower it, or raise \`${maxKey}\`.`,
+function readCurrencyCode(tree: Tree | undefined, report: Report): string | undefined {
+  const code = readText(tree, report);
+  if (!code || /^[A-Z]{3}$/.test(code.text)) return code?.text;
+  report.add(code.at, {
+    code: 'invalid_value',
+    message: `${quoted(code.text)} is not a currency code.`,
+    hint: /^[a-z]{3}$/i.test(code.text)
+      ? `Did you mean ${quoted(code.text.toUpperCase())}?`
+      : 'Write three capital letters, as in `EUR`.',
   });
+  return undefined;
 }
 
 function readEnumShape(tree: Tree, report: Report): Shape | undefined {

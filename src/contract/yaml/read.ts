@@ -42,6 +42,13 @@ export function readEntries(tree: Tree | undefined, report: Report): Entry[] | u
   return undefined;
 }
 
+/** The items of a list of mappings. */
+export function readItems(tree: Tree | undefined, noun: string, report: Report): readonly Tree[] {
+  if (tree?.kind === 'sequence') return tree.items;
+  reportWrongType(tree, 'a list', `Start each ${noun} with a dash.`, report);
+  return [];
+}
+
 export type Keys<Key extends string> = Partial<Record<Key, Tree>>;
 
 /** A mapping with fixed keys. A misspelt key is reported and then read as meant, so it has no echoes. */

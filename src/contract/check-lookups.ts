@@ -1,0 +1,63 @@
+import type { Expression } from '../expression/expression.js';
+import type { Node } from '../expression/node.js';
+import { childrenOf } from '../expression/walk.js';
+import type { Action, Contract, Entity, Operation, Role } from './contract.js';
+import type { Report } from './report.js';
+import { quoted } from './wording.js';
+
+/** A scoped lookup finds only what the actor may read, so without a read grant it never finds anything. */
+export function checkLookups(contract: Contract, report: Report): void {
+  for (const role of contract.roles.values()) {
+    if (role.kind !== 'agent') continue;
+    const reported = new Set<string>();
+    for (const [name, grant] of role.grants) {
+      const action = contract.actions.get(name);
+      const grantAt = report.places.get(grant);
+      if (!action || !grantAt) continue;
+      for (const expression of expressionsRunBy(action, role, contract)) {
+        for (const { entity, span } of scopedLookupsIn(expression.node)) {
+          if (role.grants.has(`${entity}.read`) || reported.has(entity)) continue;
+          reported.add(entity);
+          report.add(report.placeOfSpan(expression, span), {
+            code: 'lookup_without_read_grant',
+            message: `The role ${quoted(role.name)} may read no ${quoted(entity)}, so for it this lookup never finds one.`,
+            hint: `Grant it ${quoted(`${entity}.read`)} with a condition, or build the key from \`actor\` alone.`,
+            related: { at: grantAt, label: 'this grant reaches the lookup' },
+          });
+        }
+      }
+    }
+  }
+}
+
+function expressionsRunBy(action: Action, role: Role, { entities }: Contract): Set<Expression> {
+  if (action.kind === 'record') return new Set(rulesOf(action.entity, action.operation, role));
+  const ofEffects = action.effects.flatMap(({ forEach, when, target, set, entity, operation }) => {
+    const written = entities.get(entity);
+    const values = [...set.values()].map(({ value }) => value);
+    return [forEach?.list, when, target, ...values, ...(written ? rulesOf(written, operation, role) : [])];
+  });
+  return new Set([
+    ...rulesOf(action.input, 'create', role),
+    ...action.lets.values(),
+    ...action.checks.map(({ assert }) => assert),
+    ...ofEffects.filter((expression) => expression !== undefined),
+  ]);
+}
+
+function rulesOf({ fields, checks }: Entity, operation: Operation, role: Role): Expression[] {
+  const ofFields = [...fields.values()].flatMap(({ bind, assert, transitions }) => {
+    const moves = operation === 'update' ? (transitions?.moves ?? []) : [];
+    const open = moves.filter(({ roles }) => roles?.includes(role.name) ?? true);
+    return operation === 'delete' ? [] : [bind, assert, ...open.map(({ when }) => when)];
+  });
+  return [
+    ...ofFields.filter((expression) => expression !== undefined),
+    ...checks.filter(({ on }) => on.includes(operation)).map(({ assert }) => assert),
+  ];
+}
+
+function scopedLookupsIn(node: Node): Extract<Node, { kind: 'lookup' }>[] {
+  const inner = childrenOf(node).flatMap(scopedLookupsIn);
+  return node.kind === 'lookup' && node.scoped ? [node, ...inner] : inner;
+}

@@ -1,0 +1,35 @@
+import type { Report } from '../report.js';
+import { readEntries, readKeys, readProse, type Keys } from '../yaml/read.js';
+import type { Entry } from '../yaml/tree.js';
+import { readFieldOutlines, type EntityOutline } from './entity-outline.js';
+import { checkName } from './names.js';
+import type { TypeReader } from './type-reader.js';
+
+/** A named action's input types, with its rules still unread. */
+export interface ActionOutline {
+  readonly input: EntityOutline;
+  readonly description: string | undefined;
+  readonly keys: Keys<'let' | 'checks' | 'effects'>;
+}
+
+export function readActionOutlines(
+  entries: readonly Entry[],
+  entities: ReadonlyMap<string, EntityOutline>,
+  types: TypeReader,
+  report: Report,
+): Map<string, ActionOutline> {
+  const actions = new Map<string, ActionOutline>();
+  for (const { key, value } of entries) {
+    const name = key.text;
+    checkName(key, 'an action', entities.has(name) ? 'an entity has that name' : undefined, report);
+    const keys = readKeys(value, ['description', 'input', 'let', 'checks', 'effects'], 'an action', report);
+    const inputs = keys && readEntries(keys.input, report);
+    const fields = readFieldOutlines(inputs, 'an input', key.at, types, report);
+    actions.set(name, {
+      input: { name, isInput: true, fields, at: key.at },
+      description: readProse(keys?.description, report),
+      keys: keys ?? {},
+    });
+  }
+  return actions;
+}

@@ -1,0 +1,127 @@
+import type { Environment } from '../../expression/expression.js';
+import type { Assignment, Field } from '../contract.js';
+import type { Location } from '../diagnostic.js';
+import type { Report } from '../report.js';
+import { typeOfShape } from '../shape-type.js';
+import { listed, quoted } from '../wording.js';
+import { readEntries, readOneOrMore, reportWrongType, type Keys } from '../yaml/read.js';
+import { typeOfTree, type Scalar, type Tree } from '../yaml/tree.js';
+import { withVariable } from './action-variables.js';
+import { findField, type EntityOutline } from './entity-outline.js';
+import { readExpression } from './expression.js';
+
+/** The write that an effect's `set` and `unset` belong to. */
+export interface Write {
+  readonly operation: 'create' | 'update';
+  readonly entity: EntityOutline;
+  readonly input: EntityOutline;
+  readonly environment: Environment;
+  readonly at: Location;
+}
+
+export function readAssignments(
+  keys: Keys<'set' | 'unset'>,
+  write: Write,
+  report: Report,
+): { set: Map<string, Assignment>; unset: string[] } {
+  const entries = readEntries(keys.set, report);
+  const set = new Map<string, Assignment>();
+  let isWhole = entries !== undefined;
+  for (const { key, value } of entries ?? []) {
+    const field = findWritable(key, write.entity, report);
+    const assignment = field && readAssignment(value, field, write, report);
+    if (assignment) set.set(key.text, assignment);
+    isWhole &&= write.entity.fields.has(key.text);
+  }
+  const given = new Map(entries?.map(({ key }) => [key.text, key.at]));
+  if (write.operation === 'create') {
+    if (isWhole) checkRequired(given, write, report);
+    return { set, unset: [] };
+  }
+  if (entries?.length === 0 && !keys.unset) {
+    report.add(write.at, {
+      code: 'missing_key',
+      message: 'This update changes nothing.',
+      hint: 'Add `set: { field: value }` or `unset: [field]`.',
+    });
+  }
+  const unset = (readOneOrMore(keys.unset, report) ?? []).filter((name) =>
+    mayUnset(name, given, write, report),
+  );
+  return { set, unset: unset.map(({ text }) => text).sort() };
+}
+
+type Target = Pick<Field, 'shape' | 'optional'>;
+
+function readAssignment(tree: Tree, field: Target, write: Write, report: Report): Assignment | undefined {
+  if (typeOfTree(tree) === 'null') {
+    reportWrongType(tree, 'an expression', 'To clear a field, list it under `unset`.', report);
+    return undefined;
+  }
+  const type = typeOfShape(field.shape);
+  const name = tree.kind === 'scalar' ? tree.text.trim() : '';
+  const input = write.input.fields.get(name)?.field;
+  const ifPresent = input?.optional === true && (field.optional || write.operation === 'update');
+  const environment = ifPresent
+    ? withVariable(write.environment, name, { type: typeOfShape(input.shape), optional: false })
+    : write.environment;
+  const value = readExpression(withEnumQuoted(tree, field, environment), environment, type, report);
+  return value && { value, ifPresent };
+}
+
+/** `status: cancelled` means the enum's value, unless it starts with the name of a variable. */
+function withEnumQuoted(tree: Tree, { shape }: Target, { variables }: Environment): Tree {
+  if (tree.kind !== 'scalar' || shape.type !== 'enum' || !shape.values.includes(tree.text)) return tree;
+  const [head = ''] = tree.text.split('.');
+  return variables.has(head) ? tree : { ...tree, text: JSON.stringify(tree.text) };
+}
+
+function findWritable({ text, at }: Scalar, entity: EntityOutline, report: Report): Target | undefined {
+  const field = findField(entity, text, at, report);
+  if (!field || !isBound(entity, text)) return field;
+  report.add(at, {
+    code: 'sets_bound_field',
+    message: `${quoted(text)} has a \`bind\`, so the server derives it and an effect cannot write it.`,
+    hint: `Remove it here, or remove the \`bind\` from ${quoted(`${entity.name}.${text}`)}.`,
+  });
+  return undefined;
+}
+
+function isBound({ fields }: EntityOutline, name: string): boolean {
+  const binding = fields.get(name)?.binding;
+  return binding?.kind === 'mapping' && binding.entries.has('bind');
+}
+
+function checkRequired(given: ReadonlyMap<string, Location>, { entity, at }: Write, report: Report): void {
+  const missing = [...entity.fields]
+    .filter(([name, { field }]) => !field.optional && !given.has(name) && !isBound(entity, name))
+    .map(([name]) => name);
+  if (missing.length === 0) return;
+  report.add(at, {
+    code: 'missing_fields',
+    message: `A new ${quoted(entity.name)} needs every required field.`,
+    hint: `Add ${listed(missing)} to \`set\`.`,
+  });
+}
+
+function mayUnset(
+  name: Scalar,
+  given: ReadonlyMap<string, Location>,
+  { entity }: Write,
+  report: Report,
+): boolean {
+  const field = findWritable(name, entity, report);
+  const first = given.get(name.text);
+  if (!field) return false;
+  if (field.optional && !first) return true;
+  report.add(name.at, {
+    code: 'invalid_unset',
+    ...(first
+      ? { message: `${quoted(name.text)} is both set and unset.`, hint: 'Remove one of the two.', first }
+      : {
+          message: `${quoted(name.text)} is required, so it cannot be cleared.`,
+          hint: 'Give it a value under `set`, or make it `optional`.',
+        }),
+  });
+  return false;
+}

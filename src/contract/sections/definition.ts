@@ -1,0 +1,48 @@
+import type { Report } from '../report.js';
+import { readKeys, type Keys } from '../yaml/read.js';
+import { typeOfTree, type Tree } from '../yaml/tree.js';
+import { shapeKeys } from './shape.js';
+
+const homes = {
+  description: 'a field, an input, a member of an object or a named type',
+  optional: 'a field, an input or a member of an object',
+  param_binding: "an entity's field or an action's input",
+  sensitive: "an entity's field or an action's input",
+  agent_writable: "an entity's field",
+  transitions: "an entity's field",
+};
+type Extra = keyof typeof homes;
+const extras = Object.keys(homes) as readonly Extra[];
+
+/** What may stand beside the type, in each place where a value is defined. */
+const extrasOf = {
+  'a field': extras,
+  'an input': ['description', 'optional', 'param_binding', 'sensitive'],
+  'a member of an object': ['description', 'optional'],
+  'a named type': ['description'],
+  'the items of a list or map': [],
+} satisfies Record<string, readonly Extra[]>;
+
+export type Definition = Keys<(typeof shapeKeys)[number] | Extra>;
+
+/** A type's name alone is short for `{ type: name }`. */
+export function readDefinition(
+  tree: Tree,
+  what: keyof typeof extrasOf,
+  report: Report,
+): Definition | undefined {
+  if (typeOfTree(tree) === 'text') return { type: tree };
+  const keys = readKeys(tree, [...shapeKeys, ...extras], what, report);
+  const allowed: readonly Extra[] = extrasOf[what];
+  for (const extra of extras) {
+    const value = keys?.[extra];
+    if (!value || allowed.includes(extra)) continue;
+    report.add(value.at, {
+      code: 'misplaced_key',
+      message: `\`${extra}\` does not apply to ${what}.`,
+      hint: `Move it to ${homes[extra]}.`,
+    });
+    keys[extra] = undefined;
+  }
+  return keys;
+}

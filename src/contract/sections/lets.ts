@@ -1,0 +1,72 @@
+import type { Environment, Expression } from '../../expression/expression.js';
+import { maxLets } from '../bounds.js';
+import { compareText } from '../diagnostic.js';
+import type { Report } from '../report.js';
+import { counted, quoted } from '../wording.js';
+import { readEntries } from '../yaml/read.js';
+import type { Entry, Tree } from '../yaml/tree.js';
+import { checkVariableName, type DefinedNames } from './action-variables.js';
+import { readExpression, unknownNamesIn } from './expression.js';
+
+/** The `let` values, and the environment with them in it. Each is compiled after those that it reads. */
+export function readLets(
+  tree: Tree | undefined,
+  inputs: Environment,
+  defined: DefinedNames,
+  report: Report,
+): { lets: Map<string, Expression>; environment: Environment } {
+  const pending = new Map(readNames(tree, defined, report).map((entry) => [entry.key.text, entry]));
+  const variables = new Map(inputs.variables);
+  const environment = { ...inputs, variables };
+  const lets: [string, Expression][] = [];
+  const path: string[] = [];
+
+  const visit = ({ key, value }: Entry): void => {
+    const name = key.text;
+    path.push(name);
+    const nextNeeded = (): Entry | undefined =>
+      unknownNamesIn(value, environment).flatMap((unknown) => pending.get(unknown) ?? [])[0];
+    let needed = nextNeeded();
+    for (; needed && !path.includes(needed.key.text); needed = nextNeeded()) visit(needed);
+
+    if (needed) reportCycle([...path.slice(path.indexOf(needed.key.text)), needed.key.text], value, report);
+    const expression = needed ? undefined : readExpression(value, environment, undefined, report);
+    if (expression) {
+      lets.push([name, expression]);
+      variables.set(name, { type: expression.node.type, optional: false });
+    } else {
+      report.faultyNames.add(name);
+    }
+    pending.delete(name);
+    path.pop();
+  };
+
+  for (const entry of pending.values()) visit(entry);
+  return { lets: new Map(lets.sort(([a], [b]) => compareText(a, b))), environment };
+}
+
+function readNames(tree: Tree | undefined, defined: DefinedNames, report: Report): Entry[] {
+  const entries = readEntries(tree, report);
+  const excess = entries?.[maxLets];
+  if (!entries || excess) report.incomplete = true;
+  if (excess) {
+    report.add(excess.key.at, {
+      code: 'too_many_lets',
+      message: `An action has at most ${counted(maxLets, '`let` value')}.`,
+      hint: 'Write a value that is used once in its place.',
+    });
+  }
+  const usable = (entries ?? [])
+    .slice(0, maxLets)
+    .filter(({ key }) => checkVariableName(key, defined, report));
+  for (const { key } of usable) defined.set(key.text, key.at);
+  return usable;
+}
+
+function reportCycle(cycle: readonly string[], { at }: Tree, report: Report): void {
+  report.add(at, {
+    code: 'let_cycle',
+    message: `A \`let\` cannot depend on itself: ${cycle.map(quoted).join(' → ')}.`,
+    hint: 'Compute one of them from the inputs, `actor` or `records` instead.',
+  });
+}
