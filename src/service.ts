@@ -85,7 +85,8 @@ async function startParts(
 
   const keyring = await openKeyring(database, settings.masterKey ?? (await localMasterKey(dataDir)));
   const contracts = new ContractStore(database);
-  if (contract) await activateContract(database, contracts, contract, { how: force ? 'force' : 'start' });
+  if (contract)
+    await activateContract({ database, contracts, keyring }, contract, { how: force ? 'force' : 'start' });
   const active = await contracts.active();
   if (contract && contract.id !== active.id) {
     logger.warn(
@@ -114,7 +115,7 @@ async function startParts(
   return {
     url: server.url,
     contract: active,
-    reload: (saved) => activateContract(database, contracts, saved, { how: 'watch' }),
+    reload: (saved) => activateContract({ database, contracts, keyring }, saved, { how: 'watch' }),
   };
 }
 

@@ -8,7 +8,9 @@ export interface ShownWrite {
   readonly id: string;
   readonly before: JsonObject | null;
   readonly after: JsonObject | null;
-  /** The fields whose new value is the proposer's own choice. */
+  /** `before` and `after` leave out fields that this approver may not see. The write sets none of them. */
+  readonly partial?: true;
+  /** The fields whose new value is the proposer's own choice. A named action's effects have none. */
   readonly supplied: readonly string[];
 }
 
@@ -21,8 +23,12 @@ export interface ApprovalRequest {
   readonly user: string;
   readonly agent: string | null;
   readonly action: string;
+  /** Of a named action. */
+  readonly description?: string;
   readonly awaiting: readonly AwaitedApproval[];
   readonly approvals: readonly { readonly rule: string; readonly by: string; readonly at: string }[];
   readonly input: JsonObject;
+  /** Only for a named action: the inputs that are the proposer's own choice. */
+  readonly supplied?: readonly string[];
   readonly writes: readonly ShownWrite[];
 }

@@ -19,6 +19,7 @@ const write = {
     id: text,
     before: { ...values, nullable: true },
     after: { ...values, nullable: true },
+    partial: { type: 'boolean', description: 'Fields that the approver may not see are left out.' },
     supplied: { type: 'array', items: text, description: 'The fields that the proposer chose.' },
   },
 };
@@ -37,4 +38,13 @@ const properties = {
   writes: { type: 'array', items: write },
 };
 
-export const inboxSchema = pageSchema({ type: 'object', required: Object.keys(properties), properties });
+const ofNamedAction = {
+  description: text,
+  supplied: { type: 'array', items: text, description: "The named action's inputs that the proposer chose." },
+};
+
+export const inboxSchema = pageSchema({
+  type: 'object',
+  required: Object.keys(properties),
+  properties: { ...properties, ...ofNamedAction },
+});

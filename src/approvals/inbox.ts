@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { userApprover } from '../contract/contract.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 import { approvingRoles } from '../decision/held.js';
+import { instantAt } from '../expression/instant.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../http/page.js';
 import { Problem } from '../http/problem.js';
 import { ContractStore } from '../store/contract-store.js';
@@ -42,11 +43,12 @@ export class Inbox {
         WHEN user_name = ${identity.userName} THEN ${userApprover} = ANY (approvers)
         ELSE subject <> ${identity.subject} AND approvers && ${approvingRoles(actor)}::text[] END
       ORDER BY id LIMIT ${limit + 1}`;
+    const now = instantAt(Date.now());
     return pageOf(
       rows,
       limit,
       ({ id }) => [id],
-      ({ id, sealed }) => presentHeld(contract, openHeld(this.keyring, id, sealed)),
+      ({ id, sealed }) => presentHeld(contract, openHeld(this.keyring, id, sealed), actor, now),
     );
   }
 }

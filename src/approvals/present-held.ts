@@ -1,15 +1,16 @@
 import type { Contract } from '../contract/contract.js';
-import type { Proposal, Write } from '../decision/decision.js';
+import type { Actor } from '../decision/actor.js';
+import type { Proposal } from '../decision/decision.js';
 import { openHolds, type Held } from '../decision/held.js';
-import { presentRecord } from '../decision/present.js';
+import { presentFields, presentRecord } from '../decision/present.js';
 import { showInstant } from '../expression/instant.js';
-import type { Values } from '../expression/value.js';
-import type { JsonObject } from '../json/json.js';
-import type { ApprovalRequest, ShownWrite } from './approval-request.js';
+import type { ApprovalRequest } from './approval-request.js';
+import { presentWrites } from './present-writes.js';
 
-export function presentHeld(contract: Contract, held: Held): ApprovalRequest {
+type Content = Pick<ApprovalRequest, 'description' | 'input' | 'supplied' | 'writes'>;
+
+export function presentHeld(contract: Contract, held: Held, approver: Actor, now: string): ApprovalRequest {
   const { id, proposer, proposal } = held;
-  const writes = held.writes.map((write) => presentWrite(contract, write, proposal));
   return {
     id,
     at: showInstant(held.at),
@@ -24,22 +25,29 @@ export function presentHeld(contract: Contract, held: Held): ApprovalRequest {
         .filter(({ key }) => holds.includes(key))
         .map(({ rule }) => ({ rule, by, at: showInstant(at) })),
     ),
-    // As they will be written: `2e3` must not pass for a small amount.
-    input: Object.fromEntries(givenNames(proposal).map((name) => [name, writes[0]?.after?.[name] ?? null])),
-    writes,
+    ...presentContent(contract, held, approver, now),
   };
 }
 
-function presentWrite(contract: Contract, write: Write, proposal: Proposal): ShownWrite {
-  const { operation, entity, id, data, before = data } = write;
-  const shown = (values: Values): JsonObject => presentRecord(contract, { ...write, data: values }).data;
+/** Values are shown as they will be used: `2e3` must not pass for a small amount. */
+function presentContent(contract: Contract, held: Held, approver: Actor, now: string): Content {
+  const { proposal, input } = held;
+  const writes = presentWrites(contract, held.writes, approver, now);
+  const given = givenNames(proposal);
+  if (input) {
+    const action = contract.actions.get(proposal.action);
+    const named = action?.kind === 'named' ? action : undefined;
+    return {
+      description: named?.description,
+      input: presentFields(named?.input.fields, input, approver.kind),
+      supplied: given.sort(),
+      writes: writes.map((write) => ({ ...write, supplied: [] })),
+    };
+  }
+  const [written] = held.writes.map((write) => presentRecord(contract, write, approver.kind).data);
   return {
-    operation,
-    entity,
-    id,
-    before: operation === 'create' ? null : shown(before),
-    after: operation === 'delete' ? null : shown(data),
-    supplied: [...givenNames(proposal), ...proposal.unset].sort(),
+    input: Object.fromEntries(given.map((name) => [name, written?.[name] ?? null])),
+    writes: writes.map((write) => ({ ...write, supplied: [...given, ...proposal.unset].sort() })),
   };
 }
 

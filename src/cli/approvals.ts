@@ -25,28 +25,56 @@ export function approvalsCommand(): Command {
 }
 
 export function showApprovalRequest(request: ApprovalRequest): string[] {
-  const { id, action, agent, user, expires_at, awaiting, approvals, writes } = request;
+  const { id, action, agent, user, expires_at, awaiting, approvals, writes, description, input, supplied } =
+    request;
   return [
     `${id}  ${action} by ${agent === null ? user : `${agent} for ${user}`}, until ${expires_at}`,
+    ...(description?.trim().split('\n') ?? []).map((line) => `  ${line}`),
     ...awaiting.map(
       ({ rule, approvers, message }) => `  ${rule} awaits ${approvers.join(' or ')}: ${message}`,
     ),
     ...approvals.map(({ rule, by }) => `  ${rule} was approved by ${by}`),
-    ...writes.flatMap(showWrite),
+    ...(supplied ? showInput(input, supplied) : []),
+    ...writes.flatMap((write) => showWrite(write, supplied === undefined)),
   ].map(visible);
 }
 
-function showWrite({ operation, entity, id, before, after, supplied }: ShownWrite): string[] {
+function showInput(input: JsonObject, supplied: readonly string[]): string[] {
+  const rows = Object.entries(input).map(([name, value]) => [
+    name,
+    stringifyJson(value),
+    supplied.includes(name) ? 'proposer' : 'contract',
+  ]);
+  return ['  input', ...indentedTable(['NAME', 'VALUE', 'CHOSEN BY'], rows)];
+}
+
+function showWrite(write: ShownWrite, isDirect: boolean): string[] {
+  const { operation, entity, id, before, after, partial, supplied } = write;
   const cell = (data: JsonObject | null, field: string): string | null =>
     data && Object.hasOwn(data, field) ? stringifyJson(data[field]) : null;
   const rows = Object.keys({ ...before, ...after }).map((field) => [
     field,
     ...[before, after].filter((data) => data !== null).map((data) => cell(data, field)),
-    supplied.includes(field) ? 'proposer' : '',
+    ...(isDirect ? [supplied.includes(field) ? 'proposer' : ''] : []),
   ]);
-  const headings = ['FIELD', ...(before ? ['BEFORE'] : []), ...(after ? ['AFTER'] : []), 'CHOSEN BY'];
-  const lines = table(headings, rows).split('\n');
-  return [`  ${operation} ${entity} ${id}`, ...lines.map((line) => `    ${line}`)];
+  const headings = [
+    'FIELD',
+    ...(before ? ['BEFORE'] : []),
+    ...(after ? ['AFTER'] : []),
+    ...(isDirect ? ['CHOSEN BY'] : []),
+  ];
+  return [
+    `  ${operation} ${entity} ${id}`,
+    ...indentedTable(headings, rows),
+    ...(partial ? ['    Its other fields are sensitive, or not yours to read.'] : []),
+  ];
+}
+
+function indentedTable(headings: string[], rows: (string | null)[][]): string[] {
+  if (rows.length === 0) return [];
+  return table(headings, rows)
+    .split('\n')
+    .map((line) => `    ${line}`);
 }
 
 async function run(

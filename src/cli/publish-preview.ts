@@ -1,7 +1,8 @@
 import { compileContract } from '../contract/compile.js';
-import type { Contract } from '../contract/contract.js';
+import type { Contract, Draw } from '../contract/contract.js';
 import { wideningsOf, type Widening } from '../contract/exposure/widenings.js';
 import type { ContractVersion } from '../publishing/contract-history.js';
+import { uncountedDraws } from '../store/refit.js';
 import { contractDiff } from './contract-diff.js';
 import { wideningsText } from './exposure-text.js';
 
@@ -22,8 +23,15 @@ export function previewOf(active: ContractVersion, next: Contract): Preview {
   return {
     diff: active.id === next.id ? '' : contractDiff(active.files, next.files),
     widenings: 'contract' in old ? wideningsOf(old.contract, next) : null,
-    warnings: publishable ? [] : [lockOutWarning],
+    warnings: [
+      ...(publishable ? [] : [lockOutWarning]),
+      ...uncountedDraws('contract' in old ? old.contract : undefined, next).map(uncountedWarning),
+    ],
   };
+}
+
+function uncountedWarning({ entity, field, anchorEntity, anchorField }: Draw): string {
+  return `Calls of ${entity} made without this draws_down are not counted: the total of ${field} against ${anchorEntity}.${anchorField} starts at zero, or where an earlier contract left it.`;
 }
 
 export function describePreview({ diff, widenings, warnings }: Preview): string {

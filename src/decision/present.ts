@@ -1,7 +1,7 @@
-import type { Contract, Shape } from '../contract/contract.js';
+import type { Contract, Field, Part, Shape, TokenKind } from '../contract/contract.js';
 import { isPlainDecimal } from '../expression/decimal.js';
 import { showInstant } from '../expression/instant.js';
-import { own, type Value } from '../expression/value.js';
+import { isList, isValues, own, type Value, type Values } from '../expression/value.js';
 import { JsonNumber, type Json, type JsonObject } from '../json/json.js';
 import type { StoredRecord } from './decision.js';
 
@@ -16,16 +16,30 @@ export interface PresentedRecord {
 export function presentRecord(
   contract: Contract,
   { entity, id, version, data }: StoredRecord,
+  viewer: TokenKind,
 ): PresentedRecord {
-  const shown: Record<string, Json> = {};
-  for (const { name, shape } of contract.entities.get(entity)?.fields.values() ?? []) {
-    const value = own(data, name);
-    if (value !== undefined) shown[name] = presentValue(shape, value);
-  }
-  return { entity, id, version, data: shown };
+  return { entity, id, version, data: presentFields(contract.entities.get(entity)?.fields, data, viewer) };
 }
 
+/** A record's data or an action's input. An agent is shown no sensitive field. */
+export function presentFields(
+  fields: ReadonlyMap<string, Field> | undefined,
+  values: Values,
+  viewer: TokenKind,
+): JsonObject {
+  const seesSensitive = viewer === 'human' || viewer === 'service';
+  const shown = [...(fields?.values() ?? [])].filter(({ sensitive }) => seesSensitive || !sensitive);
+  return presentParts(shown, values);
+}
+
+/** A value from an earlier version may be of another shape, and is then shown as it is stored. */
 export function presentValue(shape: Shape, value: Value): Json {
+  if (shape.type === 'list' && isList(value)) return value.map((item) => presentValue(shape.items, item));
+  if (shape.type === 'object' && isValues(value)) return presentParts(shape.fields.values(), value);
+  if (shape.type === 'map' && isValues(value))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, presentValue(shape.items, item)]),
+    );
   if (typeof value !== 'string') return value;
   switch (shape.type) {
     case 'integer':
@@ -38,6 +52,15 @@ export function presentValue(shape: Shape, value: Value): Json {
     default:
       return value;
   }
+}
+
+function presentParts(parts: Iterable<Part>, values: Values): JsonObject {
+  const shown: Record<string, Json> = {};
+  for (const { name, shape } of parts) {
+    const value = own(values, name);
+    if (value !== undefined) shown[name] = presentValue(shape, value);
+  }
+  return shown;
 }
 
 function withPlaces(number: string, places: number): string {

@@ -52,7 +52,7 @@ export interface LoggedWrite {
   readonly entity: string;
   readonly id: string;
   readonly version: number;
-  /** Of the data written, so that a stored record can be checked against the log. */
+  /** Of the data written, less sensitive fields, so that a stored record can be checked against the log. */
   readonly hash: string;
 }
 

@@ -8,7 +8,9 @@ import type { Values } from '../expression/value.js';
 import type { DecisionLeaf } from '../log/leaf.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
+import { Keyring } from '../store/keyring.js';
 import { isUuid } from '../store/new-id.js';
+import { openVersion } from '../store/sealed-fields.js';
 import type { Receipt } from '../store/submission.js';
 
 @Injectable()
@@ -16,6 +18,7 @@ export class PastDecisions {
   constructor(
     private readonly database: Database,
     private readonly contracts: ContractStore,
+    private readonly keyring: Keyring,
   ) {}
 
   /** A decision's latest entry. To anyone but its proposer, its approvers or an auditor, there is none. */
@@ -30,7 +33,8 @@ export class PastDecisions {
     const actor = actorOf(contract, identity);
     if (!isProposer(actor, leaf) && !isApprover(actor, leaf) && !holds(actor, 'audit.read')) return undefined;
     const now = instantAt(Date.now());
-    return { leaf, records: await this.stillReadable(entry.position, actor, now), contract, now };
+    const written = await this.stillReadable(entry.position, actor, now);
+    return { leaf, records: written.map((row) => openVersion(this.keyring, contract, row)), contract, now };
   }
 
   /** Those of these proposals that can still be approved. */

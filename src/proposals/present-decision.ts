@@ -5,6 +5,7 @@ import { freezeId, type FreezeTarget } from '../decision/freeze.js';
 import type { Hold } from '../decision/held.js';
 import { presentRecord, type PresentedRecord } from '../decision/present.js';
 import { mayRead } from '../decision/scope.js';
+import { recordKey } from '../decision/state.js';
 import type { Receipt } from '../store/submission.js';
 
 const statusOf: Record<Outcome, number> = { allowed: 200, pending: 202, denied: 403 };
@@ -53,9 +54,9 @@ export function presentDecision(
       message,
     })),
     findings_omitted: leaf.findings_omitted || undefined,
-    records: records
+    records: [...new Map(records.map((record) => [recordKey(record.entity, record.id), record])).values()]
       .filter((record) => mayRead(actor, record, now))
-      .map((record) => presentRecord(contract, record)),
+      .map((record) => presentRecord(contract, record, actor.kind)),
   };
 }
 

@@ -8,6 +8,7 @@ import { activateContract } from '../store/activation.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 import { RecordsDoNotFit } from '../store/fit-check.js';
+import { Keyring } from '../store/keyring.js';
 import type { PublishRequest } from './publish-request.js';
 
 export const publishGrant = 'contract.publish';
@@ -39,6 +40,7 @@ export class Publisher {
   constructor(
     private readonly database: Database,
     private readonly contracts: ContractStore,
+    private readonly keyring: Keyring,
   ) {}
 
   async publish(identity: Identity, { files, replaces, dryRun }: PublishRequest): Promise<Publication> {
@@ -55,8 +57,13 @@ export class Publisher {
     };
     const { contract } = compiled;
     const request = { how: 'publish', actor: identity.subject, admit, dryRun } as const;
+    const { database, contracts, keyring } = this;
     try {
-      const { outcome, previous } = await activateContract(this.database, this.contracts, contract, request);
+      const { outcome, previous } = await activateContract(
+        { database, contracts, keyring },
+        contract,
+        request,
+      );
       return { id: contract.id, previous, changed: outcome === 'activated', dry_run: dryRun };
     } catch (error) {
       if (!(error instanceof RecordsDoNotFit)) throw error;

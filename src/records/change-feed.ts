@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Contract, Operation } from '../contract/contract.js';
+import type { Operation } from '../contract/contract.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../decision/present.js';
 import { scopeOf } from '../decision/scope.js';
@@ -7,6 +7,8 @@ import { instantAt } from '../expression/instant.js';
 import { encodeCursor, invalidCursor, pageOf, readPage, type Page } from '../http/page.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
+import { Keyring } from '../store/keyring.js';
+import { openVersion } from '../store/sealed-fields.js';
 import { changeQuery, type ChangeKey, type ChangeRow } from './change-query.js';
 import { readableEntities, requireReadableEntity } from './readable-entity.js';
 
@@ -23,6 +25,7 @@ export class ChangeFeed {
   constructor(
     private readonly database: Database,
     private readonly contracts: ContractStore,
+    private readonly keyring: Keyring,
   ) {}
 
   async list(identity: Identity, query: object): Promise<Page<Change>> {
@@ -39,17 +42,19 @@ export class ChangeFeed {
     const scopes = new Map(entities.map(({ name }) => [name, scopeOf(actor, name, now)]));
     const range = { after: cursor && keyOf(cursor), limit: limit + 1 };
     const { rows } = await this.database.pool.query<ChangeRow>(changeQuery(scopes, range));
-    return pageOf(rows, limit, cursorOf, (row) => presentChange(contract, row));
+    return pageOf(rows, limit, cursorOf, (row) =>
+      presentChange(row, presentRecord(contract, openVersion(this.keyring, contract, row), actor.kind)),
+    );
   }
 }
 
-function presentChange(contract: Contract, row: ChangeRow): Change {
+function presentChange(row: ChangeRow, record: PresentedRecord): Change {
   return {
     cursor: encodeCursor(cursorOf(row)),
     decision: row.decision,
     at: row.at.toISOString(),
     operation: row.operation,
-    ...presentRecord(contract, row),
+    ...record,
   };
 }
 

@@ -29,11 +29,18 @@ function filterName({ name }: Field): string {
 }
 
 function fieldScope(field: Field, text: string): Scope {
-  const isBoolean = field.shape.type === 'boolean' && (text === 'true' || text === 'false');
+  const { type } = field.shape;
+  if (field.sensitive) throw refusal(field, 'is sensitive, so it cannot be filtered on');
+  if (type === 'list' || type === 'map' || type === 'object')
+    throw refusal(field, `is of type ${type}, and only a single value can be filtered on`);
+  const isBoolean = type === 'boolean' && (text === 'true' || text === 'false');
   const { value, misfits } = inspectValue(field.shape, isBoolean ? text === 'true' : text);
   const domain = domainOf(typeOfShape(field.shape));
   if (value !== undefined && domain && misfits.length === 0)
     return among({ field: field.name, domain }, [value]);
-  const advice = misfits[0]?.advice ?? 'cannot be compared';
-  throw new Problem(400, 'invalid_query', `"${filterName(field)}" ${advice}.`);
+  throw refusal(field, misfits[0]?.advice ?? 'cannot be compared');
+}
+
+function refusal(field: Field, reason: string): Problem {
+  return new Problem(400, 'invalid_query', `"${filterName(field)}" ${reason}.`);
 }

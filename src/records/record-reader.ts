@@ -9,6 +9,8 @@ import { invalidCursor, pageOf, readPage, type Page } from '../http/page.js';
 import { Problem } from '../http/problem.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
+import { Keyring } from '../store/keyring.js';
+import { openVersion } from '../store/sealed-fields.js';
 import { filterNames, filterScope } from './filters.js';
 import { readableEntity, requireReadableEntity } from './readable-entity.js';
 import { recordQuery, type RecordRange } from './record-query.js';
@@ -19,6 +21,7 @@ export class RecordReader {
   constructor(
     private readonly database: Database,
     private readonly contracts: ContractStore,
+    private readonly keyring: Keyring,
   ) {}
 
   async list(identity: Identity, entityName: string, query: object): Promise<Page<PresentedRecord>> {
@@ -34,7 +37,7 @@ export class RecordReader {
       records,
       limit,
       ({ id }) => [entity.name, id],
-      (record) => presentRecord(contract, record),
+      (record) => presentRecord(contract, openVersion(this.keyring, contract, record), actor.kind),
     );
   }
 
@@ -50,7 +53,7 @@ export class RecordReader {
     ];
     const [record] = await this.select(entity, scopes, { limit: 1 });
     if (!record) throw notFound();
-    return presentRecord(contract, record);
+    return presentRecord(contract, openVersion(this.keyring, contract, record), actor.kind);
   }
 
   private async select(entity: Entity, scopes: Scope[], range: RecordRange): Promise<StoredRecord[]> {

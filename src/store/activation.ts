@@ -4,6 +4,7 @@ import { leafFormat, type ContractLeaf } from '../log/leaf.js';
 import type { ContractStore } from './contract-store.js';
 import type { Database } from './database.js';
 import { FitCheck, type Query } from './fit-check.js';
+import type { Keyring } from './keyring.js';
 import { LogTransaction } from './log-transaction.js';
 import { droppedDraws, refitIndex, refitTotals } from './refit.js';
 import { WriterConnection } from './writer-connection.js';
@@ -24,8 +25,7 @@ export interface Activation {
 
 /** Makes a contract the one that every replica decides by, unless stored records would not fit it. */
 export async function activateContract(
-  database: Database,
-  contracts: ContractStore,
+  { database, contracts, keyring }: { database: Database; contracts: ContractStore; keyring: Keyring },
   contract: Contract,
   request: ActivationRequest,
 ): Promise<Activation> {
@@ -47,7 +47,7 @@ export async function activateContract(
   const head = await database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
   const before = await consider(read, head.contract);
   if (!before.logged) return before.activation;
-  await new FitCheck(read, before.active, contract).allRecords();
+  await new FitCheck(read, keyring, before.active, contract).allRecords();
   if (request.dryRun) return before.activation;
 
   const connection = await WriterConnection.open(database);
@@ -55,7 +55,7 @@ export async function activateContract(
   try {
     const [transaction] = await LogTransaction.begin(connection);
     now = await consider(connection.query.bind(connection), transaction.contractId);
-    if (now.logged) await replace(transaction, now.active, contract, request, head.size);
+    if (now.logged) await replace(transaction, keyring, now.active, contract, request, head.size);
     await transaction.commit();
   } catch (error) {
     connection.destroy();
@@ -87,6 +87,7 @@ function judge(
 
 async function replace(
   transaction: LogTransaction,
+  keyring: Keyring,
   previous: Contract | undefined,
   contract: Contract,
   { how, actor }: ActivationRequest,
@@ -95,7 +96,7 @@ async function replace(
   const { connection, contractId, at } = transaction;
   const query = connection.query.bind(connection);
   await query('SET LOCAL statement_timeout = 0');
-  const fit = new FitCheck(query, previous, contract);
+  const fit = new FitCheck(query, keyring, previous, contract);
   await fit.recordsChangedSince(checkedLogSize);
   await refitIndex(query, previous, contract);
   await fit.targetsDeletedSince(checkedLogSize);

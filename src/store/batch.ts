@@ -134,7 +134,7 @@ export class Batch {
     { decision, key }: Ready,
   ): Answer {
     const leaf = logDecision(transaction, decision, {
-      contract: contract.id,
+      contract,
       traceId,
       keyring: this.parts.keyring,
     });

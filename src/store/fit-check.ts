@@ -1,12 +1,16 @@
 import type { Contract } from '../contract/contract.js';
-import { textTerm } from '../decision/term.js';
+import { referencesIn, referredEntities } from '../contract/references.js';
+import { referenceTerm } from '../decision/term.js';
 import { CountersignError } from '../error.js';
-import type { Values } from '../expression/value.js';
-import { layoutOf, newReferences, reasonUnfit, type Unfit } from './stored-fit.js';
+import { own, type Values } from '../expression/value.js';
+import type { Keyring } from './keyring.js';
+import { sensitiveNames, splitData } from './sealed-fields.js';
+import { layoutOf, newlyReferring, reasonUnfit, storedInTheClear, type Unfit } from './stored-fit.js';
 import type { WriterConnection } from './writer-connection.js';
 
 export const maxUnfitExamples = 5;
 const scanChunkRows = 2000;
+const historyChunkEntries = 20_000n;
 
 export type Query = WriterConnection['query'];
 
@@ -34,6 +38,7 @@ export class FitCheck {
 
   constructor(
     private readonly query: Query,
+    private readonly keyring: Keyring,
     private readonly previous: Contract | undefined,
     private readonly next: Contract,
   ) {}
@@ -44,6 +49,7 @@ export class FitCheck {
       for await (const records of recordsOf(this.query, entity)) await this.#inspect(entity, records);
     }
     this.#conclude();
+    await this.#historySince(0n);
   }
 
   async recordsChangedSince(position: bigint): Promise<void> {
@@ -58,23 +64,27 @@ export class FitCheck {
       }
     }
     this.#conclude();
+    await this.#historySince(position);
   }
 
   /** Needs the index of the next contract. */
   async targetsDeletedSince(position: bigint): Promise<void> {
     for (const [entity, declared] of this.next.entities) {
-      for (const { field, target } of newReferences(this.previous?.entities.get(entity), declared)) {
+      const references = newlyReferring(this.previous?.entities.get(entity), declared).flatMap((field) =>
+        referredEntities(field.shape).map((target) => ({ field, target })),
+      );
+      for (const { field, target } of references) {
         const rows = await this.query<{ id: string }>(
           `SELECT record_terms.id FROM unnest($1::text[]) AS written (id) JOIN record_terms ON term = $2 || written.id
            WHERE NOT EXISTS (SELECT FROM records WHERE entity = $3 AND records.id = written.id) LIMIT $4`,
           [
             await this.#idsWrittenSince(position, target),
-            textTerm(entity, field, ''),
+            referenceTerm(entity, field, { entity: target, id: '' }),
             target,
             maxUnfitExamples,
           ],
         );
-        for (const { id } of rows) this.#add({ entity, id, reason: `${field} names no ${target}` });
+        for (const { id } of rows) this.#add({ entity, id, reason: `${field.name} names no ${target}` });
       }
     }
     this.#conclude();
@@ -82,17 +92,45 @@ export class FitCheck {
 
   async #inspect(entity: string, records: readonly StoredRow[]): Promise<void> {
     for (const { id, data } of records) {
-      const reason = reasonUnfit(this.next, entity, data);
+      const reason = reasonUnfit(this.next, entity, splitData(this.keyring, { entity, id, data }));
       if (reason !== undefined) this.#add({ entity, id, reason });
     }
-    const references = newReferences(this.previous?.entities.get(entity), this.next.entities.get(entity));
-    for (const { field, target } of references) {
-      const rows = await this.query<{ id: string }>(
-        `SELECT id FROM records AS source WHERE entity = $1 AND id = ANY($2) AND data ? $3 AND NOT EXISTS
-           (SELECT FROM records WHERE entity = $4 AND id = source.data ->> $3::text) ORDER BY id LIMIT $5`,
-        [entity, records.map(({ id }) => id), field, target, maxUnfitExamples],
+    const fields = newlyReferring(this.previous?.entities.get(entity), this.next.entities.get(entity));
+    for (const { name, shape } of fields) {
+      const references = records.flatMap(({ id, data }) =>
+        referencesIn(shape, own(data, name)).map((to) => ({ source: id, ...to })),
       );
-      for (const { id } of rows) this.#add({ entity, id, reason: `${field} names no ${target}` });
+      const rows = await this.query<{ source: string; entity: string }>(
+        `SELECT DISTINCT source, entity FROM json_to_recordset($1) AS named (source text, entity text, id text)
+         WHERE (SELECT true FROM records WHERE entity = named.entity AND id = named.id) IS NULL
+         ORDER BY source, entity LIMIT $2`,
+        [JSON.stringify(references), maxUnfitExamples],
+      );
+      for (const row of rows) this.#add({ entity, id: row.source, reason: `${name} names no ${row.entity}` });
+    }
+  }
+
+  /** Earlier versions, and deleted records, must not hold a newly sensitive field in the clear either. */
+  async #historySince(position: bigint): Promise<void> {
+    for (const [entity, declared] of this.next.entities) {
+      const already = sensitiveNames(this.previous?.entities.get(entity));
+      const fields = sensitiveNames(declared).filter((name) => !already.includes(name));
+      if (fields.length === 0) continue;
+      const [last] = await this.query<{ position: string }>(
+        `SELECT position FROM changes WHERE (SELECT id FROM changes WHERE entity = $1 ORDER BY id LIMIT 1) IS NOT NULL
+         ORDER BY position DESC LIMIT 1`,
+        [entity],
+      );
+      for (let start = position; last && start <= BigInt(last.position); start += historyChunkEntries) {
+        const rows = await this.query<{ id: string; field: string }>(
+          `WITH part AS MATERIALIZED (SELECT entity, id, data FROM changes WHERE position >= $1 AND position < $2)
+           SELECT DISTINCT id, field FROM part, unnest($4::text[]) AS field
+           WHERE entity = $3 AND data ? field ORDER BY id, field LIMIT $5`,
+          [start, start + historyChunkEntries, entity, fields, maxUnfitExamples],
+        );
+        for (const { id, field } of rows) this.#add({ entity, id, reason: storedInTheClear(field) });
+        this.#conclude();
+      }
     }
   }
 

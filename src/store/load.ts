@@ -1,4 +1,5 @@
 import type { QueryConfig, QueryResult } from 'pg';
+import type { StoredRecord } from '../decision/decision.js';
 import {
   nothingStored,
   type Loaded,
@@ -9,6 +10,7 @@ import {
 import { openHeld } from './held-rows.js';
 import type { Keyring } from './keyring.js';
 import { transactionTime } from './log-transaction.js';
+import { openRecord } from './sealed-fields.js';
 
 export interface Answered {
   readonly payload: string;
@@ -82,6 +84,8 @@ export class Load {
       [...keys].forEach((key, place) => {
         const value = values[place];
         if (source === 'idempotency') answered.set(key, value as Answered | null);
+        else if (source === 'records' && value)
+          state.set(source, key, openRecord(keyring, value as StoredRecord));
         else if (source === 'held' && value) state.set(source, key, openHeld(keyring, key, value as string));
         else if (source === 'pastMeters') {
           const [total, endMs] = value as [string | null, number];

@@ -1,3 +1,4 @@
+import type { Contract } from '../contract/contract.js';
 import type { Decision } from '../decision/decision.js';
 import { openHolds, type Held } from '../decision/held.js';
 import { showInstant } from '../expression/instant.js';
@@ -6,13 +7,14 @@ import { denialRowsOf } from '../log/denial-rows.js';
 import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../log/leaf.js';
 import type { Keyring } from './keyring.js';
 import type { LogTransaction } from './log-transaction.js';
+import { ordinaryData, sealData } from './sealed-fields.js';
 import { digestFinding } from './value-digest.js';
 
 /** Appends a decision's leaf, with the denial and change rows that are derived from it. */
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
-  { contract, traceId, keyring }: { contract: string; traceId: string | null; keyring: Keyring },
+  { contract, traceId, keyring }: { contract: Contract; traceId: string | null; keyring: Keyring },
 ): DecisionLeaf {
   const { at, rows } = transaction;
   const writes = decision.dryRun ? [] : decision.writes;
@@ -20,7 +22,7 @@ export function logDecision(
     format: leafFormat,
     type: 'decision',
     at,
-    contract,
+    contract: contract.id,
     key: keyring.hashKeyVersion,
     decision: decision.id,
     actor: decision.proposer.id,
@@ -31,8 +33,10 @@ export function logDecision(
     dry_run: decision.dryRun,
     findings: decision.findings.map((finding) => digestFinding(keyring, finding)),
     findings_omitted: decision.findingsOmitted,
-    records: writes.map(({ operation, entity, id, version, data }) => {
-      return { operation, entity, id, version, hash: keyring.hash('record', canonicalJson(data)) };
+    records: writes.map((write) => {
+      const { operation, entity, id, version } = write;
+      const hash = keyring.hash('record', canonicalJson(ordinaryData(contract, write)));
+      return { operation, entity, id, version, hash };
     }),
     trace_id: traceId,
     held: decision.held && holdingOf(decision.held),
@@ -41,7 +45,8 @@ export function logDecision(
   };
   const position = transaction.append(leaf);
   for (const row of denialRowsOf(leaf, position)) rows.add('denials', row);
-  writes.forEach(({ operation, entity, id, version, data }, ordinal) => {
+  writes.forEach((write, ordinal) => {
+    const { operation, entity, id, version } = write;
     rows.add('changes', {
       position,
       ordinal,
@@ -51,7 +56,7 @@ export function logDecision(
       entity,
       id,
       version,
-      data,
+      data: sealData(keyring, contract, write),
     });
   });
   return leaf;

@@ -4,9 +4,16 @@ import { recordKey } from '../decision/state.js';
 import { termsOf } from '../decision/term.js';
 import type { Values } from '../expression/value.js';
 import type { Commit } from './commit.js';
+import type { Keyring } from './keyring.js';
+import { sealData } from './sealed-fields.js';
 
 /** Adds the net effect of a batch's writes on the records and their index. */
-export function addRecordRows(rows: Commit, contract: Contract, writes: readonly Write[]): void {
+export function addRecordRows(
+  rows: Commit,
+  contract: Contract,
+  writes: readonly Write[],
+  keyring: Keyring,
+): void {
   const spans = new Map<string, { readonly before: Values | undefined; readonly last: Write }>();
   for (const write of writes) {
     const key = recordKey(write.entity, write.id);
@@ -15,7 +22,13 @@ export function addRecordRows(rows: Commit, contract: Contract, writes: readonly
   for (const { before, last } of spans.values()) {
     const { entity, id, version } = last;
     const data = last.operation === 'delete' ? undefined : last.data;
-    if (data) rows.add(before ? 'changedRecords' : 'newRecords', { entity, id, version, data });
+    if (data)
+      rows.add(before ? 'changedRecords' : 'newRecords', {
+        entity,
+        id,
+        version,
+        data: sealData(keyring, contract, last),
+      });
     else if (before) rows.add('goneRecords', { entity, id });
 
     const declared = contract.entities.get(entity);

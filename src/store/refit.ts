@@ -1,8 +1,9 @@
 import type { Contract, Draw, Entity, Field } from '../contract/contract.js';
-import { termsOf, textTerm } from '../decision/term.js';
+import { termsOf } from '../decision/term.js';
 import { totalKey } from '../decision/totals.js';
 import { maxIdCharacters } from '../expression/limits.js';
 import { recordsOf, type Query } from './fit-check.js';
+import { referenceLayoutOf } from './stored-fit.js';
 
 /** Rebuilds the terms of the fields whose indexing changed. Call it under the log's lock. */
 export async function refitIndex(
@@ -13,19 +14,18 @@ export async function refitIndex(
   if (!previous) await query('DELETE FROM record_terms');
   for (const [name, entity] of previous?.entities ?? []) {
     for (const field of indexedOnlyIn(entity, next.entities.get(name))) {
-      // A field's terms all start with `entity.field=`, and `>` is the character after `=`.
-      const prefix = textTerm(name, field.name, '');
-      await query('DELETE FROM record_terms WHERE term >= $1 AND term < $2', [
-        prefix,
-        `${prefix.slice(0, -1)}>`,
-      ]);
+      // A field's terms go on with `=` or `>`, and `?` is the character after those.
+      const prefix = `${name}.${field.name}`;
+      await query('DELETE FROM record_terms WHERE term >= $1 AND term < $2', [`${prefix}=`, `${prefix}?`]);
     }
   }
   for (const [name, entity] of next.entities) {
     const added = { ...entity, indexedFields: indexedOnlyIn(entity, previous?.entities.get(name)) };
     if (added.indexedFields.length === 0) continue;
     for await (const records of recordsOf(query, name)) {
-      const terms = records.flatMap(({ id, data }) => termsOf(added, data).map((term) => ({ term, id })));
+      const terms = records.flatMap(({ id, data }) =>
+        [...new Set(termsOf(added, data))].map((term) => ({ term, id })),
+      );
       await query('INSERT INTO record_terms SELECT * FROM json_populate_recordset(NULL::record_terms, $1)', [
         JSON.stringify(terms),
       ]);
@@ -40,6 +40,7 @@ export async function refitTotals(
   next: Contract,
 ): Promise<void> {
   for (const draw of drawsOnlyIn(next, previous)) {
+    if (!next.entities.has(draw.entity)) continue;
     const [dropped] = await query<{ position: string }>(
       'SELECT position FROM activations WHERE dropped_draws ? $1 ORDER BY position DESC LIMIT 1',
       [drawName(draw)],
@@ -55,14 +56,20 @@ export function droppedDraws(previous: Contract | undefined, next: Contract): st
   return drawsOnlyIn(previous, next).map(drawName);
 }
 
+/** The totals that the next contract adds for named actions. Their inputs are not stored, so no past call can be counted. */
+export function uncountedDraws(previous: Contract | undefined, next: Contract): Draw[] {
+  return drawsOnlyIn(next, previous).filter((draw) => !next.entities.has(draw.entity));
+}
+
 function indexedOnlyIn(entity: Entity, other: Entity | undefined): Field[] {
-  const types = new Map(other?.indexedFields.map(({ name, shape }) => [name, shape.type]));
-  return entity.indexedFields.filter(({ name, shape }) => types.get(name) !== shape.type);
+  const indexing = ({ shape }: Field): string => `${shape.type} ${referenceLayoutOf(shape)}`;
+  const others = new Map(other?.indexedFields.map((field) => [field.name, indexing(field)]));
+  return entity.indexedFields.filter((field) => others.get(field.name) !== indexing(field));
 }
 
 function drawsOnlyIn(contract: Contract | undefined, other: Contract | undefined): Draw[] {
   const drawsOf = (each: Contract | undefined): Draw[] =>
-    [...(each?.entities.values() ?? [])].flatMap((entity) => entity.draws);
+    [...(each?.entities.values() ?? [])].flatMap((entity) => entity.drawnBy);
   const shared = new Set(drawsOf(other).map(drawName));
   return drawsOf(contract).filter((draw) => !shared.has(drawName(draw)));
 }

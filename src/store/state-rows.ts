@@ -13,7 +13,7 @@ export function addStateRows(
   keyring: Keyring,
 ): void {
   const { updates } = state;
-  addRecordRows(rows, contract, state.uncommitted);
+  addRecordRows(rows, contract, state.uncommitted, keyring);
   for (const [key, amount] of updates.entries('totals')) rows.add('totals', { key, amount });
   for (const [meter, total] of updates.entries('meters')) rows.add('readings', { meter, at, total });
   for (const [id, freeze] of updates.entries('freezes'))

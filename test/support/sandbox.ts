@@ -58,7 +58,7 @@ export function sandbox(text) {
     advance: (ms) => store.advance(ms).map(summarised),
     read(entity, id) {
       const record = store.record(entity, id);
-      return record && presentRecord(store.contract, record).data;
+      return record && presentRecord(store.contract, record, 'service').data;
     },
   };
 }
