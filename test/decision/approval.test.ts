@@ -108,3 +108,53 @@ test('a window rolls exactly, and a freeze outlasts it until it is lifted', () =
   bob.freeze({ actor: 'alice', agent: 'app' }, true);
   expect(order(4).outcome).toBe('allowed');
 });
+
+const payouts = `
+roles:
+  admin: { kind: service, grants: { quote.create: true, quote.update: true } }
+  bot: { kind: agent, grants: { quote.read: true, pay.read: true, pay.create: true, pay.update: { fields: [amount, payee] } } }
+  finance: { kind: human }
+entities:
+  quote: { fields: { iban: { type: string }, until: { type: datetime } } }
+  pay:
+    fields:
+      quote: { type: reference, entity: quote }
+      payee: { type: string }
+      amount: { type: integer }
+      iban: { type: string, param_binding: { bind: "now < quote.until ? quote.iban : 'none'" } }
+      due: { type: datetime, param_binding: { bind: 'now < quote.until ? quote.until : now' } }
+    checks:
+      large: { assert: amount <= 1000, effect: confirm, approvers: [finance] }
+`;
+
+test.each([
+  [
+    'the agent changes a field that the proposal left out',
+    'bot',
+    'pay.update',
+    { payee: 'mallory' },
+    'update',
+  ],
+  ['text derived beside the clock changes', 'admin', 'quote.update', { iban: 'EVIL' }, 'create'],
+  [
+    'a time derived beside the clock changes',
+    'admin',
+    'quote.update',
+    { until: '2031-01-01T00:00:00Z' },
+    'create',
+  ],
+])('an approval is stale if %s', (_, role, action, change, operation) => {
+  const payments = sandbox(payouts);
+  const bot = payments.as('alice', 'bot');
+  payments.as('root', 'admin')('quote.create', { iban: 'GOOD', until: '2030-01-01T00:00:00Z' }, { id: 'q' });
+  const input = { quote: 'q', payee: 'landlord', amount: 1 };
+  const { id } = bot('pay.create', input);
+  const held =
+    operation === 'update'
+      ? bot('pay.update', { amount: 5000 }, { id })
+      : bot('pay.create', { ...input, amount: 5000 });
+  expect(payments.as('alice', role)(action, change, { id: role === 'bot' ? id : 'q' }).outcome).toBe(
+    'allowed',
+  );
+  expect(payments.person('bob', 'finance').approve(held).found).toEqual(['approval stale']);
+});

@@ -19,7 +19,7 @@ test('a changed type, a changed NULL and a dropped index are each reported, and 
     .replace('@@index([expiresAt])', '');
   const { url: emptyUrl } = await createTestDatabase();
   expect((await findDrift({ schema: changed, emptyUrl, migratedUrl })).sort()).toEqual([
-    expect.stringMatching(/^only in the migrations: CREATE INDEX idempotency_keys_expires_at_idx/),
+    expect.stringMatching(/^only in the migrations: CREATE INDEX held_expires_at_idx/),
     'only in the migrations: log_entries.leaf text NOT NULL',
     'only in the migrations: log_head.size bigint NOT NULL',
     'only in the schema: log_entries.leaf text',
