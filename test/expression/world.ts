@@ -5,6 +5,8 @@ export const types = {
   string: { kind: 'string', maxLength: 100 },
   integer: { kind: 'integer' },
   decimal: { kind: 'decimal' },
+  usd: { kind: 'decimal', currency: 'USD' },
+  eur: { kind: 'decimal', currency: 'EUR' },
   boolean: { kind: 'boolean' },
   date: { kind: 'date' },
   datetime: { kind: 'datetime' },
@@ -14,6 +16,15 @@ export const types = {
   integers: { kind: 'list', element: { kind: 'integer' }, maxLength: 200 },
   prices: { kind: 'map', element: { kind: 'decimal' }, maxLength: 10 },
   line: objectOf({ price: { kind: 'decimal' }, 'note?': { kind: 'string', maxLength: 10 } }),
+  rows: {
+    kind: 'list',
+    maxLength: 10,
+    element: objectOf({
+      quote: { kind: 'record', entity: 'quote' },
+      kind: { kind: 'string', maxLength: 7, values: ['payment', 'refund'] },
+      'paid?': { kind: 'decimal', currency: 'USD' },
+    }),
+  },
 };
 
 function membersOf(fields) {
@@ -33,6 +44,10 @@ const environment = {
   variables: membersOf({
     amount: types.decimal,
     other: types.decimal,
+    usd: types.usd,
+    eur: types.eur,
+    rows: types.rows,
+    joined: { ...types.string, joined: true },
     count: types.integer,
     name: types.string,
     essay: { kind: 'string', maxLength: 600_000 },
@@ -49,6 +64,7 @@ const environment = {
     'memo?': types.string,
     'old?': objectOf({ amount: types.decimal, 'memo?': types.string }),
   }),
+  lookups: true,
   entities: new Map([
     ['quote', membersOf({ cap: types.decimal, customer: types.customer, 'note?': types.string })],
     ['customer', membersOf({ email: types.string })],
@@ -57,6 +73,8 @@ const environment = {
 
 const variables = {
   amount: '60.00',
+  usd: '10.50',
+  eur: '2.00',
   count: '3',
   name: 'Alice',
   urgent: true,
@@ -70,17 +88,24 @@ const variables = {
   actor: { user_name: 'alice' },
 };
 
-const records = { 'quote/q1': { cap: '500.00', customer: 'c1' }, 'customer/c1': { email: 'a@example.com' } };
+const records = {
+  'quote/q1': { cap: '500.00', customer: 'c1' },
+  'quote/alice:3': { cap: '3.00', customer: 'c1' },
+  'customer/c1': { email: 'a@example.com' },
+  'customer/alice': { email: 'c1' },
+};
+const unreadable = ['customer/c1', 'customer/alice'];
 
 export function contextWith(overrides = {}) {
   return {
     variable: (name) => own({ ...variables, ...overrides }, name) ?? undefined,
     record: (entity, id) => own(records, `${entity}/${id}`),
+    mayRead: (entity, id) => !unreadable.includes(`${entity}/${id}`),
   };
 }
 
-export function compile(source, expected) {
-  return compileExpression(source, environment, expected);
+export function compile(source, expected, changes = {}) {
+  return compileExpression(source, { ...environment, ...changes }, expected);
 }
 
 export function expressionOf(source, expected) {

@@ -27,3 +27,4 @@
 - ['size(lines) > 0', null, { with: { lines: [{ price: '1', note: longer than declared }] } }]
 - ['now.getHours() > 0', null, { with: { now: '2028-13-01T00:00:00.000000000Z' } }]
 - ['actor.user_name', null, { with: { actor: alice } }]
+- ['!has(other) || other < 5', null]

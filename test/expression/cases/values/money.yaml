@@ -1,0 +1,5 @@
+- ['usd * 2 + 1 - amount', '-38', { as: usd }]
+- ['usd <= 11 && usd > count', true]
+- ['eur * (usd / usd)', '2', { as: eur }]
+- ['decimal(usd) * 0.9 + eur', '11.45', { as: eur }]
+- ['usd', '10.50', { as: decimal }]
