@@ -1,0 +1,16 @@
+actions:
+  modify_user_address:
+    description: Change the customer's own address. Orders that are already placed keep theirs.
+    input:
+      user_id: { type: reference, entity: customer }
+      address1: text
+      address2: text
+      city: text
+      state: text
+      zip: text
+      country: text
+    effects:
+      - update: user_id
+        set:
+          address: >
+            {'address1': address1, 'address2': address2, 'city': city, 'state': state, 'zip': zip, 'country': country}
