@@ -3,6 +3,7 @@ import { referencesIn, referredEntities } from '../contract/references.js';
 import { referenceTerm } from '../decision/term.js';
 import { CountersignError } from '../error.js';
 import { own, type Values } from '../expression/value.js';
+import { findInTheClear } from './clear-history.js';
 import type { Keyring } from './keyring.js';
 import { sensitiveNames, splitData } from './sealed-fields.js';
 import { layoutOf, newlyReferring, reasonUnfit, storedInTheClear, type Unfit } from './stored-fit.js';
@@ -10,7 +11,6 @@ import type { WriterConnection } from './writer-connection.js';
 
 export const maxUnfitExamples = 5;
 const scanChunkRows = 2000;
-const historyChunkEntries = 20_000n;
 
 export type Query = WriterConnection['query'];
 
@@ -116,22 +116,10 @@ export class FitCheck {
       const already = sensitiveNames(this.previous?.entities.get(entity));
       const fields = sensitiveNames(declared).filter((name) => !already.includes(name));
       if (fields.length === 0) continue;
-      const [last] = await this.query<{ position: string }>(
-        `SELECT position FROM changes WHERE (SELECT id FROM changes WHERE entity = $1 ORDER BY id LIMIT 1) IS NOT NULL
-         ORDER BY position DESC LIMIT 1`,
-        [entity],
-      );
-      for (let start = position; last && start <= BigInt(last.position); start += historyChunkEntries) {
-        const rows = await this.query<{ id: string; field: string }>(
-          `WITH part AS MATERIALIZED (SELECT entity, id, data FROM changes WHERE position >= $1 AND position < $2)
-           SELECT DISTINCT id, field FROM part, unnest($4::text[]) AS field
-           WHERE entity = $3 AND data ? field ORDER BY id, field LIMIT $5`,
-          [start, start + historyChunkEntries, entity, fields, maxUnfitExamples],
-        );
-        for (const { id, field } of rows) this.#add({ entity, id, reason: storedInTheClear(field) });
-        this.#conclude();
-      }
+      const found = await findInTheClear(this.query, { entity, fields }, position, maxUnfitExamples);
+      for (const { id, field } of found) this.#add({ entity, id, reason: storedInTheClear(field) });
     }
+    this.#conclude();
   }
 
   // Without the fence, the planner may walk the entity's whole history instead of the log's tail.

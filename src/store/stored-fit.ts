@@ -31,7 +31,7 @@ export function reasonUnfit(
       return `${name} is stored as sensitive, and would no longer be`;
     if (sensitive && Object.hasOwn(clear, name)) return storedInTheClear(name);
     const { value, misfits } = inspectValue(shape, stored);
-    if (misfits[0]) return `${name} ${misfits[0].advice}`;
+    if (misfits[0]) return `${name}${misfits[0].path} ${misfits[0].advice}`;
     if (value !== stored && canonicalJson(value ?? null) !== canonicalJson(stored))
       return `${name} is stored as another type`;
   }
