@@ -1,114 +1,163 @@
 import type { Expression } from '../../expression/expression.js';
-import type { Entity, Field, Limit } from '../contract.js';
-import { enforces } from './gates.js';
-import { readsOf, type RecordRead } from './reads.js';
-import type { WritePath } from './write-paths.js';
+import type { Contract, Entity, Field, Limit, LimitSource, NamedAction, Role } from '../contract.js';
+import { appliesTo } from '../limit-scope.js';
+import { flowOf, withVariable, type Frame } from './flow.js';
+import { actionFrame, entityFrame, picksBy } from './frames.js';
+import { enforces, isMoveFor } from './gates.js';
+import { eitherWay, inputsOf, type Source } from './sources.js';
+import { agentRoles, type Paths, type WritePath } from './write-paths.js';
 
-/** A rule that holds an agent back, and the stored data that it relies on. */
+/** A rule that holds an agent back, and what it relies on. */
 export interface Constraint {
-  /** Such as "The check `payment.small`". */
+  /** Such as "The check `small` of `payment`". */
   readonly title: string;
   /** Its key in `Report.places`. */
   readonly source: object;
-  readonly reads: readonly RecordRead[];
-  /** The entities among whose readable records the agent picks what the rule reads. */
-  readonly chooses: readonly string[];
+  readonly reads: readonly Source[];
 }
 
-interface Written {
-  readonly title: string;
-  readonly expression: Expression;
-  /** The field that `value` stands for. */
-  readonly field?: Field;
+/** The rules on every write and action that an agent can cause. */
+export function constraintsOf(contract: Contract, paths: Paths): Constraint[] {
+  const agents = agentRoles(contract);
+  const limits = contract.limits.filter(
+    (limit) => enforces(limit) && agents.some((role) => appliesTo(limit, role)),
+  );
+  return [
+    ...[...contract.entities.values()].flatMap((entity) =>
+      onEntity(entity, paths.get(entity.name) ?? [], limits, agents),
+    ),
+    ...[...contract.actions.values()].flatMap((action) =>
+      action.kind === 'named' && agents.some(({ grants }) => grants.has(action.name))
+        ? onAction(action, limits)
+        : [],
+    ),
+  ];
 }
 
-/** What constrains these paths, which all write `entity`. `limits` are those on it that an agent can meet. */
-export function constraintsOn(
+function onAction(action: NamedAction, limits: readonly Limit[]): Constraint[] {
+  const { name, input, checks } = action;
+  const frame = actionFrame(action);
+  const frameFor = (field: Field): Frame =>
+    withVariable(frame, 'value', frame.flowOf(field.name) ?? { sources: [] });
+  return [
+    ...[...input.fields.values()].flatMap((field) => [
+      ...bindOf(input, field, frame),
+      ...assertOf(input, field, frameFor(field)),
+    ]),
+    ...checks
+      .filter(enforces)
+      .map((check) => conditionOf(`The check \`${check.name}\` of \`${name}\``, check.assert, frame)),
+    ...keysOf(limits, ({ subject }) => subject === name, frame),
+    ...drawsOf(input),
+  ];
+}
+
+function onEntity(
   entity: Entity,
   paths: readonly WritePath[],
   limits: readonly Limit[],
+  agents: readonly Role[],
 ): Constraint[] {
   const operations = new Set<string>(paths.map(({ operation }) => operation));
   const saves = operations.has('create') || operations.has('update');
+  const frame = entityFrame(entity);
+  const isMet = ({ subject, member }: LimitSource, { measure }: Limit): boolean =>
+    subject === entity.name && (measure === 'sum' ? saves : operations.has(member));
 
-  const rules: Written[] = [
+  const rules = [
     ...entity.checks
       .filter((check) => enforces(check) && check.on.some((operation) => operations.has(operation)))
-      .map(({ name, assert }) => ({
-        title: `The check \`${name}\` of \`${entity.name}\``,
-        expression: assert,
-      })),
-    ...limits
-      .filter(enforces)
-      .flatMap(({ name, measure, sources }) =>
-        sources
-          .filter(
-            ({ subject, member }) =>
-              subject === entity.name && (measure === 'sum' ? saves : operations.has(member)),
-          )
-          .flatMap(({ per }) =>
-            per.map((expression) => ({ title: `The key of the limit \`${name}\``, expression })),
-          ),
-      ),
-    ...paths.flatMap(({ action, grant }) =>
-      grant.when ? [{ title: `The condition on \`${action}\``, expression: grant.when }] : [],
+      .map(({ name, assert }) => conditionOf(`The check \`${name}\` of \`${entity.name}\``, assert, frame)),
+    ...keysOf(limits, isMet, frame),
+    ...paths.flatMap(({ action, grant, by }) =>
+      grant.when && !by ? [conditionOf(`The condition on \`${action}\``, grant.when, frame)] : [],
     ),
   ];
   if (!saves) {
     // A delete runs no binding and picks no reference, but its rules may read what a binding stored.
     const all = [...rules, ...bindsBehind(entity, rules)];
-    return all.map((rule) => ({ ...constraintOf(entity, rule), chooses: [] }));
+    return all.map((rule) => ({ ...rule, reads: rule.reads.filter(({ kind }) => kind !== 'pick') }));
   }
-  const bindings = [...entity.fields.values()].flatMap((field) => bindingsOf(entity, field));
-  return [...[...bindings, ...rules].map((rule) => constraintOf(entity, rule)), ...drawsOf(entity)];
+  const fields = [...entity.fields.values()];
+  return [
+    ...fields.flatMap((field) => [
+      ...bindOf(entity, field, frame),
+      ...assertOf(entity, field, entityFrame(entity, field)),
+    ]),
+    ...rules,
+    ...drawsOf(entity),
+    ...(operations.has('update') ? fields.flatMap((field) => movesOf(entity, field, agents)) : []),
+  ];
 }
 
-function bindingsOf(entity: Entity, field: Field): Written[] {
-  return (['bind', 'assert'] as const).flatMap((form) => {
-    const expression = field[form];
-    return expression
-      ? [{ title: `The \`${form}\` on \`${entity.name}.${field.name}\``, expression, field }]
-      : [];
+function conditionOf(title: string, expression: Expression, frame: Frame): Constraint {
+  const { sources } = flowOf(expression.node, frame);
+  // Which records may be picked matters to a rule only if it reads one of them.
+  const read = new Set(sources.flatMap((source) => (source.kind === 'field' ? [source.entity] : [])));
+  const reads = sources.filter((source) => source.kind !== 'pick' || read.has(source.entity));
+  return { title, source: expression, reads };
+}
+
+/** A binding that copies the id of a picked record relies on the pick as much as one that reads a field. */
+function bindOf(entity: Entity, { name, bind }: Field, frame: Frame): Constraint[] {
+  if (!bind) return [];
+  const reads = eitherWay(flowOf(bind.node, frame).sources);
+  return [{ title: `The \`bind\` on \`${entity.name}.${name}\``, source: bind, reads }];
+}
+
+function assertOf(entity: Entity, { name, assert }: Field, frame: Frame): Constraint[] {
+  return assert ? [conditionOf(`The \`assert\` on \`${entity.name}.${name}\``, assert, frame)] : [];
+}
+
+function keysOf(
+  limits: readonly Limit[],
+  isMet: (source: LimitSource, limit: Limit) => boolean,
+  frame: Frame,
+): Constraint[] {
+  return limits.flatMap((limit) =>
+    limit.sources
+      .filter((source) => isMet(source, limit))
+      .flatMap(({ per }) =>
+        per.map((key) => conditionOf(`The key of the limit \`${limit.name}\``, key, frame)),
+      )
+      .map((rule) => ({ ...rule, reads: eitherWay(rule.reads) })),
+  );
+}
+
+/** A move is made on a stored record, so the record's other fields are anchors too. */
+function movesOf(entity: Entity, field: Field, agents: readonly Role[]): Constraint[] {
+  return (field.transitions?.moves ?? []).flatMap((move) => {
+    if (!move.when || !isMoveFor(move, agents)) return [];
+    const rule = conditionOf(`A move of \`${entity.name}.${field.name}\``, move.when, entityFrame(entity));
+    const stored = inputsOf(rule.reads)
+      .filter(({ name, sway }) => name !== field.name && sway === 'free')
+      .map(({ name }): Source => ({ kind: 'field', entity: entity.name, field: name, use: 'value' }));
+    return [{ ...rule, reads: [...rule.reads, ...stored] }];
   });
 }
 
-function bindsBehind(entity: Entity, rules: readonly Written[]): Written[] {
+function bindsBehind(entity: Entity, rules: readonly Constraint[]): Constraint[] {
   const found = [...rules];
   const seen = new Set<Field>();
-  for (const { expression } of found) {
-    const { own, old } = readsOf(expression.node, entity.fields);
-    for (const field of [...own, ...old].flatMap((name) => entity.fields.get(name) ?? [])) {
-      if (seen.has(field)) continue;
+  for (const { reads } of found) {
+    for (const field of inputsOf(reads).flatMap(({ name }) => entity.fields.get(name) ?? [])) {
+      if (!seen.has(field)) found.push(...bindOf(entity, field, entityFrame(entity)));
       seen.add(field);
-      found.push(...bindingsOf(entity, field).filter((rule) => rule.expression === field.bind));
     }
   }
   return found.slice(rules.length);
 }
 
-function constraintOf(entity: Entity, { title, expression, field }: Written): Constraint {
-  const { others, own, old } = readsOf(expression.node, entity.fields);
-  const named = [...own, ...old].map((name) => (name === 'value' ? field : entity.fields.get(name)));
-  const read = new Set(others.map((other) => other.entity));
-  // A binding that copies the id of a chosen record relies on the choice as much as one that reads a field.
-  const chooses = chosenThrough(entity, named).filter((name) => read.has(name) || expression === field?.bind);
-  return { title, source: expression, reads: others, chooses };
-}
-
 function drawsOf(entity: Entity): Constraint[] {
-  return entity.draws.map(({ field, reference, anchorEntity, anchorField }) => ({
-    title: `The \`draws_down\` on \`${entity.name}.${field}\``,
-    source: entity.fields.get(field) ?? entity,
-    reads: [{ entity: anchorEntity, field: anchorField }],
-    chooses: chosenThrough(entity, [entity.fields.get(reference)]),
-  }));
-}
-
-/** A reference that is bound with no sibling's help is the server's choice, and no read scope applies. */
-function chosenThrough({ fields }: Entity, references: readonly (Field | undefined)[]): string[] {
-  return references.flatMap((field) => {
-    if (field?.shape.type !== 'reference') return [];
-    const chosen = !field.bind || [...field.bind.variables].some((name) => fields.has(name));
-    return chosen ? [field.shape.entity] : [];
+  return entity.draws.map(({ field, reference, anchorEntity, anchorField }) => {
+    const through = entity.fields.get(reference);
+    return {
+      title: `The \`draws_down\` on \`${entity.name}.${field}\``,
+      source: entity.fields.get(field) ?? entity,
+      reads: [
+        { kind: 'field', entity: anchorEntity, field: anchorField, use: 'value' },
+        ...(through ? picksBy(entity, through) : []),
+      ],
+    };
   });
 }

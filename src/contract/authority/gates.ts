@@ -3,7 +3,17 @@ import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Context } from '../../expression/expression.js';
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
-import { approvedVariable, type Entity, type Limit, type Operation, type Rule } from '../contract.js';
+import {
+  approvedVariable,
+  type Entity,
+  type Field,
+  type Limit,
+  type Move,
+  type NamedAction,
+  type Operation,
+  type Role,
+  type Rule,
+} from '../contract.js';
 
 /** What is known of an agent's write before its values are. */
 interface Facts {
@@ -33,8 +43,7 @@ export function isGated(
   field?: string,
   limits: readonly Limit[] = [],
 ): boolean {
-  if (limits.some((limit) => capsWrites(limit, entity, operation) && new Decimal(limit.max).isZero()))
-    return true;
+  if (limits.some((limit) => capsWrites(limit, entity, operation) && allowsNone(limit))) return true;
   const checks = entity.checks.filter((check) => enforces(check) && check.on.includes(operation));
   const assert = field === undefined ? undefined : entity.fields.get(field)?.assert;
   return casesOf(entity, operation, field).every(
@@ -59,6 +68,28 @@ export function capsWrites(limit: Limit, entity: Entity, operation: Operation): 
     ({ subject, member }) => subject === entity.name && member === operation,
   );
   return counted && limit.measure === 'count' && enforces(limit);
+}
+
+export function capsAction(limit: Limit, { name }: NamedAction): boolean {
+  return (
+    limit.measure === 'count' && enforces(limit) && limit.sources.some(({ subject }) => subject === name)
+  );
+}
+
+export function allowsNone({ max }: Limit): boolean {
+  return new Decimal(max).isZero();
+}
+
+/** Whether the field's transitions leave these agent roles no say in its value without a person. */
+export function isMoveGated({ transitions }: Field, operation: Operation, agents: readonly Role[]): boolean {
+  if (!transitions) return false;
+  if (operation === 'create') return transitions.initial !== undefined && transitions.initial.length <= 1;
+  return transitions.moves.every((move) => move.approval !== undefined || !isMoveFor(move, agents));
+}
+
+export function isMoveFor({ roles, when }: Move, agents: readonly Role[]): boolean {
+  if (when && !outcomesOf(when.node, { hasOld: true }).holds) return false;
+  return !roles || agents.some(({ name }) => roles.includes(name));
 }
 
 function casesOf(entity: Entity, operation: Operation, field: string | undefined): Facts[] {
