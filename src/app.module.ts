@@ -6,6 +6,7 @@ import { FreezesModule } from './freezes/freezes.module.js';
 import { HealthModule } from './health/health.module.js';
 import { OpenApiController } from './http/openapi.controller.js';
 import { AccessGuard } from './identity/access.js';
+import { ImportsModule } from './importing/imports.module.js';
 import { ProposalsModule } from './proposals/proposals.module.js';
 import { PublishingModule } from './publishing/publishing.module.js';
 import { RecordsModule } from './records/records.module.js';
@@ -16,6 +17,7 @@ import { RecordsModule } from './records/records.module.js';
     ApprovalsModule,
     FreezesModule,
     RecordsModule,
+    ImportsModule,
     AuditModule,
     PublishingModule,
     HealthModule,

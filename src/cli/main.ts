@@ -8,8 +8,11 @@ import { demoCommand } from './demo.js';
 import { denialsCommand } from './denials.js';
 import { freezeCommand } from './freeze.js';
 import { exposureCommand } from './exposure.js';
+import { initCommand } from './init.js';
+import { importCommand } from './import.js';
 import { publishCommand } from './publish.js';
 import { serveCommand } from './serve.js';
+import { testCommand } from './test.js';
 import { tokenCommand } from './token.js';
 
 const program = new Command('countersign')
@@ -19,9 +22,12 @@ const program = new Command('countersign')
 // Each command imports what it needs when it runs, so that `check` and `--help` never load the server.
 for (const command of [
   serveCommand(),
+  initCommand(),
   checkCommand(),
+  testCommand(),
   exposureCommand(),
   publishCommand(),
+  importCommand(),
   tokenCommand(),
   denialsCommand(),
   approvalsCommand(),

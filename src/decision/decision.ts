@@ -81,4 +81,12 @@ export interface Decision {
   readonly review?: Review;
   /** Whom it froze or released by hand. */
   readonly freeze?: FreezeTarget;
+  readonly row?: RowNote;
+}
+
+/** What an importer is told of a row, besides any findings. It is not logged. */
+export interface RowNote {
+  readonly change: 'created' | 'updated' | 'unchanged';
+  /** In a dry run: the other ids of the row's entity that were read. */
+  readonly consulted: readonly string[];
 }

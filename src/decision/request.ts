@@ -5,6 +5,7 @@ import { decide, type Undecided } from './decide.js';
 import type { Decision, Proposal } from './decision.js';
 import { Draft, type Occasion } from './draft.js';
 import { setFreeze, type FreezeTarget } from './freeze.js';
+import { importRow, type RowImport } from './import-row.js';
 import { expire, review, type Moot } from './review.js';
 import type { State } from './state.js';
 
@@ -18,6 +19,7 @@ export type Request =
       readonly id: string;
       readonly verdict: 'approve' | 'reject';
     }
+  | ({ readonly kind: 'import'; readonly identity: Identity } & RowImport)
   | { readonly kind: 'expire'; readonly identity?: undefined; readonly id: string }
   | {
       readonly kind: 'freeze';
@@ -39,6 +41,8 @@ export function decideRequest(
       return decide(contract, actor, request.proposal, state, occasion);
     case 'review':
       return review(contract, actor, request, state, occasion);
+    case 'import':
+      return importRow(contract, actor, request, state, occasion);
     case 'freeze': {
       const draft = new Draft(contract, actor, state, occasion);
       setFreeze(draft, request.target, request.lift);

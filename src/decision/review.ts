@@ -10,6 +10,8 @@ import { Tables, type State } from './state.js';
 /** There is nothing to decide: the proposal is not, or no longer, in a state for it. */
 export interface Moot {
   readonly moot: string;
+  /** For an imported row that needs no log entry; `moot` is then its id. */
+  readonly row?: Decision['row'];
 }
 
 /** The last approval decides the stored proposal again, as its proposer, on present state. */

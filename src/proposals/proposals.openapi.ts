@@ -32,7 +32,7 @@ export const proposalSchema: Schema = {
   },
 };
 
-const findingSchema: Schema = {
+export const findingSchema: Schema = {
   type: 'object',
   required: ['stage', 'rule', 'field', 'effect', 'message'],
   properties: {

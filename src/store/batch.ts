@@ -108,7 +108,7 @@ export class Batch {
     }
     if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
     const decision = this.#decide(contract, request, now);
-    if ('moot' in decision) return { kind: 'repeated', decision: decision.moot };
+    if ('moot' in decision) return { kind: 'repeated', decision: decision.moot, row: decision.row };
     if (!('needs' in decision))
       return earlier === undefined ? { kind: 'unloaded' } : { kind: 'ready', decision, key };
     for (const need of decision.needs) this.#load.add(need.table, need.key);
@@ -148,6 +148,6 @@ export class Batch {
         expires_at: new Date(transaction.nowMs + idempotencyLifetimeMs),
       });
     }
-    return { kind: 'decided', receipt: { leaf, records: decision.writes, contract, now } };
+    return { kind: 'decided', receipt: { leaf, records: decision.writes, contract, now }, row: decision.row };
   }
 }

@@ -1,5 +1,5 @@
 import type { Contract } from '../contract/contract.js';
-import type { StoredRecord } from '../decision/decision.js';
+import type { RowNote, StoredRecord } from '../decision/decision.js';
 import type { Request } from '../decision/request.js';
 import type { DecisionLeaf } from '../log/leaf.js';
 
@@ -20,9 +20,9 @@ export interface Receipt {
 }
 
 export type Answer =
-  | { readonly kind: 'decided'; readonly receipt: Receipt }
+  | { readonly kind: 'decided'; readonly receipt: Receipt; readonly row?: RowNote }
   /** Its idempotency key was used before, for the same payload, or it left that decision as it stood. */
-  | { readonly kind: 'repeated'; readonly decision: string }
+  | { readonly kind: 'repeated'; readonly decision: string; readonly row?: RowNote }
   /** Its idempotency key was used before, for another payload. */
   | { readonly kind: 'key_reused' }
   | { readonly kind: 'failed'; readonly error: unknown };

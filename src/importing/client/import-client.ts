@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CountersignError } from '../../error.js';
+import { maxJsonValues } from '../../json/parse.js';
+import { maxRowsPerRequest } from '../import-body.js';
+import type { RowResult } from '../imports.service.js';
+import { parseLayout, type Layout } from '../layout.js';
+import { maxRowBytes } from './text.js';
+
+const maxAttempts = 5;
+const firstPauseMs = 500;
+const envelopeValues = 3;
+/** Sending a row twice is harmless: the second time it is unchanged. */
+const passingFaults = ['overloaded', 'not_committed'];
+
+export type Send = (
+  method: 'GET' | 'POST',
+  path: string,
+  body?: string,
+  parse?: (text: string) => unknown,
+) => Promise<unknown>;
+
+/** Counts rows until one more would not fit a request. */
+class RequestRoom {
+  #rows = 0;
+  #bytes = 0;
+  #values = envelopeValues;
+
+  /** If it does not fit, it is counted as the first of the next request. */
+  admit(json: string): boolean {
+    const bytes = Buffer.byteLength(json);
+    const values = json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[^,[{"]+/g, '').length + 1;
+    const fits =
+      this.#rows < maxRowsPerRequest &&
+      this.#bytes + bytes <= maxRowBytes &&
+      this.#values + values <= maxJsonValues;
+    this.#rows = (fits ? this.#rows : 0) + 1;
+    this.#bytes = (fits ? this.#bytes : 0) + bytes;
+    this.#values = (fits ? this.#values : envelopeValues) + values;
+    return fits;
+  }
+}
+
+export function fitsOneRequest(json: string): boolean {
+  return json.length < maxJsonValues / 2 || new RequestRoom().admit(json);
+}
+
+/** Groups rows, in order, so that each group fits one request. */
+export async function* inRequests<Row extends { readonly json: string }>(
+  rows: AsyncIterable<Row> | Iterable<Row>,
+): AsyncGenerator<Row[]> {
+  const room = new RequestRoom();
+  let group: Row[] = [];
+  for await (const row of rows) {
+    if (!room.admit(row.json)) {
+      yield group;
+      group = [];
+    }
+    group.push(row);
+  }
+  if (group.length > 0) yield group;
+}
+
+export class ImportClient {
+  readonly #path: string;
+
+  constructor(
+    private readonly send: Send,
+    entity: string,
+  ) {
+    this.#path = `/v1/imports/${encodeURIComponent(entity)}`;
+  }
+
+  async layout(): Promise<Layout> {
+    return (await this.send('GET', this.#path, undefined, parseLayout)) as Layout;
+  }
+
+  async decide<Row extends { readonly json: string }>(
+    rows: readonly Row[],
+    dryRun: boolean,
+  ): Promise<[Row, RowResult][]> {
+    const body = `{"dry_run":${String(dryRun)},"rows":[${rows.map(({ json }) => json).join()}]}`;
+    const { results } = (await this.#post(body)) as { results?: RowResult[] };
+    return rows.map((row, place) => {
+      const result = results?.[place];
+      if (!result) throw new CountersignError('unexpected_answer', 'The service left a row unanswered.');
+      return [row, result];
+    });
+  }
+
+  async #post(body: string): Promise<unknown> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.send('POST', this.#path, body);
+      } catch (error) {
+        const passes = error instanceof CountersignError && passingFaults.includes(error.code);
+        if (!passes || attempt === maxAttempts) throw error;
+        await sleep(firstPauseMs * 2 ** (attempt - 1));
+      }
+    }
+  }
+}

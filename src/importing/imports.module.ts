@@ -1,0 +1,7 @@
+import { Module } from '@nestjs/common';
+import { ProposalsModule } from '../proposals/proposals.module.js';
+import { ImportsController } from './imports.controller.js';
+import { ImportsService } from './imports.service.js';
+
+@Module({ imports: [ProposalsModule], controllers: [ImportsController], providers: [ImportsService] })
+export class ImportsModule {}
