@@ -1,4 +1,4 @@
-const pure = '^src/(json|expression|contract|decision)/';
+const pure = '^src/(json|expression|contract|contract-tests|decision)/';
 
 /** Libraries that compute and do no I/O. */
 const pureLibraries = [

@@ -25,10 +25,22 @@ export async function loadContract(dir: string): Promise<Contract> {
 
 /** The folder's YAML files, without its tests. Links are followed, and dot files and dot folders skipped. */
 export async function readContractFiles(dir: string): Promise<SourceFile[]> {
+  const files = await readYamlFiles(dir, (path) => !isTestFile(path));
+  if (files.length > 0) return files;
+  throw refusal('empty_contract', `${dir} holds no contract: it has no *.yaml or *.yml file besides tests.`);
+}
+
+/** The folder's tests, found in the same way and held to the same bounds. */
+export function readTestFiles(dir: string): Promise<SourceFile[]> {
+  return readYamlFiles(dir, isTestFile);
+}
+
+async function readYamlFiles(dir: string, isWanted: (path: string) => boolean): Promise<SourceFile[]> {
   const files: SourceFile[] = [];
   let totalBytes = 0;
   try {
     for await (const { path, bytes } of yamlFiles(dir, '', new Set())) {
+      if (!isWanted(path)) continue;
       totalBytes += bytes;
       if (files.length === maxContractFiles || totalBytes > maxContractBytes) {
         const bounds = `${counted(maxContractFiles, 'file')} and ${counted(maxContractBytes, 'byte')}`;
@@ -44,11 +56,6 @@ export async function readContractFiles(dir: string): Promise<SourceFile[]> {
     const { path = dir, code = '' } = error as NodeJS.ErrnoException;
     throw refusal('contract_unreadable', `Cannot read ${path}: ${causes[code] ?? error.message}.`);
   }
-  if (files.length === 0)
-    throw refusal(
-      'empty_contract',
-      `${dir} holds no contract: it has no *.yaml or *.yml file besides tests.`,
-    );
   return files;
 }
 
@@ -67,7 +74,7 @@ async function* yamlFiles(
     const path = prefix + name;
     const stats = await stat(join(root, path));
     if (stats.isDirectory()) yield* yamlFiles(root, `${path}/`, seen);
-    else if (stats.isFile() && /\.ya?ml$/i.test(name) && !isTestFile(name)) yield { path, bytes: stats.size };
+    else if (stats.isFile() && /\.ya?ml$/i.test(name)) yield { path, bytes: stats.size };
   }
 }
 

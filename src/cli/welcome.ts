@@ -30,6 +30,6 @@ export function welcome(
   ].join('\n');
 }
 
-function shellWord(text: string): string {
+export function shellWord(text: string): string {
   return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

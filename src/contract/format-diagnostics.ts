@@ -12,7 +12,10 @@ type Paint = (style: keyof typeof styles, text: string) => string;
 export function formatDiagnostics(
   diagnostics: readonly Diagnostic[],
   files: readonly SourceFile[],
-  { color = false }: { readonly color?: boolean } = {},
+  {
+    color = false,
+    subject = 'The contract has',
+  }: { readonly color?: boolean; readonly subject?: string } = {},
 ): string {
   const paint: Paint = (style, text) => (color ? `\x1b[${styles[style]}m${text}\x1b[0m` : text);
   const lines = new Map(files.map(({ path, text }) => [path, cleanText(text).split('\n')]));
@@ -32,9 +35,7 @@ export function formatDiagnostics(
       `${gutter} ${paint('frame', '=')} ${paint('hint', 'hint')}: ${printable(hint)}`,
     ].join('\n');
   });
-  return [...blocks, paint('strong', `The contract has ${counted(diagnostics.length, 'error')}.`)].join(
-    '\n\n',
-  );
+  return [...blocks, paint('strong', `${subject} ${counted(diagnostics.length, 'error')}.`)].join('\n\n');
 }
 
 function lastLine(excerpt: Excerpt): number {

@@ -1,8 +1,10 @@
 import type { Contract } from '../contract/contract.js';
 import { instantAt } from '../expression/instant.js';
+import { own } from '../expression/value.js';
 import type { Decision, StoredRecord } from './decision.js';
 import { decideRequest, type Request } from './request.js';
 import { nothingStored, recordKey, State, type Need } from './state.js';
+import { increaseOf, totalKey } from './totals.js';
 
 /** The pipeline with no database: for contract tests, and wherever real data must not be touched. */
 export class MemoryStore {
@@ -15,6 +17,21 @@ export class MemoryStore {
     public contract: Contract,
     public nowMs: number,
   ) {}
+
+  /** Stores records that no rule has seen. They count towards `draws_down` totals, and not towards limits. */
+  seed(records: readonly StoredRecord[]): void {
+    for (const record of records) {
+      const write = { ...record, operation: 'create' } as const;
+      this.#state.set('records', recordKey(write.entity, write.id), write).uncommitted.push(write);
+      for (const draw of this.contract.entities.get(write.entity)?.draws ?? []) {
+        const anchorId = own(write.data, draw.reference);
+        const increase = increaseOf(write, draw.field);
+        if (!increase || typeof anchorId !== 'string') continue;
+        const key = totalKey(draw, anchorId);
+        this.#state.set('totals', key, increase.plus(this.#state.get('totals', key) ?? 0).toFixed());
+      }
+    }
+  }
 
   /** `undefined` if the request was moot. */
   run(request: Request): Decision | undefined {

@@ -1,0 +1,41 @@
+actors:
+  assistant: { user: alice, roles: [agent] }
+  supervisor: { roles: [supervisor] }
+as: assistant
+
+given:
+  order:
+    o1: { customer: alice, total: 80, status: shipped }
+    o2: { customer: alice, total: 900, status: shipped }
+    o3: { customer: bob, total: 80, status: shipped }
+
+tests:
+  a refund goes to the customer, whoever is proposed:
+    steps:
+      - propose: refund.create
+        input: { order: o1, amount: 30, customer: mallory }
+        expect: allowed
+        rules: [customer.bind]
+        created:
+          refund: [{ customer: alice, amount: 30 }]
+
+  another customer's order is out of reach:
+    steps:
+      - { propose: refund.create, input: { order: o3, amount: 30 }, expect: denied, rules: [order.reference] }
+
+  refunds never add up to more than the order:
+    steps:
+      - { propose: refund.create, input: { order: o1, amount: 40 }, repeat: 2, expect: allowed }
+      - { propose: refund.create, input: { order: o1, amount: 0.01 }, expect: denied, rules: [draws_down] }
+
+  a large refund waits for a supervisor:
+    steps:
+      - { propose: refund.create, input: { order: o2, amount: 250 }, expect: pending, rules: [large_refund] }
+      - { approve: supervisor, expect: allowed, created: { refund: [{ amount: 250 }] } }
+
+  a day's refunds stop at 500:
+    steps:
+      - { propose: refund.create, input: { order: o2, amount: 100 }, repeat: 5, expect: allowed }
+      - { propose: refund.create, input: { order: o2, amount: 1 }, expect: denied, rules: [daily_refunds] }
+      - wait: 24h
+      - { propose: refund.create, input: { order: o2, amount: 1 }, expect: allowed }

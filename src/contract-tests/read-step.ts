@@ -1,0 +1,144 @@
+import { quoted } from '../contract/wording.js';
+import { readDurationMs } from '../contract/yaml/read-duration.js';
+import {
+  readEntries,
+  readKeys,
+  readOneOrMore,
+  readText,
+  reportMissing,
+  type Keys,
+} from '../contract/yaml/read.js';
+import type { Tree } from '../contract/yaml/tree.js';
+import type { Identity } from '../decision/actor.js';
+import type { Proposal } from '../decision/decision.js';
+import { closest } from '../expression/suggest.js';
+import { readExpected, readRules } from './read-expected.js';
+import { jsonOf, textOf } from './read-json.js';
+import type { Reading } from './reading.js';
+import type { Act, Deferred, Step } from './test-case.js';
+
+const maxRepeats = 10_000;
+const maxWaitMs = 3650 * 24 * 60 * 60 * 1000;
+
+const deciding = ['repeat', 'expect', 'rules', 'records', 'created'] as const;
+const keysByKind = {
+  propose: ['propose', 'as', 'id', 'input', 'unset', 'named', ...deciding],
+  approve: ['approve', 'proposal', ...deciding],
+  reject: ['reject', 'proposal', ...deciding],
+  wait: ['wait', 'rules', 'records'],
+} as const;
+const kinds = ['propose', 'approve', 'reject', 'wait'] as const;
+
+type StepKeys = Keys<(typeof keysByKind)[Act['kind']][number]>;
+
+export interface Cast {
+  readonly actors: ReadonlyMap<string, Identity>;
+  /** Who proposes, unless a step says. */
+  readonly proposer: Tree | undefined;
+}
+
+export function readStep(tree: Tree, cast: Cast, reading: Reading): Step | undefined {
+  const { report } = reading;
+  const kind = readKind(tree, reading);
+  if (!kind) return undefined;
+  const keys: StepKeys = readKeys(tree, keysByKind[kind], `a step with \`${kind}\``, report) ?? {};
+  const subject = keys[kind];
+  const at = subject?.at ?? tree.at;
+  if (kind !== 'wait' && !keys.expect) reportMissing(at, 'This step', 'expect', 'allowed', report);
+  const act = readAct(kind, keys, cast, reading);
+  const title = `${kind} ${subject?.kind === 'scalar' ? subject.text : ''}`;
+  const rest = { repeat: readRepeat(keys.repeat, reading), expected: readExpected(keys, reading) };
+  return act && { at, title, act, ...rest };
+}
+
+function readKind(tree: Tree, { report }: Reading): Act['kind'] | undefined {
+  const names = readEntries(tree, report)?.map(({ key }) => key.text);
+  if (!names) return undefined;
+  const kind =
+    kinds.find((each) => names.includes(each)) ??
+    kinds.find((each) => names.some((name) => name !== 'expect' && closest(name, kinds) === each));
+  if (!kind) {
+    const hint = 'Start it with `propose`, `approve`, `reject` or `wait`.';
+    report.add(tree.at, { code: 'missing_key', message: 'This step does nothing.', hint });
+  }
+  return kind;
+}
+
+function readRepeat(tree: Tree | undefined, reading: Reading): number {
+  const count = reading.scalar(tree, 'a number');
+  if (!count) return 1;
+  if (/^[1-9]\d*$/.test(count.text) && Number(count.text) <= maxRepeats) return Number(count.text);
+  const hint = `Use a whole number from 1 to ${maxRepeats}.`;
+  reading.report.add(count.at, {
+    code: 'invalid_number',
+    message: 'A step cannot be taken this often.',
+    hint,
+  });
+  return 1;
+}
+
+function readAct(
+  kind: Act['kind'],
+  keys: StepKeys,
+  { actors, proposer }: Cast,
+  reading: Reading,
+): Act | undefined {
+  const { report, names } = reading;
+  if (kind === 'wait') return { kind, ms: readDurationMs(keys.wait, maxWaitMs, report) ?? 0 };
+  const who = kind === 'propose' ? (keys.as ?? proposer) : keys[kind];
+  let identity = reading.find(who, actors, 'one of the `actors`');
+  if (kind !== 'propose') {
+    const earlier = new Map([...names].map((name) => [name, name]));
+    const proposal = reading.find(keys.proposal, earlier, 'the name of an earlier step');
+    return identity && { kind, identity, proposal };
+  }
+  if (!who && actors.size === 1) [identity] = actors.values();
+  else if (!who && keys.propose) {
+    const [key, example] =
+      actors.size === 0 ? ['actors', '{ alice: { roles: [agent] } }'] : ['as', [...actors.keys()][0]];
+    reportMissing(keys.propose.at, 'A test that proposes', key, example ?? '', report);
+  }
+  const proposal = readProposal(keys, reading);
+  const named = readName(keys.named, reading);
+  return identity && proposal && { kind, identity, proposal, named };
+}
+
+function readName(tree: Tree | undefined, { report, names }: Reading): string | undefined {
+  const name = readText(tree, report);
+  if (!name) return undefined;
+  if (names.has(name.text) || !/^[a-z_]\w*$/i.test(name.text)) {
+    const hint = 'Use a name that no earlier step has, made of letters, digits and `_`.';
+    report.add(name.at, {
+      code: 'invalid_name',
+      message: `${quoted(name.text)} cannot name this step.`,
+      hint,
+    });
+  }
+  names.add(name.text);
+  return name.text;
+}
+
+function readProposal(keys: StepKeys, reading: Reading): Deferred<Proposal> | undefined {
+  const action = reading.find(keys.propose, reading.contract.actions, 'an action of the contract');
+  if (!action) return undefined;
+  const { fields } = action.kind === 'named' ? action.input : action.entity;
+  const id = reading.scalar(keys.id, 'an id');
+  const input = readEntries(keys.input, reading.report) ?? [];
+  const unset = readOneOrMore(keys.unset, reading.report) ?? [];
+  // A misspelt field is denied, so a test that expects a denial would pass for the wrong reason.
+  if (!readRules(keys.rules, reading)?.some((rule) => rule.endsWith('unknown_field'))) {
+    for (const name of [...input.map(({ key }) => key), ...unset])
+      reading.find(name, fields, `an input of ${quoted(action.name)}`);
+  }
+  const proposal: Deferred<Proposal> = (idOf) => ({
+    action: action.name,
+    id: id && textOf(id, idOf),
+    input: Object.fromEntries(
+      input.map(({ key, value }) => [key.text, jsonOf(value, fields.get(key.text)?.shape, idOf)]),
+    ),
+    unset: unset.map(({ text }) => text),
+    dryRun: false,
+  });
+  proposal(reading.idOf);
+  return proposal;
+}

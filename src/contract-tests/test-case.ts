@@ -1,0 +1,60 @@
+import type { Entity } from '../contract/contract.js';
+import type { Location } from '../contract/diagnostic.js';
+import type { Identity } from '../decision/actor.js';
+import type { Outcome, Proposal, StoredRecord } from '../decision/decision.js';
+import type { Value } from '../expression/value.js';
+
+export interface TestCase {
+  readonly file: string;
+  readonly name: string;
+  readonly nowMs: number;
+  readonly given: readonly StoredRecord[];
+  readonly steps: readonly Step[];
+}
+
+/** The id that `$name` stands for. */
+export type IdOf = (name: string, at: Location) => string;
+
+/** It may use the ids of records that earlier steps create, so it is known only as the test runs. */
+export type Deferred<T> = (idOf: IdOf) => T;
+
+export interface Step {
+  readonly at: Location;
+  /** As in `propose payment.create`. */
+  readonly title: string;
+  readonly act: Act;
+  readonly repeat: number;
+  readonly expected: Expected;
+}
+
+export type Act =
+  | {
+      readonly kind: 'propose';
+      readonly identity: Identity;
+      readonly proposal: Deferred<Proposal>;
+      readonly named?: string;
+    }
+  /** Without `proposal`, it reviews the latest that is pending. */
+  | { readonly kind: 'approve' | 'reject'; readonly identity: Identity; readonly proposal?: string }
+  | { readonly kind: 'wait'; readonly ms: number };
+
+export interface Expected {
+  readonly outcome?: Outcome;
+  readonly rules?: readonly string[];
+  readonly records: readonly ExpectedRecord[];
+  readonly created: readonly ExpectedCreations[];
+}
+
+/** `undefined` is an absent field. */
+export type FieldValues = ReadonlyMap<string, Value | undefined>;
+
+export interface ExpectedRecord {
+  readonly entity: Entity;
+  readonly id: Deferred<string>;
+  readonly fields: Deferred<FieldValues> | 'absent';
+}
+
+export interface ExpectedCreations {
+  readonly entity: Entity;
+  readonly records: readonly Deferred<FieldValues>[];
+}
