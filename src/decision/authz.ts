@@ -73,9 +73,9 @@ export function authorizeFields(
   grants: readonly RoleGrant[],
 ): readonly RoleGrant[] {
   if (grants.every((grant) => !grant.fields)) return grants;
-  const { draft, entity, blind } = candidate;
+  const { draft, entity } = candidate;
   const touched = [...entity.fields.values()]
-    .filter(({ name, bind }) => !bind && (blind || candidate.changed(name)))
+    .filter((field) => !field.bind && (candidate.isBlindTo(field) || candidate.changed(field.name)))
     .map(({ name }) => name)
     .filter((name) => proposed(proposal, name) !== undefined || proposal.unset.includes(name));
   const outside = grants.map(({ fields }) => (fields ? touched.filter((name) => !fields.has(name)) : []));

@@ -90,9 +90,10 @@ function derive(candidate: Candidate, field: Field): void {
   }
 }
 
-function reportOverride(candidate: Candidate, { name, shape }: Field, proposal: Proposal): void {
+function reportOverride(candidate: Candidate, field: Field, proposal: Proposal): void {
+  const { name, shape } = field;
   const json = proposed(proposal, name);
-  const bound = candidate.blind ? undefined : candidate.get(name);
+  const bound = candidate.isBlindTo(field) ? undefined : candidate.get(name);
   const agrees =
     json === undefined
       ? !proposal.unset.includes(name)
@@ -110,7 +111,7 @@ function reportOverride(candidate: Candidate, { name, shape }: Field, proposal: 
 
 function keepImmutable(candidate: Candidate, field: Field, proposal: Proposal): void {
   const { name } = field;
-  const guessed = candidate.blind && !field.bind && proposed(proposal, name) !== undefined;
+  const guessed = candidate.isBlindTo(field) && !field.bind && proposed(proposal, name) !== undefined;
   if (candidate.previous(name) === undefined || !(guessed || candidate.changed(name))) return;
   if (!field.immutableAfterSet && !candidate.entity.draws.some((draw) => draw.reference === name)) return;
   if (candidate.unusable.has(name) && !proposal.unset.includes(name)) return;

@@ -13,8 +13,8 @@ export class Candidate {
   readonly data: Record<string, Value>;
   /** Fields that are missing, ill-typed or unresolved. Each has a denial, or depends on one that has. */
   readonly unusable = new Set<string>();
-  /** The actor may not read the stored record, so resending one of its values must not confirm a guess. */
-  readonly blind: boolean;
+  /** The actor may not read the stored record. */
+  readonly isUnreadable: boolean;
 
   constructor(
     readonly draft: Draft,
@@ -25,7 +25,12 @@ export class Candidate {
     readonly cause?: { readonly action: NamedAction; readonly effect: ActionEffect },
   ) {
     this.data = { ...old?.data };
-    this.blind = old !== undefined && !cause && !mayRead(draft.actor, old, draft.now);
+    this.isUnreadable = old !== undefined && !cause && !mayRead(draft.actor, old, draft.now);
+  }
+
+  /** The actor may not read this field, so sending its value must not confirm a guess. */
+  isBlindTo({ sensitive }: Field): boolean {
+    return this.isUnreadable || (sensitive === true && this.draft.actor.kind === 'agent');
   }
 
   get(name: string): Value | undefined {

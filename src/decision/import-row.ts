@@ -126,7 +126,7 @@ class Rehearsal extends State {
     const { entity } = this;
     const consultedBefore = new Set(this.consulted);
     const candidate = new Candidate(draft, entity, row.id, draft.record(entity.name, row.id) ?? undefined);
-    if (candidate.blind) return [];
+    if (candidate.isUnreadable) return [];
     const proposal: Proposal = { ...row, action: '', dryRun: true };
     takeInput(candidate, proposal);
     const given = { ...candidate.data };

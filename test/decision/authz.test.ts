@@ -101,3 +101,21 @@ test('only a non-agent chooses an id, and never one that is taken or malformed',
     expect(alice('ticket.create', ticket, { id }).found).toEqual(['shape type id']);
   }
 });
+
+test.each([
+  ['outside its fields', '[label]', '{}'],
+  ['that is immutable', '[pin]', '{ immutable_after_set: true }'],
+  ['that is bound', '[label]', `{ bind: "'1234'" }`],
+])('an agent cannot confirm a guess at a sensitive field %s', (_, fields, binding) => {
+  const cards = sandbox(`
+roles:
+  bank: { kind: service, grants: { card.create: true } }
+  bot: { kind: agent, grants: { card.read: true, card.update: { fields: ${fields} } } }
+entities:
+  card: { fields: { label: { type: string }, pin: { type: string, sensitive: true, param_binding: ${binding} } } }
+`);
+  cards.as('root', 'bank')('card.create', { label: 'main', pin: '1234' }, { id: 'c' });
+  const guess = (pin) => cards.as('alice', 'bot')('card.update', { pin }, { id: 'c' }).found;
+  expect(guess('1234')).toEqual(guess('9999'));
+  expect(guess('1234')).toHaveLength(1);
+});
