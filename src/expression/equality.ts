@@ -1,5 +1,5 @@
 import { canonicalDecimal, isPlainDecimal } from './decimal.js';
-import { compareNumbers, compareText } from './ordering.js';
+import { compareNumbers } from './ordering.js';
 import { elementOf, isNumeric, type Type } from './type.js';
 import { isList, isValues, own, type Value } from './value.js';
 
@@ -34,7 +34,7 @@ export function fingerprint(type: Type, value: Value | undefined): string {
     type.kind === 'object'
       ? [...type.members].map(([name, member]) => fingerprint(member.type, own(value, name)))
       : Object.keys(value)
-          .sort(compareText)
+          .sort()
           .map((key) => `${JSON.stringify(key)}:${fingerprint(elementOf(type), value[key])}`);
   return `{${parts.join()}}`;
 }

@@ -12,3 +12,5 @@
   problems: [[forgeable_key, "key(urgent ? joined.trim() : 'a', name)", 'key(']]
 - source: 'key(name, amount)'
   problems: [[type_mismatch, 'key(name, amount)', integers]]
+- source: "records.quote[records.quote['q1'].customer.email + ':1']"
+  problems: [[forgeable_key, "records.quote['q1'].customer.email + ':1'", 'key(']]
