@@ -76,6 +76,33 @@ describe('the compiled contract', () => {
     expect(budget.fields.get('starts').agentWritable).toBe('Agents plan ahead.');
   });
 
+  test('writes named types out, with the bounds of each use', () => {
+    const { items } = contract.entities.get('parcel').fields.get('lines').shape;
+    expect(items.fields.get('cost')).toEqual({
+      name: 'cost',
+      description: 'In euros.',
+      optional: false,
+      shape: { type: 'currency', currency: 'EUR', min: '0', max: '90', precision: 2 },
+    });
+    expect(contract.actions.get('ship').input.fields.get('rows').shape.maxLength).toBe(100);
+  });
+
+  test('links nested references, and the draws of an input but not its references', () => {
+    const wallet = contract.entities.get('wallet');
+    expect(wallet.referredBy).toEqual([{ entity: 'parcel', field: 'lines' }]);
+    expect(wallet.drawnBy).toMatchObject([{ entity: 'ship', field: 'fee' }]);
+    expect(names(contract.entities.get('parcel').indexedFields)).toEqual(['lines']);
+  });
+
+  test('keeps effects in order, and leaves a field alone if its optional input is absent', () => {
+    const { effects } = contract.actions.get('ship');
+    expect(effects.map(({ operation }) => operation)).toEqual(['create', 'update', 'create', 'delete']);
+    expect([...effects[0].set].filter(([, { ifPresent }]) => ifPresent).map(([name]) => name)).toEqual([
+      'pin',
+    ]);
+    expect(effects[1].set.get('state').value.evaluate({})).toBe('lost in transit');
+  });
+
   test('ignores test files', () => {
     const files = [
       { path: 'a.yaml', text },
@@ -117,7 +144,16 @@ describe('the id', () => {
     ],
     ['[constructor.net, constructor.gross]', '[constructor.gross, constructor.net]'],
     ['message: Wait', 'approvers: user\n    expires: 1d\n    message: Wait'],
-    ['Wait a day.', 'Wait a day.\n---'],
+    ['window: 1h }\n  tolls', 'window: 60m }\n  tolls'],
+    ['items: string', 'items: { type: string, max_length: 10000 }'],
+    [
+      '{ funds: euros }',
+      '{ funds: { type: currency, currency: EUR, min: 0, max: 500, description: In euros. } }',
+    ],
+    ['types:\n', 'types:\n  unused: date\n'],
+    ['[s, m]', '[m, s]'],
+    ['to: [sent, lost in transit]', 'to: [lost in transit, sent]'],
+    ['lines: rows, pin: pin, state: packed', `state: "'packed'", pin: pin, lines: rows`],
   ])('stays when %j becomes %j', (from, to) => {
     expect(idAfter(from, to)).toBe(contract.id);
   });
@@ -125,6 +161,16 @@ describe('the id', () => {
   test('stays when the contract is split into files', () => {
     const [head, tail] = text.split(/(?=^entities:)/m);
     expect(compile(tail, '', head).contract.id).toBe(contract.id);
+  });
+
+  test('stays when a closing rule is added', () => {
+    expect(compile(`${text}---`).contract.id).toBe(contract.id);
+  });
+
+  test('changes with the order of effects', () => {
+    const last = '      - { delete: box, when: fee == 0 }\n';
+    const moved = text.replace(last, '').replace('      - { update: box', `${last}$&`);
+    expect(compile(moved).contract.id).not.toBe(contract.id);
   });
 
   test("changes with a role's kind", () => {
@@ -160,6 +206,29 @@ describe('the id', () => {
     ['Agents open', 'Agents close'],
     ['Agents plan', 'Agents look'],
     ['Where it goes.', 'Where it comes from.'],
+    ['EUR', 'USD'],
+    ['max: 90', 'max: 91'],
+    ['[s, m]', '[s, l]'],
+    ['Who pays.', 'Who is paid.'],
+    ['items: string', 'items: date'],
+    ['max_length: 20', 'max_length: 21'],
+    ['sensitive: true }\n      rows', 'sensitive: false }\n      rows'],
+    ['initial: packed', 'initial: [packed, sent]'],
+    ['from: sent', 'from: lost in transit'],
+    ['size(lines) < 5', 'size(lines) < 6'],
+    ['roles: __proto__, ', ''],
+    ['expires: 2h', 'expires: 3h'],
+    ['has(actor.level)', 'true'],
+    ['Sends a parcel.', 'Posts a parcel.'],
+    ['{ draws_down: payer.funds }', '{}'],
+    ['total > 100', 'total > 101'],
+    ["'!dear'", 'dear'],
+    ['pin: pin, ', ''],
+    ['when: approved', 'when: dear'],
+    ['unset: [labels]', 'unset: [pin]'],
+    ['for_each: rows', 'for_each: rows + rows'],
+    ['key(box, row.wallet)', 'key(row.wallet, box)'],
+    ['[ship, parcel.delete]', '[parcel.delete]'],
   ])('changes when %j becomes %j', (from, to) => {
     expect(idAfter(from, to)).not.toBe(contract.id);
   });
@@ -180,6 +249,39 @@ describe('bounds', () => {
 
   test.each([40, 20_000])('%i levels of nesting', (levels) => {
     expect(codesOf(`roles: ${'['.repeat(levels)}${']'.repeat(levels)}`)).toContain('too_deep');
+  });
+
+  const chain = (length, link) =>
+    [
+      'types:',
+      ...Array.from({ length }, (_, n) => `  t${n}: ${link(`t${n + 1}`)}`),
+      `  t${length}: string`,
+    ].join('\n');
+  const codesOfTypes = (types, fields = 'a: t0') =>
+    codesOf(types, `entities: { item: { fields: { ${fields} } } }`);
+  const fan = (next) => `{ type: object, fields: { ${[...'abcde'].map((name) => `${name}: ${next}`)} } }`;
+
+  test('named types that multiply', () => {
+    expect(codesOfTypes(chain(7, fan))).toEqual(['type_too_large']);
+    const fields = Array.from({ length: 100 }, (_, n) => `f${n}: t0`).join();
+    expect(codesOfTypes(chain(4, fan), fields)).toEqual(['type_too_large']);
+  });
+
+  test('named types that nest', () => {
+    const lists = (levels) => chain(levels, (next) => `{ type: list, items: ${next} }`);
+    expect(compile(lists(8), 'roles: { a: { kind: human } }').diagnostics).toBeUndefined();
+    expect(codesOfTypes(lists(9))).toEqual(['type_too_large']);
+    expect(codesOfTypes(lists(499))).toContain('type_too_large');
+    expect(codesOfTypes(chain(5000, (next) => next))).toEqual(['too_many_types']);
+  });
+
+  test('lets, effects and moves', () => {
+    const many = (count, item) => Array.from({ length: count }, (_, n) => item(n)).join();
+    const moves = many(201, () => '{ from: a, to: b }');
+    expect(
+      codesOf(`entities: { item: { fields: { s: { type: enum, values: [a, b], transitions: { moves: [${moves}] } } } } }
+actions: { act: { let: { ${many(101, (n) => `v${n}: 1`)} }, effects: [${many(101, () => '{ create: item, set: { s: a } }')}] } }`),
+    ).toEqual(['too_many_moves', 'too_many_lets', 'too_many_effects']);
   });
 
   test('size and file count', () => {

@@ -9,7 +9,19 @@ const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(
 );
 const indented = (text) => text.replace(/^(?=.)/gm, '      ');
 
-function filesOf({ files, fields, grants }) {
+const withAction = (action) => `actions:
+  act:
+    input: { order: { type: reference, entity: order }, memo: { type: string, optional: true } }
+${action.replace(/^(?=.)/gm, '    ')}
+entities:
+  order:
+    fields:
+      owner: { type: string, param_binding: { bind: actor.id } }
+      status: { type: enum, values: [open, closed] }
+      note: { type: string, optional: true }`;
+
+function filesOf({ files, fields, grants, action }) {
+  if (action) return [{ path: 'a.yaml', text: withAction(action) }];
   const texts = files ?? {
     'a.yaml': fields
       ? `entities:\n  item:\n    fields:\n${indented(fields)}`

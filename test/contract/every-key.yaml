@@ -4,6 +4,15 @@ actor:
     level: { type: integer, optional: true, min: 0 }
     regions: { type: enum, values: [no, se], many: true }
 
+types:
+  euros: { type: currency, currency: EUR, min: 0, max: 500, description: In euros. }
+  line:
+    type: object
+    fields:
+      cost: { type: euros, max: 90 }
+      size: { type: enum, values: [s, m], optional: true }
+      wallet: { type: reference, entity: wallet, description: Who pays. }
+
 roles:
   'Shop: Buying-Agent':
     kind: agent
@@ -14,6 +23,8 @@ roles:
       constructor.create: { fields: [price, count, region] }
       constructor.update: { when: record.buyer == actor.id, fields: [count] }
       constructor.delete: { when: true }
+      ship: has(actor.level)
+      wallet.read: record.id == actor.id
   __proto__:
     kind: human
     grants: { audit.read: true, contract.publish: true, agents.freeze: true, conversation.open: true }
@@ -48,6 +59,44 @@ entities:
           approvers: [user, __proto__],
           expires: 90m,
         }
+  parcel:
+    fields:
+      labels: { type: map, items: string, optional: true }
+      lines: { type: list, items: line, min_length: 1, max_length: 20, agent_writable: Agents pack. }
+      pin: { type: string, optional: true, sensitive: true }
+      state:
+        type: enum
+        values: [packed, sent, lost in transit]
+        transitions:
+          initial: packed
+          moves:
+            - { from: packed, to: [sent, lost in transit], when: size(lines) < 5 }
+            - { from: sent, to: packed, roles: __proto__, approvers: user, expires: 2h }
+  wallet:
+    fields: { funds: euros }
+
+actions:
+  ship:
+    description: Sends a parcel.
+    input:
+      fee: { type: euros, param_binding: { draws_down: payer.funds } }
+      payer: { type: reference, entity: wallet, param_binding: { bind: actor.id } }
+      pin: { type: string, optional: true, sensitive: true }
+      rows: { type: list, items: line }
+    let:
+      dear: total > 100
+      total: sum(rows.map(r, r.cost)) + fee
+    checks:
+      modest: { assert: '!dear', effect: confirm }
+    effects:
+      - { create: parcel, named: box, set: { lines: rows, pin: pin, state: packed } }
+      - { update: box, when: approved, set: { state: lost in transit }, unset: [labels] }
+      - create: parcel
+        for_each: rows
+        as: row
+        id: key(box, row.wallet)
+        set: { lines: '[row]', state: "'packed'" }
+      - { delete: box, when: fee == 0 }
 
 limits:
   deletions: { count: constructor.delete, per: actor.id, max: 20, window: 1h, effect: freeze }
@@ -59,3 +108,5 @@ limits:
     roles: ['Shop: Buying-Agent']
     effect: confirm
     message: Wait a day.
+  tally: { count: [ship, parcel.delete], per: actor.id, max: 9, window: 1h }
+  tolls: { sum: ship.fee, per: input.payer, max: 80, window: 1h }

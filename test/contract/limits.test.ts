@@ -43,7 +43,7 @@ const refusedBySchemaToo = [
   [{ limits: limit('per: actor.id') }, 'missing_key', 'a', '`sum:'],
   [counting('sum: order.total'), 'invalid_limit', 'a', 'two limits'],
   [{ limits: limit('count: []') }, 'invalid_value', '[]', 'at least one'],
-  [{ limits: limit('count: order') }, 'invalid_limit', 'order', 'payment.delete'],
+  [{ limits: limit('sum: order') }, 'invalid_limit', 'order', 'payment.amount'],
   [{ limits: limit('count: order.read') }, 'invalid_value', 'read', '`delete`'],
   [{ limits: limit('count: [order.create, order.create]') }, 'duplicate', 'order.create', 'Remove'],
   [{ limits: limit('count: order.create', 'frozen') }, 'reserved_name', 'frozen', 'another name'],

@@ -1,6 +1,5 @@
-import type { Environment, Expression } from '../../expression/expression.js';
-import { forgeableKeyProblem } from '../../expression/forgeable-key.js';
-import { booleanType, describeType, type Type } from '../../expression/type.js';
+import type { Environment } from '../../expression/expression.js';
+import { booleanType, type Type } from '../../expression/type.js';
 import { maxEffects } from '../bounds.js';
 import { approvedVariable, type ActionEffect, type Operation } from '../contract.js';
 import { operations } from '../operations.js';
@@ -10,9 +9,10 @@ import { readItems, readKeys, readText, type Keys } from '../yaml/read.js';
 import type { Tree } from '../yaml/tree.js';
 import { checkVariableName, withVariable, type DefinedNames } from './action-variables.js';
 import { readAssignments } from './assignments.js';
+import { readLoop } from './effect-loop.js';
+import { readEntityName, readId, readRecord } from './effect-target.js';
 import type { EntityOutline } from './entity-outline.js';
-import { condition, readExpression, reportProblems } from './expression.js';
-import { reportUnknownEntity } from './shape.js';
+import { condition, readExpression } from './expression.js';
 
 const effectKeys = [
   'create',
@@ -29,7 +29,6 @@ const effectKeys = [
 type EffectKeys = Keys<(typeof effectKeys)[number]>;
 
 const operationsOf = { id: ['create'], named: ['create'], set: ['create', 'update'], unset: ['update'] };
-const defaultItemName = 'item';
 
 export interface EffectScope {
   readonly entities: ReadonlyMap<string, EntityOutline>;
@@ -74,7 +73,7 @@ function readEffect(
   const subject = operation && keys[operation];
   if (!subject) return undefined;
 
-  const loop = readLoop(keys, scope, report);
+  const loop = readLoop(keys, scope.environment, scope.defined, report);
   if (!loop) return undefined;
   const when = readExpression(keys.when, loop.environment, condition, report);
   if (keys.when && !when) return undefined;
@@ -128,96 +127,6 @@ function readOperation({ at }: Tree, keys: EffectKeys, report: Report): Operatio
     });
   }
   return operation;
-}
-
-function readLoop(
-  keys: EffectKeys,
-  { environment, defined }: EffectScope,
-  report: Report,
-): (Pick<ActionEffect, 'forEach'> & { environment: Environment }) | undefined {
-  if (!keys.for_each) {
-    if (!keys.as) return { environment };
-    report.add(keys.as.at, {
-      code: 'misplaced_key',
-      message: '`as` names the item of a `for_each`, and this effect has none.',
-      hint: 'Add `for_each`. To name a record that is created, write `named`.',
-    });
-    return undefined;
-  }
-  const list = readExpression(keys.for_each, environment, undefined, report);
-  if (!list) return undefined;
-  const { type } = list.node;
-  if (type.kind !== 'list') {
-    report.add(keys.for_each.at, {
-      code: 'wrong_type',
-      message: `\`for_each\` takes a list, but this is of type ${describeType(type)}.`,
-      hint: type.kind === 'map' ? 'List its keys with `.map(k, k)`.' : 'Remove `for_each` to write once.',
-    });
-    return undefined;
-  }
-  const first = keys.as ? undefined : defined.get(defaultItemName);
-  if (first) {
-    report.add(keys.for_each.at, {
-      code: 'duplicate',
-      message: `The item of a \`for_each\` is named \`${defaultItemName}\`, and this action already has that name.`,
-      hint: 'Give it another name, as in `as: row`.',
-      first,
-    });
-    return undefined;
-  }
-  const name = readText(keys.as, report);
-  if (keys.as && !(name && checkVariableName(name, defined, report))) return undefined;
-  const as = name?.text ?? defaultItemName;
-  return {
-    forEach: { list, as },
-    environment: withVariable(environment, as, { type: type.element, optional: false }),
-  };
-}
-
-function readEntityName(
-  tree: Tree,
-  entities: EffectScope['entities'],
-  report: Report,
-): EntityOutline | undefined {
-  const name = readText(tree, report);
-  const entity = name && entities.get(name.text);
-  if (name && !entity) reportUnknownEntity(name.text, name.at, entities.keys(), report);
-  return entity;
-}
-
-function readRecord(
-  tree: Tree,
-  operation: Operation,
-  environment: Environment,
-  report: Report,
-): Expression | undefined {
-  const name = tree.kind === 'scalar' ? tree.text : '';
-  const isEntity =
-    environment.entities.has(name) && !environment.variables.has(name) && !report.mayBeDefined(name);
-  const record = isEntity ? undefined : readExpression(tree, environment, undefined, report);
-  if (!isEntity && (!record || record.node.type.kind === 'record')) return record;
-  report.add(tree.at, {
-    code: 'wrong_type',
-    message: `\`${operation}\` takes one record, but this is ${record ? `of type ${describeType(record.node.type)}` : 'an entity'}.`,
-    hint: `Name an input of the type \`reference\`, or look the record up with \`records.${isEntity ? name : '<entity>'}[<id>]\`.`,
-  });
-  return undefined;
-}
-
-function readId(tree: Tree | undefined, environment: Environment, report: Report): Expression | undefined {
-  const id = readExpression(tree, environment, undefined, report);
-  if (!id || tree?.kind !== 'scalar') return undefined;
-  const { type } = id.node;
-  if (type.kind !== 'string' && type.kind !== 'record') {
-    report.add(tree.at, {
-      code: 'wrong_type',
-      message: `An id is text, but this is of type ${describeType(type)}.`,
-      hint: 'Build it with `key(…)`, or leave `id` out to get a new one.',
-    });
-  }
-  const problem = forgeableKeyProblem(id.node);
-  if (problem) reportProblems([problem], tree, report);
-  return id;
 }
 
 function readNamed(keys: EffectKeys, defined: DefinedNames, report: Report): string | undefined {

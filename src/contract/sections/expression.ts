@@ -1,6 +1,7 @@
 import { compileExpression } from '../../expression/compile.js';
 import type { Environment, Expression, ExpressionProblem } from '../../expression/expression.js';
 import { maxSourceCharacters } from '../../expression/limits.js';
+import { closest } from '../../expression/suggest.js';
 import type { Type } from '../../expression/type.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
@@ -81,7 +82,9 @@ function withQuotingHint(
   expected: Type | undefined,
 ): ExpressionProblem {
   if (expected?.kind !== 'string' || !isUnknownName(problem) || !/^\w+$/.test(text)) return problem;
-  if (style === 'plain' && !expected.values?.includes(text)) return problem;
+  const meant = closest(text, expected.values ?? []);
+  if (meant && meant !== text) return { ...problem, hint: `Did you mean the value ${quoted(meant)}?` };
+  if (style === 'plain' && !meant) return problem;
   return {
     ...problem,
     hint: `For fixed text, quote it once for YAML and once for CEL: ${quoted(`"'${text}'"`)}.`,

@@ -14,12 +14,7 @@
   fields: |
     a: { type: curency }
     b: { type: integer, param_binding: { assert: value < a && (!has(old) || old.a > 1) } }
-  schema: refuses
   errors: [[invalid_value, 'a.yaml:4:18', curency, 'Did you mean `currency`?']]
-- name: a type in place of a definition
-  fields: 'a: date'
-  schema: refuses
-  errors: [[wrong_type, 'a.yaml:4:10', date, '`{ type: date }`']]
 - name: a name in camel case
   fields: 'dueDate: { type: date }'
   schema: refuses
