@@ -120,7 +120,7 @@ describe('an anchor is what is read by', () => {
 
   test.each([
     [
-      'an unused let',
+      'a let that only an effect reads',
       {
         pay: paying('amount < 5', {
           let: { most: 'quote.cap' },
@@ -170,6 +170,7 @@ describe('an effect writes an anchor', () => {
       { edit: { ...amounts, ...setting({ cap: 'size(ns.map(x, plan.credit))' }) } },
       sets('quote.cap', 'ns'),
     ],
+    ['as a replacement', { edit: setting({ cap: 'sum(plan.tiers.replaceAt([0], [n]))' }) }, setsCap],
     ['by a condition', { edit: setting({ cap: 'n > 0 ? 1000 : 1' }) }, setsCap],
     ['by a place in a written list', { edit: setting({ cap: '[1, 1000][n]' }) }, setsCap],
     [
@@ -246,6 +247,7 @@ describe('an effect writes an anchor', () => {
     ['a bound input', { input: { m: bound(number, 'plan.credit') }, ...setting({ cap: 'm' }) }],
     ['a place in a stored list', setting({ cap: 'plan.tiers[n]' })],
     ['matched places', setting({ cap: 'sum(positions(plan.codes, [s]).map(i, plan.tiers[i]))' })],
+    ['replaced places', setting({ cap: 'sum(plan.tiers.replaceAt([n], [0]))' })],
     ['a filtered stored list', setting({ cap: 'sum(plan.tiers.filter(t, t < n))' })],
     [
       'the picks among free input',
@@ -393,11 +395,23 @@ test.each([
   expect(errorsOf({ edit, limits })).toEqual(compiles ? [] : ['unlimited_delete']);
 });
 
-describe('the banking contract', () => {
-  const folder = new URL('../../contracts/banking/', import.meta.url);
-  const original = readdirSync(folder)
+function filesOf(example) {
+  const folder = new URL(`../../contracts/${example}/`, import.meta.url);
+  return readdirSync(folder)
     .filter((path) => path.endsWith('.yaml'))
     .map((path) => ({ path, text: readFileSync(new URL(path, folder), 'utf8') }));
+}
+
+test('the retail contract needs no agent_writable', () => {
+  const files = filesOf('retail').map((file) => ({
+    ...file,
+    text: file.text.replace(/^ +agent_writable: .*\n/gm, ''),
+  }));
+  expect(compileContract(files).diagnostics).toBeUndefined();
+});
+
+describe('the banking contract', () => {
+  const original = filesOf('banking');
   const edited = (from, replacement) =>
     original.map((file) => ({ ...file, text: file.text.replace(from, replacement) }));
   const granting = (grant) => edited(/^( +)send_money: true$/m, `$&\n$1${grant}`);

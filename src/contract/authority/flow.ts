@@ -25,6 +25,8 @@ export interface Frame {
 type NodeOf<Kind> = Extract<Node, { kind: Kind }>;
 
 const constant: Flow = { sources: [] };
+/** Functions whose second argument only picks places in their first. */
+const takesPlaces = new Set(['positions', 'replaceAt']);
 
 /** Follows an expression back to inputs and stored data. Where it cannot tell, everything named counts. */
 export function flowOf(node: Node, frame: Frame): Flow {
@@ -111,16 +113,14 @@ function called({ name, args, type }: NodeOf<'call'>, frame: Frame): Flow {
     }
   }
   const flows = args.map((arg) => flowOf(arg, frame));
-  const [first = constant, second = constant] = flows;
+  const [first = constant] = flows;
   const all = flows.flatMap(({ sources }) => sources);
   if (name === '!') return { sources: negated(all) };
   if (name === '&&' || name === '||') return { sources: all };
-  const sources =
-    name === '?:'
-      ? [...eitherWay(first.sources), ...all]
-      : name === 'positions'
-        ? [...eitherWay(first.sources), ...placeIn(first, second)]
-        : eitherWay(all);
+  const sources = flows.flatMap((flow, index) => {
+    if (name === '?:' && index > 0) return flow.sources;
+    return index === 1 && takesPlaces.has(name) ? placeIn(first, flow) : eitherWay(flow.sources);
+  });
   return { sources: [...sources, ...idsIn(args, type)], stored: flows.some(({ stored }) => stored) };
 }
 
