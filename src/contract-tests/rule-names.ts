@@ -17,19 +17,22 @@ export function isCalled({ owner, field, rule }: Fired, name: string): boolean {
 }
 
 /** The full name of every rule that the contract's author wrote, besides types and grants. */
-export function rulesOf({ entities, actions, limits }: Contract): string[] {
+export function rulesOf({ entities, actions, limits, roles }: Contract): string[] {
+  // A bind fires when it drops a proposed value, and an effect cannot offer one.
+  const isProposed = ({ name }: Entity): boolean =>
+    [...roles.values()].some(({ grants }) => grants.has(`${name}.create`) || grants.has(`${name}.update`));
   const named = [...actions.values()].filter((action) => action.kind === 'named');
   return [
-    ...[...entities.values()].flatMap(rulesOfEntity),
-    ...named.flatMap(({ input, checks }) => rulesOfEntity({ ...input, checks })),
+    ...[...entities.values()].flatMap((entity) => rulesOfEntity(entity, isProposed(entity))),
+    ...named.flatMap(({ input, checks }) => rulesOfEntity({ ...input, checks }, true)),
     ...limits.map(({ name }) => name),
   ];
 }
 
-function rulesOfEntity({ name: owner, fields, draws, checks }: Entity): string[] {
+function rulesOfEntity({ name: owner, fields, draws, checks }: Entity, isProposed: boolean): string[] {
   const ofFields = [...fields.values()].flatMap(({ name, bind, assert, immutableAfterSet, transitions }) => {
     const declared = {
-      bind,
+      bind: isProposed && bind,
       assert,
       immutable_after_set: immutableAfterSet,
       draws_down: draws.some(({ field }) => field === name),
