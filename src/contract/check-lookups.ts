@@ -10,11 +10,12 @@ export function checkLookups(contract: Contract, report: Report): void {
   for (const role of contract.roles.values()) {
     if (role.kind !== 'agent') continue;
     const reported = new Set<string>();
+    const seenWrites = new Set<string>();
     for (const [name, grant] of role.grants) {
       const action = contract.actions.get(name);
       const grantAt = report.places.get(grant);
       if (!action || !grantAt) continue;
-      for (const expression of expressionsRunBy(action, role, contract)) {
+      for (const expression of expressionsRunBy(action, role, contract, seenWrites)) {
         for (const { entity, span } of scopedLookupsIn(expression.node)) {
           if (role.grants.has(`${entity}.read`) || reported.has(entity)) continue;
           reported.add(entity);
@@ -30,19 +31,30 @@ export function checkLookups(contract: Contract, report: Report): void {
   }
 }
 
-function expressionsRunBy(action: Action, role: Role, { entities }: Contract): Set<Expression> {
-  if (action.kind === 'record') return new Set(rulesOf(action.entity, action.operation, role));
+/** The rules of a write that is in `seenWrites` are left out, so many effects on one entity stay cheap. */
+function expressionsRunBy(
+  action: Action,
+  role: Role,
+  { entities }: Contract,
+  seenWrites: Set<string>,
+): Expression[] {
+  const rulesOfWrite = (name: string, operation: Operation): Expression[] => {
+    const entity = entities.get(name);
+    if (!entity || seenWrites.has(`${name}.${operation}`)) return [];
+    seenWrites.add(`${name}.${operation}`);
+    return rulesOf(entity, operation, role);
+  };
+  if (action.kind === 'record') return rulesOfWrite(action.entity.name, action.operation);
   const ofEffects = action.effects.flatMap(({ forEach, when, target, set, entity, operation }) => {
-    const written = entities.get(entity);
     const values = [...set.values()].map(({ value }) => value);
-    return [forEach?.list, when, target, ...values, ...(written ? rulesOf(written, operation, role) : [])];
+    return [forEach?.list, when, target, ...values, ...rulesOfWrite(entity, operation)];
   });
-  return new Set([
+  return [
     ...rulesOf(action.input, 'create', role),
     ...action.lets.values(),
     ...action.checks.map(({ assert }) => assert),
     ...ofEffects.filter((expression) => expression !== undefined),
-  ]);
+  ];
 }
 
 function rulesOf({ fields, checks }: Entity, operation: Operation, role: Role): Expression[] {

@@ -24,13 +24,9 @@ export function readLets(
   const visit = ({ key, value }: Entry): void => {
     const name = key.text;
     path.push(name);
-    const nextNeeded = (): Entry | undefined =>
-      unknownNamesIn(value, environment).flatMap((unknown) => pending.get(unknown) ?? [])[0];
-    let needed = nextNeeded();
-    for (; needed && !path.includes(needed.key.text); needed = nextNeeded()) visit(needed);
-
-    if (needed) reportCycle([...path.slice(path.indexOf(needed.key.text)), needed.key.text], value, report);
-    const expression = needed ? undefined : readExpression(value, environment, undefined, report);
+    const loopsTo = visitNeeded(value);
+    if (loopsTo) reportCycle([...path.slice(path.indexOf(loopsTo)), loopsTo], value, report);
+    const expression = loopsTo ? undefined : readExpression(value, environment, undefined, report);
     if (expression) {
       lets.push([name, expression]);
       variables.set(name, { type: expression.node.type, optional: false });
@@ -39,6 +35,17 @@ export function readLets(
     }
     pending.delete(name);
     path.pop();
+  };
+
+  /** Returns the name that closes a cycle, if any. It looks again, since one unknown name can hide others. */
+  const visitNeeded = (value: Tree): string | undefined => {
+    const needed = unknownNamesIn(value, environment).filter((name) => pending.has(name));
+    for (const name of needed) {
+      if (path.includes(name)) return name;
+      const entry = pending.get(name);
+      if (entry) visit(entry);
+    }
+    return needed.length > 0 ? visitNeeded(value) : undefined;
   };
 
   for (const entry of pending.values()) visit(entry);
