@@ -63,3 +63,14 @@ it('refuses to pass with no test to run', async () => {
   await rm(join(dir, 'refunds.test.yaml'));
   await expect(test()).rejects.toThrow('has no *.test.yaml file');
 });
+
+it('runs the commands of docs/testing.md', async () => {
+  const page = await readFile(new URL('../../docs/testing.md', import.meta.url), 'utf8');
+  const commands = page.match(/(?<=^countersign test ).*/gm);
+  expect(commands).toHaveLength(2);
+  for (const command of commands) {
+    const words = command.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ''));
+    const args = words.map((word) => (word.endsWith('.xml') ? join(root, word) : word));
+    expect(await runCommand(testCommand(), ...args)).toContain('tests passed.');
+  }
+});
