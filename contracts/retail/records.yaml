@@ -21,10 +21,7 @@ entities:
       source: { type: enum, values: [credit_card, gift_card, paypal] }
       brand: { type: text, optional: true }
       last_four: { type: text, optional: true }
-      balance:
-        type: money
-        optional: true
-        agent_writable: It moves only by the amount of a row that is added to an order's payment history.
+      balance: { type: money, optional: true }
     checks:
       # So the actions can take `has(method.balance)` to mean a gift card.
       only_gift_cards_have_balance:
@@ -54,14 +51,8 @@ entities:
             - { from: [pending, pending (item modified)], to: processed, roles: [backoffice] }
             - { from: processed, to: delivered, roles: [backoffice] }
             - { from: delivered, to: [return requested, exchange requested] }
-      items:
-        type: list
-        items: line
-        agent_writable: An agent picks a variant of the same product; the price comes from the catalogue.
-      payment_history:
-        type: list
-        items: transaction
-        agent_writable: An agent picks among the customer's own methods; amounts come from prices and earlier rows.
+      items: { type: list, items: line }
+      payment_history: { type: list, items: transaction }
       fulfillments:
         type: list
         items:

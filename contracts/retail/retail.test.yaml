@@ -332,7 +332,7 @@ tests:
       - { as: shop, propose: order.update, id: open, input: { status: processed }, expect: allowed }
       - { propose: modify_pending_order_address, input: *redirect, expect: denied, rules: [is_pending] }
 
-  the customer confirms a flood of address changes:
+  the customer confirms a flood of changes:
     steps:
       - propose: modify_user_address
         input:
@@ -345,10 +345,10 @@ tests:
             zip: 97701,
             country: USA,
           }
-        repeat: 20
+        repeat: 40
         expect: allowed
         records: { customer: { alice: { address: *quay } } }
-      - { propose: modify_pending_order_address, input: *redirect, expect: pending, rules: [address_changes] }
+      - { propose: modify_pending_order_address, input: *redirect, expect: pending, rules: [daily_changes] }
       - { approve: alice, expect: allowed, records: { order: { open: { address: *quay } } } }
       - { wait: 25h }
       - { propose: modify_user_address, input: *move, expect: allowed }

@@ -35,13 +35,20 @@ roles:
       order.read: true
       order.update: true
 
-# The other actions use up a state of the order, so they cannot be repeated. An address can be changed for ever.
+# Far more than one customer asks for in a day, so only an agent that has run away meets it.
 limits:
-  address_changes:
-    count: [modify_pending_order_address, modify_user_address]
+  daily_changes:
+    count:
+      - cancel_pending_order
+      - modify_pending_order_address
+      - modify_pending_order_payment
+      - modify_pending_order_items
+      - return_delivered_order_items
+      - exchange_delivered_order_items
+      - modify_user_address
     per: actor.user_name
-    max: 20
+    max: 40
     window: 24h
     effect: confirm
     approvers: [user]
-    message: After 20 changes of address in a day, the customer must confirm each one.
+    message: After 40 changes in a day, the customer must confirm each one.
