@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CountersignError } from '../error.js';
 import type { Send } from '../importing/client/import-client.js';
@@ -39,6 +40,8 @@ function readOffset(text: string): string {
 }
 
 async function run(entity: string, path: string, options: ImportOptions): Promise<void> {
+  // Little is alive at any time, but V8 would let more garbage pile up the longer a run lasts.
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
   const { ImportClient } = await import('../importing/client/import-client.js');
   const { FileImport } = await import('../importing/client/import-file.js');
   const client = new ImportClient(await sender(options), entity);

@@ -8,7 +8,11 @@ export async function* readJsonLines(path: string, options: SourceOptions): Asyn
   let line = 0;
   let rest = '';
   for await (const chunk of readText(path, options.encoding)) {
-    const texts = (rest + chunk).split('\n');
+    if (line === 0 && rest === '' && chunk.trimStart().startsWith('[')) {
+      throw unreadable(`${path} is one JSON array. Put one object on each line, as \`jq -c '.[]'\` does.`);
+    }
+    // A CR at a chunk's end may be half of a CRLF.
+    const texts = (rest + chunk).split(/\r\n|\r(?!$)|\n/);
     rest = texts.pop() ?? '';
     for (const text of texts) {
       line += 1;

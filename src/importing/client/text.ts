@@ -16,7 +16,9 @@ export async function encodingOf(path: string, given = 'utf-8'): Promise<string>
     throw unreadable(`Cannot open ${path} (${String((error as NodeJS.ErrnoException).code)}).`);
   });
   try {
-    if (!(await file.stat()).isFile()) throw unreadable(`${path} must be a file, since it is read twice.`);
+    const stats = await file.stat();
+    if (!stats.isFile()) throw unreadable(`${path} must be a file, since it is read twice.`);
+    if (stats.size === 0) throw unreadable(`${path} is empty.`);
     const start = (await file.read(Buffer.alloc(4), 0, 4, 0)).buffer.toString('hex');
     if (['504b0304', 'd0cf11e0'].includes(start)) {
       throw unreadable(`${path} is a workbook or an archive. Save the sheet as "CSV UTF-8".`);
