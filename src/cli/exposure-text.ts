@@ -1,5 +1,7 @@
 import stringWidth from 'string-width';
-import type { ActionExposure, Exposure } from '../contract/exposure/exposure.js';
+import type { ActionExposure, Amount, EffectExposure, Exposure } from '../contract/exposure/exposure.js';
+import { isBounded } from '../contract/exposure/bound.js';
+import type { Figure } from '../contract/exposure/describe.js';
 import type { Measure } from '../contract/exposure/measure.js';
 import type { Widening } from '../contract/exposure/widenings.js';
 import { counted } from '../contract/wording.js';
@@ -12,7 +14,7 @@ export function exposureText({ actions, reads, agent_writable }: Exposure): stri
   const readRows = reads.map(({ entity, role, when }) => [entity, role, when ?? 'every record']);
   const writableRows = agent_writable.map(({ target, reason }) => [target, reason]);
   return [
-    'The most that one fully hijacked agent token can do, with no person involved.',
+    'The most that one fully hijacked agent token can do, with no person involved.\nA span that is not listed has no bound of its own.',
     ...(actions.length > 0 ? actions.map(actionText) : ['No agent role may write anything.']),
     ...section('Reads', [wrappedTable(['ENTITY', 'ROLE', 'WHERE'], readRows)]),
     ...section('Declared agent_writable', [wrappedTable(['TARGET', 'REASON'], writableRows)]),
@@ -32,6 +34,9 @@ export function wideningsText(widenings: readonly Widening[]): string {
 
 function actionText({
   action,
+  description,
+  effects = [],
+  calls,
   roles,
   needs_person,
   inputs,
@@ -39,15 +44,26 @@ function actionText({
   amounts,
   warnings,
 }: ActionExposure): string {
-  const figures = [
-    ...figureRows('(writes)', writes),
-    ...amounts.flatMap((each) => figureRows(each.field, each)),
-  ];
+  const figures = merged([
+    ...(calls ? [['(calls)', figureRows(calls).filter(([span]) => span !== 'per call')] as const] : []),
+    ['(writes)', figureRows(writes)],
+    ...amounts.map(
+      (each) => [amountLabel(each, calls !== undefined), figureRows(each, each.currency)] as const,
+    ),
+  ]);
   const title = wrap(`${action}, held by ${roles.join(', ')}`, pageColumns).join('\n');
-  const inputRows = inputs.map(({ name, control }) => [name, control]);
+  const inputRows = inputs.flatMap(({ name, control, parts = [] }) => [
+    [name, control],
+    ...(parts.some((part) => part.control !== control) ? parts : []).map((part) => [part.name, part.control]),
+  ]);
   const warningRows = warnings.map(({ code, message }) => [code, message]);
   return section(title, [
+    wrap(description ?? '', pageColumns - 2)
+      .filter(Boolean)
+      .map((line) => `  ${line}`)
+      .join('\n'),
     wrappedTable(['INPUT', 'CONTROL'], inputRows),
+    wrappedTable(['EFFECT', 'MADE BY', 'FIELDS'], effects.map(effectRow)),
     needs_person
       ? '  It always needs a person, or is denied: the agent alone writes nothing.'
       : wrappedTable(['WHAT', 'SPAN', 'AT MOST'], figures),
@@ -55,14 +71,37 @@ function actionText({
   ]).join('');
 }
 
-function figureRows(what: string, { per_call, per_anchor, per_window, in_total }: Measure): string[][] {
-  const windows = per_window.map(({ window, text }) => [`per ${window}`, text]);
-  return [
-    ['per call', per_call.text],
-    ...per_anchor.map(({ anchor, text }) => [`per ${anchor}`, text]),
-    ...(windows.length > 0 ? windows : [['per window', in_total.text]]),
-    ['in total', in_total.text],
-  ].map((row, at) => [at === 0 ? what : '', ...row]);
+function effectRow({ operation, entity, fields, needs_person }: EffectExposure): string[] {
+  return [`${operation} ${entity}`, needs_person ? 'approval only' : 'the agent', fields.join(', ')];
+}
+
+function amountLabel({ field, kind }: Amount, isNamed: boolean): string {
+  return isNamed && kind !== 'input' ? `${field} ${kind === 'increase' ? 'up' : 'down'}` : field;
+}
+
+function figureRows({ per_call, per_anchor, per_window, in_total }: Measure, currency?: string): string[][] {
+  const shown = ({ bound, text }: Figure): string => {
+    if (currency === undefined || bound.kind === 'unbounded') return text;
+    return bound.kind === 'number' ? `${text} ${currency}` : `${currency}: ${text}`;
+  };
+  const spans = [
+    ...per_anchor
+      .filter(({ bound }) => isBounded(bound))
+      .map((figure) => [`per ${figure.anchor}`, shown(figure)]),
+    ...per_window.map((figure) => [`per ${figure.window}`, shown(figure)]),
+  ];
+  if (spans.length === 0 && !isBounded(per_call.bound) && !isBounded(in_total.bound))
+    return [['any span', in_total.text]];
+  return [['per call', shown(per_call)], ...spans, ['in total', shown(in_total)]];
+}
+
+/** A quantity whose figures are those of an earlier one points to it. */
+function merged(blocks: readonly (readonly [what: string, rows: string[][]])[]): string[][] {
+  return blocks.flatMap(([what, rows]) => {
+    const [first = what] = blocks.find(([, other]) => JSON.stringify(other) === JSON.stringify(rows)) ?? [];
+    if (first !== what && rows.length > 1) return [[what, 'any span', `as for ${first}`]];
+    return rows.map((row, at) => [at === 0 ? what : '', ...row]);
+  });
 }
 
 function section(title: string, blocks: readonly string[]): string[] {

@@ -1,7 +1,7 @@
 import { Decimal } from '../../expression/decimal.js';
 
-/** The user's own records, all that the agent may read, or every one. */
-export type Reach = 'user' | 'readable' | 'all';
+/** The one whose id is the user's name, the user's own records, all that the agent may read, or every one. */
+export type Reach = 'own' | 'user' | 'readable' | 'all';
 
 /** An upper bound. No part of one is below zero: a negative stored value or claim counts as zero. */
 export type Bound =
@@ -61,7 +61,8 @@ export function isAtMost(a: Bound, b: Bound): boolean {
   if (a.kind === 'times' && isFractionOf(a.parts, b)) return true;
   if (a.kind !== b.kind) return false;
   if ('over' in a && 'over' in b) {
-    return a.entity === b.entity && a.field === b.field && (a.over !== 'all' || b.over === 'all');
+    const isWithin = b.over === 'all' || (a.over !== 'all' && (a.over === 'own') === (b.over === 'own'));
+    return a.entity === b.entity && a.field === b.field && isWithin;
   }
   if (!('parts' in a && 'parts' in b)) return JSON.stringify(a) === JSON.stringify(b);
   return a.parts.every((part, at) => isAtMost(part, b.parts[at] ?? zero));

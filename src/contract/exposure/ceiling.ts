@@ -5,6 +5,9 @@ import type { Field, NumberShape } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { constant, least, most, plus, times, unbounded, zero, type Bound, type Reach } from './bound.js';
 import { boundFrom, factsOf, settledTruth, settledValue, stepsOf, type Term } from './facts.js';
+import { bodyForEveryItem, itemOf } from './inline.js';
+import { enforcedOn } from './limits-on.js';
+import { declaredShape, isNonNegative, movesOf, onlyLowers } from './steps.js';
 import type { AgentWrites, WritePath } from './write-path.js';
 
 /** Fields can bound each other in any pattern. Past this many visits, a field counts as unbounded. */
@@ -36,7 +39,32 @@ export class Ceilings {
       ),
     );
     // Clearing a negative value raises it to zero, and no rule on the value sees that.
-    return most([least([plus(value, depth), ...steps]), field.optional ? depth : zero]);
+    const mayClear = field.optional && (!path.effect || !path.effect.values.has(field.name));
+    const moved = this.#ofMoves(path, movesOf(this.writes, path, field.name, 'increase'));
+    return most([least([plus(value, depth), moved, ...steps]), mayClear ? depth : zero]);
+  }
+
+  /** The most by which one update lowers a field. */
+  ofDecrease(path: WritePath, field: Field): Bound {
+    const { min } = numberShape(field);
+    const depth = min === undefined ? unbounded : constant(new Decimal(min).negated());
+    return least([
+      this.#ofMoves(path, movesOf(this.writes, path, field.name, 'decrease')),
+      plus(this.ofStored(path.entity.name, field.name, 'all'), depth),
+    ]);
+  }
+
+  /** What the totals and limits that count a field let one write add, under any key. */
+  ofTotals(path: WritePath, field: Field): Bound[] {
+    const caps = path.entity.draws
+      .filter((draw) => draw.field === field.name)
+      .flatMap(({ reference, anchorEntity, anchorField }) => {
+        const anchor = path.entity.fields.get(reference);
+        return anchor
+          ? this.ofStored(anchorEntity, anchorField, reachOf(this.writes, path, field.name, anchor))
+          : [];
+      });
+    return [...caps, ...enforcedOn(this.writes, path, field).map(({ max }) => constant(max))];
   }
 
   /** The most that a stored field holds, or that the agent can make it hold. */
@@ -44,18 +72,24 @@ export class Ceilings {
     const field = this.writes.field(entity, name);
     if (!field) return unbounded;
     const declared = constant(numberShape(field).max);
-    if (this.writes.whyWritable(entity, name) !== undefined) return declared;
-    const written = this.writes
-      .writing(entity, name)
-      .map((path) => this.#ofField({ path, changed: name }, field));
+    const paths = this.writes.writing(entity, name);
+    const raising = paths.filter((path) => !onlyLowers(this.writes, path, name));
+    const isOnlySpent = paths.length > 0 && raising.length === 0;
+    if (!isOnlySpent && this.writes.whyWritable(entity, name) !== undefined) return declared;
+    const written = raising.map((path) => this.#ofField({ path, changed: name }, field));
     return least([declared, most([{ kind: 'greatest', entity, field: name, over }, ...written])]);
+  }
+
+  #ofMoves({ effect }: WritePath, moves: readonly Node[] | undefined): Bound {
+    if (!effect || !moves) return unbounded;
+    return most(moves.map((node) => this.#ofTerm({ path: effect.call, changed: '' }, { node })));
   }
 
   #ofField(change: Change, field: Field): Bound {
     const { path, changed } = change;
     const { name, bind } = field;
     const declared = constant(numberShape(field).max);
-    const key = `${path.role.name} ${path.action} ${name}`;
+    const key = `${path.id} ${name}`;
     if (this.#open.has(key) || ++this.#visits > maxFieldVisits) return declared;
     this.#open.add(key);
     const bounds = factsOf(path, changed, name).map((fact) =>
@@ -64,6 +98,11 @@ export class Ceilings {
     if (bind && (path.operation === 'create' || name === changed)) {
       bounds.push(this.#ofTerm(change, { node: bind.node }));
     }
+    const value = path.effect?.values.get(name);
+    if (value && (name === changed || !path.effect?.definition.set.get(name)?.ifPresent)) {
+      bounds.push(this.#ofMoves(path, [value]));
+    }
+    if (path.named) bounds.push(...this.ofTotals(path, field));
     this.#open.delete(key);
     return least([declared, ...bounds]);
   }
@@ -88,8 +127,12 @@ export class Ceilings {
     if (node.kind !== 'call') return this.#ofName(change, term);
 
     const [a, b, c] = node.args;
+    if (a && node.name === 'size' && 'maxLength' in a.type) return constant(String(a.type.maxLength));
+    if (a?.type.kind === 'list' && node.name === 'sum')
+      return times(constant(String(a.type.maxLength)), of(itemOf(a, a.type.element)));
     if (!a || !b) return unbounded;
-    const isNonNegative = (part: Node): boolean => this.#isNonNegative(change, { ...term, node: part });
+    const hasNoSign = (part: Node): boolean =>
+      isNonNegative(this.writes, change.path, { ...term, node: part });
     switch (node.name) {
       case 'min':
         return least(node.args.map(of));
@@ -98,9 +141,9 @@ export class Ceilings {
       case '+':
         return plus(of(a), of(b));
       case '-':
-        return isNonNegative(b) ? of(a) : unbounded;
+        return hasNoSign(b) ? of(a) : unbounded;
       case '*':
-        return isNonNegative(a) || isNonNegative(b) ? times(of(a), of(b)) : unbounded;
+        return hasNoSign(a) || hasNoSign(b) ? times(of(a), of(b)) : unbounded;
       case '?:': {
         const truth = settledTruth(a, change.path);
         if (!c) return unbounded;
@@ -118,32 +161,44 @@ export class Ceilings {
     const sibling = path.entity.fields.get(first);
     if (node.kind === 'select' && node.target.type.kind === 'record') {
       const { entity } = node.target.type;
-      const over =
-        sibling && further.length === 0 ? reachOf(this.writes, path, changed, sibling) : ('all' as const);
-      return this.ofStored(entity, node.member, over);
+      const named =
+        sibling && further.length === 0 ? reachOf(this.writes, path, changed, sibling) : undefined;
+      return this.ofStored(entity, node.member, named ?? lookupReach(this.writes, node.target));
+    }
+    if (node.kind === 'index' && node.target.kind === 'list')
+      return this.#ofTerm(change, { ...term, node: node.target });
+    if (node.kind === 'index' && node.target.kind === 'comprehension' && node.target.macro === 'map') {
+      const isOverList = node.target.target.type.kind === 'list';
+      return isOverList ? this.#ofTerm(change, { ...term, node: bodyForEveryItem(node.target) }) : unbounded;
+    }
+    const shape = sibling && second === undefined ? undefined : declaredShape(this.writes, path, term);
+    if (shape && isNumberShape(shape)) {
+      const name = stepsOf(term)?.join('.');
+      if (!path.named || !sibling || !name) return constant(shape.max);
+      return this.#ofField(change, { name, shape, optional: true, immutableAfterSet: false });
     }
     if (second === undefined) return sibling ? this.#ofField(change, sibling) : unbounded;
     if (further.length > 0) return unbounded;
     if (first === 'old') return this.ofStored(path.entity.name, second, 'all');
     return first === 'actor' ? { kind: 'claim', name: second } : unbounded;
   }
+}
 
-  #isNonNegative({ path }: Change, term: Term): boolean {
-    const { node } = term;
-    const steps = stepsOf(term);
-    const field =
-      node.kind === 'select' && node.target.type.kind === 'record'
-        ? this.writes.field(node.target.type.entity, node.member)
-        : path.entity.fields.get(steps?.join('.') ?? '');
-    const lowest = field ? numberShape(field).min : settledValue(node);
-    return typeof lowest === 'string' && new Decimal(lowest).gte(0);
-  }
+function lookupReach(writes: AgentWrites, record: Node): Reach {
+  if (record.kind !== 'lookup') return 'all';
+  if (stepsOf({ node: record.key })?.join('.') === 'actor.user_name') return 'own';
+  return record.scoped ? writes.readReach(record.entity) : 'all';
 }
 
 /** The records that a reference can name when `changed` gets a new value. */
 export function reachOf(writes: AgentWrites, path: WritePath, changed: string, reference: Field): Reach {
   const { entity, operation } = path;
   const { name, shape, bind } = reference;
+  if (path.effect) {
+    const value = operation === 'create' ? path.effect.values.get(name) : undefined;
+    const input = value?.kind === 'variable' ? path.effect.call.entity.fields.get(value.name) : undefined;
+    return input ? reachOf(writes, path.effect.call, input.name, input) : 'all';
+  }
   const chosenByServer = bind && ![...bind.variables].some((variable) => entity.fields.has(variable));
   const field = entity.fields.get(changed);
   // An update looks again at a reference that stays only if a binding or a total leans on it.

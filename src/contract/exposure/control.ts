@@ -1,14 +1,20 @@
+import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import type { Field } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { isBounded, unbounded, zero } from './bound.js';
 import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
+import { unknownMark } from './inline.js';
+import { holdsMap, isNested, leavesOf } from './leaves.js';
+import { isKeyOfStored } from './lookup-keys.js';
 import { perCall } from './per-call.js';
 import type { AgentWrites, WritePath } from './write-path.js';
 
 /** From the least say that an agent has in a value to the most. */
 export const controls = ['bound', 'anchored', 'bounded', 'free'] as const;
 export type Control = (typeof controls)[number];
+
+type Ignored = (path: WritePath, field: string) => boolean;
 
 /** Past this many visits, a value counts as free. */
 const maxFieldVisits = 256;
@@ -22,17 +28,18 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
   let visits = 0;
 
   function ofField(path: WritePath, field: Field): Control {
-    const key = `${path.role.name} ${path.action} ${field.name}`;
+    const key = `${path.id} ${field.name}`;
     if (open.has(key) || ++visits > maxFieldVisits) return 'free';
     open.add(key);
-    const control = field.bind ? ofDerived(path, field, { node: field.bind.node }) : ofChosen(path, field);
+    const value = field.bind?.node ?? path.effect?.values.get(field.name);
+    const control = value ? ofDerived(path, field, { node: value }) : ofChosen(path, field);
     open.delete(key);
     return control;
   }
 
   function ofDerived(path: WritePath, field: Field, bind: Term): Control {
     if (path.operation === 'update' && !path.writes.has(field.name)) return 'bound';
-    const source = ofTerm(path, bind);
+    const source = ofTerm(field.bind ? path : (path.effect?.call ?? path), bind);
     if (source === 'bound') return source;
     const chosen = ofChosen(path, field);
     return chosen === 'free' && !isNumberShape(field.shape) ? source : chosen;
@@ -40,13 +47,32 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
 
   function ofChosen(path: WritePath, field: Field): Control {
     const { name, shape } = field;
-    if (shape.type === 'reference') return 'anchored';
+    if (isNested(shape)) {
+      return holdsMap(shape)
+        ? 'free'
+        : loosest(['anchored', ...leavesOf(field).map((leaf) => ofChosen(path, leaf))]);
+    }
+    if (shape.type === 'reference' || isKeyOfStored(writes, path, name)) return 'anchored';
     if (shape.type === 'enum' || shape.type === 'boolean') return 'bounded';
+    // Only in a call does every rule run on a nested value, whatever changes.
+    if (name.includes('.') && !path.named)
+      return isNumberShape(shape) && shape.max !== undefined ? 'bounded' : 'free';
     if (isNumberShape(shape) && isBounded(perCall(writes, path, field))) return 'bounded';
     const pins = factsOf(path, name, name).map((fact) =>
       boundFrom(fact, path, name, (relation, other) => {
         if (relation === '<=' && !isNumberShape(shape)) return unbounded;
-        return ofTerm(path, other) === 'free' || (relation === '<=' && other.node.kind !== 'literal')
+        // Writing back a value that a record already holds adds nothing to what the agent can pick from.
+        const copies = ({ effect, action }: WritePath, stored: string): boolean => {
+          const value = effect?.values.get(stored);
+          return (
+            relation === '==' &&
+            !!path.named &&
+            action === path.action &&
+            value?.kind === 'variable' &&
+            value.name === name
+          );
+        };
+        return ofTerm(path, other, copies) === 'free' || (relation === '<=' && other.node.kind !== 'literal')
           ? unbounded
           : zero;
       }),
@@ -55,29 +81,32 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
     return hasMax || pins.some(isBounded) ? 'bounded' : 'free';
   }
 
-  function ofStored(entity: string, name: string): Control {
+  function ofStored(entity: string, name: string, ignored?: Ignored): Control {
     const field = writes.field(entity, name);
     if (!field) return 'bound';
     if (writes.whyWritable(entity, name) !== undefined) return 'free';
-    return loosest(writes.writing(entity, name).map((path) => ofField(path, field)));
+    const paths = writes.writing(entity, name).filter((path) => !ignored?.(path, name));
+    return loosest(paths.map((path) => ofField(path, field)));
   }
 
-  function ofTerm(path: WritePath, term: Term): Control {
+  function ofTerm(path: WritePath, term: Term, ignored?: Ignored): Control {
     const { node } = term;
     const { entity, operation } = path;
     if (node.kind === 'select' && node.target.type.kind === 'record' && node.member !== 'id') {
       // Choosing among the records in scope gives no say in what they hold.
-      const choice = ofTerm(path, { ...term, node: node.target });
+      const choice =
+        node.target.kind === 'lookup' ? 'anchored' : ofTerm(path, { ...term, node: node.target });
       return loosest([
         choice === 'anchored' ? 'bound' : choice,
-        ofStored(node.target.type.entity, node.member),
+        ofStored(node.target.type.entity, node.member, ignored),
       ]);
     }
     if (node.kind === 'has' && stepsOf({ ...term, node: node.operand })?.join('.') === 'old') return 'bound';
     const steps = stepsOf(term);
-    if (!steps) return loosest(childrenOf(node).map((child) => ofTerm(path, { ...term, node: child })));
+    if (!steps || isWithinStored(node))
+      return loosest(childrenOf(node).map((child) => ofTerm(path, { ...term, node: child })));
     const [first, second] = steps;
-    if (first === undefined) return 'free';
+    if (first === undefined || first.startsWith(unknownMark)) return 'free';
     if (first === 'old') return second === undefined ? 'free' : ofStored(entity.name, second);
     const sibling = entity.fields.get(first);
     if (!sibling) return 'bound';
@@ -85,4 +114,11 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
   }
 
   return ofField(start, input);
+}
+
+/** Such as `customer.address.city`. */
+function isWithinStored(node: Node): boolean {
+  if (node.kind !== 'select' && node.kind !== 'index') return false;
+  const isStored = node.kind === 'select' && node.target.type.kind === 'record' && node.member !== 'id';
+  return isStored || isWithinStored(node.target);
 }

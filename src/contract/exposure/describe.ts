@@ -24,6 +24,7 @@ export function describeWindow(windowMs: number): string {
 
 export function describeRecords(entity: string, over: Reach): string {
   const plural = `${entity
+    .replaceAll('_', ' ')
     .replace(/(?<=[^aeiou])y$/, 'ie')
     .replace(/(ss|x|ch|sh)$/, '$1e')
     .replace(/s$/, '')}s`;
@@ -42,6 +43,7 @@ function describeBound(bound: Bound): string {
     case 'anchor':
       return `\`${bound.reference}.${bound.field}\``;
     case 'greatest':
+      if (bound.over === 'own') return `the \`${bound.field}\` of the user's ${bound.entity}`;
       return `the greatest \`${bound.field}\` of ${describeRecords(bound.entity, bound.over)}`;
     case 'sum':
       return `the sum of \`${bound.field}\` over ${describeRecords(bound.entity, bound.over)}`;

@@ -1,8 +1,14 @@
-import type { Action, Contract } from '../contract.js';
+import type { Contract, Field, Operation, RecordAction } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
+import { waysRound } from './action-warnings.js';
 import { controlOf, loosest, type Control } from './control.js';
+import { isNested, labelOf, leavesOf } from './leaves.js';
+import { callSpans, nestedPerWrite } from './measure-action.js';
 import { measureAmount, measureWrites, type Measure } from './measure.js';
-import { warningsOf, type Warning } from './warnings.js';
+import { namedExposure } from './named-exposure.js';
+import { measureOf, scaled, widest } from './spans.js';
+import type { Direction } from './steps.js';
+import { distinct, warningsOf, type Warning } from './warnings.js';
 import { AgentWrites, takesInput, type WritePath } from './write-path.js';
 
 /** What a fully hijacked agent can do with no person involved. It is the JSON report as it stands. */
@@ -16,14 +22,38 @@ export interface Exposure {
 
 export interface ActionExposure {
   readonly action: string;
+  readonly description?: string;
   readonly roles: readonly string[];
   /** No call of it is committed without an approval. */
   readonly needs_person: boolean;
-  readonly inputs: readonly { readonly name: string; readonly control: Control }[];
+  readonly inputs: readonly InputExposure[];
+  /** Only a named action has `effects` and `calls`. */
+  readonly effects?: readonly EffectExposure[];
+  readonly calls?: Measure;
   readonly writes: Measure;
-  /** The increases of each number field that it writes. */
-  readonly amounts: readonly (Measure & { readonly field: string })[];
+  readonly amounts: readonly Amount[];
   readonly warnings: readonly Warning[];
+}
+
+export interface InputExposure {
+  readonly name: string;
+  readonly control: Control;
+  /** The values within a list, map or object. */
+  readonly parts?: readonly InputExposure[];
+}
+
+export interface EffectExposure {
+  readonly operation: Operation;
+  readonly entity: string;
+  readonly fields: readonly string[];
+  readonly needs_person: boolean;
+}
+
+/** The sum of a named action's input, or of the increases or decreases of a number that an action writes. */
+export interface Amount extends Measure {
+  readonly field: string;
+  readonly kind: 'input' | Direction;
+  readonly currency?: string;
 }
 
 /** Never understates: what the analysis does not understand is `free` and `unbounded`. */
@@ -34,7 +64,10 @@ export function exposureOf(contract: Contract): Exposure {
     contract: contract.id,
     actions: [...contract.actions.values()].flatMap((action) => {
       const paths = writes.paths.filter((path) => path.action === action.name);
-      return paths.length > 0 ? [actionExposure(writes, action, paths)] : [];
+      if (paths.length === 0) return [];
+      return action.kind === 'named'
+        ? namedExposure(writes, action, paths)
+        : actionExposure(writes, action, paths);
     }),
     reads: entities.flatMap(({ name: entity }) =>
       writes.roles.flatMap(({ name: role, grants }) => {
@@ -54,24 +87,57 @@ export function exposureOf(contract: Contract): Exposure {
   };
 }
 
-function actionExposure(writes: AgentWrites, action: Action, paths: readonly WritePath[]): ActionExposure {
+export function inputExposure(writes: AgentWrites, paths: readonly WritePath[], field: Field): InputExposure {
+  const of = (each: Field): InputExposure => ({
+    name: labelOf(each),
+    control: loosest(paths.map((path) => controlOf(writes, path, each))),
+  });
+  return isNested(field.shape) && !field.bind ? { ...of(field), parts: leavesOf(field).map(of) } : of(field);
+}
+
+export function amountOf(field: string, { shape }: Field, kind: Amount['kind'], measure: Measure): Amount {
+  const currency = isNumberShape(shape) ? shape.currency : undefined;
+  return { field, kind, ...(currency === undefined ? {} : { currency }), ...measure };
+}
+
+function actionExposure(
+  writes: AgentWrites,
+  action: RecordAction,
+  paths: readonly WritePath[],
+): ActionExposure {
   const fields = action.operation === 'delete' ? [] : [...action.entity.fields.values()];
   const unattended = paths.filter(({ needsPerson }) => !needsPerson);
   const amounts = fields.flatMap((field) => {
     const writing = isNumberShape(field.shape) ? paths.filter((path) => path.writes.has(field.name)) : [];
     return writing.length > 0 ? [{ field, measure: measureAmount(writes, writing, field) }] : [];
   });
+  const nested = fields
+    .filter(({ shape }) => isNested(shape))
+    .flatMap((field) => {
+      const writing = paths.filter((path) => path.writes.has(field.name));
+      const count = widest(writing.map((path) => callSpans(writes, path)));
+      return leavesOf(field)
+        .filter(({ shape }) => isNumberShape(shape) && writing.length > 0)
+        .map((leaf) =>
+          amountOf(labelOf(leaf), leaf, 'increase', measureOf(scaled(count, nestedPerWrite(leaf)), [])),
+        );
+    });
   return {
     action: action.name,
     roles: paths.map(({ role }) => role.name),
     needs_person: unattended.length === 0,
     inputs: fields.flatMap((field) => {
       const setting = paths.filter((path) => field.bind !== undefined || takesInput(path, field));
-      const control = loosest(setting.map((path) => controlOf(writes, path, field)));
-      return setting.length > 0 ? [{ name: field.name, control }] : [];
+      return setting.length > 0 ? [inputExposure(writes, setting, field)] : [];
     }),
     writes: measureWrites(writes, unattended),
-    amounts: amounts.map(({ field, measure }) => ({ field: field.name, ...measure })),
-    warnings: warningsOf(writes, unattended, amounts),
+    amounts: [
+      ...amounts.map(({ field, measure }) => amountOf(field.name, field, 'increase', measure)),
+      ...nested,
+    ],
+    warnings: distinct([
+      ...warningsOf(writes, unattended, amounts),
+      ...unattended.flatMap((path) => [...waysRound(writes, path)]),
+    ]),
   };
 }

@@ -2,6 +2,7 @@ import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Node } from '../../expression/node.js';
 import type { Value } from '../../expression/value.js';
 import { least, most, unbounded, zero, type Bound } from './bound.js';
+import { bodyForEveryItem, everyItem } from './inline.js';
 import type { WritePath } from './write-path.js';
 
 /** An expression, with what its names stand for. */
@@ -23,6 +24,10 @@ export function stepsOf(term: Term): string[] | undefined {
     if (term.inGrant && node.name === 'record') return [];
     return [node.name === 'value' ? (term.owner ?? node.name) : node.name];
   }
+  if (node.kind === 'index' && node.key.kind === 'variable' && node.key.name === everyItem) {
+    const list = node.target.type.kind === 'list' ? stepsOf({ ...term, node: node.target }) : undefined;
+    return list && [...list, everyItem];
+  }
   const before = node.kind === 'select' ? stepsOf({ ...term, node: node.target }) : undefined;
   return before && node.kind === 'select' ? [...before, node.member] : undefined;
 }
@@ -34,13 +39,14 @@ export function stepsOf(term: Term): string[] | undefined {
 export function factsOf(path: WritePath, changed: string, present: string): Term[] {
   const { entity, operation, grant, needsPerson } = path;
   const facts: Term[] = grant.when ? [{ node: grant.when.node, inGrant: true }] : [];
+  for (const node of path.facts ?? []) facts.push({ node });
   for (const { assert, on, enforcement } of entity.checks) {
     // Where every call is held, what is left to tell is what a person can be asked to approve.
     const binds = enforcement.effect === 'confirm' ? !needsPerson : enforcement.effect !== 'observe';
     if (binds && on.includes(operation)) facts.push({ node: assert.node });
   }
   for (const { name, assert, optional } of entity.fields.values()) {
-    if (!assert || (optional && name !== present)) continue;
+    if (!assert || (optional && name !== present.split('.')[0])) continue;
     if (operation === 'create' || name === changed || assert.variables.has(changed)) {
       facts.push({ node: assert.node, owner: name });
     }
@@ -49,6 +55,13 @@ export function factsOf(path: WritePath, changed: string, present: string): Term
 }
 
 const negations: Partial<Record<string, string>> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '!=': '==' };
+
+export interface Reading {
+  /** Ask what the field is at least: `<=` then relates it to a term below it. */
+  readonly below?: boolean;
+  /** What a part with no `&&`, `||`, `!` or `?:` says by being true or false, other than by comparing. */
+  readonly atom?: (term: Term, truth: boolean) => Bound;
+}
 
 /**
  * The bound that a true condition puts on a field that is present, given the bound that each
@@ -59,6 +72,7 @@ export function boundFrom(
   path: WritePath,
   field: string,
   relate: (relation: Relation, other: Term) => Bound,
+  reading: Reading = {},
 ): Bound {
   const isField = (node: Node): boolean => stepsOf({ ...fact, node })?.join('.') === field;
 
@@ -66,6 +80,15 @@ export function boundFrom(
     if (node.kind === 'has' && isField(node.operand)) return truth ? unbounded : zero;
     const known = settledTruth(node, path);
     if (known !== undefined) return known === truth ? unbounded : zero;
+    if (node.kind === 'comprehension' && node.macro === 'all' && truth) {
+      const list = node.target.type.kind === 'list' && stepsOf({ ...fact, node: node.target })?.join('.');
+      // Any other list may be empty.
+      return list && field.startsWith(`${list}.${everyItem}`)
+        ? from(bodyForEveryItem(node), true)
+        : unbounded;
+    }
+    const joins = node.kind === 'call' && ['!', '?:', '&&', '||'].includes(node.name);
+    if (!joins && reading.atom) return reading.atom({ ...fact, node }, truth);
     if (node.kind !== 'call') return unbounded;
     const [a, b, c] = node.args;
     if (a && node.name === '!') return from(a, !truth);
@@ -79,8 +102,9 @@ export function boundFrom(
     const below = (relation: Relation, low: Node, high: Node): Bound =>
       isField(low) ? relate(relation, { ...fact, node: high }) : unbounded;
     const operator = truth ? node.name : negations[node.name];
-    if (operator === '<' || operator === '<=') return below('<=', a, b);
-    if (operator === '>' || operator === '>=') return below('<=', b, a);
+    const [left, right] = reading.below ? [b, a] : [a, b];
+    if (operator === '<' || operator === '<=') return below('<=', left, right);
+    if (operator === '>' || operator === '>=') return below('<=', right, left);
     if (operator === '==') return least([below('==', a, b), below('==', b, a)]);
     return operator === 'in' ? below('in', a, b) : unbounded;
   }

@@ -1,10 +1,12 @@
 import { Decimal } from '../../expression/decimal.js';
 import type { Enforcement, Entity, Field, Limit, Operation, Shape } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
+import { referredEntities } from '../references.js';
 import { isNumberShape } from '../sections/shape.js';
 import { quoted } from '../wording.js';
 import { describeWindow } from './describe.js';
 import { implies, operands } from './implies.js';
+import { countedAs } from './limits-on.js';
 import type { AgentWrites } from './write-path.js';
 
 /** The rules of `old` that bind these operations, and that `next` cannot be shown to keep. */
@@ -46,7 +48,7 @@ export function loosenedLimit(old: Limit, writes: AgentWrites): string | undefin
     writes.paths
       .filter(({ entity, role }) => entity.name === source.subject && appliesTo(old, role))
       .filter((path) =>
-        old.measure === 'sum' ? path.writes.has(source.member) : path.operation === source.member,
+        old.measure === 'sum' ? path.writes.has(source.member) : countedAs(path) === source.member,
       )
       .map(({ role }) => ({ source, role })),
   );
@@ -80,7 +82,8 @@ export function fitsWithin(next: Shape, old: Shape): boolean {
     return (
       new Decimal(next.min ?? -Infinity).gte(old.min ?? -Infinity) &&
       new Decimal(next.max ?? Infinity).lte(old.max ?? Infinity) &&
-      places(next) <= places(old)
+      places(next) <= places(old) &&
+      next.currency === old.currency
     );
   }
   if (next.type === 'string' && old.type === 'string') {
@@ -90,13 +93,32 @@ export function fitsWithin(next: Shape, old: Shape): boolean {
   if (next.type === 'enum' && old.type === 'enum')
     return next.values.every((value) => old.values.includes(value));
   if (next.type === 'reference' && old.type === 'reference') return next.entity === old.entity;
+  if ('items' in next && 'items' in old) {
+    const fitsLength = next.minLength >= old.minLength && next.maxLength <= old.maxLength;
+    return next.type === old.type && fitsLength && fitsWithin(next.items, old.items);
+  }
+  if (next.type === 'object' && old.type === 'object') {
+    const keepsRequired = [...old.fields.values()].every(
+      ({ name, optional }) => optional || next.fields.get(name)?.optional === false,
+    );
+    return (
+      keepsRequired &&
+      [...next.fields.values()].every(({ name, shape }) => {
+        const earlier = old.fields.get(name);
+        return !!earlier && fitsWithin(shape, earlier.shape);
+      })
+    );
+  }
   return next.type === old.type;
 }
 
 function* loosenedField(old: Field, next: Field | undefined): Generator<string> {
   const name = quoted(old.name);
   if (!next) {
-    const guarded = old.assert !== undefined || (old.shape.type === 'reference' && !old.optional);
+    const guarded =
+      old.assert !== undefined ||
+      old.transitions !== undefined ||
+      (referredEntities(old.shape).length > 0 && !old.optional);
     if (guarded) yield `${name} is gone, and with it what it required.`;
     return;
   }
@@ -109,7 +131,7 @@ function* loosenedField(old: Field, next: Field | undefined): Generator<string> 
     yield `The assert of ${name} is gone, weaker or changed.`;
 }
 
-function isAsStrict(next: Enforcement, old: Enforcement): boolean {
+export function isAsStrict(next: Enforcement, old: Enforcement): boolean {
   if (next.effect === 'confirm' && old.effect === 'confirm') {
     return next.approvers.every((approver) => old.approvers.includes(approver));
   }

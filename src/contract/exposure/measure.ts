@@ -2,7 +2,8 @@ import type { Draw, Field } from '../contract.js';
 import { constant, isBounded, isZero, least, most, times, unbounded, zero, type Bound } from './bound.js';
 import { Ceilings, reachOf } from './ceiling.js';
 import { describeWindow, figureOf, type Figure } from './describe.js';
-import { enforcedOn, hasFixedKey, perCall } from './per-call.js';
+import { enforcedOn, hasFixedKey } from './limits-on.js';
+import { perCall } from './per-call.js';
 import type { AgentWrites, WritePath } from './write-path.js';
 
 /** The most of one thing that one agent token can do through one action. Named as in the JSON report. */
@@ -54,12 +55,12 @@ export function measureAmount(writes: AgentWrites, all: readonly WritePath[], fi
   };
 }
 
-interface Allowance {
+export interface Allowance {
   readonly windowMs: number;
   readonly bound: Bound;
 }
 
-function allowances(writes: AgentWrites, path: WritePath, field?: Field): Allowance[] {
+export function allowances(writes: AgentWrites, path: WritePath, field?: Field): Allowance[] {
   return enforcedOn(writes, path, field)
     .filter((limit) => hasFixedKey(writes, limit))
     .map(({ windowMs, max }) => ({ windowMs, bound: constant(max) }));
@@ -78,19 +79,19 @@ function perWindow(byPath: readonly (readonly Allowance[])[]): Measure['per_wind
   });
 }
 
-function drawnFromOne(writes: AgentWrites, { reference, anchorEntity, anchorField }: Draw): Bound {
+export function drawnFromOne(writes: AgentWrites, { reference, anchorEntity, anchorField }: Draw): Bound {
   const highest = new Ceilings(writes).ofStored(anchorEntity, anchorField, 'all');
   const isFixed = isBounded(highest) && !writes.mayChange(anchorEntity, anchorField);
   return isFixed ? { kind: 'anchor', reference, field: anchorField } : highest;
 }
 
-function drawnFromAll(writes: AgentWrites, path: WritePath, draw: Draw): Bound {
+export function drawnFromAll(writes: AgentWrites, path: WritePath, draw: Draw): Bound {
   const { anchorEntity: entity, anchorField: field } = draw;
   const reference = path.entity.fields.get(draw.reference);
   if (!reference || writes.mayCreate(entity) || writes.mayChange(entity, field)) return unbounded;
   return { kind: 'sum', entity, field, over: reachOf(writes, path, draw.field, reference) };
 }
 
-function referencesOf([path]: readonly WritePath[]): Field[] {
+export function referencesOf([path]: readonly WritePath[]): Field[] {
   return [...(path?.entity.fields.values() ?? [])].filter(({ shape }) => shape.type === 'reference');
 }

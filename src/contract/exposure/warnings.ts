@@ -7,7 +7,9 @@ import { listed, quoted } from '../wording.js';
 import { isBounded, isZero } from './bound.js';
 import { numberShape } from './ceiling.js';
 import type { Measure } from './measure.js';
-import { enforcedOn, hasFixedKey, limitsOn, perCall } from './per-call.js';
+import { enforcedOn, hasFixedKey, limitsOn } from './limits-on.js';
+import { perCall } from './per-call.js';
+import { onlyLowers } from './steps.js';
 import { membersIn, type AgentWrites, type WritePath } from './write-path.js';
 
 /** A way round a rule, or a reason why a figure is larger than the contract suggests. */
@@ -32,17 +34,27 @@ export function warningsOf(
         ...amountWarnings(writes, path, field, measure),
       ]),
   ]);
+  return distinct(found);
+}
+
+export function distinct(found: readonly Warning[]): Warning[] {
   return [...new Map(found.map((warning) => [warning.message, warning])).values()];
 }
 
-function* limitWarnings(writes: AgentWrites, limit: Limit, paths: readonly WritePath[]): Generator<Warning> {
+export function* limitWarnings(
+  writes: AgentWrites,
+  limit: Limit,
+  paths: readonly WritePath[],
+): Generator<Warning> {
   const name = `The limit ${quoted(limit.name)}`;
   const { effect } = limit.enforcement;
   if (effect === 'observe') {
     yield { code: 'observed_limit', message: `${name} only observes: it stops nothing.` };
     return;
   }
-  const exempt = paths.filter(({ role }) => !appliesTo(limit, role)).map(({ role }) => role.name);
+  const exempt = [
+    ...new Set(paths.filter(({ role }) => !appliesTo(limit, role)).map(({ role }) => role.name)),
+  ];
   if (exempt.length > 0) {
     yield {
       code: 'uncovered_role',
@@ -98,7 +110,10 @@ function* amountWarnings(
   }
 }
 
-function* anchorWarnings(writes: AgentWrites, { entity, operation, grant }: WritePath): Generator<Warning> {
+export function* anchorWarnings(
+  writes: AgentWrites,
+  { entity, operation, grant }: WritePath,
+): Generator<Warning> {
   const fields = [...entity.fields.values()];
   const rules = [
     grant.when,
@@ -122,7 +137,14 @@ function* anchorWarnings(writes: AgentWrites, { entity, operation, grant }: Writ
     const scope = writes.roles.flatMap(({ grants }) => grants.get(`${anchor}.read`)?.when ?? []);
     for (const each of new Set([name, ...scope.flatMap(({ node }) => membersIn(node))])) {
       if (!writes.mayChange(anchor, each)) continue;
-      const reason = because(writes.whyWritable(anchor, each));
+      const writing = writes.writing(anchor, each);
+      // Using a value up only narrows what the agent may do next.
+      if (writing.length > 0 && writing.every((path) => onlyLowers(writes, path, each))) continue;
+      const isFixed =
+        writing.length > 0 && writing.every(({ effect }) => effect?.values.get(each)?.kind === 'literal');
+      const reason = isFixed
+        ? ', but only with values that the contract fixes.'
+        : because(writes.whyWritable(anchor, each));
       const message = `The agent can write ${quoted(`${anchor}.${each}`)}, which a rule relies on${reason}`;
       yield { code: 'writable_anchor', message };
     }
@@ -130,11 +152,12 @@ function* anchorWarnings(writes: AgentWrites, { entity, operation, grant }: Writ
 }
 
 function because(reason: string | undefined): string {
-  return reason === undefined ? '.' : ` (agent_writable: ${reason.trim()}).`;
+  return reason === undefined ? '.' : ` (agent_writable: ${reason.trim().replace(/\.$/, '')}).`;
 }
 
 function storedReads(node: Node): (readonly [entity: string, field: string])[] {
   const below = childrenOf(node).flatMap(storedReads);
+  if (node.kind === 'lookup') return [...below, [node.entity, 'id']];
   if (node.kind !== 'select' || node.target.type.kind !== 'record') return below;
   return [...below, [node.target.type.entity, node.member]];
 }

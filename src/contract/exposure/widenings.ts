@@ -1,10 +1,13 @@
-import type { Contract, Role } from '../contract.js';
+import type { Contract, Entity, Role } from '../contract.js';
 import { listed, quoted } from '../wording.js';
 import { isAtMost, isZero, unbounded, zero } from './bound.js';
 import { controls } from './control.js';
 import { figureOf, type Figure } from './describe.js';
 import { exposureOf, type ActionExposure } from './exposure.js';
 import { implies } from './implies.js';
+import { leavesOf, labelOf } from './leaves.js';
+import { loosenedAction } from './loosened-action.js';
+import { loosenedTransitions } from './loosened-transitions.js';
 import { fitsWithin, loosenedLimit, loosenedRules } from './loosened-rules.js';
 import type { Measure } from './measure.js';
 import { AgentWrites, takesInput } from './write-path.js';
@@ -32,6 +35,12 @@ export function wideningsOf(old: Contract, next: Contract): Widening[] {
   for (const action of after.actions) {
     const earlier = before.actions.find((each) => each.action === action.action);
     if (earlier) found.push(...[...widerAction(earlier, action)].map((text) => widens(action.action, text)));
+    const [was, is] = [old.actions.get(action.action), next.actions.get(action.action)];
+    if (!earlier || was?.kind !== 'named' || is?.kind !== 'named') continue;
+    found.push(
+      ...[...loosenedAction(was, is)].map((text) => mayWiden(is.name, text)),
+      ...unsealed(was.input, is.input),
+    );
   }
   for (const { target, reason } of after.agent_writable) {
     if (before.agent_writable.some((each) => each.target === target)) continue;
@@ -42,8 +51,14 @@ export function wideningsOf(old: Contract, next: Contract): Widening[] {
     const operations = writes.paths.filter((path) => path.entity === entity).map((path) => path.operation);
     if (!earlier) continue;
     found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));
+    found.push(...unsealed(earlier, entity));
+    const movers = operations.length > 0 ? writes.roles.map(({ name }) => name) : [];
+    for (const field of movers.length > 0 ? entity.fields.values() : []) {
+      const texts = loosenedTransitions(earlier.fields.get(field.name) ?? field, field, movers);
+      found.push(...[...texts].map((text) => mayWiden(entity.name, text)));
+    }
     if (!after.reads.some((read) => read.entity === entity.name)) continue;
-    const added = [...entity.fields.keys()].filter((name) => !earlier.fields.has(name));
+    const added = shownBy(entity).filter((name) => !shownBy(earlier).includes(name));
     if (added.length > 0) found.push(widens(`${entity.name}.read`, `It now also shows ${listed(added)}.`));
   }
   for (const limit of old.limits) {
@@ -56,6 +71,21 @@ export function wideningsOf(old: Contract, next: Contract): Widening[] {
     found.push(mayWiden(`actor.${name}`, 'The claim has another source, or accepts values that it did not.'));
   }
   return found;
+}
+
+function shownBy({ fields }: Entity): string[] {
+  return [...fields.values()]
+    .filter(({ sensitive }) => !sensitive)
+    .flatMap(leavesOf)
+    .map(labelOf);
+}
+
+function unsealed(old: Entity, next: Entity): Widening[] {
+  return [...next.fields.values()]
+    .filter(({ name, sensitive }) => !sensitive && old.fields.get(name)?.sensitive)
+    .map(({ name }) =>
+      widens(`${next.name}.${name}`, 'It is no longer sensitive: it can be shown and logged.'),
+    );
 }
 
 function* widerGrants(old: Role | undefined, role: Role, writes: AgentWrites): Generator<Widening> {
@@ -73,7 +103,7 @@ function* widerGrants(old: Role | undefined, role: Role, writes: AgentWrites): G
         : widens(name, `${holder} no longer has a condition. ${was}`);
     }
     const action = writes.contract.actions.get(name);
-    if (!action) continue;
+    if (action?.kind !== 'record') continue;
     const { entity, operation } = action;
     const added = [...entity.fields.values()].filter(
       (field) => takesInput({ operation, grant }, field) && earlier.fields?.has(field.name) === false,
@@ -90,8 +120,10 @@ function* widerGrants(old: Role | undefined, role: Role, writes: AgentWrites): G
 
 function* widerAction(old: ActionExposure, next: ActionExposure): Generator<string> {
   if (next.needs_person) return;
-  for (const { name, control } of next.inputs) {
-    const earlier = old.inputs.find((input) => input.name === name)?.control;
+  const withParts = ({ inputs }: ActionExposure) =>
+    inputs.flatMap((input) => [input, ...(input.parts ?? [])]);
+  for (const { name, control } of withParts(next)) {
+    const earlier = withParts(old).find((input) => input.name === name)?.control;
     if (earlier === undefined) {
       if (control !== 'bound') yield `${quoted(name)} is a new input, and is ${control}.`;
     } else if (controls.indexOf(control) > controls.indexOf(earlier)) {
@@ -102,10 +134,11 @@ function* widerAction(old: ActionExposure, next: ActionExposure): Generator<stri
     yield 'It no longer always needs a person.';
     return;
   }
+  if (old.calls && next.calls) yield* higherFigures('Calls', old.calls, next.calls);
   yield* higherFigures('Writes', old.writes, next.writes);
   for (const amount of next.amounts) {
-    const earlier = old.amounts.find(({ field }) => field === amount.field);
-    const label = quoted(amount.field);
+    const earlier = old.amounts.find(({ field, kind }) => field === amount.field && kind === amount.kind);
+    const label = `${amount.kind === 'decrease' ? 'The decrease of ' : ''}${quoted(amount.field)}`;
     if (earlier) yield* higherFigures(label, earlier, amount);
     else yield* higher(`${label} per call`, figureOf(zero), amount.per_call);
   }

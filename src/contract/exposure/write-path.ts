@@ -2,12 +2,14 @@ import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import { isGated } from '../authority/gates.js';
 import { readsOf } from '../authority/reads.js';
-import type { Contract, Entity, Field, Grant, Operation, Role } from '../contract.js';
+import type { Contract, Entity, Field, Grant, NamedAction, Operation, Role } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
+import { actionPaths, type EffectOrigin } from './action-paths.js';
 import type { Reach } from './bound.js';
 
-/** One way in which an agent writes one record. The whole report is a function of these. */
+/** One way in which an agent writes one record, or calls a named action. The whole report is a function of these. */
 export interface WritePath {
+  readonly id: string;
   readonly action: string;
   readonly role: Role;
   readonly grant: Grant;
@@ -16,6 +18,12 @@ export interface WritePath {
   readonly needsPerson: boolean;
   /** The fields that it can set or change with no person involved, by input or through a `bind`. */
   readonly writes: ReadonlySet<string>;
+  /** It is a call of this action, and `entity` is the input. */
+  readonly named?: NamedAction;
+  /** It is a write by an effect of `action`. */
+  readonly effect?: EffectOrigin;
+  /** What else is known to be true. */
+  readonly facts?: readonly Node[];
 }
 
 /** What agents can write under one contract, all agent roles together. */
@@ -27,34 +35,51 @@ export class AgentWrites {
   constructor(readonly contract: Contract) {
     this.roles = [...contract.roles.values()].filter(({ kind }) => kind === 'agent');
     this.paths = this.roles.flatMap((role) =>
-      [...role.grants].flatMap(([name, grant]) => {
+      [...role.grants].flatMap(([name, grant]): WritePath[] => {
         const action = contract.actions.get(name);
         if (!action) return [];
+        if (action.kind === 'named') return actionPaths(contract, action, role, grant);
         const { entity, operation } = action;
         const limits = contract.limits.filter((limit) => appliesTo(limit, role));
         const needsPerson = isGated(entity, operation, undefined, limits);
         const writes = needsPerson ? new Set<string>() : writtenFields(entity, operation, grant);
-        return [{ action: name, role, grant, entity, operation, needsPerson, writes }];
+        return [
+          { id: `${role.name} ${name}`, action: name, role, grant, entity, operation, needsPerson, writes },
+        ];
       }),
     );
     for (const { name } of contract.entities.values()) this.#unattended.set(name, []);
     for (const path of this.paths) if (!path.needsPerson) this.#unattended.get(path.entity.name)?.push(path);
   }
 
+  unattended(entity: string): readonly WritePath[] {
+    return this.#unattended.get(entity) ?? [];
+  }
+
   /** The paths that write this field with no person involved. */
   writing(entity: string, field: string): WritePath[] {
-    return (this.#unattended.get(entity) ?? []).filter(({ writes }) => writes.has(field));
+    return this.unattended(entity).filter(({ writes }) => writes.has(field));
   }
 
   mayCreate(entity: string): boolean {
     return (
       this.contract.entities.get(entity)?.agentWritable !== undefined ||
-      (this.#unattended.get(entity) ?? []).some(({ operation }) => operation === 'create')
+      this.unattended(entity).some(({ operation }) => operation === 'create')
+    );
+  }
+
+  /** Whether it can create one under an id that it has a say in. */
+  mayName(entity: string): boolean {
+    return this.unattended(entity).some(
+      ({ operation, effect }) => operation === 'create' && effect?.definition.target,
     );
   }
 
   mayChange(entity: string, field: string): boolean {
+    const mayReplace =
+      this.mayName(entity) && this.unattended(entity).some(({ operation }) => operation === 'delete');
     return (
+      mayReplace ||
       this.whyWritable(entity, field) !== undefined ||
       this.writing(entity, field).some(({ operation }) => operation === 'update')
     );
@@ -105,7 +130,7 @@ export function membersIn(node: Node): string[] {
   return [...(node.kind === 'select' ? [node.member] : []), ...childrenOf(node).flatMap(membersIn)];
 }
 
-function writtenFields(entity: Entity, operation: Operation, grant: Grant): Set<string> {
+export function writtenFields(entity: Entity, operation: Operation, grant: Grant): Set<string> {
   const written = new Set<string>();
   if (operation === 'delete') return written;
   const canMove = ({ name, optional, immutableAfterSet }: Field): boolean =>

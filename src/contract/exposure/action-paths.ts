@@ -1,0 +1,106 @@
+import { canonicalText } from '../../expression/canonical.js';
+import type { Node } from '../../expression/node.js';
+import { maxLengthOf } from '../../expression/type.js';
+import { isActionGated, isEffectGated } from '../authority/effect-gates.js';
+import { isGated } from '../authority/gates.js';
+import type { ActionEffect, Contract, Entity, Grant, NamedAction, Role } from '../contract.js';
+import { appliesTo } from '../limit-scope.js';
+import { Inliner } from './inline.js';
+import { writtenFields, type WritePath } from './write-path.js';
+
+/** How an effect makes a write. */
+export interface EffectOrigin {
+  readonly definition: ActionEffect;
+  /** The call, with the effect's `when` among its facts. */
+  readonly call: WritePath;
+  /** What it assigns, over the call's inputs. */
+  readonly values: ReadonlyMap<string, Node>;
+  /** The most writes that it makes in one call. */
+  readonly repeats: number;
+  /** What it assigns, in a form where `isTarget` tells a read of the record as this write finds it. */
+  readonly written: ReadonlyMap<string, Node>;
+  readonly isTarget: (node: Node) => boolean;
+  readonly inlined: (node: Node) => Node;
+}
+
+/** The input of an action as an entity whose checks are the action's, so that a call is like a create. */
+export function callEntity(action: NamedAction): Entity {
+  const inliner = new Inliner(action);
+  const checks = action.checks.map((check) => ({
+    ...check,
+    on: ['create' as const],
+    assert: { ...check.assert, node: inliner.inRule(check.assert.node) },
+  }));
+  return { ...action.input, checks };
+}
+
+/** The call, and then a path for each effect. */
+export function actionPaths(contract: Contract, action: NamedAction, role: Role, grant: Grant): WritePath[] {
+  const inliner = new Inliner(action);
+  const limits = contract.limits.filter((limit) => appliesTo(limit, role));
+  const isHeld = ({ entity, operation }: ActionEffect): boolean => {
+    const written = contract.entities.get(entity);
+    return !!written && isGated(written, operation, undefined, limits);
+  };
+  const needsPerson =
+    isActionGated(action) ||
+    action.effects.some((effect) => !effect.when && !effect.forEach && isHeld(effect));
+  const call: WritePath = {
+    id: `${role.name} ${action.name}`,
+    action: action.name,
+    named: action,
+    role,
+    grant,
+    entity: callEntity(action),
+    operation: 'create',
+    needsPerson,
+    writes: new Set(needsPerson ? [] : action.input.fields.keys()),
+  };
+  const effects = action.effects.flatMap((definition, at): WritePath[] => {
+    const { operation, unset } = definition;
+    const entity = contract.entities.get(definition.entity);
+    if (!entity) return [];
+    const id = `${call.id} ${String(at)}`;
+    const effect = originOf(definition, inliner, { ...call, id: `${id} call` }, at === 0);
+    const held = needsPerson || isEffectGated(action, definition) || isHeld(definition);
+    const changing = [...effect.written].filter(
+      ([name, node]) => !(node.kind === 'select' && node.member === name && effect.isTarget(node.target)),
+    );
+    const own = { fields: new Set([...changing.map(([name]) => name), ...unset]) };
+    const writes = held ? new Set<string>() : writtenFields(entity, operation, own);
+    return [
+      { id, action: action.name, role, grant: own, entity, operation, needsPerson: held, writes, effect },
+    ];
+  });
+  return [call, ...effects];
+}
+
+function originOf(
+  definition: ActionEffect,
+  inliner: Inliner,
+  call: WritePath,
+  isFirst: boolean,
+): EffectOrigin {
+  const { set, when, forEach, target, operation } = definition;
+  const inlined = (node: Node): Node => inliner.inEffect(node, definition);
+  // A let holds what was stored before the action, which only the first write is sure to find.
+  const current = (node: Node): Node => (isFirst && !forEach ? inlined(node) : withoutApproval(node));
+  const withoutApproval = (node: Node): Node => {
+    const [test, , otherwise] = node.kind === 'call' && node.name === '?:' ? node.args : [];
+    const truth = test && inlined(test);
+    return otherwise && truth?.kind === 'literal' && truth.value === false ? otherwise : node;
+  };
+  const targetText = target && operation === 'update' ? canonicalText(current(target.node)) : undefined;
+  const assigned = (rewrite: (node: Node) => Node): Map<string, Node> =>
+    new Map([...set].map(([name, { value }]) => [name, rewrite(value.node)]));
+  return {
+    definition,
+    // What `when` says of one item, it does not say of every item.
+    call: { ...call, facts: when ? [inliner.inEffect(when.node, definition, '#item')] : [] },
+    values: assigned(inlined),
+    repeats: forEach ? maxLengthOf(forEach.list.node.type) : 1,
+    written: assigned(current),
+    isTarget: (node) => canonicalText(node) === targetText,
+    inlined,
+  };
+}

@@ -1,0 +1,76 @@
+import type { Limit } from '../contract.js';
+import { isNumberShape } from '../sections/shape.js';
+import { listed, quoted } from '../wording.js';
+import { limitsOn } from './limits-on.js';
+import { isNonNegative, movesOf } from './steps.js';
+import { anchorWarnings, distinct, limitWarnings, type Warning } from './warnings.js';
+import type { AgentWrites, WritePath } from './write-path.js';
+
+/** For the calls and effects of one named action that need no person. */
+export function actionWarnings(writes: AgentWrites, paths: readonly WritePath[]): Warning[] {
+  return distinct(
+    paths.flatMap((path) => [
+      ...anchorWarnings(writes, path),
+      ...limitsMet(writes, path).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
+      ...(path.named
+        ? negativeInputs(writes, path)
+        : [...waysRound(writes, path), ...missingFloors(writes, path)]),
+    ]),
+  );
+}
+
+/** The limits and approvals that hold back another action which makes the same write, and not this one. */
+export function* waysRound(writes: AgentWrites, path: WritePath): Generator<Warning> {
+  const { entity, operation } = path;
+  const own = new Set(limitsOfAction(writes, path.action));
+  for (const other of writes.paths) {
+    if (other.action === path.action || other.entity !== entity || other.operation !== operation) continue;
+    if (!other.effect && !path.effect) continue;
+    const shared = [...path.writes].filter((name) => other.grant.fields?.has(name) ?? true);
+    if (operation === 'update' && shared.length === 0) continue;
+    const write = operation === 'update' ? `changes ${listed(shared)} of` : `${operation}s`;
+    const both = `${quoted(other.action)} also ${write} ${quoted(entity.name)}`;
+    const call = other.effect?.call;
+    const asks = call?.entity.checks.some(({ enforcement }) => enforcement.effect === 'confirm');
+    const ownAsks = path.effect?.call.entity.checks.some(
+      ({ enforcement }) => enforcement.effect === 'confirm',
+    );
+    if (other.needsPerson || (asks && !ownAsks)) {
+      yield { code: 'skips_approval', message: `${both}, under an approval that this action does not need.` };
+    }
+    for (const limit of call ? limitsMet(writes, call) : []) {
+      if (own.has(limit) || limit.enforcement.effect === 'observe') continue;
+      const message = `${both}, under the limit ${quoted(limit.name)}, which does not count this action.`;
+      yield { code: 'uncovered_action', message };
+    }
+  }
+}
+
+function* negativeInputs(writes: AgentWrites, path: WritePath): Generator<Warning> {
+  for (const { name, shape } of path.entity.fields.values()) {
+    const isAmount = isNumberShape(shape) && shape.type !== 'integer';
+    if (!isAmount || path.entity.draws.some(({ field }) => field === name)) continue;
+    const node = { kind: 'variable', name, type: { kind: 'decimal' }, span: { start: 0, end: 0 } } as const;
+    if (isNonNegative(writes, path, { node })) continue;
+    const message = `${quoted(name)} may be negative, which no limit counts. Give it \`min: 0\`.`;
+    yield { code: 'negative_amount', message };
+  }
+}
+
+function* missingFloors(writes: AgentWrites, path: WritePath): Generator<Warning> {
+  for (const { name, shape } of path.operation === 'update' ? path.entity.fields.values() : []) {
+    if (!path.writes.has(name) || !isNumberShape(shape) || shape.min !== undefined) continue;
+    if (movesOf(writes, path, name, 'increase') ?? movesOf(writes, path, name, 'decrease')) continue;
+    const message = `${quoted(`${path.entity.name}.${name}`)} has no \`min\`, so nothing bounds how far it moves.`;
+    yield { code: 'negative_amount', message };
+  }
+}
+
+function limitsOfAction(writes: AgentWrites, action: string): Limit[] {
+  return writes.paths.filter((path) => path.action === action).flatMap((path) => limitsMet(writes, path));
+}
+
+function limitsMet(writes: AgentWrites, path: WritePath): Limit[] {
+  const fields = [...path.entity.fields.values()].filter(({ name }) => path.writes.has(name));
+  return [undefined, ...fields].flatMap((field) => limitsOn(writes, path, field));
+}

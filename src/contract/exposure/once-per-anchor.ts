@@ -1,0 +1,36 @@
+import type { Node } from '../../expression/node.js';
+import { factsOf } from './facts.js';
+import { operands } from './implies.js';
+import type { AgentWrites, WritePath } from './write-path.js';
+
+/**
+ * The reference inputs whose record a call uses up: a rule asks for a state of it, an effect
+ * always leaves that state, and no write by an agent alone returns to it.
+ */
+export function usedUpBy(writes: AgentWrites, call: WritePath): string[] {
+  const required = call.named ? factsOf(call, '', '').flatMap(({ node }) => operands(node, '&&')) : [];
+  return required.flatMap((node) => {
+    const [read, state] = node.kind === 'call' && node.name === '==' ? node.args : [];
+    if (read?.kind !== 'select' || state?.kind !== 'literal' || read.type.kind !== 'string') return [];
+    const { target: input, member } = read;
+    if (input.kind !== 'variable' || input.type.kind !== 'record') return [];
+    const { entity } = input.type;
+    const isElse = (value: Node | undefined): boolean =>
+      value?.kind === 'literal' && value.value !== state.value;
+    const updates = writes.writing(entity, member).filter(({ operation }) => operation === 'update');
+    const leaves = updates.some(({ action, effect }) => {
+      const { when, forEach, target } = effect?.definition ?? {};
+      const written = target && effect?.inlined(target.node);
+      return (
+        action === call.action &&
+        !when &&
+        !forEach &&
+        written?.kind === 'variable' &&
+        written.name === input.name
+      );
+    });
+    const mayReturn =
+      writes.mayName(entity) || !updates.every(({ effect }) => isElse(effect?.values.get(member)));
+    return leaves && !mayReturn && call.entity.fields.has(input.name) ? [input.name] : [];
+  });
+}

@@ -1,0 +1,75 @@
+import { Decimal } from '../../expression/decimal.js';
+import type { Node } from '../../expression/node.js';
+import type { Shape } from '../contract.js';
+import { isNumberShape } from '../sections/shape.js';
+import { isZero, unbounded, zero } from './bound.js';
+import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './facts.js';
+import { shapeOf } from './leaves.js';
+import type { AgentWrites, WritePath } from './write-path.js';
+
+export type Direction = 'increase' | 'decrease';
+
+/**
+ * For an effect such as `balance: account.balance - amount`: expressions over the call, the greatest of
+ * which is the most that one write moves the field this way. None if it never does; undefined if unknown.
+ */
+export function movesOf(
+  writes: AgentWrites,
+  { effect, operation }: WritePath,
+  field: string,
+  direction: Direction,
+): Node[] | undefined {
+  const value = effect?.written.get(field);
+  if (!effect || !value) return undefined;
+  if (operation === 'create') return direction === 'increase' ? [effect.values.get(field) ?? value] : [];
+  const isOld = (node: Node): boolean =>
+    node.kind === 'select' && node.member === field && effect.isTarget(node.target);
+
+  const from = (node: Node): Node[] | undefined => {
+    if (isOld(node)) return [];
+    const [a, b, c] = node.kind === 'call' ? node.args : [];
+    if (node.kind !== 'call' || !a || !b) return undefined;
+    if (c && node.name === '?:') {
+      const [then, otherwise] = [from(b), from(c)];
+      return then && otherwise && [...then, ...otherwise];
+    }
+    const isSum = node.name === '+';
+    const other = isOld(a) && (isSum || node.name === '-') ? b : isSum && isOld(b) ? a : undefined;
+    if (!other) return undefined;
+    const step = effect.inlined(other);
+    if (isSum === (direction === 'increase')) return [step];
+    return isNonNegative(writes, effect.call, { node: step }) ? [] : undefined;
+  };
+  return from(value);
+}
+
+export function onlyLowers(writes: AgentWrites, path: WritePath, field: string): boolean {
+  return movesOf(writes, path, field, 'increase')?.length === 0;
+}
+
+export function isNonNegative(writes: AgentWrites, path: WritePath, term: Term): boolean {
+  const { node } = term;
+  const shape = declaredShape(writes, path, term);
+  if (isAtLeastZero(shape && isNumberShape(shape) ? shape.min : settledValue(node))) return true;
+  if (node.kind === 'call' && ['+', '*', 'min'].includes(node.name))
+    return node.args.every((part) => isNonNegative(writes, path, { ...term, node: part }));
+  const name = path.named && stepsOf(term)?.join('.');
+  if (!name || !shape) return false;
+  const floor = (_: unknown, other: Term) => (isAtLeastZero(settledValue(other.node)) ? zero : unbounded);
+  return factsOf(path, name, name).some((fact) =>
+    isZero(boundFrom(fact, path, name, floor, { below: true })),
+  );
+}
+
+/** Of a field of the written record or a stored one, or of a part of such a field. */
+export function declaredShape(writes: AgentWrites, path: WritePath, term: Term): Shape | undefined {
+  return shapeOf(term.node, (node) =>
+    node.kind === 'select' && node.target.type.kind === 'record'
+      ? writes.field(node.target.type.entity, node.member)
+      : path.entity.fields.get(stepsOf({ ...term, node })?.join('.') ?? ''),
+  );
+}
+
+function isAtLeastZero(value: unknown): boolean {
+  return typeof value === 'string' && new Decimal(value).gte(0);
+}
