@@ -1,4 +1,4 @@
-const pure = '^src/(json|expression|contract|contract-tests|decision)/';
+const pure = '^src/(json|expression|contract|contract-tests|decision|log)/';
 
 /** Libraries that compute and do no I/O. */
 const pureLibraries = [

@@ -32,4 +32,5 @@ export const maxExpiryMs = 30 * dayMs;
 export const maxWindowMs = 366 * dayMs;
 export const maxLimits = 200;
 export const maxKeyParts = 16;
+export const maxCallsPerAction = 100;
 export const maxWritesPerAction = 1000;

@@ -74,7 +74,14 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
     const outline = scope.entities.get(entity.name);
     if (outline) report.places.set(entity, outline.at);
   }
-  const meaning = { claims, roles, entities, actions: actionsOf(entities, named), limits };
+  const meaning = {
+    claims,
+    roles,
+    entities,
+    actions: actionsOf(entities, named),
+    limits,
+    operations: new Map(),
+  };
   const contract = { id: contractId(meaning), files, ...meaning };
   checkLimits(contract, report);
   checkLookups(contract, report);

@@ -1,4 +1,9 @@
 import type { Expression } from '../expression/expression.js';
+import type { Assignment, CallEffect, ConnectorOperation, Fact, Repetition } from './connector.js';
+import type { Part, Shape } from './shape.js';
+
+export type * from './connector.js';
+export type * from './shape.js';
 
 /** A compiled contract. Its maps and lists are sorted by name, so file and key order never matter. */
 export interface Contract {
@@ -11,6 +16,8 @@ export interface Contract {
   /** Everything that can be proposed, by name. */
   readonly actions: ReadonlyMap<string, Action>;
   readonly limits: readonly Limit[];
+  /** What connectors offer, by full name. */
+  readonly operations: ReadonlyMap<string, ConnectorOperation>;
 }
 
 export interface SourceFile {
@@ -65,34 +72,29 @@ export interface NamedAction {
   readonly description?: string;
   /** The input, as an entity of the action's name that is never stored. It has no checks and no `old`. */
   readonly input: Entity;
+  /** In the order written. Every expression of the action, those of its input too, sees them. */
+  readonly facts: readonly Fact[];
   /** Each is evaluated when first read, on the records as they stood before the action. */
   readonly lets: ReadonlyMap<string, Expression>;
   readonly checks: readonly Check[];
   /** In the order written. Each sees the writes of those before it, and `approved`. */
   readonly effects: readonly ActionEffect[];
+  /** They see what a last effect would. */
+  readonly calls: readonly CallEffect[];
 }
 
 /** In an effect: true if one of the action's own checks holds the proposal for a person. */
 export const approvedVariable = 'approved';
 
-export interface ActionEffect {
+export interface ActionEffect extends Repetition {
   readonly operation: Operation;
   readonly entity: string;
   /** The record to update or delete, or the id to create. A create without it gets a new id. */
   readonly target?: Expression;
   readonly set: ReadonlyMap<string, Assignment>;
   readonly unset: readonly string[];
-  /** Sees the item of `forEach` too. */
-  readonly when?: Expression;
-  readonly forEach?: { readonly list: Expression; readonly as: string };
   /** The variable by which later effects reach the record that this one creates. */
   readonly named?: string;
-}
-
-export interface Assignment {
-  readonly value: Expression;
-  /** `value` is the bare name of an optional input. If that is absent, the field is left alone. */
-  readonly ifPresent: boolean;
 }
 
 export interface Entity {
@@ -113,14 +115,6 @@ export interface Entity {
   readonly referredBy: readonly { readonly entity: string; readonly field: string }[];
   /** Fields that hold references at any depth, and those that a `read` condition matches by equality. */
   readonly indexedFields: readonly Field[];
-}
-
-/** A member of an object. */
-export interface Part {
-  readonly name: string;
-  readonly description?: string;
-  readonly shape: Shape;
-  readonly optional: boolean;
 }
 
 export interface Field extends Part {
@@ -154,37 +148,6 @@ export interface Move {
   readonly approval?: Extract<Enforcement, { effect: 'confirm' }>;
 }
 
-export type Shape =
-  | {
-      readonly type: 'string';
-      readonly minLength: number;
-      readonly maxLength: number;
-      readonly pattern?: string;
-    }
-  | NumberShape
-  | { readonly type: 'boolean' | 'date' | 'datetime' }
-  | { readonly type: 'enum'; readonly values: readonly string[] }
-  | { readonly type: 'reference'; readonly entity: string }
-  | CollectionShape
-  | { readonly type: 'object'; readonly fields: ReadonlyMap<string, Part> };
-
-export interface CollectionShape {
-  readonly type: 'list' | 'map';
-  readonly items: Shape;
-  readonly minLength: number;
-  readonly maxLength: number;
-}
-
-export interface NumberShape {
-  readonly type: 'integer' | 'decimal' | 'currency';
-  readonly min?: string;
-  readonly max?: string;
-  /** The most decimal places. Values are returned with exactly this many. */
-  readonly precision?: number;
-  /** A code such as `EUR`. Only `currency` has one. */
-  readonly currency?: string;
-}
-
 /** `draws_down`: increases of `entity.field` add up against `anchorField` of the record at `reference`. */
 export interface Draw {
   /** An entity or a named action. */
@@ -193,6 +156,8 @@ export interface Draw {
   readonly reference: string;
   readonly anchorEntity: string;
   readonly anchorField: string;
+  /** `reference` names a fact, and `anchorEntity` its operation. */
+  readonly fact?: true;
 }
 
 /** What happens when a check or a limit fails. Only a limit can freeze. */

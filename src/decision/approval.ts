@@ -28,8 +28,9 @@ export function hold(draft: Draft, { fields }: Entity, proposal: Proposal): Held
     expiresAt: instantAt(Date.parse(draft.now) + draft.holdMs),
     holds: draft.holds,
     approvals: [],
-    input: draft.call?.data,
+    input: draft.input?.data,
     writes: draft.writes,
+    calls: draft.calls,
     newIds: draft.newIds,
     pins: pinsOf(draft),
   };

@@ -1,15 +1,18 @@
+import type { Fact } from '../contract/connector.js';
 import type { Field } from '../contract/contract.js';
 import { holdsOnlyRecords, referencesIn, referredEntities, type Reference } from '../contract/references.js';
 import type { Expression } from '../expression/expression.js';
 import { proposed, sameValue, type Candidate } from './candidate.js';
 import type { Proposal } from './decision.js';
+import { resolveFact } from './facts.js';
 import { readValue } from './field-value.js';
 import { recordKey } from './state.js';
 
 /** References first, so that no rule is ever evaluated on a record that the actor may not read. */
-export function applyBindings(candidate: Candidate, proposal: Proposal): void {
+export function applyBindings(candidate: Candidate, proposal: Proposal, facts: readonly Fact[] = []): void {
   const { fields, boundFields } = candidate.entity;
   for (const field of fields.values()) if (!field.bind) resolveReference(candidate, field, proposal);
+  for (const fact of facts) resolveFact(candidate, fact);
   for (const field of boundFields) {
     derive(candidate, field);
     resolveReference(candidate, field, proposal);
@@ -46,7 +49,7 @@ function resolveReference(candidate: Candidate, field: Field, proposal: Proposal
 
 /** Its references cannot be the caller's guess, so they may lie outside the caller's scope. */
 function isChosenByServer(candidate: Candidate, { name, shape, bind }: Field): boolean {
-  if (bind) return candidate.operandsOf(bind).length === 0;
+  if (bind) return [...bind.variables].every((each) => ['actor', 'now', 'old'].includes(each));
   if (!candidate.cause) return false;
   const value = candidate.cause.effect.set.get(name)?.value;
   return (
@@ -76,7 +79,7 @@ function derive(candidate: Candidate, field: Field): void {
   const operands = candidate.operandsOf(bind);
   const stays = bind.variables.has('actor') || !operands.some((operand) => candidate.changed(operand));
   if (candidate.old && stays) return;
-  if (operands.some((operand) => candidate.unusable.has(operand))) {
+  if (candidate.lacksOperandOf(bind)) {
     candidate.discard(name);
     return;
   }
@@ -124,7 +127,7 @@ function runAssert(candidate: Candidate, { name, assert, bind }: Field, proposal
   const value = candidate.get(name);
   if (!assert || value === undefined) return;
   const operands = candidate.operandsOf(assert);
-  if (operands.some((operand) => candidate.unusable.has(operand))) return;
+  if (candidate.lacksOperandOf(assert)) return;
   if (!candidate.changed(name) && !operands.some((operand) => candidate.changed(operand))) return;
   const result = assert.evaluate(candidate.context(value));
   if (result === true) return;

@@ -1,8 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { ActionEffect, Entity, Field, NamedAction } from '../contract/contract.js';
 import type { Context, Expression } from '../expression/expression.js';
 import { own, type Value, type Values } from '../expression/value.js';
 import type { Json } from '../json/json.js';
+import { canonicalJson } from '../log/canonical.js';
 import type { Proposal, StoredRecord, Write } from './decision.js';
 import type { Draft } from './draft.js';
 import { inspectValue } from './field-value.js';
@@ -70,6 +70,10 @@ export class Candidate {
     return [...expression.variables].filter((name) => this.entity.fields.has(name));
   }
 
+  lacksOperandOf({ variables }: Expression): boolean {
+    return this.unusable.size > 0 && [...variables].some((name) => this.unusable.has(name));
+  }
+
   context(value?: Value): Context {
     return this.draft.context((name) => {
       if (name === 'value') return value;
@@ -89,7 +93,7 @@ export class Candidate {
 
 /** For values in their stored form. */
 export function sameValue(a: Value | undefined, b: Value | undefined): boolean {
-  return a === b || (typeof a === 'object' && isDeepStrictEqual(a, b));
+  return a === b || (typeof a === 'object' && typeof b === 'object' && canonicalJson(a) === canonicalJson(b));
 }
 
 /** A record as expressions see it. */

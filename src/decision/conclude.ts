@@ -7,7 +7,7 @@ export const maxFindings = 20;
 
 /** The first stage that denies ends the decision: its findings are reported, and later stages' are not. */
 export function conclude(draft: Draft, action: string | null, held?: Held): Decision {
-  const { id, actor: proposer, dryRun, findings, writes, updates } = draft;
+  const { id, actor: proposer, dryRun, findings, writes, calls, updates } = draft;
   const last = stages.findIndex((stage) => findings.some((each) => each.stage === stage && isDenial(each)));
   if (last >= 0) {
     const reported = findings.filter(
@@ -39,7 +39,7 @@ export function conclude(draft: Draft, action: string | null, held?: Held): Deci
       held,
     };
   }
-  return { id, proposer, action, dryRun, outcome: 'allowed', ...capped(findings), writes, updates };
+  return { id, proposer, action, dryRun, outcome: 'allowed', ...capped(findings), writes, calls, updates };
 }
 
 /** The reasons for the outcome come last, and are the last to be cut. */

@@ -5,7 +5,7 @@ import { attributeFindings } from './attribution.js';
 import { denyUngranted, grantsFor, type RoleGrant } from './authz.js';
 import { conclude } from './conclude.js';
 import type { Decision, Proposal } from './decision.js';
-import { Draft, type Occasion } from './draft.js';
+import { Draft, type Occasion, type Want } from './draft.js';
 import { foresee } from './foresee.js';
 import { denyIfFrozen } from './freeze.js';
 import type { Held } from './held.js';
@@ -17,6 +17,8 @@ import type { Need, State } from './state.js';
 /** The keys to load before asking again. */
 export interface Undecided {
   readonly needs: readonly Need[];
+  /** Only when it needs no more keys. */
+  readonly wants?: readonly Want[];
 }
 
 /** Decides a proposal, or names the keys that it still needs. It changes nothing. */
@@ -39,7 +41,9 @@ export function decide(
     if (draft.needs.length === 0 || action.kind === 'named')
       held = runStages(draft, action, proposal, grants);
   }
-  return draft.needs.length > 0 ? { needs: draft.needs } : conclude(draft, action?.name ?? null, held);
+  const { needs, wants } = draft;
+  if (needs.length > 0) return { needs };
+  return wants.length > 0 && !draft.denied ? { needs, wants } : conclude(draft, action?.name ?? null, held);
 }
 
 function runStages(
@@ -52,6 +56,7 @@ function runStages(
   if (action.kind === 'named') runNamedAction(draft, action, proposal, grants);
   else runRecordAction(draft, action, proposal, grants);
   attributeFindings(draft, subject);
+  if (draft.wants.length > 0) return undefined;
   if (draft.reachesLimits) applyLimits(draft);
   if (draft.denied) return undefined;
   if (draft.approving) denyIfStale(draft, draft.approving);

@@ -1,18 +1,11 @@
-import type { Operation } from '../contract/contract.js';
-import type { Values } from '../expression/value.js';
-import type { Json, JsonObject } from '../json/json.js';
+import type { Json } from '../json/json.js';
 import type { Actor } from './actor.js';
-import type { FreezeTarget } from './freeze.js';
+import type { FreezeTarget } from './freeze-target.js';
 import type { Held } from './held.js';
+import type { Call, Write } from './proposal.js';
 import type { Tables } from './state.js';
 
-export interface Proposal {
-  readonly action: string;
-  readonly id?: string;
-  readonly input: JsonObject;
-  readonly unset: readonly string[];
-  readonly dryRun: boolean;
-}
+export type * from './proposal.js';
 
 export const stages = ['authz', 'param_binding', 'shape', 'check', 'limit', 'approval'] as const;
 export type Stage = (typeof stages)[number];
@@ -38,19 +31,6 @@ export interface FindingWithValue extends Finding {
   readonly owner?: string;
 }
 
-export interface StoredRecord {
-  readonly entity: string;
-  readonly id: string;
-  readonly version: number;
-  readonly data: Values;
-}
-
-/** For a delete, `data` is the record as it last stood. */
-export interface Write extends StoredRecord {
-  readonly operation: Operation;
-  readonly before?: Values;
-}
-
 export const outcomes = ['allowed', 'pending', 'denied'] as const;
 export type Outcome = (typeof outcomes)[number];
 
@@ -74,6 +54,7 @@ export interface Decision {
   readonly findings: readonly FindingWithValue[];
   readonly findingsOmitted: number;
   readonly writes: readonly Write[];
+  readonly calls?: readonly Call[];
   /** What it changes besides records. */
   readonly updates: Tables;
   /** Present if the proposal is or was held. */

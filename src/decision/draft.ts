@@ -1,10 +1,10 @@
+import type { ConnectorOperation } from '../contract/connector.js';
 import type { Contract } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
-import type { Value } from '../expression/value.js';
+import type { Value, Values } from '../expression/value.js';
 import type { Actor } from './actor.js';
-import type { Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
-import type { Held, Hold } from './held.js';
-import type { Pin } from './pins.js';
+import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
+import type { Held, Hold, Pin } from './held.js';
 import { mayRead } from './scope.js';
 import { nothingStored, recordKey, Tables, type Loaded, type Need, type State, type Table } from './state.js';
 import { isRecordId } from './term.js';
@@ -17,6 +17,15 @@ export interface Occasion {
   readonly newId: () => string;
   /** The held proposal that is being decided again, with all its approvals. */
   readonly approving?: Held;
+  /** By the key of each `Want` so far: the answer, or `null` if the fetch failed. */
+  readonly fetched?: ReadonlyMap<string, Values | null>;
+}
+
+/** A fact to fetch, outside the lock, before asking again. */
+export interface Want {
+  readonly key: string;
+  readonly operation: ConnectorOperation;
+  readonly args: Values;
 }
 
 /**
@@ -26,7 +35,9 @@ export interface Occasion {
 export class Draft {
   readonly needs: Need[] = [];
   readonly findings: FindingWithValue[] = [];
+  readonly wants: Want[] = [];
   readonly writes: Write[] = [];
+  readonly calls: Call[] = [];
   readonly updates = new Tables();
   readonly holds: Hold[] = [];
   /** The shortest time that one of those holds lasts. */
@@ -36,8 +47,9 @@ export class Draft {
   readonly newIds: string[] = [];
   readonly now: string;
   readonly approving: Held | undefined;
+  readonly fetched: Occasion['fetched'];
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
-  call: Write | undefined;
+  input: Write | undefined;
   readonly #lastWrites = new Map<string, Write>();
   #id: string | undefined;
 
@@ -50,6 +62,7 @@ export class Draft {
   ) {
     this.now = occasion.now;
     this.approving = occasion.approving;
+    this.fetched = occasion.fetched;
   }
 
   get id(): string {

@@ -1,90 +1,93 @@
-import { maxWritesPerAction } from '../contract/bounds.js';
-import { approvedVariable, type ActionEffect, type Entity, type NamedAction } from '../contract/contract.js';
+import { maxCallsPerAction, maxWritesPerAction } from '../contract/bounds.js';
+import type { CallEffect, Repetition } from '../contract/connector.js';
+import { approvedVariable, type NamedAction } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
 import { isList, type Value } from '../expression/value.js';
+import { argumentsFor, evaluateAssignments } from './assignments.js';
 import { attributeFindings } from './attribution.js';
 import { Candidate } from './candidate.js';
 import { checkChosenId } from './checks.js';
-import type { Proposal } from './decision.js';
 import type { Draft } from './draft.js';
+import { pinOfCall } from './pins.js';
 import { remove, save } from './write.js';
 
-/** One effect, for one item if it repeats. */
-interface Step {
-  readonly draft: Draft;
-  readonly action: NamedAction;
-  readonly effect: ActionEffect;
-  readonly entity: Entity;
-  readonly context: Context;
-}
+const unevaluable = 'it could not be evaluated';
 
-/** Adds the action's writes to the draft. One denial discards them all. */
+/** Adds the action's writes and calls to the draft. One denial discards them all. */
 export function runEffects(draft: Draft, action: NamedAction, before: Context, approved: boolean): void {
   const locals = new Map<string, Value>([[approvedVariable, approved]]);
   const context = draft.context((name) => locals.get(name) ?? before.variable(name));
-  for (const effect of action.effects) {
-    const entity = draft.contract.entities.get(effect.entity);
-    const { forEach, named } = effect;
+  // A draft with needs is thrown away, and going on finds the other items' keys in the same round.
+  const goesOn = (): boolean => draft.reachesLimits || draft.needs.length > 0;
+
+  const repeat = ({ forEach, when }: Repetition, subject: string, run: () => string | undefined): void => {
     const items = forEach ? forEach.list.evaluate(context) : [true];
-    if (!entity || !isList(items)) {
-      deny(draft, effect, 'could not be evaluated');
-      return;
-    }
-    for (const item of items) {
-      if (forEach) locals.set(forEach.as, item);
-      const id = runStep({ draft, action, effect, entity, context });
-      if (named && id !== undefined) locals.set(named, id);
-      // A draft with needs is thrown away, and going on finds the other items' keys in the same round.
-      if (!draft.reachesLimits && draft.needs.length === 0) return;
+    for (const item of isList(items) ? items : [undefined]) {
+      if (!goesOn()) break;
+      if (forEach && item !== undefined) locals.set(forEach.as, item);
+      const applies = item === undefined ? undefined : when ? when.evaluate(context) : true;
+      const fault = applies === undefined ? unevaluable : applies && run();
+      if (fault)
+        draft.deny('check', {
+          rule: 'effect',
+          field: null,
+          message: `The effect that ${subject} failed: ${fault}.`,
+        });
     }
     if (forEach) locals.delete(forEach.as);
-  }
+  };
+
+  for (const effect of action.effects)
+    repeat(effect, `${effect.operation}s a ${effect.entity}`, () =>
+      write(draft, { action, effect }, context, locals),
+    );
+  for (const effect of action.calls)
+    repeat(effect, `calls ${effect.operation.name}`, () => call(draft, effect, context));
 }
 
-/** Returns the id of the record that it wrote. */
-function runStep(step: Step): string | undefined {
-  const { draft, action, effect, entity, context } = step;
-  const applies = effect.when ? effect.when.evaluate(context) : true;
-  if (applies === false) return undefined;
-  const proposal = applies === true ? proposalOf(step) : undefined;
-  const target = effect.operation === 'create' ? undefined : draft.record(entity.name, proposal?.id ?? '');
-  if (!proposal || target === null) {
-    deny(draft, effect, 'could not be evaluated');
-    return undefined;
-  }
-  if (draft.writes.length >= maxWritesPerAction) {
-    deny(draft, effect, `would pass the limit of ${maxWritesPerAction} writes for one action`);
-    return undefined;
-  }
+/** Returns what kept it from being tried. */
+function write(
+  draft: Draft,
+  cause: NonNullable<Candidate['cause']>,
+  context: Context,
+  locals: Map<string, Value>,
+): string | undefined {
+  const { operation, target, set, unset, named } = cause.effect;
+  const entity = draft.contract.entities.get(cause.effect.entity);
+  const chosenId = target?.evaluate(context) as string | undefined;
+  const input = evaluateAssignments(set, context);
+  const old = operation === 'create' ? undefined : draft.record(cause.effect.entity, chosenId ?? '');
+  if (!entity || !input || (target && chosenId === undefined) || old === null) return unevaluable;
+  if (draft.writes.length >= maxWritesPerAction)
+    return `one action makes at most ${maxWritesPerAction} writes`;
 
   const first = draft.findings.length;
-  const id = proposal.id ?? draft.newRecordId();
-  if (!target && proposal.id !== undefined) checkChosenId(draft, entity, id);
-  if (target && effect.operation === 'delete') remove(draft, entity, target);
-  else save(new Candidate(draft, entity, id, target, { action, effect }), proposal);
-  attributeFindings(draft, entity, first, `In the ${entity.name} that this would ${effect.operation}: `);
-  return id;
+  const id = chosenId ?? draft.newRecordId();
+  if (!old && chosenId !== undefined) checkChosenId(draft, entity, id);
+  if (old && operation === 'delete') remove(draft, entity, old);
+  else
+    save(new Candidate(draft, entity, id, old, cause), {
+      action: '',
+      id: chosenId,
+      input,
+      unset,
+      dryRun: false,
+    });
+  attributeFindings(draft, entity, first, `In the ${entity.name} that this would ${operation}: `);
+  if (named) locals.set(named, id);
+  return undefined;
 }
 
-/** What the effect asks for, in the form that a caller would. `undefined` if a part fails to evaluate. */
-function proposalOf({ effect, context }: Step): Proposal | undefined {
-  const id = effect.target?.evaluate(context);
-  const values = [...effect.set]
-    .filter(
-      ([, { value, ifPresent }]) =>
-        !ifPresent || [...value.variables].every((name) => context.variable(name) !== undefined),
-    )
-    .map(([name, { value }]) => [name, value.evaluate(context)] as const);
-  if ((effect.target && typeof id !== 'string') || values.some(([, value]) => value === undefined))
-    return undefined;
-  const input = Object.fromEntries(values) as Proposal['input'];
-  return { action: '', id: id as string | undefined, input, unset: effect.unset, dryRun: false };
-}
-
-function deny(draft: Draft, { operation, entity }: ActionEffect, cause: string): void {
-  draft.deny('check', {
-    rule: 'effect',
-    field: null,
-    message: `The effect that ${operation}s a ${entity} ${cause}.`,
-  });
+function call(
+  draft: Draft,
+  { operation, args: assignments }: CallEffect,
+  context: Context,
+): string | undefined {
+  if (draft.calls.length >= maxCallsPerAction) return `one action makes at most ${maxCallsPerAction} calls`;
+  const prepared = argumentsFor(operation, assignments, context);
+  if ('fault' in prepared) return prepared.fault;
+  const { args } = prepared;
+  draft.calls.push({ id: draft.newRecordId(), operation: operation.name, args });
+  draft.pins.push(() => pinOfCall(draft, operation, args));
+  return undefined;
 }

@@ -1,20 +1,9 @@
 import { hash } from 'node:crypto';
 import { holds, type Actor } from './actor.js';
 import type { Draft } from './draft.js';
+import type { FreezeTarget } from './freeze-target.js';
 
-/** Whom a freeze stops. `null` means any. */
-export interface FreezeTarget {
-  readonly actor: string | null;
-  readonly agent: string | null;
-}
-
-export interface Freeze extends FreezeTarget {
-  readonly at: string;
-  readonly decision: string;
-  /** The limit that froze it, or else who did. */
-  readonly rule: string | null;
-  readonly by: string | null;
-}
+export type * from './freeze-target.js';
 
 export const freezeGrant = 'agents.freeze';
 

@@ -1,8 +1,7 @@
 import { userApprover } from '../contract/contract.js';
 import type { Values } from '../expression/value.js';
 import type { Actor, Identity } from './actor.js';
-import type { Proposal, Write } from './decision.js';
-import type { Pin } from './pins.js';
+import type { Call, Proposal, Write } from './proposal.js';
 
 /** One rule's reason to hold a proposal. */
 export interface Hold {
@@ -22,6 +21,10 @@ export interface Approval {
   readonly holds: readonly string[];
 }
 
+/** What an approver agrees to. A value that may tell the time is agreed as it is, or relative to the clock. */
+export type Pin =
+  string | boolean | null | readonly Pin[] | { readonly is: string; readonly relative: string };
+
 /** A proposal that waits for people. It is stored encrypted, and erased when it ends. */
 export interface Held {
   readonly id: string;
@@ -36,6 +39,7 @@ export interface Held {
   /** What approvers are shown: the input of a named action after binding, and the writes. */
   readonly input?: Values;
   readonly writes: readonly Write[];
+  readonly calls: readonly Call[];
   /** The ids of its new records, which it keeps when it is decided again. */
   readonly newIds: readonly string[];
   /** What must come out the same then, or the approval has gone stale. */

@@ -18,10 +18,10 @@ interface Usage {
   context(): Context;
 }
 
-/** Counts the draft's call and writes, and then checks each window that they added to. */
+/** Counts the draft's input and writes, and then checks each window that they added to. */
 export function applyLimits(draft: Draft): void {
   const touched = new Map<string, { window: Window; field: string | null; value: Value | undefined }>();
-  for (const usage of [...(draft.call ? [draft.call] : []), ...draft.writes].map((write) =>
+  for (const usage of [...(draft.input ? [draft.input] : []), ...draft.writes].map((write) =>
     usageOf(draft, write),
   )) {
     // An hourly and a daily limit on one thing share a meter, which counts it once.
@@ -50,7 +50,7 @@ export function applyLimits(draft: Draft): void {
 }
 
 function usageOf(draft: Draft, write: Write): Usage {
-  const [operation, whole] = write === draft.call ? ['', 'input'] : [write.operation, 'record'];
+  const [operation, whole] = write === draft.input ? ['', 'input'] : [write.operation, 'record'];
   return {
     subject: write.entity,
     amountFor: ({ limit, source: { member } }) => {

@@ -1,6 +1,8 @@
 import type { Contract } from '../contract/contract.js';
 import { instantAt } from '../expression/instant.js';
-import { own } from '../expression/value.js';
+import { own, type Values } from '../expression/value.js';
+import type { Json } from '../json/json.js';
+import { readOutput } from './connector-output.js';
 import type { Decision, StoredRecord } from './decision.js';
 import { decideRequest, type Request } from './request.js';
 import { nothingStored, recordKey, State, type Need } from './state.js';
@@ -12,6 +14,8 @@ export class MemoryStore {
   readonly #state = new State();
   readonly #readings = new Map<string, { readonly atMs: number; readonly total: string }[]>();
   #ids = 0;
+  /** Stands in for other systems: the answer to a fact, or `undefined` if the fetch fails. */
+  facts: (operation: string, args: Values) => Json | undefined = () => undefined;
 
   constructor(
     public contract: Contract,
@@ -39,13 +43,18 @@ export class MemoryStore {
     for (const table of ['pastMeters', 'inboxes'] as const) {
       for (const [key] of this.#state.entries(table)) this.#load({ table, key });
     }
+    const fetched = new Map<string, Values | null>();
     for (;;) {
       let ids = this.#ids;
       const newId = (): string => `00000000-0000-7000-8000-${String(++ids).padStart(12, '0')}`;
-      const decision = decideRequest(this.contract, request, this.#state, { now, newId });
+      const decision = decideRequest(this.contract, request, this.#state, { now, newId, fetched });
       if ('moot' in decision) return undefined;
       if ('needs' in decision) {
         for (const need of decision.needs) this.#load(need);
+        for (const { key, operation, args } of decision.wants ?? []) {
+          const answer = this.facts(operation.name, args);
+          fetched.set(key, (answer !== undefined && readOutput(operation, answer)) || null);
+        }
         continue;
       }
       this.#ids = ids;

@@ -27,16 +27,16 @@ export function runNamedAction(
     draft.deny('shape', { rule: 'unknown_field', field: null, message });
   }
   takeInput(input, { ...proposal, unset: [] });
-  applyBindings(input, proposal);
-  if (!draft.reachesLimits) return;
+  applyBindings(input, proposal, action.facts);
+  if (!draft.reachesLimits || draft.wants.length > 0) return;
 
   const before = contextBefore(input, action);
   const broken = runChecks(input, action.checks, before);
   if (!draft.reachesLimits) return;
 
-  draft.call = input.toWrite();
+  draft.input = input.toWrite();
   draft.pins.push(() => pinOfCandidate(input, proposal));
-  drawDown(draft, action.input, draft.call);
+  drawDown(draft, action.input, draft.input);
   runEffects(
     draft,
     action,

@@ -1,16 +1,14 @@
+import type { ConnectorOperation } from '../contract/connector.js';
 import type { Entity, Field, Shape } from '../contract/contract.js';
 import { Decimal } from '../expression/decimal.js';
 import { showInstant } from '../expression/instant.js';
 import { isNumeric } from '../expression/type.js';
-import { isList, isValues, own, type Value } from '../expression/value.js';
+import { isList, isValues, own, type Value, type Values } from '../expression/value.js';
 import { proposed, sameValue, type Candidate } from './candidate.js';
 import type { Proposal, StoredRecord } from './decision.js';
 import type { Draft } from './draft.js';
+import type { Pin } from './held.js';
 import { agentEditedFields, isRunning } from './running-fields.js';
-
-/** What an approver agrees to. A value that may tell the time is agreed as it is, or relative to the clock. */
-export type Pin =
-  string | boolean | null | readonly Pin[] | { readonly is: string; readonly relative: string };
 
 const dayMs = 24 * 60 * 60 * 1000;
 
@@ -46,6 +44,14 @@ export function pinOfCandidate(candidate: Candidate, proposal: Pick<Proposal, 'i
 
 export function pinOfDelete({ now }: Draft, { name, fields }: Entity, { id, data }: StoredRecord): Pin {
   return [name, id, pinOfValue({ type: 'object', fields }, data, now)];
+}
+
+export function pinOfCall(
+  { now }: Draft,
+  { name, connector, endpoint, input }: ConnectorOperation,
+  args: Values,
+): Pin {
+  return [name, connector.url, Object.values(endpoint), pinOfValue(input, args, now)];
 }
 
 function pinOfField(candidate: Candidate, { name, shape, bind }: Field): Pin {

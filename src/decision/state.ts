@@ -1,6 +1,6 @@
-import type { Decision, StoredRecord, Write } from './decision.js';
-import type { Freeze } from './freeze.js';
+import type { Freeze } from './freeze-target.js';
 import type { Held } from './held.js';
+import type { StoredRecord, Write } from './proposal.js';
 
 /** What each kind of key loads. */
 export interface Loaded {
@@ -92,7 +92,7 @@ export class State extends Tables {
     return value === undefined ? this.known?.get(table, key) : value;
   }
 
-  apply({ writes, updates, dryRun }: Decision): void {
+  apply({ writes, updates, dryRun }: { writes: readonly Write[]; updates: Tables; dryRun: boolean }): void {
     if (dryRun) return;
     for (const write of writes) {
       this.set('records', recordKey(write.entity, write.id), write.operation === 'delete' ? null : write);

@@ -6,7 +6,9 @@ import type { Draft } from './draft.js';
 
 /** Each drawing field keeps its own total, so that one added later can be computed by itself. */
 export function totalKey(draw: Draw, anchorId: string): string {
-  return `${draw.entity}.${draw.field}>${draw.anchorEntity}.${draw.anchorField}/${anchorId}`;
+  // No record holds what was drawn on a fact, so its total must outlive the action that drew it.
+  const drawer = draw.fact ? '' : `${draw.entity}.${draw.field}`;
+  return `${drawer}>${draw.anchorEntity}.${draw.anchorField}/${anchorId}`;
 }
 
 /** Every total that counts against the same field of the anchor. */
@@ -26,10 +28,12 @@ export function drawDown(draft: Draft, entity: Entity, write: Write): void {
     }
     const increase = increaseOf(write, field);
     if (!increase) continue;
-    const anchorId = own(write.data, reference) as string;
+    const fact = draw.fact && (own(write.data, reference) as Values);
+    const anchorId = (fact ? own(fact, 'id') : own(write.data, reference)) as string;
     const key = totalKey(draw, anchorId);
-    draft.updates.set('totals', key, increase.plus(draft.load('totals', key)).toFixed());
-    if (isCovered(draft, draw, anchorId)) continue;
+    const total = increase.plus(draft.load('totals', key));
+    draft.updates.set('totals', key, total.toFixed());
+    if (fact ? total.lte(numberAt(fact, anchorField)) : isCovered(draft, draw, anchorId)) continue;
     const message = `${field} is more than is left of ${reference}.${anchorField}.`;
     draft.deny('limit', { rule: 'draws_down', field, value, message });
   }

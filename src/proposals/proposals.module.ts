@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ConnectorsModule } from '../connectors/connectors.module.js';
 import { ActionsController } from './actions.controller.js';
 import { KeySweeper } from './key-sweeper.js';
 import { PastDecisions } from './past-decisions.js';
@@ -8,6 +9,7 @@ import { Submitter } from './submitter.js';
 import { WaitingRoom } from './waiting-room.js';
 
 @Module({
+  imports: [ConnectorsModule],
   controllers: [ProposalsController, ActionsController],
   providers: [ProposalsService, PastDecisions, KeySweeper, Submitter, WaitingRoom],
   exports: [ProposalsService, Submitter],

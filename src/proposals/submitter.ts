@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
+import { FactFetcher } from '../connectors/fact-fetcher.js';
 import type { Request } from '../decision/request.js';
 import { CountersignError } from '../error.js';
 import { unavailable } from '../http/problem-of.js';
@@ -19,6 +20,7 @@ export interface Arrival extends Partial<Pick<Submission, 'idempotency' | 'sizeB
 export class Submitter {
   constructor(
     private readonly writer: BatchWriter,
+    private readonly facts: FactFetcher,
     private readonly metrics: Metrics,
   ) {}
 
@@ -26,10 +28,15 @@ export class Submitter {
   async submit(
     request: Request,
     { headers = {}, idempotency, sizeBytes = 0 }: Arrival = {},
-  ): Promise<Exclude<Answer, { kind: 'failed' }>> {
+  ): Promise<Exclude<Answer, { kind: 'failed' | 'wanting' }>> {
     const startMs = performance.now();
     const span = startProposalSpan(headers);
-    const answer = await this.writer.submit({ request, idempotency, traceId: span.traceId, sizeBytes });
+    const submission = { request, idempotency, traceId: span.traceId, sizeBytes };
+    let answer = await this.writer.submit(submission);
+    if (answer.kind === 'wanting')
+      answer = await this.facts.supply(answer.wants, (fetched) =>
+        this.writer.submit({ ...submission, fetched }),
+      );
     if (answer.kind !== 'decided') {
       span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
       if (answer.kind === 'failed') throw notCommitted(request, answer.error);

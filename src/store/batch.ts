@@ -1,6 +1,7 @@
 import type { Contract } from '../contract/contract.js';
 import { actorOf } from '../decision/actor.js';
 import type { Decision } from '../decision/decision.js';
+import type { Occasion } from '../decision/draft.js';
 import { decideRequest, undecidable, type Request } from '../decision/request.js';
 import { State } from '../decision/state.js';
 import { instantAt } from '../expression/instant.js';
@@ -95,7 +96,7 @@ export class Batch {
     return !blocked;
   }
 
-  #attempt({ request, idempotency }: Submission, contract: Contract, now: string): Attempt {
+  #attempt({ request, idempotency, fetched }: Submission, contract: Contract, now: string): Attempt {
     const { identity } = request;
     const key =
       idempotency &&
@@ -107,23 +108,24 @@ export class Batch {
       return same ? { kind: 'repeated', decision: earlier.decision } : { kind: 'key_reused' };
     }
     if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
-    const decision = this.#decide(contract, request, now);
+    const decision = this.#decide(contract, request, { now, newId, fetched });
     if ('moot' in decision) return { kind: 'repeated', decision: decision.moot, row: decision.row };
     if (!('needs' in decision))
       return earlier === undefined ? { kind: 'unloaded' } : { kind: 'ready', decision, key };
+    if (decision.wants && earlier === null) return { kind: 'wanting', wants: decision.wants };
     for (const need of decision.needs) this.#load.add(need.table, need.key);
     return { kind: 'unloaded' };
   }
 
   /** A fault in deciding one request is a logged denial, and leaves its neighbours alone. */
-  #decide(contract: Contract, request: Request, now: string): ReturnType<typeof decideRequest> {
+  #decide(contract: Contract, request: Request, occasion: Occasion): ReturnType<typeof decideRequest> {
     try {
-      const decision = decideRequest(contract, request, this.#state, { now, newId });
+      const decision = decideRequest(contract, request, this.#state, occasion);
       if (!('needs' in decision) || this.#rounds < maxLoadRounds) return decision;
     } catch (error) {
       this.parts.logger.error({ err: error }, 'a request could not be decided');
     }
-    return undecidable(contract, request, this.#state, { now, newId });
+    return undecidable(contract, request, this.#state, occasion);
   }
 
   #settle(

@@ -1,5 +1,6 @@
 import type { Contract } from '../contract/contract.js';
 import type { RowNote, StoredRecord } from '../decision/decision.js';
+import type { Occasion, Want } from '../decision/draft.js';
 import type { Request } from '../decision/request.js';
 import type { DecisionLeaf } from '../log/leaf.js';
 
@@ -7,6 +8,7 @@ export interface Submission {
   readonly request: Request;
   /** `payload` is the proposal's HMAC. */
   readonly idempotency?: { readonly key: string; readonly payload: string };
+  readonly fetched?: Occasion['fetched'];
   readonly traceId: string | null;
   readonly sizeBytes: number;
 }
@@ -25,4 +27,6 @@ export type Answer =
   | { readonly kind: 'repeated'; readonly decision: string; readonly row?: RowNote }
   /** Its idempotency key was used before, for another payload. */
   | { readonly kind: 'key_reused' }
+  /** Nothing was decided. Fetch these, and submit it again. */
+  | { readonly kind: 'wanting'; readonly wants: readonly Want[] }
   | { readonly kind: 'failed'; readonly error: unknown };

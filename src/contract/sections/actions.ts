@@ -26,6 +26,8 @@ export function readAction(
     name: outline.name,
     ...(description && { description }),
     input,
+    facts: [],
+    calls: [],
     lets,
     checks: readChecks(keys.checks, 'an action', environment, roles, report),
     effects: readEffects(

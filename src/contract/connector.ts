@@ -1,0 +1,77 @@
+import type { Expression } from '../expression/expression.js';
+import type { Shape } from './shape.js';
+
+/** Another system that the service may call. It names a secret, and never holds one. */
+export interface Connector {
+  readonly name: string;
+  readonly description?: string;
+  readonly url: string;
+  readonly auth?: ConnectorAuth;
+  readonly headers: ReadonlyMap<string, string>;
+  /** The other side does a call once for each key, so one that may have happened can be sent again. */
+  readonly idempotent: boolean;
+  readonly idempotencyHeader: string;
+  readonly timeoutMs: number;
+}
+
+export interface ConnectorAuth {
+  readonly secret: string;
+  readonly header: string;
+  /** `raw` sends the secret as the header's whole value. */
+  readonly scheme: 'bearer' | 'basic' | 'raw';
+}
+
+export type HttpMethod = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+
+export type Endpoint =
+  /** A segment of `path` may be `{<input>}`. */
+  | {
+      readonly type: 'http';
+      readonly method: HttpMethod;
+      readonly path: string;
+      readonly body: 'json' | 'form';
+    }
+  | { readonly type: 'mcp'; readonly tool: string };
+
+export type ObjectShape = Extract<Shape, { type: 'object' }>;
+
+export interface ConnectorOperation {
+  /** `<connector>.<operation>`. */
+  readonly name: string;
+  readonly description?: string;
+  readonly connector: Connector;
+  readonly endpoint: Endpoint;
+  readonly input: ObjectShape;
+  /** All that is kept of an answer. */
+  readonly output: ObjectShape;
+  /** Where each member of `output` is in the answer. */
+  readonly sources: ReadonlyMap<string, readonly string[]>;
+}
+
+export interface Assignment {
+  readonly value: Expression;
+  /** `value` is the bare name of an optional input. If that is absent, nothing is assigned. */
+  readonly ifPresent: boolean;
+}
+
+/** An answer that the service fetches, and that the action's expressions read by name. */
+export interface Fact {
+  readonly name: string;
+  readonly operation: ConnectorOperation;
+  /** They see the unbound inputs, `actor` and the facts before this one. */
+  readonly args: ReadonlyMap<string, Assignment>;
+  /** Sees the answer as `record`, `actor` and `now`. Out of scope and missing look alike. */
+  readonly scope?: Expression;
+}
+
+/** How often an effect runs. */
+export interface Repetition {
+  /** Sees the item of `forEach` too. */
+  readonly when?: Expression;
+  readonly forEach?: { readonly list: Expression; readonly as: string };
+}
+
+export interface CallEffect extends Repetition {
+  readonly operation: ConnectorOperation;
+  readonly args: ReadonlyMap<string, Assignment>;
+}
