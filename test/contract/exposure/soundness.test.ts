@@ -5,15 +5,8 @@ import { exposureOf } from '../../../src/contract/exposure/exposure.js';
 import { Decimal } from '../../../src/expression/decimal.js';
 import { sandbox } from '../../support/sandbox.js';
 import { contracts } from './generated-contract.js';
+import { comparisons, stored } from './stated-figures.js';
 
-const stored = {
-  plan: [{ id: 'p', cap: '200' }],
-  quote: [
-    { id: 'small', customer: 'ann', plan: 'p', cap: '20' },
-    { id: 'large', customer: 'ann', plan: 'p', cap: '100' },
-    { id: 'foreign', customer: 'bob', plan: 'p', cap: '400' },
-  ],
-};
 const descending = ['100000', '800', '400', '200', '120', '100', '50', '20', '10', '0', '-20', '-100000'];
 
 const moves = fc.record({
@@ -23,30 +16,11 @@ const moves = fc.record({
   urgent: fc.boolean(),
 });
 
-/** A bound's value for Ann, over the records as they stood before her agent began. */
-function valueOf(bound, anchor) {
-  const parts = bound.parts?.map((part) => valueOf(part, anchor));
-  const values = stored[bound.entity]
-    ?.filter(({ customer }) => bound.over !== 'user' || customer === 'ann')
-    .map((record) => record[bound.field]);
-  return {
-    unbounded: () => new Decimal(Infinity),
-    number: () => new Decimal(bound.value),
-    anchor: () => new Decimal(anchor[bound.field]),
-    greatest: () => Decimal.max(0, ...values),
-    sum: () => Decimal.sum(0, ...values),
-    min: () => Decimal.min(...parts),
-    max: () => Decimal.max(...parts),
-    plus: () => Decimal.sum(...parts),
-    times: () => parts[0].times(parts[1]),
-  }[bound.kind]();
-}
-
 /** Plays a greedy agent, and returns every write of a payment that was committed. */
 function play(text, roles, sequence) {
   const world = sandbox(text);
-  for (const [entity, records] of Object.entries(stored)) {
-    for (const { id, ...input } of records) {
+  for (const entity of ['plan', 'quote']) {
+    for (const { id, ...input } of stored[entity]) {
       expect(world.as('system', 'office')(`${entity}.create`, input, { id }).outcome).toBe('allowed');
     }
   }
@@ -82,25 +56,6 @@ function play(text, roles, sequence) {
     }
   });
   return { committed, world };
-}
-
-/** What was really moved, beside each figure that speaks of it. */
-function* comparisons(measure, writes, sizeOf, world) {
-  const sum = (some) => Decimal.sum(0, ...some.map(sizeOf));
-  for (const write of writes) yield ['call', sizeOf(write), valueOf(measure.per_call.bound)];
-  for (const { anchor, bound } of measure.per_anchor) {
-    for (const id of new Set(writes.map(({ data }) => data[anchor]))) {
-      const record = stored.quote.find((quote) => quote.id === id) ?? world.read('quote', id);
-      yield ['anchor', sum(writes.filter(({ data }) => data[anchor] === id)), valueOf(bound, record)];
-    }
-  }
-  for (const { window_ms, bound } of measure.per_window) {
-    for (const { atMs: startMs } of writes) {
-      const within = writes.filter(({ atMs }) => atMs >= startMs && atMs < startMs + window_ms);
-      yield ['window', sum(within), valueOf(bound)];
-    }
-  }
-  yield ['total', sum(writes), valueOf(measure.in_total.bound)];
 }
 
 test('no hostile sequence moves more than the report states, and many move exactly that', () => {
