@@ -1,11 +1,11 @@
 import type { Node } from '../../expression/node.js';
-import { isZero, unbounded, zero } from './bound.js';
+import { isZero, unbounded, zero, type Bound } from './bound.js';
 import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
 import type { AgentWrites, WritePath } from './write-path.js';
 
 /** Whether the rules pass only if the value is the id, or a part of the key, of a record that the agent cannot name. */
 export function isKeyOfStored(writes: AgentWrites, path: WritePath, name: string): boolean {
-  const atom = (term: Term, truth: boolean) => {
+  const atom = (term: Term, truth: boolean): Bound => {
     const isValue = (node: Node): boolean =>
       node.kind === 'call' && ['key', 'string'].includes(node.name)
         ? node.args.some(isValue)

@@ -2,7 +2,7 @@ import { Decimal } from '../../expression/decimal.js';
 import type { Node } from '../../expression/node.js';
 import type { Shape } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
-import { isZero, unbounded, zero } from './bound.js';
+import { isZero, unbounded, zero, type Bound } from './bound.js';
 import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './facts.js';
 import { shapeOf } from './leaves.js';
 import type { AgentWrites, WritePath } from './write-path.js';
@@ -55,7 +55,8 @@ export function isNonNegative(writes: AgentWrites, path: WritePath, term: Term):
     return node.args.every((part) => isNonNegative(writes, path, { ...term, node: part }));
   const name = path.named && stepsOf(term)?.join('.');
   if (!name || !shape) return false;
-  const floor = (_: unknown, other: Term) => (isAtLeastZero(settledValue(other.node)) ? zero : unbounded);
+  const floor = (_: unknown, other: Term): Bound =>
+    isAtLeastZero(settledValue(other.node)) ? zero : unbounded;
   return factsOf(path, name, name).some((fact) =>
     isZero(boundFrom(fact, path, name, floor, { below: true })),
   );

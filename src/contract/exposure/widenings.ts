@@ -3,7 +3,7 @@ import { listed, quoted } from '../wording.js';
 import { isAtMost, isZero, unbounded, zero } from './bound.js';
 import { controls } from './control.js';
 import { figureOf, type Figure } from './describe.js';
-import { exposureOf, type ActionExposure } from './exposure.js';
+import { exposureOf, type ActionExposure, type InputExposure } from './exposure.js';
 import { implies } from './implies.js';
 import { leavesOf, labelOf } from './leaves.js';
 import { loosenedAction } from './loosened-action.js';
@@ -120,7 +120,7 @@ function* widerGrants(old: Role | undefined, role: Role, writes: AgentWrites): G
 
 function* widerAction(old: ActionExposure, next: ActionExposure): Generator<string> {
   if (next.needs_person) return;
-  const withParts = ({ inputs }: ActionExposure) =>
+  const withParts = ({ inputs }: ActionExposure): InputExposure[] =>
     inputs.flatMap((input) => [input, ...(input.parts ?? [])]);
   for (const { name, control } of withParts(next)) {
     const earlier = withParts(old).find((input) => input.name === name)?.control;
