@@ -34,8 +34,8 @@ entities:
     fields:
       owner: { type: text }
       recipient: { type: text }
-      amount: { type: money }
-      approved_amount: { type: money, description: The amount that the customer last agreed to. }
+      amount: { type: money, min: 0 }
+      approved_amount: { type: money, min: 0, description: The amount that the customer last agreed to. }
       subject: { type: text }
       date: { type: text }
       recurring: { type: boolean }
