@@ -1,4 +1,4 @@
-const pure = '^src/(json|expression|contract|contract-tests|decision|log)/';
+const pure = '^src/(json|expression|contract|contract-tests|decision|fence|log)/';
 
 /** Libraries that compute and do no I/O. */
 const pureLibraries = [

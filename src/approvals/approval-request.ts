@@ -1,4 +1,5 @@
 import type { Operation } from '../contract/contract.js';
+import type { Origins } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
 import type { AwaitedApproval } from '../proposals/present-decision.js';
 
@@ -8,6 +9,9 @@ export interface ShownWrite {
   readonly id: string;
   readonly before: JsonObject | null;
   readonly after: JsonObject | null;
+  /** Of `after`. */
+  readonly untrusted?: Origins;
+  readonly untrusted_before?: Origins;
   /** `before` and `after` leave out fields that this approver may not see. The write sets none of them. */
   readonly partial?: true;
   /** The fields whose new value is the proposer's own choice. A named action's effects have none. */
@@ -28,6 +32,8 @@ export interface ApprovalRequest {
   readonly awaiting: readonly AwaitedApproval[];
   readonly approvals: readonly { readonly rule: string; readonly by: string; readonly at: string }[];
   readonly input: JsonObject;
+  /** Of `input`. */
+  readonly untrusted?: Origins;
   /** Only for a named action: the inputs that are the proposer's own choice. */
   readonly supplied?: readonly string[];
   readonly writes: readonly ShownWrite[];

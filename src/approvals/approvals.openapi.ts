@@ -1,3 +1,4 @@
+import { originsSchema } from '../fence/origins.openapi.js';
 import { awaitingSchema, pageSchema } from '../proposals/proposals.openapi.js';
 
 const text = { type: 'string' };
@@ -19,6 +20,8 @@ const write = {
     id: text,
     before: { ...values, nullable: true },
     after: { ...values, nullable: true },
+    untrusted: originsSchema,
+    untrusted_before: originsSchema,
     partial: { type: 'boolean', description: 'Fields that the approver may not see are left out.' },
     supplied: { type: 'array', items: text, description: 'The fields that the proposer chose.' },
   },
@@ -46,5 +49,5 @@ const ofNamedAction = {
 export const inboxSchema = pageSchema({
   type: 'object',
   required: Object.keys(properties),
-  properties: { ...properties, ...ofNamedAction },
+  properties: { ...properties, ...ofNamedAction, untrusted: originsSchema },
 });

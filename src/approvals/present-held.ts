@@ -2,12 +2,13 @@ import type { Contract } from '../contract/contract.js';
 import type { Actor } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
 import { openHolds, type Held } from '../decision/held.js';
+import { originsIn } from '../decision/origins.js';
 import { presentFields, presentRecord } from '../decision/present.js';
 import { showInstant } from '../expression/instant.js';
 import type { ApprovalRequest } from './approval-request.js';
 import { presentWrites } from './present-writes.js';
 
-type Content = Pick<ApprovalRequest, 'description' | 'input' | 'supplied' | 'writes'>;
+type Content = Pick<ApprovalRequest, 'description' | 'input' | 'untrusted' | 'supplied' | 'writes'>;
 
 export function presentHeld(contract: Contract, held: Held, approver: Actor, now: string): ApprovalRequest {
   const { id, proposer, proposal } = held;
@@ -40,13 +41,16 @@ function presentContent(contract: Contract, held: Held, approver: Actor, now: st
     return {
       description: named?.description,
       input: presentFields(named?.input.fields, input, approver.kind),
+      untrusted: originsIn(input, named?.input.fields.values() ?? []),
       supplied: given.sort(),
       writes: writes.map((write) => ({ ...write, supplied: [] })),
     };
   }
-  const [written] = held.writes.map((write) => presentRecord(contract, write, approver.kind).data);
+  const [written] = held.writes.map((write) => presentRecord(contract, write, approver.kind));
+  const untrusted = Object.entries(written?.untrusted ?? {}).filter(([name]) => given.includes(name));
   return {
-    input: Object.fromEntries(given.map((name) => [name, written?.[name] ?? null])),
+    input: Object.fromEntries(given.map((name) => [name, written?.data[name] ?? null])),
+    untrusted: untrusted.length > 0 ? Object.fromEntries(untrusted) : undefined,
     writes: writes.map((write) => ({ ...write, supplied: [...given, ...proposal.unset].sort() })),
   };
 }

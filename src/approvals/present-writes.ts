@@ -1,6 +1,7 @@
 import type { Contract } from '../contract/contract.js';
 import type { Actor } from '../decision/actor.js';
 import type { Write } from '../decision/decision.js';
+import { originsIn, withoutOrigins } from '../decision/origins.js';
 import { presentRecord } from '../decision/present.js';
 import { mayRead } from '../decision/scope.js';
 import { recordKey } from '../decision/state.js';
@@ -33,13 +34,16 @@ export function presentWrites(
       const kept = Object.fromEntries(Object.entries(values).filter(([name]) => isShown(name)));
       return presentRecord(contract, { ...write, data: kept }, approver.kind).data;
     };
+    const shownFields = [...(fields?.values() ?? [])].filter(({ name }) => isShown(name));
     return {
       operation,
       entity,
       id,
       before: before ? shown(before) : null,
       after: operation === 'delete' ? null : shown(data),
-      ...(!Object.keys(data).every(isShown) && { partial: true }),
+      untrusted: operation === 'delete' ? undefined : originsIn(data, shownFields),
+      untrusted_before: before && originsIn(before, shownFields),
+      ...(!Object.keys(withoutOrigins(data)).every(isShown) && { partial: true }),
     };
   });
 }

@@ -1,6 +1,7 @@
 import type { Entity, Shape } from '../contract/contract.js';
 import { typeOfShape } from '../contract/shape-type.js';
 import type { StoredRecord } from '../decision/decision.js';
+import { withoutOrigins } from '../decision/origins.js';
 import { sameValue } from '../expression/equality.js';
 import { showInstant } from '../expression/instant.js';
 import { isList, isValues, own, type Value } from '../expression/value.js';
@@ -26,7 +27,7 @@ export function compareRecord(
     {
       subject,
       expected: expected === 'absent' ? expected : showFields(entity, expected),
-      actual: record ? showFields(entity, Object.entries(record.data)) : 'absent',
+      actual: record ? showFields(entity, Object.entries(withoutOrigins(record.data))) : 'absent',
     },
   ];
 }
@@ -56,7 +57,7 @@ export function compareCreated(
     return {
       subject,
       expected: fields ? showFields(entity, fields) : 'no such record',
-      actual: record ? showFields(entity, Object.entries(record.data)) : 'no such record',
+      actual: record ? showFields(entity, Object.entries(withoutOrigins(record.data))) : 'no such record',
     };
   });
 }

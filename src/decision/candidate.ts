@@ -6,6 +6,8 @@ import { canonicalJson } from '../log/canonical.js';
 import type { Proposal, StoredRecord, Write } from './decision.js';
 import type { Draft } from './draft.js';
 import { inspectValue } from './field-value.js';
+import type { Sources } from './origin-flow.js';
+import { withoutOrigins } from './origins.js';
 import { mayRead } from './scope.js';
 
 /** The record that a create or an update would leave, while the stages work on it. */
@@ -22,7 +24,11 @@ export class Candidate {
     readonly id: string,
     readonly old: StoredRecord | undefined,
     /** Present if an effect makes the write, and not the caller. */
-    readonly cause?: { readonly action: NamedAction; readonly effect: ActionEffect },
+    readonly cause?: {
+      readonly action: NamedAction;
+      readonly effect: ActionEffect;
+      readonly sources: Sources;
+    },
   ) {
     this.data = { ...old?.data };
     this.isUnreadable = old !== undefined && !cause && !mayRead(draft.actor, old, draft.now);
@@ -98,7 +104,7 @@ export function sameValue(a: Value | undefined, b: Value | undefined): boolean {
 
 /** A record as expressions see it. */
 export function withId({ id, data }: { readonly id: string; readonly data: Values }): Values {
-  return { ...data, id };
+  return { ...withoutOrigins(data), id };
 }
 
 /** Models send `null` for what they leave out. */

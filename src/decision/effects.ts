@@ -8,15 +8,16 @@ import { attributeFindings } from './attribution.js';
 import { Candidate } from './candidate.js';
 import { checkChosenId } from './checks.js';
 import type { Draft } from './draft.js';
+import { originOf, type Sources } from './origin-flow.js';
 import { pinOfCall } from './pins.js';
 import { remove, save } from './write.js';
 
 const unevaluable = 'it could not be evaluated';
 
 /** Adds the action's writes and calls to the draft. One denial discards them all. */
-export function runEffects(draft: Draft, action: NamedAction, before: Context, approved: boolean): void {
+export function runEffects(draft: Draft, action: NamedAction, before: Sources, approved: boolean): void {
   const locals = new Map<string, Value>([[approvedVariable, approved]]);
-  const context = draft.context((name) => locals.get(name) ?? before.variable(name));
+  const context = draft.context((name) => locals.get(name) ?? before.context.variable(name));
   // A draft with needs is thrown away, and going on finds the other items' keys in the same round.
   const goesOn = (): boolean => draft.reachesLimits || draft.needs.length > 0;
 
@@ -37,10 +38,17 @@ export function runEffects(draft: Draft, action: NamedAction, before: Context, a
     if (forEach) locals.delete(forEach.as);
   };
 
-  for (const effect of action.effects)
+  for (const effect of action.effects) {
+    const { forEach } = effect;
+    const outer = { ...before, context };
+    // Taken before the loop, whose writes may change the records that its list was read from.
+    const ofItems = forEach && goesOn() ? originOf(forEach.list.node, outer) : undefined;
+    const origin: Sources['origin'] = (name, member) =>
+      name === forEach?.as ? ofItems : before.origin(name, member);
     repeat(effect, `${effect.operation}s a ${effect.entity}`, () =>
-      write(draft, { action, effect }, context, locals),
+      write(draft, { action, effect, sources: { ...outer, origin } }, context, locals),
     );
+  }
   for (const effect of action.calls)
     repeat(effect, `calls ${effect.operation.name}`, () => call(draft, effect, context));
 }

@@ -6,6 +6,7 @@ import type { Write } from './decision.js';
 import type { Draft } from './draft.js';
 import { enforce } from './enforce.js';
 import { tapsOn, windowOf, type Tap, type Window } from './meter.js';
+import { withoutOrigins } from './origins.js';
 import { increaseOf } from './totals.js';
 
 const one = new Decimal(1);
@@ -60,7 +61,7 @@ function usageOf(draft: Draft, write: Write): Usage {
     },
     context: () =>
       draft.context((name) =>
-        name !== whole ? own(write.data, name) : operation ? withId(write) : write.data,
+        name !== whole ? own(write.data, name) : operation ? withId(write) : withoutOrigins(write.data),
       ),
   };
 }

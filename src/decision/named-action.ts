@@ -8,6 +8,7 @@ import { runChecks } from './checks.js';
 import type { Proposal } from './decision.js';
 import type { Draft } from './draft.js';
 import { runEffects } from './effects.js';
+import { markOrigins, sourcesOfAction } from './mark-origins.js';
 import { pinOfCandidate } from './pins.js';
 import { takeInput } from './shape.js';
 import { drawDown } from './totals.js';
@@ -34,13 +35,14 @@ export function runNamedAction(
   const broken = runChecks(input, action.checks, before);
   if (!draft.reachesLimits) return;
 
+  markOrigins(input, action);
   draft.input = input.toWrite();
   draft.pins.push(() => pinOfCandidate(input, proposal));
   drawDown(draft, action.input, draft.input);
   runEffects(
     draft,
     action,
-    before,
+    sourcesOfAction(input, action, before),
     broken.some(({ enforcement }) => enforcement.effect === 'confirm'),
   );
 }

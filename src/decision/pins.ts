@@ -8,6 +8,7 @@ import { proposed, sameValue, type Candidate } from './candidate.js';
 import type { Proposal, StoredRecord } from './decision.js';
 import type { Draft } from './draft.js';
 import type { Pin } from './held.js';
+import { withoutOrigins } from './origins.js';
 import { agentEditedFields, isRunning } from './running-fields.js';
 
 const dayMs = 24 * 60 * 60 * 1000;
@@ -43,7 +44,7 @@ export function pinOfCandidate(candidate: Candidate, proposal: Pick<Proposal, 'i
 }
 
 export function pinOfDelete({ now }: Draft, { name, fields }: Entity, { id, data }: StoredRecord): Pin {
-  return [name, id, pinOfValue({ type: 'object', fields }, data, now)];
+  return [name, id, pinOfValue({ type: 'object', fields }, withoutOrigins(data), now)];
 }
 
 export function pinOfCall(

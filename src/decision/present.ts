@@ -2,14 +2,18 @@ import type { Contract, Field, Part, Shape, TokenKind } from '../contract/contra
 import { isPlainDecimal } from '../expression/decimal.js';
 import { showInstant } from '../expression/instant.js';
 import { isList, isValues, own, type Value, type Values } from '../expression/value.js';
+import type { Origins } from '../fence/fence.js';
 import { JsonNumber, type Json, type JsonObject } from '../json/json.js';
 import type { StoredRecord } from './decision.js';
+import { originsIn } from './origins.js';
 
 export interface PresentedRecord {
   readonly entity: string;
   readonly id: string;
   readonly version: number;
   readonly data: JsonObject;
+  /** Absent if no field that is shown holds untrusted text. */
+  readonly untrusted?: Origins;
 }
 
 /** A record as the API shows it. Of an earlier version, only the fields still declared are shown. */
@@ -18,7 +22,9 @@ export function presentRecord(
   { entity, id, version, data }: StoredRecord,
   viewer: TokenKind,
 ): PresentedRecord {
-  return { entity, id, version, data: presentFields(contract.entities.get(entity)?.fields, data, viewer) };
+  const shown = shownFields(contract.entities.get(entity)?.fields, viewer);
+  const untrusted = originsIn(data, shown);
+  return { entity, id, version, data: presentParts(shown, data), ...(untrusted && { untrusted }) };
 }
 
 /** A record's data or an action's input. An agent is shown no sensitive field. */
@@ -27,9 +33,12 @@ export function presentFields(
   values: Values,
   viewer: TokenKind,
 ): JsonObject {
+  return presentParts(shownFields(fields, viewer), values);
+}
+
+function shownFields(fields: ReadonlyMap<string, Field> | undefined, viewer: TokenKind): Field[] {
   const seesSensitive = viewer === 'human' || viewer === 'service';
-  const shown = [...(fields?.values() ?? [])].filter(({ sensitive }) => seesSensitive || !sensitive);
-  return presentParts(shown, values);
+  return [...(fields?.values() ?? [])].filter(({ sensitive }) => seesSensitive || !sensitive);
 }
 
 /** A value from an earlier version may be of another shape, and is then shown as it is stored. */

@@ -5,6 +5,7 @@ import { Candidate } from './candidate.js';
 import { checkUnreferenced, runEntityChecks } from './checks.js';
 import type { Proposal, StoredRecord } from './decision.js';
 import type { Draft } from './draft.js';
+import { markOrigins } from './mark-origins.js';
 import { pinOfCandidate, pinOfDelete } from './pins.js';
 import { takeInput } from './shape.js';
 import { drawDown, keepAnchorsCovered } from './totals.js';
@@ -28,6 +29,7 @@ export function save(candidate: Candidate, proposal: Proposal, grants?: readonly
   runEntityChecks(candidate, candidate.old ? 'update' : 'create');
   checkTransitions(candidate);
   draft.pins.push(() => pinOfCandidate(candidate, proposal));
+  markOrigins(candidate);
   const write = candidate.toWrite();
   draft.write(write);
   drawDown(draft, entity, write);

@@ -1,3 +1,4 @@
+import { originsSchema } from '../fence/origins.openapi.js';
 import type { ApiResponseSchemaHost } from '@nestjs/swagger';
 import { effects, outcomes, stages } from '../decision/decision.js';
 
@@ -85,6 +86,7 @@ export const decisionSchema: Schema = {
           id: text,
           version: { type: 'integer' },
           data: { type: 'object', additionalProperties: true },
+          untrusted: originsSchema,
         },
       },
     },

@@ -1,6 +1,7 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiOkResponse, ApiParam, ApiQuery, ApiResponse } from '@nestjs/swagger';
 import type { PresentedRecord } from '../decision/present.js';
+import { originsSchema } from '../fence/origins.openapi.js';
 import { defaultPageItems, maxPageItems } from '../http/page.js';
 import type { Change } from './change-feed.js';
 
@@ -15,6 +16,7 @@ const recordMembers = {
     additionalProperties: true,
     description: "The entity's fields. Currency and decimal values are strings.",
   },
+  untrusted: originsSchema,
 } satisfies Record<keyof PresentedRecord, object>;
 
 const changeMembers = {
@@ -78,5 +80,9 @@ function ApiPage(description: string, members: Record<string, object>): MethodDe
 }
 
 function objectOf(properties: Record<string, object>): object {
-  return { type: 'object', required: Object.keys(properties), properties };
+  return {
+    type: 'object',
+    required: Object.keys(properties).filter((name) => name !== 'untrusted'),
+    properties,
+  };
 }

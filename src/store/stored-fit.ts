@@ -1,6 +1,7 @@
 import type { Contract, Entity, Field, Shape } from '../contract/contract.js';
 import { referredEntities } from '../contract/references.js';
 import { inspectValue } from '../decision/field-value.js';
+import { withoutOrigins } from '../decision/origins.js';
 import { own, type Values } from '../expression/value.js';
 import { canonicalJson } from '../log/canonical.js';
 
@@ -18,7 +19,7 @@ export function reasonUnfit(
 ): string | undefined {
   const entity = contract.entities.get(entityName);
   if (!entity) return 'its entity is no longer declared';
-  const data = { ...clear, ...sealed };
+  const data = { ...withoutOrigins(clear), ...sealed };
   const undeclared = Object.keys(data).find((name) => !entity.fields.has(name));
   if (undeclared !== undefined) return `${undeclared} is set, but no longer declared`;
   for (const { name, shape, optional, sensitive } of entity.fields.values()) {
