@@ -1,5 +1,8 @@
 import 'reflect-metadata';
 import { AppModule } from './app.module.js';
+import { ConnectorWarnings } from './connectors/connector-warnings.js';
+import { Egress } from './connectors/egress.js';
+import { Secrets } from './connectors/secrets.js';
 import type { Contract } from './contract/contract.js';
 import { Lifecycle } from './health/lifecycle.js';
 import { checkAddressIsFree } from './http/address.js';
@@ -69,6 +72,10 @@ async function startParts(
   onClose: (release: Release) => void,
 ): Promise<Omit<Service, 'close'>> {
   await checkAddressIsFree(host, port);
+  const secrets = new Secrets(settings.secrets);
+  const egress = new Egress(settings.egress);
+  onClose(() => egress.close());
+  const warnings = new ConnectorWarnings(logger, egress, secrets);
   const verifier = await createTokenVerifier(settings.identity, dataDir, logger);
   signal?.throwIfAborted();
 
@@ -84,7 +91,9 @@ async function startParts(
   onClose(() => database.close());
 
   const keyring = await openKeyring(database, settings.masterKey ?? (await localMasterKey(dataDir)));
-  const contracts = new ContractStore(database);
+  const contracts = new ContractStore(database, (seen) => {
+    warnings.review(seen);
+  });
   if (contract)
     await activateContract({ database, contracts, keyring }, contract, { how: force ? 'force' : 'start' });
   const active = await contracts.active();
@@ -106,6 +115,9 @@ async function startParts(
     { provide: ContractStore, useValue: contracts },
     { provide: BatchWriter, useValue: writer },
     { provide: TokenVerifier, useValue: verifier },
+    { provide: Egress, useValue: egress },
+    { provide: Secrets, useValue: secrets },
+    { provide: ConnectorWarnings, useValue: warnings },
     { provide: Metrics, useValue: metrics },
     { provide: Lifecycle, useValue: lifecycle },
   ]);

@@ -1,3 +1,9 @@
+import {
+  readEgressSettings,
+  readSecretSettings,
+  type EgressSettings,
+  type SecretSetting,
+} from './connectors/outbound-settings.js';
 import { CountersignError } from './error.js';
 
 const masterKeyBytes = 32;
@@ -19,6 +25,8 @@ export interface Settings {
   /** Always present beside `databaseUrl`. Absent: a key kept in the data folder. */
   readonly masterKey?: Buffer;
   readonly identity: IdentitySettings;
+  readonly egress: EgressSettings;
+  readonly secrets: readonly SecretSetting[];
   readonly logLevel: LogLevel;
 }
 
@@ -43,6 +51,8 @@ export function readSettings(env: Environment): Settings {
     migrationUrl,
     masterKey,
     identity: readIdentitySettings(env),
+    egress: readEgressSettings(env),
+    secrets: readSecretSettings(env),
     logLevel: readLogLevel(env),
   };
 }

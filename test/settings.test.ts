@@ -8,6 +8,8 @@ describe('settings', () => {
   it('default to a private database and local tokens, and count an empty variable as unset', () => {
     const defaults = {
       identity: { rolesClaim: 'roles', userClaim: 'sub', humanClients: [] },
+      egress: { origins: [], ranges: [] },
+      secrets: [],
       logLevel: 'info',
     };
     expect(readSettings({})).toEqual(defaults);
@@ -40,6 +42,8 @@ describe('settings', () => {
         userClaim: 'email',
         humanClients: ['console', 'portal'],
       },
+      egress: { origins: [], ranges: [] },
+      secrets: [],
       logLevel: 'warn',
     });
   });

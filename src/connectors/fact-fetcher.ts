@@ -5,6 +5,7 @@ import type { Values } from '../expression/value.js';
 import { CountersignError } from '../error.js';
 import type { Answer } from '../store/submission.js';
 import { ConnectorClient } from './connector-client.js';
+import { ConnectorWarnings } from './connector-warnings.js';
 
 /** More than the longest chain of facts. Only a contract or record that keeps changing gets this far. */
 const maxFetchRounds = 16;
@@ -12,7 +13,10 @@ const maxFetchRounds = 16;
 /** Fetches what a decision wants while no lock is held. */
 @Injectable()
 export class FactFetcher {
-  constructor(private readonly client: ConnectorClient) {}
+  constructor(
+    private readonly client: ConnectorClient,
+    private readonly warnings: ConnectorWarnings,
+  ) {}
 
   /** Fetches and submits again, until the answer wants no more. */
   async supply(
@@ -36,6 +40,8 @@ export class FactFetcher {
 
   async #fetch({ operation, args }: Want): Promise<Values | null> {
     const delivery = await this.client.send(operation, args);
-    return (delivery.kind === 'succeeded' && readOutput(operation, delivery.body)) || null;
+    const output = delivery.kind === 'succeeded' ? readOutput(operation, delivery.body) : undefined;
+    if (!output) this.warnings.fetchFailed(operation, delivery);
+    return output ?? null;
   }
 }

@@ -6,9 +6,12 @@ import type { Database } from './database.js';
 /** Stored contract versions, compiled once. */
 export class ContractStore {
   readonly #database: Database;
+  readonly #onChange: ((contract: Contract) => void) | undefined;
   #latest: Contract | undefined;
 
-  constructor(database: Database) {
+  /** `onChange` hears of each version that this replica comes to see as active. */
+  constructor(database: Database, onChange?: (contract: Contract) => void) {
+    this.#onChange = onChange;
     this.#database = database;
   }
 
@@ -48,6 +51,7 @@ export class ContractStore {
   }
 
   remember(contract: Contract): Contract {
+    if (this.#latest?.id !== contract.id) this.#onChange?.(contract);
     this.#latest = contract;
     return contract;
   }
