@@ -15,11 +15,16 @@ const sources = readdirSync('src', { recursive: true, withFileTypes: true })
 const clientInputs = ['prisma/schema.prisma', 'package.json'];
 
 whenChanged(clientInputs, join(generatedDir, '.fingerprint'), () => node('scripts/generate.js'));
-whenChanged([...clientInputs, 'tsconfig.json', ...sources], 'dist/.fingerprint', () => {
-  console.error('Building…');
-  node('node_modules/typescript/bin/tsc', '--noCheck');
-  chmodSync('dist/cli/main.js', 0o755);
-});
+whenChanged(
+  [...clientInputs, 'tsconfig.json', 'tsconfig.client.json', ...sources],
+  'dist/.fingerprint',
+  () => {
+    console.error('Building…');
+    node('node_modules/typescript/bin/tsc', '--noCheck');
+    node('node_modules/typescript/bin/tsc', '--project', 'tsconfig.client.json');
+    chmodSync('dist/cli/main.js', 0o755);
+  },
+);
 
 function whenChanged(inputs, fingerprintPath, make) {
   const hash = createHash('sha256');

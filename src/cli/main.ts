@@ -14,6 +14,7 @@ import { publishCommand } from './publish.js';
 import { serveCommand } from './serve.js';
 import { testCommand } from './test.js';
 import { tokenCommand } from './token.js';
+import { typesCommand } from './types.js';
 
 const program = new Command('countersign')
   .description('Stands between AI agents and anything that matters: they propose, a contract decides.')
@@ -26,6 +27,7 @@ for (const command of [
   checkCommand(),
   testCommand(),
   exposureCommand(),
+  typesCommand(),
   publishCommand(),
   importCommand(),
   tokenCommand(),

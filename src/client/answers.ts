@@ -1,0 +1,88 @@
+import type { Origins } from '../fence/fence.js';
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+/** What `countersign types` generates. Used as it is, it accepts any action and entity. */
+export interface ContractTypes {
+  readonly actions: Readonly<Record<string, { readonly input: object; readonly target: Target }>>;
+  readonly records: Readonly<Record<string, Fields>>;
+}
+
+/** What a proposal carries beside its input. */
+export interface Target {
+  readonly id?: string;
+  readonly unset?: readonly string[];
+}
+
+export type ActionName<C extends ContractTypes> = keyof C['actions'] & string;
+export type EntityName<C extends ContractTypes> = keyof C['records'] & string;
+
+/** Of several entities, a union that `entity` tells apart. */
+export type RecordOf<C extends ContractTypes = ContractTypes, E extends EntityName<C> = EntityName<C>> = {
+  [Name in E]: {
+    readonly entity: Name;
+    readonly id: string;
+    readonly version: number;
+    readonly data: C['records'][Name];
+    readonly untrusted?: Origins;
+  };
+}[E];
+
+export type Change<
+  C extends ContractTypes = ContractTypes,
+  E extends EntityName<C> = EntityName<C>,
+> = RecordOf<C, E> & {
+  /** Resumes the feed after this change. */
+  readonly cursor: string;
+  readonly decision: string;
+  readonly at: string;
+  readonly operation: 'create' | 'update' | 'delete';
+};
+
+export interface Finding {
+  readonly stage: string;
+  readonly rule: string;
+  readonly field: string | null;
+  readonly effect: string;
+  readonly message: string;
+}
+
+export interface Call {
+  readonly id: string;
+  readonly operation: string;
+  readonly state: 'queued' | 'succeeded' | 'failed' | 'unknown';
+  readonly response?: Fields;
+  readonly untrusted?: Origins;
+}
+
+export interface Decision<C extends ContractTypes = ContractTypes> {
+  readonly id: string;
+  readonly outcome: 'allowed' | 'pending' | 'denied';
+  readonly action: string | null;
+  readonly at: string;
+  readonly contract: string;
+  readonly dry_run?: true;
+  readonly expires_at?: string;
+  readonly awaiting?: readonly {
+    readonly rule: string;
+    readonly message: string;
+    readonly approvers: readonly string[];
+  }[];
+  readonly findings: readonly Finding[];
+  readonly findings_omitted?: number;
+  readonly records: readonly RecordOf<C>[];
+  readonly calls?: readonly Call[];
+}
+
+export interface OfferedAction {
+  readonly action: string;
+  readonly description: string;
+  readonly id: 'required' | 'optional' | 'never';
+  readonly input_schema: Fields & { readonly properties: Fields; readonly required: readonly string[] };
+  readonly unset: readonly string[];
+}
+
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  readonly next_cursor: string | null;
+}

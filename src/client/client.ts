@@ -1,0 +1,196 @@
+import { CountersignError } from '../error.js';
+import type {
+  ActionName,
+  Change,
+  ContractTypes,
+  Decision,
+  EntityName,
+  OfferedAction,
+  Page,
+  RecordOf,
+  Target,
+} from './answers.js';
+import { requireExact } from './exact-json.js';
+import { backOffMs, pause } from './pause.js';
+import { send, type ClientOptions, type ServiceRequest } from './transport.js';
+
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+}
+
+export interface ProposeOptions extends CallOptions {
+  /** Default: a new one for this call and its retries. Give your own to be safe across a restart too. */
+  readonly idempotencyKey?: string;
+}
+
+export interface PageOptions extends CallOptions {
+  readonly cursor?: string;
+  /** Items in one request, up to 500. */
+  readonly pageSize?: number;
+}
+
+/** The options cannot be left out where they must hold an `id`. */
+export type ProposalArguments<
+  C extends ContractTypes,
+  A extends ActionName<C>,
+> = C['actions'][A]['target'] extends { readonly id: string }
+  ? [input: C['actions'][A]['input'], options: C['actions'][A]['target'] & ProposeOptions]
+  : [input: C['actions'][A]['input'], options?: C['actions'][A]['target'] & ProposeOptions];
+
+export type Filters<C extends ContractTypes, E extends EntityName<C>> = Partial<C['records'][E]> & {
+  readonly id?: string;
+};
+
+const longPollSeconds = 25;
+
+/** A denial is a decision like any other. Only a request that gets no decision throws. */
+export class Countersign<C extends ContractTypes = ContractTypes> {
+  readonly #options: ClientOptions;
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+  }
+
+  propose<A extends ActionName<C>>(
+    action: A,
+    ...[input, options]: ProposalArguments<C, A>
+  ): Promise<Decision<C>> {
+    const {
+      id,
+      unset,
+      signal,
+      idempotencyKey = crypto.randomUUID(),
+    }: Target & ProposeOptions = options ?? {};
+    return this.#send({ path: 'proposals', body: { action, id, input, unset }, idempotencyKey, signal });
+  }
+
+  /** What `propose` would answer now. Nothing is written, held or sent. */
+  dryRun<A extends ActionName<C>>(
+    action: A,
+    ...[input, options]: ProposalArguments<C, A>
+  ): Promise<Decision<C>> {
+    const { id, unset, signal }: Target & CallOptions = options ?? {};
+    return this.#send({ path: 'proposals', body: { action, id, input, unset, dry_run: true }, signal });
+  }
+
+  /** A decision's present state. */
+  async decision(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
+    return this.#send({ path: `proposals/${segment(id)}`, signal });
+  }
+
+  /** Resolves once the proposal is allowed or denied. Expiry denies it, so the wait has an end. */
+  async waitForApproval(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
+    const request = { path: `proposals/${segment(id)}`, query: { wait: String(longPollSeconds) }, signal };
+    for (;;) {
+      const decision = await this.#send<Decision<C>>({ ...request, waitMs: longPollSeconds * 1000 });
+      if (decision.outcome !== 'pending' || decision.dry_run) return decision;
+      // A service that is stopping answers at once.
+      await pause(backOffMs(0), signal);
+    }
+  }
+
+  /** Waits for any approval, and then until no call is queued. */
+  async waitForCalls(id: string, options: CallOptions = {}): Promise<Decision<C>> {
+    let decision = await this.waitForApproval(id, options);
+    for (
+      let count = 0;
+      !decision.dry_run && decision.calls?.some(({ state }) => state === 'queued');
+      count++
+    ) {
+      await pause(backOffMs(count), options.signal);
+      decision = await this.decision(id, options);
+    }
+    return decision;
+  }
+
+  async approve(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
+    return this.#send({ path: `proposals/${segment(id)}/approve`, body: {}, signal });
+  }
+
+  async reject(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
+    return this.#send({ path: `proposals/${segment(id)}/reject`, body: {}, signal });
+  }
+
+  /** `undefined` if there is no such record that this token may read. */
+  async read<E extends EntityName<C>>(
+    entity: E,
+    id: string,
+    { signal }: CallOptions = {},
+  ): Promise<RecordOf<C, E> | undefined> {
+    // As a filter, since a URL's path cannot hold an id such as `..`.
+    return (await this.page(entity, { id } as Filters<C, E>, { signal })).items[0];
+  }
+
+  async page<E extends EntityName<C>>(
+    entity: E,
+    filters: Filters<C, E> = {},
+    options: PageOptions = {},
+  ): Promise<Page<RecordOf<C, E>>> {
+    return this.#page(`records/${segment(entity)}`, queryOf(filters), options);
+  }
+
+  async *list<E extends EntityName<C>>(
+    entity: E,
+    filters: Filters<C, E> = {},
+    options: PageOptions = {},
+  ): AsyncGenerator<RecordOf<C, E>, void> {
+    yield* this.#items<RecordOf<C, E>>(`records/${segment(entity)}`, queryOf(filters), options);
+  }
+
+  /** Ends when it has caught up. Keep the last change's `cursor` to go on from there. */
+  changes<E extends EntityName<C> = EntityName<C>>(
+    options: PageOptions & { readonly entity?: E } = {},
+  ): AsyncGenerator<Change<C, E>, void> {
+    return this.#items('changes', { entity: options.entity }, options);
+  }
+
+  /** What this token may propose. */
+  async actions(options: CallOptions = {}): Promise<OfferedAction[]> {
+    const actions: OfferedAction[] = [];
+    for await (const action of this.#items<OfferedAction>('actions', {}, options)) actions.push(action);
+    return actions;
+  }
+
+  async *#items<Item>(
+    path: string,
+    query: ServiceRequest['query'],
+    options: PageOptions,
+  ): AsyncGenerator<Item, void> {
+    let { cursor } = options;
+    do {
+      const page = await this.#page<Item>(path, query, { ...options, cursor });
+      yield* page.items;
+      cursor = page.next_cursor ?? undefined;
+    } while (cursor !== undefined);
+  }
+
+  #page<Item>(
+    path: string,
+    query: ServiceRequest['query'],
+    { cursor, pageSize, signal }: PageOptions,
+  ): Promise<Page<Item>> {
+    return this.#send({ path, query: { ...query, cursor, limit: pageSize?.toString() }, signal });
+  }
+
+  #send<Answer>(request: ServiceRequest): Promise<Answer> {
+    return send(this.#options, request) as Promise<Answer>;
+  }
+}
+
+function segment(text: string): string {
+  if (/^\.{0,2}$/.test(text))
+    throw new CountersignError('invalid_name', 'An id or entity is empty, or only dots.');
+  return encodeURIComponent(text);
+}
+
+/** Dropping a filter whose value is missing would widen the list. */
+function queryOf(filters: object): Record<string, string> {
+  requireExact(filters);
+  return Object.fromEntries(
+    Object.entries(filters).map(([name, value]: [string, unknown]) => {
+      if (!['string', 'number', 'bigint', 'boolean'].includes(typeof value))
+        throw new CountersignError('invalid_filter', `The filter "${name}" needs a single value.`);
+      return [name === 'limit' || name === 'cursor' ? `data.${name}` : name, String(value)];
+    }),
+  );
+}

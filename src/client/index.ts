@@ -1,0 +1,8 @@
+export { CountersignError } from '../error.js';
+export { fence, fenceDecision, fenceFields, fenceNotice, fenceRecord } from '../fence/fence.js';
+export type { Origin, Origins } from '../fence/fence.js';
+export type * from './answers.js';
+export * from './client.js';
+export { RequestError } from './request-error.js';
+export { agentTools, type AgentTool } from './tools.js';
+export type { ClientOptions } from './transport.js';

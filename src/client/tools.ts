@@ -1,0 +1,104 @@
+import { CountersignError } from '../error.js';
+import { fenceDecision, fenceRecord } from '../fence/fence.js';
+import { stringifyJson } from '../json/stringify.js';
+import type { ContractTypes, EntityName, Fields, OfferedAction, Target } from './answers.js';
+import type { CallOptions, Countersign } from './client.js';
+
+export interface AgentTool {
+  readonly name: string;
+  readonly description: string;
+  /** A JSON Schema. */
+  readonly inputSchema: Fields;
+  /** Resolves to JSON for the model, with untrusted text fenced. A denial resolves too. */
+  readonly execute: (input: unknown, options?: CallOptions) => Promise<string>;
+}
+
+const toolPageItems = 20;
+
+/** A tool for each action that the token may propose, and one that lists each entity in `read`. */
+export async function agentTools<C extends ContractTypes>(
+  client: Countersign<C>,
+  { read = [], signal }: CallOptions & { readonly read?: readonly EntityName<C>[] } = {},
+): Promise<AgentTool[]> {
+  // A model's arguments have no static type. The service checks them.
+  const untyped = client as unknown as Countersign;
+  const tools = [
+    ...(await client.actions({ signal })).map((action) => actionTool(untyped, action)),
+    ...read.map((entity) => listTool(untyped, entity)),
+  ];
+  const names = new Set<string>();
+  for (const { name } of tools) {
+    if (names.has(name))
+      throw new CountersignError('tool_name_taken', `Two tools would be named ${name}. Rename the action.`);
+    names.add(name);
+  }
+  return tools;
+}
+
+function actionTool(client: Countersign, offered: OfferedAction): AgentTool {
+  const { action, description, input_schema: schema } = offered;
+  const takesId = offered.id !== 'never';
+  const takesUnset = offered.unset.length > 0 && !Object.hasOwn(schema.properties, 'unset');
+  const properties = {
+    ...(takesId && { id: { type: 'string', description: "The record's id." } }),
+    ...schema.properties,
+    ...(takesUnset && {
+      unset: {
+        type: 'array',
+        items: { type: 'string', enum: offered.unset },
+        description: 'Fields to clear.',
+      },
+    }),
+  };
+  const required = offered.id === 'required' ? ['id', ...schema.required] : schema.required;
+  return {
+    name: action.replace('.', '_'),
+    description,
+    inputSchema: withoutDoubles({ ...schema, properties, required }) as Fields,
+    execute: async (args, { signal } = {}) => {
+      const isTarget = (name: string): boolean =>
+        (name === 'id' && takesId) || (name === 'unset' && takesUnset);
+      const entries = Object.entries(args ?? {});
+      const input = Object.fromEntries(entries.filter(([name]) => !isTarget(name)));
+      const target: Target = Object.fromEntries(
+        entries.filter(([name, value]) => isTarget(name) && value !== null),
+      );
+      return stringifyJson(fenceDecision(await client.propose(action, input, { ...target, signal })));
+    },
+  };
+}
+
+function listTool(client: Countersign, entity: string): AgentTool {
+  return {
+    name: `${entity}_list`,
+    description: `List the ${entity} records that you may read.`,
+    inputSchema: {
+      type: 'object',
+      properties: {
+        id: { type: 'string', description: 'Only the record with this id.' },
+        cursor: { type: 'string', description: 'The next_cursor of the page before.' },
+      },
+      additionalProperties: false,
+    },
+    execute: async (args, { signal } = {}) => {
+      const { id, cursor } = (args ?? {}) as { id?: string | null; cursor?: string | null };
+      const options = { cursor: cursor ?? undefined, pageSize: toolPageItems, signal };
+      const page = await client.page(entity, id ? { id } : {}, options);
+      return stringifyJson({ ...page, items: page.items.map(fenceRecord) });
+    },
+  };
+}
+
+/** Agent libraries use `JSON.parse`, so decimals are asked for as strings, and only exact bounds are kept. */
+function withoutDoubles(schema: unknown): unknown {
+  if (typeof schema !== 'object' || schema === null || Array.isArray(schema)) return schema;
+  const { type } = schema as Fields;
+  const isDecimal = Array.isArray(type) && type.includes('number');
+  const isInexactBound = (key: string, value: unknown): boolean =>
+    ['minimum', 'maximum'].includes(key) && ['bigint', 'string'].includes(typeof value);
+  const kept = Object.entries(schema).filter(([key, value]) => !isInexactBound(key, value));
+  return {
+    ...Object.fromEntries(kept.map(([key, value]) => [key, withoutDoubles(value)])),
+    ...(isDecimal && { type: 'string' }),
+  };
+}
