@@ -25,6 +25,11 @@ export const maxShapeParts = 1000;
 export const maxMoves = 200;
 export const maxLets = 100;
 export const maxEffects = 100;
+export const maxFacts = 8;
+export const defaultCallTimeoutMs = 10_000;
+export const maxCallTimeoutMs = 60_000;
+/** The worst case of all the rules that one proposal runs, with each turn of its loops. */
+export const maxDecisionSteps = 20_000_000;
 
 const dayMs = 24 * 60 * 60 * 1000;
 export const defaultExpiryMs = dayMs;

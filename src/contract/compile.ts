@@ -1,5 +1,6 @@
 import { checkAuthority } from './authority/check-authority.js';
 import { maxContractBytes, maxContractFiles } from './bounds.js';
+import { checkCost } from './check-cost.js';
 import { checkLimits } from './check-limits.js';
 import { checkLookups } from './check-lookups.js';
 import { checkSensitive } from './check-sensitive.js';
@@ -11,6 +12,7 @@ import { Report, ReportFull } from './report.js';
 import { readActionOutlines } from './sections/action-outline.js';
 import { readAction } from './sections/actions.js';
 import { readClaims, typeOfActor } from './sections/actor.js';
+import { readConnectors } from './sections/connectors.js';
 import { readOutlines } from './sections/entity-outline.js';
 import { readEntityRules } from './sections/entity-rules.js';
 import { readLimits } from './sections/limits.js';
@@ -59,13 +61,16 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   const claims = readClaims(sections.claims, report);
   const types = new TypeReader(sections.types, new Set(sections.entities.map(({ key }) => key.text)), report);
   const outlines = readOutlines(sections.entities, types, report);
-  const actionOutlines = readActionOutlines(sections.actions, outlines, types, report);
+  const operations = readConnectors(sections.connectors, types, report);
+  const actionOutlines = readActionOutlines(sections.actions, outlines, operations, types, report);
   const scope = new Scope(outlines, actionOutlines, typeOfActor(claims));
   const roles = readRoles(sections.roles, scope, report);
   const unlinked = [...scope.entities.values()].map((outline) =>
     readEntityRules(outline, scope, roles, report),
   );
-  const named = [...actionOutlines.values()].map((outline) => readAction(outline, scope, roles, report));
+  const named = [...actionOutlines.values()].map((outline) =>
+    readAction(outline, scope, operations, roles, report),
+  );
   const limits = readLimits(sections.limits, scope, roles, report);
   if (!report.isEmpty) return undefined;
 
@@ -74,15 +79,9 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
     const outline = scope.entities.get(entity.name);
     if (outline) report.places.set(entity, outline.at);
   }
-  const meaning = {
-    claims,
-    roles,
-    entities,
-    actions: actionsOf(entities, named),
-    limits,
-    operations: new Map(),
-  };
+  const meaning = { claims, roles, entities, actions: actionsOf(entities, named), limits, operations };
   const contract = { id: contractId(meaning), files, ...meaning };
+  checkCost(contract, report);
   checkLimits(contract, report);
   checkLookups(contract, report);
   checkSensitive(contract, report);

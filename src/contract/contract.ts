@@ -156,6 +156,8 @@ export interface Draw {
   readonly reference: string;
   readonly anchorEntity: string;
   readonly anchorField: string;
+  /** `entity` is a named action, so no record holds what it drew. */
+  readonly byAction?: true;
   /** `reference` names a fact, and `anchorEntity` its operation. */
   readonly fact?: true;
 }

@@ -1,6 +1,7 @@
 import type { Fact } from '../contract/connector.js';
 import type { Field } from '../contract/contract.js';
 import { holdsOnlyRecords, referencesIn, referredEntities, type Reference } from '../contract/references.js';
+import { readsOnlyActor } from '../expression/check-lookup.js';
 import type { Expression } from '../expression/expression.js';
 import { proposed, sameValue, type Candidate } from './candidate.js';
 import type { Proposal } from './decision.js';
@@ -52,11 +53,7 @@ function isChosenByServer(candidate: Candidate, { name, shape, bind }: Field): b
   if (bind) return [...bind.variables].every((each) => ['actor', 'now', 'old'].includes(each));
   if (!candidate.cause) return false;
   const value = candidate.cause.effect.set.get(name)?.value;
-  return (
-    !value ||
-    [...value.variables].every((each) => each === 'actor') ||
-    holdsOnlyRecords(shape, value.node.type)
-  );
+  return !value || readsOnlyActor(value.node) || holdsOnlyRecords(shape, value.node.type);
 }
 
 /** An anchor that has left the actor's scope can no longer be spent against or probed. */

@@ -6,8 +6,8 @@ import type { Draft } from './draft.js';
 
 /** Each drawing field keeps its own total, so that one added later can be computed by itself. */
 export function totalKey(draw: Draw, anchorId: string): string {
-  // No record holds what was drawn on a fact, so its total must outlive the action that drew it.
-  const drawer = draw.fact ? '' : `${draw.entity}.${draw.field}`;
+  // No record holds what actions drew, so they share a total that outlives their names.
+  const drawer = draw.fact || draw.byAction ? '' : `${draw.entity}.${draw.field}`;
   return `${drawer}>${draw.anchorEntity}.${draw.anchorField}/${anchorId}`;
 }
 
@@ -57,9 +57,8 @@ export function keepAnchorsCovered(draft: Draft, entity: Entity, { id, data, bef
 }
 
 function isCovered(draft: Draft, draw: Draw, anchorId: string): boolean {
-  const totals = drawsSharing(draft, draw).map(
-    (each) => new Decimal(draft.load('totals', totalKey(each, anchorId))),
-  );
+  const keys = new Set(drawsSharing(draft, draw).map((each) => totalKey(each, anchorId)));
+  const totals = [...keys].map((key) => new Decimal(draft.load('totals', key)));
   const drawn = totals.reduce((sum, total) => sum.plus(total));
   const anchor = draft.record(draw.anchorEntity, anchorId);
   return anchor !== null && (drawn.isZero() || drawn.lte(numberAt(anchor.data, draw.anchorField)));

@@ -58,7 +58,7 @@ export function checkLookup(
 }
 
 /** A stored field does not count, even of the actor's own record: an agent may have written it. */
-function readsOnlyActor(node: Node): boolean {
+export function readsOnlyActor(node: Node): boolean {
   if (node.kind === 'variable') return node.name === 'actor';
   if (node.kind === 'lookup' || (node.kind === 'select' && node.target.type.kind === 'record')) return false;
   return childrenOf(node).every(readsOnlyActor);

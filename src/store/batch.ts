@@ -121,7 +121,9 @@ export class Batch {
   #decide(contract: Contract, request: Request, occasion: Occasion): ReturnType<typeof decideRequest> {
     try {
       const decision = decideRequest(contract, request, this.#state, occasion);
-      if (!('needs' in decision) || this.#rounds < maxLoadRounds) return decision;
+      // Only the first has had every round to itself. The others go on in the next batch.
+      const isSpent = this.#rounds >= maxLoadRounds && this.#answers.length === 0;
+      if (!('needs' in decision) || !isSpent) return decision;
     } catch (error) {
       this.parts.logger.error({ err: error }, 'a request could not be decided');
     }

@@ -74,8 +74,8 @@ function drawsOnlyIn(contract: Contract | undefined, other: Contract | undefined
   return drawsOf(contract).filter((draw) => !shared.has(drawName(draw)));
 }
 
-function drawName(draw: Draw): string {
-  return totalKey(draw, draw.reference);
+function drawName({ entity, field, anchorEntity, anchorField, reference }: Draw): string {
+  return `${entity}.${field}>${anchorEntity}.${anchorField}/${reference}`;
 }
 
 /** The kept total includes records since deleted or lowered, so the existing ones cannot tell what it missed. */

@@ -1,5 +1,6 @@
 import type { Expression } from '../../expression/expression.js';
-import type { Contract, Role } from '../contract.js';
+import type { Contract, Field, Role } from '../contract.js';
+import { referredEntities } from '../references.js';
 import { AnchorFinder, type Anchor } from './anchors.js';
 import { constraintsOf } from './constraints.js';
 import { decidingExistence, decidingValue, type EffectPart } from './effect-sources.js';
@@ -85,7 +86,11 @@ function breachBy(path: WritePath, anchor: Anchor, parts: readonly EffectPart[])
 
 /** Picking a record in scope is no write, unless the pick itself becomes a stored reference on the path. */
 function isOnPath({ field, use }: Anchor): boolean {
-  return use === 'path' && field?.shape.type === 'reference';
+  return use === 'path' && holdsReferences(field);
+}
+
+function holdsReferences(field: Field | undefined): boolean {
+  return field !== undefined && referredEntities(field.shape).length > 0;
 }
 
 /** The sources of an anchor's value. Only one that is copied onto the path is on the path itself. */
@@ -109,7 +114,7 @@ function operandsOf(
   const cause = { constraint, feeds: { anchor } };
   const useOf = ({ sway }: InputSource): Anchor['use'] => {
     if (sway === 'free') return 'value';
-    return sway === 'picked' && field?.shape.type === 'reference' ? use : 'choice';
+    return sway === 'picked' && holdsReferences(field) ? use : 'choice';
   };
   const siblings = inputsOf(sources).flatMap((input) =>
     finder

@@ -1,13 +1,21 @@
-import type { Draw } from '../contract.js';
+import { suggestion } from '../../expression/suggest.js';
+import type { ConnectorOperation, Draw, Part } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
 import { locateSpan } from '../yaml/locate-span.js';
 import { readText } from '../yaml/read.js';
-import type { Tree } from '../yaml/tree.js';
+import type { Scalar, Tree } from '../yaml/tree.js';
 import { findField, type EntityOutline, type FieldOutline } from './entity-outline.js';
 import type { Scope } from './scope.js';
 import { currencyOf, isNumberShape } from './shape.js';
+
+type Name = Pick<Scalar, 'text' | 'at'>;
+
+interface Found {
+  readonly anchor: Part;
+  readonly anchorEntity: string;
+}
 
 export function readDraw(
   tree: Tree | undefined,
@@ -18,9 +26,6 @@ export function readDraw(
 ): Draw | undefined {
   const path = readText(tree, report);
   if (!path) return undefined;
-  const refuse = (at: Location, message: string, hint: string): void => {
-    report.add(at, { code: 'invalid_draws_down', message, hint });
-  };
 
   const [, referenceName, anchorName] = /^(\w+)\.(\w+)$/.exec(path.text.trimEnd()) ?? [];
   if (!referenceName || !anchorName) {
@@ -28,6 +33,7 @@ export function readDraw(
       path.at,
       '`draws_down` names a reference and one field of its record.',
       'Write it like `quote.cap`.',
+      report,
     );
     return undefined;
   }
@@ -36,35 +42,32 @@ export function readDraw(
       path.at,
       `${quoted(field.name)} is not a number, so it has no total.`,
       'Move `draws_down` to a number field.',
+      report,
     );
   }
 
   const fileText = report.textOf(path.at.file);
-  const referenceAt = locateSpan(path, { start: 0, end: referenceName.length }, fileText);
-  const reference = findField(entity, referenceName, referenceAt, report);
-  if (!reference) return undefined;
-  if (reference.shape.type !== 'reference') {
-    refuse(
-      referenceAt,
-      `${quoted(referenceName)} is not a reference.`,
-      'Name a field of the type `reference`.',
-    );
-    return undefined;
-  }
-  if (reference.optional) refuse(referenceAt, leavingOut(referenceName), makeRequired(referenceName));
-
+  const reference = {
+    text: referenceName,
+    at: locateSpan(path, { start: 0, end: referenceName.length }, fileText),
+  };
   const anchorAt = locateSpan(path, { start: referenceName.length + 1, end: path.text.length }, fileText);
-  const anchorEntity = scope.entities.get(reference.shape.entity);
-  const anchor = anchorEntity && findField(anchorEntity, anchorName, anchorAt, report);
-  if (!anchor) return undefined;
+  const member = { text: anchorName, at: anchorAt };
+  const fact = entity.facts?.get(referenceName);
+  const found = fact
+    ? findInFact(fact.operation, reference, member, report)
+    : findInRecord(entity, reference, member, scope, report);
+  if (!found) return undefined;
+  const { anchor, anchorEntity } = found;
   if (!isNumberShape(anchor.shape)) {
     refuse(
       anchorAt,
       `${quoted(anchorName)} is not a number, so it cannot cap a total.`,
       'Name a number field.',
+      report,
     );
   } else if (anchor.optional) {
-    refuse(anchorAt, leavingOut(anchorName), makeRequired(anchorName));
+    refuse(anchorAt, leavingOut(anchorName), makeRequired(anchorName), report);
   }
   const [drawn, capped] = [currencyOf(field.shape), currencyOf(anchor.shape)];
   if (drawn && capped && drawn !== capped) {
@@ -80,6 +83,7 @@ export function readDraw(
     reference: referenceName,
     anchorEntity: anchorEntity.name,
     anchorField: anchorName,
+    ...(!scope.entities.has(entity.name) && { byAction: true }),
   };
 }
 
