@@ -49,11 +49,15 @@ function expressionsRunBy(
     const values = [...set.values()].map(({ value }) => value);
     return [forEach?.list, when, target, ...values, ...rulesOfWrite(entity, operation)];
   });
+  const ofRequests = [...action.facts, ...action.calls].flatMap(({ args }) =>
+    [...args.values()].map(({ value }) => value),
+  );
+  const ofRepetitions = action.calls.flatMap(({ forEach, when }) => [forEach?.list, when]);
   return [
     ...rulesOf(action.input, 'create', role),
     ...action.lets.values(),
     ...action.checks.map(({ assert }) => assert),
-    ...ofEffects.filter((expression) => expression !== undefined),
+    ...[...ofEffects, ...ofRequests, ...ofRepetitions].filter((expression) => expression !== undefined),
   ];
 }
 

@@ -2,7 +2,8 @@ import assert from 'node:assert';
 import type { Expression } from '../expression/expression.js';
 import type { Node } from '../expression/node.js';
 import { childrenOf } from '../expression/walk.js';
-import type { Contract, Entity, Field, NamedAction } from './contract.js';
+import type { Contract, Entity, Field, NamedAction, Repetition } from './contract.js';
+import { pathInputs, sendsBody } from './path-segments.js';
 import { referredEntities } from './references.js';
 import type { Report } from './report.js';
 import {
@@ -17,7 +18,7 @@ import {
 import { quoted } from './wording.js';
 
 const onlyInRules =
-  'A sensitive value may be tested in a check or an assert, and copied to a sensitive field.';
+  'A sensitive value may be tested in a check or an assert, copied to a sensitive field, and sent in the body of a call.';
 
 /** Refuses every way by which a sensitive value would be stored in the clear, logged or shown to an agent. */
 export function checkSensitive(contract: Contract, report: Report): void {
@@ -49,9 +50,11 @@ class SensitiveCheck {
     }
   }
 
-  action({ input, lets, checks, effects }: NamedAction): void {
+  action({ input, facts, lets, checks, effects, calls }: NamedAction): void {
     const inputs = variablesOf(input, ['input']);
     this.#fields(input, inputs);
+    for (const { args } of facts)
+      for (const { value } of args.values()) this.#keepOut(value, inputs, 'be sent to fetch a fact');
     const followed = new Map<string, Taint>();
     const variables: Variables = (name) => {
       if (!lets.has(name)) return inputs(name);
@@ -61,14 +64,21 @@ class SensitiveCheck {
     for (const name of lets.keys()) variables(name);
     for (const check of checks) this.#follow(check.assert, variables);
 
-    for (const { entity, target, set, when, forEach } of effects) {
-      const items = this.#follow(forEach?.list, variables);
-      if (forEach) this.#refuse(forEach.list, wholly(items), 'decide how often an effect repeats');
-      const within = forEach ? withVariable(variables, forEach.as, items) : variables;
-      this.#keepOut(when, within, 'decide whether an effect is made');
+    for (const effect of effects) {
+      const { entity, target, set } = effect;
+      const within = this.#repetition(effect, variables);
       this.#keepOut(target, within, "be part of a record's id");
       for (const [name, { value }] of set)
         this.#assign(this.contract.entities.get(entity)?.fields.get(name), value, within);
+    }
+    for (const call of calls) {
+      const { endpoint } = call.operation;
+      const within = this.#repetition(call, variables);
+      const hasBody = endpoint.type === 'mcp' || sendsBody(endpoint.method);
+      for (const [name, { value }] of call.args) {
+        if (hasBody && !pathInputs(endpoint).includes(name)) this.#follow(value, within);
+        else this.#keepOut(value, within, 'go into a path or a query, which servers log');
+      }
     }
   }
 
@@ -98,6 +108,15 @@ class SensitiveCheck {
         this.#refuse(when, sources.find(Boolean), 'decide who may read a record');
       }
     }
+  }
+
+  /** Returns the variables with the item among them. */
+  #repetition({ when, forEach }: Repetition, variables: Variables): Variables {
+    const items = this.#follow(forEach?.list, variables);
+    if (forEach) this.#refuse(forEach.list, wholly(items), 'decide how often an effect repeats');
+    const within = forEach ? withVariable(variables, forEach.as, items) : variables;
+    this.#keepOut(when, within, 'decide whether an effect is made');
+    return within;
   }
 
   #fields(entity: Entity, variables: Variables): void {

@@ -2,11 +2,14 @@ import canonicalize from 'canonicalize';
 import { createHash } from 'node:crypto';
 import type {
   ActionEffect,
+  Assignment,
   Check,
+  ConnectorOperation,
   Contract,
   Entity,
   Limit,
   NamedAction,
+  Repetition,
   Role,
   Shape,
   Transitions,
@@ -20,6 +23,7 @@ export function contractId({
   entities,
   actions,
   limits,
+  operations,
 }: Omit<Contract, 'id' | 'files'>): string {
   const named = [...actions.values()].filter((action) => action.kind === 'named');
   const meaning = {
@@ -28,6 +32,7 @@ export function contractId({
     entities: [...entities.values()].map(meaningOfEntity),
     actions: named.length > 0 ? named.map(meaningOfAction) : undefined,
     limits: limits.length > 0 ? limits.map(meaningOfLimit) : undefined,
+    operations: operations.size > 0 ? [...operations.values()].map(meaningOfOperation) : undefined,
   };
   return `sha256:${createHash('sha256')
     .update(canonicalize(meaning) ?? '')
@@ -66,8 +71,21 @@ function meaningOfTransitions({ initial, moves }: Transitions): object {
 }
 
 function meaningOfAction(action: NamedAction): object {
+  const facts = action.facts.map(({ name, operation, args, scope }) => ({
+    name,
+    operation: operation.name,
+    args: meaningOfAssignments(args),
+    scope: scope?.canonical,
+  }));
+  const calls = action.calls.map((call) => ({
+    operation: call.operation.name,
+    args: meaningOfAssignments(call.args),
+    ...meaningOfRepetition(call),
+  }));
   return {
     ...action,
+    facts: facts.length > 0 ? facts : undefined,
+    calls: calls.length > 0 ? calls : undefined,
     input: meaningOfEntity(action.input),
     lets: [...action.lets].map(([name, { canonical }]) => [name, canonical]),
     checks: action.checks.map(meaningOfCheck),
@@ -79,9 +97,31 @@ function meaningOfEffect(effect: ActionEffect): object {
   return {
     ...effect,
     target: effect.target?.canonical,
-    set: [...effect.set].map(([name, { value, ifPresent }]) => ({ name, value: value.canonical, ifPresent })),
-    when: effect.when?.canonical,
-    forEach: effect.forEach && { ...effect.forEach, list: effect.forEach.list.canonical },
+    set: meaningOfAssignments(effect.set),
+    ...meaningOfRepetition(effect),
+  };
+}
+
+function meaningOfAssignments(assignments: ReadonlyMap<string, Assignment>): object {
+  return [...assignments].map(([name, { value, ifPresent }]) => ({
+    name,
+    value: value.canonical,
+    ifPresent,
+  }));
+}
+
+function meaningOfRepetition({ when, forEach }: Repetition): object {
+  return { when: when?.canonical, forEach: forEach && { ...forEach, list: forEach.list.canonical } };
+}
+
+function meaningOfOperation(operation: ConnectorOperation): object {
+  const { connector, input, output, sources } = operation;
+  return {
+    ...operation,
+    connector: { ...connector, headers: [...connector.headers] },
+    input: meaningOfShape(input),
+    output: meaningOfShape(output),
+    sources: [...sources],
   };
 }
 

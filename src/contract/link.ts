@@ -20,7 +20,8 @@ export function linkEntities(
         append(referredBy, target, { entity: entity.name, field: name });
     }
   }
-  for (const draw of actions.flatMap(({ input }) => input.draws)) append(drawnBy, draw.anchorEntity, draw);
+  for (const draw of actions.flatMap(({ input }) => input.draws))
+    if (!draw.fact) append(drawnBy, draw.anchorEntity, draw);
 
   const matchedByGrant = new Map<string, string[]>();
   for (const role of roles.values()) {

@@ -35,7 +35,7 @@ export function constraintsOf(contract: Contract, paths: Paths): Constraint[] {
 }
 
 function onAction(action: NamedAction, limits: readonly Limit[]): Constraint[] {
-  const { name, input, checks } = action;
+  const { name, input, facts, checks } = action;
   const frame = actionFrame(action);
   const frameFor = (field: Field): Frame =>
     withVariable(frame, 'value', frame.flowOf(field.name) ?? { sources: [] });
@@ -44,6 +44,14 @@ function onAction(action: NamedAction, limits: readonly Limit[]): Constraint[] {
       ...bindOf(input, field, frame),
       ...assertOf(input, field, frameFor(field)),
     ]),
+    // With no `scope`, the arguments alone keep the agent to its own.
+    ...facts.flatMap((fact) =>
+      [...(fact.scope ? [] : fact.args.values())].map(({ value }) => ({
+        title: `The fact \`${fact.name}\` of \`${name}\`, which has no \`scope\`,`,
+        source: value,
+        reads: eitherWay(flowOf(value.node, frame).sources),
+      })),
+    ),
     ...checks
       .filter(enforces)
       .map((check) => conditionOf(`The check \`${check.name}\` of \`${name}\``, check.assert, frame)),
@@ -149,7 +157,8 @@ function bindsBehind(entity: Entity, rules: readonly Constraint[]): Constraint[]
 }
 
 function drawsOf(entity: Entity): Constraint[] {
-  return entity.draws.map(({ field, reference, anchorEntity, anchorField }) => {
+  const onRecords = entity.draws.filter(({ fact }) => !fact);
+  return onRecords.map(({ field, reference, anchorEntity, anchorField }) => {
     const through = entity.fields.get(reference);
     return {
       title: `The \`draws_down\` on \`${entity.name}.${field}\``,

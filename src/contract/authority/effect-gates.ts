@@ -1,4 +1,4 @@
-import type { ActionEffect, NamedAction } from '../contract.js';
+import type { NamedAction, Repetition } from '../contract.js';
 import { enforces, outcomesUnaided } from './gates.js';
 
 /** True only if one of the action's checks provably stops every proposal of an agent, or holds it for a person. */
@@ -7,6 +7,6 @@ export function isActionGated({ checks }: NamedAction): boolean {
 }
 
 /** True only if the effect provably never runs for an agent without a person. Its entity's own gates are `isGated`. */
-export function isEffectGated(action: NamedAction, { when }: ActionEffect): boolean {
+export function isEffectGated(action: NamedAction, { when }: Repetition): boolean {
   return isActionGated(action) || (when !== undefined && !outcomesUnaided(when.node, true).holds);
 }

@@ -1,7 +1,7 @@
-import type { ActionEffect, Entity, Field, NamedAction } from '../contract.js';
+import type { ActionEffect, Entity, Fact, Field, NamedAction } from '../contract.js';
 import { referredEntities } from '../references.js';
 import { flowOf, withVariable, type Flow, type Frame } from './flow.js';
-import { eitherWay, type Source } from './sources.js';
+import { eitherWay, inputsOf, selecting, type Source } from './sources.js';
 
 /** For a rule of an entity, whose inputs are the record's own fields. `value` is the field of an assert. */
 export function entityFrame(entity: Entity, value?: Field): Frame {
@@ -31,9 +31,11 @@ const framesByAction = new WeakMap<NamedAction, Frame>();
 
 /** For a rule of an action. A `let` or a bound input stands for what it is made from. */
 export function actionFrame(action: NamedAction): Frame {
-  const { input, lets } = action;
+  const { input, facts, lets } = action;
   const known = new Map<string, Flow>();
   const resolve = (name: string): Flow => {
+    const fact = facts.find((each) => each.name === name);
+    if (fact) return factFlow(fact, frame);
     const field = input.fields.get(name);
     const expression = field ? field.bind : lets.get(name);
     const picks = field ? picksBy(input, field) : [];
@@ -56,6 +58,12 @@ export function actionFrame(action: NamedAction): Frame {
   };
   framesByAction.set(action, frame);
   return frame;
+}
+
+/** The other side holds a fact, so its arguments only choose it. Within a `scope`, any choice is allowed. */
+function factFlow({ args, scope }: Fact, frame: Frame): Flow {
+  const sources = eitherWay([...args.values()].flatMap(({ value }) => flowOf(value.node, frame).sources));
+  return { sources: selecting(scope ? inputsOf(sources) : sources, 'chosen'), stored: true };
 }
 
 /** For an effect that runs with no person involved. `list` is what it repeats over. */

@@ -1,7 +1,9 @@
 import type { Report } from '../report.js';
 import { readEntries, readKeys, readProse, type Keys } from '../yaml/read.js';
 import type { Entry } from '../yaml/tree.js';
+import type { Operations } from './connectors.js';
 import { readFieldOutlines, type EntityOutline } from './entity-outline.js';
+import { readFactOutlines } from './fact-outline.js';
 import { checkName } from './names.js';
 import type { TypeReader } from './type-reader.js';
 
@@ -15,6 +17,7 @@ export interface ActionOutline {
 export function readActionOutlines(
   entries: readonly Entry[],
   entities: ReadonlyMap<string, EntityOutline>,
+  operations: Operations,
   types: TypeReader,
   report: Report,
 ): Map<string, ActionOutline> {
@@ -22,11 +25,18 @@ export function readActionOutlines(
   for (const { key, value } of entries) {
     const name = key.text;
     checkName(key, 'an action', entities.has(name) ? 'an entity has that name' : undefined, report);
-    const keys = readKeys(value, ['description', 'input', 'let', 'checks', 'effects'], 'an action', report);
+    const keys = readKeys(
+      value,
+      ['description', 'input', 'facts', 'let', 'checks', 'effects'],
+      'an action',
+      report,
+    );
     const inputs = keys && readEntries(keys.input, report);
     const fields = readFieldOutlines(inputs, 'an input', key.at, types, report);
+    const defined = new Map([...fields].map(([input, { at }]) => [input, at]));
+    const facts = readFactOutlines(keys?.facts, defined, operations, report);
     actions.set(name, {
-      input: { name, isInput: true, fields, at: key.at },
+      input: { name, isInput: true, fields, facts, at: key.at },
       description: readProse(keys?.description, report),
       keys: keys ?? {},
     });

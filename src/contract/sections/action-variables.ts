@@ -6,7 +6,7 @@ import { quoted } from '../wording.js';
 import type { Scalar } from '../yaml/tree.js';
 import { checkName, whyReservedInAction } from './names.js';
 
-/** Where each name of one action is defined. Inputs, lets, `as` and `named` share one set of names. */
+/** Where each name of one action is defined. Inputs, facts, lets, `as` and `named` share one set of names. */
 export type DefinedNames = Map<string, Location>;
 
 /** Whether the name is usable and free. */
@@ -17,7 +17,7 @@ export function checkVariableName(name: Scalar, defined: DefinedNames, report: R
   report.add(name.at, {
     code: 'duplicate',
     message: `This action already has something named ${quoted(name.text)}.`,
-    hint: 'Rename one of the two: inputs, `let`, `as` and `named` share one set of names.',
+    hint: 'Rename one of the two: inputs, facts, `let`, `as` and `named` share one set of names.',
     first,
   });
   return false;

@@ -2,14 +2,17 @@ import type { NamedAction, Role } from '../contract.js';
 import type { Report } from '../report.js';
 import type { ActionOutline } from './action-outline.js';
 import { readChecks } from './checks.js';
+import type { Operations } from './connectors.js';
 import { readEffects } from './effects.js';
 import { readEntityRules } from './entity-rules.js';
+import { readFacts } from './facts.js';
 import { readLets } from './lets.js';
 import type { Scope } from './scope.js';
 
 export function readAction(
   { input: outline, description, keys }: ActionOutline,
   scope: Scope,
+  operations: Operations,
   roles: ReadonlyMap<string, Role>,
   report: Report,
 ): NamedAction {
@@ -19,20 +22,19 @@ export function readAction(
     referredBy: [],
     indexedFields: [],
   };
-  const defined = new Map([...outline.fields].map(([name, { at }]) => [name, at]));
+  const defined = new Map([...outline.fields, ...(outline.facts ?? [])].map(([name, { at }]) => [name, at]));
   const { lets, environment } = readLets(keys.let, scope.forRule(outline), defined, report);
   const action: NamedAction = {
     kind: 'named',
     name: outline.name,
     ...(description && { description }),
     input,
-    facts: [],
-    calls: [],
+    facts: readFacts(outline, scope, report),
     lets,
     checks: readChecks(keys.checks, 'an action', environment, roles, report),
-    effects: readEffects(
+    ...readEffects(
       keys.effects,
-      { entities: scope.entities, input: outline, defined, environment },
+      { entities: scope.entities, operations, input: outline, defined, environment },
       report,
     ),
   };

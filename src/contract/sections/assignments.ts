@@ -7,7 +7,7 @@ import { listed, quoted } from '../wording.js';
 import { readEntries, readOneOrMore, reportWrongType, type Keys } from '../yaml/read.js';
 import { typeOfTree, type Scalar, type Tree } from '../yaml/tree.js';
 import { withVariable } from './action-variables.js';
-import { findField, type EntityOutline } from './entity-outline.js';
+import { findField, isBound, type EntityOutline } from './entity-outline.js';
 import { readExpression } from './expression.js';
 
 /** The write that an effect's `set` and `unset` belong to. */
@@ -53,14 +53,20 @@ export function readAssignments(
 
 type Target = Pick<Field, 'shape' | 'optional'>;
 
-function readAssignment(tree: Tree, field: Target, write: Write, report: Report): Assignment | undefined {
-  if (typeOfTree(tree) === 'null') {
+/** Without an `operation`, the value is an argument of a fact or a call. */
+export function readAssignment(
+  tree: Tree,
+  field: Target,
+  write: Pick<Write, 'input' | 'environment'> & Partial<Write>,
+  report: Report,
+): Assignment | undefined {
+  if (write.operation && typeOfTree(tree) === 'null') {
     reportWrongType(tree, 'an expression', 'To clear a field, list it under `unset`.', report);
     return undefined;
   }
   const type = typeOfShape(field.shape);
   const name = tree.kind === 'scalar' ? tree.text.trim() : '';
-  const input = write.input.fields.get(name)?.field;
+  const input = write.environment.variables.has(name) ? write.input.fields.get(name)?.field : undefined;
   const ifPresent = input?.optional === true && (field.optional || write.operation === 'update');
   const environment = ifPresent
     ? withVariable(write.environment, name, { type: typeOfShape(input.shape), optional: false })
@@ -85,11 +91,6 @@ function findWritable({ text, at }: Scalar, entity: EntityOutline, report: Repor
     hint: `Remove it here, or remove the \`bind\` from ${quoted(`${entity.name}.${text}`)}.`,
   });
   return undefined;
-}
-
-function isBound({ fields }: EntityOutline, name: string): boolean {
-  const binding = fields.get(name)?.binding;
-  return binding?.kind === 'mapping' && binding.entries.has('bind');
 }
 
 function checkRequired(given: ReadonlyMap<string, Location>, { entity, at }: Write, report: Report): void {

@@ -6,6 +6,8 @@ import { shapeKeys } from './shape.js';
 const homes = {
   description: 'a field, an input, a member of an object or a named type',
   optional: 'a field, an input or a member of an object',
+  untrusted: "a field, an action's input, an operation's output or a member of an object",
+  from: "an operation's output",
   param_binding: "an entity's field or an action's input",
   sensitive: "an entity's field or an action's input",
   agent_writable: "an entity's field",
@@ -16,9 +18,11 @@ const extras = Object.keys(homes) as readonly Extra[];
 
 /** What may stand beside the type, in each place where a value is defined. */
 const extrasOf = {
-  'a field': extras,
-  'an input': ['description', 'optional', 'param_binding', 'sensitive'],
-  'a member of an object': ['description', 'optional'],
+  'a field': extras.filter((extra) => extra !== 'from'),
+  'an input': ['description', 'optional', 'untrusted', 'param_binding', 'sensitive'],
+  'a member of an object': ['description', 'optional', 'untrusted'],
+  "an operation's input": ['description', 'optional'],
+  "an operation's output": ['description', 'optional', 'untrusted', 'from'],
   'a named type': ['description'],
   'the items of a list or map': [],
 } satisfies Record<string, readonly Extra[]>;

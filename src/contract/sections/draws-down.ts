@@ -81,10 +81,55 @@ export function readDraw(
     entity: entity.name,
     field: field.name,
     reference: referenceName,
-    anchorEntity: anchorEntity.name,
+    anchorEntity,
     anchorField: anchorName,
+    ...(fact && { fact: true }),
     ...(!scope.entities.has(entity.name) && { byAction: true }),
   };
+}
+
+function findInRecord(
+  entity: EntityOutline,
+  { text, at }: Name,
+  member: Name,
+  scope: Scope,
+  report: Report,
+): Found | undefined {
+  const reference = findField(entity, text, at, report);
+  if (!reference) return undefined;
+  if (reference.shape.type !== 'reference') {
+    refuse(at, `${quoted(text)} is not a reference.`, 'Name a field of the type `reference`.', report);
+    return undefined;
+  }
+  if (reference.optional) refuse(at, leavingOut(text), makeRequired(text), report);
+  const target = scope.entities.get(reference.shape.entity);
+  const anchor = target && findField(target, member.text, member.at, report);
+  return anchor && { anchor, anchorEntity: target.name };
+}
+
+function findInFact(
+  { name, output: { fields } }: ConnectorOperation,
+  fact: Name,
+  member: Name,
+  report: Report,
+): Found | undefined {
+  const id = fields.get('id');
+  if (!id || id.optional || (id.shape.type !== 'string' && id.shape.type !== 'integer')) {
+    const message = `A total is kept for each \`id\` that ${quoted(name)} answers with, and it promises none.`;
+    refuse(fact.at, message, 'Give its `output` a required `id`, as in `id: string`.', report);
+  }
+  const anchor = fields.get(member.text);
+  if (anchor) return { anchor, anchorEntity: name };
+  report.add(member.at, {
+    code: 'unknown_field',
+    message: `${quoted(name)} has no output ${quoted(member.text)}.`,
+    hint: suggestion(member.text, fields.keys()),
+  });
+  return undefined;
+}
+
+function refuse(at: Location, message: string, hint: string, report: Report): void {
+  report.add(at, { code: 'invalid_draws_down', message, hint });
 }
 
 function leavingOut(name: string): string {

@@ -1,14 +1,23 @@
 import type { Environment } from '../../expression/expression.js';
 import { booleanType, type Type } from '../../expression/type.js';
 import { maxEffects } from '../bounds.js';
-import { approvedVariable, type ActionEffect, type Operation } from '../contract.js';
+import {
+  approvedVariable,
+  type ActionEffect,
+  type CallEffect,
+  type NamedAction,
+  type Operation,
+  type Repetition,
+} from '../contract.js';
 import { operations } from '../operations.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
 import { readItems, readKeys, readText, type Keys } from '../yaml/read.js';
 import type { Tree } from '../yaml/tree.js';
 import { checkVariableName, withVariable, type DefinedNames } from './action-variables.js';
+import { readArguments } from './arguments.js';
 import { readAssignments } from './assignments.js';
+import { findOperation, type Operations } from './connectors.js';
 import { readLoop } from './effect-loop.js';
 import { readEntityName, readId, readRecord } from './effect-target.js';
 import type { EntityOutline } from './entity-outline.js';
@@ -18,6 +27,8 @@ const effectKeys = [
   'create',
   'update',
   'delete',
+  'call',
+  'with',
   'id',
   'set',
   'unset',
@@ -28,16 +39,27 @@ const effectKeys = [
 ] as const;
 type EffectKeys = Keys<(typeof effectKeys)[number]>;
 
-const operationsOf = { id: ['create'], named: ['create'], set: ['create', 'update'], unset: ['update'] };
+const operationsOf = {
+  id: ['create'],
+  named: ['create'],
+  set: ['create', 'update'],
+  unset: ['update'],
+  with: ['call'],
+};
 
 export interface EffectScope {
   readonly entities: ReadonlyMap<string, EntityOutline>;
+  readonly operations: Operations;
   readonly input: EntityOutline;
   readonly defined: DefinedNames;
   readonly environment: Environment;
 }
 
-export function readEffects(tree: Tree | undefined, scope: EffectScope, report: Report): ActionEffect[] {
+export function readEffects(
+  tree: Tree | undefined,
+  scope: EffectScope,
+  report: Report,
+): Pick<NamedAction, 'effects' | 'calls'> {
   const items = readItems(tree, 'effect', report);
   const excess = items[maxEffects];
   if (excess) {
@@ -48,9 +70,15 @@ export function readEffects(tree: Tree | undefined, scope: EffectScope, report: 
     });
   }
   let environment = withVariable(scope.environment, approvedVariable, { type: booleanType, optional: false });
-  return items.slice(0, maxEffects).flatMap((item) => {
+  const calls: EffectKeys[] = [];
+  const effects = items.slice(0, maxEffects).flatMap((item) => {
     const keys = readKeys(item, effectKeys, 'an effect', report);
-    const effect = keys && readEffect(item, keys, { ...scope, environment }, report);
+    const operation = keys && readOperation(item, keys, report);
+    if (keys && operation === 'call') calls.push(keys);
+    const effect =
+      operation && operation !== 'call'
+        ? readEffect(operation, keys, { ...scope, environment }, report)
+        : undefined;
     if (keys?.named?.kind === 'scalar' && !effect?.named) report.faultyNames.add(keys.named.text);
     if (!effect) return [];
     if (effect.named) {
@@ -60,24 +88,42 @@ export function readEffects(tree: Tree | undefined, scope: EffectScope, report: 
     report.places.set(effect, item.at);
     return [effect];
   });
+  // Wherever a call is written, it is evaluated after the writes and sees all that they name.
+  return { effects, calls: calls.flatMap((keys) => readCall(keys, { ...scope, environment }, report) ?? []) };
+}
+
+function readCall(keys: EffectKeys, scope: EffectScope, report: Report): CallEffect | undefined {
+  const operation = findOperation(keys.call, scope.operations, report);
+  const repeated = readRepetition(keys, scope, report);
+  if (!keys.call || !operation || !repeated) return undefined;
+  const { environment, ...repetition } = repeated;
+  const use = { input: scope.input, environment, at: keys.call.at };
+  return { operation, args: readArguments(keys.with, operation, use, report), ...repetition };
+}
+
+/** With the environment of the effect's other parts. */
+function readRepetition(
+  keys: EffectKeys,
+  scope: EffectScope,
+  report: Report,
+): (Repetition & { environment: Environment }) | undefined {
+  const loop = readLoop(keys, scope.environment, scope.defined, report);
+  if (!loop || !keys.when) return loop;
+  const when = readExpression(keys.when, loop.environment, condition, report);
+  return when && { ...loop, when, environment: { ...loop.environment, assuming: when } };
 }
 
 /** A part that the others depend on ends the reading if it is faulty, so that it has no echoes. */
 function readEffect(
-  tree: Tree,
+  operation: Operation,
   keys: EffectKeys,
   scope: EffectScope,
   report: Report,
 ): ActionEffect | undefined {
-  const operation = readOperation(tree, keys, report);
-  const subject = operation && keys[operation];
-  if (!subject) return undefined;
-
-  const loop = readLoop(keys, scope.environment, scope.defined, report);
-  if (!loop) return undefined;
-  const when = readExpression(keys.when, loop.environment, condition, report);
-  if (keys.when && !when) return undefined;
-  const environment = { ...loop.environment, ...(when && { assuming: when }) };
+  const subject = keys[operation];
+  const repeated = readRepetition(keys, scope, report);
+  if (!subject || !repeated) return undefined;
+  const { environment, ...repetition } = repeated;
 
   const target =
     operation === 'create'
@@ -99,25 +145,24 @@ function readEffect(
     entity: entity.name,
     ...(target && { target }),
     ...changes,
-    ...(when && { when }),
-    ...(loop.forEach && { forEach: loop.forEach }),
+    ...repetition,
     ...(named && { named }),
   };
 }
 
-function readOperation({ at }: Tree, keys: EffectKeys, report: Report): Operation | undefined {
-  const [operation, second] = operations.filter((each) => keys[each]);
+function readOperation({ at }: Tree, keys: EffectKeys, report: Report): Operation | 'call' | undefined {
+  const [operation, second] = [...operations, 'call' as const].filter((each) => keys[each]);
   if (!operation || second) {
     report.add(at, {
       code: operation ? 'invalid_effect' : 'missing_key',
-      message: 'An effect needs exactly one of `create`, `update` and `delete`.',
+      message: 'An effect needs exactly one of `create`, `update`, `delete` and `call`.',
       hint: operation
         ? 'Start each effect with its own dash.'
-        : 'Add `create: <entity>`, `update: <record>` or `delete: <record>`.',
+        : 'Add `create: <entity>`, `update: <record>`, `delete: <record>` or `call: <operation>`.',
     });
     return undefined;
   }
-  for (const key of ['id', 'named', 'set', 'unset'] as const) {
+  for (const key of ['id', 'named', 'set', 'unset', 'with'] as const) {
     const value = keys[key];
     if (!value || operationsOf[key].includes(operation)) continue;
     report.add(value.at, {

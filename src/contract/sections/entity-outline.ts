@@ -7,6 +7,7 @@ import { counted, quoted } from '../wording.js';
 import { readBoolean, readEntries, readKeys, readProse, reportMissing } from '../yaml/read.js';
 import type { Entry, Tree } from '../yaml/tree.js';
 import { readDefinition } from './definition.js';
+import type { FactOutline } from './fact-outline.js';
 import { checkName, whyReservedInAction, whyReservedInEntity } from './names.js';
 import { systemGrants } from './system-grants.js';
 import type { TypeReader } from './type-reader.js';
@@ -18,13 +19,15 @@ export interface EntityOutline {
   readonly isInput: boolean;
   readonly description?: string;
   readonly fields: ReadonlyMap<string, FieldOutline>;
+  /** Those of the action, if it is an input. */
+  readonly facts?: ReadonlyMap<string, FactOutline>;
   readonly checks?: Tree;
   readonly agentWritable?: Tree;
   readonly at: Location;
 }
 
 export interface FieldOutline {
-  readonly field: Pick<Field, 'name' | 'description' | 'shape' | 'optional' | 'sensitive'>;
+  readonly field: Pick<Field, 'name' | 'description' | 'shape' | 'optional' | 'untrusted' | 'sensitive'>;
   readonly binding: Tree | undefined;
   readonly agentWritable: Tree | undefined;
   readonly transitions: Tree | undefined;
@@ -98,6 +101,11 @@ export function readFieldOutlines(
     });
   }
   return fields;
+}
+
+export function isBound({ fields }: EntityOutline, name: string): boolean {
+  const binding = fields.get(name)?.binding;
+  return binding?.kind === 'mapping' && binding.entries.has('bind');
 }
 
 /** The field that a name outside an expression means. */

@@ -7,7 +7,7 @@ import type { Entry, Tree } from '../yaml/tree.js';
 
 /** The definitions of all files, each section sorted by name. */
 export type Sections = Readonly<
-  Record<'claims' | 'types' | 'roles' | 'entities' | 'actions' | 'limits', readonly Entry[]>
+  Record<'claims' | 'types' | 'roles' | 'entities' | 'connectors' | 'actions' | 'limits', readonly Entry[]>
 >;
 
 export function mergeFiles(paths: readonly string[], report: Report): Sections {
@@ -15,7 +15,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
   const files = paths.map((path) => {
     const keys = readKeys(
       parseFile(path, budget, report),
-      ['actor', 'types', 'roles', 'entities', 'actions', 'limits'],
+      ['actor', 'types', 'roles', 'entities', 'connectors', 'actions', 'limits'],
       'a contract',
       report,
     );
@@ -33,6 +33,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
     types: merge('types'),
     roles: merge('roles'),
     entities: merge('entities'),
+    connectors: merge('connectors'),
     actions: merge('actions'),
     limits: merge('limits'),
   };

@@ -10,7 +10,7 @@ const celKeywords: readonly string[] =
   );
 
 const builtInRules =
-  'draws_down duplicate_id effect error expired frozen grant open_proposals referenced rejected stale transition'.split(
+  'draws_down duplicate_id effect error expired fact frozen grant open_proposals referenced rejected stale transition'.split(
     ' ',
   );
 

@@ -1,9 +1,10 @@
 import type { Environment } from '../../expression/expression.js';
 import { maxIdCharacters } from '../../expression/limits.js';
 import type { Member, Members, Type } from '../../expression/type.js';
+import type { ConnectorOperation } from '../contract.js';
 import { typeOfShape } from '../shape-type.js';
 import type { ActionOutline } from './action-outline.js';
-import type { EntityOutline } from './entity-outline.js';
+import { isBound, type EntityOutline } from './entity-outline.js';
 
 /** Everything that a contract declares, and what each kind of expression sees of it. */
 export class Scope {
@@ -27,10 +28,30 @@ export class Scope {
   /** For a `bind` or a check, and with the type of `value`, for a field's `assert`. */
   forRule(entity: EntityOutline, value?: Type): Environment {
     const fields = this.#fieldsOf(entity);
-    const variables = new Map([...fields, ...this.#everywhere]);
+    const variables = new Map([...fields, ...factsOf(entity), ...this.#everywhere]);
     if (!entity.isInput) variables.set('old', { type: { kind: 'object', members: fields }, optional: true });
     if (value) variables.set('value', required(value));
     return { variables, entities: this.#members, lookups: true };
+  }
+
+  /** Bound inputs may read facts, so they come later. With `now`, the answer would never be the one wanted. */
+  forFactArguments(input: EntityOutline, fact: string): Environment {
+    const facts = factsOf(input);
+    const variables = new Map([
+      ...[...this.#fieldsOf(input)].filter(([name]) => !isBound(input, name)),
+      ...facts.slice(
+        0,
+        facts.findIndex(([name]) => name === fact),
+      ),
+      ...this.#everywhere,
+    ]);
+    variables.delete('now');
+    return { variables, entities: this.#members, lookups: true };
+  }
+
+  forFactScope({ output }: ConnectorOperation): Environment {
+    const variables = new Map(this.#everywhere).set('record', required(typeOfShape(output)));
+    return { variables, entities: this.#members };
   }
 
   forGrant(entity: EntityOutline): Environment {
@@ -62,6 +83,10 @@ function membersOf({ fields }: EntityOutline): Members {
       { type: typeOfShape(field.shape), optional: field.optional },
     ]),
   );
+}
+
+function factsOf({ facts }: EntityOutline): [string, Member][] {
+  return [...(facts ?? [])].map(([name, { operation }]) => [name, required(typeOfShape(operation.output))]);
 }
 
 function required(type: Type): Member {

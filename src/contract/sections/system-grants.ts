@@ -4,4 +4,5 @@ export const systemGrants: readonly string[] = [
   'contract.publish',
   'agents.freeze',
   'conversation.open',
+  'calls.settle',
 ];

@@ -54,7 +54,16 @@ export class TypeReader {
   readPart(key: Scalar, keys: Definition): Part | undefined {
     const described = this.#read(keys, key.at);
     const optional = keys.optional ? readBoolean(keys.optional, this.report) : false;
-    return described && optional !== undefined ? { name: key.text, ...described, optional } : undefined;
+    const untrusted = readBoolean(keys.untrusted, this.report);
+    if (!described || optional === undefined) return undefined;
+    if (untrusted && !holdsText(described.shape)) {
+      this.report.add(keys.untrusted?.at ?? key.at, {
+        code: 'misplaced_key',
+        message: `\`untrusted\` marks free text, and ${quoted(key.text)} holds none.`,
+        hint: 'Remove it.',
+      });
+    }
+    return { name: key.text, ...described, optional, ...(untrusted && { untrusted }) };
   }
 
   #read(keys: Definition, owner: Location): Described | undefined {
@@ -164,4 +173,10 @@ export class TypeReader {
     });
     return undefined;
   }
+}
+
+/** A map's keys are text. */
+function holdsText(shape: Shape): boolean {
+  if (shape.type === 'object') return [...shape.fields.values()].some((part) => holdsText(part.shape));
+  return shape.type === 'list' ? holdsText(shape.items) : shape.type === 'string' || shape.type === 'map';
 }

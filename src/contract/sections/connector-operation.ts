@@ -1,0 +1,150 @@
+import { maxEntityFields, maxNameCharacters } from '../bounds.js';
+import type { Connector, ConnectorOperation, Endpoint, Part } from '../contract.js';
+import type { Location } from '../diagnostic.js';
+import { sendsBody } from '../path-segments.js';
+import { referredEntities } from '../references.js';
+import type { Report } from '../report.js';
+import { counted, quoted } from '../wording.js';
+import {
+  readChoice,
+  readEntries,
+  readKeys,
+  readProse,
+  readText,
+  reportMissing,
+  type Keys,
+} from '../yaml/read.js';
+import type { Entry, Scalar, Tree } from '../yaml/tree.js';
+import { readPath } from './connector-url.js';
+import { readDefinition } from './definition.js';
+import { checkName, whyKeyword } from './names.js';
+import type { TypeReader } from './type-reader.js';
+
+const endpointKeys = { http: ['method', 'path', 'body'], mcp: ['tool'] } as const;
+const operationKeys = ['description', ...endpointKeys.http, ...endpointKeys.mcp, 'input', 'output'] as const;
+type OperationKeys = Keys<(typeof operationKeys)[number]>;
+
+export function readOperation(
+  { key, value }: Entry,
+  connector: Connector,
+  type: Endpoint['type'],
+  types: TypeReader,
+  report: Report,
+): ConnectorOperation | undefined {
+  checkName(key, 'an operation', undefined, report);
+  const keys = readKeys(value, operationKeys, 'an operation', report);
+  if (!keys) return undefined;
+  for (const name of endpointKeys[type === 'http' ? 'mcp' : 'http']) {
+    if (!keys[name]) continue;
+    report.add(keys[name].at, {
+      code: 'misplaced_key',
+      message: `\`${name}\` does not apply to a connector of the type \`${type}\`.`,
+      hint: type === 'http' ? 'Give the operation a `method` and a `path`.' : 'Give the operation a `tool`.',
+    });
+  }
+  const description = readProse(keys.description, report);
+  const input = readMembers(keys.input, "an operation's input", types, report);
+  const output = readMembers(keys.output, "an operation's output", types, report);
+  const endpoint =
+    type === 'http' ? readRequest(keys, key.at, input?.fields, report) : readTool(keys, key.at, report);
+  if (!input || !output || !endpoint) return undefined;
+  return {
+    name: `${connector.name}.${key.text}`,
+    ...(description && { description }),
+    connector,
+    endpoint,
+    input: { type: 'object', fields: input.fields },
+    output: { type: 'object', fields: output.fields },
+    sources: output.sources,
+  };
+}
+
+function readRequest(
+  keys: OperationKeys,
+  owner: Location,
+  inputs: ReadonlyMap<string, Part> | undefined,
+  report: Report,
+): Endpoint | undefined {
+  if (!keys.method) reportMissing(owner, 'This operation', 'method', 'POST', report);
+  if (!keys.path) reportMissing(owner, 'This operation', 'path', '/refunds', report);
+  const method = readChoice(keys.method, ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'], 'a method', report);
+  const path = readPath(keys.path, inputs, report);
+  const body = readChoice(keys.body, ['json', 'form'], 'a kind of body', report) ?? 'json';
+  if (keys.body && method && !sendsBody(method)) {
+    report.add(keys.body.at, {
+      code: 'misplaced_key',
+      message: `A ${method} has no body: its inputs go into the path and the query.`,
+      hint: 'Remove `body`.',
+    });
+  }
+  return method && path ? { type: 'http', method, path, body } : undefined;
+}
+
+function readTool(keys: OperationKeys, owner: Location, report: Report): Endpoint | undefined {
+  if (!keys.tool) reportMissing(owner, 'This operation', 'tool', 'create_ticket', report);
+  const tool = readText(keys.tool, report);
+  return tool && { type: 'mcp', tool: tool.text };
+}
+
+function readMembers(
+  tree: Tree | undefined,
+  what: "an operation's input" | "an operation's output",
+  types: TypeReader,
+  report: Report,
+): { fields: Map<string, Part>; sources: Map<string, string[]> } | undefined {
+  const entries = readEntries(tree, report);
+  const excess = entries?.[maxEntityFields];
+  if (excess) {
+    report.add(excess.key.at, {
+      code: 'too_many_fields',
+      message: `An operation has at most ${counted(maxEntityFields, 'input')}, and as many outputs.`,
+      hint: 'Name only those that the contract uses.',
+    });
+  }
+  if (!entries || excess) return undefined;
+  const [fields, sources] = [new Map<string, Part>(), new Map<string, string[]>()];
+  for (const { key, value } of entries) {
+    const isNamed =
+      what === "an operation's input"
+        ? checkParameterName(key, report)
+        : checkName(key, what, whyKeyword(key.text), report);
+    const keys = readDefinition(value, what, report);
+    const part = keys && types.readPart(key, keys);
+    sources.set(key.text, readSource(keys?.from, report) ?? [key.text]);
+    if (isNamed && part && checkNoReference(part, key.at, report)) fields.set(key.text, part);
+  }
+  return fields.size === entries.length ? { fields, sources } : undefined;
+}
+
+/** The other side chose these names, and no expression reads them. */
+function checkParameterName({ text, at }: Scalar, report: Report): boolean {
+  if (text.length <= maxNameCharacters && /^[a-z][\w.-]*$/i.test(text)) return true;
+  report.add(at, {
+    code: 'invalid_name',
+    message: `${quoted(text)} cannot name an operation's input.`,
+    hint: `Start with a letter and go on with letters, digits, _, - or a dot, up to ${String(maxNameCharacters)} characters.`,
+  });
+  return false;
+}
+
+function checkNoReference({ name, shape }: Part, at: Location, report: Report): boolean {
+  if (referredEntities(shape).length === 0) return true;
+  report.add(at, {
+    code: 'invalid_value',
+    message: `${quoted(name)} cannot hold a reference: another system knows nothing of these records.`,
+    hint: 'Make it a `string`. `records.<entity>[…]` finds a record by its id.',
+  });
+  return false;
+}
+
+function readSource(tree: Tree | undefined, report: Report): string[] | undefined {
+  const path = readText(tree, report);
+  const steps = path?.text.split('.');
+  if (!path || steps?.every((step) => /^[^\s[\]]+$/.test(step))) return steps;
+  report.add(path.at, {
+    code: 'invalid_value',
+    message: `${quoted(path.text)} is not a path into the answer.`,
+    hint: 'Join names and list positions with dots, as in `data.0.customerId`.',
+  });
+  return undefined;
+}
