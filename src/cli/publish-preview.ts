@@ -1,6 +1,7 @@
 import { compileContract } from '../contract/compile.js';
-import type { Contract, Draw } from '../contract/contract.js';
+import type { Contract, Draw, Limit, LimitSource } from '../contract/contract.js';
 import { wideningsOf, type Widening } from '../contract/exposure/widenings.js';
+import { nameOfSource } from '../contract/limit-scope.js';
 import type { ContractVersion } from '../publishing/contract-history.js';
 import { uncountedDraws } from '../store/refit.js';
 import { contractDiff } from './contract-diff.js';
@@ -26,8 +27,28 @@ export function previewOf(active: ContractVersion, next: Contract): Preview {
     warnings: [
       ...(publishable ? [] : [lockOutWarning]),
       ...uncountedDraws('contract' in old ? old.contract : undefined, next).map(uncountedWarning),
+      ...('contract' in old ? restartWarnings(old.contract, next) : []),
     ],
   };
+}
+
+/** A limit's history is kept by its source, key and roles, so renaming an action frees its budget once. */
+function restartWarnings(previous: Contract, next: Contract): string[] {
+  const historyOf = ({ measure, roles }: Limit, source: LimitSource): string =>
+    JSON.stringify([measure, roles, nameOfSource(source), source.per.map(({ canonical }) => canonical)]);
+  const kept = new Set(
+    previous.limits.flatMap((limit) => limit.sources.map((each) => historyOf(limit, each))),
+  );
+  return next.limits
+    .filter(({ name }) => previous.limits.some((limit) => limit.name === name))
+    .flatMap((limit) =>
+      limit.sources
+        .filter((source) => !kept.has(historyOf(limit, source)))
+        .map(
+          (source) =>
+            `The limit ${limit.name} starts afresh for ${nameOfSource(source)}: what was used under another name, key or roles is not counted.`,
+        ),
+    );
 }
 
 function uncountedWarning({ entity, field, anchorEntity, anchorField }: Draw): string {

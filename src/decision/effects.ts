@@ -18,22 +18,26 @@ const unevaluable = 'it could not be evaluated';
 export function runEffects(draft: Draft, action: NamedAction, before: Sources, approved: boolean): void {
   const locals = new Map<string, Value>([[approvedVariable, approved]]);
   const context = draft.context((name) => locals.get(name) ?? before.context.variable(name));
-  // A draft with needs is thrown away, and going on finds the other items' keys in the same round.
-  const goesOn = (): boolean => draft.reachesLimits || draft.needs.length > 0;
+  const goesOn = (): boolean => draft.reachesLimits;
 
   const repeat = ({ forEach, when }: Repetition, subject: string, run: () => string | undefined): void => {
     const items = forEach ? forEach.list.evaluate(context) : [true];
-    for (const item of isList(items) ? items : [undefined]) {
-      if (!goesOn()) break;
+    let runs = 0;
+    for (const item of !goesOn() ? [] : isList(items) ? items : [undefined]) {
+      const first = draft.findings.length;
       if (forEach && item !== undefined) locals.set(forEach.as, item);
       const applies = item === undefined ? undefined : when ? when.evaluate(context) : true;
-      const fault = applies === undefined ? unevaluable : applies && run();
+      if (applies === false) continue;
+      const fault = applies === undefined ? unevaluable : run();
       if (fault)
         draft.deny('check', {
           rule: 'effect',
           field: null,
           message: `The effect that ${subject} failed: ${fault}.`,
         });
+      // A draft with needs is thrown away. Without this item's denials, the next get as far and ask in the same round.
+      if (draft.needs.length > 0) draft.findings.length = first;
+      if (!goesOn() || (applies && ++runs > maxWritesPerAction)) break;
     }
     if (forEach) locals.delete(forEach.as);
   };

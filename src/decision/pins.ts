@@ -25,16 +25,22 @@ export function pinsAgree(a: Pin | undefined, b: Pin | undefined): boolean {
 
 /**
  * The given fields, those that an agent could change while the approver looks, and what is derived
- * from either. Other fields may move; of a running balance or history, only the change is agreed.
+ * from either. Other fields may move; of a balance or history that the proposal itself moves, only the
+ * change is agreed.
  */
 export function pinOfCandidate(candidate: Candidate, proposal: Pick<Proposal, 'input' | 'unset'>): Pin {
   const { draft, entity, id, old } = candidate;
   const edited = agentEditedFields(draft.contract, entity);
+  const writes = draft.writes.filter((write) => write.entity === entity.name && write.id === id);
+  // Another write of the same record then pins it, as a change if it is running.
+  const isWritten = (name: string): boolean =>
+    writes.some(({ data, before }) => before && !sameValue(own(data, name), own(before, name)));
   const pinned = new Map<string, Pin>();
   for (const field of entity.fields.values()) {
     const { name, bind } = field;
     const isGiven = proposed(proposal, name) !== undefined || proposal.unset.includes(name);
-    if (!bind && (isGiven || edited.has(name))) pinned.set(name, pinOfField(candidate, field));
+    if (!bind && (isGiven || (edited.has(name) && !isWritten(name))))
+      pinned.set(name, pinOfField(candidate, field));
   }
   for (const field of entity.boundFields) {
     if (!old || [...(field.bind?.variables ?? [])].some((name) => pinned.has(name)))
@@ -56,14 +62,10 @@ export function pinOfCall(
 }
 
 function pinOfField(candidate: Candidate, { name, shape, bind }: Field): Pin {
-  const { draft, entity, cause } = candidate;
+  const { draft, cause } = candidate;
   const [before, after] = [candidate.previous(name), candidate.get(name)];
   const node = (bind ?? cause?.effect.set.get(name)?.value)?.node;
-  if (
-    node &&
-    before !== undefined &&
-    isRunning(node, entity.name, name, bind ? undefined : cause?.action.lets)
-  ) {
+  if (node && before !== undefined && isRunning(node, name, bind ? undefined : cause)) {
     if (isNumeric(node.type))
       return ['change', new Decimal(after as string).minus(before as string).toFixed()];
     if (isList(before) && isList(after) && sameValue(before, after.slice(0, before.length)))

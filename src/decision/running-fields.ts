@@ -1,33 +1,34 @@
 import type { Contract, Entity, NamedAction } from '../contract/contract.js';
+import { canonicalText } from '../expression/canonical.js';
 import type { Node } from '../expression/node.js';
-import { childrenOf } from '../expression/walk.js';
+import type { Candidate } from './candidate.js';
 
-/** Whether a new value is computed from the field's own, as a balance or a history is. */
-export function isRunning(node: Node, entity: string, field: string, lets?: NamedAction['lets']): boolean {
-  const seen = new Set<string>();
-  const reads = (part: Node): boolean => {
-    if (part.kind === 'variable' && !seen.has(part.name)) {
-      seen.add(part.name);
-      const definition = lets?.get(part.name);
-      return definition !== undefined && reads(definition.node);
-    }
-    if (part.kind === 'select' && part.member === field) {
-      const { target } = part;
-      if (
-        lets
-          ? target.type.kind === 'record' && target.type.entity === entity
-          : target.kind === 'variable' && target.name === 'old'
-      )
-        return true;
-    }
-    return childrenOf(part).some(reads);
+/** Whether a new value is the field's own with something added or taken away, as a balance or a history is. */
+export function isRunning(node: Node, field: string, cause: Candidate['cause']): boolean {
+  const resolved = (part: Node): Node => {
+    const definition = part.kind === 'variable' ? cause?.action.lets.get(part.name) : undefined;
+    return definition ? resolved(definition.node) : part;
   };
-  return reads(node);
+  const target = cause?.effect.target;
+  const record = target ? canonicalText(resolved(target.node)) : 'old';
+  const isOwn = (part: Node): boolean =>
+    part.kind === 'select' && part.member === field && canonicalText(resolved(part.target)) === record;
+
+  const seen = new Set<Node>();
+  const builds = (part: Node): boolean => {
+    if (part.kind !== 'call' || seen.has(part)) return false;
+    seen.add(part);
+    const args = part.args.map(resolved);
+    if (part.name === '?:') return args.slice(1).some(builds);
+    const bases = part.name === '+' ? args : part.name === '-' && args.length === 2 ? args.slice(0, 1) : [];
+    return bases.some((base) => isOwn(base) || builds(base));
+  };
+  return builds(resolved(node));
 }
 
 const fieldsByEntity = new WeakMap<Entity, ReadonlySet<string>>();
 
-/** The fields that an agent can overwrite in a stored record. Running numbers are not among them. */
+/** The fields that an agent can change in a stored record. */
 export function agentEditedFields(contract: Contract, entity: Entity): ReadonlySet<string> {
   const known = fieldsByEntity.get(entity);
   if (known) return known;
@@ -49,21 +50,8 @@ export function agentEditedFields(contract: Contract, entity: Entity): ReadonlyS
   return fields;
 }
 
-function editedBy({ effects, lets }: NamedAction, { name }: Entity): string[] {
+function editedBy({ effects }: NamedAction, { name }: Entity): string[] {
   return effects
     .filter(({ entity, operation }) => entity === name && operation === 'update')
-    .flatMap(({ set, unset }) => [
-      ...unset,
-      ...[...set]
-        .filter(
-          ([
-            field,
-            {
-              value: { node },
-            },
-          ]) =>
-            !(['integer', 'decimal', 'list'].includes(node.type.kind) && isRunning(node, name, field, lets)),
-        )
-        .map(([field]) => field),
-    ]);
+    .flatMap(({ set, unset }) => [...unset, ...set.keys()]);
 }
