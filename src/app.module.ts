@@ -2,11 +2,13 @@ import { Module, type DynamicModule, type ValueProvider } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { ApprovalsModule } from './approvals/approvals.module.js';
 import { AuditModule } from './audit/audit.module.js';
+import { CallsModule } from './calls/calls.module.js';
 import { FreezesModule } from './freezes/freezes.module.js';
 import { HealthModule } from './health/health.module.js';
 import { OpenApiController } from './http/openapi.controller.js';
 import { AccessGuard } from './identity/access.js';
 import { ImportsModule } from './importing/imports.module.js';
+import { McpModule } from './mcp/mcp.module.js';
 import { ProposalsModule } from './proposals/proposals.module.js';
 import { PublishingModule } from './publishing/publishing.module.js';
 import { RecordsModule } from './records/records.module.js';
@@ -15,11 +17,13 @@ import { RecordsModule } from './records/records.module.js';
   imports: [
     ProposalsModule,
     ApprovalsModule,
+    CallsModule,
     FreezesModule,
     RecordsModule,
     ImportsModule,
     AuditModule,
     PublishingModule,
+    McpModule,
     HealthModule,
   ],
   controllers: [OpenApiController],

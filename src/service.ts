@@ -8,6 +8,7 @@ import { Lifecycle } from './health/lifecycle.js';
 import { checkAddressIsFree } from './http/address.js';
 import { startServer } from './http/server.js';
 import { createTokenVerifier, TokenVerifier } from './identity/token-verifier.js';
+import { McpOptions } from './mcp/mcp-options.js';
 import type { Settings } from './settings.js';
 import { activateContract, type Activation } from './store/activation.js';
 import { BatchWriter } from './store/batch-writer.js';
@@ -16,7 +17,7 @@ import { ContractStore } from './store/contract-store.js';
 import { Database, openDatabase } from './store/database.js';
 import { Keyring, openKeyring } from './store/keyring.js';
 import { localMasterKey } from './store/master-key.js';
-import { createLogger, type Logger } from './telemetry/logger.js';
+import { createLogger, loggerToken, type Logger } from './telemetry/logger.js';
 import { Metrics } from './telemetry/metrics.js';
 import { startTelemetry } from './telemetry/telemetry.js';
 
@@ -119,6 +120,8 @@ async function startParts(
     { provide: Secrets, useValue: secrets },
     { provide: ConnectorWarnings, useValue: warnings },
     { provide: Metrics, useValue: metrics },
+    { provide: McpOptions, useValue: new McpOptions(settings, logger) },
+    { provide: loggerToken, useValue: logger },
     { provide: Lifecycle, useValue: lifecycle },
   ]);
   const server = await startServer({ module, host, port, lifecycle, logger });

@@ -5,6 +5,7 @@ import {
   type SecretSetting,
 } from './connectors/outbound-settings.js';
 import { CountersignError } from './error.js';
+import { readMcpOrigins, readPublicUrl } from './mcp/mcp-settings.js';
 
 const masterKeyBytes = 32;
 const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
@@ -27,6 +28,9 @@ export interface Settings {
   readonly identity: IdentitySettings;
   readonly egress: EgressSettings;
   readonly secrets: readonly SecretSetting[];
+  /** An origin. Absent: the address that the service listens on. */
+  readonly publicUrl?: string;
+  readonly mcpOrigins?: readonly string[];
   readonly logLevel: LogLevel;
 }
 
@@ -53,6 +57,8 @@ export function readSettings(env: Environment): Settings {
     identity: readIdentitySettings(env),
     egress: readEgressSettings(env),
     secrets: readSecretSettings(env),
+    publicUrl: readPublicUrl(read(env, 'COUNTERSIGN_PUBLIC_URL')),
+    mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
     logLevel: readLogLevel(env),
   };
 }

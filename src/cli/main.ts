@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { CountersignError } from '../error.js';
 import { version } from '../version.js';
 import { approvalsCommand } from './approvals.js';
+import { callsCommand } from './calls.js';
 import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
 import { denialsCommand } from './denials.js';
@@ -10,6 +11,7 @@ import { freezeCommand } from './freeze.js';
 import { exposureCommand } from './exposure.js';
 import { initCommand } from './init.js';
 import { importCommand } from './import.js';
+import { mcpCommand } from './mcp.js';
 import { publishCommand } from './publish.js';
 import { serveCommand } from './serve.js';
 import { testCommand } from './test.js';
@@ -31,8 +33,10 @@ for (const command of [
   publishCommand(),
   importCommand(),
   tokenCommand(),
+  mcpCommand(),
   denialsCommand(),
   approvalsCommand(),
+  callsCommand(),
   freezeCommand(),
   demoCommand(),
 ]) {

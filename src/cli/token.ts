@@ -69,14 +69,14 @@ async function printToken(options: TokenOptions): Promise<void> {
   process.stdout.write(`${options.json ? JSON.stringify({ token, expires_at: expiresAt }) : token}\n`);
 }
 
-function addRoles(text: string, roles: readonly string[] = []): string[] {
+export function addRoles(text: string, roles: readonly string[] = []): string[] {
   const added = text.split(',').map((role) => role.trim());
   if (added.includes('')) throw new InvalidArgumentError('A role needs a name.');
   return [...roles, ...added];
 }
 
 /** A number stays text: that fits a claim declared as a number and one declared as a string alike. */
-function addClaim(text: string, claims?: ReadonlyMap<string, string>): Map<string, string> {
+export function addClaim(text: string, claims?: ReadonlyMap<string, string>): Map<string, string> {
   const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (name === undefined || value === undefined) throw new InvalidArgumentError('Write it as name=value.');
   if (claims?.has(name))

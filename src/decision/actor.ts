@@ -9,7 +9,7 @@ export interface Identity {
   readonly userName: string;
   /** The outermost `act.sub`, else the client; `null` if the token names neither. */
   readonly agent: string | null;
-  /** It has an `act` claim. */
+  /** It has an `act` claim, or arrived at /mcp. */
   readonly delegated: boolean;
   /** Its client is one that only people use. */
   readonly humanClient: boolean;

@@ -43,7 +43,7 @@ export function createOpenApi(app: INestApplication): OpenAPIObject {
   };
   for (const [path, item] of Object.entries(document.paths)) {
     for (const operation of methods.flatMap((method) => item[method] ?? [])) {
-      operation.security = path.startsWith('/v1/') ? [{ bearer: [] }] : [];
+      operation.security = path.startsWith('/v1/') || path === '/mcp' ? [{ bearer: [] }] : [];
       operation.responses.default = problemResponse;
     }
   }

@@ -93,7 +93,7 @@ export class AccessGuard implements CanActivate, OnModuleInit {
   onModuleInit(): void {
     this.host.httpAdapter.getInstance().addHook('onRequest', (request, _reply, done) => {
       const { url, config } = request.routeOptions;
-      const identity = url?.startsWith('/v1/') ? this.authenticate(request) : undefined;
+      const identity = url?.startsWith('/v1/') || url === '/mcp' ? this.authenticate(request) : undefined;
       const admitted =
         identity && config.largeBody ? this.requireGrant(identity, [config.largeBody.grant]) : identity;
       if (admitted instanceof Promise) {

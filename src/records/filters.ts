@@ -24,7 +24,7 @@ export function filterScope(entity: Entity, filters: ReadonlyMap<string, string>
   ]);
 }
 
-function filterName({ name }: Field): string {
+export function filterName({ name }: Field): string {
   return pagingParameters.includes(name) ? `data.${name}` : name;
 }
 

@@ -4,5 +4,9 @@ import { ChangesController } from './changes.controller.js';
 import { RecordReader } from './record-reader.js';
 import { RecordsController } from './records.controller.js';
 
-@Module({ controllers: [RecordsController, ChangesController], providers: [RecordReader, ChangeFeed] })
+@Module({
+  controllers: [RecordsController, ChangesController],
+  providers: [RecordReader, ChangeFeed],
+  exports: [RecordReader],
+})
 export class RecordsModule {}

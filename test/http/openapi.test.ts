@@ -60,10 +60,17 @@ describe('/openapi.json', () => {
 });
 
 describe('access', () => {
-  it('is declared by every route, and public only for operating', () => {
+  it('is declared by every route, and public only for operating and discovery', () => {
     expect(routes.filter(({ access }) => access === undefined)).toEqual([]);
     const open = routes.filter(({ access }) => access === 'public').map(({ path }) => path);
-    expect(open.sort()).toEqual(['/healthz', '/metrics', '/openapi.json', '/readyz']);
+    expect(open.sort()).toEqual([
+      '/.well-known/oauth-protected-resource',
+      '/.well-known/oauth-protected-resource/mcp',
+      '/healthz',
+      '/metrics',
+      '/openapi.json',
+      '/readyz',
+    ]);
   });
 
   it.each(routes)('to $method $path without a token is as declared', async ({ method, path, access }) => {

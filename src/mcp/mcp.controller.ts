@@ -1,0 +1,42 @@
+import { Controller, Post, Req, Res } from '@nestjs/common';
+import { ApiBody, ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { Identity } from '../decision/actor.js';
+import { maxBodyBytes } from '../http/limits.js';
+import { Authenticated, Caller } from '../identity/access.js';
+import type { Json } from '../json/json.js';
+import { McpEndpoint } from './mcp-endpoint.js';
+import { mcpPath } from './public-address.js';
+
+const message = { type: 'object', additionalProperties: true };
+
+@ApiTags('mcp')
+@Controller(mcpPath)
+export class McpController {
+  constructor(private readonly endpoint: McpEndpoint) {}
+
+  @Post()
+  @Authenticated()
+  @ApiOperation({ operationId: 'mcp', summary: 'The Model Context Protocol, over Streamable HTTP' })
+  @ApiBody({ description: 'A JSON-RPC message.', schema: message })
+  @ApiOkResponse({ description: 'Its JSON-RPC response.', schema: message })
+  async serve(
+    @Caller() caller: Identity,
+    @Req() { body, headers }: FastifyRequest<{ Body: Json | undefined }>,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const gone = new AbortController();
+    reply.raw.once('close', () => {
+      gone.abort();
+    });
+    const { status, text } = await this.endpoint.answer(body ?? null, {
+      // Whoever the token was issued to, a model holds it now: only its agent roles count.
+      identity: { ...caller, delegated: true },
+      headers,
+      sizeBytes: Number(headers['content-length'] ?? maxBodyBytes),
+      gone: gone.signal,
+    });
+    if (text === '') void reply.code(status).send();
+    else void reply.code(status).type('application/json').send(Buffer.from(text));
+  }
+}
