@@ -16,7 +16,7 @@ export class ConnectorWarnings {
   /** Names what the contract needs and the operator has not given. */
   review({ operations }: Contract): void {
     for (const { name, url, auth } of new Set([...operations.values()].map(({ connector }) => connector)))
-      this.#reviewTarget({ connector: name }, url, auth?.secret);
+      this.#reviewConnector(name, url, auth?.secret);
   }
 
   fetchFailed({ name }: ConnectorOperation, delivery: Delivery): void {
@@ -30,17 +30,17 @@ export class ConnectorWarnings {
     this.logger.error({ operation: name, err: error }, 'a connector failed unexpectedly');
   }
 
-  #reviewTarget(owner: Record<string, string>, url: string, secret: string | undefined): void {
+  #reviewConnector(connector: string, url: string, secret: string | undefined): void {
     const { origin } = new URL(url);
     if (!this.egress.allows(origin))
       this.logger.warn(
-        { ...owner, origin },
+        { connector, origin },
         'the contract names an origin that is not in COUNTERSIGN_EGRESS',
       );
     if (secret !== undefined && this.secrets.valueFor(secret, origin) === undefined) {
       const variable = secretVariable(secret);
       this.logger.warn(
-        { ...owner, origin },
+        { connector, origin },
         `the contract needs ${variable}, with this origin in ${variable}_ORIGIN`,
       );
     }

@@ -41,7 +41,7 @@ export async function callMcp(egress: Egress, target: Target, call: ToolCall): P
     const reply = await channel.request(
       'tools/call',
       { name: call.tool, arguments: call.input, _meta },
-      { ...call.keyHeaders, 'mcp-name': call.tool },
+      { ...call.keyHeaders, 'mcp-name': headerText(call.tool) },
     );
     return reply.kind === 'replied' ? outcomeOf(reply.message, reply.status) : reply;
   } finally {
@@ -61,7 +61,8 @@ async function greet(channel: McpChannel): Promise<{ meta: JsonObject } | Failur
   channel.revision = undefined;
   const params = { protocolVersion: latestRevisionWithSessions, capabilities: {}, clientInfo };
   const opening = await channel.request('initialize', params);
-  if (opening.kind !== 'replied') return opening;
+  // A current server that was only unwell refuses the older handshake.
+  if (opening.kind !== 'replied') return discovery.kind === 'uncertain' ? discovery : opening;
   const offered = member(opening.message.result, 'protocolVersion');
   channel.revision = revisionsWithSessions.find((revision) => revision === offered);
   if (channel.revision === undefined) return { kind: 'refused', cause: 'mcp_handshake' };
@@ -87,6 +88,10 @@ function contentOf(content: Json | undefined): Json | undefined {
   const text = texts.filter((part) => typeof part === 'string').join('\n');
   const json = readJson(text);
   return isJsonObject(json) || isJsonArray(json) ? json : { text };
+}
+
+function headerText(name: string): string {
+  return /^[\w./-]+$/.test(name) ? name : `=?base64?${Buffer.from(name).toString('base64')}?=`;
 }
 
 function member(json: Json | undefined, name: string): Json | undefined {
