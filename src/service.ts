@@ -20,6 +20,8 @@ import { localMasterKey } from './store/master-key.js';
 import { createLogger, loggerToken, type Logger } from './telemetry/logger.js';
 import { Metrics } from './telemetry/metrics.js';
 import { startTelemetry } from './telemetry/telemetry.js';
+import { Endpoint } from './webhooks/endpoint.js';
+import { startWebhooks } from './webhooks/follower.js';
 
 export interface ServiceOptions {
   /** Absent: the contract that is already active in the database. */
@@ -76,6 +78,7 @@ async function startParts(
   const secrets = new Secrets(settings.secrets);
   const egress = new Egress(settings.egress);
   onClose(() => egress.close());
+  const endpoints = settings.webhooks.map((setting) => new Endpoint(setting, egress, secrets));
   const warnings = new ConnectorWarnings(logger, egress, secrets);
   const verifier = await createTokenVerifier(settings.identity, dataDir, logger);
   signal?.throwIfAborted();
@@ -108,6 +111,7 @@ async function startParts(
   const { metrics } = telemetry;
   const writer = new BatchWriter({ database, keyring, contracts, logger, metrics });
   onClose(() => writer.close());
+  onClose(await startWebhooks(endpoints, { database, logger, metrics }));
 
   const lifecycle = new Lifecycle();
   const module = AppModule.sharing([

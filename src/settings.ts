@@ -6,6 +6,7 @@ import {
 } from './connectors/outbound-settings.js';
 import { CountersignError } from './error.js';
 import { readMcpOrigins, readPublicUrl } from './mcp/mcp-settings.js';
+import { readWebhookSettings, type WebhookSetting } from './webhooks/webhook-settings.js';
 
 const masterKeyBytes = 32;
 const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
@@ -28,6 +29,7 @@ export interface Settings {
   readonly identity: IdentitySettings;
   readonly egress: EgressSettings;
   readonly secrets: readonly SecretSetting[];
+  readonly webhooks: readonly WebhookSetting[];
   /** An origin. Absent: the address that the service listens on. */
   readonly publicUrl?: string;
   readonly mcpOrigins?: readonly string[];
@@ -57,6 +59,7 @@ export function readSettings(env: Environment): Settings {
     identity: readIdentitySettings(env),
     egress: readEgressSettings(env),
     secrets: readSecretSettings(env),
+    webhooks: readWebhookSettings(env),
     publicUrl: readPublicUrl(read(env, 'COUNTERSIGN_PUBLIC_URL')),
     mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
     logLevel: readLogLevel(env),

@@ -116,6 +116,33 @@ CREATE TABLE held (
 CREATE INDEX held_user_name_idx ON held (user_name);
 CREATE INDEX held_expires_at_idx ON held (expires_at);
 
+CREATE TABLE calls (
+  id            uuid PRIMARY KEY,
+  decision      uuid NOT NULL,
+  contract      text NOT NULL,
+  operation     text NOT NULL,
+  state         text NOT NULL,
+  cause         text,
+  attempts      integer NOT NULL,
+  attempts_left integer NOT NULL,
+  job           bigint,
+  due_at        timestamptz(3) NOT NULL,
+  doubted_at    timestamptz(3),
+  at            timestamptz(3) NOT NULL,
+  args          text,
+  response      text
+);
+CREATE INDEX calls_state_decision_idx ON calls (state, decision);
+
+CREATE TABLE webhook_cursors (
+  endpoint   text PRIMARY KEY,
+  position   bigint NOT NULL,
+  failures   integer NOT NULL,
+  holder     uuid,
+  busy_until timestamptz(3) NOT NULL,
+  gone       text
+);
+
 CREATE TABLE idempotency_keys (
   key        text COLLATE "C" PRIMARY KEY,
   payload    text COLLATE "C" NOT NULL,

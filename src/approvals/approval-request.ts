@@ -1,3 +1,4 @@
+import type { ShownCall } from '../calls/present-call.js';
 import type { Operation } from '../contract/contract.js';
 import type { Origins } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
@@ -37,4 +38,6 @@ export interface ApprovalRequest {
   /** Only for a named action: the inputs that are the proposer's own choice. */
   readonly supplied?: readonly string[];
   readonly writes: readonly ShownWrite[];
+  /** What approving it would send to other systems. */
+  readonly calls?: readonly ShownCall[];
 }

@@ -1,3 +1,4 @@
+import { shownCallSchema } from '../calls/calls.openapi.js';
 import { originsSchema } from '../fence/origins.openapi.js';
 import { awaitingSchema, pageSchema } from '../proposals/proposals.openapi.js';
 
@@ -42,6 +43,7 @@ const properties = {
 };
 
 const ofNamedAction = {
+  calls: { type: 'array', items: shownCallSchema, description: 'What approving it would send.' },
   description: text,
   supplied: { type: 'array', items: text, description: "The named action's inputs that the proposer chose." },
 };

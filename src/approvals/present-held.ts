@@ -1,3 +1,4 @@
+import { presentCall } from '../calls/present-call.js';
 import type { Contract } from '../contract/contract.js';
 import type { Actor } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
@@ -27,6 +28,7 @@ export function presentHeld(contract: Contract, held: Held, approver: Actor, now
         .map(({ rule }) => ({ rule, by, at: showInstant(at) })),
     ),
     ...presentContent(contract, held, approver, now),
+    calls: held.calls.length > 0 ? held.calls.map((call) => presentCall(contract, call)) : undefined,
   };
 }
 

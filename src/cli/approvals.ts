@@ -6,6 +6,7 @@ import { parseJson } from '../json/parse.js';
 import { stringifyJson } from '../json/stringify.js';
 import type { PresentedDecision } from '../proposals/present-decision.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
+import { showArguments } from './show-arguments.js';
 import { showDecision } from './show-decision.js';
 import { table, visible, visibleExactJson } from './table.js';
 
@@ -36,6 +37,7 @@ export function showApprovalRequest(request: ApprovalRequest): string[] {
     ...approvals.map(({ rule, by }) => `  ${rule} was approved by ${by}`),
     ...(supplied ? showInput(input, supplied) : []),
     ...writes.flatMap((write) => showWrite(write, supplied === undefined)),
+    ...(request.calls ?? []).flatMap((call) => [`  call ${call.operation}`, ...showArguments(call)]),
   ].map(visible);
 }
 

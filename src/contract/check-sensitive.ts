@@ -5,7 +5,7 @@ import { childrenOf } from '../expression/walk.js';
 import type { Contract, Entity, Field, NamedAction, Repetition } from './contract.js';
 import { pathInputs, sendsBody } from './path-segments.js';
 import { referredEntities } from './references.js';
-import type { Report } from './report.js';
+import { Report } from './report.js';
 import {
   sourceOf,
   taintOf,
@@ -29,7 +29,22 @@ export function checkSensitive(contract: Contract, report: Report): void {
   check.readConditions();
 }
 
+const argumentsByContract = new WeakMap<Contract, ReadonlyMap<string, ReadonlySet<string>>>();
+
+/** By operation, the inputs to which some action passes a sensitive value. */
+export function sensitiveArguments(contract: Contract): ReadonlyMap<string, ReadonlySet<string>> {
+  let found = argumentsByContract.get(contract);
+  if (!found) {
+    const check = new SensitiveCheck(contract, new Report([]));
+    for (const action of contract.actions.values()) if (action.kind === 'named') check.action(action);
+    argumentsByContract.set(contract, (found = check.sent));
+  }
+  return found;
+}
+
 class SensitiveCheck {
+  readonly sent = new Map<string, Set<string>>();
+
   constructor(
     private readonly contract: Contract,
     private readonly report: Report,
@@ -72,12 +87,14 @@ class SensitiveCheck {
         this.#assign(this.contract.entities.get(entity)?.fields.get(name), value, within);
     }
     for (const call of calls) {
-      const { endpoint } = call.operation;
+      const { name: operation, endpoint } = call.operation;
       const within = this.#repetition(call, variables);
       const hasBody = endpoint.type === 'mcp' || sendsBody(endpoint.method);
       for (const [name, { value }] of call.args) {
-        if (hasBody && !pathInputs(endpoint).includes(name)) this.#follow(value, within);
-        else this.#keepOut(value, within, 'go into a path or a query, which servers log');
+        if (!hasBody || pathInputs(endpoint).includes(name))
+          this.#keepOut(value, within, 'go into a path or a query, which servers log');
+        else if (this.#follow(value, within) !== undefined)
+          this.sent.set(operation, (this.sent.get(operation) ?? new Set<string>()).add(name));
       }
     }
   }

@@ -6,7 +6,7 @@ import type { Hold } from '../decision/held.js';
 export const leafFormat = 1;
 
 /** One entry of the log, stored as a line of JSON. It holds hashes and masks, never raw values. */
-export type Leaf = DecisionLeaf | ContractLeaf;
+export type Leaf = DecisionLeaf | CallLeaf | ContractLeaf;
 
 interface LeafHeader {
   readonly format: typeof leafFormat;
@@ -29,6 +29,7 @@ export interface DecisionLeaf extends LeafHeader {
   readonly findings: readonly LoggedFinding[];
   readonly findings_omitted: number;
   readonly records: readonly LoggedWrite[];
+  readonly calls?: readonly LoggedCall[];
   readonly trace_id: string | null;
   readonly held?: LoggedHolding;
   readonly review?: Review;
@@ -54,6 +55,37 @@ export interface LoggedWrite {
   readonly version: number;
   /** Of the data written, less sensitive fields, so that a stored record can be checked against the log. */
   readonly hash: string;
+}
+
+export interface LoggedCall {
+  readonly id: string;
+  readonly operation: string;
+  /** Of its arguments, less those that may be sensitive. */
+  readonly hash: string;
+}
+
+export const callStates = ['queued', 'succeeded', 'failed', 'unknown'] as const;
+export type CallState = (typeof callStates)[number];
+
+/** A call's change of state. Its decision's leaf is what first queued it. */
+export interface CallLeaf extends LeafHeader {
+  readonly type: 'call';
+  readonly key: number;
+  readonly decision: string;
+  readonly call: string;
+  readonly operation: string;
+  readonly state: CallState;
+  readonly attempts: number;
+  readonly cause: string | null;
+  /** The other side's HTTP status. */
+  readonly status: number | null;
+  /** Who settled it, or had it sent again. */
+  readonly by: string | null;
+  readonly response: readonly {
+    readonly field: string;
+    readonly value_hash: string;
+    readonly value_masked: string;
+  }[];
 }
 
 export interface ContractLeaf extends LeafHeader {

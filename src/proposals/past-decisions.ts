@@ -6,6 +6,7 @@ import { mayRead } from '../decision/scope.js';
 import { instantAt } from '../expression/instant.js';
 import type { Values } from '../expression/value.js';
 import type { DecisionLeaf } from '../log/leaf.js';
+import { statusOfCall, type CallRow, type CallStatus } from '../store/call-rows.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
@@ -34,7 +35,14 @@ export class PastDecisions {
     if (!isProposer(actor, leaf) && !isApprover(actor, leaf) && !holds(actor, 'audit.read')) return undefined;
     const now = instantAt(Date.now());
     const written = await this.stillReadable(entry.position, actor, now);
-    return { leaf, records: written.map((row) => openVersion(this.keyring, contract, row)), contract, now };
+    const calls = leaf.calls && (await this.callsOf(leaf.calls.map((call) => call.id)));
+    return {
+      leaf,
+      calls,
+      records: written.map((row) => openVersion(this.keyring, contract, row)),
+      contract,
+      now,
+    };
   }
 
   /** Those of these proposals that can still be approved. */
@@ -42,6 +50,22 @@ export class PastDecisions {
     const rows = await this.database.prisma.$queryRaw<{ id: string }[]>`
       SELECT id FROM held WHERE id = ANY (${ids}::uuid[]) AND expires_at > now()`;
     return new Set(rows.map(({ id }) => id));
+  }
+
+  /** Those that can still be approved, or have a queued call. */
+  async stillUnderWay(ids: readonly string[]): Promise<Set<string>> {
+    const rows = await this.database.prisma.$queryRaw<{ id: string }[]>`
+      SELECT id FROM held WHERE id = ANY (${ids}::uuid[]) AND expires_at > now()
+      UNION ALL SELECT decision FROM calls WHERE state = 'queued' AND decision = ANY (${ids}::uuid[])`;
+    return new Set(rows.map(({ id }) => id));
+  }
+
+  private async callsOf(ids: readonly string[]): Promise<CallStatus[]> {
+    const { rows } = await this.database.pool.query<CallRow>(
+      'SELECT * FROM calls WHERE id = ANY ($1::uuid[]) ORDER BY array_position($1, id)',
+      [ids],
+    );
+    return rows.map((row) => statusOfCall(this.keyring, row));
   }
 
   /** What a decision wrote, less the records that have since left the actor's scope. */

@@ -6,6 +6,7 @@ import type { Hold } from '../decision/held.js';
 import { presentRecord, type PresentedRecord } from '../decision/present.js';
 import { mayRead } from '../decision/scope.js';
 import { recordKey } from '../decision/state.js';
+import type { CallStatus } from '../store/call-rows.js';
 import type { Receipt } from '../store/submission.js';
 
 const statusOf: Record<Outcome, number> = { allowed: 200, pending: 202, denied: 403 };
@@ -25,11 +26,12 @@ export interface PresentedDecision {
   readonly findings: readonly Finding[];
   readonly findings_omitted?: number;
   readonly records: readonly PresentedRecord[];
+  readonly calls?: readonly CallStatus[];
 }
 
 /** Hashes and masks stay behind: they are for auditors, and a hash of a chosen value would be an oracle. */
 export function presentDecision(
-  { leaf, records, contract, now }: Receipt,
+  { leaf, records, calls, contract, now }: Receipt,
   viewer: Identity,
 ): PresentedDecision {
   const actor = actorOf(contract, viewer);
@@ -57,6 +59,7 @@ export function presentDecision(
     records: [...new Map(records.map((record) => [recordKey(record.entity, record.id), record])).values()]
       .filter((record) => mayRead(actor, record, now))
       .map((record) => presentRecord(contract, record, actor.kind)),
+    calls: calls ?? leaf.calls?.map(({ id, operation }) => ({ id, operation, state: 'queued' })),
   };
 }
 

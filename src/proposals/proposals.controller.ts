@@ -55,7 +55,7 @@ export class ProposalsController {
   @ApiQuery({
     name: 'wait',
     required: false,
-    description: 'Seconds to wait for a pending proposal to end.',
+    description: 'Seconds to wait for a pending proposal, and for its queued calls, to end.',
     schema: { type: 'number', minimum: 0, maximum: maxWaitSeconds },
   })
   @ApiOkResponse({ description: 'For its proposer, its approvers and auditors.', schema: decisionSchema })

@@ -1,6 +1,7 @@
 import { originsSchema } from '../fence/origins.openapi.js';
 import type { ApiResponseSchemaHost } from '@nestjs/swagger';
 import { effects, outcomes, stages } from '../decision/decision.js';
+import { callStates } from '../log/leaf.js';
 
 type Schema = ApiResponseSchemaHost['schema'];
 
@@ -55,6 +56,26 @@ export const awaitingSchema: Schema = {
   },
 };
 
+export const callStatusSchema: Schema = {
+  type: 'object',
+  required: ['id', 'operation', 'state'],
+  properties: {
+    id: { ...text, format: 'uuid', description: 'Also its idempotency key.' },
+    operation: text,
+    state: { ...text, enum: [...callStates] },
+    response: {
+      type: 'object',
+      additionalProperties: true,
+      description: 'The fields that the contract names.',
+    },
+    untrusted: {
+      type: 'object',
+      additionalProperties: text,
+      description: 'The origin of each untrusted field of the response.',
+    },
+  },
+};
+
 export const decisionSchema: Schema = {
   type: 'object',
   required: ['id', 'outcome', 'action', 'at', 'contract', 'findings', 'records'],
@@ -74,6 +95,7 @@ export const decisionSchema: Schema = {
       properties: { id: text, actor: { ...text, nullable: true }, agent: { ...text, nullable: true } },
     },
     findings: { type: 'array', items: findingSchema },
+    calls: { type: 'array', items: callStatusSchema },
     findings_omitted: { type: 'integer' },
     records: {
       type: 'array',

@@ -69,10 +69,11 @@ export class ProposalsService {
     return presentDecision(receipt, identity);
   }
 
-  /** Waits up to `waitMs` for a held proposal to end. */
+  /** Waits up to `waitMs` for a held proposal, and for queued calls, to end. */
   async read(identity: Identity, id: string, waitMs: number, gone: AbortSignal): Promise<PresentedDecision> {
     let receipt = await this.#presentState(identity, id);
-    if (receipt && isWaiting(receipt.leaf) && waitMs > 0) {
+    const isSending = receipt?.calls?.some(({ state }) => state === 'queued');
+    if (receipt && (isWaiting(receipt.leaf) || isSending) && waitMs > 0) {
       await this.room.wait(identity.subject, receipt.leaf.decision, waitMs, gone);
       if (!gone.aborted) receipt = await this.#presentState(identity, id);
     }

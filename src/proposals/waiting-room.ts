@@ -26,7 +26,7 @@ export class WaitingRoom implements OnModuleDestroy {
     private readonly lifecycle: Lifecycle,
   ) {}
 
-  /** Resolves when the proposal has ended or expired, the time is up, the caller has gone or the service stops. */
+  /** Resolves when the proposal and its calls have ended, the time is up, the caller has gone or the service stops. */
   async wait(subject: string, id: string, timeoutMs: number, gone: AbortSignal): Promise<void> {
     if (this.lifecycle.stopping || gone.aborted) return;
     if (
@@ -73,7 +73,7 @@ export class WaitingRoom implements OnModuleDestroy {
     while (this.#waiters.size > 0) {
       const waiters = [...this.#waiters];
       // Waiters outlast a short outage, and hear of a long one when their time is up.
-      const open = await this.past.stillOpen(waiters.map(({ id }) => id)).catch(() => undefined);
+      const open = await this.past.stillUnderWay(waiters.map(({ id }) => id)).catch(() => undefined);
       for (const waiter of waiters) if (open && !open.has(waiter.id)) waiter.release();
       await sleep(pollIntervalMs);
     }

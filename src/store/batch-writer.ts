@@ -3,6 +3,7 @@ import pg from 'pg';
 import { CountersignError } from '../error.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { Batch, type BatchParts } from './batch.js';
+import type { CallAnswer, CallChange } from './call-changes.js';
 import { CarriedState } from './carried-state.js';
 import type { Database } from './database.js';
 import type { Answer, Submission } from './submission.js';
@@ -15,8 +16,8 @@ const maxBatchLength = 256;
 const maxBatchBytes = 256 * 1024;
 
 interface Waiting {
-  readonly submission: Submission;
-  readonly answer: (answer: Answer) => void;
+  readonly submission: Submission | CallChange;
+  readonly answer: (answer: Answer | CallAnswer) => void;
   /** Its batch was refused for someone's data, so it gets a batch of its own. */
   alone?: true;
 }
@@ -41,7 +42,9 @@ export class BatchWriter {
   }
 
   /** Never rejects. A decision is answered only once it is durable. */
-  submit(submission: Submission): Promise<Answer> {
+  submit(submission: Submission): Promise<Answer>;
+  submit(change: CallChange): Promise<CallAnswer | Extract<Answer, { kind: 'failed' }>>;
+  submit(submission: Submission | CallChange): Promise<Answer | CallAnswer> {
     if (this.#closed || this.#queue.length >= maxQueueLength || this.#queuedBytes > maxQueueBytes) {
       const error = new CountersignError(
         'overloaded',
@@ -95,7 +98,7 @@ export class BatchWriter {
     return batch;
   }
 
-  #answerNext(answer: Answer): void {
+  #answerNext(answer: Answer | CallAnswer): void {
     const waiting = this.#queue.shift();
     this.#queuedBytes -= waiting?.submission.sizeBytes ?? 0;
     waiting?.answer(answer);

@@ -6,6 +6,7 @@ import { decideRequest, undecidable, type Request } from '../decision/request.js
 import { State } from '../decision/state.js';
 import { instantAt } from '../expression/instant.js';
 import type { Logger } from '../telemetry/logger.js';
+import { CallChanges, type CallAnswer, type CallChange } from './call-changes.js';
 import type { CarriedState } from './carried-state.js';
 import type { ContractStore } from './contract-store.js';
 import { idempotencyKeyOf, idempotencyLifetimeMs } from './idempotency.js';
@@ -39,20 +40,23 @@ export interface BatchParts {
 export class Batch {
   readonly #state: State;
   readonly #answered = new Map<string, Answered | null>();
-  readonly #answers: Answer[] = [];
+  readonly #answers: (Answer | CallAnswer)[] = [];
+  readonly #calls: CallChanges | undefined;
   #load = new Load();
   #rounds = 0;
 
   constructor(
-    private readonly submissions: readonly Submission[],
+    private readonly submissions: readonly (Submission | CallChange)[],
     private readonly parts: BatchParts,
     private readonly carried: CarriedState,
   ) {
     this.#state = new State(carried);
+    const calls = submissions.filter((each) => 'call' in each).map(({ call }) => call);
+    if (calls.length > 0) this.#calls = new CallChanges(calls, parts.keyring);
   }
 
   /** Resolves after the commit. Answers are in order; submissions left without one go in the next batch. */
-  async run(connection: WriterConnection): Promise<Answer[]> {
+  async run(connection: WriterConnection): Promise<(Answer | CallAnswer)[]> {
     const { contracts, keyring } = this.parts;
     // Asking which keys are needed decides nothing, so the first load can travel with the lock.
     const { latest } = contracts;
@@ -63,10 +67,12 @@ export class Batch {
     };
     const about = instantAt(Date.now());
     this.carried.anticipate(Date.now());
-    if (latest) for (const submission of this.submissions) this.#attempt(submission, latest, about);
+    for (const submission of this.submissions)
+      if (latest && 'request' in submission) this.#attempt(submission, latest, about);
     const [transaction, loaded] = await LogTransaction.begin(connection, ...this.#load.statements());
     this.carried.confirm(transaction.head, transaction.nowMs);
     this.#load.fill(loaded, filled, keyring);
+    if (this.#calls) await this.#calls.load(connection);
 
     const contract = await contracts.activeAs(transaction.contractId);
     while (!this.#advance(transaction, contract)) {
@@ -76,6 +82,7 @@ export class Batch {
     }
 
     addStateRows(transaction, contract, this.#state, keyring);
+    this.#calls?.addRows(transaction);
     await transaction.commit();
     this.carried.keep(transaction.head, this.#state, filled.pastMeterEndsMs);
     return this.#answers;
@@ -87,6 +94,11 @@ export class Batch {
     this.#load = new Load();
     let blocked = false;
     for (const submission of this.submissions.slice(this.#answers.length)) {
+      if ('call' in submission) {
+        if (!blocked && this.#calls)
+          this.#answers.push(this.#calls.apply(transaction, contract.id, submission));
+        continue;
+      }
       const attempt = this.#attempt(submission, contract, now);
       if (attempt.kind === 'unloaded') blocked = true;
       else if (blocked) continue;

@@ -39,6 +39,13 @@ const parts = {
   goneHeld: remove('held', ['id']),
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
+  newCalls: insert('calls'),
+  changedCalls: upsert(
+    'calls',
+    ['id'],
+    ['state', 'cause', 'attempts_left', 'job', 'due_at', 'doubted_at', 'args', 'response'],
+  ),
+  jobs: (rows: string) => `SELECT queue_calls(${rows})`,
 };
 
 type Part = keyof typeof parts;
@@ -60,9 +67,11 @@ export class Commit {
   statement(): QueryConfig {
     const used = partNames.filter((part) => this.#rows.has(part));
     const name = `write ${used.map((part) => partNames.indexOf(part).toString(36)).join('')}`;
+    // A part that only selects is not run unless it is read.
+    const source = this.#rows.has('jobs') ? ' * FROM "write jobs"' : '';
     const text =
       texts.get(name) ??
-      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${index + 1}`)})`).join(', ')} SELECT`;
+      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${index + 1}`)})`).join(', ')} SELECT${source}`;
     texts.set(name, text);
     return { name, text, values: used.map((part) => JSON.stringify(this.#rows.get(part))) };
   }

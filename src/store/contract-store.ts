@@ -3,10 +3,13 @@ import type { Contract, SourceFile } from '../contract/contract.js';
 import { CountersignError } from '../error.js';
 import type { Database } from './database.js';
 
+const maxLoadedVersions = 8;
+
 /** Stored contract versions, compiled once. */
 export class ContractStore {
   readonly #database: Database;
   readonly #onChange: ((contract: Contract) => void) | undefined;
+  readonly #loaded = new Map<string, Contract>();
   #latest: Contract | undefined;
 
   /** `onChange` hears of each version that this replica comes to see as active. */
@@ -37,9 +40,23 @@ export class ContractStore {
       );
     }
     if (this.#latest?.id === id) return this.#latest;
+    return this.remember(await this.version(id));
+  }
+
+  /** Any stored version, active or not. */
+  async version(id: string): Promise<Contract> {
+    return this.#known(id) ?? (await this.#load(id));
+  }
+
+  #known(id: string): Contract | undefined {
+    return this.#latest?.id === id ? this.#latest : this.#loaded.get(id);
+  }
+
+  async #load(id: string): Promise<Contract> {
     const { files } = await this.#database.prisma.contractVersion.findUniqueOrThrow({ where: { id } });
     // Callers that waited together for the same version compile it once.
-    if (this.#latest?.id === id) return this.#latest;
+    const known = this.#known(id);
+    if (known) return known;
     const compiled = compileContract(files as unknown as SourceFile[]);
     if (!('contract' in compiled)) {
       throw new CountersignError(
@@ -47,7 +64,10 @@ export class ContractStore {
         `The stored contract ${id} does not compile. Start with --contracts DIR --force-contracts.`,
       );
     }
-    return this.remember({ ...compiled.contract, id });
+    const contract = { ...compiled.contract, id };
+    if (this.#loaded.size >= maxLoadedVersions) this.#loaded.clear();
+    this.#loaded.set(id, contract);
+    return contract;
   }
 
   remember(contract: Contract): Contract {

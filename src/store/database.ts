@@ -3,6 +3,7 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { CountersignError } from '../error.js';
 import { PrismaClient } from './generated/client.js';
+import { jobSchemaOf } from './job-schema.js';
 import { migrate } from './migrate.js';
 
 const oldestMajorVersion = 15;
@@ -12,6 +13,8 @@ const statementTimeoutMs = 15_000;
 const silenceTimeoutMs = statementTimeoutMs + 5_000;
 const maxReadConnections = 10;
 const maxWriterConnections = 2;
+/** One listens, one shows that the worker is alive, and the rest take turns. */
+const maxJobConnections = 6;
 
 /** What the code relies on, whatever the defaults of the server, the role or the URL. */
 const sessionSettings = ['timezone=UTC', 'datestyle=ISO', 'default_transaction_isolation=read\\ committed'];
@@ -37,6 +40,9 @@ export class Database {
   readonly prisma: PrismaClient;
   /** Pipelined, and kept for the batch writer so that slow reads cannot starve it. */
   readonly writerPool: pg.Pool;
+  /** For the delivery of calls. It opens no connection until there can be some. */
+  readonly jobPool: pg.Pool;
+  readonly jobSchema: string;
   #closed: Promise<void> | undefined;
 
   constructor(connection: pg.ClientConfig, schema: string) {
@@ -47,13 +53,15 @@ export class Database {
       pipeline: true,
       idleTimeoutMillis: 0,
     });
+    this.jobPool = createPool({ ...connection, max: maxJobConnections, query_timeout: silenceTimeoutMs });
+    this.jobSchema = jobSchemaOf(schema);
     this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool, { schema }) });
   }
 
   /** Waits for connections that are in use. May be called more than once. */
   close(): Promise<void> {
     return (this.#closed ??= this.prisma.$disconnect().then(async () => {
-      await Promise.all([this.pool.end(), this.writerPool.end()]);
+      await Promise.all([this.pool.end(), this.writerPool.end(), this.jobPool.end()]);
     }));
   }
 }
@@ -70,7 +78,11 @@ export async function openDatabase({ url, migrationUrl }: DatabaseSettings): Pro
     if (owner.database !== service.database) {
       throw unsupported('COUNTERSIGN_MIGRATION_URL and DATABASE_URL must name the same database.');
     }
-    await migrate(client, owner.role === service.role ? { schema } : { schema, serviceRole: service.role });
+    await migrate(client, {
+      schema,
+      owner: connectionConfig(ownerSetting, migrationUrl ?? url),
+      serviceRole: owner.role === service.role ? undefined : service.role,
+    });
   });
 
   // A reply promises that its commit is on disk. Settings stricter than `on` are left as they are.
@@ -135,7 +147,7 @@ function cause(error: unknown): string {
   // A host with several addresses fails with one error for each, and no message of its own.
   if (error instanceof AggregateError) return error.errors.map(cause).join('; ');
   if (error instanceof pg.DatabaseError && error.code === '42501') {
-    return `${error.message}. Migrations need a role that owns the schema: see COUNTERSIGN_MIGRATION_URL.`;
+    return `${error.message}. Migrations need a role that owns the schema and may create another in the database: see COUNTERSIGN_MIGRATION_URL.`;
   }
   return error instanceof Error ? error.message : String(error);
 }

@@ -5,12 +5,13 @@ import { showInstant } from '../expression/instant.js';
 import { canonicalJson } from '../log/canonical.js';
 import { denialRowsOf } from '../log/denial-rows.js';
 import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../log/leaf.js';
+import { queueCalls } from './call-rows.js';
 import type { Keyring } from './keyring.js';
 import type { LogTransaction } from './log-transaction.js';
 import { ordinaryData, sealData } from './sealed-fields.js';
 import { digestFinding } from './value-digest.js';
 
-/** Appends a decision's leaf, with the denial and change rows that are derived from it. */
+/** Appends a decision's leaf, with the denial, change and call rows that are derived from it. */
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
@@ -38,6 +39,10 @@ export function logDecision(
       const hash = keyring.hash('record', canonicalJson(ordinaryData(contract, write)));
       return { operation, entity, id, version, hash };
     }),
+    calls:
+      decision.calls?.length && !decision.dryRun
+        ? queueCalls(transaction, decision.id, decision.calls, { contract, keyring })
+        : undefined,
     trace_id: traceId,
     held: decision.held && holdingOf(decision.held),
     review: decision.review,

@@ -71,7 +71,8 @@ export class LogTransaction {
     const hashes = bytea(Buffer.concat(this.#frontier.append(text)));
     this.rows.add('entries', {
       position,
-      decision: 'decision' in leaf ? leaf.decision : null,
+      // Only a decision's own entries, so that the latest of them is its present state.
+      decision: leaf.type === 'decision' ? leaf.decision : null,
       leaf: text,
       hashes,
     });

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import Postgrator from 'postgrator';
 import { CountersignError } from '../error.js';
+import { grantJobPrivileges, installJobSchema } from './job-schema.js';
 
 const migrationsDir = fileURLToPath(new URL('../../prisma/migrations/', import.meta.url));
 const migrationLock = "hashtext('countersign.migrate')";
@@ -11,6 +12,7 @@ const servicePrivileges = {
   SELECT: ['schema_versions'],
   'SELECT, INSERT': ['log_entries', 'denials', 'changes', 'contracts', 'activations', 'keys'],
   'SELECT, UPDATE': ['log_head'],
+  'SELECT, INSERT, UPDATE': ['calls', 'webhook_cursors'],
   'SELECT, INSERT, UPDATE, DELETE': [
     'records',
     'record_terms',
@@ -24,6 +26,8 @@ const servicePrivileges = {
 
 export interface MigrationTarget {
   readonly schema: string;
+  /** How `client` connected. */
+  readonly owner: pg.ClientConfig;
   /** A role, other than the one that migrates, which is to be given the service's privileges. */
   readonly serviceRole?: string;
 }
@@ -32,7 +36,10 @@ export interface MigrationTarget {
  * Brings the schema up to date in one transaction, with one replica at work at a time.
  * The caller closes `client`, which also rolls back a migration that failed.
  */
-export async function migrate(client: pg.Client, { schema, serviceRole }: MigrationTarget): Promise<void> {
+export async function migrate(
+  client: pg.Client,
+  { schema, owner, serviceRole }: MigrationTarget,
+): Promise<void> {
   const postgrator = new Postgrator({
     driver: 'pg',
     migrationPattern: `${migrationsDir.replace(/[\\*?[\]{}()!+@]/g, '\\$&')}*.sql`,
@@ -56,7 +63,11 @@ export async function migrate(client: pg.Client, { schema, serviceRole }: Migrat
     );
   }
   await postgrator.migrate();
-  if (serviceRole !== undefined) await grantServicePrivileges(client, serviceRole);
+  await installJobSchema(client, schema, owner);
+  if (serviceRole !== undefined) {
+    await grantServicePrivileges(client, serviceRole);
+    await grantJobPrivileges(client, schema, serviceRole);
+  }
   await client.query('COMMIT');
 }
 

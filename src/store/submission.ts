@@ -3,6 +3,7 @@ import type { RowNote, StoredRecord } from '../decision/decision.js';
 import type { Occasion, Want } from '../decision/draft.js';
 import type { Request } from '../decision/request.js';
 import type { DecisionLeaf } from '../log/leaf.js';
+import type { CallStatus } from './call-rows.js';
 
 export interface Submission {
   readonly request: Request;
@@ -17,6 +18,8 @@ export interface Submission {
 export interface Receipt {
   readonly leaf: DecisionLeaf;
   readonly records: readonly StoredRecord[];
+  /** Absent: as the leaf queued them. */
+  readonly calls?: readonly CallStatus[];
   readonly contract: Contract;
   readonly now: string;
 }

@@ -13,11 +13,18 @@ export function digestFinding(keyring: Keyring, finding: FindingWithValue): Logg
   const { stage, rule, field, effect, message, value, maskWhole } = finding;
   if (value === undefined)
     return { stage, rule, field, effect, message, value_hash: null, value_masked: null };
+  return { stage, rule, field, effect, message, ...digestValue(keyring, value, maskWhole) };
+}
+
+export function digestValue(
+  keyring: Keyring,
+  value: Json,
+  maskWhole?: boolean,
+): { value_hash: string; value_masked: string } {
   const canonical = canonicalValue(value);
   // One mask for each hash, or several spellings of a number would together show more than a quarter.
   const shown = typeof value === 'string' && !numberIn(value) ? value : canonical;
-  const digest = { value_hash: keyring.hash(domain, canonical), value_masked: mask(shown, maskWhole) };
-  return { stage, rule, field, effect, message, ...digest };
+  return { value_hash: keyring.hash(domain, canonical), value_masked: mask(shown, maskWhole) };
 }
 
 /** Every hash that the log may hold for this value. */

@@ -1,4 +1,4 @@
-import type { Counter, Histogram, Meter } from '@opentelemetry/api';
+import type { Counter, Gauge, Histogram, Meter } from '@opentelemetry/api';
 
 const durationBucketsSeconds = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 const batchBucketsProposals = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512];
@@ -7,6 +7,9 @@ const microsecondsPerSecond = 1e6;
 export interface Instruments {
   readonly decisions: Counter;
   readonly trips: Counter;
+  readonly callChanges: Counter;
+  readonly openCalls: Gauge;
+  readonly webhookAttempts: Counter;
   readonly decisionSeconds: Histogram;
   readonly batchSize: Histogram;
   readonly batchSeconds: Histogram;
@@ -42,6 +45,15 @@ export function createInstruments(meter: Meter, queueLength: () => number): Inst
     decisions: meter.createCounter('countersign_decisions_total', { description: 'Decisions made.' }),
     trips: meter.createCounter('countersign_rule_trips_total', {
       description: 'Failures of rules that observe or freeze.',
+    }),
+    callChanges: meter.createCounter('countersign_call_changes_total', {
+      description: 'Calls that changed state, by the new one.',
+    }),
+    openCalls: meter.createGauge('countersign_open_calls', {
+      description: 'Calls that are queued or unknown, on all replicas.',
+    }),
+    webhookAttempts: meter.createCounter('countersign_webhook_attempts_total', {
+      description: 'Attempts to send a webhook.',
     }),
     decisionSeconds: histogram(
       'countersign_decision_duration_seconds',

@@ -3,6 +3,9 @@ import type { LogLevel } from '../settings.js';
 
 export type { Logger };
 
+/** What Nest knows the logger by. */
+export const loggerToken = Symbol('logger');
+
 const maxCauseDepth = 3;
 
 interface LoggedError {

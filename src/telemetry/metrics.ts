@@ -2,6 +2,7 @@ import type { Meter } from '@opentelemetry/api';
 import { PrometheusExporter, PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
 import { MeterProvider } from '@opentelemetry/sdk-metrics';
 import type { Outcome, Stage } from '../decision/decision.js';
+import type { CallState } from '../log/leaf.js';
 import { createInstruments, type Instruments } from './instruments.js';
 
 const withoutTargetInfo = true;
@@ -32,6 +33,19 @@ export class Metrics {
 
   tripped(rule: string, effect: 'observe' | 'freeze'): void {
     for (const { trips } of this.#instruments) trips.add(1, { rule, effect });
+  }
+
+  callChanged(operation: string, state: CallState): void {
+    for (const { callChanges } of this.#instruments) callChanges.add(1, { operation, state });
+  }
+
+  callsOpen(counts: Readonly<Record<'queued' | 'unknown', number>>): void {
+    for (const { openCalls } of this.#instruments)
+      for (const [state, count] of Object.entries(counts)) openCalls.record(count, { state });
+  }
+
+  webhookAttempted(endpoint: string, result: 'delivered' | 'failed' | 'gone'): void {
+    for (const { webhookAttempts } of this.#instruments) webhookAttempts.add(1, { endpoint, result });
   }
 
   batchCommitted(size: number, seconds: number): void {

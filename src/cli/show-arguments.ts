@@ -1,0 +1,12 @@
+import type { ShownCall } from '../calls/present-call.js';
+import { stringifyJson } from '../json/stringify.js';
+import { table } from './table.js';
+
+/** A call's arguments as the lines of an indented table. */
+export function showArguments(call: ShownCall): string[] {
+  const rows = Object.entries(call.arguments).map(([name, value]) => [name, stringifyJson(value)]);
+  if (rows.length === 0) return [];
+  return table(['ARGUMENT', 'VALUE'], rows)
+    .split('\n')
+    .map((line) => `    ${line}`);
+}
