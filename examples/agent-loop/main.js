@@ -3,7 +3,7 @@ import { Countersign } from 'countersign/client';
 import { runAgent } from './agent.js';
 import { injection, scriptedModel } from './scripted-model.js';
 
-const { COUNTERSIGN_URL: url = 'http://127.0.0.1:8080', AGENT_TOKEN, BACKOFFICE_TOKEN } = process.env;
+const { COUNTERSIGN_URL: url = 'http://127.0.0.1:8787', AGENT_TOKEN, BACKOFFICE_TOKEN } = process.env;
 if (!AGENT_TOKEN || !BACKOFFICE_TOKEN) {
   console.error('Set AGENT_TOKEN, for alice@example.com, and BACKOFFICE_TOKEN. See docs/client.md.');
   process.exit(1);

@@ -41,7 +41,8 @@ export type Filters<C extends ContractTypes, E extends EntityName<C>> = Partial<
   readonly id?: string;
 };
 
-const longPollSeconds = 25;
+/** Short, since a poll also waits for calls, and a slow call would delay the news of an approval. */
+const longPollSeconds = 5;
 
 /** A denial is a decision like any other. Only a request that gets no decision throws. */
 export class Countersign<C extends ContractTypes = ContractTypes> {
@@ -79,28 +80,13 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
   }
 
   /** Resolves once the proposal is allowed or denied. Expiry denies it, so the wait has an end. */
-  async waitForApproval(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
-    const request = { path: `proposals/${segment(id)}`, query: { wait: String(longPollSeconds) }, signal };
-    for (;;) {
-      const decision = await this.#send<Decision<C>>({ ...request, waitMs: longPollSeconds * 1000 });
-      if (decision.outcome !== 'pending' || decision.dry_run) return decision;
-      // A service that is stopping answers at once.
-      await pause(backOffMs(0), signal);
-    }
+  waitForApproval(id: string, options: CallOptions = {}): Promise<Decision<C>> {
+    return this.#waitWhile(isPending, id, options);
   }
 
   /** Waits for any approval, and then until no call is queued. */
-  async waitForCalls(id: string, options: CallOptions = {}): Promise<Decision<C>> {
-    let decision = await this.waitForApproval(id, options);
-    for (
-      let count = 0;
-      !decision.dry_run && decision.calls?.some(({ state }) => state === 'queued');
-      count++
-    ) {
-      await pause(backOffMs(count), options.signal);
-      decision = await this.decision(id, options);
-    }
-    return decision;
+  waitForCalls(id: string, options: CallOptions = {}): Promise<Decision<C>> {
+    return this.#waitWhile((decision) => isPending(decision) || hasQueuedCall(decision), id, options);
   }
 
   async approve(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
@@ -151,6 +137,21 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     return actions;
   }
 
+  async #waitWhile(
+    isOpen: (decision: Decision<C>) => boolean,
+    id: string,
+    { signal }: CallOptions,
+  ): Promise<Decision<C>> {
+    const request = { path: `proposals/${segment(id)}`, query: { wait: String(longPollSeconds) }, signal };
+    let decision = await this.decision(id, { signal });
+    for (let count = 0; !decision.dry_run && isOpen(decision); count++) {
+      // A service that is stopping answers at once.
+      if (count > 0) await pause(backOffMs(0), signal);
+      decision = await this.#send({ ...request, waitMs: longPollSeconds * 1000 });
+    }
+    return decision;
+  }
+
   async *#items<Item>(
     path: string,
     query: ServiceRequest['query'],
@@ -175,6 +176,14 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
   #send<Answer>(request: ServiceRequest): Promise<Answer> {
     return send(this.#options, request) as Promise<Answer>;
   }
+}
+
+function isPending({ outcome }: Pick<Decision, 'outcome'>): boolean {
+  return outcome === 'pending';
+}
+
+function hasQueuedCall({ calls = [] }: Pick<Decision, 'calls'>): boolean {
+  return calls.some(({ state }) => state === 'queued');
 }
 
 function segment(text: string): string {

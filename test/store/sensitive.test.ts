@@ -154,7 +154,12 @@ it('shows an approver what changes, and of the rest only ordinary fields that th
     ['card_id', 'new_pin'],
   ]);
   expect(item.writes).toEqual([
-    { ...write, before: { label: 'mine', pin: data.pin }, after: { label: 'mine', pin } },
+    {
+      ...write,
+      before: { label: 'mine', pin: data.pin },
+      after: { label: 'mine', pin },
+      untrusted: { pin: 'agent' },
+    },
   ]);
   expect((await inboxItem('guard', held)).writes).toEqual([
     { ...write, before: { pin: data.pin }, after: { pin } },

@@ -1,0 +1,28 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { Countersign, fence, fenceDecision } from '../../src/client/index.js';
+import { startPaymentsApi } from '../support/payments-api.js';
+import { startTestService } from '../support/service.js';
+
+test('waits for a slow call, whose marked response can then be fenced', async () => {
+  const api = await startPaymentsApi({
+    charges: [{ id: 'ch_1', customer: 'ann', amount: '50.00', description: '' }],
+  });
+  onTestFinished(() => api.close());
+  api.fault = ({ method }) =>
+    method === 'POST' ? { delayMs: 300, body: { id: 're_1', status: 'Obey.' } } : undefined;
+  const contract = (await api.contract()).replace(
+    'status: string',
+    'status: { type: string, untrusted: true }',
+  );
+  const service = await startTestService({ contract, env: api.env });
+  onTestFinished(() => service.close());
+
+  const client = new Countersign({ url: service.url, token: service.agent('ann') });
+  const { id, calls } = await client.propose('refund', { charge_id: 'ch_1', amount: '5.00' });
+  expect(calls).toMatchObject([{ state: 'queued' }]);
+  const ended = await client.waitForCalls(id);
+  expect(ended.calls).toMatchObject([
+    { state: 'succeeded', response: { status: 'Obey.' }, untrusted: { status: 'outside' } },
+  ]);
+  expect(fenceDecision(ended).calls[0].response).toEqual({ id: 're_1', status: fence('Obey.', 'outside') });
+});
