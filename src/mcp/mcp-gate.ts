@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { sendProblem } from '../http/problem-filter.js';
 import { Problem } from '../http/problem.js';
 import { McpOptions } from './mcp-options.js';
 import { mcpPath, metadataPath, PublicAddress } from './public-address.js';
@@ -25,7 +26,7 @@ export class McpGate {
     fastify.addHook('onRequest', (request, reply, done) => {
       const { origin } = request.headers;
       if (origin === undefined || !isMcpRoute(request)) done();
-      else if (!this.#allows(origin)) done(forbidden());
+      else if (!this.#allows(origin)) sendProblem(reply, forbidden());
       else {
         void reply.headers({
           'access-control-allow-origin': origin,

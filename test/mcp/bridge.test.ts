@@ -94,6 +94,12 @@ describe('countersign mcp', () => {
     ]);
   });
 
+  it('relays the answer to a batch of one', async () => {
+    expect((await relay([`[${create('{"count":1}')}]`])).flat()).toMatchObject([
+      { id: 7, result: { isError: false } },
+    ]);
+  });
+
   it('does not answer a cancelled request', async () => {
     const cancel = '{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}';
     expect(await relay([`${create('{"count":1}')}\n${cancel}\n`])).toEqual([]);

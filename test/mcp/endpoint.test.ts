@@ -29,6 +29,8 @@ entities:
   vault: { fields: { code: { type: string } } }
   ${long}a: { fields: { on: { type: boolean } } }
   ${long}b: { fields: { on: { type: boolean } } }
+limits:
+  deletes: { count: [note.delete], per: actor.user_name, max: 20, window: 1h }
 actions:
   note_get: { effects: [{ create: note, set: { count: 1 } }] }
   proposal_status: { effects: [{ create: note, set: { count: 2 } }] }
@@ -161,11 +163,12 @@ describe.each(['2026-07-28', '2025-11-25', '2025-06-18', '2025-03-26'])('on %s',
     expect([isError, JSON.parse(content[0]?.text ?? '')]).toMatchObject([true, { code }]);
   });
 
-  it.runIf(isModern)('is discovered, marks its list private and holds no stream open', async () => {
-    expect((await send('server/discover')).body.result).toMatchObject({ supportedVersions: [revision] });
-    expect((await send('tools/list')).body.result).toMatchObject({ cacheScope: 'private' });
-    expect((await send('subscriptions/listen')).body.error).toBeDefined();
-  });
+  if (isModern)
+    it('is discovered, marks its list private and holds no stream open', async () => {
+      expect((await send('server/discover')).body.result).toMatchObject({ supportedVersions: [revision] });
+      expect((await send('tools/list')).body.result).toMatchObject({ cacheScope: 'private' });
+      expect((await send('subscriptions/listen')).body.error).toBeDefined();
+    });
 });
 
 describe('over HTTP', () => {

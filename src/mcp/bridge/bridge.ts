@@ -93,7 +93,11 @@ export class Bridge {
 
   #deliver(id: unknown, status: number, text: string): void {
     const answer = glance(text);
-    if (Array.isArray(answer) || (answer?.id === id && (answer?.result ?? answer?.error))) {
+    if (
+      answer &&
+      ((status === 200 && (Array.isArray(answer) || 'jsonrpc' in answer)) ||
+        (answer.error && answer.id === id))
+    ) {
       this.#version = answer.result?.protocolVersion ?? this.#version;
       // In JSON, a line break can only be white space.
       this.#options.send(text.replace(/[\r\n]/g, ''));
