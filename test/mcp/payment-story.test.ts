@@ -68,7 +68,9 @@ it.each([
   const cleared = await call('payment_update', { id, unset: ['memo'] });
   expect(cleared.structuredContent.records[0]?.data).toEqual({ quote, recipient: user, amount: '60.00' });
 
-  const held = await call('payment_create', { quote, amount: '1500.00' });
+  const payLarge = () =>
+    call('payment_create', { quote, amount: '1500.00' }, { 'countersign/idempotency-key': 'large' });
+  const held = await payLarge();
   const decision = held.structuredContent.id;
   expect(held).toMatchObject({
     isError: false,
@@ -84,6 +86,7 @@ it.each([
     records: [{ data: { amount: '1500.00' } }],
   });
 
+  expect((await payLarge()).structuredContent).toMatchObject({ id: decision, outcome: 'allowed' });
   expect((await call('payment_create', { quote, amount: 441 })).structuredContent.findings).toMatchObject([
     { rule: 'draws_down' },
   ]);

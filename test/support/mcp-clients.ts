@@ -48,8 +48,8 @@ export async function connectMcp(line: ClientLine, via: 'http' | 'stdio', url: s
   }
   return {
     tools: (await client.listTools()).tools as ListedTool[],
-    call: async (name: string, args: Record<string, unknown> = {}) =>
-      (await client.callTool({ name, arguments: args })) as unknown as ToolResult,
+    call: async (name: string, args: Record<string, unknown> = {}, _meta?: Record<string, string>) =>
+      (await client.callTool({ name, arguments: args, _meta })) as unknown as ToolResult,
     close: () => client.close(),
   };
 }
