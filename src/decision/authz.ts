@@ -22,7 +22,7 @@ export function denyUngranted(draft: Draft, proposal: Proposal, action: Action |
   draft.deny('authz', {
     rule: 'grant',
     field: null,
-    message: `This ${draft.actor.kind} token has no grant for the action. GET /v1/actions lists what it may propose.`,
+    message: `This ${draft.actor.kind} token has no grant for the action. Use one of the actions or tools that are listed for it.`,
     ...(!action && { value: proposal.action }),
   });
 }
