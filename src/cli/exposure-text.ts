@@ -1,5 +1,11 @@
 import stringWidth from 'string-width';
-import type { ActionExposure, Amount, EffectExposure, Exposure } from '../contract/exposure/exposure.js';
+import type {
+  ActionExposure,
+  Amount,
+  EffectExposure,
+  Exposure,
+  SendExposure,
+} from '../contract/exposure/exposure.js';
 import { isBounded } from '../contract/exposure/bound.js';
 import type { Figure } from '../contract/exposure/describe.js';
 import type { Measure } from '../contract/exposure/measure.js';
@@ -37,6 +43,8 @@ function actionText({
   description,
   effects = [],
   calls,
+  facts = [],
+  sends = [],
   roles,
   needs_person,
   inputs,
@@ -46,7 +54,8 @@ function actionText({
 }: ActionExposure): string {
   const figures = merged([
     ...(calls ? [['(calls)', figureRows(calls).filter(([span]) => span !== 'per call')] as const] : []),
-    ['(writes)', figureRows(writes)],
+    ...(sends.length > 0 && effects.length === 0 ? [] : [['(writes)', figureRows(writes)] as const]),
+    ...sends.map(({ operation, times }) => [`(${operation})`, figureRows(times)] as const),
     ...amounts.map(
       (each) => [amountLabel(each, calls !== undefined), figureRows(each, each.currency)] as const,
     ),
@@ -63,7 +72,11 @@ function actionText({
       .map((line) => `  ${line}`)
       .join('\n'),
     wrappedTable(['INPUT', 'CONTROL'], inputRows),
-    wrappedTable(['EFFECT', 'MADE BY', 'FIELDS'], effects.map(effectRow)),
+    wrappedTable(
+      ['FACT', 'FROM', 'SCOPE'],
+      facts.map(({ name, operation, scope }) => [name, operation, scope ?? 'none']),
+    ),
+    wrappedTable(['EFFECT', 'MADE BY', 'FIELDS'], [...effects.map(effectRow), ...sends.map(sendRow)]),
     needs_person
       ? '  It always needs a person, or is denied: the agent alone writes nothing.'
       : wrappedTable(['WHAT', 'SPAN', 'AT MOST'], figures),
@@ -75,7 +88,13 @@ function effectRow({ operation, entity, fields, needs_person }: EffectExposure):
   return [`${operation} ${entity}`, needs_person ? 'approval only' : 'the agent', fields.join(', ')];
 }
 
+function sendRow({ operation, arguments: args, needs_person }: SendExposure): string[] {
+  const controls = args.map(({ name, control }) => `${name} (${control})`);
+  return [`call ${operation}`, needs_person ? 'approval only' : 'the agent', controls.join(', ')];
+}
+
 function amountLabel({ field, kind }: Amount, isNamed: boolean): string {
+  if (kind === 'sent') return `${field} sent`;
   return isNamed && kind !== 'input' ? `${field} ${kind === 'increase' ? 'up' : 'down'}` : field;
 }
 

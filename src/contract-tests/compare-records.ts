@@ -32,17 +32,25 @@ export function compareRecord(
   ];
 }
 
+type Made = Pick<StoredRecord, 'data'>;
+
+export function hasFields(entity: Entity, expected: FieldValues, made: Made): boolean {
+  return compareFields('', entity, expected, made).length === 0;
+}
+
+/** A call is compared as a new record of its operation's input. */
 export function compareCreated(
+  noun: 'record' | 'call',
   entity: Entity,
   expected: readonly FieldValues[],
-  records: readonly StoredRecord[],
+  records: readonly Made[],
 ): Difference[] {
-  const subject = `created ${entity.name}`;
-  const partners = new Map<StoredRecord, FieldValues>();
+  const subject = `${noun === 'call' ? 'call to' : 'created'} ${entity.name}`;
+  const partners = new Map<Made, FieldValues>();
   // A loose expectation may take the record that a stricter one needs, so it can be asked to move on.
-  const pair = (fields: FieldValues, tried: Set<StoredRecord>): boolean =>
+  const pair = (fields: FieldValues, tried: Set<Made>): boolean =>
     records.some((record) => {
-      if (tried.has(record) || compareFields(subject, entity, fields, record).length > 0) return false;
+      if (tried.has(record) || !hasFields(entity, fields, record)) return false;
       tried.add(record);
       const rival = partners.get(record);
       if (rival && !pair(rival, tried)) return false;
@@ -56,18 +64,13 @@ export function compareCreated(
     if (fields && record) return compareFields(subject, entity, fields, record);
     return {
       subject,
-      expected: fields ? showFields(entity, fields) : 'no such record',
-      actual: record ? showFields(entity, Object.entries(withoutOrigins(record.data))) : 'no such record',
+      expected: fields ? showFields(entity, fields) : `no such ${noun}`,
+      actual: record ? showFields(entity, Object.entries(withoutOrigins(record.data))) : `no such ${noun}`,
     };
   });
 }
 
-function compareFields(
-  subject: string,
-  entity: Entity,
-  expected: FieldValues,
-  { data }: StoredRecord,
-): Difference[] {
+function compareFields(subject: string, entity: Entity, expected: FieldValues, { data }: Made): Difference[] {
   return [...expected].flatMap(([name, value]) => {
     const shape = entity.fields.get(name)?.shape;
     const actual = own(data, name);

@@ -1,13 +1,15 @@
+import { requestEntity } from '../contract/request-entity.js';
 import { readChoice, readOneOrMore, reportWrongType, type Keys } from '../contract/yaml/read.js';
 import type { Tree } from '../contract/yaml/tree.js';
 import { outcomes } from '../decision/decision.js';
+import { readByOperation } from './read-answers.js';
 import { isAbsent, readByEntity, readById, readFields } from './read-fields.js';
 import { textOf } from './read-json.js';
 import type { Reading } from './reading.js';
 import type { Expected, ExpectedCreations, ExpectedRecord } from './test-case.js';
 
 export function readExpected(
-  keys: Keys<'expect' | 'rules' | 'records' | 'created'>,
+  keys: Keys<'expect' | 'rules' | 'records' | 'created' | 'calls'>,
   reading: Reading,
 ): Expected {
   return {
@@ -15,6 +17,7 @@ export function readExpected(
     rules: readRules(keys.rules, reading),
     records: readRecords(keys.records, reading),
     created: readCreations(keys.created, reading),
+    calls: keys.calls ? readCalls(keys.calls, reading) : [],
   };
 }
 
@@ -43,5 +46,17 @@ function readCreations(tree: Tree | undefined, reading: Reading): ExpectedCreati
     }
     const items = list.kind === 'sequence' ? list.items : [];
     return { entity, records: items.map((item) => readFields(item, entity, reading)) };
+  });
+}
+
+function readCalls(tree: Tree, reading: Reading): ExpectedCreations[] {
+  const isNone = tree.kind === 'sequence' && tree.items.length === 0;
+  const listed = new Map(isNone ? [] : readByOperation(tree, 'call', reading));
+  return [...reading.contract.operations.values()].map((operation) => {
+    const entity = requestEntity(operation);
+    return {
+      entity,
+      records: (listed.get(operation) ?? []).map((item) => readFields(item, entity, reading)),
+    };
   });
 }

@@ -12,6 +12,7 @@ import type { Tree } from '../contract/yaml/tree.js';
 import type { Identity } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
 import { closest } from '../expression/suggest.js';
+import { readAnswers } from './read-answers.js';
 import { readExpected, readRules } from './read-expected.js';
 import { jsonOf, textOf } from './read-json.js';
 import type { Reading } from './reading.js';
@@ -20,7 +21,7 @@ import type { Act, Deferred, Step } from './test-case.js';
 const maxRepeats = 10_000;
 const maxWaitMs = 3650 * 24 * 60 * 60 * 1000;
 
-const deciding = ['repeat', 'expect', 'rules', 'records', 'created'] as const;
+const deciding = ['facts', 'repeat', 'expect', 'rules', 'records', 'created', 'calls'] as const;
 const keysByKind = {
   propose: ['propose', 'as', 'id', 'input', 'unset', 'named', ...deciding],
   approve: ['approve', 'proposal', ...deciding],
@@ -45,10 +46,11 @@ export function readStep(tree: Tree, cast: Cast, reading: Reading): Step | undef
   const subject = keys[kind];
   const at = subject?.at ?? tree.at;
   if (kind !== 'wait' && !keys.expect) reportMissing(at, 'This step', 'expect', 'allowed', report);
+  const answers = readAnswers(keys.facts, reading);
   const act = readAct(kind, keys, cast, reading);
   const title = `${kind} ${subject?.kind === 'scalar' ? subject.text : ''}`;
   const rest = { repeat: readRepeat(keys.repeat, reading), expected: readExpected(keys, reading) };
-  return act && { at, title, act, ...rest };
+  return act && { at, title, act, answers, ...rest };
 }
 
 function readKind(tree: Tree, { report }: Reading): Act['kind'] | undefined {

@@ -7,16 +7,18 @@ import type { AliasBudget } from '../contract/yaml/tree-builder.js';
 import type { Entry, Tree } from '../contract/yaml/tree.js';
 import { parseInstant } from '../expression/instant.js';
 import { readActors } from './read-actors.js';
+import { readAnswers } from './read-answers.js';
 import { readGiven, storedRecordsOf, type Given } from './read-given.js';
 import { readStep, type Cast } from './read-step.js';
 import { Reading } from './reading.js';
-import type { Step, TestCase } from './test-case.js';
+import type { Answer, Step, TestCase } from './test-case.js';
 
-const settingKeys = ['now', 'actors', 'as', 'given'] as const;
+const settingKeys = ['now', 'actors', 'as', 'given', 'facts'] as const;
 
 interface Setting extends Cast {
   readonly nowMs: number;
   readonly given: Given;
+  readonly answers: readonly Answer[];
 }
 
 const blank: Setting = {
@@ -24,6 +26,7 @@ const blank: Setting = {
   actors: new Map(),
   proposer: undefined,
   given: new Map(),
+  answers: [],
 };
 
 /** A file's tests in the order written. They can be run only if the report stays empty. */
@@ -74,6 +77,7 @@ function readTest({ key, value }: Entry, shared: Setting, reading: Reading): Tes
     name: key.text,
     nowMs: setting.nowMs,
     given: storedRecordsOf(setting.given, report),
+    answers: setting.answers,
     steps: steps.filter((step) => step !== undefined),
   };
 }
@@ -93,6 +97,7 @@ function readSetting(
     actors: new Map([...inherited.actors, ...readActors(keys.actors, reading)]),
     proposer: keys.as ?? inherited.proposer,
     given: readGiven(keys.given, inherited.given, reading),
+    answers: [...inherited.answers, ...readAnswers(keys.facts, reading)],
   };
 }
 

@@ -2,7 +2,8 @@ import type { Contract } from '../contract/contract.js';
 import { quoted } from '../contract/wording.js';
 import type { Decision, StoredRecord } from '../decision/decision.js';
 import { MemoryStore } from '../decision/memory-store.js';
-import type { Act, IdOf } from './test-case.js';
+import { hasFields } from './compare-records.js';
+import type { Act, Answer, IdOf } from './test-case.js';
 
 /** A step cannot be taken, because those before it did not leave what it needs. */
 export class Impasse extends Error {}
@@ -10,6 +11,8 @@ export class Impasse extends Error {}
 /** Takes steps on sample records. */
 export class Rehearsal {
   readonly store: MemoryStore;
+  /** The last that matches is given. */
+  readonly answers: Answer[] = [];
   readonly #named = new Map<string, Decision>();
   /** Decision ids, oldest first. */
   readonly #pending = new Set<string>();
@@ -17,6 +20,12 @@ export class Rehearsal {
   constructor(contract: Contract, nowMs: number, given: readonly StoredRecord[]) {
     this.store = new MemoryStore(contract, nowMs);
     this.store.seed(given);
+    this.store.facts = (operation, data) =>
+      this.answers
+        .findLast(
+          ({ request, args }) => request.name === operation && hasFields(request, args(this.idOf), { data }),
+        )
+        ?.body(this.idOf);
   }
 
   readonly idOf: IdOf = (name) => {

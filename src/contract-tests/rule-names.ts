@@ -25,6 +25,7 @@ export function rulesOf({ entities, actions, limits, roles }: Contract): string[
   return [
     ...[...entities.values()].flatMap((entity) => rulesOfEntity(entity, isProposed(entity))),
     ...named.flatMap(({ input, checks }) => rulesOfEntity({ ...input, checks }, true)),
+    ...named.flatMap(({ name, facts }) => facts.map((fact) => dotted(name, fact.name, 'fact'))),
     ...limits.map(({ name }) => name),
   ];
 }

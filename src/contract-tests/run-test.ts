@@ -1,6 +1,6 @@
 import type { Contract } from '../contract/contract.js';
 import type { Location } from '../contract/diagnostic.js';
-import type { Decision, Effect, StoredRecord } from '../decision/decision.js';
+import type { Call, Decision, Effect, StoredRecord } from '../decision/decision.js';
 import { compareCreated, compareRecord, type Difference } from './compare-records.js';
 import { Impasse, Rehearsal } from './rehearsal.js';
 import { fullNameOf, isCalled } from './rule-names.js';
@@ -17,6 +17,7 @@ export interface Failure {
 /** Stops at the first step that fails. Adds the full name of each rule that fires to `fired`. */
 export function runTest(contract: Contract, test: TestCase, fired: Set<string>): Failure | undefined {
   const rehearsal = new Rehearsal(contract, test.nowMs, test.given);
+  rehearsal.answers.push(...test.answers);
   for (const [index, step] of test.steps.entries()) {
     const { differences, decisions, time } = runStep(rehearsal, step, fired);
     if (differences.length === 0) continue;
@@ -31,22 +32,29 @@ export function runTest(contract: Contract, test: TestCase, fired: Set<string>):
 
 function runStep(
   rehearsal: Rehearsal,
-  { act, repeat, expected }: Step,
+  { act, answers, repeat, expected }: Step,
   fired: Set<string>,
 ): { differences: Difference[]; decisions: Decision[]; time: number } {
+  rehearsal.answers.push(...answers);
   const created: StoredRecord[] = [];
+  const sent: Call[] = [];
   for (let time = 1; ; time += 1) {
     let decisions: Decision[] = [];
     try {
       decisions = rehearsal.take(act);
-      for (const { findings, writes } of decisions) {
+      for (const { findings, writes, calls = [] } of decisions) {
         for (const finding of findings) fired.add(fullNameOf(finding));
         created.push(...writes.filter(({ operation }) => operation === 'create'));
+        sent.push(...calls);
       }
       const differences = [...compareOutcome(expected, decisions), ...compareRules(expected, decisions)];
       if (differences.length > 0) return { differences, decisions, time };
-      if (time === repeat)
-        return { differences: compareRecords(expected, rehearsal, created), decisions, time };
+      if (time < repeat) continue;
+      const left = [
+        ...compareRecords(expected, rehearsal, created),
+        ...compareCalls(expected, rehearsal, sent),
+      ];
+      return { differences: left, decisions, time };
     } catch (error) {
       if (!(error instanceof Impasse)) throw error;
       const difference = { subject: 'the step', expected: 'It can be taken.', actual: error.message };
@@ -88,10 +96,22 @@ function compareRecords(
     ),
     ...expected.created.flatMap(({ entity, records }) =>
       compareCreated(
+        'record',
         entity,
         records.map((fields) => fields(idOf)),
         standing.filter((record) => record.entity === entity.name),
       ),
     ),
   ];
+}
+
+function compareCalls({ calls }: Expected, { idOf }: Rehearsal, sent: readonly Call[]): Difference[] {
+  return calls.flatMap(({ entity, records }) =>
+    compareCreated(
+      'call',
+      entity,
+      records.map((fields) => fields(idOf)),
+      sent.filter(({ operation }) => operation === entity.name).map(({ args }) => ({ data: args })),
+    ),
+  );
 }

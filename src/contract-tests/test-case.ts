@@ -3,12 +3,14 @@ import type { Location } from '../contract/diagnostic.js';
 import type { Identity } from '../decision/actor.js';
 import type { Outcome, Proposal, StoredRecord } from '../decision/decision.js';
 import type { Value } from '../expression/value.js';
+import type { Json } from '../json/json.js';
 
 export interface TestCase {
   readonly file: string;
   readonly name: string;
   readonly nowMs: number;
   readonly given: readonly StoredRecord[];
+  readonly answers: readonly Answer[];
   readonly steps: readonly Step[];
 }
 
@@ -18,11 +20,22 @@ export type IdOf = (name: string, at: Location) => string;
 /** It may use the ids of records that earlier steps create, so it is known only as the test runs. */
 export type Deferred<T> = (idOf: IdOf) => T;
 
+/** What another system answers when a fact is fetched with these arguments. */
+export interface Answer {
+  /** The operation's input. */
+  readonly request: Entity;
+  readonly args: Deferred<FieldValues>;
+  /** `undefined`: the fetch fails. */
+  readonly body: Deferred<Json | undefined>;
+}
+
 export interface Step {
   readonly at: Location;
   /** As in `propose payment.create`. */
   readonly title: string;
   readonly act: Act;
+  /** They hold from this step on. */
+  readonly answers: readonly Answer[];
   readonly repeat: number;
   readonly expected: Expected;
 }
@@ -43,6 +56,8 @@ export interface Expected {
   readonly rules?: readonly string[];
   readonly records: readonly ExpectedRecord[];
   readonly created: readonly ExpectedCreations[];
+  /** One for each operation of the contract, or none if the step says nothing of calls. */
+  readonly calls: readonly ExpectedCreations[];
 }
 
 /** `undefined` is an absent field. */

@@ -47,7 +47,8 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
     files.map(({ path }) => path),
     report,
   );
-  if (report.isEmpty && sections.roles.length + sections.entities.length + sections.actions.length === 0) {
+  const defining = [sections.roles, sections.entities, sections.connectors, sections.actions];
+  if (report.isEmpty && defining.flat().length === 0) {
     report.add(
       { file: files[0]?.path ?? '.', start: 0, end: 0 },
       {

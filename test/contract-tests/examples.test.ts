@@ -22,8 +22,12 @@ it.each(readdirSync(`${root}contracts`))(
   },
 );
 
-it('runs the example of docs/testing.md', async () => {
-  const blocks = [...readFileSync(`${root}docs/testing.md`, 'utf8').matchAll(/^```yaml\n(.*?)^```/gms)];
-  const files = blocks.map(([, text], index) => ({ path: `${index}.test.yaml`, text }));
-  expectPass(runTests(await loadContract(`${root}contracts/payments`), files));
-});
+it.each(['payments', 'refunds'].map((name, at) => [name, at] as const))(
+  'runs the %s example of docs/testing.md',
+  async (name, at) => {
+    const blocks = [...readFileSync(`${root}docs/testing.md`, 'utf8').matchAll(/^```yaml\n(.*?)^```/gms)];
+    const files = [{ path: 'a.test.yaml', text: blocks[at][1] }];
+    expect(blocks).toHaveLength(2);
+    expectPass(runTests(await loadContract(`${root}contracts/${name}`), files));
+  },
+);

@@ -27,7 +27,14 @@ roles:
       wallet.read: record.id == actor.id
   __proto__:
     kind: human
-    grants: { audit.read: true, contract.publish: true, agents.freeze: true, conversation.open: true }
+    grants:
+      {
+        audit.read: true,
+        contract.publish: true,
+        agents.freeze: true,
+        conversation.open: true,
+        calls.settle: true,
+      }
 
 entities:
   budget:
@@ -61,7 +68,7 @@ entities:
         }
   parcel:
     fields:
-      labels: { type: map, items: string, optional: true }
+      labels: { type: map, items: string, optional: true, untrusted: true }
       lines: { type: list, items: line, min_length: 1, max_length: 20, agent_writable: Agents pack. }
       pin: { type: string, optional: true, sensitive: true }
       state:
@@ -75,7 +82,45 @@ entities:
   wallet:
     fields: { funds: euros }
 
+connectors:
+  carrier:
+    description: Carries parcels.
+    type: http
+    url: https://carrier.example/v2
+    auth: { secret: carrier_key, header: X-Key, scheme: basic }
+    headers: { Api-Version: 3 }
+    idempotent: true
+    idempotency_header: Request-Id
+    timeout: 20s
+    operations:
+      get_policy:
+        description: What is insured.
+        method: GET
+        path: /policies/{number}
+        input: { number: integer, asOf: { type: date, optional: true } }
+        output:
+          id: string
+          cover: euros
+          holder: { type: string, from: holders.0.id }
+          terms: { type: string, optional: true, untrusted: true }
+      claim: { method: POST, path: /claims, body: form, input: { policy: string, worth: euros } }
+  desk:
+    type: mcp
+    url: http://localhost:9000/mcp
+    operations:
+      note: { tool: add-note, input: { text: string } }
+
 actions:
+  withdraw:
+    input:
+      number: integer
+      notes: { type: list, items: string, untrusted: true }
+      worth: { type: euros, param_binding: { draws_down: policy.cover } }
+    facts:
+      policy: { from: carrier.get_policy, with: { number: number }, scope: record.holder == actor.id }
+    effects:
+      - { call: carrier.claim, when: worth > 1, with: { policy: policy.id, worth: worth } }
+      - { call: desk.note, for_each: notes, as: note, with: { text: note } }
   ship:
     description: Sends a parcel.
     input:

@@ -3,8 +3,10 @@ import type { Node } from '../../expression/node.js';
 import { maxLengthOf } from '../../expression/type.js';
 import { isActionGated, isEffectGated } from '../authority/effect-gates.js';
 import { isGated } from '../authority/gates.js';
-import type { ActionEffect, Contract, Entity, Grant, NamedAction, Role } from '../contract.js';
+import { maxCallsPerAction } from '../bounds.js';
+import type { ActionEffect, CallEffect, Contract, Entity, Grant, NamedAction, Role } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
+import { requestEntity } from '../request-entity.js';
 import { Inliner } from './inline.js';
 import { writtenFields, type WritePath } from './write-path.js';
 
@@ -32,6 +34,11 @@ export function callEntity(action: NamedAction): Entity {
     assert: { ...check.assert, node: inliner.inRule(check.assert.node) },
   }));
   return { ...action.input, checks };
+}
+
+/** A call to another system, as a create of the operation's input. */
+export function asCreate({ operation, args, when, forEach }: CallEffect): ActionEffect {
+  return { operation: 'create', entity: operation.name, set: args, unset: [], when, forEach };
 }
 
 /** The call, and then a path for each effect. */
@@ -72,7 +79,25 @@ export function actionPaths(contract: Contract, action: NamedAction, role: Role,
       { id, action: action.name, role, grant: own, entity, operation, needsPerson: held, writes, effect },
     ];
   });
-  return [call, ...effects];
+  const sent = action.calls.map((each, at): WritePath => {
+    const id = `${call.id} send ${String(at)}`;
+    const origin = originOf(asCreate(each), inliner, { ...call, id: `${id} call` }, false);
+    const held = needsPerson || isEffectGated(action, each);
+    const fields = new Set(each.args.keys());
+    return {
+      id,
+      action: action.name,
+      role,
+      grant: { fields },
+      entity: requestEntity(each.operation),
+      operation: 'create',
+      needsPerson: held,
+      writes: held ? new Set() : fields,
+      effect: { ...origin, repeats: Math.min(origin.repeats, maxCallsPerAction) },
+      sends: each.operation,
+    };
+  });
+  return [call, ...effects, ...sent];
 }
 
 function originOf(

@@ -1,6 +1,8 @@
 import type { Limit } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { listed, quoted } from '../wording.js';
+import { controlOf } from './control.js';
+import { isScoped } from './fetched.js';
 import { limitsOn } from './limits-on.js';
 import { isNonNegative, movesOf } from './steps.js';
 import { anchorWarnings, distinct, limitWarnings, type Warning } from './warnings.js';
@@ -13,7 +15,7 @@ export function actionWarnings(writes: AgentWrites, paths: readonly WritePath[])
       ...anchorWarnings(writes, path),
       ...limitsMet(writes, path).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
       ...(path.named
-        ? negativeInputs(writes, path)
+        ? [...negativeInputs(writes, path), ...factWarnings(writes, path)]
         : [...waysRound(writes, path), ...missingFloors(writes, path)]),
     ]),
   );
@@ -28,7 +30,8 @@ export function* waysRound(writes: AgentWrites, path: WritePath): Generator<Warn
     if (!other.effect && !path.effect) continue;
     const shared = [...path.writes].filter((name) => other.grant.fields?.has(name) ?? true);
     if (operation === 'update' && shared.length === 0) continue;
-    const write = operation === 'update' ? `changes ${listed(shared)} of` : `${operation}s`;
+    const write =
+      operation === 'update' ? `changes ${listed(shared)} of` : path.sends ? 'calls' : `${operation}s`;
     const both = `${quoted(other.action)} also ${write} ${quoted(entity.name)}`;
     const call = other.effect?.call;
     const asks = call?.entity.checks.some(({ enforcement }) => enforcement.effect === 'confirm');
@@ -42,6 +45,26 @@ export function* waysRound(writes: AgentWrites, path: WritePath): Generator<Warn
       if (own.has(limit) || limit.enforcement.effect === 'observe') continue;
       const message = `${both}, under the limit ${quoted(limit.name)}, which does not count this action.`;
       yield { code: 'uncovered_action', message };
+    }
+  }
+}
+
+function* factWarnings(writes: AgentWrites, call: WritePath): Generator<Warning> {
+  for (const fact of call.named?.facts ?? []) {
+    const { connector } = fact.operation;
+    const name = quoted(fact.name);
+    if (fact.scope && !isScoped(fact)) {
+      const message = `The scope of ${name} does not look at the answer, so any that ${quoted(connector.name)} gives will do.`;
+      yield { code: 'unscoped_fact', message };
+    }
+    for (const path of writes.paths) {
+      if (path.needsPerson || path.sends?.connector.url !== connector.url) continue;
+      // An action's own call, such as a refund of the charge, is what the fact is there to bound.
+      const given = [...path.entity.fields.values()].filter((field) => path.writes.has(field.name));
+      if (path.action === call.action && given.every((field) => controlOf(writes, path, field) !== 'free'))
+        continue;
+      const message = `The agent can call ${quoted(path.sends.name)}, which may change what ${name} holds.`;
+      yield { code: 'writable_anchor', message };
     }
   }
 }

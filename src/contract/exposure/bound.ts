@@ -14,6 +14,8 @@ export type Bound =
       readonly field: string;
       readonly over: Reach;
     }
+  /** The greatest that the other side gives as this output of a fact. */
+  | { readonly kind: 'answer'; readonly operation: string; readonly field: string }
   /** A field of the one anchor that a figure is about. */
   | { readonly kind: 'anchor'; readonly reference: string; readonly field: string }
   | { readonly kind: 'min' | 'max' | 'plus' | 'times'; readonly parts: readonly Bound[] };
@@ -59,6 +61,7 @@ export function isAtMost(a: Bound, b: Bound): boolean {
   if ((b.kind === 'max' || b.kind === 'plus') && b.parts.some((part) => isAtMost(a, part))) return true;
   if (a.kind === 'number' && b.kind === 'number') return new Decimal(a.value).lte(b.value);
   if (a.kind === 'times' && isFractionOf(a.parts, b)) return true;
+  if (b.kind === 'times' && isMultipleOf(b.parts, a)) return true;
   if (a.kind !== b.kind) return false;
   if ('over' in a && 'over' in b) {
     const isWithin = b.over === 'all' || (a.over !== 'all' && (a.over === 'own') === (b.over === 'own'));
@@ -72,16 +75,25 @@ function isFractionOf([factor, rest]: readonly Bound[], whole: Bound): boolean {
   return !!factor && !!rest && isAtMost(factor, constant('1')) && isAtMost(rest, whole);
 }
 
+function isMultipleOf([factor, rest]: readonly Bound[], part: Bound): boolean {
+  return factor?.kind === 'number' && new Decimal(factor.value).gte(1) && !!rest && isAtMost(part, rest);
+}
+
 function extreme(
   kind: 'min' | 'max',
   bounds: readonly Bound[],
   beats: (a: Bound, b: Bound) => boolean,
 ): Bound | undefined {
-  let parts: Bound[] = [];
-  for (const bound of bounds.flatMap((each) => (each.kind === kind ? each.parts : [each]))) {
-    if (parts.some((part) => beats(part, bound))) continue;
-    parts = [...parts.filter((part) => !beats(bound, part)), bound];
-  }
+  const unbeaten = (all: readonly Bound[]): Bound[] =>
+    all.reduce<Bound[]>(
+      (kept, bound) =>
+        kept.some((each) => beats(each, bound))
+          ? kept
+          : [...kept.filter((each) => !beats(bound, each)), bound],
+      [],
+    );
+  // A whole can beat what none of its parts does.
+  const parts = unbeaten(unbeaten(bounds).flatMap((each) => (each.kind === kind ? each.parts : [each])));
   return parts.length > 1 ? { kind, parts } : parts[0];
 }
 

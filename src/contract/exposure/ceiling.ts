@@ -5,6 +5,7 @@ import type { Field, NumberShape } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { constant, least, most, plus, times, unbounded, zero, type Bound, type Reach } from './bound.js';
 import { boundFrom, factsOf, settledTruth, settledValue, stepsOf, type Term } from './facts.js';
+import { factNamed } from './fetched.js';
 import { bodyForEveryItem, itemOf } from './inline.js';
 import { enforcedOn } from './limits-on.js';
 import { declaredShape, isNonNegative, movesOf, onlyLowers } from './steps.js';
@@ -58,7 +59,8 @@ export class Ceilings {
   ofTotals(path: WritePath, field: Field): Bound[] {
     const caps = path.entity.draws
       .filter((draw) => draw.field === field.name)
-      .flatMap(({ reference, anchorEntity, anchorField }) => {
+      .flatMap(({ reference, anchorEntity, anchorField, fact }): Bound | Bound[] => {
+        if (fact) return { kind: 'answer', operation: anchorEntity, field: anchorField };
         const anchor = path.entity.fields.get(reference);
         return anchor
           ? this.ofStored(anchorEntity, anchorField, reachOf(this.writes, path, field.name, anchor))
@@ -173,6 +175,9 @@ export class Ceilings {
     }
     const shape = sibling && second === undefined ? undefined : declaredShape(this.writes, path, term);
     if (shape && isNumberShape(shape)) {
+      const operation = factNamed(path, first)?.operation.name;
+      if (operation && second && further.length === 0)
+        return least([constant(shape.max), { kind: 'answer', operation, field: second }]);
       const name = stepsOf(term)?.join('.');
       if (!path.named || !sibling || !name) return constant(shape.max);
       return this.#ofField(change, { name, shape, optional: true, immutableAfterSet: false });

@@ -1,9 +1,10 @@
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
-import type { Field } from '../contract.js';
+import type { Fact, Field, Part } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { isBounded, unbounded, zero } from './bound.js';
 import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
+import { factNamed, picksFact } from './fetched.js';
 import { unknownMark } from './inline.js';
 import { holdsMap, isNested, leavesOf } from './leaves.js';
 import { isKeyOfStored } from './lookup-keys.js';
@@ -52,7 +53,8 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
         ? 'free'
         : loosest(['anchored', ...leavesOf(field).map((leaf) => ofChosen(path, leaf))]);
     }
-    if (shape.type === 'reference' || isKeyOfStored(writes, path, name)) return 'anchored';
+    if (shape.type === 'reference' || isKeyOfStored(writes, path, name) || picksFact(path, name))
+      return 'anchored';
     if (shape.type === 'enum' || shape.type === 'boolean') return 'bounded';
     // Only in a call does every rule run on a nested value, whatever changes.
     if (name.includes('.') && !path.named)
@@ -89,6 +91,13 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
     return loosest(paths.map((path) => ofField(path, field)));
   }
 
+  /** The answer may repeat what it was asked, and anyone may have written its untrusted text. */
+  function ofFact(path: WritePath, fact: Fact, member: string | undefined): Control {
+    const read = [...fact.operation.output.fields.values()].filter(({ name }) => (member ?? name) === name);
+    if (read.some(holdsUntrusted) || ++visits > maxFieldVisits) return 'free';
+    return loosest([...fact.args.values()].map(({ value }) => ofTerm(path, { node: value.node })));
+  }
+
   function ofTerm(path: WritePath, term: Term, ignored?: Ignored): Control {
     const { node } = term;
     const { entity, operation } = path;
@@ -108,12 +117,20 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
     const [first, second] = steps;
     if (first === undefined || first.startsWith(unknownMark)) return 'free';
     if (first === 'old') return second === undefined ? 'free' : ofStored(entity.name, second);
+    const fact = factNamed(path, first);
+    if (fact) return ofFact(path, fact, second);
     const sibling = entity.fields.get(first);
     if (!sibling) return 'bound';
     return operation === 'create' ? ofField(path, sibling) : ofStored(entity.name, first);
   }
 
   return ofField(start, input);
+}
+
+function holdsUntrusted({ shape, untrusted }: Pick<Part, 'shape' | 'untrusted'>): boolean {
+  if (untrusted) return true;
+  if ('items' in shape) return holdsUntrusted({ shape: shape.items });
+  return shape.type === 'object' && [...shape.fields.values()].some(holdsUntrusted);
 }
 
 /** Such as `customer.address.city`. */

@@ -42,6 +42,8 @@ function describeBound(bound: Bound): string {
       return `the token's \`${bound.name}\``;
     case 'anchor':
       return `\`${bound.reference}.${bound.field}\``;
+    case 'answer':
+      return `the greatest \`${bound.field}\` that \`${bound.operation}\` gives`;
     case 'greatest':
       if (bound.over === 'own') return `the \`${bound.field}\` of the user's ${bound.entity}`;
       return `the greatest \`${bound.field}\` of ${describeRecords(bound.entity, bound.over)}`;

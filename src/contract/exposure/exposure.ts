@@ -30,6 +30,9 @@ export interface ActionExposure {
   /** Only a named action has `effects` and `calls`. */
   readonly effects?: readonly EffectExposure[];
   readonly calls?: Measure;
+  /** Only a named action that has any has `facts` and `sends`. */
+  readonly facts?: readonly FactExposure[];
+  readonly sends?: readonly SendExposure[];
   readonly writes: Measure;
   readonly amounts: readonly Amount[];
   readonly warnings: readonly Warning[];
@@ -49,10 +52,25 @@ export interface EffectExposure {
   readonly needs_person: boolean;
 }
 
-/** The sum of a named action's input, or of the increases or decreases of a number that an action writes. */
+export interface FactExposure {
+  readonly name: string;
+  readonly operation: string;
+  readonly scope: string | null;
+}
+
+/** All of an action's calls of one operation of another system. */
+export interface SendExposure {
+  readonly operation: string;
+  readonly url: string;
+  readonly needs_person: boolean;
+  readonly arguments: readonly InputExposure[];
+  readonly times: Measure;
+}
+
+/** The sum of a named action's input, of an argument that it sends, or of the increases or decreases of a number that an action writes. */
 export interface Amount extends Measure {
   readonly field: string;
-  readonly kind: 'input' | Direction;
+  readonly kind: 'input' | 'sent' | Direction;
   readonly currency?: string;
 }
 

@@ -33,7 +33,10 @@ export function labelOf({ name }: Field): string {
 }
 
 /** The declared shape of a part of a field, given the field that a node is, if it is one. */
-export function shapeOf(node: Node, fieldAt: (node: Node) => Field | undefined): Shape | undefined {
+export function shapeOf(
+  node: Node,
+  fieldAt: (node: Node) => Pick<Field, 'shape'> | undefined,
+): Shape | undefined {
   const field = fieldAt(node);
   if (field || (node.kind !== 'select' && node.kind !== 'index')) return field?.shape;
   const whole = shapeOf(node.target, fieldAt);

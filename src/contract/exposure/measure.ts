@@ -79,7 +79,11 @@ function perWindow(byPath: readonly (readonly Allowance[])[]): Measure['per_wind
   });
 }
 
-export function drawnFromOne(writes: AgentWrites, { reference, anchorEntity, anchorField }: Draw): Bound {
+export function drawnFromOne(
+  writes: AgentWrites,
+  { reference, anchorEntity, anchorField, fact }: Draw,
+): Bound {
+  if (fact) return { kind: 'anchor', reference, field: anchorField };
   const highest = new Ceilings(writes).ofStored(anchorEntity, anchorField, 'all');
   const isFixed = isBounded(highest) && !writes.mayChange(anchorEntity, anchorField);
   return isFixed ? { kind: 'anchor', reference, field: anchorField } : highest;

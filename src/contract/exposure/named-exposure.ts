@@ -1,4 +1,5 @@
-import type { NamedAction } from '../contract.js';
+import type { ConnectorOperation, NamedAction } from '../contract.js';
+import { requestEntity } from '../request-entity.js';
 import { isNumberShape } from '../sections/shape.js';
 import { actionWarnings } from './action-warnings.js';
 import { isZero } from './bound.js';
@@ -8,6 +9,7 @@ import {
   type ActionExposure,
   type Amount,
   type EffectExposure,
+  type SendExposure,
 } from './exposure.js';
 import { labelOf, leavesOf, type Leaf } from './leaves.js';
 import { callSpans, effectSpans, inputSpans, writeSpans, type Call } from './measure-action.js';
@@ -30,7 +32,9 @@ export function namedExposure(
       effects: unattended.filter(({ effect, role }) => effect && role === path.role),
     }));
   const inputs = [...action.input.fields.values()];
-  const anchors = inputs.filter(({ shape }) => shape.type === 'reference').map(({ name }) => name);
+  const anchors = [...inputs.filter(({ shape }) => shape.type === 'reference'), ...action.facts].map(
+    ({ name }) => name,
+  );
   const measure = (of: (call: Call) => Spans): Measure => measureOf(widest(calls.map(of)), anchors);
   const numbers = (leaves: Leaf[]): Leaf[] => leaves.filter(({ shape }) => isNumberShape(shape));
 
@@ -61,10 +65,31 @@ export function namedExposure(
             effectSpans(writes, { path, effects: effects.filter(moves) }, leaf, direction),
           );
           if (isZero(figures.per_call.bound)) return [];
-          return [amountOf(`${entity.name}.${labelOf(leaf)}`, leaf, direction, figures)];
+          const kind = writes.contract.operations.has(entity.name) ? 'sent' : direction;
+          return [amountOf(`${entity.name}.${labelOf(leaf)}`, leaf, kind, figures)];
         }),
       ),
     ),
+  );
+  const facts = action.facts.map(({ name, operation, scope }) => ({
+    name,
+    operation: operation.name,
+    scope: scope?.source.trim() ?? null,
+  }));
+  const sends = [...new Set(action.calls.map(({ operation }) => operation))].map(
+    (operation): SendExposure => {
+      const open = unattended.filter((path) => path.sends === operation);
+      return {
+        operation: operation.name,
+        url: operation.connector.url,
+        needs_person: open.length === 0,
+        arguments: [...requestEntity(operation).fields.values()].flatMap((field) => {
+          const giving = open.filter((path) => path.writes.has(field.name));
+          return giving.length > 0 ? inputExposure(writes, giving, field) : [];
+        }),
+        times: measure((call) => writeSpans(writes, only(call, operation))),
+      };
+    },
   );
   return {
     action: action.name,
@@ -83,8 +108,15 @@ export function namedExposure(
       };
     }),
     calls: measure(({ path }) => callSpans(writes, path)),
-    writes: measure((call) => writeSpans(writes, call)),
+    ...(facts.length > 0 && { facts }),
+    ...(sends.length > 0 && { sends }),
+    writes: measure((call) => writeSpans(writes, only(call, undefined))),
     amounts: [...asked, ...moved],
     warnings: actionWarnings(writes, unattended),
   };
+}
+
+/** With only the effects that call this operation or, with none, those that write. */
+function only({ path, effects }: Call, operation: ConnectorOperation | undefined): Call {
+  return { path, effects: effects.filter(({ sends }) => sends === operation) };
 }

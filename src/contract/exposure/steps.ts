@@ -4,6 +4,7 @@ import type { Shape } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { isZero, unbounded, zero, type Bound } from './bound.js';
 import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './facts.js';
+import { factNamed } from './fetched.js';
 import { shapeOf } from './leaves.js';
 import type { AgentWrites, WritePath } from './write-path.js';
 
@@ -62,13 +63,15 @@ export function isNonNegative(writes: AgentWrites, path: WritePath, term: Term):
   );
 }
 
-/** Of a field of the written record or a stored one, or of a part of such a field. */
+/** Of a field of the written record or a stored one, of a fact, or of a part of one of these. */
 export function declaredShape(writes: AgentWrites, path: WritePath, term: Term): Shape | undefined {
-  return shapeOf(term.node, (node) =>
-    node.kind === 'select' && node.target.type.kind === 'record'
-      ? writes.field(node.target.type.entity, node.member)
-      : path.entity.fields.get(stepsOf({ ...term, node })?.join('.') ?? ''),
-  );
+  return shapeOf(term.node, (node) => {
+    if (node.kind === 'select' && node.target.type.kind === 'record')
+      return writes.field(node.target.type.entity, node.member);
+    const name = stepsOf({ ...term, node })?.join('.') ?? '';
+    const fact = factNamed(path, name);
+    return fact ? { shape: fact.operation.output } : path.entity.fields.get(name);
+  });
 }
 
 function isAtLeastZero(value: unknown): boolean {

@@ -7,6 +7,7 @@ import { exposureOf, type ActionExposure, type InputExposure } from './exposure.
 import { implies } from './implies.js';
 import { leavesOf, labelOf } from './leaves.js';
 import { loosenedAction } from './loosened-action.js';
+import { unfenced } from './loosened-connector.js';
 import { loosenedTransitions } from './loosened-transitions.js';
 import { fitsWithin, loosenedLimit, loosenedRules } from './loosened-rules.js';
 import type { Measure } from './measure.js';
@@ -81,11 +82,15 @@ function shownBy({ fields }: Entity): string[] {
 }
 
 function unsealed(old: Entity, next: Entity): Widening[] {
-  return [...next.fields.values()]
+  const shown = [...next.fields.values()]
     .filter(({ name, sensitive }) => !sensitive && old.fields.get(name)?.sensitive)
     .map(({ name }) =>
       widens(`${next.name}.${name}`, 'It is no longer sensitive: it can be shown and logged.'),
     );
+  const trusted = unfenced(old.fields, next.fields).map((name) =>
+    mayWiden(`${next.name}.${name}`, 'It is no longer untrusted: a model may be shown it with no fence.'),
+  );
+  return [...shown, ...trusted];
 }
 
 function* widerGrants(old: Role | undefined, role: Role, writes: AgentWrites): Generator<Widening> {
@@ -135,6 +140,12 @@ function* widerAction(old: ActionExposure, next: ActionExposure): Generator<stri
     return;
   }
   if (old.calls && next.calls) yield* higherFigures('Calls', old.calls, next.calls);
+  for (const { operation, times } of next.sends ?? []) {
+    const earlier = old.sends?.find((each) => each.operation === operation);
+    const label = `Calls to ${quoted(operation)}`;
+    if (earlier) yield* higherFigures(label, earlier.times, times);
+    else yield* higher(`${label} per call`, figureOf(zero), times.per_call);
+  }
   yield* higherFigures('Writes', old.writes, next.writes);
   for (const amount of next.amounts) {
     const earlier = old.amounts.find(({ field, kind }) => field === amount.field && kind === amount.kind);

@@ -2,7 +2,16 @@ import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import { isGated } from '../authority/gates.js';
 import { readsOf } from '../authority/reads.js';
-import type { Contract, Entity, Field, Grant, NamedAction, Operation, Role } from '../contract.js';
+import type {
+  ConnectorOperation,
+  Contract,
+  Entity,
+  Field,
+  Grant,
+  NamedAction,
+  Operation,
+  Role,
+} from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
 import { actionPaths, type EffectOrigin } from './action-paths.js';
 import type { Reach } from './bound.js';
@@ -22,6 +31,8 @@ export interface WritePath {
   readonly named?: NamedAction;
   /** It is a write by an effect of `action`. */
   readonly effect?: EffectOrigin;
+  /** The effect calls this operation, and `entity` is the operation's input. */
+  readonly sends?: ConnectorOperation;
   /** What else is known to be true. */
   readonly facts?: readonly Node[];
 }
