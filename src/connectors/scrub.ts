@@ -3,16 +3,20 @@ import { isJsonArray, isJsonObject, JsonNumber, type Json } from '../json/json.j
 const placeholder = '[secret]';
 /** A piece of a secret that is shorter than this would match ordinary text. */
 const minPieceChars = 8;
-/** How many backslashes stand before a character that was escaped as JSON three times over. */
-const maxBackslashes = 7;
 
-/** Matches an ASCII secret as it is or in base64, with any of its characters escaped for JSON or a URL. */
-export function echoPattern(secret: string): RegExp {
-  const whole = [secret, basicCredentials(secret), btoa(secret)];
+/** The forms in which a secret may come back. */
+export interface Echoes {
+  /** Longest first, since one may be a part of another. */
+  readonly exact: readonly string[];
+  readonly unescaped: readonly string[];
+}
+
+export function echoesOf(secret: string): Echoes {
+  const whole = [secret, encodeURIComponent(secret), basicCredentials(secret), btoa(secret)];
   const pieces = [secret, keyInPair(secret)].flatMap((text) => [text, ...base64Cores(text)]);
   const forms = new Set([...whole, ...pieces.filter(({ length }) => length >= minPieceChars)]);
-  const longestFirst = [...forms].sort((a, b) => b.length - a.length);
-  return new RegExp(longestFirst.map((form) => form.replace(/./g, spellings)).join('|'), 'gi');
+  const exact = [...forms].sort((a, b) => b.length - a.length);
+  return { exact, unescaped: exact.map(withoutEscapes).filter((form) => form !== '') };
 }
 
 /** A secret without a colon is a user name with no password, as APIs that take a key this way expect. */
@@ -20,13 +24,13 @@ export function basicCredentials(secret: string): string {
   return btoa(secret.includes(':') ? secret : `${secret}:`);
 }
 
-export function scrub(json: Json, echoes: RegExp): Json {
-  if (typeof json === 'string') return json.replace(echoes, placeholder);
-  if (json instanceof JsonNumber) return json.text.search(echoes) < 0 ? json : placeholder;
+export function scrub(json: Json, echoes: Echoes): Json {
+  if (typeof json === 'string') return scrubText(json, echoes);
+  if (json instanceof JsonNumber) return scrubText(json.text, echoes) === json.text ? json : placeholder;
   if (isJsonArray(json)) return json.map((item) => scrub(item, echoes));
   if (!isJsonObject(json)) return json;
   return Object.fromEntries(
-    Object.entries(json).map(([name, member]) => [name.replace(echoes, placeholder), scrub(member, echoes)]),
+    Object.entries(json).map(([name, member]) => [scrubText(name, echoes), scrub(member, echoes)]),
   );
 }
 
@@ -46,8 +50,18 @@ function base64Cores(text: string): string[] {
   });
 }
 
-function spellings(character: string): string {
-  const hex = character.charCodeAt(0).toString(16);
-  const literal = /["/\\]/.test(character) ? `\\\\{0,${maxBackslashes}}\\x${hex}` : `\\x${hex}`;
-  return `(?:%(?:25)?${hex}|\\\\{1,${maxBackslashes}}u00${hex}|${literal}${character === ' ' ? '|\\+' : ''})`;
+/** An exact echo is cut out. A text with an otherwise escaped one is dropped whole. */
+function scrubText(text: string, { exact, unescaped }: Echoes): string {
+  const rest = exact.reduce((left, form) => left.replaceAll(form, placeholder), text);
+  const plain = withoutEscapes(rest);
+  return unescaped.some((form) => plain.includes(form)) ? placeholder : rest;
+}
+
+/** The same for a text and for any escaping of it for JSON or a URL, however often that was applied. */
+function withoutEscapes(text: string): string {
+  return text
+    .replace(/(?:%(?:25)*|\\u00)([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)))
+    .replaceAll('\\', '')
+    .replaceAll('+', ' ')
+    .toLowerCase();
 }

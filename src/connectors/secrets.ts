@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { CountersignError } from '../error.js';
 import type { Json } from '../json/json.js';
 import { secretVariable, type SecretSetting } from './outbound-settings.js';
-import { echoPattern, scrub } from './scrub.js';
+import { echoesOf, scrub, type Echoes } from './scrub.js';
 
 interface Secret {
   readonly value: string;
   readonly origins: readonly string[];
-  readonly echoes: RegExp;
+  readonly echoes: Echoes;
 }
 
 /** The only way to a secret. The values are in a private field, which no logger or inspector prints. */
@@ -17,7 +17,7 @@ export class Secrets {
   constructor(settings: readonly SecretSetting[]) {
     for (const setting of settings) {
       const value = valueOf(setting);
-      this.#byVariable.set(setting.variable, { value, origins: setting.origins, echoes: echoPattern(value) });
+      this.#byVariable.set(setting.variable, { value, origins: setting.origins, echoes: echoesOf(value) });
     }
   }
 
