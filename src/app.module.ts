@@ -2,6 +2,7 @@ import { Module, type DynamicModule, type ValueProvider } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { ApprovalsModule } from './approvals/approvals.module.js';
 import { AuditModule } from './audit/audit.module.js';
+import { LogModule } from './audit/log.module.js';
 import { CallsModule } from './calls/calls.module.js';
 import { FreezesModule } from './freezes/freezes.module.js';
 import { HealthModule } from './health/health.module.js';
@@ -22,6 +23,7 @@ import { RecordsModule } from './records/records.module.js';
     RecordsModule,
     ImportsModule,
     AuditModule,
+    LogModule,
     PublishingModule,
     McpModule,
     HealthModule,

@@ -3,6 +3,7 @@ import { createHmac, createSecretKey, type KeyObject, randomBytes } from 'node:c
 import { CountersignError } from '../error.js';
 import { decrypt, encrypt } from './cipher.js';
 import type { Database } from './database.js';
+import { LogSigner } from './log-signer.js';
 
 const keyBytes = 32;
 
@@ -18,18 +19,24 @@ export interface VersionedKey {
 
 export class Keyring {
   readonly hashKeyVersion: number;
+  readonly signer: LogSigner;
   readonly #hashKey: KeyObject;
   readonly #hashKeys: readonly VersionedKey[];
   readonly #encryptionKeys: readonly VersionedKey[];
 
   /** Each list is newest first. */
-  constructor(hashKeys: readonly VersionedKey[], encryptionKeys: readonly VersionedKey[]) {
+  constructor(
+    hashKeys: readonly VersionedKey[],
+    encryptionKeys: readonly VersionedKey[],
+    signingKeys: readonly VersionedKey[],
+  ) {
     const [newest] = hashKeys;
     assert(newest, 'A keyring needs a hash key.');
     this.hashKeyVersion = newest.version;
     this.#hashKey = newest.secret;
     this.#hashKeys = hashKeys;
     this.#encryptionKeys = encryptionKeys;
+    this.signer = new LogSigner(signingKeys);
   }
 
   /** HMAC-SHA256 in hex. `domain` is a constant with no NUL; equal texts in two domains are unrelated. */
@@ -68,6 +75,7 @@ export async function openKeyring(database: Database, masterKey: Buffer): Promis
   return new Keyring(
     await loadKeys(database, masterKey, 'hash'),
     await loadKeys(database, masterKey, 'encryption'),
+    await loadKeys(database, masterKey, 'signing'),
   );
 }
 

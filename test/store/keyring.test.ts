@@ -32,12 +32,12 @@ test('a wrong master key, or a key moved to another version, stops start-up', as
 
 test('hashes are separated by domain, and those of older keys can still be found', () => {
   const [newer, older] = [2, 1].map((version) => ({ version, secret: createSecretKey(randomBytes(32)) }));
-  const keyring = new Keyring([newer, older]);
+  const keyring = new Keyring([newer, older], [], [older]);
   expect(keyring.hashKeyVersion).toBe(2);
   expect(keyring.hash('a', 'bc')).not.toBe(keyring.hash('ab', 'c'));
   expect(keyring.hash('a', 'c')).not.toBe(keyring.hash('b', 'c'));
   expect(keyring.hashesUnderAllKeys('a', 'x')).toEqual([
     keyring.hash('a', 'x'),
-    new Keyring([older]).hash('a', 'x'),
+    new Keyring([older], [], [older]).hash('a', 'x'),
   ]);
 });
