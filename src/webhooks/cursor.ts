@@ -60,7 +60,7 @@ export class Cursor {
 
   async #store({ position, failures }: Place, busyMs: number, gone: string | null): Promise<boolean> {
     const { rowCount } = await this.pool.query(
-      `UPDATE webhook_cursors SET position = $3, failures = $4, gone = $6,
+      `UPDATE webhook_cursors SET position = $3, failures = $4, gone = coalesce($6, gone),
          busy_until = date_trunc('milliseconds', now()) + $5 * interval '1 millisecond'
        WHERE endpoint = $1 AND holder = $2`,
       [this.endpoint.setting.name, this.#holder, position, failures, busyMs, gone],
