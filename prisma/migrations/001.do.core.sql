@@ -45,10 +45,32 @@ CREATE TABLE denials (
 );
 CREATE INDEX denials_at_position_idx ON denials (at, position);
 CREATE INDEX denials_actor_position_ordinal_idx ON denials (actor, position, ordinal);
-CREATE INDEX denials_agent_position_ordinal_idx ON denials (agent, position, ordinal);
-CREATE INDEX denials_action_position_ordinal_idx ON denials (action, position, ordinal);
-CREATE INDEX denials_rule_position_ordinal_idx ON denials (rule, position, ordinal);
 CREATE INDEX denials_value_hash_position_ordinal_idx ON denials (value_hash, position, ordinal);
+
+-- Derived from denials, outside the writer's lock: see src/audit/tallies.ts.
+CREATE TABLE denial_tallies (
+  series         text COLLATE "C" NOT NULL,
+  at             timestamptz(3) NOT NULL,
+  key            bytea NOT NULL,
+  actor          text COLLATE "C",
+  agent          text COLLATE "C",
+  action         text COLLATE "C",
+  stage          text COLLATE "C",
+  rule           text COLLATE "C",
+  field          text COLLATE "C",
+  effect         text COLLATE "C",
+  count          bigint NOT NULL,
+  first_position bigint NOT NULL,
+  last_position  bigint NOT NULL,
+  PRIMARY KEY (series, at, key)
+) WITH (fillfactor = 90);
+CREATE INDEX denial_tallies_actor_series_at_idx ON denial_tallies (actor, series, at);
+
+CREATE TABLE tally_cursor (
+  id       integer PRIMARY KEY,
+  position bigint NOT NULL
+);
+INSERT INTO tally_cursor (id, position) VALUES (1, 0);
 
 CREATE TABLE records (
   entity  text COLLATE "C" NOT NULL,

@@ -1,11 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import { pageOf } from '../http/page.js';
+import { Parameters } from '../records/scope-sql.js';
 import { Database } from '../store/database.js';
-import type { Denial, Prisma } from '../store/generated/client.js';
 import { Keyring } from '../store/keyring.js';
 import { valueHashes } from '../store/value-digest.js';
-import type { DenialRequest } from './denial-request.js';
-import type { DenialPage, DenialRow } from './denial-row.js';
+import type { DenialFilter, DenialRequest } from './denial-request.js';
+import { denialColumns, type DenialPage, type DenialRow } from './denial-row.js';
+import { overlap, runsWithMatches, type Run } from './denial-runs.js';
+import { equalSql } from './tallies.js';
+
+const wholeLog: Run = { first: 0n, last: 2n ** 62n };
+const exportPageRows = 1_000;
+
+interface StoredRow extends Omit<DenialRow, 'at'> {
+  readonly position: string;
+  readonly ordinal: number;
+  readonly at: Date;
+}
 
 @Injectable()
 export class DenialLog {
@@ -16,55 +27,91 @@ export class DenialLog {
 
   /** Newest first. Rows are only ever added at the new end, so paging neither skips nor repeats one. */
   async find(request: DenialRequest): Promise<DenialPage> {
-    const { limit, before, equal, value } = request;
-    const conditions: Prisma.DenialWhereInput[] = [equal];
-    for (const position of await this.positions(request)) conditions.push({ position });
-    if (value !== undefined) conditions.push({ valueHash: { in: valueHashes(this.keyring, value) } });
-    if (before) {
-      conditions.push({
-        position: { lte: before.position },
-        OR: [{ position: { lt: before.position } }, { ordinal: { lt: before.ordinal } }],
-      });
-    }
-    const rows = await this.database.prisma.denial.findMany({
-      where: { AND: conditions },
-      orderBy: [{ position: 'desc' }, { ordinal: 'desc' }],
-      take: limit + 1,
-    });
-    return pageOf(rows, limit, (row) => [String(row.position), String(row.ordinal)], present);
+    const rows = await this.#rows({ ...request, limit: request.limit + 1 });
+    return pageOf(rows, request.limit, (row) => [row.position, String(row.ordinal)], present);
   }
 
-  /** A decision and a span of time become log positions, which every index of the table is ordered by. */
-  private async positions({ decision, from, to }: DenialRequest): Promise<Prisma.BigIntFilter<'Denial'>[]> {
-    const { denial, logEntry } = this.database.prisma;
-    const select = { position: true };
-    const filters: Prisma.BigIntFilter<'Denial'>[] = [];
+  /** Every match, in at least one page. No connection is held between pages. */
+  async *pages(filter: DenialFilter): AsyncGenerator<DenialRow[], void> {
+    let before: DenialRequest['before'];
+    do {
+      const rows = await this.#rows({ ...filter, before, limit: exportPageRows });
+      yield rows.map(present);
+      const last = rows[exportPageRows - 1];
+      before = last && { position: BigInt(last.position), ordinal: last.ordinal };
+    } while (before);
+  }
+
+  async #rows(request: DenialRequest): Promise<StoredRow[]> {
+    const { limit, before, equal, value } = request;
+    const runs = await this.#runs(request);
+    const parameters = new Parameters();
+    const ends = (end: keyof Run): string =>
+      parameters.add(
+        runs.map((run) => String(run[end])),
+        'bigint[]',
+      );
+    const conditions = ['position BETWEEN run.first AND run.last', equalSql(equal, parameters)];
+    if (before) {
+      const position = parameters.add(String(before.position), 'bigint');
+      conditions.push(`(position <> ${position} OR ordinal < ${parameters.add(before.ordinal, 'int')})`);
+    }
+    // One scan for each version of the key, so that each reads its index in order.
+    let hashes = '';
+    if (value !== undefined) {
+      hashes = `unnest(${parameters.add(valueHashes(this.keyring, value), 'text[]')}) hash,`;
+      conditions.push('value_hash = hash');
+    }
+    const newest = `ORDER BY position DESC, ordinal DESC LIMIT ${parameters.add(limit, 'int')}`;
+    const { rows } = await this.database.pool.query<StoredRow>(
+      `SELECT found.* FROM unnest(${ends('first')}, ${ends('last')}) run (first, last), ${hashes} LATERAL (
+        SELECT position, ordinal, ${denialColumns.join(', ')} FROM denials WHERE ${conditions.join(' AND ')} ${newest}
+      ) found ${newest}`,
+      parameters.values,
+    );
+    return rows;
+  }
+
+  /** Where in the log to look. */
+  async #runs(request: DenialRequest): Promise<Run[]> {
+    const { decision, equal, value, limit, before } = request;
+    const span = await this.#span(request);
+    if (!span) return [];
+    const within = before ? overlap(span, { first: 0n, last: before.position }) : span;
     if (decision !== undefined) {
-      const entries = await logEntry.findMany({ select, where: { decision } });
-      filters.push({ in: entries.map((entry) => entry.position) });
-    }
-    // The log's time never runs backwards, so the rows of a span of time are one run of positions.
-    if (from) {
-      const first = await denial.findFirst({
-        select,
-        where: { at: { gte: from } },
-        orderBy: [{ at: 'asc' }, { position: 'asc' }],
+      const entries = await this.database.prisma.logEntry.findMany({
+        select: { position: true },
+        where: { decision },
       });
-      filters.push(first ? { gte: first.position } : { in: [] });
+      return entries.map(({ position }) => overlap(within, { first: position, last: position }));
     }
-    if (to) {
-      const last = await denial.findFirst({
-        select,
-        where: { at: { lte: to } },
-        orderBy: [{ at: 'desc' }, { position: 'desc' }],
-      });
-      filters.push(last ? { lte: last.position } : { in: [] });
-    }
-    return filters;
+    const isIndexed = value !== undefined || Object.keys(equal).every((name) => name === 'actor');
+    return isIndexed ? [within] : runsWithMatches(this.database.pool, equal, within, limit);
+  }
+
+  /** The log's time never runs backwards, so the rows of a span of time are one run of positions. */
+  async #span({ from, to }: DenialFilter): Promise<Run | undefined> {
+    const { denial } = this.database.prisma;
+    const select = { position: true };
+    const first = from
+      ? await denial.findFirst({
+          select,
+          where: { at: { gte: from } },
+          orderBy: [{ at: 'asc' }, { position: 'asc' }],
+        })
+      : { position: wholeLog.first };
+    const last = to
+      ? await denial.findFirst({
+          select,
+          where: { at: { lte: to } },
+          orderBy: [{ at: 'desc' }, { position: 'desc' }],
+        })
+      : { position: wholeLog.last };
+    return first && last ? { first: first.position, last: last.position } : undefined;
   }
 }
 
-function present(row: Denial): DenialRow {
+function present(row: StoredRow): DenialRow {
   return {
     decision: row.decision,
     at: row.at.toISOString(),
@@ -75,10 +122,10 @@ function present(row: Denial): DenialRow {
     rule: row.rule,
     field: row.field,
     effect: row.effect,
-    value_hash: row.valueHash,
-    value_masked: row.valueMasked,
+    value_hash: row.value_hash,
+    value_masked: row.value_masked,
     contract: row.contract,
-    trace_id: row.traceId,
-    dry_run: row.dryRun,
+    trace_id: row.trace_id,
+    dry_run: row.dry_run,
   };
 }

@@ -3,35 +3,87 @@ import { isDate, parseInstant } from '../expression/instant.js';
 import { invalidCursor, readPage } from '../http/page.js';
 import { Problem } from '../http/problem.js';
 import { isJsonObject, JsonNumber, type Json } from '../json/json.js';
-import { denialFilterNames } from './denial-row.js';
+import {
+  defaultTopKeys,
+  denialFilterNames,
+  dimensions,
+  exportFormats,
+  intervals,
+  maxTopKeys,
+  type Dimension,
+  type ExportFormat,
+  type Interval,
+} from './denial-row.js';
 
-const uuid = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+export const uuid = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const maxOrdinal = 32_767;
 
-export interface DenialRequest {
-  readonly limit: number;
-  /** Only rows older than this one. */
-  readonly before?: { readonly position: bigint; readonly ordinal: number };
+export interface DenialFilter {
   readonly decision?: string;
-  readonly equal: Partial<
-    Record<'actor' | 'agent' | 'action' | 'stage' | 'rule' | 'field' | 'effect', string>
-  >;
+  readonly equal: Partial<Record<Dimension, string>>;
   /** Both ends are included. */
   readonly from?: Date;
   readonly to?: Date;
+}
+
+export interface DenialRequest extends DenialFilter {
+  readonly limit: number;
+  /** Only rows older than this one. */
+  readonly before?: { readonly position: bigint; readonly ordinal: number };
   readonly value?: Json;
+}
+
+export interface CountsRequest extends DenialFilter {
+  readonly by: Dimension;
+  /** Absent: one that suits the span. */
+  readonly interval?: Interval;
+  readonly top: number;
+}
+
+export interface ExportRequest extends DenialFilter {
+  readonly format: ExportFormat;
 }
 
 export function readDenialRequest(query: object): DenialRequest {
   const { limit, cursor, filters } = readPage(query, denialFilterNames);
-  const { decision, from, to, ...equal } = Object.fromEntries(filters);
+  return { ...readFilter(Object.fromEntries(filters)), limit, before: cursor && readCursor(cursor) };
+}
+
+export function readCountsRequest(query: object): CountsRequest {
+  const {
+    by,
+    interval,
+    top = String(defaultTopKeys),
+    ...filters
+  } = readUnpaged(query, ['by', 'interval', 'top']);
+  if (!/^[1-9]\d*$/.test(top) || Number(top) > maxTopKeys)
+    throw invalidQuery(`"top" must be a whole number from 1 to ${String(maxTopKeys)}.`);
+  return {
+    ...readFilter(filters),
+    by: requireOneOf('by', by, dimensions) ?? 'rule',
+    interval: requireOneOf('interval', interval, intervals),
+    top: Number(top),
+  };
+}
+
+export function readExportRequest(query: object): ExportRequest {
+  const { format, ...filters } = readUnpaged(query, ['format']);
+  return { ...readFilter(filters), format: requireOneOf('format', format, exportFormats) ?? 'csv' };
+}
+
+function readUnpaged(query: object, options: readonly string[]): Partial<Record<string, string>> {
+  const known = [...options, ...denialFilterNames];
+  if (Object.keys(query).some((name) => !known.includes(name)))
+    throw invalidQuery(`Unknown query parameter. This route takes: ${known.join(', ')}.`);
+  return Object.fromEntries(readPage(query, known).filters);
+}
+
+function readFilter({ decision, from, to, ...equal }: Partial<Record<string, string>>): DenialFilter {
   if (decision !== undefined && !uuid.test(decision))
     throw invalidQuery('"decision" must be the id of a decision.');
   requireOneOf('stage', equal.stage, stages);
   requireOneOf('effect', equal.effect, effects);
   return {
-    limit,
-    before: cursor && readCursor(cursor),
     decision,
     equal,
     from: from === undefined ? undefined : readTime('from', from),
@@ -59,7 +111,7 @@ export function readDenialSearch(query: object, body: Json | undefined): DenialR
   return { ...readDenialRequest({ ...query, ...paging }), value };
 }
 
-function readCursor(parts: readonly string[]): DenialRequest['before'] {
+export function readCursor(parts: readonly string[]): DenialRequest['before'] {
   const [position = '', ordinal = ''] = parts;
   if (
     parts.length !== 2 ||
@@ -87,10 +139,16 @@ function readTime(name: 'from' | 'to', text: string): Date {
   return new Date(Date.parse(instant) + (roundUp ? 1 : 0));
 }
 
-function requireOneOf(name: string, value: string | undefined, known: readonly string[]): void {
-  if (value !== undefined && !known.includes(value)) {
+function requireOneOf<Known extends string>(
+  name: string,
+  value: string | undefined,
+  known: readonly Known[],
+): Known | undefined {
+  const found = known.find((each) => each === value);
+  if (value !== undefined && found === undefined) {
     throw invalidQuery(`"${name}" must be one of: ${known.join(', ')}.`);
   }
+  return found;
 }
 
 function invalidQuery(detail: string): Problem {

@@ -16,6 +16,23 @@ export interface DenialRow {
   readonly dry_run: boolean;
 }
 
+export const denialColumns = [
+  'decision',
+  'at',
+  'actor',
+  'agent',
+  'action',
+  'stage',
+  'rule',
+  'field',
+  'effect',
+  'value_hash',
+  'value_masked',
+  'contract',
+  'trace_id',
+  'dry_run',
+] as const satisfies readonly (keyof DenialRow)[];
+
 export interface DenialPage {
   readonly items: readonly DenialRow[];
   readonly next_cursor: string | null;
@@ -38,3 +55,29 @@ export const denialFilters = {
 export type DenialFilterName = keyof typeof denialFilters;
 
 export const denialFilterNames = Object.keys(denialFilters) as readonly DenialFilterName[];
+
+/** The columns that rows can be counted by. */
+export const dimensions = ['rule', 'action', 'actor', 'agent', 'stage', 'field', 'effect'] as const;
+export type Dimension = (typeof dimensions)[number];
+
+export const intervals = ['minute', 'hour', 'day'] as const;
+export type Interval = (typeof intervals)[number];
+
+export const defaultTopKeys = 10;
+export const maxTopKeys = 50;
+
+export interface DenialCounts {
+  readonly interval: Interval;
+  readonly by: Dimension;
+  /** Oldest first. Empty ones are left out. */
+  readonly buckets: readonly {
+    readonly at: string;
+    readonly total: number;
+    readonly counts: Readonly<Record<string, number>>;
+  }[];
+  /** Largest first, then `other` for all beyond the top keys. */
+  readonly totals: readonly { readonly key: string; readonly count: number }[];
+}
+
+export const exportFormats = ['csv', 'jsonl'] as const;
+export type ExportFormat = (typeof exportFormats)[number];

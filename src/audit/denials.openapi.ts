@@ -2,7 +2,16 @@ import { applyDecorators } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiQuery } from '@nestjs/swagger';
 import { effects, stages } from '../decision/decision.js';
 import { defaultPageItems, maxPageItems } from '../http/page.js';
-import { denialFilterNames, denialFilters, type DenialRow } from './denial-row.js';
+import {
+  defaultTopKeys,
+  denialFilterNames,
+  denialFilters,
+  dimensions,
+  exportFormats,
+  intervals,
+  maxTopKeys,
+  type DenialRow,
+} from './denial-row.js';
 
 const text = { type: 'string' };
 const optionalText = { type: 'string', nullable: true };
@@ -26,12 +35,14 @@ const columns = {
   dry_run: { type: 'boolean' },
 } satisfies Record<keyof DenialRow, object>;
 
+const filters = denialFilterNames.map((name) =>
+  ApiQuery({ name, required: false, description: denialFilters[name], schema: text }),
+);
+
 /** The filters, paging and answer that both routes share. */
 export function ApiDenialPage(): MethodDecorator {
   return applyDecorators(
-    ...denialFilterNames.map((name) =>
-      ApiQuery({ name, required: false, description: denialFilters[name], schema: text }),
-    ),
+    ...filters,
     ApiQuery({ name: 'limit', required: false, schema: limit }),
     ApiQuery({ name: 'cursor', required: false, schema: cursor }),
     ApiOkResponse({
@@ -60,4 +71,66 @@ export function ApiDenialSearchBody(): MethodDecorator {
       properties: { value: { description: 'Any JSON value. `50000` matches `"50000.00"`.' }, limit, cursor },
     },
   });
+}
+
+export function ApiDenialCounts(): MethodDecorator {
+  const by = { type: 'string', enum: [...dimensions] };
+  const interval = { type: 'string', enum: [...intervals] };
+  const count = { type: 'integer' };
+  const bucket = { at: columns.at, total: count, counts: { type: 'object', additionalProperties: count } };
+  const key = {
+    ...text,
+    description:
+      '`other` is all beyond the top keys, and `none` is null. A value that is spelt like either is in double quotes.',
+  };
+  return applyDecorators(
+    ApiQuery({ name: 'by', required: false, schema: { ...by, default: 'rule' } }),
+    ApiQuery({
+      name: 'interval',
+      required: false,
+      description: 'In UTC. Default: one that suits the span.',
+      schema: interval,
+    }),
+    ApiQuery({
+      name: 'top',
+      required: false,
+      schema: { ...count, minimum: 1, maximum: maxTopKeys, default: defaultTopKeys },
+    }),
+    ...filters,
+    ApiOkResponse({
+      description:
+        'Exact counts. Buckets are oldest first, and empty ones are left out. Totals are largest first, then `other`.',
+      schema: {
+        type: 'object',
+        required: ['interval', 'by', 'buckets', 'totals'],
+        properties: {
+          interval,
+          by,
+          buckets: {
+            type: 'array',
+            items: { type: 'object', required: Object.keys(bucket), properties: bucket },
+          },
+          totals: {
+            type: 'array',
+            items: { type: 'object', required: ['key', 'count'], properties: { key, count } },
+          },
+        },
+      },
+    }),
+  );
+}
+
+export function ApiDenialExport(): MethodDecorator {
+  return applyDecorators(
+    ApiQuery({
+      name: 'format',
+      required: false,
+      schema: { ...text, enum: [...exportFormats], default: 'csv' },
+    }),
+    ...filters,
+    ApiOkResponse({
+      description: 'Every matching row, newest first, as a stream.',
+      content: { 'text/csv': { schema: text }, 'application/jsonl': { schema: text } },
+    }),
+  );
 }

@@ -11,8 +11,8 @@ const migrationLock = "hashtext('countersign.migrate')";
 const servicePrivileges = {
   SELECT: ['schema_versions'],
   'SELECT, INSERT': ['log_entries', 'denials', 'changes', 'contracts', 'activations', 'keys'],
-  'SELECT, UPDATE': ['log_head'],
-  'SELECT, INSERT, UPDATE': ['calls', 'webhook_cursors'],
+  'SELECT, UPDATE': ['log_head', 'tally_cursor'],
+  'SELECT, INSERT, UPDATE': ['calls', 'denial_tallies', 'webhook_cursors'],
   'SELECT, INSERT, UPDATE, DELETE': [
     'records',
     'record_terms',

@@ -1,0 +1,52 @@
+import assert from 'node:assert';
+import type { Parameters } from '../records/scope-sql.js';
+import type { DenialFilter } from './denial-request.js';
+import { dimensions, intervals, type Dimension, type Interval } from './denial-row.js';
+
+export const intervalMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000 } as const;
+
+/** Counts of denial rows for each interval and each combination of `columns`, with the positions that they span. */
+export interface Series {
+  readonly name: string;
+  readonly interval: Interval;
+  readonly columns: readonly Dimension[];
+}
+
+function seriesOf(name: string, columns: readonly Dimension[], kept: readonly Interval[]): Series[] {
+  return kept.map((interval) => ({ name: `${name}/${interval}`, interval, columns }));
+}
+
+/** Smallest first. Actors are many, so a question that does not ask about them does not pay for them. */
+export const allSeries: readonly Series[] = [
+  ...seriesOf(
+    'kinds',
+    dimensions.filter((name) => name !== 'actor'),
+    intervals,
+  ),
+  ...seriesOf('actors', ['actor'], ['day']),
+  ...seriesOf('all', dimensions, intervals),
+];
+
+/** The conditions that pick the tallies of the smallest series that can answer. */
+export function tallySql(
+  interval: Interval,
+  equal: DenialFilter['equal'],
+  parameters: Parameters,
+  by?: Dimension,
+): string {
+  const needed = dimensions.filter((name) => name === by || equal[name] !== undefined);
+  const series = allSeries.find(
+    (each) => each.interval === interval && needed.every((name) => each.columns.includes(name)),
+  );
+  assert(series);
+  return `series = '${series.name}' AND ${equalSql(equal, parameters)}`;
+}
+
+/** Fits denial rows and tallies alike. */
+export function equalSql(equal: DenialFilter['equal'], parameters: Parameters): string {
+  const tests = dimensions.flatMap((name) => {
+    const value = equal[name];
+    return value === undefined ? [] : `${name} = ${parameters.add(value, 'text')}`;
+  });
+  return tests.join(' AND ') || 'true';
+}
