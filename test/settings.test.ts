@@ -10,6 +10,7 @@ describe('settings', () => {
       identity: { rolesClaim: 'roles', userClaim: 'sub', humanClients: [] },
       egress: { origins: [], ranges: [] },
       secrets: [],
+      webhooks: [],
       logLevel: 'info',
     };
     expect(readSettings({})).toEqual(defaults);
@@ -44,6 +45,7 @@ describe('settings', () => {
       },
       egress: { origins: [], ranges: [] },
       secrets: [],
+      webhooks: [],
       logLevel: 'warn',
     });
   });
