@@ -1,4 +1,5 @@
 const pure = '^src/(json|expression|contract|contract-tests|decision|fence|log)/';
+const browser = '^src/console/';
 
 /** Libraries that compute and do no I/O. */
 const pureLibraries = [
@@ -28,13 +29,24 @@ export default {
         ],
       },
     },
+    {
+      name: 'console-uses-the-api',
+      comment: 'The console runs in a browser, and reaches the service only by its public API.',
+      severity: 'error',
+      from: { path: browser },
+      to: {
+        pathNot: [browser, pure, '^src/client/', '^node_modules/'],
+        dependencyTypesNot: ['type-only'],
+      },
+    },
+    { name: 'console-is-bundled', severity: 'error', from: { pathNot: browser }, to: { path: browser } },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
     {
       name: 'declared-dependencies',
-      comment: 'An installed package has only its `dependencies`.',
+      comment: 'An installed package has only its `dependencies`. The console ships as a bundle.',
       severity: 'error',
-      from: {},
+      from: { pathNot: browser },
       to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'], dependencyTypesNot: ['type-only'] },
     },
   ],

@@ -12,11 +12,13 @@ const sources = readdirSync('src', { recursive: true, withFileTypes: true })
   .filter((entry) => entry.isFile() && !entry.parentPath.startsWith(generatedDir))
   .map((entry) => join(entry.parentPath, entry.name))
   .sort();
+const isConsole = (path) => path.startsWith(join('src', 'console', '/'));
+const serverSources = sources.filter((path) => !isConsole(path));
 const clientInputs = ['prisma/schema.prisma', 'package.json'];
 
 whenChanged(clientInputs, join(generatedDir, '.fingerprint'), () => node('scripts/generate.js'));
 whenChanged(
-  [...clientInputs, 'tsconfig.json', 'tsconfig.client.json', ...sources],
+  [...clientInputs, 'tsconfig.json', 'tsconfig.client.json', ...serverSources],
   'dist/.fingerprint',
   () => {
     console.error('Building…');
@@ -24,6 +26,10 @@ whenChanged(
     node('node_modules/typescript/bin/tsc', '--project', 'tsconfig.client.json');
     chmodSync('dist/cli/main.js', 0o755);
   },
+);
+// The console imports from the rest of the source too.
+whenChanged(['package.json', 'scripts/build-console.js', ...sources], 'dist/.console-fingerprint', () =>
+  node('scripts/build-console.js'),
 );
 
 function whenChanged(inputs, fingerprintPath, make) {

@@ -4,6 +4,7 @@ import { ApprovalsModule } from './approvals/approvals.module.js';
 import { AuditModule } from './audit/audit.module.js';
 import { LogModule } from './audit/log.module.js';
 import { CallsModule } from './calls/calls.module.js';
+import { ConsoleModule } from './console-host/console.module.js';
 import { FreezesModule } from './freezes/freezes.module.js';
 import { HealthModule } from './health/health.module.js';
 import { OpenApiController } from './http/openapi.controller.js';
@@ -26,6 +27,7 @@ import { RecordsModule } from './records/records.module.js';
     LogModule,
     PublishingModule,
     McpModule,
+    ConsoleModule,
     HealthModule,
   ],
   controllers: [OpenApiController],

@@ -5,7 +5,7 @@ import type { Lifecycle } from '../health/lifecycle.js';
 import { stringifyJson } from '../json/stringify.js';
 import { acceptOnlyJson } from './json-body.js';
 import * as limits from './limits.js';
-import { replyHeaders, sendProblem } from './problem-filter.js';
+import { cacheForever, replyHeaders, sendProblem } from './problem-filter.js';
 import { malformedRequest, transportProblem } from './problem-of.js';
 import { problemMediaType } from './problem.js';
 
@@ -37,7 +37,8 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
   });
   fastify.setReplySerializer((payload) => stringifyJson(payload));
   fastify.addHook('onSend', (_request, reply, _payload, done) => {
-    void reply.headers(replyHeaders);
+    const isImmutable = reply.getHeader('cache-control') === cacheForever;
+    void reply.headers(isImmutable ? { ...replyHeaders, 'cache-control': cacheForever } : replyHeaders);
     if (lifecycle.stopping) void reply.header('connection', 'close');
     done();
   });

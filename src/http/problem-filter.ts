@@ -5,6 +5,8 @@ import { problemOf } from './problem-of.js';
 import { Problem, problemMediaType } from './problem.js';
 
 export const replyHeaders = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
+/** The one exception to `no-store`, for a public file whose name holds a hash of its content. */
+export const cacheForever = 'public, max-age=31536000, immutable';
 
 @Catch()
 export class ProblemFilter implements ExceptionFilter {

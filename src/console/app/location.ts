@@ -1,0 +1,43 @@
+import { createStore } from './store.js';
+
+const address = createStore(new URL(location.href));
+
+export const useLocation = address.use;
+
+export function navigate(to: string, { replace = false } = {}): void {
+  const from = location.pathname;
+  history[replace ? 'replaceState' : 'pushState'](null, '', to);
+  if (location.pathname !== from) scrollTo(0, 0);
+  address.set(new URL(location.href));
+}
+
+type QueryChanges = Readonly<Record<string, string | undefined>>;
+
+/** The URL's query, and a way to change some of it. An empty or undefined value removes its parameter. */
+export function useQuery(): [URLSearchParams, typeof changeQuery] {
+  return [useLocation().searchParams, changeQuery];
+}
+
+function changeQuery(changes: QueryChanges, options?: { replace?: boolean }): void {
+  const url = new URL(location.href);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  navigate(url.href, options);
+}
+
+/** Makes every ordinary link into the console change the page without loading it again. */
+export function followLinks(): void {
+  addEventListener('popstate', () => {
+    address.set(new URL(location.href));
+  });
+  addEventListener('click', (event) => {
+    const link = event.composedPath().find((target) => target instanceof HTMLAnchorElement);
+    const isPlain = !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey || event.button);
+    if (!link || !isPlain || event.defaultPrevented || link.target || link.hasAttribute('download')) return;
+    if (!link.href.startsWith(`${location.origin}/console`) || link.hash) return;
+    event.preventDefault();
+    navigate(link.href);
+  });
+}

@@ -1,0 +1,46 @@
+import type { ComponentType } from 'preact';
+import { holds, type Me } from '../session/me.js';
+import type { IconName } from '../ui/icon.js';
+
+export interface PageProps {
+  /** What stood for `:id` in the route's path. Empty if it has none. */
+  readonly id: string;
+}
+
+export interface Route {
+  readonly path: string;
+  readonly title: string;
+  /** A route with an icon is in the navigation. */
+  readonly icon?: IconName;
+  /** For a route without one: the path of the entry to mark as current. */
+  readonly under?: string;
+  /** Decides only what is offered. The API decides what is allowed. */
+  readonly isFor: (me: Me) => boolean;
+  readonly load: () => Promise<ComponentType<PageProps>>;
+}
+
+/** In the order of the navigation. The first that is for a person is their home. */
+export const routes: readonly Route[] = [
+  {
+    path: '/console/approvals',
+    title: 'Approvals',
+    icon: 'inbox',
+    isFor: (me) => me.may_approve,
+    load: async () => (await import('../approvals/inbox-page.js')).InboxPage,
+  },
+  {
+    path: '/console/agents',
+    title: 'Frozen agents',
+    icon: 'snowflake',
+    isFor: (me) => holds(me, 'agents.freeze'),
+    load: async () => (await import('../agents/agents-page.js')).AgentsPage,
+  },
+];
+
+export function matchRoute(pathname: string): { route: Route; id: string } | undefined {
+  for (const route of routes) {
+    const match = new RegExp(`^${route.path.replace(':id', '([^/]+)')}/?$`).exec(pathname);
+    if (match) return { route, id: decodeURIComponent(match[1] ?? '') };
+  }
+  return undefined;
+}

@@ -1,0 +1,23 @@
+import type { ComponentChildren, JSX } from 'preact';
+
+interface PanelProps {
+  readonly title?: ComponentChildren;
+  readonly actions?: ComponentChildren;
+  /** Without padding, for a table or a list. */
+  readonly flush?: boolean;
+  readonly children: ComponentChildren;
+}
+
+export function Panel({ title, actions, flush, children }: PanelProps): JSX.Element {
+  return (
+    <section class="panel">
+      {title && (
+        <div class="panel-header">
+          <h2>{title}</h2>
+          {actions && <div class="row">{actions}</div>}
+        </div>
+      )}
+      {flush ? children : <div class="panel-body">{children}</div>}
+    </section>
+  );
+}
