@@ -79,7 +79,7 @@ function readRepeat(tree: Tree | undefined, reading: Reading): number {
   return 1;
 }
 
-function readAct(
+export function readAct(
   kind: Act['kind'],
   keys: StepKeys,
   { actors, proposer }: Cast,

@@ -13,7 +13,7 @@ import { readStep, type Cast } from './read-step.js';
 import { Reading } from './reading.js';
 import type { Answer, Step, TestCase } from './test-case.js';
 
-const settingKeys = ['now', 'actors', 'as', 'given', 'facts'] as const;
+export const settingKeys = ['now', 'actors', 'as', 'given', 'facts'] as const;
 
 interface Setting extends Cast {
   readonly nowMs: number;
@@ -21,7 +21,7 @@ interface Setting extends Cast {
   readonly answers: readonly Answer[];
 }
 
-const blank: Setting = {
+export const blank: Setting = {
   nowMs: Date.UTC(2026, 0, 1),
   actors: new Map(),
   proposer: undefined,
@@ -87,7 +87,7 @@ function expectsSomething({ act }: Step): boolean {
   return act.kind !== 'wait';
 }
 
-function readSetting(
+export function readSetting(
   keys: Keys<(typeof settingKeys)[number]>,
   inherited: Setting,
   reading: Reading,

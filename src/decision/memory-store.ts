@@ -16,6 +16,8 @@ export class MemoryStore {
   #ids = 0;
   /** Stands in for other systems: the answer to a fact, or `undefined` if the fetch fails. */
   facts: (operation: string, args: Values) => Json | undefined = () => undefined;
+  /** The `recordKey` of each record that was looked for and not found. */
+  readonly missed = new Set<string>();
 
   constructor(
     public contract: Contract,
@@ -93,6 +95,7 @@ export class MemoryStore {
       const open = [...this.#state.entries('held')].filter(([, held]) => held?.identity.userName === key);
       this.#state.set(table, key, open.length);
     } else {
+      if (table === 'records') this.missed.add(key);
       this.#state.set(table, key, nothingStored[table]);
     }
   }

@@ -5,9 +5,9 @@ import { defaultPageItems, maxPageItems } from '../http/page.js';
 const text = { type: 'string' } as const;
 const textOrNull = { type: 'string', nullable: true } as const;
 const flag = { type: 'boolean' } as const;
-const files = { type: 'array', items: objectOf({ path: text, text }) } as const;
+export const files = { type: 'array', items: objectOf({ path: text, text }) } as const;
 
-function objectOf<Properties extends object>(
+export function objectOf<Properties extends object>(
   properties: Properties,
 ): { type: 'object'; required: string[]; properties: Properties } {
   return { type: 'object', required: Object.keys(properties), properties };

@@ -22,14 +22,18 @@ export function readPublishRequest(body: Json | undefined): PublishRequest {
     replaces,
     dry_run: dryRun = false,
   } = objectWith(body, 'The body', ['files', 'replaces', 'dry_run']);
-  if (!isJsonArray(files)) throw invalid('"files" must be a list of { path, text }.');
   if (replaces !== undefined && typeof replaces !== 'string')
     throw invalid('"replaces" must be a contract id.');
   if (typeof dryRun !== 'boolean') throw invalid('"dry_run" must be true or false.');
+  return { files: readFiles(files), replaces, dryRun };
+}
+
+export function readFiles(files: Json | undefined): SourceFile[] {
+  if (!isJsonArray(files)) throw invalid('"files" must be a list of { path, text }.');
   const sources = files.map((file, index) => readFile(file, `files[${index}]`));
   if (new Set(sources.map(({ path }) => path)).size < sources.length)
     throw invalid('Two files have the same path.');
-  return { files: sources, replaces, dryRun };
+  return sources;
 }
 
 function readFile(json: Json, name: string): SourceFile {
@@ -54,11 +58,15 @@ function isContractPath(path: string): boolean {
   );
 }
 
-function objectWith(json: Json | undefined, name: string, keys: readonly string[]): Partial<JsonObject> {
+export function objectWith(
+  json: Json | undefined,
+  name: string,
+  keys: readonly string[],
+): Partial<JsonObject> {
   if (isJsonObject(json) && Object.keys(json).every((key) => keys.includes(key))) return json;
   throw invalid(`${name} must be an object with no keys but: ${keys.join(', ')}.`);
 }
 
-function invalid(detail: string): Problem {
+export function invalid(detail: string): Problem {
   return new Problem(400, 'invalid_request', detail);
 }

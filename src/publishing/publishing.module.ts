@@ -1,7 +1,12 @@
 import { Module } from '@nestjs/common';
 import { ContractHistory } from './contract-history.js';
 import { ContractsController } from './contracts.controller.js';
+import { JobThread } from './playground/job-thread.js';
+import { PlaygroundController } from './playground/playground.controller.js';
 import { Publisher } from './publisher.js';
 
-@Module({ controllers: [ContractsController], providers: [ContractHistory, Publisher] })
+@Module({
+  controllers: [ContractsController, PlaygroundController],
+  providers: [ContractHistory, Publisher, { provide: JobThread, useFactory: () => new JobThread() }],
+})
 export class PublishingModule {}
