@@ -14,9 +14,9 @@ import { activateContract, type Activation } from './store/activation.js';
 import { BatchWriter } from './store/batch-writer.js';
 import { startCluster } from './store/cluster/cluster.js';
 import { ContractStore } from './store/contract-store.js';
-import { Database, openDatabase } from './store/database.js';
+import { Database, openDatabase, type PastClock } from './store/database.js';
+import { settledMasterKey } from './store/key-rotation.js';
 import { Keyring, openKeyring } from './store/keyring.js';
-import { localMasterKey } from './store/master-key.js';
 import { createLogger, loggerToken, type Logger } from './telemetry/logger.js';
 import { Metrics } from './telemetry/metrics.js';
 import { startTelemetry } from './telemetry/telemetry.js';
@@ -35,6 +35,7 @@ export interface ServiceOptions {
   readonly logger?: Logger;
   /** Gives up a start that is under way. */
   readonly signal?: AbortSignal;
+  readonly pastClock?: PastClock;
 }
 
 export interface Service {
@@ -70,7 +71,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 }
 
 async function startParts(
-  { contract, force, dataDir, host, port, settings, signal }: ServiceOptions,
+  { contract, force, dataDir, host, port, settings, signal, pastClock }: ServiceOptions,
   logger: Logger,
   onClose: (release: Release) => void,
 ): Promise<Omit<Service, 'close'>> {
@@ -91,10 +92,13 @@ async function startParts(
   }
   const telemetry = await startTelemetry(logger);
   onClose(() => telemetry.close());
-  const database = await openDatabase({ url, migrationUrl: settings.migrationUrl });
+  const database = await openDatabase({ url, migrationUrl: settings.migrationUrl, pastClock });
   onClose(() => database.close());
 
-  const keyring = await openKeyring(database, settings.masterKey ?? (await localMasterKey(dataDir)));
+  const keyring = await openKeyring(
+    database,
+    settings.masterKey ?? (await settledMasterKey({ url }, dataDir)),
+  );
   const contracts = new ContractStore(database, (seen) => {
     warnings.review(seen);
   });
@@ -111,7 +115,7 @@ async function startParts(
   const { metrics } = telemetry;
   const writer = new BatchWriter({ database, keyring, contracts, logger, metrics });
   onClose(() => writer.close());
-  onClose(await startWebhooks(endpoints, { database, logger, metrics }));
+  onClose(await startWebhooks(endpoints, { database, signer: keyring.signer, logger, metrics }));
 
   const lifecycle = new Lifecycle();
   const module = AppModule.sharing([

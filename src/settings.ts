@@ -40,6 +40,21 @@ type Environment = Readonly<Record<string, string | undefined>>;
 
 /** An empty variable counts as unset. Errors never quote a value, since many are secrets. */
 export function readSettings(env: Environment): Settings {
+  return {
+    ...readStorageSettings(env),
+    identity: readIdentitySettings(env),
+    egress: readEgressSettings(env),
+    secrets: readSecretSettings(env),
+    webhooks: readWebhookSettings(env),
+    publicUrl: readPublicUrl(read(env, 'COUNTERSIGN_PUBLIC_URL')),
+    mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
+    logLevel: readLogLevel(env),
+  };
+}
+
+export function readStorageSettings(
+  env: Environment,
+): Pick<Settings, 'databaseUrl' | 'migrationUrl' | 'masterKey'> {
   const databaseUrl = readDatabaseUrl(env, 'DATABASE_URL');
   const migrationUrl = readDatabaseUrl(env, 'COUNTERSIGN_MIGRATION_URL');
   const masterKey = readMasterKey(env);
@@ -52,18 +67,7 @@ export function readSettings(env: Environment): Settings {
   if (migrationUrl !== undefined && databaseUrl === undefined) {
     throw invalid('COUNTERSIGN_MIGRATION_URL needs DATABASE_URL.');
   }
-  return {
-    databaseUrl,
-    migrationUrl,
-    masterKey,
-    identity: readIdentitySettings(env),
-    egress: readEgressSettings(env),
-    secrets: readSecretSettings(env),
-    webhooks: readWebhookSettings(env),
-    publicUrl: readPublicUrl(read(env, 'COUNTERSIGN_PUBLIC_URL')),
-    mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
-    logLevel: readLogLevel(env),
-  };
+  return { databaseUrl, migrationUrl, masterKey };
 }
 
 export function readIdentitySettings(env: Environment): IdentitySettings {
@@ -100,10 +104,13 @@ function readDatabaseUrl(env: Environment, name: string): string | undefined {
 
 function readMasterKey(env: Environment): Buffer | undefined {
   const text = read(env, 'COUNTERSIGN_MASTER_KEY');
-  if (text === undefined) return undefined;
+  return text === undefined ? undefined : parseMasterKey('COUNTERSIGN_MASTER_KEY', text);
+}
+
+export function parseMasterKey(source: string, text: string): Buffer {
   const key = Buffer.from(text, 'base64');
   if (key.length === masterKeyBytes && /^[\w+/-]+=?$/.test(text)) return key;
-  throw invalid('COUNTERSIGN_MASTER_KEY must be 32 bytes in base64, as `openssl rand -base64 32` prints.');
+  throw invalid(`${source} must be 32 bytes in base64, as \`openssl rand -base64 32\` prints.`);
 }
 
 function readLogLevel(env: Environment): LogLevel {

@@ -192,3 +192,18 @@ CREATE TABLE keys (
   wrapped bytea NOT NULL,
   PRIMARY KEY (purpose, version)
 );
+
+-- History is only added to. An insert fires none of these triggers.
+CREATE FUNCTION refuse_rewrite() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE 'The audit log is append-only: this % of % is refused.', TG_OP, TG_TABLE_NAME;
+END $$;
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON log_entries EXECUTE FUNCTION refuse_rewrite();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON denials EXECUTE FUNCTION refuse_rewrite();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON changes EXECUTE FUNCTION refuse_rewrite();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON contracts EXECUTE FUNCTION refuse_rewrite();
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON activations EXECUTE FUNCTION refuse_rewrite();
+CREATE TRIGGER append_only BEFORE DELETE OR TRUNCATE ON log_head EXECUTE FUNCTION refuse_rewrite();
+CREATE TRIGGER only_grows AFTER UPDATE ON log_head FOR EACH ROW
+  WHEN (NEW.id <> OLD.id OR NEW.size < OLD.size OR NEW.size = OLD.size AND NEW.frontier <> OLD.frontier)
+  EXECUTE FUNCTION refuse_rewrite();

@@ -11,6 +11,7 @@ import { freezeCommand } from './freeze.js';
 import { exposureCommand } from './exposure.js';
 import { initCommand } from './init.js';
 import { importCommand } from './import.js';
+import { keysCommand } from './keys.js';
 import { mcpCommand } from './mcp.js';
 import { publishCommand } from './publish.js';
 import { serveCommand } from './serve.js';
@@ -38,6 +39,7 @@ for (const command of [
   approvalsCommand(),
   callsCommand(),
   freezeCommand(),
+  keysCommand(),
   demoCommand(),
 ]) {
   program.addCommand(command);

@@ -5,7 +5,7 @@ import type { Identity } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
 import type { Request } from '../decision/request.js';
 import { Problem } from '../http/problem.js';
-import { payloadOf } from '../store/idempotency.js';
+import { payloadsOf } from '../store/idempotency.js';
 import { Keyring } from '../store/keyring.js';
 import { isUuid } from '../store/new-id.js';
 import type { Receipt } from '../store/submission.js';
@@ -37,7 +37,7 @@ export class ProposalsService {
   ): Promise<PresentedDecision> {
     // A dry run leaves its key free for the real proposal.
     const key = proposal.dryRun ? undefined : idempotencyKey;
-    const idempotency = key === undefined ? undefined : { key, payload: payloadOf(this.keyring, proposal) };
+    const idempotency = key === undefined ? undefined : { key, payloads: payloadsOf(this.keyring, proposal) };
     return this.decide({ kind: 'propose', identity, proposal }, { headers, idempotency, sizeBytes });
   }
 

@@ -116,7 +116,7 @@ export class Batch {
       idempotencyKeyOf(this.parts.keyring, actorOf(contract, identity), idempotency.key);
     const earlier = key === undefined ? null : this.#answered.get(key);
     if (earlier) {
-      const same = earlier.payload === idempotency?.payload;
+      const same = idempotency?.payloads.includes(earlier.payload);
       return same ? { kind: 'repeated', decision: earlier.decision } : { kind: 'key_reused' };
     }
     if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
@@ -155,8 +155,9 @@ export class Batch {
       keyring: this.parts.keyring,
     });
     this.#state.apply(decision);
-    if (key !== undefined && idempotency) {
-      const answered = { payload: idempotency.payload, decision: decision.id };
+    const payload = idempotency?.payloads[0];
+    if (key !== undefined && payload !== undefined) {
+      const answered = { payload, decision: decision.id };
       this.#answered.set(key, answered);
       transaction.rows.add('idempotency', {
         key,

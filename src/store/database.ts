@@ -4,6 +4,7 @@ import pg from 'pg';
 import { CountersignError } from '../error.js';
 import { PrismaClient } from './generated/client.js';
 import { jobSchemaOf } from './job-schema.js';
+import { KeyFence } from './key-fence.js';
 import { migrate } from './migrate.js';
 
 const oldestMajorVersion = 15;
@@ -19,7 +20,14 @@ const maxJobConnections = 6;
 /** What the code relies on, whatever the defaults of the server, the role or the URL. */
 const sessionSettings = ['timezone=UTC', 'datestyle=ISO', 'default_transaction_isolation=read\\ committed'];
 
+/**
+ * Lets the demo fill a new log with days gone by; undefined is the present. No setting or option of `serve`
+ * leads to it, and the log's time still runs neither backwards nor ahead of the database's.
+ */
+export type PastClock = () => Date | undefined;
+
 export interface DatabaseSettings {
+  readonly pastClock?: PastClock | undefined;
   readonly url: string;
   /** An owner role for migrations. The role in `url` is then granted only what the service needs. */
   readonly migrationUrl?: string | undefined;
@@ -43,9 +51,11 @@ export class Database {
   /** For the delivery of calls. It opens no connection until there can be some. */
   readonly jobPool: pg.Pool;
   readonly jobSchema: string;
+  readonly keyFence = new KeyFence();
   #closed: Promise<void> | undefined;
 
-  constructor(connection: pg.ClientConfig, schema: string) {
+  constructor(config: pg.ClientConfig, schema: string, readonly pastClock?: PastClock) {
+    const connection = { ...config, onConnect: this.keyFence.admit };
     this.pool = createPool({ ...connection, max: maxReadConnections, query_timeout: silenceTimeoutMs });
     this.writerPool = createPool({
       ...connection,
@@ -67,17 +77,14 @@ export class Database {
 }
 
 /** Checks the server and migrates it. Any number of replicas may do so at once. */
-export async function openDatabase({ url, migrationUrl }: DatabaseSettings): Promise<Database> {
+export async function openDatabase({ url, migrationUrl, pastClock }: DatabaseSettings): Promise<Database> {
   const service = await withClient('DATABASE_URL', url, describeSession);
   assertSupported(service);
   const { schema } = service;
 
-  const ownerSetting = migrationUrl === undefined ? 'DATABASE_URL' : 'COUNTERSIGN_MIGRATION_URL';
+  const ownerSetting = ownerSettingOf(migrationUrl);
   await withClient(ownerSetting, migrationUrl ?? url, async (client) => {
-    const owner = await describeSession(client);
-    if (owner.database !== service.database) {
-      throw unsupported('COUNTERSIGN_MIGRATION_URL and DATABASE_URL must name the same database.');
-    }
+    const owner = await describeOwner(client, service);
     await migrate(client, {
       schema,
       owner: connectionConfig(ownerSetting, migrationUrl ?? url),
@@ -87,7 +94,32 @@ export async function openDatabase({ url, migrationUrl }: DatabaseSettings): Pro
 
   // A reply promises that its commit is on disk. Settings stricter than `on` are left as they are.
   const durability = service.synchronousCommit === 'off' ? ['synchronous_commit=on'] : [];
-  return new Database(connectionConfig('DATABASE_URL', url, durability), schema);
+  return new Database(connectionConfig('DATABASE_URL', url, durability), schema, pastClock);
+}
+
+/** Lends a connection of the role that owns the service's tables, whose commits are durable. It migrates nothing. */
+export async function withOwner<T>(
+  { url, migrationUrl }: DatabaseSettings,
+  use: (client: pg.Client) => Promise<T>,
+): Promise<T> {
+  const service = await withClient('DATABASE_URL', url, describeSession);
+  assertSupported(service);
+  return withClient(ownerSettingOf(migrationUrl), migrationUrl ?? url, async (client) => {
+    const owner = await describeOwner(client, service);
+    await client.query(`SET search_path = ${pg.escapeIdentifier(service.schema)}`);
+    if (owner.synchronousCommit === 'off') await client.query('SET synchronous_commit = on');
+    return use(client);
+  });
+}
+
+function ownerSettingOf(migrationUrl: string | undefined): string {
+  return migrationUrl === undefined ? 'DATABASE_URL' : 'COUNTERSIGN_MIGRATION_URL';
+}
+
+async function describeOwner(client: pg.Client, service: Session): Promise<Session> {
+  const owner = await describeSession(client);
+  if (owner.database === service.database) return owner;
+  throw unsupported('COUNTERSIGN_MIGRATION_URL and DATABASE_URL must name the same database.');
 }
 
 function connectionConfig(setting: string, url: string, extraSettings: string[] = []): pg.ClientConfig {
@@ -147,7 +179,7 @@ function cause(error: unknown): string {
   // A host with several addresses fails with one error for each, and no message of its own.
   if (error instanceof AggregateError) return error.errors.map(cause).join('; ');
   if (error instanceof pg.DatabaseError && error.code === '42501') {
-    return `${error.message}. Migrations need a role that owns the schema and may create another in the database: see COUNTERSIGN_MIGRATION_URL.`;
+    return `${error.message}. Migrations and key rotation need a role that owns the schema and may create another in the database: see COUNTERSIGN_MIGRATION_URL.`;
   }
   return error instanceof Error ? error.message : String(error);
 }

@@ -8,12 +8,12 @@ export const idempotencyLifetimeMs = 24 * 60 * 60 * 1000;
 const sweepChunkRows = 5000;
 
 export function idempotencyKeyOf(keyring: Keyring, { id, agent, kind }: Actor, key: string): string {
-  return keyring.hash('idempotency key', JSON.stringify([id, agent, kind, key]));
+  return keyring.lastingHash('idempotency key', JSON.stringify([id, agent, kind, key]));
 }
 
-/** The same for bodies that differ only in spacing, key order or the spelling of a JSON number. */
-export function payloadOf(keyring: Keyring, { action, id, input, unset }: Proposal): string {
-  return keyring.hash('payload', canonicalJson([action, id ?? null, input, unset.toSorted()]));
+/** The same for bodies that differ only in spacing, key order or the spelling of a JSON number. Newest key first. */
+export function payloadsOf(keyring: Keyring, { action, id, input, unset }: Proposal): string[] {
+  return keyring.hashesUnderAllKeys('payload', canonicalJson([action, id ?? null, input, unset.toSorted()]));
 }
 
 /** It skips locked rows and works in chunks, so a batch never waits long for it. */

@@ -1,16 +1,10 @@
 import assert from 'node:assert';
-import { createHmac, createSecretKey, type KeyObject, randomBytes } from 'node:crypto';
+import { createHmac, type KeyObject } from 'node:crypto';
 import { CountersignError } from '../error.js';
 import { decrypt, encrypt } from './cipher.js';
 import type { Database } from './database.js';
 import { LogSigner } from './log-signer.js';
-
-const keyBytes = 32;
-
-interface KeyName {
-  readonly purpose: string;
-  readonly version: number;
-}
+import { keyBytes, masterKeyMismatch, newKeys, unwrapAll } from './stored-keys.js';
 
 export interface VersionedKey {
   readonly version: number;
@@ -21,6 +15,7 @@ export class Keyring {
   readonly hashKeyVersion: number;
   readonly signer: LogSigner;
   readonly #hashKey: KeyObject;
+  readonly #firstHashKey: KeyObject;
   readonly #hashKeys: readonly VersionedKey[];
   readonly #encryptionKeys: readonly VersionedKey[];
 
@@ -34,6 +29,7 @@ export class Keyring {
     assert(newest, 'A keyring needs a hash key.');
     this.hashKeyVersion = newest.version;
     this.#hashKey = newest.secret;
+    this.#firstHashKey = (hashKeys.at(-1) ?? newest).secret;
     this.#hashKeys = hashKeys;
     this.#encryptionKeys = encryptionKeys;
     this.signer = new LogSigner(signingKeys);
@@ -42,6 +38,11 @@ export class Keyring {
   /** HMAC-SHA256 in hex. `domain` is a constant with no NUL; equal texts in two domains are unrelated. */
   hash(domain: string, text: string): string {
     return hmac(this.#hashKey, domain, text);
+  }
+
+  /** A hash that new versions of the key do not change, for finding a row by. */
+  lastingHash(domain: string, text: string): string {
+    return hmac(this.#firstHashKey, domain, text);
   }
 
   /** Every hash that `text` may have been stored under, newest key first. */
@@ -72,39 +73,15 @@ export async function openKeyring(database: Database, masterKey: Buffer): Promis
       'The master key must be 32 bytes. Make one with: openssl rand -base64 32',
     );
   }
-  return new Keyring(
-    await loadKeys(database, masterKey, 'hash'),
-    await loadKeys(database, masterKey, 'encryption'),
-    await loadKeys(database, masterKey, 'signing'),
-  );
-}
-
-async function loadKeys({ prisma }: Database, masterKey: Buffer, purpose: string): Promise<VersionedKey[]> {
-  const first = { purpose, version: 1 };
-  await prisma.key.createMany({
-    data: { ...first, wrapped: encrypt(masterKey, label(first), randomBytes(keyBytes)) },
-    skipDuplicates: true,
-  });
-  const rows = await prisma.key.findMany({ where: { purpose }, orderBy: { version: 'desc' } });
-  return rows.map((row) => ({ version: row.version, secret: unwrap(masterKey, row, row.wrapped) }));
+  const { key: table } = database.prisma;
+  await table.createMany({ data: newKeys(masterKey, 1), skipDuplicates: true });
+  const keys = unwrapAll(masterKey, await table.findMany({ orderBy: { version: 'desc' } }));
+  if (!keys) throw masterKeyMismatch();
+  database.keyFence.version = Math.max(...keys.map(({ version }) => version));
+  const versionsOf = (wanted: string): VersionedKey[] => keys.filter(({ purpose }) => purpose === wanted);
+  return new Keyring(versionsOf('hash'), versionsOf('encryption'), versionsOf('signing'));
 }
 
 function hmac(key: KeyObject, domain: string, text: string): string {
   return createHmac('sha256', key).update(`${domain}\0${text}`).digest('hex');
-}
-
-/** Authenticated with the key, so that a wrapped key cannot be moved to another purpose or version. */
-function label({ purpose, version }: KeyName): string {
-  return `${purpose}/${version}`;
-}
-
-function unwrap(masterKey: Buffer, name: KeyName, wrapped: Uint8Array): KeyObject {
-  try {
-    return createSecretKey(decrypt(masterKey, label(name), wrapped));
-  } catch {
-    throw new CountersignError(
-      'master_key_mismatch',
-      'The master key does not match this database. Set COUNTERSIGN_MASTER_KEY to the key that the database was first started with.',
-    );
-  }
 }

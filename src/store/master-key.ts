@@ -4,13 +4,16 @@ import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { CountersignError } from '../error.js';
 import { clusterDirOf, prepareDataDir, syncFolder } from './cluster/data-dir.js';
+import { keyBytes } from './stored-keys.js';
 
-const masterKeyBytes = 32;
+export function masterKeyPath(dataDir: string): string {
+  return join(dataDir, 'master.key');
+}
 
 /** The master key kept in `dataDir`. It is made once, before the cluster whose keys it wraps. */
 export async function localMasterKey(dataDir: string): Promise<Buffer> {
   await prepareDataDir(dataDir);
-  const path = join(dataDir, 'master.key');
+  const path = masterKeyPath(dataDir);
   // In this order: another service may make the key and then the cluster between the two looks.
   const hasCluster = existsSync(clusterDirOf(dataDir));
   if (!existsSync(path)) {
@@ -20,20 +23,24 @@ export async function localMasterKey(dataDir: string): Promise<Buffer> {
         `${path} is missing, and the database beside it needs that key. Restore the file, or set COUNTERSIGN_MASTER_KEY.`,
       );
     }
-    await createOnce(path, `${randomBytes(masterKeyBytes).toString('base64')}\n`);
+    await createKeyFile(path, randomBytes(keyBytes));
   }
+  return readKeyFile(path);
+}
+
+export async function readKeyFile(path: string): Promise<Buffer> {
   const key = Buffer.from(await readFile(path, 'utf8'), 'base64');
-  if (key.length !== masterKeyBytes) {
+  if (key.length !== keyBytes) {
     throw new CountersignError('invalid_master_key', `${path} does not hold 32 bytes in base64. Restore it.`);
   }
   return key;
 }
 
 /** The file appears whole and durable or not at all, and the first of several writers wins. */
-async function createOnce(path: string, text: string): Promise<void> {
+export async function createKeyFile(path: string, key: Buffer): Promise<void> {
   const draft = `${path}.${randomUUID()}`;
   try {
-    await writeFile(draft, text, { mode: 0o600, flush: true });
+    await writeFile(draft, `${key.toString('base64')}\n`, { mode: 0o600, flush: true });
     await link(draft, path);
   } catch (error) {
     if (!existsSync(path)) throw error;

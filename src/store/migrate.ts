@@ -65,10 +65,29 @@ export async function migrate(
   await postgrator.migrate();
   await installJobSchema(client, schema, owner);
   if (serviceRole !== undefined) {
+    await requireLesserRole(client, serviceRole);
     await grantServicePrivileges(client, serviceRole);
     await grantJobPrivileges(client, schema, serviceRole);
   }
   await client.query('COMMIT');
+}
+
+/** Whoever owns the log's table, schema or database can drop it, whatever was granted. */
+async function requireLesserRole(client: pg.Client, role: string): Promise<void> {
+  const { rowCount } = await client.query(
+    `SELECT FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace, pg_database, pg_roles
+     WHERE pg_class.oid = 'log_entries'::regclass AND datname = current_database()
+       AND pg_has_role($1, pg_roles.oid, 'MEMBER')
+       AND (pg_roles.oid IN (relowner, nspowner, datdba) OR rolsuper
+         -- Before version 16, a role that may create roles may join any other.
+         OR rolcreaterole AND current_setting('server_version_num')::int < 160000)`,
+    [role],
+  );
+  if (rowCount === 0) return;
+  throw new CountersignError(
+    'unsupported_database',
+    'The role in DATABASE_URL could remove the log, which COUNTERSIGN_MIGRATION_URL is there to prevent. It must not be a superuser, have CREATEROLE, own the database, the schema or the tables, or be a member of a role that does.',
+  );
 }
 
 async function grantServicePrivileges(client: pg.Client, role: string): Promise<void> {

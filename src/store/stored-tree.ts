@@ -6,12 +6,14 @@ import type { Database } from './database.js';
 export interface TreeHead {
   readonly size: number;
   readonly root: Buffer;
+  /** The time of the last entry. */
+  readonly at: Date;
 }
 
 /** As last committed. It takes no lock. */
 export async function readHead({ prisma }: Database): Promise<TreeHead> {
-  const { size, frontier } = await prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
-  return { size: Number(size), root: rootOf(Buffer.from(frontier)) };
+  const { size, frontier, at } = await prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+  return { size: Number(size), root: rootOf(Buffer.from(frontier)), at };
 }
 
 /** The hashes of these nodes, from one row for each complete subtree. Undefined if a row is missing. */

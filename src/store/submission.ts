@@ -7,8 +7,8 @@ import type { CallStatus } from './call-rows.js';
 
 export interface Submission {
   readonly request: Request;
-  /** `payload` is the proposal's HMAC. */
-  readonly idempotency?: { readonly key: string; readonly payload: string };
+  /** `payloads` are the proposal's HMACs, of which the first is stored. */
+  readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
   readonly fetched?: Occasion['fetched'];
   readonly traceId: string | null;
   readonly sizeBytes: number;

@@ -19,6 +19,7 @@ export class Cursor {
   constructor(
     private readonly pool: Pool,
     private readonly endpoint: Endpoint,
+    private readonly name: string,
   ) {}
 
   /** A new endpoint starts at the log's end. Resolves to false if this URL is disabled. */
@@ -27,7 +28,7 @@ export class Cursor {
       `INSERT INTO webhook_cursors (endpoint, position, failures, busy_until)
        SELECT $1, size, 0, 'epoch' FROM log_head
        ON CONFLICT (endpoint) DO UPDATE SET endpoint = excluded.endpoint RETURNING gone`,
-      [this.endpoint.setting.name],
+      [this.name],
     );
     return rows[0]?.gone !== this.endpoint.urlHash;
   }
@@ -38,7 +39,7 @@ export class Cursor {
       `UPDATE webhook_cursors SET holder = $2, busy_until = now() + $3 * interval '1 millisecond'
        WHERE endpoint = $1 AND busy_until <= now() AND gone IS DISTINCT FROM $4
          AND position < (SELECT size FROM log_head) RETURNING position, failures`,
-      [this.endpoint.setting.name, this.#holder, leaseMs, this.endpoint.urlHash],
+      [this.name, this.#holder, leaseMs, this.endpoint.urlHash],
     );
     const [row] = rows;
     return row && { position: Number(row.position), failures: row.failures };
@@ -63,7 +64,7 @@ export class Cursor {
       `UPDATE webhook_cursors SET position = $3, failures = $4, gone = coalesce($6, gone),
          busy_until = date_trunc('milliseconds', now()) + $5 * interval '1 millisecond'
        WHERE endpoint = $1 AND holder = $2`,
-      [this.endpoint.setting.name, this.#holder, position, failures, busyMs, gone],
+      [this.name, this.#holder, position, failures, busyMs, gone],
     );
     return rowCount === 1;
   }

@@ -1,10 +1,11 @@
 import { freezeId, type FreezeTarget } from '../decision/freeze.js';
 import type { DecisionLeaf, Leaf } from '../log/leaf.js';
+import type { TreeHead } from '../store/stored-tree.js';
 
 export interface WebhookEvent {
   /** The same on every replica and at every attempt. */
   readonly id: string;
-  readonly type: EventType;
+  readonly type: EventType | typeof checkpointType;
   readonly timestamp: string;
   readonly data: object;
 }
@@ -43,6 +44,14 @@ export function eventsOf(leaf: Leaf, position: number, hash: string): WebhookEve
     const id = `msg_${position}_${hash}_${type.replace('.', '_')}`;
     return data ? [{ id, type, timestamp: leaf.at, data: { position, ...data } }] : [];
   });
+}
+
+/** It comes from no leaf, and is sent only to an endpoint that lists it. */
+export const checkpointType = 'log.checkpoint';
+
+export function checkpointEvent({ size, root, at }: TreeHead, checkpoint: string): WebhookEvent {
+  const id = `msg_${size}_${root.toString('hex', 0, 8)}_log_checkpoint`;
+  return { id, type: checkpointType, timestamp: at.toISOString(), data: { size, checkpoint } };
 }
 
 /** A dry run holds, denies and freezes nothing. Hashes stay behind: they are for auditors. */

@@ -4,11 +4,13 @@ import { readRetryAfter } from '../connectors/classify.js';
 import type { Exchange } from '../connectors/egress.js';
 import type { Leaf } from '../log/leaf.js';
 import type { Database } from '../store/database.js';
+import type { LogSigner } from '../store/log-signer.js';
+import { readHead } from '../store/stored-tree.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { Cursor, type Place } from './cursor.js';
 import type { Endpoint } from './endpoint.js';
-import { eventsOf } from './events.js';
+import { checkpointEvent, eventsOf } from './events.js';
 
 const pollIntervalMs = 500;
 const pageEntries = 250;
@@ -17,6 +19,7 @@ const stopGraceMs = 1000;
 
 interface Parts {
   readonly database: Database;
+  readonly signer: LogSigner;
   readonly logger: Logger;
   readonly metrics: Metrics;
 }
@@ -27,7 +30,13 @@ export async function startWebhooks(
   parts: Parts,
 ): Promise<() => Promise<void>> {
   const stopping = new AbortController();
-  const followers = endpoints.map((endpoint) => new Follower(endpoint, parts, stopping.signal));
+  const followers = endpoints.flatMap((endpoint) => {
+    const { events, checkpointIntervalMs } = endpoint.setting;
+    return [
+      ...(events.length > 0 ? [new Follower(endpoint, parts, stopping.signal)] : []),
+      ...(checkpointIntervalMs ? [new Follower(endpoint, parts, stopping.signal, checkpointIntervalMs)] : []),
+    ];
+  });
   for (const follower of followers) await follower.open();
   const running = followers.map((follower) => follower.run());
   return async () => {
@@ -44,8 +53,15 @@ class Follower {
     private readonly endpoint: Endpoint,
     private readonly parts: Parts,
     private readonly signal: AbortSignal,
+    /** If given, it sends checkpoints, from a place of their own, and not the events of entries. */
+    private readonly checkpointIntervalMs?: number,
   ) {
-    this.#cursor = new Cursor(parts.database.pool, endpoint);
+    const { name } = endpoint.setting;
+    this.#cursor = new Cursor(
+      parts.database.pool,
+      endpoint,
+      checkpointIntervalMs ? `${name}/checkpoints` : name,
+    );
     this.#logger = parts.logger.child({ webhook: endpoint.setting.name });
   }
 
@@ -59,7 +75,8 @@ class Follower {
     while (!signal.aborted) {
       try {
         const place = await this.#cursor.take();
-        if (place && (await this.#sendPage(place))) continue;
+        if (place && this.checkpointIntervalMs) await this.#sendCheckpoint(place, this.checkpointIntervalMs);
+        else if (place && (await this.#sendPage(place))) continue;
       } catch (error) {
         this.#logger.debug({ err: error }, 'could not follow the log');
       }
@@ -92,6 +109,17 @@ class Follower {
     }
     await this.#cursor.release({ position: start + rows.length, failures });
     return rows.length === pageEntries;
+  }
+
+  /** After a failure the newest checkpoint is sent, since it covers all that the lost one did. */
+  async #sendCheckpoint(place: Place, intervalMs: number): Promise<void> {
+    const { database, signer, metrics } = this.parts;
+    const head = await readHead(database);
+    const exchange = await this.endpoint.send(checkpointEvent(head, signer.checkpoint(head)));
+    const result = resultOf(exchange);
+    metrics.webhookAttempted(this.endpoint.setting.name, result);
+    if (result !== 'delivered') return this.#backOff(place, exchange);
+    return this.#cursor.release({ position: head.size, failures: 0 }, intervalMs);
   }
 
   async #backOff({ position, failures }: Place, exchange: Exchange): Promise<void> {

@@ -1,7 +1,10 @@
 import { CountersignError } from '../error.js';
-import { eventTypes, type EventType } from './events.js';
+import { checkpointType, eventTypes, type EventType } from './events.js';
 
 const prefix = 'COUNTERSIGN_WEBHOOK_';
+const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+const defaultInterval = '1m';
+const maxIntervalMs = 24 * 3_600_000;
 
 export interface WebhookSetting {
   readonly variable: string;
@@ -11,9 +14,11 @@ export interface WebhookSetting {
   /** The name of the signing secret. */
   readonly secret: string;
   readonly events: readonly EventType[];
+  /** The least time between checkpoints. Absent: it is sent none. */
+  readonly checkpointIntervalMs?: number;
 }
 
-/** Each is `URL secret=NAME [events=A,B]`. Errors quote nothing, since a URL may hold a token. */
+/** Each is `URL secret=NAME [events=A,B] [every=5m]`. Errors quote nothing, since a URL may hold a token. */
 export function readWebhookSettings(env: Readonly<Record<string, string | undefined>>): WebhookSetting[] {
   return Object.entries(env).flatMap(([variable, text]) =>
     variable.startsWith(prefix) && text?.trim() ? [readSetting(variable, text)] : [],
@@ -33,13 +38,30 @@ function readSetting(variable: string, text: string): WebhookSetting {
   const url = URL.parse(address);
   const secret = option('secret');
   const listed = option('events')?.split(',');
-  if (!url || !/^https?:$/.test(url.protocol) || !secret || words.length !== (listed ? 2 : 1))
+  const every = option('every');
+  const optionCount = [secret, listed, every].filter((given) => given !== undefined).length;
+  if (!url || !/^https?:$/.test(url.protocol) || !secret || words.length !== optionCount)
     throw invalid('must look like: https://example.com/hook secret=NAME events=proposal.held,agent.frozen');
   if (url.username || url.password) throw invalid('must not have a user or a password in its URL.');
   if (secret.startsWith('whsec_') || !/^\w+$/.test(secret))
     throw invalid('must name its secret, not hold it: secret=hook means COUNTERSIGN_SECRET_HOOK.');
-  if (listed?.some((type) => !eventTypes.includes(type as EventType)))
-    throw invalid(`lists an unknown event. There are: ${eventTypes.join(', ')}.`);
-  const events = (listed as EventType[] | undefined) ?? eventTypes;
-  return { variable, name: variable.slice(prefix.length).toLowerCase(), url: url.href, secret, events };
+  const known = [...eventTypes, checkpointType];
+  if (listed?.some((type) => !known.includes(type)))
+    throw invalid(`lists an unknown event. There are: ${known.join(', ')}.`);
+  const events = eventTypes.filter((type) => listed?.includes(type) ?? true);
+  const [, count, unit = ''] = /^(\d+)([smh])$/.exec(every ?? defaultInterval) ?? [];
+  const intervalMs = Number(count) * (unitMs[unit] ?? 0);
+  if (!(intervalMs > 0 && intervalMs <= maxIntervalMs))
+    throw invalid('needs every= to be from 1s to 24h, as in every=5m.');
+  const checkpointIntervalMs = listed?.includes(checkpointType) ? intervalMs : undefined;
+  if (every !== undefined && checkpointIntervalMs === undefined)
+    throw invalid(`has every=, which needs ${checkpointType} in events=.`);
+  return {
+    variable,
+    name: variable.slice(prefix.length).toLowerCase(),
+    url: url.href,
+    secret,
+    events,
+    checkpointIntervalMs,
+  };
 }
