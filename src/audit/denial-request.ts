@@ -3,6 +3,7 @@ import { isDate, parseInstant } from '../expression/instant.js';
 import { invalidCursor, readPage } from '../http/page.js';
 import { Problem } from '../http/problem.js';
 import { isJsonObject, JsonNumber, type Json } from '../json/json.js';
+import { isUuid } from '../store/new-id.js';
 import {
   defaultTopKeys,
   denialFilterNames,
@@ -15,7 +16,6 @@ import {
   type Interval,
 } from './denial-row.js';
 
-export const uuid = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const maxOrdinal = 32_767;
 
 export interface DenialFilter {
@@ -79,7 +79,7 @@ function readUnpaged(query: object, options: readonly string[]): Partial<Record<
 }
 
 function readFilter({ decision, from, to, ...equal }: Partial<Record<string, string>>): DenialFilter {
-  if (decision !== undefined && !uuid.test(decision))
+  if (decision !== undefined && !isUuid(decision))
     throw invalidQuery('"decision" must be the id of a decision.');
   requireOneOf('stage', equal.stage, stages);
   requireOneOf('effect', equal.effect, effects);

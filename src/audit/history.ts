@@ -4,7 +4,8 @@ import { pageOf, readPage, type Page } from '../http/page.js';
 import { Problem } from '../http/problem.js';
 import type { CallLeaf, DecisionLeaf } from '../log/leaf.js';
 import { Database } from '../store/database.js';
-import { readCursor, uuid } from './denial-request.js';
+import { isUuid } from '../store/new-id.js';
+import { readCursor } from './denial-request.js';
 
 /** A decision that wrote a record. It holds none of the record's data, which `audit.read` does not open. */
 export interface RecordEvent extends Pick<
@@ -51,7 +52,7 @@ export class History {
   }
 
   async ofDecision(id: string): Promise<DecisionHistory> {
-    const rows = uuid.test(id)
+    const rows = isUuid(id)
       ? await this.database.prisma.logEntry.findMany({
           select: { position: true, leaf: true },
           where: { decision: id },

@@ -1,28 +1,46 @@
-import { fileURLToPath } from 'node:url';
 import { styleText } from 'node:util';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { demoContractDir as contractDir } from '../demo/contract-dir.js';
 import type { Scene } from '../demo/scene.js';
 import { CountersignError } from '../error.js';
+import { readPort } from './serve.js';
 import { stopSignal } from './stop-signal.js';
 import { visibleJson } from './table.js';
 
-const contractDir = fileURLToPath(new URL('../../contracts/payments', import.meta.url));
 const interruptedExitCode = 130;
 
 export function demoCommand(): Command {
   return new Command('demo')
     .description('Watch a hijacked agent meet its contract, on a throwaway service')
     .option('--json', 'print { ok, scenes }, with every request and answer')
+    .addOption(
+      new Option('--stay', 'stay up with days of traffic, and print a link to the console').conflicts('json'),
+    )
+    .addOption(
+      new Option('--port <number>', 'the port for --stay (default: a free one)')
+        .argParser(readPort)
+        .implies({ stay: true }),
+    )
     .action(demo);
 }
 
-async function demo({ json = false }: { json?: boolean }): Promise<void> {
+async function demo({
+  json = false,
+  stay,
+  port,
+}: {
+  json?: boolean;
+  stay?: boolean;
+  port?: number;
+}): Promise<void> {
   const signal = stopSignal();
   const print = (text: string): void => {
     if (!json) process.stdout.write(`${text}\n`);
   };
   // Made-up attacks do not belong in a real collector.
   process.env.OTEL_SDK_DISABLED = 'true';
+
+  if (stay) return (await import('./demo-stay.js')).stayUp(port, signal);
 
   print('Starting two replicas and a throwaway PostgreSQL. Every answer below is real.');
   const { loadContract } = await import('./contract-folder.js');

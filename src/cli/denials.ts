@@ -1,18 +1,27 @@
+import { pipeline } from 'node:stream/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import {
   denialFilterNames,
   denialFilters,
+  dimensions,
+  exportFormats,
+  intervals,
+  type DenialCounts,
   type DenialFilterName,
-  type DenialPage,
   type DenialRow,
 } from '../audit/denial-row.js';
 import { CountersignError } from '../error.js';
+import type { RecordEvent } from '../audit/history.js';
+import type { Page } from '../http/page.js';
+import { countsText, recordTable } from './denial-tables.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
-import { table, visibleJson } from './table.js';
+import { table, visible, visibleJson } from './table.js';
 
 const pageRows = 500;
 const maxRows = 100_000;
 const shownHashChars = 12;
+const listOnly = ['value', 'valueJson', 'limit', 'cursor'];
+const counting = ['countBy', 'interval', 'top'] as const;
 
 interface DenialsOptions extends ServiceOptions, Partial<Record<DenialFilterName, string>> {
   readonly value?: string;
@@ -20,6 +29,11 @@ interface DenialsOptions extends ServiceOptions, Partial<Record<DenialFilterName
   readonly limit: number;
   readonly cursor?: string;
   readonly json?: boolean;
+  readonly countBy?: string;
+  readonly interval?: string;
+  readonly top?: string;
+  readonly record?: string;
+  readonly format?: string;
 }
 
 export function denialsCommand(): Command {
@@ -30,8 +44,33 @@ export function denialsCommand(): Command {
     .addOption(new Option('--value-json <json>', 'the same for any JSON value').conflicts('value'))
     .option('--limit <rows>', 'the most rows to show', parseLimit, 50)
     .option('--cursor <cursor>', 'go on from where an earlier run stopped')
-    .option('--json', 'print { items, next_cursor }, with every column');
-  return withServiceOptions(command, 'auditor').action(printDenials);
+    .option('--json', 'print the answer as JSON, with every column')
+    .addOption(
+      new Option('--count-by <column>', 'count the rows, in place of listing them')
+        .choices(dimensions)
+        .conflicts(listOnly),
+    )
+    .addOption(
+      new Option('--interval <interval>', 'count them over time too, in UTC')
+        .choices(intervals)
+        .conflicts(listOnly),
+    )
+    .addOption(new Option('--top <keys>', 'how many keys to count apart').conflicts(listOnly))
+    .addOption(
+      new Option('--format <format>', 'export every matching row')
+        .choices(exportFormats)
+        .conflicts([...listOnly, ...counting, 'json']),
+    )
+    .addOption(
+      new Option('--record <entity/id>', 'list the decisions that wrote this record').conflicts([
+        ...denialFilterNames,
+        ...counting,
+        'value',
+        'valueJson',
+        'format',
+      ]),
+    );
+  return withServiceOptions(command, 'auditor').action(answer);
 }
 
 /** Hashes are cut short: enough to see that two rows hold the same value. */
@@ -53,32 +92,96 @@ export function denialsTable(rows: readonly DenialRow[]): string {
   );
 }
 
-async function printDenials(options: DenialsOptions): Promise<void> {
-  const page = await fetchDenials(await connect(options), options);
-  if (options.json) {
+async function answer(options: DenialsOptions): Promise<void> {
+  const client = await connect(options);
+  const { format, record, countBy: by, interval, top } = options;
+  if (format !== undefined)
+    return printExport(client.download(`/v1/denials/export?${queryOf(options, { format })}`));
+  if (counting.some((name) => options[name] !== undefined)) {
+    const counts = (await client.request(
+      'GET',
+      `/v1/denials/counts?${queryOf(options, { by, interval, top })}`,
+    )) as DenialCounts;
+    const text = counts.totals.length > 0 ? countsText(counts, interval !== undefined) : 'No denials found.';
+    process.stdout.write(`${options.json ? visibleJson(counts) : text}\n`);
+  } else if (record !== undefined) {
+    const page = await fetchRows<RecordEvent>(client, recordPath(record), options);
+    printPage(page, options, recordTable, 'No decision has written this record.');
+  } else {
+    const search = searchBody(options);
+    const page = await fetchRows<DenialRow>(
+      client,
+      search === undefined ? '/v1/denials' : '/v1/denials/search',
+      options,
+      search,
+    );
+    printPage(page, options, denialsTable, 'No denials found.');
+  }
+}
+
+function printPage<Row>(
+  page: Page<Row>,
+  { json }: DenialsOptions,
+  show: (rows: Row[]) => string,
+  none: string,
+): void {
+  if (json) {
     process.stdout.write(`${visibleJson(page)}\n`);
     return;
   }
-  process.stdout.write(`${page.items.length > 0 ? denialsTable(page.items) : 'No denials found.'}\n`);
+  process.stdout.write(`${page.items.length > 0 ? show(page.items) : none}\n`);
   if (page.next_cursor !== null) process.stderr.write('There are older rows: raise --limit to see them.\n');
 }
 
-async function fetchDenials(client: ServiceClient, options: DenialsOptions): Promise<DenialPage> {
-  const search = searchBody(options);
+/** A file or pipe gets the bytes as they are. A terminal gets no text that could steer it. */
+async function printExport(bytes: AsyncIterable<Uint8Array>): Promise<void> {
+  async function* forTerminal(): AsyncGenerator<string> {
+    const decoder = new TextDecoder();
+    for await (const chunk of bytes)
+      yield decoder.decode(chunk, { stream: true }).replaceAll('\r', '').split('\n').map(visible).join('\n');
+  }
+  await pipeline(process.stdout.isTTY ? forTerminal() : bytes, process.stdout, { end: false }).catch(
+    (error: unknown) => {
+      // A reader such as `head` has seen enough.
+      if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
+    },
+  );
+}
+
+async function fetchRows<Row>(
+  client: ServiceClient,
+  path: string,
+  options: DenialsOptions,
+  body?: string,
+): Promise<Page<Row>> {
+  const items: Row[] = [];
+  let cursor = options.cursor;
+  do {
+    const limit = String(Math.min(options.limit - items.length, pageRows));
+    const query = queryOf(options, { limit, cursor });
+    const page = (await client.request(
+      body === undefined ? 'GET' : 'POST',
+      `${path}?${query}`,
+      body,
+    )) as Page<Row>;
+    items.push(...page.items);
+    cursor = page.next_cursor ?? undefined;
+  } while (cursor !== undefined && items.length < options.limit);
+  return { items, next_cursor: cursor ?? null };
+}
+
+function queryOf(options: DenialsOptions, further: Record<string, string | undefined>): string {
   const query = new URLSearchParams();
   for (const name of denialFilterNames) if (options[name] !== undefined) query.set(name, options[name]);
-  const items: DenialRow[] = [];
-  let cursor = options.cursor ?? null;
-  do {
-    query.set('limit', String(Math.min(options.limit - items.length, pageRows)));
-    if (cursor !== null) query.set('cursor', cursor);
-    const page = (await (search === undefined
-      ? client.request('GET', `/v1/denials?${query.toString()}`)
-      : client.request('POST', `/v1/denials/search?${query.toString()}`, search))) as DenialPage;
-    items.push(...page.items);
-    cursor = page.next_cursor;
-  } while (cursor !== null && items.length < options.limit);
-  return { items, next_cursor: cursor };
+  for (const [name, value] of Object.entries(further)) if (value !== undefined) query.set(name, value);
+  return query.toString();
+}
+
+function recordPath(record: string): string {
+  const [, entity, id] = /^([^/]+)\/(.+)$/s.exec(record) ?? [];
+  if (entity === undefined || id === undefined)
+    throw new CountersignError('usage', '--record takes an entity and an id, such as quote/q1.');
+  return `/v1/audit/records/${encodeURIComponent(entity)}/${encodeURIComponent(id)}`;
 }
 
 /** JSON is sent as it was typed, so that its numbers stay exact. */

@@ -78,7 +78,7 @@ async function serve(options: ServeOptions): Promise<void> {
   logger.info('stopped');
 }
 
-function readPort(text: string): number {
+export function readPort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= maxPort) return Number(text);
   throw new InvalidArgumentError(`Give a whole number from 0 to ${String(maxPort)}.`);
 }

@@ -89,7 +89,26 @@ export class ServiceClient {
     body?: string,
     parse: (text: string) => unknown = JSON.parse,
   ): Promise<unknown> {
-    const response = await fetch(this.#base + path, {
+    const response = await this.#send(method, path, body, AbortSignal.timeout(requestTimeoutMs));
+    return this.#read(response, parse);
+  }
+
+  /** The bytes of a long answer, as they arrive. It may take any time, so long as it does not fall silent. */
+  async *download(path: string): AsyncGenerator<Uint8Array> {
+    const response = await this.#send('GET', path);
+    if (!response.ok) await this.#read(response, JSON.parse);
+    try {
+      yield* response.body ?? [];
+    } catch {
+      throw new CountersignError(
+        'incomplete_answer',
+        `The answer from ${this.#base} broke off, so the output is incomplete.`,
+      );
+    }
+  }
+
+  #send(method: string, path: string, body?: string, signal?: AbortSignal): Promise<Response> {
+    return fetch(this.#base + path, {
       method,
       body,
       headers: {
@@ -97,7 +116,7 @@ export class ServiceClient {
         ...(body !== undefined && { 'content-type': 'application/json' }),
       },
       redirect: 'manual',
-      signal: AbortSignal.timeout(requestTimeoutMs),
+      signal,
     }).catch((error: unknown) => {
       const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
       throw new CountersignError(
@@ -105,6 +124,9 @@ export class ServiceClient {
         `No answer from ${this.#base} (${String(cause)}). Start the service with \`countersign serve\`, or give its address with --url.`,
       );
     });
+  }
+
+  async #read(response: Response, parse: (text: string) => unknown): Promise<unknown> {
     const answer: unknown = await response
       .text()
       .then(parse)

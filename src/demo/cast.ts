@@ -11,3 +11,9 @@ export const carolsAgent: Player = { subject: carol, roles: ['agent'], agent: 'a
 export const backOffice: Player = { subject: 'backoffice', roles: ['backoffice'] };
 export const finance: Player = { subject: 'finance@example.com', roles: ['finance'] };
 export const auditor: Player = { subject: 'auditor', roles: ['auditor'] };
+export const operator: Player = { subject: 'operator@example.com', roles: ['operator'] };
+/** Holds every human role, so the console shows them all of its pages. */
+export const visitor: Player = {
+  subject: 'you@example.com',
+  roles: ['auditor', 'finance', 'operator', 'customer'],
+};

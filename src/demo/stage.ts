@@ -2,11 +2,12 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Contract } from '../contract/contract.js';
-import { signLocalToken } from '../identity/local-token.js';
+import { signLocalToken, type LocalToken } from '../identity/local-token.js';
 import { startService, type Service } from '../service.js';
 import { readSettings } from '../settings.js';
 
 const tokenLifetimeSeconds = 600;
+const renewalMarginMs = 60_000;
 
 export interface Player {
   readonly subject: string;
@@ -22,8 +23,8 @@ export interface Exchange<Answer = unknown> {
 }
 
 export interface Stage {
-  /** A POST if there is a body, else a GET. The two replicas take turns. */
-  call<Answer>(player: Player, path: string, body?: object): Promise<Exchange<Answer>>;
+  /** By default a POST if there is a body, else a GET. Replicas take turns. */
+  call<Answer>(player: Player, path: string, body?: object, method?: string): Promise<Exchange<Answer>>;
 }
 
 /** Runs `perform` against two replicas on a database of their own, and leaves nothing behind. */
@@ -49,14 +50,27 @@ export async function withStage<Result>(
   }
 }
 
-function stageOn(urls: readonly [string, string], dataDir: string, signal: AbortSignal): Stage {
+export function stageOn(urls: readonly string[], dataDir: string, signal?: AbortSignal): Stage {
+  const tokens = new WeakMap<Player, LocalToken>();
   let calls = 0;
+  async function tokenOf(player: Player): Promise<string> {
+    let signed = tokens.get(player);
+    if (!signed || signed.expiresAt.getTime() - Date.now() < renewalMarginMs) {
+      signed = await signLocalToken(dataDir, { ...player, lifetimeSeconds: tokenLifetimeSeconds });
+      tokens.set(player, signed);
+    }
+    return signed.token;
+  }
   return {
-    async call<Answer>(player: Player, path: string, body?: object): Promise<Exchange<Answer>> {
-      signal.throwIfAborted();
-      const method = body ? 'POST' : 'GET';
-      const { token } = await signLocalToken(dataDir, { ...player, lifetimeSeconds: tokenLifetimeSeconds });
-      const response = await fetch(urls[calls++ % 2 === 0 ? 0 : 1] + path, {
+    async call<Answer>(
+      player: Player,
+      path: string,
+      body?: object,
+      method = body ? 'POST' : 'GET',
+    ): Promise<Exchange<Answer>> {
+      signal?.throwIfAborted();
+      const token = await tokenOf(player);
+      const response = await fetch(`${urls[calls++ % urls.length] ?? ''}${path}`, {
         method,
         headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) },
         body: body && JSON.stringify(body),

@@ -5,7 +5,7 @@ import { mayApprove, standingOf } from '../decision/held.js';
 import { mayRead } from '../decision/scope.js';
 import { instantAt } from '../expression/instant.js';
 import type { Values } from '../expression/value.js';
-import type { DecisionLeaf } from '../log/leaf.js';
+import type { DecisionLeaf, Leaf } from '../log/leaf.js';
 import { statusOfCall, type CallRow, type CallStatus } from '../store/call-rows.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
@@ -25,10 +25,12 @@ export class PastDecisions {
   /** A decision's latest entry. To anyone but its proposer, its approvers or an auditor, there is none. */
   async find(identity: Identity, id: string): Promise<Receipt | undefined> {
     if (!isUuid(id)) return undefined;
-    const [contract, entry] = await Promise.all([
+    const [contract, entries] = await Promise.all([
       this.contracts.active(),
-      this.database.prisma.logEntry.findFirst({ where: { decision: id }, orderBy: { position: 'desc' } }),
+      this.database.prisma.logEntry.findMany({ where: { decision: id }, orderBy: { position: 'desc' } }),
     ]);
+    // The entries of its calls are filed under it too.
+    const entry = entries.find(({ leaf }) => (JSON.parse(leaf) as Leaf).type === 'decision');
     if (!entry) return undefined;
     const leaf = JSON.parse(entry.leaf) as DecisionLeaf;
     const actor = actorOf(contract, identity);

@@ -12,13 +12,13 @@ interface HeadRow {
 }
 
 // The clock is read in the outer query, which runs once the lock is held.
-const lockHead = {
-  name: 'lock',
-  text: `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
+const lockSql = (clock: string): string =>
+  `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
     SELECT size, frontier, contract,
-      set_config('countersign.now', greatest(at, date_trunc('milliseconds', clock_timestamp()))::text, true)::timestamptz AS now
-    FROM head`,
-};
+      set_config('countersign.now', greatest(at, date_trunc('milliseconds', ${clock}))::text, true)::timestamptz AS now
+    FROM head`;
+const lockHead = { name: 'lock', text: lockSql('clock_timestamp()') };
+const lockHeadInPast = { name: 'lock in past', text: lockSql('least($1, clock_timestamp())') };
 
 /** `nowMs` in SQL, for the reads that travel with the lock. */
 export const transactionTime = `(SELECT current_setting('countersign.now')::timestamptz)`;
@@ -51,7 +51,9 @@ export class LogTransaction {
     connection: WriterConnection,
     ...reads: QueryConfig[]
   ): Promise<[LogTransaction, ...QueryResult[]]> {
-    const [, head, ...results] = await connection.send({ text: 'BEGIN' }, lockHead, ...reads);
+    const past = connection.pastClock?.();
+    const lock = past ? { ...lockHeadInPast, values: [past] } : lockHead;
+    const [, head, ...results] = await connection.send({ text: 'BEGIN' }, lock, ...reads);
     return [new LogTransaction(connection, head?.rows[0] as HeadRow), ...results];
   }
 
@@ -71,8 +73,7 @@ export class LogTransaction {
     const hashes = bytea(Buffer.concat(this.#frontier.append(text)));
     this.rows.add('entries', {
       position,
-      // Only a decision's own entries, so that the latest of them is its present state.
-      decision: leaf.type === 'decision' ? leaf.decision : null,
+      decision: 'decision' in leaf ? leaf.decision : null,
       leaf: text,
       hashes,
     });

@@ -1,5 +1,5 @@
 import type { PoolClient, QueryConfig, QueryResult, QueryResultRow } from 'pg';
-import type { Database } from './database.js';
+import type { Database, PastClock } from './database.js';
 
 /** How long a replica may sit on the lock without a word before PostgreSQL ends its session. */
 export const stallTimeoutMs = 5000;
@@ -23,13 +23,16 @@ const prepared = new WeakSet<PoolClient>();
 export class WriterConnection {
   readonly #client: PoolClient;
 
-  private constructor(client: PoolClient) {
+  private constructor(
+    client: PoolClient,
+    readonly pastClock: PastClock | undefined,
+  ) {
     this.#client = client;
   }
 
   static async open(database: Database): Promise<WriterConnection> {
     const client = await database.writerPool.connect();
-    const connection = new WriterConnection(client);
+    const connection = new WriterConnection(client, database.pastClock);
     if (prepared.has(client)) return connection;
     // A broken connection also fails its statements, which is where it is handled.
     client.on('error', () => undefined);

@@ -1,0 +1,3 @@
+import { fileURLToPath } from 'node:url';
+
+export const demoContractDir = fileURLToPath(new URL('../../contracts/payments', import.meta.url));
