@@ -95,7 +95,7 @@ class Follower {
     for (const [offset, { leaf, hash }] of rows.entries()) {
       const position = start + offset;
       const events = eventsOf(JSON.parse(leaf) as Leaf, position, hash).filter(({ type }) =>
-        wanted.includes(type),
+        wanted.some((each) => each === type),
       );
       for (const event of events) {
         if (this.signal.aborted) return this.#cursor.release({ position, failures }).then(() => false);

@@ -3,8 +3,10 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { DecisionReceipt } from '../../src/audit/log-evidence.js';
 import { openCheckpoint } from '../../src/log/checkpoint.js';
 import { parseVerifierKey } from '../../src/log/signed-note.js';
+import { person } from '../approvals/office.js';
 import { naiveConsistency, naiveInclusion, naiveRoot } from '../log/naive-tree.js';
 import { startTestService, type TestService } from '../support/service.js';
+import { vault } from './vault.js';
 
 let service: TestService;
 let auditor: string;
@@ -21,8 +23,8 @@ async function opened(note: string) {
 }
 
 beforeAll(async () => {
-  service = await startTestService();
-  [auditor, agent] = [await service.token('ada', 'auditor'), await service.agent('zoë')];
+  service = await startTestService({ contract: vault });
+  [auditor, agent] = [person(service, 'ada', 'auditor'), service.agent('zoë')];
   for (let count = 0; count < 10; count++)
     decisions.push((await service.propose(agent, 'nothing', {})).body.id);
   leaves = (await service.sql<{ leaf: string }>('SELECT leaf FROM log_entries ORDER BY position')).map(
