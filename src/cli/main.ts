@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { CountersignError } from '../error.js';
 import { version } from '../version.js';
 import { approvalsCommand } from './approvals.js';
+import { auditCommand } from './audit.js';
 import { callsCommand } from './calls.js';
 import { checkCommand } from './check.js';
 import { demoCommand } from './demo.js';
@@ -36,6 +37,7 @@ for (const command of [
   tokenCommand(),
   mcpCommand(),
   denialsCommand(),
+  auditCommand(),
   approvalsCommand(),
   callsCommand(),
   freezeCommand(),

@@ -29,7 +29,11 @@ export class Frontier {
 
   /** Returns the leaf's hash and the root of each subtree that it completes, from which proofs are made. */
   append(leaf: string): Buffer[] {
-    let top = leafHash(leaf);
+    return this.appendHash(leafHash(leaf));
+  }
+
+  appendHash(leaf: Buffer): Buffer[] {
+    let top = leaf;
     const completed = [top];
     for (let size = this.#size++; size % 2 === 1; size = (size - 1) / 2) {
       const left = this.#roots.pop();
