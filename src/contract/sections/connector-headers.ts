@@ -46,6 +46,13 @@ function readAuth(tree: Tree, taken: Taken, report: Report): ConnectorAuth | und
       message: `This cannot name a secret: a name has up to ${String(maxNameCharacters)} of a-z, 0-9 and _.`,
       hint: 'Write a name such as `psp_key`. The value belongs in `COUNTERSIGN_SECRET_PSP_KEY`, never in a contract.',
     });
+  } else if (secret && /(?:^|_)(?:file|origin)$/.test(secret.text)) {
+    report.add(secret.at, {
+      code: 'invalid_name',
+      message:
+        "A secret's name cannot end in `file` or `origin`: such a variable is another secret's setting.",
+      hint: `Add a word, as in ${quoted(`${secret.text}_key`)}.`,
+    });
   }
   const header = readText(keys?.header, report);
   if (header) checkHeader(header, taken, report);

@@ -87,6 +87,17 @@
   errors:
     - [invalid_name, 'a.yaml:5:21', 'sk-Live-1', 'Write a name such']
     - [invalid_duration, 'a.yaml:6:14', '61s', 'Use a duration from']
+- name: secret names that would be read as another secret's settings
+  files:
+    a.yaml: |
+      connectors:
+        c0: { auth: { secret: key_file }, type: mcp, url: &u 'https://a.example', operations: &o { t: { tool: t } } }
+        c1: { auth: { secret: key_origin }, type: mcp, url: *u, operations: *o }
+        c2: { auth: { secret: profile }, type: mcp, url: *u, operations: *o }
+  schema: refuses
+  errors:
+    - [invalid_name, 'a.yaml:2:25', 'key_file', 'Add a word, as']
+    - [invalid_name, 'a.yaml:3:25', 'key_origin', 'Add a word, as']
 - name: faulty paths
   files:
     a.yaml: |
