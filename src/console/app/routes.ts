@@ -35,6 +35,27 @@ export const routes: readonly Route[] = [
     isFor: (me) => holds(me, 'agents.freeze'),
     load: async () => (await import('../agents/agents-page.js')).AgentsPage,
   },
+  {
+    path: '/console/contract',
+    title: 'Contract',
+    icon: 'document',
+    isFor: (me) => holds(me, 'contract.publish', 'audit.read'),
+    load: async () => (await import('../contract/contract-page.js')).ContractPage,
+  },
+  {
+    path: '/console/contract/exposure',
+    title: 'Exposure',
+    icon: 'gauge',
+    isFor: (me) => holds(me, 'contract.publish', 'audit.read'),
+    load: async () => (await import('../contract/exposure-page.js')).ExposurePage,
+  },
+  {
+    path: '/console/playground',
+    title: 'Playground',
+    icon: 'code',
+    isFor: (me) => holds(me, 'contract.publish'),
+    load: async () => (await import('../contract/playground-page.js')).PlaygroundPage,
+  },
 ];
 
 export function matchRoute(pathname: string): { route: Route; id: string } | undefined {

@@ -7,6 +7,8 @@ import { sampleUser, type Picks } from './sample-values.js';
 
 const maxScenes = 600;
 
+type Change = readonly [place: string, option: number];
+
 const exactNumber: ScalarTag = {
   tag: 'tag:yaml.org,2002:float',
   default: true,
@@ -17,33 +19,43 @@ const exactNumber: ScalarTag = {
 
 /**
  * The YAML of a trial that gets as far through the pipeline as a short search can take it. It is no
- * solver: a rule that needs several values to change together may still deny the sample.
+ * solver: a rule that needs many values to change together may still deny the sample.
  */
 export function sampleTrial(contract: Contract, role: Role, action: Action): string {
   let scenes = 0;
   const play = (picks: Picks): SampleScene => new SampleScene(contract, role, action, picks);
   let best = play(new Map());
-  const attempt = (places: readonly string[], option: number, keepsTies: boolean): boolean => {
-    if (++scenes > maxScenes) return false;
-    const scene = play(new Map([...best.picks, ...places.map((place) => [place, option] as const)]));
+  const attempt = (changes: readonly Change[], keepsTies = false): boolean => {
+    const scene = play(new Map([...best.picks, ...changes]));
     const gain = progressOf(scene) - progressOf(best);
     if (gain < 0 || (gain === 0 && !keepsTies)) return false;
     best = scene;
     return true;
   };
+  const improve = (): boolean => {
+    for (const changes of changesTo(best)) {
+      if (++scenes > maxScenes) return false;
+      if (attempt(changes)) return true;
+    }
+    return false;
+  };
 
-  for (let improved = role.grants.has(action.name); improved;) {
-    const options = [...best.values.optionCounts].flatMap(([place, count]) =>
-      Array.from({ length: count }, (_, option) => [place, option] as const),
-    );
-    improved =
-      best.decision?.findings.length !== 0 &&
-      options.some(([place, option]) => attempt([place], option, false));
-  }
+  while (role.grants.has(action.name) && best.decision?.findings.length !== 0 && improve());
   // Only names that a rule compares stay the user's.
-  if (best.decision?.outcome !== 'denied')
-    for (const place of best.values.namedPlaces) attempt([place], 1, true);
+  const named = best.decision?.outcome === 'denied' ? [] : [...best.values.namedPlaces].slice(0, maxScenes);
+  for (const place of named) if (!best.picks.has(place)) attempt([[place, 1]], true);
   return yamlOf(best, role);
+}
+
+/** Each single change and then, if it is denied, each pair. */
+function* changesTo({ values, picks, decision }: SampleScene): Generator<Change[]> {
+  const changes = [...values.optionCounts]
+    .flatMap(([place, count]) => Array.from({ length: count }, (_, option): Change => [place, option]))
+    .filter(([place, option]) => option !== (picks.get(place) ?? 0));
+  for (const change of changes) yield [change];
+  if (decision?.outcome !== 'denied') return;
+  for (const [at, first] of changes.entries())
+    for (const second of changes.slice(at + 1)) yield [first, second];
 }
 
 /** By outcome, then by the stage that it reached, then by how few rules objected. */

@@ -57,7 +57,7 @@ export class SampleValues {
       case 'datetime':
         return `${this.pick(place, sampleDays)}T00:00:00Z`;
       case 'reference':
-        return this.idOf(shape.entity);
+        return this.pick(place, [this.idOf(shape.entity), `${shape.entity}_2`]);
       case 'object':
         return this.parts(place, shape.fields.values(), side);
       case 'list':
@@ -66,10 +66,13 @@ export class SampleValues {
         );
       case 'map':
         return Object.fromEntries(
-          Array.from({ length: Math.max(shape.minLength, 1) }, (_, at) => [
-            at === 0 ? this.#name(`key of ${place}`, 'key_1') : `key_${at + 1}`,
-            this.value(place, shape.items, side),
-          ]),
+          Array.from(
+            { length: Math.max(shape.minLength, this.pick(`size of ${place}`, [2, 1])) },
+            (_, at) => [
+              at === 0 ? this.#name(`key of ${place}`, 'key_1') : `key_${at + 1}`,
+              this.value(place, shape.items, side),
+            ],
+          ),
         );
       default:
         return within(shape, this.pick(place, numbers[side]));
@@ -78,7 +81,7 @@ export class SampleValues {
 
   #name(place: string, better: string): string {
     this.namedPlaces.add(place);
-    return this.pick(place, [sampleUser, better]);
+    return this.pick(place, [sampleUser, better, 'key_2']);
   }
 
   #text(place: string, { minLength, maxLength, pattern }: Extract<Shape, { type: 'string' }>): string {

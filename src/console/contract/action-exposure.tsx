@@ -1,0 +1,91 @@
+import type { JSX } from 'preact';
+import type { Control } from '../../contract/exposure/control.js';
+import type { ActionExposure, InputExposure } from '../../contract/exposure/exposure.js';
+import { Badge } from '../ui/badge.js';
+import { Facts } from '../ui/facts.js';
+import { Notice } from '../ui/notice.js';
+import { Panel } from '../ui/panel.js';
+import { FiguresTable } from './figures-table.js';
+import { amountsOf, countsOf } from './quantities.js';
+import { Worded } from './worded.js';
+
+const controlLabels: Record<Control, string> = {
+  free: 'The agent chooses freely',
+  bounded: 'It chooses within bounds',
+  anchored: 'It picks a record in its scope',
+  bound: 'The service sets',
+};
+
+export function ActionPanel({ exposure }: { exposure: ActionExposure }): JSX.Element {
+  const {
+    action,
+    description,
+    roles,
+    needs_person,
+    inputs,
+    warnings,
+    effects = [],
+    sends = [],
+    facts = [],
+  } = exposure;
+  const steps = [
+    ...facts.map(({ operation, scope }) => ({
+      text: `Asks \`${operation}\`, ${scope ? `and accepts only \`${scope}\`` : 'with no scope'}`,
+      needs_person: false,
+    })),
+    ...effects.map(({ operation, entity, fields, needs_person }) => ({
+      text: `May ${operation} \`${entity}\`${fields.length > 0 ? `: ${fields.join(', ')}` : ''}`,
+      needs_person,
+    })),
+    ...sends.map(({ operation, url, arguments: args, needs_person }) => ({
+      text: `May call \`${operation}\` at ${url}${args.map(({ name, control }) => `, ${name} (${control})`).join('')}`,
+      needs_person,
+    })),
+  ];
+  return (
+    <Panel
+      title={<code>{action}</code>}
+      actions={<span class="small muted">Held by {roles.join(', ')}</span>}
+      flush
+    >
+      <div class="panel-body stack exposure-about">
+        {description && <p>{description}</p>}
+        {warnings.map(({ code, message }) => (
+          <Notice key={message} tone="warning" title={`Warning: ${code.replaceAll('_', ' ')}`}>
+            <Worded text={message} />
+          </Notice>
+        ))}
+        <Facts facts={byControl(inputs)} />
+        {steps.length > 0 && (
+          <ul class="exposure-steps">
+            {steps.map(({ text, needs_person }, index) => (
+              <li key={index}>
+                <Worded text={text} /> {needs_person && <Badge>Only with approval</Badge>}
+              </li>
+            ))}
+          </ul>
+        )}
+        {needs_person && (
+          <Notice tone="success">
+            It always needs a person, or is denied: the agent alone writes nothing.
+          </Notice>
+        )}
+      </div>
+      {!needs_person && (
+        <FiguresTable action={action} quantities={[...amountsOf(exposure), ...countsOf(exposure)]} />
+      )}
+    </Panel>
+  );
+}
+
+function byControl(inputs: readonly InputExposure[]): Record<string, JSX.Element | undefined> {
+  const values = inputs.flatMap((input) =>
+    input.parts?.some(({ control }) => control !== input.control) ? [input, ...input.parts] : [input],
+  );
+  return Object.fromEntries(
+    Object.entries(controlLabels).map(([control, label]) => {
+      const names = values.filter((value) => value.control === control).map(({ name }) => name);
+      return [label, names.length > 0 ? <code>{names.join(', ')}</code> : undefined];
+    }),
+  );
+}

@@ -1,0 +1,55 @@
+import type { JSX } from 'preact';
+import { useResource } from '../api/use-resource.js';
+import { useQuery } from '../app/location.js';
+import { Icon } from '../ui/icon.js';
+import { Page } from '../ui/page.js';
+import { Panel } from '../ui/panel.js';
+import { Loaded } from '../ui/states.js';
+import { HistoryList } from './history-list.js';
+import { isUnknownVersion, UnknownVersion } from './unknown-version.js';
+import { VersionView } from './version-view.js';
+import { findActivation, loadHistory, loadVersion } from './versions.js';
+import './contract.css';
+
+export function ContractPage(): JSX.Element {
+  const [query] = useQuery();
+  const id = query.get('id') ?? 'active';
+  const entry = query.get('entry');
+  const history = useResource((signal) => loadHistory(null, signal), []);
+  const shown = useResource(
+    async (signal) => {
+      const version = await loadVersion(id, signal);
+      return { version, activation: await findActivation(version.id, entry, signal) };
+    },
+    [id, entry],
+  );
+  return (
+    <Page
+      title="Contract"
+      description="The rules that decide every proposal, and each version that has been in force."
+      actions={
+        shown.data && (
+          <a class="button" href={`/console/contract/exposure?id=${shown.data.version.id}`}>
+            <Icon name="gauge" />
+            Exposure of this version
+          </a>
+        )
+      }
+    >
+      <div class="contract-layout">
+        <div>
+          {isUnknownVersion(shown.error) ? (
+            <UnknownVersion />
+          ) : (
+            <Loaded resource={shown}>{(data) => <VersionView {...data} />}</Loaded>
+          )}
+        </div>
+        <Panel title="History" flush>
+          <Loaded resource={history}>
+            {(newest) => <HistoryList newest={newest} shown={shown.data?.activation?.position} />}
+          </Loaded>
+        </Panel>
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,39 @@
+import type { JSX } from 'preact';
+import type { Exposure } from '../../contract/exposure/exposure.js';
+import { api, path } from '../api/api.js';
+import { useResource } from '../api/use-resource.js';
+import { useQuery } from '../app/location.js';
+import { Icon } from '../ui/icon.js';
+import { Page } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { ExposureReport } from './exposure-report.js';
+import { isUnknownVersion, UnknownVersion } from './unknown-version.js';
+import { shortId } from './versions.js';
+
+export function ExposurePage(): JSX.Element {
+  const id = useQuery()[0].get('id') ?? 'active';
+  const report = useResource(
+    (signal) => api.get<Exposure>(path`/v1/contracts/${id}/exposure`, { signal }),
+    [id],
+  );
+  return (
+    <Page
+      title="Exposure"
+      description="The most that one fully hijacked agent can do with no person involved. All of an action's figures hold at once."
+      actions={
+        report.data && (
+          <a class="button" href={`/console/contract?id=${report.data.contract}`}>
+            <Icon name="document" />
+            {id === 'active' ? 'Active version' : 'Version'} <code>{shortId(report.data.contract)}</code>
+          </a>
+        )
+      }
+    >
+      {isUnknownVersion(report.error) ? (
+        <UnknownVersion />
+      ) : (
+        <Loaded resource={report}>{(exposure) => <ExposureReport exposure={exposure} />}</Loaded>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,165 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { SourceFile } from '../../contract/contract.js';
+import type { Excerpt } from '../../contract/diagnostic.js';
+import { useAction } from '../api/use-action.js';
+import { Badge } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { Dialog } from '../ui/dialog.js';
+import { Panel } from '../ui/panel.js';
+import { Tabs } from '../ui/tabs.js';
+import { AddFileDialog } from './add-file-dialog.js';
+import { changeDraft } from './draft.js';
+import { ProblemList } from './problem-list.js';
+import type { Answer } from './use-analysis.js';
+import { YamlEditor } from './yaml-editor.js';
+
+export function FilesPanel({ files, answer }: { files: readonly SourceFile[]; answer: Answer }): JSX.Element {
+  const [path, setPath] = useState<string>();
+  const [reveal, setReveal] = useState<Excerpt>();
+  const [dialog, setDialog] = useState<'add' | 'remove'>();
+  const file = files.find((each) => each.path === path) ?? files[0];
+  const problems = answer.analysis?.diagnostics.filter((each) => each.file !== 'trial') ?? [];
+  const close = (): void => {
+    setDialog(undefined);
+  };
+  const remove = useAction(() => {
+    changeDraft({ files: files.filter((each) => each !== file) });
+    close();
+    return Promise.resolve();
+  });
+  const tabs = files.map((each, at) => {
+    const count = problems.filter((problem) => problem.file === each.path).length;
+    return {
+      key: String(at),
+      label: (
+        <>
+          {each.path} {count > 0 && <Badge tone="danger">{count}</Badge>}
+        </>
+      ),
+    };
+  });
+  return (
+    <Panel
+      title={
+        <span class="row">
+          Draft{' '}
+          <span role="status">
+            <Status answer={answer} count={problems.length} />
+          </span>
+        </span>
+      }
+      actions={
+        <>
+          <Button
+            variant="quiet"
+            onClick={() => {
+              setDialog('add');
+            }}
+          >
+            Add file
+          </Button>
+          <Button
+            variant="quiet"
+            disabled={files.length < 2}
+            onClick={() => {
+              setDialog('remove');
+            }}
+          >
+            Remove
+          </Button>
+          <Button
+            variant="quiet"
+            icon="download"
+            label="Download this file"
+            onClick={() => {
+              if (file) download(file);
+            }}
+          />
+        </>
+      }
+      flush
+    >
+      {file && (
+        <div class="contract-files playground-files">
+          <Tabs
+            label="Files"
+            tabs={tabs}
+            selected={String(files.indexOf(file))}
+            onSelect={(at) => {
+              setPath(files[Number(at)]?.path);
+            }}
+          >
+            <YamlEditor
+              name={file.path}
+              text={file.text}
+              diagnostics={answer.isCurrent ? answer.analysis?.diagnostics : undefined}
+              reveal={reveal}
+              onChange={(text) => {
+                changeDraft({ files: files.map((each) => (each === file ? { ...file, text } : each)) });
+              }}
+            />
+          </Tabs>
+        </div>
+      )}
+      <ProblemList
+        label="Errors in the draft"
+        diagnostics={problems}
+        onReveal={(place) => {
+          setPath(place.file);
+          setReveal(place);
+        }}
+      />
+      {dialog === 'add' && (
+        <AddFileDialog
+          taken={files}
+          onClose={close}
+          onAdd={(added) => {
+            changeDraft({ files: [...files, { path: added, text: '' }] });
+            setPath(added);
+          }}
+        />
+      )}
+      {dialog === 'remove' && (
+        <Dialog
+          title="Remove this file from the draft?"
+          confirmLabel="Remove"
+          danger
+          action={remove}
+          onClose={close}
+        >
+          <p>
+            <code>{file?.path}</code> and your edits to it are dropped. The active contract does not change.
+          </p>
+        </Dialog>
+      )}
+    </Panel>
+  );
+}
+
+function Status({ answer: { analysis, isCurrent }, count }: { answer: Answer; count: number }): JSX.Element {
+  if (!isCurrent) return <Badge>Checking…</Badge>;
+  if (!analysis)
+    return (
+      <Badge tone="warning" icon="alert">
+        Not checked
+      </Badge>
+    );
+  if (count === 0)
+    return (
+      <Badge tone="success" icon="check">
+        No errors
+      </Badge>
+    );
+  return (
+    <Badge tone="danger" icon="alert">
+      {count === 1 ? '1 error' : `${count} errors`}
+    </Badge>
+  );
+}
+
+function download({ path, text }: SourceFile): void {
+  const href = URL.createObjectURL(new Blob([text], { type: 'application/yaml' }));
+  Object.assign(document.createElement('a'), { href, download: path.split('/').at(-1) }).click();
+  URL.revokeObjectURL(href);
+}

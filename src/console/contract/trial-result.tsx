@@ -1,0 +1,97 @@
+import type { JSX } from 'preact';
+import type { Value } from '../api/api.js';
+import { PipelinePath } from '../denials/pipeline-path.js';
+import { Badge } from '../ui/badge.js';
+import { Panel } from '../ui/panel.js';
+import { Table, type Column } from '../ui/table.js';
+import { ValueView } from '../ui/value-view.js';
+import { VisibleText } from '../ui/visible-text.js';
+import type { TrialDecision } from './use-analysis.js';
+import { Worded } from './worded.js';
+
+const outcomes = {
+  allowed: { tone: 'success', icon: 'check', label: 'Allowed' },
+  pending: { tone: 'warning', icon: 'clock', label: 'Held for approval' },
+  denied: { tone: 'danger', icon: 'ban', label: 'Denied' },
+} as const;
+
+export function OutcomeBadge({ outcome }: Pick<TrialDecision, 'outcome'>): JSX.Element {
+  const { tone, icon, label } = outcomes[outcome];
+  return (
+    <span role="status">
+      <Badge tone={tone} icon={icon}>
+        {label}
+      </Badge>
+    </span>
+  );
+}
+
+export function TrialResult({
+  decision: { outcome, findings, awaiting, writes, calls },
+}: {
+  decision: TrialDecision;
+}): JSX.Element {
+  const would = outcome === 'pending' ? 'Once approved, it would' : 'It would';
+  return (
+    <div class="stack">
+      <Panel>
+        <div class="stack">
+          <PipelinePath outcome={outcome} findings={findings} />
+          {findings.map(({ rule, message }, index) => (
+            <p key={index}>
+              <code>{rule}</code>{' '}
+              <span class="muted">
+                <Worded text={message} />
+              </span>
+            </p>
+          ))}
+          {awaiting.map(({ rule, approvers }, index) => (
+            <p key={index}>
+              <code>{rule}</code> <span class="muted">waits for {approvers.join(' or ')}.</span>
+            </p>
+          ))}
+          {writes.length + calls.length === 0 && <p class="muted">Nothing would be written or sent.</p>}
+        </div>
+      </Panel>
+      <div class="playground-writes">
+        {writes.map(({ operation, entity, id, before, after }, index) => (
+          <Panel
+            key={index}
+            title={`${would} ${operation} ${entity}`}
+            actions={
+              <code class="small muted">
+                <VisibleText text={id} />
+              </code>
+            }
+            flush
+          >
+            <Table
+              label={`Write ${index + 1}`}
+              rows={Object.keys({ ...before, ...after })}
+              rowKey={(name) => name}
+              columns={[nameColumn, ...valueColumn('Before', before), ...valueColumn('After', after)]}
+              scrolls
+            />
+          </Panel>
+        ))}
+        {calls.map(({ id, operation, arguments: args }, index) => (
+          <Panel key={id} title={`${would} call ${operation}`} flush>
+            <Table
+              label={`Call ${index + 1}`}
+              rows={Object.keys(args)}
+              rowKey={(name) => name}
+              columns={[nameColumn, ...valueColumn('Value', args)]}
+              scrolls
+            />
+          </Panel>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+const nameColumn: Column<string> = { header: 'Field', width: '30%', cell: (name) => <code>{name}</code> };
+
+function valueColumn(header: string, values: Readonly<Record<string, Value>> | null): Column<string>[] {
+  return values ? [{ header, cell: (name) => <ValueView value={values[name]} /> }] : [];
+}

@@ -1,0 +1,117 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { useResource } from '../api/use-resource.js';
+import { useQuery } from '../app/location.js';
+import { Badge } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { Facts } from '../ui/facts.js';
+import { Panel } from '../ui/panel.js';
+import { EmptyState, Loaded } from '../ui/states.js';
+import { Tabs } from '../ui/tabs.js';
+import { Time } from '../ui/time.js';
+import { VisibleText } from '../ui/visible-text.js';
+import { VersionDiff } from './version-diff.js';
+import { howLabels, loadVersion, shortId, type Activation, type Version } from './versions.js';
+import { YamlEditor } from './yaml-editor.js';
+
+export interface VersionViewProps {
+  readonly version: Version;
+  readonly activation: Activation | undefined;
+}
+
+export function VersionView({ version, activation }: VersionViewProps): JSX.Element {
+  const [query, setQuery] = useQuery();
+  const showsChanges = query.get('view') === 'changes';
+  const previous = activation?.previous;
+  const choice = (label: string, view?: string): JSX.Element => (
+    <Button
+      variant="quiet"
+      pressed={showsChanges === Boolean(view)}
+      onClick={() => {
+        setQuery({ view }, { replace: true });
+      }}
+    >
+      {label}
+    </Button>
+  );
+  return (
+    <div class="stack">
+      <Panel
+        title={
+          <>
+            Version <code>{shortId(version.id)}</code>
+          </>
+        }
+        actions={
+          version.active ? (
+            <Badge tone="success" icon="check">
+              Active
+            </Badge>
+          ) : (
+            <Badge>No longer active</Badge>
+          )
+        }
+      >
+        <div class="stack">
+          <Facts
+            facts={{
+              Activated: activation && <Time at={activation.at} seconds />,
+              How: activation && howLabels[activation.how],
+              By: activation?.actor && <VisibleText text={activation.actor} />,
+              Replaced: previous && (
+                <a href={`/console/contract?id=${previous}`}>
+                  <code>{shortId(previous)}</code>
+                </a>
+              ),
+            }}
+          />
+          <Facts facts={{ Id: <code>{version.id}</code> }} />
+        </div>
+      </Panel>
+      <Panel
+        title={showsChanges ? 'Changes from the version before' : 'Files'}
+        actions={
+          <>
+            {choice('Text')}
+            {choice('Changes', 'changes')}
+          </>
+        }
+        flush={!showsChanges}
+      >
+        {!showsChanges ? (
+          <Files key={version.id} version={version} />
+        ) : previous ? (
+          <Changes version={version} previous={previous} />
+        ) : (
+          <EmptyState icon="document" title="Nothing came before this version">
+            It is the first that this service ran.
+          </EmptyState>
+        )}
+      </Panel>
+    </div>
+  );
+}
+
+function Files({ version: { files } }: { version: Version }): JSX.Element {
+  const [selected, select] = useState('0');
+  const file = files[Number(selected)];
+  return (
+    <div class="contract-files">
+      <Tabs
+        label="Files"
+        tabs={files.map(({ path }, at) => ({ key: String(at), label: path }))}
+        selected={selected}
+        onSelect={select}
+      >
+        {file && <YamlEditor name={file.path} text={file.text} />}
+      </Tabs>
+    </div>
+  );
+}
+
+function Changes({ version, previous }: { version: Version; previous: string }): JSX.Element {
+  const before = useResource((signal) => loadVersion(previous, signal), [previous]);
+  return (
+    <Loaded resource={before}>{({ files }) => <VersionDiff before={files} after={version.files} />}</Loaded>
+  );
+}
