@@ -89,7 +89,25 @@ actions:
   close:
     input: { ids: { type: list, items: string, max_length: 101 } }
     effects: [{ call: desk.close, for_each: ids, with: { id: item } }]
+limits:
+  closing: { count: close, per: actor.user_name, max: 20, window: 1h }
 `;
+
+test.each([
+  ['no limit', (text) => text.replace(/limits:[^]*/, '')],
+  ['an observed limit', (text) => text.replace('window: 1h', 'window: 1h, effect: observe')],
+  ['a limit whose key the agent chooses', (text) => text.replace('actor.user_name', 'size(input.ids)')],
+])('a DELETE call with %s does not compile', (_, change) => {
+  expect(() => sandbox(change(callsAlone))).toThrow(/unlimited_delete[^]*desk.close/);
+});
+
+test('a DELETE call that needs approval needs no limit, and its approver is told what the agent wrote', () => {
+  const gated = callsAlone
+    .replace(/limits:[^]*/, '    checks: { ask: { assert: "false", effect: confirm, approvers: [user] } }')
+    .replace('for_each', 'when: approved, for_each');
+  const { held } = shop(gated).agent('close', { ids: ['t1'] });
+  expect(held.calls).toMatchObject([{ args: { id: 't1' }, untrusted: { id: 'agent' } }]);
+});
 
 test.each(['..', '.', '', '../keys', 'a/b', 'a\\b', '%2e%2e', '..;x'])('the path segment %j denies', (id) => {
   const { refund, fetched } = shop();
