@@ -1,3 +1,4 @@
+import { originsSchema } from '../fence/origins.openapi.js';
 import { pageSchema } from '../proposals/proposals.openapi.js';
 
 const text = { type: 'string' };
@@ -12,12 +13,16 @@ const unknown = {
   cause: { ...text, nullable: true, description: 'How its last attempt ended.' },
 };
 
-export const shownCallSchema = { type: 'object', required: Object.keys(shown), properties: shown };
+export const shownCallSchema = {
+  type: 'object',
+  required: Object.keys(shown),
+  properties: { ...shown, untrusted: originsSchema },
+};
 
 export const unknownCallsSchema = pageSchema({
   type: 'object',
   required: Object.keys(unknown),
-  properties: unknown,
+  properties: { ...unknown, untrusted: originsSchema },
 });
 
 export const settlementSchema = {

@@ -34,7 +34,7 @@ export class CallsService {
     for (const row of rows) {
       const { id, operation, decision, at, attempts, cause } = row;
       const contract = await this.contracts.version(row.contract);
-      const shown = presentCall(contract, { id, operation, args: openArguments(this.keyring, row) });
+      const shown = presentCall(contract, { id, operation, ...openArguments(this.keyring, row) });
       calls.push({ ...shown, proposal: decision, at: at.toISOString(), attempts, cause });
     }
     return pageOf(

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { ConnectorClient } from '../connectors/connector-client.js';
 import type { Delivery } from '../connectors/delivery.js';
-import type { ConnectorOperation } from '../contract/connector.js';
+import { sensitiveArguments } from '../contract/check-sensitive.js';
 import { readOutput } from '../decision/connector-output.js';
 import { originsIn } from '../decision/origins.js';
 import { presentValue } from '../decision/present.js';
@@ -18,6 +18,7 @@ import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { retryDelayMs, stateAfter } from './next-step.js';
+import { withoutSensitiveEchoes, type SentCall } from './sensitive-echoes.js';
 
 /** Other systems forget idempotency keys, commonly after a day. */
 const maxDoubtMs = 12 * 60 * 60 * 1000;
@@ -52,11 +53,13 @@ export class Courier {
     );
     const [row] = found.rows;
     if (!row) return;
-    const operation = (await this.contracts.version(row.contract)).operations.get(row.operation);
+    const contract = await this.contracts.version(row.contract);
+    const operation = contract.operations.get(row.operation);
     assert(operation, 'The contract that decided a call declares its operation.');
-    if (row.job !== null) return this.#conclude(row, operation, { kind: 'uncertain', cause: 'interrupted' });
+    const { args } = openArguments(this.keyring, row);
+    const sent = { operation, args, sensitive: sensitiveArguments(contract).get(row.operation) };
+    if (row.job !== null) return this.#conclude(row, sent, { kind: 'uncertain', cause: 'interrupted' });
 
-    const args = openArguments(this.keyring, row);
     const claim = await jobPool.query<CallRow>(
       `UPDATE calls SET job = $2, attempts = attempts + 1, attempts_left = attempts_left - 1
        WHERE id = $1 AND state = 'queued' AND job IS NULL AND attempts = $3 RETURNING *`,
@@ -68,13 +71,13 @@ export class Courier {
       claimed.doubted_at && Date.now() - claimed.doubted_at.getTime() > maxDoubtMs
         ? { kind: 'refused', cause: 'too_late_to_repeat' }
         : await this.client.send(operation, args, call);
-    return this.#conclude(claimed, operation, delivery);
+    return this.#conclude(claimed, sent, delivery);
   }
 
   /** Only this process knows how the attempt ended, so it outwaits an outage to say so. */
-  async #conclude(row: CallRow, operation: ConnectorOperation, delivery: Delivery): Promise<void> {
+  async #conclude(row: CallRow, sent: SentCall, delivery: Delivery): Promise<void> {
     const state = stateAfter(delivery.kind, {
-      idempotent: operation.connector.idempotent,
+      idempotent: sent.operation.connector.idempotent,
       doubted: row.doubted_at !== null,
       attemptsLeft: row.attempts_left,
     });
@@ -82,7 +85,7 @@ export class Courier {
       call: row.id,
       state,
       source: { attempt: row.attempts },
-      ...reportOf(operation, delivery),
+      ...reportOf(sent, delivery),
     };
     for (;;) {
       const recording = state === 'queued' ? this.#postpone(row, delivery) : this.#end(change);
@@ -119,15 +122,16 @@ export class Courier {
 }
 
 function reportOf(
-  operation: ConnectorOperation,
+  sent: SentCall,
   delivery: Delivery,
 ): Pick<CallChange, 'cause' | 'status' | 'answer' | 'sizeBytes'> {
   const status = 'status' in delivery ? delivery.status : undefined;
   if (delivery.kind !== 'succeeded') return { status, cause: delivery.cause, sizeBytes: 0 };
+  const { operation } = sent;
   const output = readOutput(operation, delivery.body);
   // It happened, whatever the answer looks like.
   if (!output) return { status, cause: 'response_unfit', sizeBytes: 0 };
-  const response = presentValue(operation.output, output) as JsonObject;
+  const response = withoutSensitiveEchoes(presentValue(operation.output, output) as JsonObject, sent);
   const untrusted = originsIn(output, operation.output.fields.values());
   return { status, answer: { response, untrusted }, sizeBytes: stringifyJson(response).length };
 }

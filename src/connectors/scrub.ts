@@ -2,7 +2,7 @@ import { isJsonArray, isJsonObject, JsonNumber, type Json } from '../json/json.j
 
 const placeholder = '[secret]';
 /** A piece of a secret that is shorter than this would match ordinary text. */
-const minPieceChars = 8;
+export const minPieceChars = 8;
 
 /** The forms in which a secret may come back. */
 export interface Echoes {
@@ -12,7 +12,7 @@ export interface Echoes {
 }
 
 export function echoesOf(secret: string): Echoes {
-  const whole = [secret, encodeURIComponent(secret), basicCredentials(secret), btoa(secret)];
+  const whole = [secret, encodeURIComponent(secret), basicCredentials(secret), base64(secret)];
   const pieces = [secret, keyInPair(secret)].flatMap((text) => [text, ...base64Cores(text)]);
   const forms = new Set([...whole, ...pieces.filter(({ length }) => length >= minPieceChars)]);
   const exact = [...forms].sort((a, b) => b.length - a.length);
@@ -21,12 +21,16 @@ export function echoesOf(secret: string): Echoes {
 
 /** A secret without a colon is a user name with no password, as APIs that take a key this way expect. */
 export function basicCredentials(secret: string): string {
-  return btoa(secret.includes(':') ? secret : `${secret}:`);
+  return base64(secret.includes(':') ? secret : `${secret}:`);
+}
+
+export function holdsEcho(text: string, echoes: Echoes): boolean {
+  return scrubText(text, echoes) !== text;
 }
 
 export function scrub(json: Json, echoes: Echoes): Json {
   if (typeof json === 'string') return scrubText(json, echoes);
-  if (json instanceof JsonNumber) return scrubText(json.text, echoes) === json.text ? json : placeholder;
+  if (json instanceof JsonNumber) return holdsEcho(json.text, echoes) ? placeholder : json;
   if (isJsonArray(json)) return json.map((item) => scrub(item, echoes));
   if (!isJsonObject(json)) return json;
   return Object.fromEntries(
@@ -38,6 +42,10 @@ export function scrub(json: Json, echoes: Echoes): Json {
 function keyInPair(secret: string): string {
   const [, first = secret, second = ''] = /^([^: ]*)[: ](.*)$/.exec(secret) ?? [];
   return second.length >= minPieceChars ? second : first;
+}
+
+function base64(text: string): string {
+  return Buffer.from(text).toString('base64');
 }
 
 /** The characters that `text` alone decides within longer base64, at each of its three alignments. */

@@ -8,6 +8,7 @@ import { attributeFindings } from './attribution.js';
 import { Candidate } from './candidate.js';
 import { checkChosenId } from './checks.js';
 import type { Draft } from './draft.js';
+import { originsOfArguments } from './mark-origins.js';
 import { originOf, type Sources } from './origin-flow.js';
 import { pinOfCall } from './pins.js';
 import { remove, save } from './write.js';
@@ -42,19 +43,23 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
     if (forEach) locals.delete(forEach.as);
   };
 
-  for (const effect of action.effects) {
-    const { forEach } = effect;
+  const sourcesOf = ({ forEach }: Repetition): Sources => {
     const outer = { ...before, context };
     // Taken before the loop, whose writes may change the records that its list was read from.
     const ofItems = forEach && goesOn() ? originOf(forEach.list.node, outer) : undefined;
     const origin: Sources['origin'] = (name, member) =>
       name === forEach?.as ? ofItems : before.origin(name, member);
-    repeat(effect, `${effect.operation}s a ${effect.entity}`, () =>
-      write(draft, { action, effect, sources: { ...outer, origin } }, context, locals),
-    );
+    return { ...outer, origin };
+  };
+
+  for (const effect of action.effects) {
+    const cause = { action, effect, sources: sourcesOf(effect) };
+    repeat(effect, `${effect.operation}s a ${effect.entity}`, () => write(draft, cause, context, locals));
   }
-  for (const effect of action.calls)
-    repeat(effect, `calls ${effect.operation.name}`, () => call(draft, effect, context));
+  for (const effect of action.calls) {
+    const sources = sourcesOf(effect);
+    repeat(effect, `calls ${effect.operation.name}`, () => call(draft, effect, sources));
+  }
 }
 
 /** Returns what kept it from being tried. */
@@ -90,16 +95,14 @@ function write(
   return undefined;
 }
 
-function call(
-  draft: Draft,
-  { operation, args: assignments }: CallEffect,
-  context: Context,
-): string | undefined {
+function call(draft: Draft, effect: CallEffect, sources: Sources): string | undefined {
+  const { operation, args: assignments } = effect;
   if (draft.calls.length >= maxCallsPerAction) return `one action makes at most ${maxCallsPerAction} calls`;
-  const prepared = argumentsFor(operation, assignments, context);
+  const prepared = argumentsFor(operation, assignments, sources.context);
   if ('fault' in prepared) return prepared.fault;
   const { args } = prepared;
-  draft.calls.push({ id: draft.newRecordId(), operation: operation.name, args });
+  const untrusted = originsOfArguments(effect, args, sources);
+  draft.calls.push({ id: draft.newRecordId(), operation: operation.name, args, untrusted });
   draft.pins.push(() => pinOfCall(draft, operation, args));
   return undefined;
 }

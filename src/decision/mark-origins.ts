@@ -1,7 +1,8 @@
+import type { CallEffect } from '../contract/connector.js';
 import type { Field, NamedAction } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
-import type { Values } from '../expression/value.js';
-import type { Origin } from '../fence/fence.js';
+import { own, type Values } from '../expression/value.js';
+import type { Origin, Origins } from '../fence/fence.js';
 import type { Candidate } from './candidate.js';
 import { originAmong, originOf, type Sources } from './origin-flow.js';
 import { holdsText, originIn, originsKey, storedOrigins } from './origins.js';
@@ -51,6 +52,18 @@ export function sourcesOfAction(input: Candidate, action: NamedAction, before: C
     },
   };
   return sources;
+}
+
+/** `undefined` if no argument of the call holds untrusted text. */
+export function originsOfArguments(effect: CallEffect, args: Values, sources: Sources): Origins | undefined {
+  let origins: Record<string, Origin> | undefined;
+  for (const part of effect.operation.input.fields.values()) {
+    const assigned = effect.args.get(part.name);
+    if (!assigned || !holdsText(part.shape, own(args, part.name))) continue;
+    const origin = originIn(args, part) ?? originOf(assigned.value.node, sources);
+    if (origin) (origins ??= {})[part.name] = origin;
+  }
+  return origins;
 }
 
 function originOfOperand(

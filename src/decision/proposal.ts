@@ -1,5 +1,6 @@
 import type { Operation } from '../contract/contract.js';
 import type { Values } from '../expression/value.js';
+import type { Origins } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
 
 export interface Proposal {
@@ -30,4 +31,6 @@ export interface Call {
   /** `<connector>.<operation>`. */
   readonly operation: string;
   readonly args: Values;
+  /** Of the arguments. */
+  readonly untrusted?: Origins;
 }

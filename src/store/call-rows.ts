@@ -1,7 +1,6 @@
 import { sensitiveArguments } from '../contract/check-sensitive.js';
 import type { Contract } from '../contract/contract.js';
 import type { Call } from '../decision/decision.js';
-import type { Values } from '../expression/value.js';
 import type { Origins } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
 import { parseJson } from '../json/parse.js';
@@ -35,6 +34,8 @@ export interface CallRow {
   readonly response: string | null;
 }
 
+type SealedArguments = Pick<Call, 'args' | 'untrusted'>;
+
 /** The fields of an answer that the contract names. */
 export interface CallResponse {
   readonly response: JsonObject;
@@ -56,7 +57,7 @@ export function queueCalls(
   { contract, keyring }: { contract: Contract; keyring: Keyring },
 ): LoggedCall[] {
   const at = new Date(nowMs);
-  return calls.map(({ id, operation, args }) => {
+  return calls.map(({ id, operation, args, untrusted }) => {
     rows.add('newCalls', {
       id,
       decision,
@@ -67,7 +68,7 @@ export function queueCalls(
       attempts_left: maxCallAttempts,
       due_at: at,
       at,
-      args: keyring.seal(`call ${id}`, JSON.stringify(args)),
+      args: keyring.seal(`call ${id}`, JSON.stringify({ args, untrusted } satisfies SealedArguments)),
     } satisfies Partial<CallRow>);
     rows.add('jobs', { id, due_at: at });
     const sensitive = sensitiveArguments(contract).get(operation);
@@ -76,8 +77,8 @@ export function queueCalls(
   });
 }
 
-export function openArguments(keyring: Keyring, { id, args }: Pick<CallRow, 'id' | 'args'>): Values {
-  return JSON.parse(keyring.unseal(`call ${id}`, args ?? '')) as Values;
+export function openArguments(keyring: Keyring, { id, args }: Pick<CallRow, 'id' | 'args'>): SealedArguments {
+  return JSON.parse(keyring.unseal(`call ${id}`, args ?? '')) as SealedArguments;
 }
 
 export function sealResponse(keyring: Keyring, id: string, response: CallResponse): string {

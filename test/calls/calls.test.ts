@@ -200,6 +200,7 @@ test('any other call in doubt is never repeated, stays spent, and is settled onc
       id,
       proposal,
       arguments: { charge: 'ch_1', amount: '100.00', card: 'card-number' },
+      untrusted: { card: 'agent' },
     }),
   );
   const replies = await Promise.all(
@@ -232,6 +233,11 @@ test("the log's hash of the arguments leaves out the sensitive ones", async () =
   const first = await hashOf('1', 'a');
   expect(await hashOf('1', 'b')).toBe(first);
   expect(await hashOf('2', 'a')).not.toBe(first);
+});
+
+test('a response does not show the agent a sensitive argument', async () => {
+  failInTurn({ body: { id: 'made for card-number' } });
+  expect(await refund('plain')).toMatchObject({ state: 'succeeded', response: { id: '[sensitive]' } });
 });
 
 test('approvers see the calls, which are sent only once they approve', async () => {
