@@ -24,7 +24,7 @@ import { ToolRunner, type Exchange, type ToolCall } from './tool-runner.js';
 
 const instructions =
   'A tool that changes something makes a proposal, which a contract allows, denies or holds for a person. ' +
-  'Only the outcome "allowed" means that it was done. ' +
+  'Only the outcome "allowed" means that it was done, and any of its calls only once that has "succeeded". ' +
   fenceNotice;
 
 /** The library is shown no other header, and so never the token. */

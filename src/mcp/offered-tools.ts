@@ -21,14 +21,15 @@ interface ToolDescription {
 const readOnly: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 
 const statusTool: ToolDescription = {
-  description: 'The present state of an earlier proposal. It can wait for a pending one to be decided.',
+  description:
+    'The present state of an earlier proposal. It can wait for a pending one to be decided, and for its calls to end.',
   inputSchema: argumentsOf(['id'], {
     id: { type: 'string', description: 'The id of the decision.' },
     wait: {
       type: 'integer',
       minimum: 0,
       maximum: maxWaitSeconds,
-      description: 'Seconds to wait while it is pending, such as 30. Default 0.',
+      description: 'Seconds to wait while it is pending or a call is queued, such as 30. Default 0.',
     },
   }),
   outputSchema: decisionOutput,

@@ -36,5 +36,13 @@ export const decisionOutput: JsonSchema = {
       },
     },
     records: { type: 'array', items: recordOutput },
+    calls: {
+      type: 'array',
+      items: {
+        type: 'object',
+        required: ['id', 'operation', 'state'],
+        properties: { id: text, operation: text, state: text, response: { type: 'object' } },
+      },
+    },
   },
 };

@@ -26,6 +26,15 @@ const nextSteps = {
   pending: `Not done yet: a person must approve it at approval_url. Give the user that link, and follow it with ${statusToolName}. Do not propose it again.`,
 };
 
+/** Of an allowed proposal, by the first of these states that one of its calls is in. */
+const nextStepsOfCalls = Object.entries({
+  unknown:
+    'A call to another system may or may not have happened, and a person must find out. Tell the user. Do not propose it again.',
+  queued: `Not done yet: a call to another system is queued. Follow it with ${statusToolName}. Do not propose it again.`,
+  failed:
+    'A call to another system failed, so that part was not done. The rest stands, and what it spent stays spent. Tell the user.',
+});
+
 /** One HTTP request to /mcp. */
 export interface Exchange {
   readonly identity: Identity;
@@ -95,12 +104,13 @@ export class ToolRunner {
   }
 
   #answer(decision: PresentedDecision): ToolAnswer {
-    const { id, outcome } = decision;
+    const { id, outcome, calls } = decision;
+    const ofCalls = nextStepsOfCalls.find(([state]) => calls?.some((call) => call.state === state));
     return {
       value: {
         ...fenceDecision(decision),
         approval_url: outcome === 'pending' ? this.address.approvalUrl(id) : undefined,
-        next_step: nextSteps[outcome],
+        next_step: nextSteps[outcome] ?? ofCalls?.[1],
       },
       isError: outcome === 'denied',
     };
