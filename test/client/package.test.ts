@@ -117,3 +117,8 @@ test('the hijacked agent of the example pays nobody but the customer, and stays 
     ['1.00', '5.00', '60.00'].map((amount) => `${amount} to alice@example.com`),
   );
 });
+
+test('the examples that the manual runs are in the package', async () => {
+  const { files } = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'));
+  expect(files).toEqual(expect.arrayContaining(['contracts', 'examples']));
+});
