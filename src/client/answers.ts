@@ -72,6 +72,8 @@ export interface Decision<C extends ContractTypes = ContractTypes> {
   readonly findings_omitted?: number;
   readonly records: readonly RecordOf<C>[];
   readonly calls?: readonly Call[];
+  /** Of an allowed dry run: the operation of each call that it would make. */
+  readonly would_call?: readonly string[];
 }
 
 export interface OfferedAction {

@@ -27,11 +27,12 @@ export interface PresentedDecision {
   readonly findings_omitted?: number;
   readonly records: readonly PresentedRecord[];
   readonly calls?: readonly CallStatus[];
+  readonly would_call?: readonly string[];
 }
 
 /** Hashes and masks stay behind: they are for auditors, and a hash of a chosen value would be an oracle. */
 export function presentDecision(
-  { leaf, records, calls, contract, now }: Receipt,
+  { leaf, records, calls, wouldCall, contract, now }: Receipt,
   viewer: Identity,
 ): PresentedDecision {
   const actor = actorOf(contract, viewer);
@@ -60,6 +61,7 @@ export function presentDecision(
       .filter((record) => mayRead(actor, record, now))
       .map((record) => presentRecord(contract, record, actor.kind)),
     calls: calls ?? leaf.calls?.map(({ id, operation }) => ({ id, operation, state: 'queued' })),
+    would_call: wouldCall?.length ? wouldCall : undefined,
   };
 }
 

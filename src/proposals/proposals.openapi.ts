@@ -96,6 +96,11 @@ export const decisionSchema: Schema = {
     },
     findings: { type: 'array', items: findingSchema },
     calls: { type: 'array', items: callStatusSchema },
+    would_call: {
+      type: 'array',
+      items: text,
+      description: 'Of an allowed dry run: the operation of each call.',
+    },
     findings_omitted: { type: 'integer' },
     records: {
       type: 'array',

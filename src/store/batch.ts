@@ -165,6 +165,8 @@ export class Batch {
         expires_at: new Date(transaction.nowMs + idempotencyLifetimeMs),
       });
     }
-    return { kind: 'decided', receipt: { leaf, records: decision.writes, contract, now }, row: decision.row };
+    const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;
+    const receipt = { leaf, records: decision.writes, wouldCall, contract, now };
+    return { kind: 'decided', receipt, row: decision.row };
   }
 }

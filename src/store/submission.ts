@@ -20,6 +20,8 @@ export interface Receipt {
   readonly records: readonly StoredRecord[];
   /** Absent: as the leaf queued them. */
   readonly calls?: readonly CallStatus[];
+  /** Of a dry run: the operation of each call that it did not queue. */
+  readonly wouldCall?: readonly string[];
   readonly contract: Contract;
   readonly now: string;
 }

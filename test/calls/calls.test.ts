@@ -141,10 +141,11 @@ test('an allowed call is sent once, shown on its proposal, logged with masks, an
   );
 });
 
-test('a dry run and a denial queue nothing', async () => {
+test('a dry run names its calls, and like a denial queues nothing', async () => {
   const dry = await service.propose(agent, 'safe_refund', { amount: 1 }, { dry_run: true });
   const denied = await service.propose(agent, 'plain_refund', { amount: 101, card: 'x' });
   expect([dry.body.outcome, denied.body.outcome]).toEqual(['allowed', 'denied']);
+  expect([dry.body.would_call, dry.body.calls]).toEqual([['safe.refund'], undefined]);
   expect(
     await service.sql('SELECT FROM calls WHERE decision = ANY ($1)', [[dry.body.id, denied.body.id]]),
   ).toEqual([]);
