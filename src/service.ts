@@ -3,6 +3,7 @@ import { AppModule } from './app.module.js';
 import { ConnectorWarnings } from './connectors/connector-warnings.js';
 import { Egress } from './connectors/egress.js';
 import { Secrets } from './connectors/secrets.js';
+import { SignIn } from './console-host/sign-in.js';
 import type { Contract } from './contract/contract.js';
 import { Lifecycle } from './health/lifecycle.js';
 import { checkAddressIsFree } from './http/address.js';
@@ -129,6 +130,7 @@ async function startParts(
     { provide: ConnectorWarnings, useValue: warnings },
     { provide: Metrics, useValue: metrics },
     { provide: McpOptions, useValue: new McpOptions(settings, logger) },
+    { provide: SignIn, useValue: new SignIn(settings, dataDir, contracts, logger) },
     { provide: loggerToken, useValue: logger },
     { provide: Lifecycle, useValue: lifecycle },
   ]);

@@ -4,6 +4,7 @@ import {
   type EgressSettings,
   type SecretSetting,
 } from './connectors/outbound-settings.js';
+import { readConsoleClient, type ConsoleClient } from './console-host/console-settings.js';
 import { CountersignError } from './error.js';
 import { readMcpOrigins, readPublicUrl } from './mcp/mcp-settings.js';
 import { readWebhookSettings, type WebhookSetting } from './webhooks/webhook-settings.js';
@@ -27,6 +28,7 @@ export interface Settings {
   /** Always present beside `databaseUrl`. Absent: a key kept in the data folder. */
   readonly masterKey?: Buffer;
   readonly identity: IdentitySettings;
+  readonly consoleClient?: ConsoleClient;
   readonly egress: EgressSettings;
   readonly secrets: readonly SecretSetting[];
   readonly webhooks: readonly WebhookSetting[];
@@ -42,7 +44,8 @@ type Environment = Readonly<Record<string, string | undefined>>;
 export function readSettings(env: Environment): Settings {
   return {
     ...readStorageSettings(env),
-    identity: readIdentitySettings(env),
+    identity,
+    consoleClient: readConsoleClient((name) => read(env, name), identity),
     egress: readEgressSettings(env),
     secrets: readSecretSettings(env),
     webhooks: readWebhookSettings(env),

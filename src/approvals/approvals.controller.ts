@@ -1,6 +1,6 @@
 import { applyDecorators, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiOkResponse, ApiOperation, ApiQuery, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../decision/actor.js';
 import { readPage, type Page } from '../http/page.js';
@@ -27,10 +27,11 @@ export class ApprovalsController {
 
   @Get('approvals')
   @ApiOperation({ operationId: 'listApprovals', summary: 'The held proposals that this person may approve' })
+  @ApiQuery({ name: 'id', required: false, description: 'Only this proposal.', schema: { type: 'string' } })
   @ApiOkResponse({ description: 'Oldest first, unmasked and after binding.', schema: inboxSchema })
   @ApiResponse({ status: 403, description: '`forbidden`: it is not a human token.' })
   list(@Caller() identity: Identity, @Query() query: object): Promise<Page<ApprovalRequest>> {
-    return this.inbox.list(identity, readPage(query, []));
+    return this.inbox.list(identity, readPage(query, ['id']));
   }
 
   @Post('proposals/:id/approve')

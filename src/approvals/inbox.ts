@@ -14,6 +14,7 @@ import type { ApprovalRequest } from './approval-request.js';
 import { presentHeld } from './present-held.js';
 
 const lowestId = '00000000-0000-0000-0000-000000000000';
+const highestId = 'ffffffff-ffff-ffff-ffff-ffffffffffff';
 
 @Injectable()
 export class Inbox {
@@ -26,7 +27,7 @@ export class Inbox {
   /** What this person may approve now, oldest first. The query's condition mirrors `standingOf`. */
   async list(
     identity: Identity,
-    { limit, cursor = [lowestId] }: PageRequest,
+    { limit, cursor = [lowestId], filters }: PageRequest,
   ): Promise<Page<ApprovalRequest>> {
     const contract = await this.contracts.active();
     const actor = actorOf(contract, identity);
@@ -37,9 +38,12 @@ export class Inbox {
     }
     const [after = ''] = cursor;
     if (cursor.length !== 1 || !isUuid(after)) throw invalidCursor();
+    const only = filters.get('id');
+    if (only !== undefined && !isUuid(only)) return { items: [], next_cursor: null };
     const rows = await this.database.prisma.$queryRaw<{ id: string; sealed: string }[]>`
       SELECT id, sealed FROM held
-      WHERE id > ${after}::uuid AND expires_at > now() AND CASE
+      WHERE id > ${after}::uuid AND id BETWEEN ${only ?? lowestId}::uuid AND ${only ?? highestId}::uuid
+      AND expires_at > now() AND CASE
         WHEN user_name = ${identity.userName} THEN ${userApprover} = ANY (approvers)
         ELSE subject <> ${identity.subject} AND approvers && ${approvingRoles(actor)}::text[] END
       ORDER BY id LIMIT ${limit + 1}`;

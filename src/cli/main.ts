@@ -6,6 +6,7 @@ import { approvalsCommand } from './approvals.js';
 import { auditCommand } from './audit.js';
 import { callsCommand } from './calls.js';
 import { checkCommand } from './check.js';
+import { consoleCommand } from './console.js';
 import { demoCommand } from './demo.js';
 import { denialsCommand } from './denials.js';
 import { freezeCommand } from './freeze.js';
@@ -35,6 +36,7 @@ for (const command of [
   publishCommand(),
   importCommand(),
   tokenCommand(),
+  consoleCommand(),
   mcpCommand(),
   denialsCommand(),
   auditCommand(),

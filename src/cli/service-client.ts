@@ -6,6 +6,7 @@ import { parseJson } from '../json/parse.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
 import { visible } from './table.js';
 
+export const defaultUrl = 'http://127.0.0.1:8787';
 const requestTimeoutMs = 60_000;
 const ownTokenLifetimeSeconds = 600;
 
@@ -22,12 +23,14 @@ export function dataOption(): Option {
   );
 }
 
+export function urlOption(): Option {
+  return new Option('--url <url>', 'the service').env('COUNTERSIGN_URL').default(defaultUrl);
+}
+
 /** Adds the options that `connect` reads. */
 export function withServiceOptions(command: Command, defaultRole: string): Command {
   return command
-    .addOption(
-      new Option('--url <url>', 'the service').env('COUNTERSIGN_URL').default('http://127.0.0.1:8787'),
-    )
+    .addOption(urlOption())
     .addOption(
       new Option('--token <jwt>', 'a token; without one, a short one is signed with the local key').env(
         'COUNTERSIGN_TOKEN',

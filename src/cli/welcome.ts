@@ -1,6 +1,7 @@
 import type { Service } from '../service.js';
 import type { IdentitySettings } from '../settings.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
+import { defaultUrl } from './service-client.js';
 
 /** The address, and commands that can be pasted into a shell as they stand. */
 export function welcome(
@@ -11,6 +12,7 @@ export function welcome(
   const roles = [...contract.roles.values()];
   const role = (roles.find(({ kind }) => kind === 'agent') ?? roles[0])?.name ?? 'agent';
   const data = dataDir === defaultDataDir ? '' : ` --data ${shellWord(dataDir)}`;
+  const address = url === defaultUrl ? '' : ` --url ${shellWord(url)}`;
   const getToken = provider
     ? [`With a token from ${provider.issuer} in $TOKEN, see what it may propose:`]
     : [
@@ -23,6 +25,10 @@ export function welcome(
     '',
     ...getToken,
     `  curl -H "Authorization: Bearer $TOKEN" ${shellWord(`${url}/v1/actions`)}`,
+    '',
+    ...(provider
+      ? ['People sign in to the console at:', `  ${url}/console`]
+      : ['Get a link that signs you in to the console:', `  npx countersign console${data}${address}`]),
     '',
     'Or watch a hijacked agent being stopped:',
     '  npx countersign demo',

@@ -7,6 +7,7 @@ import { Problem } from '../http/problem.js';
 import { Public } from '../identity/access.js';
 import { readBundle, type Bundle } from './bundle.js';
 import { pageHeaders } from './page-headers.js';
+import { SignIn } from './sign-in.js';
 
 const nonceBytes = 16;
 
@@ -17,12 +18,14 @@ const nonceBytes = 16;
 export class ConsoleController {
   #bundle: Bundle | undefined;
 
+  constructor(private readonly signIn: SignIn) {}
+
   @Get(['', '*'])
   async page(@Res() reply: FastifyReply): Promise<void> {
-    const { page } = await this.bundle();
+    const [{ page }, tokenOrigin] = await Promise.all([this.bundle(), this.signIn.tokenOrigin()]);
     const nonce = randomBytes(nonceBytes).toString('base64');
     void reply
-      .headers(pageHeaders(nonce, []))
+      .headers(pageHeaders(nonce, tokenOrigin))
       .type('text/html; charset=utf-8')
       .send(page.replace('{nonce}', nonce));
   }

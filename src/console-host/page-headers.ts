@@ -1,5 +1,5 @@
-/** `providerOrigins` are where the page exchanges a sign-in code for a token. */
-export function pageHeaders(styleNonce: string, providerOrigins: readonly string[]): Record<string, string> {
+/** `tokenOrigin` is where the page exchanges a sign-in code for a token. */
+export function pageHeaders(styleNonce: string, tokenOrigin = ''): Record<string, string> {
   return {
     'content-security-policy': [
       "default-src 'none'",
@@ -7,7 +7,7 @@ export function pageHeaders(styleNonce: string, providerOrigins: readonly string
       `style-src 'self' 'nonce-${styleNonce}'`,
       "img-src 'self' data:",
       "font-src 'self'",
-      ["connect-src 'self'", ...providerOrigins].join(' '),
+      `connect-src 'self' ${tokenOrigin}`.trim(),
       "base-uri 'none'",
       "form-action 'none'",
       "frame-ancestors 'none'",

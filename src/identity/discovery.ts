@@ -3,16 +3,21 @@ import { isLoopback } from './loopback.js';
 
 const fetchTimeoutMs = 5000;
 
-/** OpenID Connect Discovery, section 4. */
 export async function discoverJwksUrl(issuer: string): Promise<URL> {
+  const metadata = (await discoverProvider(issuer)) as { jwks_uri?: unknown };
+  return requireSecureUrl(String(metadata.jwks_uri), "The provider's jwks_uri");
+}
+
+/** OpenID Connect Discovery, section 4. */
+export async function discoverProvider(issuer: string): Promise<object> {
   const url = new URL(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
-  const metadata = (await fetchDocument(url)) as { issuer?: unknown; jwks_uri?: unknown } | null;
+  const metadata = (await fetchDocument(url)) as { issuer?: unknown } | null;
   if (metadata?.issuer !== issuer) {
     throw new Error(
       `${url.href} names the issuer ${JSON.stringify(metadata?.issuer ?? null)}; COUNTERSIGN_ISSUER must be exactly that.`,
     );
   }
-  return requireSecureUrl(String(metadata.jwks_uri), "The provider's jwks_uri");
+  return metadata;
 }
 
 /** Redirects are not followed, since one could lead to plain HTTP. */

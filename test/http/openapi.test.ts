@@ -3,6 +3,8 @@ import type { OpenAPIObject } from '@nestjs/swagger';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { AppModule } from '../../src/app.module.js';
+import { ConsoleController } from '../../src/console-host/console.controller.js';
+import { SignInController } from '../../src/console-host/sign-in.controller.js';
 import { declaredAccess } from '../../src/identity/access.js';
 import { startTestService, type TestService } from '../support/service.js';
 
@@ -13,7 +15,12 @@ function controllersOf(module: Type): Type[] {
   return [...listed('controllers'), ...listed('imports').flatMap(controllersOf)];
 }
 
-const routes = [...new Set(controllersOf(AppModule))].flatMap((controller) =>
+/** The console's own pages and sign-in are no part of the API. */
+const apiControllers = [...new Set(controllersOf(AppModule))].filter(
+  (controller) => controller !== ConsoleController && controller !== SignInController,
+);
+
+const routes = apiControllers.flatMap((controller) =>
   Object.values(Object.getOwnPropertyDescriptors(controller.prototype as object))
     .map(({ value }) => value as unknown)
     .filter((handler) => typeof handler === 'function')

@@ -1,5 +1,121 @@
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { api, path } from '../api/api.js';
+import { requireAllowed, type Decision } from '../api/decision.js';
+import { useAction } from '../api/use-action.js';
+import { useListing } from '../api/use-listing.js';
+import { Badge } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { DecisionLink } from '../ui/decision-link.js';
+import { Dialog } from '../ui/dialog.js';
+import { Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
+import { Pager } from '../ui/pager.js';
+import { Panel } from '../ui/panel.js';
+import { Result } from '../ui/result.js';
+import { EmptyState, Loaded } from '../ui/states.js';
+import { Table, type Column } from '../ui/table.js';
+import { Time } from '../ui/time.js';
+import { VisibleText } from '../ui/visible-text.js';
+import { FreezeDialog } from './freeze-dialog.js';
+import { TargetName, type FreezeTarget } from './freeze-target.js';
+
+interface Freeze extends FreezeTarget {
+  readonly id: string;
+  readonly at: string;
+  readonly decision: string;
+  readonly rule: string | null;
+  readonly by: string | null;
+}
+
+const columns: Column<Freeze>[] = [
+  { header: 'Frozen', cell: (freeze) => <TargetName target={freeze} /> },
+  {
+    header: 'By',
+    cell: ({ rule, by }) =>
+      rule ? <Badge tone="info">Limit {rule}</Badge> : <VisibleText text={by ?? ''} />,
+  },
+  { header: 'Since', cell: ({ at }) => <Time at={at} /> },
+  { header: 'Decision', cell: ({ decision }) => <DecisionLink id={decision} /> },
+];
+
 export function AgentsPage(): JSX.Element {
-  return <Page title="Frozen agents">{null}</Page>;
+  const freezes = useListing<Freeze>('/v1/freezes');
+  const [asking, setAsking] = useState<Freeze | 'freeze'>();
+  const [done, setDone] = useState<{ title: string; target: FreezeTarget }>();
+  const ask = (about?: Freeze | 'freeze') => () => {
+    setDone(undefined);
+    setAsking(about);
+  };
+  const close = (): void => {
+    setAsking(undefined);
+  };
+  const finish = (title: string) => (target: FreezeTarget) => {
+    close();
+    setDone({ title, target });
+    freezes.reload();
+  };
+  const lift: Column<Freeze> = {
+    header: 'Action',
+    hideHeader: true,
+    align: 'end',
+    cell: (freeze) => <Button onClick={ask(freeze)}>Lift</Button>,
+  };
+
+  return (
+    <Page
+      title="Frozen agents"
+      description="A frozen agent has every proposal denied until a person lifts the freeze."
+      actions={
+        <Button icon="snowflake" onClick={ask('freeze')}>
+          Freeze agents
+        </Button>
+      }
+    >
+      {done && (
+        <Result>
+          <Notice tone="success" title={done.title}>
+            <TargetName target={done.target} />
+          </Notice>
+        </Result>
+      )}
+      <Panel flush>
+        <Loaded resource={freezes}>
+          {({ items }) =>
+            items.length === 0 ? (
+              <EmptyState icon="snowflake" title="No agent is frozen">
+                A limit can freeze an agent that runs away, and you can freeze one yourself.
+              </EmptyState>
+            ) : (
+              <Table label="Freezes" columns={[...columns, lift]} rows={items} rowKey={({ id }) => id} />
+            )
+          }
+        </Loaded>
+      </Panel>
+      <Pager next={freezes.data?.next_cursor} />
+      {asking === 'freeze' && <FreezeDialog onFrozen={finish('Now frozen')} onClose={close} />}
+      {typeof asking === 'object' && (
+        <LiftDialog freeze={asking} onLifted={finish('Freeze lifted')} onClose={close} />
+      )}
+    </Page>
+  );
+}
+
+function LiftDialog(props: {
+  freeze: Freeze;
+  onLifted: (target: FreezeTarget) => void;
+  onClose: () => void;
+}): JSX.Element {
+  const { freeze, onLifted, onClose } = props;
+  const lift = useAction(async () => {
+    requireAllowed(await api.delete<Decision>(path`/v1/freezes/${freeze.id}`));
+    onLifted(freeze);
+  });
+  return (
+    <Dialog title="Lift this freeze?" confirmLabel="Lift" action={lift} onClose={onClose}>
+      <p>
+        <TargetName target={freeze} /> may propose again, unless another freeze applies.
+      </p>
+    </Dialog>
+  );
 }

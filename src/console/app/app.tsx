@@ -1,22 +1,32 @@
 import type { JSX } from 'preact';
 import { api } from '../api/api.js';
 import { useResource } from '../api/use-resource.js';
+import { isSigningIn } from '../session/arrival.js';
 import { MeContext, type Me } from '../session/me.js';
+import { session } from '../session/session.js';
+import { SignInPage } from '../session/sign-in-page.js';
 import { Frame } from '../shell/frame.js';
-import { Loaded } from '../ui/states.js';
+import { ErrorState, Loading } from '../ui/states.js';
 import { Outlet } from './outlet.js';
 
+/** How soon a page left open notices that its token has expired, or that its grants have changed. */
+const meRefreshMs = 30_000;
+
 export function App(): JSX.Element {
-  const me = useResource((signal) => api.get<Me>('/v1/me', { signal }), []);
+  const { token, notice } = session.use();
+  if (isSigningIn.use()) return <Loading />;
+  return token ? <SignedIn key={token} /> : <SignInPage notice={notice} />;
+}
+
+function SignedIn(): JSX.Element {
+  const me = useResource((signal) => api.get<Me>('/v1/me', { signal }), [], { refreshMs: meRefreshMs });
+  if (!me.data)
+    return <main>{me.error ? <ErrorState error={me.error} onRetry={me.reload} /> : <Loading />}</main>;
   return (
-    <Loaded resource={me}>
-      {(person) => (
-        <MeContext.Provider value={person}>
-          <Frame>
-            <Outlet />
-          </Frame>
-        </MeContext.Provider>
-      )}
-    </Loaded>
+    <MeContext.Provider value={me.data}>
+      <Frame>
+        <Outlet />
+      </Frame>
+    </MeContext.Provider>
   );
 }

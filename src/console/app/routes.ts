@@ -29,11 +29,25 @@ export const routes: readonly Route[] = [
     load: async () => (await import('../approvals/inbox-page.js')).InboxPage,
   },
   {
+    path: '/console/approvals/:id',
+    title: 'Approval',
+    under: '/console/approvals',
+    isFor: (me) => me.may_approve,
+    load: async () => (await import('../approvals/approval-page.js')).ApprovalPage,
+  },
+  {
     path: '/console/agents',
     title: 'Frozen agents',
     icon: 'snowflake',
     isFor: (me) => holds(me, 'agents.freeze'),
     load: async () => (await import('../agents/agents-page.js')).AgentsPage,
+  },
+  {
+    path: '/console/calls',
+    title: 'Unknown calls',
+    icon: 'send',
+    isFor: (me) => holds(me, 'calls.settle'),
+    load: async () => (await import('../calls/calls-page.js')).CallsPage,
   },
   {
     path: '/console/contract',

@@ -4,7 +4,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import { useLocation } from '../app/location.js';
 import { matchRoute, routes } from '../app/routes.js';
 import { useMe } from '../session/me.js';
-import { endSession } from '../session/session.js';
+import { signOut } from '../session/session.js';
 import { Button } from '../ui/button.js';
 import { Icon } from '../ui/icon.js';
 import { VisibleText } from '../ui/visible-text.js';
@@ -61,14 +61,7 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
               chooseTheme(otherTheme);
             }}
           />
-          <Button
-            variant="quiet"
-            icon="exit"
-            label="Sign out"
-            onClick={() => {
-              endSession();
-            }}
-          />
+          <Button variant="quiet" icon="exit" label="Sign out" onClick={signOut} />
         </div>
       </header>
       <main id="main" tabIndex={-1} ref={main}>

@@ -1,0 +1,36 @@
+import type { ComponentChildren, JSX } from 'preact';
+import type { Values } from '../api/api.js';
+import { ValueView, type Origin } from '../ui/value-view.js';
+
+interface FieldRowsProps {
+  readonly values: Values;
+  readonly originOf: (name: string) => Origin | undefined;
+  readonly supplied?: readonly string[];
+}
+
+export function FieldRows({ values, originOf, supplied }: FieldRowsProps): JSX.Element {
+  return (
+    <dl class="field-rows">
+      {Object.entries(values).map(([name, value]) => (
+        <FieldRow key={name} name={name} isSupplied={supplied?.includes(name)}>
+          <ValueView value={value} origin={originOf(name)} />
+        </FieldRow>
+      ))}
+    </dl>
+  );
+}
+
+export function FieldRow(props: {
+  name: string;
+  isSupplied?: boolean;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <div>
+      <dt>
+        {props.name} {props.isSupplied && <span class="supplied">Proposer's choice</span>}
+      </dt>
+      <dd>{props.children}</dd>
+    </div>
+  );
+}

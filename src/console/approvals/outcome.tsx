@@ -1,0 +1,65 @@
+import type { JSX } from 'preact';
+import { whyDenied, type AwaitedApproval, type Decision } from '../api/decision.js';
+import type { Tone } from '../ui/badge.js';
+import { Notice } from '../ui/notice.js';
+
+export type Verdict = 'approve' | 'reject';
+
+const endings = new Map<string, [Tone, string]>([
+  ['rejected', ['neutral', 'Rejected']],
+  ['expired', ['warning', 'Expired']],
+  ['stale', ['warning', 'Not carried out: things changed while it waited']],
+]);
+
+const callStates = new Map([
+  ['queued', 'is being sent'],
+  ['unknown', 'may or may not have happened'],
+]);
+
+/** How a proposal stands. `verdict` is what this person has just asked for, which may have come too late. */
+export function Outcome({ decision, verdict }: { decision: Decision; verdict?: Verdict }): JSX.Element {
+  const { outcome, findings, awaiting = [], calls = [] } = decision;
+  if (outcome === 'allowed') {
+    const isLate = verdict === 'reject';
+    const isSound = calls.every(({ state }) => state === 'queued' || state === 'succeeded');
+    return (
+      <Notice
+        tone={isLate || !isSound ? 'warning' : 'success'}
+        title={isLate ? 'Too late to reject: it was already approved' : verdict ? 'Approved' : 'Allowed'}
+      >
+        The proposal is committed.
+        {calls.map(({ id, operation, state }) => (
+          <p key={id}>
+            The call <code>{operation}</code> {callStates.get(state) ?? state}.
+          </p>
+        ))}
+      </Notice>
+    );
+  }
+  if (outcome === 'pending') {
+    return (
+      <Notice
+        tone="info"
+        title={verdict ? 'Your approval is recorded, and it needs another' : 'Waiting for someone else'}
+      >
+        Nothing is written yet.
+        {awaiting.map((hold, index) => (
+          <p key={index}>
+            <code>{hold.rule}</code> waits for {approversOf(hold)}.
+          </p>
+        ))}
+      </Notice>
+    );
+  }
+  const ending = findings.find(({ stage, effect }) => stage === 'approval' && effect === 'deny')?.rule ?? '';
+  const [tone, title] = endings.get(ending) ?? ['danger', 'Not carried out: the contract denies it'];
+  return (
+    <Notice tone={tone} title={title}>
+      {whyDenied(decision)} Nothing was written or sent.
+    </Notice>
+  );
+}
+
+export function approversOf({ approvers }: AwaitedApproval): string {
+  return approvers.map((name) => (name === 'user' ? 'the user it acts for' : name)).join(' or ');
+}

@@ -1,0 +1,98 @@
+import type { JSX } from 'preact';
+import { writeJson } from '../../client/exact-json.js';
+import type { Value } from '../api/api.js';
+import { Badge } from '../ui/badge.js';
+import { DecisionLink } from '../ui/decision-link.js';
+import { Panel } from '../ui/panel.js';
+import { Time } from '../ui/time.js';
+import type { Origin } from '../ui/value-view.js';
+import { VisibleText } from '../ui/visible-text.js';
+import { fieldOf, type ApprovalRequest } from './approval-request.js';
+import { FieldRows } from './field-rows.js';
+import { approversOf } from './outcome.js';
+import { Proposer } from './proposer.js';
+import { WriteView } from './write-view.js';
+
+interface DetailsProps {
+  readonly request: ApprovalRequest;
+  /** Who it waited for is then no longer news. */
+  readonly isReviewed?: boolean;
+}
+
+export function RequestDetails({ request, isReviewed }: DetailsProps): JSX.Element {
+  const { id, at, awaiting, approvals, input, untrusted, supplied, writes, calls = [] } = request;
+  return (
+    <>
+      <Panel title="Why it was held" flush>
+        <ul class="holds">
+          {awaiting.map((hold, index) => (
+            <li key={index}>
+              <div>
+                <strong>{hold.message}</strong> <code class="muted small">{hold.rule}</code>
+              </div>
+              {!isReviewed && <Badge tone="warning">Needs {approversOf(hold)}</Badge>}
+            </li>
+          ))}
+          {approvals.map((approval, index) => (
+            <li key={`approved ${index}`}>
+              <div>
+                <code class="small">{approval.rule}</code> was approved by <VisibleText text={approval.by} />,{' '}
+                <Time at={approval.at} />
+              </div>
+              <Badge tone="success" icon="check">
+                Approved
+              </Badge>
+            </li>
+          ))}
+          <li class="small">
+            <div>
+              <span class="muted">Proposed by</span> <Proposer request={request} />
+              <span class="muted">
+                {' · '}
+                <Time at={at} />
+              </span>
+            </div>
+            <span class="muted">
+              <DecisionLink id={id} />
+            </span>
+          </li>
+        </ul>
+      </Panel>
+      {supplied && Object.keys(input).length > 0 && (
+        <Panel title="Input" flush>
+          <FieldRows values={input} originOf={(name) => fieldOf(untrusted, name)} supplied={supplied} />
+        </Panel>
+      )}
+      {writes.map((write, index) => (
+        <WriteView key={index} write={write} />
+      ))}
+      {calls.map((call) => (
+        <Panel
+          key={call.id}
+          flush
+          title={
+            <span class="row">
+              <Badge tone="accent">Call</Badge> {call.operation}
+            </span>
+          }
+        >
+          <FieldRows
+            values={call.arguments}
+            originOf={(name) => originAsInput(request, call.arguments[name])}
+          />
+          <p class="panel-note">These go to another system. Any text in them may be an agent's.</p>
+        </Panel>
+      ))}
+    </>
+  );
+}
+
+/** The API marks no argument, but one that repeats an untrusted input is as untrusted. */
+function originAsInput(
+  { input, untrusted = {} }: ApprovalRequest,
+  value: Value | undefined,
+): Origin | undefined {
+  return Object.entries(untrusted).find(
+    ([name]) => writeJson(fieldOf(input, name)) === writeJson(value),
+  )?.[1];
+}

@@ -1,0 +1,64 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { api, path } from '../api/api.js';
+import { whyDenied, type Decision } from '../api/decision.js';
+import { useAction } from '../api/use-action.js';
+import { Button } from '../ui/button.js';
+import { Dialog } from '../ui/dialog.js';
+import type { ApprovalRequest } from './approval-request.js';
+import type { Verdict } from './outcome.js';
+import { Proposer } from './proposer.js';
+
+interface ReviewProps {
+  readonly request: ApprovalRequest;
+  readonly onReviewed: (verdict: Verdict, decision: Decision) => void;
+}
+
+export function ReviewBar(props: ReviewProps): JSX.Element {
+  const [verdict, setVerdict] = useState<Verdict>();
+  const ask = (asked?: Verdict) => () => {
+    setVerdict(asked);
+  };
+  return (
+    <div class="review-bar">
+      <p class="muted small">Your decision is logged under your name.</p>
+      <Button icon="close" onClick={ask('reject')}>
+        Reject
+      </Button>
+      <Button icon="check" variant="primary" onClick={ask('approve')}>
+        Approve
+      </Button>
+      {verdict && <Confirmation {...props} verdict={verdict} onClose={ask()} />}
+    </div>
+  );
+}
+
+function Confirmation(props: ReviewProps & { verdict: Verdict; onClose: () => void }): JSX.Element {
+  const { request, verdict, onReviewed, onClose } = props;
+  const review = useAction(async () => {
+    const decision = await api.post<Decision>(path`/v1/proposals/${request.id}/${verdict}`);
+    // Under another id it is this attempt that was denied, and the proposal still waits.
+    if (decision.id !== request.id) throw new Error(whyDenied(decision));
+    onReviewed(verdict, decision);
+  });
+  const isApproval = verdict === 'approve';
+  const label = isApproval ? 'Approve' : 'Reject';
+  return (
+    <Dialog
+      title={`${label} ${request.action}?`}
+      confirmLabel={label}
+      danger={!isApproval}
+      action={review}
+      onClose={onClose}
+    >
+      <p>
+        Proposed by <Proposer request={request} />.
+      </p>
+      <p class="muted">
+        {isApproval
+          ? 'With its last approval it is checked again, and carried out only if it still does what you were shown.'
+          : 'It is denied for good. Nothing is written or sent.'}
+      </p>
+    </Dialog>
+  );
+}
