@@ -91,9 +91,10 @@ async function launch<Running extends { url: string; stop: () => Promise<unknown
     pool.on('error', () => undefined);
     cleanups.push(() => pool.end());
 
+    const dataDir = join(root, 'data');
     const running = await run({
       folder: /\n|: /.test(contract) ? await writeContract(root, contract) : contract,
-      dataDir: join(root, 'data'),
+      dataDir,
       env: {
         DATABASE_URL: databaseUrl,
         COUNTERSIGN_MASTER_KEY: testMasterKey,
@@ -107,7 +108,7 @@ async function launch<Running extends { url: string; stop: () => Promise<unknown
       text: string,
       params?: unknown[],
     ) => (await pool.query<Row>(text, params)).rows;
-    return { ...running, ...clientOf(running.url, issuer), databaseUrl, issuer, sql, close };
+    return { ...running, ...clientOf(running.url, issuer), databaseUrl, dataDir, issuer, sql, close };
   } catch (error) {
     await close();
     throw error;
