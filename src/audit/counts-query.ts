@@ -1,7 +1,7 @@
 import type { QueryConfig } from 'pg';
 import { Parameters } from '../records/scope-sql.js';
-import type { CountsRequest } from './denial-request.js';
-import { intervals, type Interval } from './denial-row.js';
+import type { CountsRequest, DenialFilter } from './denial-request.js';
+import { intervals, type Dimension, type Interval } from './denial-row.js';
 import { equalSql, intervalMs, tallySql } from './tallies.js';
 
 /** The end is not included. */
@@ -25,45 +25,68 @@ interface Piece extends Span {
 
 /** One statement, so the tallies, their cursor and the rows beyond it are of one moment. */
 export function countsQuery(request: CountsRequest, interval: Interval, span: Span): QueryConfig {
-  const { by, equal, decision, top } = request;
+  const { by, equal, top } = request;
   const parameters = new Parameters();
-  const time = (ms: number): string => parameters.add(new Date(ms).toISOString(), 'timestamptz');
-  const during = ({ startMs, endMs }: Span): string => `at >= ${time(startMs)} AND at < ${time(endMs)}`;
-  // OFFSET keeps the planner to the index that `where` is meant for.
-  const rows = (where: string, and: string): string =>
-    `SELECT at, ${by} AS key, 1 AS count FROM (SELECT * FROM denials WHERE ${where} OFFSET 0) d
-     WHERE ${and} AND ${equalSql(equal, parameters)}`;
-  const cursor = '(SELECT position FROM tally_cursor WHERE id = 1)';
-
-  const sources =
-    decision === undefined
-      ? [
-          rows(`position >= ${cursor} AND position < (SELECT size FROM log_head WHERE id = 1)`, during(span)),
-          ...piecesOf(span, intervals.slice(0, intervals.indexOf(interval) + 1)).map((piece) =>
-            piece.interval
-              ? `SELECT at, ${by}, count FROM denial_tallies WHERE ${tallySql(piece.interval, equal, parameters, by)} AND ${during(piece)}`
-              : rows(during(piece), `position < ${cursor}`),
-          ),
-        ]
-      : [
-          rows(
-            `position = ANY (ARRAY(SELECT position FROM log_entries WHERE decision = ${parameters.add(decision, 'uuid')}))`,
-            during(span),
-          ),
-        ];
+  const counts = (largest: Interval, key?: Dimension): string =>
+    countsSql(request, piecesOf(span, upTo(largest)), span, key, parameters);
+  const keys = '(SELECT keys FROM top)::text[]';
+  const bucket = `date_bin('1 ${interval}', at, 'epoch')`;
+  // Actors are many. Only the top ones are read in detail, and the others are what is left of the whole.
+  const buckets =
+    by === 'actor' && equal.actor === undefined && interval !== 'day'
+      ? `WITH apart AS (
+           SELECT ${bucket} AS at, key, sum(count) AS count FROM ${counts(interval, by)} WHERE key = ANY (${keys}) GROUP BY 1, 2
+         )
+         SELECT at, array_position(${keys}, key) AS rank, count FROM apart
+         UNION ALL
+         SELECT ${bucket}, NULL, sum(count)
+         FROM (SELECT at, count FROM ${counts(interval)} UNION ALL SELECT at, -count FROM apart) rest
+         GROUP BY 1 HAVING sum(count) > 0`
+      : `SELECT ${bucket} AS at, array_position(${keys}, key) AS rank, sum(count) AS count FROM ${counts(interval, by)} GROUP BY 1, 2`;
   const text = `
-    WITH counted AS MATERIALIZED (
-      SELECT at, key COLLATE "C", count FROM (${sources.join(' UNION ALL ')}) sources
-    ), top AS (
+    WITH top AS MATERIALIZED (
       SELECT array_agg(key ORDER BY count DESC, key) AS keys FROM (
-        SELECT key, sum(count) AS count FROM counted GROUP BY key ORDER BY 2 DESC, key LIMIT ${parameters.add(top, 'int')}
+        SELECT key COLLATE "C", sum(count) AS count FROM ${counts('day', by)}
+        GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ${parameters.add(top, 'int')}
       ) largest
     )
-    SELECT at, rank, (SELECT keys[rank] FROM top) AS key, count FROM (
-      SELECT date_bin('1 ${interval}', at, 'epoch') AS at, array_position((SELECT keys FROM top), key) AS rank, sum(count) AS count
-      FROM counted GROUP BY 1, 2
-    ) buckets ORDER BY at, rank`;
+    SELECT at, rank, (${keys})[rank] AS key, count FROM (${buckets}) buckets ORDER BY at, rank`;
   return { text, values: parameters.values };
+}
+
+/** A table of `at`, `key` and `count`, in which each matching denial row is counted once. */
+function countsSql(
+  { equal, decision }: DenialFilter,
+  pieces: readonly Piece[],
+  span: Span,
+  key: Dimension | undefined,
+  parameters: Parameters,
+): string {
+  const time = (ms: number): string => parameters.add(new Date(ms).toISOString(), 'timestamptz');
+  const during = ({ startMs, endMs }: Span): string => `at >= ${time(startMs)} AND at < ${time(endMs)}`;
+  const select = `SELECT at, ${key ?? 'NULL::text'} COLLATE "C" AS key`;
+  // OFFSET keeps the planner to the index that `where` is meant for.
+  const rows = (where: string, and: string): string =>
+    `${select}, 1::bigint AS count FROM (SELECT * FROM denials WHERE ${where} OFFSET 0) d WHERE ${and} AND ${equalSql(equal, parameters)}`;
+  if (decision !== undefined) {
+    const positions = `SELECT position FROM log_entries WHERE decision = ${parameters.add(decision, 'uuid')}`;
+    return `(${rows(`position = ANY (ARRAY(${positions}))`, during(span))}) counts`;
+  }
+  const cursor = '(SELECT position FROM tally_cursor WHERE id = 1)';
+  const untallied = rows(
+    `position >= ${cursor} AND position < (SELECT size FROM log_head WHERE id = 1)`,
+    during(span),
+  );
+  const tallied = pieces.map((piece) =>
+    piece.interval
+      ? `${select}, count FROM denial_tallies WHERE ${tallySql(piece.interval, equal, parameters, key)} AND ${during(piece)}`
+      : rows(during(piece), `position < ${cursor}`),
+  );
+  return `(${[untallied, ...tallied].join(' UNION ALL ')}) counts`;
+}
+
+function upTo(largest: Interval): Interval[] {
+  return intervals.slice(0, intervals.indexOf(largest) + 1);
 }
 
 /** Covers a span with the largest whole intervals that fit, and its two ends with smaller ones. */

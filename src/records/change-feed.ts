@@ -9,7 +9,7 @@ import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
 import { openVersion } from '../store/sealed-fields.js';
-import { changeQuery, type ChangeKey, type ChangeRow } from './change-query.js';
+import { changeQuery, horizonQuery, maxOrdinal, type ChangeKey, type ChangeRow } from './change-query.js';
 import { readableEntities, requireReadableEntity } from './readable-entity.js';
 
 export interface Change extends PresentedRecord {
@@ -40,11 +40,17 @@ export class ChangeFeed {
 
     const now = instantAt(Date.now());
     const scopes = new Map(entities.map(({ name }) => [name, scopeOf(actor, name, now)]));
-    const range = { after: cursor && keyOf(cursor), limit: limit + 1 };
-    const { rows } = await this.database.pool.query<ChangeRow>(changeQuery(scopes, range));
-    return pageOf(rows, limit, cursorOf, (row) =>
+    const after = cursor && keyOf(cursor);
+    const { pool } = this.database;
+    const [horizon] = (await pool.query<{ until: string; more: boolean }>(horizonQuery(after))).rows;
+    if (!horizon) return { items: [], next_cursor: null };
+    const { until, more } = horizon;
+    const { rows } = await pool.query<ChangeRow>(changeQuery(scopes, { after, until, limit: limit + 1 }));
+    const page = pageOf(rows, limit, cursorOf, (row) =>
       presentChange(row, presentRecord(contract, openVersion(this.keyring, contract, row), actor.kind)),
     );
+    if (page.next_cursor !== null || !more) return page;
+    return { ...page, next_cursor: encodeCursor(cursorOf({ position: until, ordinal: maxOrdinal })) };
   }
 }
 

@@ -18,7 +18,22 @@ export interface ChangeRow extends ChangeKey, StoredRecord {
 
 export interface ChangeRange {
   readonly after?: ChangeKey | undefined;
+  /** The last position to look at. */
+  readonly until: string;
   readonly limit: number;
+}
+
+/** How much of the log one page looks through, however little of it is in scope. */
+export const maxPageEntries = 10_000;
+export const maxOrdinal = 32_767;
+
+/** Selects where a page must end, as `until`, and whether the feed goes on beyond that, as `more`. */
+export function horizonQuery(after: ChangeKey | undefined): QueryConfig {
+  return {
+    text: `SELECT until, until < (SELECT max(position) FROM changes) AS more
+      FROM (SELECT min(position) + $2 AS until FROM changes WHERE position >= $1) horizon WHERE until IS NOT NULL`,
+    values: [after?.position ?? 0, maxPageEntries],
+  };
 }
 
 /**
@@ -33,12 +48,14 @@ export function changeQuery(scopes: ReadonlyMap<string, Scope>, range: ChangeRan
   );
   // Given a plain test of the entity, the planner may fetch and sort its whole history for each page.
   const condition = visible.length > 0 ? `CASE c.entity ${visible.join(' ')} ELSE false END` : 'false';
+  // A limit that it cannot see makes it read in order, even where it expects the range to be small.
   const text = `
     SELECT c.position, c.ordinal, c.decision, c.at, c.operation, c.entity, c.id, c.version, c.data
     FROM changes c
     WHERE (c.position, c.ordinal) > (${parameters.add(position, 'bigint')}, ${parameters.add(ordinal, 'int')})
+      AND (c.position, c.ordinal) <= (${parameters.add(range.until, 'bigint')}, ${String(maxOrdinal)})
       AND ${condition}
-    ORDER BY c.position, c.ordinal LIMIT ${parameters.add(range.limit, 'int')}`;
+    ORDER BY c.position, c.ordinal LIMIT (SELECT ${parameters.add(range.limit, 'int')})`;
   return { text, values: parameters.values };
 }
 

@@ -54,7 +54,11 @@ export class Database {
   readonly keyFence = new KeyFence();
   #closed: Promise<void> | undefined;
 
-  constructor(config: pg.ClientConfig, schema: string, readonly pastClock?: PastClock) {
+  constructor(
+    config: pg.ClientConfig,
+    schema: string,
+    readonly pastClock?: PastClock,
+  ) {
     const connection = { ...config, onConnect: this.keyFence.admit };
     this.pool = createPool({ ...connection, max: maxReadConnections, query_timeout: silenceTimeoutMs });
     this.writerPool = createPool({

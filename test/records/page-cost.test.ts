@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { intersect, scopeOf } from '../../src/decision/scope.js';
-import { changeQuery } from '../../src/records/change-query.js';
+import { changeQuery, horizonQuery, maxPageEntries } from '../../src/records/change-query.js';
 import { filterScope } from '../../src/records/filters.js';
 import { recordQuery } from '../../src/records/record-query.js';
 import { openDatabase } from '../../src/store/database.js';
@@ -84,10 +84,22 @@ describe.each([
   ])('a page of changes for %s reads no further than its last item', async (_, condition, mostRows) => {
     const scopes = new Map([['item', scopeOf(readerOf([condition], 'big').actor, 'item', now)]]);
     const { returned, read } = await costOf(
-      changeQuery(scopes, { after: { position: '9', ordinal: 0 }, limit }),
+      changeQuery(scopes, { after: { position: '9', ordinal: 0 }, until: String(9 + maxPageEntries), limit }),
     );
     expect(returned).toBe(limit);
     expect(read).toBeLessThanOrEqual(mostRows);
+  });
+
+  test('a page of changes for an owner of nothing reads a bounded part of the log', async () => {
+    const scopes = new Map([['item', scopeOf(readerOf([mine], 'nobody').actor, 'item', now)]]);
+    const after = { position: '9', ordinal: 0 };
+    expect((await costOf(horizonQuery(after))).read).toBeLessThanOrEqual(2);
+    const [{ until, more }] = (await database.pool.query(horizonQuery(after))).rows;
+    expect(more).toBe(true);
+    expect(await costOf(changeQuery(scopes, { after, until, limit }))).toEqual({
+      returned: 0,
+      read: maxPageEntries,
+    });
   });
 });
 

@@ -215,7 +215,9 @@ test('SQL and inScope agree on changes whose fields are absent or of other types
   await fc.assert(
     fc.asyncProperty(conditionsOf(leaf), user, claims, async (conditions, name, held) => {
       const scope = scopeOf(readerOf(conditions, name, held).actor, 'item', now);
-      const { rows } = await database.pool.query(changeQuery(new Map([['item', scope]]), { limit: 100 }));
+      const { rows } = await database.pool.query(
+        changeQuery(new Map([['item', scope]]), { until: '10000', limit: 100 }),
+      );
       expect(rows.map(({ id }) => id)).toEqual(idsWhere(outdated, (record) => inScope(scope, record)));
     }),
     { seed, numRuns: 200 },
