@@ -42,6 +42,7 @@ type Environment = Readonly<Record<string, string | undefined>>;
 
 /** An empty variable counts as unset. Errors never quote a value, since many are secrets. */
 export function readSettings(env: Environment): Settings {
+  const identity = readIdentitySettings(env);
   return {
     ...readStorageSettings(env),
     identity,
