@@ -1,4 +1,5 @@
 import { hashBytes } from './merkle.js';
+import { splitCheckpoint } from './note-syntax.js';
 import { isSignedBy, parseBase64, parseNote, type VerifierKey } from './signed-note.js';
 
 /** A C2SP checkpoint: the root of a log's first `size` entries. */
@@ -13,12 +14,11 @@ export function formatCheckpoint({ origin, size, root }: Checkpoint): string {
   return `${origin}\n${size}\n${root.toString('base64')}\n`;
 }
 
-/** Reads a note's text. Lines after the third are extensions, which the format lets a reader pass over. */
+/** Reads a note's text. */
 export function parseCheckpoint(text: string): Checkpoint | undefined {
-  const [, origin, digits, encoded] = /^([^\n]+)\n(0|[1-9]\d*)\n([^\n]+)\n(?:[^\n]+\n)*$/.exec(text) ?? [];
-  const [size, root] = [Number(digits), parseBase64(encoded)];
-  if (origin === undefined || !Number.isSafeInteger(size) || root?.length !== hashBytes) return undefined;
-  return { origin, size, root };
+  const parts = splitCheckpoint(text);
+  const root = parseBase64(parts?.root);
+  return parts && root?.length === hashBytes ? { ...parts, root } : undefined;
 }
 
 /** The checkpoint in a signed note, if one of these keys signed it and is named for its origin. */

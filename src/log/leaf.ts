@@ -1,6 +1,6 @@
 import type { Operation, TokenKind } from '../contract/contract.js';
 import type { Finding, Outcome, Review } from '../decision/decision.js';
-import type { FreezeTarget } from '../decision/freeze.js';
+import type { FreezeTarget } from '../decision/freeze-target.js';
 import type { Hold } from '../decision/held.js';
 
 export const leafFormat = 1;

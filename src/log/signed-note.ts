@@ -1,9 +1,7 @@
 import { createPrivateKey, createPublicKey, hash, sign, verify, type KeyObject } from 'node:crypto';
+import { ed25519, keyIdBytes, splitNote, splitVerifierKey } from './note-syntax.js';
 
-const ed25519 = 0x01;
 const publicKeyBytes = 32;
-const keyIdBytes = 4;
-const maxSignatures = 100;
 /** RFC 8410's encodings of an Ed25519 key, up to where its 32 bytes begin. */
 const privateKeyHeader = Buffer.from('302e020100300506032b657004220420', 'hex');
 const publicKeyHeader = Buffer.from('302a300506032b6570032100', 'hex');
@@ -40,7 +38,7 @@ export function formatVerifierKey({ name, id, publicKey }: VerifierKey): string 
 }
 
 export function parseVerifierKey(text: string): VerifierKey | undefined {
-  const [, name, id, encoded] = /^([^\s+]+)\+([\da-f]{8})\+(\S+)$/.exec(text) ?? [];
+  const { name, id, encoded } = splitVerifierKey(text) ?? {};
   const bytes = parseBase64(encoded);
   if (name === undefined || bytes?.length !== 1 + publicKeyBytes || bytes[0] !== ed25519) return undefined;
   const publicKey = bytes.subarray(1);
@@ -57,19 +55,15 @@ export function signNote(text: string, keys: readonly SignerKey[]): string {
 }
 
 export function parseNote(note: string): Note | undefined {
-  const split = note.lastIndexOf('\n\n');
-  if (split < 0 || !note.endsWith('\n') || !note.isWellFormed() || /[^\n -\uffff]/.test(note))
-    return undefined;
-  const lines = note.slice(split + 2, -1).split('\n');
-  if (lines.length > maxSignatures) return undefined;
+  const parts = splitNote(note);
+  if (!parts) return undefined;
   const signatures = [];
-  for (const line of lines) {
-    const [, name, encoded] = /^— ([^\s+]+) (\S+)$/.exec(line) ?? [];
+  for (const { name, encoded } of parts.signatures) {
     const bytes = parseBase64(encoded);
-    if (name === undefined || !bytes || bytes.length <= keyIdBytes) return undefined;
+    if (!bytes || bytes.length <= keyIdBytes) return undefined;
     signatures.push({ name, id: bytes.subarray(0, keyIdBytes), bytes: bytes.subarray(keyIdBytes) });
   }
-  return { text: note.slice(0, split + 1), signatures };
+  return { text: parts.text, signatures };
 }
 
 /** Signatures by other keys are ignored. One that claims to be by this key and is not fails the note. */
