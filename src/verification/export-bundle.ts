@@ -55,14 +55,15 @@ export class BundleExport {
   async *#write(block: FetchedBlock): AsyncGenerator<Buffer> {
     const { start, end, leaves, proof } = block;
     const root = block.proven ? block.root : await this.source.root(end);
-    const agrees = root !== undefined && block.root?.equals(root) === true;
-    if (!agrees && end - start > 1 && leaves.length > 0 && this.#splits++ < maxSplits) {
+    const differs =
+      leaves.length !== end - start || (root !== undefined && block.root?.equals(root) === false);
+    if (differs && end - start > 1 && leaves.length > 0 && this.#splits++ < maxSplits) {
       const middle = start + 2 ** ((end - start - 1).toString(2).length - 1);
       yield* this.#write(await fetchBlock(this.source, this.#head, { start, end: middle }));
       yield* this.#write(await fetchBlock(this.source, this.#head, { start: middle, end }));
       return;
     }
-    const stored = !agrees && end - start === 1 ? await this.#storedHash(start) : undefined;
+    const stored = differs && end - start === 1 ? await this.#storedHash(start) : undefined;
     const hashes = stored ? [stored] : leaves.length === end - start ? block.hashes : [];
     const line = formatBlock({ start, end, root: root ?? null, proof, hashes });
     yield Buffer.from(`${[line, ...leaves].join('\n')}\n`);
