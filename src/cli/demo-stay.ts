@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { linkLifetimeMinutes } from '../console-host/one-time-link.js';
 import { visitor } from '../demo/cast.js';
 import { startFilledDemo, type FilledDemo } from '../demo/filled-demo.js';
 
@@ -23,15 +24,17 @@ export async function stayUp(port: number | undefined, signal: AbortSignal): Pro
   }
 }
 
-async function invitation({ url, dataDir }: FilledDemo): Promise<string> {
+async function invitation(demo: FilledDemo): Promise<string> {
+  const service = `--url ${demo.url} --data ${demo.dataDir}`;
   return `
-Open the console as ${visitor.subject}, who holds every human role:
+Open the console as ${visitor.subject}, who holds every human role. The link works once, within ${linkLifetimeMinutes} minutes:
 
-  ${url}/console
+  ${await demo.signInLink()}
 
-Or ask from another terminal:
+From another terminal, get a new link or ask a question:
 
-  countersign denials --url ${url} --data ${dataDir} --count-by rule
+  npx countersign console ${service}
+  npx countersign denials ${service} --count-by rule
 
 Ctrl-C stops it, and leaves nothing behind.
 `;

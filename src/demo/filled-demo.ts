@@ -2,14 +2,19 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadContract, readContractFiles } from '../cli/contract-folder.js';
+import { createLink } from '../console-host/one-time-link.js';
+import { signLocalToken } from '../identity/local-token.js';
 import { startService, type Service } from '../service.js';
 import { readSettings, type Settings } from '../settings.js';
+import { visitor } from './cast.js';
 import { demoContractDir } from './contract-dir.js';
 import { stageOn, type Stage } from './stage.js';
 import { DemoClock } from './traffic/clock.js';
 import { runErrand } from './traffic/errands.js';
 import { pastMs, playPastDays } from './traffic/past-days.js';
 import { World } from './traffic/world.js';
+
+const sessionLifetimeSeconds = 8 * 3600;
 
 export interface FilledDemoOptions {
   /** Default: a free one. */
@@ -24,6 +29,8 @@ export interface FilledDemo {
   /** Holds the local key, which signs the tokens that the service accepts. */
   readonly dataDir: string;
   readonly stage: Stage;
+  /** A new one-time link that signs in a person who holds every human role. */
+  signInLink(): Promise<string>;
   /** One more agent goes about its work, now. */
   runErrand(): Promise<unknown>;
   /** Leaves nothing behind. */
@@ -55,9 +62,17 @@ export async function startFilledDemo({
       signal,
       pastClock: clock.read,
     });
-    const world = new World(stageOn([service.url], dataDir, signal));
+    const { url } = service;
+    const signInLink = async (): Promise<string> => {
+      const { token } = await signLocalToken(dataDir, {
+        ...visitor,
+        lifetimeSeconds: sessionLifetimeSeconds,
+      });
+      return createLink(dataDir, url, token);
+    };
+    const world = new World(stageOn([url], dataDir, signal));
     await playPastDays(world, clock, await readContractFiles(demoContractDir), endMs);
-    return { url: service.url, dataDir, stage: world.stage, runErrand: () => runErrand(world), close };
+    return { url, dataDir, stage: world.stage, signInLink, runErrand: () => runErrand(world), close };
   } catch (error) {
     await close();
     throw error;

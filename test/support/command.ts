@@ -5,7 +5,7 @@ import { vi } from 'vitest';
 export async function runCommand(command: Command, ...args: string[]): Promise<string> {
   let output = '';
   const stdout = vi.spyOn(process.stdout, 'write').mockImplementation((text) => {
-    output += String(text);
+    output += Buffer.from(text).toString();
     return true;
   });
   try {
