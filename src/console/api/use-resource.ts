@@ -31,7 +31,7 @@ export function useResource<Data>(
     const settle = (outcome: { data?: Data; error?: unknown }): void => {
       if (signal.aborted) return;
       setResult((last) => ({ request, data: last.request === request ? last.data : undefined, ...outcome }));
-      if (refreshMs) timer = setTimeout(refresh, refreshMs);
+      if (refreshMs) timer = window.setTimeout(refresh, refreshMs);
     };
     void load(signal)
       .then(

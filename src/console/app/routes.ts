@@ -22,6 +22,27 @@ export interface Route {
 /** In the order of the navigation. The first that is for a person is their home. */
 export const routes: readonly Route[] = [
   {
+    path: '/console/denials',
+    title: 'Denials',
+    icon: 'ban',
+    isFor: (me) => holds(me, 'audit.read'),
+    load: async () => (await import('../denials/denials-page.js')).DenialsPage,
+  },
+  {
+    path: '/console/decisions/:id',
+    title: 'Decision',
+    under: '/console/denials',
+    isFor: (me) => holds(me, 'audit.read'),
+    load: async () => (await import('../denials/decision-page.js')).DecisionPage,
+  },
+  {
+    path: '/console/records',
+    title: 'Record history',
+    under: '/console/denials',
+    isFor: (me) => holds(me, 'audit.read'),
+    load: async () => (await import('../denials/record-page.js')).RecordPage,
+  },
+  {
     path: '/console/approvals',
     title: 'Approvals',
     icon: 'inbox',

@@ -1,0 +1,128 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { DecisionLeaf } from '../../log/leaf.js';
+import { api, path } from '../api/api.js';
+import { useAction } from '../api/use-action.js';
+import { useResource } from '../api/use-resource.js';
+import type { PageProps } from '../app/routes.js';
+import { Badge } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { Facts } from '../ui/facts.js';
+import { ErrorNotice } from '../ui/notice.js';
+import { Page } from '../ui/page.js';
+import { Panel } from '../ui/panel.js';
+import { Loaded } from '../ui/states.js';
+import { Time } from '../ui/time.js';
+import { VisibleText } from '../ui/visible-text.js';
+import { ActionName, ContractLink } from './cells.js';
+import { CallsPanel, FindingsPanel, RecordsPanel } from './decision-panels.js';
+import { claimOfEntries, type Entry } from './evidence/claims.js';
+import { LogAlarm } from './evidence/log-alarm.js';
+import { LogBadge } from './evidence/log-badge.js';
+import { useLogCheck } from './evidence/use-log-check.js';
+import { PipelinePath } from './pipeline-path.js';
+import { saveFile } from './save-file.js';
+import { TimelinePanel } from './timeline-panel.js';
+
+const outcomeLooks = {
+  allowed: { label: 'Allowed', tone: 'success', icon: 'check' },
+  pending: { label: 'Held', tone: 'warning', icon: 'clock' },
+  denied: { label: 'Denied', tone: 'danger', icon: 'ban' },
+} as const;
+
+export function DecisionPage({ id }: PageProps): JSX.Element {
+  const history = useResource(
+    (signal) => api.get<{ entries: Entry[] }>(path`/v1/audit/decisions/${id}`, { signal }),
+    [id],
+  );
+  const entries = history.data?.entries;
+  const check = useLogCheck(
+    useMemo(() => entries && [claimOfEntries(id.toLowerCase(), entries)], [id, entries]),
+  );
+  const download = useAction(async () => {
+    const response = await api.response(path`/v1/proposals/${id}/receipt`);
+    saveFile(`receipt-${id}.json`, await response.blob());
+  });
+  const actions = entries && (
+    <>
+      <LogBadge check={check} items="entries" />
+      <Button icon="download" busy={download.busy} onClick={download.run}>
+        Download receipt
+      </Button>
+    </>
+  );
+  return (
+    <Page
+      title="Decision"
+      description={
+        <code>
+          <VisibleText text={id} />
+        </code>
+      }
+      back={{ href: '/console/denials', label: 'Denials' }}
+      actions={actions}
+    >
+      <LogAlarm check={check} />
+      <ErrorNotice error={download.error} title="The receipt could not be fetched" />
+      <Loaded resource={history}>{(data) => <Decision entries={data.entries} />}</Loaded>
+    </Page>
+  );
+}
+
+/** A held proposal is decided more than once, and the last time stands. */
+function Decision({ entries }: { entries: readonly Entry[] }): JSX.Element {
+  const decisions = entries.filter((entry) => entry.type === 'decision');
+  const last = decisions.at(-1);
+  return (
+    <>
+      {last && (
+        <>
+          <Summary {...last} />
+          <FindingsPanel decisions={decisions} />
+          <RecordsPanel {...last} />
+          <CallsPanel calls={last.calls ?? []} changes={entries.filter((entry) => entry.type === 'call')} />
+        </>
+      )}
+      <TimelinePanel entries={entries} />
+    </>
+  );
+}
+
+function Summary(leaf: DecisionLeaf): JSX.Element {
+  const { outcome, action, actor, agent, trace_id } = leaf;
+  const { label, tone, icon } = outcomeLooks[outcome];
+  const title = (
+    <span class="row">
+      <ActionName action={action} />
+      <Badge tone={tone} icon={icon}>
+        {label}
+      </Badge>
+      {leaf.dry_run && <Badge>Dry run: nothing was written</Badge>}
+    </span>
+  );
+  return (
+    <Panel title={title}>
+      <div class="stack decision-summary">
+        <PipelinePath outcome={outcome} findings={leaf.findings} />
+        <Facts
+          facts={{
+            Decided: <Time at={leaf.at} seconds />,
+            Actor: <FilterLink name="actor" value={actor} />,
+            Agent: agent !== null && <FilterLink name="agent" value={agent} />,
+            'Kind of token': leaf.kind,
+            'Contract in force': <ContractLink id={leaf.contract} />,
+            Trace: trace_id && <code>{trace_id}</code>,
+          }}
+        />
+      </div>
+    </Panel>
+  );
+}
+
+function FilterLink({ name, value }: { name: string; value: string }): JSX.Element {
+  return (
+    <a href={`/console/denials?${new URLSearchParams({ [name]: value }).toString()}`}>
+      <VisibleText text={value} />
+    </a>
+  );
+}

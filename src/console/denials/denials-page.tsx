@@ -1,0 +1,95 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { ExportFormat } from '../../audit/denial-row.js';
+import { api } from '../api/api.js';
+import { useAction } from '../api/use-action.js';
+import { createStore } from '../app/store.js';
+import { Button } from '../ui/button.js';
+import { ErrorNotice } from '../ui/notice.js';
+import { Page } from '../ui/page.js';
+import { ChartPanel } from './chart-panel.js';
+import { EffectTotals } from './effect-totals.js';
+import { claimsOfRows } from './evidence/claims.js';
+import { LogAlarm } from './evidence/log-alarm.js';
+import { LogBadge } from './evidence/log-badge.js';
+import { useLogCheck } from './evidence/use-log-check.js';
+import { FeedPanel } from './feed-panel.js';
+import { FilterBar } from './filter-bar.js';
+import { queryOf, useFilters } from './filters.js';
+import { saveFile } from './save-file.js';
+import { TopList } from './top-list.js';
+import { useFeed } from './use-feed.js';
+import './denials.css';
+
+/** In memory alone: it outlasts a visit to a decision, and reaches neither the history nor the disk. */
+const searched = createStore('');
+
+export function DenialsPage(): JSX.Element {
+  const [filters] = useFilters();
+  const value = searched.use();
+  const feed = useFeed(filters, value);
+  const rows = feed.page.data?.items;
+  const check = useLogCheck(
+    useMemo(
+      () => (feed.page.error ? claimsOfRows(rows ?? []) : rows && claimsOfRows(rows)),
+      [rows, feed.page.error],
+    ),
+  );
+  const download = useAction(async (format: ExportFormat) => {
+    const response = await api.response('/v1/denials/export', { query: { ...queryOf(filters), format } });
+    saveFile(`denials.${format}`, await response.blob());
+  });
+  // Exports and counts take no value, so beside a search they would answer another question.
+  const actions = (
+    <>
+      <LogBadge check={check} items="rows" />
+      {!value && (
+        <>
+          <Button
+            icon="download"
+            label="Export CSV"
+            busy={download.busy}
+            onClick={() => {
+              download.run('csv');
+            }}
+          >
+            CSV
+          </Button>
+          <Button
+            icon="download"
+            label="Export JSON Lines"
+            busy={download.busy}
+            onClick={() => {
+              download.run('jsonl');
+            }}
+          >
+            JSON Lines
+          </Button>
+        </>
+      )}
+    </>
+  );
+  return (
+    <Page title="Denials" description="What the contract stopped, corrected or noted." actions={actions}>
+      <LogAlarm check={check} />
+      <ErrorNotice error={download.error} title="The export failed" />
+      <FilterBar value={value} onValue={searched.set} />
+      {!value && (
+        <>
+          <EffectTotals />
+          <ChartPanel />
+        </>
+      )}
+      <div class="denials-columns">
+        <FeedPanel feed={feed} isFiltered={Object.keys(filters).length > 0} isSearch={value !== ''} />
+        {!value && (
+          <div class="denials-tops">
+            <TopList by="rule" />
+            <TopList by="actor" />
+            <TopList by="agent" />
+          </div>
+        )}
+      </div>
+    </Page>
+  );
+}

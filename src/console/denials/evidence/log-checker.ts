@@ -1,0 +1,132 @@
+import { api, ApiError, path } from '../../api/api.js';
+import { isBorneOut, type Claim, type Entry } from './claims.js';
+import { keep, readKept, withKeptLocked, type Kept } from './kept-checkpoint.js';
+import { isConsistent, isIncluded, openCheckpoint, type Checkpoint, type ProvedEntry } from './web-crypto.js';
+
+const receiptsAtOnce = 4;
+
+export type Verdict =
+  | { readonly state: 'verified'; readonly head: Kept; readonly earlier?: Checkpoint }
+  | { readonly state: 'failed'; readonly reason: string; readonly decision?: string; readonly kept?: Kept }
+  | { readonly state: 'unchecked'; readonly reason: string };
+
+interface Receipt {
+  readonly checkpoint: string;
+  readonly entries: readonly ProvedEntry[];
+}
+
+/** The evidence is wrong, as opposed to out of reach. */
+class Discrepancy extends Error {
+  constructor(
+    reason: string,
+    readonly blame: { readonly decision?: string; readonly kept?: Kept } = {},
+  ) {
+    super(reason);
+  }
+}
+
+/** Checks the log's head and what the screen shows. A claim that stays on the screen is proved only once. */
+export class LogChecker {
+  #proved = new Set<string>();
+
+  async check(claims: readonly Claim[], signal: AbortSignal): Promise<Verdict> {
+    if (!isSecureContext)
+      return { state: 'unchecked', reason: 'A browser checks signatures only over HTTPS.' };
+    try {
+      const open = claims.filter((claim) => !this.#proved.has(JSON.stringify(claim)));
+      // Receipts come first, so that the head is no older than any of their checkpoints.
+      const receipts: (readonly [Claim, Receipt])[] = [];
+      for (let at = 0; at < open.length; at += receiptsAtOnce) {
+        const some = open.slice(at, at + receiptsAtOnce);
+        receipts.push(
+          ...(await Promise.all(some.map(async (claim) => [claim, await receiptOf(claim, signal)] as const))),
+        );
+      }
+      const { head, earlier } = await withKeptLocked(() => advanceHead(signal));
+      const opened = new Map<string, Checkpoint>([[head.note, head]]);
+      for (const [claim, { checkpoint: note, entries }] of receipts) {
+        const checkpoint = opened.get(note) ?? (await openEarlier(note, head, signal));
+        opened.set(note, checkpoint);
+        await requireBorneOut(claim, entries, checkpoint);
+      }
+      this.#proved = new Set(claims.map((claim) => JSON.stringify(claim)));
+      return { state: 'verified', head, earlier };
+    } catch (error) {
+      if (!signal.aborted) this.#proved.clear();
+      return verdictOf(error);
+    }
+  }
+}
+
+async function receiptOf({ decision }: Claim, signal: AbortSignal): Promise<Receipt> {
+  try {
+    return await api.get<Receipt>(path`/v1/proposals/${decision}/receipt`, { signal });
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 404)) throw error;
+    throw new Discrepancy('A decision on this page has no entry in the log.', { decision });
+  }
+}
+
+/** Keeps the present checkpoint in place of the last, but only if it extends it. */
+async function advanceHead(signal: AbortSignal): Promise<{ head: Kept; earlier?: Checkpoint }> {
+  const kept = readKept();
+  const key = kept?.key ?? (await api.text('/v1/audit/key', { signal })).trim();
+  const note = await api.text('/v1/audit/checkpoint', { signal });
+  const checkpoint = await openCheckpoint(note, key);
+  if (!checkpoint) {
+    const whose = kept
+      ? 'the key that this browser kept. This is another log, or its key was replaced'
+      : "the service's own key";
+    throw new Discrepancy(`The checkpoint is not signed by ${whose}.`, { kept });
+  }
+  if (kept && !(await extendsEarlier(kept, checkpoint, signal))) {
+    throw new Discrepancy(
+      `The log no longer begins with the ${kept.size.toLocaleString()} entries that this browser saw: it was rewritten, cut short or restored from a backup.`,
+      { kept },
+    );
+  }
+  const head = { ...checkpoint, key, note, since: kept?.since ?? new Date().toISOString() };
+  keep(head);
+  return { head, earlier: kept };
+}
+
+async function openEarlier(note: string, head: Kept, signal: AbortSignal): Promise<Checkpoint> {
+  const checkpoint = await openCheckpoint(note, head.key);
+  if (checkpoint && (await extendsEarlier(checkpoint, head, signal))) return checkpoint;
+  throw new Discrepancy("A receipt's checkpoint does not belong to this log.");
+}
+
+async function extendsEarlier(from: Checkpoint, to: Checkpoint, signal: AbortSignal): Promise<boolean> {
+  if (from.size >= to.size) return from.size === to.size && from.root === to.root;
+  if (from.size === 0) return true;
+  const query = { from: from.size, to: to.size };
+  const { proof } = await api.get<{ proof: string[] }>('/v1/audit/proofs/consistency', { query, signal });
+  return isConsistent(from, to, proof);
+}
+
+async function requireBorneOut(
+  claim: Claim,
+  proved: readonly ProvedEntry[],
+  checkpoint: Checkpoint,
+): Promise<void> {
+  const { decision } = claim;
+  // By index, so that a receipt cannot count one entry twice.
+  const entries = new Map<number, Entry>();
+  for (const entry of proved) {
+    const { index, leaf } = entry;
+    if (!(await isIncluded(entry, checkpoint)))
+      throw new Discrepancy(`Entry ${index} is not the one that the signed checkpoint covers.`, { decision });
+    entries.set(index, { ...(JSON.parse(leaf) as Entry), index });
+  }
+  if (!isBorneOut(claim, [...entries.values()]))
+    throw new Discrepancy('What this page shows of a decision is not what the log holds.', { decision });
+}
+
+function verdictOf(error: unknown): Verdict {
+  if (error instanceof Discrepancy) return { state: 'failed', reason: error.message, ...error.blame };
+  if (error instanceof ApiError && error.code === 'log_damaged')
+    return { state: 'failed', reason: error.message };
+  if (error instanceof DOMException && error.name === 'NotSupportedError')
+    return { state: 'unchecked', reason: 'This browser cannot check Ed25519 signatures. A newer one can.' };
+  return { state: 'unchecked', reason: error instanceof Error ? error.message : 'The check did not finish.' };
+}
