@@ -1,9 +1,12 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { DenialCounts } from '../../src/audit/denial-row.js';
+import { auditCommand } from '../../src/cli/audit.js';
 import { stages } from '../../src/decision/decision.js';
 import { visitor } from '../../src/demo/cast.js';
 import { startFilledDemo, type FilledDemo } from '../../src/demo/filled-demo.js';
+import { signLocalToken } from '../../src/identity/local-token.js';
 import { readSettings } from '../../src/settings.js';
+import { runCommand } from '../support/command.js';
 import { createTestDatabase } from '../support/database.js';
 import { testMasterKey } from '../support/service.js';
 
@@ -36,4 +39,11 @@ test('leaves proposals to approve, a frozen agent and three contract versions', 
   expect(JSON.stringify(inbox)).toMatch(/<img.*\u202E/);
   expect(await items('/v1/freezes')).toMatchObject([{ actor: 'judy@example.com', rule: 'runaway' }]);
   expect(await items('/v1/contracts')).toHaveLength(3);
+});
+
+test('leaves a log that verifies, with the denial rows that it holds', async () => {
+  const { token } = await signLocalToken(demo.dataDir, { ...visitor, lifetimeSeconds: 60 });
+  const key = await fetch(`${demo.url}/v1/audit/key`, { headers: { authorization: `Bearer ${token}` } });
+  const args = ['verify', '--url', demo.url, '--token', token, '--key', (await key.text()).trim(), '--json'];
+  expect(JSON.parse(await runCommand(auditCommand(), ...args))).toMatchObject({ ok: true });
 });
