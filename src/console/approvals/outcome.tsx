@@ -11,6 +11,9 @@ const endings = new Map<string, [Tone, string]>([
   ['stale', ['warning', 'Not carried out: things changed while it waited']],
 ]);
 
+/** The finding's own message speaks to the proposer. */
+const staleExplanation = 'The approval does not cover what it would do now, so it must be proposed again.';
+
 const callStates = new Map([
   ['queued', 'is being sent'],
   ['unknown', 'may or may not have happened'],
@@ -55,7 +58,7 @@ export function Outcome({ decision, verdict }: { decision: Decision; verdict?: V
   const [tone, title] = endings.get(ending) ?? ['danger', 'Not carried out: the contract denies it'];
   return (
     <Notice tone={tone} title={title}>
-      {whyDenied(decision)} Nothing was written or sent.
+      {ending === 'stale' ? staleExplanation : whyDenied(decision)} Nothing was written or sent.
     </Notice>
   );
 }

@@ -73,7 +73,7 @@ export function CallsPage(): JSX.Element {
   return (
     <Page
       title="Unknown calls"
-      description="These were sent to another system, and may or may not have happened there. Any text in their arguments may be an agent's."
+      description="Calls that may or may not have happened. Any text in their arguments may be an agent's."
     >
       {done && (
         <Result>
