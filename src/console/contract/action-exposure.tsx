@@ -1,6 +1,5 @@
 import type { JSX } from 'preact';
-import type { Control } from '../../contract/exposure/control.js';
-import type { ActionExposure, InputExposure } from '../../contract/exposure/exposure.js';
+import type { ActionExposure, Control, InputExposure } from './exposure.js';
 import { Badge } from '../ui/badge.js';
 import { Facts } from '../ui/facts.js';
 import { Notice } from '../ui/notice.js';

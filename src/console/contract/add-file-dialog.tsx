@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SourceFile } from '../../contract/contract.js';
+import type { SourceFile } from './versions.js';
 import { useAction } from '../api/use-action.js';
 import { Dialog } from '../ui/dialog.js';
 import { Field } from '../ui/field.js';

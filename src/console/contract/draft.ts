@@ -1,8 +1,7 @@
-import type { SourceFile } from '../../contract/contract.js';
 import { cleanText } from '../../contract/diagnostic.js';
 import { createStore } from '../app/store.js';
 import type { Choice } from './use-analysis.js';
-import type { Version } from './versions.js';
+import type { SourceFile, Version } from './versions.js';
 
 export interface Draft {
   /** Who is editing it. */

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Exposure } from '../../contract/exposure/exposure.js';
+import type { Exposure } from './exposure.js';
 import { api, path } from '../api/api.js';
 import { useResource } from '../api/use-resource.js';
 import { useQuery } from '../app/location.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ActionExposure, Exposure } from '../../contract/exposure/exposure.js';
+import type { ActionExposure, Exposure } from './exposure.js';
 import { Badge, type Tone } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
 import { EmptyState } from '../ui/states.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Figure } from '../../contract/exposure/describe.js';
+import type { Figure } from './exposure.js';
 import { Badge } from '../ui/badge.js';
 import { Table, type Column } from '../ui/table.js';
 import { reachOf, type Quantity } from './quantities.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SourceFile } from '../../contract/contract.js';
+import type { SourceFile } from './versions.js';
 import type { Excerpt } from '../../contract/diagnostic.js';
 import { useAction } from '../api/use-action.js';
 import { Badge } from '../ui/badge.js';

@@ -43,7 +43,7 @@ export function PlaygroundPage(): JSX.Element {
   return (
     <Page
       title="Playground"
-      description="Edit a draft of the active contract, and try proposals on sample records. Nothing here is stored, logged or sent to another system."
+      description="Edit a draft and try proposals on sample records. Nothing here is stored, logged or sent to another system."
       actions={
         <Button
           disabled={!active.data}

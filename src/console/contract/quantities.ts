@@ -1,5 +1,4 @@
-import type { ActionExposure, Amount } from '../../contract/exposure/exposure.js';
-import type { Measure } from '../../contract/exposure/measure.js';
+import type { ActionExposure, Amount, Measure } from './exposure.js';
 
 /** Something that an action adds up: a sum of money or another number, or a count. */
 export interface Quantity {
@@ -17,8 +16,8 @@ export type Reach = (typeof reaches)[number];
 const amountNotes: Record<Amount['kind'], string> = {
   input: 'asked for',
   sent: 'sent to another system',
-  increase: 'raised by',
-  decrease: 'lowered by',
+  increase: 'increases',
+  decrease: 'decreases',
 };
 
 export function amountsOf({ amounts }: ActionExposure): Quantity[] {

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { SourceFile } from '../../contract/contract.js';
+import type { SourceFile } from './versions.js';
 import type { Diagnostic } from '../../contract/diagnostic.js';
-import type { Exposure } from '../../contract/exposure/exposure.js';
+import type { Exposure } from './exposure.js';
 import { api, type Values } from '../api/api.js';
 
 const typingPauseMs = 350;

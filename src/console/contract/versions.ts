@@ -1,5 +1,9 @@
-import type { SourceFile } from '../../contract/contract.js';
 import { api, path, type Listing } from '../api/api.js';
+
+export interface SourceFile {
+  readonly path: string;
+  readonly text: string;
+}
 
 export interface Version {
   readonly id: string;

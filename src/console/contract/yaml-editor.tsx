@@ -25,7 +25,7 @@ interface YamlEditorProps {
 
 /** Tab is left to the browser, so the keyboard is never trapped. Ctrl+] and Ctrl+[ indent. */
 export function YamlEditor({ name, text, onChange, diagnostics, reveal }: YamlEditorProps): JSX.Element {
-  const parent = useRef<HTMLDivElement>(null);
+  const parent = useRef<HTMLDivElement | null>(null);
   const view = useRef<EditorView | undefined>(undefined);
   const states = useRef(new Map<string, EditorState>());
   const report = useRef(onChange);
@@ -82,15 +82,24 @@ function extensionsFor(name: string, readOnly: boolean): Extension {
   return [
     EditorView.cspNonce.of(styleNonce),
     EditorView.contentAttributes.of({ 'aria-label': name, tabindex: '0' }),
-    EditorView.lineWrapping,
     EditorState.readOnly.of(readOnly),
     lineNumbers(),
     highlightSpecialChars({ addSpecialChars: /\p{Default_Ignorable_Code_Point}/u }),
+    EditorView.domEventHandlers({ beforeinput: typeOverSelection }),
     history(),
     keymap.of([...defaultKeymap, ...historyKeymap]),
     yaml(),
     syntaxHighlighting(classHighlighter),
   ];
+}
+
+/** Left to Chromium, this would carry the old text's colour over in a style attribute, which the policy forbids. */
+function typeOverSelection({ inputType, data }: InputEvent, view: EditorView): boolean {
+  const { state } = view;
+  if (inputType !== 'insertText' || data === null || state.readOnly || state.selection.main.empty)
+    return false;
+  view.dispatch(state.replaceSelection(data), { scrollIntoView: true, userEvent: 'input.type' });
+  return true;
 }
 
 /** A diagnostic counts columns in characters, and the editor in UTF-16 units. */

@@ -3,7 +3,7 @@ import type { Action, Contract, Role } from '../../contract/contract.js';
 import { stages } from '../../decision/decision.js';
 import { JsonNumber, type JsonObject } from '../../json/json.js';
 import { SampleScene } from './sample-scene.js';
-import { sampleUser, type Picks } from './sample-values.js';
+import { sampleUser } from './sample-values.js';
 
 const maxScenes = 600;
 
@@ -23,39 +23,51 @@ const exactNumber: ScalarTag = {
  */
 export function sampleTrial(contract: Contract, role: Role, action: Action): string {
   let scenes = 0;
-  const play = (picks: Picks): SampleScene => new SampleScene(contract, role, action, picks);
-  let best = play(new Map());
-  const attempt = (changes: readonly Change[], keepsTies = false): boolean => {
-    const scene = play(new Map([...best.picks, ...changes]));
-    const gain = progressOf(scene) - progressOf(best);
-    if (gain < 0 || (gain === 0 && !keepsTies)) return false;
-    best = scene;
-    return true;
-  };
-  const improve = (): boolean => {
-    for (const changes of changesTo(best)) {
-      if (++scenes > maxScenes) return false;
-      if (attempt(changes)) return true;
+  const vary = ({ picks }: SampleScene, change: Change): SampleScene =>
+    new SampleScene(contract, role, action, new Map([...picks, change]));
+  function* neighboursOf(scene: SampleScene): Generator<SampleScene> {
+    for (const change of changesTo(scene)) {
+      if (++scenes > maxScenes) return;
+      yield vary(scene, change);
     }
-    return false;
-  };
+  }
+  /** One change away or, failing that, two, of which the first trades one objection for others. */
+  function betterThan(scene: SampleScene): SampleScene | undefined {
+    const isBetter = (other: SampleScene): boolean => progressOf(other) > progressOf(scene);
+    const detours: SampleScene[] = [];
+    for (const next of neighboursOf(scene)) {
+      if (isBetter(next)) return next;
+      if (rulesOf(scene).some((rule) => !rulesOf(next).includes(rule))) detours.push(next);
+    }
+    for (const detour of detours.sort((a, b) => progressOf(b) - progressOf(a))) {
+      for (const next of neighboursOf(detour)) if (isBetter(next)) return next;
+    }
+    return undefined;
+  }
 
-  while (role.grants.has(action.name) && best.decision?.findings.length !== 0 && improve());
+  let best = new SampleScene(contract, role, action, new Map());
+  while (role.grants.has(action.name) && rulesOf(best).length > 0) {
+    const better = betterThan(best);
+    if (!better) break;
+    best = better;
+  }
   // Only names that a rule compares stay the user's.
-  const named = best.decision?.outcome === 'denied' ? [] : [...best.values.namedPlaces].slice(0, maxScenes);
-  for (const place of named) if (!best.picks.has(place)) attempt([[place, 1]], true);
+  for (const place of [...best.values.namedPlaces].slice(0, maxScenes)) {
+    const renamed = best.picks.has(place) ? best : vary(best, [place, 1]);
+    const isAsGood = best.decision?.outcome !== 'denied' && progressOf(renamed) >= progressOf(best);
+    if (isAsGood) best = renamed;
+  }
   return yamlOf(best, role);
 }
 
-/** Each single change and then, if it is denied, each pair. */
-function* changesTo({ values, picks, decision }: SampleScene): Generator<Change[]> {
-  const changes = [...values.optionCounts]
+function changesTo({ values, picks }: SampleScene): Change[] {
+  return [...values.optionCounts]
     .flatMap(([place, count]) => Array.from({ length: count }, (_, option): Change => [place, option]))
     .filter(([place, option]) => option !== (picks.get(place) ?? 0));
-  for (const change of changes) yield [change];
-  if (decision?.outcome !== 'denied') return;
-  for (const [at, first] of changes.entries())
-    for (const second of changes.slice(at + 1)) yield [first, second];
+}
+
+function rulesOf({ decision }: SampleScene): string[] {
+  return decision?.findings.map(({ rule }) => rule) ?? [];
 }
 
 /** By outcome, then by the stage that it reached, then by how few rules objected. */
