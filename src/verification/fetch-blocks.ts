@@ -50,7 +50,8 @@ export async function* fetchBlocks(
     // Its failure is thrown when its turn comes, if it does.
     block.catch(() => undefined);
     inFlight.push(block);
-    if (inFlight.length === blocksInFlight) yield* inFlight.splice(0, 1);
+    const due = inFlight.length === blocksInFlight ? inFlight.shift() : undefined;
+    if (due) yield await due;
   }
-  yield* inFlight;
+  for (const block of inFlight) yield await block;
 }

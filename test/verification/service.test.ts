@@ -203,6 +203,15 @@ describe('denial rows', () => {
     expect((await verifyLive()).failure).toMatchObject({ kind, entry, differences });
   });
 
+  test('cannot be passed off as too new by answering with an old checkpoint first', async () => {
+    await service.sql('DELETE FROM denials WHERE position >= 20');
+    const stale = vi
+      .spyOn(globalThis, 'fetch')
+      .mockResolvedValueOnce(new Response(await readFile(file('old'))));
+    const verdict = await verifyLive('--since', file('kept')).finally(() => stale.mockRestore());
+    expect(verdict.failure).toMatchObject({ kind: 'cut_off', entry: 20 });
+  });
+
   // Last, since it leaves the log longer than its saved copy.
   test('match while proposals arrive between any two requests', async () => {
     const send = globalThis.fetch;
@@ -211,7 +220,7 @@ describe('denial rows', () => {
       return send(url, request);
     });
     const verdict = await verifyLive('--since', file('kept')).finally(() => busy.mockRestore());
-    expect(verdict).toMatchObject({ ok: true, size: size + 3, denials: 598 + 4 });
+    expect(verdict).toMatchObject({ ok: true, size: size + 1, denials: 598 + 4 });
   });
 });
 
