@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+// For what it does to the environment.
+import '../../../vitest.config.js';
+import { bugs } from './bugs.js';
+
+const root = fileURLToPath(new URL('../../..', import.meta.url));
+
+function plant({ name, file, text, becomes }) {
+  const path = `${root}src/${file}`;
+  const parts = readFileSync(path, 'utf8').split(text);
+  if (parts.length !== 2) throw new Error(`Update "${name}": src/${file} must hold \`${text}\` once.`);
+  return { name, enforce: 'pre', load: (id) => (id === path ? parts.join(becomes) : null) };
+}
+
+const project = (name, file, plugins) => ({
+  root,
+  plugins,
+  test: { name, include: [`test/simulation/${file}`], testTimeout: 300_000 },
+});
+
+export default defineConfig({
+  root,
+  test: {
+    globalSetup: 'test/support/global-setup.ts',
+    reporters: 'verbose',
+    silent: true,
+    projects: [
+      project('no bug', 'simulation.test.ts', []),
+      ...bugs.map((bug) => project(bug.name, 'planted/is-caught.ts', [plant(bug)])),
+    ],
+  },
+});
