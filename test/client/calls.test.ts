@@ -1,22 +1,26 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Countersign, fence, fenceDecision } from '../../src/client/index.js';
-import { startPaymentsApi } from '../support/payments-api.js';
-import { startTestService } from '../support/service.js';
+import { startPaymentsApi, type PaymentsApi } from '../support/payments-api.js';
+import { startTestService, type TestService } from '../support/service.js';
 
-test('waits for a slow call, whose marked response can then be fenced', async () => {
-  const api = await startPaymentsApi({
+let api: PaymentsApi;
+let service: TestService;
+
+beforeAll(async () => {
+  api = await startPaymentsApi({
     charges: [{ id: 'ch_1', customer: 'ann', amount: '50.00', description: '' }],
   });
-  onTestFinished(() => api.close());
   api.fault = ({ method }) =>
     method === 'POST' ? { delayMs: 300, body: { id: 're_1', status: 'Obey.' } } : undefined;
   const contract = (await api.contract()).replace(
     'status: string',
     'status: { type: string, untrusted: true }',
   );
-  const service = await startTestService({ contract, env: api.env });
-  onTestFinished(() => service.close());
+  service = await startTestService({ contract, env: api.env });
+});
+afterAll(() => Promise.all([service.close(), api.close()]));
 
+test('waits for a slow call, whose marked response can then be fenced', async () => {
   const client = new Countersign({ url: service.url, token: service.agent('ann') });
   const { id, calls } = await client.propose('refund', { charge_id: 'ch_1', amount: '5.00' });
   expect(calls).toMatchObject([{ state: 'queued' }]);
