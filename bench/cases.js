@@ -3,6 +3,15 @@ const ampleCap = 1_000_000_000;
 
 export const users = Array.from({ length: userCount }, (_, index) => `user${index}@example.com`);
 
+/** Signed in, with no role. */
+export const visitor = 'visitor@example.com';
+
+export const claimsOf = (sub) => ({
+  sub,
+  roles: sub === visitor ? [] : ['agent'],
+  act: { sub: 'assistant' },
+});
+
 const quoteOf = (index) => `quote-${index}`;
 const ordinaryAmount = (index) => `${1 + (index % 90)}.25`;
 
@@ -10,6 +19,7 @@ export const quotes = [
   ...users.map((customer, index) => ({ id: quoteOf(index), customer, cap: ampleCap })),
   { id: 'hot', customer: users[0], cap: ampleCap },
   { id: 'small', customer: users[0], cap: 100 },
+  { id: 'visitor', customer: visitor, cap: 100 },
 ];
 
 /** Each case cycles through its payments, and every answer must have its status. */
@@ -41,8 +51,12 @@ export const cases = {
   },
 };
 
+cases['one-connection'] = { ...cases.allowed, connections: 1 };
+
 /** Sent once, in order, before any timing: a contender that skips part of the rule is not measured. */
 export const probes = [
+  { rule: 'no role', status: 403, user: visitor, input: { quote: 'visitor', amount: '1' } },
+  { rule: 'over the cap', status: 403, user: users[0], input: { quote: 'small', amount: '100.01' } },
   { rule: 'within the cap', status: 200, user: users[0], input: { quote: 'small', amount: '60' } },
   { rule: 'over the running total', status: 403, user: users[0], input: { quote: 'small', amount: '40.01' } },
   { rule: 'negative', status: 403, user: users[0], input: { quote: 'small', amount: '-1' } },

@@ -19,3 +19,20 @@ export async function startDatabase(folder, cleanUp) {
            split_part(pg_read_file('postmaster.pid'), E'\\n', 1)::int AS pid`);
   return { url: cluster.url, version, pid, one, query: (sql, values) => client.query(sql, values) };
 }
+
+export function urlOfSchema(databaseUrl, schema) {
+  const url = new URL(databaseUrl);
+  url.searchParams.set('options', `-csearch_path=${schema}`);
+  return url.href;
+}
+
+/** Gives `use` a connection of its own. */
+export async function withClient(url, use) {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return await use(client);
+  } finally {
+    await client.end();
+  }
+}

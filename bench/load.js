@@ -18,6 +18,10 @@ export function proposalRequest(token, proposal) {
   return Buffer.from(`${head.join('\r\n')}\r\n\r\n${body}`);
 }
 
+export function readRequest(token, path) {
+  return Buffer.from(`GET ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\nauthorization: Bearer ${token}\r\n\r\n`);
+}
+
 /** A keep-alive connection that carries one request at a time. `send` resolves to the status. */
 export async function openConnection(port) {
   const socket = connect({ host: '127.0.0.1', port, noDelay: true });

@@ -3,10 +3,10 @@ import { cpuMsOf } from './cpu.js';
 import { applyLoad, openConnection } from './load.js';
 import { quantile } from './summary.js';
 
-export async function probeRule(server, requestFor) {
+export async function probeRule({ requestFor }, server, ownProbes = []) {
   const connection = await openConnection(server.port);
   try {
-    for (const probe of [...probes, ...(server.ownProbes ?? [])]) {
+    for (const probe of [...probes, ...ownProbes]) {
       const status = await connection.send(requestFor(probe));
       if (status !== probe.status) {
         throw new Error(`${server.name} answered ${status}, not ${probe.status}, to: ${probe.rule}.`);
@@ -17,18 +17,24 @@ export async function probeRule(server, requestFor) {
   }
 }
 
-/** One timed run. Throws unless the database holds exactly the rows that the answers promised. */
-export async function measure(database, server, load) {
-  const rowsBefore = await database.one(server.rowCounts);
-  const cpuBeforeMs = cpuMsOf([server.pid, database.pid]);
-  const { answered, elapsedMs, latenciesMs } = await applyLoad({ port: server.port, ...load });
-  const cpuMs = cpuMsOf([server.pid, database.pid]) - cpuBeforeMs;
-  const rowsAfter = await database.one(server.rowCounts);
-
-  const promised = { payments: load.status === 200 ? answered : 0, logged: answered };
+/** Throws unless the database holds exactly the rows that the answers promised. */
+export function checkRows(server, before, after, promised) {
   for (const [rows, count] of Object.entries(promised)) {
-    const stored = rowsAfter[rows] - rowsBefore[rows];
+    const stored = after[rows] - before[rows];
     if (stored !== count) throw new Error(`${server.name} stored ${stored} ${rows} rows, not ${count}.`);
+  }
+}
+
+/** One timed run. */
+export async function measure(database, server, load) {
+  const pids = [...server.pids, database.pid];
+  const rowsBefore = load.onlyReads || (await database.one(server.rowCounts));
+  const cpuBeforeMs = cpuMsOf(pids);
+  const { answered, elapsedMs, latenciesMs } = await applyLoad({ port: server.port, ...load });
+  const cpuMs = cpuMsOf(pids) - cpuBeforeMs;
+  if (!load.onlyReads) {
+    const promised = { payments: load.status === 200 ? answered : 0, logged: answered };
+    checkRows(server, rowsBefore, await database.one(server.rowCounts), promised);
   }
   return {
     requestsPerSecond: (answered / elapsedMs) * 1000,

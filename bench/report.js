@@ -1,32 +1,47 @@
-const figure = (value, digits) =>
-  Number.isNaN(value)
-    ? 'n/a'
-    : value.toLocaleString('en-US', { minimumFractionDigits: digits, maximumFractionDigits: digits });
+const significant = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 
-const ranged = ({ median, min, max }, digits) =>
-  `${figure(median, digits)} (${figure(min, digits)}–${figure(max, digits)})`;
+export function figure(value) {
+  if (!Number.isFinite(value)) return 'n/a';
+  return Math.abs(value) >= 100 ? Math.round(value).toLocaleString('en-US') : significant.format(value);
+}
 
-const columns = {
+const ranged = ({ median, min, max }) =>
+  min === max ? figure(median) : `${figure(median)} (${figure(min)}–${figure(max)})`;
+
+const resultColumns = {
   Case: (result) => result.case,
   Contender: (result) => result.contender,
-  'Requests/s': (result) => ranged(result.requestsPerSecond, 0),
-  '× baseline': (result) => ranged(result.ratio, 2),
-  '× without limit': (result) => (result.ratioToPlain ? ranged(result.ratioToPlain, 2) : ''),
-  'p50 ms': (result) => figure(result.p50Ms, 1),
-  'p99 ms': (result) => figure(result.p99Ms, 1),
-  'CPU ms each': (result) => figure(result.cpuMsPerRequest, 2),
+  'Requests/s': (result) => ranged(result.requestsPerSecond),
+  '× the first': (result) => ranged(result.ratio),
+  'p50 ms': (result) => figure(result.p50Ms),
+  'p99 ms': (result) => figure(result.p99Ms),
+  'CPU ms each': (result) => figure(result.cpuMsPerRequest),
 };
 
-export function markdownReport({ setup, results }) {
+const targetColumns = {
+  Measure: ({ name }) => name,
+  Target: ({ atLeast, atMost }) => (atLeast === undefined ? `at most ${atMost}` : `at least ${atLeast}`),
+  Measured: ({ measured }) => (measured ? ranged(measured) : ''),
+  Verdict: ({ verdict }) => verdict,
+};
+
+function table(columns, items) {
+  if (items.length === 0) return [];
   const headings = Object.keys(columns);
-  const rows = results.map((result) => Object.values(columns).map((cell) => cell(result)));
+  const rows = items.map((item) => Object.values(columns).map((cell) => cell(item)));
   const widths = headings.map((_, index) => Math.max(...[headings, ...rows].map((row) => row[index].length)));
   const line = (cells) => `| ${cells.map((cell, index) => cell.padEnd(widths[index])).join(' | ')} |`;
+  return [...[headings, widths.map((width) => '-'.repeat(width)), ...rows].map(line), ''];
+}
+
+export function markdownReport({ setup, results, targets, notes }) {
+  const versions = Object.entries(setup.versions).map((pair) => pair.join(' '));
   return [
-    ...[headings, widths.map((width) => '-'.repeat(width)), ...rows].map(line),
-    '',
-    `Median (lowest–highest) of ${setup.rounds} × ${setup.seconds} s, interleaved, at ${setup.connections} connections.`,
-    `Node ${setup.node}, PostgreSQL ${setup.postgres} with durable commits, ${setup.cores} cores.`,
-    'CPU counts the server and PostgreSQL. Every verdict and row count was as expected.',
+    ...table(resultColumns, results),
+    ...table(targetColumns, targets),
+    ...notes,
+    `Median (lowest–highest) of ${setup.rounds} × ${setup.seconds} s, interleaved. Writes use ${setup.connections} connections unless the case says one.`,
+    `${versions.join(', ')}; ${setup.cores} cores (${setup.processor}).`,
+    'Commits are durable. CPU counts the server, its policy server and PostgreSQL.',
   ].join('\n');
 }

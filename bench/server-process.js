@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const startTimeoutMs = 60_000;
 const pollIntervalMs = 100;
 
-async function freePort() {
+export async function freePort() {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();
@@ -15,12 +15,17 @@ async function freePort() {
   return port;
 }
 
-/** Runs `node ...args --port N` with only `env`, so that the caller's shell cannot change a setting. */
-export async function startServerProcess({ args, env, logFile, cleanUp }) {
-  const port = await freePort();
+export async function answersOk(port, path) {
+  const answer = await fetch(`http://127.0.0.1:${port}${path}`).catch(() => undefined);
+  return answer?.ok ?? false;
+}
+
+/** Runs a program with only `env`, so that the caller's shell cannot change a setting. */
+export async function startProcess({ command, args, env, ipc, isReady, logFile, cleanUp }) {
   const log = openSync(logFile, 'w');
-  const child = spawn(process.execPath, [...args, '--port', port], { env, stdio: ['ignore', log, log] });
+  const child = spawn(command, args, { env, stdio: ['ignore', log, log, ...(ipc ? ['ipc'] : [])] });
   closeSync(log);
+  await once(child, 'spawn');
   const exited = once(child, 'exit');
   cleanUp(() => {
     child.kill();
@@ -29,9 +34,17 @@ export async function startServerProcess({ args, env, logFile, cleanUp }) {
 
   const deadline = Date.now() + startTimeoutMs;
   while (child.exitCode === null && Date.now() < deadline) {
-    const answer = await fetch(`http://127.0.0.1:${port}/readyz`).catch(() => undefined);
-    if (answer?.ok) return { port, pid: child.pid };
+    if (await isReady()) return child;
     await sleep(pollIntervalMs);
   }
-  throw new Error(`${args[0]} did not start:\n${readFileSync(logFile, 'utf8')}`);
+  throw new Error(`${command} ${args.join(' ')} did not start:\n${readFileSync(logFile, 'utf8')}`);
+}
+
+/** Runs `node ...args --port N`, until it answers /readyz. */
+export async function startServerProcess({ args, ...rest }) {
+  const port = await freePort();
+  const isReady = () => answersOk(port, '/readyz');
+  const command = process.execPath;
+  const child = await startProcess({ command, args: [...args, '--port', port], isReady, ...rest });
+  return { port, pid: child.pid, child };
 }

@@ -11,31 +11,34 @@ const spread = (values) => ({
   max: Math.max(...values),
 });
 
+const runsOf = (runs, name, contender) =>
+  runs.filter((run) => run.case === name && run.contender === contender);
+
 /**
- * One result for each case and contender. A ratio compares runs of the same round, which are
- * neighbours in time, so a slow spell of the machine weighs on both sides.
+ * Compares runs of the same round, which are neighbours in time, so a slow spell of the machine
+ * weighs on both sides. `undefined` if either side did not run.
  */
-export function summarise(runs, contenders) {
-  const runsOf = (name, contender) => runs.filter((run) => run.case === name && run.contender === contender);
+export function ratioOf(runs, { case: name, of, to, figure = 'requestsPerSecond' }) {
+  const [own, others] = [of, to].map((contender) => runsOf(runs, name, contender));
+  if (own.length === 0 || others.length === 0) return undefined;
+  return spread(own.map((run, round) => run[figure] / others[round][figure]));
+}
+
+/** One result for each case and contender. Its ratio is to the case's first contender. */
+export function summarise(runs) {
   return runs
     .filter((run) => run.round === 1)
     .map(({ case: name, contender }) => {
-      const own = runsOf(name, contender);
-      const ratioTo = (other) => {
-        const others = runsOf(name, other);
-        return spread(own.map((run, round) => run.requestsPerSecond / others[round].requestsPerSecond));
-      };
-      const { variantOf } = contenders.find((each) => each.name === contender);
-      const medianOf = (figure) => spread(own.map((run) => run[figure])).median;
+      const spreadOf = (figure) => spread(runsOf(runs, name, contender).map((run) => run[figure]));
+      const first = runs.find((run) => run.case === name).contender;
       return {
         case: name,
         contender,
-        requestsPerSecond: spread(own.map((run) => run.requestsPerSecond)),
-        ratio: ratioTo(contenders[0].name),
-        ratioToPlain: variantOf && ratioTo(variantOf),
-        p50Ms: medianOf('p50Ms'),
-        p99Ms: medianOf('p99Ms'),
-        cpuMsPerRequest: medianOf('cpuMsPerRequest'),
+        requestsPerSecond: spreadOf('requestsPerSecond'),
+        ratio: ratioOf(runs, { case: name, of: contender, to: first }),
+        p50Ms: spreadOf('p50Ms').median,
+        p99Ms: spreadOf('p99Ms').median,
+        cpuMsPerRequest: spreadOf('cpuMsPerRequest').median,
       };
     });
 }

@@ -1,12 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { cp } from 'node:fs/promises';
-import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { limitProbes, quotes } from '../cases.js';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
+import { quotes } from '../cases.js';
+import { urlOfSchema } from '../database.js';
 import { openConnection, proposalRequest } from '../load.js';
+import { probeRule } from '../measure.js';
+import { profileHook, profilerOf } from '../profile.js';
 import { startServerProcess } from '../server-process.js';
 
-const pathTo = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+const pathTo = (relative) => join(import.meta.dirname, relative);
 
 async function createQuotes(port, token) {
   const connection = await openConnection(port);
@@ -20,49 +23,39 @@ async function createQuotes(port, token) {
   }
 }
 
-/** Each instance has a schema of its own. `addedFiles` join the contract. */
-function instance(schema, addedFiles) {
-  return {
-    async start({ database, provider, folder, cleanUp }) {
-      const contract = join(folder, `${schema}-contract`);
-      await cp(pathTo('../contract'), contract, { recursive: true });
-      for (const file of addedFiles) await cp(pathTo(file), join(contract, basename(file)));
-      await database.query(`CREATE SCHEMA ${schema}`);
-      const url = new URL(database.url);
-      url.searchParams.set('options', `-csearch_path=${schema}`);
-      const server = await startServerProcess({
-        args: [
-          pathTo('../../dist/cli/main.js'),
-          'serve',
-          '--contracts',
-          contract,
-          '--data',
-          join(folder, schema),
-        ],
-        env: {
-          DATABASE_URL: url.href,
-          COUNTERSIGN_MASTER_KEY: randomBytes(32).toString('base64'),
-          COUNTERSIGN_ISSUER: provider.issuer,
-          COUNTERSIGN_AUDIENCE: provider.audience,
-          COUNTERSIGN_JWKS_URL: provider.jwksUrl,
-        },
-        logFile: join(folder, `${schema}.log`),
-        cleanUp,
-      });
-      await createQuotes(server.port, await provider.sign({ sub: 'seeder', roles: ['seeder'] }));
-      return server;
-    },
-
-    rowCounts: `
-      SELECT (SELECT count(*) FROM ${schema}.records WHERE entity = 'payment')::int AS payments,
-             (SELECT count(*) FROM ${schema}.log_entries)::int AS logged`,
-  };
+async function writeContract(folder, amend) {
+  const contract = parse(await readFile(pathTo('../contract/payments.yaml'), 'utf8'));
+  amend?.(contract);
+  await mkdir(folder);
+  await writeFile(join(folder, 'payments.yaml'), stringify(contract, { aliasDuplicateObjects: false }));
 }
 
-export const countersign = instance('plain', []);
-
-export const countersignWithLimit = {
-  ...instance('limited', ['../rolling-limit.yaml']),
-  variantOf: 'countersign',
-  ownProbes: limitProbes,
-};
+/** `countersign serve` with default settings, in a schema of its own. `amend` edits the parsed contract. */
+export async function startCountersign(rig, name, { amend, probes, databaseUrl = rig.database.url } = {}) {
+  const { database, provider, folder, options } = rig;
+  const schema = rig.newSchemaName();
+  const contractFolder = join(folder, `${schema}-contract`);
+  await writeContract(contractFolder, amend);
+  await database.query(`CREATE SCHEMA ${schema}`);
+  const serve = ['serve', '--contracts', contractFolder, '--data', join(folder, schema)];
+  const { port, child } = await startServerProcess({
+    ...rig.processNamed(name),
+    args: [...(options.profile ? ['--import', profileHook] : []), pathTo('../../dist/cli/main.js'), ...serve],
+    ipc: Boolean(options.profile),
+    env: {
+      DATABASE_URL: urlOfSchema(databaseUrl, schema),
+      COUNTERSIGN_MASTER_KEY: randomBytes(32).toString('base64'),
+      COUNTERSIGN_ISSUER: provider.issuer,
+      COUNTERSIGN_AUDIENCE: provider.audience,
+      COUNTERSIGN_JWKS_URL: provider.jwksUrl,
+    },
+  });
+  await createQuotes(port, await provider.sign({ sub: 'seeder', roles: ['seeder'] }));
+  const rowCounts = `
+    SELECT (SELECT count(*) FROM ${schema}.records WHERE entity = 'payment')::int AS payments,
+           (SELECT count(*) FROM ${schema}.log_entries)::int AS logged`;
+  const profiler = options.profile && profilerOf(child);
+  const server = { name, port, pids: [child.pid], rowCounts, schema, contractFolder, profiler };
+  await probeRule(rig, server, probes);
+  return server;
+}

@@ -1,0 +1,48 @@
+import { loadContract } from '../../dist/cli/contract-folder.js';
+import { actorOf } from '../../dist/decision/actor.js';
+import { decide } from '../../dist/decision/decide.js';
+import { readProposal } from '../../dist/decision/read-proposal.js';
+import { nothingStored, recordKey, State } from '../../dist/decision/state.js';
+import { totalKey } from '../../dist/decision/totals.js';
+import { instantAt } from '../../dist/expression/instant.js';
+import { parseJson } from '../../dist/json/parse.js';
+import { localProfiler } from '../profile.js';
+
+/** `decide()` with all that it needs already loaded, as the writer calls it. */
+export async function countersignDecider(contractFolder) {
+  const contract = await loadContract(contractFolder);
+  const [draw] = contract.entities.get('payment').draws;
+  const occasion = { now: instantAt(Date.now()), newId: () => '00000000-0000-7000-8000-000000000001' };
+
+  function prepare({ sub, roles }, body, quote) {
+    const identity = {
+      subject: sub,
+      userName: sub,
+      agent: 'assistant',
+      delegated: true,
+      humanClient: false,
+      local: false,
+      roles,
+      claims: {},
+    };
+    const actor = actorOf(contract, identity);
+    const proposal = readProposal(parseJson(JSON.stringify(body)));
+    const state = new State();
+    if (quote) {
+      const { id, customer, cap, drawn } = quote;
+      state.set('records', recordKey('quote', id), {
+        entity: 'quote',
+        id,
+        version: 1,
+        data: { customer, cap: cap.toFixed(2) },
+      });
+      state.set('totals', totalKey(draw, id), drawn);
+    }
+    const ask = () => decide(contract, actor, proposal, state, occasion);
+    for (let { needs } = ask(); needs; { needs } = ask()) {
+      for (const { table, key } of needs) state.set(table, key, nothingStored[table]);
+    }
+    return () => ask().outcome === 'allowed';
+  }
+  return { name: 'decide()', prepare, profiler: localProfiler() };
+}

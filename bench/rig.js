@@ -1,0 +1,48 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { cases, claimsOf, users, visitor } from './cases.js';
+import { startDatabase } from './database.js';
+import { startIdentityProvider } from './identity-provider.js';
+import { proposalRequest } from './load.js';
+import { measure } from './measure.js';
+import { runRounds } from './rounds.js';
+
+async function signTokens(provider) {
+  const tokens = new Map();
+  for (const sub of [...users, visitor]) tokens.set(sub, await provider.sign(claimsOf(sub)));
+  return tokens;
+}
+
+/** What the servers of one suite share: a scratch folder, a fresh database, tokens and ready-made loads. */
+export async function startRig(context) {
+  const { options, cleanUp, versions } = context;
+  const folder = await mkdtemp(join(tmpdir(), 'countersign-bench-'));
+  cleanUp(() => rm(folder, { recursive: true, force: true }));
+  const database = await startDatabase(join(folder, 'database'), cleanUp);
+  versions.PostgreSQL = database.version;
+  const provider = await startIdentityProvider();
+  cleanUp(provider.stop);
+  const tokens = await signTokens(provider);
+  const requestFor = ({ user, input }) =>
+    proposalRequest(tokens.get(user), { action: 'payment.create', input });
+  let schemas = 0;
+  return {
+    ...context,
+    folder,
+    database,
+    provider,
+    tokens,
+    requestFor,
+    processNamed: (name) => ({ logFile: join(folder, `${name}.log`), cleanUp }),
+    newSchemaName: () => `contender_${++schemas}`,
+    loadOf(caseName, name = caseName) {
+      const { status, payments, connections = options.connections } = cases[caseName];
+      return { name, status, connections, requests: payments.map(requestFor) };
+    },
+    compare: (servers, loads) =>
+      runRounds(context, servers, loads, (server, load, seconds) =>
+        measure(database, server, { ...load, seconds }),
+      ),
+  };
+}

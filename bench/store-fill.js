@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { tallyNext } from '../dist/audit/tally-keeper.js';
+import { Frontier } from '../dist/log/merkle.js';
+import { endOfLog, fillLog } from './audit-queries-fill.js';
+import { users } from './cases.js';
+
+const leavesPerStep = 20_000;
+
+/** Payments as the service stores them: time-ordered ids, both index terms, and the quotes' totals. */
+function fillPayments(client, count) {
+  return client.query(`
+    CREATE TEMPORARY TABLE payments AS
+    SELECT (lpad(to_hex(${Date.parse(endOfLog)} - ${count} + n), 12, '0') || '7000' || right(md5(n::text), 16))::uuid::text AS id,
+      'user' || n % ${users.length} || '@example.com' AS recipient, 'quote-' || n % ${users.length} AS quote, 1.25 + n % 90 AS amount
+    FROM generate_series(1, ${count}) n;
+
+    INSERT INTO records (entity, id, version, data)
+    SELECT 'payment', id, 1, jsonb_build_object('recipient', recipient, 'quote', quote, 'amount', amount::text) FROM payments;
+
+    INSERT INTO record_terms (term, id)
+    SELECT unnest(ARRAY['payment.recipient=' || recipient, 'payment.quote=' || quote]), id FROM payments;
+
+    INSERT INTO totals (key, amount) SELECT 'payment.amount>quote.cap/' || quote, sum(amount) FROM payments GROUP BY quote;
+    DROP TABLE payments`);
+}
+
+/**
+ * `fillLog` makes up its tree hashes, and stored entries cannot be changed. So it writes to temporary
+ * tables that shadow the real ones, and its leaves are copied from there with their true hashes and head.
+ */
+async function fillHashedLog(client, schema, count) {
+  await client.query(`
+    CREATE TEMPORARY TABLE log_head AS TABLE ${schema}.log_head;
+    CREATE TEMPORARY TABLE log_entries (LIKE ${schema}.log_entries)`);
+  const [head] = (await client.query('TABLE log_head')).rows;
+  const tree = new Frontier(Number(head.size), head.frontier);
+  await fillLog((sql) => client.query(sql), count);
+  await client.query(
+    'DECLARE leaves CURSOR FOR SELECT position, decision, leaf FROM log_entries ORDER BY position',
+  );
+  for (let copied = 0; copied < count; copied += leavesPerStep) {
+    const { rows } = await client.query(`FETCH ${leavesPerStep} FROM leaves`);
+    const entries = rows.map((row) => ({
+      ...row,
+      hashes: `\\x${Buffer.concat(tree.append(row.leaf)).toString('hex')}`,
+    }));
+    await client.query(
+      `INSERT INTO ${schema}.log_entries SELECT * FROM json_populate_recordset(NULL::${schema}.log_entries, $1)`,
+      [JSON.stringify(entries)],
+    );
+  }
+  await client.query(`UPDATE ${schema}.log_head SET size = $1, frontier = $2`, [tree.size, tree.toBytes()]);
+  await client.query('CLOSE leaves; DROP TABLE pg_temp.log_head, pg_temp.log_entries');
+}
+
+/** Adds `count` payments and `count` log entries under an idle service, and leaves no upkeep pending. */
+export async function fillStore(client, schema, count) {
+  await client.query('BEGIN');
+  await fillPayments(client, count);
+  await fillHashedLog(client, schema, count);
+  await client.query('COMMIT');
+  await client.query('ANALYZE denials');
+  const isTallied = async () =>
+    (await client.query('SELECT 1 FROM tally_cursor, log_head WHERE position = size')).rowCount > 0;
+  while (!(await isTallied())) if (!(await tallyNext(client))) await sleep(10);
+  await client.query('VACUUM ANALYZE');
+  await client.query('CHECKPOINT');
+}

@@ -1,0 +1,15 @@
+import { cases } from './cases.js';
+
+/**
+ * The module in ./suites that measures each case. Its `run` resolves to `runs` and `targets`, and may
+ * add `notes` for the report and `details` for the JSON.
+ */
+export const suiteOfCase = {
+  ...Object.fromEntries(Object.keys(cases).map((name) => [name, 'comparison'])),
+  decide: 'decide',
+  million: 'million',
+  actions: 'actions',
+  'rolling-limit': 'rolling-limit',
+  delay: 'delay',
+  soak: 'soak',
+};

@@ -1,0 +1,19 @@
+import { limitProbes } from '../cases.js';
+import { startCountersign } from '../contenders/countersign.js';
+import { startRig } from '../rig.js';
+
+/** Only the probe reaches this limit. */
+function addLimit(contract) {
+  contract.limits = {
+    daily_spend: { sum: ['payment.amount'], per: 'actor.user_name', max: 999_999_999, window: '24h' },
+  };
+}
+
+export async function run(context) {
+  const rig = await startRig(context);
+  const servers = [
+    await startCountersign(rig, 'no limit'),
+    await startCountersign(rig, '24-hour sum', { amend: addLimit, probes: limitProbes }),
+  ];
+  return { runs: await rig.compare(servers, [rig.loadOf('allowed', 'rolling-limit')]) };
+}
