@@ -77,7 +77,7 @@ function Decision({ entries }: { entries: readonly Entry[] }): JSX.Element {
     <>
       {last && (
         <>
-          <Summary {...last} />
+          <Summary leaf={last} first={decisions[0] ?? last} />
           <FindingsPanel decisions={decisions} />
           <RecordsPanel {...last} />
           <CallsPanel calls={last.calls ?? []} changes={entries.filter((entry) => entry.type === 'call')} />
@@ -88,7 +88,9 @@ function Decision({ entries }: { entries: readonly Entry[] }): JSX.Element {
   );
 }
 
-function Summary(leaf: DecisionLeaf): JSX.Element {
+function Summary({ leaf, first }: { leaf: DecisionLeaf; first: DecisionLeaf }): JSX.Element {
+  // A review's entry does not repeat where the holds arose.
+  const holds = leaf === first ? [] : first.findings.filter(({ effect }) => effect === 'confirm');
   const { outcome, action, actor, agent, trace_id } = leaf;
   const { label, tone, icon } = outcomeLooks[outcome];
   const title = (
@@ -103,7 +105,7 @@ function Summary(leaf: DecisionLeaf): JSX.Element {
   return (
     <Panel title={title}>
       <div class="stack decision-summary">
-        <PipelinePath outcome={outcome} findings={leaf.findings} />
+        <PipelinePath outcome={outcome} findings={[...holds, ...leaf.findings]} />
         <Facts
           facts={{
             Decided: <Time at={leaf.at} seconds />,

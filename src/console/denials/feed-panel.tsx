@@ -25,7 +25,7 @@ const columns: readonly Column<DenialRow>[] = [
   { header: 'Effect', width: '7.25rem', cell: ({ effect }) => <EffectBadge effect={effect} /> },
   {
     header: 'Rule',
-    width: '17%',
+    width: '19%',
     cell: ({ rule, stage }) => (
       <>
         <strong>
