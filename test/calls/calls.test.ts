@@ -89,7 +89,7 @@ async function refund(action: 'safe' | 'plain', amount = '10', card = 'card-numb
 
 async function leavesOf(proposal: string) {
   const rows = await service.sql<{ leaf: string }>(
-    `SELECT leaf FROM log_entries WHERE leaf::json->>'decision' = $1 ORDER BY position`,
+    `SELECT leaf FROM log_entries WHERE decision = $1 ORDER BY position`,
     [proposal],
   );
   return rows.map(({ leaf }) => JSON.parse(leaf) as unknown) as [DecisionLeaf, ...CallLeaf[]];
