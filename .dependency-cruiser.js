@@ -1,4 +1,4 @@
-const pure = '^src/(json|expression|contract|contract-tests|decision|fence|log)/';
+const pure = '^src/(json|expression|contract|contract-tests|decision|provenance|fence|log)/';
 const browser = '^src/console/';
 
 /** Libraries that compute and do no I/O. */
@@ -35,7 +35,7 @@ export default {
       severity: 'error',
       from: { path: browser },
       to: {
-        pathNot: [browser, pure, '^src/client/', '^node_modules/'],
+        pathNot: [browser, pure, '^src/client/', '^src/audit/denial-row[.]ts$', '^node_modules/'],
         dependencyTypesNot: ['type-only'],
       },
     },

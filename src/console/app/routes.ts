@@ -1,11 +1,7 @@
 import type { ComponentType } from 'preact';
 import { holds, type Me } from '../session/me.js';
 import type { IconName } from '../ui/icon.js';
-
-export interface PageProps {
-  /** What stood for `:id` in the route's path. Empty if it has none. */
-  readonly id: string;
-}
+import type { PageProps } from './page-props.js';
 
 export interface Route {
   readonly path: string;

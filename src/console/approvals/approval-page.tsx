@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import { api, ApiError, path, type Listing } from '../api/api.js';
 import type { Decision } from '../api/decision.js';
 import { useResource } from '../api/use-resource.js';
-import type { PageProps } from '../app/routes.js';
+import type { PageProps } from '../app/page-props.js';
 import { Page } from '../ui/page.js';
 import { Panel } from '../ui/panel.js';
 import { Result } from '../ui/result.js';

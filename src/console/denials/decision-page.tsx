@@ -4,7 +4,7 @@ import type { DecisionLeaf } from '../../log/leaf.js';
 import { api, path } from '../api/api.js';
 import { useAction } from '../api/use-action.js';
 import { useResource } from '../api/use-resource.js';
-import type { PageProps } from '../app/routes.js';
+import type { PageProps } from '../app/page-props.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Facts } from '../ui/facts.js';

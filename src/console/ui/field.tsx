@@ -41,6 +41,7 @@ export function Field(props: FieldProps): JSX.Element {
       ) : (
         <input
           {...control}
+          // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- Preact's types take one kind of input at a time.
           type={type as 'text'}
           placeholder={placeholder}
           autocomplete="off"

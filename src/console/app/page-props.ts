@@ -1,0 +1,4 @@
+export interface PageProps {
+  /** What stood for `:id` in the route's path. Empty if it has none. */
+  readonly id: string;
+}
