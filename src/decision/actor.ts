@@ -1,5 +1,5 @@
 import type { Contract, Role, TokenKind } from '../contract/contract.js';
-import type { Value, Values } from '../expression/value.js';
+import { own, type Value, type Values } from '../expression/value.js';
 import type { JsonObject } from '../json/json.js';
 import { claimAt, readClaim } from './claim.js';
 
@@ -17,6 +17,12 @@ export interface Identity {
   readonly local: boolean;
   readonly roles: readonly string[];
   readonly claims: JsonObject;
+  /** Present if the bearer is a conversation's handle. */
+  readonly conversation?: {
+    readonly id: string;
+    /** By entity: the only records of it that this task is about. */
+    readonly pins: Readonly<Record<string, readonly string[]>>;
+  };
 }
 
 /** An identity as one contract sees it. */
@@ -47,6 +53,14 @@ export function holds(actor: Actor, grantName: string): boolean {
   return actor.roles.some((role) => role.grants.has(grantName));
 }
 
+/** The only records of this entity that the actor may reach, if its conversation pins any. */
+export function pinnedIds(
+  { identity: { conversation } }: Actor,
+  entity: string,
+): readonly string[] | undefined {
+  return conversation && own(conversation.pins, entity);
+}
+
 function deriveActor(contract: Contract, identity: Identity): Actor {
   const named = new Set(identity.roles);
   const held = [...contract.roles.values()].filter((role) => named.has(role.name));
@@ -66,7 +80,7 @@ function deriveActor(contract: Contract, identity: Identity): Actor {
 }
 
 function kindOf(identity: Identity, held: readonly Role[]): TokenKind {
-  if (identity.delegated) return 'agent';
+  if (identity.delegated || identity.conversation) return 'agent';
   if (identity.humanClient) return 'human';
   if (held.some((role) => role.kind === 'agent')) return 'agent';
   if (identity.local && held.some((role) => role.kind === 'human')) return 'human';

@@ -18,6 +18,10 @@ export function hold(draft: Draft, { fields }: Entity, proposal: Proposal): Held
   }
   const isKept = (name: string): boolean => !fields.get(name)?.bind;
   const input = Object.fromEntries(Object.entries(proposal.input).filter(([name]) => isKept(name)));
+  const supplied = [...fields.values()].filter(
+    ({ name, sensitive }) => !sensitive && Object.hasOwn(input, name),
+  );
+  const { data = {} } = draft.input ?? draft.writes[0] ?? {};
   draft.updates.set('inboxes', identity.userName, open + 1);
   return {
     id: draft.id,
@@ -31,6 +35,8 @@ export function hold(draft: Draft, { fields }: Entity, proposal: Proposal): Held
     input: draft.input?.data,
     writes: draft.writes,
     calls: draft.calls,
+    provenance: identity.conversation && draft.recall.provenanceWithin(supplied, data),
+    recollection: draft.recall.known,
     newIds: draft.newIds,
     pins: pinsOf(draft),
   };

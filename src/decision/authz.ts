@@ -50,7 +50,8 @@ export function authorizeTarget(
   { id }: Proposal,
   grants: readonly RoleGrant[],
 ): { target: StoredRecord; grants: RoleGrant[] } | undefined {
-  const target = id === undefined ? null : draft.record(entity.name, id);
+  const target =
+    id === undefined || draft.isPinnedOut(entity.name, id) ? null : draft.record(entity.name, id);
   if (target) {
     const readable = mayRead(draft.actor, target, draft.now);
     // A role with a read scope never writes outside it. One with none writes blind, by its condition alone.

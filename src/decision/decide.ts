@@ -11,6 +11,7 @@ import { denyIfFrozen } from './freeze.js';
 import type { Held } from './held.js';
 import { applyLimits } from './limits.js';
 import { runNamedAction } from './named-action.js';
+import type { Inquiry } from './recall.js';
 import { runRecordAction } from './record-action.js';
 import type { Need, State } from './state.js';
 
@@ -19,6 +20,8 @@ export interface Undecided {
   readonly needs: readonly Need[];
   /** Only when it needs no more keys. */
   readonly wants?: readonly Want[];
+  /** Likewise, and never beside `wants`. */
+  readonly inquiry?: Inquiry;
 }
 
 /** Decides a proposal, or names the keys that it still needs. It changes nothing. */
@@ -41,8 +44,9 @@ export function decide(
     if (draft.needs.length === 0 || action.kind === 'named')
       held = runStages(draft, action, proposal, grants);
   }
-  const { needs, wants } = draft;
+  const { needs, wants, inquiry } = draft;
   if (needs.length > 0) return { needs };
+  if (inquiry) return { needs, inquiry };
   return wants.length > 0 && !draft.denied ? { needs, wants } : conclude(draft, action?.name ?? null, held);
 }
 

@@ -2,9 +2,11 @@ import type { ConnectorOperation } from '../contract/connector.js';
 import type { Contract } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
 import type { Value, Values } from '../expression/value.js';
-import type { Actor } from './actor.js';
+import type { Recollection } from '../provenance/provenance.js';
+import { pinnedIds, type Actor } from './actor.js';
 import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
 import type { Held, Hold, Pin } from './held.js';
+import { Recall, type Inquiry } from './recall.js';
 import { mayRead } from './scope.js';
 import { nothingStored, recordKey, Tables, type Loaded, type Need, type State, type Table } from './state.js';
 import { isRecordId } from './term.js';
@@ -19,6 +21,8 @@ export interface Occasion {
   readonly approving?: Held;
   /** By the key of each `Want` so far: the answer, or `null` if the fetch failed. */
   readonly fetched?: ReadonlyMap<string, Values | null>;
+  /** The answer to the last `Inquiry`. */
+  readonly recollection?: Recollection;
 }
 
 /** A fact to fetch, outside the lock, before asking again. */
@@ -52,6 +56,7 @@ export class Draft {
   input: Write | undefined;
   readonly #lastWrites = new Map<string, Write>();
   #id: string | undefined;
+  #recall: Recall | undefined;
 
   constructor(
     readonly contract: Contract,
@@ -67,6 +72,26 @@ export class Draft {
 
   get id(): string {
     return (this.#id ??= this.approving?.id ?? this.occasion.newId());
+  }
+
+  /** An approval goes by what the conversation had said when the proposal was made. */
+  get recall(): Recall {
+    return (this.#recall ??= this.approving
+      ? new Recall(undefined, this.approving.recollection)
+      : new Recall(this.actor.identity.conversation?.id, this.occasion.recollection));
+  }
+
+  get inquiry(): Inquiry | undefined {
+    return this.#recall?.inquiry;
+  }
+
+  /** How often it has read what it does not know yet. */
+  get unloadedCount(): number {
+    return this.needs.length + (this.#recall?.misses ?? 0);
+  }
+
+  isPinnedOut(entity: string, id: string): boolean {
+    return pinnedIds(this.actor, entity)?.includes(id) === false;
   }
 
   /** An approved proposal creates its records under the ids that were shown. */
@@ -103,13 +128,18 @@ export class Draft {
     return record && mayRead(this.actor, record, this.now) ? record : null;
   }
 
-  /** Every expression sees `actor` and `now`; `variable` gives the rest. */
+  /** Every expression sees `actor`, `now` and `conversation`; `variable` gives the rest. */
   context(variable: (name: string) => Value | undefined, when?: 'before'): Context {
     return {
-      variable: (name) => (name === 'actor' ? this.actor.values : name === 'now' ? this.now : variable(name)),
+      variable: (name) => {
+        if (name === 'actor') return this.actor.values;
+        return name === 'now' ? this.now : name === 'conversation' ? this.recall.values : variable(name);
+      },
+      originOf: (sought) => this.recall.provenanceOf(sought)?.origin,
+      isPinnedOut: (entity, id) => this.isPinnedOut(entity, id),
       record: (entity, id) => this.record(entity, id, when)?.data,
       mayRead: (entity, id) => this.readableRecord(entity, id, when) !== null,
-      unloadedCount: () => this.needs.length,
+      unloadedCount: () => this.unloadedCount,
     };
   }
 

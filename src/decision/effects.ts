@@ -37,7 +37,7 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
           message: `The effect that ${subject} failed: ${fault}.`,
         });
       // A draft with needs is thrown away. Without this item's denials, the next get as far and ask in the same round.
-      if (draft.needs.length > 0) draft.findings.length = first;
+      if (draft.unloadedCount > 0) draft.findings.length = first;
       if (!goesOn() || (applies && ++runs > maxWritesPerAction)) break;
     }
     if (forEach) locals.delete(forEach.as);

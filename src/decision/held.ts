@@ -1,7 +1,9 @@
 import { userApprover } from '../contract/contract.js';
 import type { Values } from '../expression/value.js';
+import type { Recollection } from '../provenance/provenance.js';
 import type { Actor, Identity } from './actor.js';
 import type { Call, Proposal, Write } from './proposal.js';
+import type { PlacedProvenance } from './recall.js';
 
 /** One rule's reason to hold a proposal. */
 export interface Hold {
@@ -40,6 +42,9 @@ export interface Held {
   readonly input?: Values;
   readonly writes: readonly Write[];
   readonly calls: readonly Call[];
+  /** Where each supplied value came from, if there was a conversation. */
+  readonly provenance?: readonly PlacedProvenance[];
+  readonly recollection?: Recollection;
   /** The ids of its new records, which it keeps when it is decided again. */
   readonly newIds: readonly string[];
   /** What must come out the same then, or the approval has gone stale. */

@@ -2,8 +2,10 @@ import type { Contract } from '../contract/contract.js';
 import { instantAt } from '../expression/instant.js';
 import { own, type Values } from '../expression/value.js';
 import type { Json } from '../json/json.js';
+import { merged, nothingRecalled, type Recollection } from '../provenance/provenance.js';
 import { readOutput } from './connector-output.js';
 import type { Decision, StoredRecord } from './decision.js';
+import type { Inquiry } from './recall.js';
 import { decideRequest, type Request } from './request.js';
 import { nothingStored, recordKey, State, type Need } from './state.js';
 import { increaseOf, totalKey } from './totals.js';
@@ -18,6 +20,8 @@ export class MemoryStore {
   facts: (operation: string, args: Values) => Json | undefined = () => undefined;
   /** The `recordKey` of each record that was looked for and not found. */
   readonly missed = new Set<string>();
+  /** Stands in for stored conversations. It must answer for every value asked about. */
+  recollect: (inquiry: Inquiry) => Recollection = ({ values }) => nothingRecalled(values);
 
   constructor(
     public contract: Contract,
@@ -46,13 +50,20 @@ export class MemoryStore {
       for (const [key] of this.#state.entries(table)) this.#load({ table, key });
     }
     const fetched = new Map<string, Values | null>();
+    let recollection: Recollection | undefined;
     for (;;) {
       let ids = this.#ids;
       const newId = (): string => `00000000-0000-7000-8000-${String(++ids).padStart(12, '0')}`;
-      const decision = decideRequest(this.contract, request, this.#state, { now, newId, fetched });
+      const decision = decideRequest(this.contract, request, this.#state, {
+        now,
+        newId,
+        fetched,
+        recollection,
+      });
       if ('moot' in decision) return undefined;
       if ('needs' in decision) {
         for (const need of decision.needs) this.#load(need);
+        if (decision.inquiry) recollection = merged(recollection, this.recollect(decision.inquiry));
         for (const { key, operation, args } of decision.wants ?? []) {
           const answer = this.facts(operation.name, args);
           fetched.set(key, (answer !== undefined && readOutput(operation, answer)) || null);

@@ -9,7 +9,7 @@ import { canonicalDecimal, Decimal, maxFractionDigits, maxIntegerDigits } from '
 import { evaluatorOf } from '../expression/evaluator.js';
 import type { Context, Expression } from '../expression/expression.js';
 import { isList, own, type Value } from '../expression/value.js';
-import type { Actor } from './actor.js';
+import { pinnedIds, type Actor } from './actor.js';
 import type { StoredRecord } from './decision.js';
 
 /**
@@ -60,10 +60,12 @@ export function scopeOf(actor: Actor, entity: string, now: string): Scope {
     variable: (name) => (name === 'actor' ? actor.values : name === 'now' ? now : undefined),
     record: () => undefined,
   };
-  const scope = join(
+  const granted = join(
     'any',
     grants.map(({ when }) => (when ? (resolverFor(when)(context) ?? false) : true)),
   );
+  const pinned = pinnedIds(actor, entity);
+  const scope = pinned ? intersect([granted, among({ field: 'id', domain: 'text' }, pinned)]) : granted;
   if (grants.length > 0 && !grants.some(({ when }) => when?.variables.has('now'))) {
     timelessScopes.set(actor, (known ?? new Map<string, Scope>()).set(entity, scope));
   }

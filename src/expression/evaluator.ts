@@ -102,7 +102,8 @@ function lookupOf({ entity, key, scoped }: Extract<Node, { kind: 'lookup' }>, lo
   const isId = conformsTo(idType);
   return (context) => {
     const id = idOf(context);
-    if (typeof id !== 'string') return undefined;
+    // Were a pin to make a record absent, it could lift a rule that asks for one to be.
+    if (typeof id !== 'string' || (scoped && context.isPinnedOut?.(entity, id))) return undefined;
     if (!isId(id) || !context.record(entity, id)) return absent;
     return !scoped || context.mayRead?.(entity, id) ? id : absent;
   };

@@ -1,3 +1,4 @@
+import type { Origin, Sought } from '../provenance/provenance.js';
 import type { Node, Span } from './node.js';
 import type { Members } from './type.js';
 import type { Value, Values } from './value.js';
@@ -19,6 +20,9 @@ export interface Context {
   record(entity: string, id: string): Values | undefined;
   /** Without it, no scoped lookup finds anything. */
   mayRead?(entity: string, id: string): boolean;
+  /** A conversation is about other records of this entity. */
+  isPinnedOut?(entity: string, id: string): boolean;
+  originOf?(sought: Sought): Origin | undefined;
   /** How many records were asked for that are not loaded yet. The result is thrown away if any was. */
   unloadedCount?(): number;
 }

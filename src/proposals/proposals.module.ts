@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ConnectorsModule } from '../connectors/connectors.module.js';
 import { ActionsController } from './actions.controller.js';
+import { Gatherer } from './gatherer.js';
 import { KeySweeper } from './key-sweeper.js';
 import { PastDecisions } from './past-decisions.js';
 import { ProposalsController } from './proposals.controller.js';
@@ -11,7 +12,7 @@ import { WaitingRoom } from './waiting-room.js';
 @Module({
   imports: [ConnectorsModule],
   controllers: [ProposalsController, ActionsController],
-  providers: [ProposalsService, PastDecisions, KeySweeper, Submitter, WaitingRoom],
+  providers: [ProposalsService, PastDecisions, KeySweeper, Submitter, Gatherer, WaitingRoom],
   exports: [ProposalsService, Submitter],
 })
 export class ProposalsModule {}

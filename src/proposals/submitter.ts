@@ -1,6 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { FactFetcher } from '../connectors/fact-fetcher.js';
 import type { Request } from '../decision/request.js';
 import { CountersignError } from '../error.js';
 import { unavailable } from '../http/problem-of.js';
@@ -9,6 +8,7 @@ import { BatchWriter } from '../store/batch-writer.js';
 import type { Answer, Submission } from '../store/submission.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { startProposalSpan } from '../telemetry/proposal-span.js';
+import { Gatherer } from './gatherer.js';
 
 /** How a request arrived. */
 export interface Arrival extends Partial<Pick<Submission, 'idempotency' | 'sizeBytes'>> {
@@ -20,7 +20,7 @@ export interface Arrival extends Partial<Pick<Submission, 'idempotency' | 'sizeB
 export class Submitter {
   constructor(
     private readonly writer: BatchWriter,
-    private readonly facts: FactFetcher,
+    private readonly gatherer: Gatherer,
     private readonly metrics: Metrics,
   ) {}
 
@@ -33,10 +33,7 @@ export class Submitter {
     const span = startProposalSpan(headers);
     const submission = { request, idempotency, traceId: span.traceId, sizeBytes };
     let answer = await this.writer.submit(submission);
-    if (answer.kind === 'wanting')
-      answer = await this.facts.supply(answer.wants, (fetched) =>
-        this.writer.submit({ ...submission, fetched }),
-      );
+    if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
     if (answer.kind !== 'decided') {
       span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
       if (answer.kind === 'failed') throw notCommitted(request, answer.error);

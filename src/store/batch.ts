@@ -108,7 +108,7 @@ export class Batch {
     return !blocked;
   }
 
-  #attempt({ request, idempotency, fetched }: Submission, contract: Contract, now: string): Attempt {
+  #attempt({ request, idempotency, gathered }: Submission, contract: Contract, now: string): Attempt {
     const { identity } = request;
     const key =
       idempotency &&
@@ -120,11 +120,12 @@ export class Batch {
       return same ? { kind: 'repeated', decision: earlier.decision } : { kind: 'key_reused' };
     }
     if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
-    const decision = this.#decide(contract, request, { now, newId, fetched });
+    const decision = this.#decide(contract, request, { now, newId, ...gathered });
     if ('moot' in decision) return { kind: 'repeated', decision: decision.moot, row: decision.row };
     if (!('needs' in decision))
       return earlier === undefined ? { kind: 'unloaded' } : { kind: 'ready', decision, key };
-    if (decision.wants && earlier === null) return { kind: 'wanting', wants: decision.wants };
+    const { wants, inquiry } = decision;
+    if ((wants ?? inquiry) && earlier === null) return { kind: 'wanting', wants, inquiry };
     for (const need of decision.needs) this.#load.add(need.table, need.key);
     return { kind: 'unloaded' };
   }

@@ -1,6 +1,7 @@
 import type { Contract } from '../contract/contract.js';
 import type { RowNote, StoredRecord } from '../decision/decision.js';
-import type { Occasion, Want } from '../decision/draft.js';
+import type { Undecided } from '../decision/decide.js';
+import type { Occasion } from '../decision/draft.js';
 import type { Request } from '../decision/request.js';
 import type { DecisionLeaf } from '../log/leaf.js';
 import type { CallStatus } from './call-rows.js';
@@ -9,7 +10,7 @@ export interface Submission {
   readonly request: Request;
   /** `payloads` are the proposal's HMACs, of which the first is stored. */
   readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
-  readonly fetched?: Occasion['fetched'];
+  readonly gathered?: Pick<Occasion, 'fetched' | 'recollection'>;
   readonly traceId: string | null;
   readonly sizeBytes: number;
 }
@@ -32,6 +33,6 @@ export type Answer =
   | { readonly kind: 'repeated'; readonly decision: string; readonly row?: RowNote }
   /** Its idempotency key was used before, for another payload. */
   | { readonly kind: 'key_reused' }
-  /** Nothing was decided. Fetch these, and submit it again. */
-  | { readonly kind: 'wanting'; readonly wants: readonly Want[] }
+  /** Nothing was decided. Gather this, and submit it again. */
+  | ({ readonly kind: 'wanting' } & Omit<Undecided, 'needs'>)
   | { readonly kind: 'failed'; readonly error: unknown };
