@@ -153,3 +153,16 @@ it('says when the draft could not be checked, and tries again', async () => {
   await page.getByRole('button', { name: 'Try again' }).click();
   await outcome(page, 'Allowed');
 });
+
+it('shows the facts and calls of a named action, in a trial and in the exposure', async () => {
+  const page = await open('playground');
+  await outcome(page, 'Allowed');
+  await retype(page, 'payments.yaml', readFileSync(join(paymentsFolder, '../refunds/refunds.yaml'), 'utf8'));
+  await page.getByRole('list', { name: 'Errors in the proposal' }).waitFor();
+  await page.getByRole('button', { name: 'Refill' }).click();
+  await page.getByRole('heading', { name: 'It would call psp.refund' }).waitFor();
+  await page.getByRole('tab', { name: 'Exposure' }).click();
+  await page.getByText('Asks psp.get_charge').waitFor();
+  await page.getByRole('row', { name: /^Calls to psp.refund.*1,000/ }).waitFor();
+  await inspect(page, 'playground-exposure');
+});
