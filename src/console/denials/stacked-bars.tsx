@@ -6,6 +6,8 @@ import type { DenialCounts } from '../../audit/denial-row.js';
 import { useTheme } from '../shell/theme.js';
 
 export const intervalMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
+// eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enum exists only as a type.
+const scaleUnit: uPlot.Series.BarsPathBuilderFacetUnit = 1;
 const heightPx = 150;
 const minBars = 24;
 const minDragPx = 4;
@@ -71,8 +73,8 @@ function optionsFor(element: HTMLElement, props: { readonly current: StackedBars
   // Empty buckets are left out, so a bar's width cannot be taken from the distance to its neighbour.
   const paths = uPlot.paths.bars?.({
     disp: {
-      x0: { unit: 1, values: () => buckets.map(({ at }) => Date.parse(at) + 0.1 * stepMs) },
-      size: { unit: 1, values: () => [0.8 * stepMs] },
+      x0: { unit: scaleUnit, values: () => buckets.map(({ at }) => Date.parse(at) + 0.1 * stepMs) },
+      size: { unit: scaleUnit, values: () => [0.8 * stepMs] },
     },
   });
   return {
