@@ -35,14 +35,7 @@ export default {
       severity: 'error',
       from: { path: browser },
       to: {
-        pathNot: [
-          browser,
-          pure,
-          '^src/client/',
-          '^src/audit/denial-row[.]ts$',
-          '^src/audit/denial-row[.]ts$',
-          '^node_modules/',
-        ],
+        pathNot: [browser, pure, '^src/client/', '^src/audit/denial-row[.]ts$', '^node_modules/'],
         dependencyTypesNot: ['type-only'],
       },
     },
