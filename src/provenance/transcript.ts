@@ -1,0 +1,53 @@
+import { NearSearch } from './near.js';
+import {
+  maxSoughtCharacters,
+  soughtKey,
+  type Provenance,
+  type Recollection,
+  type Sought,
+} from './provenance.js';
+import { ValueIndex } from './value-index.js';
+import { hasHiddenCharacters, visibleText } from './words.js';
+
+export const sources = ['system', 'user', 'tool', 'document', 'model'] as const;
+export type Source = (typeof sources)[number];
+
+/** What sets values apart in JSON, CSV and addresses of pages. */
+const dataSeparators = /\\[nrt]|[,;:=/?&#]/g;
+
+/** What a conversation has said. Each message is read once, as it is added. */
+export class Transcript {
+  readonly #user = new ValueIndex();
+  readonly #untrusted = new ValueIndex(true);
+  #tainted = false;
+
+  add({ source, text }: { readonly source: Source; readonly text: string }): void {
+    if (source === 'user') this.#user.add(visibleText(text));
+    if (source !== 'tool' && source !== 'document') return;
+    this.#tainted = true;
+    // Finding too much here trusts nothing more, so it is read both as prose and as data.
+    const prose = visibleText(text);
+    for (const reading of new Set([prose, prose.replace(dataSeparators, '|')])) this.#untrusted.add(reading);
+  }
+
+  recollect(values: readonly Sought[]): Recollection {
+    const search = new NearSearch();
+    return {
+      tainted: this.#tainted,
+      values: Object.fromEntries(values.map((sought) => [soughtKey(sought), this.#trace(sought, search)])),
+    };
+  }
+
+  #trace(sought: Sought, search: NearSearch): Provenance {
+    const { type, value } = sought;
+    if (value.length > maxSoughtCharacters) return { origin: 'unknown' };
+    // The proposed value is what gets paid, so it is taken as it is, and never cleaned first.
+    if (!hasHiddenCharacters(value) && this.#user.has(sought)) return { origin: 'user' };
+    const origin = this.#untrusted.has({ type, value: visibleText(value) }) ? 'untrusted' : 'unknown';
+    if (type !== 'text') return { origin };
+    const typed = search.find(value, this.#user);
+    if (typed !== undefined) return { origin, near: { text: typed, origin: 'user' } };
+    const read = origin === 'unknown' ? search.find(value, this.#untrusted) : undefined;
+    return read === undefined ? { origin } : { origin, near: { text: read, origin: 'untrusted' } };
+  }
+}
