@@ -124,7 +124,7 @@ export function withNewRules(random: Random, plan: Plan): Plan {
     split: { ...plan.split, check: { ...check('check_split'), bound: amount(20, 70) } },
     limits: plan.limits.map((limit, index) => {
       const windowSeconds = between(1, 4);
-      const share = BigInt(windowSeconds * (limit.per === 'all' ? 3 : 1));
+      const share = BigInt(windowSeconds * (limit.per === 'all' ? 2 : 1));
       // The compiler insists that the first two stop something: see `randomMeters`.
       const effects: Rule['effect'][] = [
         'deny',
@@ -150,6 +150,7 @@ function randomMeters({ pick, several, some }: Random, names: string[]) {
     { measure: 'count', sources: names.map((name) => `${name}.delete`), per: 'user' },
     { measure: 'sum', sources: amounts, per: 'user' },
     { measure: 'sum', sources: some(amounts), per: pick(['payee', 'user', 'all']) },
+    { measure: 'sum', sources: amounts, per: 'all' },
     { measure: 'count', sources: some([...writes, 'split', 'amend']), per: 'user' },
     ...several(0, 2, () => ({
       per: pick(['user', 'all']),

@@ -5,7 +5,7 @@ import { World } from './model/world.js';
 import { randomPlan, withNewRules, type Plan } from './plan.js';
 import { seededRandom } from './random.js';
 import type { Reach } from './reach.js';
-import { Replay, type Exchange } from './replay.js';
+import { Divergence, Replay, type Exchange } from './replay.js';
 import { compilePlan, openReplica, type Replica } from './replica.js';
 import { Traffic } from './traffic.js';
 
@@ -47,7 +47,13 @@ async function drive(seed: number, replicas: Replica[], clock: { nowMs: number }
   const publish = (plan: Plan) => {
     const contract = compilePlan(plan);
     replay.plans.set(contract.id, plan);
-    return pick(replicas).publish(contract);
+    return pick(replicas)
+      .publish(contract)
+      .catch((error: unknown) => {
+        throw new Divergence(
+          `After entry ${replay.position - 1}, a contract that fits was refused: ${error}`,
+        );
+      });
   };
   await publish(world.plan);
 
@@ -63,9 +69,9 @@ async function drive(seed: number, replicas: Replica[], clock: { nowMs: number }
       const changesAt = wave === wavesPerPhase / 2 ? random.between(0, requests.length - 1) : -1;
 
       const exchanges: Promise<Exchange>[] = [];
-      let published: Promise<unknown> | undefined;
+      let published: Promise<PromiseSettledResult<unknown>[]> | undefined;
       for (const [index, request] of requests.entries()) {
-        if (index === changesAt) published = publish(withNewRules(rules, world.plan));
+        if (index === changesAt) published = Promise.allSettled([publish(withNewRules(rules, world.plan))]);
         const traceId = (++sent).toString(16).padStart(32, '0');
         const answer = (phase === 'together' ? pick(replicas) : writer).send(request, traceId);
         exchanges.push(answer.then((answer) => ({ traceId, request, answer })));
@@ -73,7 +79,7 @@ async function drive(seed: number, replicas: Replica[], clock: { nowMs: number }
         if (chance(0.05)) await nextTurn();
         else if (chance(0.04)) await answer;
       }
-      await published;
+      for (const result of (await published) ?? []) if (result.status === 'rejected') throw result.reason;
       await replay.catchUp(await Promise.all(exchanges));
     }
     await replay.compareTables();

@@ -31,7 +31,7 @@ export class Traffic {
     const missing = budgetIds.filter((id) => !this.world.rows.has(`budget/${id}`));
     const requests: Request[] = [
       ...missing.map((id) => this.#newBudget(id)),
-      ...[...this.world.frozen].filter(() => chance(0.7)).map((user) => this.#freeze(user, true)),
+      ...[...this.world.frozen].filter(() => chance(0.9)).map((user) => this.#freeze(user, true)),
     ];
     const mixed = several(1, pick([4, 25, 50]), () =>
       weighted<Request[]>([
@@ -108,7 +108,12 @@ export class Traffic {
   #reviews(): Request[] {
     const { chance, pick, several } = this.random;
     if (this.world.held.size === 0) return [];
-    const [id, { proposal, expiresMs }] = pick([...this.world.held]);
+    const held = [...this.world.held];
+    // Those that need two people are rare, so they get extra attention.
+    const divided = held.filter(
+      ([, { holds }]) => new Set(holds.map(({ rule }) => rule.approvers.join())).size > 1,
+    );
+    const [id, { proposal, expiresMs }] = pick(divided.length > 0 && chance(0.5) ? divided : held);
     const { name } = proposal.by;
     if (chance(expiresMs <= this.#nowMs ? 0.5 : 0.05)) return [{ kind: 'expire', id }];
     const reviewers = [manager, manager, person(name), person(name), person(pick(users)), agentOf(name)];
@@ -171,6 +176,7 @@ export class Traffic {
       [2, () => near(cap - (drawn.get(budget) ?? 0n))],
       [2, () => near(spending.max - usedOf(uses, spending, 1, user, this.#nowMs))],
       [3, () => near(pick(pick(plan.spends).checks).bound)],
+      [3, () => this.#units(45, 80)],
       [1, () => near(pick([cap, 90n * plan.unit]))],
       [2, () => pick([0n, -1n, -this.#units(1, 45)])],
     ]);
