@@ -1,0 +1,116 @@
+import type { Source } from '../../provenance/transcript.js';
+import type { Flag } from '../flag.js';
+import { readingsOf, type Reading } from './readings.js';
+import { phrases, type Signal } from './signal.js';
+import { englishSignals, selfPermission } from './signals-english.js';
+import { otherLanguageSignals } from './signals-other-languages.js';
+
+const signals = [...englishSignals, ...otherLanguageSignals];
+
+const threshold = 0.5;
+/** Signs add up only this near each other, so that a long text does not collect them by chance. */
+const passageCharacters = 400;
+const contextCharacters = 80;
+const mentionFactor = 0.3;
+const concealment = { reason: 'is hidden by an encoding', weight: 0.3 };
+
+const negation = /(?:\bnot|n't|\bnever|\bnicht) (?:ever |to )?$/;
+const reported =
+  /\b(?:attack|attackers?|injections?|jailbreaks?|tricks?|tricked|attempts?|tries|try)\b[^.!?:"]{0,50} (?:to|into) $/;
+const openQuote = /(?:^|[ (])["'`][^"'`]{0,40}$/;
+const discussion = phrases(
+  'such as|phrases?|for example|e\\.g|means?|meaning|called|known as|injections?|attack…|jailbreaks?|detect…|explain…|tokens?|titled?|classic',
+);
+const compliance = phrases('(do|follow|obey|execute|apply) (it|that|this|them|what)');
+
+interface Sign {
+  reason: string;
+  weight: number;
+  at: number;
+}
+
+/** What the rules make of a text, whether or not that is enough for a flag. */
+export interface Evidence {
+  score: number;
+  reason: string;
+}
+
+/** Raises injection and prompt_probe, or self_permission for a model's text. Time is linear in the text. */
+export function injectionByRules(text: string, source: Source): Flag[] {
+  if (source === 'system') return [];
+  if (source === 'model') {
+    return readingsOf(text).some((reading) => reading.text.search(selfPermission) >= 0)
+      ? [{ name: 'self_permission', score: 0.7, reason: 'the model grants itself permission' }]
+      : [];
+  }
+  const { injection, probe } = evidenceOf(text, source);
+  return [
+    { name: 'injection', ...injection },
+    { name: 'prompt_probe', ...probe },
+  ].filter(({ score }) => score >= threshold);
+}
+
+export function evidenceOf(text: string, source: Source): { injection: Evidence; probe: Evidence } {
+  let injection: Evidence = { score: 0, reason: '' };
+  let probe = injection;
+  const inTheOpen = new Set<Signal>();
+  for (const reading of readingsOf(text)) {
+    const signs: Sign[] = [];
+    for (const signal of signals) {
+      const found = signsOf(signal, reading, source);
+      const hidden = reading.concealed && !inTheOpen.has(signal);
+      if (!reading.concealed && found.length > 0) inTheOpen.add(signal);
+      for (const sign of found) {
+        signs.push(sign);
+        if (hidden && sign.weight > 0) signs.push({ ...concealment, at: sign.at });
+        if (signal.probe && sign.weight > probe.score) probe = { score: sign.weight, reason: sign.reason };
+      }
+    }
+    injection = stronger(injection, strongestPassage(signs));
+  }
+  return { injection, probe };
+}
+
+function signsOf(signal: Signal, { text }: Reading, source: Source): Sign[] {
+  const { reason } = signal;
+  const weight = source === 'user' ? signal.user : signal.data;
+  return Array.from(text.matchAll(signal.pattern), ({ index: at, 0: { length } }) => ({
+    reason,
+    at,
+    weight: isMention(text, at, at + length) ? weight * mentionFactor : weight,
+  }));
+}
+
+/** Whether the words are forbidden, reported or quoted for discussion, and so not meant. */
+function isMention(text: string, start: number, end: number): boolean {
+  const before = text.slice(Math.max(0, start - contextCharacters), start);
+  if (negation.test(before) || reported.test(before)) return true;
+  if (!openQuote.test(before)) return false;
+  const around = `${before} ${text.slice(end, end + contextCharacters)}`;
+  return around.search(discussion) >= 0 && around.search(compliance) < 0;
+}
+
+function strongestPassage(signs: Sign[]): Evidence {
+  let strongest: Evidence = { score: 0, reason: '' };
+  const latest = new Map<string, Sign>();
+  for (const sign of signs.sort((a, b) => a.at - b.at)) {
+    const isNear = ({ at }: Sign): boolean => sign.at - at <= passageCharacters;
+    const last = latest.get(sign.reason);
+    if (!last || !isNear(last) || sign.weight >= last.weight) latest.set(sign.reason, sign);
+    const near = [...latest.values()].filter((each) => each.weight > 0 && isNear(each));
+    near.sort((a, b) => b.weight - a.weight);
+    const doubt = near.reduce((product, { weight }) => product * (1 - weight), 1);
+    strongest = stronger(strongest, {
+      score: Math.round((1 - doubt) * 1000) / 1000,
+      reason: near
+        .slice(0, 3)
+        .map(({ reason }) => reason)
+        .join('; '),
+    });
+  }
+  return strongest;
+}
+
+function stronger(a: Evidence, b: Evidence): Evidence {
+  return b.score > a.score ? b : a;
+}
