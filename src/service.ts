@@ -8,8 +8,10 @@ import type { Contract } from './contract/contract.js';
 import { Lifecycle } from './health/lifecycle.js';
 import { checkAddressIsFree } from './http/address.js';
 import { startServer } from './http/server.js';
+import { Handles } from './identity/handles.js';
 import { createTokenVerifier, TokenVerifier } from './identity/token-verifier.js';
 import { McpOptions } from './mcp/mcp-options.js';
+import { Quotas } from './overload/quotas.js';
 import type { Settings } from './settings.js';
 import { activateContract, type Activation } from './store/activation.js';
 import { BatchWriter } from './store/batch-writer.js';
@@ -124,7 +126,9 @@ async function startParts(
     { provide: Keyring, useValue: keyring },
     { provide: ContractStore, useValue: contracts },
     { provide: BatchWriter, useValue: writer },
+    { provide: Quotas, useValue: new Quotas(settings.quotas, { contracts, metrics, logger }) },
     { provide: TokenVerifier, useValue: verifier },
+    { provide: Handles, useValue: new Handles(database, keyring) },
     { provide: Egress, useValue: egress },
     { provide: Secrets, useValue: secrets },
     { provide: ConnectorWarnings, useValue: warnings },

@@ -7,6 +7,7 @@ import {
 import { readConsoleClient, type ConsoleClient } from './console-host/console-settings.js';
 import { CountersignError } from './error.js';
 import { readMcpOrigins, readPublicUrl } from './mcp/mcp-settings.js';
+import { readQuotaSettings, type QuotaSettings } from './overload/quota-settings.js';
 import { readWebhookSettings, type WebhookSetting } from './webhooks/webhook-settings.js';
 
 const masterKeyBytes = 32;
@@ -35,6 +36,7 @@ export interface Settings {
   /** An origin. Absent: the address that the service listens on. */
   readonly publicUrl?: string;
   readonly mcpOrigins?: readonly string[];
+  readonly quotas: QuotaSettings;
   readonly logLevel: LogLevel;
 }
 
@@ -52,6 +54,7 @@ export function readSettings(env: Environment): Settings {
     webhooks: readWebhookSettings(env),
     publicUrl: readPublicUrl(read(env, 'COUNTERSIGN_PUBLIC_URL')),
     mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
+    quotas: readQuotaSettings((name) => read(env, name)),
     logLevel: readLogLevel(env),
   };
 }

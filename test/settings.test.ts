@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { defaultQuotas } from '../src/overload/quota-settings.js';
 import { readSettings } from '../src/settings.js';
 
 const key = Buffer.alloc(32, 251);
@@ -11,6 +12,7 @@ describe('settings', () => {
       egress: { origins: [], ranges: [] },
       secrets: [],
       webhooks: [],
+      quotas: defaultQuotas,
       logLevel: 'info',
     };
     expect(readSettings({})).toEqual(defaults);
@@ -46,6 +48,7 @@ describe('settings', () => {
       egress: { origins: [], ranges: [] },
       secrets: [],
       webhooks: [],
+      quotas: defaultQuotas,
       logLevel: 'warn',
     });
   });

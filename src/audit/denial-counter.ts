@@ -16,7 +16,7 @@ export class DenialCounter {
 
   async count(request: CountsRequest): Promise<DenialCounts> {
     const { by, from, to } = request;
-    const { rows } = await this.database.pool.query<{ oldest: Date | null; newest: Date | null }>(
+    const { rows } = await this.database.auditPool.query<{ oldest: Date | null; newest: Date | null }>(
       'SELECT min(at) AS oldest, max(at) AS newest FROM denials',
     );
     const oldestMs = rows[0]?.oldest?.getTime() ?? 0;
@@ -32,7 +32,7 @@ export class DenialCounter {
     };
     const counted =
       startMs < endMs
-        ? (await this.database.pool.query<CountRow>(countsQuery(request, interval, span))).rows
+        ? (await this.database.auditPool.query<CountRow>(countsQuery(request, interval, span))).rows
         : [];
     return { interval, by, buckets: bucketsOf(counted), totals: totalsOf(counted) };
   }

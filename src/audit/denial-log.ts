@@ -63,7 +63,7 @@ export class DenialLog {
       conditions.push('value_hash = hash');
     }
     const newest = `ORDER BY position DESC, ordinal DESC LIMIT ${parameters.add(limit, 'int')}`;
-    const { rows } = await this.database.pool.query<StoredRow>(
+    const { rows } = await this.database.auditPool.query<StoredRow>(
       `SELECT found.* FROM unnest(${ends('first')}, ${ends('last')}) run (first, last), ${hashes} LATERAL (
         SELECT position, ordinal, ${denialColumns.join(', ')} FROM denials WHERE ${conditions.join(' AND ')} ${newest}
       ) found ${newest}`,
@@ -86,7 +86,7 @@ export class DenialLog {
       return entries.map(({ position }) => overlap(within, { first: position, last: position }));
     }
     const isIndexed = value !== undefined || Object.keys(equal).every((name) => name === 'actor');
-    return isIndexed ? [within] : runsWithMatches(this.database.pool, equal, within, limit);
+    return isIndexed ? [within] : runsWithMatches(this.database.auditPool, equal, within, limit);
   }
 
   /** The log's time never runs backwards, so the rows of a span of time are one run of positions. */

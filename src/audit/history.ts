@@ -41,7 +41,7 @@ export class History {
     const { limit, cursor } = readPage(query, []);
     const before = cursor && readCursor(cursor);
     if ((entity + id).includes('\0')) return { items: [], next_cursor: null };
-    const { rows } = await this.database.pool.query<WriteRow>(
+    const { rows } = await this.database.auditPool.query<WriteRow>(
       `SELECT position, ordinal, operation, version, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
        FROM changes c
        WHERE entity = $1 AND id = $2 AND ($3::bigint IS NULL OR position <= $3 AND (position < $3 OR ordinal < $4))

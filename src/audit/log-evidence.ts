@@ -81,7 +81,7 @@ export class LogEvidence {
 
   async *#lines({ start, end }: Span): AsyncGenerator<string> {
     for (let at = start; at < end; at += chunkEntries) {
-      const { rows } = await this.database.pool.query<{ leaf: string }>(
+      const { rows } = await this.database.auditPool.query<{ leaf: string }>(
         'SELECT leaf FROM log_entries WHERE position >= $1 AND position < $2 ORDER BY position',
         [at, Math.min(at + chunkEntries, end)],
       );

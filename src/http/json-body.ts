@@ -19,6 +19,8 @@ export function acceptOnlyJson(fastify: FastifyInstance): void {
   fastify.removeAllContentTypeParsers();
   for (const mediaType of jsonMediaTypes) {
     fastify.addContentTypeParser<Buffer>(mediaType, { parseAs: 'buffer' }, (request, bytes, done) => {
+      // Queues and quotas go by this header, which a chunked request lacks.
+      request.headers['content-length'] ??= String(bytes.length);
       let body: Json | undefined;
       try {
         const isAbsent = bytes.length === 0 && request.routeOptions.config.optionalBody;

@@ -8,6 +8,7 @@ import { mayImport, type RowImport } from '../decision/import-row.js';
 import { unavailable } from '../http/problem-of.js';
 import { Problem } from '../http/problem.js';
 import { explainMissingGrant } from '../identity/missing-grant.js';
+import { Quotas } from '../overload/quotas.js';
 import { presentDecision } from '../proposals/present-decision.js';
 import { Submitter, type Arrival } from '../proposals/submitter.js';
 import { ContractStore } from '../store/contract-store.js';
@@ -15,6 +16,8 @@ import { ContractStore } from '../store/contract-store.js';
 /** Half a batch, for all imports together: a proposal never queues behind more rows than this. */
 export const maxQueuedRows = 128;
 const maxWaitingRequests = 8;
+/** What a request counts as in flight. By default, one caller can then take half of the waiting places. */
+const requestWeight = 256;
 
 export interface RowResult {
   readonly result: RowNote['change'] | 'refused';
@@ -31,6 +34,7 @@ export class ImportsService {
   constructor(
     private readonly contracts: ContractStore,
     private readonly submitter: Submitter,
+    private readonly quotas: Quotas,
   ) {}
 
   /** Refuses in the same words whether or not the entity exists. */
@@ -55,14 +59,17 @@ export class ImportsService {
     if (this.#waitingRequests >= maxWaitingRequests) {
       throw unavailable('overloaded', 'Too many imports are waiting. Nothing was decided.');
     }
+    // As a whole, so that a 429 never follows rows that were written.
+    const admitted = this.quotas.admit(identity, requestWeight, bodyBytes, performance.now());
     this.#waitingRequests += 1;
-    const arrival = { headers, sizeBytes: Math.ceil(bodyBytes / rows.length) };
+    const arrival = { headers, admitted, sizeBytes: Math.ceil(bodyBytes / rows.length) };
     const turn = this.#lastTurn.then(() => this.#decideAll(identity, rows, arrival));
     this.#lastTurn = turn.catch(() => undefined);
     try {
       return await turn;
     } finally {
       this.#waitingRequests -= 1;
+      admitted.release(requestWeight, bodyBytes);
     }
   }
 

@@ -14,6 +14,7 @@ import { problemOf } from '../http/problem-of.js';
 import type { Problem } from '../http/problem.js';
 import type { Json } from '../json/json.js';
 import { stringifyJson } from '../json/stringify.js';
+import { overQuotaCode } from '../overload/quotas.js';
 import { ContractStore } from '../store/contract-store.js';
 import { version } from '../version.js';
 import { ExactWire } from './exact-wire.js';
@@ -56,17 +57,21 @@ export class McpEndpoint {
     }
     const request = new Request(this.address.origin + mcpPath, { method: 'POST', headers });
     const serve = (await isLegacyRequest(request, parsedBody)) ? serve2025 : serve2026;
-    const server = this.#server(wire, exchange);
+    const throttled: Problem[] = [];
+    const server = this.#server(wire, exchange, throttled);
     try {
       const response = await serve(server, request, parsedBody);
-      return { status: response.status, text: wire.restore(await response.text()) };
+      const text = wire.restore(await response.text());
+      // A tool error would invite the model to try again at once. A batch keeps its other answers.
+      if (throttled[0] && !Array.isArray(body)) throw throttled[0];
+      return { status: response.status, text };
     } finally {
       await server.close();
     }
   }
 
   /** The library's `McpServer` would refuse unknown tools and ill-fitting arguments before they were logged. */
-  #server(wire: ExactWire, exchange: Exchange): Server {
+  #server(wire: ExactWire, exchange: Exchange, throttled: Problem[]): Server {
     const server = new Server(
       { name: 'countersign', title: 'Countersign', version },
       {
@@ -86,18 +91,26 @@ export class McpEndpoint {
         { name: params.name, args: wire.argumentsOf(params.arguments), meta: params._meta },
         wire,
         exchange,
+        throttled,
       ),
     );
     return server;
   }
 
-  async #call(call: ToolCall, wire: ExactWire, exchange: Exchange): Promise<CallToolResult> {
+  async #call(
+    call: ToolCall,
+    wire: ExactWire,
+    exchange: Exchange,
+    throttled: Problem[],
+  ): Promise<CallToolResult> {
     try {
       const { value, isError } = await this.tools.run(call, exchange);
       const structuredContent = wire.outbound(value) as Record<string, unknown>;
       return { content: [{ type: 'text', text: stringifyJson(value) }], structuredContent, isError };
     } catch (error) {
-      const { code, message: detail } = this.#problem(error);
+      const problem = this.#problem(error);
+      const { code, message: detail } = problem;
+      if (code === overQuotaCode) throttled.push(problem);
       return { content: [{ type: 'text', text: stringifyJson({ code, detail }) }], isError: true };
     }
   }

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { FactFetcher } from '../connectors/fact-fetcher.js';
+import { Transcripts } from '../conversations/transcripts.js';
 import { CountersignError } from '../error.js';
 import type { Values } from '../expression/value.js';
-import { merged, nothingRecalled, type Recollection } from '../provenance/provenance.js';
+import { merged, type Recollection } from '../provenance/provenance.js';
 import { BatchWriter } from '../store/batch-writer.js';
 import type { Answer, Submission } from '../store/submission.js';
 
@@ -15,6 +16,7 @@ export class Gatherer {
   constructor(
     private readonly writer: BatchWriter,
     private readonly facts: FactFetcher,
+    private readonly transcripts: Transcripts,
   ) {}
 
   /** Gathers and submits again, until the answer wants no more. */
@@ -26,8 +28,14 @@ export class Gatherer {
     let recollection: Recollection | undefined;
     let { wants, inquiry } = first;
     for (let round = 0; round < maxGatherRounds; round++) {
-      for (const [key, output] of await this.facts.fetchAll(wants ?? [])) fetched.set(key, output);
-      if (inquiry) recollection = merged(recollection, nothingRecalled(inquiry.values));
+      const outputs = await this.facts.fetchAll(wants ?? []);
+      submission.account?.spend('fetches', outputs.length, performance.now());
+      for (const [key, output] of outputs) fetched.set(key, output);
+      try {
+        if (inquiry) recollection = merged(recollection, await this.transcripts.answer(inquiry));
+      } catch (error) {
+        return { kind: 'failed', error };
+      }
       const answer = await this.writer.submit({ ...submission, gathered: { fetched, recollection } });
       if (answer.kind !== 'wanting') return answer;
       ({ wants, inquiry } = answer);

@@ -63,7 +63,7 @@ export class PastDecisions {
   }
 
   private async callsOf(ids: readonly string[]): Promise<CallStatus[]> {
-    const { rows } = await this.database.pool.query<CallRow>(
+    const { rows } = await this.database.lookupPool.query<CallRow>(
       'SELECT * FROM calls WHERE id = ANY ($1::uuid[]) ORDER BY array_position($1, id)',
       [ids],
     );

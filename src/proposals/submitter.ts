@@ -4,6 +4,7 @@ import type { Request } from '../decision/request.js';
 import { CountersignError } from '../error.js';
 import { unavailable } from '../http/problem-of.js';
 import type { Problem } from '../http/problem.js';
+import { Quotas } from '../overload/quotas.js';
 import { BatchWriter } from '../store/batch-writer.js';
 import type { Answer, Submission } from '../store/submission.js';
 import { Metrics } from '../telemetry/metrics.js';
@@ -13,6 +14,8 @@ import { Gatherer } from './gatherer.js';
 /** How a request arrived. */
 export interface Arrival extends Partial<Pick<Submission, 'idempotency' | 'sizeBytes'>> {
   readonly headers?: IncomingHttpHeaders;
+  /** Given if it is part of a request that the quotas have admitted as a whole. */
+  readonly admitted?: Submission['account'];
 }
 
 /** The way to the writer, so that every decision is counted and traced alike. */
@@ -22,26 +25,38 @@ export class Submitter {
     private readonly writer: BatchWriter,
     private readonly gatherer: Gatherer,
     private readonly metrics: Metrics,
+    private readonly quotas: Quotas,
   ) {}
 
-  /** Throws a 503 problem if no commit was confirmed. */
+  /** Throws a 429 problem if the caller is over a quota, and a 503 if no commit was confirmed. */
   async submit(
     request: Request,
-    { headers = {}, idempotency, sizeBytes = 0 }: Arrival = {},
+    { headers = {}, idempotency, sizeBytes = 0, admitted }: Arrival = {},
   ): Promise<Exclude<Answer, { kind: 'failed' | 'wanting' }>> {
     const startMs = performance.now();
+    const own = admitted
+      ? undefined
+      : request.identity && this.quotas.admit(request.identity, 1, sizeBytes, startMs);
+    const account = admitted ?? own;
     const span = startProposalSpan(headers);
-    const submission = { request, idempotency, traceId: span.traceId, sizeBytes };
-    let answer = await this.writer.submit(submission);
-    if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
+    const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
+    let answer: Answer;
+    try {
+      answer = await this.writer.submit(submission);
+      if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
+    } finally {
+      own?.release(1, sizeBytes);
+    }
     if (answer.kind !== 'decided') {
       span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
       if (answer.kind === 'failed') throw notCommitted(request, answer.error);
       return answer;
     }
     const { decision, action, outcome, contract, findings, dry_run, review } = answer.receipt.leaf;
+    const endMs = performance.now();
+    account?.charge(answer.receipt.leaf, sizeBytes, endMs);
     const cause = findings.find(({ effect }) => effect === 'deny' || effect === 'freeze');
-    this.metrics.decided(action, outcome, cause?.stage ?? null, (performance.now() - startMs) / 1000);
+    this.metrics.decided(action, outcome, cause?.stage ?? null, (endMs - startMs) / 1000);
     for (const { rule, effect } of findings) {
       if (!dry_run && (effect === 'observe' || effect === 'freeze')) this.metrics.tripped(rule, effect);
     }

@@ -71,6 +71,7 @@ export class BatchWriter {
     let connection: WriterConnection | undefined;
     while (this.#queue.length > 0) {
       const batch = this.#nextBatch();
+      const waitingCount = this.#queue.length;
       const startMs = performance.now();
       try {
         connection ??= await WriterConnection.open(database);
@@ -78,6 +79,7 @@ export class BatchWriter {
         const answers = await new Batch(submissions, this.#parts, this.#carried).run(connection);
         metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
         for (const answer of answers) this.#answerNext(answer);
+        if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
       } catch (error) {
         connection?.destroy();
         connection = undefined;
@@ -96,6 +98,15 @@ export class BatchWriter {
       if (batch.push(waiting) === maxBatchLength || bytes >= maxBatchBytes || waiting.alone) break;
     }
     return batch;
+  }
+
+  /** When a batch cannot serve all who wait, callers take turns. Each caller's own order is kept. */
+  #sendToBack(served: readonly Waiting[]): void {
+    const callers = new Set(served.map(callerOf));
+    const behind: Waiting[] = [];
+    for (const waiting of this.#queue.splice(0))
+      (callers.has(callerOf(waiting)) ? behind : this.#queue).push(waiting);
+    this.#queue.push(...behind);
   }
 
   #answerNext(answer: Answer | CallAnswer): void {
@@ -117,6 +128,10 @@ export class BatchWriter {
       waiting.answer({ kind: 'failed', error });
     }
   }
+}
+
+function callerOf({ submission }: Waiting): Submission['account'] {
+  return 'request' in submission ? submission.account : undefined;
 }
 
 /** SQLSTATE classes for bad data, a broken constraint, an exceeded limit and a trigger: nothing was committed. */

@@ -21,6 +21,8 @@ import type { WriterConnection } from './writer-connection.js';
 
 /** Far more than the longest chain of references that a contract has reason to follow. */
 const maxLoadRounds = 64;
+/** Far longer than a full batch of ordinary decisions takes. */
+const maxPassMs = 50;
 
 type Attempt = Answer | { readonly kind: 'unloaded' } | Ready;
 
@@ -44,6 +46,8 @@ export class Batch {
   readonly #calls: CallChanges | undefined;
   #load = new Load();
   #rounds = 0;
+  /** Submissions from here on are left for a later batch. */
+  #end: number;
 
   constructor(
     private readonly submissions: readonly (Submission | CallChange)[],
@@ -51,6 +55,7 @@ export class Batch {
     private readonly carried: CarriedState,
   ) {
     this.#state = new State(carried);
+    this.#end = submissions.length;
     const calls = submissions.filter((each) => 'call' in each).map(({ call }) => call);
     if (calls.length > 0) this.#calls = new CallChanges(calls, parts.keyring);
   }
@@ -67,7 +72,7 @@ export class Batch {
     };
     const about = instantAt(Date.now());
     this.carried.anticipate(Date.now());
-    for (const submission of this.submissions)
+    for (const submission of this.#pass())
       if (latest && 'request' in submission) this.#attempt(submission, latest, about);
     const [transaction, loaded] = await LogTransaction.begin(connection, ...this.#load.statements());
     this.carried.confirm(transaction.head, transaction.nowMs);
@@ -88,12 +93,24 @@ export class Batch {
     return this.#answers;
   }
 
+  /** The unanswered submissions. One that takes a pass beyond its time becomes the batch's last. */
+  *#pass(): Generator<Submission | CallChange> {
+    const deadlineMs = performance.now() + maxPassMs;
+    let end = this.#answers.length;
+    for (const submission of this.submissions.slice(end, this.#end)) {
+      yield submission;
+      end++;
+      if (performance.now() > deadlineMs) break;
+    }
+    this.#end = end;
+  }
+
   /** Settles submissions in order up to the first that needs more, then only collects the others' needs. */
   #advance(transaction: LogTransaction, contract: Contract): boolean {
     const now = instantAt(transaction.nowMs);
     this.#load = new Load();
     let blocked = false;
-    for (const submission of this.submissions.slice(this.#answers.length)) {
+    for (const submission of this.#pass()) {
       if ('call' in submission) {
         if (!blocked && this.#calls)
           this.#answers.push(this.#calls.apply(transaction, contract.id, submission));
@@ -147,13 +164,14 @@ export class Batch {
     transaction: LogTransaction,
     contract: Contract,
     now: string,
-    { idempotency, traceId }: Submission,
+    { request, idempotency, traceId }: Submission,
     { decision, key }: Ready,
   ): Answer {
     const leaf = logDecision(transaction, decision, {
       contract,
       traceId,
       keyring: this.parts.keyring,
+      sender: request.identity,
     });
     this.#state.apply(decision);
     const payload = idempotency?.payloads[0];

@@ -12,7 +12,9 @@ const connectTimeoutMs = 5_000;
 const statementTimeoutMs = 15_000;
 /** A server that has vanished reports no time-out of its own, so the client gives up a little later. */
 const silenceTimeoutMs = statementTimeoutMs + 5_000;
-const maxReadConnections = 10;
+const maxReadConnections = 6;
+const maxLookupConnections = 5;
+const maxAuditConnections = 3;
 const maxWriterConnections = 2;
 /** One listens, one shows that the worker is alive, and the rest take turns. */
 const maxJobConnections = 6;
@@ -43,8 +45,13 @@ interface Session {
 }
 
 export class Database {
+  /** For lists and background work. No proposal waits for it. */
   readonly pool: pg.Pool;
-  /** Runs on `pool`. */
+  /** For the auditor's queries and exports, so that only a few of them run at once. */
+  readonly auditPool: pg.Pool;
+  /** For short, indexed reads, such as the active contract or a repeated decision. Proposals wait for it. */
+  readonly lookupPool: pg.Pool;
+  /** Runs on `lookupPool`. */
   readonly prisma: PrismaClient;
   /** Pipelined, and kept for the batch writer so that slow reads cannot starve it. */
   readonly writerPool: pg.Pool;
@@ -61,6 +68,12 @@ export class Database {
   ) {
     const connection = { ...config, onConnect: this.keyFence.admit };
     this.pool = createPool({ ...connection, max: maxReadConnections, query_timeout: silenceTimeoutMs });
+    this.auditPool = createPool({ ...connection, max: maxAuditConnections, query_timeout: silenceTimeoutMs });
+    this.lookupPool = createPool({
+      ...connection,
+      max: maxLookupConnections,
+      query_timeout: silenceTimeoutMs,
+    });
     this.writerPool = createPool({
       ...connection,
       max: maxWriterConnections,
@@ -69,13 +82,14 @@ export class Database {
     });
     this.jobPool = createPool({ ...connection, max: maxJobConnections, query_timeout: silenceTimeoutMs });
     this.jobSchema = jobSchemaOf(schema);
-    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.pool, { schema }) });
+    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.lookupPool, { schema }) });
   }
 
   /** Waits for connections that are in use. May be called more than once. */
   close(): Promise<void> {
     return (this.#closed ??= this.prisma.$disconnect().then(async () => {
-      await Promise.all([this.pool.end(), this.writerPool.end(), this.jobPool.end()]);
+      const pools = [this.pool, this.auditPool, this.lookupPool, this.writerPool, this.jobPool];
+      await Promise.all(pools.map((pool) => pool.end()));
     }));
   }
 }

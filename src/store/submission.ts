@@ -4,6 +4,7 @@ import type { Undecided } from '../decision/decide.js';
 import type { Occasion } from '../decision/draft.js';
 import type { Request } from '../decision/request.js';
 import type { DecisionLeaf } from '../log/leaf.js';
+import type { Account } from '../overload/account.js';
 import type { CallStatus } from './call-rows.js';
 
 export interface Submission {
@@ -11,6 +12,8 @@ export interface Submission {
   /** `payloads` are the proposal's HMACs, of which the first is stored. */
   readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
   readonly gathered?: Pick<Occasion, 'fetched' | 'recollection'>;
+  /** Its caller's. The service's own requests have none. */
+  readonly account?: Account;
   readonly traceId: string | null;
   readonly sizeBytes: number;
 }

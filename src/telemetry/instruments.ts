@@ -7,6 +7,7 @@ const microsecondsPerSecond = 1e6;
 export interface Instruments {
   readonly decisions: Counter;
   readonly trips: Counter;
+  readonly throttled: Counter;
   readonly callChanges: Counter;
   readonly openCalls: Gauge;
   readonly webhookAttempts: Counter;
@@ -45,6 +46,9 @@ export function createInstruments(meter: Meter, queueLength: () => number): Inst
     decisions: meter.createCounter('countersign_decisions_total', { description: 'Decisions made.' }),
     trips: meter.createCounter('countersign_rule_trips_total', {
       description: 'Failures of rules that observe or freeze.',
+    }),
+    throttled: meter.createCounter('countersign_throttled_total', {
+      description: 'Requests refused because their caller was over a quota.',
     }),
     callChanges: meter.createCounter('countersign_call_changes_total', {
       description: 'Calls that changed state, by the new one.',

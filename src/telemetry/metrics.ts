@@ -35,6 +35,10 @@ export class Metrics {
     for (const { trips } of this.#instruments) trips.add(1, { rule, effect });
   }
 
+  throttled(quota: string, kind: string): void {
+    for (const { throttled } of this.#instruments) throttled.add(1, { quota, kind });
+  }
+
   callChanged(operation: string, state: CallState): void {
     for (const { callChanges } of this.#instruments) callChanges.add(1, { operation, state });
   }

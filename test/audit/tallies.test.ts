@@ -124,7 +124,7 @@ async function rowsRead(ask) {
     );
     return database.pool.query(text, values);
   }
-  await ask({ pool: { query }, prisma: database.prisma });
+  await ask({ auditPool: { query }, prisma: database.prisma });
   return read;
 }
 
@@ -167,9 +167,9 @@ test('an export that nobody reads holds no connection, reads no further, and is 
   }
   const { body } = await exportDenials({ pages: counted }, { format: 'jsonl', equal: { effect: 'deny' } });
   await new Promise((resolve) => body.once('readable', resolve));
-  await database.pool.query('SELECT pg_sleep(0.3)');
+  await database.auditPool.query('SELECT pg_sleep(0.3)');
   expect(pages).toBeLessThanOrEqual(2);
-  expect(database.pool.idleCount).toBe(database.pool.totalCount);
+  expect(database.auditPool.idleCount).toBe(database.auditPool.totalCount);
   const lines = Buffer.concat(await body.toArray())
     .toString()
     .trimEnd()

@@ -10,7 +10,7 @@ const maxAttempts = 5;
 const firstPauseMs = 500;
 const envelopeValues = 3;
 /** Sending a row twice is harmless: the second time it is unchanged. */
-const passingFaults = ['overloaded', 'not_committed'];
+const passingFaults = ['overloaded', 'over_quota', 'not_committed'];
 
 export type Send = (
   method: 'GET' | 'POST',
