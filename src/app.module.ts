@@ -5,6 +5,7 @@ import { AuditModule } from './audit/audit.module.js';
 import { LogModule } from './audit/log.module.js';
 import { CallsModule } from './calls/calls.module.js';
 import { ConsoleModule } from './console-host/console.module.js';
+import { ConversationsModule } from './conversations/conversations.module.js';
 import { FreezesModule } from './freezes/freezes.module.js';
 import { HealthModule } from './health/health.module.js';
 import { OpenApiController } from './http/openapi.controller.js';
@@ -20,6 +21,7 @@ import { RecordsModule } from './records/records.module.js';
     ProposalsModule,
     ApprovalsModule,
     CallsModule,
+    ConversationsModule,
     FreezesModule,
     RecordsModule,
     ImportsModule,

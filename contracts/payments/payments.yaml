@@ -26,6 +26,12 @@ roles:
       quote.update: true
       payment.read: true
 
+  orchestrator:
+    kind: service
+    description: The program that runs the agent, and reports what it reads.
+    grants:
+      conversation.open: true
+
   customer:
     kind: human
     description: The person whom an agent acts for.
@@ -42,10 +48,11 @@ roles:
 
   operator:
     kind: human
-    description: A person who freezes agents, lifts freezes and publishes contracts.
+    description: A person who freezes agents, lifts freezes, publishes contracts and may read messages.
     grants:
       agents.freeze: true
       contract.publish: true
+      conversation.read: true
 
   auditor:
     kind: human

@@ -138,6 +138,43 @@ CREATE TABLE held (
 CREATE INDEX held_user_name_idx ON held (user_name);
 CREATE INDEX held_expires_at_idx ON held (expires_at);
 
+CREATE TABLE conversations (
+  id          uuid PRIMARY KEY,
+  handle_hash text COLLATE "C" NOT NULL,
+  opener      text COLLATE "C" NOT NULL,
+  user_name   text COLLATE "C" NOT NULL,
+  agent       text COLLATE "C",
+  pins        jsonb NOT NULL,
+  opened_at   timestamptz(3) NOT NULL,
+  expires_at  timestamptz(3) NOT NULL,
+  sweep_at    timestamptz(3) NOT NULL,
+  tainted     boolean NOT NULL,
+  messages    integer NOT NULL,
+  characters  integer NOT NULL,
+  sealed      text
+) WITH (fillfactor = 80);
+CREATE UNIQUE INDEX conversations_handle_hash_key ON conversations (handle_hash);
+CREATE INDEX conversations_sweep_at_idx ON conversations (sweep_at);
+
+CREATE TABLE conversation_messages (
+  conversation uuid NOT NULL,
+  ordinal      integer NOT NULL,
+  at           timestamptz(3) NOT NULL,
+  log_size     bigint NOT NULL,
+  source       text NOT NULL,
+  characters   integer NOT NULL,
+  post_key     text COLLATE "C",
+  post_payload text COLLATE "C",
+  sealed       text,
+  PRIMARY KEY (conversation, ordinal)
+);
+
+CREATE TABLE conversation_entries (
+  conversation uuid NOT NULL,
+  position     bigint NOT NULL,
+  PRIMARY KEY (conversation, position)
+);
+
 CREATE TABLE calls (
   id            uuid PRIMARY KEY,
   decision      uuid NOT NULL,

@@ -1,5 +1,6 @@
 import type { ShownCall } from '../calls/present-call.js';
 import type { Operation } from '../contract/contract.js';
+import type { PlacedProvenance } from '../decision/recall.js';
 import type { Origins } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
 import type { AwaitedApproval } from '../proposals/present-decision.js';
@@ -37,6 +38,10 @@ export interface ApprovalRequest {
   readonly untrusted?: Origins;
   /** Only for a named action: the inputs that are the proposer's own choice. */
   readonly supplied?: readonly string[];
+  /** The conversation that it was proposed in. */
+  readonly conversation?: string;
+  /** Where in it each supplied value came from, as of the proposal. */
+  readonly provenance?: readonly PlacedProvenance[];
   readonly writes: readonly ShownWrite[];
   /** What approving it would send to other systems. */
   readonly calls?: readonly ShownCall[];

@@ -1,6 +1,7 @@
 import { shownCallSchema } from '../calls/calls.openapi.js';
 import { originsSchema } from '../fence/origins.openapi.js';
 import { awaitingSchema, pageSchema } from '../proposals/proposals.openapi.js';
+import { origins } from '../provenance/provenance.js';
 
 const text = { type: 'string' };
 const time = { ...text, format: 'date-time' };
@@ -48,8 +49,32 @@ const ofNamedAction = {
   supplied: { type: 'array', items: text, description: "The named action's inputs that the proposer chose." },
 };
 
+const origin = { ...text, enum: [...origins] };
+
+const ofConversation = {
+  conversation: { ...text, format: 'uuid', description: 'The conversation that it was proposed in.' },
+  provenance: {
+    type: 'array',
+    description: 'Where each supplied text, number and date came from. Sensitive fields are left out.',
+    items: {
+      type: 'object',
+      required: ['path', 'origin'],
+      properties: {
+        path: { ...text, example: 'lines[2].iban' },
+        origin,
+        near: {
+          type: 'object',
+          description: 'A different value of the conversation that this one nearly matches.',
+          required: ['text', 'origin'],
+          properties: { text, origin },
+        },
+      },
+    },
+  },
+};
+
 export const inboxSchema = pageSchema({
   type: 'object',
   required: Object.keys(properties),
-  properties: { ...properties, ...ofNamedAction, untrusted: originsSchema },
+  properties: { ...properties, ...ofNamedAction, ...ofConversation, untrusted: originsSchema },
 });

@@ -27,6 +27,8 @@ export function presentHeld(contract: Contract, held: Held, approver: Actor, now
         .filter(({ key }) => holds.includes(key))
         .map(({ rule }) => ({ rule, by, at: showInstant(at) })),
     ),
+    conversation: held.identity.conversation?.id,
+    provenance: held.provenance,
     ...presentContent(contract, held, approver, now),
     calls: held.calls.length > 0 ? held.calls.map((call) => presentCall(contract, call)) : undefined,
   };

@@ -5,12 +5,19 @@ import type { JsonObject } from '../json/json.js';
 import { parseJson } from '../json/parse.js';
 import { stringifyJson } from '../json/stringify.js';
 import type { PresentedDecision } from '../proposals/present-decision.js';
+import type { Origin } from '../provenance/provenance.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
 import { showArguments } from './show-arguments.js';
 import { showDecision } from './show-decision.js';
 import { table, visible, visibleExactJson } from './table.js';
 
 type Verdict = 'approve' | 'reject';
+
+const originWords: Record<Origin, string> = {
+  user: "the user's own words",
+  untrusted: 'a tool result or a document',
+  unknown: 'neither the user, a tool result nor a document',
+};
 
 interface ApprovalsOptions extends ServiceOptions {
   readonly json?: boolean;
@@ -36,6 +43,7 @@ export function showApprovalRequest(request: ApprovalRequest): string[] {
     ),
     ...approvals.map(({ rule, by }) => `  ${rule} was approved by ${by}`),
     ...(supplied ? showInput(input, supplied) : []),
+    ...showProvenance(request),
     ...writes.flatMap((write) => showWrite(write, supplied === undefined)),
     ...(request.calls ?? []).flatMap((call) => [`  call ${call.operation}`, ...showArguments(call)]),
   ].map(visible);
@@ -48,6 +56,17 @@ function showInput(input: JsonObject, supplied: readonly string[]): string[] {
     supplied.includes(name) ? 'proposer' : 'contract',
   ]);
   return ['  input', ...indentedTable(['NAME', 'VALUE', 'CHOSEN BY'], rows)];
+}
+
+function showProvenance({ conversation, provenance = [] }: ApprovalRequest): string[] {
+  if (conversation === undefined) return [];
+  const rows = provenance.map(({ path, origin }) => [path, originWords[origin]]);
+  const warnings = provenance.flatMap(({ path, near }) =>
+    near
+      ? `    Warning: ${path} is nearly, but not, ${JSON.stringify(near.text)} from ${originWords[near.origin]}.`
+      : [],
+  );
+  return [`  conversation ${conversation}`, ...indentedTable(['VALUE', 'COMES FROM'], rows), ...warnings];
 }
 
 function showWrite(write: ShownWrite, isDirect: boolean): string[] {

@@ -10,6 +10,7 @@ import type {
   RecordOf,
   Target,
 } from './answers.js';
+import { Conversation, type OpenedConversation } from './conversation.js';
 import { requireExact } from './exact-json.js';
 import { backOffMs, pause } from './pause.js';
 import { send, type ClientOptions, type ServiceRequest } from './transport.js';
@@ -27,6 +28,15 @@ export interface PageOptions extends CallOptions {
   readonly cursor?: string;
   /** Items in one request, up to 500. */
   readonly pageSize?: number;
+}
+
+export interface ConversationOptions<C extends ContractTypes = ContractTypes> extends CallOptions {
+  /** The user's agent token. Keep it from the agent. */
+  readonly token: string;
+  /** By entity: the only records of it that the task is about. */
+  readonly pins?: { readonly [E in EntityName<C>]?: string | readonly string[] };
+  readonly roles?: readonly string[];
+  readonly expiresInSeconds?: number;
 }
 
 /** The options cannot be left out where they must hold an `id`. */
@@ -135,6 +145,26 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     const actions: OfferedAction[] = [];
     for await (const action of this.#items<OfferedAction>('actions', {}, options)) actions.push(action);
     return actions;
+  }
+
+  /** For an orchestrator. If a lost answer makes it open two, the other expires unused. */
+  async openConversation({
+    token,
+    pins = {},
+    roles,
+    expiresInSeconds,
+    signal,
+  }: ConversationOptions<C>): Promise<Conversation<Countersign<C>>> {
+    // JSON would drop it, and leave the agent unpinned.
+    const [unset] = Object.entries(pins).find(([, ids]) => ids === undefined) ?? [];
+    if (unset !== undefined) throw new CountersignError('invalid_pin', `The pin "${unset}" needs an id.`);
+    const body = { token, pins, roles, expires_in: expiresInSeconds };
+    const opened = await this.#send<OpenedConversation>({ path: 'conversations', body, signal });
+    return new Conversation(
+      this.#options,
+      opened,
+      new Countersign<C>({ ...this.#options, token: opened.handle }),
+    );
   }
 
   async #waitWhile(

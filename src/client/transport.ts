@@ -18,7 +18,8 @@ export interface ClientOptions {
 export interface ServiceRequest {
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
-  /** Makes it a POST. */
+  /** Default: POST with a body, else GET. */
+  readonly method?: 'DELETE';
   readonly body?: object;
   readonly idempotencyKey?: string;
   /** How long the service was asked to hold its answer back. */
@@ -39,6 +40,7 @@ export async function send(options: ClientOptions, request: ServiceRequest): Pro
   const { idempotencyKey, signal, waitMs = 0 } = request;
   const url = urlOf(options.url, request);
   const body = request.body && writeJson(request.body);
+  const method = request.method ?? (body === undefined ? 'GET' : 'POST');
 
   for (let count = 0; ; count++) {
     signal?.throwIfAborted();
@@ -47,7 +49,7 @@ export async function send(options: ClientOptions, request: ServiceRequest): Pro
       ...(body !== undefined && { 'content-type': 'application/json' }),
       ...(idempotencyKey !== undefined && { 'idempotency-key': idempotencyKey }),
     });
-    const init = { method: body === undefined ? 'GET' : 'POST', headers, body, redirect: 'manual' } as const;
+    const init = { method, headers, body, redirect: 'manual' } as const;
     const attempt = await tryOnce(
       (limit) => fetch(url, { ...init, signal: limit }),
       timeoutMs + waitMs,

@@ -22,6 +22,8 @@ export interface Identity {
     readonly id: string;
     /** By entity: the only records of it that this task is about. */
     readonly pins: Readonly<Record<string, readonly string[]>>;
+    /** Only these of the token's roles grant anything. */
+    readonly roles?: readonly string[];
   };
 }
 
@@ -33,6 +35,8 @@ export interface Actor {
   readonly kind: TokenKind;
   /** Only the token's roles of its own kind. */
   readonly roles: readonly Role[];
+  /** The same, with any that its conversation leaves out. Rules and limits go by these, so that leaving one out lifts none. */
+  readonly roleNames: readonly string[];
   /** `actor` in expressions: `id`, `user_name`, `agent`, `kind`, `roles` and the declared claims. */
   readonly values: Values;
 }
@@ -68,15 +72,18 @@ function deriveActor(contract: Contract, identity: Identity): Actor {
   const claims = declaredClaims(contract, identity);
   // Leaving an ill-typed claim out would let `!has(actor.x) || …` pass, so it voids every role.
   const roles = claims === undefined ? [] : held.filter((role) => role.kind === kind);
+  const roleNames = roles.map((role) => role.name);
   const values = {
     ...claims,
     id: identity.subject,
     user_name: identity.userName,
     ...(identity.agent !== null && { agent: identity.agent }),
     kind,
-    roles: roles.map((role) => role.name),
+    roles: roleNames,
   };
-  return { identity, id: identity.subject, agent: identity.agent, kind, roles, values };
+  const kept = identity.conversation?.roles;
+  const granting = kept ? roles.filter(({ name }) => kept.includes(name)) : roles;
+  return { identity, id: identity.subject, agent: identity.agent, kind, roles: granting, roleNames, values };
 }
 
 function kindOf(identity: Identity, held: readonly Role[]): TokenKind {

@@ -35,7 +35,7 @@ export function tapsOn(contract: Contract, actor: Actor, subject: string): reado
     const context = { variable: () => actor.values, record: () => undefined };
     taps = sources
       .filter(({ limit: { roles } }) =>
-        roles ? actor.roles.some(({ name }) => roles.includes(name)) : actor.kind === 'agent',
+        roles ? actor.roleNames.some((name) => roles.includes(name)) : actor.kind === 'agent',
       )
       .map(({ limit, source }) => {
         const readsOnlyActor = source.per.every(({ variables }) =>

@@ -15,6 +15,7 @@ import type { Contract } from '../contract/contract.js';
 import { actorOf, holds, type Identity } from '../decision/actor.js';
 import { Problem } from '../http/problem.js';
 import { ContractStore } from '../store/contract-store.js';
+import { Handles, isHandle } from './handles.js';
 import { explainMissingGrant } from './missing-grant.js';
 import { missingToken } from './token-refusal.js';
 import { TokenVerifier } from './token-verifier.js';
@@ -85,6 +86,7 @@ export function declaredAccess(handler: object, controller: object): Access | un
 export class AccessGuard implements CanActivate, OnModuleInit {
   constructor(
     private readonly verifier: TokenVerifier,
+    private readonly handles: Handles,
     private readonly contracts: ContractStore,
     private readonly host: HttpAdapterHost<FastifyAdapter>,
   ) {}
@@ -118,7 +120,8 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     if (request.identity) return request.identity;
     const header = request.headers.authorization ?? '';
     if (!/^bearer /i.test(header)) return Promise.reject(missingToken());
-    const identity = this.verifier.verify(header.slice('bearer '.length).trimStart());
+    const token = header.slice('bearer '.length).trimStart();
+    const identity = isHandle(token) ? this.handles.verify(token) : this.verifier.verify(token);
     return identity instanceof Promise
       ? identity.then((verified) => (request.identity = verified))
       : (request.identity = identity);

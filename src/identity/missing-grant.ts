@@ -21,6 +21,7 @@ export function explainMissingGrant(contract: Contract, identity: Identity, ...g
 function kindReason(kind: TokenKind, identity: Identity): string {
   switch (kind) {
     case 'agent':
+      if (identity.conversation) return "it is a conversation's handle";
       return identity.delegated ? 'it has an "act" claim' : 'it holds an agent role';
     case 'human':
       return identity.humanClient ? 'its client is in COUNTERSIGN_HUMAN_CLIENTS' : 'it holds a human role';

@@ -31,6 +31,8 @@ export interface DecisionLeaf extends LeafHeader {
   readonly records: readonly LoggedWrite[];
   readonly calls?: readonly LoggedCall[];
   readonly trace_id: string | null;
+  /** The conversation that it was proposed in. */
+  readonly conversation?: string;
   readonly held?: LoggedHolding;
   readonly review?: Review;
   readonly freeze?: FreezeTarget;

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ConnectorsModule } from '../connectors/connectors.module.js';
+import { ConversationsModule } from '../conversations/conversations.module.js';
 import { ActionsController } from './actions.controller.js';
 import { Gatherer } from './gatherer.js';
 import { KeySweeper } from './key-sweeper.js';
@@ -10,7 +11,7 @@ import { Submitter } from './submitter.js';
 import { WaitingRoom } from './waiting-room.js';
 
 @Module({
-  imports: [ConnectorsModule],
+  imports: [ConnectorsModule, ConversationsModule],
   controllers: [ProposalsController, ActionsController],
   providers: [ProposalsService, PastDecisions, KeySweeper, Submitter, Gatherer, WaitingRoom],
   exports: [ProposalsService, Submitter],

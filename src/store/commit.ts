@@ -38,6 +38,7 @@ const parts = {
   held: upsert('held', ['id'], ['approvers', 'sealed']),
   goneHeld: remove('held', ['id']),
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
+  conversationEntries: insert('conversation_entries'),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
   newCalls: insert('calls'),
   changedCalls: upsert(

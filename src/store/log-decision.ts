@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js';
+import type { Identity } from '../decision/actor.js';
 import type { Decision } from '../decision/decision.js';
 import { openHolds, type Held } from '../decision/held.js';
 import { showInstant } from '../expression/instant.js';
@@ -11,14 +12,22 @@ import type { LogTransaction } from './log-transaction.js';
 import { ordinaryData, sealData } from './sealed-fields.js';
 import { digestFinding } from './value-digest.js';
 
+interface Circumstances {
+  readonly contract: Contract;
+  readonly traceId: string | null;
+  readonly keyring: Keyring;
+  readonly sender?: Identity;
+}
+
 /** Appends a decision's leaf, with the denial, change and call rows that are derived from it. */
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
-  { contract, traceId, keyring }: { contract: Contract; traceId: string | null; keyring: Keyring },
+  { contract, traceId, keyring, sender }: Circumstances,
 ): DecisionLeaf {
   const { at, rows } = transaction;
   const writes = decision.dryRun ? [] : decision.writes;
+  const conversation = (decision.held?.identity ?? sender)?.conversation?.id;
   const leaf: DecisionLeaf = {
     format: leafFormat,
     type: 'decision',
@@ -44,11 +53,13 @@ export function logDecision(
         ? queueCalls(transaction, decision.id, decision.calls, { contract, keyring })
         : undefined,
     trace_id: traceId,
+    conversation,
     held: decision.held && holdingOf(decision.held),
     review: decision.review,
     freeze: decision.freeze,
   };
   const position = transaction.append(leaf);
+  if (conversation) rows.add('conversationEntries', { conversation, position });
   for (const row of denialRowsOf(leaf, position)) rows.add('denials', row);
   writes.forEach((write, ordinal) => {
     const { operation, entity, id, version } = write;

@@ -3,6 +3,7 @@ import pg from 'pg';
 import Postgrator from 'postgrator';
 import { CountersignError } from '../error.js';
 import { grantJobPrivileges, installJobSchema } from './job-schema.js';
+import { doubtRestoredCalls } from './restored-calls.js';
 
 const migrationsDir = fileURLToPath(new URL('../../prisma/migrations/', import.meta.url));
 const migrationLock = "hashtext('countersign.migrate')";
@@ -21,6 +22,9 @@ const servicePrivileges = {
     'freezes',
     'held',
     'idempotency_keys',
+    'conversations',
+    'conversation_messages',
+    'conversation_entries',
   ],
 };
 
@@ -64,6 +68,7 @@ export async function migrate(
   }
   await postgrator.migrate();
   await installJobSchema(client, schema, owner);
+  await doubtRestoredCalls(client, schema);
   if (serviceRole !== undefined) {
     await requireLesserRole(client, serviceRole);
     await grantServicePrivileges(client, serviceRole);

@@ -33,6 +33,7 @@ roles:
         contract.publish: true,
         agents.freeze: true,
         conversation.open: true,
+        conversation.read: true,
         calls.settle: true,
       }
 

@@ -61,7 +61,7 @@ describe('/openapi.json', () => {
     const operation = document.paths[path]?.[method.toLowerCase() as 'get'];
     expect(operation?.summary).toBeTruthy();
     expect(operation?.security).toEqual(access === 'public' ? [] : [{ bearer: [] }]);
-    expect(operation?.responses).toHaveProperty('200');
+    expect(operation?.responses['200'] ?? operation?.responses['201']).toBeDefined();
     expect(operation?.responses).toHaveProperty(['default', 'content', 'application/problem+json']);
   });
 });

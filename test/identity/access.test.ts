@@ -4,6 +4,7 @@ import { APP_GUARD, NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { expect, test } from 'vitest';
 import { AccessGuard, Authenticated, Public } from '../../src/identity/access.js';
+import { Handles } from '../../src/identity/handles.js';
 import { createTokenVerifier, TokenVerifier } from '../../src/identity/token-verifier.js';
 import { ProblemFilter } from '../../src/http/problem-filter.js';
 import { readIdentitySettings } from '../../src/settings.js';
@@ -37,6 +38,7 @@ test('a route is open only as far as it declares, outside /v1 too', async () => 
     ],
     providers: [
       { provide: TokenVerifier, useValue: verifier },
+      { provide: Handles, useValue: {} },
       { provide: ContractStore, useValue: {} },
       { provide: APP_GUARD, useClass: AccessGuard },
     ],

@@ -4,5 +4,6 @@ export const systemGrants: readonly string[] = [
   'contract.publish',
   'agents.freeze',
   'conversation.open',
+  'conversation.read',
   'calls.settle',
 ];

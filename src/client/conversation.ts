@@ -1,0 +1,52 @@
+import { send, type ClientOptions, type ServiceRequest } from './transport.js';
+
+export interface Message {
+  /** `user` is only for what the user wrote themselves. An attachment is a `document`. */
+  readonly source: 'system' | 'user' | 'tool' | 'document' | 'model';
+  readonly text: string;
+}
+
+export interface OpenedConversation {
+  readonly id: string;
+  readonly handle: string;
+  readonly expires_at: string;
+}
+
+/** The orchestrator's side of a conversation. Give the agent only `agent`, or `handle`. */
+export class Conversation<Agent> {
+  readonly id: string;
+  /** The agent's bearer token, for HTTP and MCP. */
+  readonly handle: string;
+  readonly expiresAt: Date;
+  /** A client whose token is the handle. */
+  readonly agent: Agent;
+  readonly #options: ClientOptions;
+  #lastRequest: Promise<unknown> = Promise.resolve();
+
+  constructor(options: ClientOptions, opened: OpenedConversation, agent: Agent) {
+    this.#options = options;
+    this.id = opened.id;
+    this.handle = opened.handle;
+    this.expiresAt = new Date(opened.expires_at);
+    this.agent = agent;
+  }
+
+  /** Adds all or none, once. Await it before the model sees them. */
+  async add(...messages: readonly Message[]): Promise<void> {
+    if (messages.length === 0) return;
+    const path = `conversations/${this.id}/messages`;
+    await this.#sendInTurn({ path, body: { messages }, idempotencyKey: crypto.randomUUID() });
+  }
+
+  /** Voids the handle and erases the text. A held proposal can still be approved. */
+  async close(): Promise<void> {
+    await this.#sendInTurn({ path: `conversations/${this.id}`, method: 'DELETE' });
+  }
+
+  /** A request that is being retried is not overtaken by a later one. */
+  #sendInTurn(request: ServiceRequest): Promise<unknown> {
+    const sent = this.#lastRequest.then(() => send(this.#options, request));
+    this.#lastRequest = sent.catch(() => undefined);
+    return sent;
+  }
+}

@@ -1,0 +1,64 @@
+import type { Finding, Outcome, Review } from '../decision/decision.js';
+import type { Source } from '../provenance/transcript.js';
+
+export const openGrant = 'conversation.open';
+/** Adds the text of messages to what `audit.read` shows. */
+export const textGrant = 'conversation.read';
+
+/** By entity: the only records of it that the task is about. */
+export type Pins = Readonly<Record<string, readonly string[]>>;
+
+export interface Message {
+  readonly source: Source;
+  readonly text: string;
+}
+
+export interface OpenedConversation {
+  readonly id: string;
+  readonly handle: string;
+  readonly expires_at: string;
+}
+
+export interface ConversationSummary {
+  readonly id: string;
+  readonly user: string;
+  readonly agent: string | null;
+  readonly pins: Pins;
+  readonly opened_at: string;
+  /** For one that was closed, when it was. */
+  readonly expires_at: string;
+  readonly ended: boolean;
+  readonly tainted: boolean;
+  /** How many it holds, and their total length. */
+  readonly messages: number;
+  readonly characters: number;
+}
+
+export interface MessageEvent {
+  readonly type: 'message';
+  readonly at: string;
+  readonly source: Source;
+  readonly characters: number;
+  /** Only until the conversation ends, and only for a holder of `conversation.read`. */
+  readonly text?: string;
+}
+
+/** One entry of the log. A held proposal has another for each review. */
+export interface DecisionEvent {
+  readonly type: 'decision';
+  readonly at: string;
+  readonly decision: string;
+  readonly action: string | null;
+  readonly outcome: Outcome;
+  readonly dry_run: boolean;
+  readonly findings: readonly Finding[];
+  readonly review?: Review;
+}
+
+export type TimelineEvent = MessageEvent | DecisionEvent;
+
+export interface ConversationTimeline extends ConversationSummary {
+  /** Oldest first. */
+  readonly timeline: readonly TimelineEvent[];
+  readonly next_cursor: string | null;
+}

@@ -1,0 +1,131 @@
+import { Injectable } from '@nestjs/common';
+import type pg from 'pg';
+import type { Identity } from '../decision/actor.js';
+import { Problem } from '../http/problem.js';
+import { Handles } from '../identity/handles.js';
+import { Database } from '../store/database.js';
+import { Keyring } from '../store/keyring.js';
+import { isUuid } from '../store/new-id.js';
+import {
+  conversationColumns,
+  noSuchConversation,
+  sealText,
+  summaryOf,
+  type ConversationRow,
+} from './conversation-rows.js';
+import type { ConversationSummary, Message } from './conversation.js';
+import { eraseSecrets } from './erase.js';
+import { inTransaction } from './in-transaction.js';
+import { maxConversationCharacters, maxConversationMessages } from './limits.js';
+import { Transcripts } from './transcripts.js';
+
+/** HMACs of a post's Idempotency-Key and of its messages, the latter under every key, newest first. */
+interface Post {
+  readonly key: string;
+  readonly payloads: readonly string[];
+}
+
+/** What the orchestrator that opened a conversation may do to it. It takes the conversation's lock, never the log's. */
+@Injectable()
+export class Recorder {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+    private readonly handles: Handles,
+    private readonly transcripts: Transcripts,
+  ) {}
+
+  /** Adds all of the messages or none. Every message enters here, so this is the place to examine one. */
+  add(
+    orchestrator: Identity,
+    id: string,
+    messages: readonly Message[],
+    idempotencyKey: string | undefined,
+  ): Promise<ConversationSummary> {
+    return inTransaction(this.database.pool, async (client) => {
+      const row = await lock(client, orchestrator, id);
+      if (row.ended)
+        throw new Problem(409, 'conversation_ended', 'The conversation has ended. Open another.');
+      const post = idempotencyKey === undefined ? undefined : this.#postOf(row.id, idempotencyKey, messages);
+      if (post && (await isRepeat(client, row.id, post))) return summaryOf(row);
+      const grown = grownBy(row, messages);
+      await this.#insert(client, row, messages, post);
+      await client.query(
+        'UPDATE conversations SET messages = $2, characters = $3, tainted = $4 WHERE id = $1',
+        [row.id, grown.messages, grown.characters, grown.tainted],
+      );
+      return summaryOf(grown);
+    });
+  }
+
+  /** Closing one that has ended changes nothing. */
+  async close(orchestrator: Identity, id: string): Promise<ConversationSummary> {
+    const closed = await inTransaction(this.database.pool, async (client) => {
+      await eraseSecrets(client, [(await lock(client, orchestrator, id)).id]);
+      return lock(client, orchestrator, id);
+    });
+    this.handles.forget(closed.handle_hash);
+    this.transcripts.forget(closed.id);
+    return summaryOf(closed);
+  }
+
+  #postOf(conversation: string, key: string, messages: readonly Message[]): Post {
+    return {
+      key: this.keyring.lastingHash('post key', `${conversation} ${key}`),
+      payloads: this.keyring.hashesUnderAllKeys('post', JSON.stringify([conversation, messages])),
+    };
+  }
+
+  async #insert(
+    client: pg.PoolClient,
+    { id: conversation, messages: count }: ConversationRow,
+    messages: readonly Message[],
+    post: Post | undefined,
+  ): Promise<void> {
+    const rows = messages.map(({ source, text }, index) => {
+      const place = { conversation, ordinal: count + index, source };
+      const retry = index === 0 && post && { post_key: post.key, post_payload: post.payloads[0] };
+      return { ...place, ...retry, characters: text.length, sealed: sealText(this.keyring, place, text) };
+    });
+    await client.query(
+      `INSERT INTO conversation_messages (conversation, ordinal, at, log_size, source, characters, post_key, post_payload, sealed)
+       SELECT conversation, ordinal, statement_timestamp(), (SELECT size FROM log_head WHERE id = 1),
+         source, characters, post_key, post_payload, sealed
+       FROM json_populate_recordset(NULL::conversation_messages, $1)`,
+      [JSON.stringify(rows)],
+    );
+  }
+}
+
+/** Another orchestrator's conversation looks like one that does not exist. */
+async function lock(client: pg.PoolClient, { subject }: Identity, id: string): Promise<ConversationRow> {
+  if (!isUuid(id)) throw noSuchConversation();
+  const { rows } = await client.query<ConversationRow>(
+    `SELECT ${conversationColumns} FROM conversations WHERE id = $1 AND opener = $2 FOR UPDATE`,
+    [id, subject],
+  );
+  if (!rows[0]) throw noSuchConversation();
+  return rows[0];
+}
+
+async function isRepeat(client: pg.PoolClient, conversation: string, post: Post): Promise<boolean> {
+  const { rows } = await client.query<{ post_payload: string }>(
+    'SELECT post_payload FROM conversation_messages WHERE conversation = $1 AND post_key = $2',
+    [conversation, post.key],
+  );
+  if (!rows[0]) return false;
+  if (post.payloads.includes(rows[0].post_payload)) return true;
+  const detail = 'This Idempotency-Key was used for other messages. Use a new key.';
+  throw new Problem(422, 'idempotency_key_reused', detail);
+}
+
+function grownBy(row: ConversationRow, added: readonly Message[]): ConversationRow {
+  const messages = row.messages + added.length;
+  const characters = added.reduce((sum, { text }) => sum + text.length, row.characters);
+  if (messages > maxConversationMessages || characters > maxConversationCharacters) {
+    const detail = `A conversation holds at most ${maxConversationMessages} messages and ${maxConversationCharacters} characters. Nothing was added.`;
+    throw new Problem(413, 'conversation_full', detail);
+  }
+  const tainted = row.tainted || added.some(({ source }) => source === 'tool' || source === 'document');
+  return { ...row, messages, characters, tainted };
+}
