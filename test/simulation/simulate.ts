@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { inject } from 'vitest';
+import { inject, vi } from 'vitest';
 import { createTestDatabase, query } from '../support/database.js';
 import { World } from './model/world.js';
 import { randomPlan, withNewRules, type Plan } from './plan.js';
@@ -31,6 +31,7 @@ export async function simulate(seed: number, reach: Reach) {
     error.message = `SIMULATION_SEED=${seed}: ${error.message}`;
     throw error;
   } finally {
+    vi.useRealTimers();
     await Promise.all(replicas.map((replica) => replica.close()));
     await query(inject('clusterUrl'), `DROP DATABASE ${new URL(url).pathname.slice(1)} WITH (FORCE)`);
   }
@@ -64,6 +65,8 @@ async function drive(seed: number, replicas: Replica[], clock: { nowMs: number }
     for (let wave = 0; wave < wavesPerPhase; wave++) {
       gridMs += tickMs * pick([0, 1, 1, 1, 2]);
       clock.nowMs = gridMs + pick([0, 0, 0, 0, 0, 0, -1, 1, -3 * tickMs]);
+      // A writer guesses by its own clock which readings it can keep. That clock is mostly the database's.
+      vi.setSystemTime(clock.nowMs + pick([0, 0, 0, -tickMs, tickMs]));
       if (phase === 'in turns') writer = pick(replicas);
       const requests = traffic.wave(clock.nowMs);
       const changesAt = wave === wavesPerPhase / 2 ? random.between(0, requests.length - 1) : -1;
