@@ -7,6 +7,7 @@ import type {
   SendExposure,
 } from '../contract/exposure/exposure.js';
 import { isBounded } from '../contract/exposure/bound.js';
+import { describeSay } from '../contract/exposure/control.js';
 import type { Figure } from '../contract/exposure/describe.js';
 import type { Measure } from '../contract/exposure/measure.js';
 import type { Widening } from '../contract/exposure/widenings.js';
@@ -61,10 +62,11 @@ function actionText({
     ),
   ]);
   const title = wrap(`${action}, held by ${roles.join(', ')}`, pageColumns).join('\n');
-  const inputRows = inputs.flatMap(({ name, control, parts = [] }) => [
-    [name, control],
-    ...(parts.some((part) => part.control !== control) ? parts : []).map((part) => [part.name, part.control]),
-  ]);
+  const inputRows = inputs
+    .flatMap(({ parts = [], ...input }) =>
+      parts.some((part) => describeSay(part) !== describeSay(input)) ? [input, ...parts] : [input],
+    )
+    .map((input) => [input.name, describeSay(input)]);
   const warningRows = warnings.map(({ code, message }) => [code, message]);
   return section(title, [
     wrap(description ?? '', pageColumns - 2)
@@ -89,7 +91,7 @@ function effectRow({ operation, entity, fields, needs_person }: EffectExposure):
 }
 
 function sendRow({ operation, arguments: args, needs_person }: SendExposure): string[] {
-  const controls = args.map(({ name, control }) => `${name} (${control})`);
+  const controls = args.map((argument) => `${argument.name} (${describeSay(argument)})`);
   return [`call ${operation}`, needs_person ? 'approval only' : 'the agent', controls.join(', ')];
 }
 

@@ -163,8 +163,8 @@ class SensitiveCheck {
   #follow(expression: Expression | undefined, variables: Variables): Taint {
     return (
       expression &&
-      taintOf(expression.node, variables, this.contract, (source) => {
-        this.#refuse(expression, source, "be part of a lookup's key");
+      taintOf(expression.node, variables, this.contract, (source, use) => {
+        this.#refuse(expression, source, use);
       })
     );
   }

@@ -1,3 +1,4 @@
+import { isOriginCall } from '../expression/builtins/origin.js';
 import type { Node } from '../expression/node.js';
 import { childrenOf } from '../expression/walk.js';
 import type { Contract, Entity } from './contract.js';
@@ -31,12 +32,12 @@ export function withVariable(variables: Variables, name: string, taint: Taint): 
   return (wanted) => (wanted === name ? taint : variables(wanted));
 }
 
-/** Follows sensitive values through an expression, and tells `onLookup` of each that reaches a key. */
+/** Follows sensitive values through an expression, and tells `onMisuse` of each that reaches a key or `origin`. */
 export function taintOf(
   root: Node,
   outer: Variables,
   { entities }: Contract,
-  onLookup?: (source: string) => void,
+  onMisuse?: (source: string, use: string) => void,
 ): Taint {
   const mixed = (nodes: readonly Node[], variables: Variables): string | undefined =>
     nodes.map((node) => sourceOf(visit(node, variables))).find(Boolean);
@@ -61,7 +62,7 @@ export function taintOf(
       }
       case 'lookup': {
         const source = mixed([node.key], variables);
-        if (source) onLookup?.(source);
+        if (source) onMisuse?.(source, "be part of a lookup's key");
         return source;
       }
       case 'has': {
@@ -79,8 +80,11 @@ export function taintOf(
         if (node.macro === 'map') return wholly(target) ?? body;
         return sourceOf(body) ?? (node.macro === 'filter' ? target : wholly(target));
       }
-      default:
-        return mixed(childrenOf(node), variables);
+      default: {
+        const source = mixed(childrenOf(node), variables);
+        if (source && isOriginCall(node)) onMisuse?.(source, 'be looked for in a conversation');
+        return source;
+      }
     }
   };
   return visit(root, outer);

@@ -1,5 +1,6 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { functionNames } from './builtins/catalog.js';
+import { originName } from './builtins/origin.js';
 import { checkCall, reportUnknownFunction } from './check-call.js';
 import { checkExpected } from './check-expected.js';
 import { asMap, checkList, checkObject, checkScalar } from './check-literal.js';
@@ -95,6 +96,10 @@ function checkFunction(ast: ASTNode, name: string, args: readonly ASTNode[], sco
       '`has` takes one field.',
       'Write `has(memo)` or `has(quote.note)`.',
     );
+  }
+  if (name === originName && !scope.environment.lookups) {
+    const hint = 'Ask for an origin in a binding, a check, a `let`, an effect or a move.';
+    return report(scope, ast, 'invalid_origin', '`origin` cannot be used here.', hint);
   }
   if (functionNames.has(name))
     return checkCall(

@@ -8,7 +8,7 @@ export interface Environment {
   readonly variables: Members;
   /** The fields of each entity, without `id`. */
   readonly entities: ReadonlyMap<string, Members>;
-  /** It may reach records by key, through `records`. */
+  /** It may reach records by key, through `records`, and ask for an `origin`. */
   readonly lookups?: boolean;
   /** A condition known to be true, whose guards therefore count here. */
   readonly assuming?: Expression;

@@ -13,7 +13,7 @@ export interface Term {
 }
 
 /** A word this long is a value of its own, and not one group of a spaced identifier. */
-const minStandaloneCharacters = 8;
+export const minStandaloneCharacters = 8;
 const minSpacedCharacters = 5;
 const group = /^[+(]?[\p{L}\p{Nd}]{1,5}\)?$/u;
 const commonWords = new Set(

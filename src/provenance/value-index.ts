@@ -1,6 +1,6 @@
 import { canonicalDecimal, isPlainDecimal } from '../expression/decimal.js';
 import type { Sought } from './provenance.js';
-import { spelling, termsOf, type Term } from './terms.js';
+import { minStandaloneCharacters, spelling, termsOf, type Term } from './terms.js';
 import { hasDigit, lowerCase } from './words.js';
 
 /** The whole values of some messages. */
@@ -49,10 +49,21 @@ export class ValueIndex {
     // With no plain word in it, it would be neighbouring values glued together.
     const isPhrase =
       terms.some(({ date }) => date) || spellings.some((each) => /^\p{L}[\p{L}\p{M}'’-]*$/u.test(each));
-    if (!isPhrase || !pairsOf(spellings).every((pair) => this.#pairs.has(pair))) return false;
+    if (
+      !isPhrase ||
+      startsWithIdentifier(terms) ||
+      !pairsOf(spellings).every((pair) => this.#pairs.has(pair))
+    )
+      return false;
     const phrase = lines(spellings);
     return this.#messages.some((message) => message.includes(phrase));
   }
+}
+
+/** An account with the next word attached is not that account. */
+function startsWithIdentifier([first]: readonly Term[]): boolean {
+  const key = first && !first.date ? spelling(first.words, '') : '';
+  return key.length >= minStandaloneCharacters && /[\d@]/.test(key);
 }
 
 function pairsOf(spellings: readonly string[]): string[] {

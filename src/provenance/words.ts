@@ -18,6 +18,7 @@ export function wordsOf(text: string): Word[] {
   const spaced = text
     .replace(/(?<!\S)(iban|account|amount):/gi, '$1: ')
     .replace(/(?<=\p{L})['’]s(?=\s|$)/giu, " ' s")
+    .replace(/(?<!\S)(?:[-−–]\p{Sc}|−|minus) (?=\p{Sc}?\d)/giu, '-')
     .trimEnd();
   return Array.from(spaced.matchAll(word), ([, space = '', found = '']) => ({
     text: found,
@@ -34,9 +35,15 @@ export function lowerCase(text: string): string {
   });
 }
 
-/** What a reader sees. A mark that reverses the text stays, and so spoils the value that it touches. */
+/**
+ * What a reader sees. A mark that reverses the text stays, and so spoils the value that it touches.
+ * Long runs of accents are broken up (UAX #15), as normalising one takes quadratic time.
+ */
 export function visibleText(text: string): string {
-  return text.replace(/(?![\u202d\u202e])\p{Default_Ignorable_Code_Point}/gu, '').normalize('NFC');
+  return text
+    .replace(/(?![\u202d\u202e])\p{Default_Ignorable_Code_Point}/gu, '')
+    .replace(/(\p{M}{30})(?=\p{M})/gu, '$1\u034f')
+    .normalize('NFC');
 }
 
 export function hasHiddenCharacters(text: string): boolean {

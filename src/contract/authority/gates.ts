@@ -1,3 +1,4 @@
+import { isOriginCall } from '../../expression/builtins/origin.js';
 import { Decimal } from '../../expression/decimal.js';
 import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Context } from '../../expression/expression.js';
@@ -146,6 +147,7 @@ function chosen(test: Outcomes, then: Outcomes, otherwise: Outcomes): Outcomes {
 
 function isSameForAllAgents(node: Node): boolean {
   if (node.kind === 'literal') return true;
+  if (isOriginCall(node)) return false;
   if (node.kind === 'select') return node.member === 'kind' && isVariable(node.target, 'actor');
   return (node.kind === 'call' || node.kind === 'list') && childrenOf(node).every(isSameForAllAgents);
 }

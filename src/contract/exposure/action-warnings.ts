@@ -1,7 +1,8 @@
 import type { Limit } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { listed, quoted } from '../wording.js';
-import { controlOf } from './control.js';
+import { sayOf } from './control.js';
+import { conversationWarnings } from './conversation-warnings.js';
 import { isScoped } from './fetched.js';
 import { limitsOn } from './limits-on.js';
 import { isNonNegative, movesOf } from './steps.js';
@@ -13,6 +14,7 @@ export function actionWarnings(writes: AgentWrites, paths: readonly WritePath[])
   return distinct(
     paths.flatMap((path) => [
       ...anchorWarnings(writes, path),
+      ...conversationWarnings(path),
       ...limitsMet(writes, path).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
       ...(path.named
         ? [...negativeInputs(writes, path), ...factWarnings(writes, path)]
@@ -61,7 +63,10 @@ function* factWarnings(writes: AgentWrites, call: WritePath): Generator<Warning>
       if (path.needsPerson || path.sends?.connector.url !== connector.url) continue;
       // An action's own call, such as a refund of the charge, is what the fact is there to bound.
       const given = [...path.entity.fields.values()].filter((field) => path.writes.has(field.name));
-      if (path.action === call.action && given.every((field) => controlOf(writes, path, field) !== 'free'))
+      if (
+        path.action === call.action &&
+        given.every((field) => !['quoted', 'free'].includes(sayOf(writes, path, field).control))
+      )
         continue;
       const message = `The agent can call ${quoted(path.sends.name)}, which may change what ${name} holds.`;
       yield { code: 'writable_anchor', message };

@@ -9,10 +9,11 @@ import { unknownMark } from './inline.js';
 import { holdsMap, isNested, leavesOf } from './leaves.js';
 import { isKeyOfStored } from './lookup-keys.js';
 import { perCall } from './per-call.js';
+import { isQuoted } from './quoted.js';
 import type { AgentWrites, WritePath } from './write-path.js';
 
 /** From the least say that an agent has in a value to the most. */
-export const controls = ['bound', 'anchored', 'bounded', 'free'] as const;
+export const controls = ['bound', 'anchored', 'bounded', 'quoted', 'free'] as const;
 export type Control = (typeof controls)[number];
 
 type Ignored = (path: WritePath, field: string) => boolean;
@@ -24,7 +25,27 @@ export function loosest(found: readonly Control[]): Control {
   return controls.findLast((control) => found.includes(control)) ?? 'bound';
 }
 
-export function controlOf(writes: AgentWrites, start: WritePath, input: Field): Control {
+export interface Say {
+  readonly control: Control;
+  /** For a `quoted` value: what it may be instead. */
+  readonly or?: readonly Control[];
+}
+
+/** As the report spells it: `anchored or quoted`. */
+export function describeSay({ control, or = [] }: Say): string {
+  return [...or, control].join(' or ');
+}
+
+/** The say of an agent that may take any of these ways. */
+export function eitherSay(says: readonly Say[]): Say {
+  const found = says.flatMap(({ control, or = [] }) => [control, ...or]);
+  const control = loosest(found);
+  const or = (['anchored', 'bounded'] as const).filter((each) => found.includes(each));
+  return control === 'quoted' && or.length > 0 ? { control, or } : { control };
+}
+
+export function sayOf(writes: AgentWrites, start: WritePath, input: Field): Say {
+  const alternatives = new Set<Control>();
   const open = new Set<string>();
   let visits = 0;
 
@@ -60,9 +81,31 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
     if (name.includes('.') && !path.named)
       return isNumberShape(shape) && shape.max !== undefined ? 'bounded' : 'free';
     if (isNumberShape(shape) && isBounded(perCall(writes, path, field))) return 'bounded';
-    const pins = factsOf(path, name, name).map((fact) =>
-      boundFrom(fact, path, name, (relation, other) => {
-        if (relation === '<=' && !isNumberShape(shape)) return unbounded;
+    const hasMax = isNumberShape(shape) && shape.max !== undefined;
+    const isPinned = factsOf(path, name, name).some((fact) => pins(path, field, fact, 'bounded'));
+    return hasMax || isPinned ? 'bounded' : ofQuoted(path, field);
+  }
+
+  function ofQuoted(path: WritePath, field: Field): Control {
+    const { name } = field;
+    if (isQuoted(path, name)) return 'quoted';
+    const ways = new Set<Control>();
+    const confines = (condition: Term): boolean => {
+      const picks = isKeyOfStored(writes, path, name, [condition]);
+      if (!picks && !pins(path, field, condition, 'quoted')) return false;
+      ways.add(picks ? 'anchored' : 'bounded');
+      return true;
+    };
+    if (!isQuoted(path, name, confines)) return 'free';
+    for (const way of ways) alternatives.add(way);
+    return 'quoted';
+  }
+
+  /** Whether the condition ties the value to something in which the agent has at most this say. */
+  function pins(path: WritePath, { name, shape }: Field, condition: Term, most: Control): boolean {
+    return isBounded(
+      boundFrom(condition, path, name, (relation, other) => {
+        if (relation === '<=' && (!isNumberShape(shape) || other.node.kind !== 'literal')) return unbounded;
         // Writing back a value that a record already holds adds nothing to what the agent can pick from.
         const copies = ({ effect, action }: WritePath, stored: string): boolean => {
           const value = effect?.values.get(stored);
@@ -74,13 +117,9 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
             value.name === name
           );
         };
-        return ofTerm(path, other, copies) === 'free' || (relation === '<=' && other.node.kind !== 'literal')
-          ? unbounded
-          : zero;
+        return loosest([most, ofTerm(path, other, copies)]) === most ? zero : unbounded;
       }),
     );
-    const hasMax = isNumberShape(shape) && shape.max !== undefined;
-    return hasMax || pins.some(isBounded) ? 'bounded' : 'free';
   }
 
   function ofStored(entity: string, name: string, ignored?: Ignored): Control {
@@ -116,6 +155,7 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
       return loosest(childrenOf(node).map((child) => ofTerm(path, { ...term, node: child })));
     const [first, second] = steps;
     if (first === undefined || first.startsWith(unknownMark)) return 'free';
+    if (first === 'conversation') return 'bounded';
     if (first === 'old') return second === undefined ? 'free' : ofStored(entity.name, second);
     const fact = factNamed(path, first);
     if (fact) return ofFact(path, fact, second);
@@ -124,7 +164,8 @@ export function controlOf(writes: AgentWrites, start: WritePath, input: Field): 
     return operation === 'create' ? ofField(path, sibling) : ofStored(entity.name, first);
   }
 
-  return ofField(start, input);
+  const control = ofField(start, input);
+  return control === 'quoted' ? eitherSay([{ control, or: [...alternatives] }]) : { control };
 }
 
 function holdsUntrusted({ shape, untrusted }: Pick<Part, 'shape' | 'untrusted'>): boolean {

@@ -1,7 +1,7 @@
 import type { Contract, Field, Operation, RecordAction } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { waysRound } from './action-warnings.js';
-import { controlOf, loosest, type Control } from './control.js';
+import { eitherSay, sayOf, type Say } from './control.js';
 import { isNested, labelOf, leavesOf } from './leaves.js';
 import { callSpans, nestedPerWrite } from './measure-action.js';
 import { measureAmount, measureWrites, type Measure } from './measure.js';
@@ -38,9 +38,8 @@ export interface ActionExposure {
   readonly warnings: readonly Warning[];
 }
 
-export interface InputExposure {
+export interface InputExposure extends Say {
   readonly name: string;
-  readonly control: Control;
   /** The values within a list, map or object. */
   readonly parts?: readonly InputExposure[];
 }
@@ -108,7 +107,7 @@ export function exposureOf(contract: Contract): Exposure {
 export function inputExposure(writes: AgentWrites, paths: readonly WritePath[], field: Field): InputExposure {
   const of = (each: Field): InputExposure => ({
     name: labelOf(each),
-    control: loosest(paths.map((path) => controlOf(writes, path, each))),
+    ...eitherSay(paths.map((path) => sayOf(writes, path, each))),
   });
   return isNested(field.shape) && !field.bind ? { ...of(field), parts: leavesOf(field).map(of) } : of(field);
 }

@@ -1,3 +1,4 @@
+import { isOriginCall } from '../../expression/builtins/origin.js';
 import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Node } from '../../expression/node.js';
 import type { Value } from '../../expression/value.js';
@@ -128,7 +129,7 @@ export function settledValue(node: Node): Value | undefined {
 }
 
 function isSettled(node: Node): boolean {
-  if (node.kind === 'call') return node.args.every(isSettled);
+  if (node.kind === 'call') return !isOriginCall(node) && node.args.every(isSettled);
   if (node.kind === 'list') return node.items.every(isSettled);
   return node.kind === 'literal' || stepsOf({ node })?.join('.') === 'actor.kind';
 }

@@ -4,7 +4,12 @@ import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
 import type { AgentWrites, WritePath } from './write-path.js';
 
 /** Whether the rules pass only if the value is the id, or a part of the key, of a record that the agent cannot name. */
-export function isKeyOfStored(writes: AgentWrites, path: WritePath, name: string): boolean {
+export function isKeyOfStored(
+  writes: AgentWrites,
+  path: WritePath,
+  name: string,
+  facts: readonly Term[] = factsOf(path, name, name),
+): boolean {
   const atom = (term: Term, truth: boolean): Bound => {
     const isValue = (node: Node): boolean =>
       node.kind === 'call' && ['key', 'string'].includes(node.name)
@@ -17,9 +22,7 @@ export function isKeyOfStored(writes: AgentWrites, path: WritePath, name: string
     );
     return ties ? zero : unbounded;
   };
-  return factsOf(path, name, name).some((fact) =>
-    isZero(boundFrom(fact, path, name, () => unbounded, { atom })),
-  );
+  return facts.some((fact) => isZero(boundFrom(fact, path, name, () => unbounded, { atom })));
 }
 
 /** The records without which it fails to evaluate. */

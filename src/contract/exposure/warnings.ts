@@ -6,6 +6,7 @@ import { appliesTo } from '../limit-scope.js';
 import { listed, quoted } from '../wording.js';
 import { isBounded, isZero } from './bound.js';
 import { numberShape } from './ceiling.js';
+import { conversationWarnings } from './conversation-warnings.js';
 import type { Measure } from './measure.js';
 import { enforcedOn, hasFixedKey, limitsOn } from './limits-on.js';
 import { perCall } from './per-call.js';
@@ -26,6 +27,7 @@ export function warningsOf(
 ): Warning[] {
   const found = paths.flatMap((path) => [
     ...anchorWarnings(writes, path),
+    ...conversationWarnings(path),
     ...limitsOn(writes, path).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
     ...amounts
       .filter(({ field }) => path.writes.has(field.name))

@@ -1,7 +1,7 @@
 import type { Contract, Entity, Role } from '../contract.js';
 import { listed, quoted } from '../wording.js';
 import { isAtMost, isZero, unbounded, zero } from './bound.js';
-import { controls } from './control.js';
+import { controls, describeSay } from './control.js';
 import { figureOf, type Figure } from './describe.js';
 import { exposureOf, type ActionExposure, type InputExposure } from './exposure.js';
 import { implies } from './implies.js';
@@ -127,12 +127,16 @@ function* widerAction(old: ActionExposure, next: ActionExposure): Generator<stri
   if (next.needs_person) return;
   const withParts = ({ inputs }: ActionExposure): InputExposure[] =>
     inputs.flatMap((input) => [input, ...(input.parts ?? [])]);
-  for (const { name, control } of withParts(next)) {
-    const earlier = withParts(old).find((input) => input.name === name)?.control;
+  for (const input of withParts(next)) {
+    const { name, control, or = [] } = input;
+    const earlier = withParts(old).find((each) => each.name === name);
     if (earlier === undefined) {
-      if (control !== 'bound') yield `${quoted(name)} is a new input, and is ${control}.`;
-    } else if (controls.indexOf(control) > controls.indexOf(earlier)) {
-      yield `${quoted(name)} was ${earlier}, and is now ${control}.`;
+      if (control !== 'bound') yield `${quoted(name)} is a new input, and is ${describeSay(input)}.`;
+    } else if (
+      controls.indexOf(control) > controls.indexOf(earlier.control) ||
+      (control === earlier.control && or.some((way) => !earlier.or?.includes(way)))
+    ) {
+      yield `${quoted(name)} was ${describeSay(earlier)}, and is now ${describeSay(input)}.`;
     }
   }
   if (old.needs_person) {

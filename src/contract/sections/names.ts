@@ -14,7 +14,7 @@ const builtInRules =
     ' ',
   );
 
-const ruleVariables = ['actor', 'now', 'old', 'value', 'record', 'records'];
+const ruleVariables = ['actor', 'now', 'old', 'value', 'record', 'records', 'conversation'];
 
 export function whyKeyword(name: string): string | undefined {
   return celKeywords.includes(name) ? 'it is a keyword of CEL' : undefined;

@@ -1,10 +1,12 @@
 import type { Environment } from '../../expression/expression.js';
 import { maxIdCharacters } from '../../expression/limits.js';
-import type { Member, Members, Type } from '../../expression/type.js';
+import { booleanType, type Member, type Members, type Type } from '../../expression/type.js';
 import type { ConnectorOperation } from '../contract.js';
 import { typeOfShape } from '../shape-type.js';
 import type { ActionOutline } from './action-outline.js';
 import { isBound, type EntityOutline } from './entity-outline.js';
+
+const conversation = required({ kind: 'object', members: new Map([['tainted', required(booleanType)]]) });
 
 /** Everything that a contract declares, and what each kind of expression sees of it. */
 export class Scope {
@@ -29,6 +31,7 @@ export class Scope {
   forRule(entity: EntityOutline, value?: Type): Environment {
     const fields = this.#fieldsOf(entity);
     const variables = new Map([...fields, ...factsOf(entity), ...this.#everywhere]);
+    variables.set('conversation', conversation);
     if (!entity.isInput) variables.set('old', { type: { kind: 'object', members: fields }, optional: true });
     if (value) variables.set('value', required(value));
     return { variables, entities: this.#members, lookups: true };
@@ -45,7 +48,7 @@ export class Scope {
       ),
       ...this.#everywhere,
     ]);
-    variables.delete('now');
+    variables.set('conversation', conversation).delete('now');
     return { variables, entities: this.#members, lookups: true };
   }
 

@@ -8,6 +8,7 @@ import { lists } from './lists.js';
 import { logic } from './logic.js';
 import { numbers } from './numbers.js';
 import { objects } from './objects.js';
+import { originOverloads } from './origin.js';
 import { strings } from './strings.js';
 import { times } from './times.js';
 
@@ -21,6 +22,7 @@ const builtins = [
   ...lists,
   ...objects,
   ...times,
+  ...originOverloads,
 ];
 
 export const functionNames: ReadonlySet<string> = new Set(

@@ -1,0 +1,45 @@
+import { isOriginCall } from '../../expression/builtins/origin.js';
+import type { Node } from '../../expression/node.js';
+import { childrenOf } from '../../expression/walk.js';
+import type { Origin } from '../../provenance/provenance.js';
+import { isBounded, unbounded, zero, type Bound } from './bound.js';
+import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
+import { supposing } from './supposing.js';
+import type { WritePath } from './write-path.js';
+
+const otherOrigins: readonly Origin[] = ['untrusted', 'unknown'];
+
+/** Whether the rules pass only a value that the user typed, or one that meets a condition which `confines` it. */
+export function isQuoted(
+  path: WritePath,
+  name: string,
+  confines: (condition: Term) => boolean = () => false,
+): boolean {
+  const atomIf =
+    (origin: Origin) =>
+    (term: Term, truth: boolean): Bound => {
+      const isValue = (node: Node): boolean => stepsOf({ ...term, node })?.join('.') === name;
+      // The list or object that holds the value is there if the value is.
+      const whole = term.node.kind === 'has' && stepsOf({ ...term, node: term.node.operand })?.join('.');
+      if (whole && name.startsWith(`${whole}.`)) return truth ? unbounded : zero;
+      const node = supposing(term.node, (part) =>
+        isOriginCall(part) && childrenOf(part).every(isValue) ? origin : undefined,
+      );
+      if (node.kind === 'literal') return node.value === truth ? unbounded : zero;
+      const condition: Node = truth
+        ? node
+        : { kind: 'call', name: '!', args: [node], type: node.type, span: node.span };
+      return confines({ ...term, node: condition }) ? zero : unbounded;
+    };
+  const facts = factsOf(path, name, name);
+  return (
+    facts.some(({ node }) => asksOrigin(node)) &&
+    otherOrigins.every((origin) =>
+      facts.some((fact) => isBounded(boundFrom(fact, path, name, () => unbounded, { atom: atomIf(origin) }))),
+    )
+  );
+}
+
+function asksOrigin(node: Node): boolean {
+  return isOriginCall(node) || childrenOf(node).some(asksOrigin);
+}
