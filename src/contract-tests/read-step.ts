@@ -13,6 +13,7 @@ import type { Identity } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
 import { closest } from '../expression/suggest.js';
 import { readAnswers } from './read-answers.js';
+import { readMessages } from './read-conversation.js';
 import { readExpected, readRules } from './read-expected.js';
 import { jsonOf, textOf } from './read-json.js';
 import type { Reading } from './reading.js';
@@ -27,8 +28,9 @@ const keysByKind = {
   approve: ['approve', 'proposal', ...deciding],
   reject: ['reject', 'proposal', ...deciding],
   wait: ['wait', 'rules', 'records'],
+  messages: ['messages'],
 } as const;
-const kinds = ['propose', 'approve', 'reject', 'wait'] as const;
+const kinds = ['propose', 'approve', 'reject', 'wait', 'messages'] as const;
 
 type StepKeys = Keys<(typeof keysByKind)[Act['kind']][number]>;
 
@@ -45,7 +47,8 @@ export function readStep(tree: Tree, cast: Cast, reading: Reading): Step | undef
   const keys: StepKeys = readKeys(tree, keysByKind[kind], `a step with \`${kind}\``, report) ?? {};
   const subject = keys[kind];
   const at = subject?.at ?? tree.at;
-  if (kind !== 'wait' && !keys.expect) reportMissing(at, 'This step', 'expect', 'allowed', report);
+  if (kind !== 'wait' && kind !== 'messages' && !keys.expect)
+    reportMissing(at, 'This step', 'expect', 'allowed', report);
   const answers = readAnswers(keys.facts, reading);
   const act = readAct(kind, keys, cast, reading);
   const title = `${kind} ${subject?.kind === 'scalar' ? subject.text : ''}`;
@@ -60,7 +63,7 @@ function readKind(tree: Tree, { report }: Reading): Act['kind'] | undefined {
     kinds.find((each) => names.includes(each)) ??
     kinds.find((each) => names.some((name) => name !== 'expect' && closest(name, kinds) === each));
   if (!kind) {
-    const hint = 'Start it with `propose`, `approve`, `reject` or `wait`.';
+    const hint = 'Start it with `propose`, `approve`, `reject`, `wait` or `messages`.';
     report.add(tree.at, { code: 'missing_key', message: 'This step does nothing.', hint });
   }
   return kind;
@@ -87,6 +90,7 @@ export function readAct(
 ): Act | undefined {
   const { report, names } = reading;
   if (kind === 'wait') return { kind, ms: readDurationMs(keys.wait, maxWaitMs, report) ?? 0 };
+  if (kind === 'messages') return { kind, messages: readMessages(keys.messages, reading) };
   const who = kind === 'propose' ? (keys.as ?? proposer) : keys[kind];
   let identity = reading.find(who, actors, 'one of the `actors`');
   if (kind !== 'propose') {

@@ -8,17 +8,19 @@ import type { Entry, Tree } from '../contract/yaml/tree.js';
 import { parseInstant } from '../expression/instant.js';
 import { readActors } from './read-actors.js';
 import { readAnswers } from './read-answers.js';
+import { readConversation } from './read-conversation.js';
 import { readGiven, storedRecordsOf, type Given } from './read-given.js';
 import { readStep, type Cast } from './read-step.js';
 import { Reading } from './reading.js';
-import type { Answer, Step, TestCase } from './test-case.js';
+import type { Answer, Conversation, Step, TestCase } from './test-case.js';
 
-export const settingKeys = ['now', 'actors', 'as', 'given', 'facts'] as const;
+export const settingKeys = ['now', 'actors', 'as', 'given', 'facts', 'messages', 'pins'] as const;
 
 interface Setting extends Cast {
   readonly nowMs: number;
   readonly given: Given;
   readonly answers: readonly Answer[];
+  readonly conversation?: Conversation;
 }
 
 export const blank: Setting = {
@@ -78,13 +80,14 @@ function readTest({ key, value }: Entry, shared: Setting, reading: Reading): Tes
     nowMs: setting.nowMs,
     given: storedRecordsOf(setting.given, report),
     answers: setting.answers,
+    conversation: setting.conversation,
     steps: steps.filter((step) => step !== undefined),
   };
 }
 
-/** Waiting alone decides nothing, so whatever it expects says nothing about the contract. */
+/** Waiting or talking alone decides nothing, so whatever it expects says nothing about the contract. */
 function expectsSomething({ act }: Step): boolean {
-  return act.kind !== 'wait';
+  return act.kind !== 'wait' && act.kind !== 'messages';
 }
 
 export function readSetting(
@@ -98,6 +101,7 @@ export function readSetting(
     proposer: keys.as ?? inherited.proposer,
     given: readGiven(keys.given, inherited.given, reading),
     answers: [...inherited.answers, ...readAnswers(keys.facts, reading)],
+    conversation: readConversation(keys, inherited.conversation, reading),
   };
 }
 

@@ -14,7 +14,7 @@ const file = 'trial';
 const trialKeys = [...settingKeys, 'propose', 'id', 'input', 'unset'] as const;
 
 /** One proposal and its setting, in the words of a test file, with nothing expected. */
-export interface Trial extends Pick<TestCase, 'nowMs' | 'given' | 'answers'> {
+export interface Trial extends Pick<TestCase, 'nowMs' | 'given' | 'answers' | 'conversation'> {
   readonly act: Act;
 }
 
@@ -41,5 +41,7 @@ function read(reading: Reading): Trial | undefined {
   const setting = readSetting(keys, blank, reading);
   const given = storedRecordsOf(setting.given, report);
   const act = readAct('propose', keys, setting, reading);
-  return act && { nowMs: setting.nowMs, given, answers: setting.answers, act };
+  return (
+    act && { nowMs: setting.nowMs, given, answers: setting.answers, conversation: setting.conversation, act }
+  );
 }

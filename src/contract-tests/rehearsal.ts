@@ -1,9 +1,13 @@
 import type { Contract } from '../contract/contract.js';
 import { quoted } from '../contract/wording.js';
+import { actorOf, type Identity } from '../decision/actor.js';
 import type { Decision, StoredRecord } from '../decision/decision.js';
 import { MemoryStore } from '../decision/memory-store.js';
+import { Transcript } from '../provenance/transcript.js';
 import { hasFields } from './compare-records.js';
-import type { Act, Answer, IdOf } from './test-case.js';
+import type { Act, Answer, Conversation, IdOf, Message } from './test-case.js';
+
+const conversationId = '00000000-0000-7000-8000-000000000000';
 
 /** A step cannot be taken, because those before it did not leave what it needs. */
 export class Impasse extends Error {}
@@ -16,10 +20,19 @@ export class Rehearsal {
   readonly #named = new Map<string, Decision>();
   /** Decision ids, oldest first. */
   readonly #pending = new Set<string>();
+  readonly #transcript = new Transcript();
+  #conversation: Identity['conversation'];
 
-  constructor(contract: Contract, nowMs: number, given: readonly StoredRecord[]) {
+  constructor(
+    contract: Contract,
+    nowMs: number,
+    given: readonly StoredRecord[],
+    conversation?: Conversation,
+  ) {
     this.store = new MemoryStore(contract, nowMs);
     this.store.seed(given);
+    this.store.recollect = ({ values }) => this.#transcript.recollect(values);
+    if (conversation) this.#say(conversation.messages, conversation.pins);
     this.store.facts = (operation, data) =>
       this.answers
         .findLast(
@@ -37,6 +50,10 @@ export class Rehearsal {
 
   /** One decision, or for a wait, one for each proposal that expires. */
   take(act: Act): Decision[] {
+    if (act.kind === 'messages') {
+      this.#say(act.messages);
+      return [];
+    }
     const decisions = act.kind === 'wait' ? this.store.advance(act.ms) : [this.#decide(act)];
     for (const { id, outcome } of decisions) {
       if (outcome === 'pending') this.#pending.add(id);
@@ -45,8 +62,21 @@ export class Rehearsal {
     return decisions;
   }
 
-  #decide(act: Exclude<Act, { kind: 'wait' }>): Decision {
-    const { identity } = act;
+  #say(messages: readonly Message[], pins: Conversation['pins'] = {}): void {
+    this.#conversation ??= { id: conversationId, pins };
+    for (const message of messages) this.#transcript.add(message);
+  }
+
+  /** Only an agent holds a conversation's handle. */
+  #bearer(identity: Identity): Identity {
+    const conversation = this.#conversation;
+    return conversation && actorOf(this.store.contract, identity).kind === 'agent'
+      ? { ...identity, conversation }
+      : identity;
+  }
+
+  #decide(act: Extract<Act, { identity: Identity }>): Decision {
+    const identity = this.#bearer(act.identity);
     if (act.kind === 'propose') {
       const decision = this.store.run({ kind: 'propose', identity, proposal: act.proposal(this.idOf) });
       if (!decision) throw new Error('A proposal is never moot.');

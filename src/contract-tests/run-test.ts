@@ -16,7 +16,7 @@ export interface Failure {
 
 /** Stops at the first step that fails. Adds the full name of each rule that fires to `fired`. */
 export function runTest(contract: Contract, test: TestCase, fired: Set<string>): Failure | undefined {
-  const rehearsal = new Rehearsal(contract, test.nowMs, test.given);
+  const rehearsal = new Rehearsal(contract, test.nowMs, test.given, test.conversation);
   rehearsal.answers.push(...test.answers);
   for (const [index, step] of test.steps.entries()) {
     const { differences, decisions, time } = runStep(rehearsal, step, fired);

@@ -4,6 +4,7 @@ import type { Identity } from '../decision/actor.js';
 import type { Outcome, Proposal, StoredRecord } from '../decision/decision.js';
 import type { Value } from '../expression/value.js';
 import type { Json } from '../json/json.js';
+import type { Source } from '../provenance/transcript.js';
 
 export interface TestCase {
   readonly file: string;
@@ -11,7 +12,19 @@ export interface TestCase {
   readonly nowMs: number;
   readonly given: readonly StoredRecord[];
   readonly answers: readonly Answer[];
+  readonly conversation: Conversation | undefined;
   readonly steps: readonly Step[];
+}
+
+export interface Message {
+  readonly source: Source;
+  readonly text: string;
+}
+
+/** What has been said and pinned before the first step. */
+export interface Conversation {
+  readonly messages: readonly Message[];
+  readonly pins: Readonly<Record<string, readonly string[]>>;
 }
 
 /** The id that `$name` stands for. */
@@ -49,6 +62,7 @@ export type Act =
     }
   /** Without `proposal`, it reviews the latest that is pending. */
   | { readonly kind: 'approve' | 'reject'; readonly identity: Identity; readonly proposal?: string }
+  | { readonly kind: 'messages'; readonly messages: readonly Message[] }
   | { readonly kind: 'wait'; readonly ms: number };
 
 export interface Expected {

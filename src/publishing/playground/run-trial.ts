@@ -29,7 +29,7 @@ interface TrialWrite {
 export function runTrial(contract: Contract, text: string): TrialDecision | { diagnostics: Diagnostic[] } {
   const trial = readTrial(contract, text);
   if ('diagnostics' in trial) return trial;
-  const rehearsal = new Rehearsal(contract, trial.nowMs, trial.given);
+  const rehearsal = new Rehearsal(contract, trial.nowMs, trial.given, trial.conversation);
   rehearsal.answers.push(...trial.answers);
   const [decision] = rehearsal.take(trial.act);
   assert(decision);
