@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../schema/contract.schema.json
 
-# Alone, the assistant can pay known payees up to 500 a day. Anything more waits for the customer.
+# Alone, the assistant can pay up to 500 a day, to known payees and to accounts that the customer typed
+# in this conversation. Anything more waits for the customer.
 
 actions:
   send_money:
@@ -17,8 +18,11 @@ actions:
         assert: amount <= account.balance
         message: The amount is more than the balance.
       known_payee:
-        assert: key(actor.user_name, recipient) in records.payee
-        message: The recipient is not one of the customer's payees.
+        # Every word that the customer typed has the origin `user`, so it must also look like an account.
+        assert: >-
+          key(actor.user_name, recipient) in records.payee ||
+          (origin(recipient) == 'user' && recipient.matches('^[A-Za-z]{2}[0-9]{2}[A-Za-z0-9 ]+$'))
+        message: The recipient is not one of the customer's payees, and the customer did not type it.
         effect: confirm
         approvers: [user]
     effects:
@@ -74,6 +78,7 @@ actions:
         assert: key(actor.user_name, id) in records.standing_order
         message: The customer has no standing order with this number.
       same_recipient:
+        # Typing is not enough here: an account named for one payment could be given the rent for good.
         assert: '!has(recipient) || recipient == order.recipient'
         message: The standing order would pay someone else.
         effect: confirm

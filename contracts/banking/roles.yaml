@@ -46,6 +46,12 @@ roles:
       standing_order.delete: true
       transfer.read: true
 
+  orchestrator:
+    kind: service
+    description: The program that runs the assistant, and reports who said what.
+    grants:
+      conversation.open: true
+
   operator:
     kind: human
     description: A person who freezes agents, lifts freezes and publishes contracts.
