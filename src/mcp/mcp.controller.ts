@@ -1,5 +1,5 @@
 import { Controller, Post, Req, Res } from '@nestjs/common';
-import { ApiBody, ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../decision/actor.js';
 import { maxBodyBytes } from '../http/limits.js';
@@ -9,6 +9,7 @@ import { McpEndpoint } from './mcp-endpoint.js';
 import { mcpPath } from './public-address.js';
 
 const message = { type: 'object', additionalProperties: true };
+const messageOrBatch = { oneOf: [message, { type: 'array', items: message }] };
 
 @ApiTags('mcp')
 @Controller(mcpPath)
@@ -18,8 +19,14 @@ export class McpController {
   @Post()
   @Authenticated()
   @ApiOperation({ operationId: 'mcp', summary: 'The Model Context Protocol, over Streamable HTTP' })
-  @ApiBody({ description: 'A JSON-RPC message.', schema: message })
-  @ApiOkResponse({ description: 'Its JSON-RPC response.', schema: message })
+  @ApiBody({ description: 'A JSON-RPC message, or a batch of them.', schema: messageOrBatch })
+  @ApiOkResponse({ description: 'Its JSON-RPC response.', schema: messageOrBatch })
+  @ApiResponse({ status: 202, description: 'A notification was taken.' })
+  @ApiResponse({
+    status: '4XX',
+    description: 'A JSON-RPC error, for a message or header that the protocol refuses.',
+    schema: message,
+  })
   async serve(
     @Caller() caller: Identity,
     @Req() { body, headers }: FastifyRequest<{ Body: Json | undefined }>,

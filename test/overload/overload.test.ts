@@ -25,7 +25,7 @@ const service = await startTestService({
   env: {
     COUNTERSIGN_QUOTA_DENIALS_BURST: String(burst),
     COUNTERSIGN_QUOTA_DENIALS_PER_SECOND: '1',
-    COUNTERSIGN_QUOTA_IN_FLIGHT: '600',
+    COUNTERSIGN_QUOTA_IN_FLIGHT: '300',
     COUNTERSIGN_QUOTA_IN_FLIGHT_BYTES: '100000',
   },
 });
@@ -110,17 +110,14 @@ describe('a caller over its quota', () => {
   it('is refused beyond its share of the queue, until that is answered', async () => {
     const clerk = service.token('busy', 'clerk');
     const release = await holdingTheLog();
-    const waiting = times(2, () => importNotes(clerk, 1));
-    await queued(1);
-    const refused = times(100, () => note(clerk));
-    await vi.waitFor(async () => {
-      expect(await metrics()).toContain('countersign_throttled_total{quota="in_flight",kind="service"}');
-    }, patiently);
+    const waiting = [importNotes(clerk, 1), ...Array.from({ length: 300 - 256 }, () => note(clerk))];
+    await queued(waiting.length);
+    expectThrottled(await note(clerk));
+    expectThrottled(await importNotes(clerk, 1));
     const other = note(service.agent('carol'));
+    await queued(waiting.length + 1);
     await release();
-    expect(Object.keys(tally(await refused)).sort()).toEqual(['200', '429 over_quota']);
-    expect((await other).status).toBe(200);
-    await waiting;
+    for (const { status } of await Promise.all([...waiting, other])) expect(status).toBe(200);
     expect((await note(clerk)).status).toBe(200);
   });
 
