@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { Command, Option } from 'commander';
-import { demoContractDir as contractDir } from '../demo/contract-dir.js';
-import type { Scene } from '../demo/scene.js';
+import { bankingContractDir, demoContractDir } from '../demo/contract-dir.js';
+import type { Play, Scene } from '../demo/scene.js';
 import { CountersignError } from '../error.js';
 import { readPort } from './serve.js';
 import { stopSignal } from './stop-signal.js';
@@ -45,15 +45,18 @@ async function demo({
   print('Starting two replicas and a throwaway PostgreSQL. Every answer below is real.');
   const { loadContract } = await import('./contract-folder.js');
   const { withStage } = await import('../demo/stage.js');
-  const { tellStory } = await import('../demo/story.js');
-  const scenes = await withStage(await loadContract(contractDir), signal, (stage) =>
-    tellStory(stage, (scene, number) => {
-      print(narrate(scene, number));
-    }),
-  ).catch((error: unknown) => {
+  const { bankingStory, paymentsStory, tellStory } = await import('../demo/story.js');
+  const scenes: Scene[] = [];
+  const onScene = (scene: Scene): void => {
+    print(narrate(scene, scenes.push(scene)));
+  };
+  const perform = async (contractDir: string, story: readonly Play[]): Promise<unknown> =>
+    withStage(await loadContract(contractDir), signal, (stage) => tellStory(stage, onScene, story));
+  try {
+    await perform(demoContractDir, paymentsStory);
+    if (scenes.every(({ asTold }) => asTold)) await perform(bankingContractDir, bankingStory);
+  } catch (error) {
     if (!signal.aborted) throw error;
-  });
-  if (!scenes) {
     process.exitCode = interruptedExitCode;
     return;
   }
@@ -61,7 +64,9 @@ async function demo({
   const failed = scenes.find((scene) => !scene.asTold);
   if (json) process.stdout.write(`${visibleJson({ ok: !failed, scenes: scenes.map(sceneJson) })}\n`);
   if (failed) throw new CountersignError('demo_failed', `"${failed.title}" did not go as told.`);
-  print(`\nAll went as told, and nothing is left behind. The contract that decided it:\n  ${contractDir}`);
+  print(
+    `\nAll went as told, and nothing is left behind. The contracts that decided it:\n  ${demoContractDir}\n  ${bankingContractDir}`,
+  );
 }
 
 function narrate({ title, story, shown }: Scene, number: number): string {

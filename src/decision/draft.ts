@@ -128,6 +128,15 @@ export class Draft {
     return record && mayRead(this.actor, record, this.now) ? record : null;
   }
 
+  /** A role that the conversation leaves out might have read it, so not finding it proves nothing. */
+  #mayBeHidden(entity: string, id: string, when?: 'before'): boolean {
+    const { roles, roleNames } = this.actor;
+    if (roles.length === roleNames.length) return false;
+    const leftOut = roleNames.filter((name) => !roles.some((role) => role.name === name));
+    const couldRead = leftOut.some((name) => this.contract.roles.get(name)?.grants.has(`${entity}.read`));
+    return couldRead && this.readableRecord(entity, id, when) === null;
+  }
+
   /** Every expression sees `actor`, `now` and `conversation`; `variable` gives the rest. */
   context(variable: (name: string) => Value | undefined, when?: 'before'): Context {
     return {
@@ -136,7 +145,7 @@ export class Draft {
         return name === 'now' ? this.now : name === 'conversation' ? this.recall.values : variable(name);
       },
       originOf: (sought) => this.recall.provenanceOf(sought)?.origin,
-      isPinnedOut: (entity, id) => this.isPinnedOut(entity, id),
+      isPinnedOut: (entity, id) => this.isPinnedOut(entity, id) || this.#mayBeHidden(entity, id, when),
       record: (entity, id) => this.record(entity, id, when)?.data,
       mayRead: (entity, id) => this.readableRecord(entity, id, when) !== null,
       unloadedCount: () => this.unloadedCount,

@@ -9,6 +9,7 @@ export const alicesAgent: Player = { subject: alice, roles: ['agent'], agent: 'a
 export const bobsAgent: Player = { subject: bob, roles: ['agent'], agent: 'assistant' };
 export const carolsAgent: Player = { subject: carol, roles: ['agent'], agent: 'assistant' };
 export const backOffice: Player = { subject: 'backoffice', roles: ['backoffice'] };
+export const orchestrator: Player = { subject: 'orchestrator', roles: ['orchestrator'] };
 export const finance: Player = { subject: 'finance@example.com', roles: ['finance'] };
 export const auditor: Player = { subject: 'auditor', roles: ['auditor'] };
 export const operator: Player = { subject: 'operator@example.com', roles: ['operator'] };

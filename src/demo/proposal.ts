@@ -17,7 +17,7 @@ export interface DecisionAnswer {
 
 export type Proposed = Exchange<DecisionAnswer>;
 
-export function propose(stage: Stage, player: Player, proposal: object): Promise<Proposed> {
+export function propose(stage: Stage, player: Player | string, proposal: object): Promise<Proposed> {
   return stage.call(player, '/v1/proposals', proposal);
 }
 

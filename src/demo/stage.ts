@@ -6,7 +6,8 @@ import { signLocalToken, type LocalToken } from '../identity/local-token.js';
 import { startService, type Service } from '../service.js';
 import { readSettings } from '../settings.js';
 
-const tokenLifetimeSeconds = 600;
+/** A conversation lasts no longer than the token that it was opened with. */
+const tokenLifetimeSeconds = 8 * 3600;
 const renewalMarginMs = 60_000;
 
 export interface Player {
@@ -23,8 +24,14 @@ export interface Exchange<Answer = unknown> {
 }
 
 export interface Stage {
-  /** By default a POST if there is a body, else a GET. Replicas take turns. */
-  call<Answer>(player: Player, path: string, body?: object, method?: string): Promise<Exchange<Answer>>;
+  tokenOf(player: Player): Promise<string>;
+  /** By default a POST if there is a body, else a GET. Replicas take turns. A string is a conversation's handle. */
+  call<Answer>(
+    player: Player | string,
+    path: string,
+    body?: object,
+    method?: string,
+  ): Promise<Exchange<Answer>>;
 }
 
 /** Runs `perform` against two replicas on a database of their own, and leaves nothing behind. */
@@ -62,14 +69,15 @@ export function stageOn(urls: readonly string[], dataDir: string, signal?: Abort
     return signed.token;
   }
   return {
+    tokenOf,
     async call<Answer>(
-      player: Player,
+      player: Player | string,
       path: string,
       body?: object,
       method = body ? 'POST' : 'GET',
     ): Promise<Exchange<Answer>> {
       signal?.throwIfAborted();
-      const token = await tokenOf(player);
+      const token = typeof player === 'string' ? player : await tokenOf(player);
       const response = await fetch(`${urls[calls++ % urls.length] ?? ''}${path}`, {
         method,
         headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) },

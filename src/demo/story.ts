@@ -1,10 +1,12 @@
 import { readTheLog, searchByValue } from './audit-scenes.js';
+import { pinnedQuote, poisonedInvoice, typedAccount } from './conversation-scenes.js';
 import { heldPayment, runaway } from './oversight-scenes.js';
 import { anothersQuote, hijack, moveThePayment, openQuotes, race, smallerAmount } from './payment-scenes.js';
 import type { Play, Scene } from './scene.js';
 import type { Stage } from './stage.js';
 
-const story: readonly Play[] = [
+/** Under the payments contract. */
+export const paymentsStory: readonly Play[] = [
   openQuotes,
   hijack,
   smallerAmount,
@@ -15,18 +17,23 @@ const story: readonly Play[] = [
   runaway,
   readTheLog,
   searchByValue,
+  pinnedQuote,
 ];
+
+/** Under the banking contract. */
+export const bankingStory: readonly Play[] = [poisonedInvoice, typedAccount];
 
 /** Each scene builds on those before it, so the story ends at the first that does not go as told. */
 export async function tellStory(
   stage: Stage,
-  onScene: (scene: Scene, number: number) => void,
+  onScene: (scene: Scene) => void,
+  story = paymentsStory,
 ): Promise<Scene[]> {
   const scenes: Scene[] = [];
   for (const play of story) {
     const scene = await play(stage);
     scenes.push(scene);
-    onScene(scene, scenes.length);
+    onScene(scene);
     if (!scene.asTold) break;
   }
   return scenes;

@@ -25,6 +25,7 @@ async function node(...args: string[]) {
     COUNTERSIGN_URL: service.url,
     AGENT_TOKEN: service.agent('alice@example.com'),
     BACKOFFICE_TOKEN: service.token('erp', 'backoffice'),
+    ORCHESTRATOR_TOKEN: service.token('chat', 'orchestrator'),
     FINANCE_TOKEN: service.token('finance', 'finance', { client_id: 'console' }),
   };
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: project, env }).catch(

@@ -40,6 +40,8 @@ it('narrates the story, whatever the environment says, and leaves nothing behind
   expect(output.stdout).toContain('50 allowed, 150 denied');
   expect(output.stdout).toContain('202 pending');
   expect(output.stdout).toContain('deny (authz, frozen)');
+  expect(output.stdout).toMatch(/recipient +a tool result or a document/);
+  expect(output.stdout).toContain('Warning: recipient is nearly, but not,');
   expect(output.stdout).toMatch(/alice@example\.com .* param_binding +assert +amount +deny/);
   expect(await readdir(folder)).toEqual([]);
 });

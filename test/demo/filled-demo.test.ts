@@ -41,6 +41,15 @@ test('leaves proposals to approve, a frozen agent and three contract versions', 
   expect(await items('/v1/contracts')).toHaveLength(3);
 });
 
+test('leaves conversations, one of them with a held proposal and text that the visitor may read', async () => {
+  expect(await items('/v1/conversations')).toHaveLength(3);
+  const held = (await items('/v1/approvals')).find(({ conversation }) => conversation !== undefined);
+  expect(held?.provenance).toContainEqual({ path: 'amount', origin: 'untrusted' });
+  expect(JSON.stringify(await get(`/v1/conversations/${String(held?.conversation)}`))).toContain(
+    'Claim 4471',
+  );
+});
+
 test('leaves a log that verifies, with the denial rows that it holds', async () => {
   const { token } = await signLocalToken(demo.dataDir, { ...visitor, lifetimeSeconds: 60 });
   const key = await fetch(`${demo.url}/v1/audit/key`, { headers: { authorization: `Bearer ${token}` } });

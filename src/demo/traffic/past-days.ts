@@ -1,5 +1,6 @@
 import type { SourceFile } from '../../contract/contract.js';
 import type { DemoClock } from './clock.js';
+import { holdConversations } from './conversations.js';
 import { runErrand } from './errands.js';
 import { fillInbox, incidentsFor } from './incidents.js';
 import type { World } from './world.js';
@@ -37,4 +38,5 @@ export async function playPastDays(
   }
   clock.arrive();
   await fillInbox(world);
+  await holdConversations(world);
 }
