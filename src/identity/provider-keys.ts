@@ -29,7 +29,9 @@ export class ProviderKeys implements SigningKeys {
   }
 
   async current(): Promise<KeySet> {
-    return this.#keys !== undefined && Date.now() < this.#keys.expiresAtMs ? this.#keys : this.latest();
+    const leftMs = (this.#keys?.expiresAtMs ?? 0) - Date.now();
+    // More than a lifetime is left only if the clock was set back.
+    return this.#keys !== undefined && leftMs > 0 && leftMs <= keyLifetimeMs ? this.#keys : this.latest();
   }
 
   /** Callers share the next fetch and wait for it, so a token signed with a new key is not turned away. */

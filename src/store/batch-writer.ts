@@ -6,6 +6,7 @@ import { Batch, type BatchParts } from './batch.js';
 import type { CallAnswer, CallChange } from './call-changes.js';
 import { CarriedState } from './carried-state.js';
 import type { Database } from './database.js';
+import { endStalledWriter } from './stalled-writer.js';
 import type { Answer, Submission } from './submission.js';
 import { WriterConnection } from './writer-connection.js';
 
@@ -84,6 +85,7 @@ export class BatchWriter {
         connection?.destroy();
         connection = undefined;
         this.#fail(batch, error);
+        void endStalledWriter(database.pool, error).catch(() => undefined);
       }
     }
     connection?.release();

@@ -51,7 +51,7 @@ export class CallChanges {
     const before = this.#rows.get(change.call);
     if (!before || !applies(change, before))
       return { kind: 'unchanged', call: before && statusOfCall(this.keyring, before) };
-    const after = this.#after(before, change, new Date(transaction.nowMs));
+    const after = this.#after(before, change, new Date(transaction.dueMs));
     this.#rows.set(after.id, after);
     this.#changed.add(after.id);
     transaction.append(this.#leafOf(after, change, transaction.at, contract));

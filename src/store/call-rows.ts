@@ -51,12 +51,13 @@ export interface CallStatus extends Partial<CallResponse> {
 
 /** Adds a row and a job for each call, and returns what the decision's leaf says of them. */
 export function queueCalls(
-  { rows, nowMs }: LogTransaction,
+  { rows, nowMs, dueMs }: LogTransaction,
   decision: string,
   calls: readonly Call[],
   { contract, keyring }: { contract: Contract; keyring: Keyring },
 ): LoggedCall[] {
   const at = new Date(nowMs);
+  const due = new Date(dueMs);
   return calls.map(({ id, operation, args, untrusted }) => {
     rows.add('newCalls', {
       id,
@@ -66,11 +67,11 @@ export function queueCalls(
       state: 'queued',
       attempts: 0,
       attempts_left: maxCallAttempts,
-      due_at: at,
+      due_at: due,
       at,
       args: keyring.seal(`call ${id}`, JSON.stringify({ args, untrusted } satisfies SealedArguments)),
     } satisfies Partial<CallRow>);
-    rows.add('jobs', { id, due_at: at });
+    rows.add('jobs', { id, due_at: due });
     const sensitive = sensitiveArguments(contract).get(operation);
     const ordinary = Object.fromEntries(Object.entries(args).filter(([name]) => !sensitive?.has(name)));
     return { id, operation, hash: keyring.hash('call', canonicalJson(ordinary)) };

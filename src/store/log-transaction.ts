@@ -9,12 +9,13 @@ interface HeadRow {
   readonly frontier: Buffer;
   readonly contract: string | null;
   readonly now: Date;
+  readonly clock_ms: number;
 }
 
 // The clock is read in the outer query, which runs once the lock is held.
 const lockSql = (clock: string): string =>
   `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
-    SELECT size, frontier, contract,
+    SELECT size, frontier, contract, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
       set_config('countersign.now', greatest(at, date_trunc('milliseconds', ${clock}))::text, true)::timestamptz AS now
     FROM head`;
 const lockHead = { name: 'lock', text: lockSql('clock_timestamp()') };
@@ -32,6 +33,8 @@ export class LogTransaction {
   /** The database's time, which all replicas share, and never earlier than the last entry's. */
   readonly nowMs: number;
   readonly at: string;
+  /** When work that should start at once is due: earlier than `nowMs` if the clock was set back. */
+  readonly dueMs: number;
   readonly #frontier: Frontier;
   #contract: string | null;
   #appended = false;
@@ -41,6 +44,7 @@ export class LogTransaction {
     head: HeadRow,
   ) {
     this.nowMs = head.now.getTime();
+    this.dueMs = Math.min(this.nowMs, Math.floor(head.clock_ms));
     this.at = head.now.toISOString();
     this.#frontier = new Frontier(Number(head.size), head.frontier);
     this.#contract = head.contract;
