@@ -7,6 +7,7 @@ import { auditCommand } from './audit.js';
 import { callsCommand } from './calls.js';
 import { checkCommand } from './check.js';
 import { consoleCommand } from './console.js';
+import { databaseCommand } from './database.js';
 import { demoCommand } from './demo.js';
 import { denialsCommand } from './denials.js';
 import { freezeCommand } from './freeze.js';
@@ -15,6 +16,7 @@ import { initCommand } from './init.js';
 import { importCommand } from './import.js';
 import { keysCommand } from './keys.js';
 import { mcpCommand } from './mcp.js';
+import { migrateCommand } from './migrate.js';
 import { publishCommand } from './publish.js';
 import { serveCommand } from './serve.js';
 import { testCommand } from './test.js';
@@ -44,6 +46,8 @@ for (const command of [
   callsCommand(),
   freezeCommand(),
   keysCommand(),
+  migrateCommand(),
+  databaseCommand(),
   demoCommand(),
 ]) {
   program.addCommand(command);
