@@ -8,13 +8,26 @@
 #   docker compose up --build
 
 services:
+  # Runs and exits before the service starts, so that only it holds the owner's password.
+  migrate:
+    build: .
+    command: [migrate]
+    environment:
+      DATABASE_URL: &service-url postgres://countersign:${SERVICE_PASSWORD:?see the top of docker-compose.yml}@postgres/countersign
+      COUNTERSIGN_MIGRATION_URL: postgres://postgres:${POSTGRES_PASSWORD:?see the top of docker-compose.yml}@postgres/countersign
+      COUNTERSIGN_MASTER_KEY: &master-key ${COUNTERSIGN_MASTER_KEY:?see the top of docker-compose.yml}
+    depends_on:
+      postgres: { condition: service_healthy }
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: [no-new-privileges:true]
+
   countersign:
     build: .
     command: [serve, --host, 0.0.0.0, --contracts, /contract]
     environment:
-      DATABASE_URL: postgres://countersign:${SERVICE_PASSWORD:?see the top of docker-compose.yml}@postgres/countersign
-      COUNTERSIGN_MIGRATION_URL: postgres://postgres:${POSTGRES_PASSWORD:?see the top of docker-compose.yml}@postgres/countersign
-      COUNTERSIGN_MASTER_KEY: ${COUNTERSIGN_MASTER_KEY:?see the top of docker-compose.yml}
+      DATABASE_URL: *service-url
+      COUNTERSIGN_MASTER_KEY: *master-key
       # Passed on when they are set.
       COUNTERSIGN_ISSUER:
       COUNTERSIGN_AUDIENCE:
@@ -29,7 +42,7 @@ services:
       - ./contracts/payments:/contract:ro
       - countersign:/app/.countersign
     depends_on:
-      postgres: { condition: service_healthy }
+      migrate: { condition: service_completed_successfully }
     read_only: true
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]

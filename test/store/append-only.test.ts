@@ -1,9 +1,11 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { migrateCommand } from '../../src/cli/migrate.js';
 import { openDatabase } from '../../src/store/database.js';
 import { rotateMasterKey } from '../../src/store/key-rotation.js';
 import { person } from '../approvals/office.js';
 import { vault } from '../audit/vault.js';
+import { runCommand } from '../support/command.js';
 import { createTestDatabase, query } from '../support/database.js';
 import { startTestService, testMasterKey, type TestService } from '../support/service.js';
 
@@ -19,11 +21,12 @@ async function newRole(ownerUrl: string, attributes = '') {
 beforeAll(async () => {
   migrationUrl = (await createTestDatabase()).url;
   const databaseUrl = (await newRole(migrationUrl)).href;
-  service = await startTestService({
-    contract: vault,
-    databaseUrl,
-    env: { COUNTERSIGN_MIGRATION_URL: migrationUrl },
-  });
+  vi.stubEnv('DATABASE_URL', databaseUrl);
+  vi.stubEnv('COUNTERSIGN_MIGRATION_URL', migrationUrl);
+  vi.stubEnv('COUNTERSIGN_MASTER_KEY', randomBytes(32).toString('base64'));
+  await runCommand(migrateCommand()).finally(() => vi.unstubAllEnvs());
+  // As it should be served: without the owner's password.
+  service = await startTestService({ contract: vault, databaseUrl });
 });
 afterAll(() => service.close());
 
