@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import type { ExportOptions } from './audit-export.js';
 import type { VerifyOptions } from './audit-verify.js';
 import { withServiceOptions } from './service-client.js';
+import { keepHeapSmall } from './small-heap.js';
 
 export function auditCommand(): Command {
   const exporting = new Command('export')
@@ -36,6 +37,7 @@ export function auditCommand(): Command {
 
   return new Command('audit')
     .description('Export and verify the log')
+    .hook('preAction', keepHeapSmall)
     .addCommand(exporting)
     .addCommand(verifying);
 }

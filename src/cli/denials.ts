@@ -15,6 +15,7 @@ import type { RecordEvent } from '../audit/history.js';
 import type { Page } from '../http/page.js';
 import { countsText, recordTable } from './denial-tables.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
+import { keepHeapSmall } from './small-heap.js';
 import { table, visible, visibleJson } from './table.js';
 
 const pageRows = 500;
@@ -135,6 +136,7 @@ function printPage<Row>(
 
 /** A file or pipe gets the bytes as they are. A terminal gets no text that could steer it. */
 async function printExport(bytes: AsyncIterable<Uint8Array>): Promise<void> {
+  keepHeapSmall();
   async function* forTerminal(): AsyncGenerator<string> {
     const decoder = new TextDecoder();
     for await (const chunk of bytes)

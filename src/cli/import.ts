@@ -1,10 +1,10 @@
-import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CountersignError } from '../error.js';
 import type { Send } from '../importing/client/import-client.js';
 import type { FileOptions } from '../importing/client/open-file.js';
 import { ImportReport } from './import-report.js';
 import { connect, withServiceOptions, type ServiceOptions } from './service-client.js';
+import { keepHeapSmall } from './small-heap.js';
 
 /** Well inside the life of a token signed with the local key, which a long import outlasts. */
 const reconnectIntervalMs = 60_000;
@@ -40,8 +40,7 @@ function readOffset(text: string): string {
 }
 
 async function run(entity: string, path: string, options: ImportOptions): Promise<void> {
-  // Little is alive at any time, but V8 would let more garbage pile up the longer a run lasts.
-  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
+  keepHeapSmall();
   const { ImportClient } = await import('../importing/client/import-client.js');
   const { FileImport } = await import('../importing/client/import-file.js');
   const client = new ImportClient(await sender(options), entity);
