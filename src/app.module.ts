@@ -15,6 +15,7 @@ import { McpModule } from './mcp/mcp.module.js';
 import { ProposalsModule } from './proposals/proposals.module.js';
 import { PublishingModule } from './publishing/publishing.module.js';
 import { RecordsModule } from './records/records.module.js';
+import { ScreeningModule } from './screening/screening.module.js';
 
 @Module({
   imports: [
@@ -22,6 +23,7 @@ import { RecordsModule } from './records/records.module.js';
     ApprovalsModule,
     CallsModule,
     ConversationsModule,
+    ScreeningModule,
     FreezesModule,
     RecordsModule,
     ImportsModule,

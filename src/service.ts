@@ -5,6 +5,7 @@ import { Egress } from './connectors/egress.js';
 import { Secrets } from './connectors/secrets.js';
 import { SignIn } from './console-host/sign-in.js';
 import type { Contract } from './contract/contract.js';
+import { MessageScreen } from './conversations/message-screen.js';
 import { Lifecycle } from './health/lifecycle.js';
 import { checkAddressIsFree } from './http/address.js';
 import { startServer } from './http/server.js';
@@ -12,6 +13,7 @@ import { Handles } from './identity/handles.js';
 import { createTokenVerifier, TokenVerifier } from './identity/token-verifier.js';
 import { McpOptions } from './mcp/mcp-options.js';
 import { Quotas } from './overload/quotas.js';
+import { Screener } from './screening/screener.js';
 import type { Settings } from './settings.js';
 import { activateContract, type Activation } from './store/activation.js';
 import { BatchWriter } from './store/batch-writer.js';
@@ -120,6 +122,8 @@ async function startParts(
   onClose(() => writer.close());
   onClose(await startWebhooks(endpoints, { database, signer: keyring.signer, logger, metrics }));
 
+  const screener = await Screener.start();
+
   const lifecycle = new Lifecycle();
   const module = AppModule.sharing([
     { provide: Database, useValue: database },
@@ -129,6 +133,8 @@ async function startParts(
     { provide: Quotas, useValue: new Quotas(settings.quotas, { contracts, metrics, logger }) },
     { provide: TokenVerifier, useValue: verifier },
     { provide: Handles, useValue: new Handles(database, keyring) },
+    { provide: Screener, useValue: screener },
+    { provide: MessageScreen, useValue: screener },
     { provide: Egress, useValue: egress },
     { provide: Secrets, useValue: secrets },
     { provide: ConnectorWarnings, useValue: warnings },

@@ -163,6 +163,7 @@ CREATE TABLE conversation_messages (
   log_size     bigint NOT NULL,
   source       text NOT NULL,
   characters   integer NOT NULL,
+  flags        jsonb NOT NULL DEFAULT '[]',
   post_key     text COLLATE "C",
   post_payload text COLLATE "C",
   sealed       text,
@@ -174,6 +175,19 @@ CREATE TABLE conversation_entries (
   position     bigint NOT NULL,
   PRIMARY KEY (conversation, position)
 );
+
+CREATE TABLE document_chunks (
+  id         text COLLATE "C" PRIMARY KEY,
+  likeness   text COLLATE "C" NOT NULL,
+  reference  text,
+  score      double precision NOT NULL,
+  reason     text,
+  state      text NOT NULL,
+  changed_by text,
+  changed_at timestamptz(3) NOT NULL
+);
+CREATE INDEX document_chunks_likeness_idx ON document_chunks (likeness);
+CREATE INDEX document_chunks_state_id_idx ON document_chunks (state, id);
 
 CREATE TABLE calls (
   id            uuid PRIMARY KEY,

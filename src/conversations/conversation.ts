@@ -11,6 +11,22 @@ export type Pins = Readonly<Record<string, readonly string[]>>;
 export interface Message {
   readonly source: Source;
   readonly text: string;
+  /** For a document: what its chunk was given at ingestion. */
+  readonly signature?: string;
+}
+
+export interface RaisedFlag {
+  readonly name: string;
+  /** From 0 to 1. */
+  readonly score: number;
+  /** A fixed phrase. It never quotes the text. */
+  readonly reason: string;
+}
+
+export interface Screened {
+  readonly flags: readonly RaisedFlag[];
+  /** What to pass on: the text with its secrets redacted, or the refusal that replaces it. */
+  readonly text: string;
 }
 
 export interface OpenedConversation {
@@ -34,11 +50,17 @@ export interface ConversationSummary {
   readonly characters: number;
 }
 
+export interface PostedMessages extends ConversationSummary {
+  /** One for each message of the post, in its order. */
+  readonly screened: readonly Screened[];
+}
+
 export interface MessageEvent {
   readonly type: 'message';
   readonly at: string;
   readonly source: Source;
   readonly characters: number;
+  readonly flags: readonly RaisedFlag[];
   /** Only until the conversation ends, and only for a holder of `conversation.read`. */
   readonly text?: string;
 }

@@ -21,11 +21,13 @@ import {
   type ConversationSummary,
   type ConversationTimeline,
   type OpenedConversation,
+  type PostedMessages,
 } from './conversation.js';
 import {
   messagesSchema,
   openedSchema,
   openingSchema,
+  postedSchema,
   summaryPageSchema,
   summarySchema,
   timelineSchema,
@@ -66,7 +68,7 @@ export class ConversationsController {
   @ApiOperation({ operationId: 'addMessages', summary: 'Record what the model is about to see, or has said' })
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'A repeated post adds nothing.' })
   @ApiBody({ schema: messagesSchema })
-  @ApiCreatedResponse({ description: 'They count for every later proposal.', schema: summarySchema })
+  @ApiCreatedResponse({ description: 'They count for every later proposal.', schema: postedSchema })
   @ApiResponse(notOwn)
   @ApiResponse({ status: 409, description: '`conversation_ended`.' })
   @ApiResponse({ status: 413, description: '`message_too_large` or `conversation_full`. Nothing was added.' })
@@ -75,7 +77,7 @@ export class ConversationsController {
     @Caller() identity: Identity,
     @Param('id') id: string,
     @Req() { body, headers }: JsonRequest,
-  ): Promise<ConversationSummary> {
+  ): Promise<PostedMessages> {
     return this.recorder.add(
       identity,
       id,

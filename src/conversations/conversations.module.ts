@@ -9,6 +9,6 @@ import { Transcripts } from './transcripts.js';
 @Module({
   controllers: [ConversationsController],
   providers: [Opener, Recorder, Timelines, Transcripts, ConversationSweeper],
-  exports: [Transcripts],
+  exports: [Recorder, Transcripts],
 })
 export class ConversationsModule {}

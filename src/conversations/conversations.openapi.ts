@@ -1,6 +1,7 @@
 import type { ApiResponseSchemaHost } from '@nestjs/swagger';
 import { outcomes } from '../decision/decision.js';
 import { findingSchema, pageSchema } from '../proposals/proposals.openapi.js';
+import { flagNames } from '../provenance/flags.js';
 import { sources } from '../provenance/transcript.js';
 import { defaultLifeSeconds, maxLifeSeconds, maxMessageCharacters, maxMessagesPerPost } from './limits.js';
 
@@ -43,12 +44,29 @@ export const openedSchema = object({
   expires_at: time,
 });
 
-const message = body({ source, text: { ...text, maxLength: maxMessageCharacters } });
+export const messageSchema = body(
+  { source, text: { ...text, maxLength: maxMessageCharacters } },
+  { signature: { ...text, description: 'For a `document`: what `POST /v1/documents` gave its chunk.' } },
+);
+
+export const flagsSchema: Schema = {
+  type: 'array',
+  items: object({
+    name: { ...text, enum: [...flagNames] },
+    score: { type: 'number', minimum: 0, maximum: 1 },
+    reason: text,
+  }),
+};
+
+export const screenedSchema = object({
+  flags: flagsSchema,
+  text: { ...text, description: 'With its secrets redacted, or the refusal that replaces it.' },
+});
 
 export const messagesSchema: Schema = {
   oneOf: [
-    message,
-    body({ messages: { type: 'array', items: message, minItems: 1, maxItems: maxMessagesPerPost } }),
+    messageSchema,
+    body({ messages: { type: 'array', items: messageSchema, minItems: 1, maxItems: maxMessagesPerPost } }),
   ],
 };
 
@@ -66,10 +84,11 @@ const summary = {
 };
 
 export const summarySchema = object(summary);
+export const postedSchema = object({ ...summary, screened: { type: 'array', items: screenedSchema } });
 export const summaryPageSchema = pageSchema(summarySchema);
 
 const messageEvent = object(
-  { type: { ...text, enum: ['message'] }, at: time, source, characters: count },
+  { type: { ...text, enum: ['message'] }, at: time, source, characters: count, flags: flagsSchema },
   { text: { ...text, description: 'Only with `conversation.read`, and until the conversation ends.' } },
 );
 

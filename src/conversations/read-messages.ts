@@ -16,8 +16,8 @@ export function readMessages(body: Json | undefined): Message[] {
   return messages.map((message, index) => readMessage(message, `messages[${index}]`));
 }
 
-function readMessage(json: Json | undefined, where: string): Message {
-  const { source: named, text, ...unknown } = isJsonObject(json) ? json : {};
+export function readMessage(json: Json | undefined, where: string): Message {
+  const { source: named, text, signature, ...unknown } = isJsonObject(json) ? json : {};
   const source = sources.find((each) => each === named);
   if (!source || typeof text !== 'string' || Object.keys(unknown).length > 0) {
     const detail = `${where} must have only "text", a string, and "source", one of: ${sources.join(', ')}.`;
@@ -27,5 +27,11 @@ function readMessage(json: Json | undefined, where: string): Message {
     const detail = `${where} has more than ${maxMessageCharacters} characters of text. Split it between lines. Nothing was added.`;
     throw new Problem(413, 'message_too_large', detail);
   }
-  return { source, text };
+  if (signature === undefined || signature === null) return { source, text };
+  if (source === 'document' && typeof signature === 'string') return { source, text, signature };
+  throw new Problem(
+    400,
+    'invalid_body',
+    `${where} may have a "signature", a string, only if it is a document.`,
+  );
 }

@@ -13,10 +13,12 @@ import {
   summaryOf,
   type ConversationRow,
 } from './conversation-rows.js';
-import type { ConversationSummary, Message } from './conversation.js';
+import type { ConversationSummary, Message, PostedMessages, RaisedFlag, Screened } from './conversation.js';
 import { eraseSecrets } from './erase.js';
+import { followedBy, storedHistory } from './history.js';
 import { inTransaction } from './in-transaction.js';
 import { maxConversationCharacters, maxConversationMessages } from './limits.js';
+import { MessageScreen } from './message-screen.js';
 import { Transcripts } from './transcripts.js';
 
 /** HMACs of a post's Idempotency-Key and of its messages, the latter under every key, newest first. */
@@ -33,28 +35,38 @@ export class Recorder {
     private readonly keyring: Keyring,
     private readonly handles: Handles,
     private readonly transcripts: Transcripts,
+    private readonly screen: MessageScreen,
   ) {}
 
-  /** Adds all of the messages or none. Every message enters here, so this is the place to examine one. */
-  add(
+  /** Adds all of the messages or none. Each is screened first, under no lock, and is stored as it was said. */
+  async add(
     orchestrator: Identity,
     id: string,
     messages: readonly Message[],
     idempotencyKey: string | undefined,
-  ): Promise<ConversationSummary> {
+  ): Promise<PostedMessages> {
+    if (!isUuid(id)) throw noSuchConversation();
+    const stored = storedHistory(this.database.pool, this.keyring, id, orchestrator.subject);
+    const screened: Screened[] = [];
+    for (const [index, message] of messages.entries())
+      screened.push(await this.screen.screen(message, followedBy(stored, messages.slice(0, index))));
     return inTransaction(this.database.pool, async (client) => {
       const row = await lock(client, orchestrator, id);
       if (row.ended)
         throw new Problem(409, 'conversation_ended', 'The conversation has ended. Open another.');
       const post = idempotencyKey === undefined ? undefined : this.#postOf(row.id, idempotencyKey, messages);
-      if (post && (await isRepeat(client, row.id, post))) return summaryOf(row);
+      const first = post && (await flagsOfFirstPost(client, row.id, post, messages.length));
+      if (first) {
+        const repeated = screened.map(({ text }, index) => ({ flags: first[index] ?? [], text }));
+        return { ...summaryOf(row), screened: repeated };
+      }
       const grown = grownBy(row, messages);
-      await this.#insert(client, row, messages, post);
+      await this.#insert(client, row, messages, screened, post);
       await client.query(
         'UPDATE conversations SET messages = $2, characters = $3, tainted = $4 WHERE id = $1',
         [row.id, grown.messages, grown.characters, grown.tainted],
       );
-      return summaryOf(grown);
+      return { ...summaryOf(grown), screened };
     });
   }
 
@@ -80,17 +92,25 @@ export class Recorder {
     client: pg.PoolClient,
     { id: conversation, messages: count }: ConversationRow,
     messages: readonly Message[],
+    screened: readonly Screened[],
     post: Post | undefined,
   ): Promise<void> {
     const rows = messages.map(({ source, text }, index) => {
       const place = { conversation, ordinal: count + index, source };
       const retry = index === 0 && post && { post_key: post.key, post_payload: post.payloads[0] };
-      return { ...place, ...retry, characters: text.length, sealed: sealText(this.keyring, place, text) };
+      const flags = screened[index]?.flags;
+      return {
+        ...place,
+        ...retry,
+        flags,
+        characters: text.length,
+        sealed: sealText(this.keyring, place, text),
+      };
     });
     await client.query(
-      `INSERT INTO conversation_messages (conversation, ordinal, at, log_size, source, characters, post_key, post_payload, sealed)
+      `INSERT INTO conversation_messages (conversation, ordinal, at, log_size, source, characters, flags, post_key, post_payload, sealed)
        SELECT conversation, ordinal, statement_timestamp(), (SELECT size FROM log_head WHERE id = 1),
-         source, characters, post_key, post_payload, sealed
+         source, characters, flags, post_key, post_payload, sealed
        FROM json_populate_recordset(NULL::conversation_messages, $1)`,
       [JSON.stringify(rows)],
     );
@@ -108,13 +128,21 @@ async function lock(client: pg.PoolClient, { subject }: Identity, id: string): P
   return rows[0];
 }
 
-async function isRepeat(client: pg.PoolClient, conversation: string, post: Post): Promise<boolean> {
-  const { rows } = await client.query<{ post_payload: string }>(
-    'SELECT post_payload FROM conversation_messages WHERE conversation = $1 AND post_key = $2',
-    [conversation, post.key],
+/** Undefined unless this post is a repeat. */
+async function flagsOfFirstPost(
+  client: pg.PoolClient,
+  conversation: string,
+  post: Post,
+  count: number,
+): Promise<RaisedFlag[][] | undefined> {
+  const { rows } = await client.query<{ post_payload: string; flags: RaisedFlag[] }>(
+    `SELECT post_payload, flags FROM conversation_messages WHERE conversation = $1
+       AND ordinal >= (SELECT ordinal FROM conversation_messages WHERE conversation = $1 AND post_key = $2)
+     ORDER BY ordinal LIMIT $3`,
+    [conversation, post.key, count],
   );
-  if (!rows[0]) return false;
-  if (post.payloads.includes(rows[0].post_payload)) return true;
+  if (!rows[0]) return undefined;
+  if (post.payloads.includes(rows[0].post_payload)) return rows.map(({ flags }) => flags);
   const detail = 'This Idempotency-Key was used for other messages. Use a new key.';
   throw new Problem(422, 'idempotency_key_reused', detail);
 }

@@ -20,6 +20,7 @@ import {
   type ConversationTimeline,
   type DecisionEvent,
   type MessageEvent,
+  type RaisedFlag,
 } from './conversation.js';
 
 /** An entry of the log sorts after every message that was posted before it. */
@@ -30,17 +31,18 @@ interface MessageRow {
   readonly at: Date;
   readonly source: Source;
   readonly characters: number;
+  readonly flags: readonly RaisedFlag[];
   readonly sealed: string | null;
 }
 
 type EventRow = MessageRow & { readonly position: string; readonly leaf: string | null };
 
 const eventsSql = `
-  (SELECT log_size AS position, ordinal, at, source, characters, CASE WHEN $5 THEN sealed END AS sealed, NULL AS leaf
+  (SELECT log_size AS position, ordinal, at, source, characters, flags, CASE WHEN $5 THEN sealed END AS sealed, NULL AS leaf
    FROM conversation_messages WHERE conversation = $1 AND (log_size, ordinal) > ($2::bigint, $3::integer)
    ORDER BY ordinal LIMIT $4)
   UNION ALL
-  (SELECT position, ${entryOrdinal}, NULL, NULL, NULL, NULL, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
+  (SELECT position, ${entryOrdinal}, NULL, NULL, NULL, NULL, NULL, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
    FROM conversation_entries c WHERE conversation = $1 AND position >= $2 AND (position > $2 OR $3 < ${entryOrdinal})
    ORDER BY position LIMIT $4)
   ORDER BY position, ordinal LIMIT $4`;
@@ -95,11 +97,11 @@ export class Timelines {
 
   #presentMessage(
     conversation: string,
-    { ordinal, at, source, characters, sealed }: MessageRow,
+    { ordinal, at, source, characters, flags, sealed }: MessageRow,
   ): MessageEvent {
     const text =
       sealed === null ? undefined : openText(this.keyring, { conversation, ordinal, source }, sealed);
-    return { type: 'message', at: at.toISOString(), source, characters, text };
+    return { type: 'message', at: at.toISOString(), source, characters, flags, text };
   }
 }
 

@@ -6,6 +6,7 @@ import { Transcript, type Source } from '../provenance/transcript.js';
 import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
 import { openText } from './conversation-rows.js';
+import type { RaisedFlag } from './conversation.js';
 import { maxConversationCharacters } from './limits.js';
 
 const capacityCharacters = 4 * maxConversationCharacters;
@@ -26,7 +27,7 @@ interface Cached {
 }
 
 /** An open conversation with no further message gives one row of nulls. */
-type MessageRow = { ordinal: number; source: Source; sealed: string } | { sealed: null };
+type MessageRow = { ordinal: number; source: Source; flags: RaisedFlag[]; sealed: string } | { sealed: null };
 
 /** Answers what decisions ask about conversations. The database is the truth; the cache only saves reading it again. */
 @Injectable()
@@ -81,7 +82,7 @@ export class Transcripts {
   /** False if the conversation has ended. */
   async #catchUp(conversation: string, cached: Cached): Promise<boolean> {
     const { rows } = await this.database.lookupPool.query<MessageRow>(
-      `SELECT m.ordinal, m.source, m.sealed
+      `SELECT m.ordinal, m.source, m.flags, m.sealed
        FROM conversations c LEFT JOIN conversation_messages m ON m.conversation = c.id AND m.ordinal >= $2
        WHERE c.id = $1 AND c.expires_at > now() AND c.sealed IS NOT NULL ORDER BY m.ordinal`,
       [conversation, cached.messages],
@@ -91,9 +92,9 @@ export class Transcripts {
       return false;
     }
     const further = rows.filter((row) => row.sealed !== null);
-    await mapInSlices(further, ({ ordinal, source, sealed }) => {
+    await mapInSlices(further, ({ ordinal, source, flags, sealed }) => {
       const text = openText(this.keyring, { conversation, ordinal, source }, sealed);
-      cached.transcript.add({ source, text });
+      cached.transcript.add({ source, text, flags: flags.map(({ name }) => name) });
       cached.messages = ordinal + 1;
       cached.characters += text.length;
     });

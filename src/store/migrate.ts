@@ -13,7 +13,7 @@ const servicePrivileges = {
   SELECT: ['schema_versions'],
   'SELECT, INSERT': ['log_entries', 'denials', 'changes', 'contracts', 'activations', 'keys'],
   'SELECT, UPDATE': ['log_head', 'tally_cursor'],
-  'SELECT, INSERT, UPDATE': ['calls', 'denial_tallies', 'webhook_cursors'],
+  'SELECT, INSERT, UPDATE': ['calls', 'denial_tallies', 'webhook_cursors', 'document_chunks'],
   'SELECT, INSERT, UPDATE, DELETE': [
     'records',
     'record_terms',

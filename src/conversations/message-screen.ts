@@ -1,0 +1,9 @@
+import type { Message, Screened } from './conversation.js';
+
+/** Reads what was said earlier under one source, oldest first. */
+export type History = (source: 'system' | 'user') => Promise<readonly string[]>;
+
+/** What a conversation asks of screening. It never rejects: a failure is a flag. */
+export abstract class MessageScreen {
+  abstract screen(message: Message, history?: History): Promise<Screened>;
+}
