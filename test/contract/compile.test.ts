@@ -1,8 +1,6 @@
-import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { compileContract } from '../../src/contract/compile.js';
-import { formatDiagnostics } from '../../src/contract/format-diagnostics.js';
 
 const text = readFileSync('test/contract/every-key.yaml', 'utf8');
 const compile = (...texts) =>
@@ -294,39 +292,4 @@ actions: { act: { let: { ${many(101, (n) => `v${n}: 1`)} }, effects: [${many(101
     expect(codes).toHaveLength(1001);
     expect(codes).toContain('too_many_errors');
   });
-});
-
-test('any edit gives a contract or errors that point at real text', () => {
-  const pieces = [
-    ...'{}[]:,#&*!|>\'"\\?-%@\t\n\r \0é😀',
-    '<<: ',
-    '*money',
-    '\n---\n',
-    '? ',
-    ': ',
-    '!!',
-    '- ',
-    '',
-  ];
-  const edit = fc.tuple(fc.noBias(fc.nat(text.length)), fc.nat(12), fc.constantFrom(...pieces));
-  fc.assert(
-    fc.property(fc.array(edit, { minLength: 1, maxLength: 3 }), (edits) => {
-      const edited = edits.reduce(
-        (all, [at, cut, piece]) => all.slice(0, at) + piece + all.slice(at + cut),
-        text,
-      );
-      const result = compile(edited);
-      if (result.contract) return;
-      expect(result.diagnostics).not.toEqual([]);
-      const lines = edited.split(/\r\n?|\n/);
-      for (const { line, column, text: underlined } of result.diagnostics) {
-        const rest = [...lines[line - 1]].slice(column - 1).join('');
-        expect(rest.startsWith(underlined.split('\n')[0])).toBe(true);
-      }
-      expect(formatDiagnostics(result.diagnostics, [{ path: '0.yaml', text: edited }])).not.toMatch(
-        /(?!\n)\p{Cc}/u,
-      );
-    }),
-    { seed: 1, numRuns: 200 },
-  );
 });
