@@ -180,7 +180,7 @@ describe('the id', () => {
     ['app.budget', 'app.other'],
     ['890.01', '890.02'],
     ['roles:\n', 'roles:\n  spare: { kind: service }\n'],
-    ['audit.read: true, ', ''],
+    ['audit.read: true,', ''],
     ['fields: [count]', 'fields: [count, price]'],
     ['{ fields: [price, count, region] }', 'true'],
     ['{ when: true }', 'record.count == 1'],
