@@ -5,7 +5,7 @@ for (const name of Object.keys(process.env)) {
   if (/^(DATABASE_URL$|COUNTERSIGN_|OTEL_|PG[A-Z])/.test(name)) delete process.env[name];
 }
 
-const pureTests = 'test/{json,expression,contract,decision,contract-tests}/**/*.test.ts';
+const pureTests = 'test/{json,expression,contract,decision,contract-tests,provenance}/**/*.test.ts';
 const timeouts = { testTimeout: 60_000, hookTimeout: 120_000 };
 
 export default defineConfig({
