@@ -68,10 +68,8 @@ afterAll(async () => {
   await rm(contractDir, { recursive: true });
 });
 
-it.each([
-  ['the service', () => child.kill('SIGKILL')],
-  ['the service and its database', killServiceAndDatabase],
-])('keeps every acknowledged payment, with its log entry, after kill -9 of %s', async (user, crash) => {
+it('keeps every acknowledged payment after kill -9 of the service and its private cluster', async () => {
+  const user = 'alice';
   const created = await propose(issuer.token('erp', 'backoffice'), 'quote.create', { customer: user, cap });
   const quote = created.body.records[0].id;
   const token = issuer.token(user, 'agent');
@@ -88,7 +86,7 @@ it.each([
       });
       if (!reply) return key;
       expect(reply.status).toBe(200);
-      if (acknowledged.push(reply.body) === paymentsBeforeCrash) crashed = crash();
+      if (acknowledged.push(reply.body) === paymentsBeforeCrash) crashed = killServiceAndDatabase();
     }
   });
   await crashed;

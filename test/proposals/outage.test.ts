@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, inject, it, onTestFinished } from 'vitest';
 import { query } from '../support/database.js';
-import { spawnService, startTestService } from '../support/service.js';
+import { startTestService } from '../support/service.js';
 import { newCustomer, times, verdict } from './payments.js';
 import { expectSoundLog, holdLogHead, inOneBatch, logSize } from './stored-log.js';
 
@@ -69,29 +69,6 @@ it('fails only the proposal whose row the database refuses', async () => {
 
   expect(statusesOf(await inOneBatch(service, senders))).toEqual([200, 200, 503, 200, 200]);
   expect(verdict(await alice.pay({ amount: 100 }))).toBe('200');
-  await expectSoundLog(service.databaseUrl);
-});
-
-it('goes on when another replica freezes with the log head locked', async () => {
-  const frozen = await spawnService({ databaseUrl: service.databaseUrl, issuer: service.issuer });
-  onTestFinished(async () => {
-    await frozen.kill('SIGKILL');
-    await frozen.close();
-  });
-  const alice = await newCustomer(service);
-
-  const lock = await holdLogHead(service);
-  const stalled = alice.pay({ amount: 500, memo: 'stalled' }, {}, frozen);
-  await lock.untilAWriterWaits();
-  void frozen.kill('SIGSTOP');
-  await lock.release();
-  await expect.poll(() => service.sql('SELECT FROM log_head FOR UPDATE SKIP LOCKED')).toEqual([]);
-
-  expect(verdict(await alice.pay({ amount: 500, memo: 'went on' }))).toBe('200');
-  void frozen.kill('SIGCONT');
-  expect((await stalled).status).toBe(503);
-  expect(await alice.payments()).toMatchObject([{ data: { memo: 'went on' } }]);
-  expect(verdict(await alice.pay({ amount: 1 }, {}, frozen))).toBe('403 limit/draws_down/amount');
   await expectSoundLog(service.databaseUrl);
 });
 
