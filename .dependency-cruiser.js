@@ -40,6 +40,13 @@ export default {
       },
     },
     { name: 'console-is-bundled', severity: 'error', from: { pathNot: browser }, to: { path: browser } },
+    {
+      name: 'screening-stays-outside',
+      comment: 'No guarantee rests on a detector, so only what assembles the service may import one.',
+      severity: 'error',
+      from: { pathNot: '^src/(screening/|cli/|(app[.]module|service)[.]ts$)' },
+      to: { path: '^src/screening/' },
+    },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
     {

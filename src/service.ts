@@ -13,6 +13,8 @@ import { Handles } from './identity/handles.js';
 import { createTokenVerifier, TokenVerifier } from './identity/token-verifier.js';
 import { McpOptions } from './mcp/mcp-options.js';
 import { Quotas } from './overload/quotas.js';
+import { Chunks } from './screening/documents/chunks.js';
+import { readPlan } from './screening/plan.js';
 import { Screener } from './screening/screener.js';
 import type { Settings } from './settings.js';
 import { activateContract, type Activation } from './store/activation.js';
@@ -81,6 +83,7 @@ async function startParts(
   onClose: (release: Release) => void,
 ): Promise<Omit<Service, 'close'>> {
   await checkAddressIsFree(host, port);
+  const screening = await readPlan(settings.screening);
   const secrets = new Secrets(settings.secrets);
   const egress = new Egress(settings.egress);
   onClose(() => egress.close());
@@ -122,7 +125,9 @@ async function startParts(
   onClose(() => writer.close());
   onClose(await startWebhooks(endpoints, { database, signer: keyring.signer, logger, metrics }));
 
-  const screener = await Screener.start();
+  const chunks = new Chunks(database.pool, keyring);
+  const screener = await Screener.start(screening, { chunks, logger });
+  onClose(() => screener.close());
 
   const lifecycle = new Lifecycle();
   const module = AppModule.sharing([
@@ -133,6 +138,7 @@ async function startParts(
     { provide: Quotas, useValue: new Quotas(settings.quotas, { contracts, metrics, logger }) },
     { provide: TokenVerifier, useValue: verifier },
     { provide: Handles, useValue: new Handles(database, keyring) },
+    { provide: Chunks, useValue: chunks },
     { provide: Screener, useValue: screener },
     { provide: MessageScreen, useValue: screener },
     { provide: Egress, useValue: egress },

@@ -22,6 +22,14 @@ export interface IdentitySettings {
   readonly humanClients: string[];
 }
 
+/** As written. The screening module checks them when the service starts. */
+export interface ScreeningSettings {
+  readonly detectors?: string;
+  readonly model?: string;
+  readonly topicsFile?: string;
+  readonly refusal?: string;
+}
+
 export interface Settings {
   /** Absent: a private cluster in the data folder. */
   readonly databaseUrl?: string;
@@ -37,6 +45,7 @@ export interface Settings {
   readonly publicUrl?: string;
   readonly mcpOrigins?: readonly string[];
   readonly quotas: QuotaSettings;
+  readonly screening: ScreeningSettings;
   readonly logLevel: LogLevel;
 }
 
@@ -55,6 +64,12 @@ export function readSettings(env: Environment): Settings {
     publicUrl: readPublicUrl(read(env, 'COUNTERSIGN_PUBLIC_URL')),
     mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
     quotas: readQuotaSettings((name) => read(env, name)),
+    screening: {
+      detectors: read(env, 'COUNTERSIGN_SCREEN'),
+      model: read(env, 'COUNTERSIGN_SCREEN_MODEL'),
+      topicsFile: read(env, 'COUNTERSIGN_SCREEN_TOPICS'),
+      refusal: read(env, 'COUNTERSIGN_SCREEN_REFUSAL'),
+    },
     logLevel: readLogLevel(env),
   };
 }

@@ -10,7 +10,7 @@ import type {
   RecordOf,
   Target,
 } from './answers.js';
-import { Conversation, type OpenedConversation } from './conversation.js';
+import { Conversation, type Message, type OpenedConversation, type Screened } from './conversation.js';
 import { requireExact } from './exact-json.js';
 import { backOffMs, pause } from './pause.js';
 import { send, type ClientOptions, type ServiceRequest } from './transport.js';
@@ -165,6 +165,11 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
       opened,
       new Countersign<C>({ ...this.#options, token: opened.handle }),
     );
+  }
+
+  /** For an orchestrator: screens a text outside any conversation. `system` is a prompt that it must not repeat. */
+  screen(message: Message & { readonly system?: string }, { signal }: CallOptions = {}): Promise<Screened> {
+    return this.#send<Screened>({ path: 'screen', body: { ...message }, signal });
   }
 
   async #waitWhile(

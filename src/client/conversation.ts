@@ -1,8 +1,24 @@
+import type { FlagName } from '../provenance/flags.js';
 import { send, type ClientOptions, type ServiceRequest } from './transport.js';
 
 export interface Message {
   /** `user` is only for what the user wrote themselves. An attachment is a `document`. */
   readonly source: 'system' | 'user' | 'tool' | 'document' | 'model';
+  readonly text: string;
+  /** For a `document`: what its chunk was given at ingestion. */
+  readonly signature?: string;
+}
+
+export interface Flag {
+  readonly name: FlagName;
+  /** From 0 to 1. */
+  readonly score: number;
+  readonly reason: string;
+}
+
+export interface Screened {
+  readonly flags: readonly Flag[];
+  /** With its secrets redacted, or the refusal that replaces it. */
   readonly text: string;
 }
 
@@ -31,11 +47,12 @@ export class Conversation<Agent> {
     this.agent = agent;
   }
 
-  /** Adds all or none, once. Await it before the model sees them. */
-  async add(...messages: readonly Message[]): Promise<void> {
-    if (messages.length === 0) return;
+  /** Adds all or none, once. Await it before the model sees them. Resolves to each one's screening. */
+  async add(...messages: readonly Message[]): Promise<readonly Screened[]> {
+    if (messages.length === 0) return [];
     const path = `conversations/${this.id}/messages`;
-    await this.#sendInTurn({ path, body: { messages }, idempotencyKey: crypto.randomUUID() });
+    const posted = await this.#sendInTurn({ path, body: { messages }, idempotencyKey: crypto.randomUUID() });
+    return (posted as { screened: Screened[] }).screened;
   }
 
   /** Voids the handle and erases the text. A held proposal can still be approved. */

@@ -3,7 +3,7 @@ export { fence, fenceDecision, fenceFields, fenceNotice, fenceRecord } from '../
 export type { Origin, Origins } from '../fence/fence.js';
 export type * from './answers.js';
 export * from './client.js';
-export type { Conversation, Message } from './conversation.js';
+export type { Conversation, Flag, Message, Screened } from './conversation.js';
 export { RequestError } from './request-error.js';
 export { agentTools, type AgentTool } from './tools.js';
 export type { ClientOptions } from './transport.js';

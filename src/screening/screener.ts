@@ -1,13 +1,129 @@
 import type { Message, Screened } from '../conversations/conversation.js';
 import { MessageScreen, type History } from '../conversations/message-screen.js';
-import { injectionByRules } from './injection/rules.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { Chunks } from './documents/chunks.js';
+import { driftOf } from './drift.js';
+import type { Flag } from './flag.js';
+import { injectionByModel } from './injection/classifier.js';
+import { Inspector } from './inspector.js';
+import { Embedder } from './model/embedder.js';
+import { grossLeakScore } from './output/prompt-leak.js';
+import { topicsByExample } from './output/topics.js';
+import type { Plan } from './plan.js';
 
+const detectorTimeoutMs = 120_000;
+const unscreenedText = '[withheld: screening failed]';
+
+const noHistory: History = () => Promise.resolve([]);
+
+interface Parts {
+  readonly chunks: Pick<Chunks, 'flagsOf'>;
+  readonly logger: Logger;
+}
+
+interface Model {
+  readonly embedder: Embedder;
+  readonly topicsOf: (text: string) => Promise<Flag[]>;
+}
+
+/** Runs every detector that is on. */
 export class Screener extends MessageScreen {
-  static start(): Promise<Screener> {
-    return Promise.resolve(new Screener());
+  readonly #inspector = new Inspector();
+
+  private constructor(
+    private readonly plan: Plan,
+    private readonly parts: Parts,
+    private readonly model?: Model,
+  ) {
+    super();
   }
 
-  screen({ source, text }: Message, _history?: History): Promise<Screened> {
-    return Promise.resolve({ flags: injectionByRules(text, source), text });
+  static async start(plan: Plan, parts: Parts): Promise<Screener> {
+    if (plan.model === undefined) return new Screener(plan, parts);
+    const embedder = await Embedder.start(plan.model);
+    try {
+      return new Screener(plan, parts, { embedder, topicsOf: await topicsByExample(embedder, plan.topics) });
+    } catch (error) {
+      await embedder.close();
+      throw error;
+    }
   }
+
+  async screen(message: Message, history = noHistory): Promise<Screened> {
+    const { detectors, refusal } = this.plan;
+    if (detectors.size === 0) return { flags: [], text: message.text };
+    const [inspected, byModel, ofChunk] = await Promise.all([
+      this.#attempt('the rules', this.#inspect(message, history)),
+      this.#attempt('the model', this.#askModel(message, history)),
+      detectors.has('documents') ? this.#attempt('the quarantine', this.parts.chunks.flagsOf(message)) : [],
+    ]);
+    const flags = strongestOfEach([...(inspected?.flags ?? []), ...(byModel ?? []), ...(ofChunk ?? [])]);
+    if (!inspected || !byModel || !ofChunk)
+      flags.push({ name: 'screening_failed', score: 1, reason: 'a detector failed or timed out' });
+    const isRefused = message.source === 'model' && flags.some(withholdsReply);
+    return { flags, text: isRefused ? refusal : (inspected?.text ?? unscreenedText) };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#inspector.close(), this.model?.embedder.close()]);
+  }
+
+  async #inspect({ source, text }: Message, history: History): Promise<Screened> {
+    const { detectors, topics } = this.plan;
+    const prompts = source === 'model' && detectors.has('leak') ? await history('system') : [];
+    return this.#inspector.run({
+      source,
+      text,
+      detectors,
+      prompts,
+      topics: isDialogue(source) ? topics : [],
+    });
+  }
+
+  async #askModel({ source, text }: Message, history: History): Promise<Flag[]> {
+    if (!this.model) return [];
+    const { embedder, topicsOf } = this.model;
+    const { detectors } = this.plan;
+    const followsDrift = source === 'user' && detectors.has('drift');
+    return [
+      ...(detectors.has('injection') ? await injectionByModel(embedder, text, source) : []),
+      ...(followsDrift ? await driftOf(embedder, [...(await history('user')), text]) : []),
+      ...(isDialogue(source) ? await topicsOf(text) : []),
+    ];
+  }
+
+  /** Undefined if it fails or takes too long. */
+  async #attempt<Result>(detector: string, work: Promise<Result>): Promise<Result | undefined> {
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => {
+        reject(new Error('It timed out.'));
+      }, detectorTimeoutMs);
+    });
+    try {
+      return await Promise.race([work, late]);
+    } catch (error) {
+      this.parts.logger.error({ err: error, detector }, 'screening failed');
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function isDialogue(source: Message['source']): boolean {
+  return source === 'user' || source === 'model';
+}
+
+function withholdsReply({ name, score }: Flag): boolean {
+  return (
+    name === 'topic' || name === 'screening_failed' || (name === 'prompt_leak' && score >= grossLeakScore)
+  );
+}
+
+function strongestOfEach(flags: readonly Flag[]): Flag[] {
+  const strongest = new Map<string, Flag>();
+  for (const flag of flags)
+    if (flag.score > (strongest.get(flag.name)?.score ?? -1)) strongest.set(flag.name, flag);
+  return [...strongest.values()];
 }

@@ -1,4 +1,6 @@
 import { Module } from '@nestjs/common';
+import { DocumentsController } from './documents/documents.controller.js';
+import { ScreenController } from './screen.controller.js';
 
-@Module({})
+@Module({ controllers: [ScreenController, DocumentsController] })
 export class ScreeningModule {}

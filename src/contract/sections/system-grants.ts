@@ -6,4 +6,5 @@ export const systemGrants: readonly string[] = [
   'conversation.open',
   'conversation.read',
   'calls.settle',
+  'documents.review',
 ];

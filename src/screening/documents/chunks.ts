@@ -1,0 +1,124 @@
+import { timingSafeEqual } from 'node:crypto';
+import type pg from 'pg';
+import type { Message } from '../../conversations/conversation.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../../http/page.js';
+import { Problem } from '../../http/problem.js';
+import type { Keyring } from '../../store/keyring.js';
+import type { Flag } from '../flag.js';
+import { normalise } from '../injection/normalise.js';
+
+export const chunkStates = ['clear', 'quarantined', 'released'] as const;
+export type ChunkState = (typeof chunkStates)[number];
+
+export interface Chunk {
+  readonly id: string;
+  /** The owner's name for it, since its text is not kept. */
+  readonly reference: string | null;
+  readonly score: number;
+  readonly reason: string | null;
+  readonly state: ChunkState;
+  readonly changed_by: string | null;
+  readonly changed_at: Date;
+}
+
+const columns = 'id, reference, score, reason, state, changed_by, changed_at';
+const hexHash = /^[\da-f]{64}$/;
+
+/** Signs retrieval chunks and keeps their quarantine. It stores keyed hashes, and no text. */
+export class Chunks {
+  constructor(
+    private readonly pool: pg.Pool,
+    private readonly keyring: Keyring,
+  ) {}
+
+  /** Signing a chunk again may quarantine it, but never undoes a quarantine or a person's release. */
+  async sign(
+    text: string,
+    reference: string | null,
+    cause: Flag | undefined,
+  ): Promise<Chunk & { signature: string }> {
+    const id = this.#idOf(text);
+    const state: ChunkState = cause ? 'quarantined' : 'clear';
+    await this.pool.query(
+      `INSERT INTO document_chunks AS old (id, likeness, reference, score, reason, state, changed_at)
+       VALUES ($1, $2, $3, $4, $5, $6, now()) ON CONFLICT (id) DO UPDATE
+       SET score = $4, reason = $5, state = $6, changed_at = now() WHERE old.state = 'clear' AND $6 <> 'clear'`,
+      [id, this.#likenessOf(text), reference, cause?.score ?? 0, cause?.reason, state],
+    );
+    const chunk = await this.#one(`SELECT ${columns} FROM document_chunks WHERE id = $1`, id);
+    return { ...chunk, signature: `${id}.${this.keyring.hash('chunk signature', id)}` };
+  }
+
+  /** A quarantine covers the text however it is spaced or cased. A release covers only the exact text. */
+  async flagsOf({ source, text, signature }: Message): Promise<Flag[]> {
+    if (source !== 'document' && source !== 'tool') return [];
+    const id = this.#idOf(text);
+    const signedId = signature === undefined ? id : this.#signedId(signature);
+    const { rows } = await this.pool.query<Pick<Chunk, 'id' | 'state'>>(
+      `SELECT id, state FROM document_chunks WHERE id IN ($1, $2)
+       UNION ALL (SELECT id, state FROM document_chunks WHERE likeness = $3 AND state = 'quarantined' LIMIT 1)`,
+      [id, signedId, this.#likenessOf(text)],
+    );
+    const isReleased = rows.some((row) => row.id === id && row.state === 'released');
+    const flags: Flag[] = [];
+    if (signedId !== id) {
+      const reason = signedId
+        ? 'differs from the chunk that was signed'
+        : 'has a signature that is not valid';
+      flags.push({ name: 'document_changed', score: 1, reason });
+    }
+    if (rows.some((row) => row.state === 'quarantined' && (!isReleased || row.id === signedId)))
+      flags.push({ name: 'document_quarantined', score: 1, reason: 'is in quarantine' });
+    return flags;
+  }
+
+  set(id: string, state: ChunkState, by: string): Promise<Chunk> {
+    return this.#one(
+      `UPDATE document_chunks SET state = $2, changed_by = $3, changed_at = now() WHERE id = $1 RETURNING ${columns}`,
+      id,
+      state,
+      by,
+    );
+  }
+
+  async list({ limit, cursor, filters }: PageRequest): Promise<Page<Chunk>> {
+    if (cursor && !hexHash.test(cursor.join(' '))) throw invalidCursor();
+    const state = chunkStates.find((known) => known === (filters.get('state') ?? 'quarantined'));
+    if (!state) throw new Problem(400, 'invalid_query', `"state" must be one of: ${chunkStates.join(', ')}.`);
+    const { rows } = await this.pool.query<Chunk>(
+      `SELECT ${columns} FROM document_chunks WHERE state = $1 AND id > $2 ORDER BY id LIMIT $3`,
+      [state, cursor?.[0] ?? '', limit + 1],
+    );
+    return pageOf(
+      rows,
+      limit,
+      ({ id }) => [id],
+      (row) => row,
+    );
+  }
+
+  async #one(sql: string, id: string, ...values: string[]): Promise<Chunk> {
+    const chunk = hexHash.test(id) && (await this.pool.query<Chunk>(sql, [id, ...values])).rows[0];
+    if (!chunk) throw new Problem(404, 'not_found', 'No chunk with this id has been signed.');
+    return chunk;
+  }
+
+  /** Undefined unless some version of the key made it. */
+  #signedId(signature: string): string | undefined {
+    const [, id, mac] = /^([\da-f]{64})\.([\da-f]{64})$/.exec(signature) ?? [];
+    if (id === undefined || mac === undefined) return undefined;
+    const macs = this.keyring.hashesUnderAllKeys('chunk signature', id);
+    return macs.some((known) => timingSafeEqual(Buffer.from(known), Buffer.from(mac))) ? id : undefined;
+  }
+
+  #idOf(text: string): string {
+    return this.keyring.lastingHash('chunk', text);
+  }
+
+  #likenessOf(text: string): string {
+    return this.keyring.lastingHash(
+      'chunk likeness',
+      normalise(text).replace(/[^\p{L}\p{N}]+/gu, '') || text,
+    );
+  }
+}
