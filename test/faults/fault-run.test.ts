@@ -24,7 +24,10 @@ beforeAll(async () => {
   await untilCapAndLimitDeny();
 });
 afterAll(async () => {
-  for (const cleanup of cleanups.reverse()) await cleanup();
+  // One that fails must not leave the others' processes running.
+  const failures: unknown[] = [];
+  for (const cleanup of cleanups.reverse()) await cleanup().catch((error: unknown) => failures.push(error));
+  expect(failures).toEqual([]);
   const lines = Object.entries(recoveriesMs).map(([fault, times]) => `${fault}: ${times.join(', ')} ms`);
   process.stdout.write(
     `Recovery times, over ${traffic?.acknowledged.length} answers:\n${lines.join('\n')}\n`,
