@@ -8,7 +8,7 @@ import { signLocalToken } from '../dist/identity/local-token.js';
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM_PATH ?? '/usr/bin/chromium' });
 const demo = await startFilledDemo();
 try {
-  const { token } = await signLocalToken(demo.dataDir, { ...visitor, subject: 'you', lifetimeSeconds: 600 });
+  const { token } = await signLocalToken(demo.dataDir, { ...visitor, lifetimeSeconds: 600 });
   const page = await browser.newPage({
     viewport: { width: 1440, height: 960 },
     locale: 'en-GB',

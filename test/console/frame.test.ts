@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startTestService, type TestService } from '../support/service.js';
-import { expectAccessible, saveScreenshots, useBrowser } from './browser.js';
+import { expectAccessible, narrow, saveScreenshots, useBrowser } from './browser.js';
 
 const browser = useBrowser();
 let service: TestService;
@@ -20,4 +20,14 @@ it('offers a person only the pages that their grants open', async () => {
   await page.getByText('Your roles do not open this page').waitFor();
   await expectAccessible(page);
   await saveScreenshots(page, 'no-access');
+});
+
+it('shows every page on a phone, beside a name that is too long for it', async () => {
+  const name = 'a.very.long.name@subsidiary.example.com';
+  const token = service.token(name, ['auditor', 'operator'], { client_id: 'console' });
+  const page = await browser.open(`${service.url}/console/agents`, token, narrow);
+  const last = await page.getByRole('link', { name: 'Playground' }).boundingBox();
+  expect(last && last.x + last.width).toBeLessThanOrEqual(narrow.width);
+  expect((await page.getByTitle(name).boundingBox())?.height).toBeLessThan(30);
+  await expectAccessible(page);
 });

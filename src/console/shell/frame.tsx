@@ -24,7 +24,6 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
   useEffect(() => {
     if (lastPage.current) main.current?.focus({ preventScroll: true });
     lastPage.current = pathname;
-    document.querySelector('.nav [aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'center' });
   }, [pathname]);
 
   return (
@@ -48,7 +47,7 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
         </nav>
         <div class="account">
           <div class="account-name">
-            <strong>
+            <strong title={me.user_name}>
               <VisibleText text={me.user_name} />
             </strong>
             <span title={me.roles.join(', ')}>{me.roles.join(', ') || 'No roles'}</span>
