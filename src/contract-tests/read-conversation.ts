@@ -1,5 +1,13 @@
-import { readEntries, readItems, readKeys } from '../contract/yaml/read.js';
+import {
+  readChoice,
+  readEntries,
+  readItems,
+  readKeys,
+  readOneOrMore,
+  reportMissing,
+} from '../contract/yaml/read.js';
 import type { Tree } from '../contract/yaml/tree.js';
+import { flagNames } from '../provenance/flags.js';
 import { sources } from '../provenance/transcript.js';
 import type { Reading } from './reading.js';
 import type { Conversation, Message } from './test-case.js';
@@ -20,10 +28,15 @@ export function readConversation(
 export function readMessages(tree: Tree | undefined, reading: Reading): Message[] {
   const { report } = reading;
   return (tree ? readItems(tree, 'message', report) : []).flatMap((item) => {
-    const keys = readKeys(item, sources, 'a message', report) ?? {};
+    const keys = readKeys(item, [...sources, 'flags'], 'a message', report) ?? {};
+    const flags = (readOneOrMore(keys.flags, report) ?? []).flatMap(
+      (name) => readChoice(name, flagNames, 'a flag', report) ?? [],
+    );
+    if (keys.flags && !sources.some((source) => keys[source]))
+      reportMissing(item.at, 'A message with flags', 'user', 'Hello.', report);
     return sources.flatMap((source) => {
       const text = reading.scalar(keys[source], 'the text of a message')?.text;
-      return text === undefined ? [] : { source, text };
+      return text === undefined ? [] : { source, text, flags };
     });
   });
 }

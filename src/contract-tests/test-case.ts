@@ -19,6 +19,7 @@ export interface TestCase {
 export interface Message {
   readonly source: Source;
   readonly text: string;
+  readonly flags: readonly string[];
 }
 
 /** What has been said and pinned before the first step. */

@@ -1,6 +1,7 @@
 import { checkAuthority } from './authority/check-authority.js';
 import { maxContractBytes, maxContractFiles } from './bounds.js';
 import { checkCost } from './check-cost.js';
+import { checkFlags } from './check-flags.js';
 import { checkLimits } from './check-limits.js';
 import { checkLookups } from './check-lookups.js';
 import { checkSensitive } from './check-sensitive.js';
@@ -83,6 +84,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   const meaning = { claims, roles, entities, actions: actionsOf(entities, named), limits, operations };
   const contract = { id: contractId(meaning), files, ...meaning };
   checkCost(contract, report);
+  checkFlags(contract, report);
   checkLimits(contract, report);
   checkLookups(contract, report);
   checkSensitive(contract, report);

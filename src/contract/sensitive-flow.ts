@@ -1,3 +1,4 @@
+import { isFlagCall } from '../expression/builtins/flags.js';
 import { isOriginCall } from '../expression/builtins/origin.js';
 import type { Node } from '../expression/node.js';
 import { childrenOf } from '../expression/walk.js';
@@ -82,7 +83,8 @@ export function taintOf(
       }
       default: {
         const source = mixed(childrenOf(node), variables);
-        if (source && isOriginCall(node)) onMisuse?.(source, 'be looked for in a conversation');
+        if (source && (isOriginCall(node) || isFlagCall(node)))
+          onMisuse?.(source, 'be looked for in a conversation');
         return source;
       }
     }

@@ -40,6 +40,7 @@ export function runChecks(candidate: Candidate, checks: readonly Check[], contex
       field,
       value,
       failed: result !== false,
+      byFlag: check.assert.possibilities?.(context).has(true),
     });
   }
   return broken.map(({ check }) => check);

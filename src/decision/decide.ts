@@ -1,4 +1,5 @@
 import type { Action, Contract } from '../contract/contract.js';
+import { maxSoughtValues } from '../provenance/provenance.js';
 import type { Actor } from './actor.js';
 import { denyIfStale, hold } from './approval.js';
 import { attributeFindings } from './attribution.js';
@@ -47,7 +48,22 @@ export function decide(
   const { needs, wants, inquiry } = draft;
   if (needs.length > 0) return { needs };
   if (inquiry) return { needs, inquiry };
-  return wants.length > 0 && !draft.denied ? { needs, wants } : conclude(draft, action?.name ?? null, held);
+  if (wants.length > 0 && !draft.denied) return { needs, wants };
+  if (mayEscapeFreeze(draft)) {
+    const unflagged = decide(contract, actor, proposal, state, { ...occasion, withoutFlags: true });
+    if ('needs' in unflagged || [...unflagged.updates.entries('freezes')].length > 0) return unflagged;
+  }
+  return conclude(draft, action?.name ?? null, held);
+}
+
+/** A denial that a flag causes comes before the limits, and must not spare an agent the freeze that it has earned. */
+function mayEscapeFreeze(draft: Draft): boolean {
+  return (
+    !draft.reachesLimits &&
+    !draft.dryRun &&
+    draft.recall.foundFlag &&
+    draft.contract.limits.some(({ enforcement }) => enforcement.effect === 'freeze')
+  );
 }
 
 function runStages(
@@ -60,6 +76,10 @@ function runStages(
   if (action.kind === 'named') runNamedAction(draft, action, proposal, grants);
   else runRecordAction(draft, action, proposal, grants);
   attributeFindings(draft, subject);
+  if (draft.recall.isOverrun) {
+    const message = `The rules ask about more than ${maxSoughtValues} values of the conversation. Propose less at once.`;
+    draft.deny('shape', { rule: 'max_length', field: null, message });
+  }
   if (draft.wants.length > 0) return undefined;
   if (draft.reachesLimits) applyLimits(draft);
   if (draft.denied) return undefined;

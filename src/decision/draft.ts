@@ -23,6 +23,8 @@ export interface Occasion {
   readonly fetched?: ReadonlyMap<string, Values | null>;
   /** The answer to the last `Inquiry`. */
   readonly recollection?: Recollection;
+  /** Decide as if no flag were raised. */
+  readonly withoutFlags?: true;
 }
 
 /** A fact to fetch, outside the lock, before asking again. */
@@ -145,6 +147,7 @@ export class Draft {
         return name === 'now' ? this.now : name === 'conversation' ? this.recall.values : variable(name);
       },
       originOf: (sought) => this.recall.provenanceOf(sought)?.origin,
+      isFlagged: (question) => this.recall.isFlagged(question, this.occasion.withoutFlags),
       isPinnedOut: (entity, id) => this.isPinnedOut(entity, id) || this.#mayBeHidden(entity, id, when),
       record: (entity, id) => this.record(entity, id, when)?.data,
       mayRead: (entity, id) => this.readableRecord(entity, id, when) !== null,

@@ -9,11 +9,13 @@ export interface Breach extends Pick<FindingWithValue, 'stage' | 'field' | 'valu
   readonly owner: string;
   /** The rule could not be evaluated. */
   readonly failed?: boolean;
+  /** Without flags, it would not have been broken. */
+  readonly byFlag?: boolean;
 }
 
 /** Does what a broken rule's `effect` says. */
 export function enforce(draft: Draft, { name, message, enforcement }: Rule, breach: Breach): void {
-  const { stage, field, value, owner, failed } = breach;
+  const { stage, field, value, owner, failed, byFlag } = breach;
   const finding = {
     stage,
     rule: name,
@@ -27,12 +29,25 @@ export function enforce(draft: Draft, { name, message, enforcement }: Rule, brea
     return;
   }
   if (enforcement.effect === 'confirm') {
-    const hold = { key: `${owner}/${name}`, rule: name, message, approvers: enforcement.approvers };
+    const hold = {
+      key: `${owner}/${name}`,
+      rule: name,
+      message,
+      approvers: enforcement.approvers,
+      ...(byFlag && { byFlag }),
+    };
     const approvals = draft.approving?.approvals ?? [];
     const approved = approvals.some(
       ({ holds, standing }) => holds.includes(hold.key) && mayApprove(standing, hold),
     );
-    if (approved || draft.holds.some(({ key }) => key === hold.key)) return;
+    const hasNewCause =
+      !byFlag && draft.approving?.holds.some((each) => each.key === hold.key && each.byFlag);
+    if (approved && !hasNewCause) return;
+    const earlier = draft.holds.findIndex(({ key }) => key === hold.key);
+    if (earlier >= 0) {
+      if (!byFlag) draft.holds[earlier] = hold;
+      return;
+    }
     draft.holds.push(hold);
     draft.holdMs = Math.min(draft.holdMs, enforcement.expiresMs);
   }

@@ -12,6 +12,8 @@ export interface Hold {
   readonly rule: string;
   readonly message: string;
   readonly approvers: readonly string[];
+  /** Only a flag tripped the rule, so approving it waives no cause that arises later. */
+  readonly byFlag?: true;
 }
 
 export interface Approval {

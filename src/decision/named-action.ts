@@ -1,5 +1,5 @@
 import type { NamedAction } from '../contract/contract.js';
-import type { Context } from '../expression/expression.js';
+import type { Context, Possibilities } from '../expression/expression.js';
 import type { Value } from '../expression/value.js';
 import { authorizeCall, type RoleGrant } from './authz.js';
 import { applyBindings } from './binding.js';
@@ -50,11 +50,16 @@ export function runNamedAction(
 /** The inputs and `let` values, on the records as they stood before the action. */
 function contextBefore(input: Candidate, { lets }: NamedAction): Context {
   const values = new Map<string, Value | undefined>();
+  const possibilities = new Map<string, Possibilities | undefined>();
   const context = input.draft.context((name) => {
     const definition = lets.get(name);
     if (!definition) return input.get(name);
     if (!values.has(name)) values.set(name, definition.evaluate(context));
     return values.get(name);
   }, 'before');
+  context.possibilitiesOf = (name) => {
+    if (!possibilities.has(name)) possibilities.set(name, lets.get(name)?.possibilities?.(context));
+    return possibilities.get(name);
+  };
   return context;
 }

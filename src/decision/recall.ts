@@ -4,9 +4,11 @@ import {
   maxSoughtCharacters,
   maxSoughtValues,
   soughtKey,
+  type FlagQuestion,
   type Provenance,
   type Recollection,
   type Sought,
+  type Trace,
 } from '../provenance/provenance.js';
 
 /** What to find out about a conversation, outside the lock, before asking again. */
@@ -37,6 +39,9 @@ const soughtTypes: Partial<Record<Shape['type'], Sought['type']>> = {
 export class Recall {
   readonly #sought = new Map<string, Sought>();
   #misses = 0;
+  #askedFlag = false;
+  #foundFlag = false;
+  #askedTooMuch = false;
 
   /** With no `conversation` to ask, `known` is all there is. */
   constructor(
@@ -55,6 +60,36 @@ export class Recall {
       : undefined;
   }
 
+  /** A rule has found a flag raised. */
+  get foundFlag(): boolean {
+    return this.#foundFlag;
+  }
+
+  /** It ran out of values to ask about, and flags may have had a say in which rule that struck. */
+  get isOverrun(): boolean {
+    return this.#askedFlag && this.#askedTooMuch;
+  }
+
+  /** `undefined` once the decision has asked about too many values. If `lowered`, it still counts the value. */
+  isFlagged(question: FlagQuestion, lowered = false): boolean | undefined {
+    this.#askedFlag = true;
+    if (!this.known && this.conversation !== undefined) this.#misses += 1;
+    const trace = question.containing ? this.provenanceOf(question.containing) : unknown;
+    if (!trace) return undefined;
+    const raised = !lowered && this.#isRaised(question, trace);
+    this.#foundFlag ||= raised;
+    return raised;
+  }
+
+  #isRaised({ name, after }: FlagQuestion, trace: Trace): boolean {
+    const flags = this.known?.flags;
+    if (!flags) return true;
+    const [flag, earlier] = [flags[name], flags[after ?? name]];
+    if (!flag || !earlier || flag.last < earlier.first) return false;
+    // A value that was not looked for may be in any message.
+    return trace === unknown || trace.flags?.includes(name) === true;
+  }
+
   /** `conversation` in expressions. */
   get values(): Values {
     if (!this.known && this.conversation !== undefined) this.#misses += 1;
@@ -62,10 +97,13 @@ export class Recall {
   }
 
   /** `undefined` once the decision has asked about too many values. */
-  provenanceOf(sought: Sought): Provenance | undefined {
+  provenanceOf(sought: Sought): Trace | undefined {
     if (sought.value.length > maxSoughtCharacters) return unknown;
     const key = soughtKey(sought);
-    if (!this.#sought.has(key) && this.#sought.size >= maxSoughtValues) return undefined;
+    if (!this.#sought.has(key) && this.#sought.size >= maxSoughtValues) {
+      this.#askedTooMuch = true;
+      return undefined;
+    }
     this.#sought.set(key, sought);
     const found = this.known && own(this.known.values, key);
     if (!found && this.conversation !== undefined) this.#misses += 1;
@@ -84,6 +122,6 @@ export class Recall {
       return Object.entries(value).flatMap(([at, item]) => this.#within(shape.items, item, `${path}[${at}]`));
     const type = soughtTypes[shape.type];
     const found = type && typeof value === 'string' ? this.provenanceOf({ type, value }) : undefined;
-    return found ? [{ path, ...found }] : [];
+    return found ? [{ path, origin: found.origin, ...(found.near && { near: found.near }) }] : [];
   }
 }

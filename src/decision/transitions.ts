@@ -37,7 +37,15 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
     const message = `This change of the ${entity.name}'s ${name} needs approval.`;
     // Each move has its own approvers, so approving one waives no other.
     const owner = `${entity.name}.${name}/${enforcement.approvers.join()}`;
-    enforce(draft, { name: rule, message, enforcement }, { stage: 'check', owner, field: name, value: to });
+    const passedOver = declared.filter(
+      ({ approval }, at) => !approval || at < declared.findIndex((move) => usable.includes(move)),
+    );
+    const byFlag = passedOver.some(({ when }) => when?.possibilities?.(candidate.context()).has(true));
+    enforce(
+      draft,
+      { name: rule, message, enforcement },
+      { stage: 'check', owner, field: name, value: to, byFlag },
+    );
     return;
   }
   const advice = draft.readableRecord(entity.name, id) ? adviceOn(open, declared) : '';

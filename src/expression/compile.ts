@@ -1,12 +1,14 @@
+import { flagIn } from './builtins/flags.js';
 import { canonicalText } from './canonical.js';
 import { checkExpected } from './check-expected.js';
 import { check } from './check.js';
 import { costOf } from './cost.js';
 import { evaluatorOf } from './evaluator.js';
-import type { Compiled, Environment, ExpressionProblem } from './expression.js';
+import type { Compiled, Environment, Expression, ExpressionProblem } from './expression.js';
 import { guardsOf, type Guards } from './guards.js';
 import { maxCostSteps } from './limits.js';
 import type { Node } from './node.js';
+import { explorerOf, worstOf } from './possibilities.js';
 import { parseSource, withBrackets } from './syntax.js';
 import type { Type } from './type.js';
 import { freeVariables } from './walk.js';
@@ -26,8 +28,14 @@ export function compileExpression(source: string, environment: Environment, expe
   }
   const canonical = canonicalText(node);
   return {
-    expression: { source, canonical, node, variables: freeVariables(node), evaluate: evaluatorOf(node) },
+    expression: { source, canonical, node, variables: freeVariables(node), ...evaluationOf(node) },
   };
+}
+
+function evaluationOf(node: Node): Pick<Expression, 'evaluate' | 'possibilities'> {
+  if (!flagIn(node)) return { evaluate: evaluatorOf(node) };
+  const possibilities = explorerOf(node);
+  return { evaluate: (context) => worstOf(possibilities(context)), possibilities };
 }
 
 function assumedGuards({ assuming }: Environment): Guards {

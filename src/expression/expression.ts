@@ -1,4 +1,4 @@
-import type { Origin, Sought } from '../provenance/provenance.js';
+import type { FlagQuestion, Origin, Sought } from '../provenance/provenance.js';
 import type { Node, Span } from './node.js';
 import type { Members } from './type.js';
 import type { Value, Values } from './value.js';
@@ -23,12 +23,18 @@ export interface Context {
   /** A conversation is about other records of this entity. */
   isPinnedOut?(entity: string, id: string): boolean;
   originOf?(sought: Sought): Origin | undefined;
+  isFlagged?(question: FlagQuestion): boolean | undefined;
+  /** For a `let` that reads a flag. */
+  possibilitiesOf?(name: string): Possibilities | undefined;
   /** How many records were asked for that are not loaded yet. The result is thrown away if any was. */
   unloadedCount?(): number;
 }
 
 /** Returns `undefined`, and never throws, when the expression fails to evaluate. */
 export type Evaluator = (context: Context) => Value | undefined;
+
+/** What a condition could come to with some of the raised flags, all or none. `undefined` is a failure. */
+export type Possibilities = ReadonlySet<boolean | undefined>;
 
 export interface Expression {
   readonly source: string;
@@ -38,6 +44,8 @@ export interface Expression {
   /** The environment's variables that it names. */
   readonly variables: ReadonlySet<string>;
   readonly evaluate: Evaluator;
+  /** Present if it reads a flag. `evaluate` then gives the worst of them. */
+  readonly possibilities?: (context: Context) => Possibilities;
 }
 
 export interface ExpressionProblem {

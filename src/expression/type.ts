@@ -12,7 +12,9 @@ export type Type =
   | { readonly kind: 'decimal'; readonly currency?: string }
   /** Money keeps its code when it is rounded to a whole number. */
   | { readonly kind: 'integer'; readonly currency?: string }
-  | { readonly kind: 'boolean' | 'date' | 'datetime' | 'duration' }
+  /** `readsFlag` marks a `let` that does. */
+  | { readonly kind: 'boolean'; readonly readsFlag?: true }
+  | { readonly kind: 'date' | 'datetime' | 'duration' }
   | { readonly kind: 'list' | 'map'; readonly element: Type; readonly maxLength: number }
   | { readonly kind: 'object'; readonly members: Members }
   /** Its value is the id. Selecting any member but `id` reads the record. */

@@ -1,3 +1,5 @@
+import type { FlagName } from './flags.js';
+
 export const origins = ['user', 'untrusted', 'unknown'] as const;
 export type Origin = (typeof origins)[number];
 
@@ -13,11 +15,31 @@ export interface Provenance {
   readonly near?: { readonly text: string; readonly origin: Exclude<Origin, 'unknown'> };
 }
 
+/** For each raised flag, where the first and the last message with it stand among the flagged ones. */
+export type RaisedFlags = Readonly<
+  Partial<Record<FlagName, { readonly first: number; readonly last: number }>>
+>;
+
+/** Whether some message has the flag `name`. */
+export interface FlagQuestion {
+  readonly name: FlagName;
+  readonly containing?: Sought;
+  /** That message, or one before it, has this flag. */
+  readonly after?: FlagName;
+}
+
+export interface Trace extends Provenance {
+  /** Those of the messages that contain the value, if they have any. */
+  readonly flags?: readonly FlagName[];
+}
+
 /** What a conversation said at one moment, as far as one decision asked. */
 export interface Recollection {
   readonly tainted: boolean;
+  /** Absent: nothing is known, so every flag counts as raised. */
+  readonly flags?: RaisedFlags;
   /** By `soughtKey`. */
-  readonly values: Readonly<Record<string, Provenance>>;
+  readonly values: Readonly<Record<string, Trace>>;
 }
 
 export const maxSoughtValues = 1000;

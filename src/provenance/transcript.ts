@@ -1,3 +1,4 @@
+import { FlagIndex } from './flag-index.js';
 import { NearSearch } from './near.js';
 import {
   maxSoughtCharacters,
@@ -5,12 +6,19 @@ import {
   type Provenance,
   type Recollection,
   type Sought,
+  type Trace,
 } from './provenance.js';
 import { ValueIndex } from './value-index.js';
 import { hasHiddenCharacters, visibleText } from './words.js';
 
 export const sources = ['system', 'user', 'tool', 'document', 'model'] as const;
 export type Source = (typeof sources)[number];
+
+export interface Message {
+  readonly source: Source;
+  readonly text: string;
+  readonly flags?: readonly string[];
+}
 
 /** What sets values apart in JSON, CSV and addresses of pages. */
 const dataSeparators = /\\[nrt]|[,;:=/?&#]/g;
@@ -19,26 +27,34 @@ const dataSeparators = /\\[nrt]|[,;:=/?&#]/g;
 export class Transcript {
   readonly #user = new ValueIndex();
   readonly #untrusted = new ValueIndex(true);
+  readonly #flags = new FlagIndex();
   #tainted = false;
 
-  add({ source, text }: { readonly source: Source; readonly text: string }): void {
+  add({ source, text, flags = [] }: Message): void {
+    if (flags.length > 0) this.#flags.add(flags, readingsOf(text));
     if (source === 'user') this.#user.add(visibleText(text));
     if (source !== 'tool' && source !== 'document') return;
     this.#tainted = true;
-    // Finding too much here trusts nothing more, so it is read both as prose and as data.
-    const prose = visibleText(text);
-    for (const reading of new Set([prose, prose.replace(dataSeparators, '|')])) this.#untrusted.add(reading);
+    for (const reading of readingsOf(text)) this.#untrusted.add(reading);
   }
 
   recollect(values: readonly Sought[]): Recollection {
     const search = new NearSearch();
     return {
       tainted: this.#tainted,
+      flags: this.#flags.raised,
       values: Object.fromEntries(values.map((sought) => [soughtKey(sought), this.#trace(sought, search)])),
     };
   }
 
-  #trace(sought: Sought, search: NearSearch): Provenance {
+  #trace(sought: Sought, search: NearSearch): Trace {
+    const { type, value } = sought;
+    const flags =
+      value.length > maxSoughtCharacters ? [] : this.#flags.around({ type, value: visibleText(value) });
+    return { ...this.#provenanceOf(sought, search), ...(flags.length > 0 && { flags }) };
+  }
+
+  #provenanceOf(sought: Sought, search: NearSearch): Provenance {
     const { type, value } = sought;
     if (value.length > maxSoughtCharacters) return { origin: 'unknown' };
     // The proposed value is what gets paid, so it is taken as it is, and never cleaned first.
@@ -50,4 +66,10 @@ export class Transcript {
     const read = origin === 'unknown' ? search.find(value, this.#untrusted) : undefined;
     return read === undefined ? { origin } : { origin, near: { text: read, origin: 'untrusted' } };
   }
+}
+
+/** Where finding too much trusts nothing more, a text is read both as prose and as data. */
+function readingsOf(text: string): Set<string> {
+  const prose = visibleText(text);
+  return new Set([prose, prose.replace(dataSeparators, '|')]);
 }

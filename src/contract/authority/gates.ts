@@ -1,3 +1,4 @@
+import { isFlagCall } from '../../expression/builtins/flags.js';
 import { isOriginCall } from '../../expression/builtins/origin.js';
 import { Decimal } from '../../expression/decimal.js';
 import { evaluatorOf } from '../../expression/evaluator.js';
@@ -147,7 +148,7 @@ function chosen(test: Outcomes, then: Outcomes, otherwise: Outcomes): Outcomes {
 
 function isSameForAllAgents(node: Node): boolean {
   if (node.kind === 'literal') return true;
-  if (isOriginCall(node)) return false;
+  if (isOriginCall(node) || isFlagCall(node)) return false;
   if (node.kind === 'select') return node.member === 'kind' && isVariable(node.target, 'actor');
   return (node.kind === 'call' || node.kind === 'list') && childrenOf(node).every(isSameForAllAgents);
 }

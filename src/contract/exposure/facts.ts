@@ -1,3 +1,4 @@
+import { isFlagCall } from '../../expression/builtins/flags.js';
 import { isOriginCall } from '../../expression/builtins/origin.js';
 import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Node } from '../../expression/node.js';
@@ -129,7 +130,7 @@ export function settledValue(node: Node): Value | undefined {
 }
 
 function isSettled(node: Node): boolean {
-  if (node.kind === 'call') return !isOriginCall(node) && node.args.every(isSettled);
+  if (node.kind === 'call') return !isOriginCall(node) && !isFlagCall(node) && node.args.every(isSettled);
   if (node.kind === 'list') return node.items.every(isSettled);
   return node.kind === 'literal' || stepsOf({ node })?.join('.') === 'actor.kind';
 }

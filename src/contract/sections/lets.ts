@@ -29,7 +29,9 @@ export function readLets(
     const expression = loopsTo ? undefined : readExpression(value, environment, undefined, report);
     if (expression) {
       lets.push([name, expression]);
-      variables.set(name, { type: expression.node.type, optional: false });
+      const { type } = expression.node;
+      const readsFlag = type.kind === 'boolean' && expression.possibilities !== undefined;
+      variables.set(name, { type: readsFlag ? { kind: 'boolean', readsFlag } : type, optional: false });
     } else {
       report.faultyNames.add(name);
     }

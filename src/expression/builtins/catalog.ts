@@ -3,6 +3,7 @@ import { isNumeric, type Type } from '../type.js';
 import type { Builtin, Parameter } from './builtin.js';
 import { collections } from './collections.js';
 import { comparisons } from './comparisons.js';
+import { flagOverloads } from './flags.js';
 import { keys } from './keys.js';
 import { lists } from './lists.js';
 import { logic } from './logic.js';
@@ -23,6 +24,7 @@ const builtins = [
   ...objects,
   ...times,
   ...originOverloads,
+  ...flagOverloads,
 ];
 
 export const functionNames: ReadonlySet<string> = new Set(
