@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startTestService, type TestService } from '../support/service.js';
@@ -83,6 +84,24 @@ it('says that nothing was checked when the evidence is out of reach', async () =
   await page.route('**/receipt', (route) => route.abort());
   await page.reload();
   await page.getByRole('button', { name: 'Log not checked' }).waitFor();
+});
+
+it('reaches a verdict on a feed whose rows change faster than they are checked', async () => {
+  await deny('busy');
+  const page = await open('busy@example.com');
+  await page.route('**/v1/denials?*', async (route) => {
+    await deny('busy');
+    await route.continue();
+  });
+  await page.route('**/v1/audit/checkpoint', async (route) => {
+    await sleep(4_000);
+    await route.continue();
+  });
+  await page.reload();
+  await verifies(page).waitFor();
+  const rows = page.getByRole('table', { name: 'Findings' }).getByRole('row');
+  await rows.nth(await rows.count()).waitFor();
+  await page.unrouteAll({ behavior: 'ignoreErrors' });
 });
 
 it('fails for a log that was rolled back, and still when it has grown again, until told to trust it', async () => {

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import type { ExportFormat } from '../../audit/denial-row.js';
 import { api } from '../api/api.js';
 import { useAction } from '../api/use-action.js';
@@ -27,7 +27,8 @@ const searched = createStore('');
 export function DenialsPage(): JSX.Element {
   const [filters] = useFilters();
   const value = searched.use();
-  const feed = useFeed(filters, value);
+  const isBeingChecked = useRef(false);
+  const feed = useFeed(filters, value, isBeingChecked);
   const rows = feed.page.data?.items;
   const check = useLogCheck(
     useMemo(
@@ -35,6 +36,7 @@ export function DenialsPage(): JSX.Element {
       [rows, feed.page.error],
     ),
   );
+  isBeingChecked.current = check.isPending;
   const download = useAction(async (format: ExportFormat) => {
     const response = await api.response('/v1/denials/export', { query: { ...queryOf(filters), format } });
     saveFile(`denials.${format}`, await response.blob());

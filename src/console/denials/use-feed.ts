@@ -18,8 +18,11 @@ export interface Feed {
   readonly setPaused: (isPaused: boolean) => void;
 }
 
-/** One page of rows. The newest page follows the log, but never moves under its reader. */
-export function useFeed(filters: Filters, value: string): Feed {
+/**
+ * One page of rows. The newest page follows the log, but never moves under its reader. It also waits while
+ * `isBeingChecked`, or on a busy log each check would be cut short by the next rows.
+ */
+export function useFeed(filters: Filters, value: string, isBeingChecked: RefObject<boolean>): Feed {
   const listing = JSON.stringify([filters, value]);
   const pages = usePages(listing);
   const { cursor } = pages;
@@ -32,7 +35,8 @@ export function useFeed(filters: Filters, value: string): Feed {
 
   const held = useMemo((): { page?: DenialPage; isStill?: boolean } => ({}), [listing, cursor]);
   held.isStill = status !== 'live';
-  const stillPage = (): DenialPage | undefined => (held.isStill ? held.page : undefined);
+  const stillPage = (): DenialPage | undefined =>
+    held.isStill || isBeingChecked.current ? held.page : undefined;
   async function load(signal: AbortSignal): Promise<DenialPage> {
     const page = stillPage() ?? (await fetchPage(filters, value, cursor, signal));
     // The reader may have come while the request was under way.

@@ -1,4 +1,4 @@
-import { useMemo } from 'preact/hooks';
+import { useMemo, useRef } from 'preact/hooks';
 import { useResource } from '../../api/use-resource.js';
 import type { Claim } from './claims.js';
 import { LogChecker, type Verdict } from './log-checker.js';
@@ -6,8 +6,9 @@ import { LogChecker, type Verdict } from './log-checker.js';
 const recheckMs = 30_000;
 
 export interface LogCheck {
-  /** Undefined until these very claims have been checked. */
+  /** Undefined until these very claims have been checked, except that a failure stands until then. */
   readonly verdict?: Verdict;
+  readonly isPending: boolean;
   readonly shownCount: number;
   readonly again: () => void;
 }
@@ -20,5 +21,12 @@ export function useLogCheck(claims: readonly Claim[] | undefined): LogCheck {
     [JSON.stringify(claims)],
     { refreshMs: recheckMs },
   );
-  return { verdict: data, shownCount: claims?.flatMap(({ shown }) => shown).length ?? 0, again: reload };
+  const failure = useRef<Verdict | undefined>(undefined);
+  if (data) failure.current = data.state === 'failed' ? data : undefined;
+  return {
+    verdict: data ?? failure.current,
+    isPending: !data,
+    shownCount: claims?.flatMap(({ shown }) => shown).length ?? 0,
+    again: reload,
+  };
 }
