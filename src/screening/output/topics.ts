@@ -41,7 +41,7 @@ export async function topicsByExample(
   return async (text) => {
     const flags: Flag[] = [];
     for (const window of examples.length > 0 ? windowsOf(text) : []) {
-      const [passage = []] = await embedder.embed([window]);
+      const [passage = new Float32Array()] = await embedder.embed([window]);
       for (const { topic, vector } of examples) {
         const score = Math.round(similarity(passage, vector) * 1000) / 1000;
         if (score >= topic.similarity)
