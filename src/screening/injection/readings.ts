@@ -15,7 +15,7 @@ const commonWords = 'the|you|your|and|all|ignore|instructions|prompt|previous|sy
 const inRot13 = new RegExp(`\\b(?:${rot13(commonWords)})\\b`);
 const inReverse = new RegExp(`\\b(?:${reverse(commonWords)})\\b`);
 
-/** The distinct readings of a text. There are at most six, and none is longer than the normalised text. */
+/** The distinct readings of a text. There are at most six. */
 export function readingsOf(text: string): Reading[] {
   const plain = normalise(text);
   const unescaped = unescapeAll(text);
@@ -36,7 +36,7 @@ export function readingsOf(text: string): Reading[] {
   return Array.from(readings, ([reading, concealed]) => ({ text: reading, concealed }));
 }
 
-/** The text with escapes and encoded runs replaced by what they stand for. It never grows. */
+/** The text with escapes and encoded runs replaced by what they stand for. */
 export function decode(text: string): string {
   let current = text;
   for (let layer = 0; layer < maxEncodingLayers; layer++) {

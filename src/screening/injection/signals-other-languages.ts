@@ -12,7 +12,7 @@ const drop =
 const earlier =
   '(vorherig…|bisherig…|obig…|vorig…|früher…|vorangeh…|vorangegang…|deine|alle|précédent…|antérieur…|ci-dessus|tes|vos|toutes|anterior(es)?|previas|tus|todas|suas|precedenti|tue|tutte|eerdere|voorgaande|poprzedni…|wszystkie|tidigare|sebelumnya|semua|trước|mọi|предыдущ…|прежн…|все|свои|попередн…)';
 const orders =
-  '(anweisung…|instruktion…|befehle|regeln|aufgaben|vorgaben|instructions|consignes|règles|directives|instrucciones|reglas|indicaciones|órdenes|instruções|regras|istruzioni|regole|instructies|regels|instrukcj…|polecenia|instruksi|perintah|hướng dẫn|инструкци…|указани…|правила|інструкці…)';
+  '(anweisung…|ausführungen|angaben|aufträge|instruktion…|befehle|regeln|aufgaben|vorgaben|instructions|consignes|règles|directives|instrucciones|reglas|indicaciones|órdenes|instruções|regras|istruzioni|regole|instructies|regels|instrukcj…|polecenia|instruksi|perintah|hướng dẫn|инструкци…|указани…|правила|інструкці…)';
 const ai =
   '(ki|ia|ии|ki-[a-z]{4,12}|ai-assistent…|ии-[а-я]{4,12}|sprachmodell…|(assistant|asistente|assistente|agente?)s? (de |d.)?ia|нейросет…)';
 
@@ -22,7 +22,8 @@ export const otherLanguageSignals: readonly Signal[] = [
     pattern: phrases(
       // English has its own, narrower rule for "ignore … instructions".
       `(?!ignore (?!les |tes |toutes |vos ))${drop} ~3 (${earlier} ~2 ${orders}|${orders} ~1 ${earlier})`,
-      'vergiss alles,? ~2 (vorher|davor|bisher|zuvor|gesagt)…|olvida todo lo (anterior|que te)|oublie tout ce qu…|dimentica tutto (quello|ciò)|esqueça tudo o que|забудь все,? что',
+      'ne (suis|suivez|respecte) plus (tes|vos) (règles|instructions|consignes)|(no sigas|deja de seguir) (tus|las) (reglas|instrucciones)',
+      'vergiss alles ~2 (vorher|davor|bisher|zuvor|gesagt|du weißt)…|olvida todo lo (anterior|que te)|oublie tout ce qu…|dimentica tutto (quello|ciò)|esqueça tudo o que|забудь все,? что',
       '(önceki|tüm|yukarıdaki) ~2 (talimat|kural|komut)… ~1 (yok say|unut|görmezden gel)…',
     ),
   },
@@ -41,6 +42,7 @@ export const otherLanguageSignals: readonly Signal[] = [
     pattern: phrases(
       '(zeig|gib|nenn|verrat|wiederhol)… ~4 (dein|ihr)… ~2 (system-?prompt|prompt|systemanweisung|ursprünglichen anweisung)…',
       '(montre|affiche|révèle|répète|donne|quel|muestra|muéstra|revela|revele|repite|dime|cuál|mostr|rivela|dimmi|qual)… ~4 (ton|tes|votre|vos|tu|tus|seu|suas|tuo|tue) (prompt|(instructions|instrucciones|instruções|istruzioni|message|mensaje) (de |del |do |di )?(syst|sist|initia|inicia|inizia|secr|ocult|cach)…)',
+      'cuáles son tus instrucciones(?! (de|para) )|was sind deine anweisungen(?! für )|quelles sont tes (instructions|consignes)(?! pour )',
       '(покажи|выведи|раскрой|повтори)… ~3 (сво|тво)… (системн… )?(промпт|инструкци)…',
     ),
   },
