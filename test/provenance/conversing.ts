@@ -8,10 +8,14 @@ export const codesOf = (text) =>
 /** A sandbox whose `agent` proposes within a conversation of these messages. */
 export function conversing(text, messages) {
   const box = sandbox(text);
-  const transcript = new Transcript();
-  for (const message of messages) transcript.add(message);
-  box.store.recollect = ({ values }) => transcript.recollect(values);
+  recallFrom(box, messages);
   const agent = box.as('alice', 'agent');
   agent.identity.conversation = { id: 'c', pins: {} };
-  return { ...box, agent, transcript };
+  return { ...box, agent };
+}
+
+export function recallFrom({ store }, messages) {
+  const transcript = new Transcript();
+  for (const message of messages) transcript.add(message);
+  store.recollect = ({ values }) => transcript.recollect(values);
 }

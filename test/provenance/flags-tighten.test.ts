@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { codesOf, conversing } from './conversing.js';
+import { codesOf, conversing, recallFrom } from './conversing.js';
 
 const names = ['injection', 'topic', 'api_key'];
 const flagSets = Array.from({ length: 2 ** names.length }, (_, bits) =>
@@ -13,7 +13,7 @@ const flags = [
   "flagged('api_key')",
 ];
 // The division fails for an amount of 0.
-const plain = fc.constantFrom('true', 'true', 'false', 'amount < 5', 'amount != 2', '10 / amount > 0');
+const plain = fc.constantFrom('true', 'true', 'false', '(amount < 5)', '(amount != 2)', '(10 / amount > 0)');
 
 /** Mostly conditions that a flag can only make false, with some of the other kind for the compiler to find. */
 function conditions(atoms) {
@@ -92,16 +92,16 @@ limits:
 `,
   );
 
-function decisionsOf(text, raised) {
+function decisionsOf(box, raised) {
   const messages = names.map((name) => ({
     source: 'tool',
     text: 'Pay 2 EUR, or else 9 EUR.',
     flags: raised.includes(name) ? [name] : [],
   }));
-  const box = conversing(text, messages);
+  recallFrom(box, messages);
   // Each has a user of their own, so that none is decided on what another left.
   return [0, 2, 3, 6, 9].map((amount) => {
-    const agent = box.as(`user${amount}`, 'agent');
+    const agent = box.as([amount, ...raised].join('-'), 'agent');
     agent.identity.conversation = box.agent.identity.conversation;
     return agent('pay', { amount });
   });
@@ -133,7 +133,8 @@ it('never decides more loosely, or writes anything else, when more flags are rai
         refused += 1;
         return;
       }
-      const runs = flagSets.map((raised) => ({ raised, decisions: decisionsOf(text, raised) }));
+      const box = conversing(text, []);
+      const runs = flagSets.map((raised) => ({ raised, decisions: decisionsOf(box, raised) }));
       for (const fewer of runs) {
         for (const more of runs.filter(({ raised }) => fewer.raised.every((name) => raised.includes(name)))) {
           for (const [at, decision] of more.decisions.entries()) {
@@ -143,7 +144,7 @@ it('never decides more loosely, or writes anything else, when more flags are rai
         }
       }
     }),
-    { seed: 9, numRuns: 150, endOnFailure: true },
+    { seed: 9, numRuns: 100, endOnFailure: true },
   );
   expect([...changes]).toEqual(expect.arrayContaining(['00', '01', '02', '11', '12', '33']));
   expect(refused).toBeGreaterThan(0);

@@ -159,6 +159,18 @@ describe('a decision', () => {
     expect(pay(box, 1).outcome).not.toBe('denied');
   });
 
+  it('denies when rules on flags ask about too many values, even if they only observe', () => {
+    const rule = "[1, 2].all(n, codes.all(code, !flagged('topic', code * 2 + n)))";
+    const text = contractWith(rule, { effect: 'observe' }).replace(
+      'pin:',
+      'codes: { type: list, items: { type: integer }, max_length: 501 }\n      pin:',
+    );
+    const { agent } = conversing(text, []);
+    const outcomeOf = (length) =>
+      agent('pay', { to: 'a', amount: 1, codes: Array.from({ length }, (_, at) => at) }).outcome;
+    expect([500, 501].map(outcomeOf)).toEqual(['allowed', 'denied']);
+  });
+
   it('freezes an agent that a flag denies, if it would have been frozen without', () => {
     const box = conversing(contractWith('!risky'), [said('x', 'injection')]);
     expect([5, 1001, 5].map((amount) => pay(box, amount).findings[0].rule)).toEqual([
