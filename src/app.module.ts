@@ -15,6 +15,7 @@ import { McpModule } from './mcp/mcp.module.js';
 import { ProposalsModule } from './proposals/proposals.module.js';
 import { PublishingModule } from './publishing/publishing.module.js';
 import { RecordsModule } from './records/records.module.js';
+import { ChatModule } from './screening/chat/chat.module.js';
 import { ScreeningModule } from './screening/screening.module.js';
 
 @Module({
@@ -24,6 +25,7 @@ import { ScreeningModule } from './screening/screening.module.js';
     CallsModule,
     ConversationsModule,
     ScreeningModule,
+    ChatModule,
     FreezesModule,
     RecordsModule,
     ImportsModule,

@@ -13,6 +13,7 @@ import { Handles } from './identity/handles.js';
 import { createTokenVerifier, TokenVerifier } from './identity/token-verifier.js';
 import { McpOptions } from './mcp/mcp-options.js';
 import { Quotas } from './overload/quotas.js';
+import { ChatOptions } from './screening/chat/chat-options.js';
 import { Chunks } from './screening/documents/chunks.js';
 import { readPlan } from './screening/plan.js';
 import { Screener } from './screening/screener.js';
@@ -141,6 +142,7 @@ async function startParts(
     { provide: Chunks, useValue: chunks },
     { provide: Screener, useValue: screener },
     { provide: MessageScreen, useValue: screener },
+    { provide: ChatOptions, useValue: new ChatOptions(settings.screening.chatConnector, screening.refusal) },
     { provide: Egress, useValue: egress },
     { provide: Secrets, useValue: secrets },
     { provide: ConnectorWarnings, useValue: warnings },

@@ -28,6 +28,7 @@ export interface ScreeningSettings {
   readonly model?: string;
   readonly topicsFile?: string;
   readonly refusal?: string;
+  readonly chatConnector?: string;
 }
 
 export interface Settings {
@@ -69,6 +70,7 @@ export function readSettings(env: Environment): Settings {
       model: read(env, 'COUNTERSIGN_SCREEN_MODEL'),
       topicsFile: read(env, 'COUNTERSIGN_SCREEN_TOPICS'),
       refusal: read(env, 'COUNTERSIGN_SCREEN_REFUSAL'),
+      chatConnector: read(env, 'COUNTERSIGN_CHAT_CONNECTOR'),
     },
     logLevel: readLogLevel(env),
   };

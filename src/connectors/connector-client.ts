@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { ConnectorAuth, ConnectorOperation } from '../contract/connector.js';
+import type { Connector, ConnectorAuth, ConnectorOperation } from '../contract/connector.js';
 import type { Values } from '../expression/value.js';
 import { ConnectorWarnings } from './connector-warnings.js';
 import type { Delivery } from './delivery.js';
@@ -35,14 +35,8 @@ export class ConnectorClient {
   async #attempt(operation: ConnectorOperation, url: URL, args: Values, key?: string): Promise<Delivery> {
     const { connector, endpoint } = operation;
     if (!this.egress.allows(url.origin)) return { kind: 'refused', cause: 'egress' };
-    const headers = Object.fromEntries(
-      [...connector.headers].map(([name, text]) => [name.toLowerCase(), text]),
-    );
-    if (connector.auth) {
-      const secret = this.secrets.valueFor(connector.auth.secret, url.origin);
-      if (secret === undefined) return { kind: 'refused', cause: 'secret' };
-      headers[connector.auth.header.toLowerCase()] = credentials(connector.auth, secret);
-    }
+    const headers = headersFor(connector, this.secrets);
+    if (!headers) return { kind: 'refused', cause: 'secret' };
     const keyHeaders = key === undefined ? {} : { [connector.idempotencyHeader.toLowerCase()]: key };
     const target = { url, headers, timeoutMs: connector.timeoutMs };
     const input = inputAsJson(operation.input, args);
@@ -50,6 +44,19 @@ export class ConnectorClient {
       ? callHttp(this.egress, { ...target, headers: { ...headers, ...keyHeaders } }, endpoint, input)
       : callMcp(this.egress, target, { tool: endpoint.tool, input, idempotencyKey: key, keyHeaders });
   }
+}
+
+/** A connector's own headers, with its credentials. `undefined` if its secret may not be used. */
+export function headersFor(
+  { url, headers, auth }: Connector,
+  secrets: Secrets,
+): Record<string, string> | undefined {
+  const fixed = Object.fromEntries([...headers].map(([name, text]) => [name.toLowerCase(), text]));
+  if (!auth) return fixed;
+  const secret = secrets.valueFor(auth.secret, new URL(url).origin);
+  return secret === undefined
+    ? undefined
+    : { ...fixed, [auth.header.toLowerCase()]: credentials(auth, secret) };
 }
 
 function credentials({ scheme }: ConnectorAuth, secret: string): string {

@@ -13,6 +13,8 @@ export interface Message {
   readonly text: string;
   /** For a document: what its chunk was given at ingestion. */
   readonly signature?: string;
+  /** The text only stands in for something that cannot be screened, such as an image. */
+  readonly unreadable?: boolean;
 }
 
 export interface RaisedFlag {

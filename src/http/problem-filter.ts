@@ -4,6 +4,13 @@ import type { Logger } from '../telemetry/logger.js';
 import { problemOf } from './problem-of.js';
 import { Problem, problemMediaType } from './problem.js';
 
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** Further members of this route's problem documents, for clients that expect another shape. */
+    problemMembers?: (problem: Problem) => object;
+  }
+}
+
 export const replyHeaders = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
 /** The one exception to `no-store`, for a public file whose name holds a hash of its content. */
 export const cacheForever = 'public, max-age=31536000, immutable';
@@ -23,16 +30,20 @@ export class ProblemFilter implements ExceptionFilter {
     } else {
       this.logger.debug(entry, 'request refused');
     }
-    sendProblem(http.getResponse<FastifyReply>(), problem);
+    sendProblem(
+      http.getResponse<FastifyReply>(),
+      problem,
+      request.routeOptions.config.problemMembers?.(problem),
+    );
   }
 }
 
-export function sendProblem(reply: FastifyReply, problem: Problem): void {
+export function sendProblem(reply: FastifyReply, problem: Problem, members?: object): void {
   void reply
     .code(problem.status)
     .headers({ ...replyHeaders, ...problem.headers })
     .type(problemMediaType)
-    .send(problem.document());
+    .send(problem.document(members));
 }
 
 function noRoute({ server, url, method }: FastifyRequest): Problem {

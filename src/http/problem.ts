@@ -19,8 +19,8 @@ export class Problem extends CountersignError {
   }
 
   /** The RFC 9457 document, as JSON text. */
-  document(): string {
+  document(members?: object): string {
     const { title, status, code, message: detail } = this;
-    return JSON.stringify({ type: 'about:blank', title, status, code, detail });
+    return JSON.stringify({ type: 'about:blank', title, status, code, detail, ...members });
   }
 }

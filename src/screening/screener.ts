@@ -60,6 +60,7 @@ export class Screener extends MessageScreen {
     const flags = strongestOfEach([...(inspected?.flags ?? []), ...(byModel ?? []), ...(ofChunk ?? [])]);
     if (!inspected || !byModel || !ofChunk)
       flags.push({ name: 'screening_failed', score: 1, reason: 'a detector failed or timed out' });
+    else if (message.unreadable) flags.push({ name: 'screening_failed', score: 1, reason: 'it is not text' });
     const isRefused = message.source === 'model' && flags.some(withholdsReply);
     return { flags, text: isRefused ? refusal : (inspected?.text ?? unscreenedText) };
   }

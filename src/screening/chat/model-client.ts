@@ -1,0 +1,88 @@
+import { Injectable } from '@nestjs/common';
+import { readJson, readRetryAfter } from '../../connectors/classify.js';
+import { headersFor } from '../../connectors/connector-client.js';
+import { Egress, type Answered, type OutboundRequest } from '../../connectors/egress.js';
+import { Secrets } from '../../connectors/secrets.js';
+import { maxMessageCharacters } from '../../conversations/limits.js';
+import type { History } from '../../conversations/message-screen.js';
+import { Problem } from '../../http/problem.js';
+import { isJsonObject, type Json, type JsonObject } from '../../json/json.js';
+import { stringifyJson } from '../../json/stringify.js';
+import { ContractStore } from '../../store/contract-store.js';
+import { Screener } from '../screener.js';
+import { ModelError } from './chat-error.js';
+import { ChatOptions } from './chat-options.js';
+
+/** A connector's own timeout is too short for a model. This is just under the five minutes that undici waits. */
+const modelTimeoutMs = 290_000;
+
+type Target = Pick<OutboundRequest, 'url' | 'headers'>;
+
+/** Asks the model. It is given no header of the caller's, so no token can be passed on. */
+@Injectable()
+export class ModelClient {
+  constructor(
+    private readonly options: ChatOptions,
+    private readonly contracts: ContractStore,
+    private readonly egress: Egress,
+    private readonly secrets: Secrets,
+    private readonly screener: Screener,
+  ) {}
+
+  async target(): Promise<Target> {
+    if (this.options.connector === undefined)
+      throw new Problem(404, 'chat_off', 'The chat proxy is off. COUNTERSIGN_CHAT_CONNECTOR switches it on.');
+    const { operations } = await this.contracts.active();
+    const connector = [...operations.values()].find(
+      ({ connector: { name }, endpoint }) => name === this.options.connector && endpoint.type === 'http',
+    )?.connector;
+    if (!connector)
+      throw misconfigured('COUNTERSIGN_CHAT_CONNECTOR names no HTTP connector of the active contract.');
+    const url = new URL(`${connector.url}/chat/completions`);
+    if (!this.egress.allows(url.origin))
+      throw misconfigured("The connector's origin is not in COUNTERSIGN_EGRESS.");
+    const headers = headersFor(connector, this.secrets);
+    if (!headers) throw misconfigured("The connector's secret is not set, or not tied to its origin.");
+    return { url, headers: { accept: 'application/json', 'content-type': 'application/json', ...headers } };
+  }
+
+  /** Resolves to the answer without the secret, or to null if it is not JSON. */
+  async complete(target: Target, request: JsonObject, history: History): Promise<Json> {
+    const body = stringifyJson(request);
+    const answer = await this.egress.request({ ...target, method: 'POST', body, timeoutMs: modelTimeoutMs });
+    if (answer.kind !== 'answered') throw unanswered(answer.cause);
+    if (answer.status < 400 && answer.interrupted) throw unanswered(answer.interrupted);
+    const json = this.secrets.scrub(readJson(answer.body) ?? null, target.url.origin);
+    if (answer.status >= 400) throw await this.#errorOf(answer, json, history);
+    if (answer.status >= 300) throw unanswered('redirect');
+    return json;
+  }
+
+  /** Some servers quote what the model generated, so the message is screened and any other text is left out. */
+  async #errorOf({ status, headers }: Answered, json: Json, history: History): Promise<ModelError> {
+    const error = isJsonObject(json) ? (json.error ?? json) : null;
+    const { message, type, code, param } = isJsonObject(error) ? error : ({ message: error } as JsonObject);
+    const { text } =
+      typeof message === 'string' && message.length <= maxMessageCharacters
+        ? await this.screener.screen({ source: 'model', text: message }, history)
+        : { text: `The model's server answered with status ${status}.` };
+    const labels = { type: labelOf(type), code: labelOf(code), param: labelOf(param) };
+    const waitMs = readRetryAfter(headers['retry-after'], Date.now());
+    const wait = waitMs === undefined ? undefined : { 'retry-after': String(Math.ceil(waitMs / 1000)) };
+    return new ModelError(status < 600 ? status : 502, text, labels, wait ?? {});
+  }
+}
+
+function labelOf(json: Json | undefined): string | undefined {
+  return typeof json === 'string' && /^[a-z][\w.[\]]{0,63}$/i.test(json) ? json : undefined;
+}
+
+function misconfigured(detail: string): Problem {
+  return new Problem(503, 'chat_misconfigured', detail, { 'x-should-retry': 'false' });
+}
+
+function unanswered(cause: string): Problem {
+  return cause.endsWith('timeout')
+    ? new Problem(504, 'model_timeout', 'The model did not answer in time.')
+    : new Problem(502, 'model_unavailable', `No whole answer came from the model (${cause}).`);
+}

@@ -1,0 +1,93 @@
+import type { Message } from '../../conversations/conversation.js';
+import { maxConversationMessages } from '../../conversations/limits.js';
+import { fence } from '../../fence/fence.js';
+import { Problem } from '../../http/problem.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../json/json.js';
+import type { Source } from '../../provenance/transcript.js';
+import { isTextPart, recordsOf } from './message-content.js';
+
+const sourceByRole = new Map<Json | undefined, Source>([
+  ['system', 'system'],
+  ['developer', 'system'],
+  ['user', 'user'],
+  ['assistant', 'model'],
+  ['tool', 'tool'],
+  ['function', 'tool'],
+]);
+
+/** The reply is fetched whole, and log probabilities would spell out what redaction removed. */
+const notForwarded = ['stream', 'stream_options', 'logprobs', 'top_logprobs'];
+
+export interface Said {
+  /** Its place in the request's `messages`. */
+  readonly index: number;
+  readonly message: Message;
+}
+
+export interface ChatRequest {
+  readonly history: readonly Said[];
+  /** What the model is sent. */
+  readonly forwarded: JsonObject;
+  readonly streams: boolean;
+  readonly streamsUsage: boolean;
+}
+
+export function readRequest(body: Json | undefined): ChatRequest {
+  const fields = isJsonObject(body) ? body : {};
+  const { messages, stream = null, stream_options: options, modalities } = fields;
+  if (!isJsonArray(messages) || messages.length === 0)
+    throw invalid('"messages" must list at least one message.');
+  if (stream !== null && typeof stream !== 'boolean') throw invalid('"stream" must be true or false.');
+  if (isJsonArray(modalities) && modalities.some((modality) => modality !== 'text'))
+    throw invalid('"modalities" may list only "text", since no other reply can be screened.');
+
+  const read = messages.map(readChatMessage);
+  const history = read.flatMap(({ json, source }, index) =>
+    recordsOf(json, source).map((message) => ({ index, message })),
+  );
+  if (history.length > maxConversationMessages)
+    throw new Problem(
+      413,
+      'conversation_full',
+      `A conversation holds at most ${maxConversationMessages} messages.`,
+    );
+  return {
+    history,
+    forwarded: {
+      ...Object.fromEntries(Object.entries(fields).filter(([name]) => !notForwarded.includes(name))),
+      messages: read.map(({ json, source }) => (source === 'tool' ? fenced(json) : json)),
+    },
+    streams: stream === true,
+    streamsUsage: isJsonObject(options) && options.include_usage === true,
+  };
+}
+
+function readChatMessage(json: Json, index: number): { json: JsonObject; source: Source } {
+  const source = isJsonObject(json) ? sourceByRole.get(json.role) : undefined;
+  if (!isJsonObject(json) || !source)
+    throw invalid(
+      `messages[${index}] must have a "role", one of: system, developer, user, assistant, tool, function.`,
+    );
+  const { content = null } = json;
+  if (
+    content === null ||
+    typeof content === 'string' ||
+    (isJsonArray(content) && content.every(isJsonObject))
+  )
+    return { json, source };
+  throw invalid(`messages[${index}].content must be a string, or a list of parts.`);
+}
+
+function fenced(result: JsonObject): JsonObject {
+  const { content } = result;
+  if (typeof content === 'string') return { ...result, content: fence(content, 'outside') };
+  if (!isJsonArray(content)) return result;
+  const parts = content.map((part) =>
+    isTextPart(part) ? { ...part, text: fence(part.text, 'outside') } : part,
+  );
+  return { ...result, content: parts };
+}
+
+function invalid(detail: string): Problem {
+  return new Problem(400, 'invalid_body', detail);
+}
