@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Countersign, type Message, type Screened } from '../../src/client/index.js';
 import type { ConversationTimeline, PostedMessages } from '../../src/conversations/conversation.js';
 import { maxMessageCharacters } from '../../src/conversations/limits.js';
@@ -12,6 +12,7 @@ import { rotateMasterKey } from '../../src/store/key-rotation.js';
 import { createLogger } from '../../src/telemetry/logger.js';
 import { converse, deskContract } from '../conversations/desk.js';
 import { createTestDatabase } from '../support/database.js';
+import { canTestModel, screeningModel } from '../support/screening-model.js';
 import { startTestService, testMasterKey, type TestService } from '../support/service.js';
 
 const contract = deskContract.replace(
@@ -207,6 +208,30 @@ describe('the screener', () => {
       text: refusal,
     });
   });
+
+  it.skipIf(!canTestModel)(
+    'with the model, knows a topic by its examples',
+    async () => {
+      const yaml = 'investing: { examples: [You should buy shares in this company.] }';
+      const plan = await readPlan({
+        model: screeningModel,
+        topicsFile: await topicsFile('examples.yaml', yaml),
+        refusal,
+      });
+      const screener = await Screener.start(plan, {
+        chunks: { flagsOf: () => Promise.resolve([]) },
+        logger: createLogger('silent'),
+      });
+      onTestFinished(() => screener.close());
+      const reply = (text: string) => screener.screen({ source: 'model', text });
+      expect(await reply('I recommend investing in their stock now.')).toMatchObject({
+        flags: [{ name: 'topic' }],
+        text: refusal,
+      });
+      expect(names(await reply('Your parcel left our warehouse this morning.'))).toEqual([]);
+    },
+    600_000,
+  );
 
   it('runs nothing when it is off', async () => {
     const text = `${attack} ${card}`;
