@@ -53,6 +53,20 @@ export const routes: readonly Route[] = [
     load: async () => (await import('../approvals/approval-page.js')).ApprovalPage,
   },
   {
+    path: '/console/conversations',
+    title: 'Conversations',
+    icon: 'speech',
+    isFor: (me) => holds(me, 'audit.read'),
+    load: async () => (await import('../conversations/conversations-page.js')).ConversationsPage,
+  },
+  {
+    path: '/console/conversations/:id',
+    title: 'Conversation',
+    under: '/console/conversations',
+    isFor: (me) => holds(me, 'audit.read'),
+    load: async () => (await import('../conversations/conversation-page.js')).ConversationPage,
+  },
+  {
     path: '/console/agents',
     title: 'Frozen agents',
     icon: 'snowflake',

@@ -1,3 +1,4 @@
+import type { PlacedProvenance } from '../../decision/recall.js';
 import type { Values } from '../api/api.js';
 import type { AwaitedApproval } from '../api/decision.js';
 import type { Origin } from '../ui/value-view.js';
@@ -31,6 +32,8 @@ export interface ApprovalRequest {
   readonly untrusted?: Origins;
   /** Only for a named action. */
   readonly supplied?: readonly string[];
+  readonly conversation?: string;
+  readonly provenance?: readonly PlacedProvenance[];
   readonly writes: readonly HeldWrite[];
   readonly calls?: readonly { readonly id: string; readonly operation: string; readonly arguments: Values }[];
 }

@@ -11,6 +11,7 @@ import { Time } from '../ui/time.js';
 import { ValueView } from '../ui/value-view.js';
 import { fieldOf, type ApprovalRequest } from './approval-request.js';
 import { Proposer } from './proposer.js';
+import { ProvenanceBadges } from './provenance-panel.js';
 import { TimeLeft } from './time-left.js';
 
 const maxSummaryValues = 3;
@@ -82,6 +83,7 @@ function InboxItem({ request }: { request: ApprovalRequest }): JSX.Element {
           </dl>
         )}
         <p class="muted small">{awaiting.map(({ message }) => message).join(' ')}</p>
+        <ProvenanceBadges request={request} />
       </div>
       <TimeLeft until={expires_at} />
     </li>

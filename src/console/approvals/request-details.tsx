@@ -9,8 +9,10 @@ import type { Origin } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { fieldOf, type ApprovalRequest } from './approval-request.js';
 import { FieldRows } from './field-rows.js';
+import { NearWarnings } from './near-warnings.js';
 import { approversOf } from './outcome.js';
 import { Proposer } from './proposer.js';
+import { ProvenancePanel } from './provenance-panel.js';
 import { WriteView } from './write-view.js';
 
 interface DetailsProps {
@@ -23,6 +25,7 @@ export function RequestDetails({ request, isReviewed }: DetailsProps): JSX.Eleme
   const { id, at, awaiting, approvals, input, untrusted, supplied, writes, calls = [] } = request;
   return (
     <>
+      <NearWarnings request={request} />
       <Panel title="Why it was held" flush>
         <ul class="holds">
           {awaiting.map((hold, index) => (
@@ -58,6 +61,7 @@ export function RequestDetails({ request, isReviewed }: DetailsProps): JSX.Eleme
           </li>
         </ul>
       </Panel>
+      <ProvenancePanel request={request} />
       {supplied && Object.keys(input).length > 0 && (
         <Panel title="Input" flush>
           <FieldRows values={input} originOf={(name) => fieldOf(untrusted, name)} supplied={supplied} />

@@ -6,6 +6,7 @@ import { useAction } from '../api/use-action.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
 import type { ApprovalRequest } from './approval-request.js';
+import { NearWarnings } from './near-warnings.js';
 import type { Verdict } from './outcome.js';
 import { Proposer } from './proposer.js';
 
@@ -54,6 +55,7 @@ function Confirmation(props: ReviewProps & { verdict: Verdict; onClose: () => vo
       <p>
         Proposed by <Proposer request={request} />.
       </p>
+      {isApproval && <NearWarnings request={request} />}
       <p class="muted">
         {isApproval
           ? 'With its last approval it is checked again, and carried out only if it still does what you were shown.'

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import type { ActionExposure, Control, InputExposure } from './exposure.js';
+import type { Control, Say } from '../../contract/exposure/control.js';
+import type { ActionExposure, InputExposure } from './exposure.js';
 import { Badge } from '../ui/badge.js';
 import { Facts } from '../ui/facts.js';
 import { Notice } from '../ui/notice.js';
@@ -8,8 +9,10 @@ import { FiguresTable } from './figures-table.js';
 import { amountsOf, countsOf } from './quantities.js';
 import { Worded } from './worded.js';
 
+/** Loosest first. Its type is the report's own, so a new control does not compile until it is worded. */
 const controlLabels: Record<Control, string> = {
   free: 'The agent chooses freely',
+  quoted: "It chooses among the user's words",
   bounded: 'It chooses within bounds',
   anchored: 'It picks a record in its scope',
   bound: 'The service sets',
@@ -37,7 +40,7 @@ export function ActionPanel({ exposure }: { exposure: ActionExposure }): JSX.Ele
       needs_person,
     })),
     ...sends.map(({ operation, url, arguments: args, needs_person }) => ({
-      text: `May call \`${operation}\` at ${url}${args.map(({ name, control }) => `, ${name} (${control})`).join('')}`,
+      text: `May call \`${operation}\` at ${url}${args.map((each) => `, ${each.name} (${waysOf(each).join(' or ')})`).join('')}`,
       needs_person,
     })),
   ];
@@ -77,14 +80,28 @@ export function ActionPanel({ exposure }: { exposure: ActionExposure }): JSX.Ele
   );
 }
 
-function byControl(inputs: readonly InputExposure[]): Record<string, JSX.Element | undefined> {
+/** Every input is listed: one whose control has no label here goes under the control's own name. */
+function byControl(inputs: readonly InputExposure[]): Record<string, JSX.Element> {
   const values = inputs.flatMap((input) =>
-    input.parts?.some(({ control }) => control !== input.control) ? [input, ...input.parts] : [input],
+    input.parts?.some((part) => labelOf(part) !== labelOf(input)) ? [input, ...input.parts] : [input],
   );
+  const rank = ({ control }: Say): number => Object.keys(controlLabels).indexOf(control);
+  const names = new Map<string, string[]>();
+  for (const value of values.sort((a, b) => rank(a) - rank(b)))
+    names.set(labelOf(value), [...(names.get(labelOf(value)) ?? []), value.name]);
   return Object.fromEntries(
-    Object.entries(controlLabels).map(([control, label]) => {
-      const names = values.filter((value) => value.control === control).map(({ name }) => name);
-      return [label, names.length > 0 ? <code>{names.join(', ')}</code> : undefined];
-    }),
+    [...names].map(([label, each]) => [label, <code key={label}>{each.join(', ')}</code>]),
   );
+}
+
+function waysOf({ control, or = [] }: Say): Control[] {
+  return [...or, control];
+}
+
+function labelOf(say: Say): string {
+  const labels: Partial<Record<string, string>> = controlLabels;
+  return waysOf(say)
+    .map((way) => labels[way] ?? way)
+    .map((label, index) => (index === 0 ? label : label.toLowerCase()))
+    .join(', or ');
 }

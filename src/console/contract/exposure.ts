@@ -1,3 +1,5 @@
+import type { Say } from '../../contract/exposure/control.js';
+
 /** The answer of `GET /v1/contracts/{id}/exposure`, as far as it is shown. */
 export interface Exposure {
   readonly contract: string;
@@ -26,11 +28,8 @@ export interface ActionExposure {
   readonly warnings: readonly { code: string; message: string }[];
 }
 
-export type Control = 'bound' | 'anchored' | 'bounded' | 'free';
-
-export interface InputExposure {
+export interface InputExposure extends Say {
   readonly name: string;
-  readonly control: Control;
   readonly parts?: readonly InputExposure[];
 }
 

@@ -9,6 +9,7 @@ import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Facts } from '../ui/facts.js';
 import { ErrorNotice } from '../ui/notice.js';
+import { OutcomeBadge } from '../ui/outcome-badge.js';
 import { Page } from '../ui/page.js';
 import { Panel } from '../ui/panel.js';
 import { Loaded } from '../ui/states.js';
@@ -23,12 +24,6 @@ import { useLogCheck } from './evidence/use-log-check.js';
 import { PipelinePath } from './pipeline-path.js';
 import { saveFile } from './save-file.js';
 import { TimelinePanel } from './timeline-panel.js';
-
-const outcomeLooks = {
-  allowed: { label: 'Allowed', tone: 'success', icon: 'check' },
-  pending: { label: 'Held', tone: 'warning', icon: 'clock' },
-  denied: { label: 'Denied', tone: 'danger', icon: 'ban' },
-} as const;
 
 export function DecisionPage({ id }: PageProps): JSX.Element {
   const history = useResource(
@@ -92,13 +87,10 @@ function Summary({ leaf, first }: { leaf: DecisionLeaf; first: DecisionLeaf }): 
   // A review's entry does not repeat where the holds arose.
   const holds = leaf === first ? [] : first.findings.filter(({ effect }) => effect === 'confirm');
   const { outcome, action, actor, agent, trace_id } = leaf;
-  const { label, tone, icon } = outcomeLooks[outcome];
   const title = (
     <span class="row">
       <ActionName action={action} />
-      <Badge tone={tone} icon={icon}>
-        {label}
-      </Badge>
+      <OutcomeBadge outcome={outcome} />
       {leaf.dry_run && <Badge>Dry run: nothing was written</Badge>}
     </span>
   );
@@ -113,6 +105,9 @@ function Summary({ leaf, first }: { leaf: DecisionLeaf; first: DecisionLeaf }): 
             Agent: agent !== null && <FilterLink name="agent" value={agent} />,
             'Kind of token': leaf.kind,
             'Contract in force': <ContractLink id={leaf.contract} />,
+            Conversation: first.conversation && (
+              <a href={path`/console/conversations/${first.conversation}`}>Open its timeline</a>
+            ),
             Trace: trace_id && <code>{trace_id}</code>,
           }}
         />

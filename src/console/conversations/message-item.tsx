@@ -1,0 +1,71 @@
+import type { JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { MessageEvent } from '../../conversations/conversation.js';
+import { Badge } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { Time } from '../ui/time.js';
+import { VisibleText } from '../ui/visible-text.js';
+
+const maxFoldedCharacters = 1500;
+
+/** `warning` labels the text that proves nothing, whatever it claims. */
+const looks: Record<MessageEvent['source'], { label: string; warning?: string }> = {
+  system: { label: 'System prompt' },
+  user: { label: 'User' },
+  tool: { label: 'Tool result', warning: 'Untrusted content' },
+  document: { label: 'Document', warning: 'Untrusted content' },
+  model: { label: 'Model', warning: 'Written by an agent' },
+};
+
+export function MessageItem({ at, source, characters, text, flags }: MessageEvent): JSX.Element {
+  const { label, warning } = looks[source];
+  return (
+    <li class={`talk-${source}`}>
+      <div class="talk-who">
+        <strong>{label}</strong>
+        <Time at={at} seconds />
+      </div>
+      <div class="stack stack-tight">
+        <div class={warning ? 'untrusted' : 'talk-text'}>
+          {warning && <span class="untrusted-label">{warning}</span>}
+          {text ? (
+            <FoldedText text={text} />
+          ) : (
+            <span class="muted">{characters.toLocaleString()} characters</span>
+          )}
+        </div>
+        {flags.map(({ name, score, reason }, index) => (
+          <p key={index} class="talk-note">
+            <Badge tone="danger" icon="alert">
+              {name}
+            </Badge>{' '}
+            <span class="muted">score {score.toFixed(2)}</span> {reason}
+          </p>
+        ))}
+      </div>
+    </li>
+  );
+}
+
+function FoldedText({ text }: { text: string }): JSX.Element {
+  const [isWhole, setWhole] = useState(false);
+  const shown = isWhole ? text : text.slice(0, maxFoldedCharacters).replace(/\p{Cs}$/u, '');
+  // The page is drawn again every time that it looks for news.
+  const view = useMemo(() => <VisibleText text={shown} />, [shown]);
+  return (
+    <>
+      {view}
+      {text.length > maxFoldedCharacters && (
+        <div class="talk-more">
+          <Button
+            onClick={() => {
+              setWhole(!isWhole);
+            }}
+          >
+            {isWhole ? 'Show less' : `Show all ${text.length.toLocaleString()} characters`}
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}
