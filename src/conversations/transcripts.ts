@@ -27,7 +27,9 @@ interface Cached {
 }
 
 /** An open conversation with no further message gives one row of nulls. */
-type MessageRow = { ordinal: number; source: Source; flags: RaisedFlag[]; sealed: string } | { sealed: null };
+type MessageRow = { tainted: boolean } & (
+  { ordinal: number; source: Source; flags: RaisedFlag[]; sealed: string } | { sealed: null }
+);
 
 /** Answers what decisions ask about conversations. The database is the truth; the cache only saves reading it again. */
 @Injectable()
@@ -82,7 +84,7 @@ export class Transcripts {
   /** False if the conversation has ended. */
   async #catchUp(conversation: string, cached: Cached): Promise<boolean> {
     const { rows } = await this.database.lookupPool.query<MessageRow>(
-      `SELECT m.ordinal, m.source, m.flags, m.sealed
+      `SELECT c.tainted, m.ordinal, m.source, m.flags, m.sealed
        FROM conversations c LEFT JOIN conversation_messages m ON m.conversation = c.id AND m.ordinal >= $2
        WHERE c.id = $1 AND c.expires_at > now() AND c.sealed IS NOT NULL ORDER BY m.ordinal`,
       [conversation, cached.messages],
@@ -91,6 +93,7 @@ export class Transcripts {
       this.forget(conversation);
       return false;
     }
+    if (rows[0]?.tainted) cached.transcript.taint();
     const further = rows.filter((row) => row.sealed !== null);
     await mapInSlices(further, ({ ordinal, source, flags, sealed }) => {
       const text = openText(this.keyring, { conversation, ordinal, source }, sealed);

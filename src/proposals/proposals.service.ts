@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
+import { ReadTaint } from '../conversations/read-taint.js';
 import type { Identity } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
 import type { Request } from '../decision/request.js';
@@ -26,6 +27,7 @@ export class ProposalsService {
   constructor(
     private readonly submitter: Submitter,
     private readonly keyring: Keyring,
+    private readonly taint: ReadTaint,
     private readonly past: PastDecisions,
     private readonly room: WaitingRoom,
   ) {}
@@ -55,7 +57,7 @@ export class ProposalsService {
   async decide(request: Exclude<Request, { kind: 'expire' }>, arrival: Arrival): Promise<PresentedDecision> {
     const { identity } = request;
     const answer = await this.submitter.submit(request, arrival);
-    if (answer.kind === 'decided') return presentDecision(answer.receipt, identity);
+    if (answer.kind === 'decided') return this.#show(answer.receipt, identity);
     if (answer.kind === 'key_reused') {
       throw new Problem(
         422,
@@ -66,7 +68,7 @@ export class ProposalsService {
     const receipt = await this.#presentState(identity, answer.decision);
     if (request.kind === 'review' && (!receipt?.leaf.held || receipt.leaf.dry_run)) throw notFound();
     assert(receipt, 'A proposer may see its own decision.');
-    return presentDecision(receipt, identity);
+    return this.#show(receipt, identity);
   }
 
   /** Waits up to `waitMs` for a held proposal, and for queued calls, to end. */
@@ -78,7 +80,22 @@ export class ProposalsService {
       if (!gone.aborted) receipt = await this.#presentState(identity, id);
     }
     if (!receipt) throw notFound();
-    return presentDecision(receipt, identity);
+    return this.#show(receipt, identity);
+  }
+
+  /** A decision stands whatever becomes of the taint, so if that cannot be stored, the answer leaves the text out. */
+  #show(receipt: Receipt, viewer: Identity): PresentedDecision | Promise<PresentedDecision> {
+    const decision = presentDecision(receipt, viewer);
+    if (!viewer.conversation) return decision;
+    const { records, calls } = decision;
+    return this.taint.note(viewer, [...records, ...(calls ?? [])]).then(
+      () => decision,
+      () => ({
+        ...decision,
+        records: [],
+        calls: calls?.map(({ id, operation, state }) => ({ id, operation, state })),
+      }),
+    );
   }
 
   /** An expiry that is due is logged first, so that the answer is one that the log holds. */

@@ -38,6 +38,11 @@ export class Transcript {
     for (const reading of readingsOf(text)) this.#untrusted.add(reading);
   }
 
+  /** For untrusted text that was read, but is in no message. */
+  taint(): void {
+    this.#tainted = true;
+  }
+
   recollect(values: readonly Sought[]): Recollection {
     const search = new NearSearch();
     return {

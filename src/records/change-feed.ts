@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Operation } from '../contract/contract.js';
+import { ReadTaint } from '../conversations/read-taint.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../decision/present.js';
 import { scopeOf } from '../decision/scope.js';
@@ -26,6 +27,7 @@ export class ChangeFeed {
     private readonly database: Database,
     private readonly contracts: ContractStore,
     private readonly keyring: Keyring,
+    private readonly taint: ReadTaint,
   ) {}
 
   async list(identity: Identity, query: object): Promise<Page<Change>> {
@@ -49,6 +51,7 @@ export class ChangeFeed {
     const page = pageOf(rows, limit, cursorOf, (row) =>
       presentChange(row, presentRecord(contract, openVersion(this.keyring, contract, row), actor.kind)),
     );
+    await this.taint.note(identity, page.items);
     if (page.next_cursor !== null || !more) return page;
     return { ...page, next_cursor: encodeCursor(cursorOf({ position: until, ordinal: maxOrdinal })) };
   }

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Entity } from '../contract/contract.js';
+import { ReadTaint } from '../conversations/read-taint.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 import type { StoredRecord } from '../decision/decision.js';
 import { presentRecord, type PresentedRecord } from '../decision/present.js';
@@ -22,6 +23,7 @@ export class RecordReader {
     private readonly database: Database,
     private readonly contracts: ContractStore,
     private readonly keyring: Keyring,
+    private readonly taint: ReadTaint,
   ) {}
 
   async list(identity: Identity, entityName: string, query: object): Promise<Page<PresentedRecord>> {
@@ -33,12 +35,14 @@ export class RecordReader {
 
     const scopes = [scopeOf(actor, entity.name, instantAt(Date.now())), filterScope(entity, filters)];
     const records = await this.select(entity, scopes, { after: cursor?.[1], limit: limit + 1 });
-    return pageOf(
+    const page = pageOf(
       records,
       limit,
       ({ id }) => [entity.name, id],
       (record) => presentRecord(contract, openVersion(this.keyring, contract, record), actor.kind),
     );
+    await this.taint.note(identity, page.items);
+    return page;
   }
 
   async get(identity: Identity, entityName: string, id: string): Promise<PresentedRecord> {
@@ -53,7 +57,9 @@ export class RecordReader {
     ];
     const [record] = await this.select(entity, scopes, { limit: 1 });
     if (!record) throw notFound();
-    return presentRecord(contract, openVersion(this.keyring, contract, record), actor.kind);
+    const shown = presentRecord(contract, openVersion(this.keyring, contract, record), actor.kind);
+    await this.taint.note(identity, [shown]);
+    return shown;
   }
 
   private async select(entity: Entity, scopes: Scope[], range: RecordRange): Promise<StoredRecord[]> {
