@@ -14,7 +14,7 @@ const countriesByLength = {
   25: 'ly pt st',
   26: 'is tr',
   27: 'bi dj fr gr it mc mr sm',
-  28: 'al az by cy do gt hu lb ni pl sv',
+  28: 'al az by cy do gt hn hu lb ni pl sv',
   29: 'br eg ps qa ua',
   30: 'jo kw mu ye',
   31: 'mt sc',
