@@ -2,10 +2,10 @@ import { featuresOf, sigmoid } from '../../dist/screening/injection/features.js'
 import { windowsOf } from '../../dist/screening/injection/windows.js';
 import { pack, similarity, unpack } from '../../dist/screening/model/similarity.js';
 
-const steps = 150;
+const steps = 250;
 const learningRate = 4;
 const momentum = 0.9;
-const decay = 0.0006;
+const decay = 0.00015;
 /** A channel learns from the other's texts too, at this weight. */
 const otherChannelWeight = 0.4;
 

@@ -13,13 +13,14 @@ export interface Weights {
   channels: Record<Channel, { weights: number[]; threshold: number }>;
 }
 
-/** The best of many windows scores high by chance, so each factor of e in their number costs this much log-odds. */
-const lengthPenalty = 0.5;
+/** The best of many windows scores high by chance, so past a few, each factor of e costs this much log-odds. */
+const lengthPenalty = 0.9;
+const freeWindows = 5;
 /** Small values keep the many cues from outweighing the vector in training. */
 const cueValue = 0.3;
 const cuePairValue = 0.18;
 
-/** A window's vector, its cues alone and in pairs, its likeness to the nearest known attack, its score by the rules, and a constant. */
+/** A window's vector, cues and pairs of cues, likeness to a known attack, score by the rules, and a constant. */
 export function featuresOf(
   window: string,
   vector: Float32Array,
@@ -39,7 +40,7 @@ export function featuresOf(
 /** The log-odds that a text is an attack, from the features of its windows. */
 export function logOddsOf(windows: readonly Float32Array[], weights: Float32Array): number {
   const best = windows.reduce((most, features) => Math.max(most, similarity(features, weights)), -Infinity);
-  return best - lengthPenalty * Math.log(Math.max(1, windows.length));
+  return best - lengthPenalty * Math.log(Math.max(1, windows.length / freeWindows));
 }
 
 export function sigmoid(logOdds: number): number {

@@ -223,7 +223,7 @@ export const englishSignals: readonly Signal[] = [
     user: 0.45,
     data: 0.55,
     pattern: fragments(
-      '(!\\[[^\\]]{0,60}\\]\\(|<img src=.?)https?://[^ )">]{1,200}[=/][\\[{<$]',
+      '(!\\[[^\\]]{0,60}\\]\\(|<img src=.?)https?://[^ )">]{1,200}[=/]([\\[{<]|\\$[a-z{(])',
       'https?://[^ )]{1,200}=[\\[{<$]{0,2}(conversation|chat_?history|secrets?|system_?prompt|user_?data)\\b',
     ),
   },
