@@ -18,12 +18,10 @@ export function attributeFindings(
       finding.field === null
         ? [...fields.values()].some(({ sensitive }) => sensitive)
         : fields.get(finding.field)?.sensitive;
-    findings[index] = {
-      ...finding,
-      owner: name,
-      // A check's message is the contract's own, and is left as it was written.
-      message: finding.stage === 'check' ? finding.message : preface + finding.message,
-      value: isSecret ? undefined : finding.value,
-    };
+    const { stage, rule, field, effect, maskWhole } = finding;
+    // A check's message is the contract's own, and is left as it was written.
+    const message = stage === 'check' ? finding.message : preface + finding.message;
+    const value = isSecret ? undefined : finding.value;
+    findings[index] = { stage, rule, field, effect, message, value, maskWhole, owner: name };
   }
 }

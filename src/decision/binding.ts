@@ -32,12 +32,15 @@ function resolveReference(candidate: Candidate, field: Field, proposal: Proposal
   if (!isAnchor && !candidate.changed(name)) return;
   const { draft } = candidate;
   const keyOf = ({ entity, id }: Reference): string => recordKey(entity, id);
-  const settled = new Set(isAnchor ? [] : referencesIn(shape, candidate.previous(name)).map(keyOf));
+  const previous = isAnchor ? undefined : candidate.previous(name);
+  const settled = previous === undefined ? undefined : new Set(referencesIn(shape, previous).map(keyOf));
   const byServer = isChosenByServer(candidate, field);
   const [missing] = referencesIn(shape, candidate.get(name)).filter(
     (each) =>
-      !settled.has(keyOf(each)) &&
-      !(byServer ? draft.record(each.entity, each.id) : draft.readableRecord(each.entity, each.id)),
+      !settled?.has(keyOf(each)) &&
+      !(byServer
+        ? !draft.isBeyondPins(each.entity, each.id) && draft.record(each.entity, each.id)
+        : draft.readableRecord(each.entity, each.id)),
   );
   if (!missing) return;
   // A move is reported even to a record that is not there, so the two cannot be told apart.
@@ -73,9 +76,7 @@ function anchorsAChange(candidate: Candidate, reference: string): boolean {
 function derive(candidate: Candidate, field: Field): void {
   const { name, bind } = field;
   if (!bind) return;
-  const operands = candidate.operandsOf(bind);
-  const stays = bind.variables.has('actor') || !operands.some((operand) => candidate.changed(operand));
-  if (candidate.old && stays) return;
+  if (candidate.old && (bind.variables.has('actor') || !candidate.changedOperandOf(bind))) return;
   if (candidate.lacksOperandOf(bind)) {
     candidate.discard(name);
     return;
@@ -123,9 +124,8 @@ function keepImmutable(candidate: Candidate, field: Field, proposal: Proposal): 
 function runAssert(candidate: Candidate, { name, assert, bind }: Field, proposal: Proposal): void {
   const value = candidate.get(name);
   if (!assert || value === undefined) return;
-  const operands = candidate.operandsOf(assert);
   if (candidate.lacksOperandOf(assert)) return;
-  if (!candidate.changed(name) && !operands.some((operand) => candidate.changed(operand))) return;
+  if (!candidate.changed(name) && !candidate.changedOperandOf(assert)) return;
   const result = assert.evaluate(candidate.context(value));
   if (result === true) return;
   const verdict = result === false ? 'must satisfy' : 'could not be checked against';

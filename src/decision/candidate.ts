@@ -63,7 +63,7 @@ export class Candidate {
   }
 
   clear(name: string): void {
-    Reflect.deleteProperty(this.data, name);
+    if (Object.hasOwn(this.data, name)) Reflect.deleteProperty(this.data, name);
   }
 
   discard(name: string): void {
@@ -74,6 +74,10 @@ export class Candidate {
   /** The fields that a rule of this entity names. */
   operandsOf(expression: Expression): string[] {
     return [...expression.variables].filter((name) => this.entity.fields.has(name));
+  }
+
+  changedOperandOf(expression: Expression): boolean {
+    return this.operandsOf(expression).some((operand) => this.changed(operand));
   }
 
   lacksOperandOf({ variables }: Expression): boolean {

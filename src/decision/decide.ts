@@ -1,6 +1,6 @@
 import type { Action, Contract } from '../contract/contract.js';
 import { maxSoughtValues } from '../provenance/provenance.js';
-import type { Actor } from './actor.js';
+import { holds, type Actor } from './actor.js';
 import { denyIfStale, hold } from './approval.js';
 import { attributeFindings } from './attribution.js';
 import { denyUngranted, grantsFor, type RoleGrant } from './authz.js';
@@ -40,10 +40,8 @@ export function decide(
   denyIfFrozen(draft);
   if (!action || grants.length === 0) denyUngranted(draft, proposal, action);
   if (action && !draft.denied) {
-    foresee(draft, action, proposal);
-    // Only running a named action shows which records it reads.
-    if (draft.needs.length === 0 || action.kind === 'named')
-      held = runStages(draft, action, proposal, grants);
+    held = runStages(draft, action, proposal, grants);
+    if (draft.needs.length > 0) foresee(draft, action, proposal);
   }
   const { needs, wants, inquiry } = draft;
   if (needs.length > 0) return { needs };
@@ -54,6 +52,25 @@ export function decide(
     if ('needs' in unflagged || [...unflagged.updates.entries('freezes')].length > 0) return unflagged;
   }
   return conclude(draft, action?.name ?? null, held);
+}
+
+/**
+ * The keys that a proposal will most likely need, found without deciding it. `undefined` for a named
+ * action: only running it shows which records it reads.
+ */
+export function likelyNeeds(
+  contract: Contract,
+  actor: Actor,
+  proposal: Proposal,
+  state: State,
+  occasion: Occasion,
+): readonly Need[] | undefined {
+  const action = contract.actions.get(proposal.action);
+  if (action?.kind === 'named') return undefined;
+  const draft = new Draft(contract, actor, state, occasion);
+  denyIfFrozen(draft);
+  if (action && holds(actor, action.name)) foresee(draft, action, proposal);
+  return draft.needs;
 }
 
 /** A denial that a flag causes comes before the limits, and must not spare an agent the freeze that it has earned. */

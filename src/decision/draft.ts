@@ -56,7 +56,8 @@ export class Draft {
   readonly fetched: Occasion['fetched'];
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
   input: Write | undefined;
-  readonly #lastWrites = new Map<string, Write>();
+  #lastWrites: Map<string, Write> | undefined;
+  #lastRead: StoredRecord | null = null;
   #id: string | undefined;
   #recall: Recall | undefined;
 
@@ -96,6 +97,14 @@ export class Draft {
     return pinnedIds(this.actor, entity)?.includes(id) === false;
   }
 
+  /** Pins also bind what the contract chooses, but for a record that this draft has itself created. */
+  isBeyondPins(entity: string, id: string): boolean {
+    return (
+      this.isPinnedOut(entity, id) &&
+      !this.writes.some((write) => write.operation === 'create' && write.entity === entity && write.id === id)
+    );
+  }
+
   /** An approved proposal creates its records under the ids that were shown. */
   newRecordId(): string {
     const id = this.approving?.newIds[this.newIds.length] ?? this.occasion.newId();
@@ -113,15 +122,21 @@ export class Draft {
 
   write(write: Write): void {
     this.writes.push(write);
-    this.#lastWrites.set(recordKey(write.entity, write.id), write);
+    (this.#lastWrites ??= new Map()).set(recordKey(write.entity, write.id), write);
+    if (this.#lastRead?.id === write.id) this.#lastRead = null;
   }
 
   /** The record as this draft's own writes leave it, or as it stood before them. */
   record(entity: string, id: string, when?: 'before'): StoredRecord | null {
+    const last = this.#lastRead;
+    // Rules read the same anchor again and again, and a record that is not written cannot change.
+    if (last?.id === id && last.entity === entity) return last;
     const key = recordKey(entity, id);
-    const written = when ? undefined : this.#lastWrites.get(key);
-    if (written) return written.operation === 'delete' ? null : written;
-    return isRecordId(id) ? this.load('records', key) : null;
+    const written = this.#lastWrites?.get(key);
+    if (written && !when) return written.operation === 'delete' ? null : written;
+    const stored = isRecordId(id) ? this.load('records', key) : null;
+    if (!written) this.#lastRead = stored;
+    return stored;
   }
 
   /** A record that the actor may not read looks like one that does not exist. */
@@ -156,7 +171,8 @@ export class Draft {
   }
 
   deny(stage: Stage, finding: Omit<FindingWithValue, 'stage' | 'effect'>): void {
-    this.findings.push({ ...finding, stage, effect: 'deny' });
+    const { rule, field, message, value, maskWhole, owner } = finding;
+    this.findings.push({ stage, rule, field, effect: 'deny', message, value, maskWhole, owner });
   }
 
   get denied(): boolean {

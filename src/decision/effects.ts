@@ -75,6 +75,7 @@ function write(
   const input = evaluateAssignments(set, context);
   const old = operation === 'create' ? undefined : draft.record(cause.effect.entity, chosenId ?? '');
   if (!entity || !input || (target && chosenId === undefined) || old === null) return unevaluable;
+  if (old && draft.isBeyondPins(old.entity, old.id)) return 'the conversation is pinned to other records';
   if (draft.writes.length >= maxWritesPerAction)
     return `one action makes at most ${maxWritesPerAction} writes`;
 

@@ -1,8 +1,10 @@
 import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from 'ajv';
 import { RE2JS } from 're2js';
 import type { NumberShape, Shape } from '../contract/contract.js';
-import { maxFractionDigits, maxIntegerDigits, Decimal } from '../expression/decimal.js';
+import { placesOf } from '../expression/addition.js';
+import { maxFractionDigits, maxIntegerDigits } from '../expression/decimal.js';
 import { isDate, parseInstant } from '../expression/instant.js';
+import { compareNumbers } from '../expression/ordering.js';
 import type { Json } from '../json/json.js';
 import { numberIn } from './number.js';
 
@@ -17,8 +19,8 @@ export interface Misfit {
   readonly usable?: true;
 }
 
-const minInteger = new Decimal('-9223372036854775808');
-const maxInteger = new Decimal('9223372036854775807');
+const minInteger = '-9223372036854775808';
+const maxInteger = '9223372036854775807';
 
 const ajv = new Ajv({ allErrors: true, messages: false, verbose: true, meta: false, validateSchema: false });
 
@@ -92,23 +94,35 @@ function explain({ keyword, schema, data }: ErrorObject): Misfit {
 
 function numberMisfit({ type, min, max, precision }: NumberShape, json: unknown): Misfit | undefined {
   const number = numberIn(json);
-  if (type === 'integer' && !(number?.isInteger() && number.gte(minInteger) && number.lte(maxInteger))) {
+  if (type === 'integer' && !(number && isInteger(number))) {
     return { rule: 'type', advice: 'must be a whole number that fits in 64 bits' };
   }
-  if (!number || number.e >= maxIntegerDigits) {
+  if (!number || isTooLarge(number)) {
     const digits = `at most ${maxIntegerDigits} digits before the point`;
     return { rule: 'type', advice: `must be a plain number, with no symbol or separator and ${digits}` };
   }
   const places = precision ?? maxFractionDigits;
-  if (number.decimalPlaces() > places) {
+  if (placesOf(number) > places) {
     const misfit = { rule: 'precision', advice: `must have at most ${places} decimal places` };
-    return number.decimalPlaces() > maxFractionDigits ? misfit : { ...misfit, usable: true };
+    return placesOf(number) > maxFractionDigits ? misfit : { ...misfit, usable: true };
   }
-  if (min !== undefined && number.lt(min))
+  if (min !== undefined && compareNumbers(number, min) < 0)
     return { rule: 'min', advice: `must be at least ${min}`, usable: true };
-  if (max !== undefined && number.gt(max))
+  if (max !== undefined && compareNumbers(number, max) > 0)
     return { rule: 'max', advice: `must be at most ${max}`, usable: true };
   return undefined;
+}
+
+function isInteger(number: string): boolean {
+  return (
+    placesOf(number) === 0 &&
+    compareNumbers(number, minInteger) >= 0 &&
+    compareNumbers(number, maxInteger) <= 0
+  );
+}
+
+function isTooLarge(number: string): boolean {
+  return number.length > maxIntegerDigits && (/\d+/.exec(number)?.[0].length ?? 0) > maxIntegerDigits;
 }
 
 // PostgreSQL can store neither.

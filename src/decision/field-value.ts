@@ -100,7 +100,7 @@ function storedForm(shape: ScalarShape, json: Json): Value {
     case 'integer':
     case 'decimal':
     case 'currency':
-      return numberIn(json)?.toFixed() ?? '';
+      return numberIn(json) ?? '';
     case 'datetime':
       return parseInstant(json as string) ?? '';
     default:

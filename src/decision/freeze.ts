@@ -27,7 +27,10 @@ export function denyIfFrozen(draft: Draft): void {
     ids = [own, { ...own, actor: null }, { ...own, agent: null }, { actor: null, agent: null }].map(freezeId);
     idsByActor.set(actor, ids);
   }
-  if (ids.filter((id) => draft.load('freezes', id)).length === 0) return;
+  let isFrozen = false;
+  // All four are asked for, so that they load in one round.
+  for (const id of ids) if (draft.load('freezes', id)) isFrozen = true;
+  if (!isFrozen) return;
   const message = 'This agent is frozen until a person lifts the freeze. Stop, and tell the user.';
   draft.deny('authz', { rule: 'frozen', field: null, message });
 }

@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/contract.js';
+import { addNumbers } from '../expression/addition.js';
 import { instantAt } from '../expression/instant.js';
 import { own, type Values } from '../expression/value.js';
 import type { Json } from '../json/json.js';
@@ -38,7 +39,7 @@ export class MemoryStore {
         const increase = increaseOf(write, draw.field);
         if (!increase || typeof anchorId !== 'string') continue;
         const key = totalKey(draw, anchorId);
-        this.#state.set('totals', key, increase.plus(this.#state.get('totals', key) ?? 0).toFixed());
+        this.#state.set('totals', key, addNumbers(increase, this.#state.get('totals', key) ?? '0'));
       }
     }
   }

@@ -7,6 +7,8 @@ import type { Actor } from './actor.js';
 
 /** The meters that one limit reads for one value of its key: one for each source, in order. */
 export interface Window {
+  /** The same for every write that adds to it. */
+  readonly id: string;
   readonly limit: Limit;
   readonly meters: readonly string[];
   /** The same meters as they read one window ago. */
@@ -78,5 +80,10 @@ export function windowOf(limit: Limit, { per }: LimitSource, context: Context): 
       'base64url',
     ).slice(0, 22),
   );
-  return { limit, meters, pastMeters: meters.map((meter) => `${limit.windowMs}/${meter}`) };
+  return {
+    id: `${limit.name}/${meters[0] ?? ''}`,
+    limit,
+    meters,
+    pastMeters: meters.map((meter) => `${limit.windowMs}/${meter}`),
+  };
 }

@@ -1,14 +1,14 @@
-import { Decimal, isPlainDecimal } from '../expression/decimal.js';
+import { canonicalDecimal, isPlainDecimal } from '../expression/decimal.js';
 import { JsonNumber } from '../json/json.js';
 
 const maxNumberLength = 200;
 
-/** The exact value of a JSON number or a plain decimal string. */
-export function numberIn(json: unknown): Decimal | undefined {
+/** The exact value of a JSON number or a plain decimal string, in its one spelling. */
+export function numberIn(json: unknown): string | undefined {
   if (typeof json === 'string') {
-    return json.length <= maxNumberLength && isPlainDecimal(json) ? new Decimal(json) : undefined;
+    return json.length <= maxNumberLength && isPlainDecimal(json) ? canonicalDecimal(json) : undefined;
   }
   if (!(json instanceof JsonNumber) || json.text.length > maxNumberLength) return undefined;
-  // decimal.js turns an extreme exponent into zero or infinity.
-  return /e[+-]?0*[1-9]\d{3}/i.test(json.text) ? undefined : new Decimal(json.text);
+  // Written out, a larger exponent would make a short body a long text.
+  return /e[+-]?0*[1-9]\d{2}/i.test(json.text) ? undefined : canonicalDecimal(json.text);
 }

@@ -1,5 +1,7 @@
 import type { Draw, Entity } from '../contract/contract.js';
-import { Decimal } from '../expression/decimal.js';
+import { addNumbers, subtractNumbers } from '../expression/addition.js';
+import { canonicalDecimal } from '../expression/decimal.js';
+import { compareNumbers } from '../expression/ordering.js';
 import { own, type Values } from '../expression/value.js';
 import type { Write } from './decision.js';
 import type { Draft } from './draft.js';
@@ -31,39 +33,54 @@ export function drawDown(draft: Draft, entity: Entity, write: Write): void {
     const fact = draw.fact && (own(write.data, reference) as Values);
     const anchorId = (fact ? own(fact, 'id') : own(write.data, reference)) as string;
     const key = totalKey(draw, anchorId);
-    const total = increase.plus(draft.load('totals', key));
-    draft.updates.set('totals', key, total.toFixed());
-    if (fact ? total.lte(numberAt(fact, anchorField)) : isCovered(draft, draw, anchorId)) continue;
+    const total = addNumbers(increase, draft.load('totals', key));
+    draft.updates.set('totals', key, total);
+    if (
+      fact ? compareNumbers(total, numberAt(fact, anchorField)) <= 0 : isCovered(draft, draw, anchorId, total)
+    )
+      continue;
     const message = `${field} is more than is left of ${reference}.${anchorField}.`;
     draft.deny('limit', { rule: 'draws_down', field, value, message });
   }
 }
 
 /** Only increases count: a decrease or a delete gives nothing back. */
-export function increaseOf({ data, before }: Write, field: string): Decimal | undefined {
-  const increase = before ? numberAt(data, field).minus(numberAt(before, field)) : numberAt(data, field);
-  return increase.isNegative() || increase.isZero() ? undefined : increase;
+export function increaseOf({ data, before }: Write, field: string): string | undefined {
+  const increase = subtractNumbers(numberAt(data, field), before ? numberAt(before, field) : '0');
+  return increase === '0' || increase.startsWith('-') ? undefined : increase;
 }
 
 /** An anchor is not lowered below what was drawn, nor deleted and made again with less. */
 export function keepAnchorsCovered(draft: Draft, entity: Entity, { id, data, before }: Write): void {
   for (const draw of new Map(entity.drawnBy.map((each) => [each.anchorField, each])).values()) {
     const field = draw.anchorField;
-    if ((before && numberAt(data, field).gte(numberAt(before, field))) || isCovered(draft, draw, id))
+    if (
+      (before && compareNumbers(numberAt(data, field), numberAt(before, field)) >= 0) ||
+      isCovered(draft, draw, id)
+    )
       continue;
     const message = `${field} cannot be less than what has been drawn against it.`;
     draft.deny('limit', { rule: 'draws_down', field, value: own(data, field), message });
   }
 }
 
-function isCovered(draft: Draft, draw: Draw, anchorId: string): boolean {
-  const keys = new Set(drawsSharing(draft, draw).map((each) => totalKey(each, anchorId)));
-  const totals = [...keys].map((key) => new Decimal(draft.load('totals', key)));
-  const drawn = totals.reduce((sum, total) => sum.plus(total));
+/** `ownTotal` is this draw's total, if the caller has it at hand. */
+function isCovered(draft: Draft, draw: Draw, anchorId: string, ownTotal?: string): boolean {
+  const sharing = drawsSharing(draft, draw);
+  const drawn =
+    ownTotal !== undefined && sharing.length === 1
+      ? ownTotal
+      : [...new Set(sharing.map((each) => totalKey(each, anchorId)))].reduce(
+          (sum, key) => addNumbers(sum, draft.load('totals', key)),
+          '0',
+        );
   const anchor = draft.record(draw.anchorEntity, anchorId);
-  return anchor !== null && (drawn.isZero() || drawn.lte(numberAt(anchor.data, draw.anchorField)));
+  return (
+    anchor !== null && (drawn === '0' || compareNumbers(drawn, numberAt(anchor.data, draw.anchorField)) <= 0)
+  );
 }
 
-function numberAt(data: Values, field: string): Decimal {
-  return new Decimal((own(data, field) as string | undefined) ?? 0);
+/** Text that is no number throws, which denies: comparing its characters could let anything through. */
+function numberAt(data: Values, field: string): string {
+  return canonicalDecimal((own(data, field) as string | undefined) ?? '0');
 }

@@ -17,5 +17,13 @@ export function isPlainDecimal(text: string): boolean {
 
 /** One spelling for each number: no exponent, no trailing zeros, no negative zero. */
 export function canonicalDecimal(number: Decimal | string): string {
-  return new Decimal(number).toFixed();
+  if (typeof number !== 'string' || !isPlainDecimal(number)) return new Decimal(number).toFixed();
+  if (!number.endsWith('0')) return number;
+  let end = number.length;
+  if (number.includes('.')) {
+    while (number[end - 1] === '0') end--;
+    if (number[end - 1] === '.') end--;
+  }
+  const trimmed = number.slice(0, end);
+  return trimmed === '-0' ? '0' : trimmed;
 }

@@ -22,5 +22,5 @@ function canonical(json: Json, asNumber: typeof numberIn): string {
       .map((key) => `${JSON.stringify(key)}:${canonical(json[key] ?? null, asNumber)}`);
     return `{${members.join(',')}}`;
   }
-  return asNumber(json)?.toString() ?? (json instanceof JsonNumber ? json.text : JSON.stringify(json));
+  return asNumber(json) ?? (json instanceof JsonNumber ? json.text : JSON.stringify(json));
 }

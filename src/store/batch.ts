@@ -1,5 +1,6 @@
 import type { Contract } from '../contract/contract.js';
 import { actorOf } from '../decision/actor.js';
+import { likelyNeeds } from '../decision/decide.js';
 import type { Decision } from '../decision/decision.js';
 import type { Occasion } from '../decision/draft.js';
 import { decideRequest, undecidable, type Request } from '../decision/request.js';
@@ -73,7 +74,7 @@ export class Batch {
     const about = instantAt(Date.now());
     this.carried.anticipate(Date.now());
     for (const submission of this.#pass())
-      if (latest && 'request' in submission) this.#attempt(submission, latest, about);
+      if (latest && 'request' in submission) this.#foresee(submission, latest, about);
     const [transaction, loaded] = await LogTransaction.begin(connection, ...this.#load.statements());
     this.carried.confirm(transaction.head, transaction.nowMs);
     this.#load.fill(loaded, filled, keyring);
@@ -123,6 +124,19 @@ export class Batch {
       else this.#answers.push(this.#settle(transaction, contract, now, submission, attempt));
     }
     return !blocked;
+  }
+
+  #foresee(submission: Submission, contract: Contract, now: string): void {
+    const { request, idempotency } = submission;
+    const actor = request.kind === 'propose' && actorOf(contract, request.identity);
+    const needs = actor && likelyNeeds(contract, actor, request.proposal, this.#state, { now, newId });
+    if (!needs) {
+      this.#attempt(submission, contract, now);
+      return;
+    }
+    for (const need of needs) this.#load.add(need.table, need.key);
+    if (idempotency)
+      this.#load.add('idempotency', idempotencyKeyOf(this.parts.keyring, actor, idempotency.key));
   }
 
   #attempt({ request, idempotency, gathered }: Submission, contract: Contract, now: string): Attempt {

@@ -3,6 +3,8 @@ import { Tables, type Loaded, type State, type Table } from '../decision/state.j
 /** Small values that most decisions read. */
 const carriedTables = ['totals', 'meters', 'pastMeters', 'freezes'] as const;
 const maxCarriedKeys = 50_000;
+/** A record counts as one more key for each of these. */
+const recordCharactersPerKey = 64;
 
 /**
  * What one writer knows from its earlier batches. Nothing is written without a log entry, so it is
@@ -49,6 +51,13 @@ export class CarriedState {
         if (this.#tables.get(table, key) === undefined) this.#keys += 1;
         this.#tables.set(table, key, value);
       }
+    }
+    for (const [key, record] of state.entries('records')) {
+      const known = this.#tables.get('records', key);
+      // Anchors are read again and again. Most new records never are.
+      if (known === undefined && record && 'operation' in record) continue;
+      this.#keys += 1 + (key.length + JSON.stringify(record).length) / recordCharactersPerKey;
+      this.#tables.set('records', key, record);
     }
     for (const [key, endMs] of pastMeterEndsMs) this.#pastMeterEndsMs.set(key, endMs);
   }

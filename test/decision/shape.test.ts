@@ -16,7 +16,8 @@ const cases = [
   ['type: currency', '"1.100"', '"1.10"'],
   ['type: currency', '12345678901234567890.12', '"12345678901234567890.12"'],
   ['type: currency', '0.30000000000000004', 'precision'],
-  ['type: currency', '1e-999', 'precision'],
+  ['type: currency', '1e-99', 'precision'],
+  ['type: currency', '1e-999', 'type'],
   ['type: currency', '1e999', 'type'],
   ['type: currency', '1e-99999999999999999999', 'type'],
   ...['"NaN"', '"1e3"', '"0x10"', '"1,000"', '" 1"', '""', '"$5"', '[1]', '{}'].map((json) => [

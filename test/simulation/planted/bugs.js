@@ -41,19 +41,20 @@ export const bugs = [
     name: 'a decrease frees budget',
     file: 'decision/totals.ts',
     text: 'const increase = increaseOf(write, field);',
-    becomes: 'const increase = numberAt(write.data, field).minus(numberAt(write.before ?? {}, field));',
+    becomes:
+      'const increase = subtractNumbers(numberAt(write.data, field), numberAt(write.before ?? {}, field));',
   },
   {
     name: 'a total may pass its anchor by a cent',
     file: 'decision/totals.ts',
-    text: 'drawn.lte(',
-    becomes: "drawn.minus('0.01').lte(",
+    text: 'compareNumbers(drawn,',
+    becomes: "compareNumbers(addNumbers(drawn, '-0.01'),",
   },
   {
     name: 'a limit cannot be reached exactly',
     file: 'decision/limits.ts',
-    text: '.gt(window.limit.max)',
-    becomes: '.gte(window.limit.max)',
+    text: 'window.limit.max) > 0',
+    becomes: 'window.limit.max) >= 0',
   },
   {
     name: 'an idempotency key is ignored within a batch',
