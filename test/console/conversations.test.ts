@@ -73,6 +73,7 @@ it('tells an approver where a value came from, and marks where it differs from w
   const warning = page.getByRole('alert').filter({ hasText: 'looks like what the user typed' });
   await warning.waitFor();
   expect(await warning.locator('mark').allTextContents()).toEqual(['\u0410U+0410', '7', 'a', '1']);
+  expect(await warning.locator('dd').first().innerHTML()).toMatch(/7<\/bdi><\/mark><bdi[^>]*>7/);
   await page.getByText('Untrusted content', { exact: true }).waitFor();
   const link = page.getByRole('link', { name: 'Open the conversation' });
   expect(await link.getAttribute('href')).toBe(`/console/conversations/${chat.id}`);

@@ -23,7 +23,10 @@ export function NearWarnings({ request }: { request: ApprovalRequest }): JSX.Ele
           <Notice key={index} tone="danger" title={`A value looks like ${what}, but is not the same`}>
             <dl class="near">
               <dt>
-                Proposed <VisibleText text={path} />
+                Proposed as{' '}
+                <code>
+                  <VisibleText text={path} />
+                </code>
               </dt>
               <dd>{proposed === undefined ? 'See below' : <Differing text={proposed} from={near.text} />}</dd>
               <dt>{label}</dt>
@@ -43,9 +46,7 @@ function Differing({ text, from }: { text: string; from: string }): JSX.Element 
   const units = (each: string): string[] => each.match(/ *[^ ] */gu) ?? [];
   const key = (unit: string): string => unit.replaceAll(' ', '').replace(/[A-Z]/, (cap) => cap.toLowerCase());
   const own = units(text);
-  const isDifferent = diffArrays(units(from).map(key), own.map(key))
-    .filter(({ removed }) => !removed)
-    .flatMap(({ added, value }) => value.map(() => added));
+  const isDifferent = differences(own.map(key), units(from).map(key));
   return (
     <bdo dir="ltr">
       {own.map((unit, index) => {
@@ -63,4 +64,14 @@ function Differing({ text, from }: { text: string; from: string }): JSX.Element 
       })}
     </bdo>
   );
+}
+
+/** Place by place where that marks no more, since a diff may mark the wrong one of two equal neighbours. */
+function differences(own: string[], other: string[]): boolean[] {
+  const byPlace = own.map((each, index) => each !== other[index]);
+  const byDiff = diffArrays(other, own)
+    .filter(({ removed }) => !removed)
+    .flatMap(({ added, value }) => value.map(() => added));
+  const count = (marks: boolean[]): number => marks.filter(Boolean).length;
+  return own.length === other.length && count(byPlace) <= count(byDiff) ? byPlace : byDiff;
 }

@@ -6,7 +6,7 @@ import { Badge, type Tone } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
 import { ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
-import type { ApprovalRequest } from './approval-request.js';
+import { fieldOf, type ApprovalRequest } from './approval-request.js';
 import { valueAt } from './value-at.js';
 
 const looks: Record<Origin, readonly [Tone, string]> = {
@@ -16,7 +16,7 @@ const looks: Record<Origin, readonly [Tone, string]> = {
 };
 
 export function ProvenancePanel({ request }: { request: ApprovalRequest }): JSX.Element | null {
-  const { conversation, input, provenance = [] } = request;
+  const { conversation, input, untrusted, provenance = [] } = request;
   const mayFollow = holds(useMe(), 'audit.read');
   if (conversation === undefined) return null;
   return (
@@ -29,13 +29,15 @@ export function ProvenancePanel({ request }: { request: ApprovalRequest }): JSX.
         {provenance.map(({ path: place, origin }, index) => {
           const [tone, label] = looks[origin];
           const value = valueAt(input, place);
+          const isText = typeof value === 'string' && origin !== 'user';
+          const author = isText ? fieldOf(untrusted, place.replace(/[.[].*/s, '')) : undefined;
           return (
             <div key={index}>
               <dt>
                 <VisibleText text={place} />
               </dt>
               <dd class="provenance-value">
-                {value !== undefined && <ValueView value={value} />}
+                {value !== undefined && <ValueView value={value} origin={author} />}
                 <Badge tone={tone}>{label}</Badge>
               </dd>
             </div>
