@@ -19,7 +19,7 @@ const unevaluable = 'it could not be evaluated';
 export function runEffects(draft: Draft, action: NamedAction, before: Sources, approved: boolean): void {
   const locals = new Map<string, Value>([[approvedVariable, approved]]);
   const context = draft.context((name) => locals.get(name) ?? before.context.variable(name));
-  const goesOn = (): boolean => draft.reachesLimits;
+  const goesOn = (): boolean => draft.reachesLimits();
 
   const repeat = ({ forEach, when }: Repetition, subject: string, run: () => string | undefined): void => {
     const items = forEach ? forEach.list.evaluate(context) : [true];
