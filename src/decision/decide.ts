@@ -76,7 +76,7 @@ export function likelyNeeds(
 /** A denial that a flag causes comes before the limits, and must not spare an agent the freeze that it has earned. */
 function mayEscapeFreeze(draft: Draft): boolean {
   return (
-    !draft.reachesLimits &&
+    !draft.reachesLimits() &&
     !draft.dryRun &&
     draft.recall.foundFlag &&
     draft.contract.limits.some(({ enforcement }) => enforcement.effect === 'freeze')
@@ -98,7 +98,7 @@ function runStages(
     draft.deny('shape', { rule: 'max_length', field: null, message });
   }
   if (draft.wants.length > 0) return undefined;
-  if (draft.reachesLimits) applyLimits(draft);
+  if (draft.reachesLimits()) applyLimits(draft);
   if (draft.denied) return undefined;
   if (draft.approving) denyIfStale(draft, draft.approving);
   return !draft.approving && draft.holds.length > 0 ? hold(draft, subject, proposal) : undefined;

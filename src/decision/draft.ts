@@ -180,7 +180,7 @@ export class Draft {
   }
 
   /** Nothing but a total denies it, so limits have their say too. */
-  get reachesLimits(): boolean {
+  reachesLimits(): boolean {
     return this.findings.every((finding) => !isDenial(finding) || finding.stage === 'limit');
   }
 }

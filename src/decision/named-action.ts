@@ -29,11 +29,11 @@ export function runNamedAction(
   }
   takeInput(input, { ...proposal, unset: [] });
   applyBindings(input, proposal, action.facts);
-  if (!draft.reachesLimits || draft.wants.length > 0) return;
+  if (!draft.reachesLimits() || draft.wants.length > 0) return;
 
   const before = contextBefore(input, action);
   const broken = runChecks(input, action.checks, before);
-  if (!draft.reachesLimits) return;
+  if (!draft.reachesLimits()) return;
 
   markOrigins(input, action);
   draft.input = input.toWrite();

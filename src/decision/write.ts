@@ -24,7 +24,7 @@ export function save(candidate: Candidate, proposal: Proposal, grants?: readonly
   if (covering?.length === 0) return;
   applyBindings(candidate, proposal);
   if (covering) authorizeResult(candidate, covering);
-  if (!draft.reachesLimits) return;
+  if (!draft.reachesLimits()) return;
 
   runEntityChecks(candidate, candidate.old ? 'update' : 'create');
   checkTransitions(candidate);

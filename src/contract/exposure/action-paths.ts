@@ -8,22 +8,7 @@ import type { ActionEffect, CallEffect, Contract, Entity, Grant, NamedAction, Ro
 import { appliesTo } from '../limit-scope.js';
 import { requestEntity } from '../request-entity.js';
 import { Inliner } from './inline.js';
-import { writtenFields, type WritePath } from './write-path.js';
-
-/** How an effect makes a write. */
-export interface EffectOrigin {
-  readonly definition: ActionEffect;
-  /** The call, with the effect's `when` among its facts. */
-  readonly call: WritePath;
-  /** What it assigns, over the call's inputs. */
-  readonly values: ReadonlyMap<string, Node>;
-  /** The most writes that it makes in one call. */
-  readonly repeats: number;
-  /** What it assigns, in a form where `isTarget` tells a read of the record as this write finds it. */
-  readonly written: ReadonlyMap<string, Node>;
-  readonly isTarget: (node: Node) => boolean;
-  readonly inlined: (node: Node) => Node;
-}
+import { writtenFields, type EffectOrigin, type WritePath } from './write-path.js';
 
 /** The input of an action as an entity whose checks are the action's, so that a call is like a create. */
 export function callEntity(action: NamedAction): Entity {

@@ -1,13 +1,14 @@
 import type { Limit } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { listed, quoted } from '../wording.js';
+import type { AgentWrites } from './agent-writes.js';
 import { sayOf } from './control.js';
 import { conversationWarnings } from './conversation-warnings.js';
 import { isScoped } from './fetched.js';
 import { limitsOn } from './limits-on.js';
 import { isNonNegative, movesOf } from './steps.js';
 import { anchorWarnings, distinct, limitWarnings, type Warning } from './warnings.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /** For the calls and effects of one named action that need no person. */
 export function actionWarnings(writes: AgentWrites, paths: readonly WritePath[]): Warning[] {

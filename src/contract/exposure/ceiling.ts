@@ -3,13 +3,14 @@ import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
 import type { Field, NumberShape } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
+import type { AgentWrites } from './agent-writes.js';
 import { constant, least, most, plus, times, unbounded, zero, type Bound, type Reach } from './bound.js';
 import { boundFrom, factsOf, settledTruth, settledValue, stepsOf, type Term } from './facts.js';
 import { factNamed } from './fetched.js';
 import { bodyForEveryItem, itemOf } from './inline.js';
 import { enforcedOn } from './limits-on.js';
 import { declaredShape, isNonNegative, movesOf, onlyLowers } from './steps.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /** Fields can bound each other in any pattern. Past this many visits, a field counts as unbounded. */
 const maxFieldVisits = 64;

@@ -2,6 +2,7 @@ import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import type { Fact, Field, Part } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
+import type { AgentWrites } from './agent-writes.js';
 import { isBounded, unbounded, zero } from './bound.js';
 import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
 import { factNamed, picksFact } from './fetched.js';
@@ -10,7 +11,7 @@ import { holdsMap, isNested, leavesOf } from './leaves.js';
 import { isKeyOfStored } from './lookup-keys.js';
 import { perCall } from './per-call.js';
 import { isQuoted } from './quoted.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /** From the least say that an agent has in a value to the most. */
 export const controls = ['bound', 'anchored', 'bounded', 'quoted', 'free'] as const;

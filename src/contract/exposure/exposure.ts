@@ -1,6 +1,7 @@
 import type { Contract, Field, Operation, RecordAction } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { waysRound } from './action-warnings.js';
+import { AgentWrites } from './agent-writes.js';
 import { eitherSay, sayOf, type Say } from './control.js';
 import { isNested, labelOf, leavesOf } from './leaves.js';
 import { callSpans, nestedPerWrite } from './measure-action.js';
@@ -9,7 +10,7 @@ import { namedExposure } from './named-exposure.js';
 import { measureOf, scaled, widest } from './spans.js';
 import type { Direction } from './steps.js';
 import { distinct, warningsOf, type Warning } from './warnings.js';
-import { AgentWrites, takesInput, type WritePath } from './write-path.js';
+import { takesInput, type WritePath } from './write-path.js';
 
 /** What a fully hijacked agent can do with no person involved. It is the JSON report as it stands. */
 export interface Exposure {

@@ -1,6 +1,7 @@
 import type { Field, Limit } from '../contract.js';
 import { appliesTo, isKeyedByActor } from '../limit-scope.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { AgentWrites } from './agent-writes.js';
+import type { WritePath } from './write-path.js';
 
 /** What a `count` limit calls this path. */
 export function countedAs({ named, operation }: WritePath): string {

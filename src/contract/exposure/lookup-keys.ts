@@ -1,7 +1,8 @@
 import type { Node } from '../../expression/node.js';
+import type { AgentWrites } from './agent-writes.js';
 import { isZero, unbounded, zero, type Bound } from './bound.js';
 import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /** Whether the rules pass only if the value is the id, or a part of the key, of a record that the agent cannot name. */
 export function isKeyOfStored(

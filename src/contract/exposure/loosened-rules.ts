@@ -4,10 +4,10 @@ import { appliesTo } from '../limit-scope.js';
 import { referredEntities } from '../references.js';
 import { isNumberShape } from '../sections/shape.js';
 import { quoted } from '../wording.js';
+import type { AgentWrites } from './agent-writes.js';
 import { describeWindow } from './describe.js';
 import { implies, operands } from './implies.js';
 import { countedAs } from './limits-on.js';
-import type { AgentWrites } from './write-path.js';
 
 /** The rules of `old` that bind these operations, and that `next` cannot be shown to keep. */
 export function* loosenedRules(

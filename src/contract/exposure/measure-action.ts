@@ -1,6 +1,7 @@
 import { maxWritesPerAction } from '../bounds.js';
 import type { Field } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
+import type { AgentWrites } from './agent-writes.js';
 import { constant, least, unbounded, type Bound } from './bound.js';
 import { Ceilings, numberShape } from './ceiling.js';
 import type { Leaf } from './leaves.js';
@@ -9,7 +10,7 @@ import { usedUpBy } from './once-per-anchor.js';
 import { perCall } from './per-call.js';
 import { added, scaled, tightest, type Spans } from './spans.js';
 import { movesOf, type Direction } from './steps.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /** One role's calls of a named action, and the effects that then write with no person involved. */
 export interface Call {

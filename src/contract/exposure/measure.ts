@@ -1,10 +1,11 @@
 import type { Draw, Field } from '../contract.js';
+import type { AgentWrites } from './agent-writes.js';
 import { constant, isBounded, isZero, least, most, times, unbounded, zero, type Bound } from './bound.js';
 import { Ceilings, reachOf } from './ceiling.js';
 import { describeWindow, figureOf, type Figure } from './describe.js';
 import { enforcedOn, hasFixedKey } from './limits-on.js';
 import { perCall } from './per-call.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /** The most of one thing that one agent token can do through one action. Named as in the JSON report. */
 export interface Measure {

@@ -2,6 +2,7 @@ import type { ConnectorOperation, NamedAction } from '../contract.js';
 import { requestEntity } from '../request-entity.js';
 import { isNumberShape } from '../sections/shape.js';
 import { actionWarnings } from './action-warnings.js';
+import type { AgentWrites } from './agent-writes.js';
 import { isZero } from './bound.js';
 import {
   amountOf,
@@ -15,7 +16,7 @@ import { labelOf, leavesOf, type Leaf } from './leaves.js';
 import { callSpans, effectSpans, inputSpans, writeSpans, type Call } from './measure-action.js';
 import type { Measure } from './measure.js';
 import { measureOf, widest, type Spans } from './spans.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /** `paths` are those of the action, for every agent role that holds it. */
 export function namedExposure(

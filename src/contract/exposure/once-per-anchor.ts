@@ -1,7 +1,8 @@
 import type { Node } from '../../expression/node.js';
+import type { AgentWrites } from './agent-writes.js';
 import { factsOf } from './facts.js';
 import { operands } from './implies.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /**
  * The reference inputs whose record a call uses up: a rule asks for a state of it, an effect

@@ -1,7 +1,8 @@
 import type { Field } from '../contract.js';
+import type { AgentWrites } from './agent-writes.js';
 import { least, type Bound } from './bound.js';
 import { Ceilings } from './ceiling.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 /** The most by which one write raises a field. Under any key, one write cannot pass a whole limit. */
 export function perCall(writes: AgentWrites, path: WritePath, field: Field): Bound {

@@ -2,11 +2,12 @@ import { Decimal } from '../../expression/decimal.js';
 import type { Node } from '../../expression/node.js';
 import type { Shape } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
+import type { AgentWrites } from './agent-writes.js';
 import { isZero, unbounded, zero, type Bound } from './bound.js';
 import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './facts.js';
 import { factNamed } from './fetched.js';
 import { shapeOf } from './leaves.js';
-import type { AgentWrites, WritePath } from './write-path.js';
+import type { WritePath } from './write-path.js';
 
 export type Direction = 'increase' | 'decrease';
 

@@ -4,6 +4,7 @@ import { childrenOf } from '../../expression/walk.js';
 import type { Field, Limit } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
 import { listed, quoted } from '../wording.js';
+import type { AgentWrites } from './agent-writes.js';
 import { isBounded, isZero } from './bound.js';
 import { numberShape } from './ceiling.js';
 import { conversationWarnings } from './conversation-warnings.js';
@@ -11,7 +12,7 @@ import type { Measure } from './measure.js';
 import { enforcedOn, hasFixedKey, limitsOn } from './limits-on.js';
 import { perCall } from './per-call.js';
 import { onlyLowers } from './steps.js';
-import { membersIn, type AgentWrites, type WritePath } from './write-path.js';
+import { membersIn, type WritePath } from './write-path.js';
 
 /** A way round a rule, or a reason why a figure is larger than the contract suggests. */
 export interface Warning {

@@ -1,5 +1,6 @@
 import type { Contract, Entity, Role } from '../contract.js';
 import { listed, quoted } from '../wording.js';
+import { AgentWrites } from './agent-writes.js';
 import { isAtMost, isZero, unbounded, zero } from './bound.js';
 import { controls, describeSay } from './control.js';
 import { figureOf, type Figure } from './describe.js';
@@ -11,7 +12,7 @@ import { unfenced } from './loosened-connector.js';
 import { loosenedTransitions } from './loosened-transitions.js';
 import { fitsWithin, loosenedLimit, loosenedRules } from './loosened-rules.js';
 import type { Measure } from './measure.js';
-import { AgentWrites, takesInput } from './write-path.js';
+import { takesInput } from './write-path.js';
 
 export interface Widening {
   /** A role, action, grant, entity, field, limit or claim. */
