@@ -40,7 +40,9 @@ export function ConversationPage({ id }: PageProps): JSX.Element {
       back={{ href: '/console/conversations', label: 'Conversations' }}
       actions={conversation.data && <StateBadges {...conversation.data} />}
     >
-      <Loaded resource={conversation}>{(data) => <Conversation key={`${id} ${cursor}`} {...data} />}</Loaded>
+      <Loaded resource={conversation}>
+        {(data) => <Conversation key={`${id} ${cursor ?? ''}`} {...data} />}
+      </Loaded>
       <Pager next={conversation.data?.next_cursor} />
     </Page>
   );
