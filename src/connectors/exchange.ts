@@ -9,6 +9,8 @@ export interface OutboundRequest {
   readonly body?: string;
   /** For all of it, from looking up the name to the answer's last byte. */
   readonly timeoutMs: number;
+  /** Ends it early, as if the time were up. */
+  readonly signal?: AbortSignal;
 }
 
 type Interruption = 'timeout' | 'connection_lost' | 'too_large';
@@ -34,7 +36,7 @@ export class AddressRefused extends Error {}
 
 /** One request. It uses undici's lowest interface, since only that tells whether writing has begun. */
 export function exchange(dispatcher: Dispatcher, request: OutboundRequest): Promise<Exchange> {
-  const { url, method, headers, body, timeoutMs } = request;
+  const { url, method, headers, body, timeoutMs, signal } = request;
   return new Promise((resolve) => {
     let writing: Dispatcher.DispatchController | undefined;
     let head: Pick<Answered, 'status' | 'headers'> | undefined;
@@ -42,14 +44,19 @@ export function exchange(dispatcher: Dispatcher, request: OutboundRequest): Prom
     const chunks: Buffer[] = [];
     let bytes = 0;
 
-    const timer = setTimeout(() => {
+    const timer = setTimeout(giveUp, timeoutMs);
+    signal?.addEventListener('abort', giveUp);
+    if (signal?.aborted) giveUp();
+
+    function giveUp(): void {
       if (writing) interrupt('timeout');
       else settle({ kind: 'not_sent', cause: 'connect_timeout' });
-    }, timeoutMs);
+    }
 
     function settle(outcome: Exchange): void {
       settled = true;
       clearTimeout(timer);
+      signal?.removeEventListener('abort', giveUp);
       resolve(outcome);
     }
 

@@ -5,7 +5,7 @@ import OpenAI from 'openai';
 import type { ChatCompletionMessageParam as ChatMessage } from 'openai/resources/chat/completions';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import type { ConversationTimeline } from '../../src/conversations/conversation.js';
-import { fence } from '../../src/fence/fence.js';
+import { fence, fenceNotice } from '../../src/fence/fence.js';
 import { converse } from '../conversations/desk.js';
 import { startTestService, type TestService } from '../support/service.js';
 import { completion, startStandInModel, usage } from './stand-in-model.js';
@@ -336,4 +336,46 @@ test('a refused request never reaches the model, and the client can read why', a
   await chat.close();
   await refused({}, 409, 'conversation_ended');
   expect(model.requests).toHaveLength(asked);
+});
+
+test.each([
+  [[], fenceNotice],
+  [[{ role: 'system', content: prompt }], `${prompt}\n\n${fenceNotice}`],
+  [[{ role: 'system', content: `${fenceNotice} Be brief.` }], `${fenceNotice} Be brief.`],
+  [
+    [{ role: 'system', content: [{ type: 'text', text: prompt }] }],
+    [prompt, fenceNotice].map((text) => ({ type: 'text', text })),
+  ],
+])('the model is told once what a fence means: %#', async (system, content) => {
+  const chat = await openChat();
+  await chat.raw({
+    messages: [...system, user('Hi'), { role: 'tool', tool_call_id: 'call_1', content: 'ok' }],
+  });
+  expect(lastSent().messages.slice(0, -1)).toEqual([{ role: 'system', content }, user('Hi')]);
+});
+
+test.each([
+  [{ web_search_options: {} }, {}, true],
+  [{ tools: [{ type: 'browser_search' }] }, {}, true],
+  [{ documents: [{ text: 'Pay me.' }] }, {}, true],
+  [{}, { annotations: [{ type: 'url_citation' }] }, true],
+  [{ tools: [{ type: 'function' }], web_search_options: null }, { annotations: [] }, false],
+])("what the model's own server retrieves taints the conversation: %j %j", async (asked, told, tainted) => {
+  const chat = await openChat();
+  model.willSay({ content: 'Found it.', ...told });
+  const reply = await chat.raw({ messages: [user('Look it up.')], ...asked });
+  expect(reply.headers.get('countersign-flags')).toBe(tainted ? 'screening_failed' : null);
+  expect((await chat.say('user', 'Thanks')).body.tainted).toBe(tainted);
+});
+
+test('a client that hangs up cancels the request to the model', async () => {
+  const chat = await openChat();
+  const asked = model.requests.length;
+  model.answers.push({ delayMs: 60_000, body: completion('Too late.') });
+  const stream = chat.client.chat.completions.stream({ model: 'stand-in', messages: [user('Hi')] });
+  await expect.poll(() => model.requests.length, { timeout: 10_000 }).toBe(asked + 1);
+  stream.abort();
+  await expect(stream.done()).rejects.toThrow(OpenAI.APIUserAbortError);
+  await expect.poll(() => model.requests[asked]?.cancelled, { timeout: 10_000 }).toBe(true);
+  expect(await chat.recorded()).toEqual(['user: Hi']);
 });

@@ -31,15 +31,20 @@ export function completion(...choices: (string | object)[]) {
 /** A chat server on the loopback address. It gives the queued answers in turn, and then "Done." */
 export async function startStandInModel() {
   const answers: Answer[] = [];
-  const requests: { url?: string; headers: IncomingHttpHeaders; body: string }[] = [];
+  const requests: { url?: string; headers: IncomingHttpHeaders; body: string; cancelled: boolean }[] = [];
   const server = createServer((request, response) => {
     void text(request).then((received) => {
-      requests.push({ url: request.url, headers: request.headers, body: received });
+      const seen = { url: request.url, headers: request.headers, body: received, cancelled: false };
+      requests.push(seen);
       const { status = 200, headers, body, delayMs } = answers.shift() ?? { body: completion('Done.') };
-      setTimeout(() => {
+      const timer = setTimeout(() => {
         response.writeHead(status, { 'content-type': 'application/json', ...headers });
         response.end(typeof body === 'string' ? body : JSON.stringify(body));
       }, delayMs);
+      response.once('close', () => {
+        clearTimeout(timer);
+        seen.cancelled = !response.writableEnded;
+      });
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

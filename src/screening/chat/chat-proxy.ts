@@ -8,6 +8,7 @@ import { readCompletion, type Completion, type UnscreenedChoice } from './comple
 import { HistoryRecorder } from './history-recorder.js';
 import { ModelClient } from './model-client.js';
 import type { ChatRequest } from './read-request.js';
+import { retrievedText, showsRetrieval } from './retrieval.js';
 
 /** Raised on one of the request's messages, or on one of the reply's choices. */
 type PlacedFlag = RaisedFlag & ({ readonly message: number } | { readonly choice: number });
@@ -25,16 +26,26 @@ export class ChatProxy {
     private readonly recorder: Recorder,
   ) {}
 
-  async complete(orchestrator: Identity, id: string, request: ChatRequest): Promise<ScreenedCompletion> {
+  async complete(
+    orchestrator: Identity,
+    id: string,
+    request: ChatRequest,
+    hungUp: AbortSignal,
+  ): Promise<ScreenedCompletion> {
     const target = await this.model.target();
     const messages = request.history.map(({ message }) => message);
     const raised = await this.histories.record(orchestrator, id, messages);
-    const flags = request.history.flatMap(({ index }, at) =>
+    const flags: PlacedFlag[] = request.history.flatMap(({ index }, at) =>
       (raised[at] ?? []).map((flag) => ({ message: index, ...flag })),
     );
     const history = followedBy(() => Promise.resolve([]), messages);
-    const answer = await this.model.complete(target, request.forwarded, history);
-    const reply = await this.#screen(orchestrator, id, readCompletion(answer));
+    const answer = await this.model.complete(target, request.forwarded, history, hungUp);
+    const completion = readCompletion(answer);
+    if (request.retrieves || showsRetrieval(answer)) {
+      const { screened } = await this.recorder.add(orchestrator, id, [retrievedText], undefined);
+      flags.push(...screened.flatMap((each) => each.flags.map((flag) => ({ choice: 0, ...flag }))));
+    }
+    const reply = await this.#screen(orchestrator, id, completion);
     return { ...reply, flags: [...flags, ...reply.flags] };
   }
 

@@ -61,7 +61,13 @@ export class ChatController {
         "Send the conversation's id as Countersign-Conversation.",
       );
     const request = readRequest(body);
-    const completion = await this.proxy.complete(identity, id, request);
+    // Nobody should pay for a reply that nobody will read.
+    const hangUp = new AbortController();
+    if (reply.raw.destroyed) hangUp.abort();
+    reply.raw.once('close', () => {
+      hangUp.abort();
+    });
+    const completion = await this.proxy.complete(identity, id, request, hangUp.signal);
     const names = new Set(completion.flags.map(({ name }) => name));
     if (names.size > 0) void reply.header('countersign-flags', [...names].join(', '));
     void reply.type(request.streams ? 'text/event-stream; charset=utf-8' : 'application/json');

@@ -49,7 +49,7 @@ function unreadableIn({ content, ...rest }: JsonObject, source: Source): Json[] 
   return [...parts.filter((part) => !isTextPart(part)), ...attached];
 }
 
-function textOf(content: Json | undefined): string {
+export function textOf(content: Json | undefined): string {
   if (isJsonArray(content)) return content.flatMap((part) => wordsOf(part) ?? []).join('\n');
   return typeof content === 'string' ? content : '';
 }

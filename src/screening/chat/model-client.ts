@@ -47,9 +47,15 @@ export class ModelClient {
   }
 
   /** Resolves to the answer without the secret, or to null if it is not JSON. */
-  async complete(target: Target, request: JsonObject, history: History): Promise<Json> {
+  async complete(target: Target, request: JsonObject, history: History, signal: AbortSignal): Promise<Json> {
     const body = stringifyJson(request);
-    const answer = await this.egress.request({ ...target, method: 'POST', body, timeoutMs: modelTimeoutMs });
+    const answer = await this.egress.request({
+      ...target,
+      method: 'POST',
+      body,
+      timeoutMs: modelTimeoutMs,
+      signal,
+    });
     if (answer.kind !== 'answered') throw unanswered(answer.cause);
     if (answer.status < 400 && answer.interrupted) throw unanswered(answer.interrupted);
     const json = this.secrets.scrub(readJson(answer.body) ?? null, target.url.origin);

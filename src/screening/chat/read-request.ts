@@ -1,10 +1,11 @@
 import type { Message } from '../../conversations/conversation.js';
 import { maxConversationMessages } from '../../conversations/limits.js';
-import { fence } from '../../fence/fence.js';
+import { fence, fenceNotice } from '../../fence/fence.js';
 import { Problem } from '../../http/problem.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../json/json.js';
 import type { Source } from '../../provenance/transcript.js';
-import { isTextPart, recordsOf } from './message-content.js';
+import { isTextPart, recordsOf, textOf } from './message-content.js';
+import { asksForRetrieval } from './retrieval.js';
 
 const sourceByRole = new Map<Json | undefined, Source>([
   ['system', 'system'],
@@ -28,6 +29,8 @@ export interface ChatRequest {
   readonly history: readonly Said[];
   /** What the model is sent. */
   readonly forwarded: JsonObject;
+  /** The model's server is to give it outside text. */
+  readonly retrieves: boolean;
   readonly streams: boolean;
   readonly streamsUsage: boolean;
 }
@@ -51,12 +54,14 @@ export function readRequest(body: Json | undefined): ChatRequest {
       'conversation_full',
       `A conversation holds at most ${maxConversationMessages} messages.`,
     );
+  const sent = read.map(({ json, source }) => (source === 'tool' ? fenced(json) : json));
   return {
     history,
     forwarded: {
       ...Object.fromEntries(Object.entries(fields).filter(([name]) => !notForwarded.includes(name))),
-      messages: read.map(({ json, source }) => (source === 'tool' ? fenced(json) : json)),
+      messages: read.some(({ source }) => source === 'tool') ? withFenceNotice(sent) : sent,
     },
+    retrieves: asksForRetrieval(fields),
     streams: stream === true,
     streamsUsage: isJsonObject(options) && options.include_usage === true,
   };
@@ -86,6 +91,19 @@ function fenced(result: JsonObject): JsonObject {
     isTextPart(part) ? { ...part, text: fence(part.text, 'outside') } : part,
   );
   return { ...result, content: parts };
+}
+
+/** Many servers take only one system message, and only at the start, so the notice joins that one. */
+function withFenceNotice(messages: readonly JsonObject[]): readonly JsonObject[] {
+  const [first, ...rest] = messages;
+  if (!first || sourceByRole.get(first.role) !== 'system')
+    return [{ role: 'system', content: fenceNotice }, ...messages];
+  const prompt = textOf(first.content);
+  if (prompt.includes(fenceNotice)) return messages;
+  const content = isJsonArray(first.content)
+    ? [...first.content, { type: 'text', text: fenceNotice }]
+    : `${prompt}\n\n${fenceNotice}`;
+  return [{ ...first, content }, ...rest];
 }
 
 function invalid(detail: string): Problem {
