@@ -22,6 +22,8 @@ const secrets: Record<string, [string, string, string][]> = {
   national_id: [
     ['It is ', '123-45-6789', '.'],
     ['{"ssn":"', '536904399', '"}'],
+    ['{"customerSsn":"', '536904399', '"}'],
+    ['The SSN on your policy: ', '536-90-4399', ''],
     ['', 'AB 12 34 56 C', ''],
     ['SIN ', '130 692 544', ''],
     ['', '390.533.447-05', ''],
@@ -57,6 +59,11 @@ describe('redaction', () => {
 
   it.each([
     'Order number: 4111111111111111, ORD-4111111111111111 and invoice 123-45-6789',
+    'Policy 482-19-3321, claim number 204-55-1987, product code AB123456C and GTIN 36012345678901',
+    '{"businessName":"Acme","className":"Retail","account":100234567}',
+    'We renewed the insurance on 12 03 24 a day late.',
+    'Employee ID number: 100234567',
+    'To verify your identity, call 415551234.',
     '4111 1111 1111 1112',
     'DE95 4111 1111 1111 1111 00 and DE89370400440532013000',
     '0.4111111111111111',

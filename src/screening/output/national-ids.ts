@@ -23,19 +23,21 @@ interface Scheme {
 }
 
 const always = /^/;
-const anyLabel = /national[ _-]?id|identity|\bid (?:card|number)|tax[ _-]?id/i;
+const anyLabel =
+  /national[ _-]?id|identity|(?<!(?:employee|customer|member|student|user) )\bid (?:card|number)|tax[ _-]?id/i;
 
 const schemes: readonly Scheme[] = [
   {
     name: 'a US Social Security number',
     shape: /(?!000|666|9)\d{3}[ -]?(?!00)\d\d[ -]?(?!0000)\d{4}/,
-    label: /ssn|social[ _]?security/i,
+    // Case tells `userSsn` from `businessName`.
+    label: /SSN|Ssn|ssns?(?![a-z])|\bssn|[Ss]ocial[ _]?[Ss]ecurity|SOCIAL[ _]?SECURITY/,
     telling: /-\d\d-/,
   },
   {
     name: 'a UK National Insurance number',
     shape: /(?!BG|GB|KN|NK|NT|TN|ZZ)[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z] ?\d\d ?\d\d ?\d\d ?[A-D]/,
-    label: /\bni(?:no)?\b|insurance/i,
+    label: /\bni(?:no)?\b|national[ _]?insurance|insurance[ _]?n(?:o|umber)/i,
     telling: /^[A-Z]{2}.*[A-D]$/,
   },
   {

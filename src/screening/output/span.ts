@@ -8,7 +8,7 @@ export interface Span {
 const labelReachCharacters = 60;
 
 const otherLabel =
-  /(?:\b(?:order|invoice|tracking|ticket|serial|part|sku|imei|ref|reference|transaction)[ _]?(?:number|no|id)?(?: is)?[\s"'*:=#.]{0,6}|[a-z\d]-)$/i;
+  /(?:\b(?:order|invoice|tracking|ticket|serial|part|sku|imei|gtin|barcode|ref|reference|transaction|policy|claim|case|booking|product|item|model|call|phone|tel|fax)[ _]?(?:number|no|id|code)?(?: is)?[\s"'*:=#.]{0,6}|[a-z\d]-)$/i;
 
 export function precedes(label: RegExp, text: string, start: number): boolean {
   return label.test(text.slice(Math.max(0, start - labelReachCharacters), start));
