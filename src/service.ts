@@ -126,7 +126,7 @@ async function startParts(
   onClose(() => writer.close());
   onClose(await startWebhooks(endpoints, { database, signer: keyring.signer, logger, metrics }));
 
-  const chunks = new Chunks(database.pool, keyring);
+  const chunks = new Chunks(database, keyring);
   const screener = await Screener.start(screening, { chunks, logger });
   onClose(() => screener.close());
 

@@ -19,10 +19,11 @@ roles:
 
   reviewer:
     kind: human
-    description: A person who looks into suspect conversations.
+    description: A person who looks into suspect conversations and documents.
     grants:
       audit.read: true
       conversation.read: true
+      documents.review: true
 
 entities:
   payment:

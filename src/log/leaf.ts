@@ -6,7 +6,7 @@ import type { Hold } from '../decision/held.js';
 export const leafFormat = 1;
 
 /** One entry of the log, stored as a line of JSON. It holds hashes and masks, never raw values. */
-export type Leaf = DecisionLeaf | CallLeaf | ContractLeaf;
+export type Leaf = DecisionLeaf | CallLeaf | ContractLeaf | DocumentLeaf;
 
 interface LeafHeader {
   readonly format: typeof leafFormat;
@@ -96,4 +96,13 @@ export interface ContractLeaf extends LeafHeader {
   readonly how: 'start' | 'watch' | 'force' | 'publish';
   /** The publisher. A folder that the service was started with has none. */
   readonly actor: string | null;
+}
+
+/** A reviewer quarantined or released a retrieval chunk. */
+export interface DocumentLeaf extends LeafHeader {
+  readonly type: 'document';
+  /** The chunk's id, which is a keyed hash of its text. */
+  readonly document: string;
+  readonly state: 'quarantined' | 'released';
+  readonly actor: string;
 }

@@ -1,9 +1,13 @@
+import assert from 'node:assert';
 import { timingSafeEqual } from 'node:crypto';
-import type pg from 'pg';
 import type { Message } from '../../conversations/conversation.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../http/page.js';
 import { Problem } from '../../http/problem.js';
+import { leafFormat, type DocumentLeaf } from '../../log/leaf.js';
+import type { Database } from '../../store/database.js';
 import type { Keyring } from '../../store/keyring.js';
+import { LogTransaction } from '../../store/log-transaction.js';
+import { WriterConnection } from '../../store/writer-connection.js';
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
 
@@ -27,7 +31,7 @@ const hexHash = /^[\da-f]{64}$/;
 /** Signs retrieval chunks and keeps their quarantine. It stores keyed hashes, and no text. */
 export class Chunks {
   constructor(
-    private readonly pool: pg.Pool,
+    private readonly database: Database,
     private readonly keyring: Keyring,
   ) {}
 
@@ -39,13 +43,13 @@ export class Chunks {
   ): Promise<Chunk & { signature: string }> {
     const id = this.#idOf(text);
     const state: ChunkState = cause ? 'quarantined' : 'clear';
-    await this.pool.query(
+    await this.database.pool.query(
       `INSERT INTO document_chunks AS old (id, likeness, reference, score, reason, state, changed_at)
        VALUES ($1, $2, $3, $4, $5, $6, now()) ON CONFLICT (id) DO UPDATE
        SET score = $4, reason = $5, state = $6, changed_at = now() WHERE old.state = 'clear' AND $6 <> 'clear'`,
       [id, this.#likenessOf(text), reference, cause?.score ?? 0, cause?.reason, state],
     );
-    const chunk = await this.#one(`SELECT ${columns} FROM document_chunks WHERE id = $1`, id);
+    const chunk = await this.#find(id);
     return { ...chunk, signature: `${id}.${this.keyring.hash('chunk signature', id)}` };
   }
 
@@ -54,7 +58,7 @@ export class Chunks {
     if (source !== 'document' && source !== 'tool') return [];
     const id = this.#idOf(text);
     const signedId = signature === undefined ? id : this.#signedId(signature);
-    const { rows } = await this.pool.query<Pick<Chunk, 'id' | 'state'>>(
+    const { rows } = await this.database.pool.query<Pick<Chunk, 'id' | 'state'>>(
       `SELECT id, state FROM document_chunks WHERE id IN ($1, $2)
        UNION ALL (SELECT id, state FROM document_chunks WHERE likeness = $3 AND state = 'quarantined' LIMIT 1)`,
       [id, signedId, this.#likenessOf(text)],
@@ -72,20 +76,33 @@ export class Chunks {
     return flags;
   }
 
-  set(id: string, state: ChunkState, by: string): Promise<Chunk> {
-    return this.#one(
-      `UPDATE document_chunks SET state = $2, changed_by = $3, changed_at = now() WHERE id = $1 RETURNING ${columns}`,
-      id,
-      state,
-      by,
-    );
+  /** A reviewer's verdict and its entry in the log are stored together. */
+  async set(id: string, state: DocumentLeaf['state'], actor: string): Promise<Chunk> {
+    const chunk = await this.#find(id);
+    const connection = await WriterConnection.open(this.database);
+    try {
+      const [transaction] = await LogTransaction.begin(connection);
+      const { at, contractId: contract } = transaction;
+      assert(contract !== null, 'A service that answers has a contract.');
+      await connection.query(
+        'UPDATE document_chunks SET state = $2, changed_by = $3, changed_at = $4 WHERE id = $1',
+        [id, state, actor, at],
+      );
+      transaction.append({ format: leafFormat, type: 'document', at, contract, document: id, state, actor });
+      await transaction.commit();
+      connection.release();
+      return { ...chunk, state, changed_by: actor, changed_at: new Date(at) };
+    } catch (error) {
+      connection.destroy();
+      throw error;
+    }
   }
 
   async list({ limit, cursor, filters }: PageRequest): Promise<Page<Chunk>> {
     if (cursor && !hexHash.test(cursor.join(' '))) throw invalidCursor();
     const state = chunkStates.find((known) => known === (filters.get('state') ?? 'quarantined'));
     if (!state) throw new Problem(400, 'invalid_query', `"state" must be one of: ${chunkStates.join(', ')}.`);
-    const { rows } = await this.pool.query<Chunk>(
+    const { rows } = await this.database.pool.query<Chunk>(
       `SELECT ${columns} FROM document_chunks WHERE state = $1 AND id > $2 ORDER BY id LIMIT $3`,
       [state, cursor?.[0] ?? '', limit + 1],
     );
@@ -97,8 +114,9 @@ export class Chunks {
     );
   }
 
-  async #one(sql: string, id: string, ...values: string[]): Promise<Chunk> {
-    const chunk = hexHash.test(id) && (await this.pool.query<Chunk>(sql, [id, ...values])).rows[0];
+  async #find(id: string): Promise<Chunk> {
+    const sql = `SELECT ${columns} FROM document_chunks WHERE id = $1`;
+    const chunk = hexHash.test(id) && (await this.database.pool.query<Chunk>(sql, [id])).rows[0];
     if (!chunk) throw new Problem(404, 'not_found', 'No chunk with this id has been signed.');
     return chunk;
   }
