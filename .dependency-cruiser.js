@@ -24,7 +24,7 @@ export default {
         pathNot: [
           pure,
           '^src/error[.]ts$',
-          '^(node:)?(assert|assert/strict|crypto)$',
+          '^(node:)?(assert|assert/strict|crypto|util)$',
           `^node_modules/(${pureLibraries.join('|')})/`,
         ],
       },

@@ -7,7 +7,8 @@ import { conversationWarnings } from './conversation-warnings.js';
 import { isScoped } from './fetched.js';
 import { limitsOn } from './limits-on.js';
 import { isNonNegative, movesOf } from './steps.js';
-import { anchorWarnings, distinct, limitWarnings, type Warning } from './warnings.js';
+import type { Warning } from './exposure-report.js';
+import { anchorWarnings, distinct, limitWarnings } from './warnings.js';
 import type { WritePath } from './write-path.js';
 
 /** For the calls and effects of one named action that need no person. */

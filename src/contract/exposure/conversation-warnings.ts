@@ -8,7 +8,7 @@ import { quoted } from '../wording.js';
 import { stepsOf } from './facts.js';
 import { implies } from './implies.js';
 import { supposing } from './supposing.js';
-import type { Warning } from './warnings.js';
+import type { Warning } from './exposure-report.js';
 import type { WritePath } from './write-path.js';
 
 /** An agent can make any origin `unknown` and any conversation tainted, so neither may gain it anything. */

@@ -1,78 +1,18 @@
-import type { Contract, Field, Operation, RecordAction } from '../contract.js';
+import type { Contract, RecordAction } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { waysRound } from './action-warnings.js';
 import { AgentWrites } from './agent-writes.js';
-import { eitherSay, sayOf, type Say } from './control.js';
+import type { ActionExposure, Exposure } from './exposure-report.js';
 import { isNested, labelOf, leavesOf } from './leaves.js';
 import { callSpans, nestedPerWrite } from './measure-action.js';
-import { measureAmount, measureWrites, type Measure } from './measure.js';
+import { measureAmount, measureWrites } from './measure.js';
 import { namedExposure } from './named-exposure.js';
+import { amountOf, inputExposure } from './report-rows.js';
 import { measureOf, scaled, widest } from './spans.js';
-import type { Direction } from './steps.js';
-import { distinct, warningsOf, type Warning } from './warnings.js';
+import { distinct, warningsOf } from './warnings.js';
 import { takesInput, type WritePath } from './write-path.js';
 
-/** What a fully hijacked agent can do with no person involved. It is the JSON report as it stands. */
-export interface Exposure {
-  readonly contract: string;
-  readonly actions: readonly ActionExposure[];
-  readonly reads: readonly { readonly entity: string; readonly role: string; readonly when: string | null }[];
-  /** `target` is an entity, or `entity.field`. */
-  readonly agent_writable: readonly { readonly target: string; readonly reason: string }[];
-}
-
-export interface ActionExposure {
-  readonly action: string;
-  readonly description?: string;
-  readonly roles: readonly string[];
-  /** No call of it is committed without an approval. */
-  readonly needs_person: boolean;
-  readonly inputs: readonly InputExposure[];
-  /** Only a named action has `effects` and `calls`. */
-  readonly effects?: readonly EffectExposure[];
-  readonly calls?: Measure;
-  /** Only a named action that has any has `facts` and `sends`. */
-  readonly facts?: readonly FactExposure[];
-  readonly sends?: readonly SendExposure[];
-  readonly writes: Measure;
-  readonly amounts: readonly Amount[];
-  readonly warnings: readonly Warning[];
-}
-
-export interface InputExposure extends Say {
-  readonly name: string;
-  /** The values within a list, map or object. */
-  readonly parts?: readonly InputExposure[];
-}
-
-export interface EffectExposure {
-  readonly operation: Operation;
-  readonly entity: string;
-  readonly fields: readonly string[];
-  readonly needs_person: boolean;
-}
-
-export interface FactExposure {
-  readonly name: string;
-  readonly operation: string;
-  readonly scope: string | null;
-}
-
-/** All of an action's calls of one operation of another system. */
-export interface SendExposure {
-  readonly operation: string;
-  readonly url: string;
-  readonly needs_person: boolean;
-  readonly arguments: readonly InputExposure[];
-  readonly times: Measure;
-}
-
-/** The sum of a named action's input, of an argument that it sends, or of the increases or decreases of a number that an action writes. */
-export interface Amount extends Measure {
-  readonly field: string;
-  readonly kind: 'input' | 'sent' | Direction;
-  readonly currency?: string;
-}
+export type * from './exposure-report.js';
 
 /** Never understates: what the analysis does not understand is `free` and `unbounded`. */
 export function exposureOf(contract: Contract): Exposure {
@@ -103,19 +43,6 @@ export function exposureOf(contract: Contract): Exposure {
       ].flatMap(({ target, reason }) => (reason === undefined ? [] : [{ target, reason }])),
     ),
   };
-}
-
-export function inputExposure(writes: AgentWrites, paths: readonly WritePath[], field: Field): InputExposure {
-  const of = (each: Field): InputExposure => ({
-    name: labelOf(each),
-    ...eitherSay(paths.map((path) => sayOf(writes, path, each))),
-  });
-  return isNested(field.shape) && !field.bind ? { ...of(field), parts: leavesOf(field).map(of) } : of(field);
-}
-
-export function amountOf(field: string, { shape }: Field, kind: Amount['kind'], measure: Measure): Amount {
-  const currency = isNumberShape(shape) ? shape.currency : undefined;
-  return { field, kind, ...(currency === undefined ? {} : { currency }), ...measure };
 }
 
 function actionExposure(

@@ -4,14 +4,8 @@ import { isNumberShape } from '../sections/shape.js';
 import { actionWarnings } from './action-warnings.js';
 import type { AgentWrites } from './agent-writes.js';
 import { isZero } from './bound.js';
-import {
-  amountOf,
-  inputExposure,
-  type ActionExposure,
-  type Amount,
-  type EffectExposure,
-  type SendExposure,
-} from './exposure.js';
+import type { ActionExposure, Amount, EffectExposure, SendExposure } from './exposure-report.js';
+import { amountOf, inputExposure } from './report-rows.js';
 import { labelOf, leavesOf, type Leaf } from './leaves.js';
 import { callSpans, effectSpans, inputSpans, writeSpans, type Call } from './measure-action.js';
 import type { Measure } from './measure.js';

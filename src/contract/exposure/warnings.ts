@@ -12,14 +12,10 @@ import type { Measure } from './measure.js';
 import { enforcedOn, hasFixedKey, limitsOn } from './limits-on.js';
 import { perCall } from './per-call.js';
 import { onlyLowers } from './steps.js';
+import type { Warning } from './exposure-report.js';
 import { membersIn, type WritePath } from './write-path.js';
 
 /** A way round a rule, or a reason why a figure is larger than the contract suggests. */
-export interface Warning {
-  readonly code: string;
-  readonly message: string;
-}
-
 /** For the paths of one action that need no person, with the amounts that they raise. */
 export function warningsOf(
   writes: AgentWrites,

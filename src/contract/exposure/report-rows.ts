@@ -1,0 +1,21 @@
+import type { Field } from '../contract.js';
+import { isNumberShape } from '../sections/shape.js';
+import type { AgentWrites } from './agent-writes.js';
+import { eitherSay, sayOf } from './control.js';
+import type { Amount, InputExposure } from './exposure-report.js';
+import { isNested, labelOf, leavesOf } from './leaves.js';
+import type { Measure } from './measure.js';
+import type { WritePath } from './write-path.js';
+
+export function inputExposure(writes: AgentWrites, paths: readonly WritePath[], field: Field): InputExposure {
+  const of = (each: Field): InputExposure => ({
+    name: labelOf(each),
+    ...eitherSay(paths.map((path) => sayOf(writes, path, each))),
+  });
+  return isNested(field.shape) && !field.bind ? { ...of(field), parts: leavesOf(field).map(of) } : of(field);
+}
+
+export function amountOf(field: string, { shape }: Field, kind: Amount['kind'], measure: Measure): Amount {
+  const currency = isNumberShape(shape) ? shape.currency : undefined;
+  return { field, kind, ...(currency === undefined ? {} : { currency }), ...measure };
+}
