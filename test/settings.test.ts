@@ -12,6 +12,7 @@ describe('settings', () => {
       egress: { origins: [], ranges: [] },
       secrets: [],
       webhooks: [],
+      screening: {},
       quotas: defaultQuotas,
       logLevel: 'info',
     };
@@ -48,6 +49,7 @@ describe('settings', () => {
       egress: { origins: [], ranges: [] },
       secrets: [],
       webhooks: [],
+      screening: {},
       quotas: defaultQuotas,
       logLevel: 'warn',
     });

@@ -79,6 +79,7 @@ test("the manual's examples compile and run with none of the server's dependenci
     'dist/client',
     'dist/fence',
     'dist/json',
+    'dist/provenance/flags.d.ts',
   ])
     await cp(join(root, path), join(project, 'node_modules/countersign', path), { recursive: true });
   const manual = await readFile(join(root, 'docs/client.md'), 'utf8');
