@@ -3,6 +3,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { CountersignError } from '../error.js';
 import { readSettings } from '../settings.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
+import { keepServiceSmall } from './small-heap.js';
 import { stopSignal } from './stop-signal.js';
 import { welcome } from './welcome.js';
 
@@ -41,6 +42,7 @@ async function serve(options: ServeOptions): Promise<void> {
   }
   const signal = stopSignal();
   const settings = readSettings(process.env);
+  keepServiceSmall();
   const { loadContract } = await import('./contract-folder.js');
   const contract = contracts === undefined ? undefined : await loadContract(contracts);
   const { startService } = await import('../service.js');

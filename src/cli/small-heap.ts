@@ -4,3 +4,11 @@ import { setFlagsFromString } from 'node:v8';
 export function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
 }
+
+/**
+ * For the service, before it loads. Optimising Prisma's WebAssembly would take some 50 MB, for code
+ * that no proposal runs, and V8 would let the old generation grow to several times what is alive.
+ */
+export function keepServiceSmall(): void {
+  setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up --heap-growing-percent=40');
+}

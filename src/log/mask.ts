@@ -10,15 +10,20 @@ const showable = /^[\p{L}\p{N}]$/u;
 export function mask(text: string, whole = false): string {
   const characters = Array.from(text.slice(0, 2 * maxMaskLength + 1));
   const cut = characters.length > maxMaskLength;
-  const kept = characters.slice(0, maxMaskLength);
-  const shown = new Set<number>();
-  const budget = whole ? 0 : Math.min(Math.floor(kept.length / 4), maxShownCharacters);
+  const length = Math.min(characters.length, maxMaskLength);
+  const masked = new Array<string>(length).fill('*');
+  let budget = whole ? 0 : Math.min(Math.floor(length / 4), maxShownCharacters);
+  const show = (place: number): void => {
+    masked[place] = characters[place] ?? '*';
+    budget -= 1;
+  };
 
-  const places = [...kept.keys()];
-  const separatorPlaces = places.filter((place) => separators.has(kept[place] ?? ''));
-  if (separatorPlaces.length <= budget) for (const place of separatorPlaces) shown.add(place);
-  for (const place of [0, ...(cut ? [] : places.slice(-4).reverse())]) {
-    if (shown.size < budget && showable.test(kept[place] ?? '')) shown.add(place);
+  const separatorPlaces: number[] = [];
+  for (let place = 0; place < length; place++)
+    if (separators.has(characters[place] ?? '')) separatorPlaces.push(place);
+  if (separatorPlaces.length <= budget) separatorPlaces.forEach(show);
+  for (const place of cut ? [0] : [0, length - 1, length - 2, length - 3, length - 4]) {
+    if (budget > 0 && masked[place] === '*' && showable.test(characters[place] ?? '')) show(place);
   }
-  return kept.map((character, place) => (shown.has(place) ? character : '*')).join('') + (cut ? '…' : '');
+  return masked.join('') + (cut ? '…' : '');
 }

@@ -6,6 +6,7 @@ import { Batch, type BatchParts } from './batch.js';
 import type { CallAnswer, CallChange } from './call-changes.js';
 import { CarriedState } from './carried-state.js';
 import type { Database } from './database.js';
+import { LogTransaction } from './log-transaction.js';
 import { endStalledWriter } from './stalled-writer.js';
 import type { Answer, Submission } from './submission.js';
 import { WriterConnection } from './writer-connection.js';
@@ -15,6 +16,8 @@ const maxQueueBytes = 64 * 1024 * 1024;
 const maxBatchLength = 256;
 /** Denied values are hashed under the lock, in time that grows with their size. */
 const maxBatchBytes = 256 * 1024;
+/** The longest that a committed batch's answers wait for the next batch to be sent. */
+const maxAnswerDelayMs = 2;
 
 interface Waiting {
   readonly submission: Submission | CallChange;
@@ -33,6 +36,10 @@ export class BatchWriter {
   readonly #parts: Parts;
   readonly #queue: Waiting[] = [];
   readonly #carried = new CarriedState();
+  /** Durable, and not yet answered. */
+  readonly #committed: [Waiting, Answer | CallAnswer][] = [];
+  #answerTimer: NodeJS.Timeout | undefined;
+  #nextLock: ReturnType<typeof LogTransaction.begin> | undefined;
   #queuedBytes = 0;
   #draining: Promise<void> | undefined;
   #closed = false;
@@ -70,26 +77,47 @@ export class BatchWriter {
     const { database, metrics } = this.#parts;
     await afterPendingInput();
     let connection: WriterConnection | undefined;
-    while (this.#queue.length > 0) {
+    while (this.#queue.length > 0 || this.#nextLock) {
+      const locked = this.#nextLock;
+      this.#nextLock = undefined;
       const batch = this.#nextBatch();
       const waitingCount = this.#queue.length;
       const startMs = performance.now();
       try {
         connection ??= await WriterConnection.open(database);
+        if (batch.length === 0) {
+          this.#answerCommitted();
+          await Promise.all([locked, connection.send({ text: 'ROLLBACK' })]);
+          continue;
+        }
         const submissions = batch.map(({ submission }) => submission);
-        const answers = await new Batch(submissions, this.#parts, this.#carried).run(connection);
+        const answers = await new Batch(submissions, this.#parts, this.#carried).run(connection, {
+          locked,
+          whileCommitting: this.#overlap.bind(this, connection),
+        });
         metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
-        for (const answer of answers) this.#answerNext(answer);
+        this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
       } catch (error) {
         connection?.destroy();
-        connection = undefined;
+        connection = this.#nextLock = undefined;
         this.#fail(batch, error);
         void endStalledWriter(database.pool, error).catch(() => undefined);
       }
     }
+    this.#answerCommitted();
     connection?.release();
     this.#draining = undefined;
+  }
+
+  /** A busy writer that has the log to itself asks for its next lock at once, which saves a round trip. */
+  #overlap(connection: WriterConnection): void {
+    if (this.#committed.length > 0 && this.#carried.isUsable) {
+      this.#nextLock = LogTransaction.begin(connection);
+      // If the commit before it fails, nobody awaits it.
+      this.#nextLock.catch(() => undefined);
+    }
+    this.#answerCommitted();
   }
 
   #nextBatch(): Waiting[] {
@@ -111,11 +139,21 @@ export class BatchWriter {
     this.#queue.push(...behind);
   }
 
-  #answerNext(answer: Answer | CallAnswer): void {
-    const waiting = this.#queue.shift();
-    this.#queuedBytes -= waiting?.submission.sizeBytes ?? 0;
-    waiting?.answer(answer);
+  /** Writing replies takes as long as deciding. It is done while the database commits the next batch, not before that is sent. */
+  #takeCommitted(answers: readonly (Answer | CallAnswer)[]): void {
+    this.#queue.splice(0, answers.length).forEach((waiting, index) => {
+      this.#queuedBytes -= waiting.submission.sizeBytes;
+      const answer = answers[index];
+      if (answer) this.#committed.push([waiting, answer]);
+    });
+    if (this.#queue.length > 0) this.#answerTimer ??= setTimeout(this.#answerCommitted, maxAnswerDelayMs);
   }
+
+  readonly #answerCommitted = (): void => {
+    clearTimeout(this.#answerTimer);
+    this.#answerTimer = undefined;
+    for (const [waiting, answer] of this.#committed.splice(0)) waiting.answer(answer);
+  };
 
   #fail(batch: readonly Waiting[], error: unknown): void {
     this.#parts.metrics.batchFailed();

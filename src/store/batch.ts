@@ -1,3 +1,4 @@
+import type { QueryConfig, QueryResult } from 'pg';
 import type { Contract } from '../contract/contract.js';
 import { actorOf } from '../decision/actor.js';
 import { likelyNeeds } from '../decision/decide.js';
@@ -39,6 +40,24 @@ export interface BatchParts {
   readonly logger: Logger;
 }
 
+/** How a batch overlaps its neighbours. */
+interface Overlap {
+  /** Its lock, if that was asked for right behind the last commit. */
+  readonly locked?: Promise<[LogTransaction, ...unknown[]]>;
+  /** Called once its commit has been sent. */
+  readonly whileCommitting?: () => void;
+}
+
+/** The connection runs statements in order, so the reads still follow the lock. */
+async function withReads(
+  locked: NonNullable<Overlap['locked']>,
+  connection: WriterConnection,
+  reads: QueryConfig[],
+): Promise<[LogTransaction, QueryResult?]> {
+  const [[transaction], [loaded]] = await Promise.all([locked, connection.send(...reads)]);
+  return [transaction, loaded];
+}
+
 /** One transaction: lock, load by key, decide each in turn, write all, commit. */
 export class Batch {
   readonly #state: State;
@@ -62,7 +81,10 @@ export class Batch {
   }
 
   /** Resolves after the commit. Answers are in order; submissions left without one go in the next batch. */
-  async run(connection: WriterConnection): Promise<(Answer | CallAnswer)[]> {
+  async run(
+    connection: WriterConnection,
+    { locked, whileCommitting }: Overlap = {},
+  ): Promise<(Answer | CallAnswer)[]> {
     const { contracts, keyring } = this.parts;
     // Asking which keys are needed decides nothing, so the first load can travel with the lock.
     const { latest } = contracts;
@@ -75,7 +97,10 @@ export class Batch {
     this.carried.anticipate(Date.now());
     for (const submission of this.#pass())
       if (latest && 'request' in submission) this.#foresee(submission, latest, about);
-    const [transaction, loaded] = await LogTransaction.begin(connection, ...this.#load.statements());
+    const reads = this.#load.statements();
+    const [transaction, loaded] = locked
+      ? await withReads(locked, connection, reads)
+      : await LogTransaction.begin(connection, ...reads);
     this.carried.confirm(transaction.head, transaction.nowMs);
     this.#load.fill(loaded, filled, keyring);
     if (this.#calls) await this.#calls.load(connection);
@@ -89,7 +114,9 @@ export class Batch {
 
     addStateRows(transaction, contract, this.#state, keyring);
     this.#calls?.addRows(transaction);
-    await transaction.commit();
+    const committed = transaction.commit();
+    whileCommitting?.();
+    await committed;
     this.carried.keep(transaction.head, this.#state, filled.pastMeterEndsMs);
     return this.#answers;
   }

@@ -20,6 +20,11 @@ export class CarriedState {
   #nowMs = 0;
   #confirmedMs = 0;
 
+  /** No other writer came between the last two batches. */
+  get isUsable(): boolean {
+    return this.#usable;
+  }
+
   get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
     if (!this.#usable) return undefined;
     if (table === 'pastMeters' && this.#nowMs >= (this.#pastMeterEndsMs.get(key) ?? 0)) return undefined;

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 const maxSequence = 0xfff;
 
 let lastMs = 0;
+let prefix = '';
 let sequence = 0;
 
 /** A version 7 UUID. They sort in the order made, so indexes grow at their end and lists read oldest first. */
@@ -11,9 +12,10 @@ export function newId(): string {
   if (nowMs > lastMs || ++sequence > maxSequence) {
     lastMs = Math.max(nowMs, lastMs + 1);
     sequence = 0;
+    const time = lastMs.toString(16).padStart(12, '0');
+    prefix = `${time.slice(0, 8)}-${time.slice(8)}-7`;
   }
-  const time = lastMs.toString(16).padStart(12, '0');
-  return `${time.slice(0, 8)}-${time.slice(8)}-7${sequence.toString(16).padStart(3, '0')}${randomUUID().slice(18)}`;
+  return `${prefix}${sequence.toString(16).padStart(3, '0')}${randomUUID().slice(18)}`;
 }
 
 export function isUuid(text: string): boolean {

@@ -13,7 +13,8 @@ export function digestFinding(keyring: Keyring, finding: FindingWithValue): Logg
   const { stage, rule, field, effect, message, value, maskWhole } = finding;
   if (value === undefined)
     return { stage, rule, field, effect, message, value_hash: null, value_masked: null };
-  return { stage, rule, field, effect, message, ...digestValue(keyring, value, maskWhole) };
+  const { value_hash, value_masked } = digestValue(keyring, value, maskWhole);
+  return { stage, rule, field, effect, message, value_hash, value_masked };
 }
 
 export function digestValue(
