@@ -8,6 +8,7 @@ interface HeadRow {
   readonly size: string;
   readonly frontier: Buffer;
   readonly contract: string | null;
+  readonly at: Date;
   readonly now: Date;
   readonly clock_ms: number;
 }
@@ -15,7 +16,7 @@ interface HeadRow {
 // The clock is read in the outer query, which runs once the lock is held.
 const lockSql = (clock: string): string =>
   `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
-    SELECT size, frontier, contract, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
+    SELECT size, frontier, contract, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
       set_config('countersign.now', greatest(at, date_trunc('milliseconds', ${clock}))::text, true)::timestamptz AS now
     FROM head`;
 const lockHead = { name: 'lock', text: lockSql('clock_timestamp()') };
@@ -33,6 +34,8 @@ export class LogTransaction {
   /** The database's time, which all replicas share, and never earlier than the last entry's. */
   readonly nowMs: number;
   readonly at: string;
+  /** The last entry has the same time, so rows keyed by it may exist already. */
+  readonly repeatsTime: boolean;
   /** When work that should start at once is due: earlier than `nowMs` if the clock was set back. */
   readonly dueMs: number;
   readonly #frontier: Frontier;
@@ -45,6 +48,7 @@ export class LogTransaction {
   ) {
     this.nowMs = head.now.getTime();
     this.dueMs = Math.min(this.nowMs, Math.floor(head.clock_ms));
+    this.repeatsTime = this.nowMs === head.at.getTime();
     this.at = head.now.toISOString();
     this.#frontier = new Frontier(Number(head.size), head.frontier);
     this.#contract = head.contract;

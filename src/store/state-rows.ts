@@ -7,7 +7,7 @@ import { addRecordRows } from './record-rows.js';
 
 /** Adds the net effect of a batch's decisions. */
 export function addStateRows(
-  { rows, at }: LogTransaction,
+  { rows, at, repeatsTime }: LogTransaction,
   contract: Contract,
   state: State,
   keyring: Keyring,
@@ -15,7 +15,8 @@ export function addStateRows(
   const { updates } = state;
   addRecordRows(rows, contract, state.uncommitted, keyring);
   for (const [key, amount] of updates.entries('totals')) rows.add('totals', { key, amount });
-  for (const [meter, total] of updates.entries('meters')) rows.add('readings', { meter, at, total });
+  for (const [meter, total] of updates.entries('meters'))
+    rows.add(repeatsTime ? 'changedReadings' : 'newReadings', { meter, at, total });
   for (const [id, freeze] of updates.entries('freezes'))
     rows.add(freeze ? 'freezes' : 'goneFreezes', { ...freeze, id });
   for (const [id, held] of updates.entries('held'))
