@@ -11,6 +11,7 @@ import { startService } from '../dist/service.js';
 import { readSettings } from '../dist/settings.js';
 import { fillLog } from './audit-queries-fill.js';
 import { startDatabase } from './database.js';
+import { profileDenialReads } from './query-profile.js';
 import { quantile } from './summary.js';
 
 const rounds = 7;
@@ -67,7 +68,8 @@ async function prepare(folder, entries, cleanUp) {
     if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
     return response;
   }
-  return { get, facts: { entries, ...stored, 'tallied in s': Number(tallySeconds.toFixed(1)) } };
+  const profile = (path) => profileDenialReads(database, async () => (await get(path)).arrayBuffer());
+  return { get, profile, facts: { entries, ...stored, 'tallied in s': Number(tallySeconds.toFixed(1)) } };
 }
 
 /** Medians of rounds in which the sizes take turns. */
@@ -115,6 +117,13 @@ try {
   const results = {};
   for (const [name, path] of Object.entries(questions)) results[name] = await time(logs, path);
   console.table(results);
+  for (const { profile, facts } of logs) {
+    const profiles = {};
+    for (const [name, path] of Object.entries(questions))
+      if (path.startsWith('/v1/denials')) profiles[name] = await profile(path);
+    console.log(`Profile at ${facts.entries} entries`);
+    console.table(profiles);
+  }
   const exports = [];
   for (const log of logs) exports.push(await timeExport(log));
   console.table(exports);

@@ -1,8 +1,8 @@
 import type { QueryConfig } from 'pg';
 import { Parameters } from '../records/scope-sql.js';
 import type { CountsRequest, DenialFilter } from './denial-request.js';
-import { intervals, type Dimension, type Interval } from './denial-row.js';
-import { equalSql, intervalMs, tallySql } from './tallies.js';
+import type { Dimension, Interval } from './denial-row.js';
+import { bucketSql, equalSql, grains, intervalMs, tallySql, type Grain } from './tallies.js';
 
 /** The end is not included. */
 export interface Span {
@@ -20,20 +20,20 @@ export interface CountRow {
 
 interface Piece extends Span {
   /** Absent: less than a minute, which is read from the denial rows. */
-  readonly interval?: Interval;
+  readonly interval?: Grain;
 }
 
 /** One statement, so the tallies, their cursor and the rows beyond it are of one moment. */
 export function countsQuery(request: CountsRequest, interval: Interval, span: Span): QueryConfig {
   const { by, equal, top } = request;
   const parameters = new Parameters();
-  const counts = (largest: Interval, key?: Dimension): string =>
+  const counts = (largest: Grain, key?: Dimension): string =>
     countsSql(request, piecesOf(span, upTo(largest)), span, key, parameters);
   const keys = '(SELECT keys FROM top)::text[]';
-  const bucket = `date_bin('1 ${interval}', at, 'epoch')`;
+  const bucket = bucketSql(interval, 'at');
   // Actors are many. Only the top ones are read in detail, and the others are what is left of the whole.
   const buckets =
-    by === 'actor' && equal.actor === undefined && interval !== 'day'
+    by === 'actor' && equal.actor === undefined
       ? `WITH apart AS (
            SELECT ${bucket} AS at, key, sum(count) AS count FROM ${counts(interval, by)} WHERE key = ANY (${keys}) GROUP BY 1, 2
          )
@@ -46,7 +46,7 @@ export function countsQuery(request: CountsRequest, interval: Interval, span: Sp
   const text = `
     WITH top AS MATERIALIZED (
       SELECT array_agg(key ORDER BY count DESC, key) AS keys FROM (
-        SELECT key COLLATE "C", sum(count) AS count FROM ${counts('day', by)}
+        SELECT key COLLATE "C", sum(count) AS count FROM ${counts('week', by)}
         GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ${parameters.add(top, 'int')}
       ) largest
     )
@@ -85,12 +85,12 @@ function countsSql(
   return `(${[untallied, ...tallied].join(' UNION ALL ')}) counts`;
 }
 
-function upTo(largest: Interval): Interval[] {
-  return intervals.slice(0, intervals.indexOf(largest) + 1);
+function upTo(largest: Grain): Grain[] {
+  return grains.slice(0, grains.indexOf(largest) + 1);
 }
 
 /** Covers a span with the largest whole intervals that fit, and its two ends with smaller ones. */
-function piecesOf({ startMs, endMs }: Span, usable: readonly Interval[]): Piece[] {
+function piecesOf({ startMs, endMs }: Span, usable: readonly Grain[]): Piece[] {
   if (startMs >= endMs) return [];
   const interval = usable.at(-1);
   if (!interval) return [{ startMs, endMs }];

@@ -24,8 +24,8 @@ export class DenialCounter {
     const startMs = Math.max(from?.getTime() ?? oldestMs, oldestMs);
     const endMs = Math.min(to?.getTime() ?? newestMs, newestMs) + 1;
     const interval = chooseInterval(request.interval, endMs - startMs);
-    // Where the span passes an end of the log, whole days give the same answer from fewer rows.
-    const stepMs = intervalMs.day;
+    // Where the span passes an end of the log, whole weeks give the same answer from fewer rows.
+    const stepMs = intervalMs.week;
     const span: Span = {
       startMs: startMs === oldestMs ? Math.floor(startMs / stepMs) * stepMs : startMs,
       endMs: endMs > newestMs ? Math.ceil(endMs / stepMs) * stepMs : endMs,

@@ -1,18 +1,27 @@
 import assert from 'node:assert';
 import type { Parameters } from '../records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
-import { dimensions, intervals, type Dimension, type Interval } from './denial-row.js';
+import { dimensions, intervals, type Dimension } from './denial-row.js';
 
-export const intervalMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000 } as const;
+/** Smallest first. No answer is given by week, but weeks rank the keys of a long span from fewer tallies. */
+export const grains = [...intervals, 'week'] as const;
+export type Grain = (typeof grains)[number];
+
+export const intervalMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000, week: 604_800_000 } as const;
+
+/** The start of the interval that holds a time. Intervals count from the epoch, as those of `intervalMs` do. */
+export function bucketSql(interval: Grain, time: string): string {
+  return `date_bin('1 ${interval}', ${time}, 'epoch')`;
+}
 
 /** Counts of denial rows for each interval and each combination of `columns`, with the positions that they span. */
 export interface Series {
   readonly name: string;
-  readonly interval: Interval;
+  readonly interval: Grain;
   readonly columns: readonly Dimension[];
 }
 
-function seriesOf(name: string, columns: readonly Dimension[], kept: readonly Interval[]): Series[] {
+function seriesOf(name: string, columns: readonly Dimension[], kept: readonly Grain[]): Series[] {
   return kept.map((interval) => ({ name: `${name}/${interval}`, interval, columns }));
 }
 
@@ -21,15 +30,15 @@ export const allSeries: readonly Series[] = [
   ...seriesOf(
     'kinds',
     dimensions.filter((name) => name !== 'actor'),
-    intervals,
+    grains,
   ),
-  ...seriesOf('actors', ['actor'], ['day']),
-  ...seriesOf('all', dimensions, intervals),
+  ...seriesOf('actors', ['actor'], ['day', 'week']),
+  ...seriesOf('all', dimensions, grains),
 ];
 
 /** The conditions that pick the tallies of the smallest series that can answer. */
 export function tallySql(
-  interval: Interval,
+  interval: Grain,
   equal: DenialFilter['equal'],
   parameters: Parameters,
   by?: Dimension,

@@ -3,7 +3,7 @@ import type { Pool } from 'pg';
 import { Database } from '../store/database.js';
 import { loggerToken, type Logger } from '../telemetry/logger.js';
 import { dimensions } from './denial-row.js';
-import { allSeries, type Series } from './tallies.js';
+import { allSeries, bucketSql, type Series } from './tallies.js';
 
 const tallyIntervalMs = 5_000;
 const maxStepEntries = 5_000;
@@ -11,7 +11,7 @@ const maxStepEntries = 5_000;
 const columns = dimensions.join(', ');
 
 function seriesSql({ name, interval, columns: kept }: Series): string {
-  return `SELECT '${name}' AS series, date_trunc('${interval}', minute) AS at,
+  return `SELECT '${name}' AS series, ${bucketSql(interval, 'minute')} AS at,
       ${dimensions.map((each) => (kept.includes(each) ? each : `NULL AS ${each}`)).join(', ')},
       sum(count) AS count, min(first) AS first, max(last) AS last
     FROM fresh GROUP BY 2, ${kept.join(', ')}`;

@@ -20,7 +20,13 @@ const maxWriterConnections = 2;
 const maxJobConnections = 6;
 
 /** What the code relies on, whatever the defaults of the server, the role or the URL. */
-const sessionSettings = ['timezone=UTC', 'datestyle=ISO', 'default_transaction_isolation=read\\ committed'];
+const sessionSettings = [
+  'timezone=UTC',
+  'datestyle=ISO',
+  'default_transaction_isolation=read\\ committed',
+  // On a large table, compiling a query takes far longer than the few rows that it reads.
+  'jit=off',
+];
 
 /**
  * Lets the demo fill a new log with days gone by; undefined is the present. No setting or option of `serve`

@@ -14,7 +14,7 @@ const sessionSettings = `
   SET statement_timeout = ${statementTimeoutMs};
   SET default_transaction_isolation = 'read committed';
   SET plan_cache_mode = force_generic_plan;
-  SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;
+  SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
 
 const prepared = new WeakSet<PoolClient>();

@@ -150,6 +150,14 @@ test.each([
   expect(read.denial_tallies).toBeGreaterThan(0);
 });
 
+test('counts by actor read fewer tallies than there are days of actors', async () => {
+  const actorDays = new Set(all.map(({ actor, at }) => `${actor} ${at.toISOString().slice(0, 10)}`));
+  const read = await rowsRead((spy) =>
+    new DenialCounter(spy).count(readCountsRequest({ by: 'actor', interval: 'day' })),
+  );
+  expect(read.denial_tallies).toBeLessThan(actorDays.size);
+});
+
 test("a page of a record's decisions reads one entry for each", async () => {
   const read = await rowsRead((spy) => new History(spy).ofRecord('payment', 'hot', { limit: '10' }));
   expect(read.log_entries).toBe(11);

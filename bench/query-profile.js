@@ -1,0 +1,45 @@
+import pg from 'pg';
+
+/** The statements that this process sends through any pool while `act` runs. */
+async function statementsOf(act) {
+  const { query } = pg.Pool.prototype;
+  const statements = [];
+  pg.Pool.prototype.query = function (config, values, ...rest) {
+    statements.push({ text: config.text ?? config, values: values ?? config.values });
+    return query.call(this, config, values, ...rest);
+  };
+  try {
+    await act();
+  } finally {
+    pg.Pool.prototype.query = query;
+  }
+  return statements;
+}
+
+function nodesOf(plan) {
+  return [plan, ...(plan.Plans ?? []).flatMap(nodesOf)];
+}
+
+/** A plan gives its row counts for each loop. */
+function rowsRead(node) {
+  return (node['Actual Rows'] + (node['Rows Removed by Filter'] ?? 0)) * node['Actual Loops'];
+}
+
+/** Where PostgreSQL spends the reads of the denial log that `act` causes, by EXPLAIN ANALYZE. */
+export async function profileDenialReads(database, act) {
+  const profile = { 'SQL ms': 0, 'tallies read': 0, 'tallies kept': 0, 'denial rows read': 0 };
+  for (const { text, values } of await statementsOf(act)) {
+    // The service may tally in the background, and EXPLAIN ANALYZE would repeat that write.
+    if (!/\bdenial(?:s|_tallies)\b/.test(text) || /\bINSERT\b/.test(text)) continue;
+    const { rows } = await database.query(`EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ${text}`, values);
+    const [explained] = rows[0]['QUERY PLAN'];
+    profile['SQL ms'] += explained['Planning Time'] + explained['Execution Time'];
+    for (const node of nodesOf(explained.Plan)) {
+      if (node['Relation Name'] === 'denials') profile['denial rows read'] += rowsRead(node);
+      if (node['Relation Name'] !== 'denial_tallies') continue;
+      profile['tallies read'] += rowsRead(node);
+      profile['tallies kept'] += node['Actual Rows'] * node['Actual Loops'];
+    }
+  }
+  return Object.fromEntries(Object.entries(profile).map(([name, value]) => [name, Math.round(value)]));
+}
