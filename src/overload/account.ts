@@ -28,9 +28,9 @@ export class Account {
     this.inFlightBytes -= bytes;
   }
 
-  /** An allowed write is free: the contract's limits are what bound those. */
+  /** An allowed write or call is free: the contract's limits bound those, but cannot count an action that makes none. */
   charge(leaf: DecisionLeaf, requestBytes: number, nowMs: number): void {
-    if (leaf.outcome === 'allowed' && !leaf.dry_run) return;
+    if (leaf.records.length > 0 || leaf.calls || leaf.freeze) return;
     let bytes = fixedLeafBytes + leaf.actor.length + (leaf.agent?.length ?? 0);
     for (const { message, field } of leaf.findings)
       bytes += fixedFindingBytes + message.length + (field?.length ?? 0);

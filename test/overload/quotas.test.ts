@@ -8,8 +8,17 @@ import { createLogger } from '../../src/telemetry/logger.js';
 
 const dayMs = 86_400_000;
 const finding = { field: 'amount', message: 'm'.repeat(100) };
-const leafOf = (outcome: string, findings = [finding], dry_run = false) =>
-  ({ outcome, dry_run, findings, actor: 'alice', agent: 'assistant' }) as unknown as DecisionLeaf;
+const leafOf = (outcome: string, findings = [finding], dry_run = false) => {
+  const records = outcome === 'allowed' && !dry_run ? [{}] : [];
+  return {
+    outcome,
+    dry_run,
+    findings,
+    records,
+    actor: 'alice',
+    agent: 'assistant',
+  } as unknown as DecisionLeaf;
+};
 
 function setUp() {
   const lines: string[] = [];
@@ -35,10 +44,13 @@ function setUp() {
   return { send, lines };
 }
 
-it('admits 10,000 allowed writes a second from one caller, 64 at a time', () => {
+it.each([
+  ['writes', leafOf('allowed')],
+  ['calls', { ...leafOf('allowed'), records: [], calls: [{}] }],
+])('admits 10,000 allowed %s a second from one caller, 64 at a time', (_, leaf) => {
   const { send } = setUp();
   let refused = 0;
-  for (let ms = 0; ms < 60_000; ms += 6.4) refused += 64 - send('alice', leafOf('allowed'), ms, 64);
+  for (let ms = 0; ms < 60_000; ms += 6.4) refused += 64 - send('alice', leaf, ms, 64);
   expect(refused).toBe(0);
 });
 
@@ -52,6 +64,7 @@ it('admits 40 denials a second from one caller for five minutes', () => {
 it.each([
   ['denials', leafOf('denied'), 100, 20_000 + 5 * 86_400],
   ['dry runs', leafOf('allowed', [], true), 100, 20_000 + 5 * 86_400],
+  ['allowed actions that write nothing', { ...leafOf('allowed'), records: [] }, 100, 20_000 + 5 * 86_400],
   ['denials with 20 findings', leafOf('denied', Array(20).fill(finding)), 100, 387_448_832 / 6534],
   ['large held proposals', leafOf('pending'), 1_000_000, 387_448_832 / 1_000_720],
 ])('holds a day of %s to the burst, the rate and one overdraft', (_, leaf, bytes, budget) => {
