@@ -20,6 +20,16 @@ export function isList(value: Value | undefined): value is readonly Value[] {
   return Array.isArray(value);
 }
 
+/** The length of its JSON, but for escapes, without writing that out. */
+export function charactersOf(value: Value): number {
+  if (typeof value === 'string') return value.length + 2;
+  if (typeof value === 'boolean') return String(value).length;
+  let inner = 0;
+  if (isList(value)) for (const item of value) inner += charactersOf(item) + 1;
+  else for (const name of Object.keys(value)) inner += name.length + 4 + charactersOf(value[name] ?? '');
+  return Math.max(inner + 1, 2);
+}
+
 export function isValues(value: Value | null | undefined): value is Values {
   return typeof value === 'object' && value !== null && !isList(value);
 }

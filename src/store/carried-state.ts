@@ -1,3 +1,4 @@
+import { charactersOf } from '../expression/value.js';
 import { Tables, type Loaded, type State, type Table } from '../decision/state.js';
 
 /** Small values that most decisions read. */
@@ -54,16 +55,27 @@ export class CarriedState {
     for (const table of carriedTables) {
       for (const [key, value] of state.entries(table)) {
         if (this.#tables.get(table, key) === undefined) this.#keys += 1;
-        this.#tables.set(table, key, value);
+        this.#tables.set(table, key, copyOf(value));
       }
     }
     for (const [key, record] of state.entries('records')) {
       const known = this.#tables.get('records', key);
       // Anchors are read again and again. Most new records never are.
       if (known === undefined && record && 'operation' in record) continue;
-      this.#keys += 1 + (key.length + JSON.stringify(record).length) / recordCharactersPerKey;
-      this.#tables.set('records', key, record);
+      this.#keys += 1 + (2 * key.length + (record ? charactersOf(record.data) : 0)) / recordCharactersPerKey;
+      const kept = record && {
+        entity: record.entity,
+        id: record.id,
+        version: record.version,
+        data: record.data,
+      };
+      this.#tables.set('records', key, copyOf(kept));
     }
     for (const [key, endMs] of pastMeterEndsMs) this.#pastMeterEndsMs.set(key, endMs);
   }
+}
+
+/** A proposed string is a slice of its request's body, and would keep all of that alive. */
+function copyOf<Value>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value)) as Value;
 }
