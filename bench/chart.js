@@ -39,7 +39,7 @@ export function svgChart({ setup, results }) {
   const highest = Math.max(...shown.map((result) => result.requestsPerSecond.max));
   const xOf = (rate) => Math.round(barStart + (rate / highest) * barSpan);
   const title = `Payment requests per second, at ${setup.connections} connections`;
-  const method = `Medians of ${setup.rounds} rounds on ${setup.cores} cores, and the ratio to the baseline. Lines span lowest to highest.`;
+  const method = `Medians of ${setup.rounds} rounds on ${setup.cores} cores, and of each round’s ratio to the baseline. Lines span the rounds.`;
   const parts = [text(margin, 36, 'title', title), text(margin, 56, 'soft', method)];
   let y = 56;
   for (const name of new Set(shown.map((result) => result.case))) {

@@ -1,6 +1,7 @@
 import { limitProbes } from '../cases.js';
 import { startCountersign } from '../contenders/countersign.js';
 import { startRig } from '../rig.js';
+import { judgeRatios } from '../targets.js';
 
 /** Only the probe reaches this limit. */
 function addLimit(contract) {
@@ -15,5 +16,7 @@ export async function run(context) {
     await startCountersign(rig, 'no limit'),
     await startCountersign(rig, '24-hour sum', { amend: addLimit, probes: limitProbes }),
   ];
-  return { runs: await rig.compare(servers, [rig.loadOf('allowed', 'rolling-limit')]) };
+  const runs = await rig.compare(servers, [rig.loadOf('allowed', 'rolling-limit')]);
+  const target = { case: 'rolling-limit', of: servers[1].name, to: servers[0].name, atLeast: 0.85 };
+  return { runs, targets: judgeRatios(runs, [target]) };
 }
