@@ -6,7 +6,7 @@ import { bindMigrationAwareSqlAdapterFactory } from '@prisma/driver-adapter-util
 import * as bindings from '@prisma/schema-engine-wasm/schema_engine_bg';
 import pg from 'pg';
 
-// Collations and storage settings are left out: Prisma's schema cannot state them.
+// Collations, generation and storage settings are left out: Prisma's schema cannot state them.
 const catalogSql = `
   WITH tables AS (
     SELECT oid, relname FROM pg_class
@@ -15,7 +15,7 @@ const catalogSql = `
   SELECT concat(relname, '.', attname, ' ', format_type(atttypid, atttypmod),
                 CASE WHEN attnotnull THEN ' NOT NULL' END, ' DEFAULT ' || pg_get_expr(adbin, adrelid)) AS line
   FROM tables JOIN pg_attribute ON attrelid = tables.oid AND attnum > 0 AND NOT attisdropped
-  LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+  LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) AND attgenerated = ''
   UNION ALL
   SELECT pg_get_indexdef(indexrelid) FROM tables JOIN pg_index ON indrelid = tables.oid
   UNION ALL

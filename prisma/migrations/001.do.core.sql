@@ -77,6 +77,7 @@ CREATE TABLE records (
   id      text COLLATE "C" NOT NULL,
   version integer NOT NULL,
   data    jsonb NOT NULL,
+  size    integer NOT NULL GENERATED ALWAYS AS (octet_length(data::text)) STORED,
   PRIMARY KEY (entity, id)
 );
 
@@ -96,6 +97,7 @@ CREATE TABLE changes (
   id        text COLLATE "C" NOT NULL,
   version   integer NOT NULL,
   data      jsonb NOT NULL,
+  size      integer NOT NULL GENERATED ALWAYS AS (octet_length(data::text)) STORED,
   PRIMARY KEY (position, ordinal)
 );
 CREATE INDEX changes_entity_id_position_idx ON changes (entity, id, position);

@@ -5,6 +5,7 @@ import { approvingRoles } from '../decision/held.js';
 import { instantAt } from '../expression/instant.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../http/page.js';
 import { Problem } from '../http/problem.js';
+import { limitWithinBytes, maxPageBytes, withinBytesSql } from '../store/byte-budget.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 import { openHeld } from '../store/held-rows.js';
@@ -15,6 +16,11 @@ import { presentHeld } from './present-held.js';
 
 const lowestId = '00000000-0000-0000-0000-000000000000';
 const highestId = 'ffffffff-ffff-ffff-ffff-ffffffffffff';
+const sealedWithinPage = withinBytesSql('sealed', {
+  size: 'octet_length(sealed)',
+  order: 'id',
+  maxBytes: maxPageBytes,
+});
 
 @Injectable()
 export class Inbox {
@@ -40,17 +46,27 @@ export class Inbox {
     if (cursor.length !== 1 || !isUuid(after)) throw invalidCursor();
     const only = filters.get('id');
     if (only !== undefined && !isUuid(only)) return { items: [], next_cursor: null };
-    const rows = await this.database.prisma.$queryRaw<{ id: string; sealed: string }[]>`
-      SELECT id, sealed FROM held
-      WHERE id > ${after}::uuid AND id BETWEEN ${only ?? lowestId}::uuid AND ${only ?? highestId}::uuid
-      AND expires_at > now() AND CASE
-        WHEN user_name = ${identity.userName} THEN ${userApprover} = ANY (approvers)
-        ELSE subject <> ${identity.subject} AND approvers && ${approvingRoles(actor)}::text[] END
-      ORDER BY id LIMIT ${limit + 1}`;
+    const { rows } = await this.database.pool.query<{ id: string; sealed: string }>(
+      `SELECT id, ${sealedWithinPage} AS sealed FROM held
+       WHERE id > $1 AND id BETWEEN $2 AND $3 AND expires_at > now() AND CASE
+         WHEN user_name = $4 THEN $5 = ANY (approvers)
+         ELSE subject <> $6 AND approvers && $7 END
+       ORDER BY id LIMIT $8`,
+      [
+        after,
+        only ?? lowestId,
+        only ?? highestId,
+        identity.userName,
+        userApprover,
+        identity.subject,
+        approvingRoles(actor),
+        limit + 1,
+      ],
+    );
     const now = instantAt(Date.now());
     return pageOf(
       rows,
-      limit,
+      limitWithinBytes(rows, 'sealed', limit),
       ({ id }) => [id],
       ({ id, sealed }) => presentHeld(contract, openHeld(this.keyring, id, sealed), actor, now),
     );

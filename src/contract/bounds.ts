@@ -39,3 +39,7 @@ export const maxLimits = 200;
 export const maxKeyParts = 16;
 export const maxCallsPerAction = 100;
 export const maxWritesPerAction = 1000;
+/** Of the records that one decision reads. It holds the lock while they load. */
+export const maxReadBytes = 16 * 1024 * 1024;
+/** Of the records that one decision writes, each as often as it is written. So a record never outgrows a read. */
+export const maxWrittenCharacters = 4 * 1024 * 1024;

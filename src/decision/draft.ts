@@ -1,7 +1,8 @@
+import { maxWrittenCharacters } from '../contract/bounds.js';
 import type { ConnectorOperation } from '../contract/connector.js';
 import type { Contract } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
-import type { Value, Values } from '../expression/value.js';
+import { charactersOf, type Value, type Values } from '../expression/value.js';
 import type { Recollection } from '../provenance/provenance.js';
 import { pinnedIds, type Actor } from './actor.js';
 import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
@@ -57,6 +58,7 @@ export class Draft {
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
   input: Write | undefined;
   #lastWrites: Map<string, Write> | undefined;
+  #writtenCharacters = 0;
   #lastRead: StoredRecord | null = null;
   #id: string | undefined;
   #recall: Recall | undefined;
@@ -124,6 +126,10 @@ export class Draft {
     this.writes.push(write);
     (this.#lastWrites ??= new Map()).set(recordKey(write.entity, write.id), write);
     if (this.#lastRead?.id === write.id) this.#lastRead = null;
+    if (this.#writtenCharacters <= maxWrittenCharacters) this.#writtenCharacters += charactersOf(write.data);
+    if (this.#writtenCharacters <= maxWrittenCharacters) return;
+    const message = `One decision writes at most ${maxWrittenCharacters} characters, counting the whole record each time. Propose less at once.`;
+    this.deny('shape', { rule: 'max_length', field: null, message });
   }
 
   /** The record as this draft's own writes leave it, or as it stood before them. */

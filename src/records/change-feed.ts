@@ -6,6 +6,7 @@ import { presentRecord, type PresentedRecord } from '../decision/present.js';
 import { scopeOf } from '../decision/scope.js';
 import { instantAt } from '../expression/instant.js';
 import { encodeCursor, invalidCursor, pageOf, readPage, type Page } from '../http/page.js';
+import { limitWithinBytes } from '../store/byte-budget.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
@@ -48,7 +49,7 @@ export class ChangeFeed {
     if (!horizon) return { items: [], next_cursor: null };
     const { until, more } = horizon;
     const { rows } = await pool.query<ChangeRow>(changeQuery(scopes, { after, until, limit: limit + 1 }));
-    const page = pageOf(rows, limit, cursorOf, (row) =>
+    const page = pageOf(rows, limitWithinBytes(rows, 'data', limit), cursorOf, (row) =>
       presentChange(row, presentRecord(contract, openVersion(this.keyring, contract, row), actor.kind)),
     );
     await this.taint.note(identity, page.items);

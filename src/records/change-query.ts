@@ -2,6 +2,7 @@ import type { QueryConfig } from 'pg';
 import type { Operation } from '../contract/contract.js';
 import type { StoredRecord } from '../decision/decision.js';
 import type { Scope } from '../decision/scope.js';
+import { maxPageBytes, withinBytesSql } from '../store/byte-budget.js';
 import { Parameters, scopeSql } from './scope-sql.js';
 
 /** A write's place in the log. */
@@ -38,6 +39,7 @@ export function horizonQuery(after: ChangeKey | undefined): QueryConfig {
 
 /**
  * Selects changes in log order, each as a `ChangeRow`, given a scope for each entity that is wanted.
+ * Past a page's bytes, `data` is null.
  * Writers commit in log order, so no change can later appear behind one that has been returned.
  */
 export function changeQuery(scopes: ReadonlyMap<string, Scope>, range: ChangeRange): QueryConfig {
@@ -49,13 +51,16 @@ export function changeQuery(scopes: ReadonlyMap<string, Scope>, range: ChangeRan
   // Given a plain test of the entity, the planner may fetch and sort its whole history for each page.
   const condition = visible.length > 0 ? `CASE c.entity ${visible.join(' ')} ELSE false END` : 'false';
   // A limit that it cannot see makes it read in order, even where it expects the range to be small.
-  const text = `
-    SELECT c.position, c.ordinal, c.decision, c.at, c.operation, c.entity, c.id, c.version, c.data
-    FROM changes c
+  const page = `
+    SELECT * FROM changes c
     WHERE (c.position, c.ordinal) > (${parameters.add(position, 'bigint')}, ${parameters.add(ordinal, 'int')})
       AND (c.position, c.ordinal) <= (${parameters.add(range.until, 'bigint')}, ${String(maxOrdinal)})
       AND ${condition}
     ORDER BY c.position, c.ordinal LIMIT (SELECT ${parameters.add(range.limit, 'int')})`;
+  const order = 'position, ordinal';
+  const data = withinBytesSql('data', { size: 'size', order, maxBytes: maxPageBytes });
+  const text = `SELECT ${order}, decision, at, operation, entity, id, version, ${data} AS data
+    FROM (${page}) page ORDER BY ${order}`;
   return { text, values: parameters.values };
 }
 

@@ -8,6 +8,7 @@ import { among, intersect, scopeOf, type Scope } from '../decision/scope.js';
 import { instantAt } from '../expression/instant.js';
 import { invalidCursor, pageOf, readPage, type Page } from '../http/page.js';
 import { Problem } from '../http/problem.js';
+import { limitWithinBytes } from '../store/byte-budget.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
@@ -37,7 +38,7 @@ export class RecordReader {
     const records = await this.select(entity, scopes, { after: cursor?.[1], limit: limit + 1 });
     const page = pageOf(
       records,
-      limit,
+      limitWithinBytes(records, 'data', limit),
       ({ id }) => [entity.name, id],
       (record) => presentRecord(contract, openVersion(this.keyring, contract, record), actor.kind),
     );

@@ -1,10 +1,11 @@
 import type { QueryConfig, QueryResult } from 'pg';
+import { maxReadBytes } from '../contract/bounds.js';
 import type { Contract } from '../contract/contract.js';
 import { actorOf } from '../decision/actor.js';
 import { likelyNeeds } from '../decision/decide.js';
 import type { Decision } from '../decision/decision.js';
 import type { Occasion } from '../decision/draft.js';
-import { decideRequest, undecidable, type Request } from '../decision/request.js';
+import { decideRequest, readsTooMuch, undecidable, type Request } from '../decision/request.js';
 import { State } from '../decision/state.js';
 import { instantAt } from '../expression/instant.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -13,7 +14,7 @@ import type { CarriedState } from './carried-state.js';
 import type { ContractStore } from './contract-store.js';
 import { idempotencyKeyOf, idempotencyLifetimeMs } from './idempotency.js';
 import type { Keyring } from './keyring.js';
-import { Load, type Answered } from './load.js';
+import { isSized, Load, type Answered } from './load.js';
 import { logDecision } from './log-decision.js';
 import { LogTransaction } from './log-transaction.js';
 import { newId } from './new-id.js';
@@ -25,6 +26,8 @@ import type { WriterConnection } from './writer-connection.js';
 const maxLoadRounds = 64;
 /** Far longer than a full batch of ordinary decisions takes. */
 const maxPassMs = 50;
+/** Of records and held proposals. A small proposal can name large ones, so its own size says nothing. */
+const maxSharedBytes = 1024 * 1024;
 
 type Attempt = Answer | { readonly kind: 'unloaded' } | Ready;
 
@@ -66,6 +69,9 @@ export class Batch {
   readonly #calls: CallChanges | undefined;
   #load = new Load();
   #rounds = 0;
+  #loadableBytes = maxSharedBytes;
+  /** The first submission needs more than a batch may share, and has this one to itself. */
+  #isAlone = false;
   /** Submissions from here on are left for a later batch. */
   #end: number;
 
@@ -97,18 +103,23 @@ export class Batch {
     this.carried.anticipate(Date.now());
     for (const submission of this.#pass())
       if (latest && 'request' in submission) this.#foresee(submission, latest, about);
-    const reads = this.#load.statements();
+    const reads = this.#load.statements(this.#loadableBytes);
     const [transaction, loaded] = locked
       ? await withReads(locked, connection, reads)
       : await LogTransaction.begin(connection, ...reads);
     this.carried.confirm(transaction.head, transaction.nowMs);
-    this.#load.fill(loaded, filled, keyring);
+    this.#loadableBytes -= this.#load.fill(loaded, filled, keyring);
     if (this.#calls) await this.#calls.load(connection);
 
     const contract = await contracts.activeAs(transaction.contractId);
     while (!this.#advance(transaction, contract)) {
-      const [more] = await connection.send(...this.#load.statements());
-      this.#load.fill(more, filled, keyring);
+      if (this.#loadableBytes <= 0 && !this.#isAlone) {
+        if (this.#answers.length > 0) break;
+        this.#keepFirstAlone();
+        continue;
+      }
+      const [more] = await connection.send(...this.#load.statements(this.#loadableBytes));
+      this.#loadableBytes -= this.#load.fill(more, filled, keyring);
       if (++this.#rounds >= maxLoadRounds && this.#answers.length > 0) break;
     }
 
@@ -119,6 +130,13 @@ export class Batch {
     await committed;
     this.carried.keep(transaction.head, this.#state, filled.pastMeterEndsMs);
     return this.#answers;
+  }
+
+  /** What was loaded so far may be its neighbours', so it does not count against it. */
+  #keepFirstAlone(): void {
+    this.#isAlone = true;
+    this.#end = 1;
+    this.#loadableBytes = maxReadBytes;
   }
 
   /** The unanswered submissions. One that takes a pass beyond its time becomes the batch's last. */
@@ -192,9 +210,11 @@ export class Batch {
   #decide(contract: Contract, request: Request, occasion: Occasion): ReturnType<typeof decideRequest> {
     try {
       const decision = decideRequest(contract, request, this.#state, occasion);
+      if (!('needs' in decision)) return decision;
+      if (this.#isAlone && this.#loadableBytes <= 0 && decision.needs.some(({ table }) => isSized(table)))
+        return undecidable(contract, request, this.#state, occasion, readsTooMuch);
       // Only the first has had every round to itself. The others go on in the next batch.
-      const isSpent = this.#rounds >= maxLoadRounds && this.#answers.length === 0;
-      if (!('needs' in decision) || !isSpent) return decision;
+      if (this.#rounds < maxLoadRounds || this.#answers.length > 0) return decision;
     } catch (error) {
       this.parts.logger.error({ err: error }, 'a request could not be decided');
     }

@@ -1,9 +1,18 @@
 import type { QueryConfig } from 'pg';
 
+/** Of the tables that have a generated column, which cannot be given. */
+const givenColumns: Record<string, string | undefined> = {
+  records: 'entity, id, version, data',
+  changes: 'position, ordinal, decision, at, operation, entity, id, version, data',
+};
+
 const insert =
   (table: string, conflict = '') =>
-  (rows: string) =>
-    `INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, ${rows}) ${conflict}`;
+  (rows: string) => {
+    const columns = givenColumns[table];
+    return `INSERT INTO ${table} ${columns ? `(${columns})` : ''}
+      SELECT ${columns ?? '*'} FROM json_populate_recordset(NULL::${table}, ${rows}) ${conflict}`;
+  };
 
 const remove = (table: string, keys: readonly string[]) => (rows: string) =>
   `DELETE FROM ${table} USING json_populate_recordset(NULL::${table}, ${rows}) AS gone

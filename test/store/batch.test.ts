@@ -1,6 +1,6 @@
-import { afterAll, beforeAll, expect, it, vi } from 'vitest';
-import { BatchWriter } from '../../src/store/batch-writer.js';
+import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startTestService } from '../support/service.js';
+import { inOneBatch } from './one-batch.js';
 
 const contract = `
 roles:
@@ -33,25 +33,9 @@ const create = (id, next?) => ['node.create', { next }, { id }];
 const update = (id, next) => ['node.update', { next }, { id }];
 const remove = (id) => ['node.delete', {}, { id }];
 
-/** Keeps the proposals from the writer until all have arrived, so that they are one batch, in order. */
 async function together(...proposals) {
-  let open;
-  const gate = new Promise((resolve) => (open = resolve));
-  const submit = vi.spyOn(BatchWriter.prototype, 'submit');
-  const replies: ReturnType<typeof service.propose>[] = [];
-  for (const proposal of proposals) {
-    await new Promise<void>((arrived) => {
-      submit.mockImplementation(async function (this: BatchWriter, submission) {
-        arrived();
-        await gate;
-        return this.submit(submission);
-      });
-      replies.push(service.propose(clerk, ...proposal));
-    });
-  }
-  submit.mockRestore();
-  open();
-  return (await Promise.all(replies)).map(({ body }) => body.findings[0]?.rule ?? body.outcome);
+  const replies = await inOneBatch(proposals.map((proposal) => () => service.propose(clerk, ...proposal)));
+  return replies.map(({ body }) => body.findings[0]?.rule ?? body.outcome);
 }
 
 async function stored(id) {
