@@ -27,6 +27,8 @@ function rowsRead(node) {
 
 /** Where PostgreSQL spends the reads of the denial log that `act` causes, by EXPLAIN ANALYZE. */
 export async function profileDenialReads(database, act) {
+  // As in the service's own sessions.
+  await database.query('SET jit = off');
   const profile = { 'SQL ms': 0, 'tallies read': 0, 'tallies kept': 0, 'denial rows read': 0 };
   for (const { text, values } of await statementsOf(act)) {
     // The service may tally in the background, and EXPLAIN ANALYZE would repeat that write.
