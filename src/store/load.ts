@@ -120,7 +120,7 @@ export class Load {
           const [total, endMs] = value as [string | null, number];
           state.set(source, key, total ?? nothingStored[source]);
           pastMeterEndsMs.set(key, endMs);
-        } else state.set(source, key, (value ?? nothingStored[source]) as Loaded[Table]);
+        } else state.set(source, key, (value ?? nothingStored[source]) as Loaded[typeof source]);
       });
     }
     return bytes;
