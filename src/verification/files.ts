@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream, rmSync } from 'node:fs';
+import { createReadStream, createWriteStream, openSync, rmSync } from 'node:fs';
 import { realpath, rename, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { CountersignError } from '../error.js';
@@ -47,7 +47,9 @@ export async function writeWholeFile(path: string, chunks: Chunks): Promise<void
       await pipeline(chunks, createWriteStream(target));
       return;
     }
-    await pipeline(chunks, createWriteStream(partial, { flags: 'wx', flush: true, mode: existing?.mode }));
+    // A stream opens its file later, which could be after a quick failure has been cleaned up.
+    const fd = openSync(partial, 'wx', existing?.mode);
+    await pipeline(chunks, createWriteStream(partial, { fd, flush: true }));
     await rename(partial, target);
   } catch (error) {
     rmSync(partial, { force: true });

@@ -230,6 +230,8 @@ test('a write that fails leaves the earlier file, and nothing else', async () =>
     yield Buffer.from('half');
     throw new Error('broke off');
   }
-  await expect(writeWholeFile(file('kept'), failing())).rejects.toThrow('broke off');
+  // More at once than the thread pool has threads, so that some fail before it gets to their file.
+  const fail = () => expect(writeWholeFile(file('kept'), failing())).rejects.toThrow('broke off');
+  for (let round = 0; round < 50; round++) await Promise.all(Array.from({ length: 8 }, fail));
   expect([await readdir(folder), await readFile(file('kept'), 'utf8')]).toEqual([names, text]);
 });
