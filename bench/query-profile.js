@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { scansOf } from './query-plan.js';
 
 /** The statements that this process sends through any pool while `act` runs. */
 async function statementsOf(act) {
@@ -16,15 +17,6 @@ async function statementsOf(act) {
   return statements;
 }
 
-function nodesOf(plan) {
-  return [plan, ...(plan.Plans ?? []).flatMap(nodesOf)];
-}
-
-/** A plan gives its row counts for each loop. */
-function rowsRead(node) {
-  return (node['Actual Rows'] + (node['Rows Removed by Filter'] ?? 0)) * node['Actual Loops'];
-}
-
 /** Where PostgreSQL spends the reads of the denial log that `act` causes, by EXPLAIN ANALYZE. */
 export async function profileDenialReads(database, act) {
   // As in the service's own sessions.
@@ -36,11 +28,11 @@ export async function profileDenialReads(database, act) {
     const { rows } = await database.query(`EXPLAIN (ANALYZE, TIMING OFF, FORMAT JSON) ${text}`, values);
     const [explained] = rows[0]['QUERY PLAN'];
     profile['SQL ms'] += explained['Planning Time'] + explained['Execution Time'];
-    for (const node of nodesOf(explained.Plan)) {
-      if (node['Relation Name'] === 'denials') profile['denial rows read'] += rowsRead(node);
-      if (node['Relation Name'] !== 'denial_tallies') continue;
-      profile['tallies read'] += rowsRead(node);
-      profile['tallies kept'] += node['Actual Rows'] * node['Actual Loops'];
+    for (const { table, read, kept } of scansOf(explained.Plan)) {
+      if (table === 'denials') profile['denial rows read'] += read;
+      if (table !== 'denial_tallies') continue;
+      profile['tallies read'] += read;
+      profile['tallies kept'] += kept;
     }
   }
   return Object.fromEntries(Object.entries(profile).map(([name, value]) => [name, Math.round(value)]));

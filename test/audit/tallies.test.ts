@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { fillLog } from '../../bench/audit-queries-fill.js';
+import { scansOf } from '../../bench/query-plan.js';
 import { DenialCounter } from '../../src/audit/denial-counter.js';
 import { exportDenials } from '../../src/audit/denial-export.js';
 import { DenialLog } from '../../src/audit/denial-log.js';
@@ -110,18 +111,11 @@ test.each([
 /** How many rows of each table the plans of a question's statements read. */
 async function rowsRead(ask) {
   const read = { denials: 0, denial_tallies: 0, changes: 0, log_entries: 0 };
-  function add(plan) {
-    if (plan['Relation Name'] in read)
-      read[plan['Relation Name']] +=
-        (plan['Actual Rows'] + (plan['Rows Removed by Filter'] ?? 0)) * plan['Actual Loops'];
-    plan.Plans?.forEach(add);
-  }
   async function query(statement, parameters) {
     const { text = statement, values = parameters } = typeof statement === 'string' ? {} : statement;
-    add(
-      (await database.pool.query(`EXPLAIN (ANALYZE, FORMAT JSON) ${text}`, values)).rows[0]['QUERY PLAN'][0]
-        .Plan,
-    );
+    const { rows } = await database.pool.query(`EXPLAIN (ANALYZE, FORMAT JSON) ${text}`, values);
+    for (const scan of scansOf(rows[0]['QUERY PLAN'][0].Plan))
+      if (scan.table in read) read[scan.table] += scan.read;
     return database.pool.query(text, values);
   }
   await ask({ auditPool: { query }, prisma: database.prisma });

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { scansOf } from '../../bench/query-plan.js';
 import { intersect, scopeOf } from '../../src/decision/scope.js';
 import { changeQuery, horizonQuery, maxPageEntries } from '../../src/records/change-query.js';
 import { filterScope } from '../../src/records/filters.js';
@@ -29,11 +30,6 @@ beforeAll(async () => {
 });
 afterAll(() => database.close());
 
-function rowsRead(plan) {
-  const own = plan['Relation Name'] ? plan['Actual Rows'] + (plan['Rows Removed by Filter'] ?? 0) : 0;
-  return (plan.Plans ?? []).reduce((sum, child) => sum + rowsRead(child), own * plan['Actual Loops']);
-}
-
 function explain(condition, user, { after, ...filters } = {}) {
   const { actor, entity } = readerOf([condition], user);
   const scope = intersect([
@@ -46,7 +42,7 @@ function explain(condition, user, { after, ...filters } = {}) {
 async function costOf({ text, values }) {
   const { rows } = await database.pool.query(`EXPLAIN (ANALYZE, FORMAT JSON) ${text}`, values);
   const [{ Plan: plan }] = rows[0]['QUERY PLAN'];
-  return { returned: plan['Actual Rows'], read: rowsRead(plan) };
+  return { returned: plan['Actual Rows'], read: scansOf(plan).reduce((sum, { read }) => sum + read, 0) };
 }
 
 describe.each([
