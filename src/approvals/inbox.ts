@@ -5,7 +5,7 @@ import { approvingRoles } from '../decision/held.js';
 import { instantAt } from '../expression/instant.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../http/page.js';
 import { Problem } from '../http/problem.js';
-import { limitWithinBytes, maxPageBytes, withinBytesSql } from '../store/byte-budget.js';
+import { limitWithinBytes, withinPageSql } from '../store/byte-budget.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 import { openHeld } from '../store/held-rows.js';
@@ -16,11 +16,7 @@ import { presentHeld } from './present-held.js';
 
 const lowestId = '00000000-0000-0000-0000-000000000000';
 const highestId = 'ffffffff-ffff-ffff-ffff-ffffffffffff';
-const sealedWithinPage = withinBytesSql('sealed', {
-  size: 'octet_length(sealed)',
-  order: 'id',
-  maxBytes: maxPageBytes,
-});
+const sealedWithinPage = withinPageSql('sealed', { size: 'octet_length(sealed)', order: 'id' });
 
 @Injectable()
 export class Inbox {

@@ -2,7 +2,7 @@ import type { QueryConfig } from 'pg';
 import type { Operation } from '../contract/contract.js';
 import type { StoredRecord } from '../decision/decision.js';
 import type { Scope } from '../decision/scope.js';
-import { maxPageBytes, withinBytesSql } from '../store/byte-budget.js';
+import { withinPageSql } from '../store/byte-budget.js';
 import { Parameters, scopeSql } from './scope-sql.js';
 
 /** A write's place in the log. */
@@ -58,7 +58,7 @@ export function changeQuery(scopes: ReadonlyMap<string, Scope>, range: ChangeRan
       AND ${condition}
     ORDER BY c.position, c.ordinal LIMIT (SELECT ${parameters.add(range.limit, 'int')})`;
   const order = 'position, ordinal';
-  const data = withinBytesSql('data', { size: 'size', order, maxBytes: maxPageBytes });
+  const data = withinPageSql('data', { size: 'size', order });
   const text = `SELECT ${order}, decision, at, operation, entity, id, version, ${data} AS data
     FROM (${page}) page ORDER BY ${order}`;
   return { text, values: parameters.values };

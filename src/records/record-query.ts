@@ -1,7 +1,7 @@
 import type { QueryConfig } from 'pg';
 import type { Entity } from '../contract/contract.js';
 import type { Scope } from '../decision/scope.js';
-import { maxPageBytes, withinBytesSql } from '../store/byte-budget.js';
+import { withinPageSql } from '../store/byte-budget.js';
 import { indexKeysOf } from './index-keys.js';
 import { Parameters, scopeSql } from './scope-sql.js';
 
@@ -44,7 +44,7 @@ export function recordQuery(entity: Entity, scope: Scope, range: RecordRange): Q
 }
 
 function withinPage(select: string): string {
-  const data = withinBytesSql('data', { size: 'size', order: 'id', maxBytes: maxPageBytes });
+  const data = withinPageSql('data', { size: 'size', order: 'id' });
   return `SELECT entity, id, version, ${data} AS data FROM (${select}) page ORDER BY id`;
 }
 

@@ -48,7 +48,7 @@ interface Overlap {
   /** Its lock, if that was asked for right behind the last commit. */
   readonly locked?: Promise<[LogTransaction, ...unknown[]]>;
   /** Called once its commit has been sent. */
-  readonly whileCommitting?: () => void;
+  readonly whileCommitting: () => void;
 }
 
 /** The connection runs statements in order, so the reads still follow the lock. */
@@ -89,7 +89,7 @@ export class Batch {
   /** Resolves after the commit. Answers are in order; submissions left without one go in the next batch. */
   async run(
     connection: WriterConnection,
-    { locked, whileCommitting }: Overlap = {},
+    { locked, whileCommitting }: Overlap,
   ): Promise<(Answer | CallAnswer)[]> {
     const { contracts, keyring } = this.parts;
     // Asking which keys are needed decides nothing, so the first load can travel with the lock.
@@ -126,7 +126,7 @@ export class Batch {
     addStateRows(transaction, contract, this.#state, keyring);
     this.#calls?.addRows(transaction);
     const committed = transaction.commit();
-    whileCommitting?.();
+    whileCommitting();
     await committed;
     this.carried.keep(transaction.head, this.#state, filled.pastMeterEndsMs);
     return this.#answers;

@@ -1,5 +1,5 @@
 /** A page ends with the item that takes it past this. */
-export const maxPageBytes = 8 * 1024 * 1024;
+const maxPageBytes = 8 * 1024 * 1024;
 
 /**
  * SQL for `value` while the rows before this one take less than `maxBytes`, and null from then on. `size`
@@ -10,6 +10,10 @@ export function withinBytesSql(
   { size, order, maxBytes }: Readonly<Record<'size' | 'order', string> & { maxBytes: string | number }>,
 ): string {
   return `CASE WHEN sum(${size}) OVER (ORDER BY ${order}) - ${size} < ${maxBytes} THEN ${value} END`;
+}
+
+export function withinPageSql(value: string, rows: Readonly<Record<'size' | 'order', string>>): string {
+  return withinBytesSql(value, { ...rows, maxBytes: maxPageBytes });
 }
 
 /** A page's `limit`, lowered to the rows that came with their `column`. */
