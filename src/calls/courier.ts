@@ -3,12 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { ConnectorClient } from '../connectors/connector-client.js';
 import type { Delivery } from '../connectors/delivery.js';
-import { sensitiveArguments } from '../contract/check-sensitive.js';
-import { readOutput } from '../decision/connector-output.js';
-import { originsIn } from '../decision/origins.js';
-import { presentValue } from '../decision/present.js';
+import type { ConnectorOperation, Contract } from '../contract/contract.js';
+import type { Values } from '../expression/value.js';
 import { Lifecycle } from '../health/lifecycle.js';
-import type { JsonObject } from '../json/json.js';
 import { stringifyJson } from '../json/stringify.js';
 import { BatchWriter } from '../store/batch-writer.js';
 import type { CallChange } from '../store/call-changes.js';
@@ -18,11 +15,17 @@ import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { retryDelayMs, stateAfter } from './next-step.js';
-import { withoutSensitiveEchoes, type SentCall } from './sensitive-echoes.js';
+import { storedResponse } from './sensitive-echoes.js';
 
 /** Other systems forget idempotency keys, commonly after a day. */
 const maxDoubtMs = 12 * 60 * 60 * 1000;
 const recordRetryMs = 500;
+
+interface SentCall {
+  readonly contract: Contract;
+  readonly operation: ConnectorOperation;
+  readonly args: Values;
+}
 
 /** One run of a job. */
 export interface Errand {
@@ -57,7 +60,7 @@ export class Courier {
     const operation = contract.operations.get(row.operation);
     assert(operation, 'The contract that decided a call declares its operation.');
     const { args } = openArguments(this.keyring, row);
-    const sent = { operation, args, sensitive: sensitiveArguments(contract).get(row.operation) };
+    const sent = { contract, operation, args };
     if (row.job !== null) return this.#conclude(row, sent, { kind: 'uncertain', cause: 'interrupted' });
 
     const claim = await jobPool.query<CallRow>(
@@ -127,11 +130,8 @@ function reportOf(
 ): Pick<CallChange, 'cause' | 'status' | 'answer' | 'sizeBytes'> {
   const status = 'status' in delivery ? delivery.status : undefined;
   if (delivery.kind !== 'succeeded') return { status, cause: delivery.cause, sizeBytes: 0 };
-  const { operation } = sent;
-  const output = readOutput(operation, delivery.body);
+  const answer = storedResponse(sent.contract, sent.operation, sent.args, delivery.body);
   // It happened, whatever the answer looks like.
-  if (!output) return { status, cause: 'response_unfit', sizeBytes: 0 };
-  const response = withoutSensitiveEchoes(presentValue(operation.output, output) as JsonObject, sent);
-  const untrusted = originsIn(output, operation.output.fields.values());
-  return { status, answer: { response, untrusted }, sizeBytes: stringifyJson(response).length };
+  if (!answer) return { status, cause: 'response_unfit', sizeBytes: 0 };
+  return { status, answer, sizeBytes: stringifyJson(answer).length };
 }

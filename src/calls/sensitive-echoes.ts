@@ -1,78 +1,85 @@
-import { scalarText } from '../connectors/encode-input.js';
-import { echoesOf, holdsEcho, minPieceChars } from '../connectors/scrub.js';
-import type { ConnectorOperation } from '../contract/connector.js';
-import type { Shape } from '../contract/shape.js';
+import { sensitiveArguments } from '../contract/check-sensitive.js';
+import type { ConnectorOperation, Contract, Output, Shape, TokenKind } from '../contract/contract.js';
+import { readOutput } from '../decision/connector-output.js';
+import { originsIn } from '../decision/origins.js';
 import { presentValue } from '../decision/present.js';
-import { canonicalDecimal, isPlainDecimal } from '../expression/decimal.js';
-import type { Values } from '../expression/value.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../json/json.js';
+import { isList, isValues, own, type Value, type Values } from '../expression/value.js';
+import type { Json } from '../json/json.js';
+import { withheldText, type CallResponse, type CallStatus } from '../store/call-rows.js';
 
-const placeholder = '[sensitive]';
-const numberInText = /(?<![\w.])\d+(?:\.\d+)?(?!\w)/g;
-
-export interface SentCall {
-  readonly operation: ConnectorOperation;
-  readonly args: Values;
-  /** The names of the arguments that may hold a sensitive value. */
-  readonly sensitive: ReadonlySet<string> | undefined;
-}
-
-/**
- * A field that echoes a sensitive argument goes whole, and a plain echo of an ordinary argument stays.
- * Otherwise an agent could send a list of guesses, and see which of them comes back hidden.
+/*
+ * Another system can regroup, encode, split or re-type what it was sent, so no search finds every echo.
+ * A call that was sent a sensitive value keeps only the outputs whose type has no room for it.
  */
-export function withoutSensitiveEchoes(
-  response: JsonObject,
-  { operation, args, sensitive }: SentCall,
-): JsonObject {
-  if (!sensitive) return response;
-  const { input, output } = operation;
-  const sent = Object.entries(presentValue(input, args) as JsonObject);
-  const textsOf = (areSensitive: boolean): Set<string> =>
-    new Set(
-      sent
-        .filter(([name]) => sensitive.has(name) === areSensitive)
-        .flatMap(([name, json]) => textsIn(input.fields.get(name)?.shape, json)),
-    );
-  const ordinary = textsOf(false);
-  const tests = [...textsOf(true)].map(echoTest);
-  const isEcho = (text: string): boolean => !ordinary.has(text) && tests.some((test) => test(text));
-  return Object.fromEntries(
-    Object.entries(response).map(([name, json]) => [
-      name,
-      textsIn(output.fields.get(name)?.shape, json).some(isEcho) ? placeholder : json,
-    ]),
+
+const booleanSpellings = ['true', 'false', 'yes', 'no', '1', '0'];
+
+/** What is kept of a call's answer, or `undefined` if it does not fit the operation's output. */
+export function storedResponse(
+  contract: Contract,
+  operation: ConnectorOperation,
+  args: Values,
+  body: Json | undefined,
+): CallResponse | undefined {
+  const output = readOutput(operation, body);
+  if (!output) return undefined;
+  const secretNames = sensitiveArguments(contract).get(operation.name);
+  const secrets = [...operation.input.fields.values()].flatMap(({ name, shape }) => {
+    const value = own(args, name);
+    return secretNames?.has(name) && value !== undefined ? [{ shape, value }] : [];
+  });
+
+  const response: Record<string, Json> = {};
+  const sensitive: Record<string, Json> = {};
+  const kept: Output[] = [];
+  for (const part of operation.output.fields.values()) {
+    const value = own(output, part.name);
+    if (value === undefined) continue;
+    response[part.name] = withheldText;
+    const isDeclared = part.sensitive ?? part.agentReadable;
+    if (!isDeclared && secrets.some((secret) => hasRoomFor(part.shape, secret))) continue;
+    (part.sensitive ? sensitive : response)[part.name] = presentValue(part.shape, value);
+    kept.push(part);
+  }
+  const untrusted = originsIn(output, kept);
+  return { response, untrusted, ...(Object.keys(sensitive).length > 0 && { sensitive }) };
+}
+
+/** A call as a token of this kind may see it. An output that has become sensitive since counts as such. */
+export function shownStatus(
+  { operations }: Contract,
+  { sensitive, ...status }: CallStatus,
+  viewer: TokenKind,
+): CallStatus {
+  if (!status.response) return status;
+  if (viewer !== 'agent') return { ...status, response: { ...status.response, ...sensitive } };
+  const outputs = operations.get(status.operation)?.output.fields;
+  const shown = Object.entries(status.response).map(
+    ([name, json]) => [name, outputs?.get(name)?.sensitive ? withheldText : json] as const,
   );
+  return { ...status, response: Object.fromEntries(shown) };
 }
 
-function echoTest(value: string): (text: string) => boolean {
-  const isSpelt = value.length < minPieceChars ? wordTest(value) : secretTest(value);
-  if (!isPlainDecimal(value)) return isSpelt;
-  const number = canonicalDecimal(value.replace('-', ''));
-  return (text) =>
-    isSpelt(text) || (text.match(numberInText) ?? []).some((each) => canonicalDecimal(each) === number);
+/** A boolean or an enum says only the contract's words. It has room for a value that is as small, or is one of them. */
+function hasRoomFor(output: Shape, secret: { readonly shape: Shape; readonly value: Value }): boolean {
+  if (output.type === 'object')
+    return [...output.fields.values()].some(({ shape }) => hasRoomFor(shape, secret));
+  if (output.type !== 'boolean' && output.type !== 'enum') return true;
+  if (holdsChoice(secret.shape)) return true;
+  const words = new Set((output.type === 'enum' ? output.values : booleanSpellings).map(loosely));
+  return textsIn(secret.value).some((text) => words.has(loosely(text)));
 }
 
-function secretTest(value: string): (text: string) => boolean {
-  const echoes = echoesOf(value.toWellFormed());
-  return (text) => holdsEcho(text, echoes);
+function holdsChoice(shape: Shape): boolean {
+  if (shape.type === 'object') return [...shape.fields.values()].some((part) => holdsChoice(part.shape));
+  return 'items' in shape ? holdsChoice(shape.items) : shape.type === 'boolean' || shape.type === 'enum';
 }
 
-/** A short value would be found inside unrelated ids. */
-function wordTest(value: string): (text: string) => boolean {
-  const word = new RegExp(`(?<!\\w)${value.replace(/\W/g, '\\$&')}(?!\\w)`, 'i');
-  return (text) => word.test(text);
+function textsIn(value: Value): string[] {
+  if (isList(value)) return value.flatMap(textsIn);
+  return isValues(value) ? Object.entries(value).flatMap(textsIn) : [String(value)];
 }
 
-/** A map's keys are data. An object's are the contract's words. */
-function textsIn(shape: Shape | undefined, json: Json): string[] {
-  if (shape?.type === 'list' && isJsonArray(json)) return json.flatMap((item) => textsIn(shape.items, item));
-  if (shape?.type === 'map' && isJsonObject(json))
-    return Object.entries(json).flatMap(([key, item]) => [
-      ...textsIn(undefined, key),
-      ...textsIn(shape.items, item),
-    ]);
-  if (shape?.type === 'object' && isJsonObject(json))
-    return Object.entries(json).flatMap(([name, member]) => textsIn(shape.fields.get(name)?.shape, member));
-  return typeof json === 'boolean' ? [] : [scalarText(json)].filter((text) => text.trim() !== '');
+function loosely(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }

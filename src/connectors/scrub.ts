@@ -2,7 +2,7 @@ import { isJsonArray, isJsonObject, JsonNumber, type Json } from '../json/json.j
 
 const placeholder = '[secret]';
 /** A piece of a secret that is shorter than this would match ordinary text. */
-export const minPieceChars = 8;
+const minPieceChars = 8;
 
 /** The forms in which a secret may come back. */
 export interface Echoes {
@@ -24,7 +24,7 @@ export function basicCredentials(secret: string): string {
   return base64(secret.includes(':') ? secret : `${secret}:`);
 }
 
-export function holdsEcho(text: string, echoes: Echoes): boolean {
+function holdsEcho(text: string, echoes: Echoes): boolean {
   return scrubText(text, echoes) !== text;
 }
 

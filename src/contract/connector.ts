@@ -1,5 +1,5 @@
 import type { Expression } from '../expression/expression.js';
-import type { Shape } from './shape.js';
+import type { Part, Shape } from './shape.js';
 
 /** Another system that the service may call. It names a secret, and never holds one. */
 export interface Connector {
@@ -35,6 +35,14 @@ export type Endpoint =
 
 export type ObjectShape = Extract<Shape, { type: 'object' }>;
 
+/** A field of an operation's answer. */
+export interface Output extends Part {
+  /** Never shown to an agent or logged. */
+  readonly sensitive?: true;
+  /** Why it cannot echo a sensitive argument, although its type has room for one. */
+  readonly agentReadable?: string;
+}
+
 export interface ConnectorOperation {
   /** `<connector>.<operation>`. */
   readonly name: string;
@@ -43,7 +51,7 @@ export interface ConnectorOperation {
   readonly endpoint: Endpoint;
   readonly input: ObjectShape;
   /** All that is kept of an answer. */
-  readonly output: ObjectShape;
+  readonly output: { readonly type: 'object'; readonly fields: ReadonlyMap<string, Output> };
   /** Where each member of `output` is in the answer. */
   readonly sources: ReadonlyMap<string, readonly string[]>;
 }

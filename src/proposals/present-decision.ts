@@ -1,4 +1,5 @@
 import type { FastifyReply } from 'fastify';
+import { shownStatus } from '../calls/sensitive-echoes.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 import type { Finding, Outcome } from '../decision/decision.js';
 import { freezeId, type FreezeTarget } from '../decision/freeze.js';
@@ -60,7 +61,9 @@ export function presentDecision(
     records: [...new Map(records.map((record) => [recordKey(record.entity, record.id), record])).values()]
       .filter((record) => mayRead(actor, record, now))
       .map((record) => presentRecord(contract, record, actor.kind)),
-    calls: calls ?? leaf.calls?.map(({ id, operation }) => ({ id, operation, state: 'queued' })),
+    calls:
+      calls?.map((call) => shownStatus(contract, call, actor.kind)) ??
+      leaf.calls?.map(({ id, operation }) => ({ id, operation, state: 'queued' })),
     would_call: wouldCall?.length ? wouldCall : undefined,
   };
 }

@@ -3,6 +3,7 @@ import {
   maxCallAttempts,
   sealResponse,
   statusOfCall,
+  withheldText,
   type CallResponse,
   type CallRow,
   type CallStatus,
@@ -91,10 +92,12 @@ export class CallChanges {
       cause: row.cause,
       status: status ?? null,
       by: 'by' in source ? source.by : null,
-      response: Object.entries(answer?.response ?? {}).map(([field, value]) => ({
-        field,
-        ...digestValue(this.keyring, value),
-      })),
+      response: Object.entries(answer?.response ?? {})
+        .filter(([, value]) => value !== withheldText)
+        .map(([field, value]) => ({
+          field,
+          ...digestValue(this.keyring, value),
+        })),
     };
   }
 }

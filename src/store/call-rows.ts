@@ -36,9 +36,14 @@ export interface CallRow {
 
 type SealedArguments = Pick<Call, 'args' | 'untrusted'>;
 
+/** Stands in a response for a field that is sensitive, or might echo a sensitive argument. */
+export const withheldText = '[sensitive]';
+
 /** The fields of an answer that the contract names. */
 export interface CallResponse {
   readonly response: JsonObject;
+  /** The values of its `sensitive` outputs, which are neither logged nor shown to an agent. */
+  readonly sensitive?: JsonObject;
   readonly untrusted?: Origins;
 }
 

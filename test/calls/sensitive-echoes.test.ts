@@ -1,48 +1,86 @@
 import { expect, test } from 'vitest';
-import { withoutSensitiveEchoes } from '../../src/calls/sensitive-echoes.js';
+import { shownStatus, storedResponse } from '../../src/calls/sensitive-echoes.js';
 import { JsonNumber } from '../../src/json/json.js';
 import { compile } from '../support/sandbox.js';
 
-const operation = compile(`
+const contractWith = (output, secret = 'string') =>
+  compile(`
 connectors:
   bank:
     type: mcp
     url: https://bank.example
     operations:
-      pay:
-        tool: pay
-        input: { hidden: string, memo: string }
-        output: { text: string, by: { type: map, items: string } }
-`).operations.get('bank.pay');
+      pay: { tool: pay, input: { hidden: { type: secret, optional: true } }, output: { out: ${output} } }
+types: { secret: ${secret} }
+roles:
+  agent: { kind: agent, grants: { pay: true } }
+actions:
+  pay:
+    input: { hidden: { type: secret, optional: true, sensitive: true } }
+    effects: [{ call: bank.pay, with: { hidden: hidden } }]
+`);
 
-const shown = (hidden, response, memo = 'memo') =>
-  withoutSensitiveEchoes(response, { operation, args: { hidden, memo }, sensitive: new Set(['hidden']) });
+function stored(output, out, args = { hidden: '4111111111111111' }, secret?) {
+  const contract = contractWith(output, secret);
+  return storedResponse(contract, contract.operations.get('bank.pay'), args, { out });
+}
 
-test.each([
-  ['DE89370400440532013000', 'Paid de89370400440532013000.'],
-  ['Łucja Żółć', `?name=${encodeURIComponent('Łucja Żółć')}`],
-  ['correct horse', btoa('is correct horse')],
-  ['0042', 'PIN 0042 is wrong'],
-  ['a+b', 'a+b'],
-  ['5000.00', new JsonNumber('5000')],
-  ['5000', 'Salary: 5000.00'],
-])('an echo of %j takes its field with it', (hidden, text) => {
-  expect(shown(hidden, { text })).toEqual({ text: '[sensitive]' });
-});
-
-test("a map's key can be an echo", () => {
-  expect(shown('0042', { text: 'ok', by: { '0042': 'x' } })).toEqual({ text: 'ok', by: '[sensitive]' });
-});
+const status = '{ type: enum, values: [sent, failed] }';
 
 test.each([
-  ['1', 're_1'],
-  ['', 'anything at all'],
-  ['.', 'a'],
-])('%j is not found in %j', (hidden, text) => {
-  expect(shown(hidden, { text })).toEqual({ text });
+  ['string', 'Paid 4111 1111 1111 1111'],
+  ['string', 'nothing like it'],
+  ["{ type: string, pattern: '^[0-9]{4}$' }", '1111'],
+  ['integer', new JsonNumber('4111111111111111')],
+  ['decimal', '41111111.11111111'],
+  ['date', '4111-11-11'],
+  ['{ type: list, items: boolean }', [true, false]],
+  ['{ type: map, items: boolean }', { 4111: true }],
+  ['{ type: object, fields: { ok: boolean, last4: string } }', { ok: true, last4: '1111' }],
+])('after a sensitive argument, nothing is kept of an output of %s', (output, out) => {
+  expect(stored(output, out)).toEqual({ response: { out: '[sensitive]' } });
 });
 
-test('a list of guesses that is echoed does not tell whether it holds the value', () => {
-  const text = '0041 0042 0043';
-  expect(shown('0042', { text }, text)).toEqual({ text });
+test.each([
+  ['boolean', true],
+  [status, 'sent'],
+  [`{ type: object, fields: { ok: boolean, state: ${status} } }`, { ok: true, state: 'sent' }],
+  ['{ type: string, agent_readable: The bank makes it at random }', 'tx_1'],
+])('an output of %s is kept', (output, out) => {
+  expect(stored(output, out)).toEqual({ response: { out } });
+});
+
+test.each([
+  ['boolean', true, 'boolean', true],
+  [status, 'sent', 'boolean', true],
+  ['boolean', true, '{ type: enum, values: [ill, well] }', 'ill'],
+  [status, 'failed', 'string', 'FAILED'],
+  ['boolean', false, 'integer', '0'],
+])('%s has room for a small value, %#', (output, out, secret, hidden) => {
+  expect(stored(output, out, { hidden }, secret).response).toEqual({ out: '[sensitive]' });
+});
+
+test('a call that was not sent its optional sensitive argument keeps its text', () => {
+  expect(stored('string', 'ok', {}).response).toEqual({ out: 'ok' });
+});
+
+test('a sensitive output is for people and services, also if it became sensitive later', () => {
+  const output = '{ type: string, sensitive: true }';
+  for (const answer of [stored(output, 'DE89', {}), stored('string', 'DE89', {})]) {
+    const call = { id: '1', operation: 'bank.pay', state: 'succeeded', ...answer };
+    expect(JSON.stringify(shownStatus(contractWith(output), call, 'agent'))).not.toContain('DE89');
+    expect(shownStatus(contractWith(output), call, 'human').response).toEqual({ out: 'DE89' });
+  }
+});
+
+test('an output that was sensitive when it came stays so', () => {
+  const call = { operation: 'bank.pay', ...stored('{ type: string, sensitive: true }', 'DE89') };
+  expect(JSON.stringify(shownStatus(contractWith('string'), call, 'agent'))).not.toContain('DE89');
+});
+
+test.each([
+  '{ type: string, agent_readable: true }',
+  '{ type: string, sensitive: true, agent_readable: Why }',
+])('the compiler refuses %s', (output) => {
+  expect(() => contractWith(output)).toThrow(/agent_readable/);
 });

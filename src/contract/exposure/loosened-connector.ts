@@ -77,6 +77,12 @@ function* changedOperation(old: ConnectorOperation, next: ConnectorOperation): G
   if (!fitsWithin(next.input, old.input)) yield `The input of ${operation} accepts values that it did not.`;
   if (!fitsWithin(next.output, old.output) || !isDeepStrictEqual(old.sources, next.sources))
     yield `What is read from the answer of ${operation} has changed.`;
+  for (const { name, sensitive, agentReadable } of next.output.fields.values()) {
+    const earlier = old.output.fields.get(name);
+    if (earlier?.sensitive && !sensitive) yield `${quoted(name)} of ${operation} is no longer sensitive.`;
+    if (agentReadable && !earlier?.agentReadable)
+      yield `${quoted(name)} of ${operation} is now shown to agents even after a sensitive argument.`;
+  }
   const trusted = unfenced(old.output.fields, next.output.fields);
   if (trusted.length > 0) yield `${operation} no longer marks ${listed(trusted)} as untrusted.`;
 }

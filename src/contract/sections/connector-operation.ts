@@ -1,11 +1,12 @@
 import { maxEntityFields, maxNameCharacters } from '../bounds.js';
-import type { Connector, ConnectorOperation, Endpoint, Part } from '../contract.js';
+import type { Connector, ConnectorOperation, Endpoint, Output, Part } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import { sendsBody } from '../path-segments.js';
 import { referredEntities } from '../references.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
 import {
+  readBoolean,
   readChoice,
   readEntries,
   readKeys,
@@ -15,8 +16,9 @@ import {
   type Keys,
 } from '../yaml/read.js';
 import type { Entry, Scalar, Tree } from '../yaml/tree.js';
+import { readAgentReadable } from './agent-writable.js';
 import { readPath } from './connector-url.js';
-import { readDefinition } from './definition.js';
+import { readDefinition, type Definition } from './definition.js';
 import { checkName, whyKeyword } from './names.js';
 import type { TypeReader } from './type-reader.js';
 
@@ -91,7 +93,7 @@ function readMembers(
   what: "an operation's input" | "an operation's output",
   types: TypeReader,
   report: Report,
-): { fields: Map<string, Part>; sources: Map<string, string[]> } | undefined {
+): { fields: Map<string, Output>; sources: Map<string, string[]> } | undefined {
   const entries = readEntries(tree, report);
   const excess = entries?.[maxEntityFields];
   if (excess) {
@@ -102,7 +104,7 @@ function readMembers(
     });
   }
   if (!entries || excess) return undefined;
-  const [fields, sources] = [new Map<string, Part>(), new Map<string, string[]>()];
+  const [fields, sources] = [new Map<string, Output>(), new Map<string, string[]>()];
   for (const { key, value } of entries) {
     const isNamed =
       what === "an operation's input"
@@ -111,9 +113,24 @@ function readMembers(
     const keys = readDefinition(value, what, report);
     const part = keys && types.readPart(key, keys);
     sources.set(key.text, readSource(keys?.from, report) ?? [key.text]);
-    if (isNamed && part && checkNoReference(part, key.at, report)) fields.set(key.text, part);
+    const secrecy = keys && readSecrecy(keys, report);
+    if (isNamed && part && checkNoReference(part, key.at, report))
+      fields.set(key.text, { ...part, ...secrecy });
   }
   return fields.size === entries.length ? { fields, sources } : undefined;
+}
+
+function readSecrecy(keys: Definition, report: Report): Pick<Output, 'sensitive' | 'agentReadable'> {
+  const sensitive = readBoolean(keys.sensitive, report);
+  const agentReadable = readAgentReadable(keys.agent_readable, report);
+  if (sensitive && keys.agent_readable) {
+    report.add(keys.agent_readable.at, {
+      code: 'misplaced_key',
+      message: 'A sensitive output is never shown to an agent, so `agent_readable` does not apply to it.',
+      hint: 'Remove one of the two.',
+    });
+  }
+  return { ...(sensitive && { sensitive }), ...(agentReadable && { agentReadable }) };
 }
 
 /** The other side chose these names, and no expression reads them. */

@@ -9,7 +9,8 @@ const homes = {
   untrusted: "a field, an action's input, an operation's output or a member of an object",
   from: "an operation's output",
   param_binding: "an entity's field or an action's input",
-  sensitive: "an entity's field or an action's input",
+  sensitive: "an entity's field, an action's input or an operation's output",
+  agent_readable: "an operation's output",
   agent_writable: "an entity's field",
   transitions: "an entity's field",
 };
@@ -18,11 +19,11 @@ const extras = Object.keys(homes) as readonly Extra[];
 
 /** What may stand beside the type, in each place where a value is defined. */
 const extrasOf = {
-  'a field': extras.filter((extra) => extra !== 'from'),
+  'a field': extras.filter((extra) => extra !== 'from' && extra !== 'agent_readable'),
   'an input': ['description', 'optional', 'untrusted', 'param_binding', 'sensitive'],
   'a member of an object': ['description', 'optional', 'untrusted'],
   "an operation's input": ['description', 'optional'],
-  "an operation's output": ['description', 'optional', 'untrusted', 'from'],
+  "an operation's output": ['description', 'optional', 'untrusted', 'from', 'sensitive', 'agent_readable'],
   'a named type': ['description'],
   'the items of a list or map': [],
 } satisfies Record<string, readonly Extra[]>;
