@@ -40,6 +40,9 @@ export const maxKeyParts = 16;
 export const maxCallsPerAction = 100;
 export const maxWritesPerAction = 1000;
 /** Of the records that one decision reads. It holds the lock while they load. */
-export const maxReadBytes = 16 * 1024 * 1024;
+export const maxReadCharacters = 16 * 1024 * 1024;
+export const maxReadRecords = 20_000;
+/** How often one decision may read what it has just written, and then a record that it has not read yet. */
+export const maxChainedReads = 100;
 /** Of the records that one decision writes, each as often as it is written. So a record never outgrows a read. */
 export const maxWrittenCharacters = 4 * 1024 * 1024;

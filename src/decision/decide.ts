@@ -46,6 +46,12 @@ export function decide(
   const { needs, wants, inquiry } = draft;
   if (needs.length > 0) return { needs };
   if (inquiry) return { needs, inquiry };
+  if (draft.reads.excess) {
+    // Past the bound every record reads as missing, so nothing else that the draft found is true.
+    const refused = new Draft(contract, actor, state, occasion, proposal.dryRun);
+    refused.deny('shape', { rule: 'max_length', field: null, message: draft.reads.excess });
+    return conclude(refused, action?.name ?? null);
+  }
   if (wants.length > 0 && !draft.denied) return { needs, wants };
   if (mayEscapeFreeze(draft)) {
     const unflagged = decide(contract, actor, proposal, state, { ...occasion, withoutFlags: true });

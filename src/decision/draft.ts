@@ -2,11 +2,13 @@ import { maxWrittenCharacters } from '../contract/bounds.js';
 import type { ConnectorOperation } from '../contract/connector.js';
 import type { Contract } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
+import { Sight } from '../expression/sight.js';
 import { charactersOf, type Value, type Values } from '../expression/value.js';
 import type { Recollection } from '../provenance/provenance.js';
 import { pinnedIds, type Actor } from './actor.js';
 import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
 import type { Held, Hold, Pin } from './held.js';
+import { Reads } from './reads.js';
 import { Recall, type Inquiry } from './recall.js';
 import { mayRead } from './scope.js';
 import { nothingStored, recordKey, Tables, type Loaded, type Need, type State, type Table } from './state.js';
@@ -46,6 +48,8 @@ export class Draft {
   readonly writes: Write[] = [];
   readonly calls: Call[] = [];
   readonly updates = new Tables();
+  readonly reads = new Reads();
+  readonly sight = new Sight();
   readonly holds: Hold[] = [];
   /** The shortest time that one of those holds lasts. */
   holdMs = Infinity;
@@ -57,7 +61,8 @@ export class Draft {
   readonly fetched: Occasion['fetched'];
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
   input: Write | undefined;
-  #lastWrites: Map<string, Write> | undefined;
+  /** By `recordKey`: the place in `writes` of the record's last write. */
+  #lastWrites: Map<string, number> | undefined;
   #writtenCharacters = 0;
   #lastRead: StoredRecord | null = null;
   #id: string | undefined;
@@ -123,8 +128,8 @@ export class Draft {
   }
 
   write(write: Write): void {
+    (this.#lastWrites ??= new Map()).set(recordKey(write.entity, write.id), this.writes.length);
     this.writes.push(write);
-    (this.#lastWrites ??= new Map()).set(recordKey(write.entity, write.id), write);
     if (this.#lastRead?.id === write.id) this.#lastRead = null;
     if (this.#writtenCharacters <= maxWrittenCharacters) this.#writtenCharacters += charactersOf(write.data);
     if (this.#writtenCharacters <= maxWrittenCharacters) return;
@@ -138,9 +143,15 @@ export class Draft {
     // Rules read the same anchor again and again, and a record that is not written cannot change.
     if (last?.id === id && last.entity === entity) return last;
     const key = recordKey(entity, id);
-    const written = this.#lastWrites?.get(key);
-    if (written && !when) return written.operation === 'delete' ? null : written;
-    const stored = isRecordId(id) ? this.load('records', key) : null;
+    const place = this.#lastWrites?.get(key) ?? -1;
+    const written = place < 0 ? undefined : this.writes[place];
+    if (written && !when) {
+      this.reads.readBack(place);
+      return written.operation === 'delete' ? null : written;
+    }
+    if (!isRecordId(id) || this.reads.excess) return null;
+    const stored = this.load('records', key);
+    this.reads.add(key, stored, this.writes.length);
     if (!written) this.#lastRead = stored;
     return stored;
   }
@@ -172,6 +183,7 @@ export class Draft {
       isPinnedOut: (entity, id) => this.isPinnedOut(entity, id) || this.#mayBeHidden(entity, id, when),
       record: (entity, id) => this.record(entity, id, when)?.data,
       mayRead: (entity, id) => this.readableRecord(entity, id, when) !== null,
+      sight: this.sight,
       unloadedCount: () => this.unloadedCount,
     };
   }

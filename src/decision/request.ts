@@ -1,9 +1,8 @@
-import { maxReadBytes } from '../contract/bounds.js';
 import type { Contract } from '../contract/contract.js';
 import { actorOf, type Identity } from './actor.js';
 import { conclude } from './conclude.js';
 import { decide, type Undecided } from './decide.js';
-import type { Decision, Finding, Proposal, Stage } from './decision.js';
+import type { Decision, Proposal } from './decision.js';
 import { Draft, type Occasion } from './draft.js';
 import { setFreeze, type FreezeTarget } from './freeze.js';
 import { importRow, type RowImport } from './import-row.js';
@@ -54,29 +53,16 @@ export function decideRequest(
   }
 }
 
-interface Obstacle extends Pick<Finding, 'rule' | 'message'> {
-  readonly stage: Stage;
-}
-
-const fault: Obstacle = { stage: 'check', rule: 'error', message: 'The service could not decide this.' };
-
-export const readsTooMuch: Obstacle = {
-  stage: 'shape',
-  rule: 'max_length',
-  message: `One decision reads at most ${maxReadBytes / 1024 / 1024} MiB of records. Propose less at once.`,
-};
-
 /** The logged denial for a request that could not be decided. */
 export function undecidable(
   contract: Contract,
   request: Request,
   state: State,
   occasion: Occasion,
-  { stage, rule, message } = fault,
 ): Decision | Moot {
   if (request.kind === 'expire') return { moot: request.id };
   const draft = new Draft(contract, actorOf(contract, request.identity), state, occasion);
-  draft.deny(stage, { rule, field: null, message });
+  draft.deny('check', { rule: 'error', field: null, message: 'The service could not decide this.' });
   const isKnown = request.kind === 'propose' && contract.actions.has(request.proposal.action);
   return conclude(draft, isKnown ? request.proposal.action : null);
 }

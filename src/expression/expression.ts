@@ -1,5 +1,6 @@
 import type { FlagQuestion, Origin, Sought } from '../provenance/provenance.js';
 import type { Node, Span } from './node.js';
+import type { Sight } from './sight.js';
 import type { Members } from './type.js';
 import type { Value, Values } from './value.js';
 
@@ -20,6 +21,8 @@ export interface Context {
   record(entity: string, id: string): Values | undefined;
   /** Without it, no scoped lookup finds anything. */
   mayRead?(entity: string, id: string): boolean;
+  /** Without it, a record that may not be read is simply absent. */
+  readonly sight?: Sight;
   /** A conversation is about other records of this entity. */
   isPinnedOut?(entity: string, id: string): boolean;
   originOf?(sought: Sought): Origin | undefined;

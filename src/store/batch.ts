@@ -1,11 +1,10 @@
 import type { QueryConfig, QueryResult } from 'pg';
-import { maxReadBytes } from '../contract/bounds.js';
 import type { Contract } from '../contract/contract.js';
 import { actorOf } from '../decision/actor.js';
 import { likelyNeeds } from '../decision/decide.js';
 import type { Decision } from '../decision/decision.js';
 import type { Occasion } from '../decision/draft.js';
-import { decideRequest, readsTooMuch, undecidable, type Request } from '../decision/request.js';
+import { decideRequest, undecidable, type Request } from '../decision/request.js';
 import { State } from '../decision/state.js';
 import { instantAt } from '../expression/instant.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -14,7 +13,7 @@ import type { CarriedState } from './carried-state.js';
 import type { ContractStore } from './contract-store.js';
 import { idempotencyKeyOf, idempotencyLifetimeMs } from './idempotency.js';
 import type { Keyring } from './keyring.js';
-import { isSized, Load, type Answered } from './load.js';
+import { Load, type Answered } from './load.js';
 import { logDecision } from './log-decision.js';
 import { LogTransaction } from './log-transaction.js';
 import { newId } from './new-id.js';
@@ -22,12 +21,14 @@ import { addStateRows } from './state-rows.js';
 import type { Answer, Submission } from './submission.js';
 import type { WriterConnection } from './writer-connection.js';
 
-/** Far more than the longest chain of references that a contract has reason to follow. */
-const maxLoadRounds = 64;
+// These only share out the work. `decide()` bounds what one proposal reads, so none of them sways a verdict.
+const maxSharedRounds = 16;
 /** Far longer than a full batch of ordinary decisions takes. */
 const maxPassMs = 50;
 /** Of records and held proposals. A small proposal can name large ones, so its own size says nothing. */
 const maxSharedBytes = 1024 * 1024;
+/** Of one load, for a submission that has its batch to itself. */
+const maxLoadBytes = 4 * 1024 * 1024;
 
 type Attempt = Answer | { readonly kind: 'unloaded' } | Ready;
 
@@ -68,10 +69,10 @@ export class Batch {
   readonly #answers: (Answer | CallAnswer)[] = [];
   readonly #calls: CallChanges | undefined;
   #load = new Load();
+  /** The ids that each undecided submission has drawn so far. */
+  readonly #drawnIds = new Map<Request, string[]>();
   #rounds = 0;
   #loadableBytes = maxSharedBytes;
-  /** The first submission needs more than a batch may share, and has this one to itself. */
-  #isAlone = false;
   /** Submissions from here on are left for a later batch. */
   #end: number;
 
@@ -113,14 +114,17 @@ export class Batch {
 
     const contract = await contracts.activeAs(transaction.contractId);
     while (!this.#advance(transaction, contract)) {
-      if (this.#loadableBytes <= 0 && !this.#isAlone) {
+      if (this.#loadableBytes <= 0 || ++this.#rounds > maxSharedRounds) {
         if (this.#answers.length > 0) break;
-        this.#keepFirstAlone();
-        continue;
+        // The first submission needs more than a batch may share, and has this one to itself.
+        this.#loadableBytes = maxLoadBytes;
+        if (this.#end > 1) {
+          this.#end = 1;
+          continue;
+        }
       }
       const [more] = await connection.send(...this.#load.statements(this.#loadableBytes));
       this.#loadableBytes -= this.#load.fill(more, filled, keyring);
-      if (++this.#rounds >= maxLoadRounds && this.#answers.length > 0) break;
     }
 
     addStateRows(transaction, contract, this.#state, keyring);
@@ -130,13 +134,6 @@ export class Batch {
     await committed;
     this.carried.keep(transaction.head, this.#state, filled.pastMeterEndsMs);
     return this.#answers;
-  }
-
-  /** What was loaded so far may be its neighbours', so it does not count against it. */
-  #keepFirstAlone(): void {
-    this.#isAlone = true;
-    this.#end = 1;
-    this.#loadableBytes = maxReadBytes;
   }
 
   /** The unanswered submissions. One that takes a pass beyond its time becomes the batch's last. */
@@ -196,7 +193,7 @@ export class Batch {
       return same ? { kind: 'repeated', decision: earlier.decision } : { kind: 'key_reused' };
     }
     if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
-    const decision = this.#decide(contract, request, { now, newId, ...gathered });
+    const decision = this.#decide(contract, request, { now, ...gathered });
     if ('moot' in decision) return { kind: 'repeated', decision: decision.moot, row: decision.row };
     if (!('needs' in decision))
       return earlier === undefined ? { kind: 'unloaded' } : { kind: 'ready', decision, key };
@@ -207,18 +204,23 @@ export class Batch {
   }
 
   /** A fault in deciding one request is a logged denial, and leaves its neighbours alone. */
-  #decide(contract: Contract, request: Request, occasion: Occasion): ReturnType<typeof decideRequest> {
+  #decide(
+    contract: Contract,
+    request: Request,
+    given: Omit<Occasion, 'newId'>,
+  ): ReturnType<typeof decideRequest> {
+    // A key may hold the id of a new record. Were that drawn afresh in each round, the key would never be loaded.
+    const ids = this.#drawnIds.get(request) ?? [];
+    let drawn = 0;
+    const occasion = { ...given, newId: () => (ids[drawn++] ??= newId()) };
     try {
       const decision = decideRequest(contract, request, this.#state, occasion);
-      if (!('needs' in decision)) return decision;
-      if (this.#isAlone && this.#loadableBytes <= 0 && decision.needs.some(({ table }) => isSized(table)))
-        return undecidable(contract, request, this.#state, occasion, readsTooMuch);
-      // Only the first has had every round to itself. The others go on in the next batch.
-      if (this.#rounds < maxLoadRounds || this.#answers.length > 0) return decision;
+      if ('needs' in decision) this.#drawnIds.set(request, ids);
+      return decision;
     } catch (error) {
       this.parts.logger.error({ err: error }, 'a request could not be decided');
+      return undecidable(contract, request, this.#state, occasion);
     }
-    return undecidable(contract, request, this.#state, occasion);
   }
 
   #settle(
@@ -235,6 +237,7 @@ export class Batch {
       sender: request.identity,
     });
     this.#state.apply(decision);
+    this.#drawnIds.delete(request);
     const payload = idempotency?.payloads[0];
     if (key !== undefined && payload !== undefined) {
       const answered = { payload, decision: decision.id };

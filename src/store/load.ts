@@ -63,7 +63,7 @@ const lookups: Record<Exclude<Source, SizedSource>, string> = {
 
 const sources = Object.keys({ ...sizedLookups, ...lookups }) as Source[];
 
-export function isSized(source: Source): source is SizedSource {
+function isSized(source: Source): source is SizedSource {
   return source in sizedLookups;
 }
 

@@ -65,7 +65,7 @@ it('denies and logs a proposal that reads too much, and neither neighbour', asyn
     propose('note.create', { title: 'small' }),
   ]);
   expect(replies.map(verdict)).toEqual([
-    'One decision reads at most 16 MiB of records. Propose less at once.',
+    'One decision reads at most 16777216 characters of records. Propose less at once.',
     'allowed',
     'allowed',
   ]);
@@ -73,6 +73,14 @@ it('denies and logs a proposal that reads too much, and neither neighbour', asyn
   expect(await service.sql('SELECT rule FROM denials WHERE decision = $1', [replies[0].body.id])).toEqual([
     { rule: 'max_length' },
   ]);
+});
+
+it('gives the same verdict on records that are in memory already', async () => {
+  const replies = await inOneBatch([
+    ...ids.slice(0, 17).map((id) => propose('folder.create', { notes: [id] })),
+    propose('folder.create', { notes: ids.slice(0, 17) }),
+  ]);
+  expect(verdict(replies.at(-1))).toContain('One decision reads at most 16777216 characters');
 });
 
 it('counts a record each time that an action writes it', async () => {
