@@ -6,7 +6,7 @@ import type {
   Exposure,
   SendExposure,
 } from '../contract/exposure/exposure.js';
-import { isBounded } from '../contract/exposure/bound.js';
+import { isBounded } from '../contract/reach/bound.js';
 import { describeSay } from '../contract/exposure/control.js';
 import type { Figure } from '../contract/exposure/describe.js';
 import type { Measure } from '../contract/exposure/measure.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import type { Expression } from '../expression/expression.js';
 import type { Node } from '../expression/node.js';
 import { childrenOf } from '../expression/walk.js';
-import type { Contract, Entity, Field, NamedAction, Repetition } from './contract.js';
+import type { ConnectorOperation, Contract, Entity, Field, NamedAction, Repetition } from './contract.js';
 import { pathInputs, sendsBody } from './path-segments.js';
 import { referredEntities } from './references.js';
 import { Report } from './report.js';
@@ -14,7 +14,7 @@ import {
   withVariable,
   type Taint,
   type Variables,
-} from './sensitive-flow.js';
+} from './reach/sensitive-flow.js';
 import { quoted } from './wording.js';
 
 const onlyInRules =
@@ -65,8 +65,9 @@ class SensitiveCheck {
     }
   }
 
-  action({ input, facts, lets, checks, effects, calls }: NamedAction): void {
-    const inputs = variablesOf(input, ['input']);
+  action(action: NamedAction): void {
+    const { input, facts, lets, checks, effects, calls } = action;
+    const inputs = inputsOf(action);
     this.#fields(input, inputs);
     for (const { args } of facts)
       for (const { value } of args.values()) this.#keepOut(value, inputs, 'be sent to fetch a fact');
@@ -105,7 +106,7 @@ class SensitiveCheck {
         const action = this.contract.actions.get(subject);
         const entity = action?.kind === 'named' ? action.input : this.contract.entities.get(subject);
         assert(entity);
-        const variables = variablesOf(entity, ['record', 'input']);
+        const variables = action?.kind === 'named' ? inputsOf(action) : variablesOf(entity, ['record']);
         if (limit.measure === 'sum') this.#refuse(limit, sourceOf(variables(member)), 'be summed by a limit');
         for (const part of per) this.#keepOut(part, variables, "be part of a limit's key");
       }
@@ -141,10 +142,12 @@ class SensitiveCheck {
       this.#assign(field, field.bind, variables);
       this.#follow(field.assert, withVariable(variables, 'value', variables(field.name)));
     }
-    for (const { field, reference, anchorEntity, anchorField } of entity.draws) {
-      const anchor = this.contract.entities.get(anchorEntity);
-      const taint =
-        variables(field) ?? variables(reference) ?? (anchor && taintOfFields(anchor)?.get(anchorField));
+    for (const { field, reference, anchorEntity, anchorField, fact } of entity.draws) {
+      const operation = fact ? this.contract.operations.get(anchorEntity) : undefined;
+      const stored = this.contract.entities.get(anchorEntity);
+      const anchor = operation ? taintOfAnswer(operation) : stored && taintOfFields(stored);
+      const id = fact ? anchor?.get('id') : variables(reference);
+      const taint = variables(field) ?? id ?? anchor?.get(anchorField);
       const drawing = entity.fields.get(field);
       if (drawing) this.#refuse(drawing, sourceOf(taint), 'have a part in a `draws_down`');
     }
@@ -183,6 +186,18 @@ function variablesOf(entity: Entity, wholes: readonly string[]): Variables {
   const fields = taintOfFields(entity);
   return (name) =>
     fields?.get(name) ?? (wholes.includes(name) && !entity.fields.has(name) ? fields : undefined);
+}
+
+/** An action's inputs and facts. */
+function inputsOf({ input, facts }: NamedAction): Variables {
+  return facts.reduce(
+    (variables, { name, operation }) => withVariable(variables, name, taintOfAnswer(operation)),
+    variablesOf(input, ['input']),
+  );
+}
+
+function taintOfAnswer({ name, output }: ConnectorOperation): ReadonlyMap<string, Taint> | undefined {
+  return taintOfFields({ name, fields: output.fields });
 }
 
 function testedForPresence(node: Node): Node[] {

@@ -100,6 +100,11 @@ describe('anchors', () => {
       ['quote.update quote.a'],
     ],
     [
+      'an operand beside the actor',
+      { grants: update('quote', 'note'), quote: { owner: bound(text, 'actor.id + note') } },
+      ['quote.update quote.note'],
+    ],
+    [
       'an old operand',
       { grants: update('quote', 'a'), quote: { a: number, cap: bound(number, 'has(old) ? old.a : 0') } },
       ['quote.update quote.a'],
@@ -152,10 +157,6 @@ describe('anchors', () => {
     [
       'an immutable field',
       { grants: cap, quote: { cap: { ...number, param_binding: { immutable_after_set: true } } } },
-    ],
-    [
-      'an operand of what is never derived again',
-      { grants: update('quote', 'note'), quote: { owner: bound(text, 'actor.id + note') } },
     ],
     [
       'what is only observed',

@@ -1,9 +1,10 @@
-import type { Contract, Entity, Field } from '../contract.js';
+import type { Entity, Field } from '../contract.js';
 import type { Constraint } from './constraints.js';
-import { flowOf } from './flow.js';
-import { entityFrame } from './frames.js';
-import { inputsOf, type Source } from './sources.js';
-import { agentRoles, type Paths, type WritePath } from './write-paths.js';
+import { flowOf } from '../reach/flow.js';
+import { entityFrame } from '../reach/frames.js';
+import { inputsOf, type Source } from '../reach/sources.js';
+import type { Reach } from '../reach/reach.js';
+import type { EffectOrigin, WritePath } from '../reach/write-path.js';
 
 /** Something stored that constrains an agent: a field, or else which records of the entity exist. */
 export interface Anchor extends Cause {
@@ -20,19 +21,14 @@ export interface Anchor extends Cause {
 export interface Cause {
   readonly constraint: Constraint;
   /** The anchor that is made from it, and the effect that does so, unless a `bind` does. Absent: the rule reads it. */
-  readonly feeds?: { readonly anchor: Anchor; readonly by?: WritePath['by'] };
+  readonly feeds?: { readonly anchor: Anchor; readonly by?: EffectOrigin };
 }
 
 /** Finds the anchors among what an expression depends on. */
 export class AnchorFinder {
-  readonly #contract: Contract;
-  readonly #paths: Paths;
   readonly #scoped = new Set<string>();
 
-  constructor(contract: Contract, paths: Paths) {
-    this.#contract = contract;
-    this.#paths = paths;
-  }
+  constructor(private readonly reach: Reach) {}
 
   read(sources: readonly Source[], cause: Cause): Anchor[] {
     return sources.flatMap((source) => {
@@ -46,9 +42,9 @@ export class AnchorFinder {
     return sources.flatMap((source) => {
       if ((source.kind !== 'pick' && source.kind !== 'search') || this.#scoped.has(source.entity)) return [];
       this.#scoped.add(source.entity);
-      const entity = this.#contract.entities.get(source.entity);
+      const entity = this.reach.contract.entities.get(source.entity);
       if (!entity) return [];
-      return agentRoles(this.#contract)
+      return this.reach.roles
         .flatMap((role) => role.grants.get(`${entity.name}.read`)?.when ?? [])
         .flatMap(({ node }) => inputsOf(flowOf(node, entityFrame(entity)).sources))
         .flatMap(({ name }) => this.at(entity.name, name, 'value', cause))
@@ -57,9 +53,9 @@ export class AnchorFinder {
   }
 
   at(entityName: string, fieldName: string | undefined, use: Anchor['use'], cause: Cause): Anchor[] {
-    const entity = this.#contract.entities.get(entityName);
+    const entity = this.reach.contract.entities.get(entityName);
     if (!entity) return [];
-    const anchor = { ...cause, entity, use, paths: this.#paths.get(entityName) ?? [] };
+    const anchor = { ...cause, entity, use, paths: this.reach.pathsTo(entityName) };
     if (fieldName === undefined) return [anchor];
     const field = entity.fields.get(fieldName);
     return field ? [{ ...anchor, field }] : [];

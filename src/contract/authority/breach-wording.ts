@@ -1,6 +1,6 @@
 import type { Anchor } from './anchors.js';
 import type { Breach } from './breaches.js';
-import type { WritePath } from './write-paths.js';
+import type { EffectOrigin } from '../reach/write-path.js';
 
 /** From the rule, through what it relies on, to the grant. */
 export function chainOf(breach: Breach): string {
@@ -26,13 +26,13 @@ export function nameOf({ entity, field }: Anchor): string {
   return field ? `\`${entity.name}.${field.name}\`` : `which \`${entity.name}\` records exist`;
 }
 
-export function effectOf({ action, effect }: NonNullable<WritePath['by']>): string {
-  return `effect ${String(action.effects.indexOf(effect) + 1)} of \`${action.name}\``;
+export function effectOf({ action, definition }: EffectOrigin): string {
+  return `effect ${String(action.effects.indexOf(definition) + 1)} of \`${action.name}\``;
 }
 
 export function mendsFor({ anchor, path, entry }: Breach): string {
   const { field, entity } = anchor;
-  const { operation, by } = path;
+  const { operation, effect: by } = path;
   const unmarked =
     linksOf(anchor).findLast((link) => (link.field ?? link.entity).agentWritable === undefined) ?? anchor;
   const marked = unmarked.field ? `\`${unmarked.field.name}\`` : `the entity \`${unmarked.entity.name}\``;
@@ -49,7 +49,7 @@ export function mendsFor({ anchor, path, entry }: Breach): string {
   return `${withhold}; or hold the write with a check that has \`on: [${operation}]\`, \`assert: actor.kind != 'agent'\` and \`effect: confirm\`; ${declare}`;
 }
 
-function writeOf({ anchor, path: { action, role, operation, by }, entry }: Breach): string {
+function writeOf({ anchor, path: { action, role, operation, effect: by }, entry }: Breach): string {
   const grant = `The grant \`${action}\` lets the agent role \`${role.name}\``;
   if (!by) return `${grant} ${anchor.field ? `write ${nameOf(anchor)}` : `${operation} them`}.`;
   const runs = `${grant} run ${effectOf(by)}`;

@@ -1,13 +1,14 @@
 import type { Expression } from '../../expression/expression.js';
-import type { Contract, Field, Role } from '../contract.js';
+import type { Field } from '../contract.js';
 import { referredEntities } from '../references.js';
 import { AnchorFinder, type Anchor } from './anchors.js';
 import { constraintsOf } from './constraints.js';
-import { decidingExistence, decidingValue, type EffectPart } from './effect-sources.js';
-import { flowOf } from './flow.js';
-import { entityFrame } from './frames.js';
-import { eitherWay, inputsOf, type InputSource, type Source } from './sources.js';
-import { agentRoles, canChange, canPrime, isOpen, type Paths, type WritePath } from './write-paths.js';
+import { decidingExistence, decidingValue, type EffectPart } from '../reach/effect-sources.js';
+import { flowOf } from '../reach/flow.js';
+import { entityFrame } from '../reach/frames.js';
+import { eitherWay, inputsOf, type InputSource, type Source } from '../reach/sources.js';
+import type { Reach } from '../reach/reach.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** A path that lets an agent write an anchor. */
 export interface Breach {
@@ -18,10 +19,9 @@ export interface Breach {
 }
 
 /** Each pair of an anchor and a path that takes it from an agent's input, once, by its shortest chain. */
-export function breachesOf(contract: Contract, paths: Paths): Breach[] {
-  const finder = new AnchorFinder(contract, paths);
-  const agents = agentRoles(contract);
-  const constraints = constraintsOf(contract, paths);
+export function breachesOf(reach: Reach): Breach[] {
+  const finder = new AnchorFinder(reach);
+  const constraints = constraintsOf(reach);
   const queue = [
     ...constraints.flatMap((constraint) => finder.read(constraint.reads, { constraint })),
     ...constraints.flatMap((constraint) => finder.scoping(constraint.reads, { constraint })),
@@ -33,7 +33,7 @@ export function breachesOf(contract: Contract, paths: Paths): Breach[] {
     const { entity, field, use } = anchor;
     const name = `${entity.name}.${field?.name ?? ''}`;
     const followed = `${name} ${use} ${String(isCopied(anchor))}`;
-    const open = anchor.paths.filter((path) => isNew(followed, path) && reaches(path, anchor, agents));
+    const open = anchor.paths.filter((path) => isNew(followed, path) && reaches(path, anchor, reach));
     if (field?.bind) {
       if (isNew(followed, field) || open.length > 0)
         queue.push(...operandsOf(anchor, field.bind, open, finder));
@@ -43,7 +43,7 @@ export function breachesOf(contract: Contract, paths: Paths): Breach[] {
       const parts = partsOf(path, anchor);
       const breach = breachBy(path, anchor, parts);
       if (breach && isNew(name, path)) breaches.push(breach);
-      const cause = { constraint: anchor.constraint, feeds: { anchor, by: path.by } };
+      const cause = { constraint: anchor.constraint, feeds: { anchor, by: path.effect } };
       const sources = parts.flatMap((part) => behind(anchor, part.sources));
       if (!breach) queue.push(...finder.read(sources, cause), ...finder.scoping(sources, cause));
     }
@@ -60,21 +60,21 @@ function isCopied({ feeds }: Anchor): boolean {
   return feeds !== undefined && (feeds.by !== undefined || isCopied(feeds.anchor));
 }
 
-function reaches(path: WritePath, { field, use }: Anchor, agents: readonly Role[]): boolean {
+function reaches(path: WritePath, { field, use }: Anchor, reach: Reach): boolean {
   // An agent's own proposal can name only a record in its scope, and never the id of a new one.
-  if (!path.by && (use === 'choice' || use === 'id') && !field?.bind) return false;
-  if (field) return canChange(path, field, agents) || canPrime(path, field);
-  return path.operation === (use === 'absent' ? 'delete' : 'create') && isOpen(path);
+  if (!path.effect && (use === 'choice' || use === 'id') && !field?.bind) return false;
+  if (field) return reach.decides(path, field) || reach.primes(path, field);
+  return path.operation === (use === 'absent' ? 'delete' : 'create') && !path.needsPerson;
 }
 
-function partsOf({ by, operation }: WritePath, { field, use }: Anchor): EffectPart[] {
+function partsOf({ effect: by, operation }: WritePath, { field, use }: Anchor): EffectPart[] {
   if (!by || operation === 'delete') return [];
-  if (field) return decidingValue(by.action, by.effect, field.name);
-  return use === 'id' && !by.effect.target ? [] : decidingExistence(by.action, by.effect);
+  if (field) return decidingValue(by.action, by.definition, field.name);
+  return use === 'id' && !by.definition.target ? [] : decidingExistence(by.action, by.definition);
 }
 
 function breachBy(path: WritePath, anchor: Anchor, parts: readonly EffectPart[]): Breach | undefined {
-  if (!path.by || path.operation === 'delete') return { anchor, path };
+  if (!path.effect || path.operation === 'delete') return { anchor, path };
   for (const part of parts) {
     const input = inputsOf(part.sources).find(
       ({ sway }) => sway === 'free' || (sway === 'picked' && isOnPath(anchor)),

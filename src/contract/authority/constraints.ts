@@ -1,11 +1,12 @@
 import type { Expression } from '../../expression/expression.js';
-import type { Contract, Entity, Field, Limit, LimitSource, NamedAction, Role } from '../contract.js';
+import type { Entity, Field, Limit, LimitSource, NamedAction, Role } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
-import { flowOf, withVariable, type Frame } from './flow.js';
-import { actionFrame, entityFrame, picksBy } from './frames.js';
-import { enforces, isMoveFor } from './gates.js';
-import { eitherWay, inputsOf, type Source } from './sources.js';
-import { agentRoles, type Paths, type WritePath } from './write-paths.js';
+import { flowOf, withVariable, type Frame } from '../reach/flow.js';
+import { actionFrame, entityFrame, picksBy } from '../reach/frames.js';
+import { enforces, isMoveFor } from '../reach/gates.js';
+import { eitherWay, inputsOf, type Source } from '../reach/sources.js';
+import type { Reach } from '../reach/reach.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** A rule that holds an agent back, and what it relies on. */
 export interface Constraint {
@@ -17,14 +18,14 @@ export interface Constraint {
 }
 
 /** The rules on every write and action that an agent can cause. */
-export function constraintsOf(contract: Contract, paths: Paths): Constraint[] {
-  const agents = agentRoles(contract);
+export function constraintsOf(reach: Reach): Constraint[] {
+  const { contract, roles: agents } = reach;
   const limits = contract.limits.filter(
     (limit) => enforces(limit) && agents.some((role) => appliesTo(limit, role)),
   );
   return [
     ...[...contract.entities.values()].flatMap((entity) =>
-      onEntity(entity, paths.get(entity.name) ?? [], limits, agents),
+      onEntity(entity, reach.pathsTo(entity.name), limits, agents),
     ),
     ...[...contract.actions.values()].flatMap((action) =>
       action.kind === 'named' && agents.some(({ grants }) => grants.has(action.name))
@@ -77,8 +78,8 @@ function onEntity(
       .filter((check) => enforces(check) && check.on.some((operation) => operations.has(operation)))
       .map(({ name, assert }) => conditionOf(`The check \`${name}\` of \`${entity.name}\``, assert, frame)),
     ...keysOf(limits, isMet, frame),
-    ...paths.flatMap(({ action, grant, by }) =>
-      grant.when && !by ? [conditionOf(`The condition on \`${action}\``, grant.when, frame)] : [],
+    ...paths.flatMap(({ action, grant }) =>
+      grant.when ? [conditionOf(`The condition on \`${action}\``, grant.when, frame)] : [],
     ),
   ];
   if (!saves) {

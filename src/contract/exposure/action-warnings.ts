@@ -1,18 +1,18 @@
 import type { Limit } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { listed, quoted } from '../wording.js';
-import type { AgentWrites } from './agent-writes.js';
+import type { Reach } from '../reach/reach.js';
 import { sayOf } from './control.js';
 import { conversationWarnings } from './conversation-warnings.js';
-import { isScoped } from './fetched.js';
+import { isScoped } from '../reach/fetched.js';
 import { limitsOn } from './limits-on.js';
-import { isNonNegative, movesOf } from './steps.js';
+import { isNonNegative, movesOf } from '../reach/steps.js';
 import type { Warning } from './exposure-report.js';
 import { anchorWarnings, distinct, limitWarnings } from './warnings.js';
-import type { WritePath } from './write-path.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** For the calls and effects of one named action that need no person. */
-export function actionWarnings(writes: AgentWrites, paths: readonly WritePath[]): Warning[] {
+export function actionWarnings(writes: Reach, paths: readonly WritePath[]): Warning[] {
   return distinct(
     paths.flatMap((path) => [
       ...anchorWarnings(writes, path),
@@ -26,7 +26,7 @@ export function actionWarnings(writes: AgentWrites, paths: readonly WritePath[])
 }
 
 /** The limits and approvals that hold back another action which makes the same write, and not this one. */
-export function* waysRound(writes: AgentWrites, path: WritePath): Generator<Warning> {
+export function* waysRound(writes: Reach, path: WritePath): Generator<Warning> {
   const { entity, operation } = path;
   const own = new Set(limitsOfAction(writes, path.action));
   for (const other of writes.paths) {
@@ -53,7 +53,7 @@ export function* waysRound(writes: AgentWrites, path: WritePath): Generator<Warn
   }
 }
 
-function* factWarnings(writes: AgentWrites, call: WritePath): Generator<Warning> {
+function* factWarnings(writes: Reach, call: WritePath): Generator<Warning> {
   for (const fact of call.named?.facts ?? []) {
     const { connector } = fact.operation;
     const name = quoted(fact.name);
@@ -76,7 +76,7 @@ function* factWarnings(writes: AgentWrites, call: WritePath): Generator<Warning>
   }
 }
 
-function* negativeInputs(writes: AgentWrites, path: WritePath): Generator<Warning> {
+function* negativeInputs(writes: Reach, path: WritePath): Generator<Warning> {
   for (const { name, shape } of path.entity.fields.values()) {
     const isAmount = isNumberShape(shape) && shape.type !== 'integer';
     if (!isAmount || path.entity.draws.some(({ field }) => field === name)) continue;
@@ -87,7 +87,7 @@ function* negativeInputs(writes: AgentWrites, path: WritePath): Generator<Warnin
   }
 }
 
-function* missingFloors(writes: AgentWrites, path: WritePath): Generator<Warning> {
+function* missingFloors(writes: Reach, path: WritePath): Generator<Warning> {
   for (const { name, shape } of path.operation === 'update' ? path.entity.fields.values() : []) {
     if (!path.writes.has(name) || !isNumberShape(shape) || shape.min !== undefined) continue;
     if (movesOf(writes, path, name, 'increase') ?? movesOf(writes, path, name, 'decrease')) continue;
@@ -96,11 +96,11 @@ function* missingFloors(writes: AgentWrites, path: WritePath): Generator<Warning
   }
 }
 
-function limitsOfAction(writes: AgentWrites, action: string): Limit[] {
+function limitsOfAction(writes: Reach, action: string): Limit[] {
   return writes.paths.filter((path) => path.action === action).flatMap((path) => limitsMet(writes, path));
 }
 
-function limitsMet(writes: AgentWrites, path: WritePath): Limit[] {
+function limitsMet(writes: Reach, path: WritePath): Limit[] {
   const fields = [...path.entity.fields.values()].filter(({ name }) => path.writes.has(name));
   return [undefined, ...fields].flatMap((field) => limitsOn(writes, path, field));
 }

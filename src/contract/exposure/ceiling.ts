@@ -3,14 +3,24 @@ import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
 import type { Field, NumberShape } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
-import type { AgentWrites } from './agent-writes.js';
-import { constant, least, most, plus, times, unbounded, zero, type Bound, type Reach } from './bound.js';
-import { boundFrom, factsOf, settledTruth, settledValue, stepsOf, type Term } from './facts.js';
-import { factNamed } from './fetched.js';
-import { bodyForEveryItem, itemOf } from './inline.js';
+import type { Reach } from '../reach/reach.js';
+import {
+  constant,
+  least,
+  most,
+  plus,
+  times,
+  unbounded,
+  zero,
+  type Bound,
+  type Extent,
+} from '../reach/bound.js';
+import { boundFrom, factsOf, settledTruth, settledValue, stepsOf, type Term } from '../reach/conditions.js';
+import { factNamed } from '../reach/fetched.js';
+import { bodyForEveryItem, itemOf } from '../reach/inline.js';
 import { enforcedOn } from './limits-on.js';
-import { declaredShape, isNonNegative, movesOf, onlyLowers } from './steps.js';
-import type { WritePath } from './write-path.js';
+import { declaredShape, isNonNegative, movesOf, onlyLowers } from '../reach/steps.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** Fields can bound each other in any pattern. Past this many visits, a field counts as unbounded. */
 const maxFieldVisits = 64;
@@ -26,7 +36,7 @@ export class Ceilings {
   readonly #open = new Set<string>();
   #visits = 0;
 
-  constructor(private readonly writes: AgentWrites) {}
+  constructor(private readonly writes: Reach) {}
 
   /** The most by which one write raises a field, by its shape and rules alone. */
   ofIncrease(path: WritePath, field: Field): Bound {
@@ -64,14 +74,14 @@ export class Ceilings {
         if (fact) return { kind: 'answer', operation: anchorEntity, field: anchorField };
         const anchor = path.entity.fields.get(reference);
         return anchor
-          ? this.ofStored(anchorEntity, anchorField, reachOf(this.writes, path, field.name, anchor))
+          ? this.ofStored(anchorEntity, anchorField, extentOf(this.writes, path, field.name, anchor))
           : [];
       });
     return [...caps, ...enforcedOn(this.writes, path, field).map(({ max }) => constant(max))];
   }
 
   /** The most that a stored field holds, or that the agent can make it hold. */
-  ofStored(entity: string, name: string, over: Reach): Bound {
+  ofStored(entity: string, name: string, over: Extent): Bound {
     const field = this.writes.field(entity, name);
     if (!field) return unbounded;
     const declared = constant(numberShape(field).max);
@@ -165,8 +175,8 @@ export class Ceilings {
     if (node.kind === 'select' && node.target.type.kind === 'record') {
       const { entity } = node.target.type;
       const named =
-        sibling && further.length === 0 ? reachOf(this.writes, path, changed, sibling) : undefined;
-      return this.ofStored(entity, node.member, named ?? lookupReach(this.writes, node.target));
+        sibling && further.length === 0 ? extentOf(this.writes, path, changed, sibling) : undefined;
+      return this.ofStored(entity, node.member, named ?? lookupExtent(this.writes, node.target));
     }
     if (node.kind === 'index' && node.target.kind === 'list')
       return this.#ofTerm(change, { ...term, node: node.target });
@@ -190,20 +200,20 @@ export class Ceilings {
   }
 }
 
-function lookupReach(writes: AgentWrites, record: Node): Reach {
+function lookupExtent(writes: Reach, record: Node): Extent {
   if (record.kind !== 'lookup') return 'all';
   if (stepsOf({ node: record.key })?.join('.') === 'actor.user_name') return 'own';
-  return record.scoped ? writes.readReach(record.entity) : 'all';
+  return record.scoped ? writes.readExtent(record.entity) : 'all';
 }
 
 /** The records that a reference can name when `changed` gets a new value. */
-export function reachOf(writes: AgentWrites, path: WritePath, changed: string, reference: Field): Reach {
+export function extentOf(writes: Reach, path: WritePath, changed: string, reference: Field): Extent {
   const { entity, operation } = path;
   const { name, shape, bind } = reference;
   if (path.effect) {
     const value = operation === 'create' ? path.effect.values.get(name) : undefined;
     const input = value?.kind === 'variable' ? path.effect.call.entity.fields.get(value.name) : undefined;
-    return input ? reachOf(writes, path.effect.call, input.name, input) : 'all';
+    return input ? extentOf(writes, path.effect.call, input.name, input) : 'all';
   }
   const chosenByServer = bind && ![...bind.variables].some((variable) => entity.fields.has(variable));
   const field = entity.fields.get(changed);
@@ -213,7 +223,9 @@ export function reachOf(writes: AgentWrites, path: WritePath, changed: string, r
     changed === name ||
     [field?.assert, field?.bind].some((rule) => rule?.variables.has(name)) ||
     entity.draws.some((draw) => draw.field === changed && draw.reference === name);
-  return shape.type === 'reference' && isLookedAt && !chosenByServer ? writes.readReach(shape.entity) : 'all';
+  return shape.type === 'reference' && isLookedAt && !chosenByServer
+    ? writes.readExtent(shape.entity)
+    : 'all';
 }
 
 export function numberShape({ shape }: Field): Pick<NumberShape, 'min' | 'max'> {

@@ -2,16 +2,16 @@ import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import type { Fact, Field, Part } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
-import type { AgentWrites } from './agent-writes.js';
-import { isBounded, unbounded, zero } from './bound.js';
-import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
-import { factNamed, picksFact } from './fetched.js';
-import { unknownMark } from './inline.js';
-import { holdsMap, isNested, leavesOf } from './leaves.js';
+import type { Reach } from '../reach/reach.js';
+import { isBounded, unbounded, zero } from '../reach/bound.js';
+import { boundFrom, factsOf, stepsOf, type Term } from '../reach/conditions.js';
+import { factNamed, picksFact } from '../reach/fetched.js';
+import { unknownMark } from '../reach/inline.js';
+import { holdsMap, isNested, leavesOf } from '../reach/leaves.js';
 import { isKeyOfStored } from './lookup-keys.js';
 import { perCall } from './per-call.js';
 import { isQuoted } from './quoted.js';
-import type { WritePath } from './write-path.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** From the least say that an agent has in a value to the most. */
 export const controls = ['bound', 'anchored', 'bounded', 'quoted', 'free'] as const;
@@ -45,7 +45,7 @@ export function eitherSay(says: readonly Say[]): Say {
   return control === 'quoted' && or.length > 0 ? { control, or } : { control };
 }
 
-export function sayOf(writes: AgentWrites, start: WritePath, input: Field): Say {
+export function sayOf(writes: Reach, start: WritePath, input: Field): Say {
   const alternatives = new Set<Control>();
   const open = new Set<string>();
   let visits = 0;

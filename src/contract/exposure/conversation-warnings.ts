@@ -3,13 +3,13 @@ import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
 import type { Value } from '../../expression/value.js';
 import { childrenOf } from '../../expression/walk.js';
-import { enforces } from '../authority/gates.js';
+import { enforces } from '../reach/gates.js';
 import { quoted } from '../wording.js';
-import { stepsOf } from './facts.js';
+import { stepsOf } from '../reach/conditions.js';
 import { implies } from './implies.js';
 import { supposing } from './supposing.js';
 import type { Warning } from './exposure-report.js';
-import type { WritePath } from './write-path.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** An agent can make any origin `unknown` and any conversation tainted, so neither may gain it anything. */
 export function* conversationWarnings(path: WritePath): Generator<Warning> {

@@ -1,4 +1,4 @@
-import type { Bound, Reach } from './bound.js';
+import type { Bound, Extent } from '../reach/bound.js';
 
 /** A bound as data, and in words. */
 export interface Figure {
@@ -22,7 +22,7 @@ export function describeWindow(windowMs: number): string {
   return `${String(windowMs / ms)}${name}`;
 }
 
-export function describeRecords(entity: string, over: Reach): string {
+export function describeRecords(entity: string, over: Extent): string {
   const plural = `${entity
     .replaceAll('_', ' ')
     .replace(/(?<=[^aeiou])y$/, 'ie')

@@ -1,7 +1,7 @@
 import type { Operation } from '../contract.js';
 import type { Say } from './control.js';
 import type { Measure } from './measure.js';
-import type { Direction } from './steps.js';
+import type { Direction } from '../reach/steps.js';
 
 /** What a fully hijacked agent can do with no person involved. It is the JSON report as it stands. */
 export interface Exposure {

@@ -1,22 +1,22 @@
 import type { Contract, RecordAction } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
 import { waysRound } from './action-warnings.js';
-import { AgentWrites } from './agent-writes.js';
+import { reachOf, type Reach } from '../reach/reach.js';
 import type { ActionExposure, Exposure } from './exposure-report.js';
-import { isNested, labelOf, leavesOf } from './leaves.js';
+import { isNested, labelOf, leavesOf } from '../reach/leaves.js';
 import { callSpans, nestedPerWrite } from './measure-action.js';
 import { measureAmount, measureWrites } from './measure.js';
 import { namedExposure } from './named-exposure.js';
 import { amountOf, inputExposure } from './report-rows.js';
 import { measureOf, scaled, widest } from './spans.js';
 import { distinct, warningsOf } from './warnings.js';
-import { takesInput, type WritePath } from './write-path.js';
+import { takesInput, type WritePath } from '../reach/write-path.js';
 
 export type * from './exposure-report.js';
 
 /** Never understates: what the analysis does not understand is `free` and `unbounded`. */
 export function exposureOf(contract: Contract): Exposure {
-  const writes = new AgentWrites(contract);
+  const writes = reachOf(contract);
   const entities = [...contract.entities.values()];
   return {
     contract: contract.id,
@@ -45,11 +45,7 @@ export function exposureOf(contract: Contract): Exposure {
   };
 }
 
-function actionExposure(
-  writes: AgentWrites,
-  action: RecordAction,
-  paths: readonly WritePath[],
-): ActionExposure {
+function actionExposure(writes: Reach, action: RecordAction, paths: readonly WritePath[]): ActionExposure {
   const fields = action.operation === 'delete' ? [] : [...action.entity.fields.values()];
   const unattended = paths.filter(({ needsPerson }) => !needsPerson);
   const amounts = fields.flatMap((field) => {

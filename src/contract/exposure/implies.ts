@@ -2,7 +2,7 @@ import { canonicalText } from '../../expression/canonical.js';
 import { Decimal } from '../../expression/decimal.js';
 import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
-import { settledValue } from './facts.js';
+import { settledValue } from '../reach/conditions.js';
 
 /** True only if an agent that meets `premise` always meets `conclusion`. An absent condition always holds. */
 export function implies(premise: Node | undefined, conclusion: Node | undefined): boolean {

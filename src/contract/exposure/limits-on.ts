@@ -1,7 +1,7 @@
 import type { Field, Limit } from '../contract.js';
 import { appliesTo, isKeyedByActor } from '../limit-scope.js';
-import type { AgentWrites } from './agent-writes.js';
-import type { WritePath } from './write-path.js';
+import type { Reach } from '../reach/reach.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** What a `count` limit calls this path. */
 export function countedAs({ named, operation }: WritePath): string {
@@ -9,7 +9,7 @@ export function countedAs({ named, operation }: WritePath): string {
 }
 
 /** The limits that measure a field's increases or, with no field, the writes or calls themselves. */
-export function limitsOn({ contract }: AgentWrites, path: WritePath, field?: Field): Limit[] {
+export function limitsOn({ contract }: Reach, path: WritePath, field?: Field): Limit[] {
   const wanted = field?.name ?? countedAs(path);
   return contract.limits.filter(
     ({ measure, sources }) =>
@@ -19,12 +19,12 @@ export function limitsOn({ contract }: AgentWrites, path: WritePath, field?: Fie
 }
 
 /** Those of them that stop every token that can take this path. */
-export function enforcedOn(writes: AgentWrites, path: WritePath, field?: Field): Limit[] {
+export function enforcedOn(writes: Reach, path: WritePath, field?: Field): Limit[] {
   return limitsOn(writes, path, field).filter(
     (limit) => limit.enforcement.effect !== 'observe' && appliesTo(limit, path.role),
   );
 }
 
-export function hasFixedKey({ contract }: AgentWrites, { sources }: Limit): boolean {
+export function hasFixedKey({ contract }: Reach, { sources }: Limit): boolean {
   return sources.every((source) => isKeyedByActor(contract, source));
 }

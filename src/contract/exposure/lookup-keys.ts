@@ -1,12 +1,12 @@
 import type { Node } from '../../expression/node.js';
-import type { AgentWrites } from './agent-writes.js';
-import { isZero, unbounded, zero, type Bound } from './bound.js';
-import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
-import type { WritePath } from './write-path.js';
+import type { Reach } from '../reach/reach.js';
+import { isZero, unbounded, zero, type Bound } from '../reach/bound.js';
+import { boundFrom, factsOf, stepsOf, type Term } from '../reach/conditions.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** Whether the rules pass only if the value is the id, or a part of the key, of a record that the agent cannot name. */
 export function isKeyOfStored(
-  writes: AgentWrites,
+  writes: Reach,
   path: WritePath,
   name: string,
   facts: readonly Term[] = factsOf(path, name, name),

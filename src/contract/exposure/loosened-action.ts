@@ -2,8 +2,8 @@ import { canonicalText } from '../../expression/canonical.js';
 import type { Expression } from '../../expression/expression.js';
 import type { ActionEffect, NamedAction } from '../contract.js';
 import { quoted } from '../wording.js';
-import { asCreate, callEntity } from './action-paths.js';
-import { Inliner } from './inline.js';
+import { asCreate, callEntity } from '../reach/action-paths.js';
+import { Inliner } from '../reach/inline.js';
 import { loosenedConnections } from './loosened-connector.js';
 import { loosenedRules } from './loosened-rules.js';
 

@@ -4,7 +4,7 @@ import { appliesTo } from '../limit-scope.js';
 import { referredEntities } from '../references.js';
 import { isNumberShape } from '../sections/shape.js';
 import { quoted } from '../wording.js';
-import type { AgentWrites } from './agent-writes.js';
+import type { Reach } from '../reach/reach.js';
 import { describeWindow } from './describe.js';
 import { implies, operands } from './implies.js';
 import { countedAs } from './limits-on.js';
@@ -42,7 +42,7 @@ export function* loosenedRules(
 }
 
 /** Why an old limit may no longer stop an agent where it did, if that is so. */
-export function loosenedLimit(old: Limit, writes: AgentWrites): string | undefined {
+export function loosenedLimit(old: Limit, writes: Reach): string | undefined {
   if (old.enforcement.effect === 'observe') return undefined;
   const counted = old.sources.flatMap((source) =>
     writes.paths

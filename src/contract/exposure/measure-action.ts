@@ -1,16 +1,16 @@
 import { maxWritesPerAction } from '../bounds.js';
 import type { Field } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
-import type { AgentWrites } from './agent-writes.js';
-import { constant, least, unbounded, type Bound } from './bound.js';
+import type { Reach } from '../reach/reach.js';
+import { constant, least, unbounded, type Bound } from '../reach/bound.js';
 import { Ceilings, numberShape } from './ceiling.js';
-import type { Leaf } from './leaves.js';
+import type { Leaf } from '../reach/leaves.js';
 import { allowances, drawnFromAll, drawnFromOne } from './measure.js';
 import { usedUpBy } from './once-per-anchor.js';
 import { perCall } from './per-call.js';
 import { added, scaled, tightest, type Spans } from './spans.js';
-import { movesOf, type Direction } from './steps.js';
-import type { WritePath } from './write-path.js';
+import { movesOf, type Direction } from '../reach/steps.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** One role's calls of a named action, and the effects that then write with no person involved. */
 export interface Call {
@@ -18,13 +18,13 @@ export interface Call {
   readonly effects: readonly WritePath[];
 }
 
-export function callSpans(writes: AgentWrites, path: WritePath): Spans {
+export function callSpans(writes: Reach, path: WritePath): Spans {
   const once = constant('1');
   const anchors = new Map(usedUpBy(writes, path).map((name) => [name, once]));
   return tightest([{ call: once, windows: allowances(writes, path), anchors }]);
 }
 
-export function writeSpans(writes: AgentWrites, { path, effects }: Call): Spans {
+export function writeSpans(writes: Reach, { path, effects }: Call): Spans {
   const kinds = new Set(effects.map(kindOf));
   const byKind = [...kinds].map((kind) => {
     const alike = effects.filter((effect) => kindOf(effect) === kind);
@@ -37,7 +37,7 @@ export function writeSpans(writes: AgentWrites, { path, effects }: Call): Spans 
 }
 
 /** The sum of an input, or of the numbers at one place within it. */
-export function inputSpans(writes: AgentWrites, { path, effects }: Call, input: Leaf): Spans {
+export function inputSpans(writes: Reach, { path, effects }: Call, input: Leaf): Spans {
   // What every call writes down is held to the rules of the field that takes it.
   const kept = effects.flatMap((each) => {
     const { when, forEach } = each.effect?.definition ?? {};
@@ -51,7 +51,7 @@ export function inputSpans(writes: AgentWrites, { path, effects }: Call, input: 
 
 /** How far these effects, which write one entity, move a number in it. */
 export function effectSpans(
-  writes: AgentWrites,
+  writes: Reach,
   { path, effects }: Call,
   field: Leaf,
   direction: Direction,
@@ -83,7 +83,7 @@ export function nestedPerWrite(leaf: Leaf): Bound {
   return scaled({ call: constant(numberShape(leaf).max) }, constant(String(leaf.count))).call ?? unbounded;
 }
 
-function ownInputSpans(writes: AgentWrites, path: WritePath, input: Leaf): Spans {
+function ownInputSpans(writes: Reach, path: WritePath, input: Leaf): Spans {
   const one = perCall(writes, path, input);
   return scaled(
     tightest([scaled(callSpans(writes, path), one), fieldSpans(writes, path, input, one)]),
@@ -92,7 +92,7 @@ function ownInputSpans(writes: AgentWrites, path: WritePath, input: Leaf): Spans
 }
 
 /** What the totals and limits on a field, and on the writes that raise it, allow this path. */
-function fieldSpans(writes: AgentWrites, path: WritePath, field: Field, perWrite: Bound): Spans {
+function fieldSpans(writes: Reach, path: WritePath, field: Field, perWrite: Bound): Spans {
   const draws = path.entity.draws.filter((draw) => draw.field === field.name);
   const drawn = draws.map((draw): Spans => {
     const reference = path.named ? draw.reference : inputAssigned(path, draw.reference)?.name;

@@ -1,11 +1,21 @@
 import type { Draw, Field } from '../contract.js';
-import type { AgentWrites } from './agent-writes.js';
-import { constant, isBounded, isZero, least, most, times, unbounded, zero, type Bound } from './bound.js';
-import { Ceilings, reachOf } from './ceiling.js';
+import type { Reach } from '../reach/reach.js';
+import {
+  constant,
+  isBounded,
+  isZero,
+  least,
+  most,
+  times,
+  unbounded,
+  zero,
+  type Bound,
+} from '../reach/bound.js';
+import { Ceilings, extentOf } from './ceiling.js';
 import { describeWindow, figureOf, type Figure } from './describe.js';
 import { enforcedOn, hasFixedKey } from './limits-on.js';
 import { perCall } from './per-call.js';
-import type { WritePath } from './write-path.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** The most of one thing that one agent token can do through one action. Named as in the JSON report. */
 export interface Measure {
@@ -18,7 +28,7 @@ export interface Measure {
 }
 
 /** The writes of one action, given its paths that need no person. */
-export function measureWrites(writes: AgentWrites, paths: readonly WritePath[]): Measure {
+export function measureWrites(writes: Reach, paths: readonly WritePath[]): Measure {
   const any = paths.length > 0;
   return {
     per_call: figureOf(any ? constant('1') : zero),
@@ -29,7 +39,7 @@ export function measureWrites(writes: AgentWrites, paths: readonly WritePath[]):
 }
 
 /** The increases of a number field, given the paths of one action that write it. */
-export function measureAmount(writes: AgentWrites, all: readonly WritePath[], field: Field): Measure {
+export function measureAmount(writes: Reach, all: readonly WritePath[], field: Field): Measure {
   const calls = all.map((path) => ({ path, call: perCall(writes, path, field) }));
   const raising = calls.filter(({ call }) => !isZero(call));
   const paths = raising.map(({ path }) => path);
@@ -61,7 +71,7 @@ export interface Allowance {
   readonly bound: Bound;
 }
 
-export function allowances(writes: AgentWrites, path: WritePath, field?: Field): Allowance[] {
+export function allowances(writes: Reach, path: WritePath, field?: Field): Allowance[] {
   return enforcedOn(writes, path, field)
     .filter((limit) => hasFixedKey(writes, limit))
     .map(({ windowMs, max }) => ({ windowMs, bound: constant(max) }));
@@ -80,21 +90,18 @@ function perWindow(byPath: readonly (readonly Allowance[])[]): Measure['per_wind
   });
 }
 
-export function drawnFromOne(
-  writes: AgentWrites,
-  { reference, anchorEntity, anchorField, fact }: Draw,
-): Bound {
+export function drawnFromOne(writes: Reach, { reference, anchorEntity, anchorField, fact }: Draw): Bound {
   if (fact) return { kind: 'anchor', reference, field: anchorField };
   const highest = new Ceilings(writes).ofStored(anchorEntity, anchorField, 'all');
   const isFixed = isBounded(highest) && !writes.mayChange(anchorEntity, anchorField);
   return isFixed ? { kind: 'anchor', reference, field: anchorField } : highest;
 }
 
-export function drawnFromAll(writes: AgentWrites, path: WritePath, draw: Draw): Bound {
+export function drawnFromAll(writes: Reach, path: WritePath, draw: Draw): Bound {
   const { anchorEntity: entity, anchorField: field } = draw;
   const reference = path.entity.fields.get(draw.reference);
   if (!reference || writes.mayCreate(entity) || writes.mayChange(entity, field)) return unbounded;
-  return { kind: 'sum', entity, field, over: reachOf(writes, path, draw.field, reference) };
+  return { kind: 'sum', entity, field, over: extentOf(writes, path, draw.field, reference) };
 }
 
 export function referencesOf([path]: readonly WritePath[]): Field[] {

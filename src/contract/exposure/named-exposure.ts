@@ -2,19 +2,19 @@ import type { ConnectorOperation, NamedAction } from '../contract.js';
 import { requestEntity } from '../request-entity.js';
 import { isNumberShape } from '../sections/shape.js';
 import { actionWarnings } from './action-warnings.js';
-import type { AgentWrites } from './agent-writes.js';
-import { isZero } from './bound.js';
+import type { Reach } from '../reach/reach.js';
+import { isZero } from '../reach/bound.js';
 import type { ActionExposure, Amount, EffectExposure, SendExposure } from './exposure-report.js';
 import { amountOf, inputExposure } from './report-rows.js';
-import { labelOf, leavesOf, type Leaf } from './leaves.js';
+import { labelOf, leavesOf, type Leaf } from '../reach/leaves.js';
 import { callSpans, effectSpans, inputSpans, writeSpans, type Call } from './measure-action.js';
 import type { Measure } from './measure.js';
 import { measureOf, widest, type Spans } from './spans.js';
-import type { WritePath } from './write-path.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /** `paths` are those of the action, for every agent role that holds it. */
 export function namedExposure(
-  writes: AgentWrites,
+  writes: Reach,
   action: NamedAction,
   paths: readonly WritePath[],
 ): ActionExposure {

@@ -1,14 +1,14 @@
 import type { Node } from '../../expression/node.js';
-import type { AgentWrites } from './agent-writes.js';
-import { factsOf } from './facts.js';
+import type { Reach } from '../reach/reach.js';
+import { factsOf } from '../reach/conditions.js';
 import { operands } from './implies.js';
-import type { WritePath } from './write-path.js';
+import type { WritePath } from '../reach/write-path.js';
 
 /**
  * The reference inputs whose record a call uses up: a rule asks for a state of it, an effect
  * always leaves that state, and no write by an agent alone returns to it.
  */
-export function usedUpBy(writes: AgentWrites, call: WritePath): string[] {
+export function usedUpBy(writes: Reach, call: WritePath): string[] {
   const required = call.named ? factsOf(call, '', '').flatMap(({ node }) => operands(node, '&&')) : [];
   return required.flatMap((node) => {
     const [read, state] = node.kind === 'call' && node.name === '==' ? node.args : [];
@@ -19,11 +19,12 @@ export function usedUpBy(writes: AgentWrites, call: WritePath): string[] {
     const isElse = (value: Node | undefined): boolean =>
       value?.kind === 'literal' && value.value !== state.value;
     const updates = writes.writing(entity, member).filter(({ operation }) => operation === 'update');
-    const leaves = updates.some(({ action, effect }) => {
+    const leaves = writes.unattended(entity).some(({ action, effect }) => {
       const { when, forEach, target } = effect?.definition ?? {};
       const written = target && effect?.inlined(target.node);
       return (
         action === call.action &&
+        isElse(effect?.values.get(member)) &&
         !when &&
         !forEach &&
         written?.kind === 'variable' &&

@@ -2,10 +2,10 @@ import { isOriginCall } from '../../expression/builtins/origin.js';
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import type { Origin } from '../../provenance/provenance.js';
-import { isBounded, unbounded, zero, type Bound } from './bound.js';
-import { boundFrom, factsOf, stepsOf, type Term } from './facts.js';
+import { isBounded, unbounded, zero, type Bound } from '../reach/bound.js';
+import { boundFrom, factsOf, stepsOf, type Term } from '../reach/conditions.js';
 import { supposing } from './supposing.js';
-import type { WritePath } from './write-path.js';
+import type { WritePath } from '../reach/write-path.js';
 
 const otherOrigins: readonly Origin[] = ['untrusted', 'unknown'];
 

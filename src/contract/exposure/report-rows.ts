@@ -1,13 +1,13 @@
 import type { Field } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
-import type { AgentWrites } from './agent-writes.js';
+import type { Reach } from '../reach/reach.js';
 import { eitherSay, sayOf } from './control.js';
 import type { Amount, InputExposure } from './exposure-report.js';
-import { isNested, labelOf, leavesOf } from './leaves.js';
+import { isNested, labelOf, leavesOf } from '../reach/leaves.js';
 import type { Measure } from './measure.js';
-import type { WritePath } from './write-path.js';
+import type { WritePath } from '../reach/write-path.js';
 
-export function inputExposure(writes: AgentWrites, paths: readonly WritePath[], field: Field): InputExposure {
+export function inputExposure(writes: Reach, paths: readonly WritePath[], field: Field): InputExposure {
   const of = (each: Field): InputExposure => ({
     name: labelOf(each),
     ...eitherSay(paths.map((path) => sayOf(writes, path, each))),

@@ -1,4 +1,4 @@
-import { isBounded, isZero, least, most, plus, times, unbounded, zero, type Bound } from './bound.js';
+import { isBounded, isZero, least, most, plus, times, unbounded, zero, type Bound } from '../reach/bound.js';
 import { describeWindow, figureOf } from './describe.js';
 import type { Allowance, Measure } from './measure.js';
 

@@ -4,21 +4,21 @@ import { childrenOf } from '../../expression/walk.js';
 import type { Field, Limit } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
 import { listed, quoted } from '../wording.js';
-import type { AgentWrites } from './agent-writes.js';
-import { isBounded, isZero } from './bound.js';
+import type { Reach } from '../reach/reach.js';
+import { isBounded, isZero } from '../reach/bound.js';
 import { numberShape } from './ceiling.js';
 import { conversationWarnings } from './conversation-warnings.js';
 import type { Measure } from './measure.js';
 import { enforcedOn, hasFixedKey, limitsOn } from './limits-on.js';
 import { perCall } from './per-call.js';
-import { onlyLowers } from './steps.js';
+import { onlyLowers } from '../reach/steps.js';
 import type { Warning } from './exposure-report.js';
-import { membersIn, type WritePath } from './write-path.js';
+import { membersIn, type WritePath } from '../reach/write-path.js';
 
 /** A way round a rule, or a reason why a figure is larger than the contract suggests. */
 /** For the paths of one action that need no person, with the amounts that they raise. */
 export function warningsOf(
-  writes: AgentWrites,
+  writes: Reach,
   paths: readonly WritePath[],
   amounts: readonly { readonly field: Field; readonly measure: Measure }[],
 ): Warning[] {
@@ -40,11 +40,7 @@ export function distinct(found: readonly Warning[]): Warning[] {
   return [...new Map(found.map((warning) => [warning.message, warning])).values()];
 }
 
-export function* limitWarnings(
-  writes: AgentWrites,
-  limit: Limit,
-  paths: readonly WritePath[],
-): Generator<Warning> {
+export function* limitWarnings(writes: Reach, limit: Limit, paths: readonly WritePath[]): Generator<Warning> {
   const name = `The limit ${quoted(limit.name)}`;
   const { effect } = limit.enforcement;
   if (effect === 'observe') {
@@ -73,12 +69,7 @@ export function* limitWarnings(
   }
 }
 
-function* amountWarnings(
-  writes: AgentWrites,
-  path: WritePath,
-  field: Field,
-  measure: Measure,
-): Generator<Warning> {
+function* amountWarnings(writes: Reach, path: WritePath, field: Field, measure: Measure): Generator<Warning> {
   const { entity, operation } = path;
   const name = quoted(field.name);
   const isDrawn = entity.draws.some((draw) => draw.field === field.name);
@@ -109,10 +100,7 @@ function* amountWarnings(
   }
 }
 
-export function* anchorWarnings(
-  writes: AgentWrites,
-  { entity, operation, grant }: WritePath,
-): Generator<Warning> {
+export function* anchorWarnings(writes: Reach, { entity, operation, grant }: WritePath): Generator<Warning> {
   const fields = [...entity.fields.values()];
   const rules = [
     grant.when,

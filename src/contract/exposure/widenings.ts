@@ -1,18 +1,18 @@
 import type { Contract, Entity, Role } from '../contract.js';
 import { listed, quoted } from '../wording.js';
-import { AgentWrites } from './agent-writes.js';
-import { isAtMost, isZero, unbounded, zero } from './bound.js';
+import { reachOf, type Reach } from '../reach/reach.js';
+import { isAtMost, isZero, unbounded, zero } from '../reach/bound.js';
 import { controls, describeSay } from './control.js';
 import { figureOf, type Figure } from './describe.js';
 import { exposureOf, type ActionExposure, type InputExposure } from './exposure.js';
 import { implies } from './implies.js';
-import { leavesOf, labelOf } from './leaves.js';
+import { leavesOf, labelOf } from '../reach/leaves.js';
 import { loosenedAction } from './loosened-action.js';
 import { unfenced } from './loosened-connector.js';
 import { loosenedTransitions } from './loosened-transitions.js';
 import { fitsWithin, loosenedLimit, loosenedRules } from './loosened-rules.js';
 import type { Measure } from './measure.js';
-import { takesInput } from './write-path.js';
+import { takesInput } from '../reach/write-path.js';
 
 export interface Widening {
   /** A role, action, grant, entity, field, limit or claim. */
@@ -25,7 +25,7 @@ export interface Widening {
 /** Everything that an agent may be able to do under `next` and not under `old`. */
 export function wideningsOf(old: Contract, next: Contract): Widening[] {
   const [before, after] = [exposureOf(old), exposureOf(next)];
-  const writes = new AgentWrites(next);
+  const writes = reachOf(next);
   const found = writes.roles.flatMap((role) => [...widerGrants(old.roles.get(role.name), role, writes)]);
 
   for (const { name, kind } of next.roles.values()) {
@@ -94,7 +94,7 @@ function unsealed(old: Entity, next: Entity): Widening[] {
   return [...shown, ...trusted];
 }
 
-function* widerGrants(old: Role | undefined, role: Role, writes: AgentWrites): Generator<Widening> {
+function* widerGrants(old: Role | undefined, role: Role, writes: Reach): Generator<Widening> {
   const holder = `The agent role ${quoted(role.name)}`;
   for (const [name, grant] of role.grants) {
     const earlier = old?.kind === 'agent' ? old.grants.get(name) : undefined;

@@ -1,7 +1,7 @@
 import { Decimal } from '../../expression/decimal.js';
 
 /** The one whose id is the user's name, the user's own records, all that the agent may read, or every one. */
-export type Reach = 'own' | 'user' | 'readable' | 'all';
+export type Extent = 'own' | 'user' | 'readable' | 'all';
 
 /** An upper bound. No part of one is below zero: a negative stored value or claim counts as zero. */
 export type Bound =
@@ -12,7 +12,7 @@ export type Bound =
       readonly kind: 'greatest' | 'sum';
       readonly entity: string;
       readonly field: string;
-      readonly over: Reach;
+      readonly over: Extent;
     }
   /** The greatest that the other side gives as this output of a fact. */
   | { readonly kind: 'answer'; readonly operation: string; readonly field: string }

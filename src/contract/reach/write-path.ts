@@ -1,18 +1,20 @@
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
-import { isGated } from '../authority/gates.js';
+import { isGated, isMoveGated } from './gates.js';
 import type {
   ActionEffect,
   ConnectorOperation,
+  Contract,
   Entity,
   Field,
   Grant,
+  Limit,
   NamedAction,
   Operation,
   Role,
 } from '../contract.js';
 
-/** One way in which an agent writes one record, or calls a named action. The whole report is a function of these. */
+/** One way in which an agent writes one record, proposes a named action, or calls another system. */
 export interface WritePath {
   readonly id: string;
   readonly action: string;
@@ -20,6 +22,8 @@ export interface WritePath {
   readonly grant: Grant;
   readonly entity: Entity;
   readonly operation: Operation;
+  /** The limits that any token with the role meets. */
+  readonly limits: readonly Limit[];
   readonly needsPerson: boolean;
   /** The fields that it can set or change with no person involved, by input or through a `bind`. */
   readonly writes: ReadonlySet<string>;
@@ -35,6 +39,7 @@ export interface WritePath {
 
 /** How an effect makes a write. */
 export interface EffectOrigin {
+  readonly action: NamedAction;
   readonly definition: ActionEffect;
   /** The call, with the effect's `when` among its facts. */
   readonly call: WritePath;
@@ -60,18 +65,37 @@ export function membersIn(node: Node): string[] {
   return [...(node.kind === 'select' ? [node.member] : []), ...childrenOf(node).flatMap(membersIn)];
 }
 
-export function writtenFields(entity: Entity, operation: Operation, grant: Grant): Set<string> {
+export function writtenFields(
+  entity: Entity,
+  operation: Operation,
+  grant: Grant,
+  agents: readonly Role[],
+): Set<string> {
   const written = new Set<string>();
   if (operation === 'delete') return written;
-  const canMove = ({ name, optional, immutableAfterSet }: Field): boolean =>
-    operation === 'create' || ((optional || !immutableAfterSet) && !isGated(entity, operation, name));
+  const canMove = (field: Field): boolean =>
+    operation === 'create' ||
+    !(
+      isSettled(entity, field) ||
+      isGated(entity, operation, field.name) ||
+      isMoveGated(field, operation, agents)
+    );
   for (const field of entity.fields.values()) {
     if (takesInput({ operation, grant }, field) && canMove(field)) written.add(field.name);
   }
   for (const field of entity.boundFields) {
     const reads = [...(field.bind?.variables ?? [])];
-    const derivedAgain = !reads.includes('actor') && reads.some((name) => written.has(name));
+    const derivedAgain = reads.some((name) => written.has(name));
     if (operation === 'create' || (derivedAgain && canMove(field))) written.add(field.name);
   }
   return written;
+}
+
+/** Whether no update can change the field. */
+export function isSettled({ draws }: Entity, { name, optional, immutableAfterSet }: Field): boolean {
+  return !optional && (immutableAfterSet || draws.some(({ reference }) => reference === name));
+}
+
+export function agentRoles({ roles }: Pick<Contract, 'roles'>): Role[] {
+  return [...roles.values()].filter(({ kind }) => kind === 'agent');
 }

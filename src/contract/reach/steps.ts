@@ -2,9 +2,9 @@ import { Decimal } from '../../expression/decimal.js';
 import type { Node } from '../../expression/node.js';
 import type { Shape } from '../contract.js';
 import { isNumberShape } from '../sections/shape.js';
-import type { AgentWrites } from './agent-writes.js';
+import type { Reach } from './reach.js';
 import { isZero, unbounded, zero, type Bound } from './bound.js';
-import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './facts.js';
+import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './conditions.js';
 import { factNamed } from './fetched.js';
 import { shapeOf } from './leaves.js';
 import type { WritePath } from './write-path.js';
@@ -16,7 +16,7 @@ export type Direction = 'increase' | 'decrease';
  * which is the most that one write moves the field this way. None if it never does; undefined if unknown.
  */
 export function movesOf(
-  writes: AgentWrites,
+  writes: Reach,
   { effect, operation }: WritePath,
   field: string,
   direction: Direction,
@@ -45,11 +45,11 @@ export function movesOf(
   return from(value);
 }
 
-export function onlyLowers(writes: AgentWrites, path: WritePath, field: string): boolean {
+export function onlyLowers(writes: Reach, path: WritePath, field: string): boolean {
   return movesOf(writes, path, field, 'increase')?.length === 0;
 }
 
-export function isNonNegative(writes: AgentWrites, path: WritePath, term: Term): boolean {
+export function isNonNegative(writes: Reach, path: WritePath, term: Term): boolean {
   const { node } = term;
   const shape = declaredShape(writes, path, term);
   if (isAtLeastZero(shape && isNumberShape(shape) ? shape.min : settledValue(node))) return true;
@@ -65,7 +65,7 @@ export function isNonNegative(writes: AgentWrites, path: WritePath, term: Term):
 }
 
 /** Of a field of the written record or a stored one, of a fact, or of a part of one of these. */
-export function declaredShape(writes: AgentWrites, path: WritePath, term: Term): Shape | undefined {
+export function declaredShape(writes: Reach, path: WritePath, term: Term): Shape | undefined {
   return shapeOf(term.node, (node) => {
     if (node.kind === 'select' && node.target.type.kind === 'record')
       return writes.field(node.target.type.entity, node.member);

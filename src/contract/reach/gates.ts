@@ -13,6 +13,7 @@ import {
   type Move,
   type NamedAction,
   type Operation,
+  type Repetition,
   type Role,
   type Rule,
 } from '../contract.js';
@@ -54,6 +55,16 @@ export function isGated(
       // An assert does not run on a field that is cleared.
       (assert && facts.change?.after && !outcomesOf(assert.node, facts).holds),
   );
+}
+
+/** True only if one of the action's checks provably stops every proposal of an agent, or holds it for a person. */
+export function isActionGated({ checks }: NamedAction): boolean {
+  return checks.some((check) => enforces(check) && !outcomesUnaided(check.assert.node, false).holds);
+}
+
+/** True only if the effect provably never runs for an agent without a person. Its entity's own gates are `isGated`. */
+export function isEffectGated(action: NamedAction, { when }: Repetition): boolean {
+  return isActionGated(action) || (when !== undefined && !outcomesUnaided(when.node, true).holds);
 }
 
 /** What a condition of an action might come to for an agent. `inEffect`: it sees `approved`, which is false. */

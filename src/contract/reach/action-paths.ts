@@ -1,14 +1,13 @@
 import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
 import { maxLengthOf } from '../../expression/type.js';
-import { isActionGated, isEffectGated } from '../authority/effect-gates.js';
-import { isGated } from '../authority/gates.js';
+import { allowsNone, capsAction, isActionGated, isEffectGated, isGated } from './gates.js';
 import { maxCallsPerAction } from '../bounds.js';
 import type { ActionEffect, CallEffect, Contract, Entity, Grant, NamedAction, Role } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
 import { requestEntity } from '../request-entity.js';
 import { Inliner } from './inline.js';
-import { writtenFields, type EffectOrigin, type WritePath } from './write-path.js';
+import { agentRoles, writtenFields, type EffectOrigin, type WritePath } from './write-path.js';
 
 /** The input of an action as an entity whose checks are the action's, so that a call is like a create. */
 export function callEntity(action: NamedAction): Entity {
@@ -36,12 +35,14 @@ export function actionPaths(contract: Contract, action: NamedAction, role: Role,
   };
   const needsPerson =
     isActionGated(action) ||
+    limits.some((limit) => capsAction(limit, action) && allowsNone(limit)) ||
     action.effects.some((effect) => !effect.when && !effect.forEach && isHeld(effect));
   const call: WritePath = {
     id: `${role.name} ${action.name}`,
     action: action.name,
     named: action,
     role,
+    limits,
     grant,
     entity: callEntity(action),
     operation: 'create',
@@ -53,26 +54,38 @@ export function actionPaths(contract: Contract, action: NamedAction, role: Role,
     const entity = contract.entities.get(definition.entity);
     if (!entity) return [];
     const id = `${call.id} ${String(at)}`;
-    const effect = originOf(definition, inliner, { ...call, id: `${id} call` }, at === 0);
+    const effect = originOf(action, definition, inliner, { ...call, id: `${id} call` }, at === 0);
     const held = needsPerson || isEffectGated(action, definition) || isHeld(definition);
     const changing = [...effect.written].filter(
       ([name, node]) => !(node.kind === 'select' && node.member === name && effect.isTarget(node.target)),
     );
     const own = { fields: new Set([...changing.map(([name]) => name), ...unset]) };
-    const writes = held ? new Set<string>() : writtenFields(entity, operation, own);
+    const writes = held ? new Set<string>() : writtenFields(entity, operation, own, agentRoles(contract));
     return [
-      { id, action: action.name, role, grant: own, entity, operation, needsPerson: held, writes, effect },
+      {
+        id,
+        action: action.name,
+        role,
+        limits,
+        grant: own,
+        entity,
+        operation,
+        needsPerson: held,
+        writes,
+        effect,
+      },
     ];
   });
   const sent = action.calls.map((each, at): WritePath => {
     const id = `${call.id} send ${String(at)}`;
-    const origin = originOf(asCreate(each), inliner, { ...call, id: `${id} call` }, false);
+    const origin = originOf(action, asCreate(each), inliner, { ...call, id: `${id} call` }, false);
     const held = needsPerson || isEffectGated(action, each);
     const fields = new Set(each.args.keys());
     return {
       id,
       action: action.name,
       role,
+      limits,
       grant: { fields },
       entity: requestEntity(each.operation),
       operation: 'create',
@@ -86,6 +99,7 @@ export function actionPaths(contract: Contract, action: NamedAction, role: Role,
 }
 
 function originOf(
+  action: NamedAction,
   definition: ActionEffect,
   inliner: Inliner,
   call: WritePath,
@@ -104,6 +118,7 @@ function originOf(
   const assigned = (rewrite: (node: Node) => Node): Map<string, Node> =>
     new Map([...set].map(([name, { value }]) => [name, rewrite(value.node)]));
   return {
+    action,
     definition,
     // What `when` says of one item, it does not say of every item.
     call: { ...call, facts: when ? [inliner.inEffect(when.node, definition, '#item')] : [] },

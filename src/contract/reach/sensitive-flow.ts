@@ -1,8 +1,8 @@
-import { isFlagCall } from '../expression/builtins/flags.js';
-import { isOriginCall } from '../expression/builtins/origin.js';
-import type { Node } from '../expression/node.js';
-import { childrenOf } from '../expression/walk.js';
-import type { Contract, Entity } from './contract.js';
+import { isFlagCall } from '../../expression/builtins/flags.js';
+import { isOriginCall } from '../../expression/builtins/origin.js';
+import type { Node } from '../../expression/node.js';
+import { childrenOf } from '../../expression/walk.js';
+import type { Contract, Output } from '../contract.js';
 
 /**
  * Where a value holds something sensitive: all of it, named by the field that it comes from, or some
@@ -17,8 +17,14 @@ export function sourceOf(taint: Taint): string | undefined {
   return typeof taint === 'object' ? sourceOf([...taint.values()].find(Boolean)) : taint;
 }
 
-/** The taint of a whole record, or of an action's whole input. */
-export function taintOfFields({ name, fields }: Entity): ReadonlyMap<string, Taint> | undefined {
+/** The taint of a whole record, of an action's whole input, or of an operation's answer. */
+export function taintOfFields({
+  name,
+  fields,
+}: {
+  readonly name: string;
+  readonly fields: ReadonlyMap<string, Pick<Output, 'name' | 'sensitive'>>;
+}): ReadonlyMap<string, Taint> | undefined {
   return ofMembers(
     [...fields.values()].map((field) => [field.name, field.sensitive && `${name}.${field.name}`]),
   );
