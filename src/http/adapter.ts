@@ -13,7 +13,6 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
   const adapter = new FastifyAdapter({
     // There is no Nest middleware, so no request need pay for its engine.
     skipMiddie: true,
-    bodyLimit: limits.maxBodyBytes,
     requestTimeout: limits.requestTimeoutMs,
     keepAliveTimeout: limits.keepAliveTimeoutMs,
     // A request that reaches a closing server is still answered: the writer outlives the listener.
@@ -32,9 +31,6 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
   });
   const fastify = adapter.getInstance();
   acceptOnlyJson(fastify);
-  fastify.addHook('onRoute', (route) => {
-    if (route.config?.largeBody) route.bodyLimit = route.config.largeBody.maxBytes;
-  });
   fastify.setReplySerializer((payload) => stringifyJson(payload));
   fastify.addHook('onSend', (_request, reply, _payload, done) => {
     const isImmutable = reply.getHeader('cache-control') === cacheForever;

@@ -1,7 +1,9 @@
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyContextConfig, FastifyInstance, FastifyRequest } from 'fastify';
 import { CountersignError } from '../error.js';
 import type { Json } from '../json/json.js';
-import { parseJson } from '../json/parse.js';
+import { maxJsonValues, parseJson } from '../json/parse.js';
+import { maxBodyBytes } from './limits.js';
+import { bodyTooLarge, malformedRequest } from './problem-of.js';
 import { Problem } from './problem.js';
 
 declare module 'fastify' {
@@ -13,25 +15,93 @@ declare module 'fastify' {
 
 const jsonMediaTypes = ['application/json', /^application\/[^;\s]+\+json\s*(;|$)/];
 const utf8 = new TextDecoder('utf-8', { fatal: true });
+/** About what a parsed value takes beyond its text. */
+const bytesPerValue = 64;
+const [quote, backslash, comma, openBracket, openBrace] = Buffer.from('"\\,[{');
+
+export function bodyLimitOf({ largeBody }: FastifyContextConfig): number {
+  return largeBody?.maxBytes ?? maxBodyBytes;
+}
 
 /** Makes `parseJson` the only way in, so no route can see a rounded number or a duplicate key. */
 export function acceptOnlyJson(fastify: FastifyInstance): void {
   fastify.removeAllContentTypeParsers();
   for (const mediaType of jsonMediaTypes) {
-    fastify.addContentTypeParser<Buffer>(mediaType, { parseAs: 'buffer' }, (request, bytes, done) => {
-      // Queues and quotas go by this header, which a chunked request lacks.
-      request.headers['content-length'] ??= String(bytes.length);
-      let body: Json | undefined;
-      try {
-        const isAbsent = bytes.length === 0 && request.routeOptions.config.optionalBody;
-        body = isAbsent ? undefined : parseJson(textOf(request, bytes));
-      } catch (error) {
-        done(bodyProblem(error as Error));
-        return;
-      }
-      done(null, body);
+    fastify.addContentTypeParser(mediaType, (request, _payload, done) => {
+      const { config } = request.routeOptions;
+      receive(request, bodyLimitOf(config), (bytes) => {
+        let body: Json | undefined;
+        try {
+          if (bytes instanceof Error) throw bytes;
+          // The writer's queue goes by this header, which a chunked request lacks.
+          request.headers['content-length'] ??= String(bytes.length);
+          request.ticket?.take(countValues(bytes) * bytesPerValue);
+          body = bytes.length === 0 && config.optionalBody ? undefined : parseJson(textOf(request, bytes));
+        } catch (error) {
+          done(bodyProblem(error as Error));
+          return;
+        }
+        done(null, body);
+      });
     });
   }
+}
+
+/**
+ * Reads a body into one buffer, and charges its ticket for what was not declared. Fastify's reader keeps
+ * each chunk, so a body that is sent a byte at a time would take over a hundred times its size.
+ */
+function receive(
+  { raw, headers, ticket }: FastifyRequest,
+  maxBytes: number,
+  done: (result: Buffer | Error) => void,
+): void {
+  const declaredBytes = Number(headers['content-length'] ?? 0);
+  if (declaredBytes > maxBytes) {
+    done(bodyTooLarge);
+    return;
+  }
+  let buffer = Buffer.allocUnsafe(declaredBytes);
+  let length = 0;
+
+  function onData(chunk: Buffer): void {
+    const neededBytes = length + chunk.length;
+    try {
+      if (neededBytes > maxBytes) throw bodyTooLarge;
+      if (neededBytes > buffer.length) {
+        const grownBytes = Math.min(maxBytes, Math.max(neededBytes, 2 * buffer.length));
+        ticket?.take(grownBytes - buffer.length);
+        buffer = Buffer.concat([buffer], grownBytes);
+      }
+      length += chunk.copy(buffer, length);
+    } catch (error) {
+      finish(error as Error);
+    }
+  }
+  function onEnd(): void {
+    finish(buffer.subarray(0, length));
+  }
+  function onClose(): void {
+    finish(malformedRequest);
+  }
+  function finish(result: Buffer | Error): void {
+    raw.off('data', onData).off('end', onEnd).off('close', onClose);
+    done(result);
+  }
+  raw.on('data', onData).on('end', onEnd).on('close', onClose);
+}
+
+/** No fewer than the values that parsing would make, the outermost aside. */
+function countValues(bytes: Buffer): number {
+  let count = 0;
+  let isInString = false;
+  for (let at = 0; at < bytes.length && count < maxJsonValues; at++) {
+    const byte = bytes[at];
+    if (byte === quote) isInString = !isInString;
+    else if (isInString) at += byte === backslash ? 1 : 0;
+    else if (byte === comma || byte === openBracket || byte === openBrace) count += 1;
+  }
+  return count;
 }
 
 function textOf(request: FastifyRequest, bytes: Buffer): string {

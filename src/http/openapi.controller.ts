@@ -6,11 +6,12 @@ import { createOpenApi } from './openapi.js';
 @ApiTags('Operating')
 @Controller()
 export class OpenApiController {
-  #document = '';
+  /** Bytes, so that every answer shares one copy. */
+  #document = Buffer.alloc(0);
 
   /** The document lists this controller too, so it can only be made once the application stands. */
   describe(app: INestApplication): void {
-    this.#document = JSON.stringify(createOpenApi(app));
+    this.#document = Buffer.from(JSON.stringify(createOpenApi(app)));
   }
 
   @Get('openapi.json')
@@ -18,7 +19,7 @@ export class OpenApiController {
   @Header('content-type', 'application/json; charset=utf-8')
   @ApiOperation({ summary: 'This document' })
   @ApiOkResponse({ description: 'An OpenAPI 3 document.', schema: { type: 'object' } })
-  read(): string {
+  read(): Buffer {
     return this.#document;
   }
 }

@@ -11,17 +11,15 @@ const unsupportedMediaType = new Problem(
 
 export const malformedRequest = new Problem(400, 'malformed_request', 'The request is not well-formed HTTP.');
 
+export const bodyTooLarge = new Problem(
+  413,
+  'body_too_large',
+  `The body may have at most ${String(maxBodyBytes)} bytes, or when publishing, a contract of the largest size.`,
+);
+
 /** Fastify's and Node's own messages quote the request, so each is replaced. */
 const problemsByCode = new Map<unknown, Problem>([
   ['FST_ERR_CTP_INVALID_MEDIA_TYPE', unsupportedMediaType],
-  [
-    'FST_ERR_CTP_BODY_TOO_LARGE',
-    new Problem(
-      413,
-      'body_too_large',
-      `The body may have at most ${String(maxBodyBytes)} bytes, or when publishing, a contract of the largest size.`,
-    ),
-  ],
   ['FST_ERR_BAD_URL', new Problem(400, 'invalid_url', 'The path must be percent-encoded UTF-8.')],
   [
     'FST_ERR_MAX_PARAM_LENGTH',

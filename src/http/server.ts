@@ -1,11 +1,14 @@
-import type { AddressInfo, Socket } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import type { DynamicModule, NestApplicationOptions } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Lifecycle } from '../health/lifecycle.js';
+import { admitRequests } from '../overload/admission.js';
+import { Quotas } from '../overload/quotas.js';
 import type { Logger } from '../telemetry/logger.js';
 import { createAdapter } from './adapter.js';
 import { listenError, urlOf } from './address.js';
+import { Connections } from './connections.js';
 import { shutdownGraceMs } from './limits.js';
 import { OpenApiController } from './openapi.controller.js';
 import { ProblemFilter } from './problem-filter.js';
@@ -31,23 +34,24 @@ export interface Server {
 }
 
 export async function startServer({ module, host, port, lifecycle, logger }: ServerOptions): Promise<Server> {
-  const app = await NestFactory.create<NestFastifyApplication>(module, createAdapter(lifecycle), nestOptions);
+  const adapter = createAdapter(lifecycle);
+  const app = await NestFactory.create<NestFastifyApplication>(module, adapter, nestOptions);
   const listener = app.getHttpServer();
-  const sockets = new Set<Socket>();
-  listener.on('connection', (socket: Socket) => {
-    sockets.add(socket);
-    socket.once('close', () => sockets.delete(socket));
-  });
+  const connections = new Connections(listener);
+  admitRequests(adapter.getInstance(), app.get(Quotas), connections);
 
   async function close(): Promise<void> {
     lifecycle.stop();
     const sweep = setInterval(() => {
       listener.closeIdleConnections();
       // Node does not count a connection as idle until it has carried a request.
-      for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+      for (const socket of connections.sockets) if (socket.bytesRead === 0) socket.destroy();
     }, idleSweepIntervalMs);
     const deadline = setTimeout(() => {
-      logger.warn({ connections: sockets.size }, 'closing connections that did not finish in time');
+      logger.warn(
+        { connections: connections.sockets.length },
+        'closing connections that did not finish in time',
+      );
       listener.closeAllConnections();
     }, shutdownGraceMs);
     try {

@@ -1,4 +1,5 @@
 import { Controller, Get, HttpCode, Param, Post, Query, Req } from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { Identity } from '../decision/actor.js';
@@ -8,7 +9,7 @@ import { Authenticated, Caller } from '../identity/access.js';
 import type { Json } from '../json/json.js';
 import { readImportBody } from './import-body.js';
 import { importSchema, layoutSchema, resultsSchema } from './imports.openapi.js';
-import { ImportsService, type RowResult } from './imports.service.js';
+import { ImportsService, requestWeight, type RowResult } from './imports.service.js';
 import { presentLayout } from './layout.js';
 
 const forbidden = {
@@ -32,6 +33,7 @@ export class ImportsController {
 
   @Post(':entity')
   @HttpCode(200)
+  @RouteConfig({ places: requestWeight })
   @Authenticated()
   @ApiOperation({ operationId: 'importRows', summary: 'Create or update records by their own ids' })
   @ApiBody({ schema: importSchema })

@@ -17,7 +17,7 @@ import { ContractStore } from '../store/contract-store.js';
 export const maxQueuedRows = 128;
 const maxWaitingRequests = 8;
 /** What a request counts as in flight. By default, one caller can then take half of the waiting places. */
-const requestWeight = 256;
+export const requestWeight = 256;
 
 export interface RowResult {
   readonly result: RowNote['change'] | 'refused';
@@ -60,7 +60,7 @@ export class ImportsService {
       throw unavailable('overloaded', 'Too many imports are waiting. Nothing was decided.');
     }
     // As a whole, so that a 429 never follows rows that were written.
-    const admitted = this.quotas.admit(identity, requestWeight, bodyBytes, performance.now());
+    const admitted = this.quotas.solventAccount(identity, performance.now());
     this.#waitingRequests += 1;
     const arrival = { headers, admitted, sizeBytes: Math.ceil(bodyBytes / rows.length) };
     const turn = this.#lastTurn.then(() => this.#decideAll(identity, rows, arrival));
@@ -69,7 +69,6 @@ export class ImportsService {
       return await turn;
     } finally {
       this.#waitingRequests -= 1;
-      admitted.release(requestWeight, bodyBytes);
     }
   }
 

@@ -56,7 +56,11 @@ export function parseJson(text: string): Json {
         key = name;
       },
       onLiteralValue: (value: string | number | boolean | null, offset, length) => {
-        add(typeof value === 'number' ? new JsonNumber(text.slice(offset, offset + length)) : value);
+        if (typeof value === 'number') add(new JsonNumber(text.slice(offset, offset + length)));
+        // The scanner joins a string at each escape, and unless they are copied, the pieces take 20 times its size.
+        else if (typeof value === 'string' && value.length + 2 < length)
+          add(JSON.parse(JSON.stringify(value)) as string);
+        else add(value);
       },
       onError: (code, _offset, _length, line, column) => {
         const cause = jsonc.printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');

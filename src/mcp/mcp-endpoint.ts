@@ -12,13 +12,14 @@ import { actorOf } from '../decision/actor.js';
 import { fenceNotice } from '../fence/fence.js';
 import { problemOf } from '../http/problem-of.js';
 import type { Problem } from '../http/problem.js';
-import type { Json } from '../json/json.js';
+import { isJsonArray, type Json } from '../json/json.js';
 import { stringifyJson } from '../json/stringify.js';
 import { overQuotaCode } from '../overload/quotas.js';
 import { ContractStore } from '../store/contract-store.js';
 import { version } from '../version.js';
 import { ExactWire } from './exact-wire.js';
 import { McpOptions } from './mcp-options.js';
+import { MessageQueue } from './message-queue.js';
 import { offeredTools } from './offered-tools.js';
 import { mcpPath, PublicAddress } from './public-address.js';
 import { ToolRunner, type Exchange, type ToolCall } from './tool-runner.js';
@@ -30,6 +31,20 @@ const instructions =
 
 /** The library is shown no other header, and so never the token. */
 const protocolHeaders = ['accept', 'content-type', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
+
+/** What the library makes for one message. */
+const messageBytes = 8 * 1024;
+/** The library refuses a longer batch. */
+const maxBatchMessages = 100;
+
+/** What the messages of one request share. */
+interface Round {
+  readonly exchange: Exchange;
+  readonly wire: ExactWire;
+  readonly queue: MessageQueue;
+  /** Set if a quota refused a tool call. */
+  throttled?: Problem;
+}
 
 export interface McpReply {
   readonly status: number;
@@ -48,6 +63,7 @@ export class McpEndpoint {
   ) {}
 
   async answer(body: Json, exchange: Exchange): Promise<McpReply> {
+    exchange.ticket.take(messageBytes * (isJsonArray(body) ? Math.min(body.length, maxBatchMessages) : 1));
     const wire = new ExactWire();
     const parsedBody = wire.inbound(body);
     const headers = new Headers();
@@ -57,21 +73,22 @@ export class McpEndpoint {
     }
     const request = new Request(this.address.origin + mcpPath, { method: 'POST', headers });
     const serve = (await isLegacyRequest(request, parsedBody)) ? serve2025 : serve2026;
-    const throttled: Problem[] = [];
-    const server = this.#server(wire, exchange, throttled);
+    const round: Round = { exchange, wire, queue: new MessageQueue(exchange.ticket) };
+    const server = this.#server(round);
     try {
       const response = await serve(server, request, parsedBody);
       const text = wire.restore(await response.text());
       // A tool error would invite the model to try again at once. A batch keeps its other answers.
-      if (throttled[0] && !Array.isArray(body)) throw throttled[0];
+      if (round.throttled && !isJsonArray(body)) throw round.throttled;
       return { status: response.status, text };
     } finally {
+      await round.queue.finish();
       await server.close();
     }
   }
 
   /** The library's `McpServer` would refuse unknown tools and ill-fitting arguments before they were logged. */
-  #server(wire: ExactWire, exchange: Exchange, throttled: Problem[]): Server {
+  #server(round: Round): Server {
     const server = new Server(
       { name: 'countersign', title: 'Countersign', version },
       {
@@ -80,37 +97,45 @@ export class McpEndpoint {
         cacheHints: { 'tools/list': { ttlMs: 0, cacheScope: 'private' } },
       },
     );
-    server.setRequestHandler('tools/list', async () => {
-      const contract = await this.contracts.active().catch((error: unknown) => {
-        throw this.#problem(error);
-      });
-      return { tools: wire.outbound(offeredTools(contract, actorOf(contract, exchange.identity))) as Tool[] };
-    });
+    // The library never answers a cancelled message, and its batch would wait for that answer for ever.
+    server.removeNotificationHandler('notifications/cancelled');
+    server.setRequestHandler('tools/list', () => this.#list(round));
     server.setRequestHandler('tools/call', ({ params }) =>
       this.#call(
-        { name: params.name, args: wire.argumentsOf(params.arguments), meta: params._meta },
-        wire,
-        exchange,
-        throttled,
+        { name: params.name, args: round.wire.argumentsOf(params.arguments), meta: params._meta },
+        round,
       ),
     );
     return server;
   }
 
-  async #call(
-    call: ToolCall,
-    wire: ExactWire,
-    exchange: Exchange,
-    throttled: Problem[],
-  ): Promise<CallToolResult> {
+  async #list({ exchange, wire, queue }: Round): Promise<{ tools: Tool[] }> {
     try {
-      const { value, isError } = await this.tools.run(call, exchange);
-      const structuredContent = wire.outbound(value) as Record<string, unknown>;
-      return { content: [{ type: 'text', text: stringifyJson(value) }], structuredContent, isError };
+      return await queue.run(async () => {
+        const contract = await this.contracts.active();
+        const tools = wire.outbound(offeredTools(contract, actorOf(contract, exchange.identity))) as Tool[];
+        return { result: { tools }, bytes: JSON.stringify(tools).length };
+      });
+    } catch (error) {
+      throw this.#problem(error);
+    }
+  }
+
+  async #call(call: ToolCall, round: Round): Promise<CallToolResult> {
+    const { exchange, wire, queue } = round;
+    try {
+      return await queue.run<CallToolResult>(async () => {
+        const { value, isError } = await this.tools.run(call, exchange);
+        const text = stringifyJson(value);
+        return {
+          result: { content: [{ type: 'text', text }], structuredContent: wire.standIn(text), isError },
+          bytes: 2 * text.length,
+        };
+      });
     } catch (error) {
       const problem = this.#problem(error);
       const { code, message: detail } = problem;
-      if (code === overQuotaCode) throttled.push(problem);
+      if (code === overQuotaCode) round.throttled = problem;
       return { content: [{ type: 'text', text: stringifyJson({ code, detail }) }], isError: true };
     }
   }

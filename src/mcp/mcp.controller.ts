@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import { Controller, Post, Req, Res } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -5,6 +6,7 @@ import type { Identity } from '../decision/actor.js';
 import { maxBodyBytes } from '../http/limits.js';
 import { Authenticated, Caller } from '../identity/access.js';
 import type { Json } from '../json/json.js';
+import { maxWaitSeconds } from '../proposals/wait-query.js';
 import { McpEndpoint } from './mcp-endpoint.js';
 import { mcpPath } from './public-address.js';
 
@@ -29,18 +31,23 @@ export class McpController {
   })
   async serve(
     @Caller() caller: Identity,
-    @Req() { body, headers }: FastifyRequest<{ Body: Json | undefined }>,
+    @Req() { body, headers, ticket }: FastifyRequest<{ Body: Json | undefined }>,
     @Res() reply: FastifyReply,
   ): Promise<void> {
+    assert(ticket, 'A request with a token has been admitted.');
     const gone = new AbortController();
-    reply.raw.once('close', () => {
+    const stopWaiting = (): void => {
+      clearTimeout(deadline);
       gone.abort();
-    });
+    };
+    const deadline = Array.isArray(body) ? setTimeout(stopWaiting, maxWaitSeconds * 1000) : undefined;
+    reply.raw.once('close', stopWaiting);
     const { status, text } = await this.endpoint.answer(body ?? null, {
       // Whoever the token was issued to, a model holds it now: only its agent roles count.
       identity: { ...caller, delegated: true },
       headers,
       sizeBytes: Number(headers['content-length'] ?? maxBodyBytes),
+      ticket,
       gone: gone.signal,
     });
     if (text === '') void reply.code(status).send();

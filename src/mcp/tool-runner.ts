@@ -6,6 +6,7 @@ import type { Proposal } from '../decision/decision.js';
 import { readProposal } from '../decision/read-proposal.js';
 import { fenceDecision, fenceRecord } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
+import type { Ticket } from '../overload/ticket.js';
 import { readIdempotencyKey } from '../proposals/idempotency-header.js';
 import type { PresentedDecision } from '../proposals/present-decision.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
@@ -40,7 +41,8 @@ export interface Exchange {
   readonly identity: Identity;
   readonly headers: IncomingHttpHeaders;
   readonly sizeBytes: number;
-  /** Aborted when the client stops listening. */
+  readonly ticket: Ticket;
+  /** Aborted when the client stops listening, or a batch has waited as long as one message may. */
   readonly gone: AbortSignal;
 }
 
@@ -72,6 +74,7 @@ export class ToolRunner {
     const target = toolTargets(contract).get(name);
     if (target?.kind === 'status') return this.#status(args, exchange);
     if (target && target.kind !== 'action' && readableEntity(contract, actor, target.entity.name)) {
+      await exchange.ticket.takeTurn();
       const read = target.kind === 'get' ? this.#get : this.#list;
       return { value: await read(identity, target.entity.name, args), isError: false };
     }

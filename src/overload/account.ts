@@ -1,5 +1,9 @@
+import type { TokenKind } from '../contract/contract.js';
 import type { DecisionLeaf } from '../log/leaf.js';
 import type { QuotaSettings } from './quota-settings.js';
+
+/** Requests without a token are told apart by their address alone. */
+export type CallerKind = TokenKind | 'anonymous';
 
 export type BudgetName = 'denials' | 'logBytes' | 'fetches';
 
@@ -14,6 +18,11 @@ const fixedFindingBytes = 200;
 export class Account {
   inFlight = 0;
   inFlightBytes = 0;
+  /** Answers that have been made and have not yet left. */
+  answerBytes = 0;
+  /** Reads that are making their answer, and those that wait to, in order. */
+  turns = 0;
+  readonly waiting = new Set<() => void>();
   /** Until then, `overdrawn` is below zero. */
   blockedUntilMs = 0;
   overdrawn: BudgetName = 'denials';
@@ -21,12 +30,11 @@ export class Account {
   /** When each budget will be whole again. */
   readonly #wholeAtMs = { denials: 0, logBytes: 0, fetches: 0 };
 
-  constructor(private readonly settings: QuotaSettings) {}
-
-  release(requests: number, bytes: number): void {
-    this.inFlight -= requests;
-    this.inFlightBytes -= bytes;
-  }
+  constructor(
+    readonly kind: CallerKind,
+    readonly subject: string,
+    private readonly settings: QuotaSettings,
+  ) {}
 
   /** An allowed write or call is free: the contract's limits bound those, but cannot count an action that makes none. */
   charge(leaf: DecisionLeaf, requestBytes: number, nowMs: number): void {

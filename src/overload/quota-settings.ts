@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import { CountersignError } from '../error.js';
 
 export interface Budget {
@@ -9,6 +10,8 @@ export interface Budget {
 export interface QuotaSettings {
   readonly inFlight: number;
   readonly inFlightBytes: number;
+  /** What the requests of all callers together may hold. */
+  readonly processBytes: number;
   /** Decisions that write no record: denied, held or dry runs. */
   readonly denials: Budget;
   /** What those decisions store. */
@@ -23,6 +26,8 @@ export const defaultQuotas: QuotaSettings = {
   // A quarter of the queue.
   inFlight: 1024,
   inFlightBytes: 16 * mebibyte,
+  // A byte is copied a few times on its way, and caches need the heap too. The largest publish must fit.
+  processBytes: Math.max(32 * mebibyte, Math.min(256 * mebibyte, getHeapStatistics().heap_size_limit / 8)),
   denials: { burst: 20_000, perSecond: 5 },
   logBytes: { burst: 32 * mebibyte, perSecond: 4 * kibibyte },
   fetches: { burst: 10_000, perSecond: 20 },
@@ -41,6 +46,7 @@ export function readQuotaSettings(read: (name: string) => string | undefined): Q
   return {
     inFlight: bound('COUNTERSIGN_QUOTA_IN_FLIGHT') ?? defaultQuotas.inFlight,
     inFlightBytes: bound('COUNTERSIGN_QUOTA_IN_FLIGHT_BYTES') ?? defaultQuotas.inFlightBytes,
+    processBytes: bound('COUNTERSIGN_QUOTA_PROCESS_BYTES') ?? defaultQuotas.processBytes,
     denials: budget('COUNTERSIGN_QUOTA_DENIALS', defaultQuotas.denials),
     logBytes: budget('COUNTERSIGN_QUOTA_LOG_BYTES', defaultQuotas.logBytes),
     fetches: budget('COUNTERSIGN_QUOTA_FETCHES', defaultQuotas.fetches),

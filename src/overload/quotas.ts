@@ -1,12 +1,13 @@
-import type { TokenKind } from '../contract/contract.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 import { retryAfterSeconds } from '../http/limits.js';
+import { unavailable } from '../http/problem-of.js';
 import { Problem } from '../http/problem.js';
 import type { ContractStore } from '../store/contract-store.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
-import { Account } from './account.js';
+import { Account, type CallerKind } from './account.js';
 import type { QuotaSettings } from './quota-settings.js';
+import { Ticket, type Capacity } from './ticket.js';
 
 export const overQuotaCode = 'over_quota';
 export const maxAccountsPerKind = 20_000;
@@ -14,7 +15,8 @@ const callerReportIntervalMs = 60_000;
 const reportIntervalMs = 1_000;
 
 const quotas = {
-  inFlight: { label: 'in_flight', excess: 'has too many requests, or bytes, waiting for a decision' },
+  inFlight: { label: 'in_flight', excess: 'has too many requests, or bytes, under way' },
+  memory: { label: 'memory', excess: 'would take too much of the memory that the service has left' },
   denials: { label: 'denials', excess: 'has had too many denials, holds and dry runs' },
   logBytes: { label: 'log_bytes', excess: 'has stored too much with denials, holds and dry runs' },
   fetches: { label: 'fetches', excess: 'has caused too many fetches of facts' },
@@ -26,53 +28,69 @@ interface Parts {
   readonly logger: Logger;
 }
 
-/** Stands before the queue. A caller is a subject and a token kind, so new tokens or agent names gain nothing. */
+/**
+ * Every request gets a ticket here before its body is read. A caller is a subject and a token kind, so new
+ * tokens or agent names gain nothing.
+ */
 export class Quotas {
-  readonly #accounts: Record<TokenKind, Map<string, Account>> = {
+  readonly #accounts: Record<CallerKind, Map<string, Account>> = {
     agent: new Map(),
     human: new Map(),
     service: new Map(),
+    anonymous: new Map(),
   };
+  readonly #capacity: Capacity;
   #reportedAtMs = -Infinity;
 
   constructor(
     private readonly settings: QuotaSettings,
     private readonly parts: Parts,
-  ) {}
+  ) {
+    this.#capacity = {
+      settings,
+      usedBytes: 0,
+      refuse: (account, shortage) => this.#refuse(account, shortage, performance.now()),
+    };
+  }
 
-  /** Throws a 429 problem, or returns the account, to which the same amounts must be released. */
-  admit(identity: Identity, requests: number, bytes: number, nowMs: number): Account {
+  /** Throws a 429 or 503 problem, or returns a ticket, which must be released. A caller without a token is its address. */
+  admit(caller: Identity | string, places: number, bytes: number): Ticket {
+    const ticket = new Ticket(this.#accountOf(caller), this.#capacity);
+    ticket.take(bytes, places);
+    return ticket;
+  }
+
+  /** The account to charge for a decision. Throws a 429 problem while one of its budgets is overdrawn. */
+  solventAccount(identity: Identity, nowMs: number): Account {
+    const account = this.#accountOf(identity);
+    if (account.blockedUntilMs <= nowMs) return account;
+    throw this.#refuse(account, account.overdrawn, nowMs, account.blockedUntilMs - nowMs);
+  }
+
+  #accountOf(caller: Identity | string): Account {
+    if (typeof caller === 'string')
+      return this.#accounts.anonymous.get(caller) ?? this.#open('anonymous', caller);
     const contract = this.parts.contracts.latest;
-    const kind = contract ? actorOf(contract, identity).kind : 'agent';
-    const { subject } = identity;
-    const account = this.#accounts[kind].get(subject) ?? this.#open(this.#accounts[kind], subject);
-    const isBlocked = account.blockedUntilMs > nowMs;
-    // A lone request always fits, or no wait would help it.
-    const isFull =
-      account.inFlight > 0 &&
-      (account.inFlight + requests > this.settings.inFlight ||
-        account.inFlightBytes + bytes > this.settings.inFlightBytes);
-    if (isBlocked || isFull) throw this.#refuse(account, subject, kind, nowMs);
-    account.inFlight += requests;
-    account.inFlightBytes += bytes;
-    return account;
+    const kind = contract ? actorOf(contract, caller).kind : 'agent';
+    return this.#accounts[kind].get(caller.subject) ?? this.#open(kind, caller.subject);
   }
 
   /** When full, forgets the half that owe least, so a crowd of new callers does not clear a flooder's debt. */
-  #open(accounts: Map<string, Account>, subject: string): Account {
+  #open(kind: CallerKind, subject: string): Account {
+    const accounts = this.#accounts[kind];
     if (accounts.size >= maxAccountsPerKind) {
       const idle = [...accounts].filter(([, { inFlight }]) => inFlight === 0);
       idle.sort(([, a], [, b]) => a.wholeAtMs - b.wholeAtMs);
       for (const [forgotten] of idle.slice(0, maxAccountsPerKind / 2)) accounts.delete(forgotten);
     }
-    const account = new Account(this.settings);
+    const account = new Account(kind, subject, this.settings);
     accounts.set(subject, account);
     return account;
   }
 
-  #refuse(account: Account, actor: string, kind: TokenKind, nowMs: number): Problem {
-    const waitMs = account.blockedUntilMs - nowMs;
-    const { label, excess } = quotas[waitMs > 0 ? account.overdrawn : 'inFlight'];
+  #refuse(account: Account, quota: keyof typeof quotas, nowMs: number, waitMs = 0): Problem {
+    const { kind, subject: actor } = account;
+    const { label, excess } = quotas[quota];
     this.parts.metrics.throttled(label, kind);
     if (
       nowMs - account.reportedAtMs >= callerReportIntervalMs &&
@@ -83,6 +101,7 @@ export class Quotas {
     }
     const seconds = String(Math.max(retryAfterSeconds, Math.ceil(waitMs / 1000)));
     const detail = `This caller ${excess}. Nothing was decided. Try again in ${seconds} s.`;
+    if (quota === 'memory') return unavailable('overloaded', detail);
     return new Problem(429, overQuotaCode, detail, { 'retry-after': seconds });
   }
 }

@@ -34,19 +34,11 @@ export class Submitter {
     { headers = {}, idempotency, sizeBytes = 0, admitted }: Arrival = {},
   ): Promise<Exclude<Answer, { kind: 'failed' | 'wanting' }>> {
     const startMs = performance.now();
-    const own = admitted
-      ? undefined
-      : request.identity && this.quotas.admit(request.identity, 1, sizeBytes, startMs);
-    const account = admitted ?? own;
+    const account = admitted ?? (request.identity && this.quotas.solventAccount(request.identity, startMs));
     const span = startProposalSpan(headers);
     const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
-    let answer: Answer;
-    try {
-      answer = await this.writer.submit(submission);
-      if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
-    } finally {
-      own?.release(1, sizeBytes);
-    }
+    let answer: Answer = await this.writer.submit(submission);
+    if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
     if (answer.kind !== 'decided') {
       span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
       if (answer.kind === 'failed') throw notCommitted(request, answer.error);

@@ -26,7 +26,7 @@ const service = await startTestService({
     COUNTERSIGN_QUOTA_DENIALS_BURST: String(burst),
     COUNTERSIGN_QUOTA_DENIALS_PER_SECOND: '1',
     COUNTERSIGN_QUOTA_IN_FLIGHT: '300',
-    COUNTERSIGN_QUOTA_IN_FLIGHT_BYTES: '100000',
+    COUNTERSIGN_QUOTA_IN_FLIGHT_BYTES: '1000000',
   },
 });
 afterAll(() => service.close());
@@ -146,7 +146,7 @@ describe('a caller over its quota', () => {
 
 describe('the queue', () => {
   it("refuses a caller's bytes beyond its share", async () => {
-    const body = '{"action":"note.create","input":{"size":1}}'.padEnd(40_000);
+    const body = '{"action":"note.create","input":{"size":1}}'.padEnd(400_000);
     const send = () => service.call(service.agent('large'), 'POST', '/v1/proposals', body);
     const release = await holdingTheLog();
     const waiting = times(2, send);

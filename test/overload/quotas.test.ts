@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import type { Identity } from '../../src/decision/actor.js';
 import type { DecisionLeaf } from '../../src/log/leaf.js';
 import { defaultQuotas } from '../../src/overload/quota-settings.js';
@@ -31,13 +31,15 @@ function setUp() {
   function send(subject: string, leaf: DecisionLeaf, nowMs: number, width = 1, bytes = 100) {
     const admitted = [];
     try {
-      while (admitted.length < width) admitted.push(quotas.admit({ subject } as Identity, 1, bytes, nowMs));
+      const identity = { subject } as Identity;
+      quotas.solventAccount(identity, nowMs);
+      while (admitted.length < width) admitted.push(quotas.admit(identity, 1, bytes));
     } catch (error) {
       if (error.code !== 'over_quota') throw error;
     }
-    for (const account of admitted) {
-      account.release(1, bytes);
-      account.charge(leaf, bytes, nowMs);
+    for (const ticket of admitted) {
+      ticket.release();
+      ticket.account.charge(leaf, bytes, nowMs);
     }
     return admitted.length;
   }
@@ -92,9 +94,15 @@ it('forgets the callers that owe least when there are too many', () => {
 
 it('logs a caller once a minute, and one caller a second', () => {
   const { send, lines } = setUp();
-  for (let ms = 0; ms < 90_000; ms += 1000) send('alice', leafOf('allowed'), ms, Infinity);
+  const clock = vi.spyOn(performance, 'now');
+  onTestFinished(() => clock.mockRestore());
+  function flood(subject: string, nowMs: number) {
+    clock.mockReturnValue(nowMs);
+    send(subject, leafOf('allowed'), nowMs, Infinity);
+  }
+  for (let ms = 0; ms < 90_000; ms += 1000) flood('alice', ms);
   expect(lines).toHaveLength(2);
-  for (let n = 0; n < 50; n++) send(`user ${n}`, leafOf('allowed'), 100_000 + n, Infinity);
+  for (let n = 0; n < 50; n++) flood(`user ${n}`, 100_000 + n);
   expect(lines).toHaveLength(3);
 });
 
