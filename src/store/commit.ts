@@ -47,6 +47,7 @@ const parts = {
   goneFreezes: remove('freezes', ['id']),
   held: upsert('held', ['id'], ['approvers', 'sealed']),
   goneHeld: remove('held', ['id']),
+  baselines: upsert('import_baselines', ['key'], ['sealed']),
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   conversationEntries: insert('conversation_entries'),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
