@@ -36,7 +36,7 @@ export async function countersignDecider(contractFolder) {
         version: 1,
         data: { customer, cap: cap.toFixed(2) },
       });
-      state.set('totals', totalKey(draw, id), drawn);
+      state.set('totals', totalKey(contract, draw, id), drawn);
     }
     const ask = () => decide(contract, actor, proposal, state, occasion);
     for (let { needs } = ask(); needs; { needs } = ask()) {

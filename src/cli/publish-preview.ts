@@ -1,9 +1,10 @@
 import { compileContract } from '../contract/compile.js';
-import type { Contract, Draw, Limit, LimitSource } from '../contract/contract.js';
+import type { Contract, Draw } from '../contract/contract.js';
 import { wideningsOf, type Widening } from '../contract/exposure/widenings.js';
-import { nameOfSource } from '../contract/limit-scope.js';
+import { carryBetween, roleRestartName } from '../contract/ledger/carry.js';
+import { anchorName, drawsOf } from '../contract/ledger/carry-totals.js';
+import type { Restart } from '../contract/ledger/restart.js';
 import type { ContractVersion } from '../publishing/contract-history.js';
-import { uncountedDraws } from '../store/refit.js';
 import { contractDiff } from './contract-diff.js';
 import { wideningsText } from './exposure-text.js';
 
@@ -18,41 +19,44 @@ export interface Preview {
 const lockOutWarning =
   'No role in the new contract holds contract.publish, so nobody could publish again. The way back is `countersign serve --contracts DIR --force-contracts`.';
 
-export function previewOf(active: ContractVersion, next: Contract): Preview {
+/** `restarts` are those that the service found. Only it knows the contracts before the active one. */
+export function previewOf(active: ContractVersion, next: Contract, restarts: readonly Restart[] = []): Preview {
   const publishable = [...next.roles.values()].some(({ grants }) => grants.has('contract.publish'));
-  const old = compileContract(active.files);
+  const compiled = compileContract(active.files);
+  const old = 'contract' in compiled ? compiled.contract : undefined;
   return {
     diff: active.id === next.id ? '' : contractDiff(active.files, next.files),
-    widenings: 'contract' in old ? wideningsOf(old.contract, next) : null,
+    widenings: old ? wideningsOf(old, next, restarts) : null,
     warnings: [
       ...(publishable ? [] : [lockOutWarning]),
-      ...uncountedDraws('contract' in old ? old.contract : undefined, next).map(uncountedWarning),
-      ...('contract' in old ? restartWarnings(old.contract, next) : []),
+      ...uncountedDraws(old, next).map(uncountedWarning),
+      ...[...next.roles.values()]
+        .filter(({ name, kind }) => kind !== 'agent' && old?.roles.get(name)?.kind === 'agent')
+        .filter(({ name }) => !restarts.some((restart) => restart.name === roleRestartName(name)))
+        .map(({ name }) => rekindedWarning(name)),
     ],
   };
 }
 
-/** A limit's history is kept by its source, key and roles, so renaming an action frees its budget once. */
-function restartWarnings(previous: Contract, next: Contract): string[] {
-  const historyOf = ({ measure, roles }: Limit, source: LimitSource): string =>
-    JSON.stringify([measure, roles, nameOfSource(source), source.per.map(({ canonical }) => canonical)]);
-  const kept = new Set(
-    previous.limits.flatMap((limit) => limit.sources.map((each) => historyOf(limit, each))),
-  );
-  return next.limits
-    .filter(({ name }) => previous.limits.some((limit) => limit.name === name))
-    .flatMap((limit) =>
-      limit.sources
-        .filter((source) => !kept.has(historyOf(limit, source)))
-        .map(
-          (source) =>
-            `The limit ${limit.name} starts afresh for ${nameOfSource(source)}: what was used under another name, key or roles is not counted.`,
-        ),
-    );
+/** Inputs that begin to draw, or draw on a new anchor. Inputs are not stored, so no past call can be counted. */
+function uncountedDraws(old: Contract | undefined, next: Contract): Draw[] {
+  const carried = new Set(old ? drawsOf(old).map(anchorName) : []);
+  const anchors = old ? carryBetween(old, next).ledger.anchors : [];
+  return drawsOf(next).filter((draw) => {
+    const { entity, field, anchorEntity, anchorField, byAction } = draw;
+    const anchor = anchors.find((each) => each.owner === anchorEntity && each.field === anchorField);
+    const before = old?.actions.get(entity);
+    const ranUncounted = before?.kind === 'named' && before.input.fields.has(field) && !before.input.draws.some((each) => each.field === field);
+    return byAction && (ranUncounted || !anchor?.accounts.some((account) => carried.has(account)));
+  });
 }
 
-function uncountedWarning({ entity, field, anchorEntity, anchorField }: Draw): string {
-  return `Calls of ${entity} made without this draws_down are not counted: the total of ${field} against ${anchorEntity}.${anchorField} starts at zero, or where an earlier contract left it.`;
+function uncountedWarning(draw: Draw): string {
+  return `Calls of ${draw.entity} made without this draws_down are not counted: the total of ${draw.field} against ${anchorName(draw)} starts at zero, or where an earlier contract left it.`;
+}
+
+function rekindedWarning(role: string): string {
+  return `${role} was an agent role, so a token that holds it stays an agent's, and the role grants it nothing. Give the new role another name, or once no agent holds this one, pass --restart ${roleRestartName(role)}.`;
 }
 
 export function describePreview({ diff, widenings, warnings }: Preview): string {

@@ -1,5 +1,6 @@
 import type { Expression } from '../expression/expression.js';
 import type { Assignment, CallEffect, ConnectorOperation, Fact, Repetition } from './connector.js';
+import type { Ledger } from './ledger/ledger.js';
 import type { Part, Shape } from './shape.js';
 
 export type * from './connector.js';
@@ -18,6 +19,8 @@ export interface Contract {
   readonly limits: readonly Limit[];
   /** What connectors offer, by full name. */
   readonly operations: ReadonlyMap<string, ConnectorOperation>;
+  /** What it carries from the contracts before it, once it is active. It is no part of the id. */
+  readonly ledger?: Ledger;
 }
 
 export interface SourceFile {

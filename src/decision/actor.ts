@@ -68,7 +68,7 @@ export function pinnedIds(
 function deriveActor(contract: Contract, identity: Identity): Actor {
   const named = new Set(identity.roles);
   const held = [...contract.roles.values()].filter((role) => named.has(role.name));
-  const kind = kindOf(identity, held);
+  const kind = kindOf(contract, identity, held);
   const claims = declaredClaims(contract, identity);
   // Leaving an ill-typed claim out would let `!has(actor.x) || …` pass, so it voids every role.
   const roles = claims === undefined ? [] : held.filter((role) => role.kind === kind);
@@ -86,10 +86,12 @@ function deriveActor(contract: Contract, identity: Identity): Actor {
   return { identity, id: identity.subject, agent: identity.agent, kind, roles: granting, roleNames, values };
 }
 
-function kindOf(identity: Identity, held: readonly Role[]): TokenKind {
+function kindOf({ ledger }: Contract, identity: Identity, held: readonly Role[]): TokenKind {
   if (identity.delegated || identity.conversation) return 'agent';
   if (identity.humanClient) return 'human';
   if (held.some((role) => role.kind === 'agent')) return 'agent';
+  // Tokens outlive a publish. Without this, removing an agent role would switch on their other roles.
+  if (ledger?.agent_roles.some((name) => identity.roles.includes(name))) return 'agent';
   if (identity.local && held.some((role) => role.kind === 'human')) return 'human';
   return 'service';
 }

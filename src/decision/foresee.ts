@@ -5,7 +5,7 @@ import type { Proposal } from './decision.js';
 import type { Draft } from './draft.js';
 import { foreseeLimits } from './limits.js';
 import { isRecordId } from './term.js';
-import { drawsSharing, totalKey } from './totals.js';
+import { drawnOn } from './totals.js';
 
 /**
  * Asks at once for the keys that the stages would ask for one after another, so that a usual
@@ -23,7 +23,7 @@ export function foresee(draft: Draft, action: Action, proposal: Proposal): void 
   foreseeLimits(draft, entity.name, operation);
   if (operation === 'delete') return;
   if (id !== undefined && isRecordId(id)) {
-    for (const draw of entity.drawnBy) draft.load('totals', totalKey(draw, id));
+    for (const draw of entity.drawnBy) drawnOn(draft, draw, id);
   }
   for (const { name, shape, bind } of entity.indexedFields) {
     if (shape.type !== 'reference') continue;
@@ -32,8 +32,7 @@ export function foresee(draft: Draft, action: Action, proposal: Proposal): void 
     if (typeof anchorId !== 'string' || !isRecordId(anchorId)) continue;
     draft.record(shape.entity, anchorId);
     for (const draw of entity.draws) {
-      if (draw.reference !== name) continue;
-      for (const each of drawsSharing(draft, draw)) draft.load('totals', totalKey(each, anchorId));
+      if (draw.reference === name) drawnOn(draft, draw, anchorId);
     }
   }
 }

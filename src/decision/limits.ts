@@ -37,7 +37,7 @@ function count(draft: Draft, write: Write, touched: Map<string, Touch>): void {
     const field = limit.measure === 'sum' ? source.member : null;
     const amount = field === null ? source.member === operation && '1' : increaseOf(write, field);
     if (!amount) continue;
-    const window = known ?? windowOf(limit, source, contextOf(draft, write));
+    const window = known ?? windowOf(draft.contract, limit, source, contextOf(draft, write));
     const meter = window?.meters[limit.sources.indexOf(source)];
     if (!window || meter === undefined) {
       enforce(draft, limit, { stage: 'limit', owner: '', field: null, failed: true });
@@ -58,11 +58,24 @@ function contextOf(draft: Draft, write: Write): Context {
 }
 
 /** A meter only rises, so a window is two readings, however much it holds. */
-function usedIn(draft: Draft, { meters, pastMeters }: Window): string {
-  let used = '0';
+function usedIn(draft: Draft, { meters, pastMeters, carried }: Window): string {
+  let used = carriedInto(draft, carried);
   for (const meter of meters) used = addNumbers(used, draft.load('meters', meter));
   for (const meter of pastMeters) used = subtractNumbers(used, draft.load('pastMeters', meter));
   return used;
+}
+
+function carriedInto(draft: Draft, carried: Window['carried']): string {
+  let most = '0';
+  for (const list of carried) {
+    let used = '0';
+    for (const { meter, pastMeter, emptyAtMs } of list) {
+      if (emptyAtMs <= Date.parse(draft.now)) continue;
+      used = subtractNumbers(addNumbers(used, draft.load('meters', meter)), draft.load('pastMeters', pastMeter));
+    }
+    if (compareNumbers(used, most) > 0) most = used;
+  }
+  return most;
 }
 
 export function foreseeLimits(draft: Draft, subject: string, operation: string): void {
@@ -70,5 +83,6 @@ export function foreseeLimits(draft: Draft, subject: string, operation: string):
     if (!window || (limit.measure === 'count' && source.member !== operation)) continue;
     for (const meter of window.meters) draft.load('meters', meter);
     for (const meter of window.pastMeters) draft.load('pastMeters', meter);
+    carriedInto(draft, window.carried);
   }
 }

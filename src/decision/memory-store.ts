@@ -38,7 +38,7 @@ export class MemoryStore {
         const anchorId = own(write.data, draw.reference);
         const increase = increaseOf(write, draw.field);
         if (!increase || typeof anchorId !== 'string') continue;
-        const key = totalKey(draw, anchorId);
+        const key = totalKey(this.contract, draw, anchorId);
         this.#state.set('totals', key, addNumbers(increase, this.#state.get('totals', key) ?? '0'));
       }
     }

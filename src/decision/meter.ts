@@ -1,5 +1,8 @@
+import assert from 'node:assert';
 import { hash } from 'node:crypto';
 import type { Contract, Limit, LimitSource } from '../contract/contract.js';
+import { meterNameOf } from '../contract/ledger/carry-windows.js';
+import type { MeterName } from '../contract/ledger/ledger.js';
 import { canonicalDecimal } from '../expression/decimal.js';
 import type { Context } from '../expression/expression.js';
 import type { Value } from '../expression/value.js';
@@ -13,6 +16,20 @@ export interface Window {
   readonly meters: readonly string[];
   /** The same meters as they read one window ago. */
   readonly pastMeters: readonly string[];
+  /** What earlier contracts counted for it, as the ledger lists it. */
+  readonly carried: readonly (readonly ClosedMeter[])[];
+}
+
+export interface ClosedMeter {
+  readonly meter: string;
+  readonly pastMeter: string;
+  /** When its last reading leaves the window. */
+  readonly emptyAtMs: number;
+}
+
+interface LimitMeters {
+  readonly own: readonly MeterName[];
+  readonly carried: readonly (readonly { name: MeterName; parts: readonly number[]; closedMs: number }[])[];
 }
 
 /** A limit's source as it applies to one actor. */
@@ -24,6 +41,7 @@ export interface Tap {
 }
 
 const sourcesByContract = new WeakMap<Contract, Map<string, Omit<Tap, 'window'>[]>>();
+const metersByContract = new WeakMap<Contract, Map<Limit, LimitMeters>>();
 const tapsByActor = new WeakMap<Actor, Map<string, Tap[]>>();
 
 /** The limits on one entity or action that apply to this actor. */
@@ -43,7 +61,7 @@ export function tapsOn(contract: Contract, actor: Actor, subject: string): reado
         const readsOnlyActor = source.per.every(({ variables }) =>
           [...variables].every((name) => name === 'actor'),
         );
-        return { limit, source, window: readsOnlyActor ? windowOf(limit, source, context) : undefined };
+        return { limit, source, window: readsOnlyActor ? windowOf(contract, limit, source, context) : undefined };
       });
     known.set(subject, taps);
   }
@@ -61,29 +79,66 @@ function indexSources(contract: Contract): Map<string, Omit<Tap, 'window'>[]> {
   return bySubject;
 }
 
-/**
- * A meter is named by what it counts and for whom, and not by the limit's name, maximum or window,
- * so its history outlives a change to those. `undefined` if the key fails to evaluate.
- */
-export function windowOf(limit: Limit, { per }: LimitSource, context: Context): Window | undefined {
-  const key: [string, Value][] = [];
-  for (const { canonical, node, evaluate } of per) {
+/** `undefined` if the key fails to evaluate. */
+export function windowOf(contract: Contract, limit: Limit, { per }: LimitSource, context: Context): Window | undefined {
+  const values: Value[] = [];
+  for (const { node, evaluate } of per) {
     const value = evaluate(context);
     if (value === undefined) return undefined;
     const isNumber = node.type.kind === 'integer' || node.type.kind === 'decimal';
-    key.push([canonical, isNumber ? canonicalDecimal(value as string) : value]);
+    values.push(isNumber ? canonicalDecimal(value as string) : value);
   }
-  const meters = limit.sources.map(({ subject, member }) =>
-    hash(
-      'sha256',
-      JSON.stringify([limit.measure, subject, member, limit.roles ?? null, key]),
-      'base64url',
-    ).slice(0, 22),
-  );
+  const { own, carried } = metersOf(contract, limit);
+  const past = (meter: string): string => `${limit.windowMs}/${meter}`;
+  const meters = own.map((name) => meterKey(name, values));
   return {
     id: `${limit.name}/${meters[0] ?? ''}`,
     limit,
     meters,
-    pastMeters: meters.map((meter) => `${limit.windowMs}/${meter}`),
+    pastMeters: meters.map(past),
+    carried: carried.map((list) =>
+      list.map(({ name, parts, closedMs }) => {
+        const meter = meterKey(name, parts.map((part) => values[part]));
+        return { meter, pastMeter: past(meter), emptyAtMs: closedMs + limit.windowMs };
+      }),
+    ),
+  };
+}
+
+/** The stored key of one meter's readings for one value of the key. Readings outlast versions, so it never changes. */
+export function meterKey(
+  { measure, subject, member, roles, labels, serial }: MeterName,
+  values: readonly (Value | undefined)[],
+): string {
+  const name = [measure, subject, member, roles, labels.map((label, at) => [label, values[at]])];
+  return hash('sha256', JSON.stringify(serial === 0 ? name : [...name, serial]), 'base64url').slice(0, 22);
+}
+
+function metersOf(contract: Contract, limit: Limit): LimitMeters {
+  let known = metersByContract.get(contract);
+  if (!known) metersByContract.set(contract, (known = new Map<Limit, LimitMeters>()));
+  let meters = known.get(limit);
+  if (!meters) known.set(limit, (meters = lookUpMeters(contract, limit)));
+  return meters;
+}
+
+function lookUpMeters({ ledger }: Contract, limit: Limit): LimitMeters {
+  const entry = ledger?.limits.find(({ name, standing }) => name === limit.name && standing === 'active');
+  if (!ledger || !entry) return { own: limit.sources.map((source) => meterNameOf(limit, source)), carried: [] };
+  const meters = new Map(ledger.meters.map((meter) => [meter.id, meter]));
+  const added = entry.meters.flatMap((id) => meters.get(id) ?? []);
+  return {
+    own: limit.sources.map(({ subject, member }) => {
+      const meter = added.find((each) => each.subject === subject && each.member === member);
+      assert(meter);
+      return meter;
+    }),
+    carried: entry.carried.map((list) =>
+      list.map(({ meter, parts }) => {
+        const name = meters.get(meter);
+        assert(name?.closed);
+        return { name, parts, closedMs: name.closed.at_ms };
+      }),
+    ),
   };
 }

@@ -1,4 +1,4 @@
-import type { Draw, Entity } from '../contract/contract.js';
+import type { Contract, Draw, Entity } from '../contract/contract.js';
 import { addNumbers, subtractNumbers } from '../expression/addition.js';
 import { canonicalDecimal } from '../expression/decimal.js';
 import { compareNumbers } from '../expression/ordering.js';
@@ -6,17 +6,36 @@ import { own, type Values } from '../expression/value.js';
 import type { Write } from './decision.js';
 import type { Draft } from './draft.js';
 
-/** Each drawing field keeps its own total, so that one added later can be computed by itself. */
-export function totalKey(draw: Draw, anchorId: string): string {
-  // No record holds what actions drew, so they share a total that outlives their names.
-  const drawer = draw.fact || draw.byAction ? '' : `${draw.entity}.${draw.field}`;
-  return `${drawer}>${draw.anchorEntity}.${draw.anchorField}/${anchorId}`;
+const accountsByContract = new WeakMap<Contract, Map<Draw, readonly string[]>>();
+
+/** The stored key of one account's total for one record, or for one id of a fact. Changing it needs a migration. */
+export function accountKey(account: string, anchorId: string): string {
+  return `>${account}/${anchorId}`;
 }
 
-/** Every total that counts against the same field of the anchor. */
-export function drawsSharing(draft: Draft, { anchorEntity, anchorField }: Draw): Draw[] {
-  const draws = draft.contract.entities.get(anchorEntity)?.drawnBy ?? [];
-  return draws.filter((draw) => draw.anchorField === anchorField);
+/** The total that a draw adds to. All that draw on one anchor share it, and no publish moves it. */
+export function totalKey(contract: Contract, draw: Draw, anchorId: string): string {
+  return accountKey(accountsOf(contract, draw)[0] ?? '', anchorId);
+}
+
+/** All that has been drawn on the anchor, under this contract and the earlier ones. */
+export function drawnOn(draft: Draft, draw: Draw, anchorId: string): string {
+  let drawn = '0';
+  for (const account of accountsOf(draft.contract, draw))
+    drawn = addNumbers(drawn, draft.load('totals', accountKey(account, anchorId)));
+  return drawn;
+}
+
+function accountsOf(contract: Contract, draw: Draw): readonly string[] {
+  let known = accountsByContract.get(contract);
+  if (!known) accountsByContract.set(contract, (known = new Map<Draw, readonly string[]>()));
+  let accounts = known.get(draw);
+  if (!accounts) {
+    const { anchorEntity, anchorField } = draw;
+    const entry = contract.ledger?.anchors.find(({ owner, field }) => owner === anchorEntity && field === anchorField);
+    known.set(draw, (accounts = entry?.accounts ?? [`${anchorEntity}.${anchorField}`]));
+  }
+  return accounts;
 }
 
 /** Adds the write's increases to their totals. Call it once the write is among the draft's. */
@@ -32,11 +51,12 @@ export function drawDown(draft: Draft, entity: Entity, write: Write): void {
     if (!increase) continue;
     const fact = draw.fact && (own(write.data, reference) as Values);
     const anchorId = (fact ? own(fact, 'id') : own(write.data, reference)) as string;
-    const key = totalKey(draw, anchorId);
+    const key = totalKey(draft.contract, draw, anchorId);
     const total = addNumbers(increase, draft.load('totals', key));
     draft.updates.set('totals', key, total);
+    const drawn = accountsOf(draft.contract, draw).length === 1 ? total : drawnOn(draft, draw, anchorId);
     if (
-      fact ? compareNumbers(total, numberAt(fact, anchorField)) <= 0 : isCovered(draft, draw, anchorId, total)
+      fact ? compareNumbers(drawn, numberAt(fact, anchorField)) <= 0 : isCovered(draft, draw, anchorId, drawn)
     )
       continue;
     const message = `${field} is more than is left of ${reference}.${anchorField}.`;
@@ -56,7 +76,7 @@ export function keepAnchorsCovered(draft: Draft, entity: Entity, { id, data, bef
     const field = draw.anchorField;
     if (
       (before && compareNumbers(numberAt(data, field), numberAt(before, field)) >= 0) ||
-      isCovered(draft, draw, id)
+      isCovered(draft, draw, id, drawnOn(draft, draw, id))
     )
       continue;
     const message = `${field} cannot be less than what has been drawn against it.`;
@@ -64,16 +84,7 @@ export function keepAnchorsCovered(draft: Draft, entity: Entity, { id, data, bef
   }
 }
 
-/** `ownTotal` is this draw's total, if the caller has it at hand. */
-function isCovered(draft: Draft, draw: Draw, anchorId: string, ownTotal?: string): boolean {
-  const sharing = drawsSharing(draft, draw);
-  const drawn =
-    ownTotal !== undefined && sharing.length === 1
-      ? ownTotal
-      : [...new Set(sharing.map((each) => totalKey(each, anchorId)))].reduce(
-          (sum, key) => addNumbers(sum, draft.load('totals', key)),
-          '0',
-        );
+function isCovered(draft: Draft, draw: Draw, anchorId: string, drawn: string): boolean {
   const anchor = draft.record(draw.anchorEntity, anchorId);
   return (
     anchor !== null && (drawn === '0' || compareNumbers(drawn, numberAt(anchor.data, draw.anchorField)) <= 0)

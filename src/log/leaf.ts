@@ -96,6 +96,8 @@ export interface ContractLeaf extends LeafHeader {
   readonly how: 'start' | 'watch' | 'force' | 'publish';
   /** The publisher. A folder that the service was started with has none. */
   readonly actor: string | null;
+  /** The limits, anchors and roles whose history was knowingly given up, if any. */
+  readonly restarted?: readonly string[];
 }
 
 /** A reviewer quarantined or released a retrieval chunk. */

@@ -14,6 +14,7 @@ export interface PublishRequest {
   readonly files: readonly SourceFile[];
   readonly replaces: string | undefined;
   readonly dryRun: boolean;
+  readonly restart: readonly string[];
 }
 
 export function readPublishRequest(body: Json | undefined): PublishRequest {
@@ -21,11 +22,14 @@ export function readPublishRequest(body: Json | undefined): PublishRequest {
     files,
     replaces,
     dry_run: dryRun = false,
-  } = objectWith(body, 'The body', ['files', 'replaces', 'dry_run']);
+    restart = [],
+  } = objectWith(body, 'The body', ['files', 'replaces', 'dry_run', 'restart']);
   if (replaces !== undefined && typeof replaces !== 'string')
     throw invalid('"replaces" must be a contract id.');
   if (typeof dryRun !== 'boolean') throw invalid('"dry_run" must be true or false.');
-  return { files: readFiles(files), replaces, dryRun };
+  if (!isJsonArray(restart) || !restart.every((name) => typeof name === 'string'))
+    throw invalid('"restart" must be a list of names, such as "monthly" or "order.total".');
+  return { files: readFiles(files), replaces, dryRun, restart };
 }
 
 export function readFiles(files: Json | undefined): SourceFile[] {

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { compileContract } from '../contract/compile.js';
 import type { Contract } from '../contract/contract.js';
+import type { Restart } from '../contract/ledger/restart.js';
 import type { Identity } from '../decision/actor.js';
 import { Problem } from '../http/problem.js';
 import { assertGranted } from '../identity/access.js';
@@ -9,6 +10,7 @@ import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 import { RecordsDoNotFit } from '../store/fit-check.js';
 import { Keyring } from '../store/keyring.js';
+import { HistoryWouldRestart } from '../store/stored-ledger.js';
 import type { PublishRequest } from './publish-request.js';
 
 export const publishGrant = 'contract.publish';
@@ -18,6 +20,8 @@ export interface Publication {
   readonly previous: string | null;
   readonly changed: boolean;
   readonly dry_run: boolean;
+  /** Absent if all history is carried over. */
+  readonly restarted?: readonly Restart[];
 }
 
 class ProblemWithEvidence extends Problem {
@@ -43,7 +47,7 @@ export class Publisher {
     private readonly keyring: Keyring,
   ) {}
 
-  async publish(identity: Identity, { files, replaces, dryRun }: PublishRequest): Promise<Publication> {
+  async publish(identity: Identity, { files, replaces, dryRun, restart }: PublishRequest): Promise<Publication> {
     const compiled = compileContract(files);
     if ('diagnostics' in compiled)
       throw new ProblemWithEvidence(422, 'invalid_contract', 'The contract has errors.', compiled);
@@ -56,16 +60,20 @@ export class Publisher {
       }
     };
     const { contract } = compiled;
-    const request = { how: 'publish', actor: identity.subject, admit, dryRun } as const;
+    const request = { how: 'publish', actor: identity.subject, admit, dryRun, restart } as const;
     const { database, contracts, keyring } = this;
     try {
-      const { outcome, previous } = await activateContract(
+      const { outcome, previous, restarted } = await activateContract(
         { database, contracts, keyring },
         contract,
         request,
       );
-      return { id: contract.id, previous, changed: outcome === 'activated', dry_run: dryRun };
+      return { id: contract.id, previous, changed: outcome === 'activated', dry_run: dryRun, ...(restarted.length > 0 && { restarted }) };
     } catch (error) {
+      if (error instanceof HistoryWouldRestart) {
+        const detail = 'What has been spent would be forgotten, unless each of these is named as one to restart.';
+        throw new ProblemWithEvidence(409, error.code, detail, { restarts: error.restarts });
+      }
       if (!(error instanceof RecordsDoNotFit)) throw error;
       const detail = 'Stored records would no longer fit. Change them first, or loosen the contract.';
       throw new ProblemWithEvidence(409, error.code, detail, { examples: error.examples });

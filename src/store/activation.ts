@@ -1,4 +1,7 @@
 import type { Contract } from '../contract/contract.js';
+import { carry, type Carried } from '../contract/ledger/carry.js';
+import { emptyLedger, type Ledger, type Moment } from '../contract/ledger/ledger.js';
+import type { Restart } from '../contract/ledger/restart.js';
 import { CountersignError } from '../error.js';
 import { leafFormat, type ContractLeaf } from '../log/leaf.js';
 import type { ContractStore } from './contract-store.js';
@@ -6,7 +9,8 @@ import type { Database } from './database.js';
 import { FitCheck, type Query } from './fit-check.js';
 import type { Keyring } from './keyring.js';
 import { LogTransaction } from './log-transaction.js';
-import { droppedDraws, refitIndex, refitTotals } from './refit.js';
+import { refitIndex, refitTotals } from './refit.js';
+import { acceptRestarts, impliedLedger, readLedger } from './stored-ledger.js';
 import { WriterConnection } from './writer-connection.js';
 
 export interface ActivationRequest {
@@ -15,106 +19,157 @@ export interface ActivationRequest {
   /** Throws to refuse. It is asked first, and again under the lock, with the contract then active. */
   readonly admit?: (active: Contract | undefined) => void;
   readonly dryRun?: boolean;
+  /** The limits and anchors that may start from zero if their history cannot be carried, and roles to release. */
+  readonly restart?: readonly string[];
 }
 
 export interface Activation {
   /** `ignored`: it came from a folder, and `publish` has been used. */
   readonly outcome: 'activated' | 'unchanged' | 'ignored';
   readonly previous: string | null;
+  readonly restarted: readonly Restart[];
 }
 
-/** Makes a contract the one that every replica decides by, unless stored records would not fit it. */
+const releasedRole = 'A token that holds this former agent role is no longer an agent for that.';
+
+/**
+ * Makes a contract the one that every replica decides by, unless stored records would not fit it or
+ * what has been spent would be forgotten.
+ */
 export async function activateContract(
   { database, contracts, keyring }: { database: Database; contracts: ContractStore; keyring: Keyring },
   contract: Contract,
   request: ActivationRequest,
 ): Promise<Activation> {
-  // With no earlier version to compare, or one that no longer compiles, every record is looked at.
-  const compiled = (id: string | null): Promise<Contract | undefined> =>
-    contracts.activeAs(id).catch((error: unknown) => {
+  const consider = async (query: Query, head: Head): Promise<Plan> => {
+    // With no earlier version to compare, or one that no longer compiles, every record is looked at.
+    const active = await contracts.activeAs(head.contract, head.activation).catch((error: unknown) => {
       if (error instanceof CountersignError) return undefined;
       throw error;
     });
-  const consider = async (query: Query, id: string | null): Promise<Standing> => {
-    const active = await compiled(id);
     request.admit?.(active);
-    const published = (await query("SELECT FROM activations WHERE how = 'publish' LIMIT 1")).length > 0;
-    return { active, ...judge(id, contract, request, published) };
+    return plan(query, head, active, contract, request);
   };
 
   // Reading every record is the slow part, and writers carry on meanwhile.
   const read: Query = async (text, values) => (await database.pool.query(text, values)).rows as never[];
   const head = await database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
-  const before = await consider(read, head.contract);
-  if (!before.logged) return before.activation;
+  const before = await consider(read, {
+    contract: head.contract,
+    activation: head.activation?.toString() ?? null,
+    now: { position: Number(head.size), at_ms: (database.pastClock?.() ?? new Date()).getTime() },
+  });
+  if (!before.carried) return before.activation;
   await new FitCheck(read, keyring, before.active, contract).allRecords();
   if (request.dryRun) return before.activation;
 
   const connection = await WriterConnection.open(database);
-  let now: Standing;
+  let now: Plan;
+  let position: number;
   try {
     const [transaction] = await LogTransaction.begin(connection);
-    now = await consider(connection.query.bind(connection), transaction.contractId);
-    if (now.logged) await replace(transaction, keyring, now.active, contract, request, head.size);
+    position = transaction.size;
+    now = await consider(connection.query.bind(connection), {
+      contract: transaction.contractId,
+      activation: transaction.activation,
+      now: { position, at_ms: transaction.nowMs },
+    });
+    if (now.carried) {
+      await refit(transaction, keyring, now.active, contract, now.carried, head.size);
+      await record(transaction, contract, now.carried.ledger, request, now.activation);
+    }
     await transaction.commit();
   } catch (error) {
     connection.destroy();
     throw error;
   }
   connection.release();
-  if (now.activation.outcome === 'activated') contracts.remember(contract);
+  if (now.carried) contracts.remember({ ...contract, ledger: now.carried.ledger }, String(position));
   return now.activation;
 }
 
-interface Standing {
+interface Head {
+  readonly contract: string | null;
+  readonly activation: string | null;
+  readonly now: Moment;
+}
+
+interface Plan {
   readonly active: Contract | undefined;
   readonly activation: Activation;
-  readonly logged: boolean;
+  /** Absent if there is nothing to log. */
+  readonly carried?: Carried;
 }
 
-function judge(
-  previous: string | null,
+async function plan(
+  query: Query,
+  head: Head,
+  active: Contract | undefined,
   contract: Contract,
-  { how }: ActivationRequest,
-  published: boolean,
-): Omit<Standing, 'active'> {
+  { how, restart = [] }: ActivationRequest,
+): Promise<Plan> {
+  const previous = head.contract;
+  const isSame = previous === contract.id;
+  const published = (await query("SELECT FROM activations WHERE how = 'publish' LIMIT 1")).length > 0;
+  const unlogged = { active, activation: { outcome: isSame ? 'unchanged' : 'ignored', previous, restarted: [] } } as const;
+  if (published && (how === 'start' || how === 'watch')) return unlogged;
+
+  const carried = carry(await ledgerAt(query, head, active ?? contract), contract, head.now, restart);
   // The first publish is logged even if it changes nothing, since it ends the rule of the folder.
-  if (previous === contract.id)
-    return { activation: { outcome: 'unchanged', previous }, logged: how === 'publish' && !published };
-  const ignored = published && (how === 'start' || how === 'watch');
-  return { activation: { outcome: ignored ? 'ignored' : 'activated', previous }, logged: !ignored };
+  const endsFolderRule = how === 'publish' && !published;
+  if (isSame && !endsFolderRule && carried.released.length === 0) return unlogged;
+  const restarted = [
+    ...(await acceptRestarts(query, carried, restart)),
+    ...carried.released.map((name) => ({ name, reason: releasedRole })),
+  ];
+  return { active, carried, activation: { outcome: isSame ? 'unchanged' : 'activated', previous, restarted } };
 }
 
-async function replace(
-  transaction: LogTransaction,
+async function ledgerAt(query: Query, { contract, activation }: Head, active: Contract): Promise<Ledger> {
+  if (contract === null) return emptyLedger;
+  const [row] = await query<{ ledger: unknown }>('SELECT ledger FROM activations WHERE position = $1', [activation]);
+  return readLedger(row?.ledger) ?? (await impliedLedger(query, active));
+}
+
+async function refit(
+  { connection, size }: LogTransaction,
   keyring: Keyring,
   previous: Contract | undefined,
   contract: Contract,
-  { how, actor }: ActivationRequest,
+  { backlogs }: Carried,
   checkedLogSize: bigint,
 ): Promise<void> {
-  const { connection, contractId, at } = transaction;
   const query = connection.query.bind(connection);
   await query('SET LOCAL statement_timeout = 0');
   const fit = new FitCheck(query, keyring, previous, contract);
   await fit.recordsChangedSince(checkedLogSize);
   await refitIndex(query, previous, contract);
   await fit.targetsDeletedSince(checkedLogSize);
-  await refitTotals(query, previous, contract);
+  await refitTotals(query, previous, backlogs, size);
+}
 
+async function record(
+  transaction: LogTransaction,
+  contract: Contract,
+  ledger: Ledger,
+  { how, actor }: ActivationRequest,
+  { previous, restarted }: Activation,
+): Promise<void> {
+  const { connection, at } = transaction;
   transaction.rows.add('contracts', { id: contract.id, files: contract.files, created_at: at });
   const position = transaction.append({
     format: leafFormat,
     type: 'contract',
     at,
     contract: contract.id,
-    previous: contractId,
+    previous,
     how,
     actor: actor ?? null,
+    ...(restarted.length > 0 && { restarted: [...new Set(restarted.map(({ name }) => name))] }),
   });
-  await query('INSERT INTO activations (position, how, dropped_draws) VALUES ($1, $2, $3)', [
-    position,
-    how,
-    JSON.stringify(droppedDraws(previous, contract)),
-  ]);
+  await connection.query(
+    `WITH added AS (INSERT INTO activations (position, how, ledger) VALUES ($1, $2, $3))
+     UPDATE log_head SET activation = $1 WHERE id = 1`,
+    [position, how, JSON.stringify(ledger)],
+  );
 }

@@ -112,7 +112,7 @@ export class Batch {
     this.#loadableBytes -= this.#load.fill(loaded, filled, keyring);
     if (this.#calls) await this.#calls.load(connection);
 
-    const contract = await contracts.activeAs(transaction.contractId);
+    const contract = await contracts.activeAs(transaction.contractId, transaction.activation);
     while (!this.#advance(transaction, contract)) {
       if (this.#loadableBytes <= 0 || ++this.#rounds > maxSharedRounds) {
         if (this.#answers.length > 0) break;

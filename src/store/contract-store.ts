@@ -2,6 +2,7 @@ import { compileContract } from '../contract/compile.js';
 import type { Contract, SourceFile } from '../contract/contract.js';
 import { CountersignError } from '../error.js';
 import type { Database } from './database.js';
+import { readLedger } from './stored-ledger.js';
 
 const maxLoadedVersions = 8;
 
@@ -11,6 +12,7 @@ export class ContractStore {
   readonly #onChange: ((contract: Contract) => void) | undefined;
   readonly #loaded = new Map<string, Contract>();
   #latest: Contract | undefined;
+  #latestActivation: string | null = null;
 
   /** `onChange` hears of each version that this replica comes to see as active. */
   constructor(database: Database, onChange?: (contract: Contract) => void) {
@@ -26,21 +28,29 @@ export class ContractStore {
   async active(): Promise<Contract> {
     const head = await this.#database.prisma.logHead.findUnique({
       where: { id: 1 },
-      select: { contract: true },
+      select: { contract: true, activation: true },
     });
-    return this.activeAs(head?.contract ?? null);
+    return this.activeAs(head?.contract ?? null, head?.activation?.toString() ?? null);
   }
 
-  /** The version that the log head names. */
-  async activeAs(id: string | null): Promise<Contract> {
+  /** The version that the log head names, with the ledger of that activation. */
+  async activeAs(id: string | null, activation: string | null): Promise<Contract> {
     if (id === null) {
       throw new CountersignError(
         'no_contract',
         'This database has no contract yet. Start with --contracts DIR.',
       );
     }
-    if (this.#latest?.id === id) return this.#latest;
-    return this.remember(await this.version(id));
+    const current = (): Contract | undefined =>
+      this.#latest?.id === id && this.#latestActivation === activation ? this.#latest : undefined;
+    const known = current();
+    if (known) return known;
+    const version = await this.version(id);
+    const row =
+      activation === null
+        ? undefined
+        : await this.#database.prisma.activation.findUniqueOrThrow({ where: { position: BigInt(activation) } });
+    return current() ?? this.remember({ ...version, ledger: readLedger(row?.ledger) }, activation);
   }
 
   /** Any stored version, active or not. */
@@ -70,9 +80,10 @@ export class ContractStore {
     return contract;
   }
 
-  remember(contract: Contract): Contract {
+  remember(contract: Contract, activation: string | null): Contract {
     if (this.#latest?.id !== contract.id) this.#onChange?.(contract);
     this.#latest = contract;
+    this.#latestActivation = activation;
     return contract;
   }
 }

@@ -8,6 +8,7 @@ interface HeadRow {
   readonly size: string;
   readonly frontier: Buffer;
   readonly contract: string | null;
+  readonly activation: string | null;
   readonly at: Date;
   readonly now: Date;
   readonly clock_ms: number;
@@ -16,7 +17,7 @@ interface HeadRow {
 // The clock is read in the outer query, which runs once the lock is held.
 const lockSql = (clock: string): string =>
   `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
-    SELECT size, frontier, contract, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
+    SELECT size, frontier, contract, activation, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
       set_config('countersign.now', greatest(at, date_trunc('milliseconds', ${clock}))::text, true)::timestamptz AS now
     FROM head`;
 const lockHead = { name: 'lock', text: lockSql('clock_timestamp()') };
@@ -38,6 +39,8 @@ export class LogTransaction {
   readonly repeatsTime: boolean;
   /** When work that should start at once is due: earlier than `nowMs` if the clock was set back. */
   readonly dueMs: number;
+  /** The log position of the active contract's activation, as it was when the lock was taken. */
+  readonly activation: string | null;
   readonly #frontier: Frontier;
   #contract: string | null;
   #appended = false;
@@ -52,6 +55,7 @@ export class LogTransaction {
     this.at = head.now.toISOString();
     this.#frontier = new Frontier(Number(head.size), head.frontier);
     this.#contract = head.contract;
+    this.activation = head.activation;
   }
 
   /** `reads` travel with the lock, and run once it is held. */
@@ -67,6 +71,11 @@ export class LogTransaction {
 
   get contractId(): string | null {
     return this.#contract;
+  }
+
+  /** The position of the next entry. */
+  get size(): number {
+    return this.#frontier.size;
   }
 
   /** Names the whole log as it stands. */

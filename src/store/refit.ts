@@ -1,6 +1,7 @@
 import type { Contract, Draw, Entity, Field } from '../contract/contract.js';
+import { drawsOf, type Backlog } from '../contract/ledger/carry-totals.js';
 import { termsOf } from '../decision/term.js';
-import { totalKey } from '../decision/totals.js';
+import { accountKey } from '../decision/totals.js';
 import { maxIdCharacters } from '../expression/limits.js';
 import { recordsOf, type Query } from './fit-check.js';
 import { referenceLayoutOf } from './stored-fit.js';
@@ -33,32 +34,20 @@ export async function refitIndex(
   }
 }
 
-/** Starts the totals that the next contract adds. Call it under the log's lock. */
+/** Adds to each total what its entities' records drew while no contract counted it. Call it under the log's lock. */
 export async function refitTotals(
   query: Query,
   previous: Contract | undefined,
-  next: Contract,
+  backlogs: readonly Backlog[],
+  position: number,
 ): Promise<void> {
-  for (const draw of drawsOnlyIn(next, previous)) {
-    if (!next.entities.has(draw.entity)) continue;
-    const [dropped] = await query<{ position: string }>(
-      'SELECT position FROM activations WHERE dropped_draws ? $1 ORDER BY position DESC LIMIT 1',
-      [drawName(draw)],
-    );
-    // Without the previous contract there is no telling whether the total was kept up meanwhile.
-    if (dropped && previous) await addIncreasesSince(query, draw, dropped.position);
-    await raiseToExistingRecords(query, draw);
+  const kept = new Set(previous && drawsOf(previous).map(drawName));
+  for (const backlog of backlogs) {
+    if (backlog.since !== position) await addBacklog(query, backlog);
   }
-}
-
-/** The totals that the next contract no longer keeps up, as `refitTotals` looks for them later. */
-export function droppedDraws(previous: Contract | undefined, next: Contract): string[] {
-  return drawsOnlyIn(previous, next).map(drawName);
-}
-
-/** The totals that the next contract adds for named actions. Their inputs are not stored, so no past call can be counted. */
-export function uncountedDraws(previous: Contract | undefined, next: Contract): Draw[] {
-  return drawsOnlyIn(next, previous).filter((draw) => !next.entities.has(draw.entity));
+  for (const backlog of backlogs) {
+    if (!kept.has(drawName(backlog.draw))) await raiseToExistingRecords(query, backlog);
+  }
 }
 
 function indexedOnlyIn(entity: Entity, other: Entity | undefined): Field[] {
@@ -67,45 +56,63 @@ function indexedOnlyIn(entity: Entity, other: Entity | undefined): Field[] {
   return entity.indexedFields.filter((field) => others.get(field.name) !== indexing(field));
 }
 
-function drawsOnlyIn(contract: Contract | undefined, other: Contract | undefined): Draw[] {
-  const drawsOf = (each: Contract | undefined): Draw[] =>
-    [...(each?.entities.values() ?? [])].flatMap((entity) => entity.drawnBy);
-  const shared = new Set(drawsOf(other).map(drawName));
-  return drawsOf(contract).filter((draw) => !shared.has(drawName(draw)));
-}
-
 function drawName({ entity, field, anchorEntity, anchorField, reference }: Draw): string {
   return `${entity}.${field}>${anchorEntity}.${anchorField}/${reference}`;
 }
 
-/** The kept total includes records since deleted or lowered, so the existing ones cannot tell what it missed. */
-async function addIncreasesSince(query: Query, draw: Draw, position: string): Promise<void> {
+/**
+ * A field that never drew adds what its records hold. One that draws again adds every increase since,
+ * those of records that are gone too. Neither adds what an action's input has already drawn.
+ */
+async function addBacklog(query: Query, { draw, accounts, since, except }: Backlog): Promise<void> {
   // While the total was out, the field may have had another type.
   const amount = (row: string): string =>
     `coalesce(substring(${row}.data ->> $4::text FROM '^[0-9]+(?:[.][0-9]+)?$')::numeric, 0)`;
+  const increases = `SELECT later.id, later.position, later.data ->> $3::text AS anchor,
+      greatest(${amount('later')} - ${amount('earlier')}, 0) AS amount
+    FROM changes AS later LEFT JOIN LATERAL (
+      SELECT data FROM changes
+      WHERE later.operation = 'update' AND entity = $2 AND id = later.id AND position <= later.position
+        AND (position, ordinal) < (later.position, later.ordinal)
+      ORDER BY position DESC, ordinal DESC LIMIT 1
+    ) AS earlier ON true
+    WHERE later.position > $5 AND later.entity = $2 AND later.operation <> 'delete'`;
+  const wasCounted = `EXISTS (
+    SELECT FROM json_to_recordset($6) AS span (action text, "from" bigint, until bigint)
+    WHERE increases.position BETWEEN span."from" AND span.until
+      AND span.action = (SELECT leaf::json ->> 'action' FROM log_entries WHERE position = increases.position))`;
+  const uncounted =
+    since === null
+      ? `SELECT data ->> $3::text AS anchor, greatest(${amount('records')} - coalesce(counted.amount, 0), 0) AS amount
+         FROM records LEFT JOIN (SELECT id, anchor, sum(amount) AS amount FROM increases WHERE ${wasCounted} GROUP BY 1, 2)
+           AS counted ON counted.id = records.id AND counted.anchor = data ->> $3::text
+         WHERE entity = $2`
+      : `SELECT anchor, amount FROM increases WHERE NOT ${wasCounted}`;
   await query(
-    `INSERT INTO totals (key, amount)
-     SELECT $1 || (later.data ->> $3::text), sum(greatest(${amount('later')} - ${amount('earlier')}, 0))
-     FROM changes AS later LEFT JOIN LATERAL (
-       SELECT data FROM changes
-       WHERE later.operation = 'update' AND entity = $2 AND id = later.id AND position <= later.position
-         AND (position, ordinal) < (later.position, later.ordinal)
-       ORDER BY position DESC, ordinal DESC LIMIT 1
-     ) AS earlier ON true
-     WHERE later.position > $5 AND later.entity = $2 AND later.operation <> 'delete'
-       AND length(later.data ->> $3::text) <= $6 GROUP BY 1
+    `WITH increases AS (${increases}) INSERT INTO totals (key, amount)
+     SELECT $1 || anchor, sum(amount) FROM (${uncounted}) AS uncounted WHERE length(anchor) <= $7 GROUP BY 1
      ON CONFLICT (key) DO UPDATE SET amount = totals.amount + excluded.amount`,
-    [totalKey(draw, ''), draw.entity, draw.reference, draw.field, position, maxIdCharacters],
+    [
+      accountKey(accounts[0] ?? '', ''),
+      draw.entity,
+      draw.reference,
+      draw.field,
+      since ?? Math.min(Number.MAX_SAFE_INTEGER, ...except.map(({ from }) => from)),
+      JSON.stringify(except),
+      maxIdCharacters,
+    ],
   );
 }
 
-/** A total that an earlier version kept is never lowered: what was drawn stays drawn. */
-async function raiseToExistingRecords(query: Query, draw: Draw): Promise<void> {
+/** Whatever was counted before, an anchor's total is no less than what the records that now draw on it hold. */
+async function raiseToExistingRecords(query: Query, { draw, accounts }: Backlog): Promise<void> {
   await query(
     `INSERT INTO totals (key, amount)
-     SELECT $1 || (data ->> $3::text), sum(greatest((data ->> $4::text)::numeric, 0))
-     FROM records WHERE entity = $2 AND data ? $3 GROUP BY 1
+     SELECT ($1::text[])[1] || anchor, greatest(amount - coalesce((
+       SELECT sum(totals.amount) FROM unnest(($1::text[])[2:]) AS prefix JOIN totals ON key = prefix || anchor), 0), 0)
+     FROM (SELECT data ->> $3::text AS anchor, sum(greatest((data ->> $4::text)::numeric, 0)) AS amount
+       FROM records WHERE entity = $2 AND data ? $3 GROUP BY 1) AS existing
      ON CONFLICT (key) DO UPDATE SET amount = greatest(totals.amount, excluded.amount)`,
-    [totalKey(draw, ''), draw.entity, draw.reference, draw.field],
+    [accounts.map((account) => accountKey(account, '')), draw.entity, draw.reference, draw.field],
   );
 }

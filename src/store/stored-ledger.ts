@@ -1,22 +1,15 @@
 import type { Contract } from '../contract/contract.js';
 import { firstLedger, type Carried } from '../contract/ledger/carry.js';
 import { ledgerFormat, type AnchorEntry, type Ledger } from '../contract/ledger/ledger.js';
-import type { Loss, Restart } from '../contract/ledger/restart.js';
+import { describeRefusedRestarts, type Loss, type Restart } from '../contract/ledger/restart.js';
 import { accountKey } from '../decision/totals.js';
 import { CountersignError } from '../error.js';
 import type { Query } from './fit-check.js';
 
 export class HistoryWouldRestart extends CountersignError {
   constructor(readonly restarts: readonly Restart[]) {
-    const flags = new Set(restarts.map(({ name }) => `--restart ${name}`));
-    super(
-      'history_would_restart',
-      [
-        'The contract was not activated, because what has been spent would be forgotten:',
-        ...restarts.map(({ name, reason }) => `  ${name}: ${reason}`),
-        `To start from zero all the same, run the command with: ${[...flags].join(' ')}`,
-      ].join('\n'),
-    );
+    const summary = 'The contract was not activated, because what has been spent would be forgotten.';
+    super('history_would_restart', [summary, ...describeRefusedRestarts(restarts)].join('\n'));
   }
 }
 

@@ -17,7 +17,6 @@ export function* loosenedConnections(old: NamedAction, next: NamedAction): Gener
       yield* loosenedFact(
         earlier,
         fact,
-        next.input.draws.some(({ reference }) => reference === fact.name),
       );
   }
   const before = operationsOf(old);
@@ -46,12 +45,10 @@ function operationsOf({ facts, calls }: NamedAction): Map<string, ConnectorOpera
   return new Map([...facts, ...calls].map(({ operation }) => [operation.name, operation]));
 }
 
-function* loosenedFact(old: Fact, next: Fact, isDrawn: boolean): Generator<string> {
+function* loosenedFact(old: Fact, next: Fact): Generator<string> {
   const name = quoted(next.name);
-  if (old.operation.name !== next.operation.name) {
-    const afresh = isDrawn ? ' What was drawn on it starts again from zero.' : '';
-    yield `${name} came from ${quoted(old.operation.name)}, and now comes from ${quoted(next.operation.name)}.${afresh}`;
-  }
+  if (old.operation.name !== next.operation.name)
+    yield `${name} came from ${quoted(old.operation.name)}, and now comes from ${quoted(next.operation.name)}.`;
   const texts = ({ args }: Fact): string[][] => [...args].map(([key, { value }]) => [key, value.canonical]);
   if (!isDeepStrictEqual(texts(old), texts(next))) yield `The arguments of ${name} have changed.`;
   if (!implies(next.scope?.node, old.scope?.node)) yield `The scope of ${name} is gone, weaker or changed.`;

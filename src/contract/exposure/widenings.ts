@@ -1,4 +1,6 @@
 import type { Contract, Entity, Role } from '../contract.js';
+import { carryBetween } from '../ledger/carry.js';
+import type { Restart } from '../ledger/restart.js';
 import { listed, quoted } from '../wording.js';
 import { reachOf, type Reach } from '../reach/reach.js';
 import { isAtMost, isZero, unbounded, zero } from '../reach/bound.js';
@@ -22,8 +24,11 @@ export interface Widening {
   readonly message: string;
 }
 
-/** Everything that an agent may be able to do under `next` and not under `old`. */
-export function wideningsOf(old: Contract, next: Contract): Widening[] {
+/**
+ * Everything that an agent may be able to do under `next` and not under `old`. `restarts` is the
+ * history that would be lost, for a caller that knows more of it than the two contracts show.
+ */
+export function wideningsOf(old: Contract, next: Contract, restarts: readonly Restart[] = carryBetween(old, next).losses): Widening[] {
   const [before, after] = [exposureOf(old), exposureOf(next)];
   const writes = reachOf(next);
   const found = writes.roles.flatMap((role) => [...widerGrants(old.roles.get(role.name), role, writes)]);
@@ -72,7 +77,7 @@ export function wideningsOf(old: Contract, next: Contract): Widening[] {
     if (!earlier || (earlier.path === path && fitsWithin(shape, earlier.shape))) continue;
     found.push(mayWiden(`actor.${name}`, 'The claim has another source, or accepts values that it did not.'));
   }
-  return found;
+  return [...found, ...restarts.map(({ name, reason }) => widens(name, `It starts afresh. ${reason}`))];
 }
 
 function shownBy({ fields }: Entity): string[] {

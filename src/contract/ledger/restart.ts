@@ -9,3 +9,12 @@ export interface Loss extends Restart {
   /** The accounts that would be left behind. Absent for a limit. */
   readonly accounts?: readonly string[];
 }
+
+/** The lines that follow a refusal. */
+export function describeRefusedRestarts(restarts: readonly Restart[]): string[] {
+  const flags = new Set(restarts.map(({ name }) => `--restart ${name}`));
+  return [
+    ...restarts.map(({ name, reason }) => `  ${name}: ${reason}`),
+    `To start afresh all the same, run the command with ${[...flags].join(' ')}`,
+  ];
+}

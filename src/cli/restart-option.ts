@@ -1,0 +1,8 @@
+import { Option } from 'commander';
+
+export function restartOption(): Option {
+  return new Option(
+    '--restart <name>',
+    'let this limit or anchor start afresh if its history cannot be carried over; may be repeated',
+  ).argParser((name: string, earlier: string[] | undefined) => [...(earlier ?? []), name]);
+}
