@@ -36,6 +36,8 @@ export interface ServiceOptions {
   readonly contract?: Contract;
   /** Activates `contract` even where `publish` has been used. */
   readonly force?: boolean;
+  /** What may start afresh when `contract` is activated. It does not apply to a later reload. */
+  readonly restart?: readonly string[];
   readonly dataDir: string;
   readonly host: string;
   readonly port: number;
@@ -79,7 +81,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 }
 
 async function startParts(
-  { contract, force, dataDir, host, port, settings, signal, pastClock }: ServiceOptions,
+  { contract, force, restart, dataDir, host, port, settings, signal, pastClock }: ServiceOptions,
   logger: Logger,
   onClose: (release: Release) => void,
 ): Promise<Omit<Service, 'close'>> {
@@ -112,7 +114,10 @@ async function startParts(
     warnings.review(seen);
   });
   if (contract)
-    await activateContract({ database, contracts, keyring }, contract, { how: force ? 'force' : 'start' });
+    await activateContract({ database, contracts, keyring }, contract, {
+      how: force ? 'force' : 'start',
+      restart,
+    });
   const active = await contracts.active();
   if (contract && contract.id !== active.id) {
     logger.warn(

@@ -20,7 +20,11 @@ const lockOutWarning =
   'No role in the new contract holds contract.publish, so nobody could publish again. The way back is `countersign serve --contracts DIR --force-contracts`.';
 
 /** `restarts` are those that the service found. Only it knows the contracts before the active one. */
-export function previewOf(active: ContractVersion, next: Contract, restarts: readonly Restart[] = []): Preview {
+export function previewOf(
+  active: ContractVersion,
+  next: Contract,
+  restarts: readonly Restart[] = [],
+): Preview {
   const publishable = [...next.roles.values()].some(({ grants }) => grants.has('contract.publish'));
   const compiled = compileContract(active.files);
   const old = 'contract' in compiled ? compiled.contract : undefined;
@@ -46,7 +50,10 @@ function uncountedDraws(old: Contract | undefined, next: Contract): Draw[] {
     const { entity, field, anchorEntity, anchorField, byAction } = draw;
     const anchor = anchors.find((each) => each.owner === anchorEntity && each.field === anchorField);
     const before = old?.actions.get(entity);
-    const ranUncounted = before?.kind === 'named' && before.input.fields.has(field) && !before.input.draws.some((each) => each.field === field);
+    const ranUncounted =
+      before?.kind === 'named' &&
+      before.input.fields.has(field) &&
+      !before.input.draws.some((each) => each.field === field);
     return byAction && (ranUncounted || !anchor?.accounts.some((account) => carried.has(account)));
   });
 }

@@ -32,7 +32,9 @@ export function publishCommand(): Command {
       const { examples, diagnostics, restarts } = evidenceOf(error);
       const { code, message } = error;
       if (options.json)
-        process.stdout.write(`${visibleJson({ error: { code, message, examples, diagnostics, restarts } })}\n`);
+        process.stdout.write(
+          `${visibleJson({ error: { code, message, examples, diagnostics, restarts } })}\n`,
+        );
       const lines = (examples ?? []).map(({ entity, id, reason }) =>
         visible(`  ${entity} "${id}": ${reason}`),
       );

@@ -3,6 +3,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { CountersignError } from '../error.js';
 import { readSettings } from '../settings.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
+import { restartOption } from './restart-option.js';
 import { keepServiceSmall } from './small-heap.js';
 import { stopSignal } from './stop-signal.js';
 import { welcome } from './welcome.js';
@@ -13,6 +14,7 @@ const maxPort = 65_535;
 interface ServeOptions {
   readonly contracts?: string;
   readonly forceContracts?: boolean;
+  readonly restart?: string[];
   readonly watch?: boolean;
   readonly data: string;
   readonly port: number;
@@ -29,6 +31,7 @@ export function serveCommand(): Command {
     )
     .option('--watch', 'activate the contract folder again whenever it is saved')
     .option('--force-contracts', 'activate the contract folder at start even over a published contract')
+    .addOption(restartOption())
     .option('--data <dir>', 'folder for the private database and local keys', readText, defaultDataDir)
     .option('--port <number>', 'port to listen on; 0 takes a free one', readPort, defaultPort)
     .option('--host <address>', 'address to listen on', readText, '127.0.0.1')
@@ -36,9 +39,10 @@ export function serveCommand(): Command {
 }
 
 async function serve(options: ServeOptions): Promise<void> {
-  const { contracts, forceContracts: force, watch, data: dataDir, host, port } = options;
-  if (contracts === undefined && (watch || force)) {
-    throw new CountersignError('usage', `${watch ? '--watch' : '--force-contracts'} needs --contracts DIR.`);
+  const { contracts, forceContracts: force, restart, watch, data: dataDir, host, port } = options;
+  if (contracts === undefined && (watch || force || restart)) {
+    const option = watch ? '--watch' : force ? '--force-contracts' : '--restart';
+    throw new CountersignError('usage', `${option} needs --contracts DIR.`);
   }
   const signal = stopSignal();
   const settings = readSettings(process.env);
@@ -52,6 +56,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const service = await startService({
     contract,
     force,
+    restart,
     dataDir,
     host,
     port,

@@ -71,7 +71,10 @@ function carriedInto(draft: Draft, carried: Window['carried']): string {
     let used = '0';
     for (const { meter, pastMeter, emptyAtMs } of list) {
       if (emptyAtMs <= Date.parse(draft.now)) continue;
-      used = subtractNumbers(addNumbers(used, draft.load('meters', meter)), draft.load('pastMeters', pastMeter));
+      used = subtractNumbers(
+        addNumbers(used, draft.load('meters', meter)),
+        draft.load('pastMeters', pastMeter),
+      );
     }
     if (compareNumbers(used, most) > 0) most = used;
   }

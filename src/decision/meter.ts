@@ -61,7 +61,11 @@ export function tapsOn(contract: Contract, actor: Actor, subject: string): reado
         const readsOnlyActor = source.per.every(({ variables }) =>
           [...variables].every((name) => name === 'actor'),
         );
-        return { limit, source, window: readsOnlyActor ? windowOf(contract, limit, source, context) : undefined };
+        return {
+          limit,
+          source,
+          window: readsOnlyActor ? windowOf(contract, limit, source, context) : undefined,
+        };
       });
     known.set(subject, taps);
   }
@@ -80,7 +84,12 @@ function indexSources(contract: Contract): Map<string, Omit<Tap, 'window'>[]> {
 }
 
 /** `undefined` if the key fails to evaluate. */
-export function windowOf(contract: Contract, limit: Limit, { per }: LimitSource, context: Context): Window | undefined {
+export function windowOf(
+  contract: Contract,
+  limit: Limit,
+  { per }: LimitSource,
+  context: Context,
+): Window | undefined {
   const values: Value[] = [];
   for (const { node, evaluate } of per) {
     const value = evaluate(context);
@@ -98,7 +107,10 @@ export function windowOf(contract: Contract, limit: Limit, { per }: LimitSource,
     pastMeters: meters.map(past),
     carried: carried.map((list) =>
       list.map(({ name, parts, closedMs }) => {
-        const meter = meterKey(name, parts.map((part) => values[part]));
+        const meter = meterKey(
+          name,
+          parts.map((part) => values[part]),
+        );
         return { meter, pastMeter: past(meter), emptyAtMs: closedMs + limit.windowMs };
       }),
     ),
@@ -124,7 +136,8 @@ function metersOf(contract: Contract, limit: Limit): LimitMeters {
 
 function lookUpMeters({ ledger }: Contract, limit: Limit): LimitMeters {
   const entry = ledger?.limits.find(({ name, standing }) => name === limit.name && standing === 'active');
-  if (!ledger || !entry) return { own: limit.sources.map((source) => meterNameOf(limit, source)), carried: [] };
+  if (!ledger || !entry)
+    return { own: limit.sources.map((source) => meterNameOf(limit, source)), carried: [] };
   const meters = new Map(ledger.meters.map((meter) => [meter.id, meter]));
   const added = entry.meters.flatMap((id) => meters.get(id) ?? []);
   return {

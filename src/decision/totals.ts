@@ -32,7 +32,9 @@ function accountsOf(contract: Contract, draw: Draw): readonly string[] {
   let accounts = known.get(draw);
   if (!accounts) {
     const { anchorEntity, anchorField } = draw;
-    const entry = contract.ledger?.anchors.find(({ owner, field }) => owner === anchorEntity && field === anchorField);
+    const entry = contract.ledger?.anchors.find(
+      ({ owner, field }) => owner === anchorEntity && field === anchorField,
+    );
     known.set(draw, (accounts = entry?.accounts ?? [`${anchorEntity}.${anchorField}`]));
   }
   return accounts;

@@ -9,6 +9,7 @@ import { Database } from '../store/database.js';
 export interface HistoryItem extends Pick<ContractLeaf, 'previous' | 'at' | 'actor' | 'how'> {
   readonly id: string;
   readonly position: number;
+  readonly restarted: readonly string[];
 }
 
 export interface ContractVersion {
@@ -36,8 +37,8 @@ export class ContractHistory {
       limit,
       ({ position }) => [position],
       ({ position, leaf }) => {
-        const { contract: id, previous, at, actor, how } = JSON.parse(leaf) as ContractLeaf;
-        return { id, previous, at, actor, how, position: Number(position) };
+        const { contract: id, previous, at, actor, how, restarted = [] } = JSON.parse(leaf) as ContractLeaf;
+        return { id, previous, at, actor, how, position: Number(position), restarted };
       },
     );
   }

@@ -5,6 +5,7 @@ import { defaultPageItems, maxPageItems } from '../http/page.js';
 const text = { type: 'string' } as const;
 const textOrNull = { type: 'string', nullable: true } as const;
 const flag = { type: 'boolean' } as const;
+const names = { type: 'array', items: text } as const;
 export const files = { type: 'array', items: objectOf({ path: text, text }) } as const;
 
 export function objectOf<Properties extends object>(
@@ -21,6 +22,7 @@ export function ApiContractHistory(): MethodDecorator {
     actor: textOrNull,
     how: { type: 'string', enum: ['start', 'watch', 'force', 'publish'] },
     position: { type: 'integer' },
+    restarted: names,
   });
   return applyDecorators(
     ApiQuery({
@@ -51,18 +53,28 @@ export function ApiPublish(): MethodDecorator {
   return applyDecorators(
     ApiBody({
       schema: {
-        ...objectOf({ files, replaces: text, dry_run: flag }),
+        ...objectOf({ files, replaces: text, dry_run: flag, restart: names }),
         required: ['files'],
         additionalProperties: false,
       },
     }),
     ApiOkResponse({
       description: 'The contract is active on every replica, or in a dry run, would be.',
-      schema: objectOf({ id: text, previous: textOrNull, changed: flag, dry_run: flag }),
+      schema: {
+        ...objectOf({
+          id: text,
+          previous: textOrNull,
+          changed: flag,
+          dry_run: flag,
+          restarted: { type: 'array', items: objectOf({ name: text, reason: text }) },
+        }),
+        required: ['id', 'previous', 'changed', 'dry_run'],
+      },
     }),
     ApiResponse({
       status: 409,
-      description: '`records_do_not_fit`, with `examples`, or `contract_changed`.',
+      description:
+        '`records_do_not_fit`, with `examples`; `history_would_restart`, with `restarts`; or `contract_changed`.',
     }),
     ApiResponse({ status: 422, description: '`invalid_contract`, with `diagnostics`.' }),
   );

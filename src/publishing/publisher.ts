@@ -47,7 +47,10 @@ export class Publisher {
     private readonly keyring: Keyring,
   ) {}
 
-  async publish(identity: Identity, { files, replaces, dryRun, restart }: PublishRequest): Promise<Publication> {
+  async publish(
+    identity: Identity,
+    { files, replaces, dryRun, restart }: PublishRequest,
+  ): Promise<Publication> {
     const compiled = compileContract(files);
     if ('diagnostics' in compiled)
       throw new ProblemWithEvidence(422, 'invalid_contract', 'The contract has errors.', compiled);
@@ -68,10 +71,17 @@ export class Publisher {
         contract,
         request,
       );
-      return { id: contract.id, previous, changed: outcome === 'activated', dry_run: dryRun, ...(restarted.length > 0 && { restarted }) };
+      return {
+        id: contract.id,
+        previous,
+        changed: outcome === 'activated',
+        dry_run: dryRun,
+        ...(restarted.length > 0 && { restarted }),
+      };
     } catch (error) {
       if (error instanceof HistoryWouldRestart) {
-        const detail = 'What has been spent would be forgotten, unless each of these is named as one to restart.';
+        const detail =
+          'What has been spent would be forgotten, unless each of these is named as one to restart.';
         throw new ProblemWithEvidence(409, error.code, detail, { restarts: error.restarts });
       }
       if (!(error instanceof RecordsDoNotFit)) throw error;

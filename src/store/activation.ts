@@ -111,7 +111,10 @@ async function plan(
   const previous = head.contract;
   const isSame = previous === contract.id;
   const published = (await query("SELECT FROM activations WHERE how = 'publish' LIMIT 1")).length > 0;
-  const unlogged = { active, activation: { outcome: isSame ? 'unchanged' : 'ignored', previous, restarted: [] } } as const;
+  const unlogged = {
+    active,
+    activation: { outcome: isSame ? 'unchanged' : 'ignored', previous, restarted: [] },
+  } as const;
   if (published && (how === 'start' || how === 'watch')) return unlogged;
 
   const carried = carry(await ledgerAt(query, head, active ?? contract), contract, head.now, restart);
@@ -122,12 +125,18 @@ async function plan(
     ...(await acceptRestarts(query, carried, restart)),
     ...carried.released.map((name) => ({ name, reason: releasedRole })),
   ];
-  return { active, carried, activation: { outcome: isSame ? 'unchanged' : 'activated', previous, restarted } };
+  return {
+    active,
+    carried,
+    activation: { outcome: isSame ? 'unchanged' : 'activated', previous, restarted },
+  };
 }
 
 async function ledgerAt(query: Query, { contract, activation }: Head, active: Contract): Promise<Ledger> {
   if (contract === null) return emptyLedger;
-  const [row] = await query<{ ledger: unknown }>('SELECT ledger FROM activations WHERE position = $1', [activation]);
+  const [row] = await query<{ ledger: unknown }>('SELECT ledger FROM activations WHERE position = $1', [
+    activation,
+  ]);
   return readLedger(row?.ledger) ?? (await impliedLedger(query, active));
 }
 

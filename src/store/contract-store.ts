@@ -49,7 +49,9 @@ export class ContractStore {
     const row =
       activation === null
         ? undefined
-        : await this.#database.prisma.activation.findUniqueOrThrow({ where: { position: BigInt(activation) } });
+        : await this.#database.prisma.activation.findUniqueOrThrow({
+            where: { position: BigInt(activation) },
+          });
     return current() ?? this.remember({ ...version, ledger: readLedger(row?.ledger) }, activation);
   }
 

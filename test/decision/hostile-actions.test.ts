@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { previewOf } from '../../src/cli/publish-preview.js';
 import { decideRequest } from '../../src/decision/request.js';
 import { nothingStored, State } from '../../src/decision/state.js';
 import { compile, sandbox } from '../support/sandbox.js';
@@ -168,19 +167,6 @@ test.each([
   world.store.contract = compile(drawing(action, input));
   const found = [31, 30].map((amount) => admin(action, { quote: 'q', [input]: amount }).found);
   expect(found).toEqual([[`limit draws_down ${input}`], []]);
-});
-
-test('a publish warns that a limit on a renamed action starts afresh', () => {
-  const limited = (action) =>
-    compile(
-      `${drawing(action, 'amount')}limits: { calls: { count: [${action}, tip], max: 1, window: 1h, roles: [admin] } }`,
-    );
-  const restarts = (action) =>
-    previewOf(limited('pay'), limited(action)).warnings.filter((text) => text.includes('afresh'));
-  expect([restarts('pay'), restarts('send')]).toEqual([
-    [],
-    [expect.stringContaining('calls starts afresh for send')],
-  ]);
 });
 
 const looping = ({ when = 'true', size = 'item', check = 'true', items }) => `

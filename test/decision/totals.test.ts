@@ -63,7 +63,7 @@ test('a record that only refers to itself can be deleted', () => {
   expect(act('quote.delete', {}, { id: 'q' }).outcome).toBe('allowed');
 });
 
-test('a payment asks for its anchor and its totals in one round', () => {
+test('a payment asks for its anchor and its total in one round', () => {
   const { store, as } = sandbox(contract);
   const proposal = { action: 'payment.create', input: { quote: 'q', amount: '1' }, unset: [], dryRun: false };
   const request = { kind: 'propose', identity: as('root', 'admin').identity, proposal };
@@ -71,11 +71,7 @@ test('a payment asks for its anchor and its totals in one round', () => {
     now: instantAt(0),
     newId: () => 'x',
   });
-  expect([...new Map(needs.map(({ table, key }) => [key, table])).values()]).toEqual([
-    'records',
-    'totals',
-    'totals',
-  ]);
+  expect([...new Map(needs.map(({ table, key }) => [key, table])).values()]).toEqual(['records', 'totals']);
 });
 
 test('an increase is allowed exactly when all increases so far leave room for it', () => {

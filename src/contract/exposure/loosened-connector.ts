@@ -13,11 +13,7 @@ export function* loosenedConnections(old: NamedAction, next: NamedAction): Gener
     const earlier = old.facts.find(({ name }) => name === fact.name);
     if (!earlier)
       yield `The fact ${quoted(fact.name)} is new: it is fetched from ${quoted(fact.operation.name)}.`;
-    else
-      yield* loosenedFact(
-        earlier,
-        fact,
-      );
+    else yield* loosenedFact(earlier, fact);
   }
   const before = operationsOf(old);
   for (const [name, operation] of operationsOf(next)) {

@@ -28,7 +28,11 @@ export interface Widening {
  * Everything that an agent may be able to do under `next` and not under `old`. `restarts` is the
  * history that would be lost, for a caller that knows more of it than the two contracts show.
  */
-export function wideningsOf(old: Contract, next: Contract, restarts: readonly Restart[] = carryBetween(old, next).losses): Widening[] {
+export function wideningsOf(
+  old: Contract,
+  next: Contract,
+  restarts: readonly Restart[] = carryBetween(old, next).losses,
+): Widening[] {
   const [before, after] = [exposureOf(old), exposureOf(next)];
   const writes = reachOf(next);
   const found = writes.roles.flatMap((role) => [...widerGrants(old.roles.get(role.name), role, writes)]);

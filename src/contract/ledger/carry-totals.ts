@@ -171,7 +171,10 @@ export class TotalCarry {
           (action === null || (span.until ?? this.position) === this.position),
       );
       const from = action === null ? 0 : Math.min(this.position, ...joined.map((span) => span.from));
-      spans = [...spans.filter((span) => !joined.includes(span)), { entity, field, action, from, until: null }];
+      spans = [
+        ...spans.filter((span) => !joined.includes(span)),
+        { entity, field, action, from, until: null },
+      ];
     }
     return [...new Map(spans.map((span) => [spanText(span), span])).values()];
   }

@@ -164,7 +164,9 @@ export class WindowCarry {
 
   /** A role that is gone may have been renamed to any other. */
   #sharesRoles({ roles }: Heir, old: LimitEntry): boolean {
-    return old.roles.length === 0 || old.roles.some((role) => roles.includes(role) || !this.next.roles.has(role));
+    return (
+      old.roles.length === 0 || old.roles.some((role) => roles.includes(role) || !this.next.roles.has(role))
+    );
   }
 
   /** Adds to each list every meter of the others that cannot have counted the same write. */

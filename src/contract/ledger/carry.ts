@@ -19,7 +19,12 @@ export function roleRestartName(role: string): string {
 }
 
 /** Works out what the next contract keeps of all that was spent under the earlier ones. */
-export function carry(earlier: Ledger, next: Contract, now: Moment, restart: readonly string[] = []): Carried {
+export function carry(
+  earlier: Ledger,
+  next: Contract,
+  now: Moment,
+  restart: readonly string[] = [],
+): Carried {
   const totals = new TotalCarry(earlier, next, now.position).carry();
   const windows = new WindowCarry(earlier, next, now).carry();
   const agents = [...next.roles.values()].filter(({ kind }) => kind === 'agent').map(({ name }) => name);

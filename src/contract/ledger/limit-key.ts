@@ -53,7 +53,9 @@ export function matchKeys(
   const parts = earlier.map((old, at) => {
     const found = same[at] ?? -1;
     if (found >= 0 || old.bound !== null || !old.fields.some(isGone)) return found;
-    const [only, other] = later.filter((part, index) => !same.includes(index) && part.outline === old.outline);
+    const [only, other] = later.filter(
+      (part, index) => !same.includes(index) && part.outline === old.outline,
+    );
     return only && !other ? later.indexOf(only) : -1;
   });
   return parts.includes(-1) || new Set(parts).size < parts.length ? undefined : parts;
