@@ -5,8 +5,9 @@ import type { Action, Contract, Entity, Operation, Role } from './contract.js';
 import type { Report } from './report.js';
 import { quoted } from './wording.js';
 
-/** A scoped lookup finds only what the actor may read, so without a read grant it never finds anything. */
+/** Without a read grant, a scoped lookup can still block, but whatever must find a record never does. */
 export function checkLookups(contract: Contract, report: Report): void {
+  const conditions = conditionsOf(contract);
   for (const role of contract.roles.values()) {
     if (role.kind !== 'agent') continue;
     const reported = new Set<string>();
@@ -16,7 +17,7 @@ export function checkLookups(contract: Contract, report: Report): void {
       const grantAt = report.places.get(grant);
       if (!action || !grantAt) continue;
       for (const expression of expressionsRunBy(action, role, contract, seenWrites)) {
-        for (const { entity, span } of scopedLookupsIn(expression.node)) {
+        for (const { entity, span } of needyLookupsIn(expression.node, conditions.has(expression))) {
           if (role.grants.has(`${entity}.read`) || reported.has(entity)) continue;
           reported.add(entity);
           report.add(report.placeOfSpan(expression, span), {
@@ -73,7 +74,27 @@ function rulesOf({ fields, checks }: Entity, operation: Operation, role: Role): 
   ];
 }
 
-function scopedLookupsIn(node: Node): Extract<Node, { kind: 'lookup' }>[] {
-  const inner = childrenOf(node).flatMap(scopedLookupsIn);
+/** The expressions that must be true. */
+function conditionsOf({ entities, actions }: Contract): Set<Expression | undefined> {
+  const named = [...actions.values()].filter((action) => action.kind === 'named');
+  const subjects = [...entities.values(), ...named.map(({ input }) => input)];
+  const fields = subjects.flatMap((subject) => [...subject.fields.values()]);
+  return new Set([
+    ...[...subjects, ...named].flatMap(({ checks }) => checks.map(({ assert }) => assert)),
+    ...fields.flatMap(({ assert, transitions }) => [
+      assert,
+      ...(transitions?.moves ?? []).map(({ when }) => when),
+    ]),
+  ]);
+}
+
+/** The scoped lookups whose record is used, and those whose finding it can only help a condition to hold. */
+function needyLookupsIn(node: Node, shouldHold: boolean): Extract<Node, { kind: 'lookup' }>[] {
+  if (node.kind === 'has' && node.operand.kind === 'lookup' && !shouldHold)
+    return needyLookupsIn(node.operand.key, false);
+  const passesOn =
+    (node.kind === 'call' && ['&&', '||'].includes(node.name)) ||
+    (node.kind === 'comprehension' && ['all', 'exists'].includes(node.macro));
+  const inner = childrenOf(node).flatMap((child) => needyLookupsIn(child, shouldHold && passesOn));
   return node.kind === 'lookup' && node.scoped ? [node, ...inner] : inner;
 }

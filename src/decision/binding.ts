@@ -1,3 +1,4 @@
+import { operandsOfBind } from '../contract/bind-operands.js';
 import type { Fact } from '../contract/connector.js';
 import type { Field } from '../contract/contract.js';
 import { holdsOnlyRecords, referencesIn, referredEntities, type Reference } from '../contract/references.js';
@@ -5,8 +6,10 @@ import { readsOnlyActor } from '../expression/check-lookup.js';
 import type { Expression } from '../expression/expression.js';
 import { proposed, sameValue, type Candidate } from './candidate.js';
 import type { Proposal } from './decision.js';
+import { derive } from './derive.js';
 import { resolveFact } from './facts.js';
 import { readValue } from './field-value.js';
+import { isSetByEffect } from './set-by-effect.js';
 import { recordKey } from './state.js';
 
 /** References first, so that no rule is ever evaluated on a record that the actor may not read. */
@@ -64,31 +67,14 @@ function anchorsAChange(candidate: Candidate, reference: string): boolean {
   const { fields, boundFields, draws } = candidate.entity;
   const moving = new Set([...fields.keys()].filter((name) => candidate.changed(name)));
   const moves = (rule: Expression): boolean => [...rule.variables].some((name) => moving.has(name));
-  for (const { name, bind } of boundFields) if (bind && moves(bind)) moving.add(name);
+  for (const { name } of boundFields)
+    if (operandsOfBind(candidate.entity, name).some((operand) => moving.has(operand))) moving.add(name);
   const probes = ({ name, assert, bind }: Field): boolean =>
     [assert, bind].some((rule) => rule?.variables.has(reference) && (moving.has(name) || moves(rule)));
   return (
     draws.some((draw) => draw.reference === reference && moving.has(draw.field)) ||
     [...fields.values()].some(probes)
   );
-}
-
-function derive(candidate: Candidate, field: Field): void {
-  const { name, bind } = field;
-  if (!bind) return;
-  if (candidate.old && (bind.variables.has('actor') || !candidate.changedOperandOf(bind))) return;
-  if (candidate.lacksOperandOf(bind)) {
-    candidate.discard(name);
-    return;
-  }
-  const value = bind.evaluate(candidate.context());
-  if (value === undefined) {
-    candidate.discard(name);
-    const message = `${name} could not be derived from ${bind.source.trim()}.`;
-    candidate.draft.deny('param_binding', { rule: 'bind', field: name, message });
-  } else {
-    candidate.assign(field, value);
-  }
 }
 
 function reportOverride(candidate: Candidate, field: Field, proposal: Proposal): void {
@@ -112,13 +98,28 @@ function reportOverride(candidate: Candidate, field: Field, proposal: Proposal):
 
 function keepImmutable(candidate: Candidate, field: Field, proposal: Proposal): void {
   const { name } = field;
-  const guessed = candidate.isBlindTo(field) && !field.bind && proposed(proposal, name) !== undefined;
-  if (candidate.previous(name) === undefined || !(guessed || candidate.changed(name))) return;
+  if (candidate.previous(name) === undefined) return;
   if (!field.immutableAfterSet && !candidate.entity.draws.some((draw) => draw.reference === name)) return;
+  if (!candidate.changed(name) && !isGuess(candidate, field, proposal)) return;
   if (candidate.unusable.has(name) && !proposal.unset.includes(name)) return;
   const value = candidate.get(name);
   const message = `${name} cannot be changed once it is set.`;
   candidate.draft.deny('param_binding', { rule: 'immutable_after_set', field: name, value, message });
+}
+
+/** Were the right value to pass, the caller could find out what a field holds that it may not read. */
+function isGuess(candidate: Candidate, field: Field, proposal: Proposal): boolean {
+  const { draft, entity, id, cause } = candidate;
+  if (field.bind || proposed(proposal, field.name) === undefined) return false;
+  if (candidate.isBlindTo(field)) return true;
+  const value = cause?.effect.set.get(field.name)?.value;
+  return (
+    value !== undefined &&
+    draft.actor.kind === 'agent' &&
+    !readsOnlyActor(value.node) &&
+    !draft.readableRecord(entity.name, id) &&
+    isSetByEffect(candidate, proposal, field.name)
+  );
 }
 
 function runAssert(candidate: Candidate, { name, assert, bind }: Field, proposal: Proposal): void {
@@ -126,7 +127,7 @@ function runAssert(candidate: Candidate, { name, assert, bind }: Field, proposal
   if (!assert || value === undefined) return;
   if (candidate.lacksOperandOf(assert)) return;
   if (!candidate.changed(name) && !candidate.changedOperandOf(assert)) return;
-  const result = assert.evaluate(candidate.context(value));
+  const result = candidate.draft.sight.holds(assert.evaluate, candidate.context(value));
   if (result === true) return;
   const verdict = result === false ? 'must satisfy' : 'could not be checked against';
   candidate.draft.deny('param_binding', {

@@ -1,6 +1,6 @@
 import type { Check, Entity, Operation } from '../contract/contract.js';
 import { referencesIn, type Reference } from '../contract/references.js';
-import type { Context } from '../expression/expression.js';
+import type { Context, Expression } from '../expression/expression.js';
 import { maxIdCharacters } from '../expression/limits.js';
 import { own, type Values } from '../expression/value.js';
 import type { Candidate } from './candidate.js';
@@ -22,7 +22,7 @@ export function runEntityChecks(candidate: Candidate, operation: Operation): voi
 /** Returns the checks that do not hold. */
 export function runChecks(candidate: Candidate, checks: readonly Check[], context: Context): Check[] {
   const broken = checks
-    .map((check) => ({ check, result: check.assert.evaluate(context) }))
+    .map((check) => ({ check, result: candidate.draft.sight.holds(check.assert.evaluate, context) }))
     .filter(({ result }) => result !== true);
   // One check often guards what the others read. Their failing to evaluate then adds nothing to its message.
   const isExplained = broken.some(
@@ -40,10 +40,21 @@ export function runChecks(candidate: Candidate, checks: readonly Check[], contex
       field,
       value,
       failed: result !== false,
-      byFlag: check.assert.possibilities?.(context).has(true),
+      byFlag: holdsWithoutFlags(candidate.draft, check.assert, context),
     });
   }
   return broken.map(({ check }) => check);
+}
+
+/** Whether lowering some of the raised flags would make the condition true. */
+export function holdsWithoutFlags(
+  { sight }: Draft,
+  { possibilities }: Expression,
+  context: Context,
+): boolean {
+  return (
+    possibilities !== undefined && sight.holds((each) => possibilities(each).has(true), context) === true
+  );
 }
 
 export function checkChosenId(draft: Draft, entity: Entity, id: string): void {
@@ -52,7 +63,9 @@ export function checkChosenId(draft: Draft, entity: Entity, id: string): void {
     draft.deny('shape', { rule: 'type', field: 'id', value: id, message });
   } else if (draft.record(entity.name, id)) {
     const message = `A ${entity.name} with this id exists already.`;
-    draft.deny('check', { rule: 'duplicate_id', field: 'id', value: id, message });
+    const finding = { rule: 'duplicate_id', field: 'id', value: id, message };
+    if (draft.actor.kind !== 'agent' || draft.readableRecord(entity.name, id)) draft.deny('check', finding);
+    else draft.lastObjection ??= { ...finding, owner: entity.name };
   }
 }
 

@@ -105,6 +105,7 @@ function runStages(
   }
   if (draft.wants.length > 0) return undefined;
   if (draft.reachesLimits()) applyLimits(draft);
+  if (draft.lastObjection && !draft.denied) draft.deny('check', draft.lastObjection);
   if (draft.denied) return undefined;
   if (draft.approving) denyIfStale(draft, draft.approving);
   return !draft.approving && draft.holds.length > 0 ? hold(draft, subject, proposal) : undefined;

@@ -61,6 +61,8 @@ export class Draft {
   readonly fetched: Occasion['fetched'];
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
   input: Write | undefined;
+  /** A denial that tells of a record which the actor may not read. It is made only if nothing else denies. */
+  lastObjection: Omit<FindingWithValue, 'stage' | 'effect'> | undefined;
   /** By `recordKey`: the place in `writes` of the record's last write. */
   #lastWrites: Map<string, number> | undefined;
   #writtenCharacters = 0;

@@ -49,17 +49,20 @@ export function runNamedAction(
 
 /** The inputs and `let` values, on the records as they stood before the action. */
 function contextBefore(input: Candidate, { lets }: NamedAction): Context {
+  const { sight } = input.draft;
   const values = new Map<string, Value | undefined>();
   const possibilities = new Map<string, Possibilities | undefined>();
   const context = input.draft.context((name) => {
     const definition = lets.get(name);
     if (!definition) return input.get(name);
-    if (!values.has(name)) values.set(name, definition.evaluate(context));
-    return values.get(name);
+    const key = sight.inView(name);
+    if (!values.has(key)) values.set(key, definition.evaluate(context));
+    return values.get(key);
   }, 'before');
   context.possibilitiesOf = (name) => {
-    if (!possibilities.has(name)) possibilities.set(name, lets.get(name)?.possibilities?.(context));
-    return possibilities.get(name);
+    const key = sight.inView(name);
+    if (!possibilities.has(key)) possibilities.set(key, lets.get(name)?.possibilities?.(context));
+    return possibilities.get(key);
   };
   return context;
 }

@@ -1,12 +1,20 @@
 import type { Field, Move } from '../contract/contract.js';
 import type { Candidate } from './candidate.js';
+import { holdsWithoutFlags } from './checks.js';
+import type { Proposal } from './decision.js';
 import { enforce } from './enforce.js';
+import { isSetByEffect } from './set-by-effect.js';
 
 const rule = 'transition';
 
-export function checkTransitions(candidate: Candidate): void {
+/**
+ * An effect that sets a state asks for a move, also to the state that the record is in: the move guards all
+ * that the action does. A plain update that sends the state back asks for none, and carries nothing else past one.
+ */
+export function checkTransitions(candidate: Candidate, proposal: Proposal): void {
   for (const field of candidate.entity.fields.values()) {
-    if (!field.transitions || !candidate.changed(field.name)) continue;
+    if (!field.transitions) continue;
+    if (!candidate.changed(field.name) && !isSetByEffect(candidate, proposal, field.name)) continue;
     if (candidate.old) checkMove(candidate, field, field.transitions.moves);
     else checkInitial(candidate, field, field.transitions.initial);
   }
@@ -29,7 +37,9 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
       (!move.roles || draft.actor.roles.some((role) => move.roles?.includes(role.name))),
   );
   const declared = open.filter((move) => move.to.includes(to));
-  const usable = declared.filter(({ when }) => !when || when.evaluate(candidate.context()) === true);
+  const usable = declared.filter(
+    ({ when }) => !when || draft.sight.holds(when.evaluate, candidate.context()) === true,
+  );
   if (usable.some(({ approval }) => !approval)) return;
 
   const enforcement = usable[0]?.approval;
@@ -40,7 +50,7 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
     const passedOver = declared.filter(
       ({ approval }, at) => !approval || at < declared.findIndex((move) => usable.includes(move)),
     );
-    const byFlag = passedOver.some(({ when }) => when?.possibilities?.(candidate.context()).has(true));
+    const byFlag = passedOver.some(({ when }) => when && holdsWithoutFlags(draft, when, candidate.context()));
     enforce(
       draft,
       { name: rule, message, enforcement },
@@ -48,7 +58,8 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
     );
     return;
   }
-  const advice = draft.readableRecord(entity.name, id) ? adviceOn(open, declared) : '';
+  const stays = from === to && declared.length === 0 ? ' It has this value already.' : '';
+  const advice = draft.readableRecord(entity.name, id) ? stays + adviceOn(open, declared) : '';
   const message = `The ${entity.name}'s ${name} cannot make this move.${advice}`;
   draft.deny('check', { rule, field: name, value: to, message });
 }

@@ -27,7 +27,7 @@ export function save(candidate: Candidate, proposal: Proposal, grants?: readonly
   if (!draft.reachesLimits()) return;
 
   runEntityChecks(candidate, candidate.old ? 'update' : 'create');
-  checkTransitions(candidate);
+  checkTransitions(candidate, proposal);
   draft.pins.push(() => pinOfCandidate(candidate, proposal));
   markOrigins(candidate);
   const write = candidate.toWrite();

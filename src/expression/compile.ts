@@ -4,7 +4,7 @@ import { checkExpected } from './check-expected.js';
 import { check } from './check.js';
 import { costOf } from './cost.js';
 import { evaluatorOf } from './evaluator.js';
-import type { Compiled, Environment, Expression, ExpressionProblem } from './expression.js';
+import type { Compiled, Environment, Evaluator, Expression, ExpressionProblem } from './expression.js';
 import { guardsOf, type Guards } from './guards.js';
 import { maxCostSteps } from './limits.js';
 import type { Node } from './node.js';
@@ -33,9 +33,13 @@ export function compileExpression(source: string, environment: Environment, expe
 }
 
 function evaluationOf(node: Node): Pick<Expression, 'evaluate' | 'possibilities'> {
-  if (!flagIn(node)) return { evaluate: evaluatorOf(node) };
-  const possibilities = explorerOf(node);
-  return { evaluate: (context) => worstOf(possibilities(context)), possibilities };
+  const possibilities = flagIn(node) && explorerOf(node);
+  const inOneView: Evaluator = possibilities
+    ? (context) => worstOf(possibilities(context))
+    : evaluatorOf(node);
+  const evaluate: Evaluator = (context) =>
+    context.sight ? context.sight.agreed(inOneView, context) : inOneView(context);
+  return { evaluate, ...(possibilities && { possibilities }) };
 }
 
 function assumedGuards({ assuming }: Environment): Guards {

@@ -38,8 +38,10 @@ function compile(node: Node, locals: Locals): Evaluator {
       };
     }
     case 'has': {
-      const access = accessOf(node.operand, locals);
-      const conforms = conformsTo(node.operand.type);
+      const { operand } = node;
+      const access =
+        operand.kind === 'lookup' ? lookupOf(operand, locals, 'test') : accessOf(operand, locals);
+      const conforms = conformsTo(operand.type);
       return (context) => {
         const value = access(context);
         if (value === absent) return node.required ? undefined : false;
@@ -78,7 +80,7 @@ function accessOf(node: Node, locals: Locals): Access {
     case 'select':
       return selectionOf(node.target, node.member, locals);
     case 'lookup':
-      return lookupOf(node, locals);
+      return lookupOf(node, locals, 'read');
     case 'index': {
       const target = accessOf(node.target, locals);
       const key = compile(node.key, locals);
@@ -96,8 +98,12 @@ function accessOf(node: Node, locals: Locals): Access {
   }
 }
 
-/** A record that the actor may not read is absent, just as one that does not exist. */
-function lookupOf({ entity, key, scoped }: Extract<Node, { kind: 'lookup' }>, locals: Locals): Access {
+/** A record that the actor may not read is absent, as one that does not exist. Only a test for it can tell, by `Sight`. */
+function lookupOf(
+  { entity, key, scoped }: Extract<Node, { kind: 'lookup' }>,
+  locals: Locals,
+  purpose: 'test' | 'read',
+): Access {
   const idOf = compile(key, locals);
   const isId = conformsTo(idType);
   return (context) => {
@@ -105,7 +111,8 @@ function lookupOf({ entity, key, scoped }: Extract<Node, { kind: 'lookup' }>, lo
     // Were a pin to make a record absent, it could lift a rule that asks for one to be.
     if (typeof id !== 'string' || (scoped && context.isPinnedOut?.(entity, id))) return undefined;
     if (!isId(id) || !context.record(entity, id)) return absent;
-    return !scoped || context.mayRead?.(entity, id) ? id : absent;
+    if (!scoped || context.mayRead?.(entity, id)) return id;
+    return purpose === 'test' && context.sight?.findsHidden() ? id : absent;
   };
 }
 

@@ -8,14 +8,19 @@ import type { Value } from './value.js';
  * first view and a deny-list in the second, however either is spelt.
  */
 export class Sight {
-  /** The view of the evaluation under way. Whoever remembers a value must keep one for each. */
-  view: 'actor' | 'whole' | undefined;
+  /** Of the evaluation under way. */
+  #view: 'actor' | 'whole' | undefined;
   #metHidden = false;
+
+  /** The key under which to remember a named value, which may differ between the views. */
+  inView(name: string): string {
+    return this.#view === 'whole' ? `whole ${name}` : name;
+  }
 
   /** Answers `id in records.x` for a record that exists, and that the actor may not read. */
   findsHidden(): boolean {
     this.#metHidden = true;
-    return this.view === 'whole';
+    return this.#view === 'whole';
   }
 
   /** For a rule: true only if it is true in both views. What the actor's view refuses tells of nothing hidden. */
@@ -26,7 +31,7 @@ export class Sight {
 
   /** For any other value, of which neither is the stricter: it fails unless the views agree. */
   agreed(evaluate: Evaluator, context: Context): Value | undefined {
-    if (this.view) return evaluate(context);
+    if (this.#view) return evaluate(context);
     const seen = this.#within('actor', evaluate, context);
     if (seen === undefined || !this.#metHidden) return seen;
     return JSON.stringify(seen) === JSON.stringify(this.#within('whole', evaluate, context))
@@ -35,9 +40,9 @@ export class Sight {
   }
 
   #within(view: 'actor' | 'whole', evaluate: Evaluator, context: Context): Value | undefined {
-    this.view = view;
+    this.#view = view;
     const value = evaluate(context);
-    this.view = undefined;
+    this.#view = undefined;
     return value;
   }
 }

@@ -34,3 +34,12 @@ export function freeVariables(node: Node): Set<string> {
   inBody.delete(node.variable);
   return new Set([...freeVariables(node.target), ...inBody]);
 }
+
+/** Each `member` that it reads as `<variable>.<member>`. */
+export function membersRead(node: Node, variable: string): Set<string> {
+  if (node.kind === 'select' && node.target.kind === 'variable')
+    return new Set(node.target.name === variable ? [node.member] : []);
+  const children =
+    node.kind === 'comprehension' && node.variable === variable ? [node.target] : childrenOf(node);
+  return new Set(children.flatMap((child) => [...membersRead(child, variable)]));
+}
