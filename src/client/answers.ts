@@ -58,6 +58,8 @@ export interface Call {
 export interface Decision<C extends ContractTypes = ContractTypes> {
   readonly id: string;
   readonly outcome: 'allowed' | 'pending' | 'denied';
+  /** Why an approver rejected it. */
+  readonly reason?: string;
   readonly action: string | null;
   readonly at: string;
   readonly contract: string;

@@ -103,8 +103,12 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     return this.#send({ path: `proposals/${segment(id)}/approve`, body: {}, signal });
   }
 
-  async reject(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
-    return this.#send({ path: `proposals/${segment(id)}/reject`, body: {}, signal });
+  /** The proposer is told the `reason`. */
+  async reject(
+    id: string,
+    { signal, reason }: CallOptions & { readonly reason?: string } = {},
+  ): Promise<Decision<C>> {
+    return this.#send({ path: `proposals/${segment(id)}/reject`, body: { reason }, signal });
   }
 
   /** `undefined` if there is no such record that this token may read. */

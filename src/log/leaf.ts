@@ -35,6 +35,12 @@ export interface DecisionLeaf extends LeafHeader {
   readonly conversation?: string;
   readonly held?: LoggedHolding;
   readonly review?: Review;
+  /** The id of the rejected proposal that this one is the same as. */
+  readonly repeats?: string;
+  /** Of a denied proposal: the values that no denying finding gives. */
+  readonly values?: readonly LoggedValues[];
+  /** How many of those there was no room for. */
+  readonly values_omitted?: number;
   readonly freeze?: FreezeTarget;
 }
 
@@ -48,6 +54,13 @@ export interface LoggedHolding {
 export interface LoggedFinding extends Finding {
   readonly value_hash: string | null;
   readonly value_masked: string | null;
+}
+
+export interface LoggedValues {
+  /** `null` for the fields that the contract does not have. */
+  readonly field: string | null;
+  /** Each is the first half of what the value's `value_hash` would be. */
+  readonly hashes: readonly string[];
 }
 
 export interface LoggedWrite {

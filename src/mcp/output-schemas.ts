@@ -27,6 +27,7 @@ export const decisionOutput: JsonSchema = {
     next_step: text,
     approval_url: { ...text, description: 'While it is pending: where a person approves or rejects it.' },
     expires_at: text,
+    reason: { ...text, description: 'Why an approver rejected it.' },
     findings: {
       type: 'array',
       items: {

@@ -10,6 +10,8 @@ export type BudgetName = 'denials' | 'logBytes' | 'fetches';
 /** A leaf's keys, ids, times and hashes. Adding lengths spares writing it out a second time. */
 const fixedLeafBytes = 400;
 const fixedFindingBytes = 200;
+/** A hash in the leaf, and its row in the index. */
+const refusedValueBytes = 100;
 
 /**
  * What one caller is using. A cost is known only afterwards, so a budget can be overdrawn by the
@@ -42,6 +44,7 @@ export class Account {
     let bytes = fixedLeafBytes + leaf.actor.length + (leaf.agent?.length ?? 0);
     for (const { message, field } of leaf.findings)
       bytes += fixedFindingBytes + message.length + (field?.length ?? 0);
+    for (const { hashes } of leaf.values ?? []) bytes += hashes.length * refusedValueBytes;
     // A held proposal is stored whole.
     if (leaf.outcome === 'pending' && !leaf.dry_run) bytes += requestBytes;
     this.spend('denials', 1, nowMs);

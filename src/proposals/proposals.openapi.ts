@@ -88,6 +88,7 @@ export const decisionSchema: Schema = {
     dry_run: { type: 'boolean' },
     expires_at: { ...text, format: 'date-time', description: 'While it is pending.' },
     awaiting: awaitingSchema,
+    reason: { ...text, description: 'Why an approver rejected it, or the same proposal before it.' },
     freeze: {
       type: 'object',
       description: 'The freeze that a person made or lifted.',

@@ -34,6 +34,7 @@ const parts = {
     (SELECT size, frontier, at, contract FROM json_populate_recordset(NULL::log_head, ${rows})) WHERE id = 1`,
   entries: insert('log_entries'),
   denials: insert('denials'),
+  refusedValues: insert('refused_values'),
   changes: insert('changes'),
   newRecords: insert('records'),
   changedRecords: upsert('records', ['entity', 'id'], ['version', 'data']),
@@ -48,6 +49,7 @@ const parts = {
   held: upsert('held', ['id'], ['approvers', 'sealed']),
   goneHeld: remove('held', ['id']),
   baselines: upsert('import_baselines', ['key'], ['sealed']),
+  rejections: insert('rejections'),
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   conversationEntries: insert('conversation_entries'),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
@@ -73,6 +75,10 @@ export class Commit {
     const rows = this.#rows.get(part);
     if (rows) rows.push(row);
     else this.#rows.set(part, [row]);
+  }
+
+  has(part: Part): boolean {
+    return this.#rows.has(part);
   }
 
   /** Only the parts that have rows, since PostgreSQL opens every table and index that a statement names. */

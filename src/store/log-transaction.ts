@@ -99,10 +99,11 @@ export class LogTransaction {
     return position;
   }
 
-  /** When this resolves, all of it is durable. Nothing is written without a log entry. */
+  /** When this resolves, all of it is durable. Nothing but an idempotency key is written without a log entry. */
   async commit(): Promise<void> {
     if (!this.#appended) {
-      await this.connection.send({ text: 'ROLLBACK' });
+      if (this.rows.has('idempotency')) await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
+      else await this.connection.send({ text: 'ROLLBACK' });
       return;
     }
     const frontier = bytea(this.#frontier.toBytes());

@@ -11,7 +11,15 @@ const migrationLock = "hashtext('countersign.migrate')";
 /** What the service's own role may do. History can be read and added to, and never changed. */
 const servicePrivileges = {
   SELECT: ['schema_versions'],
-  'SELECT, INSERT': ['log_entries', 'denials', 'changes', 'contracts', 'activations', 'keys'],
+  'SELECT, INSERT': [
+    'log_entries',
+    'denials',
+    'refused_values',
+    'changes',
+    'contracts',
+    'activations',
+    'keys',
+  ],
   'SELECT, UPDATE': ['log_head', 'tally_cursor'],
   'SELECT, INSERT, UPDATE': ['calls', 'denial_tallies', 'webhook_cursors', 'document_chunks'],
   'SELECT, INSERT, UPDATE, DELETE': [
@@ -21,6 +29,7 @@ const servicePrivileges = {
     'meter_readings',
     'freezes',
     'held',
+    'rejections',
     'idempotency_keys',
     'import_baselines',
     'import_rehearsals',

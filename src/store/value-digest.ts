@@ -2,11 +2,14 @@ import type { FindingWithValue } from '../decision/decision.js';
 import { numberIn } from '../decision/number.js';
 import type { Json } from '../json/json.js';
 import { canonicalValue } from '../log/canonical.js';
-import type { LoggedFinding } from '../log/leaf.js';
+import type { DecisionLeaf, LoggedFinding } from '../log/leaf.js';
 import { mask } from '../log/mask.js';
+import type { RefusedValues } from '../log/refused-values.js';
 import type { Keyring } from './keyring.js';
 
 const domain = 'value';
+/** 128 bits keep values apart, at half the size in the log. */
+export const refusedHashCharacters = 32;
 
 /** Replaces a finding's raw value by its keyed hash and its mask. */
 export function digestFinding(keyring: Keyring, finding: FindingWithValue): LoggedFinding {
@@ -26,6 +29,24 @@ export function digestValue(
   // One mask for each hash, or several spellings of a number would together show more than a quarter.
   const shown = typeof value === 'string' && !numberIn(value) ? value : canonical;
   return { value_hash: keyring.hash(domain, canonical), value_masked: mask(shown, maskWhole) };
+}
+
+/** A value that a denying finding is about can be found by that finding. */
+export function digestRefused(
+  keyring: Keyring,
+  { kept, omitted }: RefusedValues,
+  findings: readonly LoggedFinding[],
+): Pick<DecisionLeaf, 'values' | 'values_omitted'> {
+  const byField = new Map<string | null, string[]>();
+  for (const [canonical, field] of kept) {
+    const hash = keyring.hash(domain, canonical);
+    if (findings.some(({ effect, value_hash }) => effect === 'deny' && value_hash === hash)) continue;
+    const hashes = byField.get(field) ?? [];
+    byField.set(field, hashes);
+    hashes.push(hash.slice(0, refusedHashCharacters));
+  }
+  const values = [...byField].map(([field, hashes]) => ({ field, hashes }));
+  return { values: values.length > 0 ? values : undefined, values_omitted: omitted || undefined };
 }
 
 /** Every hash that the log may hold for this value. */
