@@ -44,27 +44,43 @@ export class ImportReport implements Observer {
   }
 
   /** `failure` is what stopped the import, if anything did. Returns what to tell the user if it failed. */
-  end({ rows, phase, counts }: FileImport, failure?: { code: string; message: string }): string | undefined {
+  end(
+    { rows, phase, counts, undecided }: FileImport,
+    failure?: { code: string; message: string },
+  ): string | undefined {
     this.#clearBar();
     const { json, dryRun = false } = this.options;
-    const { created, updated, unchanged, refused, undecided } = counts;
+    const { created, updated, unchanged, refused, kept } = counts;
     const ok = !failure && refused === 0;
     if (json) {
       const error = failure && { code: failure.code, message: failure.message };
-      const summary = { ok, dry_run: dryRun, written: phase === 'writing', rows, ...counts, error };
+      const summary = {
+        ok,
+        dry_run: dryRun,
+        written: phase === 'writing',
+        rows,
+        ...counts,
+        undecided,
+        error,
+      };
       process.stdout.write(`],\n${visibleExactJson(summary).slice(1)}\n`);
     }
     const tally = `${created} created, ${updated} updated, ${unchanged} unchanged`;
     if (ok) {
-      const rest = undecided > 0 ? `, ${undecided} decided only when written` : '';
-      const text = dryRun ? `Dry run: nothing was written. It would leave ${tally}${rest}.` : `${tally}.`;
-      if (!json) process.stdout.write(`${text}\n`);
+      const text = dryRun ? `Dry run: nothing was written. It would leave ${tally}.` : `${tally}.`;
+      const rest =
+        kept > 0
+          ? ` In ${kept} of them, what something else has changed or deleted stays so; --overwrite would undo that.`
+          : '';
+      if (!json) process.stdout.write(`${text}${rest}\n`);
       return undefined;
     }
     const cause = failure ? visible(failure.message) : `Bad rows: ${refused} of ${rows}.`;
-    return phase === 'writing'
-      ? `${cause} Stopped while writing, with at least ${tally}. It is safe to run again.`
-      : `${cause} Nothing was written.`;
+    if (phase !== 'writing') return `${cause} Nothing was written.`;
+    const stop = failure
+      ? `Stopped while writing, with at least ${tally}.`
+      : `They passed the check, so something has changed since. Stopped while writing, with ${tally}, and ${undecided} not tried.`;
+    return `${cause} ${stop} It is safe to run again.`;
   }
 
   #clearBar(): void {

@@ -11,6 +11,7 @@ const reconnectIntervalMs = 60_000;
 
 interface ImportOptions extends ServiceOptions, FileOptions {
   readonly dryRun?: true;
+  readonly overwrite?: true;
   readonly json?: true;
 }
 
@@ -20,6 +21,7 @@ export function importCommand(): Command {
     .argument('<entity>', 'what the rows are')
     .argument('<file>', 'CSV with a header, or JSON Lines')
     .option('--dry-run', 'check the file and write nothing')
+    .option('--overwrite', 'let the file win over what has changed or been deleted since the last import')
     .addOption(new Option('--format <format>', 'if the name does not tell').choices(['csv', 'jsonl']))
     .option('--id <column>', 'the column that holds the ids', 'id')
     .option('--ignore <column>', 'skip a column; may be repeated', (name, names?: string[]) => [
@@ -43,7 +45,7 @@ async function run(entity: string, path: string, options: ImportOptions): Promis
   keepHeapSmall();
   const { ImportClient } = await import('../importing/client/import-client.js');
   const { FileImport } = await import('../importing/client/import-file.js');
-  const client = new ImportClient(await sender(options), entity);
+  const client = new ImportClient(await sender(options), entity, options.overwrite ?? false);
   const report = new ImportReport(path, options);
   const job = new FileImport(client, report);
   let failure: CountersignError | undefined;

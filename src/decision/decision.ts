@@ -68,6 +68,6 @@ export interface Decision {
 /** What an importer is told of a row, besides any findings. It is not logged. */
 export interface RowNote {
   readonly change: 'created' | 'updated' | 'unchanged';
-  /** In a dry run: the other ids of the row's entity that were read. */
-  readonly consulted: readonly string[];
+  /** The fields that stay as something else has changed them. `id`: the record stays deleted. */
+  readonly kept: readonly string[];
 }

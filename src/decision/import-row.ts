@@ -1,31 +1,37 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Contract, Entity } from '../contract/contract.js';
-import { own } from '../expression/value.js';
-import type { JsonObject } from '../json/json.js';
 import { holds, type Actor } from './actor.js';
-import { applyBindings } from './binding.js';
-import { Candidate, proposed, sameValue } from './candidate.js';
 import { conclude } from './conclude.js';
 import { decide, type Undecided } from './decide.js';
-import type { Decision, FindingWithValue, Proposal, RowNote, StoredRecord } from './decision.js';
+import type { Decision, FindingWithValue, RowNote, StoredRecord } from './decision.js';
 import { Draft, type Occasion } from './draft.js';
 import { readValue } from './field-value.js';
+import { baseOf, digestsAfter, mergeRow, repeatsBase, type Digests, type Row } from './import-merge.js';
 import type { Moot } from './review.js';
-import { takeInput } from './shape.js';
-import { recordKey, State, Tables, type Loaded, type Table } from './state.js';
-
-export interface Row {
-  readonly id: string;
-  readonly input: JsonObject;
-  readonly unset: readonly string[];
-}
+import { mayRead } from './scope.js';
+import { recordKey, State, Tables } from './state.js';
+import { isRecordId } from './term.js';
 
 export interface RowImport {
   readonly entity: string;
   readonly row: Row;
-  readonly dryRun: boolean;
-  /** For a dry run: rows to take as written already, in order. */
-  readonly after: readonly Row[];
+  /** The row wins over whatever has changed since the last import. */
+  readonly overwrite: boolean;
+  /** Makes it a dry run, on these values in the place of stored ones. */
+  readonly rehearsed?: Tables;
 }
+
+/** What is to be done about a row, before any rule has seen it. */
+interface Plan {
+  /** Absent if the record is to stay as it is. */
+  readonly row?: Row;
+  readonly note: RowNote;
+  readonly conflicts: readonly Pick<FindingWithValue, 'field' | 'message'>[];
+  /** The next baseline, but for what the write changes. Absent if it stays as it is too. */
+  readonly digests?: Digests;
+}
+
+const remedy = 'Make the file agree, or overwrite it.';
 
 /** An agent never imports: it would choose ids, and pass unlogged. */
 export function mayImport(actor: Actor, entity: string): boolean {
@@ -36,51 +42,83 @@ export function mayImport(actor: Actor, entity: string): boolean {
 export function importRow(
   contract: Contract,
   actor: Actor,
-  { entity: name, row, dryRun, after }: RowImport,
+  request: RowImport,
   stored: State,
   occasion: Occasion,
 ): Decision | Undecided | Moot {
+  const { entity: name, row, rehearsed } = request;
+  const dryRun = rehearsed !== undefined;
+  const state = rehearsed ? new State(stored).merge(rehearsed) : stored;
+  const draft = new Draft(contract, actor, state, occasion, dryRun);
   const entity = contract.entities.get(name);
-  const draftOn = (state: State): Draft => new Draft(contract, actor, state, occasion, dryRun);
   if (!entity || !mayImport(actor, name)) {
-    const draft = draftOn(stored);
     const message = `This ${actor.kind} token may not import these records.`;
     draft.deny('authz', { rule: 'grant', field: null, message });
     return conclude(draft, null);
   }
-  const rehearsal = dryRun ? new Rehearsal(stored, entity) : undefined;
-  const needs = after.flatMap((earlier) => rehearsal?.assume(draftOn(rehearsal), earlier) ?? []);
-  if (needs.length > 0) return { needs };
 
-  const state = rehearsal ?? stored;
-  const draft = draftOn(state);
-  const exists = draft.record(name, row.id) !== null;
-  const readable = draft.readableRecord(name, row.id);
-  // To a token that may not read the record, "unchanged" would confirm a guess.
-  if (readable && leavesAsItIs(entity, row, readable)) {
-    return { moot: row.id, row: { change: 'unchanged', consulted: [] } };
-  }
-  const action = `${name}.${exists ? 'update' : 'create'}`;
-  const decided = decide(contract, actor, { ...row, action, dryRun }, state, occasion);
+  const plan = planRow(draft, entity, request);
+  const action = `${name}.${draft.record(name, row.id) ? 'update' : 'create'}`;
+  const moot = { moot: row.id, row: plan.note };
+  if (!plan.row && !(plan.digests && holds(actor, action))) return moot;
+  // With no row to write, the decision only notes that the file now agrees with the record.
+  const decided = plan.row
+    ? decide(contract, actor, { ...plan.row, action, dryRun }, state, occasion)
+    : conclude(draft, action);
   if ('needs' in decided) return { needs: [...draft.needs, ...decided.needs] };
   if (draft.needs.length > 0) return { needs: draft.needs };
 
-  const consulted = [...(rehearsal?.consulted ?? [])].filter((id) => id !== row.id);
-  const note: RowNote = { change: exists ? 'updated' : 'created', consulted };
+  // A conflict would tell of a record that is out of the token's reach.
+  if (plan.conflicts.length > 0 && decided.findings.every(({ stage }) => stage !== 'authz')) {
+    for (const conflict of plan.conflicts) draft.deny('check', { rule: 'import_conflict', ...conflict });
+    return conclude(draft, action);
+  }
   const decision = asWrittenOrRefused(decided);
-  return dryRun && decision.outcome === 'allowed' ? { moot: row.id, row: note } : { ...decision, row: note };
+  if (decision.outcome !== 'allowed') return decision;
+  if (dryRun) return moot;
+  const [write = { data: {} }] = decision.writes;
+  const digests = digestsAfter(entity, plan.digests ?? {}, write);
+  decision.updates.set('baselines', recordKey(name, row.id), { digests });
+  return { ...decision, row: plan.note };
 }
 
-function leavesAsItIs({ fields }: Entity, row: Row, { data }: StoredRecord): boolean {
-  return (
-    row.unset.every((name) => fields.has(name) && (own(data, name) ?? proposed(row, name)) === undefined) &&
-    Object.entries(row.input).every(([name, json]) => {
-      const field = fields.get(name);
-      if (!field || json === null) return field !== undefined;
-      const value = readValue(field.shape, json);
-      return value !== undefined && sameValue(value, own(data, name));
-    })
-  );
+function planRow(draft: Draft, entity: Entity, { row, overwrite }: RowImport): Plan {
+  const record = draft.record(entity.name, row.id);
+  const baseline = isRecordId(row.id) ? draft.load('baselines', recordKey(entity.name, row.id)) : null;
+  const creation = { row, note: { change: 'created', kept: [] }, conflicts: [] } as const;
+  if (draft.needs.length > 0 || (!record && (!baseline || overwrite))) return creation;
+
+  const base = baseOf(entity, baseline, record, draft.actor.id);
+  if (!record) {
+    if (repeatsBase(entity, row, base) && mayRead(draft.actor, recordOf(entity, row), draft.now))
+      return { note: { change: 'unchanged', kept: ['id'] }, conflicts: [] };
+    const message = `This ${entity.name} has been deleted. Leave the row out, or overwrite to make it again.`;
+    return { ...creation, conflicts: [{ field: 'id', message }] };
+  }
+
+  const blind = !mayRead(draft.actor, record, draft.now);
+  const merge = mergeRow(entity, row, record, base, { overwrite, blind });
+  const cause = blind
+    ? 'may have been changed by something else, and this token may not read it to merge the two.'
+    : `was set by something else, and the file has another value. ${remedy}`;
+  const conflicts = merge.conflicts.map((field) => ({ field, message: `${field} ${cause}` }));
+  const { kept, digests } = merge;
+  if (merge.changesRecord || conflicts.length > 0)
+    return { row: merge.row, note: { change: 'updated', kept }, conflicts, digests };
+  return {
+    note: { change: 'unchanged', kept },
+    conflicts,
+    ...(!isDeepStrictEqual(digests, base) && { digests }),
+  };
+}
+
+function recordOf({ name, fields }: Entity, { id, input }: Row): StoredRecord {
+  const values = Object.entries(input).flatMap(([field, json]) => {
+    const shape = fields.get(field)?.shape;
+    const value = shape && readValue(shape, json);
+    return value === undefined ? [] : [[field, value] as const];
+  });
+  return { entity: name, id, version: 1, data: Object.fromEntries(values) };
 }
 
 /** A record must say what its row says, and nobody is there to approve a file row by row. */
@@ -100,42 +138,4 @@ function asWrittenOrRefused(decision: Decision): Decision {
   });
   if (decision.outcome !== 'pending' && findings.every(({ effect }) => effect !== 'deny')) return decision;
   return { ...decision, outcome: 'denied', findings, writes: [], updates: new Tables(), held: undefined };
-}
-
-/** The store as a dry run sees it: with earlier rows in place, noting which of their kind are read. */
-class Rehearsal extends State {
-  consulted = new Set<string>();
-  readonly #prefix: string;
-
-  constructor(
-    stored: State,
-    private readonly entity: Entity,
-  ) {
-    super(stored);
-    this.#prefix = recordKey(entity.name, '');
-  }
-
-  override get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
-    if (table === 'records' && key.startsWith(this.#prefix))
-      this.consulted.add(key.slice(this.#prefix.length));
-    return super.get(table, key);
-  }
-
-  /** The row has had a verdict of its own, so only its values matter here. Returns the keys to load first. */
-  assume(draft: Draft, row: Row): Undecided['needs'] {
-    const { entity } = this;
-    const consultedBefore = new Set(this.consulted);
-    const candidate = new Candidate(draft, entity, row.id, draft.record(entity.name, row.id) ?? undefined);
-    if (candidate.isUnreadable) return [];
-    const proposal: Proposal = { ...row, action: '', dryRun: true };
-    takeInput(candidate, proposal);
-    const given = { ...candidate.data };
-    if (entity.boundFields.length > 0) applyBindings(candidate, proposal);
-    // What it refers to matters only if a value could not be derived without it.
-    if (!entity.boundFields.some(({ name }) => candidate.unusable.has(name)))
-      this.consulted = consultedBefore;
-    const record = { ...candidate.toWrite(), data: { ...given, ...candidate.data } };
-    if (draft.needs.length === 0) this.set('records', recordKey(entity.name, row.id), record);
-    return draft.needs;
-  }
 }

@@ -1,5 +1,6 @@
 import type { Freeze } from './freeze-target.js';
 import type { Held } from './held.js';
+import type { Baseline } from './import-merge.js';
 import type { StoredRecord, Write } from './proposal.js';
 
 /** What each kind of key loads. */
@@ -20,6 +21,8 @@ export interface Loaded {
   held: Held | null;
   /** By user name: how many of their proposals are held. */
   inboxes: number;
+  /** By `recordKey`: what an import merges against; `null` if there never was such a record. */
+  baselines: Baseline | null;
 }
 
 export type Table = keyof Loaded;
@@ -36,6 +39,7 @@ export const nothingStored: Readonly<Loaded> = {
   freezes: null,
   held: null,
   inboxes: 0,
+  baselines: null,
 };
 
 export interface Need {

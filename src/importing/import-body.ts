@@ -1,25 +1,42 @@
-import type { Row, RowImport } from '../decision/import-row.js';
+import type { Row } from '../decision/import-merge.js';
 import { Problem } from '../http/problem.js';
 import { isJsonArray, isJsonObject, type Json } from '../json/json.js';
+import { isUuid } from '../store/new-id.js';
 
 export const maxRowsPerRequest = 500;
-export const maxEarlierRows = 64;
 
-export function readImportBody(entity: string, body: Json | undefined): RowImport[] {
-  const { rows, dry_run: dryRun = false, ...unknown } = isJsonObject(body) ? body : {};
-  if (!isJsonArray(rows) || typeof dryRun !== 'boolean' || Object.keys(unknown).length > 0) {
+export interface ImportBody {
+  readonly entity: string;
+  readonly rows: readonly Row[];
+  readonly overwrite: boolean;
+  readonly dryRun: boolean;
+  /** The dry run that these rows go on with. */
+  readonly rehearsal?: string;
+  /** Another request will go on with this dry run. */
+  readonly more: boolean;
+}
+
+export function readImportBody(entity: string, body: Json | undefined): ImportBody {
+  const {
+    rows,
+    dry_run: dryRun = false,
+    overwrite = false,
+    more = false,
+    rehearsal,
+    ...unknown
+  } = isJsonObject(body) ? body : {};
+  const areFlags = typeof dryRun === 'boolean' && typeof overwrite === 'boolean' && typeof more === 'boolean';
+  if (!isJsonArray(rows) || !areFlags || Object.keys(unknown).length > 0) {
     throw invalidBody(
-      'The body must have a list "rows", may have a boolean "dry_run", and has nothing else.',
+      'The body must have a list "rows", may have "rehearsal" and the booleans "dry_run", "more" and "overwrite", and has nothing else.',
     );
   }
   if (rows.length > maxRowsPerRequest) throw invalidBody(`Send at most ${maxRowsPerRequest} rows at a time.`);
-  return rows.map((json) => {
-    const { after = [], ...row } = isJsonObject(json) ? json : {};
-    if (!isJsonArray(after) || after.length > (dryRun ? maxEarlierRows : 0)) {
-      throw invalidBody(`"after" is only for a dry run, and lists at most ${maxEarlierRows} rows.`);
-    }
-    return { entity, row: readRow(row), dryRun, after: after.map(readRow) };
-  });
+  if (rehearsal !== undefined && !(typeof rehearsal === 'string' && isUuid(rehearsal)))
+    throw invalidBody('"rehearsal" must be the one from the last answer.');
+  if (!dryRun && (more || rehearsal !== undefined))
+    throw invalidBody('"more" and "rehearsal" are only for a dry run.');
+  return { entity, rows: rows.map(readRow), overwrite, dryRun, rehearsal: rehearsal?.toLowerCase(), more };
 }
 
 function readRow(json: Json): Row {

@@ -9,7 +9,7 @@ import { Authenticated, Caller } from '../identity/access.js';
 import type { Json } from '../json/json.js';
 import { readImportBody } from './import-body.js';
 import { importSchema, layoutSchema, resultsSchema } from './imports.openapi.js';
-import { ImportsService, requestWeight, type RowResult } from './imports.service.js';
+import { ImportsService, requestWeight, type ImportAnswer } from './imports.service.js';
 import { presentLayout } from './layout.js';
 
 const forbidden = {
@@ -38,18 +38,19 @@ export class ImportsController {
   @ApiOperation({ operationId: 'importRows', summary: 'Create or update records by their own ids' })
   @ApiBody({ schema: importSchema })
   @ApiOkResponse({ description: 'Each row is decided by itself, in order.', schema: resultsSchema })
+  @ApiResponse({ status: 409, description: '`rehearsal_ended`: the dry run must start again.' })
   @ApiResponse(forbidden)
   async import(
     @Caller() identity: Identity,
     @Param('entity') entity: string,
     @Query() query: object,
     @Req() { body, headers }: FastifyRequest<{ Body: Json | undefined }>,
-  ): Promise<{ results: RowResult[] }> {
+  ): Promise<ImportAnswer> {
     await this.imports.importable(identity, entity);
     // Ignoring `?dry_run=true` would write for real.
     if (Object.keys(query).length > 0)
       throw new Problem(400, 'invalid_query', 'This route takes no query parameters.');
     const bodyBytes = Number(headers['content-length'] ?? maxBodyBytes);
-    return { results: await this.imports.import(identity, readImportBody(entity, body), headers, bodyBytes) };
+    return this.imports.import(identity, readImportBody(entity, body), headers, bodyBytes);
   }
 }

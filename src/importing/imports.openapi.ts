@@ -1,5 +1,5 @@
 import { findingSchema } from '../proposals/proposals.openapi.js';
-import { maxEarlierRows, maxRowsPerRequest } from './import-body.js';
+import { maxRowsPerRequest } from './import-body.js';
 
 const text = { type: 'string' };
 const flag = { type: 'boolean' };
@@ -13,13 +13,6 @@ const row = {
   properties: { id: text, input: anyObject, unset: { ...texts, description: 'Optional fields to clear.' } },
 };
 
-const after = {
-  type: 'array',
-  maxItems: maxEarlierRows,
-  items: row,
-  description: 'In a dry run: rows to take as written already.',
-};
-
 export const importSchema = {
   type: 'object',
   required: ['rows'],
@@ -28,9 +21,16 @@ export const importSchema = {
     rows: {
       type: 'array',
       maxItems: maxRowsPerRequest,
-      items: { ...row, properties: { ...row.properties, after } },
+      items: row,
     },
-    dry_run: { ...flag, description: 'Write nothing, and log only refusals.' },
+    dry_run: {
+      ...flag,
+      description:
+        'Write nothing, and log only refusals. Each row is judged as if those before it were written.',
+    },
+    more: { ...flag, description: 'In a dry run: another request goes on with it, within 10 minutes.' },
+    rehearsal: { ...text, format: 'uuid', description: 'Goes on with the dry run that answered with this.' },
+    overwrite: { ...flag, description: 'The rows win over whatever has changed since the last import.' },
   },
 };
 
@@ -41,14 +41,20 @@ const result = {
     result: { ...text, enum: ['created', 'updated', 'unchanged', 'refused'] },
     decision: { ...text, format: 'uuid', description: 'If it was logged.' },
     findings: { type: 'array', items: findingSchema, description: 'Why it was refused.' },
-    consulted: { ...texts, description: 'In a dry run: other ids of this entity that the verdict rests on.' },
+    kept: {
+      ...texts,
+      description: 'Fields that stay as something else changed them. `id`: it stays deleted.',
+    },
   },
 };
 
 export const resultsSchema = {
   type: 'object',
   required: ['results'],
-  properties: { results: { type: 'array', items: result } },
+  properties: {
+    results: { type: 'array', items: result },
+    rehearsal: { ...text, format: 'uuid', description: 'If the request had `more`.' },
+  },
 };
 
 const column = { name: text, shape: anyObject, optional: flag, bound: flag, sensitive: flag };

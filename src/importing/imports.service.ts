@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import type { Entity } from '../contract/contract.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 import type { Finding, RowNote } from '../decision/decision.js';
-import { mayImport, type RowImport } from '../decision/import-row.js';
+import { mayImport } from '../decision/import-row.js';
 import { unavailable } from '../http/problem-of.js';
 import { Problem } from '../http/problem.js';
 import { explainMissingGrant } from '../identity/missing-grant.js';
@@ -12,6 +12,8 @@ import { Quotas } from '../overload/quotas.js';
 import { presentDecision } from '../proposals/present-decision.js';
 import { Submitter, type Arrival } from '../proposals/submitter.js';
 import { ContractStore } from '../store/contract-store.js';
+import type { ImportBody } from './import-body.js';
+import { Rehearsals, type Forecast, type RowRequest } from './rehearsals.js';
 
 /** Half a batch, for all imports together: a proposal never queues behind more rows than this. */
 export const maxQueuedRows = 128;
@@ -23,7 +25,12 @@ export interface RowResult {
   readonly result: RowNote['change'] | 'refused';
   readonly decision?: string;
   readonly findings?: readonly Finding[];
-  readonly consulted?: readonly string[];
+  readonly kept?: RowNote['kept'];
+}
+
+export interface ImportAnswer {
+  readonly results: readonly RowResult[];
+  readonly rehearsal?: string;
 }
 
 @Injectable()
@@ -35,6 +42,7 @@ export class ImportsService {
     private readonly contracts: ContractStore,
     private readonly submitter: Submitter,
     private readonly quotas: Quotas,
+    private readonly rehearsals: Rehearsals,
   ) {}
 
   /** Refuses in the same words whether or not the entity exists. */
@@ -52,10 +60,12 @@ export class ImportsService {
   /** Decides the rows in order, each by itself. Requests take turns. */
   async import(
     identity: Identity,
-    rows: readonly RowImport[],
+    body: ImportBody,
     headers: IncomingHttpHeaders,
     bodyBytes: number,
-  ): Promise<RowResult[]> {
+  ): Promise<ImportAnswer> {
+    const { entity, overwrite } = body;
+    const rows = body.rows.map((row): RowRequest => ({ kind: 'import', identity, entity, row, overwrite }));
     if (this.#waitingRequests >= maxWaitingRequests) {
       throw unavailable('overloaded', 'Too many imports are waiting. Nothing was decided.');
     }
@@ -63,7 +73,9 @@ export class ImportsService {
     const admitted = this.quotas.solventAccount(identity, performance.now());
     this.#waitingRequests += 1;
     const arrival = { headers, admitted, sizeBytes: Math.ceil(bodyBytes / rows.length) };
-    const turn = this.#lastTurn.then(() => this.#decideAll(identity, rows, arrival));
+    const turn = this.#lastTurn.then(() =>
+      body.dryRun ? this.#rehearse(identity, body, rows, arrival) : this.#write(rows, arrival),
+    );
     this.#lastTurn = turn.catch(() => undefined);
     try {
       return await turn;
@@ -72,23 +84,51 @@ export class ImportsService {
     }
   }
 
-  async #decideAll(identity: Identity, rows: readonly RowImport[], arrival: Arrival): Promise<RowResult[]> {
+  async #write(rows: readonly RowRequest[], arrival: Arrival): Promise<ImportAnswer> {
     const results: RowResult[] = [];
     for (let start = 0; start < rows.length; start += maxQueuedRows) {
       const slice = rows.slice(start, start + maxQueuedRows);
-      results.push(...(await Promise.all(slice.map((row) => this.#decide(identity, row, arrival)))));
+      results.push(...(await Promise.all(slice.map((row) => this.#decide(row, arrival)))));
     }
-    return results;
+    return { results };
   }
 
-  async #decide(identity: Identity, row: RowImport, arrival: Arrival): Promise<RowResult> {
-    const answer = await this.submitter.submit({ kind: 'import', identity, ...row }, arrival);
-    assert(answer.kind !== 'key_reused', 'A row has no idempotency key.');
-    const consulted = answer.row?.consulted.length ? answer.row.consulted : undefined;
-    if (answer.kind === 'repeated') return { result: answer.row?.change ?? 'refused', consulted };
-    const { id, outcome, findings } = presentDecision({ ...answer.receipt, records: [] }, identity);
-    return outcome === 'allowed' && answer.row
-      ? { result: answer.row.change, decision: id }
-      : { result: 'refused', decision: id, findings, consulted };
+  async #rehearse(
+    { subject }: Identity,
+    { rehearsal, more }: ImportBody,
+    rows: readonly RowRequest[],
+    arrival: Arrival,
+  ): Promise<ImportAnswer> {
+    const store = await this.rehearsals.open(subject, rehearsal);
+    const results: RowResult[] = [];
+    while (results.length < rows.length) {
+      const slice = rows.slice(results.length, results.length + maxQueuedRows);
+      const forecasts = await this.rehearsals.advance(store, slice);
+      results.push(...(await Promise.all(forecasts.map((forecast) => this.#report(forecast, arrival)))));
+    }
+    if (more) return { results, rehearsal: store.id };
+    await store.end();
+    return { results };
   }
+
+  async #report(forecast: Forecast, arrival: Arrival): Promise<RowResult> {
+    if ('note' in forecast) return resultOf(forecast.note);
+    const logged = await this.#decide(forecast.dryRun, arrival);
+    // The contract or the time may have moved on meanwhile, but the later rows were judged without this one.
+    return logged.result === 'refused' ? logged : { result: 'refused', findings: forecast.findings };
+  }
+
+  async #decide(row: RowRequest, arrival: Arrival): Promise<RowResult> {
+    const answer = await this.submitter.submit(row, arrival);
+    assert(answer.kind !== 'key_reused', 'A row has no idempotency key.');
+    if (answer.kind === 'repeated') return answer.row ? resultOf(answer.row) : { result: 'refused' };
+    const { id, findings } = presentDecision({ ...answer.receipt, records: [] }, row.identity);
+    return answer.row
+      ? { ...resultOf(answer.row), decision: id }
+      : { result: 'refused', decision: id, findings };
+  }
+}
+
+function resultOf({ change, kept }: RowNote): RowResult {
+  return { result: change, ...(kept.length > 0 && { kept }) };
 }

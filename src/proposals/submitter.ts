@@ -46,7 +46,8 @@ export class Submitter {
     }
     const { decision, action, outcome, contract, findings, dry_run, review } = answer.receipt.leaf;
     const endMs = performance.now();
-    account?.charge(answer.receipt.leaf, sizeBytes, endMs);
+    // An imported row that is allowed has changed its record or its baseline, so it is as free as any write.
+    if (!answer.row) account?.charge(answer.receipt.leaf, sizeBytes, endMs);
     const cause = findings.find(({ effect }) => effect === 'deny' || effect === 'freeze');
     this.metrics.decided(action, outcome, cause?.stage ?? null, (endMs - startMs) / 1000);
     for (const { rule, effect } of findings) {

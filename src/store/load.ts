@@ -7,6 +7,7 @@ import {
   type State,
   type Table,
 } from '../decision/state.js';
+import { baselineLookup, openBaseline, type LoadedBaseline } from './baseline-rows.js';
 import { withinBytesSql } from './byte-budget.js';
 import { openHeld } from './held-rows.js';
 import type { Keyring } from './keyring.js';
@@ -36,6 +37,7 @@ const sizedLookups = {
     value: `json_build_object('entity', entity, 'id', id, 'version', version, 'data', data)`,
   },
   held: { row: 'held ON id = wanted.key::uuid', size: 'octet_length(sealed)', value: 'sealed' },
+  baselines: baselineLookup,
 } as const;
 
 type SizedSource = keyof typeof sizedLookups;
@@ -141,6 +143,8 @@ function fillSized(
   if (size === null) state.set(source, key, null);
   else if (value === null) return 0;
   else if (source === 'held') state.set(source, key, openHeld(keyring, key, value as string));
+  else if (source === 'baselines')
+    state.set(source, key, openBaseline(keyring, key, value as LoadedBaseline));
   else state.set(source, key, openRecord(keyring, value as StoredRecord));
   return size ?? 0;
 }

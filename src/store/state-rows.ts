@@ -1,5 +1,6 @@
 import type { Contract } from '../contract/contract.js';
 import type { State } from '../decision/state.js';
+import { baselineRow } from './baseline-rows.js';
 import { heldRow } from './held-rows.js';
 import type { Keyring } from './keyring.js';
 import type { LogTransaction } from './log-transaction.js';
@@ -19,6 +20,8 @@ export function addStateRows(
     rows.add(repeatsTime ? 'changedReadings' : 'newReadings', { meter, at, total });
   for (const [id, freeze] of updates.entries('freezes'))
     rows.add(freeze ? 'freezes' : 'goneFreezes', { ...freeze, id });
+  for (const [key, baseline] of updates.entries('baselines'))
+    if (baseline) rows.add('baselines', baselineRow(keyring, key, baseline));
   for (const [id, held] of updates.entries('held'))
     rows.add(held ? 'held' : 'goneHeld', held ? heldRow(keyring, held) : { id });
 }

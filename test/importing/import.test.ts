@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { importCommand } from '../../src/cli/import.js';
-import { maxQueuedRows, type RowResult } from '../../src/importing/imports.service.js';
+import { ImportClient } from '../../src/importing/client/import-client.js';
+import { maxQueuedRows, type ImportAnswer } from '../../src/importing/imports.service.js';
 import { BatchWriter } from '../../src/store/batch-writer.js';
 import { startTestService, type TestService } from '../support/service.js';
 
@@ -130,6 +131,150 @@ describe('countersign import', () => {
   });
 });
 
+describe('a second import', () => {
+  async function change(action: string, id: string, input = {}, unset: string[] = [], subject = 'clerk') {
+    const bearer = await service.token(subject, 'backoffice');
+    const reply = await service.call(bearer, 'POST', '/v1/proposals', { action, id, input, unset });
+    expect(reply.status).toBe(200);
+  }
+  const dataOf = async (path: string) => (await read(path)).data;
+
+  it('leaves alone what was changed, set or cleared since, and still brings its own changes', async () => {
+    const file = (name: string) => `id,name,price,stock,active\nm1,${name},5,3,`;
+    await load('product', file('Hat'));
+    await change('product.update', 'm1', { price: '4', active: true }, ['stock']);
+    const before = await logged();
+    expect(await load('product', file('Hat'))).toMatchObject({ ok: true, unchanged: 1, kept: 1 });
+    expect(await logged()).toEqual(before);
+    expect((await print('product', file('Cap'))).output).toMatch(/1 updated.* In 1 of them.*--overwrite/);
+    expect(await load('product', file('Cap'))).toMatchObject({ ok: true, unchanged: 1, kept: 1 });
+    expect(await dataOf('product/m1')).toEqual({
+      name: 'Cap',
+      price: '4.00',
+      active: true,
+      loaded_by: 'loader',
+    });
+
+    expect(await load('product', file('Cap'), '--overwrite')).toMatchObject({ updated: 1, kept: 0 });
+    expect(await dataOf('product/m1')).toEqual({ name: 'Cap', price: '5.00', stock: 3, loaded_by: 'loader' });
+  });
+
+  it('writes nothing if both have changed a field, unless they agree', async () => {
+    await load('product', 'id,name,price\nm2,A,5');
+    await change('product.update', 'm2', { price: '4' });
+    for (const args of [['--dry-run'], []]) {
+      const report = await load('product', 'id,name,price\nm3,B,1\nm2,A,6', ...args);
+      expect(report).toMatchObject({ ok: false, written: false, problems: [{ line: 3, field: 'price' }] });
+    }
+    expect((await read('product/m3')).code).toBe('not_found');
+
+    expect(await load('product', 'id,price\nm2,4.00')).toMatchObject({ unchanged: 1, kept: 0 });
+    await change('product.update', 'm2', { price: '5' });
+    expect(await load('product', 'id,price\nm2,4')).toMatchObject({ unchanged: 1, kept: 1 });
+    expect(await read('product/m2')).toMatchObject({ version: 3, data: { price: '5.00' } });
+  });
+
+  it('does not bring back a deleted record', async () => {
+    await load('product', 'id,name,price\nm4,A,5');
+    await change('product.delete', 'm4');
+    expect(await load('product', 'id,name,price\nm4,A,5')).toMatchObject({ ok: true, created: 0, kept: 1 });
+    expect((await load('product', 'id,name,price\nm4,A,6')).said).toMatch(/has been deleted/);
+    expect(await load('product', 'id,name,price\nm4,A,6', '--overwrite')).toMatchObject({ created: 1 });
+  });
+
+  it('merges a sensitive field, and keeps no trace of its value', async () => {
+    await load('card', 'id,pin,uses\nm,90817263,1');
+    await change('card.update', 'm', { pin: 5 });
+    expect(await load('card', 'id,pin,uses\nm,90817263,2')).toMatchObject({ updated: 1, kept: 1 });
+    expect((await load('card', 'id,pin\nm,90817264')).said).toMatch(/^2: pin was set by something else/);
+    expect(await dataOf('card/m')).toEqual({ pin: 5, uses: 2 });
+    expect(JSON.stringify(await service.sql('SELECT * FROM import_baselines'))).not.toContain('90817263');
+  });
+
+  it('goes by the first version of a record that no import has noted', async () => {
+    for (const id of ['n1', 'n2', 'n3'])
+      await change('product.create', id, { name: 'A', price: '5' }, [], 'loader');
+    await change('product.create', 'n4', { name: 'A', price: '5' });
+    expect(await load('product', 'id,price\nn1,6')).toMatchObject({ updated: 1 });
+    expect((await load('product', 'id,price\nn4,6')).said).toMatch(/set by something else/);
+    expect(await load('product', 'id,price,stock\nn4,5,1')).toMatchObject({ updated: 1 });
+
+    await change('product.update', 'n2', { price: '9' });
+    await change('product.delete', 'n3');
+    expect(await load('product', 'id,name,price\nn2,A,5\nn3,A,5')).toMatchObject({ unchanged: 2, kept: 2 });
+    await change('product.update', 'n2', { price: '5' });
+    expect((await load('product', 'id,price\nn2,9')).said).toMatch(/set by something else/);
+  });
+
+  it('tells a token that may not read only that a field has changed', async () => {
+    await load('product', 'id,name,price\nm5,A,5');
+    await change('product.update', 'm5', { price: '4' });
+    const blind = await service.token('b', 'blind');
+    for (const price of [4, 5, 6])
+      expect((await load('product', `id,price\nm5,${price}`, '--token', blind)).said).toMatch(
+        /may not read it/,
+      );
+  });
+});
+
+describe('rows that only together break a rule', () => {
+  const draws = (count: number, budget: string, amount: number) =>
+    [
+      'id,budget,amount',
+      ...Array.from({ length: count }, (_, at) => `${budget}-${at},${budget},${amount}`),
+    ].join('\n');
+
+  async function expectRefused(entity: string, file: string, said: RegExp, bearer = token) {
+    const before = await service.sql('SELECT count(*) FROM changes');
+    for (const args of [['--dry-run'], []]) {
+      const report = await load(entity, file, '--token', bearer, ...args);
+      expect(report).toMatchObject({ ok: false, written: false, refused: 1 });
+      expect(report.said).toMatch(said);
+    }
+    expect(await service.sql('SELECT count(*) FROM changes')).toEqual(before);
+    expect(
+      await service.sql(
+        'SELECT id FROM import_rehearsals UNION ALL SELECT rehearsal FROM import_rehearsal_values',
+      ),
+    ).toEqual([]);
+  }
+
+  it('are refused for a total, across requests, and the refusal is logged', async () => {
+    await load('budget', 'id,cap\nt1,600');
+    await expectRefused('draw', draws(601, 't1', 1), /^602: amount is more than is left/);
+    expect(await service.sql("SELECT dry_run FROM denials WHERE rule = 'draws_down'")).toEqual([
+      { dry_run: true },
+      { dry_run: true },
+    ]);
+    expect(await load('draw', draws(600, 't1', 1))).toMatchObject({ ok: true, created: 600 });
+  });
+
+  it('are refused for a limit', async () => {
+    await load('budget', 'id,cap\nt2,9000');
+    await expectRefused('draw', draws(3, 't2', 400), /^4: /, await service.token('unspent', 'backoffice'));
+  });
+
+  it('are refused for an anchor that an earlier row lowers', async () => {
+    await load('budget', 'id,cap\nt3,100');
+    await expectRefused('budget', 'id,cap,parent\nt3,50,\nt4,80,t3', /^3: It exceeds its parent/);
+  });
+
+  it('stop the writing, and say how far it came, if another writer gets in between', async () => {
+    await load('budget', 'id,cap\nt5,30');
+    const endRehearsal = Reflect.get(ImportClient.prototype, 'endRehearsal');
+    vi.spyOn(ImportClient.prototype, 'endRehearsal').mockImplementationOnce(async function (
+      this: ImportClient,
+    ) {
+      await endRehearsal.call(this);
+      await service.propose(token, 'draw.create', { budget: 't5', amount: 10 });
+    });
+    const { failure } = await print('draw', draws(3, 't5', 10));
+    expect(failure).toMatch(
+      /something has changed since.*2 created, 0 updated, 0 unchanged, and 0 not tried/,
+    );
+  });
+});
+
 describe('a CSV as spreadsheets save it', () => {
   const header = 'id,name,price,stock,active,launch_date,seen_at,state';
   const clean = `${header}\ns1,Café €,1234.50,12000,true,2026-04-03,2026-04-03T13:05:00Z,on_sale\n`;
@@ -191,7 +336,7 @@ describe('a CSV as spreadsheets save it', () => {
 
 describe('POST /v1/imports/{entity}', () => {
   const post = (bearer: string, entity: string, body: object) =>
-    service.call<{ results: RowResult[] }>(bearer, 'POST', `/v1/imports/${entity}`, body);
+    service.call<ImportAnswer>(bearer, 'POST', `/v1/imports/${entity}`, body);
 
   it('is closed to agents, and to tokens with no grant', async () => {
     const rows = [{ id: 'n', input: { text: 'x' } }];
@@ -199,10 +344,18 @@ describe('POST /v1/imports/{entity}', () => {
     expect((await post(token, 'note', { rows })).status).toBe(403);
   });
 
-  it('takes no row on trust outside a dry run', async () => {
-    const rows = [{ id: 'x', input: { parent: 'y', rank: 1 }, after: [{ id: 'y', input: { rank: 0 } }] }];
-    expect((await post(token, 'category', { rows })).status).toBe(400);
-    expect((await post(token, 'category', { rows, dry_run: true })).body.results[0]?.result).toBe('created');
+  it('goes on with a dry run for its own caller alone, until it ends', async () => {
+    const child = { rows: [{ id: 'x', input: { parent: 'y', rank: 1 } }], dry_run: true };
+    const first = { rows: [{ id: 'y', input: { rank: 0 } }], dry_run: true, more: true };
+    const { rehearsal } = (await post(token, 'category', first)).body;
+    expect((await post(token, 'category', child)).body.results[0]?.result).toBe('refused');
+    expect((await post(token, 'category', { ...child, rehearsal, dry_run: false })).status).toBe(400);
+    const other = await service.token('other', 'backoffice');
+    expect((await post(other, 'category', { ...child, rehearsal })).status).toBe(409);
+    expect((await post(token, 'category', { ...child, rehearsal })).body).toEqual({
+      results: [{ result: 'created' }],
+    });
+    expect((await post(token, 'category', { ...child, rehearsal })).status).toBe(409);
     expect((await read('category/y')).code).toBe('not_found');
   });
 

@@ -6,6 +6,13 @@ roles:
         product.create: true,
         product.update: true,
         product.read: true,
+        product.delete: true,
+        budget.create: true,
+        budget.update: true,
+        budget.read: true,
+        draw.create: true,
+        draw.update: true,
+        draw.read: true,
         category.create: true,
         category.update: true,
         category.read: true,
@@ -53,3 +60,16 @@ entities:
     fields:
       pin: { type: integer, sensitive: true }
       uses: { type: integer }
+  budget:
+    fields:
+      cap: { type: integer, min: 0 }
+      parent: { type: reference, entity: budget, optional: true }
+    checks:
+      within_parent: { assert: '!has(parent) || cap <= parent.cap', message: It exceeds its parent. }
+  draw:
+    fields:
+      budget: { type: reference, entity: budget }
+      amount: { type: integer, min: 0, param_binding: { draws_down: budget.cap } }
+
+limits:
+  daily: { sum: draw.amount, per: actor.user_name, max: 1000, window: 24h, roles: [backoffice] }

@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError } from '../../error.js';
 import { maxJsonValues } from '../../json/parse.js';
 import { maxRowsPerRequest } from '../import-body.js';
-import type { RowResult } from '../imports.service.js';
+import type { ImportAnswer, RowResult } from '../imports.service.js';
 import { parseLayout, type Layout } from '../layout.js';
 import { maxRowBytes } from './text.js';
 
 const maxAttempts = 5;
 const firstPauseMs = 500;
-const envelopeValues = 3;
+const envelopeValues = 6;
 /** Sending a row twice is harmless: the second time it is unchanged. */
 const passingFaults = ['overloaded', 'over_quota', 'not_committed'];
 
@@ -62,10 +62,12 @@ export async function* inRequests<Row extends { readonly json: string }>(
 
 export class ImportClient {
   readonly #path: string;
+  #rehearsal: string | undefined;
 
   constructor(
     private readonly send: Send,
     entity: string,
+    private readonly overwrite: boolean,
   ) {
     this.#path = `/v1/imports/${encodeURIComponent(entity)}`;
   }
@@ -74,12 +76,31 @@ export class ImportClient {
     return (await this.send('GET', this.#path, undefined, parseLayout)) as Layout;
   }
 
-  async decide<Row extends { readonly json: string }>(
+  /** A dry run of these rows, as if all that were rehearsed before them were written. */
+  rehearse<Row extends { readonly json: string }>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
+    return this.#decide(rows, { dry_run: true, more: true, rehearsal: this.#rehearsal });
+  }
+
+  /** Lets the service forget the rehearsal now. If it cannot be told, it does so by itself a little later. */
+  async endRehearsal(): Promise<void> {
+    if (this.#rehearsal === undefined) return;
+    const body = JSON.stringify({ rows: [], dry_run: true, rehearsal: this.#rehearsal });
+    this.#rehearsal = undefined;
+    await this.send('POST', this.#path, body).catch(() => undefined);
+  }
+
+  write<Row extends { readonly json: string }>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
+    return this.#decide(rows, {});
+  }
+
+  async #decide<Row extends { readonly json: string }>(
     rows: readonly Row[],
-    dryRun: boolean,
+    options: object,
   ): Promise<[Row, RowResult][]> {
-    const body = `{"dry_run":${String(dryRun)},"rows":[${rows.map(({ json }) => json).join()}]}`;
-    const { results } = (await this.#post(body)) as { results?: RowResult[] };
+    const envelope = JSON.stringify({ ...options, overwrite: this.overwrite }).slice(0, -1);
+    const body = `${envelope},"rows":[${rows.map(({ json }) => json).join()}]}`;
+    const { results, rehearsal } = (await this.#post(body)) as Partial<ImportAnswer>;
+    this.#rehearsal = rehearsal;
     return rows.map((row, place) => {
       const result = results?.[place];
       if (!result) throw new CountersignError('unexpected_answer', 'The service left a row unanswered.');

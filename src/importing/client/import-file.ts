@@ -2,7 +2,6 @@ import { isDenial } from '../../decision/draft.js';
 import type { RowResult } from '../imports.service.js';
 import { inRequests, type ImportClient } from './import-client.js';
 import { openFile, type FileOptions, type OpenedFile } from './open-file.js';
-import { rehearse } from './rehearse.js';
 import type { Cause, ReadRow } from './row-reader.js';
 import { RowStore } from './row-store.js';
 
@@ -13,10 +12,10 @@ export interface Observer {
   badLine(line: number, causes: readonly Cause[]): void;
 }
 
-/** `undecided`: the check could give no verdict, because of the earlier rows that it rests on. */
-export type Counts = Record<RowResult['result'] | 'undecided', number>;
+/** `kept` counts the rows, among the others, that left a later change or deletion alone. */
+export type Counts = Record<RowResult['result'] | 'kept', number>;
 
-const noCounts: Readonly<Counts> = { created: 0, updated: 0, unchanged: 0, refused: 0, undecided: 0 };
+const noCounts: Readonly<Counts> = { created: 0, updated: 0, unchanged: 0, refused: 0, kept: 0 };
 
 /** Checks a whole file, and then writes it. Its members say how far it came, also after a failure. */
 export class FileImport {
@@ -30,6 +29,12 @@ export class FileImport {
     private readonly observer: Observer,
   ) {}
 
+  /** The rows that the present phase has not come to. */
+  get undecided(): number {
+    const { created, updated, unchanged, refused } = this.counts;
+    return this.rows - created - updated - unchanged - refused;
+  }
+
   async run(path: string, options: FileOptions & { readonly dryRun?: boolean }): Promise<void> {
     const file = await openFile(path, await this.client.layout(), options, (rows) => {
       this.observer.progress('reading', rows);
@@ -37,7 +42,7 @@ export class FileImport {
     this.rows = file.rowCount;
     const store = new RowStore(file.rowCount);
     try {
-      await this.#check(file, store);
+      await this.#check(file, store).finally(() => this.client.endRehearsal());
       if (options.dryRun || this.counts.refused > 0) return;
       await this.#write(store);
     } finally {
@@ -50,10 +55,11 @@ export class FileImport {
     for await (const group of inRequests(file.rows())) {
       const rows = group.map((row) => keep(store, row));
       const wellFormed = rows.filter(({ causes }) => causes.length === 0);
-      const verdicts = await rehearse(this.client, store, wellFormed);
-      for (const { line, causes } of rows) {
-        if (causes.length > 0) this.#refuse(line, causes);
-        else this.#count(line, verdicts.get(line));
+      const verdicts = new Map(await this.client.rehearse(wellFormed));
+      for (const row of rows) {
+        const verdict = verdicts.get(row);
+        if (verdict) this.#count(row.line, verdict);
+        else this.#refuse(row.line, row.causes);
       }
       this.#showProgress();
     }
@@ -64,15 +70,16 @@ export class FileImport {
     this.phase = 'writing';
     this.counts = { ...noCounts };
     for await (const group of inRequests(store.inOrder())) {
-      for (const [{ line }, verdict] of await this.client.decide(group, false)) this.#count(line, verdict);
+      for (const [{ line }, verdict] of await this.client.write(group)) this.#count(line, verdict);
       this.#showProgress();
       if (this.counts.refused > 0) return;
     }
   }
 
-  #count(line: number, verdict: RowResult | undefined): void {
-    if (verdict?.result === 'refused') this.#refuse(line, verdict.findings?.filter(isDenial) ?? []);
-    else this.counts[verdict?.result ?? 'undecided'] += 1;
+  #count(line: number, { result, findings = [], kept }: RowResult): void {
+    if (result === 'refused') this.#refuse(line, findings.filter(isDenial));
+    else this.counts[result] += 1;
+    if (kept) this.counts.kept += 1;
   }
 
   #refuse(line: number, causes: readonly Cause[]): void {
@@ -81,8 +88,7 @@ export class FileImport {
   }
 
   #showProgress(): void {
-    const done = Object.values(this.counts).reduce((sum, count) => sum + count);
-    this.observer.progress(this.phase, done, this.rows);
+    this.observer.progress(this.phase, this.rows - this.undecided, this.rows);
   }
 }
 

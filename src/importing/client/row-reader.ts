@@ -21,8 +21,6 @@ export interface ReadRow {
   readonly id?: string;
   /** As it is sent. Empty if there is a cause to refuse it. */
   readonly json: string;
-  /** The ids of its own entity that it names. */
-  readonly references: readonly string[];
   readonly causes: readonly Cause[];
 }
 
@@ -45,12 +43,11 @@ export class RowReader {
   }
 
   read({ line, values, fault }: SourceRow): ReadRow {
-    if (fault) return { line, json: '', references: [], causes: [{ field: null, message: fault }] };
+    if (fault) return { line, json: '', causes: [{ field: null, message: fault }] };
     const causes: Cause[] = [];
     const id = this.#readId(values.get('id') ?? null, causes);
     const input: Record<string, Json> = {};
     const unset: string[] = [];
-    const references: string[] = [];
     for (const [name, given] of values) {
       if (name === 'id') continue;
       const column = this.#columns.get(name);
@@ -61,8 +58,6 @@ export class RowReader {
       } else if (given !== null) {
         const value = this.#readField(column, given, causes);
         if (value !== undefined) input[name] = value;
-        const isOwnKind = column.shape.type === 'reference' && column.shape.entity === this.layout.entity;
-        if (isOwnKind && typeof value === 'string') references.push(value);
       } else if (!column.bound) {
         if (column.optional) unset.push(name);
         else causes.push({ field: name, message: `${name} is required, but is empty.` });
@@ -70,7 +65,7 @@ export class RowReader {
     }
     const json = stringifyJson({ id, input, unset });
     if (!fitsOneRequest(json)) causes.push({ field: null, message: 'The row is too large for one request.' });
-    return { line, id, json: causes.length > 0 ? '' : json, references, causes };
+    return { line, id, json: causes.length > 0 ? '' : json, causes };
   }
 
   #readId(given: Json, causes: Cause[]): string | undefined {

@@ -45,10 +45,6 @@ export class RowStore {
     return undefined;
   }
 
-  find(id: string): KeptRow | undefined {
-    return this.#seek(id).row;
-  }
-
   *inOrder(): Generator<KeptRow> {
     for (let offset = 0; offset < this.#sizeBytes;) {
       const row = this.#read(offset);
