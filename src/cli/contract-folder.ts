@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { maxContractBytes, maxContractFiles } from '../contract/bounds.js';
-import { compileContract, isTestFile } from '../contract/compile.js';
+import { compileContract, compileStoredContract, isTestFile } from '../contract/compile.js';
 import type { Contract, SourceFile } from '../contract/contract.js';
 import { formatDiagnostics, printable } from '../contract/format-diagnostics.js';
 import { counted } from '../contract/wording.js';
@@ -21,6 +21,12 @@ export async function loadContract(dir: string): Promise<Contract> {
   const compiled = compileContract(files);
   if ('contract' in compiled) return compiled.contract;
   throw new CountersignError('invalid_contract', formatDiagnostics(compiled.diagnostics, files));
+}
+
+/** For a folder that may hold a contract which an earlier version activated. See `compileStoredContract`. */
+export async function loadStoredContract(dir: string): Promise<Contract> {
+  const compiled = compileStoredContract(await readContractFiles(dir));
+  return 'contract' in compiled ? compiled.contract : loadContract(dir);
 }
 
 /** The folder's YAML files, without its tests. Links are followed, and dot files and dot folders skipped. */

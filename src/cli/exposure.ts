@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { exposureOf } from '../contract/exposure/exposure.js';
 import { wideningsOf } from '../contract/exposure/widenings.js';
-import { loadContract } from './contract-folder.js';
+import { loadContract, loadStoredContract } from './contract-folder.js';
 import { exposureText, wideningsText } from './exposure-text.js';
 import { visibleJson } from './table.js';
 
@@ -21,7 +21,7 @@ async function report(dir: string, { against, json }: { against?: string; json?:
     process.stdout.write(`${json ? visibleJson(exposure) : exposureText(exposure)}\n`);
     return;
   }
-  const widenings = wideningsOf(await loadContract(against), contract);
+  const widenings = wideningsOf(await loadStoredContract(against), contract);
   const text = json ? visibleJson({ ...exposureOf(contract), widenings }) : wideningsText(widenings);
   process.stdout.write(`${text}\n`);
   if (widenings.length > 0) process.exitCode = 1;

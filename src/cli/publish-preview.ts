@@ -1,12 +1,14 @@
-import { compileContract } from '../contract/compile.js';
+import { compileStoredContract } from '../contract/compile.js';
 import type { Contract, Draw } from '../contract/contract.js';
 import { wideningsOf, type Widening } from '../contract/exposure/widenings.js';
 import { carryBetween, roleRestartName } from '../contract/ledger/carry.js';
 import { anchorName, drawsOf } from '../contract/ledger/carry-totals.js';
 import type { Restart } from '../contract/ledger/restart.js';
+import { reportSuspensions } from '../contract/suspension.js';
 import type { ContractVersion } from '../publishing/contract-history.js';
 import { contractDiff } from './contract-diff.js';
 import { wideningsText } from './exposure-text.js';
+import { describeSuspension } from './suspensions-text.js';
 
 export interface Preview {
   /** Empty if the two mean the same. */
@@ -26,12 +28,13 @@ export function previewOf(
   restarts: readonly Restart[] = [],
 ): Preview {
   const publishable = [...next.roles.values()].some(({ grants }) => grants.has('contract.publish'));
-  const compiled = compileContract(active.files);
+  const compiled = compileStoredContract(active.files);
   const old = 'contract' in compiled ? compiled.contract : undefined;
   return {
     diff: active.id === next.id ? '' : contractDiff(active.files, next.files),
     widenings: old ? wideningsOf(old, next, restarts) : null,
     warnings: [
+      ...(old ? reportSuspensions(old) : []).map(describeSuspension),
       ...(publishable ? [] : [lockOutWarning]),
       ...uncountedDraws(old, next).map(uncountedWarning),
       ...[...next.roles.values()]

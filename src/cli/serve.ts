@@ -47,8 +47,8 @@ async function serve(options: ServeOptions): Promise<void> {
   const signal = stopSignal();
   const settings = readSettings(process.env);
   keepServiceSmall();
-  const { loadContract } = await import('./contract-folder.js');
-  const contract = contracts === undefined ? undefined : await loadContract(contracts);
+  const { loadStoredContract } = await import('./contract-folder.js');
+  const contract = contracts === undefined ? undefined : await loadStoredContract(contracts);
   const { startService } = await import('../service.js');
   const { createLogger } = await import('../telemetry/logger.js');
   const logger = createLogger(settings.logLevel);

@@ -1,7 +1,10 @@
+import { reportSuspensions } from '../contract/suspension.js';
 import type { Service } from '../service.js';
 import type { IdentitySettings } from '../settings.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
 import { defaultUrl } from './service-client.js';
+import { describeSuspension } from './suspensions-text.js';
+import { visible } from './table.js';
 
 /** The address, and commands that can be pasted into a shell as they stand. */
 export function welcome(
@@ -22,6 +25,7 @@ export function welcome(
   return [
     `Countersign is listening on ${url}`,
     `Contract ${contract.id}`,
+    ...reportSuspensions(contract).map((suspension) => visible(describeSuspension(suspension))),
     '',
     ...getToken,
     `  curl -H "Authorization: Bearer $TOKEN" ${shellWord(`${url}/v1/actions`)}`,

@@ -28,11 +28,23 @@ export type CompiledContract =
 
 /** A contract, or every error in it. Test files are ignored, and no input makes it throw. */
 export function compileContract(files: readonly SourceFile[]): CompiledContract {
+  return compile(files, false);
+}
+
+/** For files that an earlier version accepted: what this one would refuse becomes the contract's `suspensions`. */
+export function compileStoredContract(files: readonly SourceFile[]): CompiledContract {
+  return compile(files, true);
+}
+
+function compile(files: readonly SourceFile[], isStored: boolean): CompiledContract {
   const sources = files.filter(({ path }) => !isTestFile(path)).sort((a, b) => compareText(a.path, b.path));
-  const report = new Report(sources);
+  const report = new Report(sources, isStored);
   try {
     const contract = checkSize(sources, report) && readContract(sources, report);
-    if (contract && report.isEmpty) return { contract };
+    if (contract && report.isEmpty) {
+      const suspensions = report.suspensions();
+      return { contract: suspensions.length > 0 ? { ...contract, suspensions } : contract };
+    }
   } catch (error) {
     if (!(error instanceof ReportFull)) throw error;
   }
@@ -83,6 +95,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   }
   const meaning = { claims, roles, entities, actions: actionsOf(entities, named), limits, operations };
   const contract = { id: contractId(meaning), files, ...meaning };
+  report.linked(contract.actions.keys());
   checkCost(contract, report);
   checkFlags(contract, report);
   checkLimits(contract, report);

@@ -2,6 +2,7 @@ import type { Expression } from '../expression/expression.js';
 import type { Assignment, CallEffect, ConnectorOperation, Fact, Repetition } from './connector.js';
 import type { Ledger } from './ledger/ledger.js';
 import type { Part, Shape } from './shape.js';
+import type { Suspension } from './suspension.js';
 
 export type * from './connector.js';
 export type * from './shape.js';
@@ -21,6 +22,8 @@ export interface Contract {
   readonly operations: ReadonlyMap<string, ConnectorOperation>;
   /** What it carries from the contracts before it, once it is active. It is no part of the id. */
   readonly ledger?: Ledger;
+  /** Only on a stored contract that this version would refuse. They are no part of the id. */
+  readonly suspensions?: readonly Suspension[];
 }
 
 export interface SourceFile {

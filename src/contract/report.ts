@@ -4,6 +4,7 @@ import type { Span } from '../expression/node.js';
 import { maxDiagnostics } from './bounds.js';
 import type { SourceFile } from './contract.js';
 import { cleanText, compareText, type Diagnostic, type Excerpt, type Location } from './diagnostic.js';
+import type { Concern, Suspension } from './suspension.js';
 import { locateSpan } from './yaml/locate-span.js';
 import type { Scalar } from './yaml/tree.js';
 
@@ -13,7 +14,14 @@ export interface Mistake {
   readonly hint: string;
   readonly first?: Location;
   readonly related?: { readonly at: Location; readonly label: string };
+  /**
+   * What to deny if a stored contract has this mistake. Every refusal of something that a release accepted
+   * gives it. Without it, a check of the linked contract suspends every action, and an earlier one is fatal.
+   */
+  readonly concerns?: Concern;
 }
+
+type Placed = Mistake & { readonly at: Location };
 
 /** Thrown to stop compiling once a report holds `maxDiagnostics`. */
 export class ReportFull extends Error {}
@@ -30,9 +38,15 @@ export class Report {
   readonly scalars = new Map<Expression, Scalar>();
 
   readonly #texts: ReadonlyMap<string, string>;
-  readonly #mistakes = new Map<string, Mistake & { readonly at: Location }>();
+  readonly #mistakes = new Map<string, Placed>();
+  readonly #tolerated = new Map<string, Placed & { readonly concerns: Concern }>();
+  #defaultConcern: Concern | undefined;
 
-  constructor(files: readonly SourceFile[]) {
+  /** With `isStored`, a mistake that says what it concerns is kept apart, as a suspension. */
+  constructor(
+    files: readonly SourceFile[],
+    private readonly isStored = false,
+  ) {
     this.#texts = new Map(files.map(({ path, text }) => [path, cleanText(text)]));
   }
 
@@ -53,6 +67,13 @@ export class Report {
 
   /** A mistake under an anchor is reported once, however many aliases repeat it. */
   add(at: Location, mistake: Mistake): void {
+    const key = JSON.stringify([at, mistake.code, mistake.message]);
+    const concerns = mistake.concerns ?? this.#defaultConcern;
+    if (this.isStored && concerns) {
+      // An alias repeats a mistake for other actions, so none of its concerns may be dropped.
+      this.#tolerated.set(key + JSON.stringify(concerns), { ...mistake, at, concerns });
+      return;
+    }
     if (this.#mistakes.size === maxDiagnostics) {
       this.#mistakes.set('', {
         at,
@@ -62,8 +83,12 @@ export class Report {
       });
       throw new ReportFull();
     }
-    const key = JSON.stringify([at, mistake.code, mistake.message]);
     this.#mistakes.set(key, { ...mistake, at });
+  }
+
+  /** From here on the contract is whole, so no mistake keeps a stored one from loading. */
+  linked(actions: Iterable<string>): void {
+    this.#defaultConcern = { actions: [...actions] };
   }
 
   mayBeDefined(name: string): boolean {
@@ -72,16 +97,26 @@ export class Report {
 
   /** Sorted by file and position. */
   diagnostics(): Diagnostic[] {
-    return [...this.#mistakes.values()]
-      .sort((a, b) => compareText(a.at.file, b.at.file) || a.at.start - b.at.start)
-      .map(({ code, message, hint, at, first, related }) => ({
-        code,
-        message,
-        hint,
-        ...this.#excerpt(at),
-        ...(first && { first: this.#excerpt(first) }),
-        ...(related && { related: { ...this.#excerpt(related.at), label: related.label } }),
-      }));
+    return [...this.#mistakes.values()].sort(byPlace).map((mistake) => this.#diagnostic(mistake));
+  }
+
+  suspensions(): Suspension[] {
+    return [...this.#tolerated.values()].sort(byPlace).map((mistake) => ({
+      ...mistake.concerns,
+      actions: [...new Set(mistake.concerns.actions)].sort(compareText),
+      diagnostic: this.#diagnostic(mistake),
+    }));
+  }
+
+  #diagnostic({ code, message, hint, at, first, related }: Placed): Diagnostic {
+    return {
+      code,
+      message,
+      hint,
+      ...this.#excerpt(at),
+      ...(first && { first: this.#excerpt(first) }),
+      ...(related && { related: { ...this.#excerpt(related.at), label: related.label } }),
+    };
   }
 
   #excerpt({ file, start, end }: Location): Excerpt {
@@ -96,4 +131,8 @@ export class Report {
     const column = before.replace(/[\uDC00-\uDFFF]/g, '').length + 1;
     return { file, line, column, text: text.slice(start, end).trimEnd() };
   }
+}
+
+function byPlace(a: Placed, b: Placed): number {
+  return compareText(a.at.file, b.at.file) || a.at.start - b.at.start;
 }

@@ -15,6 +15,7 @@ import { runNamedAction } from './named-action.js';
 import type { Inquiry } from './recall.js';
 import { runRecordAction } from './record-action.js';
 import type { Need, State } from './state.js';
+import { denyIfSuspended } from './suspended.js';
 
 /** The keys to load before asking again. */
 export interface Undecided {
@@ -39,6 +40,7 @@ export function decide(
   let held: Held | undefined;
   denyIfFrozen(draft);
   if (!action || grants.length === 0) denyUngranted(draft, proposal, action);
+  else denyIfSuspended(draft, action.name);
   if (action && !draft.denied) {
     held = runStages(draft, action, proposal, grants);
     if (draft.needs.length > 0) foresee(draft, action, proposal);

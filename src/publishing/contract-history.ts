@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { SourceFile } from '../contract/contract.js';
+import { reportSuspensions, type SuspensionReport } from '../contract/suspension.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../http/page.js';
 import { Problem } from '../http/problem.js';
 import type { ContractLeaf } from '../log/leaf.js';
+import { decodeFiles } from '../store/contract-files.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
 
@@ -16,6 +18,8 @@ export interface ContractVersion {
   readonly id: string;
   readonly active: boolean;
   readonly files: readonly SourceFile[];
+  /** Only the active version has any. */
+  readonly suspensions: readonly SuspensionReport[];
 }
 
 @Injectable()
@@ -45,12 +49,18 @@ export class ContractHistory {
 
   /** `name` is an id, or `active`. */
   async read(name: string): Promise<ContractVersion> {
-    const { id: activeId } = await this.contracts.active();
-    const id = name === 'active' ? activeId : name;
+    const current = await this.contracts.active();
+    const id = name === 'active' ? current.id : name;
     const stored =
       /^sha256:[0-9a-f]{64}$/.test(id) &&
       (await this.database.prisma.contractVersion.findUnique({ where: { id } }));
     if (!stored) throw new Problem(404, 'not_found', 'No contract with this id has been active.');
-    return { id, active: id === activeId, files: stored.files as unknown as SourceFile[] };
+    const active = id === current.id;
+    return {
+      id,
+      active,
+      files: decodeFiles(stored.files),
+      suspensions: active ? reportSuspensions(current) : [],
+    };
   }
 }

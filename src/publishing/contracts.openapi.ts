@@ -39,11 +39,22 @@ export function ApiContractHistory(): MethodDecorator {
 }
 
 export function ApiContractVersion(): MethodDecorator {
+  const suspension = objectOf({
+    code: text,
+    message: text,
+    hint: text,
+    file: text,
+    line: { type: 'integer' },
+    column: { type: 'integer' },
+    actions: { type: 'array', items: text },
+    agents_only: flag,
+  });
   return applyDecorators(
     ApiParam({ name: 'id', description: 'A contract id, or `active`.', schema: text }),
     ApiOkResponse({
-      description: 'The version and its files.',
-      schema: objectOf({ id: text, active: flag, files }),
+      description:
+        'The version and its files. `suspensions` are errors in the active one, and what each denies.',
+      schema: objectOf({ id: text, active: flag, files, suspensions: { type: 'array', items: suspension } }),
     }),
     ApiResponse({ status: 404, description: '`not_found`' }),
   );

@@ -1,9 +1,11 @@
 import type { Contract } from '../contract/contract.js';
+import { formatDiagnostics } from '../contract/format-diagnostics.js';
 import { carry, type Carried } from '../contract/ledger/carry.js';
 import { emptyLedger, type Ledger, type Moment } from '../contract/ledger/ledger.js';
 import type { Restart } from '../contract/ledger/restart.js';
 import { CountersignError } from '../error.js';
 import { leafFormat, type ContractLeaf } from '../log/leaf.js';
+import { encodeFiles } from './contract-files.js';
 import type { ContractStore } from './contract-store.js';
 import type { Database } from './database.js';
 import { FitCheck, type Query } from './fit-check.js';
@@ -116,6 +118,10 @@ async function plan(
     activation: { outcome: isSame ? 'unchanged' : 'ignored', previous, restarted: [] },
   } as const;
   if (published && (how === 'start' || how === 'watch')) return unlogged;
+  if (contract.suspensions && !isSame) {
+    const diagnostics = contract.suspensions.map(({ diagnostic }) => diagnostic);
+    throw new CountersignError('invalid_contract', formatDiagnostics(diagnostics, contract.files));
+  }
 
   const carried = carry(await ledgerAt(query, head, active ?? contract), contract, head.now, restart);
   // The first publish is logged even if it changes nothing, since it ends the rule of the folder.
@@ -165,7 +171,7 @@ async function record(
   { previous, restarted }: Activation,
 ): Promise<void> {
   const { connection, at } = transaction;
-  transaction.rows.add('contracts', { id: contract.id, files: contract.files, created_at: at });
+  transaction.rows.add('contracts', { id: contract.id, files: encodeFiles(contract.files), created_at: at });
   const position = transaction.append({
     format: leafFormat,
     type: 'contract',

@@ -1,6 +1,7 @@
-import { compileContract } from '../contract/compile.js';
-import type { Contract, SourceFile } from '../contract/contract.js';
+import { compileStoredContract } from '../contract/compile.js';
+import type { Contract } from '../contract/contract.js';
 import { CountersignError } from '../error.js';
+import { decodeFiles } from './contract-files.js';
 import type { Database } from './database.js';
 import { readLedger } from './stored-ledger.js';
 
@@ -69,7 +70,7 @@ export class ContractStore {
     // Callers that waited together for the same version compile it once.
     const known = this.#known(id);
     if (known) return known;
-    const compiled = compileContract(files as unknown as SourceFile[]);
+    const compiled = compileStoredContract(decodeFiles(files));
     if (!('contract' in compiled)) {
       throw new CountersignError(
         'stored_contract',

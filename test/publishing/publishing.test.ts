@@ -92,6 +92,7 @@ it('pages the history, and shows it to publishers and auditors only', async () =
   expect([...first.items, ...rest.items]).toEqual(await history());
   expect((await get(`/${first.items[1].id}`, auditor)).body).toMatchObject({
     active: false,
+    suspensions: [],
     files: filesOf(capped),
   });
   expect((await get('/%00')).status).toBe(404);

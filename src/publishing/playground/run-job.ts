@@ -1,5 +1,5 @@
 import { runTests, type TestRun } from '../../contract-tests/run-tests.js';
-import { compileContract, isTestFile } from '../../contract/compile.js';
+import { compileContract, compileStoredContract, isTestFile } from '../../contract/compile.js';
 import type { Contract, TokenKind } from '../../contract/contract.js';
 import type { Diagnostic } from '../../contract/diagnostic.js';
 import { exposureOf, type Exposure } from '../../contract/exposure/exposure.js';
@@ -30,7 +30,7 @@ interface RoleOutline {
 
 /** Works from the job alone: nothing that it imports can reach the database or a connector. */
 export function runJob(job: Job): JobAnswer {
-  const compiled = compileContract(job.files);
+  const compiled = (job.kind === 'exposure' ? compileStoredContract : compileContract)(job.files);
   if (job.kind === 'exposure') {
     if (!('contract' in compiled)) return { refusal: 'stored_contract' };
     return { json: stringifyJson({ ...exposureOf(compiled.contract), contract: job.id }) };

@@ -1,0 +1,38 @@
+import type { Contract, TokenKind } from './contract.js';
+import type { Diagnostic } from './diagnostic.js';
+
+/** The proposals that a mistake makes unsafe: those of the faulty rule, and all whose safety rests on it. */
+export interface Concern {
+  /** Names in `Contract.actions`. */
+  readonly actions: readonly string[];
+  /** The mistake is about what an agent can do, so people and services may go on. */
+  readonly agentsOnly?: boolean;
+}
+
+/**
+ * An error in a contract that an earlier, more lenient version accepted and stored. The contract stays in
+ * force, and the proposals concerned are denied until a mended one replaces it.
+ */
+export interface Suspension extends Concern {
+  readonly diagnostic: Diagnostic;
+}
+
+export function suspensionOf(contract: Contract, action: string, kind: TokenKind): Suspension | undefined {
+  return contract.suspensions?.find(
+    ({ actions, agentsOnly }) => actions.includes(action) && (kind === 'agent' || !agentsOnly),
+  );
+}
+
+/** A suspension as the API and the service's log show it. */
+export interface SuspensionReport extends Diagnostic {
+  readonly actions: readonly string[];
+  readonly agents_only: boolean;
+}
+
+export function reportSuspensions({ suspensions = [] }: Contract): SuspensionReport[] {
+  return suspensions.map(({ diagnostic, actions, agentsOnly = false }) => ({
+    ...diagnostic,
+    actions,
+    agents_only: agentsOnly,
+  }));
+}
