@@ -9,6 +9,7 @@ const clearLine = '\r\u001b[K';
 interface ReportOptions {
   readonly json?: true;
   readonly dryRun?: boolean;
+  readonly overwrite?: true;
 }
 
 /** Prints bad lines as they are found, so that none is held in memory. */
@@ -80,7 +81,10 @@ export class ImportReport implements Observer {
     const stop = failure
       ? `Stopped while writing, with at least ${tally}.`
       : `They passed the check, so something has changed since. Stopped while writing, with ${tally}, and ${undecided} not tried.`;
-    return `${cause} ${stop} It is safe to run again.`;
+    const again = this.options.overwrite
+      ? 'Running it again also overwrites what changes meanwhile.'
+      : 'It is safe to run again.';
+    return `${cause} ${stop} ${again}`;
   }
 
   #clearBar(): void {

@@ -66,7 +66,8 @@ export const callStatusSchema: Schema = {
     response: {
       type: 'object',
       additionalProperties: true,
-      description: 'The fields that the contract names.',
+      description:
+        'The fields that the contract names. One that is withheld, whatever its type, is the text `[sensitive]`.',
     },
     untrusted: {
       type: 'object',
