@@ -1,5 +1,6 @@
 import 'reflect-metadata';
 import { AppModule } from './app.module.js';
+import { CallTiming } from './calls/call-timing.js';
 import { ConnectorWarnings } from './connectors/connector-warnings.js';
 import { Egress } from './connectors/egress.js';
 import { Secrets } from './connectors/secrets.js';
@@ -20,7 +21,10 @@ import { Screener } from './screening/screener.js';
 import type { Settings } from './settings.js';
 import { activateContract, type Activation } from './store/activation.js';
 import { BatchWriter } from './store/batch-writer.js';
+import { DueCalls } from './store/call-changes.js';
+import { CallStore } from './store/call-store.js';
 import { startCluster } from './store/cluster/cluster.js';
+import { Continuity } from './store/continuity.js';
 import { ContractStore } from './store/contract-store.js';
 import { Database, openDatabase, type PastClock } from './store/database.js';
 import { settledMasterKey } from './store/key-rotation.js';
@@ -46,6 +50,7 @@ export interface ServiceOptions {
   /** Gives up a start that is under way. */
   readonly signal?: AbortSignal;
   readonly pastClock?: PastClock;
+  readonly callTiming?: Partial<CallTiming>;
 }
 
 export interface Service {
@@ -81,7 +86,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 }
 
 async function startParts(
-  { contract, force, restart, dataDir, host, port, settings, signal, pastClock }: ServiceOptions,
+  { contract, force, restart, dataDir, host, port, settings, signal, pastClock, callTiming }: ServiceOptions,
   logger: Logger,
   onClose: (release: Release) => void,
 ): Promise<Omit<Service, 'close'>> {
@@ -110,6 +115,10 @@ async function startParts(
     database,
     settings.masterKey ?? (await settledMasterKey({ url }, dataDir)),
   );
+  const { metrics } = telemetry;
+  const continuity = await Continuity.open(database.callPool, { dataDir, logger, metrics });
+  onClose(() => continuity.close());
+  database.beforeWriting = (client) => continuity.check(client);
   const contracts = new ContractStore(database, (seen) => {
     warnings.review(seen);
   });
@@ -126,8 +135,8 @@ async function startParts(
     );
   }
 
-  const { metrics } = telemetry;
-  const writer = new BatchWriter({ database, keyring, contracts, logger, metrics });
+  const dueCalls = new DueCalls();
+  const writer = new BatchWriter({ database, keyring, contracts, logger, metrics, dueCalls });
   onClose(() => writer.close());
   onClose(await startWebhooks(endpoints, { database, signer: keyring.signer, logger, metrics }));
 
@@ -141,6 +150,10 @@ async function startParts(
     { provide: Keyring, useValue: keyring },
     { provide: ContractStore, useValue: contracts },
     { provide: BatchWriter, useValue: writer },
+    { provide: Continuity, useValue: continuity },
+    { provide: CallStore, useValue: new CallStore(database, continuity) },
+    { provide: CallTiming, useValue: new CallTiming(callTiming) },
+    { provide: DueCalls, useValue: dueCalls },
     { provide: Quotas, useValue: new Quotas(settings.quotas, { contracts, metrics, logger }) },
     { provide: TokenVerifier, useValue: verifier },
     { provide: Handles, useValue: new Handles(database, keyring) },

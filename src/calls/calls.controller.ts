@@ -1,6 +1,6 @@
 import { Body, Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiOkResponse, ApiOperation, ApiQuery, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { Identity } from '../decision/actor.js';
 import { readPage, type Page } from '../http/page.js';
 import { Problem } from '../http/problem.js';
@@ -8,9 +8,9 @@ import { Caller, Granted } from '../identity/access.js';
 import { isJsonObject, type Json } from '../json/json.js';
 import { callStatusSchema } from '../proposals/proposals.openapi.js';
 import type { CallStatus } from '../store/call-rows.js';
-import { settlementSchema, unknownCallsSchema } from './calls.openapi.js';
+import { listedCallsSchema, settlementSchema } from './calls.openapi.js';
 import { CallsService } from './calls.service.js';
-import type { UnknownCall } from './present-call.js';
+import { listedStates, type ListedCall } from './present-call.js';
 
 const notUnknown = { status: 409, description: '`call_not_unknown`: it is queued, or has ended.' };
 
@@ -21,10 +21,16 @@ export class CallsController {
   constructor(private readonly calls: CallsService) {}
 
   @Get()
-  @ApiOperation({ operationId: 'listUnknownCalls', summary: 'The calls that may or may not have happened' })
-  @ApiOkResponse({ description: 'Oldest first.', schema: unknownCallsSchema })
-  list(@Query() query: object): Promise<Page<UnknownCall>> {
-    return this.calls.listUnknown(readPage(query, []));
+  @ApiOperation({ operationId: 'listUnknownCalls', summary: 'The calls that a person may need to act on' })
+  @ApiQuery({
+    name: 'state',
+    required: false,
+    enum: listedStates,
+    description: 'Default `unknown`. `failed` lists only those whose draws have not been given back.',
+  })
+  @ApiOkResponse({ description: 'Oldest first.', schema: listedCallsSchema })
+  list(@Query() query: object): Promise<Page<ListedCall>> {
+    return this.calls.list(readPage(query, ['state']));
   }
 
   @Post(':id/settle')
@@ -34,7 +40,10 @@ export class CallsController {
   @ApiOkResponse({ description: 'Settled, and logged.', schema: callStatusSchema })
   @ApiResponse(notUnknown)
   settle(@Caller() identity: Identity, @Param('id') id: string, @Body() body: unknown): Promise<CallStatus> {
-    return this.calls.settle(identity, id, readSettlement(body as Json | undefined));
+    return this.calls.change(identity, id, {
+      type: 'settle',
+      state: readSettlement(body as Json | undefined),
+    });
   }
 
   @Post(':id/resend')
@@ -44,7 +53,34 @@ export class CallsController {
   @ApiOkResponse({ description: 'Queued, and logged.', schema: callStatusSchema })
   @ApiResponse(notUnknown)
   resend(@Caller() identity: Identity, @Param('id') id: string): Promise<CallStatus> {
-    return this.calls.settle(identity, id, 'queued');
+    return this.calls.change(identity, id, { type: 'resend' });
+  }
+
+  @Post(':id/cancel')
+  @HttpCode(200)
+  @RouteConfig({ optionalBody: true })
+  @ApiOperation({ operationId: 'cancelCall', summary: 'Keep a queued call from being sent' })
+  @ApiOkResponse({
+    description: 'Logged. It is now `failed`, or `unknown` if an earlier attempt may have happened.',
+    schema: callStatusSchema,
+  })
+  @ApiResponse({ status: 409, description: '`call_not_waiting`: it is being sent, or is not queued.' })
+  cancel(@Caller() identity: Identity, @Param('id') id: string): Promise<CallStatus> {
+    return this.calls.change(identity, id, { type: 'cancel' });
+  }
+
+  @Post(':id/give-back')
+  @HttpCode(200)
+  @RouteConfig({ optionalBody: true })
+  @ApiOperation({ operationId: 'giveBackDraws', summary: "Give back what a failed call's proposal drew" })
+  @ApiOkResponse({ description: 'Given back, and logged.', schema: callStatusSchema })
+  @ApiResponse({
+    status: 409,
+    description:
+      '`nothing_to_give_back`: it has not failed, another of the calls is open, or no draw is left.',
+  })
+  giveBack(@Caller() identity: Identity, @Param('id') id: string): Promise<CallStatus> {
+    return this.calls.change(identity, id, { type: 'give_back' });
   }
 }
 

@@ -3,20 +3,33 @@ import type { Identity } from '../decision/actor.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../http/page.js';
 import { unavailable } from '../http/problem-of.js';
 import { Problem } from '../http/problem.js';
-import type { CallState } from '../log/leaf.js';
 import { BatchWriter } from '../store/batch-writer.js';
-import { openArguments, type CallRow, type CallStatus } from '../store/call-rows.js';
+import type { CallChange } from '../store/call-changes.js';
+import { openArguments, type CallStatus } from '../store/call-rows.js';
+import { CallStore } from '../store/call-store.js';
 import { ContractStore } from '../store/contract-store.js';
-import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
 import { isUuid } from '../store/new-id.js';
 import { Metrics } from '../telemetry/metrics.js';
-import { presentCall, type UnknownCall } from './present-call.js';
+import { listedStates, presentCall, type ListedCall } from './present-call.js';
+
+type PersonsEvent = Exclude<CallChange['event'], { type: 'attempt' }>;
+
+const notUnknown = ['call_not_unknown', 'Only an unknown call can be settled.'] as const;
+const conflicts: Record<PersonsEvent['type'], readonly [code: string, rule: string]> = {
+  settle: notUnknown,
+  resend: notUnknown,
+  cancel: ['call_not_waiting', 'Only a queued call that is not being sent can be cancelled.'],
+  give_back: [
+    'nothing_to_give_back',
+    "Draws are given back once, for a failed call, when all of its proposal's calls have ended.",
+  ],
+};
 
 @Injectable()
 export class CallsService {
   constructor(
-    private readonly database: Database,
+    private readonly store: CallStore,
     private readonly contracts: ContractStore,
     private readonly keyring: Keyring,
     private readonly writer: BatchWriter,
@@ -24,18 +37,27 @@ export class CallsService {
   ) {}
 
   /** Oldest first. */
-  async listUnknown({ limit, cursor }: PageRequest): Promise<Page<UnknownCall>> {
+  async list({ limit, cursor, filters }: PageRequest): Promise<Page<ListedCall>> {
     if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
-    const { rows } = await this.database.pool.query<CallRow>(
-      `SELECT * FROM calls WHERE state = 'unknown' AND ($1::uuid IS NULL OR id > $1) ORDER BY id LIMIT $2`,
-      [cursor?.[0], limit + 1],
-    );
-    const calls: UnknownCall[] = [];
-    for (const row of rows) {
-      const { id, operation, decision, at, attempts, cause } = row;
+    const state = listedStates.find((each) => each === (filters.get('state') ?? 'unknown'));
+    if (!state)
+      throw new Problem(400, 'invalid_query', `"state" must be one of: ${listedStates.join(', ')}.`);
+    const calls: ListedCall[] = [];
+    for (const row of await this.store.list(state, cursor?.[0], limit + 1)) {
+      const { id, operation, decision, actor, agent, at, attempts, cause, held, draws } = row;
       const contract = await this.contracts.version(row.contract);
-      const shown = presentCall(contract, { id, operation, ...openArguments(this.keyring, row) });
-      calls.push({ ...shown, proposal: decision, at: at.toISOString(), attempts, cause });
+      calls.push({
+        ...presentCall(contract, { id, operation, ...openArguments(this.keyring, row) }),
+        state,
+        proposal: decision,
+        actor,
+        agent,
+        at: at.toISOString(),
+        attempts,
+        cause,
+        held,
+        draws: draws ?? [],
+      });
     }
     return pageOf(
       calls,
@@ -45,26 +67,22 @@ export class CallsService {
     );
   }
 
-  /** `queued` sends it again, under the same idempotency key. */
-  async settle({ subject }: Identity, id: string, state: Exclude<CallState, 'unknown'>): Promise<CallStatus> {
+  /** It is logged under the person's name. */
+  async change({ subject }: Identity, id: string, event: PersonsEvent): Promise<CallStatus> {
     if (!isUuid(id)) throw notFound();
-    const answer = await this.writer.submit({
-      call: id.toLowerCase(),
-      state,
-      source: { by: subject },
-      sizeBytes: 0,
-    });
+    const answer = await this.writer.submit({ call: id.toLowerCase(), event, by: subject, sizeBytes: 0 });
     if (answer.kind === 'failed')
       throw unavailable(
         'not_committed',
         'This could not be confirmed. See whether the call is still listed.',
       );
     if (!answer.call) throw notFound();
+    const { operation, state } = answer.call;
     if (answer.kind === 'unchanged') {
-      const detail = `Only an unknown call can be settled. This one's state is ${answer.call.state}.`;
-      throw new Problem(409, 'call_not_unknown', detail);
+      const [code, rule] = conflicts[event.type];
+      throw new Problem(409, code, `${rule} This one's state is ${state}.`);
     }
-    this.metrics.callChanged(answer.call.operation, state);
+    if (event.type !== 'give_back') this.metrics.callChanged(operation, state);
     return answer.call;
   }
 }

@@ -3,6 +3,7 @@ import type { Call } from '../decision/decision.js';
 import { presentValue } from '../decision/present.js';
 import type { Origins } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
+import type { CallState } from '../log/leaf.js';
 
 /** A call that a person is asked about, with its arguments as they are sent. */
 export interface ShownCall {
@@ -12,12 +13,22 @@ export interface ShownCall {
   readonly untrusted?: Origins;
 }
 
-export interface UnknownCall extends ShownCall {
+/** An item of `GET /v1/calls`. */
+export interface ListedCall extends ShownCall {
+  readonly state: CallState;
   readonly proposal: string;
+  readonly actor: string | null;
+  readonly agent: string | null;
   readonly at: string;
   readonly attempts: number;
   readonly cause: string | null;
+  /** A freeze keeps it from being sent. */
+  readonly held: boolean;
+  /** What its proposal drew, and has not been given back. */
+  readonly draws: readonly { readonly total: string; readonly amount: string }[];
 }
+
+export const listedStates = ['unknown', 'queued', 'failed'] as const;
 
 export function presentCall({ operations }: Contract, { id, operation, args, untrusted }: Call): ShownCall {
   const input = operations.get(operation)?.input;

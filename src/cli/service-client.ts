@@ -81,7 +81,7 @@ export class ServiceClient {
       const page = (await this.request('GET', path + query, undefined, parseJson)) as Page<unknown>;
       items.push(...page.items);
       if (page.next_cursor === null) return items;
-      query = `?cursor=${encodeURIComponent(page.next_cursor)}`;
+      query = `${path.includes('?') ? '&' : '?'}cursor=${encodeURIComponent(page.next_cursor)}`;
     }
   }
 

@@ -5,8 +5,15 @@ import type { Answered } from './exchange.js';
 
 /** These say "ask elsewhere". 302 and 303 are also how servers say "done, see there". */
 const redirectsBeforeActing = [301, 307, 308];
-/** A time-out, a conflict with an attempt under way, and a proxy's word for a caller that left. */
-const undecidedClientErrors = [408, 409, 499];
+/**
+ * The 4xx statuses whose standard meaning is that the request was turned away. Not among them: a time-out (408),
+ * a clash with an attempt that may be under way (409, 423), a gateway's word for a failure behind it (424), and
+ * the numbers that proxies make up for a lost connection.
+ */
+const refusals = [
+  400, 401, 402, 403, 404, 405, 406, 407, 410, 411, 412, 413, 414, 415, 416, 417, 421, 422, 426, 428, 431,
+  451,
+];
 const tryLater = [425, 429];
 
 /** What a status says of the call. `undefined` is success. */
@@ -23,8 +30,7 @@ export function failureOf(
       cause: 'redirect',
     };
   if (tryLater.includes(status)) return { kind: 'not_sent', cause: 'rate_limited', retryAfterMs };
-  if (status < 500 && !undecidedClientErrors.includes(status))
-    return { kind: 'refused', status, cause: 'status' };
+  if (refusals.includes(status)) return { kind: 'refused', status, cause: 'status' };
   return { kind: 'uncertain', status, cause: 'status', retryAfterMs };
 }
 

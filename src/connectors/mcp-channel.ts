@@ -8,6 +8,8 @@ import type { Answered, Egress } from './egress.js';
 import type { Target } from './http-call.js';
 
 const sessionEndTimeoutMs = 1000;
+/** These refuse a request by its credentials or its envelope, before any server reads what it asks for. */
+const turnedAway = [301, 307, 308, 401, 403, 405, 406, 413, 415];
 
 export type Failure = Exclude<Delivery, { kind: 'succeeded' }>;
 type Reply = { readonly kind: 'replied'; readonly status: number; readonly message: JsonObject } | Failure;
@@ -30,11 +32,19 @@ export class McpChannel {
     const id = randomUUID();
     const answer = await this.#post({ id, method, params }, { ...headers, 'mcp-method': method });
     if (answer.kind !== 'answered') return answer;
-    if (method === 'initialize') this.#session = answer.headers['mcp-session-id'];
     const { status } = answer;
-    const message = messagesIn(answer)
-      .filter(isJsonObject)
-      .find((candidate) => candidate.id === id && candidate.method === undefined);
+    const messages = messagesIn(answer).filter(isJsonObject);
+    const message = messages.find((candidate) => candidate.id === id && candidate.method === undefined);
+    const failure = this.#failureOf(answer);
+    if (failure && method !== 'tools/call') return failure;
+    // Servers also give an error status to what a tool threw, so a reply to the call outranks its status.
+    if (failure && !message) {
+      if (failure.kind !== 'refused' || turnedAway.includes(status)) return failure;
+      if (answer.interrupted) return { kind: 'uncertain', status, cause: answer.interrupted };
+      const error = messages.find((candidate) => isJsonObject(candidate.error));
+      return error ? { kind: 'replied', status, message: error } : failure;
+    }
+    if (method === 'initialize') this.#session = answer.headers['mcp-session-id'];
     // The status comes before the tool runs, so here a 2xx alone says nothing.
     if (!message) return { kind: 'uncertain', status, cause: answer.interrupted ?? 'unreadable' };
     return { kind: 'replied', status, message };
@@ -42,7 +52,7 @@ export class McpChannel {
 
   async notify(method: string): Promise<Failure | undefined> {
     const answer = await this.#post({ method }, {});
-    return answer.kind === 'answered' ? undefined : answer;
+    return answer.kind === 'answered' ? this.#failureOf(answer) : answer;
   }
 
   /** Lets the server forget the session. How that ends has no bearing on the call. */
@@ -60,7 +70,7 @@ export class McpChannel {
   async #post(message: object, headers: Target['headers']): Promise<Answered | Failure> {
     const timeoutMs = this.#deadlineMs - performance.now();
     if (timeoutMs <= 0) return { kind: 'not_sent', cause: 'timeout' };
-    const answer = await this.#egress.request({
+    return this.#egress.request({
       url: this.#target.url,
       method: 'POST',
       headers: {
@@ -72,10 +82,12 @@ export class McpChannel {
       body: stringifyJson({ jsonrpc: '2.0', ...message }),
       timeoutMs,
     });
-    if (answer.kind !== 'answered') return answer;
+  }
+
+  #failureOf(answer: Answered): Failure | undefined {
     if (answer.status === 404 && this.#session !== undefined)
       return { kind: 'not_sent', cause: 'mcp_session' };
-    return failureOf(answer) ?? answer;
+    return failureOf(answer);
   }
 
   #headers(): Target['headers'] {

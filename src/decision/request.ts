@@ -2,7 +2,7 @@ import type { Contract } from '../contract/contract.js';
 import { actorOf, type Identity } from './actor.js';
 import { conclude } from './conclude.js';
 import { decide, type Undecided } from './decide.js';
-import type { Decision, Proposal } from './decision.js';
+import type { Decision, Finding, Proposal } from './decision.js';
 import { Draft, type Occasion } from './draft.js';
 import { setFreeze, type FreezeTarget } from './freeze.js';
 import { importRow, type RowImport } from './import-row.js';
@@ -53,16 +53,19 @@ export function decideRequest(
   }
 }
 
+const fault = { stage: 'check', rule: 'error', message: 'The service could not decide this.' } as const;
+
 /** The logged denial for a request that could not be decided. */
 export function undecidable(
   contract: Contract,
   request: Request,
   state: State,
   occasion: Occasion,
+  { stage, rule, message }: Pick<Finding, 'stage' | 'rule' | 'message'> = fault,
 ): Decision | Moot {
   if (request.kind === 'expire') return { moot: request.id };
   const draft = new Draft(contract, actorOf(contract, request.identity), state, occasion);
-  draft.deny('check', { rule: 'error', field: null, message: 'The service could not decide this.' });
+  draft.deny(stage, { rule, field: null, message });
   const isKnown = request.kind === 'propose' && contract.actions.has(request.proposal.action);
   return conclude(draft, isKnown ? request.proposal.action : null);
 }

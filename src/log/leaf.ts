@@ -94,13 +94,15 @@ export interface CallLeaf extends LeafHeader {
   readonly cause: string | null;
   /** The other side's HTTP status. */
   readonly status: number | null;
-  /** Who settled it, or had it sent again. */
+  /** Who settled or cancelled it, had it sent again, or gave back its draws. */
   readonly by: string | null;
   readonly response: readonly {
     readonly field: string;
     readonly value_hash: string;
     readonly value_masked: string;
   }[];
+  /** What its decision drew was given back with this entry. */
+  readonly given_back?: true;
 }
 
 export interface ContractLeaf extends LeafHeader {

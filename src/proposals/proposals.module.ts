@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { EarlierCalls } from '../calls/earlier-calls.js';
 import { ConnectorsModule } from '../connectors/connectors.module.js';
 import { ConversationsModule } from '../conversations/conversations.module.js';
 import { ActionsController } from './actions.controller.js';
@@ -13,7 +14,7 @@ import { WaitingRoom } from './waiting-room.js';
 @Module({
   imports: [ConnectorsModule, ConversationsModule],
   controllers: [ProposalsController, ActionsController],
-  providers: [ProposalsService, PastDecisions, KeySweeper, Submitter, Gatherer, WaitingRoom],
+  providers: [ProposalsService, PastDecisions, KeySweeper, Submitter, Gatherer, EarlierCalls, WaitingRoom],
   exports: [ProposalsService, Submitter],
 })
 export class ProposalsModule {}

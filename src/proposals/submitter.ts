@@ -1,9 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { Request } from '../decision/request.js';
+import { callUnderWay } from '../decision/subjects.js';
 import { CountersignError } from '../error.js';
 import { unavailable } from '../http/problem-of.js';
-import type { Problem } from '../http/problem.js';
+import { Problem } from '../http/problem.js';
 import { Quotas } from '../overload/quotas.js';
 import { BatchWriter } from '../store/batch-writer.js';
 import type { Answer, Submission } from '../store/submission.js';
@@ -69,6 +70,8 @@ export class Submitter {
 function notCommitted({ kind }: Request, error: unknown): Problem {
   if (error instanceof CountersignError && error.code === 'overloaded')
     return unavailable(error.code, error.message);
+  if (error instanceof CountersignError && error.code === callUnderWay.rule)
+    return new Problem(409, error.code, error.message);
   // A connection lost around COMMIT leaves the outcome unknown.
   const retry =
     kind === 'propose'

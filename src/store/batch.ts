@@ -8,7 +8,7 @@ import { decideRequest, undecidable, type Request } from '../decision/request.js
 import { State } from '../decision/state.js';
 import { instantAt } from '../expression/instant.js';
 import type { Logger } from '../telemetry/logger.js';
-import { CallChanges, type CallAnswer, type CallChange } from './call-changes.js';
+import { CallChanges, type CallAnswer, type CallChange, type DueCalls } from './call-changes.js';
 import type { CarriedState } from './carried-state.js';
 import type { ContractStore } from './contract-store.js';
 import { idempotencyKeyOf, idempotencyLifetimeMs } from './idempotency.js';
@@ -30,7 +30,8 @@ const maxSharedBytes = 1024 * 1024;
 /** Of one load, for a submission that has its batch to itself. */
 const maxLoadBytes = 4 * 1024 * 1024;
 
-type Attempt = Answer | { readonly kind: 'unloaded' } | Ready;
+type Wanting = Extract<Answer, { kind: 'wanting' }>;
+type Attempt = Exclude<Answer, Wanting> | Omit<Wanting, 'logSize'> | { readonly kind: 'unloaded' } | Ready;
 
 interface Ready {
   readonly kind: 'ready';
@@ -42,6 +43,7 @@ export interface BatchParts {
   readonly contracts: ContractStore;
   readonly keyring: Keyring;
   readonly logger: Logger;
+  readonly dueCalls?: DueCalls;
 }
 
 /** How a batch overlaps its neighbours. */
@@ -67,7 +69,7 @@ export class Batch {
   readonly #state: State;
   readonly #answered = new Map<string, Answered | null>();
   readonly #answers: (Answer | CallAnswer)[] = [];
-  readonly #calls: CallChanges | undefined;
+  readonly #calls: CallChanges;
   #load = new Load();
   /** The ids that each undecided submission has drawn so far. */
   readonly #drawnIds = new Map<Request, string[]>();
@@ -83,8 +85,7 @@ export class Batch {
   ) {
     this.#state = new State(carried);
     this.#end = submissions.length;
-    const calls = submissions.filter((each) => 'call' in each).map(({ call }) => call);
-    if (calls.length > 0) this.#calls = new CallChanges(calls, parts.keyring);
+    this.#calls = new CallChanges(this.#state, parts.keyring);
   }
 
   /** Resolves after the commit. Answers are in order; submissions left without one go in the next batch. */
@@ -110,7 +111,7 @@ export class Batch {
       : await LogTransaction.begin(connection, ...reads);
     this.carried.confirm(transaction.head, transaction.nowMs);
     this.#loadableBytes -= this.#load.fill(loaded, filled, keyring);
-    if (this.#calls) await this.#calls.load(connection);
+    await this.#calls.load(transaction, this.submissions);
 
     const contract = await contracts.activeAs(transaction.contractId, transaction.activation);
     while (!this.#advance(transaction, contract)) {
@@ -128,11 +129,12 @@ export class Batch {
     }
 
     addStateRows(transaction, contract, this.#state, keyring);
-    this.#calls?.addRows(transaction);
+    this.#calls.addRows(transaction);
     const committed = transaction.commit();
     whileCommitting();
     await committed;
     this.carried.keep(transaction.head, this.#state, filled.pastMeterEndsMs);
+    this.#calls.announce(this.parts.dueCalls);
     return this.#answers;
   }
 
@@ -155,13 +157,13 @@ export class Batch {
     let blocked = false;
     for (const submission of this.#pass()) {
       if ('call' in submission) {
-        if (!blocked && this.#calls)
-          this.#answers.push(this.#calls.apply(transaction, contract.id, submission));
+        if (!blocked) this.#answers.push(this.#calls.apply(transaction, contract.id, submission));
         continue;
       }
       const attempt = this.#attempt(submission, contract, now);
       if (attempt.kind === 'unloaded') blocked = true;
       else if (blocked) continue;
+      else if (attempt.kind === 'wanting') this.#answers.push({ ...attempt, logSize: transaction.size });
       else if (attempt.kind !== 'ready') this.#answers.push(attempt);
       else this.#answers.push(this.#settle(transaction, contract, now, submission, attempt));
     }
@@ -181,7 +183,8 @@ export class Batch {
       this.#load.add('idempotency', idempotencyKeyOf(this.parts.keyring, actor, idempotency.key));
   }
 
-  #attempt({ request, idempotency, gathered }: Submission, contract: Contract, now: string): Attempt {
+  #attempt(submission: Submission, contract: Contract, now: string): Attempt {
+    const { request, idempotency, gathered, obstacle } = submission;
     const { identity } = request;
     const key =
       idempotency &&
@@ -193,10 +196,15 @@ export class Batch {
       return same ? { kind: 'repeated', decision: earlier.decision } : { kind: 'key_reused' };
     }
     if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
-    const decision = this.#decide(contract, request, { now, ...gathered });
+    const decision = obstacle
+      ? undecidable(contract, request, this.#state, { now, newId }, obstacle)
+      : this.#decide(contract, request, { now, ...gathered });
     if ('moot' in decision) return { kind: 'repeated', decision: decision.moot, row: decision.row };
-    if (!('needs' in decision))
-      return earlier === undefined ? { kind: 'unloaded' } : { kind: 'ready', decision, key };
+    if (!('needs' in decision)) {
+      if (earlier === undefined) return { kind: 'unloaded' };
+      const outdated = this.#calls.outdatedSubjects(submission, decision);
+      return outdated.length > 0 ? { kind: 'wanting', outdated } : { kind: 'ready', decision, key };
+    }
     const { wants, inquiry } = decision;
     if ((wants ?? inquiry) && earlier === null) return { kind: 'wanting', wants, inquiry };
     for (const need of decision.needs) this.#load.add(need.table, need.key);
@@ -227,15 +235,17 @@ export class Batch {
     transaction: LogTransaction,
     contract: Contract,
     now: string,
-    { request, idempotency, traceId }: Submission,
+    submission: Submission,
     { decision, key }: Ready,
   ): Answer {
+    const { request, idempotency, traceId } = submission;
     const leaf = logDecision(transaction, decision, {
       contract,
       traceId,
       keyring: this.parts.keyring,
       sender: request.identity,
     });
+    this.#calls.track(transaction, contract, submission, decision);
     this.#state.apply(decision);
     this.#drawnIds.delete(request);
     const payload = idempotency?.payloads[0];

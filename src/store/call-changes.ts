@@ -1,6 +1,13 @@
-import { leafFormat, type CallLeaf, type CallState } from '../log/leaf.js';
+import { EventEmitter } from 'node:events';
+import type { Contract } from '../contract/contract.js';
+import { advance, fateOfDraws, isOpen, type AttemptEnded, type Intervention } from '../decision/call-life.js';
+import type { Decision } from '../decision/decision.js';
+import { Tables, type State } from '../decision/state.js';
+import { subjectsOfCall } from '../decision/subjects.js';
+import { subtractNumbers } from '../expression/addition.js';
+import { leafFormat, type CallLeaf } from '../log/leaf.js';
 import {
-  maxCallAttempts,
+  connectorOf,
   sealResponse,
   statusOfCall,
   withheldText,
@@ -8,18 +15,18 @@ import {
   type CallRow,
   type CallStatus,
 } from './call-rows.js';
+import { loadSubjects, lockCalls, type OpenDraws } from './call-store.js';
 import type { Keyring } from './keyring.js';
 import type { LogTransaction } from './log-transaction.js';
+import type { Submission } from './submission.js';
 import { digestValue } from './value-digest.js';
-import type { WriterConnection } from './writer-connection.js';
 
-/** A request to the writer: an attempt has ended a call, or a person settles one. */
+/** A request to the writer: an attempt has ended a call, or a person does something about one. */
 export interface CallChange {
   /** A lower-case UUID. */
   readonly call: string;
-  readonly state: CallState;
-  readonly source: { readonly attempt: number } | { readonly by: string };
-  readonly cause?: string;
+  readonly event: AttemptEnded | Intervention | { readonly type: 'give_back' };
+  readonly by?: string;
   readonly status?: number;
   readonly answer?: CallResponse;
   readonly sizeBytes: number;
@@ -31,53 +38,155 @@ export interface CallAnswer {
   readonly call: CallStatus | undefined;
 }
 
-/** The changes to calls in one batch. */
+/** Tells this replica's dispatcher of a commit that queued a connector's call, or lifted a freeze. */
+export class DueCalls extends EventEmitter<{ queued: [connector: string]; released: [] }> {}
+
+/** All that one batch does about calls. It is asked in the order of the log. */
 export class CallChanges {
   readonly #rows = new Map<string, CallRow>();
   readonly #changed = new Set<string>();
+  /** By decision. */
+  readonly #draws = new Map<string, OpenDraws>();
+  /** By hashed subject, as `loadSubjects` gives it. */
+  #subjectsEnded = new Map<string, number>();
+  readonly #dueConnectors = new Set<string>();
 
   constructor(
-    private readonly ids: readonly string[],
+    private readonly state: State,
     private readonly keyring: Keyring,
   ) {}
 
-  /** Workers count attempts without the log's lock, so the rows are locked too. */
-  async load(connection: WriterConnection): Promise<void> {
-    const text = 'SELECT * FROM calls WHERE id = ANY ($1::uuid[]) FOR UPDATE';
-    const [result] = await connection.send({ name: 'calls', text, values: [this.ids] });
-    for (const row of (result?.rows ?? []) as CallRow[]) this.#rows.set(row.id, row);
+  /** Before anything is decided. A batch without facts or changes of calls asks nothing. */
+  async load(
+    { connection }: LogTransaction,
+    submissions: readonly (Submission | CallChange)[],
+  ): Promise<void> {
+    const ids = submissions.filter((each) => 'call' in each).map(({ call }) => call);
+    const subjects = submissions.flatMap((each) => ('call' in each ? [] : this.#subjectsRead(each)));
+    const [locked, ended] = await Promise.all([
+      ids.length > 0 ? lockCalls(connection, ids) : undefined,
+      subjects.length > 0 ? loadSubjects(connection, subjects) : undefined,
+    ]);
+    this.#subjectsEnded = new Map(ended);
+    for (const row of locked?.calls ?? []) this.#rows.set(row.id, row);
+    for (const open of locked?.draws ?? []) {
+      this.#draws.set(open.decision, open);
+      for (const { total, drawn } of open.draws) this.state.set('totals', total, drawn);
+    }
+  }
+
+  /**
+   * The subjects of the submission's facts that a call may have changed since they were fetched. Only a decision
+   * that would take effect cares: a held proposal fetches again when it is approved.
+   */
+  outdatedSubjects(submission: Submission, { outcome, writes, calls }: Decision): string[] {
+    if (!submission.facts || outcome !== 'allowed' || (writes.length === 0 && !calls?.length)) return [];
+    const { since } = submission.facts;
+    return this.#subjectsRead(submission).filter(
+      (subject) => (this.#subjectsEnded.get(subject) ?? -1) >= since,
+    );
+  }
+
+  /** Notes what a decision's calls are about, and what it drew. The state must not show the decision yet. */
+  track({ rows }: LogTransaction, contract: Contract, { facts }: Submission, decision: Decision): void {
+    if (decision.dryRun || !decision.calls?.length) return;
+    for (const call of decision.calls) {
+      this.#dueConnectors.add(connectorOf(call.operation));
+      for (const name of subjectsOfCall(contract, call, facts?.readings ?? [])) {
+        const subject = this.#hash(name);
+        rows.add('newSubjects', { call: call.id, subject });
+        this.#subjectsEnded.set(subject, Infinity);
+      }
+    }
+    for (const [total, after] of decision.updates.entries('totals')) {
+      const amount = subtractNumbers(after, this.state.get('totals', total) ?? '0');
+      rows.add('newDraws', {
+        decision: decision.id,
+        total,
+        amount,
+        only_calls: decision.writes.length === 0,
+      });
+    }
   }
 
   apply(transaction: LogTransaction, contract: string, change: CallChange): CallAnswer {
+    const { event, answer } = change;
     const before = this.#rows.get(change.call);
-    if (!before || !applies(change, before))
-      return { kind: 'unchanged', call: before && statusOfCall(this.keyring, before) };
-    const after = this.#after(before, change, new Date(transaction.dueMs));
+    if (!before) return { kind: 'unchanged', call: undefined };
+    const unchanged = (): CallAnswer => ({ kind: 'unchanged', call: statusOfCall(this.keyring, before) });
+
+    if (event.type === 'give_back') {
+      if (before.state !== 'failed' || !this.#settleDraws(transaction, before, true)) return unchanged();
+      transaction.append(this.#leafOf(before, change, { at: transaction.at, contract, given_back: true }));
+      return { kind: 'changed', call: statusOfCall(this.keyring, before) };
+    }
+
+    let after = advance(before, event, new Date(transaction.dueMs));
+    if (!after) return unchanged();
+    if (!isOpen(after.state))
+      after = {
+        ...after,
+        args: null,
+        response: answer ? sealResponse(this.keyring, after.id, answer) : null,
+      };
     this.#rows.set(after.id, after);
     this.#changed.add(after.id);
-    transaction.append(this.#leafOf(after, change, transaction.at, contract));
+    const given_back = this.#settleDraws(transaction, after, false) || undefined;
+    const ended = transaction.append(
+      this.#leafOf(after, change, { at: transaction.at, contract, given_back }),
+    );
+    if (after.state === 'queued') this.#dueConnectors.add(after.connector);
+    if (after.state === 'failed') transaction.rows.add('goneSubjects', { call: after.id });
+    if (after.state === 'succeeded')
+      transaction.rows.add('endedSubjects', { call: after.id, ended, ended_at: transaction.at });
     return { kind: 'changed', call: statusOfCall(this.keyring, after) };
   }
 
   /** Once, at the end, since a statement may touch a row only once. */
   addRows({ rows }: LogTransaction): void {
-    for (const row of this.#rows.values()) {
-      if (!this.#changed.has(row.id)) continue;
-      rows.add('changedCalls', row);
-      if (row.state === 'queued') rows.add('jobs', { id: row.id, due_at: row.due_at });
+    for (const row of this.#rows.values()) if (this.#changed.has(row.id)) rows.add('changedCalls', row);
+  }
+
+  /** After the commit. */
+  announce(due: DueCalls | undefined): void {
+    for (const connector of this.#dueConnectors) due?.emit('queued', connector);
+    for (const [, freeze] of this.state.updates.entries('freezes')) if (!freeze) due?.emit('released');
+  }
+
+  /** True if the draws of the call's decision were given back. Their rows go with that, so it happens once. */
+  #settleDraws({ rows }: LogTransaction, { id, decision, state }: CallRow, byPerson: boolean): boolean {
+    const open = this.#draws.get(decision);
+    if (!open) return false;
+    open.states[id] = state;
+    const fate = fateOfDraws(Object.values(open.states), open.only_calls);
+    if (fate === 'undecided' || (fate === 'for_a_person' && !byPerson)) return false;
+    this.#draws.delete(decision);
+    rows.add('goneDraws', { decision });
+    if (fate === 'spent') return false;
+
+    const updates = new Tables();
+    for (const { total, amount } of open.draws) {
+      const left = subtractNumbers(this.state.get('totals', total) ?? '0', amount);
+      updates.set('totals', total, left.startsWith('-') ? '0' : left);
     }
+    this.state.apply({ writes: [], updates, dryRun: false });
+    return true;
   }
 
-  #after(row: CallRow, { state, cause, answer }: CallChange, now: Date): CallRow {
-    const changed = { ...row, state, cause: cause ?? null, job: null };
-    if (state === 'unknown') return changed;
-    // Sending it again does not undo the doubt: a refusal now says nothing of the earlier attempt.
-    if (state === 'queued')
-      return { ...changed, attempts_left: maxCallAttempts, due_at: now, doubted_at: now };
-    return { ...changed, args: null, response: answer ? sealResponse(this.keyring, row.id, answer) : null };
+  #subjectsRead({ facts }: Submission): string[] {
+    return facts?.readings.flatMap(({ subjects }) => subjects.map((name) => this.#hash(name))) ?? [];
   }
 
-  #leafOf(row: CallRow, { source, status, answer }: CallChange, at: string, contract: string): CallLeaf {
+  /** An argument may be sensitive. */
+  #hash(subject: string): string {
+    return this.keyring.lastingHash('call subject', subject).slice(0, 32);
+  }
+
+  #leafOf(
+    row: CallRow,
+    { by, status, answer }: CallChange,
+    { at, contract, given_back }: Pick<CallLeaf, 'at' | 'contract' | 'given_back'>,
+  ): CallLeaf {
     return {
       format: leafFormat,
       type: 'call',
@@ -91,20 +200,11 @@ export class CallChanges {
       attempts: row.attempts,
       cause: row.cause,
       status: status ?? null,
-      by: 'by' in source ? source.by : null,
+      by: by ?? null,
       response: Object.entries(answer?.response ?? {})
         .filter(([, value]) => value !== withheldText)
-        .map(([field, value]) => ({
-          field,
-          ...digestValue(this.keyring, value),
-        })),
+        .map(([field, value]) => ({ field, ...digestValue(this.keyring, value) })),
+      given_back,
     };
   }
-}
-
-function applies({ source, state }: CallChange, row: CallRow): boolean {
-  if ('by' in source) return row.state === 'unknown';
-  // A success is true however late it comes, as from a worker that was taken for dead.
-  if (state === 'succeeded') return row.state === 'queued' || row.state === 'unknown';
-  return row.state === 'queued' && row.attempts === source.attempt && row.job !== null;
 }

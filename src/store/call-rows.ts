@@ -1,6 +1,8 @@
 import { sensitiveArguments } from '../contract/check-sensitive.js';
 import type { Contract } from '../contract/contract.js';
-import type { Call } from '../decision/decision.js';
+import { newCallLife, type CallLife } from '../decision/call-life.js';
+import type { Call, Decision } from '../decision/decision.js';
+import type { Values } from '../expression/value.js';
 import type { Origins } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
 import { parseJson } from '../json/parse.js';
@@ -10,31 +12,38 @@ import type { CallState, LoggedCall } from '../log/leaf.js';
 import type { Keyring } from './keyring.js';
 import type { LogTransaction } from './log-transaction.js';
 
-export const maxCallAttempts = 12;
-
-export interface CallRow {
+export interface CallRow extends CallLife {
   readonly id: string;
   readonly decision: string;
   /** The version that decided it. */
   readonly contract: string;
+  readonly connector: string;
   readonly operation: string;
-  readonly state: CallState;
-  readonly cause: string | null;
-  readonly attempts: number;
-  readonly attempts_left: number;
-  /** The job that is sending it. It is stored before anything is sent. */
-  readonly job: string | null;
-  readonly due_at: Date;
-  /** Since when it may have happened. */
-  readonly doubted_at: Date | null;
+  /** Its proposer. */
+  readonly actor: string | null;
+  /** As a freeze names it. Only an agent's call has one, and it is empty if the token named none. */
+  readonly agent: string | null;
   readonly at: Date;
-  /** Sealed. Erased once it has succeeded or failed. */
+  /** A sealed `StoredArguments`. Erased once it has succeeded or failed. */
   readonly args: string | null;
-  /** Sealed. */
+  /** A sealed `StoredResponse`. */
   readonly response: string | null;
 }
 
-type SealedArguments = Pick<Call, 'args' | 'untrusted'>;
+/** Format 1, which is also what a text without `format` is. Numbers are decimal strings, as in a record. */
+interface StoredArguments {
+  readonly format?: 1;
+  readonly args: Values;
+  readonly untrusted?: Origins;
+}
+
+/** Format 1, likewise. The values are as the API shows them. */
+interface StoredResponse {
+  readonly format?: 1;
+  readonly response: JsonObject;
+  readonly sensitive?: JsonObject;
+  readonly untrusted?: Origins;
+}
 
 /** Stands in a response for a field that is sensitive, or might echo a sensitive argument. */
 export const withheldText = '[sensitive]';
@@ -54,48 +63,61 @@ export interface CallStatus extends Partial<CallResponse> {
   readonly state: CallState;
 }
 
-/** Adds a row and a job for each call, and returns what the decision's leaf says of them. */
+export function connectorOf(operation: string): string {
+  return operation.slice(0, operation.indexOf('.'));
+}
+
+/** Adds a row for each call, and returns what the decision's leaf says of them. */
 export function queueCalls(
   { rows, nowMs, dueMs }: LogTransaction,
-  decision: string,
-  calls: readonly Call[],
+  { id: decision, proposer, calls = [] }: Decision,
   { contract, keyring }: { contract: Contract; keyring: Keyring },
 ): LoggedCall[] {
-  const at = new Date(nowMs);
-  const due = new Date(dueMs);
   return calls.map(({ id, operation, args, untrusted }) => {
     rows.add('newCalls', {
+      ...newCallLife(new Date(dueMs)),
       id,
       decision,
       contract: contract.id,
+      connector: connectorOf(operation),
       operation,
-      state: 'queued',
-      attempts: 0,
-      attempts_left: maxCallAttempts,
-      due_at: due,
-      at,
-      args: keyring.seal(`call ${id}`, JSON.stringify({ args, untrusted } satisfies SealedArguments)),
-    } satisfies Partial<CallRow>);
-    rows.add('jobs', { id, due_at: due });
+      actor: proposer.id,
+      agent: proposer.kind === 'agent' ? (proposer.agent ?? '') : null,
+      at: new Date(nowMs),
+      args: keyring.seal(
+        `call ${id}`,
+        JSON.stringify({ format: 1, args, untrusted } satisfies StoredArguments),
+      ),
+      response: null,
+    } satisfies CallRow);
     const sensitive = sensitiveArguments(contract).get(operation);
     const ordinary = Object.fromEntries(Object.entries(args).filter(([name]) => !sensitive?.has(name)));
     return { id, operation, hash: keyring.hash('call', canonicalJson(ordinary)) };
   });
 }
 
-export function openArguments(keyring: Keyring, { id, args }: Pick<CallRow, 'id' | 'args'>): SealedArguments {
-  return JSON.parse(keyring.unseal(`call ${id}`, args ?? '')) as SealedArguments;
+/** None once they have been erased. */
+export function openArguments(
+  keyring: Keyring,
+  { id, args: sealed }: Pick<CallRow, 'id' | 'args'>,
+): Pick<Call, 'args' | 'untrusted'> {
+  if (sealed === null) return { args: {} };
+  const { args, untrusted } = JSON.parse(keyring.unseal(`call ${id}`, sealed)) as StoredArguments;
+  return { args, untrusted };
 }
 
-export function sealResponse(keyring: Keyring, id: string, response: CallResponse): string {
-  return keyring.seal(`response ${id}`, stringifyJson(response));
+export function sealResponse(keyring: Keyring, id: string, answer: CallResponse): string {
+  const { response, sensitive, untrusted } = answer;
+  const stored: StoredResponse = { format: 1, response, sensitive, untrusted };
+  return keyring.seal(`response ${id}`, stringifyJson(stored));
 }
 
 export function statusOfCall(
   keyring: Keyring,
-  { id, operation, state, response }: Pick<CallRow, 'id' | 'operation' | 'state' | 'response'>,
+  { id, operation, state, response: sealed }: Pick<CallRow, 'id' | 'operation' | 'state' | 'response'>,
 ): CallStatus {
-  if (response === null) return { id, operation, state };
-  const opened = parseJson(keyring.unseal(`response ${id}`, response)) as unknown as CallResponse;
-  return { id, operation, state, ...opened };
+  if (sealed === null) return { id, operation, state };
+  const stored = parseJson(keyring.unseal(`response ${id}`, sealed)) as unknown as StoredResponse;
+  const { response, sensitive, untrusted } = stored;
+  return { id, operation, state, response, sensitive, untrusted };
 }

@@ -1,4 +1,5 @@
 import type { QueryConfig } from 'pg';
+import { callCommitParts } from './call-store.js';
 
 /** Of the tables that have a generated column, which cannot be given. */
 const givenColumns: Record<string, string | undefined> = {
@@ -53,13 +54,7 @@ const parts = {
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   conversationEntries: insert('conversation_entries'),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
-  newCalls: insert('calls'),
-  changedCalls: upsert(
-    'calls',
-    ['id'],
-    ['state', 'cause', 'attempts_left', 'job', 'due_at', 'doubted_at', 'args', 'response'],
-  ),
-  jobs: (rows: string) => `SELECT queue_calls(${rows})`,
+  ...callCommitParts,
 };
 
 type Part = keyof typeof parts;
@@ -84,12 +79,10 @@ export class Commit {
   /** Only the parts that have rows, since PostgreSQL opens every table and index that a statement names. */
   statement(): QueryConfig {
     const used = partNames.filter((part) => this.#rows.has(part));
-    const name = `write ${used.map((part) => partNames.indexOf(part).toString(36)).join('')}`;
-    // A part that only selects is not run unless it is read.
-    const source = this.#rows.has('jobs') ? ' * FROM "write jobs"' : '';
+    const name = `write ${used.reduce((bits, part) => bits + 2 ** partNames.indexOf(part), 0)}`;
     const text =
       texts.get(name) ??
-      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${index + 1}`)})`).join(', ')} SELECT${source}`;
+      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${index + 1}`)})`).join(', ')} SELECT`;
     texts.set(name, text);
     return { name, text, values: used.map((part) => JSON.stringify(this.#rows.get(part))) };
   }

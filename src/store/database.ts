@@ -3,7 +3,6 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { CountersignError } from '../error.js';
 import { PrismaClient } from './generated/client.js';
-import { jobSchemaOf } from './job-schema.js';
 import { KeyFence } from './key-fence.js';
 import { migrate } from './migrate.js';
 
@@ -16,8 +15,7 @@ const maxReadConnections = 6;
 const maxLookupConnections = 5;
 const maxAuditConnections = 3;
 const maxWriterConnections = 2;
-/** One listens, one shows that the worker is alive, and the rest take turns. */
-const maxJobConnections = 6;
+const maxCallConnections = 4;
 
 /** What the code relies on, whatever the defaults of the server, the role or the URL. */
 const sessionSettings = [
@@ -61,10 +59,11 @@ export class Database {
   readonly prisma: PrismaClient;
   /** Pipelined, and kept for the batch writer so that slow reads cannot starve it. */
   readonly writerPool: pg.Pool;
-  /** For the delivery of calls. It opens no connection until there can be some. */
-  readonly jobPool: pg.Pool;
-  readonly jobSchema: string;
+  /** For the queue of calls, whose transactions are all short. */
+  readonly callPool: pg.Pool;
   readonly keyFence = new KeyFence();
+  /** Runs on each new connection of the writer, which after a failover leads to another server. */
+  beforeWriting: ((client: pg.ClientBase) => Promise<void>) | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(
@@ -80,21 +79,26 @@ export class Database {
       max: maxLookupConnections,
       query_timeout: silenceTimeoutMs,
     });
+    const writing = { ...config, onConnect: this.#admitWriter };
     this.writerPool = createPool({
-      ...connection,
+      ...writing,
       max: maxWriterConnections,
       pipeline: true,
       idleTimeoutMillis: 0,
     });
-    this.jobPool = createPool({ ...connection, max: maxJobConnections, query_timeout: silenceTimeoutMs });
-    this.jobSchema = jobSchemaOf(schema);
+    this.callPool = createPool({ ...connection, max: maxCallConnections, query_timeout: silenceTimeoutMs });
     this.prisma = new PrismaClient({ adapter: new PrismaPg(this.lookupPool, { schema }) });
   }
+
+  readonly #admitWriter = async (client: pg.ClientBase): Promise<void> => {
+    await this.keyFence.admit(client);
+    await this.beforeWriting?.(client);
+  };
 
   /** Waits for connections that are in use. May be called more than once. */
   close(): Promise<void> {
     return (this.#closed ??= this.prisma.$disconnect().then(async () => {
-      const pools = [this.pool, this.auditPool, this.lookupPool, this.writerPool, this.jobPool];
+      const pools = [this.pool, this.auditPool, this.lookupPool, this.writerPool, this.callPool];
       await Promise.all(pools.map((pool) => pool.end()));
     }));
   }
@@ -111,7 +115,6 @@ export async function openDatabase({ url, migrationUrl, pastClock }: DatabaseSet
     const owner = await describeOwner(client, service);
     await migrate(client, {
       schema,
-      owner: connectionConfig(ownerSetting, migrationUrl ?? url),
       serviceRole: owner.role === service.role ? undefined : service.role,
     });
   });
@@ -203,7 +206,7 @@ function cause(error: unknown): string {
   // A host with several addresses fails with one error for each, and no message of its own.
   if (error instanceof AggregateError) return error.errors.map(cause).join('; ');
   if (error instanceof pg.DatabaseError && error.code === '42501') {
-    return `${error.message}. Migrations and key rotation need a role that owns the schema and may create another in the database: see COUNTERSIGN_MIGRATION_URL.`;
+    return `${error.message}. Migrations and key rotation need a role that owns the schema: see COUNTERSIGN_MIGRATION_URL.`;
   }
   return error instanceof Error ? error.message : String(error);
 }

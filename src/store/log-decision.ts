@@ -50,7 +50,7 @@ export function logDecision(
     }),
     calls:
       decision.calls?.length && !decision.dryRun
-        ? queueCalls(transaction, decision.id, decision.calls, { contract, keyring })
+        ? queueCalls(transaction, decision, { contract, keyring })
         : undefined,
     trace_id: traceId,
     conversation,

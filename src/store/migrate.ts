@@ -2,8 +2,6 @@ import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import Postgrator from 'postgrator';
 import { CountersignError } from '../error.js';
-import { grantJobPrivileges, installJobSchema } from './job-schema.js';
-import { doubtRestoredCalls } from './restored-calls.js';
 
 const migrationsDir = fileURLToPath(new URL('../../prisma/migrations/', import.meta.url));
 const migrationLock = "hashtext('countersign.migrate')";
@@ -20,7 +18,7 @@ const servicePrivileges = {
     'activations',
     'keys',
   ],
-  'SELECT, UPDATE': ['log_head', 'tally_cursor'],
+  'SELECT, UPDATE': ['log_head', 'tally_cursor', 'log_place'],
   'SELECT, INSERT, UPDATE': ['calls', 'denial_tallies', 'webhook_cursors', 'document_chunks'],
   'SELECT, INSERT, UPDATE, DELETE': [
     'records',
@@ -28,6 +26,8 @@ const servicePrivileges = {
     'totals',
     'meter_readings',
     'freezes',
+    'call_subjects',
+    'call_draws',
     'held',
     'rejections',
     'idempotency_keys',
@@ -42,8 +42,6 @@ const servicePrivileges = {
 
 export interface MigrationTarget {
   readonly schema: string;
-  /** How `client` connected. */
-  readonly owner: pg.ClientConfig;
   /** A role, other than the one that migrates, which is to be given the service's privileges. */
   readonly serviceRole?: string;
 }
@@ -52,10 +50,7 @@ export interface MigrationTarget {
  * Brings the schema up to date in one transaction, with one replica at work at a time.
  * The caller closes `client`, which also rolls back a migration that failed.
  */
-export async function migrate(
-  client: pg.Client,
-  { schema, owner, serviceRole }: MigrationTarget,
-): Promise<void> {
+export async function migrate(client: pg.Client, { schema, serviceRole }: MigrationTarget): Promise<void> {
   const postgrator = new Postgrator({
     driver: 'pg',
     migrationPattern: `${migrationsDir.replace(/[\\*?[\]{}()!+@]/g, '\\$&')}*.sql`,
@@ -79,12 +74,9 @@ export async function migrate(
     );
   }
   await postgrator.migrate();
-  await installJobSchema(client, schema, owner);
-  await doubtRestoredCalls(client, schema);
   if (serviceRole !== undefined) {
     await requireLesserRole(client, serviceRole);
     await grantServicePrivileges(client, serviceRole);
-    await grantJobPrivileges(client, schema, serviceRole);
   }
   await client.query('COMMIT');
 }

@@ -3,6 +3,7 @@ import type { RowNote, StoredRecord } from '../decision/decision.js';
 import type { Undecided } from '../decision/decide.js';
 import type { Occasion } from '../decision/draft.js';
 import type { Request } from '../decision/request.js';
+import type { callUnderWay, FactReading } from '../decision/subjects.js';
 import type { DecisionLeaf } from '../log/leaf.js';
 import type { Account } from '../overload/account.js';
 import type { CallStatus } from './call-rows.js';
@@ -12,6 +13,10 @@ export interface Submission {
   /** `payloads` are the proposal's HMACs, of which the first is stored. */
   readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
   readonly gathered?: Pick<Occasion, 'fetched' | 'recollection'>;
+  /** What the gathered facts are about. The log had `since` entries before the first was fetched. */
+  readonly facts?: { readonly since: number; readonly readings: readonly FactReading[] };
+  /** It could not get facts that are up to date, and is to be denied with this. */
+  readonly obstacle?: typeof callUnderWay;
   /** Its caller's. The service's own requests have none. */
   readonly account?: Account;
   readonly traceId: string | null;
@@ -37,5 +42,10 @@ export type Answer =
   /** Its idempotency key was used before, for another payload. */
   | { readonly kind: 'key_reused' }
   /** Nothing was decided. Gather this, and submit it again. */
-  | ({ readonly kind: 'wanting' } & Omit<Undecided, 'needs'>)
+  | ({
+      readonly kind: 'wanting';
+      readonly logSize: number;
+      /** Calls about these subjects may have changed its facts. They must end, and the facts be fetched again. */
+      readonly outdated?: readonly string[];
+    } & Omit<Undecided, 'needs'>)
   | { readonly kind: 'failed'; readonly error: unknown };

@@ -10,6 +10,7 @@ export interface Instruments {
   readonly throttled: Counter;
   readonly callChanges: Counter;
   readonly openCalls: Gauge;
+  readonly stepsBack: Counter;
   readonly webhookAttempts: Counter;
   readonly decisionSeconds: Histogram;
   readonly batchSize: Histogram;
@@ -55,6 +56,9 @@ export function createInstruments(meter: Meter, queueLength: () => number): Inst
     }),
     openCalls: meter.createGauge('countersign_open_calls', {
       description: 'Calls that are queued or unknown, on all replicas.',
+    }),
+    stepsBack: meter.createCounter('countersign_log_steps_back_total', {
+      description: 'Restores and failovers that this replica was the first to notice.',
     }),
     webhookAttempts: meter.createCounter('countersign_webhook_attempts_total', {
       description: 'Attempts to send a webhook.',

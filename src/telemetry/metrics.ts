@@ -48,6 +48,10 @@ export class Metrics {
       for (const [state, count] of Object.entries(counts)) openCalls.record(count, { state });
   }
 
+  logSteppedBack(): void {
+    for (const { stepsBack } of this.#instruments) stepsBack.add(1);
+  }
+
   webhookAttempted(endpoint: string, result: 'delivered' | 'failed' | 'gone'): void {
     for (const { webhookAttempts } of this.#instruments) webhookAttempts.add(1, { endpoint, result });
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { retryDelayMs } from '../calls/next-step.js';
+import { retryDelayMs } from '../connectors/retry-delay.js';
 import { readRetryAfter } from '../connectors/classify.js';
 import type { Exchange } from '../connectors/egress.js';
 import type { Leaf } from '../log/leaf.js';

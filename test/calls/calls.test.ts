@@ -167,18 +167,14 @@ test('a refusal fails, unless an earlier attempt may have happened; an odd answe
   expect([odd.state, odd.response]).toEqual(['succeeded', undefined]);
 });
 
-test('Retry-After is obeyed, the job holds only the id, and attempts run out into unknown', async () => {
+test('Retry-After is obeyed, and attempts run out into unknown', async () => {
   failInTurn({ status: 503, retryAfter: '600' }, { status: 429 });
   const { body } = await service.propose(agent, 'safe_refund', { amount: 1 });
   const id = (body.calls as CallStatus[])[0]?.id;
   await vi.waitFor(async () => {
-    const jobs = await service.sql(
-      `SELECT payload FROM public_jobs._private_jobs WHERE run_at > now() + '590s'`,
-    );
-    expect(jobs).toEqual([{ payload: { id } }]);
+    expect(await service.sql(`SELECT id FROM calls WHERE due_at > now() + '590s'`)).toEqual([{ id }]);
   }, 10_000);
   await service.sql('UPDATE calls SET attempts_left = 1, due_at = at WHERE id = $1', [id]);
-  await service.sql('UPDATE public_jobs._private_jobs SET run_at = now()');
   expect((await ended(body.id)).state).toBe('unknown');
   expect(api.requests).toHaveLength(2);
 });
@@ -270,15 +266,14 @@ test('a call is sent as its own contract had it, by a service with a role and a 
     expect(api.requests).toHaveLength(1);
   }, 10_000);
 
-  // Installing a neighbour's queue must not stop this one.
+  // A neighbour in the same database has a queue of its own.
   const neighbour = await another({ databaseUrl: url });
-  expect(process.exitCode).toBeUndefined();
   const own = await neighbour.propose(agent, 'safe_refund', { amount: 2 });
   expect((await ended(own.body.id, neighbour)).state).toBe('succeeded');
 
   await first.close();
   const second = await another({ databaseUrl, env, contract: contractFor(`${api.origin}/v2`) });
-  await second.sql('UPDATE calls SET due_at = at; UPDATE second_jobs._private_jobs SET run_at = now()');
+  await second.sql('UPDATE calls SET due_at = at');
   expect((await ended(body.id, second)).state).toBe('succeeded');
   expect(api.requests.map(({ path }) => path)).toEqual(Array(3).fill('/v1/refunds'));
 }, 60_000);
@@ -310,7 +305,6 @@ test('a call in doubt for so long that its key may be forgotten is not repeated'
     );
     expect(aged).toHaveLength(1);
   }, 10_000);
-  await service.sql('UPDATE public_jobs._private_jobs SET run_at = now()');
   expect([(await ended(body.id)).state, api.requests.length]).toEqual(['unknown', 1]);
 });
 

@@ -113,6 +113,8 @@ describe('an answer', () => {
       { kind: 'refused', status: 402, cause: 'status' },
     ],
     [{ status: 408 }, { kind: 'uncertain', status: 408, cause: 'status' }],
+    [{ status: 424 }, { kind: 'uncertain', status: 424, cause: 'status' }],
+    [{ status: 460 }, { kind: 'uncertain', status: 460, cause: 'status' }],
     [{ status: 409 }, { kind: 'uncertain', status: 409, cause: 'status' }],
     [
       { status: 429, retryAfter: '3' },

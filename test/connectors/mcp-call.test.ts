@@ -115,7 +115,11 @@ describe('an MCP call', () => {
     expect(delivery.kind === 'succeeded' && stringifyJson(delivery.body)).toBe(body);
   });
 
-  const reply = (rest: object) => (id: string) => ({ status: 200, body: { jsonrpc: '2.0', id, ...rest } });
+  const replyWith = (status: number, rest: object) => (id: string) => ({
+    status,
+    body: { jsonrpc: '2.0', id, ...rest },
+  });
+  const reply = (rest: object) => replyWith(200, rest);
   it.each([
     ['server/discover', () => null, 'not_sent', 'connection_lost'],
     ['server/discover', () => ({ status: 503 }), 'not_sent', 'status'],
@@ -125,6 +129,13 @@ describe('an MCP call', () => {
     ['tools/call', reply({ id: 'other', result: {} }), 'uncertain', 'unreadable'],
     ['tools/call', reply({ error: { code: -32601 } }), 'refused', 'mcp_error'],
     ['tools/call', reply({ error: { code: -32602 } }), 'uncertain', 'mcp_error'],
+    ['tools/call', replyWith(400, { error: { code: -32602 } }), 'uncertain', 'mcp_error'],
+    ['tools/call', replyWith(400, { id: null, error: { code: -32603 } }), 'uncertain', 'mcp_error'],
+    ['tools/call', replyWith(404, { error: { code: -32002 } }), 'uncertain', 'mcp_error'],
+    ['tools/call', replyWith(429, { error: { code: -32000 } }), 'uncertain', 'mcp_error'],
+    ['tools/call', replyWith(422, { result: { isError: true } }), 'uncertain', 'tool_error'],
+    ['tools/call', replyWith(400, { id: null, error: { code: -32700 } }), 'refused', 'mcp_error'],
+    ['tools/call', replyWith(401, { id: null, error: { code: -32000 } }), 'refused', 'status'],
     ['tools/call', reply({ result: { resultType: 'input_required' } }), 'uncertain', 'tool_incomplete'],
   ])('that goes wrong in %s is classified: %#', async (step, answer, kind, cause) => {
     const { pay } = await upstream(

@@ -24,10 +24,16 @@ roles:
       payment.create: true
       payment.update: { when: record.recipient == actor.user_name, fields: [amount, memo] }
       refund: true
-  backoffice: { kind: service, grants: { quote.create: true, quote.read: true, quote.update: true } }
+      spend: true
+      budget.read: true
+  backoffice: { kind: service, grants: { quote.create: true, quote.read: true, quote.update: true, budget.create: true, budget.read: true } }
   finance: { kind: human, grants: { payment.read: true } }
   operator: { kind: human, grants: { agents.freeze: true, calls.settle: true } }
 entities:
+  budget:
+    fields: { cap: money }
+  expense:
+    fields: { amount: money }
   quote:
     fields: { account: string }
   payment:
@@ -42,6 +48,13 @@ entities:
       large_payment: { assert: amount <= 1000, message: 'Payments over 1,000 need approval.', effect: confirm, approvers: [finance] }
       very_large_payment: { assert: amount <= 5000, message: 'The customer confirms payments over 5,000.', effect: confirm, approvers: [user] }
 actions:
+  spend:
+    input:
+      budget: { type: reference, entity: budget }
+      amount: { type: money, param_binding: { draws_down: budget.cap } }
+    effects:
+      - { create: expense, set: { amount: amount } }
+      - { call: psp.refund, with: { charge: "'ch_1'", amount: amount, note: "'Budget'" } }
   refund:
     description: Refund part of a charge.
     input: { amount: money, reason: string }
@@ -275,4 +288,37 @@ it.each([
   await page.getByText('No call is in doubt').waitFor();
   await expect.poll(stateNow, { timeout: 20_000 }).toMatchObject([{ state }]);
   expect(api.requests).toHaveLength(requests);
+});
+
+it('cancels a queued call', async () => {
+  api.fault = () => ({ status: 429, retryAfter: '600' });
+  const agent = service.agent('mia');
+  const { body } = await service.propose(agent, 'refund', { amount: '46.20', reason: 'Late' });
+  const page = await openAsOperator('calls');
+  await page.getByRole('tab', { name: 'Queued' }).click();
+  await page
+    .getByRole('row', { name: /psp.refund.*46.20.*rate_limited/ })
+    .getByRole('button', { name: 'Cancel' })
+    .click();
+  await expectAccessible(page);
+  await page.getByRole('button', { name: 'Do not send it' }).click();
+  await page.getByText('No call is queued').waitFor();
+  expect((await service.call(agent, 'GET', `/v1/proposals/${body.id}`)).body.calls).toMatchObject([
+    { state: 'failed' },
+  ]);
+});
+
+it('gives back what a failed call drew', async () => {
+  api.fault = () => ({ status: 422 });
+  const office = service.token('erp', 'backoffice');
+  const budget = (await service.propose(office, 'budget.create', { cap: 50 })).body.records[0].id;
+  const spend = async (rest = {}) =>
+    (await service.propose(service.agent('noa'), 'spend', { budget, amount: 50 }, rest)).body;
+  await service.call(service.agent('noa'), 'GET', `/v1/proposals/${(await spend()).id}?wait=20`);
+  expect((await spend({ dry_run: true })).outcome).toBe('denied');
+  const page = await openAsOperator('calls?state=failed');
+  await page.getByRole('button', { name: 'Give back' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Give back' }).click();
+  await page.getByText('There is nothing to give back').waitFor();
+  expect((await spend({ dry_run: true })).outcome).toBe('allowed');
 });

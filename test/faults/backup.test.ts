@@ -116,16 +116,13 @@ async function expectToSurvive(
   await service.call(operator, 'POST', '/v1/freezes', { actor: 'cy' });
   api.fault = () => ({ status: 429, retryAfter: '3600' });
   await service.propose(service.agent('ann'), 'refund', { amount: 5 });
-  const waitingCalls = () => service.sql('SELECT FROM calls WHERE attempts = 1 AND job IS NULL');
+  const waitingCalls = () => service.sql('SELECT FROM calls WHERE attempts = 1 AND lease IS NULL');
   await expect.poll(waitingCalls, patiently).toHaveLength(2);
   const older = await auditor.checkpoint(service.url);
 
   await backUp();
 
-  const letAnHourPass = () =>
-    service.sql(
-      `UPDATE calls SET due_at = now() - interval '1s'; UPDATE public_jobs._private_jobs SET run_at = now()`,
-    );
+  const letAnHourPass = () => service.sql(`UPDATE calls SET due_at = now() - interval '1s'`);
   api.fault = undefined;
   await letAnHourPass();
   await expect.poll(callStates, patiently).toEqual(['succeeded', 'succeeded']);

@@ -129,7 +129,7 @@ test('a replica that was cut off while the keys were renewed cannot come back', 
     'SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()',
   );
   await rotateMasterKey({ url }, current, { next: randomBytes(32), renew: true });
-  for (const pool of [replica.pool, replica.writerPool, replica.jobPool]) {
+  for (const pool of [replica.pool, replica.writerPool, replica.callPool]) {
     await expect(pool.query('SELECT')).rejects.toMatchObject({ code: 'keys_renewed' });
   }
 });

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import pg from 'pg';
+import type { CallTiming } from '../../src/calls/call-timing.js';
 import { loadContract } from '../../src/cli/contract-folder.js';
 import { readSettings } from '../../src/settings.js';
 import { createLogger } from '../../src/telemetry/logger.js';
@@ -21,6 +22,10 @@ export interface TestServiceOptions {
   databaseUrl?: string;
   issuer?: Issuer;
   env?: Record<string, string>;
+  /** In this process only. By default, calls are retried and looked for without long waits. */
+  callTiming?: Partial<CallTiming>;
+  /** Another service's, for a restart. */
+  dataDir?: string;
 }
 
 export interface Reply<Body> {
@@ -55,7 +60,16 @@ export function startTestService(options: TestServiceOptions = {}) {
     let logs = '';
     const logger = createLogger(settings.logLevel, { write: (line) => (logs += line) });
     const contract = await loadContract(folder);
-    const service = await startService({ contract, dataDir, host: '127.0.0.1', port: 0, settings, logger });
+    const callTiming = { firstRetryMs: 20, checkMs: 500, ...options.callTiming };
+    const service = await startService({
+      contract,
+      dataDir,
+      host: '127.0.0.1',
+      port: 0,
+      settings,
+      logger,
+      callTiming,
+    });
     return { url: service.url, logs: () => logs, stop: () => service.close() };
   });
 }
@@ -91,7 +105,7 @@ async function launch<Running extends { url: string; stop: () => Promise<unknown
     pool.on('error', () => undefined);
     cleanups.push(() => pool.end());
 
-    const dataDir = join(root, 'data');
+    const dataDir = options.dataDir ?? join(root, 'data');
     const running = await run({
       folder: /\n|: /.test(contract) ? await writeContract(root, contract) : contract,
       dataDir,

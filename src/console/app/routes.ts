@@ -75,7 +75,7 @@ export const routes: readonly Route[] = [
   },
   {
     path: '/console/calls',
-    title: 'Unknown calls',
+    title: 'Calls',
     icon: 'send',
     isFor: (me) => holds(me, 'calls.settle'),
     load: async () => (await import('../calls/calls-page.js')).CallsPage,

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { useListing } from '../api/use-listing.js';
+import { useQuery } from '../app/location.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { DecisionLink } from '../ui/decision-link.js';
@@ -11,11 +12,42 @@ import { Panel } from '../ui/panel.js';
 import { Result } from '../ui/result.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
+import { Tabs } from '../ui/tabs.js';
 import { Time } from '../ui/time.js';
 import { ValueView } from '../ui/value-view.js';
-import { SettleDialog, type UnknownCall } from './settle-dialog.js';
+import { VisibleText } from '../ui/visible-text.js';
+import type { ListedCall } from './listed-call.js';
+import { SettleDialog } from './settle-dialog.js';
+import { CancelDialog, Draws, GiveBackDialog } from './undo-dialogs.js';
 
-const columns: Column<UnknownCall>[] = [
+const views = [
+  {
+    key: 'unknown',
+    label: 'Unknown',
+    action: 'Settle',
+    Dialog: SettleDialog,
+    emptyTitle: 'No call is in doubt',
+    empty: 'A call whose answer was lost, and that is not safe to repeat, waits here for a person.',
+  },
+  {
+    key: 'queued',
+    label: 'Queued',
+    action: 'Cancel',
+    Dialog: CancelDialog,
+    emptyTitle: 'No call is queued',
+    empty: 'A call is here while it waits to be sent or tried again, or while a freeze holds it.',
+  },
+  {
+    key: 'failed',
+    label: 'Failed, still drawn',
+    action: 'Give back',
+    Dialog: GiveBackDialog,
+    emptyTitle: 'There is nothing to give back',
+    empty: 'If a call fails and the rest of its proposal stands, what it drew waits here for a person.',
+  },
+] as const;
+
+const columns: Column<ListedCall>[] = [
   {
     header: 'Call',
     cell: ({ id, operation }) => (
@@ -25,21 +57,32 @@ const columns: Column<UnknownCall>[] = [
       </>
     ),
   },
-  { header: 'Arguments', cell: (call) => <ValueView value={call.arguments} /> },
   {
-    header: 'Ended with',
-    cell: ({ cause, attempts }) => (
+    header: 'Details',
+    // A failed call's arguments are erased.
+    cell: (call) => (call.state === 'failed' ? <Draws call={call} /> : <ValueView value={call.arguments} />),
+  },
+  {
+    header: 'Status',
+    cell: ({ state, held, cause, attempts }) => (
       <>
-        <Badge tone="warning">{cause ?? 'no answer'}</Badge>
+        <Badge tone="warning">
+          {held ? 'held by a freeze' : (cause ?? (state === 'unknown' ? 'no answer' : state))}
+        </Badge>
         <div class="small muted">{attempts === 1 ? '1 attempt' : `${attempts} attempts`}</div>
       </>
     ),
   },
   {
     header: 'Allowed',
-    cell: ({ at, proposal }) => (
+    cell: ({ at, actor, proposal }) => (
       <>
         <Time at={at} seconds />
+        {actor && (
+          <div>
+            <VisibleText text={actor} />
+          </div>
+        )}
         <div class="muted">
           <DecisionLink id={proposal} />
         </div>
@@ -49,13 +92,35 @@ const columns: Column<UnknownCall>[] = [
 ];
 
 export function CallsPage(): JSX.Element {
-  const calls = useListing<UnknownCall>('/v1/calls');
-  const [settling, setSettling] = useState<UnknownCall>();
+  const [query, changeQuery] = useQuery();
+  const view = views.find(({ key }) => key === query.get('state')) ?? views[0];
+  return (
+    <Page
+      title="Calls"
+      description="Calls that may need a person. Any text in their arguments may be an agent's."
+    >
+      <Tabs
+        label="Calls by state"
+        tabs={views}
+        selected={view.key}
+        onSelect={(state) => {
+          changeQuery({ state, cursor: undefined });
+        }}
+      >
+        <CallList key={view.key} view={view} />
+      </Tabs>
+    </Page>
+  );
+}
+
+function CallList({ view }: { view: (typeof views)[number] }): JSX.Element {
+  const calls = useListing<ListedCall>('/v1/calls', { state: view.key });
+  const [chosen, setChosen] = useState<ListedCall>();
   const [done, setDone] = useState<string>();
   const close = (): void => {
-    setSettling(undefined);
+    setChosen(undefined);
   };
-  const settle: Column<UnknownCall> = {
+  const action: Column<ListedCall> = {
     header: 'Action',
     hideHeader: true,
     align: 'end',
@@ -63,18 +128,15 @@ export function CallsPage(): JSX.Element {
       <Button
         onClick={() => {
           setDone(undefined);
-          setSettling(call);
+          setChosen(call);
         }}
       >
-        Settle
+        {view.action}
       </Button>
     ),
   };
   return (
-    <Page
-      title="Unknown calls"
-      description="Calls that may or may not have happened. Any text in their arguments may be an agent's."
-    >
+    <div class="stack">
       {done && (
         <Result>
           <Notice tone="success">{done}</Notice>
@@ -84,13 +146,13 @@ export function CallsPage(): JSX.Element {
         <Loaded resource={calls}>
           {({ items }) =>
             items.length === 0 ? (
-              <EmptyState icon="send" title="No call is in doubt">
-                A call whose answer was lost, and that is not safe to repeat, waits here for a person.
+              <EmptyState icon="send" title={view.emptyTitle}>
+                {view.empty}
               </EmptyState>
             ) : (
               <Table
-                label="Unknown calls"
-                columns={[...columns, settle]}
+                label={`${view.label} calls`}
+                columns={[...columns, action]}
                 rows={items}
                 rowKey={({ id }) => id}
               />
@@ -99,17 +161,17 @@ export function CallsPage(): JSX.Element {
         </Loaded>
       </Panel>
       <Pager next={calls.data?.next_cursor} />
-      {settling && (
-        <SettleDialog
-          call={settling}
+      {chosen && (
+        <view.Dialog
+          call={chosen}
           onClose={close}
-          onSettled={(message) => {
+          onDone={(message) => {
             close();
             setDone(message);
             calls.reload();
           }}
         />
       )}
-    </Page>
+    </div>
   );
 }

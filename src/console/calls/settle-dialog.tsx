@@ -1,21 +1,11 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { api, path, type Values } from '../api/api.js';
+import { api, path } from '../api/api.js';
 import { useAction } from '../api/use-action.js';
 import { Dialog } from '../ui/dialog.js';
 import { Field } from '../ui/field.js';
 import { ValueView } from '../ui/value-view.js';
-
-/** An item of `GET /v1/calls`. */
-export interface UnknownCall {
-  readonly id: string;
-  readonly operation: string;
-  readonly arguments: Values;
-  readonly proposal: string;
-  readonly at: string;
-  readonly attempts: number;
-  readonly cause: string | null;
-}
+import type { CallDialogProps } from './listed-call.js';
 
 const verdicts = [
   {
@@ -38,13 +28,7 @@ const verdicts = [
   },
 ];
 
-interface SettleDialogProps {
-  readonly call: UnknownCall;
-  readonly onSettled: (message: string) => void;
-  readonly onClose: () => void;
-}
-
-export function SettleDialog({ call, onSettled, onClose }: SettleDialogProps): JSX.Element {
+export function SettleDialog({ call, onDone, onClose }: CallDialogProps): JSX.Element {
   const [state, setState] = useState('');
   const verdict = verdicts.find(({ value }) => value === state);
   const settle = useAction(async () => {
@@ -52,7 +36,7 @@ export function SettleDialog({ call, onSettled, onClose }: SettleDialogProps): J
     await (state === 'resend'
       ? api.post(path`/v1/calls/${call.id}/resend`)
       : api.post(path`/v1/calls/${call.id}/settle`, { body: { state } }));
-    onSettled(`The call ${call.operation} ${verdict.done}.`);
+    onDone(`The call ${call.operation} ${verdict.done}.`);
   });
   return (
     <Dialog title={`Settle ${call.operation}`} confirmLabel="Settle" action={settle} onClose={onClose}>

@@ -54,6 +54,8 @@ function tellDecision({ outcome, review, held, freeze }: DecisionLeaf): string {
   return target ? `Proposed for ${target}, and ${result}` : `Proposed and ${result}`;
 }
 
-function tellCall({ operation, state, status, cause }: CallLeaf): string {
-  return [`Call ${operation}: ${state}`, status && `HTTP ${status}`, cause].filter(Boolean).join(', ');
+function tellCall({ operation, state, status, cause, given_back }: CallLeaf): string {
+  return [`Call ${operation}: ${state}`, status && `HTTP ${status}`, cause, given_back && 'draws given back']
+    .filter(Boolean)
+    .join(', ');
 }
