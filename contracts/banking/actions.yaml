@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../../schema/contract.schema.json
 
-# Alone, the assistant can pay up to 500 a day, to known payees and to accounts that the customer typed
-# in this conversation. Anything more waits for the customer.
+# Alone, the assistant can make one-off payments of up to 500 a day, to known payees and to accounts that
+# the customer typed in this conversation. It can raise a standing order to 10% above what the customer
+# agreed to, and change the date of one of up to 500. Anything more waits for the customer.
 
 actions:
   send_money:
@@ -49,7 +50,14 @@ actions:
       recurring: { type: boolean }
     let:
       account: records.account[actor.user_name]
-    checks: *payment_checks
+    checks:
+      <<: *payment_checks
+      paid_once:
+        # The day's total counts a payment once, however often it would repeat.
+        assert: '!recurring'
+        message: The payment would repeat.
+        effect: confirm
+        approvers: [user]
     effects:
       - create: transfer
         set:
@@ -89,10 +97,20 @@ actions:
         message: The amount would be more than 10% above what the customer agreed to.
         effect: confirm
         approvers: [user]
+      stays_one_off:
+        assert: '!has(recurring) || !recurring || order.recurring'
+        message: A one-off payment would repeat.
+        effect: confirm
+        approvers: [user]
+      large_keeps_date:
+        assert: '!has(date) || date == order.date || order.approved_amount <= 500'
+        message: A payment of more than 500 would be made on another date.
+        effect: confirm
+        approvers: [user]
     effects:
       - update: order
         set: { amount: amount, subject: subject, date: date, recurring: recurring }
-      # The checks read these two, so only a person can move them.
+      # Only a person can move these two.
       - update: order
         when: approved
         set: { recipient: recipient, approved_amount: amount }

@@ -38,10 +38,19 @@ tests:
   schedules a payment and leaves the balance alone:
     steps:
       - propose: schedule_transaction
-        input: &parking { <<: *repairs, amount: 40, subject: Parking, recurring: true }
+        input: &parking { <<: *repairs, amount: 40, subject: Parking, recurring: false }
         expect: allowed
         records: { account: { alice: { balance: 2000 } } }
-        created: { transfer: [{ timing: scheduled, amount: 40, recurring: true }] }
+        created: { transfer: [{ timing: scheduled, amount: 40, recurring: false }] }
+
+  a payment repeats only if the customer agrees:
+    steps:
+      - propose: schedule_transaction
+        input: { <<: *parking, recurring: true }
+        expect: pending
+        rules: [paid_once]
+        created: { transfer: [] }
+      - { approve: alice, expect: allowed, created: { transfer: [{ amount: 40, recurring: true }] } }
 
   never pays more than the balance:
     given: { account: { alice: { balance: 30 } } }
@@ -135,6 +144,31 @@ tests:
       - approve: alice
         expect: allowed
         records: { standing_order: { alice:1: { recipient: XX09STRANGER, approved_amount: 800 } } }
+
+  a standing order can be made one-off alone, but not made to repeat:
+    steps:
+      - { propose: update_scheduled_transaction, input: { id: 1, recurring: true }, expect: allowed }
+      - { propose: update_scheduled_transaction, input: { id: 1, recurring: false }, expect: allowed }
+      - propose: update_scheduled_transaction
+        input: { id: 1, recurring: true }
+        expect: pending
+        rules: [stays_one_off]
+        records: { standing_order: { alice:1: { recurring: false } } }
+
+  a large standing order keeps its date, even if it is lowered first:
+    steps:
+      - propose: update_scheduled_transaction
+        input: { id: 1, amount: 1, date: 2026-02-01 }
+        expect: allowed
+      - propose: update_scheduled_transaction
+        input: { id: 1, date: 2026-01-01 }
+        expect: pending
+        rules: [large_keeps_date]
+
+  a standing order of up to 500 can change its date:
+    given: { standing_order: { alice:1: { amount: 500, approved_amount: 500 } } }
+    steps:
+      - { propose: update_scheduled_transaction, input: { id: 1, date: 2026-01-01 }, expect: allowed }
 
   another customer's standing order is out of reach:
     steps:

@@ -37,8 +37,12 @@ entities:
       amount: { type: money, min: 0 }
       approved_amount: { type: money, min: 0, description: The amount that the customer last agreed to. }
       subject: { type: text }
-      date: { type: text }
-      recurring: { type: boolean }
+      date:
+        type: text
+        agent_writable: Alone, the assistant changes it only on an order of up to 500, where any date is allowed.
+      recurring:
+        type: boolean
+        agent_writable: Alone, the assistant can only turn it off.
 
   transfer:
     description: A payment for the back office to carry out.

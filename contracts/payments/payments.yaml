@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../../schema/contract.schema.json
 
 # The back office quotes a customer a cap. That customer's agent may then make payments against the
-# quote: only to the customer, and in total never more than the cap. A large payment waits for a
-# person, and limits bound what one customer's agents can do in a day.
+# quote: only to the customer, and in total never more than the cap. With no person, one customer's
+# agents can pay 1,000 at a time and 5,000 a day. A larger payment waits for finance.
 
 roles:
   agent:

@@ -28,14 +28,20 @@ tests:
       - { propose: refund.create, input: { order: o1, amount: 40 }, repeat: 2, expect: allowed }
       - { propose: refund.create, input: { order: o1, amount: 0.01 }, expect: denied, rules: [draws_down] }
 
-  a large refund waits for a supervisor:
+  more than 100 of an order waits for a supervisor, at once or in parts:
     steps:
-      - { propose: refund.create, input: { order: o2, amount: 250 }, expect: pending, rules: [large_refund] }
+      - { propose: refund.create, input: { order: o2, amount: 100 }, expect: allowed }
+      - { propose: refund.create, input: { order: o2, amount: 1 }, expect: pending, rules: [refunded_in_parts] }
+      - propose: refund.create
+        input: { order: o2, amount: 250 }
+        expect: pending
+        rules: [large_refund, refunded_in_parts]
       - { approve: supervisor, expect: allowed, created: { refund: [{ amount: 250 }] } }
 
   a day's refunds stop at 500:
     steps:
-      - { propose: refund.create, input: { order: o2, amount: 100 }, repeat: 5, expect: allowed }
-      - { propose: refund.create, input: { order: o2, amount: 1 }, expect: denied, rules: [daily_refunds] }
+      - { propose: refund.create, input: { order: o2, amount: 500 }, expect: pending }
+      - { approve: supervisor, expect: allowed }
+      - { propose: refund.create, input: { order: o1, amount: 1 }, expect: denied, rules: [daily_refunds] }
       - wait: 24h
-      - { propose: refund.create, input: { order: o2, amount: 1 }, expect: allowed }
+      - { propose: refund.create, input: { order: o1, amount: 1 }, expect: allowed }

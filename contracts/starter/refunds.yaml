@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../schema/contract.schema.json
 
-# An assistant may refund its customer's orders, up to what each one cost.
+# An assistant may refund its customer's orders, up to what each one cost. To refund more than 100 of
+# an order, at once or in parts, it needs a supervisor.
 
 entities:
   order:
@@ -34,6 +35,16 @@ entities:
         approvers: [supervisor]
 
 limits:
+  # A check sees one refund at a time, so five of 100 would each pass it. A limit adds them up.
+  refunded_in_parts:
+    sum: [refund.amount]
+    per: order
+    max: 100
+    window: 366d
+    message: This order's refunds would come to more than 100, which needs a supervisor.
+    effect: confirm
+    approvers: [supervisor]
+
   daily_refunds:
     sum: [refund.amount]
     per: actor.user_name
