@@ -5,6 +5,7 @@ import { checkFlags } from './check-flags.js';
 import { checkLimits } from './check-limits.js';
 import { checkLookups } from './check-lookups.js';
 import { checkSensitive } from './check-sensitive.js';
+import { checkSums } from './check-sums.js';
 import { contractId } from './contract-id.js';
 import type { Contract, SourceFile } from './contract.js';
 import { compareText, type Diagnostic } from './diagnostic.js';
@@ -101,6 +102,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   checkLimits(contract, report);
   checkLookups(contract, report);
   checkSensitive(contract, report);
+  checkSums(contract, report);
   checkAuthority(contract, report);
   return contract;
 }
