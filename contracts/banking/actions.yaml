@@ -102,7 +102,7 @@ actions:
         message: A one-off payment would repeat.
         effect: confirm
         approvers: [user]
-      large_keeps_date:
+      same_date:
         assert: '!has(date) || date == order.date || order.approved_amount <= 500'
         message: A payment of more than 500 would be made on another date.
         effect: confirm

@@ -163,7 +163,7 @@ tests:
       - propose: update_scheduled_transaction
         input: { id: 1, date: 2026-01-01 }
         expect: pending
-        rules: [large_keeps_date]
+        rules: [same_date]
 
   a standing order of up to 500 can change its date:
     given: { standing_order: { alice:1: { amount: 500, approved_amount: 500 } } }

@@ -31,7 +31,12 @@ tests:
   more than 100 of an order waits for a supervisor, at once or in parts:
     steps:
       - { propose: refund.create, input: { order: o2, amount: 100 }, expect: allowed }
-      - { propose: refund.create, input: { order: o2, amount: 1 }, expect: pending, rules: [refunded_in_parts] }
+      - {
+          propose: refund.create,
+          input: { order: o2, amount: 1 },
+          expect: pending,
+          rules: [refunded_in_parts],
+        }
       - propose: refund.create
         input: { order: o2, amount: 250 }
         expect: pending

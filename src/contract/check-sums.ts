@@ -1,6 +1,23 @@
 import type { Expression } from '../expression/expression.js';
-import type { Assignment, Check, Contract, Entity, Field, Grant, NamedAction, Operation } from './contract.js';
-import { chosenTerm, narrowed, TermReader, withTerm, type Netting, type Term, type Terms } from './netting.js';
+import type {
+  Assignment,
+  Check,
+  Contract,
+  Entity,
+  Field,
+  Grant,
+  NamedAction,
+  Operation,
+} from './contract.js';
+import {
+  chosenTerm,
+  narrowed,
+  TermReader,
+  withTerm,
+  type Netting,
+  type Term,
+  type Terms,
+} from './netting.js';
 import type { Report } from './report.js';
 
 /** Refuses a cap on a sum that an agent can meet with `[9000, -8900]`. */
@@ -108,14 +125,22 @@ class Search {
       this.#inRule(bind, terms, undefined);
       for (const { when } of transitions?.moves ?? []) this.#inRule(when, terms, true);
       const { lowered, raised } = terms(name);
-      if (lowered && (('max' in shape && shape.max) || drawn.includes(name) || this.#isLimited(subject, name)))
+      if (
+        lowered &&
+        (('max' in shape && shape.max) || drawn.includes(name) || this.#isLimited(subject, name))
+      )
         this.found.push(lowered);
       if (raised && 'min' in shape && shape.min) this.found.push(raised);
     }
     return terms;
   }
 
-  #inRule(rule: Expression | undefined, terms: Terms, wanted: boolean | undefined, lets?: NamedAction['lets']): void {
+  #inRule(
+    rule: Expression | undefined,
+    terms: Terms,
+    wanted: boolean | undefined,
+    lets?: NamedAction['lets'],
+  ): void {
     const seen = new Set<string>();
     const inExpression = (expression: Expression, outcome: boolean | undefined): Netting[] =>
       new TermReader(this.contract, expression).defeating(expression.node, terms, outcome, (name, ofLet) => {
@@ -134,7 +159,8 @@ class Search {
   #isLimited({ name }: Entity, field: string): boolean {
     return this.contract.limits.some(
       ({ enforcement, sources }) =>
-        enforcement.effect !== 'observe' && sources.some(({ subject, member }) => subject === name && member === field),
+        enforcement.effect !== 'observe' &&
+        sources.some(({ subject, member }) => subject === name && member === field),
     );
   }
 }

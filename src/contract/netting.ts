@@ -91,13 +91,19 @@ export class TermReader {
     if (node.kind !== 'call') return [];
     if (node.name === '&&') return node.args.flatMap((part) => this.guardedBy(part, terms));
     const [small, large] = sidesOf(node);
-    const isFloor = small?.kind === 'literal' && isNumeric(small.type) && !(small.value as string).startsWith('-');
+    const isFloor =
+      small?.kind === 'literal' && isNumeric(small.type) && !(small.value as string).startsWith('-');
     const path = isFloor && large ? this.termOf(large, terms).path : undefined;
     return path === undefined ? [] : [path];
   }
 
   /** The nettings that defeat a comparison in this node. `wanted` is what it must come to, if that is known. */
-  defeating(node: Node, terms: Terms, wanted: boolean | undefined, ofLet: (name: string, wanted?: boolean) => Netting[]): Netting[] {
+  defeating(
+    node: Node,
+    terms: Terms,
+    wanted: boolean | undefined,
+    ofLet: (name: string, wanted?: boolean) => Netting[],
+  ): Netting[] {
     const within = (child: Node, outcome: boolean | undefined, inner = terms): Netting[] =>
       this.defeating(child, inner, outcome, ofLet);
     if (node.kind === 'variable') return ofLet(node.name, wanted);
@@ -107,7 +113,8 @@ export class TermReader {
       return [...within(node.target, undefined), ...within(node.body, passesOn ? wanted : undefined, inner)];
     }
     if (node.kind !== 'call') return childrenOf(node).flatMap((child) => within(child, undefined));
-    if (node.name === '!') return node.args.flatMap((arg) => within(arg, wanted === undefined ? wanted : !wanted));
+    if (node.name === '!')
+      return node.args.flatMap((arg) => within(arg, wanted === undefined ? wanted : !wanted));
     if (['&&', '||', '?:'].includes(node.name))
       return node.args.flatMap((arg, at) => within(arg, node.name === '?:' && at === 0 ? undefined : wanted));
 
@@ -117,9 +124,14 @@ export class TermReader {
     const found = [
       ...(wanted === false ? [] : [small.lowered, large.raised]),
       ...(wanted === true ? [] : [small.raised, large.lowered]),
-      ...(isEquation ? node.args.map((arg) => this.termOf(arg, terms)).map((side) => side.lowered ?? side.raised) : []),
+      ...(isEquation
+        ? node.args.map((arg) => this.termOf(arg, terms)).map((side) => side.lowered ?? side.raised)
+        : []),
     ];
-    return [...found.filter((each) => each !== undefined), ...node.args.flatMap((arg) => within(arg, undefined))];
+    return [
+      ...found.filter((each) => each !== undefined),
+      ...node.args.flatMap((arg) => within(arg, undefined)),
+    ];
   }
 
   #memberOf(target: Node, name: string, terms: Terms): Term {

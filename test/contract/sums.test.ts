@@ -2,9 +2,11 @@ import { expect, test } from 'vitest';
 import { compileContract, compileStoredContract } from '../../src/contract/compile.js';
 
 const numbers = 'lines: { type: list, items: decimal }';
-const priced = (price) => `lines: { type: list, items: { type: object, fields: { price: ${price}, qty: { type: integer, min: 1 } } } }`;
+const priced = (price) =>
+  `lines: { type: list, items: { type: object, fields: { price: ${price}, qty: { type: integer, min: 1 } } } }`;
 const check = (assert, more = '') => `checks: { cap: { assert: '${assert}', ${more} } }`;
-const total = (options, binding = '') => `total: { type: decimal, ${options} param_binding: { bind: sum(lines), ${binding} } }`;
+const total = (options, binding = '') =>
+  `total: { type: decimal, ${options} param_binding: { bind: sum(lines), ${binding} } }`;
 
 const filesOf = (text) => [{ path: 'a.yaml', text }];
 const codes = (text) => (compileContract(filesOf(text)).diagnostics ?? []).map(({ code }) => code);
@@ -14,7 +16,8 @@ entities:
   pot: { fields: { cap: decimal } }
   bill: { fields: { ${fields} }, ${rules} }
 ${rest}`;
-const ofAction = (input, body, bill = 'fields: {}') => `
+const ofAction = (input, body, bill = 'fields: {}') =>
+  `
 roles: { bot: { kind: agent, grants: { pay: true, other: true } } }
 entities: { bill: { ${bill} } }
 actions:
@@ -38,11 +41,21 @@ test.each([
   ofEntity(`${numbers}, ${total('min: 0,')}`, check('total <= 100')),
   ofEntity(`${numbers}, ${total('max: 100,')}`),
   ofEntity(`${numbers}, pot: { type: reference, entity: pot }, ${total('', 'draws_down: pot.cap')}`),
-  ofEntity(`${numbers}, ${total('')}`, '', { rest: 'limits: { daily: { sum: bill.total, max: 100, window: 1d } }' }),
+  ofEntity(`${numbers}, ${total('')}`, '', {
+    rest: 'limits: { daily: { sum: bill.total, max: 100, window: 1d } }',
+  }),
   ofAction(numbers, `let: { whole: sum(lines), small: whole <= 100 }, ${check('small')}`),
   ofAction(numbers, `effects: [{ create: bill, when: sum(lines) <= 100 }]`),
-  ofAction(numbers, `effects: [{ create: bill, set: { lines: lines } }]`, `fields: { ${numbers} }, ${check('sum(lines) <= 100')}`),
-  ofAction(numbers, `effects: [{ create: bill, set: { total: sum(lines) } }]`, `fields: { total: decimal }, ${check('total <= 100')}`),
+  ofAction(
+    numbers,
+    `effects: [{ create: bill, set: { lines: lines } }]`,
+    `fields: { ${numbers} }, ${check('sum(lines) <= 100')}`,
+  ),
+  ofAction(
+    numbers,
+    `effects: [{ create: bill, set: { total: sum(lines) } }]`,
+    `fields: { total: decimal }, ${check('total <= 100')}`,
+  ),
 ])('a cap that negative numbers defeat is refused: %s', (text) => {
   expect(codes(text)).toEqual(['negative_in_sum']);
 });
