@@ -18,6 +18,7 @@ import { eraseSecrets } from './erase.js';
 import { followedBy, storedHistory } from './history.js';
 import { inTransaction } from './in-transaction.js';
 import { maxConversationCharacters, maxConversationMessages } from './limits.js';
+import { decodeFlag, encodeFlag, encodeMessage, type StoredFlag } from './message-format.js';
 import { MessageScreen } from './message-screen.js';
 import { Transcripts } from './transcripts.js';
 
@@ -84,7 +85,10 @@ export class Recorder {
   #postOf(conversation: string, key: string, messages: readonly Message[]): Post {
     return {
       key: this.keyring.lastingHash('post key', `${conversation} ${key}`),
-      payloads: this.keyring.hashesUnderAllKeys('post', JSON.stringify([conversation, messages])),
+      payloads: this.keyring.hashesUnderAllKeys(
+        'post',
+        JSON.stringify([conversation, messages.map(encodeMessage)]),
+      ),
     };
   }
 
@@ -98,7 +102,7 @@ export class Recorder {
     const rows = messages.map(({ source, text }, index) => {
       const place = { conversation, ordinal: count + index, source };
       const retry = index === 0 && post && { post_key: post.key, post_payload: post.payloads[0] };
-      const flags = screened[index]?.flags;
+      const flags = screened[index]?.flags.map(encodeFlag);
       return {
         ...place,
         ...retry,
@@ -135,14 +139,14 @@ async function flagsOfFirstPost(
   post: Post,
   count: number,
 ): Promise<RaisedFlag[][] | undefined> {
-  const { rows } = await client.query<{ post_payload: string; flags: RaisedFlag[] }>(
+  const { rows } = await client.query<{ post_payload: string; flags: StoredFlag[] }>(
     `SELECT post_payload, flags FROM conversation_messages WHERE conversation = $1
        AND ordinal >= (SELECT ordinal FROM conversation_messages WHERE conversation = $1 AND post_key = $2)
      ORDER BY ordinal LIMIT $3`,
     [conversation, post.key, count],
   );
   if (!rows[0]) return undefined;
-  if (post.payloads.includes(rows[0].post_payload)) return rows.map(({ flags }) => flags);
+  if (post.payloads.includes(rows[0].post_payload)) return rows.map(({ flags }) => flags.map(decodeFlag));
   const detail = 'This Idempotency-Key was used for other messages. Use a new key.';
   throw new Problem(422, 'idempotency_key_reused', detail);
 }

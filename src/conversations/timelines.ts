@@ -20,8 +20,8 @@ import {
   type ConversationTimeline,
   type DecisionEvent,
   type MessageEvent,
-  type RaisedFlag,
 } from './conversation.js';
+import { decodeFlag, type StoredFlag } from './message-format.js';
 
 /** An entry of the log sorts after every message that was posted before it. */
 const entryOrdinal = 999_999_999;
@@ -31,7 +31,7 @@ interface MessageRow {
   readonly at: Date;
   readonly source: Source;
   readonly characters: number;
-  readonly flags: readonly RaisedFlag[];
+  readonly flags: readonly StoredFlag[];
   readonly sealed: string | null;
 }
 
@@ -101,7 +101,7 @@ export class Timelines {
   ): MessageEvent {
     const text =
       sealed === null ? undefined : openText(this.keyring, { conversation, ordinal, source }, sealed);
-    return { type: 'message', at: at.toISOString(), source, characters, flags, text };
+    return { type: 'message', at: at.toISOString(), source, characters, flags: flags.map(decodeFlag), text };
   }
 }
 

@@ -6,8 +6,8 @@ import { Transcript, type Source } from '../provenance/transcript.js';
 import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
 import { openText } from './conversation-rows.js';
-import type { RaisedFlag } from './conversation.js';
 import { maxConversationCharacters } from './limits.js';
+import type { StoredFlag } from './message-format.js';
 
 const capacityCharacters = 4 * maxConversationCharacters;
 const capacityConversations = 2000;
@@ -28,7 +28,7 @@ interface Cached {
 
 /** An open conversation with no further message gives one row of nulls. */
 type MessageRow = { tainted: boolean } & (
-  { ordinal: number; source: Source; flags: RaisedFlag[]; sealed: string } | { sealed: null }
+  { ordinal: number; source: Source; flags: StoredFlag[]; sealed: string } | { sealed: null }
 );
 
 /** Answers what decisions ask about conversations. The database is the truth; the cache only saves reading it again. */

@@ -5,12 +5,14 @@ import type { JsonObject } from '../json/json.js';
 import { parseJson } from '../json/parse.js';
 import { stringifyJson } from '../json/stringify.js';
 import type { Database } from '../store/database.js';
+import { decodeIdentity, encodeIdentity, type StoredIdentity } from '../store/identity-format.js';
 import type { Keyring } from '../store/keyring.js';
 import { invalidToken } from './token-refusal.js';
 
 /** The longest that a handle goes on working, on another replica, after its conversation is closed. */
 export const handleRecheckMs = 1000;
 
+const sealedFormat = 1;
 const prefix = 'csh_';
 const secretBytes = 32;
 const tagCharacters = 32;
@@ -24,7 +26,13 @@ export interface IssuedHandle {
   readonly sealed: string;
 }
 
-type StoredIdentity = Omit<Identity, 'claims'> & { readonly claims: string };
+/** What `conversations.sealed` holds. */
+interface SealedIdentity extends StoredIdentity {
+  /** Absent in what 0.1.0 sealed, which is the same. */
+  readonly format?: number;
+  /** They hold exact numbers, so they are JSON text within the JSON. */
+  readonly claims: string;
+}
 
 interface Standing {
   readonly identity: Identity;
@@ -60,8 +68,11 @@ export class Handles {
     const secret = randomBytes(secretBytes).toString('hex');
     const handle = prefix + secret + this.#tagOf(secret);
     const hash = hashOf(handle);
-    // Claims hold exact numbers, so they are kept as JSON text within the JSON.
-    const stored: StoredIdentity = { ...identity, claims: stringifyJson(identity.claims) };
+    const stored: SealedIdentity = {
+      format: sealedFormat,
+      ...encodeIdentity(identity),
+      claims: stringifyJson(identity.claims),
+    };
     return { handle, hash, sealed: this.keyring.seal(`handle ${hash}`, JSON.stringify(stored)) };
   }
 
@@ -103,8 +114,9 @@ export class Handles {
     );
     const [row] = rows;
     if (!row) return undefined;
-    const stored = JSON.parse(this.keyring.unseal(`handle ${hash}`, row.sealed)) as StoredIdentity;
-    const identity = { ...stored, claims: parseJson(stored.claims) as JsonObject };
+    const stored = JSON.parse(this.keyring.unseal(`handle ${hash}`, row.sealed)) as SealedIdentity;
+    if ((stored.format ?? sealedFormat) !== sealedFormat) return undefined;
+    const identity = { ...decodeIdentity(stored), claims: parseJson(stored.claims) as JsonObject };
     return { identity, expiresAtMs: row.expires_at.getTime() };
   }
 

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { noSuchConversation, openText } from '../../conversations/conversation-rows.js';
 import type { Message, RaisedFlag } from '../../conversations/conversation.js';
+import { decodeFlag, encodeMessage, type StoredFlag } from '../../conversations/message-format.js';
 import { Recorder } from '../../conversations/recorder.js';
 import type { Identity } from '../../decision/actor.js';
 import { Problem } from '../../http/problem.js';
@@ -19,7 +20,7 @@ type Flags = readonly RaisedFlag[];
 
 /** A conversation with no message gives one row of nulls. */
 type Row = { conversation: string; ended: boolean } & (
-  { ordinal: number; source: Message['source']; flags: Flags; sealed: string } | { sealed: null }
+  { ordinal: number; source: Message['source']; flags: StoredFlag[]; sealed: string } | { sealed: null }
 );
 
 /** Brings a conversation up to date with a chat's history. It keeps no state, so any replica may be asked. */
@@ -42,7 +43,9 @@ export class HistoryRecorder {
     const added = history.filter((_, at) => isNew[at]);
     if (added.length > 0) {
       // Two attempts that race have read the same record, so they share this key and only one adds anything.
-      const key = `chat ${recorded.length} ${createHash('sha256').update(JSON.stringify(added)).digest('hex')}`;
+      const key = `chat ${recorded.length} ${createHash('sha256')
+        .update(JSON.stringify(added.map(encodeMessage)))
+        .digest('hex')}`;
       const { screened } = await this.recorder.add(orchestrator, id, added, key);
       for (const [at, message] of added.entries()) flagsByKey.set(keyOf(message), screened[at]?.flags ?? []);
     }
@@ -67,7 +70,8 @@ export class HistoryRecorder {
     return rows
       .filter((row) => row.sealed !== null)
       .map((row) => {
-        const { source, flags } = row;
+        const { source } = row;
+        const flags = row.flags.map(decodeFlag);
         const said = openText(this.keyring, row, row.sealed);
         const forms = source === 'model' ? this.#formsOfReply(said, flags) : [said];
         return { source, flags, keys: [...new Set(forms.map((text) => keyOf({ source, text })))] };
