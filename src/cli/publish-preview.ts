@@ -22,11 +22,7 @@ const lockOutWarning =
   'No role in the new contract holds contract.publish, so nobody could publish again. The way back is `countersign serve --contracts DIR --force-contracts`.';
 
 /** `restarts` are those that the service found. Only it knows the contracts before the active one. */
-export function previewOf(
-  active: ContractVersion,
-  next: Contract,
-  restarts: readonly Restart[] = [],
-): Preview {
+export function previewOf(active: ContractVersion, next: Contract, restarts?: readonly Restart[]): Preview {
   const publishable = [...next.roles.values()].some(({ grants }) => grants.has('contract.publish'));
   const compiled = compileStoredContract(active.files);
   const old = 'contract' in compiled ? compiled.contract : undefined;
@@ -39,7 +35,7 @@ export function previewOf(
       ...uncountedDraws(old, next).map(uncountedWarning),
       ...[...next.roles.values()]
         .filter(({ name, kind }) => kind !== 'agent' && old?.roles.get(name)?.kind === 'agent')
-        .filter(({ name }) => !restarts.some((restart) => restart.name === roleRestartName(name)))
+        .filter(({ name }) => !restarts?.some((restart) => restart.name === roleRestartName(name)))
         .map(({ name }) => rekindedWarning(name)),
     ],
   };

@@ -74,7 +74,7 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
     show(evidenceOf(error).restarts);
     throw error;
   });
-  const preview = show(publication.restarted);
+  const preview = show(publication.restarted ?? []);
   if (asks) {
     await confirm();
     publication = await send(false);

@@ -10,7 +10,7 @@ import { readSettings } from '../../src/settings.js';
 import { createLogger } from '../../src/telemetry/logger.js';
 import { capped, shop } from '../publishing/shop.js';
 import { runCommand } from '../support/command.js';
-import { createTestDatabase } from '../support/database.js';
+import { createTestDatabase, query } from '../support/database.js';
 import { testMasterKey } from '../support/service.js';
 
 let root;
@@ -25,12 +25,13 @@ async function folderWith(text) {
   return dir;
 }
 
-async function start(text, force = false) {
+async function start(text, force = false, restart = []) {
   const contract = await loadContract(await folderWith(text));
   const logger = createLogger('error');
   return startService({
     contract,
     force,
+    restart,
     dataDir: join(root, 'data'),
     host: '127.0.0.1',
     port: 0,
@@ -120,4 +121,21 @@ it('warns of a lock-out, which a forced start ends', async () => {
   await expect(publish(shop)).rejects.toMatchObject({ code: 'forbidden' });
   await (await start(shop, true)).close();
   expect(await publish(capped)).toContain('Every replica now decides by it');
+});
+
+it('forgets no window, with --yes or by a forced start, until --restart names it', async () => {
+  const limited = (per, name = 'quotes') =>
+    `${shop}limits: { ${name}: { count: quote.create, roles: [clerk], per: ${per}, max: 5, window: 1d } }`;
+  await publish(limited('actor.id'));
+  await query(settings.databaseUrl, "INSERT INTO meter_readings VALUES ('any', now(), 1)");
+  const refusal = { code: 'history_would_restart', message: expect.stringContaining('--restart quotes') };
+  await expect(publish(limited('actor.user_name'), '--yes')).rejects.toMatchObject(refusal);
+  await expect(start(limited('actor.user_name'), true)).rejects.toMatchObject(refusal);
+  await (await start(limited('actor.user_name'), true, ['quotes'])).close();
+
+  // The active contract alone does not show what this one would restart.
+  await publish(shop);
+  const output = await publish(limited('actor.kind', 'offers'), '--restart', 'offers');
+  expect(output).toMatch(/offers.*starts afresh/);
+  expect(output).not.toContain('Nothing widens');
 });

@@ -18,7 +18,7 @@ export function HistoryList({ newest, shown }: { newest: Listing<Activation>; sh
   return (
     <>
       <ol class="contract-history">
-        {items.map(({ id, at, actor, how, position }, index) => (
+        {items.map(({ id, at, actor, how, position, restarted }, index) => (
           <li key={position}>
             <a
               href={`/console/contract?id=${id}&entry=${position}`}
@@ -37,6 +37,7 @@ export function HistoryList({ newest, shown }: { newest: Listing<Activation>; sh
                   </>
                 )}
               </span>
+              {restarted.length > 0 && <span class="small">Restarted {restarted.join(', ')}</span>}
               <span class="small muted">
                 <Time at={at} />
               </span>

@@ -19,6 +19,7 @@ export interface Activation {
   readonly actor: string | null;
   readonly how: 'publish' | 'start' | 'watch' | 'force';
   readonly position: number;
+  readonly restarted: readonly string[];
 }
 
 export const howLabels: Record<Activation['how'], string> = {

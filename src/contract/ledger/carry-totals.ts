@@ -35,6 +35,8 @@ export function anchorName({ anchorEntity, anchorField }: Draw): string {
 export class TotalCarry {
   readonly #earlier: readonly AnchorEntry[];
   readonly #heirs: readonly Heir[];
+  readonly #heirsByNamesake: ReadonlyMap<AnchorEntry | undefined, Heir>;
+  readonly #succeeded = new Set<AnchorEntry>();
 
   constructor(
     ledger: Ledger,
@@ -56,13 +58,18 @@ export class TotalCarry {
         succeeds: [],
       };
     });
+    this.#heirsByNamesake = new Map(this.#heirs.map((heir) => [heir.namesake, heir]));
   }
 
   carry(): Pick<Ledger, 'anchors'> & { losses: Loss[]; backlogs: Backlog[] } {
-    const pairs = this.#heirs.flatMap((heir) => this.#earlier.map((old) => ({ heir, old })));
+    // An anchor on which nothing new draws continues only itself.
+    const pairs = this.#heirs.flatMap((heir) => {
+      const olds = heir.namesake && gainedDrawers(heir).length === 0 ? [heir.namesake] : this.#earlier;
+      return olds.map((old) => ({ heir, old }));
+    });
     for (const { heir, old } of pairs)
-      if (this.#continues(heir, old) && hasSameIds(heir, old)) heir.succeeds.push(old);
-    for (const { heir, old } of pairs) if (this.#isRenamed(heir, old)) heir.succeeds.push(old);
+      if (this.#continues(heir, old) && hasSameIds(heir, old)) this.#succeed(heir, old);
+    for (const { heir, old } of pairs) if (this.#isRenamed(heir, old)) this.#succeed(heir, old);
     const stranded = pairs.flatMap(({ heir, old }) => {
       const reason = this.#reasonStranded(heir, old);
       return reason === undefined ? [] : [{ old, name: nameOf(heir), reason }];
@@ -87,41 +94,46 @@ export class TotalCarry {
   /** It has the same name, is the same figure of the same request, or has taken over something that drew. */
   #continues(heir: Heir, old: AnchorEntry): boolean {
     if (old === heir.namesake) return true;
-    const gained = gainedDrawers(heir).map(subjectOf);
+    const gained = gainedDrawers(heir);
     const isSameFigure = heir.fact?.request === old.fact?.request && heir.fact?.figure === old.fact?.figure;
     if (heir.fact && isSameFigure && gained.length > 0) return true;
-    const staying = this.#heirOf(old)?.drawers.map(subjectOf) ?? [];
-    return [...old.drawers, ...old.former_drawers]
-      .map(subjectOf)
-      .some((subject) => gained.includes(subject) && !staying.includes(subject));
+    const staying = this.#heirOf(old)?.drawers ?? [];
+    const left = [...old.drawers, ...old.former_drawers].filter((drawer) => !staying.includes(drawer));
+    return left.some((drawer) => gained.map(subjectOf).includes(subjectOf(drawer)));
   }
 
   /** A field that was drawn on is gone, and its entity has just one new anchor. */
   #isRenamed(heir: Heir, old: AnchorEntry): boolean {
+    if (heir.owner !== old.owner || !this.#isOrphan(old) || !this.#isGone(old)) return false;
     const [only, other] = this.#heirs.filter(({ owner, namesake }) => owner === old.owner && !namesake);
-    return heir === only && !other && this.#isOrphan(old) && this.#isGone(old) && hasSameIds(heir, old);
+    return heir === only && !other && hasSameIds(heir, old);
+  }
+
+  #succeed(heir: Heir, old: AnchorEntry): void {
+    heir.succeeds.push(old);
+    this.#succeeded.add(old);
   }
 
   /** Why this anchor seems to continue an earlier one, and yet cannot have its total. */
   #reasonStranded(heir: Heir, old: AnchorEntry): string | undefined {
     if (heir.succeeds.includes(old) || old.standing === 'settled') return undefined;
+    const accounts = heir.succeeds.flatMap((each) => each.accounts);
+    if (old.accounts.every((account) => accounts.includes(account))) return undefined;
     const name = quoted(nameOf(old));
     if (this.#continues(heir, old))
       return `What was drawn on ${name} is kept under other ids, so it cannot be carried over.`;
-    const mayReplace =
-      heir.namesake?.standing !== 'active' || (old.standing === 'active' && gainedDrawers(heir).length > 0);
+    const mayReplace = heir.namesake?.standing !== 'active' || old.standing === 'active';
     return mayReplace && this.#isOrphan(old) && (heir.owner === old.owner || this.#isGone(old))
       ? `It may take the place of ${name}, but nothing that drew on that draws on this. Keep the name of what draws to keep the total.`
       : undefined;
   }
 
   #heirOf(old: AnchorEntry): Heir | undefined {
-    return this.#heirs.find(({ namesake }) => namesake === old);
+    return this.#heirsByNamesake.get(old);
   }
 
   #isOrphan(old: AnchorEntry): boolean {
-    const isTaken = this.#heirs.some(({ namesake, succeeds }) => namesake === old || succeeds.includes(old));
-    return old.standing !== 'settled' && !isTaken;
+    return old.standing !== 'settled' && !this.#heirOf(old) && !this.#succeeded.has(old);
   }
 
   #isGone({ owner, field }: AnchorEntry): boolean {

@@ -112,10 +112,10 @@ export class WindowCarry {
   /** Which of an earlier limit's meters belong in this limit's window, if their keys agree. */
   #shareOf(heir: Heir, old: LimitEntry): 'all' | ((meter: Meter) => boolean) | undefined {
     if (old.name === heir.limit.name) return 'all';
-    const isCounted = (meter: Meter): boolean => this.#counts(heir, meter);
+    const isLeaving = !this.#heirs.some(({ namesake }) => namesake === old);
+    const isCounted = (meter: Meter): boolean => this.#counts(heir, meter, isLeaving && heir.isChanged);
     const sources = this.#sourcesOf(old);
     if (!sources.some(isCounted) || !this.#sharesRoles(heir, old)) return undefined;
-    const isLeaving = !this.#heirs.some(({ namesake }) => namesake === old);
     if (heir.isChanged)
       return (isLeaving && old.standing !== 'settled') || sources.every(isCounted) ? 'all' : isCounted;
     // A limit that was added beside an older one, which now goes, has replaced it.
@@ -136,7 +136,7 @@ export class WindowCarry {
     if (hasStayed || !heir.isChanged || this.#isSucceeded(old)) return undefined;
     if (old.measure !== measure || !this.#sharesRoles(heir, old)) return undefined;
     const sources = this.#sourcesOf(old);
-    if (sources.some((meter) => this.#counts(heir, meter)))
+    if (sources.some((meter) => this.#counts(heir, meter, true)))
       return `It takes the place of ${quoted(old.name)} with another \`per\`, so what that window holds cannot be carried over.`;
     return sources.some((meter) => this.#isGone(meter))
       ? `It may be ${quoted(old.name)} under another name, but nothing that they count is the same. Keep that name to keep its window.`
@@ -150,10 +150,14 @@ export class WindowCarry {
     );
   }
 
-  /** Whether the limit counts what the meter did: in the same place, moved, or renamed. */
-  #counts({ sources }: Heir, meter: Meter): boolean {
-    const isRenamed = ({ subject, feeds }: Source): boolean =>
-      this.#isGone(meter) && (subject === meter.subject || feeds.some((fed) => meter.feeds.includes(fed)));
+  /**
+   * Whether the limit counts what the meter did: in the same place, moved, or renamed. An old name may
+   * linger after a rename, so the meter of a limit that `isLeaving` may have been renamed too.
+   */
+  #counts({ sources }: Heir, meter: Meter, isLeaving: boolean): boolean {
+    const isRenamed = ({ measure, subject, feeds }: Source): boolean =>
+      (isLeaving || this.#isGone(meter)) &&
+      ((measure === 'sum' && subject === meter.subject) || feeds.some((fed) => meter.feeds.includes(fed)));
     return sources.some((source) => isSameFlow(source, meter) || isRenamed(source));
   }
 
@@ -185,10 +189,11 @@ export class WindowCarry {
 
   /** A meter stays open only if the limits that add to it are exactly those that have its past. */
   #closeMeters(): void {
+    const names = this.#heirs.map(({ sources }) => sources.map(spelling));
     for (const meter of this.#meters.values()) {
       if (meter.closed) continue;
       const name = spelling(meter);
-      const adders = this.#heirs.filter(({ sources }) => sources.some((each) => spelling(each) === name));
+      const adders = this.#heirs.filter((_, at) => names[at]?.includes(name));
       const isAsWritten = ({ meter: id, parts }: CarriedMeter): boolean =>
         id === meter.id && parts.every((part, at) => part === at);
       const agrees = (heir: Heir): boolean =>
@@ -221,7 +226,9 @@ export class WindowCarry {
 
   #openMeter({ measure, subject, member, roles, labels, feeds }: Source): number {
     const name = { measure, subject, member, roles, labels };
-    const alike = [...this.#meters.values()].filter((meter) => spelling(meter) === spelling(name));
+    const alike = [...this.#meters.values()].filter(
+      (meter) => meter.subject === subject && spelling(meter) === spelling(name),
+    );
     const meter = alike.find(({ closed }) => !closed) ?? {
       id: Math.max(0, ...this.#meters.keys()) + 1,
       ...name,
