@@ -79,7 +79,7 @@ actions:
         min: 0.01
         param_binding:
           assert: value <= charge.amount
-          # The provider does not show a queued refund yet, so the total is kept here.
+          # The charge does not show its refunds, so their total is kept here.
           draws_down: charge.amount
       reason: { type: string, max_length: 500, optional: true }
     facts:

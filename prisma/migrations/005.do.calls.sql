@@ -35,6 +35,8 @@ CREATE TABLE call_subjects (
   PRIMARY KEY (call, subject)
 );
 CREATE INDEX call_subjects_subject_ended_idx ON call_subjects (subject, ended);
+-- Arguments are sealed, so the service puts their subjects in the place of these marks when it starts.
+INSERT INTO call_subjects (call, subject) SELECT id, '' FROM calls WHERE state IN ('queued', 'unknown');
 
 CREATE TABLE call_draws (
   decision   uuid NOT NULL,

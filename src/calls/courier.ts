@@ -35,7 +35,8 @@ export class Courier {
 
   /** Resolves to the wait before the next attempt, if there is to be one. If it rejects, the lease runs out. */
   async deliver({ call, lease, notToSend }: ClaimedCall): Promise<number | undefined> {
-    const contract = await this.contracts.version(call.contract);
+    // Giving up here would put a call in doubt that was never sent.
+    const contract = await this.#insist(() => this.contracts.version(call.contract));
     const operation = contract.operations.get(call.operation);
     assert(operation, 'The contract that decided a call declares its operation.');
     const { args } = openArguments(this.keyring, call);
@@ -73,12 +74,11 @@ export class Courier {
       this.metrics.callChanged(answer.call.operation, answer.call.state);
   }
 
-  /** Only this process knows how the attempt ended, so it outwaits an outage to say so. */
-  async #insist(record: () => Promise<void>): Promise<void> {
+  /** Only this process knows what became of the attempt, so it outwaits an outage of the database. */
+  async #insist<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
-        await record();
-        return;
+        return await work();
       } catch (error) {
         if (this.lifecycle.stopping) throw error;
       }

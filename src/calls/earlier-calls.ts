@@ -1,7 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { subjectsOfCall } from '../decision/subjects.js';
 import { Lifecycle } from '../health/lifecycle.js';
+import { hashSubject, openArguments } from '../store/call-rows.js';
 import { CallStore } from '../store/call-store.js';
+import { ContractStore } from '../store/contract-store.js';
+import { Keyring } from '../store/keyring.js';
 import { CallTiming } from './call-timing.js';
 
 const firstPauseMs = 10;
@@ -19,7 +23,7 @@ export interface Turn {
  * subject go one at a time, since all but one would otherwise fetch their facts only to wait again.
  */
 @Injectable()
-export class EarlierCalls {
+export class EarlierCalls implements OnModuleInit {
   /** By subject: resolves when the last in line has left. */
   readonly #lines = new Map<string, Promise<void>>();
 
@@ -27,7 +31,18 @@ export class EarlierCalls {
     private readonly store: CallStore,
     private readonly timing: CallTiming,
     private readonly lifecycle: Lifecycle,
+    private readonly contracts: ContractStore,
+    private readonly keyring: Keyring,
   ) {}
+
+  /** Calls that were open at an upgrade count too. Only their arguments are known. */
+  onModuleInit(): Promise<void> {
+    return this.store.fillInSubjects(async (row) => {
+      const call = { id: row.id, operation: row.operation, ...openArguments(this.keyring, row) };
+      const subjects = subjectsOfCall(await this.contracts.version(row.contract), call, []);
+      return subjects.map((subject) => hashSubject(this.keyring, subject));
+    });
+  }
 
   async join(subjects: readonly string[]): Promise<Turn> {
     const deadlineMs = performance.now() + this.timing.factWaitMs;

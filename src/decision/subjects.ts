@@ -11,6 +11,9 @@ import type { Call } from './proposal.js';
  * them: they match across actions, and no rename changes them. A chance match only makes a proposal wait.
  */
 
+/** A call that names more is taken to be about everything in its system. */
+const maxSubjectsPerCall = 100;
+
 /** A fact that was fetched for a proposal. */
 export interface FactReading {
   /** Of the connector's URL. */
@@ -32,7 +35,13 @@ export function readingOf(operation: ConnectorOperation, args: Values, answer: V
   // Beside an id, one of several arguments is likely to be shared by many things, as an account is.
   if (typeof id === 'string') return { origin, subjects: [folded(id), ...(asked.length === 1 ? asked : [])] };
   // Two spellings may name one thing, and then they get one answer.
-  return { origin, subjects: [...(asked.length > 0 ? asked : [origin]), canonicalJson([origin, answer])] };
+  const sameAnswer = canonicalJson([origin, answer]);
+  return { origin, subjects: [...(asked.length > 0 ? asked : [`The whole of ${origin}`]), sameAnswer] };
+}
+
+/** The subjects by which a call can outdate these facts. */
+export function subjectsRead(readings: readonly FactReading[]): string[] {
+  return [...new Set(readings.flatMap(({ origin, subjects }) => [anythingAt(origin), ...subjects]))];
 }
 
 /** What its arguments name, and whatever its decision read from the same system. */
@@ -43,8 +52,15 @@ export function subjectsOfCall(
 ): string[] {
   const operation = operations.get(call.operation);
   if (!operation) return [];
-  const read = readings.filter(({ origin }) => origin === originOf(operation));
-  return [...new Set([...namesIn(operation.input, call.args), ...read.flatMap(({ subjects }) => subjects)])];
+  const origin = originOf(operation);
+  const read = readings.flatMap((reading) => (reading.origin === origin ? reading.subjects : []));
+  const subjects = [...new Set([...namesIn(operation.input, call.args), ...read])];
+  return subjects.length > maxSubjectsPerCall ? [anythingAt(origin)] : subjects;
+}
+
+/** No name is folded to this, since it has capitals. */
+function anythingAt(origin: string): string {
+  return `Anything at ${origin}`;
 }
 
 function originOf({ connector }: ConnectorOperation): string {

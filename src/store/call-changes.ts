@@ -3,11 +3,12 @@ import type { Contract } from '../contract/contract.js';
 import { advance, fateOfDraws, isOpen, type AttemptEnded, type Intervention } from '../decision/call-life.js';
 import type { Decision } from '../decision/decision.js';
 import { Tables, type State } from '../decision/state.js';
-import { subjectsOfCall } from '../decision/subjects.js';
+import { subjectsOfCall, subjectsRead } from '../decision/subjects.js';
 import { subtractNumbers } from '../expression/addition.js';
 import { leafFormat, type CallLeaf } from '../log/leaf.js';
 import {
   connectorOf,
+  hashSubject,
   sealResponse,
   statusOfCall,
   withheldText,
@@ -93,7 +94,7 @@ export class CallChanges {
     for (const call of decision.calls) {
       this.#dueConnectors.add(connectorOf(call.operation));
       for (const name of subjectsOfCall(contract, call, facts?.readings ?? [])) {
-        const subject = this.#hash(name);
+        const subject = hashSubject(this.keyring, name);
         rows.add('newSubjects', { call: call.id, subject });
         this.#subjectsEnded.set(subject, Infinity);
       }
@@ -174,12 +175,7 @@ export class CallChanges {
   }
 
   #subjectsRead({ facts }: Submission): string[] {
-    return facts?.readings.flatMap(({ subjects }) => subjects.map((name) => this.#hash(name))) ?? [];
-  }
-
-  /** An argument may be sensitive. */
-  #hash(subject: string): string {
-    return this.keyring.lastingHash('call subject', subject).slice(0, 32);
+    return facts ? subjectsRead(facts.readings).map((name) => hashSubject(this.keyring, name)) : [];
   }
 
   #leafOf(

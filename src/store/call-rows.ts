@@ -67,6 +67,11 @@ export function connectorOf(operation: string): string {
   return operation.slice(0, operation.indexOf('.'));
 }
 
+/** As it is stored. An argument may be sensitive. */
+export function hashSubject(keyring: Keyring, subject: string): string {
+  return keyring.lastingHash('call subject', subject).slice(0, 32);
+}
+
 /** Adds a row for each call, and returns what the decision's leaf says of them. */
 export function queueCalls(
   { rows, nowMs, dueMs }: LogTransaction,

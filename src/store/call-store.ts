@@ -191,6 +191,23 @@ export class CallStore {
     return stuck === null ? 'ended' : stuck ? 'stuck' : 'under_way';
   }
 
+  /** Gives subjects to the open calls that a migration has marked as having none. */
+  fillInSubjects(subjectsOf: (call: CallRow) => Promise<string[]>): Promise<void> {
+    return this.#inTransaction(async (client) => {
+      const { rows } = await client.query<CallRow>(
+        `SELECT * FROM calls WHERE id IN (SELECT call FROM call_subjects WHERE subject = '')
+           AND state IN ('queued', 'unknown') ORDER BY id FOR UPDATE`,
+      );
+      for (const call of rows) {
+        await client.query(
+          `WITH unmarked AS (DELETE FROM call_subjects WHERE call = $1 AND subject = '')
+           INSERT INTO call_subjects (call, subject) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING`,
+          [call.id, await subjectsOf(call)],
+        );
+      }
+    });
+  }
+
   async forgetOldSubjects(): Promise<void> {
     await this.database.callPool.query(`DELETE FROM call_subjects WHERE ended_at < now() - ${subjectsKept}`);
   }

@@ -29,6 +29,7 @@ connectors:
       get: { method: GET, path: '/{id}', input: { id: string }, output: { id: string, total: currency, refunded: currency } }
       peek: { method: GET, path: '/{id}', input: { id: string }, output: { total: currency, refunded: currency } }
       ${refund}
+      batch: { method: POST, path: /batch, input: { ids: { type: list, items: string, max_length: 200 } } }
   once:
     type: http
     url: ${url}
@@ -37,7 +38,7 @@ connectors:
 roles:
   agent:
     kind: agent
-    grants: { drawn: true, plain: true, nameless: true, single: true, noted: true, twice: true, asked: true, credit: true }
+    grants: { drawn: true, plain: true, nameless: true, single: true, noted: true, twice: true, asked: true, credit: true, batch: true }
   finance: { kind: human, grants: { plain: true } }
   operator: { kind: human, grants: { calls.settle: true, agents.freeze: true } }
 entities:
@@ -50,6 +51,9 @@ actions:
   noted: ${refunding(drawing, `{ create: note, set: { amount: amount } }, ${call('api')}`)}
   twice: ${refunding(drawing, `${call('api')}, ${call('once', 'inv.id', '0.00')}`)}
   asked: ${refunding(left, call('api'), { more: 'checks: { large: { assert: amount < 1, effect: confirm, approvers: [finance] } }' })}
+  batch:
+    input: { ids: { type: list, items: string, max_length: 200 } }
+    effects: [{ call: api.batch, with: { ids: ids } }]
   credit:
     input: { invoice: string, amount: { type: currency, min: 0, max: 100 } }
     effects: [${call('once', 'invoice')}]
@@ -195,6 +199,16 @@ describe('a fact', () => {
     onRefund = () => (++attempts < 4 ? { status: 429 } : undefined);
     await propose('credit', 60, { of: invoice.toUpperCase() });
     expect((await propose('plain', 60)).verdict).toBe('assert');
+  });
+
+  test.each([3, 150])('waits for a call that names it among %i things', async (length) => {
+    onRefund = async () => {
+      await sleep(200);
+      refunded.set(invoice, 100);
+    };
+    const ids = [...Array.from({ length: length - 1 }, (_, n) => `other-${n}`), invoice];
+    expect((await service.propose(service.agent(user), 'batch', { ids })).body.outcome).toBe('allowed');
+    expect((await propose('plain', 1)).verdict).toBe('assert');
   });
 
   test('is not relied on while a call is unknown, by a proposal or an approval', async () => {
