@@ -36,6 +36,10 @@ export class ApprovalsController {
 
   @Post('proposals/:id/approve')
   @ApiOperation({ operationId: 'approve', summary: 'Approve a held proposal, which is then decided again' })
+  @ApiResponse({
+    status: 409,
+    description: '`call_under_way`: an earlier call may outdate its facts. It stays held.',
+  })
   @Review()
   async approve(
     @Caller() identity: Identity,

@@ -33,7 +33,7 @@ const nextStepsOfCalls = Object.entries({
     'A call to another system may or may not have happened, and a person must find out. Tell the user. Do not propose it again.',
   queued: `Not done yet: a call to another system is queued. Follow it with ${statusToolName}. Do not propose it again.`,
   failed:
-    'A call to another system failed, so that part was not done. The rest stands, and what it spent stays spent. Tell the user.',
+    'A call to another system failed, so that part was not done. The rest stands, and it still counts towards limits. Tell the user.',
 });
 
 /** One HTTP request to /mcp. */
