@@ -62,9 +62,11 @@ export class TotalCarry {
   }
 
   carry(): Pick<Ledger, 'anchors'> & { losses: Loss[]; backlogs: Backlog[] } {
-    // An anchor on which nothing new draws continues only itself.
+    // An anchor on which nothing new draws can only take over from one that goes just now.
+    const leaving = this.#earlier.filter((old) => this.#isLeaving(old));
     const pairs = this.#heirs.flatMap((heir) => {
-      const olds = heir.namesake && gainedDrawers(heir).length === 0 ? [heir.namesake] : this.#earlier;
+      const olds =
+        heir.namesake && gainedDrawers(heir).length === 0 ? [heir.namesake, ...leaving] : this.#earlier;
       return olds.map((old) => ({ heir, old }));
     });
     for (const { heir, old } of pairs)
@@ -96,7 +98,7 @@ export class TotalCarry {
     if (old === heir.namesake) return true;
     const gained = gainedDrawers(heir);
     const isSameFigure = heir.fact?.request === old.fact?.request && heir.fact?.figure === old.fact?.figure;
-    if (heir.fact && isSameFigure && gained.length > 0) return true;
+    if (heir.fact && isSameFigure && (gained.length > 0 || this.#isLeaving(old))) return true;
     const staying = this.#heirOf(old)?.drawers ?? [];
     const left = [...old.drawers, ...old.former_drawers].filter((drawer) => !staying.includes(drawer));
     return left.some((drawer) => gained.map(subjectOf).includes(subjectOf(drawer)));
@@ -122,7 +124,9 @@ export class TotalCarry {
     const name = quoted(nameOf(old));
     if (this.#continues(heir, old))
       return `What was drawn on ${name} is kept under other ids, so it cannot be carried over.`;
-    const mayReplace = heir.namesake?.standing !== 'active' || old.standing === 'active';
+    const mayReplace =
+      heir.namesake?.standing !== 'active' ||
+      (this.#isLeaving(old) && (gainedDrawers(heir).length > 0 || wasAddedBeside(heir.namesake, old)));
     return mayReplace && this.#isOrphan(old) && (heir.owner === old.owner || this.#isGone(old))
       ? `It may take the place of ${name}, but nothing that drew on that draws on this. Keep the name of what draws to keep the total.`
       : undefined;
@@ -130,6 +134,10 @@ export class TotalCarry {
 
   #heirOf(old: AnchorEntry): Heir | undefined {
     return this.#heirsByNamesake.get(old);
+  }
+
+  #isLeaving(old: AnchorEntry): boolean {
+    return old.standing === 'active' && !this.#heirOf(old);
   }
 
   #isOrphan(old: AnchorEntry): boolean {
@@ -222,6 +230,17 @@ function factOf({ connector, endpoint, sources }: ConnectorOperation, field: str
 /** Totals are kept by the record's id, or by the id in the fact's answer. */
 function hasSameIds(heir: Heir, old: AnchorEntry): boolean {
   return heir.fact && old.fact ? heir.fact.id === old.fact.id : heir.owner === old.owner;
+}
+
+/** Another action, added later, draws on it and writes what an action of the earlier anchor did. */
+function wasAddedBeside(later: AnchorEntry, old: AnchorEntry): boolean {
+  const byActions = ({ counted }: AnchorEntry): CountedSpan[] =>
+    counted.filter(({ action }) => action !== null);
+  return byActions(later).some(({ entity, field, action, from }) =>
+    byActions(old).some(
+      (span) => span.entity === entity && span.field === field && span.action !== action && span.from < from,
+    ),
+  );
 }
 
 function gainedDrawers({ drawers, namesake }: Heir): string[] {

@@ -93,10 +93,8 @@ export class WindowCarry {
 
   #inherit(heir: Heir, old: LimitEntry): void {
     const takes = this.#shareOf(heir, old);
-    const subjects = heir.sources.map(({ subject }) => subjectNamed(this.next, subject));
-    const isGone = (field: string): boolean => !subjects.some((subject) => subject?.fields.has(field));
-    const places = takes && old.measure === heir.limit.measure && matchKeys(old.key, heir.key, isGone);
-    if (!places) return;
+    const places = takes && this.#placesOf(heir, old);
+    if (!takes || !places) return;
     if (takes === 'all') heir.succeeds.push(old);
     const own = old.meters.map((meter) => ({ meter, parts: old.key.map((_, at) => at) }));
     for (const list of old.carried.length > 0 ? old.carried : [[]]) {
@@ -109,6 +107,13 @@ export class WindowCarry {
     }
   }
 
+  /** Where each part of the earlier limit's key is in this one's, if the two measure alike. */
+  #placesOf({ limit, sources, key }: Heir, old: LimitEntry): number[] | undefined {
+    const subjects = sources.map(({ subject }) => subjectNamed(this.next, subject));
+    const isGone = (field: string): boolean => !subjects.some((subject) => subject?.fields.has(field));
+    return old.measure === limit.measure ? matchKeys(old.key, key, isGone) : undefined;
+  }
+
   /** Which of an earlier limit's meters belong in this limit's window, if their keys agree. */
   #shareOf(heir: Heir, old: LimitEntry): 'all' | ((meter: Meter) => boolean) | undefined {
     if (old.name === heir.limit.name) return 'all';
@@ -118,9 +123,18 @@ export class WindowCarry {
     if (!sources.some(isCounted) || !this.#sharesRoles(heir, old)) return undefined;
     if (heir.isChanged)
       return (isLeaving && old.standing !== 'settled') || sources.every(isCounted) ? 'all' : isCounted;
-    // A limit that was added beside an older one, which now goes, has replaced it.
-    const replaces = isLeaving && old.standing === 'active' && old.since < (heir.namesake?.since ?? 0);
-    return replaces ? (meter) => isCounted(meter) || this.#isGone(meter) : undefined;
+    return this.#replaces(heir, old) ? (meter) => isCounted(meter) || this.#isGone(meter) : undefined;
+  }
+
+  /** It was added beside the earlier limit, which now goes before this one has seen a whole window. */
+  #replaces({ namesake }: Heir, old: LimitEntry): boolean {
+    return (
+      old.standing === 'active' &&
+      !this.#heirs.some((heir) => heir.namesake === old) &&
+      namesake !== undefined &&
+      namesake.since.position > old.since.position &&
+      namesake.since.at_ms + old.window_ms > this.now.at_ms
+    );
   }
 
   /** Why this limit seems to continue an earlier one, and yet cannot have its history. */
@@ -133,9 +147,16 @@ export class WindowCarry {
       return `${change}, so what its window holds cannot be carried over.`;
     }
     const hasStayed = this.#heirs.some(({ namesake }) => namesake === old);
-    if (hasStayed || !heir.isChanged || this.#isSucceeded(old)) return undefined;
+    if (hasStayed || this.#isSucceeded(old)) return undefined;
     if (old.measure !== measure || !this.#sharesRoles(heir, old)) return undefined;
     const sources = this.#sourcesOf(old);
+    if (!heir.isChanged) {
+      const isShared = sources.some((meter) => this.#counts(heir, meter, false));
+      const isKept = this.#heirs.some((other) => this.#replaces(other, old) && this.#placesOf(other, old));
+      return isShared && this.#replaces(heir, old) && !isKept
+        ? `It is too new to have seen all that the window of ${quoted(old.name)} holds, and has another \`per\`.`
+        : undefined;
+    }
     if (sources.some((meter) => this.#counts(heir, meter, true)))
       return `It takes the place of ${quoted(old.name)} with another \`per\`, so what that window holds cannot be carried over.`;
     return sources.some((meter) => this.#isGone(meter))
@@ -215,7 +236,7 @@ export class WindowCarry {
       key,
       roles,
       window_ms: Math.max(limit.windowMs, ...earlier.map(({ window_ms: ms }) => ms)),
-      since: namesake?.since ?? this.now.position,
+      since: namesake?.since ?? this.now,
       left_at_ms: null,
       meters,
       carried: lists

@@ -66,8 +66,8 @@ export interface LimitEntry {
   readonly roles: readonly string[];
   /** The longest that its window has been. */
   readonly window_ms: number;
-  /** The log position from which it has counted. */
-  readonly since: number;
+  /** When it began to count. */
+  readonly since: Moment;
   readonly left_at_ms: number | null;
   /** The meter that each of its sources adds to, in their order. */
   readonly meters: readonly number[];

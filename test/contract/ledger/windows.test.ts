@@ -166,6 +166,21 @@ test.each([
   });
 });
 
+test('a limit with another key can take over beside the old one, once it has seen a whole window', () => {
+  const restarts = [29, 30].map((days) => {
+    const world = start(first);
+    expect(world.publish({ limits: { monthly: both, budget: byId } })).toEqual([]);
+    world.store.nowMs += days * dayMs;
+    return world.publish({ limits: { budget: byId } });
+  });
+  expect(restarts).toEqual([['budget'], []]);
+});
+
+test('plainly removing one of several limits restarts nothing', () => {
+  const limits = { monthly: both, budget: byId };
+  expect(start({ limits }).publish({ limits: { budget: byId } }, {})).toEqual([]);
+});
+
 test('a removed limit is in the way of no other once its window has passed', () => {
   const world = start(first);
   world.publish({});
