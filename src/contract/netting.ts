@@ -136,9 +136,10 @@ export class TermReader {
 
   #memberOf(target: Node, name: string, terms: Terms): Term {
     if (target.type.kind !== 'record') return this.termOf(target, terms).member?.(name) ?? {};
-    // The anchor check keeps an agent from every other stored field that a rule reads.
+    // The anchor check keeps an agent from the other stored fields, and `balance + change` is meant to net.
     const field = this.contract.entities.get(target.type.entity)?.fields.get(name);
-    return field?.agentWritable ? chosenTerm(field.shape, `${target.type.entity}/${name}`, new Set()) : {};
+    if (!field?.agentWritable || !('items' in field.shape)) return {};
+    return chosenTerm(field.shape, `${target.type.entity}/${name}`, new Set());
   }
 
   #callOf(node: Extract<Node, { kind: 'call' }>, terms: Terms): Term {

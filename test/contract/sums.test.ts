@@ -72,6 +72,11 @@ test.each([
   ofEntity(numbers, check('sum(lines) <= 100', 'effect: observe')),
   ofEntity(numbers, check('sum(lines) <= 100'), { kind: 'service' }),
   ofEntity(`${numbers}, ${total('')}`),
+  ofAction(
+    'bill: { type: reference, entity: bill }, change: decimal',
+    'effects: [{ update: bill, set: { total: bill.total + change } }]',
+    'fields: { total: { type: decimal, max: 100, agent_writable: It is a running total. } }',
+  ),
   ofEntity('a: decimal', check('a + 5 <= 100')),
 ])('a sum that is safe, or that nothing caps, compiles: %s', (text) => {
   expect(codes(text)).toEqual([]);

@@ -35,7 +35,7 @@ export function saveSpend(trial: Trial, spend: Spend, old: Row | undefined, inpu
   const version = nextVersion(spend.name, old?.id ?? trial.newId(trial.writes.length), old);
   runChecks(trial, spend, version.operation, data, before);
   if (!old && trial.isAgent && data.status !== 'draft') trial.deny('check', 'transition');
-  if (old && changed('status')) move(trial, spend, before.status, data.status, budget);
+  if (old && (changed('status') || step === 'move')) move(trial, spend, before.status, data.status, budget);
   trial.write({ ...version, data, given, isRaise: step === 'raise' });
   if (spend.draws) draw(trial, data.budget, data.amount, before?.amount);
 }

@@ -18,6 +18,12 @@ export const bugs = [
     text: '...draft.state.uncommitted,',
     becomes: "...draft.state.uncommitted.filter(({ operation }) => operation !== 'create'),",
   },
+  {
+    name: 'an effect repeats a move unguarded',
+    file: 'decision/transitions.ts',
+    text: ' && !isSetByEffect(candidate, proposal, field.name)',
+    becomes: '',
+  },
   { name: 'the lock is not taken', file: 'store/log-transaction.ts', text: ' FOR UPDATE', becomes: '' },
   {
     name: 'carried state is trusted after another writer',
