@@ -119,15 +119,7 @@ describe('an anchor is what is read by', () => {
   });
 
   test.each([
-    [
-      'a let that only an effect reads',
-      {
-        pay: paying('amount < 5', {
-          let: { most: 'quote.cap' },
-          effects: [{ create: 'draft', set: { asked: 'most' } }],
-        }),
-      },
-    ],
+    ['a let that nothing reads', { pay: paying('amount < 5', { let: { most: 'quote.cap' } }) }],
     ['an observed check', { pay: { checks: { c: { assert: 'amount <= quote.cap', effect: 'observe' } } } }],
     ['an action that no agent has', { grants: { pay: undefined } }],
   ])('and not by %s', (_, contract) => {
@@ -424,6 +416,7 @@ describe('the banking contract', () => {
 
   test.each([
     ['as it is', original],
+    ['with no waiver on the balance that it only lowers', edited(/^ +agent_writable: .*\n/m, '')],
     ['with a payee that is added on approval', addingPayee('approved')],
   ])('compiles %s', (_, files) => {
     expect(compileContract(files).diagnostics).toBeUndefined();
@@ -443,8 +436,8 @@ describe('the banking contract', () => {
     ['adds a payee alone', addingPayee('true'), 'whose `id` depends on the input `recipient`'],
     ['may create a payee', granting('payee.create: true'), 'relies on which `payee` records exist'],
     [
-      'moves an unmarked balance',
-      edited(/^ +agent_writable: .*\n/m, ''),
+      'may pay a negative amount',
+      edited(/^ +agent_writable: .*\n|(?<=&amount \{ type: money), min: 0.01/gm, ''),
       'sets `account.balance` from the input `amount`',
     ],
   ])('is refused if the agent %s', (_, files, message) => {

@@ -181,7 +181,7 @@ describe('the id', () => {
     ['890.01', '890.02'],
     ['roles:\n', 'roles:\n  spare: { kind: service }\n'],
     ['audit.read: true,', ''],
-    ['fields: [count]', 'fields: [count, price]'],
+    ['fields: [count]', 'fields: [count, code]'],
     ['{ fields: [price, count, region] }', 'true'],
     ['{ when: true }', 'record.count == 1'],
     ['value <= 10', 'value < 10'],

@@ -50,7 +50,8 @@ entities:
       budget: { type: reference, entity: budget, param_binding: { bind: actor.budget_id } }
       buyer: { type: string, param_binding: { bind: actor.id, immutable_after_set: true } }
       code: { type: string, optional: true, min_length: 2, pattern: '^[A-Z]+$' }
-      count: { type: integer, min: 1, param_binding: { assert: value <= 10 } }
+      count:
+        { type: integer, min: 1, agent_writable: Agents order less., param_binding: { assert: value <= 10 } }
       created: { type: datetime, param_binding: { bind: 'has(old) ? old.created : now' } }
       gross: { <<: *money, min: 1, param_binding: { bind: net + 0.5, draws_down: budget.cap } }
       net: { type: decimal, precision: 2, param_binding: { bind: price * count } }

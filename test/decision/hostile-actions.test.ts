@@ -63,7 +63,7 @@ roles:
   bot: { kind: agent, grants: { paper.read: record.public == true, cite: true } }
 entities:
   paper: { fields: { public: { type: boolean } } }
-  profile: { fields: { wanted: { type: string, max_length: 50 } } }
+  profile: { fields: { wanted: { type: string, max_length: 50, agent_writable: A wish. } } }
   citation: { fields: { paper: { type: reference, entity: paper } } }
 actions:
   cite:

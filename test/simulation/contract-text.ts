@@ -65,6 +65,10 @@ function entityOf(spend: Spend) {
     assert: spend.withinCap ? 'value <= budget.cap' : undefined,
     draws_down: spend.draws ? 'budget.cap' : undefined,
   };
+  // The agent can edit a record until a check on its delete lets it through.
+  const agent_writable = spend.checks.some(({ on }) => on?.includes('delete'))
+    ? 'Its own record.'
+    : undefined;
   const moves = spend.moves.map(({ from, to, officeOnly, whenOpen, approval }) => ({
     from,
     to,
@@ -79,11 +83,16 @@ function entityOf(spend: Spend) {
       fee: { ...money, param_binding: { bind: 'budget.fee' } },
       amount: {
         ...money,
+        agent_writable,
         min: spend.hasMin ? 0 : undefined,
         max: spend.max && `number/${showCents(spend.max)}`,
         param_binding: spend.withinCap || spend.draws ? amountBinding : undefined,
       },
-      payee: { type: 'string', param_binding: spend.fixedPayee ? { immutable_after_set: true } : undefined },
+      payee: {
+        type: 'string',
+        agent_writable,
+        param_binding: spend.fixedPayee ? { immutable_after_set: true } : undefined,
+      },
       status: { type: 'enum', values: statuses, transitions: { initial: 'draft', moves } },
     },
     checks: byName(spend.checks, (check) => ({ assert: assertOf(check), on: check.on, ...effectOf(check) })),

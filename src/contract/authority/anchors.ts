@@ -1,8 +1,8 @@
 import type { Entity, Field } from '../contract.js';
-import type { Constraint } from './constraints.js';
+import type { Constraint } from './constraint.js';
 import { flowOf } from '../reach/flow.js';
 import { entityFrame } from '../reach/frames.js';
-import { inputsOf, type Source } from '../reach/sources.js';
+import { inputsOf, type Sense, type Source } from '../reach/sources.js';
 import type { Reach } from '../reach/reach.js';
 import type { EffectOrigin, WritePath } from '../reach/write-path.js';
 
@@ -12,6 +12,8 @@ export interface Anchor extends Cause {
   readonly field?: Field;
   /** As in `Source`. `choice`: the field only selects among stored values. */
   readonly use: Extract<Source, { use: string }>['use'] | 'choice';
+  /** The way in which it loosens the rule. */
+  readonly sense?: Sense;
   /** It puts in the agent's scope the records that are read. */
   readonly scopes?: true;
   /** The writes by which a change of it would reach the rule. */
@@ -26,22 +28,23 @@ export interface Cause {
 
 /** Finds the anchors among what an expression depends on. */
 export class AnchorFinder {
-  readonly #scoped = new Set<string>();
-
   constructor(private readonly reach: Reach) {}
 
   read(sources: readonly Source[], cause: Cause): Anchor[] {
     return sources.flatMap((source) => {
-      if (source.kind === 'field') return this.at(source.entity, source.field, source.use, cause);
+      if (source.kind === 'field')
+        return this.at(source.entity, source.field, source.use, cause).map((anchor) => ({
+          ...anchor,
+          sense: source.sense,
+        }));
       return source.kind === 'record' ? this.at(source.entity, undefined, source.use, cause) : [];
     });
   }
 
-  /** The fields that put picked records in scope. Those of an entity are returned only the first time. */
+  /** The fields that put picked records in scope. */
   scoping(sources: readonly Source[], cause: Cause): Anchor[] {
     return sources.flatMap((source) => {
-      if ((source.kind !== 'pick' && source.kind !== 'search') || this.#scoped.has(source.entity)) return [];
-      this.#scoped.add(source.entity);
+      if (source.kind !== 'pick' && source.kind !== 'search') return [];
       const entity = this.reach.contract.entities.get(source.entity);
       if (!entity) return [];
       return this.reach.roles
@@ -59,5 +62,27 @@ export class AnchorFinder {
     if (fieldName === undefined) return [anchor];
     const field = entity.fields.get(fieldName);
     return field ? [{ ...anchor, field }] : [];
+  }
+}
+
+export function keyOf({ entity, field }: Anchor): string {
+  return `${entity.name}.${field?.name ?? ''}`;
+}
+
+/** Which actions rest on each anchor, by a rule that reads it or an anchor that is made from it. */
+export class Reliance {
+  readonly #byKey = new Map<string, { readonly actions: Set<string>; readonly feeds: Set<string> }>();
+
+  add(anchor: Anchor): void {
+    const entry = this.#byKey.get(keyOf(anchor)) ?? { actions: new Set(), feeds: new Set() };
+    this.#byKey.set(keyOf(anchor), entry);
+    if (anchor.feeds) entry.feeds.add(keyOf(anchor.feeds.anchor));
+    else for (const action of anchor.constraint.actions) entry.actions.add(action);
+  }
+
+  actionsOn(anchor: Anchor): Set<string> {
+    const keys = new Set([keyOf(anchor)]);
+    for (const key of keys) for (const fed of this.#byKey.get(key)?.feeds ?? []) keys.add(fed);
+    return new Set([...keys].flatMap((key) => [...(this.#byKey.get(key)?.actions ?? [])]));
   }
 }

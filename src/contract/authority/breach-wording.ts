@@ -1,5 +1,7 @@
 import type { Anchor } from './anchors.js';
 import type { Breach } from './breaches.js';
+import type { Reach } from '../reach/reach.js';
+import { isNumberShape } from '../sections/shape.js';
 import type { EffectOrigin } from '../reach/write-path.js';
 
 /** From the rule, through what it relies on, to the grant. */
@@ -30,7 +32,7 @@ export function effectOf({ action, definition }: EffectOrigin): string {
   return `effect ${String(action.effects.indexOf(definition) + 1)} of \`${action.name}\``;
 }
 
-export function mendsFor({ anchor, path, entry }: Breach): string {
+export function mendsFor(reach: Reach, { anchor, path, entry }: Breach): string {
   const { field, entity } = anchor;
   const { operation, effect: by } = path;
   const unmarked =
@@ -39,20 +41,34 @@ export function mendsFor({ anchor, path, entry }: Breach): string {
   const declare = `or, if this is intended, give ${marked} an \`agent_writable: <reason>\`.`;
   if (by) {
     const withhold = entry ? `Use a stored value in place of \`${entry.input}\`` : 'Remove the effect';
-    return `${withhold}; or give the effect \`when: approved\`, and \`${by.action.name}\` a check with \`effect: confirm\`; ${declare}`;
+    const signed =
+      entry && anchor.sense && field && reach.runs(path, field.name) && mayBeNegative(by, entry.input);
+    const floor = signed
+      ? `If a negative \`${entry.input}\` is the only way to do this, give it \`min: 0\`. `
+      : '';
+    return `${floor}${withhold}; or give the effect \`when: approved\`, and \`${by.action.name}\` a check with \`effect: confirm\`; ${declare}`;
   }
   const withhold = !field
     ? `Take \`${entity.name}.${operation}\` from the role`
     : operation === 'create'
       ? `Remove the grant, or give \`${field.name}\` a \`bind\``
       : `Take \`${field.name}\` out of the grant's \`fields\``;
-  return `${withhold}; or hold the write with a check that has \`on: [${operation}]\`, \`assert: actor.kind != 'agent'\` and \`effect: confirm\`; ${declare}`;
+  // Holding every update would also hold the one that the rule is there to limit.
+  const isPlain = field && operation === 'update' && !field.optional && !anchor.feeds;
+  const unchanged = isPlain ? ` || !has(old) || ${field.name} == old.${field.name}` : '';
+  return `${withhold}; or hold the write with a check that has \`on: [${operation}]\`, \`assert: actor.kind != 'agent'${unchanged}\` and \`effect: confirm\`; ${declare}`;
 }
 
-function writeOf({ anchor, path: { action, role, operation, effect: by }, entry }: Breach): string {
+function mayBeNegative({ action }: EffectOrigin, input: string): boolean {
+  const shape = action.input.fields.get(input)?.shape;
+  return !!shape && isNumberShape(shape) && (shape.min?.startsWith('-') ?? true);
+}
+
+function writeOf({ anchor, path: { action, role, operation, effect: by }, entry, resets }: Breach): string {
   const grant = `The grant \`${action}\` lets the agent role \`${role.name}\``;
   if (!by) return `${grant} ${anchor.field ? `write ${nameOf(anchor)}` : `${operation} them`}.`;
   const runs = `${grant} run ${effectOf(by)}`;
+  if (resets) return `${runs}, which gives back what the agent has used of ${nameOf(anchor)}.`;
   if (!entry) return `${runs}, which deletes them.`;
   return anchor.field
     ? `${runs}, which sets ${nameOf(anchor)} from the input \`${entry.input}\`.`

@@ -6,7 +6,7 @@ import type { Report } from '../report.js';
 import { chainOf, effectOf, linksOf, mendsFor, nameOf } from './breach-wording.js';
 import { breachesOf, type Breach } from './breaches.js';
 import { enforces } from '../reach/gates.js';
-import { reachOf } from '../reach/reach.js';
+import { reachOf, type Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
 
 const effectGate = 'give the effect `when: approved`, and the action a check with `effect: confirm`';
@@ -14,18 +14,19 @@ const effectGate = 'give the effect `when: approved`, and the action a check wit
 /** Reports each grant and effect by which an agent could loosen what constrains it, or delete without end. */
 export function checkAuthority(contract: Contract, report: Report): void {
   const reach = reachOf(contract);
-  for (const breach of breachesOf(reach)) reportBreach(breach, report);
+  for (const breach of breachesOf(reach)) reportBreach(reach, breach, report);
   for (const path of reach.paths)
     if (deletes(path) && !path.needsPerson && !isLimited(contract, path)) reportDelete(path, report);
 }
 
-function reportBreach(breach: Breach, report: Report): void {
+function reportBreach(reach: Reach, breach: Breach, report: Report): void {
   const { anchor, path, entry } = breach;
   const [root] = linksOf(anchor);
   report.add(placeOf(entry?.part.expression ?? path.effect?.definition.target ?? grantOf(path), report), {
     code: 'writable_anchor',
     message: chainOf(breach),
-    hint: mendsFor(breach),
+    hint: mendsFor(reach, breach),
+    concerns: { actions: breach.actions, agentsOnly: true },
     related: { at: placeOf(anchor.constraint.source, report), label: `this rule relies on ${nameOf(root)}` },
   });
 }
@@ -64,6 +65,7 @@ function reportDelete(path: WritePath, report: Report): void {
     : "a check that has `on: [delete]`, `assert: actor.kind != 'agent'` and `effect: confirm`";
   report.add(placeOf(grantOf(path), report), {
     code: 'unlimited_delete',
+    concerns: { actions: [action], agentsOnly: true },
     message: `The agent role \`${role.name}\` may repeat ${repeated} with neither an approval nor an enforcing limit keyed by the actor.`,
     hint: `Add a limit such as \`{ count: [${action}], per: actor.user_name, max: 20, window: 1h }\`, or ${gate}.`,
   });

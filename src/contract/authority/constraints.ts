@@ -4,18 +4,17 @@ import { appliesTo } from '../limit-scope.js';
 import { flowOf, withVariable, type Frame } from '../reach/flow.js';
 import { actionFrame, entityFrame, picksBy } from '../reach/frames.js';
 import { enforces, isMoveFor } from '../reach/gates.js';
-import { eitherWay, inputsOf, type Source } from '../reach/sources.js';
+import { asValue, eitherWay, inputsOf, relevant, type Source } from '../reach/sources.js';
+import { isScoped } from '../reach/fetched.js';
+import { Inliner } from '../reach/inline.js';
+import { ignoredByAction, type Constraint } from './constraint.js';
+import { effectConstraints } from './effect-constraints.js';
+import { ownFieldConstraints } from './own-fields.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
 
-/** A rule that holds an agent back, and what it relies on. */
-export interface Constraint {
-  /** Such as "The check `small` of `payment`". */
-  readonly title: string;
-  /** Its key in `Report.places`. */
-  readonly source: object;
-  readonly reads: readonly Source[];
-}
+/** A rule, before it is known which proposals meet it. */
+type Rule = Omit<Constraint, 'actions'>;
 
 /** The rules on every write and action that an agent can cause. */
 export function constraintsOf(reach: Reach): Constraint[] {
@@ -23,39 +22,53 @@ export function constraintsOf(reach: Reach): Constraint[] {
   const limits = contract.limits.filter(
     (limit) => enforces(limit) && agents.some((role) => appliesTo(limit, role)),
   );
+  const named = new Map(reach.paths.flatMap((path) => (path.named ? [[path.named, path] as const] : [])));
+  const unattended = reach.paths.filter(({ needsPerson }) => !needsPerson);
   return [
-    ...[...contract.entities.values()].flatMap((entity) =>
-      onEntity(entity, reach.pathsTo(entity.name), limits, agents),
+    ...[...contract.entities.values()].flatMap((entity) => {
+      const paths = reach.pathsTo(entity.name);
+      const actions = [...new Set(paths.map(({ action }) => action))];
+      return onEntity(entity, paths, limits, agents).map((rule) => ({ ...rule, actions }));
+    }),
+    ...[...named].flatMap(([action, call]) =>
+      onAction(reach, action, call, limits).map((rule) => ({ ...rule, actions: [action.name] })),
     ),
-    ...[...contract.actions.values()].flatMap((action) =>
-      action.kind === 'named' && agents.some(({ grants }) => grants.has(action.name))
-        ? onAction(action, limits)
-        : [],
-    ),
+    ...unattended.flatMap((path) => ownFieldConstraints(reach, path)),
+    ...unattended.flatMap((path) => (path.effect ? effectConstraints(reach, path, path.effect) : [])),
   ];
 }
 
-function onAction(action: NamedAction, limits: readonly Limit[]): Constraint[] {
+function onAction(reach: Reach, action: NamedAction, call: WritePath, limits: readonly Limit[]): Rule[] {
   const { name, input, facts, checks } = action;
   const frame = actionFrame(action);
+  const inliner = new Inliner(action);
+  const inContext = (rule: Rule, expression: Expression | undefined): Rule => ({
+    ...rule,
+    ignores: expression && ignoredByAction(reach, call, inliner.inRule(expression.node)),
+  });
   const frameFor = (field: Field): Frame =>
     withVariable(frame, 'value', frame.flowOf(field.name) ?? { sources: [] });
   return [
     ...[...input.fields.values()].flatMap((field) => [
-      ...bindOf(input, field, frame),
-      ...assertOf(input, field, frameFor(field)),
+      ...bindOf(input, field, frame).map((rule) => inContext(rule, field.bind)),
+      ...assertOf(input, field, frameFor(field)).map((rule) => inContext(rule, field.assert)),
     ]),
-    // With no `scope`, the arguments alone keep the agent to its own.
+    // With no `scope` that looks at the answer, the arguments alone keep the agent to its own.
     ...facts.flatMap((fact) =>
-      [...(fact.scope ? [] : fact.args.values())].map(({ value }) => ({
-        title: `The fact \`${fact.name}\` of \`${name}\`, which has no \`scope\`,`,
+      [...(isScoped(fact) ? [] : fact.args.values())].map(({ value }) => ({
+        title: `The fact \`${fact.name}\` of \`${name}\`, which no \`scope\` confines,`,
         source: value,
         reads: eitherWay(flowOf(value.node, frame).sources),
       })),
     ),
     ...checks
       .filter(enforces)
-      .map((check) => conditionOf(`The check \`${check.name}\` of \`${name}\``, check.assert, frame)),
+      .map((check) =>
+        inContext(
+          conditionOf(`The check \`${check.name}\` of \`${name}\``, check.assert, frame),
+          check.assert,
+        ),
+      ),
     ...keysOf(limits, ({ subject }) => subject === name, frame),
     ...drawsOf(input),
   ];
@@ -66,7 +79,7 @@ function onEntity(
   paths: readonly WritePath[],
   limits: readonly Limit[],
   agents: readonly Role[],
-): Constraint[] {
+): Rule[] {
   const operations = new Set<string>(paths.map(({ operation }) => operation));
   const saves = operations.has('create') || operations.has('update');
   const frame = entityFrame(entity);
@@ -99,22 +112,18 @@ function onEntity(
   ];
 }
 
-function conditionOf(title: string, expression: Expression, frame: Frame): Constraint {
-  const { sources } = flowOf(expression.node, frame);
-  // Which records may be picked matters to a rule only if it reads one of them.
-  const read = new Set(sources.flatMap((source) => (source.kind === 'field' ? [source.entity] : [])));
-  const reads = sources.filter((source) => source.kind !== 'pick' || read.has(source.entity));
-  return { title, source: expression, reads };
+function conditionOf(title: string, expression: Expression, frame: Frame): Rule {
+  return { title, source: expression, reads: relevant(flowOf(expression.node, frame).sources) };
 }
 
 /** A binding that copies the id of a picked record relies on the pick as much as one that reads a field. */
-function bindOf(entity: Entity, { name, bind }: Field, frame: Frame): Constraint[] {
+function bindOf(entity: Entity, { name, bind }: Field, frame: Frame): Rule[] {
   if (!bind) return [];
-  const reads = eitherWay(flowOf(bind.node, frame).sources);
+  const reads = asValue(bind.node.type, flowOf(bind.node, frame).sources);
   return [{ title: `The \`bind\` on \`${entity.name}.${name}\``, source: bind, reads }];
 }
 
-function assertOf(entity: Entity, { name, assert }: Field, frame: Frame): Constraint[] {
+function assertOf(entity: Entity, { name, assert }: Field, frame: Frame): Rule[] {
   return assert ? [conditionOf(`The \`assert\` on \`${entity.name}.${name}\``, assert, frame)] : [];
 }
 
@@ -122,7 +131,7 @@ function keysOf(
   limits: readonly Limit[],
   isMet: (source: LimitSource, limit: Limit) => boolean,
   frame: Frame,
-): Constraint[] {
+): Rule[] {
   return limits.flatMap((limit) =>
     limit.sources
       .filter((source) => isMet(source, limit))
@@ -134,18 +143,24 @@ function keysOf(
 }
 
 /** A move is made on a stored record, so the record's other fields are anchors too. */
-function movesOf(entity: Entity, field: Field, agents: readonly Role[]): Constraint[] {
+function movesOf(entity: Entity, field: Field, agents: readonly Role[]): Rule[] {
   return (field.transitions?.moves ?? []).flatMap((move) => {
     if (!move.when || !isMoveFor(move, agents)) return [];
     const rule = conditionOf(`A move of \`${entity.name}.${field.name}\``, move.when, entityFrame(entity));
     const stored = inputsOf(rule.reads)
       .filter(({ name, sway }) => name !== field.name && sway === 'free')
-      .map(({ name }): Source => ({ kind: 'field', entity: entity.name, field: name, use: 'value' }));
+      .map(({ name, sense }): Source => ({
+        kind: 'field',
+        entity: entity.name,
+        field: name,
+        use: 'value',
+        sense,
+      }));
     return [{ ...rule, reads: [...rule.reads, ...stored] }];
   });
 }
 
-function bindsBehind(entity: Entity, rules: readonly Constraint[]): Constraint[] {
+function bindsBehind(entity: Entity, rules: readonly Rule[]): Rule[] {
   const found = [...rules];
   const seen = new Set<Field>();
   for (const { reads } of found) {
@@ -157,7 +172,7 @@ function bindsBehind(entity: Entity, rules: readonly Constraint[]): Constraint[]
   return found.slice(rules.length);
 }
 
-function drawsOf(entity: Entity): Constraint[] {
+function drawsOf(entity: Entity): Rule[] {
   const onRecords = entity.draws.filter(({ fact }) => !fact);
   return onRecords.map(({ field, reference, anchorEntity, anchorField }) => {
     const through = entity.fields.get(reference);
@@ -165,7 +180,7 @@ function drawsOf(entity: Entity): Constraint[] {
       title: `The \`draws_down\` on \`${entity.name}.${field}\``,
       source: entity.fields.get(field) ?? entity,
       reads: [
-        { kind: 'field', entity: anchorEntity, field: anchorField, use: 'value' },
+        { kind: 'field', entity: anchorEntity, field: anchorField, use: 'value', sense: 'rises' },
         ...(through ? picksBy(entity, through) : []),
       ],
     };

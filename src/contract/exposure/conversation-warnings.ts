@@ -7,7 +7,7 @@ import { enforces } from '../reach/gates.js';
 import { quoted } from '../wording.js';
 import { stepsOf } from '../reach/conditions.js';
 import { implies } from './implies.js';
-import { supposing } from './supposing.js';
+import { supposing } from '../reach/supposing.js';
 import type { Warning } from './exposure-report.js';
 import type { WritePath } from '../reach/write-path.js';
 

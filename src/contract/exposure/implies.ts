@@ -2,7 +2,7 @@ import { canonicalText } from '../../expression/canonical.js';
 import { Decimal } from '../../expression/decimal.js';
 import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
-import { settledValue } from '../reach/conditions.js';
+import { operands, settledValue } from '../reach/conditions.js';
 
 /** True only if an agent that meets `premise` always meets `conclusion`. An absent condition always holds. */
 export function implies(premise: Node | undefined, conclusion: Node | undefined): boolean {
@@ -16,12 +16,6 @@ export function implies(premise: Node | undefined, conclusion: Node | undefined)
   const [given, ways] = [operands(premise, '&&'), operands(conclusion, '||')];
   if (given.length === 1 && ways.length === 1) return isTighter(premise, conclusion);
   return given.some((part) => ways.some((way) => implies(part, way)));
-}
-
-/** The parts of a chain of one operator, or the node alone. */
-export function operands(node: Node, operator: string): Node[] {
-  const isChain = node.kind === 'call' && node.name === operator;
-  return isChain ? node.args.flatMap((part) => operands(part, operator)) : [node];
 }
 
 function isTighter(premise: Node, conclusion: Node): boolean {

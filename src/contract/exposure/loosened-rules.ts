@@ -6,7 +6,8 @@ import { isNumberShape } from '../sections/shape.js';
 import { quoted } from '../wording.js';
 import type { Reach } from '../reach/reach.js';
 import { describeWindow } from './describe.js';
-import { implies, operands } from './implies.js';
+import { operands } from '../reach/conditions.js';
+import { implies } from './implies.js';
 import { countedAs } from './limits-on.js';
 
 /** The rules of `old` that bind these operations, and that `next` cannot be shown to keep. */

@@ -1,7 +1,6 @@
 import type { Node } from '../../expression/node.js';
 import type { Reach } from '../reach/reach.js';
-import { factsOf } from '../reach/conditions.js';
-import { operands } from './implies.js';
+import { factsOf, operands } from '../reach/conditions.js';
 import type { WritePath } from '../reach/write-path.js';
 
 /**

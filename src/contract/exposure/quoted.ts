@@ -4,7 +4,7 @@ import { childrenOf } from '../../expression/walk.js';
 import type { Origin } from '../../provenance/provenance.js';
 import { isBounded, unbounded, zero, type Bound } from '../reach/bound.js';
 import { boundFrom, factsOf, stepsOf, type Term } from '../reach/conditions.js';
-import { supposing } from './supposing.js';
+import { supposing } from '../reach/supposing.js';
 import type { WritePath } from '../reach/write-path.js';
 
 const otherOrigins: readonly Origin[] = ['untrusted', 'unknown'];

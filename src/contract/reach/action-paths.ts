@@ -1,9 +1,18 @@
 import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
 import { maxLengthOf } from '../../expression/type.js';
-import { allowsNone, capsAction, isActionGated, isEffectGated, isGated } from './gates.js';
+import { allowsNone, capsAction, isActionGated, isEffectGated, isGated, isMoveGated } from './gates.js';
 import { maxCallsPerAction } from '../bounds.js';
-import type { ActionEffect, CallEffect, Contract, Entity, Grant, NamedAction, Role } from '../contract.js';
+import type {
+  ActionEffect,
+  Assignment,
+  CallEffect,
+  Contract,
+  Entity,
+  Grant,
+  NamedAction,
+  Role,
+} from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
 import { requestEntity } from '../request-entity.js';
 import { Inliner } from './inline.js';
@@ -29,9 +38,21 @@ export function asCreate({ operation, args, when, forEach }: CallEffect): Action
 export function actionPaths(contract: Contract, action: NamedAction, role: Role, grant: Grant): WritePath[] {
   const inliner = new Inliner(action);
   const limits = contract.limits.filter((limit) => appliesTo(limit, role));
-  const isHeld = ({ entity, operation }: ActionEffect): boolean => {
+  const isHeld = ({ entity, operation, set }: ActionEffect): boolean => {
     const written = contract.entities.get(entity);
-    return !!written && isGated(written, operation, undefined, limits);
+    if (!written) return false;
+    // An effect that names a state makes a move, even if the record is in that state already.
+    const movesByPerson = ([name, { value }]: [string, Assignment]): boolean => {
+      const field = written.fields.get(name);
+      const { node } = value;
+      return (
+        !!field && node.kind === 'literal' && isMoveGated(field, operation, agentRoles(contract), node.value)
+      );
+    };
+    return (
+      isGated(written, operation, undefined, limits) ||
+      (operation === 'update' && [...set].some(movesByPerson))
+    );
   };
   const needsPerson =
     isActionGated(action) ||

@@ -56,6 +56,12 @@ export function factsOf(path: WritePath, changed: string, present: string): Term
   return facts;
 }
 
+/** The parts of a chain of one operator, or the node alone. */
+export function operands(node: Node, operator: string): Node[] {
+  const isChain = node.kind === 'call' && node.name === operator;
+  return isChain ? node.args.flatMap((part) => operands(part, operator)) : [node];
+}
+
 const negations: Partial<Record<string, string>> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '!=': '==' };
 
 export interface Reading {

@@ -2,7 +2,7 @@ import type { Expression } from '../../expression/expression.js';
 import type { ActionEffect, NamedAction } from '../contract.js';
 import { flowOf } from './flow.js';
 import { effectFrame } from './frames.js';
-import { eitherWay, repeated, type Source } from './sources.js';
+import { asValue, eitherWay, repeated, type Source } from './sources.js';
 
 /** A part of an effect, and what it depends on when no person has agreed. */
 export interface EffectPart {
@@ -16,7 +16,7 @@ export function decidingValue(action: NamedAction, effect: ActionEffect, field: 
   const expression = effect.set.get(field)?.value;
   if (!expression) return [];
   const { frame, list } = effectFrame(action, effect);
-  const sources = eitherWay(flowOf(expression.node, frame).sources);
+  const sources = asValue(expression.node.type, flowOf(expression.node, frame).sources);
   // A value that builds on what an earlier turn of the loop wrote grows with the list.
   const builds = sources.some((source) => source.kind === 'field' && source.entity === effect.entity);
   const grows = builds && effect.operation === 'update';

@@ -1,9 +1,19 @@
+import { Decimal } from '../../expression/decimal.js';
 import type { Node } from '../../expression/node.js';
-import type { Type } from '../../expression/type.js';
+import { isNumeric, type Type } from '../../expression/type.js';
 import { childrenOf } from '../../expression/walk.js';
 import { approvedVariable } from '../contract.js';
 import { outcomesUnaided } from './gates.js';
-import { eitherWay, negated, repeated, selecting, union, type Source } from './sources.js';
+import {
+  eitherWay,
+  inSense,
+  negated,
+  repeated,
+  selecting,
+  union,
+  type Sense,
+  type Source,
+} from './sources.js';
 
 /** Where a value comes from. */
 export interface Flow {
@@ -65,7 +75,7 @@ function partsOf(node: Node, frame: Frame): Flow {
   }
 }
 
-function selected({ target, member }: NodeOf<'select'>, frame: Frame): Flow {
+function selected({ target, member, type }: NodeOf<'select'>, frame: Frame): Flow {
   const bundled = target.kind === 'variable' ? frame.flowOf(target.name, member) : undefined;
   if (bundled) return bundled;
   const flow = flowOf(target, frame);
@@ -75,7 +85,8 @@ function selected({ target, member }: NodeOf<'select'>, frame: Frame): Flow {
   const path = selecting(flow.sources, 'chosen').map((source): Source =>
     source.kind === 'field' ? { ...source, use: 'path' } : source,
   );
-  return { sources: [...path, { kind: 'field', entity, field: member, use: 'value' }], stored: true };
+  const sense = isNumeric(type) ? 'rises' : undefined;
+  return { sources: [...path, { kind: 'field', entity, field: member, use: 'value', sense }], stored: true };
 }
 
 function tested(operand: Node, frame: Frame): Flow {
@@ -84,7 +95,16 @@ function tested(operand: Node, frame: Frame): Flow {
   const presence = operand.kind === 'variable' ? frame.flowOf(operand.name)?.presence : undefined;
   if (presence) return { sources: presence };
   const sources = eitherWay(flowOf(operand, frame).sources);
-  return { sources: operand.type.kind === 'record' ? selecting(sources, 'chosen') : sources };
+  if (operand.type.kind === 'record') return { sources: selecting(sources, 'chosen') };
+  const name = operand.kind === 'select' ? operand.member : operand.kind === 'variable' && operand.name;
+  const isTested = (source: Source): boolean =>
+    source.kind === 'input' ? source.name === name : source.kind === 'field' && source.field === name;
+  const [only, ...others] = sources.filter(isTested);
+  return {
+    sources: sources.map((source) =>
+      source === only && others.length === 0 ? { ...source, sense: 'presence' } : source,
+    ),
+  };
 }
 
 function found({ entity, key, scoped }: NodeOf<'lookup'>, use: 'id' | 'present', frame: Frame): Flow {
@@ -118,10 +138,29 @@ function called({ name, args, type }: NodeOf<'call'>, frame: Frame): Flow {
   if (name === '!') return { sources: negated(all) };
   if (name === '&&' || name === '||') return { sources: all };
   const sources = flows.flatMap((flow, index) => {
+    const sense = senseOf(name, args, index);
+    if (sense) return inSense(sense, flow.sources);
     if (name === '?:' && index > 0) return flow.sources;
     return index === 1 && takesPlaces.has(name) ? placeIn(first, flow) : eitherWay(flow.sources);
   });
   return { sources: [...sources, ...idsIn(args, type)], stored: flows.some(({ stored }) => stored) };
+}
+
+/** How the result of a function of numbers follows one argument. */
+function senseOf(name: string, args: readonly Node[], index: number): Sense | undefined {
+  const last = args.at(-1);
+  // `allowed ? amount : 0` is a condition on the amount.
+  if (name === '?:')
+    return index === 0 && last?.kind === 'literal' && isNumeric(last.type) && last.value === '0'
+      ? 'rises'
+      : undefined;
+  if (!args.every(({ type }) => isNumeric(type))) return undefined;
+  if (['+', 'min', 'max'].includes(name)) return 'rises';
+  if (name === '-') return index === args.length - 1 ? 'falls' : 'rises';
+  if (name === '<' || name === '<=') return index === 0 ? 'falls' : 'rises';
+  if (name === '>' || name === '>=') return index === 0 ? 'rises' : 'falls';
+  const factor = name === '*' || (name === '/' && index === 0) ? args[1 - index] : undefined;
+  return factor?.kind === 'literal' && new Decimal(factor.value as string).gte(0) ? 'rises' : undefined;
 }
 
 function placeIn(collection: Flow, place: Flow): Source[] {

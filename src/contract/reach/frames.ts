@@ -1,5 +1,7 @@
 import type { ActionEffect, Entity, Fact, Field, NamedAction } from '../contract.js';
 import { referredEntities } from '../references.js';
+import { isNumberShape } from '../sections/shape.js';
+import { isScoped } from './fetched.js';
 import { flowOf, withVariable, type Flow, type Frame } from './flow.js';
 import { eitherWay, inputsOf, selecting, type Source } from './sources.js';
 
@@ -9,7 +11,16 @@ export function entityFrame(entity: Entity, value?: Field): Frame {
   const flowOfFields = (named: readonly (Field | undefined)[], old: boolean): Flow => ({
     sources: named.flatMap((field): Source[] =>
       field
-        ? [{ kind: 'input', name: field.name, sway: 'free', ...(old && { old }) }, ...picksBy(entity, field)]
+        ? [
+            {
+              kind: 'input',
+              name: field.name,
+              sway: 'free',
+              ...(old && { old }),
+              sense: isNumberShape(field.shape) ? 'rises' : undefined,
+            },
+            ...picksBy(entity, field),
+          ]
         : [],
     ),
   });
@@ -61,9 +72,11 @@ export function actionFrame(action: NamedAction): Frame {
 }
 
 /** The other side holds a fact, so its arguments only choose it. Within a `scope`, any choice is allowed. */
-function factFlow({ args, scope }: Fact, frame: Frame): Flow {
-  const sources = eitherWay([...args.values()].flatMap(({ value }) => flowOf(value.node, frame).sources));
-  return { sources: selecting(scope ? inputsOf(sources) : sources, 'chosen'), stored: true };
+function factFlow(fact: Fact, frame: Frame): Flow {
+  const sources = eitherWay(
+    [...fact.args.values()].flatMap(({ value }) => flowOf(value.node, frame).sources),
+  );
+  return { sources: selecting(isScoped(fact) ? inputsOf(sources) : sources, 'chosen'), stored: true };
 }
 
 /** For an effect that runs with no person involved. `list` is what it repeats over. */
@@ -72,7 +85,9 @@ export function effectFrame(
   effect: ActionEffect,
 ): { frame: Frame; list: readonly Source[] } {
   let frame: Frame = { ...actionFrame(action), unapproved: true };
-  for (const { named, when } of action.effects.slice(0, action.effects.indexOf(effect))) {
+  // A call is not among the effects, and sees them all.
+  const at = action.effects.indexOf(effect);
+  for (const { named, when } of at < 0 ? action.effects : action.effects.slice(0, at)) {
     if (named === undefined || !when) continue;
     frame = withVariable(frame, named, {
       sources: [],

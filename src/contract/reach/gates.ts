@@ -4,6 +4,7 @@ import { Decimal } from '../../expression/decimal.js';
 import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Context } from '../../expression/expression.js';
 import type { Node } from '../../expression/node.js';
+import type { Value } from '../../expression/value.js';
 import { childrenOf } from '../../expression/walk.js';
 import {
   approvedVariable,
@@ -93,11 +94,18 @@ export function allowsNone({ max }: Limit): boolean {
   return new Decimal(max).isZero();
 }
 
-/** Whether the field's transitions leave these agent roles no say in its value without a person. */
-export function isMoveGated({ transitions }: Field, operation: Operation, agents: readonly Role[]): boolean {
+/** Whether the field's transitions leave these agent roles no say in its value, or no way `to` one value, without a person. */
+export function isMoveGated(
+  { transitions }: Field,
+  operation: Operation,
+  agents: readonly Role[],
+  to?: Value,
+): boolean {
   if (!transitions) return false;
   if (operation === 'create') return transitions.initial !== undefined && transitions.initial.length <= 1;
-  return transitions.moves.every((move) => move.approval !== undefined || !isMoveFor(move, agents));
+  return transitions.moves
+    .filter((move) => to === undefined || move.to.includes(to as string))
+    .every((move) => move.approval !== undefined || !isMoveFor(move, agents));
 }
 
 export function isMoveFor({ roles, when }: Move, agents: readonly Role[]): boolean {

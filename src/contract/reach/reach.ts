@@ -1,8 +1,13 @@
 import type { Node } from '../../expression/node.js';
 import { isGated, isMoveGated } from './gates.js';
 import { readsOf } from './reads.js';
+import { operandsOfBind } from '../bind-operands.js';
 import type { Contract, Field, Role } from '../contract.js';
 import { appliesTo } from '../limit-scope.js';
+import { decidingValue } from './effect-sources.js';
+import { flowOf } from './flow.js';
+import { entityFrame } from './frames.js';
+import { inputsOf, type InputSource } from './sources.js';
 import { runningChange } from './running.js';
 import { actionPaths } from './action-paths.js';
 import type { Extent } from './bound.js';
@@ -27,6 +32,7 @@ export function reachOf(contract: Contract): Reach {
 export class Reach {
   readonly roles: readonly Role[];
   readonly paths: readonly WritePath[];
+  readonly #authored = new Map<Field, boolean>();
   readonly #byEntity = new Map<string, WritePath[]>();
   readonly #unattended = new Map<string, WritePath[]>();
 
@@ -113,12 +119,41 @@ export class Reach {
   /** Whether an agent's proposal can change a stored record's field in any way, with a person or without. */
   canChange(entity: string, field: string): boolean {
     const paths = this.pathsTo(entity);
-    const reads = (name: string): string[] => [name, ...(this.field(entity, name)?.bind?.variables ?? [])];
+    const [first] = paths;
+    if (!first) return false;
     const names = new Set([field]);
-    for (const name of names) for (const operand of reads(name)) names.add(operand);
+    for (const name of names) for (const operand of operandsOfBind(first.entity, name)) names.add(operand);
     const updates = ({ operation, grant }: WritePath): boolean =>
       operation === 'update' && [...names].some((name) => grant.fields?.has(name) ?? true);
     return paths.some(updates) || (paths.some(namesRecord) && paths.some(isDelete));
+  }
+
+  /** Whether the field holds an agent's own input from the start, in records that the agent creates. */
+  authors(entity: string, name: string): boolean {
+    const field = this.field(entity, name);
+    if (!field) return false;
+    // Bound fields can share operands many times over.
+    const answer = this.#authored.get(field) ?? this.#isAuthored(entity, field);
+    this.#authored.set(field, answer);
+    return answer;
+  }
+
+  #isAuthored(entity: string, field: Field): boolean {
+    const paths = this.unattended(entity).filter((path) => path.operation === 'create');
+    const isFree = ({ sway, old }: InputSource): boolean => sway === 'free' && !old;
+    const [first] = paths;
+    if (field.bind && first) {
+      const operands = inputsOf(flowOf(field.bind.node, entityFrame(first.entity)).sources).filter(isFree);
+      return operands.some((operand) => this.authors(entity, operand.name));
+    }
+    const isChosen = (input: InputSource): boolean =>
+      isFree(input) || (input.sway === 'picked' && field.shape.type === 'reference');
+    return paths.some((path) => {
+      const { effect } = path;
+      if (!this.decides(path, field)) return false;
+      const parts = effect && decidingValue(effect.action, effect.definition, field.name);
+      return !parts || parts.some(({ sources }) => inputsOf(sources).some(isChosen));
+    });
   }
 
   mayCreate(entity: string): boolean {

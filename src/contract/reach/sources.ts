@@ -1,8 +1,16 @@
+import { isNumeric, type Type } from '../../expression/type.js';
+
 /**
  * How far an input decides a value. `free`: it may be anything. `picked`: it is a record that the agent
  * picked in its scope. `chosen`: it comes from such a record, or from a place in a stored list.
  */
 export type Sway = 'free' | 'picked' | 'chosen';
+
+/**
+ * The expression grows, or comes true, as the source `rises` or as it `falls`. `presence`: it only asks
+ * whether the source is set. Absent: any change of the source may work either way.
+ */
+export type Sense = 'rises' | 'falls' | 'presence';
 
 /** An action's input, or a field of the record being written. `old`: as it stood before the write. */
 export interface InputSource {
@@ -10,6 +18,7 @@ export interface InputSource {
   readonly name: string;
   readonly sway: Sway;
   readonly old?: true;
+  readonly sense?: Sense;
 }
 
 /** Something that the value of an expression depends on. */
@@ -21,6 +30,7 @@ export type Source =
       readonly entity: string;
       readonly field: string;
       readonly use: 'value' | 'path';
+      readonly sense?: Sense;
     }
   /** Which ids an entity's records have, or that one is `present` or `absent` where that makes a condition true. */
   | { readonly kind: 'record'; readonly entity: string; readonly use: 'id' | 'present' | 'absent' }
@@ -44,16 +54,48 @@ export function selecting(sources: readonly Source[], sway: 'picked' | 'chosen')
 }
 
 export function negated(sources: readonly Source[]): Source[] {
-  return sources.map((source) =>
-    source.kind === 'record' && source.use !== 'id'
-      ? { ...source, use: source.use === 'present' ? 'absent' : 'present' }
-      : source,
+  return sources.map((source): Source => {
+    if (hasDirection(source)) return { ...source, sense: source.sense === 'rises' ? 'falls' : 'rises' };
+    if (source.kind !== 'record' || source.use === 'id') return source;
+    return { ...source, use: source.use === 'present' ? 'absent' : 'present' };
+  });
+}
+
+/** For a value of which one cannot tell whether a source helps the agent or hinders it. */
+export function eitherWay(sources: readonly Source[]): Source[] {
+  const undirected = sources.map((source) =>
+    hasDirection(source) ? { ...source, sense: undefined } : source,
+  );
+  return union(undirected, negated(undirected));
+}
+
+/** The sources of a value of this type. Only a number has a direction. */
+export function asValue(type: Type, sources: readonly Source[]): readonly Source[] {
+  return isNumeric(type) ? sources : eitherWay(sources);
+}
+
+/** The sources of a value, for an expression that reads the value in this sense. */
+export function inSense(sense: Sense | undefined, sources: readonly Source[]): readonly Source[] {
+  return sense === 'rises' ? sources : sense === 'falls' ? negated(sources) : eitherWay(sources);
+}
+
+/** Which records are in scope matters only to an expression that reads one of them, or looks for one. */
+export function relevant(sources: readonly Source[]): Source[] {
+  const entitiesOf = (kinds: readonly Source['kind'][]): Set<string> =>
+    new Set(
+      sources.flatMap((source) => ('entity' in source && kinds.includes(source.kind) ? source.entity : [])),
+    );
+  const matters = { pick: entitiesOf(['field']), search: entitiesOf(['field', 'record']) };
+  return sources.filter(
+    (source) =>
+      (source.kind !== 'pick' && source.kind !== 'search') || matters[source.kind].has(source.entity),
   );
 }
 
-/** For a value of which one cannot tell whether a record's existence helps the agent or hinders it. */
-export function eitherWay(sources: readonly Source[]): Source[] {
-  return union(sources, negated(sources));
+function hasDirection(
+  source: Source,
+): source is Extract<Source, { kind: 'input' | 'field' }> & { sense: 'rises' | 'falls' } {
+  return 'sense' in source && (source.sense === 'rises' || source.sense === 'falls');
 }
 
 /** What `body` comes to over a whole list. The list's length counts, unless each item only makes a choice. */

@@ -7,6 +7,8 @@ import { isZero, unbounded, zero, type Bound } from './bound.js';
 import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './conditions.js';
 import { factNamed } from './fetched.js';
 import { shapeOf } from './leaves.js';
+import { bodyForEveryItem, itemOf } from './inline.js';
+import type { Sense } from './sources.js';
 import type { WritePath } from './write-path.js';
 
 export type Direction = 'increase' | 'decrease';
@@ -36,11 +38,14 @@ export function movesOf(
       return then && otherwise && [...then, ...otherwise];
     }
     const isSum = node.name === '+';
-    const other = isOld(a) && (isSum || node.name === '-') ? b : isSum && isOld(b) ? a : undefined;
-    if (!other) return undefined;
+    if (!isSum && node.name !== '-') return undefined;
+    const left = from(a);
+    const [earlier, other] = left ? [left, b] : [isSum ? from(b) : undefined, a];
+    if (!earlier) return undefined;
     const step = effect.inlined(other);
-    if (isSum === (direction === 'increase')) return [step];
-    return isNonNegative(writes, effect.call, { node: step }) ? [] : undefined;
+    if (isSum !== (direction === 'increase'))
+      return isNonNegative(writes, effect.call, { node: step }) ? earlier : undefined;
+    return [step, ...earlier.map((each): Node => ({ ...node, name: '+', args: [each, step] }))];
   };
   return from(value);
 }
@@ -49,12 +54,28 @@ export function onlyLowers(writes: Reach, path: WritePath, field: string): boole
   return movesOf(writes, path, field, 'increase')?.length === 0;
 }
 
+/** Whether the path can only move the field against a rule that is helped in this sense. */
+export function tightens(writes: Reach, path: WritePath, field: string, sense: Sense | undefined): boolean {
+  if (sense === 'presence') return writes.runs(path, field);
+  if (!sense || path.operation !== 'update') return false;
+  return movesOf(writes, path, field, sense === 'rises' ? 'increase' : 'decrease')?.length === 0;
+}
+
 export function isNonNegative(writes: Reach, path: WritePath, term: Term): boolean {
   const { node } = term;
   const shape = declaredShape(writes, path, term);
   if (isAtLeastZero(shape && isNumberShape(shape) ? shape.min : settledValue(node))) return true;
-  if (node.kind === 'call' && ['+', '*', 'min'].includes(node.name))
-    return node.args.every((part) => isNonNegative(writes, path, { ...term, node: part }));
+  const holds = (part: Node): boolean => isNonNegative(writes, path, { ...term, node: part });
+  if (node.kind === 'index' && node.target.kind === 'comprehension' && node.target.macro === 'map')
+    return node.target.target.type.kind === 'list' && holds(bodyForEveryItem(node.target));
+  if (node.kind === 'call') {
+    const { name, args } = node;
+    const [first] = args;
+    if (name === 'sum' && first?.type.kind === 'list') return holds(itemOf(first, first.type.element));
+    if (name === '?:') return args.slice(1).every(holds);
+    if (name === 'max') return args.some(holds);
+    return ['size', 'abs'].includes(name) || (['+', '*', '/', 'min'].includes(name) && args.every(holds));
+  }
   const name = path.named && stepsOf(term)?.join('.');
   if (!name || !shape) return false;
   const floor = (_: unknown, other: Term): Bound =>

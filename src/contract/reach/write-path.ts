@@ -1,5 +1,6 @@
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
+import { operandsOfBind } from '../bind-operands.js';
 import { isGated, isMoveGated } from './gates.js';
 import type {
   ActionEffect,
@@ -84,8 +85,7 @@ export function writtenFields(
     if (takesInput({ operation, grant }, field) && canMove(field)) written.add(field.name);
   }
   for (const field of entity.boundFields) {
-    const reads = [...(field.bind?.variables ?? [])];
-    const derivedAgain = reads.some((name) => written.has(name));
+    const derivedAgain = operandsOfBind(entity, field.name).some((name) => written.has(name));
     if (operation === 'create' || (derivedAgain && canMove(field))) written.add(field.name);
   }
   return written;

@@ -1,6 +1,6 @@
 import type { Node } from '../../expression/node.js';
 import type { Value } from '../../expression/value.js';
-import { settledValue } from '../reach/conditions.js';
+import { settledValue } from './conditions.js';
 
 /** The condition as it reads if some of its parts have the values that `suppose` gives them. */
 export function supposing(node: Node, suppose: (part: Node) => Value | undefined): Node {
