@@ -10,14 +10,14 @@ import pg from 'pg';
 const catalogSql = `
   WITH tables AS (
     SELECT oid, relname FROM pg_class
-    WHERE relnamespace = 'public'::regnamespace AND relkind = 'r' AND relname <> 'schema_versions'
+    WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND relname <> 'schema_versions'
   )
   SELECT concat(relname, '.', attname, ' ', format_type(atttypid, atttypmod),
                 CASE WHEN attnotnull THEN ' NOT NULL' END, ' DEFAULT ' || pg_get_expr(adbin, adrelid)) AS line
   FROM tables JOIN pg_attribute ON attrelid = tables.oid AND attnum > 0 AND NOT attisdropped
   LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) AND attgenerated = ''
   UNION ALL
-  SELECT pg_get_indexdef(indexrelid) FROM tables JOIN pg_index ON indrelid = tables.oid
+  SELECT replace(pg_get_indexdef(indexrelid), current_schema() || '.', '') FROM tables JOIN pg_index ON indrelid = tables.oid
   UNION ALL
   SELECT concat(relname, ' ', pg_get_constraintdef(pg_constraint.oid))
   FROM tables JOIN pg_constraint ON conrelid = tables.oid AND contype IN ('p', 'u', 'f')

@@ -6,6 +6,7 @@ import { Egress } from './connectors/egress.js';
 import { Secrets } from './connectors/secrets.js';
 import { SignIn } from './console-host/sign-in.js';
 import type { Contract } from './contract/contract.js';
+import { reportSuspensions } from './contract/suspension.js';
 import { MessageScreen } from './conversations/message-screen.js';
 import { Lifecycle } from './health/lifecycle.js';
 import { checkAddressIsFree } from './http/address.js';
@@ -108,7 +109,8 @@ async function startParts(
   }
   const telemetry = await startTelemetry(logger);
   onClose(() => telemetry.close());
-  const database = await openDatabase({ url, migrationUrl: settings.migrationUrl, pastClock });
+  const { migrationUrl, schema } = settings;
+  const database = await openDatabase({ url, migrationUrl, schema, pastClock });
   onClose(() => database.close());
 
   const keyring = await openKeyring(
@@ -121,6 +123,11 @@ async function startParts(
   database.beforeWriting = (client) => continuity.check(client);
   const contracts = new ContractStore(database, (seen) => {
     warnings.review(seen);
+    for (const suspension of reportSuspensions(seen))
+      logger.error(
+        { contract: seen.id, ...suspension },
+        'the active contract has an error, so these actions are denied',
+      );
   });
   if (contract)
     await activateContract({ database, contracts, keyring }, contract, {

@@ -35,6 +35,7 @@ export interface Settings {
   /** Absent: a private cluster in the data folder. */
   readonly databaseUrl?: string;
   readonly migrationUrl?: string;
+  readonly schema?: string;
   /** Always present beside `databaseUrl`. Absent: a key kept in the data folder. */
   readonly masterKey?: Buffer;
   readonly identity: IdentitySettings;
@@ -78,7 +79,7 @@ export function readSettings(env: Environment): Settings {
 
 export function readStorageSettings(
   env: Environment,
-): Pick<Settings, 'databaseUrl' | 'migrationUrl' | 'masterKey'> {
+): Pick<Settings, 'databaseUrl' | 'migrationUrl' | 'schema' | 'masterKey'> {
   const databaseUrl = readDatabaseUrl(env, 'DATABASE_URL');
   const migrationUrl = readDatabaseUrl(env, 'COUNTERSIGN_MIGRATION_URL');
   const masterKey = readMasterKey(env);
@@ -91,7 +92,18 @@ export function readStorageSettings(
   if (migrationUrl !== undefined && databaseUrl === undefined) {
     throw invalid('COUNTERSIGN_MIGRATION_URL needs DATABASE_URL.');
   }
-  return { databaseUrl, migrationUrl, masterKey };
+  const schema = readSchema(env);
+  if (schema !== undefined && databaseUrl === undefined)
+    throw invalid('COUNTERSIGN_SCHEMA needs DATABASE_URL.');
+  return { databaseUrl, migrationUrl, schema, masterKey };
+}
+
+function readSchema(env: Environment): string | undefined {
+  const name = read(env, 'COUNTERSIGN_SCHEMA');
+  if (name === undefined || /^(?!public$|pg_)[a-z_][a-z\d_]{0,49}$/.test(name)) return name;
+  throw invalid(
+    'COUNTERSIGN_SCHEMA must be a name of up to 50 lower-case letters, digits and underscores. It cannot be public, or start with a digit or pg_.',
+  );
 }
 
 export function readIdentitySettings(env: Environment): IdentitySettings {

@@ -31,12 +31,12 @@ export function keysCommand(): Command {
 async function rotateKeys(options: RotateOptions): Promise<void> {
   const { readStorageSettings } = await import('../settings.js');
   const { rotateLocalMasterKey, rotateMasterKey } = await import('../store/key-rotation.js');
-  const { databaseUrl, migrationUrl, masterKey } = readStorageSettings(process.env);
+  const { databaseUrl, migrationUrl, schema, masterKey } = readStorageSettings(process.env);
   const next = await readNewKey(options.newKeyFile);
   const renew = options.renew ?? false;
   const rotate = (url: string): Promise<Rotated> => {
     if (!masterKey) return rotateLocalMasterKey({ url }, options.data, { next, renew });
-    if (next) return rotateMasterKey({ url, migrationUrl }, masterKey, { next, renew });
+    if (next) return rotateMasterKey({ url, migrationUrl, schema }, masterKey, { next, renew });
     throw new CountersignError(
       'usage',
       `Give the new key in ${newKeyVariable} or by --new-key-file. Make one with \`openssl rand -base64 32\`, and store it safely first.`,

@@ -31,8 +31,8 @@ const upsert = (
 
 // Rows are objects keyed by column. They run as one statement, so no two may touch the same row.
 const parts = {
-  head: (rows: string) => `UPDATE log_head SET (size, frontier, at, contract) =
-    (SELECT size, frontier, at, contract FROM json_populate_recordset(NULL::log_head, ${rows})) WHERE id = 1`,
+  head: (rows: string) => `UPDATE log_head SET (size, frontier, at, contract_id) =
+    (SELECT size, frontier, at, contract_id FROM json_populate_recordset(NULL::log_head, ${rows})) WHERE id = 1`,
   entries: insert('log_entries'),
   denials: insert('denials'),
   refusedValues: insert('refused_values'),

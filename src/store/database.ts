@@ -3,6 +3,7 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { CountersignError } from '../error.js';
 import { PrismaClient } from './generated/client.js';
+import { locate, type SearchPath } from './installation.js';
 import { KeyFence } from './key-fence.js';
 import { migrate } from './migrate.js';
 
@@ -37,13 +38,15 @@ export interface DatabaseSettings {
   readonly url: string;
   /** An owner role for migrations. The role in `url` is then granted only what the service needs. */
   readonly migrationUrl?: string | undefined;
+  /** Absent: see `locate`. */
+  readonly schema?: string | undefined;
 }
 
 interface Session {
   readonly majorVersion: number;
   readonly encoding: string;
   readonly database: string;
-  readonly schema: string | null;
+  readonly searchPath: SearchPath;
   readonly role: string;
   readonly synchronousCommit: string;
 }
@@ -68,10 +71,10 @@ export class Database {
 
   constructor(
     config: pg.ClientConfig,
-    schema: string,
+    readonly schema: string,
     readonly pastClock?: PastClock,
   ) {
-    const connection = { ...config, onConnect: this.keyFence.admit };
+    const connection = { ...config, onConnect: this.#admit };
     this.pool = createPool({ ...connection, max: maxReadConnections, query_timeout: silenceTimeoutMs });
     this.auditPool = createPool({ ...connection, max: maxAuditConnections, query_timeout: silenceTimeoutMs });
     this.lookupPool = createPool({
@@ -90,8 +93,13 @@ export class Database {
     this.prisma = new PrismaClient({ adapter: new PrismaPg(this.lookupPool, { schema }) });
   }
 
-  readonly #admitWriter = async (client: pg.ClientBase): Promise<void> => {
+  readonly #admit = async (client: pg.ClientBase): Promise<void> => {
+    await useOnly(client, this.schema);
     await this.keyFence.admit(client);
+  };
+
+  readonly #admitWriter = async (client: pg.ClientBase): Promise<void> => {
+    await this.#admit(client);
     await this.beforeWriting?.(client);
   };
 
@@ -105,17 +113,18 @@ export class Database {
 }
 
 /** Checks the server and migrates it. Any number of replicas may do so at once. */
-export async function openDatabase({ url, migrationUrl, pastClock }: DatabaseSettings): Promise<Database> {
+export async function openDatabase(settings: DatabaseSettings): Promise<Database> {
+  const { url, migrationUrl, pastClock } = settings;
   const service = await withClient('DATABASE_URL', url, describeSession);
   assertSupported(service);
-  const { schema } = service;
 
-  const ownerSetting = ownerSettingOf(migrationUrl);
-  await withClient(ownerSetting, migrationUrl ?? url, async (client) => {
+  const schema = await withClient(ownerSettingOf(migrationUrl), migrationUrl ?? url, async (client) => {
     const owner = await describeOwner(client, service);
-    await migrate(client, {
-      schema,
-      serviceRole: owner.role === service.role ? undefined : service.role,
+    return migrate(client, {
+      schema: settings.schema,
+      searchPath: service.searchPath,
+      serviceRole: service.role,
+      migratingRole: owner.role,
     });
   });
 
@@ -126,17 +135,23 @@ export async function openDatabase({ url, migrationUrl, pastClock }: DatabaseSet
 
 /** Lends a connection of the role that owns the service's tables, whose commits are durable. It migrates nothing. */
 export async function withOwner<T>(
-  { url, migrationUrl }: DatabaseSettings,
+  { url, migrationUrl, schema }: DatabaseSettings,
   use: (client: pg.Client) => Promise<T>,
 ): Promise<T> {
   const service = await withClient('DATABASE_URL', url, describeSession);
   assertSupported(service);
   return withClient(ownerSettingOf(migrationUrl), migrationUrl ?? url, async (client) => {
     const owner = await describeOwner(client, service);
-    await client.query(`SET search_path = ${pg.escapeIdentifier(service.schema)}`);
+    const location = await locate(client, schema, service.searchPath);
+    await useOnly(client, location.foundIn ?? location.schema);
     if (owner.synchronousCommit === 'off') await client.query('SET synchronous_commit = on');
     return use(client);
   });
+}
+
+/** With no other schema on the path, an application's table or function is never taken for one of ours. */
+async function useOnly(client: pg.ClientBase, schema: string): Promise<void> {
+  await client.query(`SET search_path = ${pg.escapeIdentifier(schema)}`);
 }
 
 function ownerSettingOf(migrationUrl: string | undefined): string {
@@ -206,7 +221,7 @@ function cause(error: unknown): string {
   // A host with several addresses fails with one error for each, and no message of its own.
   if (error instanceof AggregateError) return error.errors.map(cause).join('; ');
   if (error instanceof pg.DatabaseError && error.code === '42501') {
-    return `${error.message}. Migrations and key rotation need a role that owns the schema: see COUNTERSIGN_MIGRATION_URL.`;
+    return `${error.message}. Migrations and key rotation need a role that owns the schema, or may create it in the database: see COUNTERSIGN_MIGRATION_URL.`;
   }
   return error instanceof Error ? error.message : String(error);
 }
@@ -216,13 +231,15 @@ async function describeSession(client: pg.Client): Promise<Session> {
     SELECT current_setting('server_version_num')::int / 10000 AS "majorVersion",
            current_setting('server_encoding') AS encoding,
            current_setting('synchronous_commit') AS "synchronousCommit",
-           current_database() AS database, current_schema() AS schema, current_user AS role`);
+           current_database() AS database, current_user AS role,
+           json_build_object('schemas', current_schemas(false), 'isChosen', source = 'client') AS "searchPath"
+    FROM pg_settings WHERE name = 'search_path'`);
   const [session] = rows;
   assert(session);
   return session;
 }
 
-function assertSupported(session: Session): asserts session is Session & { schema: string } {
+function assertSupported(session: Session): void {
   if (session.majorVersion < oldestMajorVersion) {
     throw unsupported(
       `Countersign needs PostgreSQL ${oldestMajorVersion} or later; the server runs ${session.majorVersion}.`,
@@ -230,11 +247,6 @@ function assertSupported(session: Session): asserts session is Session & { schem
   }
   if (session.encoding !== 'UTF8') {
     throw unsupported(`The database's encoding is ${session.encoding}. Create it with ENCODING 'UTF8'.`);
-  }
-  if (session.schema === null) {
-    throw unsupported(
-      'The role in DATABASE_URL may use no schema on its search_path. Grant it USAGE on one.',
-    );
   }
 }
 

@@ -17,7 +17,7 @@ interface HeadRow {
 // The clock is read in the outer query, which runs once the lock is held.
 const lockSql = (clock: string): string =>
   `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
-    SELECT size, frontier, contract, activation, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
+    SELECT size, frontier, contract_id AS contract, activation, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
       set_config('countersign.now', greatest(at, date_trunc('milliseconds', ${clock}))::text, true)::timestamptz AS now
     FROM head`;
 const lockHead = { name: 'lock', text: lockSql('clock_timestamp()') };
@@ -107,7 +107,7 @@ export class LogTransaction {
       return;
     }
     const frontier = bytea(this.#frontier.toBytes());
-    this.rows.add('head', { size: this.#frontier.size, frontier, at: this.at, contract: this.#contract });
+    this.rows.add('head', { size: this.#frontier.size, frontier, at: this.at, contract_id: this.#contract });
     await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
   }
 }

@@ -92,7 +92,7 @@ export const faults: Record<string, Fault> = {
   },
 
   async 'a contract published in mid-flight'(rig) {
-    const activeContract = () => rig.sql('SELECT contract FROM log_head');
+    const activeContract = () => rig.sql('SELECT contract_id AS contract FROM log_head');
     const before = await activeContract();
     const text = contractWith(windowMaxima[++publications % windowMaxima.length]);
     const response = await fetch(`${anyOf(rig).url}/v1/contracts`, {

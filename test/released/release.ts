@@ -8,6 +8,7 @@ import {
   startOtherSystem,
 } from '../../scripts/release-fixture/other-system.js';
 import { createTestDatabase, query } from '../support/database.js';
+import { installMovableClock } from '../support/movable-clock.js';
 import { startTestService, type TestServiceOptions } from '../support/service.js';
 
 export const releasedFile = (name: string) => fileURLToPath(new URL(`0.1.0/${name}`, import.meta.url));
@@ -39,7 +40,8 @@ export type Upgraded = Awaited<ReturnType<typeof upgrade>>;
 export async function upgrade(options: TestServiceOptions = {}) {
   const databaseUrl = options.databaseUrl ?? (await releasedDatabase());
   const thenMs = Date.parse(saved.savedAt) + 60_000;
-  await shiftDatabaseClock(databaseUrl, thenMs - Date.now());
+  const setClockLag = await installMovableClock(databaseUrl);
+  await setClockLag(`${Date.now() - thenMs} milliseconds`);
   vi.useFakeTimers({ toFake: ['Date'], now: thenMs, shouldAdvanceTime: true });
 
   // The stored contracts name a port, which tests that run side by side cannot all listen on.
@@ -78,15 +80,3 @@ export const releasedContract = await readFile(
   new URL('../../scripts/release-fixture/contract.yaml', import.meta.url),
   'utf8',
 );
-
-async function shiftDatabaseClock(url: string, shiftMs: number) {
-  for (const name of ['now', 'clock_timestamp', 'statement_timestamp']) {
-    const [{ real }] = await query(url, `SELECT to_regproc('real_${name}') AS real`);
-    await query(
-      url,
-      `${real ? '' : `ALTER FUNCTION pg_catalog.${name} RENAME TO real_${name};`}
-       CREATE OR REPLACE FUNCTION pg_catalog.${name}() RETURNS timestamptz LANGUAGE sql
-         AS $$ SELECT real_${name}() + interval '${shiftMs} milliseconds' $$`,
-    );
-  }
-}

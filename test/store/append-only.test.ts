@@ -14,7 +14,10 @@ let service: TestService;
 
 async function newRole(ownerUrl: string, attributes = '') {
   const username = `service_${randomUUID().slice(0, 8)}`;
-  await query(ownerUrl, `CREATE ROLE ${username} LOGIN ${attributes}`);
+  await query(
+    ownerUrl,
+    `CREATE ROLE ${username} LOGIN ${attributes}; ALTER ROLE ${username} SET search_path = countersign`,
+  );
   return Object.assign(new URL(ownerUrl), { username });
 }
 
@@ -64,7 +67,7 @@ test.each([
   'DROP FUNCTION refuse_rewrite CASCADE',
   'ALTER TABLE log_entries RENAME TO gone',
   'DROP TABLE log_entries',
-  'DROP SCHEMA public CASCADE',
+  'DROP SCHEMA countersign CASCADE',
   "UPDATE keys SET wrapped = ''",
 ])("the service's role may not %s", async (statement) => {
   await expect(service.sql(statement)).rejects.toMatchObject({ code: '42501' });
@@ -77,7 +80,8 @@ test('a service role that could remove the log stops the start', async () => {
     await newRole(owner),
     await newRole(owner),
   ];
-  await query(owner, `ALTER SCHEMA public OWNER TO ${schemaOwner.username}`);
+  await (await openDatabase({ url: owner })).close();
+  await query(owner, `ALTER SCHEMA countersign OWNER TO ${schemaOwner.username}`);
   await query(owner, `ALTER DATABASE ${databaseOwner.pathname.slice(1)} OWNER TO ${databaseOwner.username}`);
   for (const { href } of [superuser, schemaOwner, databaseOwner]) {
     await expect(openDatabase({ url: href, migrationUrl: owner })).rejects.toThrow('could remove the log');

@@ -20,7 +20,7 @@ test('replicas that start at once migrate once', async () => {
   const { url } = await createTestDatabase();
   const [database] = await Promise.all(Array.from({ length: 8 }, () => open({ url })));
   expect(await database.prisma.logHead.findMany()).toEqual([
-    { id: 1, size: 0n, frontier: new Uint8Array(), at: new Date(0), contract: null },
+    { id: 1, size: 0n, frontier: new Uint8Array(), at: new Date(0), contract: null, activation: null },
   ]);
 });
 
@@ -33,11 +33,13 @@ test('a database from a later release is refused', async () => {
 
 test('a migration that fails leaves nothing behind', async () => {
   const { url } = await createTestDatabase();
-  await query(url, 'CREATE TABLE totals (theirs int)');
-  await expect(openDatabase({ url })).rejects.toThrow('"totals" already exists');
-  expect(await query(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'")).toEqual([
-    { tablename: 'totals' },
-  ]);
+  await query(
+    url,
+    `CREATE FUNCTION fail() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no triggers'; END $$;
+     CREATE EVENT TRIGGER fail ON ddl_command_start WHEN TAG IN ('CREATE TRIGGER') EXECUTE FUNCTION fail()`,
+  );
+  await expect(openDatabase({ url })).rejects.toThrow('no triggers');
+  expect(await query(url, "SELECT to_regnamespace('countersign') AS schema")).toEqual([{ schema: null }]);
 });
 
 test('a database that is not UTF-8 is refused', async () => {
@@ -83,7 +85,7 @@ test("with a migration URL the service's role can add to history and cannot chan
     );
     expect(rows, table).toEqual([{ adds: true, changes: false }]);
   }
-  await expect(pool.query('SELECT FROM unrelated')).rejects.toThrow('permission denied');
+  await expect(pool.query('SELECT FROM public.unrelated')).rejects.toThrow('permission denied');
 
   // Once migrated, replicas need no owner role.
   await open({ url });

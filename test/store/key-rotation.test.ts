@@ -121,7 +121,7 @@ test.each([false, true])('all that was kept before a rotation serves after it (r
 test('a replica that was cut off while the keys were renewed cannot come back', async () => {
   const [{ url }, current] = [await createTestDatabase(), randomBytes(32)];
   await fingerprint(url, current);
-  const replica = new Database({ connectionString: url }, 'public');
+  const replica = new Database({ connectionString: url }, 'countersign');
   onTestFinished(() => replica.close());
   await openKeyring(replica, current);
   await query(
