@@ -49,7 +49,8 @@ CREATE TABLE call_draws (
 CREATE TABLE log_place (
   id              integer PRIMARY KEY,
   place           text,
-  stepped_back_at timestamptz(3) NOT NULL
+  stepped_back_at timestamptz(3) NOT NULL,
+  server_started  text
 );
 -- Version 0.1.0 kept the first parts of the place in this comment.
 INSERT INTO log_place VALUES (1, obj_description('calls'::regclass, 'pg_class'), 'epoch');

@@ -14,6 +14,9 @@ import { doubtQueuedCallsSql } from './call-store.js';
  * - The log is no longer in the place that it names. A dump gives its tables new ids, a promotion starts
  *   a new timeline, and a copy of the files gives them a new time of change.
  * - The log lacks the last entry that this replica saw, which it also keeps in its data folder.
+ *
+ * A replica that may not look at the files, and has seen no entry, cannot tell a restart of the server from a
+ * copy. It assumes a copy if calls were queued across one.
  */
 
 const fileName = 'log-seen.json';
@@ -32,6 +35,10 @@ interface Sighting {
 interface Look {
   readonly place: string;
   readonly named: string | null;
+  /** When the server started, and what the log says of that. */
+  readonly started: string;
+  readonly server_started: string | null;
+  readonly has_queued: boolean;
   readonly stepped_back_at: Date;
   readonly now: Date;
   readonly log: string | null;
@@ -45,7 +52,8 @@ const timeline = `greatest((pg_control_recovery()).min_recovery_end_timeline, (p
 const filesChangedAt = `extract(epoch FROM (pg_stat_file('PG_VERSION')).change)::bigint`;
 
 const lookSql = (mayStatFiles: boolean): string => `
-  SELECT place AS named, stepped_back_at, now(),
+  SELECT place AS named, stepped_back_at, now(), server_started, pg_postmaster_start_time()::text AS started,
+    EXISTS (SELECT FROM calls WHERE state = 'queued') AS has_queued,
     concat_ws('/', (pg_control_system()).system_identifier,
       (SELECT oid FROM pg_database WHERE datname = current_database()), 'calls'::regclass::oid,
       ${timeline}, ${mayStatFiles ? filesChangedAt : 'NULL'}) AS place,
@@ -68,7 +76,7 @@ export class Continuity {
 
   private constructor(
     private readonly pool: pg.Pool,
-    private readonly sql: string,
+    private readonly mayStatFiles: boolean,
     private readonly surroundings: Surroundings,
   ) {}
 
@@ -77,7 +85,7 @@ export class Continuity {
     const { rowCount } = await pool.query(
       `SELECT WHERE has_function_privilege('pg_stat_file(text)', 'EXECUTE')`,
     );
-    const continuity = new Continuity(pool, lookSql(rowCount === 1), surroundings);
+    const continuity = new Continuity(pool, rowCount === 1, surroundings);
     continuity.#seen = continuity.#saved = await readSighting(join(surroundings.dataDir, fileName));
     await continuity.check();
     return continuity;
@@ -86,21 +94,22 @@ export class Continuity {
   /** After a step back, the first replica to notice says so, and puts every queued call in doubt. */
   async check(client: pg.Pool | pg.ClientBase = this.pool): Promise<void> {
     const seen = this.#seen;
-    const [look] = (await client.query<Look>(this.sql, [seen?.position])).rows;
+    const [look] = (await client.query<Look>(lookSql(this.mayStatFiles), [seen?.position])).rows;
     assert(look, 'The table log_place has a row.');
-    const { place, named, log, last, now } = look;
+    const { place, named, started, log, last, now } = look;
     // A place that was stored with fewer parts is compared by those.
     const hasMoved = named !== null && !`${place}/`.startsWith(`${named}/`);
     const hasLostEntries =
       seen?.log === log && seen.hashes !== look.hashes && look.stepped_back_at <= new Date(seen.at);
+    const hasRestarted = (look.server_started ?? started) !== started;
+    const mayBeCopy = hasRestarted && look.has_queued && !this.mayStatFiles && seen?.log !== log;
     // What was seen is kept until a later check finds the doubt committed.
-    if (hasMoved || hasLostEntries) return this.#stepBack(client, look, seen);
+    if (hasMoved || hasLostEntries || mayBeCopy) return this.#stepBack(client, look, seen);
 
-    if (named !== place)
-      await client.query('UPDATE log_place SET place = $1 WHERE place IS NOT DISTINCT FROM $2', [
-        place,
-        named,
-      ]);
+    if (named !== place || look.server_started !== started) {
+      const text = 'UPDATE log_place SET place = $1, server_started = $2 WHERE place IS NOT DISTINCT FROM $3';
+      await client.query(text, [place, started, named]);
+    }
     if (log === null || last === null) return;
     const at = new Date(Math.max(now.getTime(), look.stepped_back_at.getTime())).toISOString();
     this.#seen = { format: 1, log, ...last, at };
@@ -118,10 +127,11 @@ export class Continuity {
     const atMs =
       Math.max(look.now.getTime(), look.stepped_back_at.getTime(), Date.parse(seen?.at ?? '') || 0) + 1;
     const { rows } = await client.query<{ calls: number }>(
-      `WITH noticed AS (UPDATE log_place SET place = $1, stepped_back_at = $2 WHERE stepped_back_at = $3 RETURNING id),
+      `WITH noticed AS (UPDATE log_place SET place = $1, stepped_back_at = $2, server_started = $5
+           WHERE stepped_back_at = $3 RETURNING id),
          doubted AS (${doubtQueuedCallsSql('$4', 'EXISTS (SELECT FROM noticed)')} RETURNING id)
        SELECT (SELECT count(*) FROM doubted)::int AS calls FROM noticed`,
-      [look.place, new Date(atMs), look.stepped_back_at, randomUUID()],
+      [look.place, new Date(atMs), look.stepped_back_at, randomUUID(), look.started],
     );
     const [noticed] = rows;
     if (!noticed) return;
@@ -131,7 +141,7 @@ export class Continuity {
     metrics.logSteppedBack();
     logger.error(
       { size: sizeOf(look.last), sizeSeen: sizeOf(seen), calls: noticed.calls },
-      'THE LOG MAY HAVE GONE BACKWARDS: the database was restored, copied or failed over. Decisions that were acknowledged may be lost, and what they spent may be free again. Queued calls are now treated as uncertain. See "After a restore or a failover" in docs/operating.md',
+      'THE LOG MAY HAVE GONE BACKWARDS: the database was restored, copied or failed over. Decisions that were acknowledged may be lost, and what they spent may be free again. Queued calls are now treated as uncertain. See docs/operating.md#after-a-restore-or-a-failover',
     );
   }
 

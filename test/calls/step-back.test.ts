@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, inject, onTestFinished, test } from 'vitest';
 import { startCluster } from '../../src/store/cluster/cluster.js';
-import { createTestDatabase } from '../support/database.js';
+import { createTestDatabase, query } from '../support/database.js';
 import { startIssuer } from '../support/issuer.js';
 import { startPaymentsApi } from '../support/payments-api.js';
 import { startTestService, type TestService, type TestServiceOptions } from '../support/service.js';
@@ -117,3 +118,22 @@ test.each(['runs through it', 'starts afterwards'])(
     );
   },
 );
+
+test.each([
+  ['keeps its data folder', { state: 'succeeded' }],
+  ['has a new data folder', doubted],
+])('after a restart of a server whose files it may not see, a service that %s', async (folderIs, end) => {
+  const { folder, start, queueOne } = await setUp();
+  const username = `owner_${randomUUID().slice(0, 8)}`;
+  await query(inject('clusterUrl'), `CREATE ROLE ${username} LOGIN`);
+  const { url } = await createTestDatabase(`OWNER ${username}`);
+  const databaseUrl = Object.assign(new URL(url), { username }).href;
+  const first = await start({ databaseUrl, dataDir: folder });
+  await queueOne(first);
+  await first.stop();
+  await first.sql(`UPDATE log_place SET server_started = 'earlier'`);
+  await expectEnd(
+    await start({ databaseUrl, dataDir: folderIs.startsWith('keeps') ? folder : undefined }),
+    end,
+  );
+});
