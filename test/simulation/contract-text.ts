@@ -39,7 +39,7 @@ export function contractText(plan: Plan): string {
           amounts: { type: 'list', items: money, max_length: 3 },
           tip: { ...money, param_binding: tipBinding },
         },
-        let: { whole: 'sum(amounts)' },
+        let: { whole: 'sum(amounts.map(a, max(a, 0)))' },
         checks: byName([split.check], (check) => ({
           assert: `whole <= ${showCents(check.bound)}`,
           ...effectOf(check),

@@ -32,7 +32,8 @@ function split(trial: Trial) {
   const { into, tipInto, tipDraws, check } = trial.world.plan.split;
   const { budget, amounts, tip } = trial.proposal.input;
   if (!trial.visible('budget', budget)) return trial.deny('binding', 'reference');
-  if (amounts.reduce((sum, amount) => sum + amount, 0n) > check.bound) trial.breach('check', check);
+  if (amounts.reduce((sum, amount) => (amount > 0n ? sum + amount : sum), 0n) > check.bound)
+    trial.breach('check', check);
   if (tipDraws) draw(trial, budget, tip);
   for (const amount of amounts) create(trial, into, budget, amount);
   if (tip > 0n) create(trial, tipInto, budget, tip);
