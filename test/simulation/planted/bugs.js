@@ -53,8 +53,8 @@ export const bugs = [
   {
     name: 'a total may pass its anchor by a cent',
     file: 'decision/totals.ts',
-    text: 'compareNumbers(drawn,',
-    becomes: "compareNumbers(addNumbers(drawn, '-0.01'),",
+    text: "drawn === '0' || compareNumbers(drawn,",
+    becomes: "drawn === '0' || compareNumbers(addNumbers(drawn, '-0.01'),",
   },
   {
     name: 'a limit cannot be reached exactly',
@@ -89,7 +89,7 @@ export const bugs = [
   {
     name: 'a writer misses a contract that another published',
     file: 'store/contract-store.ts',
-    text: 'if (this.#latest?.id === id) return this.#latest;',
-    becomes: 'if (this.#latest) return this.#latest;',
+    text: 'this.#latest?.id === id && this.#latestActivation === activation ? this.#latest : undefined',
+    becomes: 'this.#latest',
   },
 ];
