@@ -98,7 +98,7 @@ test.each([
   [scope, 'scope: true', 'The scope of `charge`'],
   ['with: { id: charge_id }', `with: { id: "'x' + charge_id" }`, 'The arguments of `charge`'],
   [call, 'with: { charge: charge_id, amount: amount }', 'Call 1 (to `psp.refund`) has changed'],
-  ['get_charge', 'read_charge', 'starts again from zero'],
+  ['get_charge', 'read_charge', 'now comes from `psp.read_charge`'],
   [
     '          amount: money\n',
     '          amount: { type: money, from: limit }\n',
