@@ -97,8 +97,10 @@ tests:
 
   a large payment that is rejected or left for an hour is not made:
     steps:
-      - { propose: payment.create, input: { quote: large, amount: 2000 }, repeat: 2, expect: pending }
+      - { propose: payment.create, input: { quote: large, amount: 2000 }, expect: pending }
+      - { propose: payment.create, input: { quote: large, amount: 1500 }, expect: pending }
       - { reject: finance, expect: denied, rules: [rejected], created: { payment: [] } }
+      - { propose: payment.create, input: { quote: large, amount: 1500 }, expect: denied, rules: [rejected] }
       - { wait: 59m, rules: [] }
       - { wait: 1m, rules: [expired] }
 

@@ -8,16 +8,30 @@ import type { AwaitedApproval } from '../proposals/present-decision.js';
 export interface ShownWrite {
   readonly operation: Operation;
   readonly entity: string;
-  readonly id: string;
+  /** `null` for a new record whose id is made of values that this approver may not read. */
+  readonly id: string | null;
   readonly before: JsonObject | null;
   readonly after: JsonObject | null;
   /** Of `after`. */
   readonly untrusted?: Origins;
   readonly untrusted_before?: Origins;
-  /** `before` and `after` leave out fields that this approver may not see. The write sets none of them. */
+  /** What it adds to a number, or appends to a list. */
+  readonly change?: JsonObject;
+  /** The fields of which only `change` is approved. Their `before` and `after` are as of the proposal. */
+  readonly running?: readonly string[];
+  /** The fields that it clears, where `before` cannot tell. */
+  readonly cleared?: readonly string[];
+  /** The fields whose new value comes from a record that this approver may not read. */
+  readonly withheld?: readonly string[];
+  /** `before` and `after` leave out fields that this approver may not see. */
   readonly partial?: true;
   /** The fields whose new value is the proposer's own choice. A named action's effects have none. */
   readonly supplied: readonly string[];
+}
+
+export interface ShownHeldCall extends ShownCall {
+  /** The arguments that come from a record that this approver may not read. */
+  readonly withheld?: readonly string[];
 }
 
 /** An item of the inbox. Its values are unmasked, and are those after binding. */
@@ -38,11 +52,13 @@ export interface ApprovalRequest {
   readonly untrusted?: Origins;
   /** Only for a named action: the inputs that are the proposer's own choice. */
   readonly supplied?: readonly string[];
+  /** The bound inputs that come from a record that this approver may not read. */
+  readonly withheld?: readonly string[];
   /** The conversation that it was proposed in. */
   readonly conversation?: string;
   /** Where in it each supplied value came from, as of the proposal. */
   readonly provenance?: readonly PlacedProvenance[];
   readonly writes: readonly ShownWrite[];
   /** What approving it would send to other systems. */
-  readonly calls?: readonly ShownCall[];
+  readonly calls?: readonly ShownHeldCall[];
 }

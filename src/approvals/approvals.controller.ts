@@ -1,6 +1,6 @@
 import { applyDecorators, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiOkResponse, ApiOperation, ApiQuery, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiOkResponse, ApiOperation, ApiQuery, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../decision/actor.js';
 import { readPage, type Page } from '../http/page.js';
@@ -11,7 +11,7 @@ import { sendDecision } from '../proposals/present-decision.js';
 import { decisionSchema } from '../proposals/proposals.openapi.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
 import type { ApprovalRequest } from './approval-request.js';
-import { inboxSchema } from './approvals.openapi.js';
+import { inboxSchema, maxReasonCharacters, rejectionSchema } from './approvals.openapi.js';
 import { Inbox } from './inbox.js';
 
 type ReviewRequest = FastifyRequest<{ Body: Json | undefined }>;
@@ -48,11 +48,12 @@ export class ApprovalsController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     refuseArguments(body);
-    sendDecision(reply, await this.proposals.review(identity, id, 'approve', headers));
+    sendDecision(reply, await this.proposals.review(identity, { id, verdict: 'approve' }, headers));
   }
 
   @Post('proposals/:id/reject')
   @ApiOperation({ operationId: 'reject', summary: 'Reject a held proposal, which denies it' })
+  @ApiBody({ required: false, schema: rejectionSchema })
   @Review()
   async reject(
     @Caller() identity: Identity,
@@ -60,8 +61,8 @@ export class ApprovalsController {
     @Req() { body, headers }: ReviewRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    refuseArguments(body);
-    sendDecision(reply, await this.proposals.review(identity, id, 'reject', headers));
+    const reason = readReason(body);
+    sendDecision(reply, await this.proposals.review(identity, { id, verdict: 'reject', reason }, headers));
   }
 }
 
@@ -76,6 +77,16 @@ function Review(): MethodDecorator {
       schema: decisionSchema,
     }),
   );
+}
+
+function readReason(body: Json | undefined = {}): string | undefined {
+  const { reason = null, ...others } = isJsonObject(body) ? body : { body };
+  if (Object.keys(others).length > 0 || (reason !== null && typeof reason !== 'string'))
+    throw new Problem(400, 'invalid_body', 'Send no body, or { "reason": "…" } and nothing beside it.');
+  const text = reason?.trim() ?? '';
+  if (Array.from(text.slice(0, 2 * maxReasonCharacters + 1)).length > maxReasonCharacters)
+    throw new Problem(400, 'invalid_body', `"reason" can have at most ${maxReasonCharacters} characters.`);
+  return text === '' ? undefined : text;
 }
 
 /** Ignoring them would let an approver believe that they had amended the proposal. */

@@ -7,6 +7,24 @@ const text = { type: 'string' };
 const time = { ...text, format: 'date-time' };
 const values = { type: 'object', additionalProperties: true };
 
+const names = (description: string): object => ({ type: 'array', items: text, description });
+const withheld = names('Left out, because they come from a record that the approver may not read.');
+
+export const maxReasonCharacters = 500;
+
+export const rejectionSchema = {
+  type: 'object',
+  additionalProperties: false,
+  properties: {
+    reason: {
+      ...text,
+      nullable: true,
+      maxLength: maxReasonCharacters,
+      description: 'The proposer is told it.',
+    },
+  },
+};
+
 const approval = {
   type: 'object',
   required: ['rule', 'by', 'at'],
@@ -19,11 +37,19 @@ const write = {
   properties: {
     operation: { ...text, enum: ['create', 'update', 'delete'] },
     entity: text,
-    id: text,
+    id: {
+      ...text,
+      nullable: true,
+      description: 'Null if it is made of values that the approver may not read.',
+    },
     before: { ...values, nullable: true },
     after: { ...values, nullable: true },
     untrusted: originsSchema,
     untrusted_before: originsSchema,
+    change: { ...values, description: 'What it adds to a number, or appends to a list.' },
+    running: names('Of these fields only the change is approved. Before and after are as of the proposal.'),
+    cleared: names('The fields that it clears in a record that the approver may not read.'),
+    withheld,
     partial: { type: 'boolean', description: 'Fields that the approver may not see are left out.' },
     supplied: { type: 'array', items: text, description: 'The fields that the proposer chose.' },
   },
@@ -43,8 +69,11 @@ const properties = {
   writes: { type: 'array', items: write },
 };
 
+const call = { ...shownCallSchema, properties: { ...shownCallSchema.properties, withheld } };
+
 const ofNamedAction = {
-  calls: { type: 'array', items: shownCallSchema, description: 'What approving it would send.' },
+  withheld,
+  calls: { type: 'array', items: call, description: 'What approving it would send.' },
   description: text,
   supplied: { type: 'array', items: text, description: "The named action's inputs that the proposer chose." },
 };

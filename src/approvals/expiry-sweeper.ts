@@ -1,11 +1,15 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Submitter } from '../proposals/submitter.js';
 import { Database } from '../store/database.js';
+import { sweepRejections } from '../store/held-rows.js';
 
 const sweepIntervalMs = 1_000;
 const maxSweptProposals = 500;
 
-/** Logs and erases the expired proposals that nobody asks about. None can be approved, whether or not it runs. */
+/**
+ * Logs and erases the expired proposals that nobody asks about, and erases the rejections that no longer count.
+ * None can be approved, whether or not it runs.
+ */
 @Injectable()
 export class ExpirySweeper implements OnModuleInit, OnModuleDestroy {
   #timer: NodeJS.Timeout | undefined;
@@ -35,5 +39,6 @@ export class ExpirySweeper implements OnModuleInit, OnModuleDestroy {
     const due = await this.database.prisma.$queryRaw<{ id: string }[]>`
       SELECT id FROM held WHERE expires_at <= now() ORDER BY expires_at LIMIT ${maxSweptProposals}`;
     await Promise.all(due.map(({ id }) => this.submitter.submit({ kind: 'expire', id })));
+    await sweepRejections(this.database);
   }
 }

@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { userApprover } from '../contract/contract.js';
 import { actorOf, type Identity } from '../decision/actor.js';
 import { approvingRoles } from '../decision/held.js';
@@ -8,7 +8,7 @@ import { Problem } from '../http/problem.js';
 import { limitWithinBytes, withinPageSql } from '../store/byte-budget.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
-import { openHeld } from '../store/held-rows.js';
+import { addFingerprints, openHeld } from '../store/held-rows.js';
 import { Keyring } from '../store/keyring.js';
 import { isUuid } from '../store/new-id.js';
 import type { ApprovalRequest } from './approval-request.js';
@@ -19,12 +19,16 @@ const highestId = 'ffffffff-ffff-ffff-ffff-ffffffffffff';
 const sealedWithinPage = withinPageSql('sealed', { size: 'octet_length(sealed)', order: 'id' });
 
 @Injectable()
-export class Inbox {
+export class Inbox implements OnModuleInit {
   constructor(
     private readonly database: Database,
     private readonly contracts: ContractStore,
     private readonly keyring: Keyring,
   ) {}
+
+  async onModuleInit(): Promise<void> {
+    await addFingerprints(this.database, this.keyring, await this.contracts.active());
+  }
 
   /** What this person may approve now, oldest first. The query's condition mirrors `standingOf`. */
   async list(

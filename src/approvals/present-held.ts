@@ -2,17 +2,23 @@ import { presentCall } from '../calls/present-call.js';
 import type { Contract } from '../contract/contract.js';
 import type { Actor } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
-import { openHolds, type Held } from '../decision/held.js';
-import { originsIn } from '../decision/origins.js';
+import { openHolds, type Held, type SourcesByName } from '../decision/held.js';
+import { originsIn, originsKey } from '../decision/origins.js';
 import { presentFields, presentRecord } from '../decision/present.js';
 import { showInstant } from '../expression/instant.js';
-import type { ApprovalRequest } from './approval-request.js';
-import { presentWrites } from './present-writes.js';
+import { own, type Values } from '../expression/value.js';
+import type { ApprovalRequest, ShownHeldCall } from './approval-request.js';
+import { ifAny, presentWrites } from './present-writes.js';
+import { visibilityFor, type IsVisible } from './visibility.js';
 
-type Content = Pick<ApprovalRequest, 'description' | 'input' | 'untrusted' | 'supplied' | 'writes'>;
+type Content = Pick<
+  ApprovalRequest,
+  'description' | 'input' | 'untrusted' | 'supplied' | 'withheld' | 'writes'
+>;
 
 export function presentHeld(contract: Contract, held: Held, approver: Actor, now: string): ApprovalRequest {
   const { id, proposer, proposal } = held;
+  const isVisible = visibilityFor(contract, held, approver, now);
   return {
     id,
     at: showInstant(held.at),
@@ -29,24 +35,52 @@ export function presentHeld(contract: Contract, held: Held, approver: Actor, now
     ),
     conversation: held.identity.conversation?.id,
     provenance: held.provenance,
-    ...presentContent(contract, held, approver, now),
-    calls: held.calls.length > 0 ? held.calls.map((call) => presentCall(contract, call)) : undefined,
+    ...presentContent(contract, held, { approver, now, isVisible }),
+    calls: held.calls.length > 0 ? presentCalls(contract, held, isVisible) : undefined,
   };
 }
 
+function presentCalls(contract: Contract, { calls, lineage }: Held, isVisible: IsVisible): ShownHeldCall[] {
+  return calls.map((call, place) => {
+    const { shown: args, withheld } = divide(call.args, lineage?.calls[place], isVisible);
+    const origins = Object.entries(call.untrusted ?? {}).filter(([name]) => Object.hasOwn(args, name));
+    const untrusted = origins.length > 0 ? Object.fromEntries(origins) : undefined;
+    return { ...presentCall(contract, { ...call, args, untrusted }), withheld };
+  });
+}
+
+function divide(
+  values: Values,
+  sources: SourcesByName | undefined,
+  isVisible: IsVisible,
+): { shown: Values; withheld?: readonly string[] } {
+  const withheld = Object.keys(values).filter(
+    (name) => name !== originsKey && !isVisible(sources && own(sources, name), own(values, name)),
+  );
+  const shown = Object.fromEntries(Object.entries(values).filter(([name]) => !withheld.includes(name)));
+  return { shown, withheld: ifAny(withheld) };
+}
+
 /** Values are shown as they will be used: `2e3` must not pass for a small amount. */
-function presentContent(contract: Contract, held: Held, approver: Actor, now: string): Content {
+function presentContent(
+  contract: Contract,
+  held: Held,
+  viewer: Parameters<typeof presentWrites>[2],
+): Content {
   const { proposal, input } = held;
-  const writes = presentWrites(contract, held.writes, approver, now);
+  const { approver, isVisible } = viewer;
+  const writes = presentWrites(contract, held, viewer);
   const given = givenNames(proposal);
   if (input) {
     const action = contract.actions.get(proposal.action);
     const named = action?.kind === 'named' ? action : undefined;
+    const { shown, withheld = [] } = divide(input, held.lineage?.input, isVisible);
     return {
       description: named?.description,
-      input: presentFields(named?.input.fields, input, approver.kind),
-      untrusted: originsIn(input, named?.input.fields.values() ?? []),
+      input: presentFields(named?.input.fields, shown, approver.kind),
+      untrusted: originsIn(shown, named?.input.fields.values() ?? []),
       supplied: given.sort(),
+      withheld: ifAny(withheld.filter((name) => named?.input.fields.has(name))),
       writes: writes.map((write) => ({ ...write, supplied: [] })),
     };
   }

@@ -1,54 +1,93 @@
 import type { Contract } from '../contract/contract.js';
 import type { Actor } from '../decision/actor.js';
 import type { Write } from '../decision/decision.js';
+import type { Held } from '../decision/held.js';
 import { originsIn, withoutOrigins } from '../decision/origins.js';
-import { presentRecord } from '../decision/present.js';
+import { changedFields, changeOf } from '../decision/outcome.js';
+import { presentFields } from '../decision/present.js';
 import { mayRead } from '../decision/scope.js';
 import { recordKey } from '../decision/state.js';
 import { own, type Values } from '../expression/value.js';
 import type { JsonObject } from '../json/json.js';
-import { canonicalJson } from '../log/canonical.js';
 import type { ShownWrite } from './approval-request.js';
+import type { IsVisible } from './visibility.js';
 
 /**
- * An approver sees every value that changes. Of the rest they see only ordinary fields of records
- * that they may read, or a proposal would be a way to show them any record.
+ * Of a record that an approver may read, they see what changes and its other ordinary fields. Of any other they
+ * see only the new values and the changes that come from nothing that they may not read.
  */
 export function presentWrites(
   contract: Contract,
-  writes: readonly Write[],
-  approver: Actor,
-  now: string,
+  { writes, lineage }: Held,
+  { approver, now, isVisible }: { approver: Actor; now: string; isVisible: IsVisible },
 ): Omit<ShownWrite, 'supplied'>[] {
-  const readable = new Map<string, boolean>();
-  return writes.map((write) => {
-    const { operation, entity, id, data, before } = write;
-    // The record as it is stored counts, and not what the proposal's earlier writes make of it.
+  const storedIsReadable = new Map<string, boolean>();
+  return writes.map((write, place) => {
+    const { operation, entity, id, data, before, running } = write;
+    const isReadable = (values: Values): boolean => mayRead(approver, { ...write, data: values }, now);
+    // A proposal's own earlier write must not bring a stored record into view.
     const key = recordKey(entity, id);
-    if (!readable.has(key)) readable.set(key, !before || mayRead(approver, { ...write, data: before }, now));
+    if (!storedIsReadable.has(key)) storedIsReadable.set(key, !before || isReadable(before));
+    const isOpen = storedIsReadable.get(key) === true && isReadable(before ?? data);
+    const staysOpen = isOpen && isReadable(data);
 
     const fields = contract.entities.get(entity)?.fields;
-    const isShown = (name: string): boolean =>
-      (readable.get(key) === true && !fields?.get(name)?.sensitive) || isChanged(write, name);
-    const shown = (values: Values): JsonObject => {
-      const kept = Object.fromEntries(Object.entries(values).filter(([name]) => isShown(name)));
-      return presentRecord(contract, { ...write, data: kept }, approver.kind).data;
-    };
-    const shownFields = [...(fields?.values() ?? [])].filter(({ name }) => isShown(name));
+    const sources = lineage?.writes[place];
+    const changed = changedFields(write);
+    // Showing only what differs would tell what a closed record holds.
+    const assigned = isOpen || !sources ? changed : Object.keys(sources.fields);
+    const isContext = (name: string): boolean => isOpen && !fields?.get(name)?.sensitive;
+    const showsBefore = (name: string): boolean => isContext(name) || (isOpen && changed.includes(name));
+    const showsAfter = (name: string): boolean =>
+      assigned.includes(name)
+        ? staysOpen || isVisible(sources && own(sources.fields, name), own(data, name))
+        : isContext(name);
+    const present = (values: Values, isShown: (name: string) => boolean): JsonObject =>
+      presentFields(
+        fields,
+        Object.fromEntries(Object.entries(values).filter(([name]) => isShown(name))),
+        'human',
+      );
+    const originsOf = (values: Values, isShown: (name: string) => boolean): ShownWrite['untrusted'] =>
+      originsIn(
+        values,
+        [...(fields?.values() ?? [])].filter(({ name }) => isShown(name)),
+      );
+
+    const changes = changesOf(write, sources ? Object.keys(sources.changes) : running);
+    const showsChange = (name: string): boolean =>
+      staysOpen || isVisible(sources && own(sources.changes, name), own(changes, name));
+    const change = present(changes, showsChange);
+    const isDelete = operation === 'delete';
     return {
       operation,
       entity,
-      id,
-      before: before ? shown(before) : null,
-      after: operation === 'delete' ? null : shown(data),
-      untrusted: operation === 'delete' ? undefined : originsIn(data, shownFields),
-      untrusted_before: before && originsIn(before, shownFields),
-      ...(!Object.keys(withoutOrigins(data)).every(isShown) && { partial: true }),
+      // The id of a new record may be made of stored values. A stored record is named, whoever may read it.
+      id: before || staysOpen || !sources || isVisible(sources.id, id) ? id : null,
+      before: before ? present(before, showsBefore) : null,
+      after: isDelete ? null : present(data, showsAfter),
+      untrusted: isDelete
+        ? undefined
+        : originsOf(data, (name) => showsAfter(name) || Object.hasOwn(change, name)),
+      untrusted_before: before && originsOf(before, showsBefore),
+      change: Object.keys(change).length > 0 ? change : undefined,
+      running: ifAny(running.filter((name) => Object.hasOwn(changes, name))),
+      cleared: ifAny(isOpen || !before ? [] : assigned.filter((name) => own(data, name) === undefined)),
+      withheld: ifAny(assigned.filter((name) => own(data, name) !== undefined && !showsAfter(name))),
+      partial: (!isOpen && before) || !Object.keys(withoutOrigins(data)).every(showsAfter) ? true : undefined,
     };
   });
 }
 
-/** A delete changes no field: its `data` is the record as it stood. */
-function isChanged({ data, before = {} }: Write, name: string): boolean {
-  return canonicalJson(own(data, name) ?? null) !== canonicalJson(own(before, name) ?? null);
+function changesOf(write: Write, names: readonly string[]): Values {
+  return Object.fromEntries(
+    names.flatMap((name) => {
+      const change = changeOf(write, name);
+      return change === undefined ? [] : [[name, change]];
+    }),
+  );
+}
+
+export function ifAny(names: readonly string[]): readonly string[] | undefined {
+  return names.length > 0 ? names : undefined;
 }

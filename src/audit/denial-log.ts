@@ -3,7 +3,7 @@ import { pageOf } from '../http/page.js';
 import { Parameters } from '../records/scope-sql.js';
 import { Database } from '../store/database.js';
 import { Keyring } from '../store/keyring.js';
-import { valueHashes } from '../store/value-digest.js';
+import { refusedHashCharacters, valueHashes } from '../store/value-digest.js';
 import type { DenialFilter, DenialRequest } from './denial-request.js';
 import { denialColumns, type DenialPage, type DenialRow } from './denial-row.js';
 import { overlap, runsWithMatches, type Run } from './denial-runs.js';
@@ -16,6 +16,8 @@ interface StoredRow extends Omit<DenialRow, 'at'> {
   readonly position: string;
   readonly ordinal: number;
   readonly at: Date;
+  /** The row is not about the sought value, but its proposal held it. */
+  readonly is_beside: boolean;
 }
 
 @Injectable()
@@ -51,22 +53,32 @@ export class DenialLog {
         runs.map((run) => String(run[end])),
         'bigint[]',
       );
-    const conditions = ['position BETWEEN run.first AND run.last', equalSql(equal, parameters)];
+    const filters = equalSql(equal, parameters);
+    const conditions = ['position BETWEEN run.first AND run.last'];
     if (before) {
       const position = parameters.add(String(before.position), 'bigint');
       conditions.push(`(position <> ${position} OR ordinal < ${parameters.add(before.ordinal, 'int')})`);
     }
-    // One scan for each version of the key, so that each reads its index in order.
-    let hashes = '';
-    if (value !== undefined) {
-      hashes = `unnest(${parameters.add(valueHashes(this.keyring, value), 'text[]')}) hash,`;
-      conditions.push('value_hash = hash');
-    }
     const newest = `ORDER BY position DESC, ordinal DESC LIMIT ${parameters.add(limit, 'int')}`;
+    const columns = `ordinal, ${denialColumns.join(', ')}`;
+    const within = conditions.join(' AND ');
+    const findings = `SELECT position, ${columns}, false AS is_beside, NULL::text AS found_in
+      FROM denials WHERE ${within} AND ${filters}`;
+    // One scan for each version of the key, so that each reads its index in order. A proposal that held the
+    // value is given by its first denial, unless a finding about that very value gives it already.
+    const found =
+      value === undefined
+        ? `LATERAL (${findings} ${newest})`
+        : `unnest(${parameters.add(valueHashes(this.keyring, value), 'text[]')}) sought, LATERAL (
+            (${findings} AND value_hash = sought ${newest}) UNION ALL
+            (SELECT position, denial.*, true, refused.field FROM refused_values refused, LATERAL (
+              SELECT ${columns} FROM denials
+              WHERE position = refused.position AND ${filters} AND (effect IN ('deny', 'freeze') OR value_hash = sought)
+              ORDER BY value_hash IS DISTINCT FROM sought, ordinal LIMIT 1) denial
+            WHERE hash = left(sought, ${refusedHashCharacters}) AND value_hash IS DISTINCT FROM sought AND ${within}
+            ${newest}))`;
     const { rows } = await this.database.auditPool.query<StoredRow>(
-      `SELECT found.* FROM unnest(${ends('first')}, ${ends('last')}) run (first, last), ${hashes} LATERAL (
-        SELECT position, ordinal, ${denialColumns.join(', ')} FROM denials WHERE ${conditions.join(' AND ')} ${newest}
-      ) found ${newest}`,
+      `SELECT found.* FROM unnest(${ends('first')}, ${ends('last')}) run (first, last), ${found} found ${newest}`,
       parameters.values,
     );
     return rows;
@@ -127,5 +139,6 @@ function present(row: StoredRow): DenialRow {
     contract: row.contract,
     trace_id: row.trace_id,
     dry_run: row.dry_run,
+    ...(row.is_beside && { found_in: row.found_in }),
   };
 }

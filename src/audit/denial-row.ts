@@ -14,6 +14,8 @@ export interface DenialRow {
   readonly contract: string;
   readonly trace_id: string | null;
   readonly dry_run: boolean;
+  /** In a search, if the finding is about another value: the field that held the sought one, or `null` for an unknown field. */
+  readonly found_in?: string | null;
 }
 
 export const denialColumns = [

@@ -54,7 +54,10 @@ export class DenialsController {
   @Post('search')
   @HttpCode(200)
   @Granted('audit.read')
-  @ApiOperation({ operationId: 'searchDenials', summary: 'Find the denial rows whose hash matches a value' })
+  @ApiOperation({
+    operationId: 'searchDenials',
+    summary: 'Find the findings about a value, and the denied proposals that held it',
+  })
   @ApiDenialSearchBody()
   @ApiDenialPage()
   search(@Query() query: object, @Body() body: Json | undefined): Promise<DenialPage> {

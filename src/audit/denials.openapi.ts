@@ -33,7 +33,12 @@ const columns = {
   contract: text,
   trace_id: optionalText,
   dry_run: { type: 'boolean' },
-} satisfies Record<keyof DenialRow, object>;
+} satisfies Record<Exclude<keyof DenialRow, 'found_in'>, object>;
+
+const found_in = {
+  ...optionalText,
+  description: 'In a search, if the finding is about another value: the field that held the sought one.',
+};
 
 const filters = denialFilterNames.map((name) =>
   ApiQuery({ name, required: false, description: denialFilters[name], schema: text }),
@@ -53,7 +58,7 @@ export function ApiDenialPage(): MethodDecorator {
         properties: {
           items: {
             type: 'array',
-            items: { type: 'object', required: Object.keys(columns), properties: columns },
+            items: { type: 'object', required: Object.keys(columns), properties: { ...columns, found_in } },
           },
           next_cursor: optionalText,
         },

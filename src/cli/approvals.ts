@@ -21,6 +21,7 @@ const originWords: Record<Origin, string> = {
 
 interface ApprovalsOptions extends ServiceOptions {
   readonly json?: boolean;
+  readonly reason?: string;
 }
 
 export function approvalsCommand(): Command {
@@ -28,6 +29,7 @@ export function approvalsCommand(): Command {
     .description('List the proposals that wait for you, or approve or reject one')
     .addArgument(new Argument('[verdict]').choices(['approve', 'reject']))
     .argument('[id]', 'the held proposal')
+    .option('--reason <text>', 'why you reject it, which the agent is told')
     .option('--json', 'print { items }, or the decision');
   return withServiceOptions(command, 'finance').action(run);
 }
@@ -42,10 +44,14 @@ export function showApprovalRequest(request: ApprovalRequest): string[] {
       ({ rule, approvers, message }) => `  ${rule} awaits ${approvers.join(' or ')}: ${message}`,
     ),
     ...approvals.map(({ rule, by }) => `  ${rule} was approved by ${by}`),
-    ...(supplied ? showInput(input, supplied) : []),
+    ...(supplied ? [...showInput(input, supplied), ...showWithheld(request.withheld)] : []),
     ...showProvenance(request),
     ...writes.flatMap((write) => showWrite(write, supplied === undefined)),
-    ...(request.calls ?? []).flatMap((call) => [`  call ${call.operation}`, ...showArguments(call)]),
+    ...(request.calls ?? []).flatMap((call) => [
+      `  call ${call.operation}`,
+      ...showArguments(call),
+      ...showWithheld(call.withheld),
+    ]),
   ].map(visible);
 }
 
@@ -56,6 +62,10 @@ function showInput(input: JsonObject, supplied: readonly string[]): string[] {
     supplied.includes(name) ? 'proposer' : 'contract',
   ]);
   return ['  input', ...indentedTable(['NAME', 'VALUE', 'CHOSEN BY'], rows)];
+}
+
+function showWithheld(names: readonly string[] = []): string[] {
+  return names.map((name) => `    ${name} is withheld: it comes from a record that you may not read.`);
 }
 
 function showProvenance({ conversation, provenance = [] }: ApprovalRequest): string[] {
@@ -71,6 +81,7 @@ function showProvenance({ conversation, provenance = [] }: ApprovalRequest): str
 
 function showWrite(write: ShownWrite, isDirect: boolean): string[] {
   const { operation, entity, id, before, after, partial, supplied } = write;
+  const { change = {}, running = [], cleared = [], withheld = [] } = write;
   const cell = (data: JsonObject | null, field: string): string | null =>
     data && Object.hasOwn(data, field) ? stringifyJson(data[field]) : null;
   const rows = Object.keys({ ...before, ...after }).map((field) => [
@@ -85,8 +96,14 @@ function showWrite(write: ShownWrite, isDirect: boolean): string[] {
     ...(isDirect ? ['CHOSEN BY'] : []),
   ];
   return [
-    `  ${operation} ${entity} ${id}`,
+    `  ${operation} ${entity} ${id ?? '(its id is withheld)'}`,
     ...indentedTable(headings, rows),
+    ...Object.entries(change).map(([name, value]) => {
+      const what = `    ${name} ${Array.isArray(value) ? 'gains' : 'changes by'} ${stringifyJson(value)}`;
+      return running.includes(name) ? `${what}, from whatever it is when you approve.` : `${what}.`;
+    }),
+    ...cleared.map((name) => `    ${name} is cleared.`),
+    ...showWithheld(withheld.filter((name) => !Object.hasOwn(change, name))),
     ...(partial ? ['    Its other fields are sensitive, or not yours to read.'] : []),
   ];
 }
@@ -103,18 +120,33 @@ async function run(
   id: string | undefined,
   options: ApprovalsOptions,
 ): Promise<void> {
+  const { reason } = options;
+  if (reason !== undefined && verdict !== 'reject')
+    throw new CountersignError('usage', '--reason goes with: countersign approvals reject ID');
   if (verdict === undefined) return list(await connect(options), options);
   if (!id) throw new CountersignError('usage', `Name the proposal: countersign approvals ${verdict} ID`);
   const client = await connect(options);
   const path = `/v1/proposals/${encodeURIComponent(id)}/${verdict}`;
-  const decision = (await client.request('POST', path, undefined, parseJson)) as PresentedDecision;
+  const body = reason === undefined ? undefined : JSON.stringify({ reason });
+  const decision = (await client.request('POST', path, body, parseJson)) as PresentedDecision;
   const tookEffect =
     verdict === 'approve'
       ? decision.outcome !== 'denied'
       : decision.findings.some(({ rule }) => rule === 'rejected');
   if (options.json) process.stdout.write(`${visibleExactJson(decision)}\n`);
   if (!tookEffect) throw new CountersignError('not_done', showDecision(decision));
-  if (!options.json) process.stdout.write(`${showDecision(decision)}\n`);
+  if (!options.json)
+    process.stdout.write(`${[showDecision(decision), ...showCommitted(decision)].join('\n')}\n`);
+}
+
+/** A running balance may have moved since it was listed, so these are the true figures. */
+function showCommitted({ records }: PresentedDecision): string[] {
+  return records
+    .flatMap(({ entity, id, data }) => {
+      const rows = Object.entries(data).map(([name, value]) => [name, stringifyJson(value)]);
+      return [`  ${entity} ${id}`, ...indentedTable(['FIELD', 'AS COMMITTED'], rows)];
+    })
+    .map(visible);
 }
 
 async function list(client: ServiceClient, { json }: ApprovalsOptions): Promise<void> {

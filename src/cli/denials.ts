@@ -41,7 +41,7 @@ export function denialsCommand(): Command {
   const command = new Command('denials').description('Show what was denied or overridden, newest first');
   for (const name of denialFilterNames) command.option(`--${name} <${name}>`, denialFilters[name]);
   command
-    .option('--value <value>', 'only rows whose hash matches this text or number')
+    .option('--value <value>', 'only findings about this text or number, and denied proposals that held it')
     .addOption(new Option('--value-json <json>', 'the same for any JSON value').conflicts('value'))
     .option('--limit <rows>', 'the most rows to show', parseLimit, 50)
     .option('--cursor <cursor>', 'go on from where an earlier run stopped')
@@ -76,8 +76,21 @@ export function denialsCommand(): Command {
 
 /** Hashes are cut short: enough to see that two rows hold the same value. */
 export function denialsTable(rows: readonly DenialRow[]): string {
+  const hasOthers = rows.some(({ found_in }) => found_in !== undefined);
   return table(
-    ['TIME', 'ACTOR', 'AGENT', 'ACTION', 'STAGE', 'RULE', 'FIELD', 'EFFECT', 'VALUE', 'HASH'],
+    [
+      'TIME',
+      'ACTOR',
+      'AGENT',
+      'ACTION',
+      'STAGE',
+      'RULE',
+      'FIELD',
+      'EFFECT',
+      'VALUE',
+      'HASH',
+      ...(hasOthers ? ['FOUND IN'] : []),
+    ],
     rows.map((row) => [
       row.at.replace(/\.\d+/, ''),
       row.actor,
@@ -89,6 +102,7 @@ export function denialsTable(rows: readonly DenialRow[]): string {
       row.dry_run ? `${row.effect} (dry run)` : row.effect,
       row.value_masked,
       row.value_hash?.slice(0, shownHashChars) ?? null,
+      ...(hasOthers ? [row.found_in === undefined ? row.field : row.found_in] : []),
     ]),
   );
 }

@@ -26,7 +26,7 @@ export function conclude(draft: Draft, action: string | null, held?: Held): Deci
     };
   }
   if (held) {
-    const kept = new Tables().merge(updates, 'inboxes').set('held', id, held);
+    const kept = new Tables().set('held', id, held);
     return {
       id,
       proposer,

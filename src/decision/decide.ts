@@ -77,6 +77,7 @@ export function likelyNeeds(
   if (action?.kind === 'named') return undefined;
   const draft = new Draft(contract, actor, state, occasion);
   denyIfFrozen(draft);
+  draft.load('inboxes', actor.identity.userName);
   if (action && holds(actor, action.name)) foresee(draft, action, proposal);
   return draft.needs;
 }
@@ -108,7 +109,7 @@ function runStages(
   if (draft.wants.length > 0) return undefined;
   if (draft.reachesLimits()) applyLimits(draft);
   if (draft.lastObjection && !draft.denied) draft.deny('check', draft.lastObjection);
-  if (draft.denied) return undefined;
-  if (draft.approving) denyIfStale(draft, draft.approving);
-  return !draft.approving && draft.holds.length > 0 ? hold(draft, subject, proposal) : undefined;
+  if (draft.denied || draft.needs.length > 0) return undefined;
+  if (draft.approving) denyIfStale(draft, action, draft.approving);
+  return !draft.approving && draft.holds.length > 0 ? hold(draft, action, proposal) : undefined;
 }

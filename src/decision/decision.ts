@@ -60,6 +60,10 @@ export interface Decision {
   /** Present if the proposal is or was held. */
   readonly held?: Held;
   readonly review?: Review;
+  /** What is kept of the proposal that it rejects. */
+  readonly rejection?: { readonly fingerprint: string; readonly reason?: string };
+  /** The id of the rejected proposal that this one is the same as. */
+  readonly repeats?: string;
   /** Whom it froze or released by hand. */
   readonly freeze?: FreezeTarget;
   readonly row?: RowNote;

@@ -1,13 +1,13 @@
 import { maxWrittenCharacters } from '../contract/bounds.js';
-import type { ConnectorOperation } from '../contract/connector.js';
-import type { Contract } from '../contract/contract.js';
+import type { CallEffect, ConnectorOperation } from '../contract/connector.js';
+import type { ActionEffect, Contract } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
 import { Sight } from '../expression/sight.js';
 import { charactersOf, type Value, type Values } from '../expression/value.js';
 import type { Recollection } from '../provenance/provenance.js';
 import { pinnedIds, type Actor } from './actor.js';
 import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
-import type { Held, Hold, Pin } from './held.js';
+import type { Held, Hold } from './held.js';
 import { Reads } from './reads.js';
 import { Recall, type Inquiry } from './recall.js';
 import { mayRead } from './scope.js';
@@ -20,6 +20,8 @@ export interface Occasion {
   readonly now: string;
   /** An id that nothing has had. */
   readonly newId: () => string;
+  /** Turns a proposal's digest into what is stored. A store that keeps nothing needs none. */
+  readonly keyedHash?: (digest: string) => string;
   /** The held proposal that is being decided again, with all its approvals. */
   readonly approving?: Held;
   /** By the key of each `Want` so far: the answer, or `null` if the fetch failed. */
@@ -35,6 +37,12 @@ export interface Want {
   readonly key: string;
   readonly operation: ConnectorOperation;
   readonly args: Values;
+}
+
+/** One run of an effect, with what its loop and the effects before it have named. */
+export interface Step {
+  readonly effect: ActionEffect | CallEffect;
+  readonly locals: ReadonlyMap<string, Value>;
 }
 
 /**
@@ -53,8 +61,8 @@ export class Draft {
   readonly holds: Hold[] = [];
   /** The shortest time that one of those holds lasts. */
   holdMs = Infinity;
-  /** What an approver would agree to. Computed only for a proposal that is held. */
-  readonly pins: (() => Pin)[] = [];
+  /** Of a named action: the step that made each write, and then each call. */
+  readonly steps: Step[] = [];
   readonly newIds: string[] = [];
   readonly now: string;
   readonly approving: Held | undefined;

@@ -7,10 +7,9 @@ import { argumentsFor, evaluateAssignments } from './assignments.js';
 import { attributeFindings } from './attribution.js';
 import { Candidate } from './candidate.js';
 import { checkChosenId } from './checks.js';
-import type { Draft } from './draft.js';
+import type { Draft, Step } from './draft.js';
 import { originsOfArguments } from './mark-origins.js';
 import { originOf, type Sources } from './origin-flow.js';
-import { pinOfCall } from './pins.js';
 import { remove, save } from './write.js';
 
 const unevaluable = 'it could not be evaluated';
@@ -21,7 +20,8 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
   const context = draft.context((name) => locals.get(name) ?? before.context.variable(name));
   const goesOn = (): boolean => draft.reachesLimits();
 
-  const repeat = ({ forEach, when }: Repetition, subject: string, run: () => string | undefined): void => {
+  const repeat = (effect: Step['effect'], subject: string, run: () => string | undefined): void => {
+    const { forEach, when } = effect;
     const items = forEach ? forEach.list.evaluate(context) : [true];
     let runs = 0;
     for (const item of !goesOn() ? [] : isList(items) ? items : [undefined]) {
@@ -29,6 +29,7 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
       if (forEach && item !== undefined) locals.set(forEach.as, item);
       const applies = item === undefined ? undefined : when ? when.evaluate(context) : true;
       if (applies === false) continue;
+      if (applies) draft.steps.push({ effect, locals: new Map(locals) });
       const fault = applies === undefined ? unevaluable : run();
       if (fault)
         draft.deny('check', {
@@ -104,6 +105,5 @@ function call(draft: Draft, effect: CallEffect, sources: Sources): string | unde
   const { args } = prepared;
   const untrusted = originsOfArguments(effect, args, sources);
   draft.calls.push({ id: draft.newRecordId(), operation: operation.name, args, untrusted });
-  draft.pins.push(() => pinOfCall(draft, operation, args));
   return undefined;
 }

@@ -2,7 +2,7 @@ import { userApprover } from '../contract/contract.js';
 import type { Values } from '../expression/value.js';
 import type { Recollection } from '../provenance/provenance.js';
 import type { Actor, Identity } from './actor.js';
-import type { Call, Proposal, Write } from './proposal.js';
+import type { Call, Proposal, StoredRecord, Write } from './proposal.js';
 import type { PlacedProvenance } from './recall.js';
 
 /** One rule's reason to hold a proposal. */
@@ -25,12 +25,48 @@ export interface Approval {
   readonly holds: readonly string[];
 }
 
-/** What an approver agrees to. A value that may tell the time is agreed as it is, or relative to the clock. */
-export type Pin =
-  string | boolean | null | readonly Pin[] | { readonly is: string; readonly relative: string };
+/** What an approver agrees to. */
+export interface Outcome {
+  /** Of a named action, after binding. */
+  readonly input?: Values;
+  readonly writes: readonly HeldWrite[];
+  readonly calls: readonly HeldCall[];
+  /** A digest of the records that it refers to. Absent in format 1. */
+  readonly referred?: string;
+}
+
+export interface HeldWrite extends Write {
+  /** The record's running balances: only their change is agreed. */
+  readonly running: readonly string[];
+}
+
+export interface HeldCall extends Call {
+  readonly destination: Values;
+}
+
+/** A stored record, with the fields that decide who may read it, or the places of earlier sources taken together. */
+export type Source = Omit<StoredRecord, 'version'> | readonly number[];
+
+/** For each field or argument, the place of its source. */
+export type SourcesByName = Readonly<Record<string, number>>;
+
+/** Which records each part of an outcome was worked out from. */
+export interface Lineage {
+  readonly sources: readonly Source[];
+  /** By entity, the fields that were kept of its records. */
+  readonly scopeFields: Readonly<Record<string, readonly string[]>>;
+  readonly input: SourcesByName;
+  /** `fields` are those that a write assigns, and `changes` what it adds to a field or takes from it. */
+  readonly writes: readonly {
+    readonly id: number;
+    readonly fields: SourcesByName;
+    readonly changes: SourcesByName;
+  }[];
+  readonly calls: readonly SourcesByName[];
+}
 
 /** A proposal that waits for people. It is stored encrypted, and erased when it ends. */
-export interface Held {
+export interface Held extends Outcome {
   readonly id: string;
   readonly identity: Identity;
   readonly proposer: Pick<Actor, 'id' | 'agent' | 'kind'>;
@@ -40,17 +76,28 @@ export interface Held {
   readonly expiresAt: string;
   readonly holds: readonly Hold[];
   readonly approvals: readonly Approval[];
-  /** What approvers are shown: the input of a named action after binding, and the writes. */
-  readonly input?: Values;
-  readonly writes: readonly Write[];
-  readonly calls: readonly Call[];
+  /** Absent in format 1. */
+  readonly lineage?: Lineage;
+  /** The inputs that were sensitive when it was held, whatever a later contract says. */
+  readonly secretInputs?: readonly string[];
   /** Where each supplied value came from, if there was a conversation. */
   readonly provenance?: readonly PlacedProvenance[];
   readonly recollection?: Recollection;
   /** The ids of its new records, which it keeps when it is decided again. */
   readonly newIds: readonly string[];
-  /** What must come out the same then, or the approval has gone stale. */
-  readonly pins: Pin;
+}
+
+/** A proposal that is held for a user, or was rejected. It counts until its hold expires, or would have. */
+export interface InboxEntry {
+  readonly id: string;
+  readonly fingerprint: string | null;
+  readonly expiresMs: number;
+  readonly rejected: boolean;
+}
+
+export function unexpired(inbox: readonly InboxEntry[], now: string): InboxEntry[] {
+  const nowMs = Date.parse(now);
+  return inbox.filter(({ expiresMs }) => expiresMs > nowMs);
 }
 
 export function openHolds({ holds, approvals }: Pick<Held, 'holds' | 'approvals'>): Hold[] {

@@ -16,6 +16,8 @@ export class MemoryStore {
   /** Nothing is ever committed, so every write stays in it. */
   readonly #state = new State();
   readonly #readings = new Map<string, { readonly atMs: number; readonly total: string }[]>();
+  /** By id: the latest decision on each held proposal, which is the answer to the same proposal again. */
+  readonly #pending = new Map<string, Decision>();
   #ids = 0;
   /** Stands in for other systems: the answer to a fact, or `undefined` if the fetch fails. */
   facts: (operation: string, args: Values) => Json | undefined = () => undefined;
@@ -47,9 +49,7 @@ export class MemoryStore {
   /** `undefined` if the request was moot. */
   run(request: Request): Decision | undefined {
     const now = instantAt(this.nowMs);
-    for (const table of ['pastMeters', 'inboxes'] as const) {
-      for (const [key] of this.#state.entries(table)) this.#load({ table, key });
-    }
+    for (const [key] of this.#state.entries('pastMeters')) this.#load({ table: 'pastMeters', key });
     const fetched = new Map<string, Values | null>();
     let recollection: Recollection | undefined;
     for (;;) {
@@ -61,7 +61,8 @@ export class MemoryStore {
         fetched,
         recollection,
       });
-      if ('moot' in decision) return undefined;
+      if ('moot' in decision)
+        return request.kind === 'propose' ? this.#pending.get(decision.moot) : undefined;
       if ('needs' in decision) {
         for (const need of decision.needs) this.#load(need);
         if (decision.inquiry) recollection = merged(recollection, this.recollect(decision.inquiry));
@@ -93,6 +94,8 @@ export class MemoryStore {
 
   #apply(decision: Decision): void {
     this.#state.apply(decision);
+    if (decision.outcome === 'pending' && !decision.dryRun) this.#pending.set(decision.id, decision);
+    else this.#pending.delete(decision.id);
     for (const [meter, total] of decision.dryRun ? [] : decision.updates.entries('meters')) {
       this.#readings.set(meter, [...(this.#readings.get(meter) ?? []), { atMs: this.nowMs, total }]);
     }
@@ -103,9 +106,6 @@ export class MemoryStore {
       const [windowMs, meter = ''] = key.split('/');
       const past = this.#readings.get(meter)?.findLast(({ atMs }) => atMs <= this.nowMs - Number(windowMs));
       this.#state.set(table, key, past?.total ?? '0');
-    } else if (table === 'inboxes') {
-      const open = [...this.#state.entries('held')].filter(([, held]) => held?.identity.userName === key);
-      this.#state.set(table, key, open.length);
     } else {
       if (table === 'records') this.missed.add(key);
       this.#state.set(table, key, nothingStored[table]);

@@ -9,7 +9,6 @@ import type { Proposal } from './decision.js';
 import type { Draft } from './draft.js';
 import { runEffects } from './effects.js';
 import { markOrigins, sourcesOfAction } from './mark-origins.js';
-import { pinOfCandidate } from './pins.js';
 import { takeInput } from './shape.js';
 import { drawDown } from './totals.js';
 
@@ -37,7 +36,6 @@ export function runNamedAction(
 
   markOrigins(input, action);
   draft.input = input.toWrite();
-  draft.pins.push(() => pinOfCandidate(input, proposal));
   drawDown(draft, action.input, draft.input);
   runEffects(
     draft,

@@ -1,24 +1,19 @@
 import type { Contract } from '../contract/contract.js';
 import { actorOf, type Identity } from './actor.js';
 import { conclude } from './conclude.js';
-import { decide, type Undecided } from './decide.js';
+import type { Undecided } from './decide.js';
 import type { Decision, Finding, Proposal } from './decision.js';
 import { Draft, type Occasion } from './draft.js';
 import { setFreeze, type FreezeTarget } from './freeze.js';
 import { importRow, type RowImport } from './import-row.js';
-import { expire, review, type Moot } from './review.js';
+import { proposeOnce } from './inbox.js';
+import { expire, review, type Moot, type ReviewRequest } from './review.js';
 import type { State } from './state.js';
 
 /** Everything that is decided in the log's order. */
 export type Request =
   | { readonly kind: 'propose'; readonly identity: Identity; readonly proposal: Proposal }
-  /** `id` must be a lower-case UUID. */
-  | {
-      readonly kind: 'review';
-      readonly identity: Identity;
-      readonly id: string;
-      readonly verdict: 'approve' | 'reject';
-    }
+  | ({ readonly kind: 'review'; readonly identity: Identity } & ReviewRequest)
   | ({ readonly kind: 'import'; readonly identity: Identity } & RowImport)
   | { readonly kind: 'expire'; readonly identity?: undefined; readonly id: string }
   | {
@@ -38,7 +33,7 @@ export function decideRequest(
   const actor = actorOf(contract, request.identity);
   switch (request.kind) {
     case 'propose':
-      return decide(contract, actor, request.proposal, state, occasion);
+      return proposeOnce(contract, actor, request.proposal, state, occasion);
     case 'review':
       return review(contract, actor, request, state, occasion);
     case 'import':

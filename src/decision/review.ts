@@ -1,10 +1,12 @@
 import type { Contract } from '../contract/contract.js';
 import { actorOf, type Actor } from './actor.js';
+import { outcomeDiffers } from './approval.js';
 import { conclude } from './conclude.js';
 import { decide, type Undecided } from './decide.js';
 import type { Decision, Review } from './decision.js';
 import { Draft, type Occasion } from './draft.js';
-import { mayApprove, openHolds, standingOf, type Held } from './held.js';
+import { fingerprintOf } from './fingerprint.js';
+import { mayApprove, openHolds, standingOf, unexpired, type Held } from './held.js';
 import { Tables, type State } from './state.js';
 
 /** There is nothing to decide: the proposal is not, or no longer, in a state for it. */
@@ -14,11 +16,19 @@ export interface Moot {
   readonly row?: Decision['row'];
 }
 
+export interface ReviewRequest {
+  /** A lower-case UUID. */
+  readonly id: string;
+  readonly verdict: 'approve' | 'reject';
+  /** Why it is rejected. The proposer is told. */
+  readonly reason?: string;
+}
+
 /** The last approval decides the stored proposal again, as its proposer, on present state. */
 export function review(
   contract: Contract,
   reviewer: Actor,
-  { id, verdict }: { readonly id: string; readonly verdict: 'approve' | 'reject' },
+  { id, verdict, reason }: ReviewRequest,
   state: State,
   occasion: Occasion,
 ): Decision | Undecided | Moot {
@@ -29,8 +39,23 @@ export function review(
   const standing = standingOf(reviewer, held.identity);
   if (!held.holds.some((hold) => mayApprove(standing, hold))) return refuse();
   if (occasion.now >= held.expiresAt) return expired(held);
-  if (verdict === 'reject')
-    return ended(held, { verdict, by: reviewer.id, rules: [] }, 'rejected', 'An approver rejected it.');
+  const { userName } = held.identity;
+  const inbox = state.get('inboxes', userName);
+  if (!inbox) return { needs: [{ table: 'inboxes', key: userName }] };
+  const others = unexpired(inbox, occasion.now).filter((entry) => entry.id !== id);
+  if (verdict === 'reject') {
+    const proposer = actorOf(contract, held.identity);
+    const fingerprint = fingerprintOf(contract, proposer, held.proposal, occasion.keyedHash);
+    const entry = { id, fingerprint, expiresMs: Date.parse(held.expiresAt), rejected: true };
+    const decision = ended(
+      held,
+      { verdict, by: reviewer.id, rules: [] },
+      'rejected',
+      'An approver rejected it.',
+    );
+    decision.updates.set('inboxes', userName, [...others, entry]);
+    return { ...decision, rejection: { fingerprint, reason } };
+  }
 
   const settled = openHolds(held).filter((hold) => mayApprove(standing, hold));
   if (settled.length === 0) return { moot: id };
@@ -39,13 +64,32 @@ export function review(
   const made = { verdict, by: reviewer.id, rules: settled.map(({ rule }) => rule) };
   if (openHolds(approving).length > 0) return stillHeld(approving, made);
 
-  const decision = decide(contract, actorOf(contract, held.identity), held.proposal, state, {
-    ...occasion,
-    approving,
-  });
+  const decision = decideApproved(contract, approving, made, state, occasion);
   if ('needs' in decision) return decision;
   decision.updates.set('held', id, null);
+  decision.updates.set('inboxes', userName, others);
   return { ...decision, proposer: held.proposer, held: approving, review: made };
+}
+
+/**
+ * The rules must allow it at the present time. What commits is then worked out as of the proposal's time, so that
+ * values which tell the time are written as they were shown. Both see the present records, totals and windows.
+ */
+function decideApproved(
+  contract: Contract,
+  approving: Held,
+  made: Review,
+  state: State,
+  occasion: Occasion,
+): Decision | Undecided {
+  const proposer = actorOf(contract, approving.identity);
+  const decideAt = (now: string): Decision | Undecided =>
+    decide(contract, proposer, approving.proposal, state, { ...occasion, now, approving });
+  const present = decideAt(occasion.now);
+  if ('needs' in present || present.outcome !== 'allowed' || occasion.now === approving.at) return present;
+  const asShown = decideAt(approving.at);
+  if ('needs' in asShown || asShown.outcome === 'allowed') return asShown;
+  return ended(approving, made, 'stale', `${outcomeDiffers} Propose it again.`);
 }
 
 export function expire(id: string, state: State, { now }: Occasion): Decision | Undecided | Moot {

@@ -1,5 +1,5 @@
 import type { Freeze } from './freeze-target.js';
-import type { Held } from './held.js';
+import type { Held, InboxEntry } from './held.js';
 import type { Baseline } from './import-merge.js';
 import type { StoredRecord, Write } from './proposal.js';
 
@@ -19,8 +19,8 @@ export interface Loaded {
   freezes: Freeze | null;
   /** By decision id. */
   held: Held | null;
-  /** By user name: how many of their proposals are held. */
-  inboxes: number;
+  /** By user name: their proposals that are held or were rejected. Some may have expired. */
+  inboxes: readonly InboxEntry[];
   /** By `recordKey`: what an import merges against; `null` if there never was such a record. */
   baselines: Baseline | null;
 }
@@ -38,7 +38,7 @@ export const nothingStored: Readonly<Loaded> = {
   pastMeters: '0',
   freezes: null,
   held: null,
-  inboxes: 0,
+  inboxes: [],
   baselines: null,
 };
 

@@ -6,7 +6,6 @@ import { checkUnreferenced, runEntityChecks } from './checks.js';
 import type { Proposal, StoredRecord } from './decision.js';
 import type { Draft } from './draft.js';
 import { markOrigins } from './mark-origins.js';
-import { pinOfCandidate, pinOfDelete } from './pins.js';
 import { takeInput } from './shape.js';
 import { drawDown, keepAnchorsCovered } from './totals.js';
 import { checkTransitions } from './transitions.js';
@@ -28,7 +27,6 @@ export function save(candidate: Candidate, proposal: Proposal, grants?: readonly
 
   runEntityChecks(candidate, candidate.old ? 'update' : 'create');
   checkTransitions(candidate, proposal);
-  draft.pins.push(() => pinOfCandidate(candidate, proposal));
   markOrigins(candidate);
   const write = candidate.toWrite();
   draft.write(write);
@@ -38,7 +36,6 @@ export function save(candidate: Candidate, proposal: Proposal, grants?: readonly
 
 export function remove(draft: Draft, entity: Entity, target: StoredRecord): void {
   runEntityChecks(new Candidate(draft, entity, target.id, target), 'delete');
-  draft.pins.push(() => pinOfDelete(draft, entity, target));
   draft.write({ ...target, operation: 'delete', version: target.version + 1, before: target.data });
   checkUnreferenced(draft, entity, target.id);
 }

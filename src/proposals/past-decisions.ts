@@ -9,6 +9,7 @@ import type { DecisionLeaf, Leaf } from '../log/leaf.js';
 import { statusOfCall, type CallRow, type CallStatus } from '../store/call-rows.js';
 import { ContractStore } from '../store/contract-store.js';
 import { Database } from '../store/database.js';
+import { reasonOf } from '../store/held-rows.js';
 import { Keyring } from '../store/keyring.js';
 import { isUuid } from '../store/new-id.js';
 import { openVersion } from '../store/sealed-fields.js';
@@ -34,17 +35,25 @@ export class PastDecisions {
     if (!entry) return undefined;
     const leaf = JSON.parse(entry.leaf) as DecisionLeaf;
     const actor = actorOf(contract, identity);
-    if (!isProposer(actor, leaf) && !isApprover(actor, leaf) && !holds(actor, 'audit.read')) return undefined;
+    const seesAll = isProposer(actor, leaf) || holds(actor, 'audit.read');
+    if (!seesAll && !isApprover(actor, leaf)) return undefined;
     const now = instantAt(Date.now());
     const written = await this.stillReadable(entry.position, actor, now);
     const calls = leaf.calls && (await this.callsOf(leaf.calls.map((call) => call.id)));
     return {
       leaf,
-      calls,
+      // An answer may repeat arguments that were withheld from an approver.
+      calls: seesAll ? calls : calls?.map(({ id, operation, state }) => ({ id, operation, state })),
+      reason: await this.reasonFor(leaf),
       records: written.map((row) => openVersion(this.keyring, contract, row)),
       contract,
       now,
     };
+  }
+
+  async reasonFor(leaf: DecisionLeaf): Promise<string | undefined> {
+    const id = rejectionBehind(leaf);
+    return id && reasonOf(this.database, this.keyring, id);
   }
 
   /** Those of these proposals that can still be approved. */
@@ -86,12 +95,19 @@ export function isWaiting({ outcome, dry_run }: DecisionLeaf): boolean {
   return outcome === 'pending' && !dry_run;
 }
 
+/** The id of the proposal whose rejection denied this one. */
+export function rejectionBehind({ decision, review, repeats }: DecisionLeaf): string | undefined {
+  return review?.verdict === 'reject' ? decision : repeats;
+}
+
 function isApprover(actor: Actor, { actor: subject, held, dry_run }: DecisionLeaf): boolean {
   if (!held || dry_run) return false;
   const standing = standingOf(actor, { subject, userName: held.user });
   return held.holds.some((hold) => mayApprove(standing, hold));
 }
 
+/** Another agent of the same user is given a held proposal when it makes the same one, and must be able to follow it. */
 function isProposer(actor: Actor, leaf: DecisionLeaf): boolean {
-  return actor.id === leaf.actor && actor.agent === leaf.agent && actor.kind === leaf.kind;
+  const isShared = !leaf.dry_run && leaf.held?.user === actor.identity.userName;
+  return actor.id === leaf.actor && actor.kind === leaf.kind && (actor.agent === leaf.agent || isShared);
 }

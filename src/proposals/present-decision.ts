@@ -23,6 +23,8 @@ export interface PresentedDecision {
   readonly dry_run?: true;
   readonly expires_at?: string;
   readonly awaiting?: readonly AwaitedApproval[];
+  /** Why an approver rejected it. */
+  readonly reason?: string;
   readonly freeze?: FreezeTarget & { readonly id: string };
   readonly findings: readonly Finding[];
   readonly findings_omitted?: number;
@@ -33,7 +35,7 @@ export interface PresentedDecision {
 
 /** Hashes and masks stay behind: they are for auditors, and a hash of a chosen value would be an oracle. */
 export function presentDecision(
-  { leaf, records, calls, wouldCall, contract, now }: Receipt,
+  { leaf, records, calls, wouldCall, reason, contract, now }: Receipt,
   viewer: Identity,
 ): PresentedDecision {
   const actor = actorOf(contract, viewer);
@@ -49,13 +51,14 @@ export function presentDecision(
     awaiting: held?.holds
       .filter(({ approved }) => !approved)
       .map(({ rule, message, approvers }) => ({ rule, message, approvers })),
+    reason,
     freeze: leaf.freeze && { id: freezeId(leaf.freeze), ...leaf.freeze },
     findings: leaf.findings.map(({ stage, rule, field, effect, message }) => ({
       stage,
       rule,
       field,
       effect,
-      message,
+      message: reason && rule === 'rejected' ? `${message} Their reason: ${reason}` : message,
     })),
     findings_omitted: leaf.findings_omitted || undefined,
     records: [...new Map(records.map((record) => [recordKey(record.entity, record.id), record])).values()]

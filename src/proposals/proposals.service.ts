@@ -5,12 +5,13 @@ import { ReadTaint } from '../conversations/read-taint.js';
 import type { Identity } from '../decision/actor.js';
 import type { Proposal } from '../decision/decision.js';
 import type { Request } from '../decision/request.js';
+import type { ReviewRequest } from '../decision/review.js';
 import { Problem } from '../http/problem.js';
 import { payloadsOf } from '../store/idempotency.js';
 import { Keyring } from '../store/keyring.js';
 import { isUuid } from '../store/new-id.js';
 import type { Receipt } from '../store/submission.js';
-import { isWaiting, PastDecisions } from './past-decisions.js';
+import { isWaiting, PastDecisions, rejectionBehind } from './past-decisions.js';
 import { presentDecision, type PresentedDecision } from './present-decision.js';
 import { Submitter, type Arrival } from './submitter.js';
 import { WaitingRoom } from './waiting-room.js';
@@ -45,19 +46,24 @@ export class ProposalsService {
 
   review(
     identity: Identity,
-    id: string,
-    verdict: 'approve' | 'reject',
+    { id, ...review }: ReviewRequest,
     headers: IncomingHttpHeaders,
   ): Promise<PresentedDecision> {
     if (!isUuid(id)) throw notFound();
-    return this.decide({ kind: 'review', identity, id: id.toLowerCase(), verdict }, { headers });
+    return this.decide({ kind: 'review', identity, id: id.toLowerCase(), ...review }, { headers });
   }
 
   /** A request that repeats an earlier one is answered with that decision's present state. */
   async decide(request: Exclude<Request, { kind: 'expire' }>, arrival: Arrival): Promise<PresentedDecision> {
     const { identity } = request;
     const answer = await this.submitter.submit(request, arrival);
-    if (answer.kind === 'decided') return this.#show(answer.receipt, identity);
+    if (answer.kind === 'decided') {
+      const { receipt } = answer;
+      if (!rejectionBehind(receipt.leaf)) return this.#show(receipt, identity);
+      // The decision is committed, so it is answered even if its reason cannot be read just now.
+      const reason = await this.past.reasonFor(receipt.leaf).catch(() => undefined);
+      return this.#show({ ...receipt, reason }, identity);
+    }
     if (answer.kind === 'key_reused') {
       throw new Problem(
         422,

@@ -40,6 +40,7 @@ export class Submitter {
     const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
     let answer: Answer = await this.writer.submit(submission);
     if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
+    if (answer.kind === 'repeated' && answer.keptKey) account?.spend('denials', 1, performance.now());
     if (answer.kind !== 'decided') {
       span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
       if (answer.kind === 'failed') throw notCommitted(request, answer.error);

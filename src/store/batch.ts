@@ -11,6 +11,7 @@ import type { Logger } from '../telemetry/logger.js';
 import { CallChanges, type CallAnswer, type CallChange, type DueCalls } from './call-changes.js';
 import type { CarriedState } from './carried-state.js';
 import type { ContractStore } from './contract-store.js';
+import { fingerprintHash } from './held-rows.js';
 import { idempotencyKeyOf, idempotencyLifetimeMs } from './idempotency.js';
 import type { Keyring } from './keyring.js';
 import { Load, type Answered } from './load.js';
@@ -31,12 +32,20 @@ const maxSharedBytes = 1024 * 1024;
 const maxLoadBytes = 4 * 1024 * 1024;
 
 type Wanting = Extract<Answer, { kind: 'wanting' }>;
-type Attempt = Exclude<Answer, Wanting> | Omit<Wanting, 'logSize'> | { readonly kind: 'unloaded' } | Ready;
+type Attempt =
+  Exclude<Answer, Wanting> | Omit<Wanting, 'logSize'> | { readonly kind: 'unloaded' } | Ready | Joining;
 
 interface Ready {
   readonly kind: 'ready';
   readonly decision: Decision;
   readonly key: string | undefined;
+}
+
+/** The same proposal is held already, and this one brings a key of its own. */
+interface Joining {
+  readonly kind: 'joining';
+  readonly decision: string;
+  readonly key: string;
 }
 
 export interface BatchParts {
@@ -70,6 +79,7 @@ export class Batch {
   readonly #answered = new Map<string, Answered | null>();
   readonly #answers: (Answer | CallAnswer)[] = [];
   readonly #calls: CallChanges;
+  readonly #keyedHash: Occasion['keyedHash'];
   #load = new Load();
   /** The ids that each undecided submission has drawn so far. */
   readonly #drawnIds = new Map<Request, string[]>();
@@ -84,6 +94,7 @@ export class Batch {
     private readonly carried: CarriedState,
   ) {
     this.#state = new State(carried);
+    this.#keyedHash = fingerprintHash(parts.keyring);
     this.#end = submissions.length;
     this.#calls = new CallChanges(this.#state, parts.keyring);
   }
@@ -164,7 +175,10 @@ export class Batch {
       if (attempt.kind === 'unloaded') blocked = true;
       else if (blocked) continue;
       else if (attempt.kind === 'wanting') this.#answers.push({ ...attempt, logSize: transaction.size });
-      else if (attempt.kind !== 'ready') this.#answers.push(attempt);
+      else if (attempt.kind === 'joining') {
+        this.#keepKey(transaction, submission, attempt.key, attempt.decision);
+        this.#answers.push({ kind: 'repeated', decision: attempt.decision, keptKey: true });
+      } else if (attempt.kind !== 'ready') this.#answers.push(attempt);
       else this.#answers.push(this.#settle(transaction, contract, now, submission, attempt));
     }
     return !blocked;
@@ -199,6 +213,9 @@ export class Batch {
     const decision = obstacle
       ? undecidable(contract, request, this.#state, { now, newId }, obstacle)
       : this.#decide(contract, request, { now, ...gathered });
+    // Unless its key is kept, a retry after the approval would be a new proposal.
+    if ('moot' in decision && key !== undefined)
+      return earlier === undefined ? { kind: 'unloaded' } : { kind: 'joining', decision: decision.moot, key };
     if ('moot' in decision) return { kind: 'repeated', decision: decision.moot, row: decision.row };
     if (!('needs' in decision)) {
       if (earlier === undefined) return { kind: 'unloaded' };
@@ -220,7 +237,7 @@ export class Batch {
     // A key may hold the id of a new record. Were that drawn afresh in each round, the key would never be loaded.
     const ids = this.#drawnIds.get(request) ?? [];
     let drawn = 0;
-    const occasion = { ...given, newId: () => (ids[drawn++] ??= newId()) };
+    const occasion = { ...given, keyedHash: this.#keyedHash, newId: () => (ids[drawn++] ??= newId()) };
     try {
       const decision = decideRequest(contract, request, this.#state, occasion);
       if ('needs' in decision) this.#drawnIds.set(request, ids);
@@ -231,6 +248,19 @@ export class Batch {
     }
   }
 
+  #keepKey(
+    { rows, nowMs }: LogTransaction,
+    { idempotency }: Submission,
+    key: string,
+    decision: string,
+  ): void {
+    const payload = idempotency?.payloads[0];
+    if (payload === undefined) return;
+    const answered = { payload, decision };
+    this.#answered.set(key, answered);
+    rows.add('idempotency', { key, ...answered, expires_at: new Date(nowMs + idempotencyLifetimeMs) });
+  }
+
   #settle(
     transaction: LogTransaction,
     contract: Contract,
@@ -238,26 +268,17 @@ export class Batch {
     submission: Submission,
     { decision, key }: Ready,
   ): Answer {
-    const { request, idempotency, traceId } = submission;
+    const { request, traceId } = submission;
     const leaf = logDecision(transaction, decision, {
       contract,
       traceId,
       keyring: this.parts.keyring,
-      sender: request.identity,
+      request,
     });
     this.#calls.track(transaction, contract, submission, decision);
     this.#state.apply(decision);
     this.#drawnIds.delete(request);
-    const payload = idempotency?.payloads[0];
-    if (key !== undefined && payload !== undefined) {
-      const answered = { payload, decision: decision.id };
-      this.#answered.set(key, answered);
-      transaction.rows.add('idempotency', {
-        key,
-        ...answered,
-        expires_at: new Date(transaction.nowMs + idempotencyLifetimeMs),
-      });
-    }
+    if (key !== undefined) this.#keepKey(transaction, submission, key, decision.id);
     const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;
     const receipt = { leaf, records: decision.writes, wouldCall, contract, now };
     return { kind: 'decided', receipt, row: decision.row };

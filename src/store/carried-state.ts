@@ -2,7 +2,7 @@ import { charactersOf } from '../expression/value.js';
 import { Tables, type Loaded, type State, type Table } from '../decision/state.js';
 
 /** Small values that most decisions read. */
-const carriedTables = ['totals', 'meters', 'pastMeters', 'freezes'] as const;
+const carriedTables = ['totals', 'meters', 'pastMeters', 'freezes', 'inboxes'] as const;
 const maxCarriedKeys = 50_000;
 /** A record counts as one more key for each of these. */
 const recordCharactersPerKey = 64;
@@ -55,6 +55,8 @@ export class CarriedState {
     for (const table of carriedTables) {
       for (const [key, value] of state.entries(table)) {
         if (this.#tables.get(table, key) === undefined) this.#keys += 1;
+        if (table === 'inboxes')
+          this.#keys += Math.max(entriesIn(value) - entriesIn(this.#tables.get(table, key)), 0);
         this.#tables.set(table, key, copyOf(value));
       }
     }
@@ -73,6 +75,10 @@ export class CarriedState {
     }
     for (const [key, endMs] of pastMeterEndsMs) this.#pastMeterEndsMs.set(key, endMs);
   }
+}
+
+function entriesIn(inbox: unknown): number {
+  return Array.isArray(inbox) ? inbox.length : 0;
 }
 
 /** A proposed string is a slice of its request's body, and would keep all of that alive. */

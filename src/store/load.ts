@@ -58,7 +58,11 @@ const lookups: Record<Exclude<Source, SizedSource>, string> = {
       LATERAL (SELECT split_part(wanted.key, '/', 1)::bigint * interval '1 ms') AS width (span),
       LATERAL (SELECT now - span) AS edge (start)`,
   freezes: `SELECT to_json(freezes) FROM freezes WHERE id = wanted.key`,
-  inboxes: `SELECT to_json(count(*)) FROM held WHERE user_name = wanted.key AND expires_at > ${transactionTime}`,
+  inboxes: `SELECT json_agg(json_build_object('id', id, 'fingerprint', fingerprint, 'rejected', rejected,
+      'expiresMs', (extract(epoch FROM expires_at) * 1000)::bigint))
+    FROM (SELECT id, user_name, fingerprint, expires_at, false AS rejected FROM held
+      UNION ALL SELECT id, user_name, fingerprint, expires_at, true FROM rejections) AS entries
+    WHERE user_name = wanted.key AND expires_at > ${transactionTime}`,
   idempotency: `SELECT json_build_object('payload', payload, 'decision', decision) FROM idempotency_keys
     WHERE key = wanted.key AND expires_at > now()`,
 };

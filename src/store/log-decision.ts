@@ -1,33 +1,41 @@
 import type { Contract } from '../contract/contract.js';
-import type { Identity } from '../decision/actor.js';
-import type { Decision } from '../decision/decision.js';
+import type { Decision, Proposal } from '../decision/decision.js';
 import { openHolds, type Held } from '../decision/held.js';
+import type { Request } from '../decision/request.js';
 import { showInstant } from '../expression/instant.js';
 import { canonicalJson } from '../log/canonical.js';
 import { denialRowsOf } from '../log/denial-rows.js';
 import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../log/leaf.js';
+import { refusedValuesOf } from '../log/refused-values.js';
 import { queueCalls } from './call-rows.js';
+import { rejectionRow } from './held-rows.js';
 import type { Keyring } from './keyring.js';
 import type { LogTransaction } from './log-transaction.js';
 import { ordinaryData, sealData } from './sealed-fields.js';
-import { digestFinding } from './value-digest.js';
+import { digestFinding, digestRefused } from './value-digest.js';
 
 interface Circumstances {
   readonly contract: Contract;
   readonly traceId: string | null;
   readonly keyring: Keyring;
-  readonly sender?: Identity;
+  readonly request: Request;
 }
 
 /** Appends a decision's leaf, with the denial, change and call rows that are derived from it. */
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
-  { contract, traceId, keyring, sender }: Circumstances,
+  { contract, traceId, keyring, request }: Circumstances,
 ): DecisionLeaf {
   const { at, rows } = transaction;
   const writes = decision.dryRun ? [] : decision.writes;
-  const conversation = (decision.held?.identity ?? sender)?.conversation?.id;
+  const conversation = (decision.review ? decision.held?.identity : request.identity)?.conversation?.id;
+  const { held, rejection } = decision;
+  const findings = decision.findings.map((finding) => digestFinding(keyring, finding));
+  const refused =
+    decision.outcome === 'denied' ? (held?.proposal ?? proposalOf(request, decision)) : undefined;
+  const digests =
+    refused && digestRefused(keyring, refusedValuesOf(contract, refused, held?.secretInputs), findings);
   const leaf: DecisionLeaf = {
     format: leafFormat,
     type: 'decision',
@@ -41,7 +49,7 @@ export function logDecision(
     action: decision.action,
     outcome: decision.outcome,
     dry_run: decision.dryRun,
-    findings: decision.findings.map((finding) => digestFinding(keyring, finding)),
+    findings,
     findings_omitted: decision.findingsOmitted,
     records: writes.map((write) => {
       const { operation, entity, id, version } = write;
@@ -56,11 +64,17 @@ export function logDecision(
     conversation,
     held: decision.held && holdingOf(decision.held),
     review: decision.review,
+    repeats: decision.repeats,
+    values: digests?.values,
+    values_omitted: digests?.values_omitted,
     freeze: decision.freeze,
   };
   const position = transaction.append(leaf);
   if (conversation) rows.add('conversationEntries', { conversation, position });
   for (const row of denialRowsOf(leaf, position)) rows.add('denials', row);
+  for (const { field, hashes } of leaf.values ?? [])
+    for (const hash of hashes) rows.add('refusedValues', { hash, position, field });
+  if (held && rejection) rows.add('rejections', rejectionRow(keyring, held, rejection));
   writes.forEach((write, ordinal) => {
     const { operation, entity, id, version } = write;
     rows.add('changes', {
@@ -76,6 +90,13 @@ export function logDecision(
     });
   });
   return leaf;
+}
+
+function proposalOf(request: Request, { action, dryRun }: Decision): Proposal | undefined {
+  if (request.kind === 'propose') return request.proposal;
+  if (request.kind !== 'import') return undefined;
+  const { id, input, unset } = request.row;
+  return { action: action ?? `${request.entity}.create`, id, input, unset, dryRun };
 }
 
 function holdingOf(held: Held): LoggedHolding {

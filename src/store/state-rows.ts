@@ -23,5 +23,5 @@ export function addStateRows(
   for (const [key, baseline] of updates.entries('baselines'))
     if (baseline) rows.add('baselines', baselineRow(keyring, key, baseline));
   for (const [id, held] of updates.entries('held'))
-    rows.add(held ? 'held' : 'goneHeld', held ? heldRow(keyring, held) : { id });
+    rows.add(held ? 'held' : 'goneHeld', held ? heldRow(keyring, held, state) : { id });
 }

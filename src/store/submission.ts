@@ -31,6 +31,8 @@ export interface Receipt {
   readonly calls?: readonly CallStatus[];
   /** Of a dry run: the operation of each call that it did not queue. */
   readonly wouldCall?: readonly string[];
+  /** What the approver said on rejecting it, or on rejecting the proposal that it repeats. */
+  readonly reason?: string;
   readonly contract: Contract;
   readonly now: string;
 }
@@ -38,7 +40,7 @@ export interface Receipt {
 export type Answer =
   | { readonly kind: 'decided'; readonly receipt: Receipt; readonly row?: RowNote }
   /** Its idempotency key was used before, for the same payload, or it left that decision as it stood. */
-  | { readonly kind: 'repeated'; readonly decision: string; readonly row?: RowNote }
+  | { readonly kind: 'repeated'; readonly decision: string; readonly keptKey?: true; readonly row?: RowNote }
   /** Its idempotency key was used before, for another payload. */
   | { readonly kind: 'key_reused' }
   /** Nothing was decided. Gather this, and submit it again. */

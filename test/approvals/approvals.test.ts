@@ -133,7 +133,7 @@ describe('the inbox', () => {
   it('is paged, and one user cannot put more than 100 in it', async () => {
     const alice = await newCustomer(service);
     await alice.changeQuote({ watched: true });
-    const replies = await Promise.all(Array.from({ length: 105 }, () => alice.pay(1)));
+    const replies = await Promise.all(Array.from({ length: 105 }, (_, n) => alice.pay(1, { memo: `${n}` })));
     const held = replies.filter(({ status }) => status === 202).map(({ body }) => body.id);
     expect(held).toHaveLength(100);
     expect(replies.filter(({ status }) => status === 403)).toHaveLength(5);
@@ -256,7 +256,9 @@ describe('the end without approval', () => {
 
   it('by expiry is one denial row, whether or not anyone looks', async () => {
     const alice = await newCustomer(service);
-    const [waited, approved, forgotten] = await Promise.all([77, 77, 77].map((amount) => alice.hold(amount)));
+    const [waited, approved, forgotten] = await Promise.all(
+      ['a', 'b', 'c'].map((memo) => alice.hold(77, { memo })),
+    );
     expect(found(await alice.read(waited, '?wait=30'))).toEqual(['approval expired deny']);
     await sleep(100);
     expect(await inInbox(finance, forgotten)).toBeUndefined();

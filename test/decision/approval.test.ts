@@ -75,7 +75,7 @@ test('it is stale if the rule now names other approvers', () => {
 });
 
 test('a held proposal spends nothing, and meets the limits and freezes of the moment of approval', () => {
-  const [first, second, third] = [order(28), order(28), order(13)];
+  const [first, second, third] = [order(23), order(28), order(13)];
   expect(bob.approve(first).outcome).toBe('allowed');
   expect(bob.approve(second).found).toEqual(['limit hourly total', 'limit daily total']);
   bob.freeze({ agent: 'app' });

@@ -74,7 +74,7 @@ test('refunds of one charge share a total, under any spelling of its id', () => 
 
 test('two held refunds cannot both be approved past the charge', () => {
   const { refund, person } = shop();
-  const held = [refund('large', '600'), refund('large', '600')];
+  const held = [refund('large', '600'), refund('large', '601')];
   expect(held.map((each) => person('fiona', 'finance').approve(each).outcome)).toEqual(['allowed', 'denied']);
 });
 

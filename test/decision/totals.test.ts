@@ -71,7 +71,11 @@ test('a payment asks for its anchor and its total in one round', () => {
     now: instantAt(0),
     newId: () => 'x',
   });
-  expect([...new Map(needs.map(({ table, key }) => [key, table])).values()]).toEqual(['records', 'totals']);
+  expect([...new Map(needs.map(({ table, key }) => [key, table])).values()]).toEqual([
+    'inboxes',
+    'records',
+    'totals',
+  ]);
 });
 
 test('an increase is allowed exactly when all increases so far leave room for it', () => {

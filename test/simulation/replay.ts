@@ -114,6 +114,7 @@ export class Replay {
       const verdict = judge(this.world, request, { nowMs: this.#nowMs, decision: 'none', newId: String });
       if (verdict.outcome !== answer.kind || verdict.decision !== answer['decision']) continue;
       open.delete(traceId);
+      verdict.apply?.();
       this.onMatch(request, verdict);
     }
   }

@@ -1,3 +1,5 @@
+import type { Values } from './api.js';
+
 /** A rule that holds a proposal for one of these roles, or for `user`. */
 export interface AwaitedApproval {
   readonly rule: string;
@@ -17,6 +19,12 @@ export interface Decision {
     readonly rule: string;
     readonly effect: string;
     readonly message: string;
+  }[];
+  readonly records?: readonly {
+    readonly entity: string;
+    readonly id: string;
+    readonly data: Values;
+    readonly untrusted?: Readonly<Record<string, 'agent' | 'outside'>>;
   }[];
   readonly calls?: readonly { readonly id: string; readonly operation: string; readonly state: string }[];
 }

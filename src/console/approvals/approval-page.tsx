@@ -10,6 +10,7 @@ import { Panel } from '../ui/panel.js';
 import { Result } from '../ui/result.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import type { ApprovalRequest } from './approval-request.js';
+import { CommittedBalances } from './committed-balances.js';
 import { Outcome, type Verdict } from './outcome.js';
 import { RequestDetails } from './request-details.js';
 import { ReviewBar } from './review-bar.js';
@@ -46,6 +47,7 @@ export function ApprovalPage({ id }: PageProps): JSX.Element {
           <Result>
             <Outcome decision={latest(reviewed, found.data)} verdict={reviewed.verdict} />
           </Result>
+          <CommittedBalances request={reviewed.request} decision={latest(reviewed, found.data)} />
           <RequestDetails request={reviewed.request} isReviewed />
         </>
       ) : (

@@ -8,11 +8,15 @@ export type Origins = Readonly<Record<string, Origin>>;
 export interface HeldWrite {
   readonly operation: 'create' | 'update' | 'delete';
   readonly entity: string;
-  readonly id: string;
+  readonly id: string | null;
   readonly before: Values | null;
   readonly after: Values | null;
   readonly untrusted?: Origins;
   readonly untrusted_before?: Origins;
+  readonly change?: Values;
+  readonly running?: readonly string[];
+  readonly cleared?: readonly string[];
+  readonly withheld?: readonly string[];
   readonly partial?: true;
   readonly supplied: readonly string[];
 }
@@ -32,10 +36,16 @@ export interface ApprovalRequest {
   readonly untrusted?: Origins;
   /** Only for a named action. */
   readonly supplied?: readonly string[];
+  readonly withheld?: readonly string[];
   readonly conversation?: string;
   readonly provenance?: readonly PlacedProvenance[];
   readonly writes: readonly HeldWrite[];
-  readonly calls?: readonly { readonly id: string; readonly operation: string; readonly arguments: Values }[];
+  readonly calls?: readonly {
+    readonly id: string;
+    readonly operation: string;
+    readonly arguments: Values;
+    readonly withheld?: readonly string[];
+  }[];
 }
 
 /** A field may be named like something that every object inherits, such as `constructor`. */

@@ -6,9 +6,10 @@ interface FieldRowsProps {
   readonly values: Values;
   readonly originOf: (name: string) => Origin | undefined;
   readonly supplied?: readonly string[];
+  readonly withheld?: readonly string[];
 }
 
-export function FieldRows({ values, originOf, supplied }: FieldRowsProps): JSX.Element {
+export function FieldRows({ values, originOf, supplied, withheld }: FieldRowsProps): JSX.Element {
   return (
     <dl class="field-rows">
       {Object.entries(values).map(([name, value]) => (
@@ -16,7 +17,18 @@ export function FieldRows({ values, originOf, supplied }: FieldRowsProps): JSX.E
           <ValueView value={value} origin={originOf(name)} />
         </FieldRow>
       ))}
+      {withheld?.map((name) => (
+        <WithheldRow key={name} name={name} />
+      ))}
     </dl>
+  );
+}
+
+export function WithheldRow({ name }: { name: string }): JSX.Element {
+  return (
+    <FieldRow name={name}>
+      <span class="muted">Withheld: it comes from a record that you may not read.</span>
+    </FieldRow>
   );
 }
 

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { whyDenied, type AwaitedApproval, type Decision } from '../api/decision.js';
 import type { Tone } from '../ui/badge.js';
 import { Notice } from '../ui/notice.js';
+import { VisibleText } from '../ui/visible-text.js';
 
 export type Verdict = 'approve' | 'reject';
 
@@ -58,7 +59,8 @@ export function Outcome({ decision, verdict }: { decision: Decision; verdict?: V
   const [tone, title] = endings.get(ending) ?? ['danger', 'Not carried out: the contract denies it'];
   return (
     <Notice tone={tone} title={title}>
-      {ending === 'stale' ? staleExplanation : whyDenied(decision)} Nothing was written or sent.
+      <VisibleText text={ending === 'stale' ? staleExplanation : whyDenied(decision)} /> Nothing was written
+      or sent.
     </Notice>
   );
 }

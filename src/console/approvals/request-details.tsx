@@ -62,9 +62,14 @@ export function RequestDetails({ request, isReviewed }: DetailsProps): JSX.Eleme
         </ul>
       </Panel>
       <ProvenancePanel request={request} />
-      {supplied && Object.keys(input).length > 0 && (
+      {supplied && (Object.keys(input).length > 0 || request.withheld) && (
         <Panel title="Input" flush>
-          <FieldRows values={input} originOf={(name) => fieldOf(untrusted, name)} supplied={supplied} />
+          <FieldRows
+            values={input}
+            originOf={(name) => fieldOf(untrusted, name)}
+            supplied={supplied}
+            withheld={request.withheld}
+          />
         </Panel>
       )}
       {writes.map((write, index) => (
@@ -82,6 +87,7 @@ export function RequestDetails({ request, isReviewed }: DetailsProps): JSX.Eleme
         >
           <FieldRows
             values={call.arguments}
+            withheld={call.withheld}
             originOf={(name) => originAsInput(request, call.arguments[name])}
           />
           <p class="panel-note">These go to another system. Any text in them may be an agent's.</p>

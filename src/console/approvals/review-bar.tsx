@@ -5,6 +5,7 @@ import { whyDenied, type Decision } from '../api/decision.js';
 import { useAction } from '../api/use-action.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
+import { Field } from '../ui/field.js';
 import type { ApprovalRequest } from './approval-request.js';
 import { NearWarnings } from './near-warnings.js';
 import type { Verdict } from './outcome.js';
@@ -36,8 +37,10 @@ export function ReviewBar(props: ReviewProps): JSX.Element {
 
 function Confirmation(props: ReviewProps & { verdict: Verdict; onClose: () => void }): JSX.Element {
   const { request, verdict, onReviewed, onClose } = props;
+  const [reason, setReason] = useState('');
   const review = useAction(async () => {
-    const decision = await api.post<Decision>(path`/v1/proposals/${request.id}/${verdict}`);
+    const body = verdict === 'reject' ? { reason } : undefined;
+    const decision = await api.post<Decision>(path`/v1/proposals/${request.id}/${verdict}`, { body });
     // Under another id it is this attempt that was denied, and the proposal still waits.
     if (decision.id !== request.id) throw new Error(whyDenied(decision));
     onReviewed(verdict, decision);
@@ -56,10 +59,13 @@ function Confirmation(props: ReviewProps & { verdict: Verdict; onClose: () => vo
         Proposed by <Proposer request={request} />.
       </p>
       {isApproval && <NearWarnings request={request} />}
+      {!isApproval && (
+        <Field label="Reason" hint="Optional. The agent is told it." value={reason} onChange={setReason} />
+      )}
       <p class="muted">
         {isApproval
           ? 'With its last approval it is checked again, and carried out only if it still does what you were shown.'
-          : 'It is denied for good. Nothing is written or sent.'}
+          : 'Nothing is written or sent, and the same proposal is denied until this one would have expired.'}
       </p>
     </Dialog>
   );

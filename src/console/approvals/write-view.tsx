@@ -5,7 +5,7 @@ import { Panel } from '../ui/panel.js';
 import { ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { fieldOf, type HeldWrite } from './approval-request.js';
-import { FieldRow, FieldRows } from './field-rows.js';
+import { FieldRow, FieldRows, WithheldRow } from './field-rows.js';
 
 const operations = {
   create: { tone: 'success', label: 'Create' },
@@ -14,7 +14,7 @@ const operations = {
 } as const;
 
 export function WriteView({ write }: { write: HeldWrite }): JSX.Element {
-  const { operation, entity, id, before, after, supplied, partial } = write;
+  const { operation, entity, id, before, after, supplied, withheld, partial } = write;
   const { tone, label } = operations[operation];
   const origins = after ? write.untrusted : write.untrusted_before;
   return (
@@ -26,9 +26,11 @@ export function WriteView({ write }: { write: HeldWrite }): JSX.Element {
         </span>
       }
       actions={
-        <code class="muted small">
-          <VisibleText text={id} />
-        </code>
+        id !== null && (
+          <code class="muted small">
+            <VisibleText text={id} />
+          </code>
+        )
       }
     >
       {before && after ? (
@@ -38,11 +40,12 @@ export function WriteView({ write }: { write: HeldWrite }): JSX.Element {
           values={after ?? before ?? {}}
           originOf={(name) => fieldOf(origins, name)}
           supplied={supplied}
+          withheld={withheld}
         />
       )}
       {partial && (
         <p class="panel-note">
-          Fields that you may not read are left out. None of them is given a new value.
+          Fields that you may not read are left out. Every field that gets a new value is named above.
         </p>
       )}
     </Panel>
@@ -51,24 +54,50 @@ export function WriteView({ write }: { write: HeldWrite }): JSX.Element {
 
 /** What changes comes first. The rest is there for context. */
 function Changes({ write }: { write: HeldWrite }): JSX.Element {
-  const { before, after, untrusted, untrusted_before, supplied } = write;
-  const names = Object.keys({ ...before, ...after });
+  const { before, after, untrusted, untrusted_before, supplied, change = {} } = write;
+  const { running = [], cleared = [], withheld = [] } = write;
+  const names = Object.keys({ ...before, ...after }).filter((name) => !withheld.includes(name));
   const isChanged = (name: string): boolean =>
     writeJson(fieldOf(before, name)) !== writeJson(fieldOf(after, name));
+  const isClosed = write.partial && Object.keys(before ?? {}).length === 0;
+  const asOf = (name: string): string => (running.includes(name) ? ', as proposed' : '');
   const valueAfter = (name: string): JSX.Element => (
     <ValueView value={fieldOf(after, name)} origin={fieldOf(untrusted, name)} />
   );
   return (
     <dl class="field-rows">
+      {Object.entries(change).map(([name, value]) => (
+        <FieldRow key={`change ${name}`} name={name}>
+          <span class="change-label">{Array.isArray(value) ? 'Gains' : 'Changes by'}</span>
+          <ValueView value={value} origin={fieldOf(untrusted, name)} />
+          {running.includes(name) && (
+            <p class="muted small">You approve this change. It applies to whatever {name} is by then.</p>
+          )}
+        </FieldRow>
+      ))}
+      {cleared.map((name) => (
+        <FieldRow key={name} name={name} isSupplied={supplied.includes(name)}>
+          Cleared
+        </FieldRow>
+      ))}
+      {withheld
+        .filter((name) => !Object.hasOwn(change, name))
+        .map((name) => (
+          <WithheldRow key={name} name={name} />
+        ))}
       {names.filter(isChanged).map((name) => (
         <FieldRow key={name} name={name} isSupplied={supplied.includes(name)}>
           <div class="change">
             <div>
-              <span class="change-label">Before</span>
-              <ValueView value={fieldOf(before, name)} origin={fieldOf(untrusted_before, name)} />
+              <span class="change-label">Before{asOf(name)}</span>
+              {isClosed ? (
+                <span class="muted">Not shown</span>
+              ) : (
+                <ValueView value={fieldOf(before, name)} origin={fieldOf(untrusted_before, name)} />
+              )}
             </div>
             <div class="change-after">
-              <span class="change-label">After</span>
+              <span class="change-label">After{asOf(name)}</span>
               {valueAfter(name)}
             </div>
           </div>

@@ -46,7 +46,18 @@ const columns: readonly Column<DenialRow>[] = [
     ),
   },
   { header: 'Actor', width: '20%', cell: (row) => <Proposer {...row} /> },
-  { header: 'Value', cell: (row) => <MaskedValue {...row} /> },
+  {
+    header: 'Value',
+    cell: (row) =>
+      row.found_in === undefined ? (
+        <MaskedValue {...row} />
+      ) : (
+        <>
+          <VisibleText text={row.found_in ?? 'An unknown field'} />
+          <div class="muted small">held the value. The finding is not about it.</div>
+        </>
+      ),
+  },
 ];
 
 interface FeedPanelProps {

@@ -36,15 +36,41 @@ export function judge(world: World, request: Request, occasion: Occasion): Verdi
 }
 
 function proposeOnce(world: World, proposal: Proposal, occasion: Occasion): Verdict {
-  if (proposal.key === undefined) return propose(world, proposal, occasion);
+  if (proposal.key === undefined) return proposeAnew(world, proposal, occasion);
   const key = `${proposal.by.kind} ${proposal.by.name} ${proposal.key}`;
   const earlier = world.answered.get(key);
   if (earlier) {
     const isSame = isDeepStrictEqual(earlier.proposal, proposal);
     return isSame ? { outcome: 'repeated', decision: earlier.decision } : { outcome: 'key_reused' };
   }
-  const { decision } = occasion;
-  return also(propose(world, proposal, occasion), () => world.answered.set(key, { proposal, decision }));
+  const verdict = proposeAnew(world, proposal, occasion);
+  return also(verdict, () => world.answered.set(key, { proposal, decision: verdict.decision }));
+}
+
+/** What is held already is not held again, and what was rejected stays so until it would have expired. */
+function proposeAnew(world: World, proposal: Proposal, occasion: Occasion): Verdict {
+  const asked = ({ by, action, id, input }: Proposal) => [
+    by.kind,
+    by.name,
+    action,
+    id,
+    { ...input, owner: null },
+  ];
+  const isSame = (held: Held) =>
+    held.expiresMs > occasion.nowMs && isDeepStrictEqual(asked(held.proposal), asked(proposal));
+  const isFrozen =
+    proposal.by.kind === 'agent' && (world.frozen.has(proposal.by.name) || world.frozen.has(null));
+  if (isFrozen) return propose(world, proposal, occasion);
+  if (world.rejected.some(isSame))
+    return { outcome: 'denied', decision: occasion.decision, findings: ['deny rejected'] };
+  const [id] = [...world.held].find(([, held]) => isSame(held)) ?? [];
+  const verdict = propose(world, proposal, occasion);
+  if (!id || proposal.dryRun) return verdict;
+  if (verdict.outcome === 'allowed') return also({ ...verdict, decision: id }, () => world.held.delete(id));
+  const isStopped = verdict.findings.some(
+    (finding) => finding === 'deny grant' || finding.startsWith('freeze'),
+  );
+  return isStopped ? verdict : { outcome: 'repeated', decision: id };
 }
 
 function propose(world: World, proposal: Proposal, occasion: Occasion, approved?: Held): Verdict {
@@ -90,7 +116,7 @@ function review(world: World, request: Extract<Request, { kind: 'review' }>, occ
   const mayApprove = ({ rule }: Hold) => rule.approvers.includes(capacity);
   if (!held.holds.some(mayApprove)) return refuse(occasion);
   if (occasion.nowMs >= held.expiresMs) return end(world, id, 'expired');
-  if (verdict === 'reject') return end(world, id, 'rejected');
+  if (verdict === 'reject') return also(end(world, id, 'rejected'), () => world.rejected.push(held));
 
   const settles = (hold: Hold) => !hold.approvedAs && mayApprove(hold);
   if (!held.holds.some(settles)) return { outcome: 'repeated', decision: id };

@@ -1,23 +1,33 @@
 import type { Trial, Write } from './trial.js';
 
 /**
- * What an approver agrees to: all of a record that is created or deleted. Of one that is updated, the
- * fields given and those that an agent can change, and of an amount that is raised, only the rise.
+ * What an approver agrees to: every write whole, and what an agent can edit of a record that is only named.
+ * Of an amount that is raised, and that no agent can set, only the rise.
  */
-export function shownBy({ writes, world: { plan } }: Trial): unknown[] {
-  const setByStep = { raise: 'amount', move: 'status' };
-  return writes.map((write) => {
-    const { operation, entity, id, data, before, given } = write;
-    if (operation !== 'update') return data;
-    const editable = [
-      ...(plan.spends.find(({ name }) => name === entity)?.editable ?? []),
-      ...(plan.amend.target === entity ? plan.amend.steps.flatMap((step) => setByStep[step.do] ?? []) : []),
-    ];
-    const changes = (field: string) => (other: Write) =>
-      other.id === id && other.operation === 'update' && other.data[field] !== other.before[field];
-    const fields = [...given, ...editable.filter((field) => !writes.some(changes(field)))];
-    if (fields.includes('budget')) fields.push('fee');
-    const values = write.isRaise ? { ...data, amount: data.amount - before.amount } : data;
-    return Object.fromEntries(fields.map((field) => [field, values[field]]));
+export function shownBy({ writes, proposal, rows, world: { plan } }: Trial): unknown[] {
+  const editableIn = (entity: string) => plan.spends.find(({ name }) => name === entity)?.editable ?? [];
+  const isRunning = ({ entity, id }: Write) => {
+    const ofRecord = writes.filter((write) => write.entity === entity && write.id === id);
+    return (
+      !editableIn(entity).includes('amount') &&
+      ofRecord.every(({ operation }) => operation === 'update') &&
+      ofRecord.some(({ isRaise, data, before }) => isRaise && data.amount !== before.amount)
+    );
+  };
+  const shown: unknown[] = writes.map((write) => {
+    const { data, before } = write;
+    return isRunning(write)
+      ? [
+          { ...before, amount: 0n },
+          { ...data, amount: data.amount - before.amount },
+        ]
+      : [before, data];
   });
+  const { target } = proposal.input;
+  if (proposal.action !== 'amend' || writes.some(({ id }) => id === target)) return shown;
+  const { data } = rows.get(`${plan.amend.target}/${target}`);
+  const watched = editableIn(plan.amend.target).flatMap((field) =>
+    field === 'budget' ? [field, 'fee'] : field,
+  );
+  return [...shown, watched.map((field) => data[field])];
 }

@@ -78,6 +78,7 @@ export class World {
   uses: Use[] = [];
   frozen = new Set<string | null>();
   held = new Map<string, Held>();
+  rejected: Held[] = [];
   answered = new Map<string, { proposal: Proposal; decision: string }>();
 
   constructor(public plan: Plan) {}

@@ -82,9 +82,9 @@ export const bugs = [
   },
   {
     name: 'an approval never goes stale',
-    file: 'decision/approval.ts',
-    text: ' && pinsAgree(pinsOf(draft), approved.pins)',
-    becomes: '',
+    file: 'decision/outcome.ts',
+    text: 'return textOf(shown) === textOf(present);',
+    becomes: 'return true;',
   },
   {
     name: 'a writer misses a contract that another published',
