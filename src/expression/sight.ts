@@ -1,5 +1,6 @@
-import type { Context, Evaluator } from './expression.js';
 import type { Value } from './value.js';
+
+type Evaluator<Context> = (context: Context) => Value | undefined;
 
 /**
  * Keeps a rule from passing for lack of sight. To the actor, a record that it may not read is absent. Once a
@@ -24,13 +25,13 @@ export class Sight {
   }
 
   /** For a rule: true only if it is true in both views. What the actor's view refuses tells of nothing hidden. */
-  holds(rule: Evaluator, context: Context): Value | undefined {
+  holds<Context>(rule: Evaluator<Context>, context: Context): Value | undefined {
     const seen = this.#within('actor', rule, context);
     return seen === true && this.#metHidden ? this.#within('whole', rule, context) : seen;
   }
 
   /** For any other value, of which neither is the stricter: it fails unless the views agree. */
-  agreed(evaluate: Evaluator, context: Context): Value | undefined {
+  agreed<Context>(evaluate: Evaluator<Context>, context: Context): Value | undefined {
     if (this.#view) return evaluate(context);
     const seen = this.#within('actor', evaluate, context);
     if (seen === undefined || !this.#metHidden) return seen;
@@ -39,7 +40,11 @@ export class Sight {
       : undefined;
   }
 
-  #within(view: 'actor' | 'whole', evaluate: Evaluator, context: Context): Value | undefined {
+  #within<Context>(
+    view: 'actor' | 'whole',
+    evaluate: Evaluator<Context>,
+    context: Context,
+  ): Value | undefined {
     this.#view = view;
     const value = evaluate(context);
     this.#view = undefined;
