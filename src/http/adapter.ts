@@ -20,6 +20,8 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
     // The router counts UTF-16 units after decoding, and a character may take two.
     routerOptions: { maxParamLength: 2 * limits.maxPathParameterCharacters },
     http: {
+      // Checked below instead: Node's own refusals would escape the bound on pipelining.
+      requireHostHeader: false,
       maxHeaderSize: limits.maxHeaderBytes,
       headersTimeout: limits.headersTimeoutMs,
       connectionsCheckingInterval: limits.timeoutCheckIntervalMs,
@@ -31,6 +33,9 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
   });
   const fastify = adapter.getInstance();
   acceptOnlyJson(fastify);
+  fastify.addHook('onRequest', ({ raw }, _reply, done) => {
+    done(raw.headers.host === undefined && raw.httpVersion === '1.1' ? malformedRequest : undefined);
+  });
   fastify.setReplySerializer((payload) => stringifyJson(payload));
   fastify.addHook('onSend', (_request, reply, _payload, done) => {
     const isImmutable = reply.getHeader('cache-control') === cacheForever;

@@ -20,8 +20,14 @@ export class Connections {
     listener.on('connection', (socket: Socket) => {
       this.#add(socket);
     });
-    listener.prependListener('request', (request: IncomingMessage, response: ServerResponse) => {
+    const count = (request: IncomingMessage, response: ServerResponse): void => {
       if (!response.socket) this.#queue(request.socket, response);
+    };
+    listener.prependListener('request', count);
+    // Node would give this answer by itself, uncounted.
+    listener.on('checkExpectation', (request: IncomingMessage, response: ServerResponse) => {
+      count(request, response);
+      response.writeHead(417).end();
     });
   }
 
@@ -67,6 +73,7 @@ export class Connections {
     const connection = this.#open.get(socket);
     if (!connection || socket.destroyed) return;
     if (this.#pipelinedCount >= maxPipelinedRequests) {
+      stopParsing(socket);
       socket.destroy();
       return;
     }
@@ -76,4 +83,12 @@ export class Connections {
       if (connection.pipelined.delete(response)) this.#pipelinedCount -= 1;
     });
   }
+}
+
+/**
+ * Node parses all that it has read from a socket, destroyed or not, and one read can hold thousands of requests.
+ * It has no public way to stop. To its parser, 2 means that the rest is not HTTP, as after an upgrade.
+ */
+function stopParsing(socket: Socket): void {
+  (socket as Socket & { parser: { onIncoming: () => number } }).parser.onIncoming = () => 2;
 }

@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
@@ -174,10 +175,18 @@ describe('a caller that does not read its answers', () => {
     expect(await service.sql(`SELECT FROM records WHERE data->>'text' LIKE 'y%'`)).toHaveLength(1);
   });
 
-  it('cannot pipeline without bound', async () => {
-    const stall = head('piper', 'GET /v1/records/note?limit=500');
-    const socket = open(stall + head(null, 'GET /healthz').repeat(2 * maxPipelinedRequests));
+  it.each([
+    ['requests', 'GET / HTTP/1.1\r\nhost:\r\n\r\n'],
+    ['requests with no host', 'GET / HTTP/1.1\r\n\r\n'],
+    ['requests that expect too much', 'GET / HTTP/1.1\r\nhost:\r\nexpect:x\r\n\r\n'],
+  ])('cannot pipeline %s without bound', async (_, request) => {
+    let parsed = 0;
+    const count = () => void (parsed += 1);
+    subscribe('http.server.request.start', count);
+    const socket = open(request.repeat(4 * maxPipelinedRequests));
     await new Promise((resolve) => socket.resume().once('close', resolve));
+    unsubscribe('http.server.request.start', count);
+    expect(parsed).toBe(maxPipelinedRequests + 2);
     let text = '';
     open(head('piper', 'GET /v1/me').repeat(50)).on('data', (data) => (text += String(data)));
     await vi.waitFor(() => expect(text.match(/HTTP\/1.1 200/g)).toHaveLength(50), patiently);
