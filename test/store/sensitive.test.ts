@@ -162,7 +162,7 @@ it('shows an approver what changes, and of the rest only ordinary fields that th
     },
   ]);
   expect((await inboxItem('guard', held)).writes).toEqual([
-    { ...write, before: { pin: data.pin }, after: { pin }, untrusted: { pin: 'agent' } },
+    { ...write, before: {}, after: { pin }, untrusted: { pin: 'agent' } },
   ]);
 
   const text = showApprovalRequest(item).join('\n');
