@@ -2,7 +2,6 @@
  * The text that is sealed for a held proposal. These interfaces are the format: a member is never renamed, and
  * a change of meaning takes a new `format`. Each is copied by name, so nothing else in memory is written out.
  */
-import type { Identity } from '../decision/actor.js';
 import type { Approval, Held, HeldCall, HeldWrite, Hold, Lineage } from '../decision/held.js';
 import type { PlacedProvenance } from '../decision/recall.js';
 import { CountersignError } from '../error.js';
@@ -11,6 +10,7 @@ import type { JsonObject } from '../json/json.js';
 import { parseJson } from '../json/parse.js';
 import { stringifyJson } from '../json/stringify.js';
 import type { Recollection, Trace } from '../provenance/provenance.js';
+import { decodeIdentity, encodeIdentity, type StoredIdentity } from './identity-format.js';
 
 const format = 2;
 
@@ -47,21 +47,6 @@ interface StoredHeld {
   readonly secretInputs?: readonly string[];
   /** Only in format 1: one for the input, each write and each call, in that order. */
   readonly pins?: readonly (readonly unknown[])[];
-}
-
-interface StoredIdentity {
-  readonly subject: string;
-  readonly userName: string;
-  readonly agent: string | null;
-  readonly delegated: boolean;
-  readonly humanClient: boolean;
-  readonly local: boolean;
-  readonly roles: readonly string[];
-  readonly conversation?: {
-    readonly id: string;
-    readonly pins: Readonly<Record<string, readonly string[]>>;
-    readonly roles?: readonly string[];
-  };
 }
 
 interface StoredHold {
@@ -133,7 +118,7 @@ export function decodeHeld(text: string): Held {
   const held = copyHeld(stored.format ? stored.held : fromFormat1(stored.held));
   return {
     ...held,
-    identity: { ...held.identity, claims: parseJson(stored.claims) as JsonObject },
+    identity: { ...decodeIdentity(held.identity), claims: parseJson(stored.claims) as JsonObject },
     proposal: { ...held.proposal, input: parseJson(stored.input) as JsonObject, dryRun: false },
   };
 }
@@ -163,7 +148,7 @@ function copyHeld(held: Held | StoredHeld): Omit<StoredHeld, 'pins'> {
   const { id, at, expiresAt, input, newIds, referred, secretInputs, proposer, proposal } = held;
   return {
     id,
-    identity: copyIdentity(held.identity),
+    identity: encodeIdentity(held.identity),
     proposer: { id: proposer.id, agent: proposer.agent, kind: proposer.kind },
     proposal: { action: proposal.action, id: proposal.id, unset: proposal.unset },
     at,
@@ -180,12 +165,6 @@ function copyHeld(held: Held | StoredHeld): Omit<StoredHeld, 'pins'> {
     lineage: held.lineage && copyLineage(held.lineage),
     secretInputs,
   };
-}
-
-function copyIdentity(identity: Identity | StoredIdentity): StoredIdentity {
-  const { subject, userName, agent, delegated, humanClient, local, roles, conversation: chat } = identity;
-  const conversation = chat && { id: chat.id, pins: chat.pins, roles: chat.roles };
-  return { subject, userName, agent, delegated, humanClient, local, roles, conversation };
 }
 
 function copyHold({ key, rule, message, approvers, byFlag }: Hold | StoredHold): StoredHold {

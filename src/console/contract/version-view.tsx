@@ -5,6 +5,7 @@ import { useQuery } from '../app/location.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Facts } from '../ui/facts.js';
+import { Notice } from '../ui/notice.js';
 import { Panel } from '../ui/panel.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
@@ -36,6 +37,15 @@ export function VersionView({ version, activation }: VersionViewProps): JSX.Elem
   );
   return (
     <div class="stack">
+      {version.suspensions.map(({ file, line, message, actions, agents_only: agentsOnly }, at) => (
+        <Notice
+          key={at}
+          tone="danger"
+          title={`Suspended${agentsOnly ? ' for agents' : ''}: ${actions.join(', ')}`}
+        >
+          <VisibleText text={`${file}:${line}: ${message} Publish a mended contract.`} />
+        </Notice>
+      ))}
       <Panel
         title={
           <>

@@ -9,6 +9,16 @@ export interface Version {
   readonly id: string;
   readonly active: boolean;
   readonly files: readonly SourceFile[];
+  readonly suspensions: readonly Suspension[];
+}
+
+/** An error in the active version, and what is denied because of it. */
+export interface Suspension {
+  readonly file: string;
+  readonly line: number;
+  readonly message: string;
+  readonly actions: readonly string[];
+  readonly agents_only: boolean;
 }
 
 /** One time that a version became the active one. */
