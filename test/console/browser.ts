@@ -15,7 +15,7 @@ export const narrow = { width: 390, height: 800 };
  * One Chromium for a test file. After each test its pages are closed, and the test fails if one of them
  * threw, broke the content security policy or asked another host for anything.
  */
-export function useBrowser() {
+export function useBrowser({ backForwardCache = false } = {}) {
   let browser: Browser | undefined;
   const faults: string[] = [];
 
@@ -23,6 +23,7 @@ export function useBrowser() {
     browser = await chromium.launch({
       executablePath: findBrowser(),
       args: ['--disable-gpu', '--disable-quic'],
+      ignoreDefaultArgs: backForwardCache ? ['--disable-back-forward-cache'] : [],
     });
   });
   afterEach(async () => {

@@ -3,6 +3,7 @@ import { api } from '../api/api.js';
 import { useResource } from '../api/use-resource.js';
 import { isSigningIn } from '../session/arrival.js';
 import { MeContext, type Me } from '../session/me.js';
+import { setPerson } from '../session/personal-store.js';
 import { session } from '../session/session.js';
 import { SignInPage } from '../session/sign-in-page.js';
 import { Frame } from '../shell/frame.js';
@@ -22,6 +23,7 @@ function SignedIn(): JSX.Element {
   const me = useResource((signal) => api.get<Me>('/v1/me', { signal }), [], { refreshMs: meRefreshMs });
   if (!me.data)
     return <main>{me.error ? <ErrorState error={me.error} onRetry={me.reload} /> : <Loading />}</main>;
+  setPerson(me.data.id);
   return (
     <MeContext.Provider value={me.data}>
       <Frame>

@@ -1,3 +1,4 @@
+import { lastSignOut } from '../session/sign-outs.js';
 import { createStore } from './store.js';
 
 const address = createStore(new URL(location.href));
@@ -6,9 +7,18 @@ export const useLocation = address.use;
 
 export function navigate(to: string, { replace = false } = {}): void {
   const from = location.pathname;
-  history[replace ? 'replaceState' : 'pushState'](null, '', to);
+  history[replace ? 'replaceState' : 'pushState'](lastSignOut(), '', to);
   if (location.pathname !== from) scrollTo(0, 0);
   address.set(new URL(location.href));
+}
+
+/**
+ * An address can tell what was searched for, and a page cannot delete its history. So each entry's state
+ * is the last sign-out before it, and an entry from before a later one is overwritten when it is visited.
+ */
+export function checkHistoryEntry(): void {
+  if (history.state === null) history.replaceState(lastSignOut(), '');
+  else if (history.state !== lastSignOut()) navigate('/console', { replace: true });
 }
 
 type QueryChanges = Readonly<Record<string, string | undefined>>;
@@ -30,6 +40,7 @@ function changeQuery(changes: QueryChanges, options?: { replace?: boolean }): vo
 /** Makes every ordinary link into the console change the page without loading it again. */
 export function followLinks(): void {
   addEventListener('popstate', () => {
+    checkHistoryEntry();
     address.set(new URL(location.href));
   });
   addEventListener('click', (event) => {

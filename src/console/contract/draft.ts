@@ -1,11 +1,9 @@
 import { cleanText } from '../../contract/diagnostic.js';
-import { createStore } from '../app/store.js';
+import { createPersonalStore } from '../session/personal-store.js';
 import type { Choice } from './use-analysis.js';
 import type { SourceFile, Version } from './versions.js';
 
 export interface Draft {
-  /** Who is editing it. */
-  readonly owner: string;
   readonly base: Version;
   readonly files: readonly SourceFile[];
   readonly choice?: Choice;
@@ -14,7 +12,7 @@ export interface Draft {
 }
 
 /** It outlives the page, so a look at another page of the console loses no edits. */
-export const draft = createStore<Draft | undefined>(undefined);
+export const draft = createPersonalStore<Draft | undefined>(undefined);
 
 export function changeDraft(changes: Partial<Draft>): void {
   const current = draft.get();

@@ -2,7 +2,6 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { useAction } from '../api/use-action.js';
 import { useResource } from '../api/use-resource.js';
-import { useMe } from '../session/me.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
 import { Notice } from '../ui/notice.js';
@@ -18,25 +17,24 @@ import './contract.css';
 import './playground.css';
 
 export function PlaygroundPage(): JSX.Element {
-  const { id: owner } = useMe();
   const current = draft.use();
   const [isAsking, setAsking] = useState(false);
   const active = useResource(
     async (signal) => {
       const base = await loadVersion('active', signal);
       const kept = draft.get();
-      const keeps = kept?.owner === owner && (kept.base.id === base.id || isEdited(kept));
-      if (!keeps) draft.set({ owner, base, files: base.files });
+      const keeps = kept && (kept.base.id === base.id || isEdited(kept));
+      if (!keeps) draft.set({ base, files: base.files });
       return base;
     },
-    [owner],
+    [],
   );
   const close = (): void => {
     setAsking(false);
   };
   const restart = useAction(async () => {
     const base = await loadVersion('active');
-    draft.set({ owner, base, files: base.files });
+    draft.set({ base, files: base.files });
     active.reload();
     close();
   });

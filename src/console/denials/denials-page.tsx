@@ -3,7 +3,7 @@ import { useMemo, useRef } from 'preact/hooks';
 import type { ExportFormat } from '../../audit/denial-row.js';
 import { api } from '../api/api.js';
 import { useAction } from '../api/use-action.js';
-import { createStore } from '../app/store.js';
+import { createPersonalStore } from '../session/personal-store.js';
 import { Button } from '../ui/button.js';
 import { ErrorNotice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
@@ -22,7 +22,7 @@ import { useFeed } from './use-feed.js';
 import './denials.css';
 
 /** In memory alone: it outlasts a visit to a decision, and reaches neither the history nor the disk. */
-const searched = createStore('');
+const searched = createPersonalStore('');
 
 export function DenialsPage(): JSX.Element {
   const [filters] = useFilters();

@@ -3,6 +3,7 @@ import { navigate } from '../app/location.js';
 import { createStore } from '../app/store.js';
 import { messageOf } from '../ui/notice.js';
 import { askOtherTabs, endSession, session, startSession } from './session.js';
+import { lastSignOut } from './sign-outs.js';
 
 const destinationKey = 'countersign.destination';
 
@@ -29,8 +30,11 @@ function complete(getToken: () => Promise<string>): void {
   navigate(sessionStorage.getItem(destinationKey) ?? '/console', { replace: true });
   sessionStorage.removeItem(destinationKey);
   isSigningIn.set(true);
+  const after = lastSignOut();
   void getToken()
-    .then(startSession, (error: unknown) => {
+    .then((token) => {
+ startSession(token, after);
+ }, (error: unknown) => {
       // Otherwise any page could end a session, by a link that fails.
       if (!session.get().token) endSession(messageOf(error));
     })

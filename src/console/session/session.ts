@@ -1,6 +1,10 @@
+import { checkHistoryEntry } from '../app/location.js';
 import { createStore } from '../app/store.js';
+import { setPerson } from './personal-store.js';
+import { lastSignOut, recordSignOut } from './sign-outs.js';
 
 const storageKey = 'countersign.token';
+const seenKey = 'countersign.seen-sign-out';
 
 export interface Session {
   readonly token?: string;
@@ -8,10 +12,32 @@ export interface Session {
   readonly notice?: string;
 }
 
-type TabMessage = { readonly kind: 'ask' } | { readonly kind: 'offer' | 'sign-out'; readonly token?: string };
+type TabMessage = { readonly kind: 'ask' } | { readonly kind: 'offer'; readonly token: string; readonly after: string };
 
 /** The token lasts as long as its tab. */
 export const session = createStore<Session>({ token: sessionStorage.getItem(storageKey) ?? undefined });
+
+/** The last sign-out that this page has acted on. A page that comes back by Back may be behind its tab. */
+let seen = sessionStorage.getItem(seenKey) ?? lastSignOut();
+
+/** Forgets the token and all that the person typed, if any tab has signed out meanwhile. */
+export function noticeSignOut(): void {
+  const last = lastSignOut();
+  if ((sessionStorage.getItem(seenKey) ?? last) !== last) sessionStorage.clear();
+  sessionStorage.setItem(seenKey, last);
+  checkHistoryEntry();
+  if (seen === last) return;
+  seen = last;
+  setPerson(undefined);
+  session.set({ token: sessionStorage.getItem(storageKey) ?? undefined });
+}
+
+/** Checks now, and at each moment at which a tab may have missed a sign-out. */
+export function followSignOuts(): void {
+  noticeSignOut();
+  for (const event of ['storage', 'pageshow', 'focus']) addEventListener(event, noticeSignOut);
+  for (const event of ['visibilitychange', 'resume']) document.addEventListener(event, noticeSignOut);
+}
 
 /** Open tabs share a session, so that a link to an approval needs no second sign-in. */
 const tabs = new BroadcastChannel('countersign.session');
@@ -20,20 +46,23 @@ const tell = (message: TabMessage): void => {
 };
 
 tabs.onmessage = ({ data }: MessageEvent<TabMessage>) => {
+  noticeSignOut();
   const { token, notice } = session.get();
-  if (data.kind === 'ask' && token) tell({ kind: 'offer', token });
-  if (data.kind === 'offer' && data.token && !token && !notice) startSession(data.token);
-  if (data.kind === 'sign-out' && token && data.token === token) endSession();
+  if (data.kind === 'ask' && token) tell({ kind: 'offer', token, after: seen });
+  if (data.kind === 'offer' && !token && !notice) startSession(data.token, data.after);
 };
 
 export function askOtherTabs(): void {
   tell({ kind: 'ask' });
 }
 
-export function startSession(token: string): void {
+/** `after` is what `lastSignOut()` gave when the token was asked for. A sign-out since then ends this session too. */
+export function startSession(token: string, after: string): void {
+  noticeSignOut();
+  if (after !== seen) return;
   sessionStorage.setItem(storageKey, token);
   session.set({ token });
-  tell({ kind: 'offer', token });
+  tell({ kind: 'offer', token, after });
 }
 
 export function endSession(notice?: string): void {
@@ -53,6 +82,6 @@ export const mustAskForCredentials = {
 
 export function signOut(): void {
   localStorage.setItem(signedOutKey, 'true');
-  tell({ kind: 'sign-out', token: session.get().token });
-  endSession();
+  recordSignOut();
+  noticeSignOut();
 }
