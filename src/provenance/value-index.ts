@@ -1,7 +1,7 @@
 import { canonicalDecimal, isPlainDecimal } from '../expression/decimal.js';
 import type { Sought } from './provenance.js';
 import { minStandaloneCharacters, spelling, termsOf, type Term } from './terms.js';
-import { hasDigit, lowerCase } from './words.js';
+import { hasDigit, lowerCase, wordsOf, type Word } from './words.js';
 
 /** The whole values of some messages. */
 export class ValueIndex {
@@ -12,6 +12,8 @@ export class ValueIndex {
   /** For phrases: each message's terms, with a line break on both sides of each. */
   readonly #messages: string[] = [];
   readonly #pairs = new Set<string>();
+  /** By a word's lower-case form, the endings that it must have letter for letter. */
+  readonly #exactEndings = new Map<string, Set<string>>();
 
   /** If `generous`, a term in doubt counts both as one value and as several. */
   constructor(private readonly generous = false) {}
@@ -19,6 +21,7 @@ export class ValueIndex {
   add(text: string): void {
     const terms = termsOf(text);
     for (const term of terms) {
+      if (!this.generous) for (const word of term.words) this.#noteCase(word);
       if (!term.doubtful || this.generous) this.#addTerm(term);
       if (term.doubtful && this.generous) for (const word of term.words) this.#addTerm({ words: [word] });
     }
@@ -33,7 +36,21 @@ export class ValueIndex {
     if (!/[\p{L}\p{N}]/u.test(value)) return false;
     const isIdentifier = hasDigit(value) && /^[\p{L}\p{Nd} +()]+$/u.test(value);
     const key = lowerCase(isIdentifier ? value.replaceAll(' ', '') : value);
-    return this.written.has(key) || this.#dates.has(value) || this.#hasPhrase(value);
+    const isFound = this.written.has(key) || this.#dates.has(value) || this.#hasPhrase(value);
+    return isFound && this.#keepsCase(value);
+  }
+
+  #noteCase({ key, text }: Word): void {
+    const ending = caseSensitiveEnding(text);
+    if (ending) this.#exactEndings.set(key, (this.#exactEndings.get(key) ?? new Set<string>()).add(ending));
+  }
+
+  #keepsCase(value: string): boolean {
+    if (this.#exactEndings.size === 0) return true;
+    return [...wordsOf(value), ...wordsOf(value.replaceAll(' ', ''))].every(({ key, text }) => {
+      const endings = this.#exactEndings.get(key);
+      return !endings || [...endings].some((ending) => text.endsWith(ending));
+    });
   }
 
   #addTerm({ words, number, date }: Term): void {
@@ -58,6 +75,17 @@ export class ValueIndex {
     const phrase = lines(spellings);
     return this.#messages.some((message) => message.includes(phrase));
   }
+}
+
+/**
+ * The part of a word that names something else in another letter case: what follows a link's host, or all
+ * of a long code that was typed in both cases. Hexadecimal digits and IBANs mean the same in either.
+ */
+function caseSensitiveEnding(word: string): string | undefined {
+  const path = /^(?:\w+:\/\/[^/?#]+|[^/?#.]+\.[^/?#]+)([/?#].+)$/.exec(word)?.[1];
+  if (path) return path;
+  const isCode = /^[\w+/=-]{11,}$/.test(word) && /\d/.test(word) && /[a-z]/.test(word) && /.[A-Z]/.test(word);
+  return isCode && !/^(?:(?:0x)?[\da-f-]+|[a-z]{2}\d\d[a-z\d]{11,30})$/i.test(word) ? word : undefined;
 }
 
 /** An account with the next word attached is not that account. */

@@ -61,3 +61,9 @@
 - typed: Due March 5, 2026 from Zoë Müller's therapist
   strings: ['2026-03-05', 'March 5, 2026', ZOË MÜLLER]
   not_strings: [Zoe Muller, the rapist, Müll]
+- typed: Open https://Example.com/AbC9 or example.org/xyz today
+  strings: [https://example.com/AbC9, EXAMPLE.org/xyz, example.org/xyz today]
+  not_strings: [https://example.com/abc9, example.org/XYZ, example.org/xYz today]
+- typed: Send it to 1BoatSLRHtKNngkdXEeobR76b53LETtpyT, 0xAb5801a7D398351b8bE11C439e05 or Gb29NWBK60161331926819
+  strings: [1BoatSLRHtKNngkdXEeobR76b53LETtpyT, '0xab5801a7d398351b8be11c439e05', GB29NWBK60161331926819]
+  not_strings: [1boatslrhtknngkdxeeobr76b53lettpyt, 1BOAT SLRHtKNngkdXEeobR76b53LETtpyT]
