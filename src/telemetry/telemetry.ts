@@ -25,6 +25,8 @@ export async function startTelemetry(logger: Logger): Promise<Telemetry> {
   const exportsMetrics = isExported('METRICS', process.env);
   if (!exportsTraces && !exportsMetrics) return { metrics: new Metrics(), close: () => Promise.resolve() };
 
+  // The SDK's default follows the caller, so a hijacked agent could ask not to be traced.
+  if (!process.env.OTEL_TRACES_SAMPLER?.trim()) process.env.OTEL_TRACES_SAMPLER = 'always_on';
   const { NodeSDK } = await import('@opentelemetry/sdk-node');
   const { defaultResource, resourceFromAttributes } = await import('@opentelemetry/resources');
   const sdk = new NodeSDK({

@@ -41,7 +41,8 @@ it('reports proposals to a collector and to Prometheus, with none of their value
   const [traceId, spanId] = ['a1'.repeat(16), 'b2'.repeat(8)];
   const office = service.token('office', ['backoffice']);
   await service.propose(office, 'quote.create', { customer: 'hunter2', cap: 1 });
-  const headers = { traceparent: `00-${traceId}-${spanId}-01`, tracestate: 'a=hunter2' };
+  // It asks not to be sampled.
+  const headers = { traceparent: `00-${traceId}-${spanId}-00`, tracestate: 'a=hunter2' };
   await service.call(office, 'POST', '/v1/proposals', { action: 'hunter2', input: {} }, headers);
 
   const scraped = (await service.call(null, 'GET', '/metrics')).text;
