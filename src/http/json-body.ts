@@ -17,7 +17,8 @@ const jsonMediaTypes = ['application/json', /^application\/[^;\s]+\+json\s*(;|$)
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 /** About what a parsed value takes beyond its text. */
 const bytesPerValue = 64;
-const [quote, backslash, comma, openBracket, openBrace] = Buffer.from('"\\,[{');
+const [quote, backslash, comma, openBracket, openBrace, space, tab] = Buffer.from('"\\,[{ \t');
+const maxBlankRunBytes = 64 * 1024;
 
 export function bodyLimitOf({ largeBody }: FastifyContextConfig): number {
   return largeBody?.maxBytes ?? maxBodyBytes;
@@ -35,7 +36,8 @@ export function acceptOnlyJson(fastify: FastifyInstance): void {
           if (bytes instanceof Error) throw bytes;
           // The writer's queue goes by this header, which a chunked request lacks.
           request.headers['content-length'] ??= String(bytes.length);
-          request.ticket?.take(countValues(bytes) * bytesPerValue);
+          const values = prepareToParse(bytes);
+          request.ticket?.take(values * bytesPerValue);
           body = bytes.length === 0 && config.optionalBody ? undefined : parseJson(textOf(request, bytes));
         } catch (error) {
           done(bodyProblem(error as Error));
@@ -91,17 +93,23 @@ function receive(
   raw.on('data', onData).on('end', onEnd).on('close', onClose);
 }
 
-/** No fewer than the values that parsing would make, the outermost aside. */
-function countValues(bytes: Buffer): number {
-  let count = 0;
+/**
+ * Returns no fewer than the values that parsing would make, the outermost aside. It also puts line breaks into
+ * long runs of blanks between values: the parser takes 32 bytes for each blank until its run ends.
+ */
+function prepareToParse(bytes: Buffer): number {
+  let values = 0;
+  let blanks = 0;
   let isInString = false;
-  for (let at = 0; at < bytes.length && count < maxJsonValues; at++) {
+  for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === quote) isInString = !isInString;
     else if (isInString) at += byte === backslash ? 1 : 0;
-    else if (byte === comma || byte === openBracket || byte === openBrace) count += 1;
+    else if (byte === comma || byte === openBracket || byte === openBrace) values += 1;
+    else if (byte !== space && byte !== tab) blanks = 0;
+    else if (++blanks % maxBlankRunBytes === 0) bytes.write('\n', at);
   }
-  return count;
+  return Math.min(values, maxJsonValues);
 }
 
 function textOf(request: FastifyRequest, bytes: Buffer): string {

@@ -118,6 +118,13 @@ describe('a body', () => {
     expect(await Promise.any([unfinished(), unfinished()].map(firstAnswer))).toMatch(/^HTTP\/1.1 429/);
   });
 
+  it('keeps a long run of blanks inside a text', async () => {
+    const text = `"${' '.repeat(70_000)}.`;
+    const body = ' '.repeat(70_000) + JSON.stringify({ action: 'note.create', input: { text } });
+    const reply = await service.call(service.agent('alice'), 'POST', '/v1/proposals', body);
+    expect(reply.body.records[0].data.text).toBe(text);
+  });
+
   it('is whole when it comes a byte at a time', async () => {
     const chunks = Array.from(
       '{"action":"note.create","input":{"text":"drip"}}',
