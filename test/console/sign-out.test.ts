@@ -34,8 +34,12 @@ async function twoTabs() {
 }
 
 async function expectSignedOut(page: Page) {
-  await expect.poll(() => page.evaluate('document.querySelector("h1")?.textContent'), { timeout: 20_000 }).toBe('Sign in');
-  const kept = await page.evaluate('JSON.stringify([location.href, history.state, localStorage, sessionStorage])');
+  await expect
+    .poll(() => page.evaluate('document.querySelector("h1")?.textContent'), { timeout: 20_000 })
+    .toBe('Sign in');
+  const kept = await page.evaluate(
+    'JSON.stringify([location.href, history.state, localStorage, sessionStorage])',
+  );
   expect(kept).not.toMatch(/suspect|eyJ/);
 }
 
@@ -58,7 +62,10 @@ it('signs out a tab that was elsewhere, when it comes back', async () => {
 
 it.each([
   ['is reloaded', (page: Page) => page.reload()],
-  ['is restored from the back-forward cache', (page: Page) => page.evaluate('dispatchEvent(new Event("pageshow"))')],
+  [
+    'is restored from the back-forward cache',
+    (page: Page) => page.evaluate('dispatchEvent(new Event("pageshow"))'),
+  ],
   ['wakes', (page: Page) => page.evaluate('document.dispatchEvent(new Event("visibilitychange"))')],
   [
     'is asked for its token',

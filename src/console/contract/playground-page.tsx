@@ -19,16 +19,13 @@ import './playground.css';
 export function PlaygroundPage(): JSX.Element {
   const current = draft.use();
   const [isAsking, setAsking] = useState(false);
-  const active = useResource(
-    async (signal) => {
-      const base = await loadVersion('active', signal);
-      const kept = draft.get();
-      const keeps = kept && (kept.base.id === base.id || isEdited(kept));
-      if (!keeps) draft.set({ base, files: base.files });
-      return base;
-    },
-    [],
-  );
+  const active = useResource(async (signal) => {
+    const base = await loadVersion('active', signal);
+    const kept = draft.get();
+    const keeps = kept && (kept.base.id === base.id || isEdited(kept));
+    if (!keeps) draft.set({ base, files: base.files });
+    return base;
+  }, []);
   const close = (): void => {
     setAsking(false);
   };

@@ -32,12 +32,15 @@ function complete(getToken: () => Promise<string>): void {
   isSigningIn.set(true);
   const after = lastSignOut();
   void getToken()
-    .then((token) => {
- startSession(token, after);
- }, (error: unknown) => {
-      // Otherwise any page could end a session, by a link that fails.
-      if (!session.get().token) endSession(messageOf(error));
-    })
+    .then(
+      (token) => {
+        startSession(token, after);
+      },
+      (error: unknown) => {
+        // Otherwise any page could end a session, by a link that fails.
+        if (!session.get().token) endSession(messageOf(error));
+      },
+    )
     .finally(() => {
       isSigningIn.set(false);
     });

@@ -12,7 +12,8 @@ export interface Session {
   readonly notice?: string;
 }
 
-type TabMessage = { readonly kind: 'ask' } | { readonly kind: 'offer'; readonly token: string; readonly after: string };
+type TabMessage =
+  { readonly kind: 'ask' } | { readonly kind: 'offer'; readonly token: string; readonly after: string };
 
 /** The token lasts as long as its tab. */
 export const session = createStore<Session>({ token: sessionStorage.getItem(storageKey) ?? undefined });
