@@ -11,6 +11,9 @@ export async function createTestDatabase(clauses = ''): Promise<{ url: string }>
   return { url: url.href };
 }
 
+/** A new database that has the service's tables already. */
+export const createMigratedDatabase = () => createTestDatabase('TEMPLATE migrated STRATEGY file_copy');
+
 /** Runs one statement on a connection of its own, and returns the rows. */
 export async function query(url: string, sql: string, values?: unknown[]) {
   const client = new pg.Client(url);

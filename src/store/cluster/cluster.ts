@@ -24,10 +24,13 @@ export interface Cluster {
   stop(): Promise<void>;
 }
 
-/** Creates, starts or adopts the PostgreSQL cluster in `dataDir`, and restarts it if it dies. */
-export async function startCluster(dataDir: string): Promise<Cluster> {
+/**
+ * Creates, starts or adopts the PostgreSQL cluster in `dataDir`, and restarts it if it dies. A `throwaway`
+ * one never waits for the disk, so a power cut may destroy it.
+ */
+export async function startCluster(dataDir: string, { throwaway = false } = {}): Promise<Cluster> {
   await prepareDataDir(dataDir);
-  const server = new Server(dataDir);
+  const server = new Server(dataDir, throwaway);
   if (!server.exists) {
     // The key comes first, so that a cluster without one always means that it was lost.
     await localMasterKey(dataDir);

@@ -26,8 +26,9 @@ const serverSettings = [
   'listen_addresses=',
   `port=${socketPort}`,
   'unix_socket_permissions=0700',
-  'fsync=on',
   'synchronous_commit=on',
+  // Several replicas may share it, each with pools of its own.
+  'max_connections=200',
   // Errors in statements quote values, so they stay out of the server's log.
   'log_min_messages=log',
   'log_min_error_statement=panic',
@@ -41,7 +42,10 @@ export class Server {
   readonly #logPath: string;
   readonly #account: Account | undefined;
 
-  constructor(dataDir: string) {
+  constructor(
+    dataDir: string,
+    private readonly throwaway = false,
+  ) {
     this.#clusterDir = clusterDirOf(dataDir);
     this.#logPath = `${this.#clusterDir}.log`;
     this.#account = accountFor(this.#clusterDir);
@@ -69,6 +73,7 @@ export class Server {
       const initdb = this.#spawn(join(findBinaries(this.#account), 'initdb'), draft, [
         ...['--encoding=UTF8', '--locale=C', `--username=${superuser}`],
         ...['--auth-local=trust', '--auth-host=reject', '--data-checksums', '--no-instructions'],
+        ...(this.throwaway ? ['--no-sync'] : []),
       ]);
       await once(initdb, 'exit');
       if (initdb.exitCode !== 0) throw this.failure('could not be created');
@@ -115,7 +120,11 @@ export class Server {
     const postgres = this.#spawn(
       join(findBinaries(this.#account, majorVersion), 'postgres'),
       this.#clusterDir,
-      [...serverSettings, `unix_socket_directories=${this.socketDir}`].flatMap((setting) => ['-c', setting]),
+      [
+        ...serverSettings,
+        `fsync=${this.throwaway ? 'off' : 'on'}`,
+        `unix_socket_directories=${this.socketDir}`,
+      ].flatMap((setting) => ['-c', setting]),
     );
     // A launch that fails shows in `exitCode`.
     postgres.on('error', () => undefined).unref();
