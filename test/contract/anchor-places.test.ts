@@ -123,6 +123,7 @@ describe.each([
     ['a grant on the tally', updating('spent'), 'spent'],
     ['an effect that sets the cap', editing('cap: n'), 'cap'],
     ['an effect that raises the cap', editing('cap: card.cap + n'), 'cap'],
+    ['an effect that raises the cap by a constant', editing('cap: card.cap + 10'), 'cap'],
     ['an effect that resets the tally', editing('spent: 0'), 'spent'],
     ['an effect that lowers the tally', editing('spent: card.spent - n'), 'spent'],
     ['an effect that lowers the tally by a constant', editing('spent: card.spent - 10'), 'spent'],
@@ -187,6 +188,14 @@ test.each([
       updating('cap'),
       'grants: { card.delete: true }',
       'limits: { deletes: { count: card.delete, per: actor.user_name, max: 5, window: 1h } }',
+    ],
+    'cap',
+  ],
+  [
+    'a cap whose one rise undoes its own guard',
+    [
+      check('spent <= cap'),
+      "actions: { bonus: { input: { card: card_id }, checks: { once: { assert: '!card.frozen' } }, effects: [{ update: card, set: { cap: card.cap + 10, frozen: true } }, { update: card, set: { frozen: false } }] } }",
     ],
     'cap',
   ],
@@ -318,7 +327,34 @@ test.each([
       editing('spent: card.spent - 1'),
     ],
   ],
+  [
+    'a cap that is raised once',
+    [
+      card,
+      check('spent <= cap'),
+      editing('cap: card.cap + 10, frozen: true'),
+      "actions: { edit: { checks: { once: { assert: '!card.frozen' } } } }",
+    ],
+  ],
+  [
+    'a serial number',
+    [
+      card,
+      onCard('{ fields: { next: integer } }'),
+      onSpend(
+        '{ effects: [{ create: payment, set: { amount: card.next } }, { update: card, set: { next: card.next + 1 } }] }',
+      ),
+    ],
+  ],
   ['a step of bounded length', [card, noSpend, check('!has(old) || cap <= old.cap + 10'), updating('cap')]],
+  [
+    'a step, beside a write that takes none',
+    [card, check('!has(old) || cap - old.cap < 10'), updating('cap')],
+  ],
+  [
+    'a change that needs a reason',
+    [card, check("!has(old) || cap == old.cap || nickname == 'why'"), updating('cap')],
+  ],
   ['a field that locks itself', [card, check('!has(old) || !old.frozen'), updating('frozen')]],
   [
     'the field that its own grant asks about',

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { compileContract } from '../../src/contract/compile.js';
 
 const textOf = ({
@@ -109,4 +110,34 @@ test.each([
   { effect: `for_each: "cards.map(c, {'l': c.label, 'p': c.pin})", set: { text: item.l, secret: item.p }` },
 ])('accepts %j', (parts) => {
   expect(problemsOf(parts)).toEqual([]);
+});
+
+test.each([
+  ['checks: { rule: { assert: n <= file.score } }', undefined],
+  ['effects: [{ create: note, set: { secret: file.score } }]', undefined],
+  ['effects: [{ create: note, set: { open: file.score } }]', 'flow into `open`'],
+  ['effects: [{ create: note, when: file.score > 5, set: { open: 1 } }]', 'decide whether an effect is made'],
+  ['input: { n: { type: integer, param_binding: { draws_down: file.score } } }', 'have a part'],
+])('a sensitive output of a fact, in %s', (part, use) => {
+  const action = {
+    input: { n: 'integer' },
+    facts: { file: { from: 'bureau.get', with: { id: 'actor.id' } } },
+    effects: [{ create: 'note', set: { open: '1' } }],
+    ...parse(part),
+  };
+  const text = `
+roles: { bot: { kind: agent, grants: { act: true } } }
+connectors:
+  bureau:
+    type: http
+    url: https://bureau.example
+    operations:
+      get: { method: GET, path: '/{id}', input: { id: string }, output: { id: string, score: { type: integer, sensitive: true } } }
+entities:
+  note: { fields: { open: { type: integer, optional: true }, secret: { type: integer, optional: true, sensitive: true } } }
+actions: { act: ${JSON.stringify(action)} }`;
+  const { diagnostics = [] } = compileContract([{ path: 'a.yaml', text }]);
+  expect(diagnostics.map(({ message }) => message)).toEqual(
+    use ? [expect.stringContaining(`\`bureau.get.score\` is sensitive, so it cannot ${use}`)] : [],
+  );
 });

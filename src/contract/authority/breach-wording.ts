@@ -64,11 +64,11 @@ function mayBeNegative({ action }: EffectOrigin, input: string): boolean {
   return !!shape && isNumberShape(shape) && (shape.min?.startsWith('-') ?? true);
 }
 
-function writeOf({ anchor, path: { action, role, operation, effect: by }, entry, resets }: Breach): string {
+function writeOf({ anchor, path: { action, role, operation, effect: by }, entry, renews }: Breach): string {
   const grant = `The grant \`${action}\` lets the agent role \`${role.name}\``;
   if (!by) return `${grant} ${anchor.field ? `write ${nameOf(anchor)}` : `${operation} them`}.`;
   const runs = `${grant} run ${effectOf(by)}`;
-  if (resets) return `${runs}, which gives back what the agent has used of ${nameOf(anchor)}.`;
+  if (renews) return `${runs}, which makes new room in ${nameOf(anchor)} each time.`;
   if (!entry) return `${runs}, which deletes them.`;
   return anchor.field
     ? `${runs}, which sets ${nameOf(anchor)} from the input \`${entry.input}\`.`

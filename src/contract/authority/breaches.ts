@@ -8,7 +8,7 @@ import { flowOf } from '../reach/flow.js';
 import { entityFrame } from '../reach/frames.js';
 import { asValue, inSense, inputsOf, type InputSource, type Source } from '../reach/sources.js';
 import { tightens } from '../reach/steps.js';
-import { isReceipt, isTransfer, resets } from './tallies.js';
+import { isReceipt, isTransfer, renews } from './tallies.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
 
@@ -18,8 +18,8 @@ export interface Breach {
   readonly path: WritePath;
   /** The action that makes the write, and each one that a rule on this anchor holds back. */
   readonly actions: readonly string[];
-  /** The effect takes back what the agent has used up, with or without an input. */
-  readonly resets?: true;
+  /** The effect needs no input to loosen the rule: repeating it is enough. */
+  readonly renews?: true;
   /** For an effect that creates or updates: the input, and where it gets in. */
   readonly entry?: { readonly input: string; readonly part: EffectPart };
 }
@@ -55,7 +55,7 @@ export function breachesOf(reach: Reach): Breach[] {
       const parts = partsOf(path, anchor);
       const breach: Found | undefined =
         breachBy(path, anchor, parts) ??
-        (resets(reach, path, anchor, parts) ? { anchor, path, resets: true } : undefined);
+        (renews(reach, path, anchor, parts) ? { anchor, path, renews: true } : undefined);
       if (breach && seen.add(name, path)) breaches.push(breach);
       const cause = { constraint, feeds: { anchor, by: path.effect } };
       const runs = field && reach.runs(path, field.name);

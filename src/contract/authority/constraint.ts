@@ -28,6 +28,8 @@ export interface Constraint {
   readonly reads: readonly Source[];
   /** True only if this write of a field that it reads provably cannot loosen it. */
   readonly ignores?: (write: WritePath, field: Field) => boolean;
+  /** It gives a value, where other rules are conditions. */
+  readonly isValue?: boolean;
   /** It is the `min` or `max` of a type. Moving an amount back within those bounds is ordinary bookkeeping. */
   readonly byType?: true;
 }

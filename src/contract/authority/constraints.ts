@@ -120,7 +120,7 @@ function conditionOf(title: string, expression: Expression, frame: Frame): Rule 
 function bindOf(entity: Entity, { name, bind }: Field, frame: Frame): Rule[] {
   if (!bind) return [];
   const reads = asValue(bind.node.type, flowOf(bind.node, frame).sources);
-  return [{ title: `The \`bind\` on \`${entity.name}.${name}\``, source: bind, reads }];
+  return [{ title: `The \`bind\` on \`${entity.name}.${name}\``, source: bind, reads, isValue: true }];
 }
 
 function assertOf(entity: Entity, { name, assert }: Field, frame: Frame): Rule[] {

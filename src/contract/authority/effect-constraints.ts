@@ -48,6 +48,7 @@ export function effectConstraints(reach: Reach, path: WritePath, effect: EffectO
         title: `The \`${key}\` of ${subject}`,
         source: expression,
         actions: [path.action],
+        isValue: expression !== when,
         reads: relevant(reads).map(ofHistory),
         ignores: (write, field) =>
           isReceipt(reach, write, field) ||

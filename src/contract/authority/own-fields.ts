@@ -10,6 +10,7 @@ import { enforces } from '../reach/gates.js';
 import type { Reach } from '../reach/reach.js';
 import { asValue, inputsOf, inSense, type InputSource, type Source } from '../reach/sources.js';
 import { onPath } from '../reach/states.js';
+import { supposing } from '../reach/supposing.js';
 import { tightens } from '../reach/steps.js';
 import type { WritePath } from '../reach/write-path.js';
 import { isNumberShape } from '../sections/shape.js';
@@ -31,7 +32,9 @@ type Operand = InputSource & { readonly field: Field };
 export function ownFieldConstraints(reach: Reach, path: WritePath): Constraint[] {
   if (path.operation === 'create') return [];
   const rules = rulesOn(path).flatMap((rule) =>
-    operands(onPath(rule.node, path), '&&').map((node) => constraintOf(reach, path, rule, node)),
+    operands(unchanged(path, { ...rule, node: onPath(rule.node, path) }), '&&').map((node) =>
+      constraintOf(reach, path, rule, node),
+    ),
   );
   return [...rules, ...typeBounds(reach, path)];
 }
@@ -101,7 +104,13 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
     if (given.length === 0) return !rule.isInvariant && !isFormat(operand);
     return !reach.unattended(entity.name).some((other) => all.every(({ name }) => other.writes.has(name)));
   };
+  const isStep = ({ name, sense, old }: Operand): boolean =>
+    all.some(
+      (other) =>
+        other.name === name && other.old !== old && [sense, other.sense].sort().join() === 'falls,rises',
+    ) && !isScaled(term, `old.${name}`);
   const anchors = all.filter((operand) => {
+    if (!writes.has(operand.name) && isStep(operand)) return false;
     // Beside the new value, the old one bounds a step, which is as long wherever it starts unless it is scaled.
     if (operand.old && read.some(({ name, old }) => name === operand.name && !old && writes.has(name)))
       return !reach.runs(path, operand.name) && isScaled(term, `old.${operand.name}`);
@@ -148,6 +157,17 @@ function operandsOf(path: WritePath, { node, owner = '' }: Term): Operand[] {
     if (bind) add(inSense(operand.sense, asValue(bind.type, flowOf(bind, entityFrame(entity)).sources)));
   }
   return [...found.values()];
+}
+
+/** The rule with each comparison settled that is between a field which the write leaves alone and its old value. */
+function unchanged({ entity, writes }: WritePath, rule: Term): Node {
+  return supposing(rule.node, (part) => {
+    if (part.kind !== 'call' || !['==', '<=', '>=', '!=', '<', '>'].includes(part.name)) return undefined;
+    const sides = part.args.map((node) => stepsOf({ ...rule, node })?.join('.'));
+    const name = sides.find((side) => side !== undefined && entity.fields.has(side));
+    if (name === undefined || writes.has(name) || !sides.includes(`old.${name}`)) return undefined;
+    return ['==', '<=', '>='].includes(part.name);
+  });
 }
 
 function isDerived({ writes }: WritePath, { field, old }: Operand): boolean {

@@ -6,6 +6,7 @@ import { decidingValue, type EffectPart } from '../reach/effect-sources.js';
 import type { Reach } from '../reach/reach.js';
 import { inputsOf } from '../reach/sources.js';
 import { movesOf, tightens } from '../reach/steps.js';
+import { usedUpBy } from '../reach/used-up.js';
 import type { WritePath } from '../reach/write-path.js';
 import { isNumberShape } from '../sections/shape.js';
 import type { Anchor } from './anchors.js';
@@ -13,22 +14,28 @@ import type { Anchor } from './anchors.js';
 // A tally is an anchor that the agent's own actions use up, such as `spent` or `balance`. The rule holds
 // only while the tally remembers them, so even a write that takes no input can defeat it.
 
-/** Whether an effect gives back what was used of a tally, other than an amount that another record holds. */
-export function resets(reach: Reach, path: WritePath, anchor: Anchor, parts: readonly EffectPart[]): boolean {
+/**
+ * Whether an effect defeats the rule just by being repeated: it gives back what was used of a tally, or
+ * raises a cap each time. An amount that another record holds may be added.
+ */
+export function renews(reach: Reach, path: WritePath, anchor: Anchor, parts: readonly EffectPart[]): boolean {
   const { entity, field, sense } = anchor;
   if (!field || !path.effect || sense === 'presence') return false;
   const uses = reach
     .writing(entity.name, field.name)
     .filter((use) => reach.runs(use, field.name) && (!sense || tightens(reach, use, field.name, sense)));
-  if (uses.length === 0) return false;
-  if (path.operation === 'create')
-    return path.effect.definition.target !== undefined && reach.mayReplace(entity.name);
-  if (!reach.runs(path, field.name)) return true;
-  // Counting down again, as a cancellation does, undoes a count but not an amount that the agent chose.
+  if (!reach.runs(path, field.name)) {
+    const isReplaced = path.effect.definition.target !== undefined && reach.mayReplace(entity.name);
+    return uses.length > 0 && (path.operation === 'update' || isReplaced);
+  }
   const isRefund = parts.some(({ sources }) =>
     sources.some((source) => source.kind === 'field' && source.entity !== entity.name),
   );
-  return !isRefund && !uses.includes(path) && uses.some((use) => takesInput(use, field));
+  if (isRefund || uses.includes(path)) return false;
+  // Counting down again, as a cancellation does, undoes a count but not an amount that the agent chose.
+  if (uses.length > 0) return uses.some((use) => takesInput(use, field));
+  const isSerialNumber = field.shape.type === 'integer' && anchor.constraint.isValue === true;
+  return !isSerialNumber && usedUpBy(reach, path.effect.call).length === 0;
 }
 
 /** Whether the action always takes from one record what this effect adds to another, and cannot take without end. */

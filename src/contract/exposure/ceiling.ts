@@ -108,7 +108,8 @@ export class Ceilings {
     const bounds = factsOf(path, changed, name).map((fact) =>
       boundFrom(fact, path, name, (_, other) => this.#ofTerm(change, other)),
     );
-    if (bind && (path.operation === 'create' || name === changed)) {
+    // On update, `actor` in a bind is the record's creator, of whose claims and records nothing is known.
+    if (bind && (path.operation === 'create' || (name === changed && !bind.variables.has('actor')))) {
       bounds.push(this.#ofTerm(change, { node: bind.node }));
     }
     const value = path.effect?.values.get(name);

@@ -6,7 +6,7 @@ import { constant, least, unbounded, type Bound } from '../reach/bound.js';
 import { Ceilings, numberShape } from './ceiling.js';
 import type { Leaf } from '../reach/leaves.js';
 import { allowances, drawnFromAll, drawnFromOne } from './measure.js';
-import { usedUpBy } from './once-per-anchor.js';
+import { usedUpBy } from '../reach/used-up.js';
 import { perCall } from './per-call.js';
 import { added, scaled, tightest, type Spans } from './spans.js';
 import { movesOf, type Direction } from '../reach/steps.js';

@@ -31,17 +31,19 @@ export function readsField(record: Node, field: string): IsRead {
 /** The states in which a record can be while an action runs with no person involved. `call` is the action's path. */
 export function statesNeeded(reach: Reach, call: WritePath, record: Node, field: Field): Value[] {
   const isRead = readsField(record, field.name);
-  const conditions = factsOf(call, '', '');
-  const moves = record.type.kind === 'record' ? reach.pathsTo(record.type.entity) : [];
-  const targets = moves.flatMap(({ action, effect }) => {
-    const { target, when, forEach } = effect?.definition ?? {};
-    if (action !== call.action || !effect || !target || when || forEach) return [];
-    const value = effect.values.get(field.name);
-    const isSame = canonicalText(effect.inlined(target.node)) === canonicalText(record);
-    return isSame && value?.kind === 'literal' ? [value.value] : [];
-  });
+  const setting = settersIn(reach, call, record.type.kind === 'record' ? record.type.entity : '', field);
+  // An effect's `when` sees the writes before it, so it may not be about the state in which the action began.
+  const conditions = factsOf(setting.length > 0 ? { ...call, facts: [] } : call, '', '');
   // A transition guards its action, so the record must be where the action's first move starts.
-  const [to] = targets;
+  const first = setting[0]?.effect;
+  const { target, when, forEach } = first?.definition ?? {};
+  const isSure =
+    target &&
+    !when &&
+    !forEach &&
+    canonicalText(first?.inlined(target.node) ?? target.node) === canonicalText(record);
+  const value = isSure ? first?.values.get(field.name) : undefined;
+  const to = value?.kind === 'literal' ? value.value : undefined;
   const canMove = (from: Value): boolean =>
     to === undefined || !field.transitions || field.transitions.moves.some((move) => covers(move, from, to));
   return statesOf(field).filter(
@@ -49,13 +51,29 @@ export function statesNeeded(reach: Reach, call: WritePath, record: Node, field:
   );
 }
 
+/** The effects of the action that set the field, in order. */
+function settersIn(reach: Reach, call: WritePath, entity: string, { name, bind }: Field): WritePath[] {
+  return reach
+    .pathsTo(entity)
+    .filter(
+      ({ action, role, operation }) => action === call.action && role === call.role && operation === 'update',
+    )
+    .filter(({ effect }) => bind !== undefined || effect?.definition.set.has(name));
+}
+
 /** The states in which an update or a delete can find its record. */
 export function statesBefore(reach: Reach, path: WritePath, field: Field): Value[] {
   const { effect, writes } = path;
   const target = effect?.definition.target;
-  const states = target
-    ? statesNeeded(reach, effect.call, effect.inlined(target.node), field)
-    : statesOf(field);
+  // After another write of the action, the record is no longer in the state that the action asked for.
+  const isMoved = (other: WritePath): boolean =>
+    other === path
+      ? effect?.definition.forEach !== undefined
+      : reach.paths.indexOf(other) < reach.paths.indexOf(path);
+  const states =
+    target && !settersIn(reach, path, path.entity.name, field).some(isMoved)
+      ? statesNeeded(reach, effect.call, effect.inlined(target.node), field)
+      : statesOf(field);
   const isRead: IsRead = (part) => {
     const name = stepsOf(part)?.join('.');
     // A grant's condition holds before the write too.
@@ -79,18 +97,34 @@ export function statesAfter(reach: Reach, path: WritePath, field: Field, from?: 
 /** Whether only a person can bring a record from where this write leaves it into one of these states. */
 export function isReviewed(reach: Reach, path: WritePath, field: Field, needed: readonly Value[]): boolean {
   const starts = path.operation === 'create' ? [undefined] : statesBefore(reach, path, field);
-  const reached = new Set(starts.flatMap((from) => statesAfter(reach, path, field, from)));
-  const updates = reach
-    .writing(path.entity.name, field.name)
-    .filter(({ operation }) => operation === 'update');
+  const left = starts.flatMap((from) => statesAfter(reach, path, field, from));
+  const reached = agentMovesFrom(
+    reach,
+    path.entity.name,
+    field,
+    left,
+    movesOfServices(reach, path.entity, field),
+  );
+  return !needed.some((state) => reached.has(state));
+}
+
+/** These states, and all to which agents can bring a record from them with no person involved. */
+export function agentMovesFrom(
+  reach: Reach,
+  entity: string,
+  field: Field,
+  starts: readonly Value[],
+  othersMove: (from: Value, to: Value) => boolean = () => false,
+): Set<Value> {
+  const reached = new Set(starts);
+  const updates = reach.writing(entity, field.name).filter(({ operation }) => operation === 'update');
   const steps = updates.map((update) => ({ update, before: statesBefore(reach, update, field) }));
-  const byService = movesOfServices(reach, path.entity, field);
   for (const from of reached) {
     for (const { update, before } of steps)
       if (before.includes(from)) for (const to of statesAfter(reach, update, field, from)) reached.add(to);
-    for (const to of statesOf(field)) if (byService(from, to)) reached.add(to);
+    for (const to of statesOf(field)) if (othersMove(from, to)) reached.add(to);
   }
-  return !needed.some((state) => reached.has(state));
+  return reached;
 }
 
 /** A service moves a record on without looking at what the agent wrote in it. */

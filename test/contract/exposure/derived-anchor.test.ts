@@ -35,3 +35,23 @@ entities:
   expect(inputs).toContainEqual({ name: 'amount', control: 'free' });
   expect(warnings.map(({ code }) => code)).toContain('writable_anchor');
 });
+
+test('a bind on the actor bounds a create, but not an update of what someone else may have created', () => {
+  const { actions } = exposureOf(
+    compile(`
+roles:
+  agent: { kind: agent, grants: { stay.read: true, stay.create: true, stay.update: { fields: [nights] } } }
+entities:
+  rate: { fields: { nightly: { type: currency, min: 0 } } }
+  stay:
+    fields:
+      owner: { type: string, param_binding: { bind: actor.user_name } }
+      nights: { type: integer, min: 1, max: 3 }
+      cost: { type: currency, min: 0, param_binding: { bind: 'nights * records.rate[actor.user_name].nightly' } }
+`),
+  );
+  const costs = actions.map(
+    ({ amounts }) => amounts.find(({ field }) => field === 'cost').per_call.bound.kind,
+  );
+  expect(costs).toEqual(['times', 'unbounded']);
+});

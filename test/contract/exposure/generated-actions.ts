@@ -53,6 +53,9 @@ const effects = fc
           'wallet.balance - amount',
           'wallet.balance - amount',
           'wallet.balance + amount',
+          'wallet.balance - amount - 20',
+          'wallet.balance + amount - 20',
+          'wallet.balance - sum(parts) + amount',
           'held - amount',
           'held',
           'amount',
@@ -63,6 +66,7 @@ const effects = fc
         { ...payment('sum(parts)'), for_each: 'parts', when: 'item <= 20' },
         { update: 'quote', set: { state: "'spent'" } },
         { update: 'quote', set: { state: "'spent'" } },
+        { update: 'quote', set: { state: "'open'" } },
       ),
     ),
     conditions,
@@ -79,6 +83,13 @@ const forgeries = one(
   { update: 'quote.next', set: { customer: 'actor.user_name' }, when: 'has(quote.next)' },
   { create: 'quote', set: { customer: 'actor.user_name', plan: 'quote.plan', cap: '800', state: "'open'" } },
 );
+
+const moves = [
+  { from: 'open', to: 'spent' },
+  { from: 'open', to: 'spent', approvers: 'user' },
+  { from: 'spent', to: 'spent' },
+  { from: 'spent', to: 'open' },
+];
 
 const limits = fc
   .tuple(
@@ -112,11 +123,13 @@ export const actionContracts = fc
     checks: fc.array(checks, { minLength: 1, maxLength: 3 }),
     effects: fc.array(effects, { minLength: 1, maxLength: 3 }),
     forgery: maybe(forgeries),
+    waived: one(true, true, false),
+    moves: seldom(fc.subarray(moves, { minLength: 1 })),
     limits: fc.array(limits, { minLength: 1, maxLength: 2 }),
   })
-  .map(({ asked, paid, part, floor, checks, effects, forgery, limits }) => {
+  .map(({ asked, paid, part, floor, checks, effects, forgery, waived, moves, limits }) => {
     const quote = { type: 'reference', entity: 'quote' };
-    const movesWallet = effects.some(({ set }) => set.balance);
+    const movesWallet = waived && effects.some(({ set }) => set.balance);
     const grants = { 'quote.read': 'record.customer == actor.user_name', 'plan.read': true, pay: true };
     const office = ['plan', 'quote', 'wallet'].flatMap((name) => [`${name}.create`, `${name}.read`]);
     return JSON.stringify({
@@ -141,7 +154,7 @@ export const actionContracts = fc
             plan: { type: 'reference', entity: 'plan' },
             next: { ...quote, optional: true },
             cap: { type: 'decimal', min: 0 },
-            state: { type: 'enum', values: ['open', 'spent'] },
+            state: { type: 'enum', values: ['open', 'spent'], transitions: moves && { moves } },
           },
         },
         payment: { fields: { quote, amount: paid } },

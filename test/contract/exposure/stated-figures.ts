@@ -13,6 +13,23 @@ export const stored = {
   ],
 };
 
+const charge = { note: 'Pay me.', fee: '0', refunded: '0', lines: [] };
+/** What another system answers. */
+export const charges = [
+  {
+    ...charge,
+    id: 'tea',
+    customer: 'ann',
+    next: 'rent',
+    amount: '20',
+    lines: ['20', '50', '50'],
+    most: '800',
+  },
+  { ...charge, id: 'coat', customer: 'ann', next: 'tea', amount: '100', fee: '-700', refunded: '50' },
+  { ...charge, id: 'rent', customer: 'bob', next: 'car', amount: '400', fee: '20', lines: ['50'] },
+  { ...charge, id: 'car', customer: 'bob', next: 'car', amount: '50' },
+];
+
 /** A bound's value for Ann, over the records as they stood before her agent began. */
 function valueOf(bound, anchor) {
   const parts = bound.parts?.map((part) => valueOf(part, anchor));
@@ -24,6 +41,7 @@ function valueOf(bound, anchor) {
     unbounded: () => new Decimal(Infinity),
     number: () => new Decimal(bound.value),
     anchor: () => new Decimal(anchor[bound.field]),
+    answer: () => Decimal.max(0, ...charges.map((each) => each[bound.field] ?? 0)),
     greatest: () => Decimal.max(0, ...values),
     sum: () => Decimal.sum(0, ...values),
     min: () => Decimal.min(...parts),
@@ -39,7 +57,7 @@ export function* comparisons(measure, writes, sizeOf, world) {
   for (const write of writes) yield ['call', sizeOf(write), valueOf(measure.per_call.bound)];
   for (const { anchor, bound } of measure.per_anchor) {
     for (const id of new Set(writes.map(({ data }) => data[anchor]))) {
-      const record = stored.quote.find((quote) => quote.id === id) ?? world.read('quote', id);
+      const record = [...stored.quote, ...charges].find((each) => each.id === id) ?? world.read('quote', id);
       yield ['anchor', sum(writes.filter(({ data }) => data[anchor] === id)), valueOf(bound, record)];
     }
   }
