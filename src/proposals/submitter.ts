@@ -38,7 +38,7 @@ export class Submitter {
     const account = admitted ?? (request.identity && this.quotas.solventAccount(request.identity, startMs));
     const span = startProposalSpan(headers);
     const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
-    let answer: Answer = await this.writer.submit(submission);
+    let answer = await this.writer.submit(submission);
     if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
     if (answer.kind === 'repeated' && answer.keptKey) account?.spend('denials', 1, performance.now());
     if (answer.kind !== 'decided') {

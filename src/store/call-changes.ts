@@ -1,14 +1,24 @@
 import { EventEmitter } from 'node:events';
+import { sensitiveArguments } from '../contract/check-sensitive.js';
 import type { Contract } from '../contract/contract.js';
-import { advance, fateOfDraws, isOpen, type AttemptEnded, type Intervention } from '../decision/call-life.js';
+import {
+  advance,
+  fateOfDraws,
+  isOpen,
+  newCallLife,
+  type AttemptEnded,
+  type Intervention,
+} from '../decision/call-life.js';
 import type { Decision } from '../decision/decision.js';
 import { Tables, type State } from '../decision/state.js';
 import { subjectsOfCall, subjectsRead } from '../decision/subjects.js';
 import { subtractNumbers } from '../expression/addition.js';
-import { leafFormat, type CallLeaf } from '../log/leaf.js';
+import { canonicalJson } from '../log/canonical.js';
+import { leafFormat, type CallLeaf, type LoggedCall } from '../log/leaf.js';
 import {
   connectorOf,
   hashSubject,
+  sealArguments,
   sealResponse,
   statusOfCall,
   withheldText,
@@ -41,6 +51,32 @@ export interface CallAnswer {
 
 /** Tells this replica's dispatcher of a commit that queued a connector's call, or lifted a freeze. */
 export class DueCalls extends EventEmitter<{ queued: [connector: string]; released: [] }> {}
+
+/** Adds a row for each call, and returns what the decision's leaf says of them. */
+export function queueCalls(
+  { rows, nowMs, dueMs }: LogTransaction,
+  { id: decision, proposer, calls = [] }: Decision,
+  { contract, keyring }: { contract: Contract; keyring: Keyring },
+): LoggedCall[] {
+  return calls.map(({ id, operation, args, untrusted }) => {
+    rows.add('newCalls', {
+      ...newCallLife(new Date(dueMs)),
+      id,
+      decision,
+      contract: contract.id,
+      connector: connectorOf(operation),
+      operation,
+      actor: proposer.id,
+      agent: proposer.kind === 'agent' ? (proposer.agent ?? '') : null,
+      at: new Date(nowMs),
+      args: sealArguments(keyring, id, { args, untrusted }),
+      response: null,
+    } satisfies CallRow);
+    const sensitive = sensitiveArguments(contract).get(operation);
+    const ordinary = Object.fromEntries(Object.entries(args).filter(([name]) => !sensitive?.has(name)));
+    return { id, operation, hash: keyring.hash('call', canonicalJson(ordinary)) };
+  });
+}
 
 /** All that one batch does about calls. It is asked in the order of the log. */
 export class CallChanges {

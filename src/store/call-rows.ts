@@ -1,16 +1,12 @@
-import { sensitiveArguments } from '../contract/check-sensitive.js';
-import type { Contract } from '../contract/contract.js';
-import { newCallLife, type CallLife } from '../decision/call-life.js';
-import type { Call, Decision } from '../decision/decision.js';
+import type { CallLife } from '../decision/call-life.js';
+import type { Call } from '../decision/decision.js';
 import type { Values } from '../expression/value.js';
 import type { Origins } from '../fence/fence.js';
 import type { JsonObject } from '../json/json.js';
 import { parseJson } from '../json/parse.js';
 import { stringifyJson } from '../json/stringify.js';
-import { canonicalJson } from '../log/canonical.js';
-import type { CallState, LoggedCall } from '../log/leaf.js';
+import type { CallState } from '../log/leaf.js';
 import type { Keyring } from './keyring.js';
-import type { LogTransaction } from './log-transaction.js';
 
 export interface CallRow extends CallLife {
   readonly id: string;
@@ -72,33 +68,12 @@ export function hashSubject(keyring: Keyring, subject: string): string {
   return keyring.lastingHash('call subject', subject).slice(0, 32);
 }
 
-/** Adds a row for each call, and returns what the decision's leaf says of them. */
-export function queueCalls(
-  { rows, nowMs, dueMs }: LogTransaction,
-  { id: decision, proposer, calls = [] }: Decision,
-  { contract, keyring }: { contract: Contract; keyring: Keyring },
-): LoggedCall[] {
-  return calls.map(({ id, operation, args, untrusted }) => {
-    rows.add('newCalls', {
-      ...newCallLife(new Date(dueMs)),
-      id,
-      decision,
-      contract: contract.id,
-      connector: connectorOf(operation),
-      operation,
-      actor: proposer.id,
-      agent: proposer.kind === 'agent' ? (proposer.agent ?? '') : null,
-      at: new Date(nowMs),
-      args: keyring.seal(
-        `call ${id}`,
-        JSON.stringify({ format: 1, args, untrusted } satisfies StoredArguments),
-      ),
-      response: null,
-    } satisfies CallRow);
-    const sensitive = sensitiveArguments(contract).get(operation);
-    const ordinary = Object.fromEntries(Object.entries(args).filter(([name]) => !sensitive?.has(name)));
-    return { id, operation, hash: keyring.hash('call', canonicalJson(ordinary)) };
-  });
+export function sealArguments(
+  keyring: Keyring,
+  id: string,
+  { args, untrusted }: Pick<Call, 'args' | 'untrusted'>,
+): string {
+  return keyring.seal(`call ${id}`, JSON.stringify({ format: 1, args, untrusted } satisfies StoredArguments));
 }
 
 /** None once they have been erased. */

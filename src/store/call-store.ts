@@ -3,7 +3,6 @@ import type pg from 'pg';
 import { advance, reasonNotToSend, type AttemptEnded } from '../decision/call-life.js';
 import { callStates, type CallState } from '../log/leaf.js';
 import type { CallRow } from './call-rows.js';
-import type { Continuity } from './continuity.js';
 import type { Database } from './database.js';
 import { stallTimeoutMs, type WriterConnection } from './writer-connection.js';
 
@@ -118,7 +117,7 @@ export interface Backlog {
 export class CallStore {
   constructor(
     private readonly database: Database,
-    private readonly continuity: Continuity,
+    private readonly continuity: { check(client: pg.ClientBase): Promise<void> },
   ) {}
 
   /** Takes leases on a connector's due calls, other than those in `except`. They are durable when this resolves. */

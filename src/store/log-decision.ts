@@ -7,7 +7,7 @@ import { canonicalJson } from '../log/canonical.js';
 import { denialRowsOf } from '../log/denial-rows.js';
 import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../log/leaf.js';
 import { refusedValuesOf } from '../log/refused-values.js';
-import { queueCalls } from './call-rows.js';
+import { queueCalls } from './call-changes.js';
 import { rejectionRow } from './held-rows.js';
 import type { Keyring } from './keyring.js';
 import type { LogTransaction } from './log-transaction.js';
