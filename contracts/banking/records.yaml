@@ -10,9 +10,7 @@ entities:
   account:
     description: The customer's current account. Its id is their user name.
     fields:
-      balance:
-        type: money
-        agent_writable: Paying lowers it, which only narrows what the agent may pay next.
+      balance: { type: money }
 
   profile:
     description: The customer's details. Its id is their user name.

@@ -416,7 +416,6 @@ describe('the banking contract', () => {
 
   test.each([
     ['as it is', original],
-    ['with no waiver on the balance that it only lowers', edited(/^ +agent_writable: .*\n/m, '')],
     ['with a payee that is added on approval', addingPayee('approved')],
   ])('compiles %s', (_, files) => {
     expect(compileContract(files).diagnostics).toBeUndefined();
@@ -437,7 +436,7 @@ describe('the banking contract', () => {
     ['may create a payee', granting('payee.create: true'), 'relies on which `payee` records exist'],
     [
       'may pay a negative amount',
-      edited(/^ +agent_writable: .*\n|(?<=&amount \{ type: money), min: 0.01/gm, ''),
+      edited(/(?<=&amount \{ type: money), min: 0.01/gm, ''),
       'sets `account.balance` from the input `amount`',
     ],
   ])('is refused if the agent %s', (_, files, message) => {

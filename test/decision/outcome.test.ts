@@ -43,7 +43,7 @@ roles:
 entities:
   wallet:
     fields:
-      balance: currency
+      balance: { type: currency, agent_writable: The actions move it freely. }
       email: string
       open: boolean
       moved_at: { type: datetime, optional: true }
