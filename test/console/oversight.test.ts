@@ -25,11 +25,14 @@ roles:
       payment.update: { when: record.recipient == actor.user_name, fields: [amount, memo] }
       refund: true
       spend: true
+      give: true
       budget.read: true
-  backoffice: { kind: service, grants: { quote.create: true, quote.read: true, quote.update: true, budget.create: true, budget.read: true } }
-  finance: { kind: human, grants: { payment.read: true } }
+  backoffice: { kind: service, grants: { quote.create: true, quote.read: true, quote.update: true, purse.create: true, budget.create: true, budget.read: true } }
+  finance: { kind: human, grants: { payment.read: true, purse.read: "record.id == 'ours'" } }
   operator: { kind: human, grants: { agents.freeze: true, calls.settle: true } }
 entities:
+  purse:
+    fields: { balance: money }
   budget:
     fields: { cap: money }
   expense:
@@ -48,6 +51,14 @@ entities:
       large_payment: { assert: amount <= 1000, message: 'Payments over 1,000 need approval.', effect: confirm, approvers: [finance] }
       very_large_payment: { assert: amount <= 5000, message: 'The customer confirms payments over 5,000.', effect: confirm, approvers: [user] }
 actions:
+  give:
+    input: { amount: money }
+    let: { ours: "records.purse['ours']", theirs: "records.purse['theirs']" }
+    checks:
+      large_gift: { assert: amount <= 50, effect: confirm, approvers: [finance] }
+    effects:
+      - { update: ours, set: { balance: ours.balance - amount } }
+      - { update: theirs, set: { balance: theirs.balance + amount } }
   spend:
     input:
       budget: { type: reference, entity: budget }
@@ -173,10 +184,28 @@ describe('approvals', () => {
     expect(await focused()).toBe('Reject');
     await page.keyboard.press('Enter');
     await page.getByRole('dialog').waitFor();
-    await page.keyboard.press('Tab');
+    await page.keyboard.type('Too <b>much</b>.');
     await page.keyboard.press('Enter');
-    await expect.poll(focused, { timeout: 20_000 }).toMatch(/^Rejected/);
-    expect((await dana.read(id)).findings).toMatchObject([{ rule: 'rejected' }]);
+    await expect.poll(focused, { timeout: 20_000 }).toMatch(/^Rejected.*Too <b>much<\/b>/);
+    expect(await dana.read(id)).toMatchObject({ reason: 'Too <b>much</b>.', findings: [{ rule: 'rejected' }] });
+  });
+
+  it('shows the change to a balance, and afterwards the true figure', async () => {
+    const office = service.token('office', 'backoffice');
+    for (const id of ['ours', 'theirs']) await service.propose(office, 'purse.create', { balance: 500 }, { id });
+    const give = (amount: number) => service.propose(service.agent('gus'), 'give', { amount });
+    const page = await openAsFinance(`approvals/${(await give(100)).body.id}`);
+    await page.getByText('Changes by').first().waitFor();
+    expect(await page.locator('.field-rows').allTextContents()).toEqual([
+      expect.stringContaining('100.00'),
+      expect.stringMatching(/Changes by-100\.00.*Before, as proposed500\.00After, as proposed400\.00/),
+      'balance Changes by100.00You approve this change. It applies to whatever balance is by then.',
+    ]);
+    await give(1);
+    await confirm(page, 'Approve');
+    await page.locator('section', { hasText: 'As committed: purse ours' }).getByText('399.00').waitFor();
+    await expectAccessible(page);
+    await saveScreenshots(page, 'approval-balance');
   });
 
   it('says when another approval is needed, and shows the next approver the first', async () => {
