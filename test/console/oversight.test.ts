@@ -187,12 +187,16 @@ describe('approvals', () => {
     await page.keyboard.type('Too <b>much</b>.');
     await page.keyboard.press('Enter');
     await expect.poll(focused, { timeout: 20_000 }).toMatch(/^Rejected.*Too <b>much<\/b>/);
-    expect(await dana.read(id)).toMatchObject({ reason: 'Too <b>much</b>.', findings: [{ rule: 'rejected' }] });
+    expect(await dana.read(id)).toMatchObject({
+      reason: 'Too <b>much</b>.',
+      findings: [{ rule: 'rejected' }],
+    });
   });
 
   it('shows the change to a balance, and afterwards the true figure', async () => {
     const office = service.token('office', 'backoffice');
-    for (const id of ['ours', 'theirs']) await service.propose(office, 'purse.create', { balance: 500 }, { id });
+    for (const id of ['ours', 'theirs'])
+      await service.propose(office, 'purse.create', { balance: 500 }, { id });
     const give = (amount: number) => service.propose(service.agent('gus'), 'give', { amount });
     const page = await openAsFinance(`approvals/${(await give(100)).body.id}`);
     await page.getByText('Changes by').first().waitFor();

@@ -12,6 +12,8 @@ test('a proposal that 0.1.0 held is not held a second time, and can be rejected 
 
   await service.call(finance, 'POST', `/v1/proposals/${id}/reject`, { reason: 'No.' });
   expect(await again()).toMatchObject({ status: 403, body: { reason: 'No.' } });
-  const { body } = await service.call(service.person('auditor'), 'POST', '/v1/denials/search', { value: input.amount });
+  const { body } = await service.call(service.person('auditor'), 'POST', '/v1/denials/search', {
+    value: input.amount,
+  });
   expect(body.items.map(({ decision }) => decision)).toContain(id);
 });
