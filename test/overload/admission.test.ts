@@ -56,7 +56,7 @@ const promiseBody = (name: string | null, path: string) =>
   open(head(name, `POST ${path}`, `content-length: ${maxBodyBytes}`));
 const note = (name: string, text = 'a') => service.propose(service.agent(name), 'note.create', { text });
 const mcp = (name: string, body: unknown) =>
-  service.call<any>(service.agent(name), 'POST', '/mcp', body, {
+  service.call(service.agent(name), 'POST', '/mcp', body, {
     accept: 'application/json, text/event-stream',
   });
 const toolCall = (id: number, name: string, args: object) => ({
