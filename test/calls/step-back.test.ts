@@ -51,7 +51,7 @@ async function setUp() {
     api.fault = () => ({ status: 429, retryAfter: '3600' });
     await service.propose(service.agent('ann'), 'refund', {});
     await expect
-      .poll(() => service.sql(`SELECT FROM calls WHERE cause = 'rate_limited'`), patiently)
+      .poll(() => service.sql(`SELECT FROM countersign.calls WHERE cause = 'rate_limited'`), patiently)
       .toHaveLength(1);
     api.fault = undefined;
   }
@@ -59,9 +59,9 @@ async function setUp() {
 }
 
 async function expectEnd(service: TestService, ...calls: object[]) {
-  await service.sql('UPDATE calls SET due_at = at');
+  await service.sql('UPDATE countersign.calls SET due_at = at');
   await expect
-    .poll(() => service.sql('SELECT state, cause FROM calls ORDER BY id'), patiently)
+    .poll(() => service.sql('SELECT state, cause FROM countersign.calls ORDER BY id'), patiently)
     .toMatchObject(calls);
 }
 
@@ -131,7 +131,7 @@ test.each([
   const first = await start({ databaseUrl, dataDir: folder });
   await queueOne(first);
   await first.stop();
-  await first.sql(`UPDATE log_place SET server_started = 'earlier'`);
+  await first.sql(`UPDATE countersign.log_place SET server_started = 'earlier'`);
   await expectEnd(
     await start({ databaseUrl, dataDir: folderIs.startsWith('keeps') ? folder : undefined }),
     end,

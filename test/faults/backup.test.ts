@@ -108,7 +108,7 @@ async function expectToSurvive(
     ).body;
   };
   const callStates = async () =>
-    (await service.sql('SELECT state FROM calls ORDER BY operation')).map(({ state }) => state);
+    (await service.sql('SELECT state FROM countersign.calls ORDER BY operation')).map(({ state }) => state);
 
   const [small, large] = [await newQuote(80), await newQuote(1000)];
   const paid = await pay('ann', small, 60, 'first');
@@ -116,13 +116,14 @@ async function expectToSurvive(
   await service.call(operator, 'POST', '/v1/freezes', { actor: 'cy' });
   api.fault = () => ({ status: 429, retryAfter: '3600' });
   await service.propose(service.agent('ann'), 'refund', { amount: 5 });
-  const waitingCalls = () => service.sql('SELECT FROM calls WHERE attempts = 1 AND lease IS NULL');
+  const waitingCalls = () =>
+    service.sql('SELECT FROM countersign.calls WHERE attempts = 1 AND lease IS NULL');
   await expect.poll(waitingCalls, patiently).toHaveLength(2);
   const older = await auditor.checkpoint(service.url);
 
   await backUp();
 
-  const letAnHourPass = () => service.sql(`UPDATE calls SET due_at = now() - interval '1s'`);
+  const letAnHourPass = () => service.sql(`UPDATE countersign.calls SET due_at = now() - interval '1s'`);
   api.fault = undefined;
   await letAnHourPass();
   await expect.poll(callStates, patiently).toEqual(['succeeded', 'succeeded']);
@@ -160,7 +161,7 @@ async function expectToSurvive(
   expect(await auditor.verify(service.url, [newer])).toMatchObject({ failure: { kind: 'altered' } });
   const ownerUrl = restored.COUNTERSIGN_MIGRATION_URL ?? restored.DATABASE_URL;
   for (const table of ['log_entries', 'log_head', 'denials', 'changes', 'contracts', 'activations']) {
-    await expect(query(ownerUrl, `DELETE FROM ${table}`)).rejects.toThrow('append-only');
+    await expect(query(ownerUrl, `DELETE FROM countersign.${table}`)).rejects.toThrow('append-only');
   }
   await service.close();
 }
@@ -190,7 +191,7 @@ it(
         `SELECT table_name, privilege_type FROM information_schema.table_privileges WHERE grantee = current_user ORDER BY 1, 2`,
       );
     expect(await privileges(restored)).toEqual(await privileges(original));
-    await expect(query(restored.DATABASE_URL, 'DELETE FROM log_entries')).rejects.toThrow(
+    await expect(query(restored.DATABASE_URL, 'DELETE FROM countersign.log_entries')).rejects.toThrow(
       'permission denied',
     );
   },
