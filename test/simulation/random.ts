@@ -19,6 +19,14 @@ export function seededRandom(seed: number) {
       const chosen = items.filter(() => chance(share));
       return chosen.length > 0 ? chosen : [pick(items)];
     },
+    /** Deals the items in a random order, each once before any comes again. */
+    deck<T>(items: readonly T[]): () => T {
+      const left: T[] = [];
+      return () => {
+        if (left.length === 0) left.push(...items);
+        return left.splice(between(0, left.length - 1), 1)[0];
+      };
+    },
     several: <T>(least: number, most: number, make: (index: number) => T): T[] =>
       Array.from({ length: between(least, most) }, (_, index) => make(index)),
     weighted: <T>(choices: readonly [weight: number, make: () => T][]): T =>
