@@ -14,10 +14,10 @@ function plant({ name, file, text, becomes }) {
   return { name, enforce: 'pre', load: (id) => (id === path ? parts.join(becomes) : null) };
 }
 
-const project = (name, file, plugins) => ({
+const project = (name, file, plugins, provide) => ({
   root,
   plugins,
-  test: { name, include: [`test/simulation/${file}`], testTimeout: 300_000 },
+  test: { name, include: [`test/simulation/${file}`], testTimeout: 300_000, provide },
 });
 
 export default defineConfig({
@@ -27,8 +27,8 @@ export default defineConfig({
     reporters: 'verbose',
     silent: true,
     projects: [
-      project('no bug', 'simulation.test.ts', []),
-      ...bugs.map((bug) => project(bug.name, 'planted/is-caught.ts', [plant(bug)])),
+      project('no bug', '**/*.test.ts', []),
+      ...bugs.map((bug) => bug.breaks ? project(bug.name, 'planted/breaks-promise.ts', [plant(bug)], { breaks: bug.breaks }) : project(bug.name, 'planted/is-caught.ts', [plant(bug)])),
     ],
   },
 });
