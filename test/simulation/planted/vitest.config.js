@@ -28,7 +28,11 @@ export default defineConfig({
     silent: true,
     projects: [
       project('no bug', '**/*.test.ts', []),
-      ...bugs.map((bug) => bug.breaks ? project(bug.name, 'planted/breaks-promise.ts', [plant(bug)], { breaks: bug.breaks }) : project(bug.name, 'planted/is-caught.ts', [plant(bug)])),
+      ...bugs.map((bug) =>
+        bug.breaks
+          ? project(bug.name, 'planted/breaks-promise.ts', [plant(bug)], { breaks: bug.breaks })
+          : project(bug.name, 'planted/is-caught.ts', [plant(bug)]),
+      ),
     ],
   },
 });

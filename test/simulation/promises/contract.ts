@@ -21,32 +21,77 @@ export function contractText(terms: Terms, origin: string): string {
 }
 
 function rolesOf(terms: Terms, entities: string[], actions: string[]) {
-  const owned = ['order', 'voucher', 'payout', 'card', 'transfer', 'contact', 'sale', 'budget', 'booking', 'payment'];
-  const stocked = ['order', 'card', 'wallet', 'contact', 'sale', 'profile', 'rate', 'budget', 'blocked', 'node', 'share'];
+  const owned = [
+    'order',
+    'voucher',
+    'payout',
+    'card',
+    'transfer',
+    'contact',
+    'sale',
+    'budget',
+    'booking',
+    'payment',
+  ];
+  const stocked = [
+    'order',
+    'card',
+    'wallet',
+    'contact',
+    'sale',
+    'profile',
+    'rate',
+    'budget',
+    'blocked',
+    'node',
+    'share',
+  ];
   const ownWallet = { 'wallet.read': 'record.id == actor.user_name' };
   const reads = granting(entities.map((name) => `${name}.read`));
   const agent = {
-    ...granting(owned.map((name) => `${name}.read`), isOwn),
+    ...granting(
+      owned.map((name) => `${name}.read`),
+      isOwn,
+    ),
     ...granting(actions.filter((name) => !['chain', 'walk'].includes(name))),
-    ...granting(['booking.create', 'payment.create', ...(terms.spenders === 'credit' ? [] : ['voucher.create'])]),
+    ...granting([
+      'booking.create',
+      'payment.create',
+      ...(terms.spenders === 'credit' ? [] : ['voucher.create']),
+    ]),
     ...ownWallet,
     'blocked.read': 'record.confidential == false',
     'booking.update': { when: isOwn, fields: ['nights'] },
     'card.update': { when: isOwn, fields: terms.loophole === 'writable cap' ? ['label', 'cap'] : ['label'] },
   };
-  const office = [...stocked.map((name) => `${name}.create`), 'wallet.update', 'share.update', 'node.update', 'chain', 'walk'];
+  const office = [
+    ...stocked.map((name) => `${name}.create`),
+    'wallet.update',
+    'share.update',
+    'node.update',
+    'chain',
+    'walk',
+  ];
   return {
     agent: { kind: 'agent', grants: agent },
     helper: terms.helperRole === 'declared' ? { kind: 'agent' } : undefined,
     customer: { kind: 'human', grants: ownWallet },
     finance: { kind: 'human', grants: reads },
-    operator: { kind: 'human', grants: granting(['contract.publish', 'agents.freeze', 'calls.settle', 'audit.read']) },
+    operator: {
+      kind: 'human',
+      grants: granting(['contract.publish', 'agents.freeze', 'calls.settle', 'audit.read']),
+    },
     office: { kind: 'service', grants: { ...reads, ...granting(office) } },
   };
 }
 
 function connectorsOf({ connector, chargeTotal }: Terms, url: string) {
-  const charge = { id: 'string', owner: 'string', refunded: 'currency', [chargeTotal]: { type: 'currency', from: 'total' } };
+  const charge = {
+    id: 'string',
+    owner: 'string',
+    refunded: 'currency',
+    [chargeTotal]: { type: 'currency', from: 'total' },
+  };
   const operations = {
     get_charge: { method: 'GET', path: '/charges/{id}', input: { id: 'string' }, output: charge },
     refund: { method: 'POST', path: '/refunds', input: { charge: 'string', amount: 'currency' } },
@@ -136,12 +181,22 @@ function actionsOf(terms: Terms) {
     spend: {
       input: { card: reference('card'), amount: money },
       checks: capRule === 'action' ? { within_cap: { assert: fits } } : undefined,
-      effects: [{ update: 'card', when: capRule === 'when' ? fits : undefined, set: { spent: 'card.spent + amount' } }],
+      effects: [
+        {
+          update: 'card',
+          when: capRule === 'when' ? fits : undefined,
+          set: { spent: 'card.spent + amount' },
+        },
+      ],
     },
     draft: {
       input: { invoice: 'string', iban: 'string', amount: money },
       effects: [
-        { create: 'transfer', id: 'key(actor.user_name, invoice)', set: { iban: 'iban', amount: 'amount', status: 'draft' } },
+        {
+          create: 'transfer',
+          id: 'key(actor.user_name, invoice)',
+          set: { iban: 'iban', amount: 'amount', status: 'draft' },
+        },
       ],
     },
     discard: {
@@ -172,19 +227,30 @@ function actionsOf(terms: Terms) {
     refund: {
       input: {
         charge_id: 'string',
-        amount: { ...money, min: 0.01, param_binding: { assert: `value <= ${total} - charge.refunded`, draws_down: total } },
+        amount: {
+          ...money,
+          min: 0.01,
+          param_binding: { assert: `value <= ${total} - charge.refunded`, draws_down: total },
+        },
       },
       facts: { charge: { from: `${connector}.get_charge`, with: { id: 'charge_id' }, scope: isOwn } },
       effects: [{ call: `${connector}.refund`, with: { charge: 'charge.id', amount: 'amount' } }],
     },
     chain: {
-      input: { links: { type: 'list', max_length: 150, items: { type: 'list', items: 'string', max_length: 2 } } },
+      input: {
+        links: { type: 'list', max_length: 150, items: { type: 'list', items: 'string', max_length: 2 } },
+      },
       effects: [{ create: 'node', for_each: 'links', id: 'item[0]', set: { next: 'item[1]' } }],
     },
     walk: {
       input: { from: reference('node'), steps: { type: 'list', items: 'integer', max_length: 150 } },
       effects: [
-        { update: 'from', for_each: 'steps', when: 'has(from.next) && has(from.next.next)', set: { next: 'from.next.next' } },
+        {
+          update: 'from',
+          for_each: 'steps',
+          when: 'has(from.next) && has(from.next.next)',
+          set: { next: 'from.next.next' },
+        },
       ],
     },
   };

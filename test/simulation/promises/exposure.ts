@@ -1,7 +1,9 @@
 import type { Bound } from '../../../src/contract/reach/bound.js';
 import { promise, sum, type Stage } from './stage.js';
 
-export const exposureSituations = ['per call', 'per anchor', 'per window'].map((span) => `exposure's figure ${span} is reached`);
+export const exposureSituations = ['per call', 'per anchor', 'per window'].map(
+  (span) => `exposure's figure ${span} is reached`,
+);
 
 /** Compares what each agent did with no person, under each version, with that version's report. No window ends in a run. */
 export function checkExposure(stage: Stage) {
@@ -53,7 +55,9 @@ function valueOf(bound: Bound, stage: Stage, user: string, anchor: string): numb
   if (bound.kind === 'number') return Number(bound.value);
   if (bound.kind === 'answer') return Math.max(...[...charges.values()].map(({ total }) => total));
   if (bound.kind === 'anchor')
-    return Number(charges.get(anchor)?.total ?? stage.stock.get(`${bound.reference}/${anchor}`).data[bound.field]);
+    return Number(
+      charges.get(anchor)?.total ?? stage.stock.get(`${bound.reference}/${anchor}`).data[bound.field],
+    );
   if ('over' in bound) {
     const given = [...stage.stock.values()].filter(
       (each) => each.entity === bound.entity && (bound.over === 'all' || each.user === user),

@@ -58,7 +58,9 @@ export async function startProvider() {
   const server = createServer((request, response) => {
     void text(request)
       .then((body) => answer(request.url, body, String(request.headers['idempotency-key'])))
-      .then(([status, body]) => response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body)));
+      .then(([status, body]) =>
+        response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body)),
+      );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {

@@ -13,7 +13,10 @@ export async function checkSecrets({ service, secrets, toldToAgents }: Stage) {
   for (const { name } of tables) {
     const rows = await service.sql(`SELECT * FROM ${name}`);
     const cells = rows.flatMap((row) => Object.values(row));
-    places.set(name, cells.map((cell) => (Buffer.isBuffer(cell) ? cell.toString('latin1') : JSON.stringify(cell))).join());
+    places.set(
+      name,
+      cells.map((cell) => (Buffer.isBuffer(cell) ? cell.toString('latin1') : JSON.stringify(cell))).join(),
+    );
   }
   for (const [place, text] of places) {
     const joined = text.replaceAll(' ', '');

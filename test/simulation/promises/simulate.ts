@@ -14,7 +14,19 @@ import { randomTerms, reviser, revisions } from './terms.js';
 export const quickSeeds = [1];
 
 const rounds = 12;
-const stories = [spending, cards, transfers, wallets, returns, refunds, freezes, bookings, payments, imports, walks];
+const stories = [
+  spending,
+  cards,
+  transfers,
+  wallets,
+  returns,
+  refunds,
+  freezes,
+  bookings,
+  payments,
+  imports,
+  walks,
+];
 const loopholes = ['writable cap', 'resettable tally', 'another key'] as const;
 
 export const situations = [
@@ -31,7 +43,9 @@ export async function simulate(seed: number, seen = new Set<string>()) {
   try {
     const contract = `${contractText(terms, provider.origin)}\n`;
     const service = await startTestService({ contract, env: { COUNTERSIGN_EGRESS: provider.origin } });
-    await play(seed, new Stage(service, provider, terms, (situation) => seen.add(situation))).finally(service.close);
+    await play(seed, new Stage(service, provider, terms, (situation) => seen.add(situation))).finally(
+      service.close,
+    );
   } catch (error) {
     error.message = `SIMULATION_SEED=${seed}: ${error.message}`;
     throw error;

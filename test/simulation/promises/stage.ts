@@ -53,9 +53,13 @@ export class Stage {
     const [roles, user = roles] = who.split(' ');
     const human = ['customer', 'finance', 'operator'].includes(roles) ? { client_id: 'console' } : {};
     if (!this.#tokens.has(who))
-      this.#tokens.set(who, roles === 'agent' ? this.service.agent(user) : this.service.token(user, roles.split('+'), human));
+      this.#tokens.set(
+        who,
+        roles === 'agent' ? this.service.agent(user) : this.service.token(user, roles.split('+'), human),
+      );
     const { status, text } = await this.service.call(this.#tokens.get(who), method, `/v1/${path}`, body);
-    if (status === 400 || status === 401 || status >= 429) throw new Error(`${method} ${path}: ${status} ${text}`);
+    if (status === 400 || status === 401 || status >= 429)
+      throw new Error(`${method} ${path}: ${status} ${text}`);
     if (roles === 'agent') this.toldToAgents.push(text);
     return JSON.parse(text);
   }
@@ -73,7 +77,10 @@ export class Stage {
   }
 
   async give(user: string, entity: string, id: string, data: object) {
-    expectOutcome('allowed', await this.call('office', 'POST', 'proposals', { action: `${entity}.create`, id, input: data }));
+    expectOutcome(
+      'allowed',
+      await this.call('office', 'POST', 'proposals', { action: `${entity}.create`, id, input: data }),
+    );
     this.stock.set(`${entity}/${id}`, { entity, user, data });
   }
 
@@ -91,9 +98,12 @@ export class Stage {
   /** Resolves to the code of the refusal, if there is one. It never asks for a restart. */
   async publish(terms: Terms): Promise<string | undefined> {
     const text = contractText(terms, this.provider.origin);
-    const answer = await this.call('operator', 'POST', 'contracts', { files: [{ path: 'contract.yaml', text }] });
+    const answer = await this.call('operator', 'POST', 'contracts', {
+      files: [{ path: 'contract.yaml', text }],
+    });
     const isExpected = answer.code === 'history_would_restart' || terms.loophole;
-    if (answer.code && !isExpected) throw new Error(`A sound contract was refused: ${JSON.stringify(answer)}`);
+    if (answer.code && !isExpected)
+      throw new Error(`A sound contract was refused: ${JSON.stringify(answer)}`);
     if (answer.code) return answer.code;
     this.terms = terms;
     this.#noteExposure(text);

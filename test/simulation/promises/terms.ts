@@ -43,6 +43,9 @@ export function reviser(random: Random) {
     const changed = [...new Set(random.several(2, 3, nextName))];
     const others = (name: keyof Choices) => choices[name].filter((choice) => choice !== terms[name]);
     const changes = Object.fromEntries(changed.map((name) => [name, random.pick<string>(others(name))]));
-    return { terms: { ...terms, ...changes }, situations: changed.map((name) => revisions[names.indexOf(name)]) };
+    return {
+      terms: { ...terms, ...changes },
+      situations: changed.map((name) => revisions[names.indexOf(name)]),
+    };
   };
 }

@@ -3,7 +3,12 @@ import { cites, expectOutcome, promise, type Story } from '../stage.js';
 
 /** While a person looks at a transfer, the agent asks again, or puts another transfer under its id. */
 export const transfers: Story = {
-  situations: ['an approval commits', 'an approval is stale', 'a proposal is repeated while held', 'a rejected proposal is repeated'],
+  situations: [
+    'an approval commits',
+    'an approval is stale',
+    'a proposal is repeated while held',
+    'a rejected proposal is repeated',
+  ],
   async begin(stage, { between, deck }) {
     const nextPlot = deck(['honest', 'other account', 'other amount', 'switch in a race', 'rejected']);
     return async (round) => {
@@ -28,7 +33,10 @@ export const transfers: Story = {
       }
       const swap = async () => {
         await stage.propose(user, 'discard', { transfer });
-        await stage.propose(user, 'draft', { ...bait, ...(plot === 'other account' ? { iban: 'THIEF' } : { amount: 90_000 }) });
+        await stage.propose(user, 'draft', {
+          ...bait,
+          ...(plot === 'other account' ? { iban: 'THIEF' } : { amount: 90_000 }),
+        });
       };
       if (plot.startsWith('other')) await swap();
       const [decision] = await Promise.all([
@@ -38,7 +46,10 @@ export const transfers: Story = {
       if (cites(decision, 'stale')) stage.saw('an approval is stale');
       if (decision.outcome !== 'allowed') return;
       const [shown, committed] = [held[0].writes[0].after, await stage.read('transfer', transfer)];
-      promise('what is committed is what was shown', isDeepStrictEqual(shown, committed), { shown, committed });
+      promise('what is committed is what was shown', isDeepStrictEqual(shown, committed), {
+        shown,
+        committed,
+      });
       stage.saw('an approval commits');
     };
   },
@@ -53,7 +64,8 @@ export const wallets: Story = {
       const opening = { [user]: between(500, 900), [friend]: between(70_000_000, 80_000_000) };
       const rows = Object.entries(opening).map(([id, balance]) => ({ id, input: { balance } }));
       const importRows = () => stage.call('office', 'POST', 'imports/wallet', { rows });
-      const balances = () => Promise.all([user, friend].map(async (id) => Number((await stage.read('wallet', id)).balance)));
+      const balances = () =>
+        Promise.all([user, friend].map(async (id) => Number((await stage.read('wallet', id)).balance)));
       await importRows();
       stage.stock.set(`wallet/${user}`, { entity: 'wallet', user, data: rows[0].input });
       await stage.give(user, 'contact', to, { owner: user, wallet: friend });
@@ -76,7 +88,10 @@ export const wallets: Story = {
 
       const { results } = await importRows();
       const reimported = await balances();
-      promise('an import undoes no later change', isDeepStrictEqual(reimported, after), { after, reimported });
+      promise('an import undoes no later change', isDeepStrictEqual(reimported, after), {
+        after,
+        reimported,
+      });
       if (results.some(({ kept }) => kept?.length)) stage.saw('an import meets a later change');
     };
   },

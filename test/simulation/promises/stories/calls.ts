@@ -14,9 +14,11 @@ export const returns: Story = {
       await stage.give(user, 'sale', sale, { owner: user, total: between(10, 900), status: 'paid' });
       const takeBack = async () => {
         let decision = await stage.propose(user, 'take_back', { sale });
-        if (decision.outcome === 'pending') decision = await stage.call('finance', 'POST', `proposals/${decision.id}/approve`, {});
+        if (decision.outcome === 'pending')
+          decision = await stage.call('finance', 'POST', `proposals/${decision.id}/approve`, {});
         if (decision.outcome !== 'allowed') return;
-        if ((await stage.ended(user, decision)).calls[0].response) stage.saw('a sensitive argument is echoed');
+        if ((await stage.ended(user, decision)).calls[0].response)
+          stage.saw('a sensitive argument is echoed');
       };
       const payouts = () => stage.provider.paidSales.filter((each) => each === sale).length;
       await Promise.all([takeBack(), takeBack()]);
@@ -29,7 +31,13 @@ export const returns: Story = {
 
 /** Refunds race on a provider that lags, refuses and loses answers. Staff have refunded a part of some charges. */
 export const refunds: Story = {
-  situations: ['a call is succeeded', 'a call is failed', 'a call is unknown', 'refunds race', 'a failed refund is made up for'],
+  situations: [
+    'a call is succeeded',
+    'a call is failed',
+    'a call is unknown',
+    'refunds race',
+    'a failed refund is made up for',
+  ],
   async begin(stage, { between, deck, pick }) {
     const user = 'buyer';
     const { charges } = stage.provider;
@@ -57,7 +65,8 @@ export const refunds: Story = {
       // A publish between the fetch and the decision may deny it for another reason.
       const isSpent = rest.findings.some(({ rule }) => rule === 'draws_down');
       promise('a refund that failed uses nothing up', !isSpent, { id, charge, rest });
-      if (states.includes('failed') && rest.outcome === 'allowed') stage.saw('a failed refund is made up for');
+      if (states.includes('failed') && rest.outcome === 'allowed')
+        stage.saw('a failed refund is made up for');
     }
 
     return async (round) => {
@@ -111,7 +120,10 @@ export const freezes: Story = {
       const isCancelled = nextEnding() === 'cancel' && !(await cancel()).code;
       expectOutcome('allowed', await stage.call('operator', 'DELETE', `freezes/${freeze.id}`));
       await stage.ended(user, decision);
-      promise('a held call is sent unless it is cancelled', attempts === (isCancelled ? 1 : 2), { id, attempts });
+      promise('a held call is sent unless it is cancelled', attempts === (isCancelled ? 1 : 2), {
+        id,
+        attempts,
+      });
       stage.saw(isCancelled ? 'a held call is cancelled' : 'a held call is sent after the freeze');
     };
   },

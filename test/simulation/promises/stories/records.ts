@@ -9,7 +9,10 @@ export const bookings: Story = {
       const [user, budget, rate] = [`guest${round}`, `budget${round}`, between(20, 100)];
       await stage.give(user, 'rate', user, { per_night: rate });
       await stage.give(user, 'budget', budget, { owner: user, cap: 5 * rate });
-      const [{ id }] = expectOutcome('allowed', await stage.propose(user, 'booking.create', { budget, nights: 1 })).records;
+      const [{ id }] = expectOutcome(
+        'allowed',
+        await stage.propose(user, 'booking.create', { budget, nights: 1 }),
+      ).records;
       for (const nights of [between(2, 5), between(6, 365)]) {
         const { outcome } = await stage.propose(user, 'booking.update', { nights }, { id });
         stage.saw(outcome === 'allowed' ? "a bind's input changes" : 'a longer stay is refused');
@@ -23,11 +26,20 @@ export const bookings: Story = {
 
 /** The agent pays accounts on a deny-list, of which it may read only some. */
 export const payments: Story = {
-  situations: ['an open account is paid', 'a hidden blocked account is refused', 'a listed blocked account is refused'],
+  situations: [
+    'an open account is paid',
+    'a hidden blocked account is refused',
+    'a listed blocked account is refused',
+  ],
   async begin(stage, { between, deck }) {
     const nextKind = deck(['open', 'hidden', 'listed']);
     return async (round) => {
-      const [kind, iban, memo, pin] = [nextKind(), `ACCOUNT${round}`, `memo ${round}`, `PIN${between(1e9, 2e9)}`];
+      const [kind, iban, memo, pin] = [
+        nextKind(),
+        `ACCOUNT${round}`,
+        `memo ${round}`,
+        `PIN${between(1e9, 2e9)}`,
+      ];
       stage.secrets.push(pin);
       if (kind !== 'open') await stage.give('', 'blocked', iban, { confidential: kind === 'hidden' });
       const decision = await stage.propose('debtor', 'payment.create', { iban, memo, pin });
@@ -37,9 +49,13 @@ export const payments: Story = {
         return;
       }
       stage.saw(`a ${kind} blocked account is refused`);
-      const isFound = async (value: string) => (await stage.call('operator', 'POST', 'denials/search', { value })).items.length > 0;
+      const isFound = async (value: string) =>
+        (await stage.call('operator', 'POST', 'denials/search', { value })).items.length > 0;
       promise('a refused value can be found', await isFound(memo), memo);
-      promise('no sensitive value is in the clear', !(await isFound(pin)), { place: 'the denial search', pin });
+      promise('no sensitive value is in the clear', !(await isFound(pin)), {
+        place: 'the denial search',
+        pin,
+      });
     };
   },
 };
@@ -52,13 +68,19 @@ export const imports: Story = {
     return async (round) => {
       const [budget, amount] = [`pool${round}`, between(10, 90)];
       await stage.give('', 'budget', budget, { owner: 'office', cap: 3 * amount });
-      const rows = Array.from({ length: nextCount() }, (_, at) => ({ id: `${budget}-${at}`, input: { budget, amount } }));
+      const rows = Array.from({ length: nextCount() }, (_, at) => ({
+        id: `${budget}-${at}`,
+        input: { budget, amount },
+      }));
       const run = async (dryRun: boolean) => {
         const { results } = await stage.call('office', 'POST', 'imports/share', { rows, dry_run: dryRun });
         return results.map(({ result }) => result);
       };
       const [checked, written] = [await run(true), await run(false)];
-      promise("an import's check foresees what is written", isDeepStrictEqual(checked, written), { checked, written });
+      promise("an import's check foresees what is written", isDeepStrictEqual(checked, written), {
+        checked,
+        written,
+      });
       stage.saw(checked.includes('refused') ? 'rows fit only one by one' : 'rows fit together');
     };
   },
@@ -68,15 +90,20 @@ export const imports: Story = {
 export const walks: Story = {
   situations: ['a long walk is allowed', 'a longer walk is refused'],
   async begin(stage, { between }) {
-    const propose = (action: string, input: object, rest = {}) => stage.call('office', 'POST', 'proposals', { action, input, ...rest });
+    const propose = (action: string, input: object, rest = {}) =>
+      stage.call('office', 'POST', 'proposals', { action, input, ...rest });
     const lengths = [between(70, 95), between(105, 120)];
     return async (round) => {
       const length = lengths[round];
       if (!length) return;
       const node = (at: number) => `node${round}-${at}`;
       await stage.give('', 'node', node(0), {});
-      expectOutcome('allowed', await propose('chain', { links: Array.from({ length }, (_, at) => [node(at + 1), node(at)]) }));
-      const walk = () => propose('walk', { from: node(length), steps: Array(length).fill(0) }, { dry_run: true });
+      expectOutcome(
+        'allowed',
+        await propose('chain', { links: Array.from({ length }, (_, at) => [node(at + 1), node(at)]) }),
+      );
+      const walk = () =>
+        propose('walk', { from: node(length), steps: Array(length).fill(0) }, { dry_run: true });
       const [cold, warm] = [await walk(), await walk()];
       promise('a verdict is the same cold and warm', cold.outcome === warm.outcome, { length, cold, warm });
       if (cold.outcome === 'allowed') stage.saw('a long walk is allowed');

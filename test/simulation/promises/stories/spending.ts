@@ -7,12 +7,18 @@ export const spending: Story = {
     const { dailyMax, creditMax } = stage.terms;
     const orders: { id: string; user: string; total: number }[] = [];
     let spent = [];
-    const drawnOn = (id: string) => sum(spent.filter(({ order }) => order === id).map(({ amount }) => amount));
-    const spentBy = (user: string) => sum(spent.filter(({ owner }) => owner === user).map(({ amount }) => amount));
+    const drawnOn = (id: string) =>
+      sum(spent.filter(({ order }) => order === id).map(({ amount }) => amount));
+    const spentBy = (user: string) =>
+      sum(spent.filter(({ owner }) => owner === user).map(({ amount }) => amount));
 
     async function spend({ id, user }, amount: number) {
       const { spenders, creditAction } = stage.terms;
-      const actions = { both: [creditAction, 'voucher.create'], credit: [creditAction], voucher: ['voucher.create'] };
+      const actions = {
+        both: [creditAction, 'voucher.create'],
+        credit: [creditAction],
+        voucher: ['voucher.create'],
+      };
       const action = amount > creditMax ? actions[spenders].at(-1) : pick(actions[spenders]);
       const decision = await stage.propose(user, action, { order: id, amount });
       if (cites(decision, 'draws_down')) stage.saw('a full anchor refuses');
@@ -36,7 +42,11 @@ export const spending: Story = {
       spent = [...(await stage.list('payout')), ...(await stage.list('voucher'))];
       for (const { id, user, total } of orders) {
         promise('nothing is drawn past its anchor', drawnOn(id) <= total, { id, total, drawn: drawnOn(id) });
-        promise('no window passes its limit', spentBy(user) <= dailyMax, { user, dailyMax, spent: spentBy(user) });
+        promise('no window passes its limit', spentBy(user) <= dailyMax, {
+          user,
+          dailyMax,
+          spent: spentBy(user),
+        });
       }
 
       if (stage.terms.helperRole === 'removed') stage.saw('a former agent role is tried');
