@@ -1,7 +1,5 @@
 import type { Operation, TokenKind } from '../contract/contract.js';
-import type { Finding, Outcome, Review } from '../decision/decision.js';
-import type { FreezeTarget } from '../decision/freeze-target.js';
-import type { Hold } from '../decision/held.js';
+import type { Effect, Outcome, Stage } from '../decision/decision.js';
 
 export const leafFormat = 1;
 
@@ -34,24 +32,42 @@ export interface DecisionLeaf extends LeafHeader {
   /** The conversation that it was proposed in. */
   readonly conversation?: string;
   readonly held?: LoggedHolding;
-  readonly review?: Review;
+  readonly review?: LoggedReview;
   /** The id of the rejected proposal that this one is the same as. */
   readonly repeats?: string;
   /** Of a denied proposal: the values that no denying finding gives. */
   readonly values?: readonly LoggedValues[];
   /** How many of those there was no room for. */
   readonly values_omitted?: number;
-  readonly freeze?: FreezeTarget;
+  readonly freeze?: { readonly actor: string | null; readonly agent: string | null };
+}
+
+/** What a person, or the clock, did to a held proposal. */
+export interface LoggedReview {
+  readonly verdict: 'approve' | 'reject' | 'expire';
+  readonly by: string | null;
+  /** The rules that it approved. */
+  readonly rules: readonly string[];
 }
 
 /** Why a proposal is or was held, and who may end that. */
 export interface LoggedHolding {
   readonly user: string;
   readonly expires_at: string;
-  readonly holds: readonly (Omit<Hold, 'key'> & { readonly approved: boolean })[];
+  readonly holds: readonly {
+    readonly rule: string;
+    readonly message: string;
+    readonly approvers: readonly string[];
+    readonly approved: boolean;
+  }[];
 }
 
-export interface LoggedFinding extends Finding {
+export interface LoggedFinding {
+  readonly stage: Stage;
+  readonly rule: string;
+  readonly field: string | null;
+  readonly effect: Effect;
+  readonly message: string;
   readonly value_hash: string | null;
   readonly value_masked: string | null;
 }

@@ -30,7 +30,7 @@ export function logDecision(
   const { at, rows } = transaction;
   const writes = decision.dryRun ? [] : decision.writes;
   const conversation = (decision.review ? decision.held?.identity : request.identity)?.conversation?.id;
-  const { held, rejection } = decision;
+  const { held, rejection, review, freeze } = decision;
   const findings = decision.findings.map((finding) => digestFinding(keyring, finding));
   const refused =
     decision.outcome === 'denied' ? (held?.proposal ?? proposalOf(request, decision)) : undefined;
@@ -63,11 +63,11 @@ export function logDecision(
     trace_id: traceId,
     conversation,
     held: decision.held && holdingOf(decision.held),
-    review: decision.review,
+    review: review && { verdict: review.verdict, by: review.by, rules: review.rules },
     repeats: decision.repeats,
     values: digests?.values,
     values_omitted: digests?.values_omitted,
-    freeze: decision.freeze,
+    freeze: freeze && { actor: freeze.actor, agent: freeze.agent },
   };
   const position = transaction.append(leaf);
   if (conversation) rows.add('conversationEntries', { conversation, position });

@@ -14,10 +14,7 @@ let service: TestService;
 
 async function newRole(ownerUrl: string, attributes = '') {
   const username = `service_${randomUUID().slice(0, 8)}`;
-  await query(
-    ownerUrl,
-    `CREATE ROLE ${username} LOGIN ${attributes}; ALTER ROLE ${username} SET search_path = countersign`,
-  );
+  await query(ownerUrl, `CREATE ROLE ${username} LOGIN ${attributes}`);
   return Object.assign(new URL(ownerUrl), { username });
 }
 

@@ -14,9 +14,15 @@ export async function createTestDatabase(clauses = ''): Promise<{ url: string }>
 /** A new database that has the service's tables already. */
 export const createMigratedDatabase = () => createTestDatabase('TEMPLATE migrated STRATEGY file_copy');
 
+/** Finds the service's tables under any role, unless the URL has options of its own. */
+export const connectionTo = (url: string) => ({
+  connectionString: url,
+  options: '-c search_path=countersign,public',
+});
+
 /** Runs one statement on a connection of its own, and returns the rows. */
 export async function query(url: string, sql: string, values?: unknown[]) {
-  const client = new pg.Client(url);
+  const client = new pg.Client(connectionTo(url));
   await client.connect();
   try {
     return (await client.query(sql, values)).rows;

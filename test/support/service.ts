@@ -8,7 +8,7 @@ import type { CallTiming } from '../../src/calls/call-timing.js';
 import { loadContract } from '../../src/cli/contract-folder.js';
 import { readSettings } from '../../src/settings.js';
 import { createLogger } from '../../src/telemetry/logger.js';
-import { createMigratedDatabase } from './database.js';
+import { connectionTo, createMigratedDatabase } from './database.js';
 import { startIssuer, type Issuer } from './issuer.js';
 import { spawnServe } from './serve.js';
 
@@ -100,7 +100,7 @@ async function launch<Running extends { url: string; stop: () => Promise<unknown
     const issuer = options.issuer ?? (await startIssuer());
     if (!options.issuer) cleanups.push(() => issuer.close());
     const databaseUrl = options.databaseUrl ?? (await createMigratedDatabase()).url;
-    const pool = new pg.Pool({ connectionString: databaseUrl, max: 2 });
+    const pool = new pg.Pool({ ...connectionTo(databaseUrl), max: 2 });
     // Tests cut connections on purpose; an idle one is simply replaced.
     pool.on('error', () => undefined);
     cleanups.push(() => pool.end());
