@@ -448,3 +448,18 @@ actions:
     { actions: ['card.update', 'cash_out', 'spend'], agentsOnly: true },
   ]);
 });
+
+test.each([
+  ['a reference', '{ type: reference, entity: plan }', 'plan.cap', 'card.plan.cap'],
+  ['a key', 'string', 'records.plan[plan].cap', 'records.plan[card.plan].cap'],
+])(
+  '%s that says which record holds the cap is an anchor, on the entity as on the action',
+  (_, type, own, viaCard) => {
+    const plans = `{ grants: { plan.read: true }, entities: { plan: { fields: { cap: money } }, card: { fields: { plan: ${type} } } } }`;
+    const onAction = onSpend(`{ checks: { rule: { assert: 'card.spent + amount <= ${viaCard}' } } }`);
+    for (const rule of [check(`spent <= ${own}`), onAction]) {
+      expect(messagesOf(card, plans, rule)).toEqual([]);
+      expect(messagesOf(card, plans, rule, updating('plan')).join()).toContain('write `card.plan`');
+    }
+  },
+);

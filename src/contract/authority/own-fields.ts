@@ -76,7 +76,7 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
   const { entity, operation, writes } = path;
   const term = { ...rule, node };
   const read = operandsOf(path, term);
-  const all = read.filter((operand) => !isDerived(path, operand));
+  const all = read.filter((operand) => operand.sway === 'free' && !isDerived(path, operand));
   const runs = ({ field }: Operand): boolean => !field.bind && reach.runs(path, field.name);
   const given = all.filter(({ name, old }) => !old && writes.has(name));
   const amounts = given.filter((each) => isAmount(each) && (runs(each) || each.sense !== 'rises'));
@@ -119,14 +119,23 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
       : guards(operand);
   });
 
+  // The cap lies in another record, and a stored reference or key says which.
+  const pointers = read.filter(
+    (operand) =>
+      amounts.length > 0 &&
+      operand.sway !== 'free' &&
+      (operand.old ?? !writes.has(operand.name)) &&
+      !isOwn(operand),
+  );
+
   const readsOnlyStored = !!rule.inGrant || all.every(({ old }) => old);
   return {
     title: rule.title,
     source: rule.source,
     actions: [path.action],
-    reads: anchors.map(({ name, sense }) => storedField(path, name, sense)),
+    reads: [...anchors, ...pointers].map((operand) => storedField(path, operand)),
     ignores(write, field) {
-      const isCap = anchors.some(
+      const isCap = [...anchors, ...pointers].some(
         (each) => each.field === field && amounts.length > 0 && !amounts.includes(each),
       );
       // A new record brings a new cap, but changes nothing about a record that is already there.
@@ -148,7 +157,7 @@ function operandsOf(path: WritePath, { node, owner = '' }: Term): Operand[] {
   const add = (sources: readonly Source[]): void => {
     for (const source of inputsOf(sources)) {
       const field = entity.fields.get(source.name);
-      if (field && source.sway === 'free') found.set(JSON.stringify(source), { ...source, field });
+      if (field) found.set(JSON.stringify(source), { ...source, field });
     }
   };
   add(flowOf(node, entityFrame(entity, entity.fields.get(owner))).sources);
@@ -212,8 +221,8 @@ function comparison(field: string, operator: string, value: string): Node {
   return { ...number, kind: 'call', name: operator, args, type: booleanType };
 }
 
-function storedField({ entity }: WritePath, field: string, sense: Operand['sense']): Source {
-  return { kind: 'field', entity: entity.name, field, use: 'value', sense };
+function storedField({ entity }: WritePath, { name, sway, sense }: Operand): Source {
+  return { kind: 'field', entity: entity.name, field: name, use: sway === 'free' ? 'value' : 'path', sense };
 }
 
 function isAmount({ field: { shape }, sense }: Operand): boolean {
