@@ -1,4 +1,3 @@
-import type { Contract, TokenKind } from './contract.js';
 import type { Diagnostic } from './diagnostic.js';
 
 /** The proposals that a mistake makes unsafe: those of the faulty rule, and all whose safety rests on it. */
@@ -17,19 +16,17 @@ export interface Suspension extends Concern {
   readonly diagnostic: Diagnostic;
 }
 
-export function suspensionOf(contract: Contract, action: string, kind: TokenKind): Suspension | undefined {
-  return contract.suspensions?.find(
-    ({ actions, agentsOnly }) => actions.includes(action) && (kind === 'agent' || !agentsOnly),
-  );
-}
-
 /** A suspension as the API and the service's log show it. */
 export interface SuspensionReport extends Diagnostic {
   readonly actions: readonly string[];
   readonly agents_only: boolean;
 }
 
-export function reportSuspensions({ suspensions = [] }: Contract): SuspensionReport[] {
+export function reportSuspensions({
+  suspensions = [],
+}: {
+  suspensions?: readonly Suspension[];
+}): SuspensionReport[] {
   return suspensions.map(({ diagnostic, actions, agentsOnly = false }) => ({
     ...diagnostic,
     actions,

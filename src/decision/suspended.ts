@@ -1,9 +1,10 @@
-import { suspensionOf } from '../contract/suspension.js';
 import type { Draft } from './draft.js';
 
 /** The error's own text stays out of the finding: it would tell an agent where the contract is weak. */
 export function denyIfSuspended(draft: Draft, action: string): void {
-  const suspension = suspensionOf(draft.contract, action, draft.actor.kind);
+  const suspension = draft.contract.suspensions?.find(
+    ({ actions, agentsOnly }) => actions.includes(action) && (draft.actor.kind === 'agent' || !agentsOnly),
+  );
   if (!suspension) return;
   const { code, file, line } = suspension.diagnostic;
   draft.deny('authz', {
