@@ -125,7 +125,7 @@ test('410 disables a URL, and a new URL goes on from there', async () => {
   statuses.set('/held', [410]);
   const first = await propose('five', { size: 100 });
   await next('/held', 1);
-  const second = await propose('five', { size: 100 });
+  const second = await propose('five', { size: 101 });
   await next('/all', 2);
   await sleep(1200);
   expect(received).toEqual([]);
