@@ -1,4 +1,43 @@
-const pure = '^src/(json|expression|contract|contract-tests|decision|provenance|fence|log)/';
+/**
+ * The architecture, from the bottom up. Within each list, a folder may import only those before it.
+ */
+const layers = {
+  src: ['core', 'client', 'store', 'server', 'screening', 'app.module.ts', 'service.ts', 'cli', 'console'],
+  'src/core': [
+    'error.ts',
+    'values',
+    'provenance',
+    'fence',
+    'expression',
+    'contract',
+    'analysis',
+    'compile.ts',
+    'decision',
+    'log',
+    'testing',
+  ],
+  'src/server': ['platform', 'outbound', 'api'],
+  'src/server/outbound': ['connectors', 'calls', 'webhooks'],
+};
+
+const anyOf = (parent, names) => `^${parent}/(${names.join('|').replaceAll('.', '[.]')})(/|$)`;
+
+const layerRules = Object.entries(layers).flatMap(([parent, names]) => [
+  ...names.slice(0, -1).map((name, index) => ({
+    name: 'imports-run-one-way',
+    severity: 'error',
+    from: { path: anyOf(parent, [name]) },
+    to: { path: anyOf(parent, names.slice(index + 1)) },
+  })),
+  {
+    name: 'every-folder-has-a-layer',
+    severity: 'error',
+    from: {},
+    to: { path: `^${parent}/`, pathNot: anyOf(parent, names) },
+  },
+]);
+
+const pure = '^src/core/';
 const browser = '^src/console/';
 
 /** Libraries that compute and do no I/O. */
@@ -15,6 +54,7 @@ const pureLibraries = [
 
 export default {
   forbidden: [
+    ...layerRules,
     {
       name: 'pure-core',
       comment: 'The core decides from its arguments alone: no Nest, no Prisma and no I/O.',
@@ -23,7 +63,6 @@ export default {
       to: {
         pathNot: [
           pure,
-          '^src/error[.]ts$',
           '^(node:)?(assert|assert/strict|crypto|util)$',
           `^node_modules/(${pureLibraries.join('|')})/`,
         ],
@@ -35,7 +74,7 @@ export default {
       severity: 'error',
       from: { path: browser },
       to: {
-        pathNot: [browser, pure, '^src/client/', '^src/audit/denial-row[.]ts$', '^node_modules/'],
+        pathNot: [browser, pure, '^src/client/', '^node_modules/'],
         dependencyTypesNot: ['type-only'],
       },
     },

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { chmod, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { denialRowsOf } from '../dist/log/denial-rows.js';
-import { Frontier } from '../dist/log/merkle.js';
+import { denialRowsOf } from '../dist/core/log/denial-rows.js';
+import { Frontier } from '../dist/core/log/merkle.js';
 
 const batchEntries = 50_000;
 

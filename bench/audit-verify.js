@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { signLocalToken } from '../dist/identity/local-token.js';
+import { signLocalToken } from '../dist/server/platform/identity/local-token.js';
 import { growLog } from './audit-verify-fill.js';
 import { startDatabase } from './database.js';
 import { startServerProcess } from './server-process.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tallyNext } from '../dist/audit/tally-keeper.js';
-import { Frontier } from '../dist/log/merkle.js';
+import { tallyNext } from '../dist/server/api/audit/tally-keeper.js';
+import { Frontier } from '../dist/core/log/merkle.js';
 import { endOfLog, fillLog } from './audit-queries-fill.js';
 import { users } from './cases.js';
 

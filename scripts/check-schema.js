@@ -3,7 +3,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startCluster } from '../dist/store/cluster/cluster.js';
-import { openDatabase } from '../dist/store/database.js';
+import { openDatabase } from '../dist/store/postgres/database.js';
 import { findDrift } from './schema-drift.js';
 
 const schema = await readFile(new URL('../prisma/schema.prisma', import.meta.url), 'utf8');

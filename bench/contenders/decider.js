@@ -1,11 +1,11 @@
 import { loadContract } from '../../dist/cli/contract-folder.js';
-import { actorOf } from '../../dist/decision/actor.js';
-import { decide } from '../../dist/decision/decide.js';
-import { readProposal } from '../../dist/decision/read-proposal.js';
-import { nothingStored, recordKey, State } from '../../dist/decision/state.js';
-import { totalKey } from '../../dist/decision/totals.js';
-import { instantAt } from '../../dist/expression/instant.js';
-import { parseJson } from '../../dist/json/parse.js';
+import { actorOf } from '../../dist/core/decision/actor.js';
+import { decide } from '../../dist/core/decision/decide.js';
+import { readProposal } from '../../dist/core/decision/read-proposal.js';
+import { nothingStored, recordKey, State } from '../../dist/core/decision/state.js';
+import { totalKey } from '../../dist/core/decision/totals.js';
+import { instantAt } from '../../dist/core/values/instant.js';
+import { parseJson } from '../../dist/core/values/parse.js';
 import { localProfiler } from '../profile.js';
 
 /** `decide()` with all that it needs already loaded, as the writer calls it. */

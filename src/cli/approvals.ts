@@ -1,11 +1,11 @@
 import { Argument, Command } from 'commander';
-import type { ApprovalRequest, ShownWrite } from '../approvals/approval-request.js';
-import { CountersignError } from '../error.js';
-import type { JsonObject } from '../json/json.js';
-import { parseJson } from '../json/parse.js';
-import { stringifyJson } from '../json/stringify.js';
-import type { PresentedDecision } from '../proposals/present-decision.js';
-import type { Origin } from '../provenance/provenance.js';
+import type { ApprovalRequest, ShownWrite } from '../server/api/approvals/approval-request.js';
+import { CountersignError } from '../core/error.js';
+import type { JsonObject } from '../core/values/json.js';
+import { parseJson } from '../core/values/parse.js';
+import { stringifyJson } from '../core/values/stringify.js';
+import type { PresentedDecision } from '../server/api/proposals/present-decision.js';
+import type { Origin } from '../core/provenance/provenance.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
 import { showArguments } from './show-arguments.js';
 import { showDecision } from './show-decision.js';

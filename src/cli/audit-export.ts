@@ -1,12 +1,12 @@
 import { pipeline } from 'node:stream/promises';
-import { CountersignError } from '../error.js';
-import { Refutation } from '../log/bundle-failure.js';
-import { BundleReader } from '../log/bundle-reader.js';
-import { claimOf, readNote } from '../log/bundle-trust.js';
-import { BundleExport } from '../verification/export-bundle.js';
-import { readChunks, readSmallFile, writeWholeFile } from '../verification/files.js';
-import { ServedLog } from '../verification/log-source.js';
-import { selectRange } from '../verification/select-range.js';
+import { CountersignError } from '../core/error.js';
+import { Refutation } from '../core/log/bundle-failure.js';
+import { BundleReader } from '../core/log/bundle-reader.js';
+import { claimOf, readNote } from '../core/log/bundle-trust.js';
+import { BundleExport } from './verification/export-bundle.js';
+import { readChunks, readSmallFile, writeWholeFile } from './verification/files.js';
+import { ServedLog } from './verification/log-source.js';
+import { selectRange } from './verification/select-range.js';
 import { connect, type ServiceOptions } from './service-client.js';
 import { visibleJson } from './table.js';
 

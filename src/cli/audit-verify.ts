@@ -1,10 +1,10 @@
-import { CountersignError } from '../error.js';
-import { Refutation } from '../log/bundle-failure.js';
-import { readKeys, readNote, trustCheckpoint } from '../log/bundle-trust.js';
-import { verifyBundle, type Trust } from '../log/bundle-verify.js';
-import { readChunks, readSmallFile, writeWholeFile } from '../verification/files.js';
-import { ServedLog } from '../verification/log-source.js';
-import { verifyService, type ServiceVerdict } from '../verification/verify-service.js';
+import { CountersignError } from '../core/error.js';
+import { Refutation } from '../core/log/bundle-failure.js';
+import { readKeys, readNote, trustCheckpoint } from '../core/log/bundle-trust.js';
+import { verifyBundle, type Trust } from '../core/log/bundle-verify.js';
+import { readChunks, readSmallFile, writeWholeFile } from './verification/files.js';
+import { ServedLog } from './verification/log-source.js';
+import { verifyService, type ServiceVerdict } from './verification/verify-service.js';
 import { connect, type ServiceOptions } from './service-client.js';
 import { visible, visibleJson } from './table.js';
 

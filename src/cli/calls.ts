@@ -1,7 +1,7 @@
 import { Argument, Command, Option } from 'commander';
-import { listedStates, type ListedCall } from '../calls/present-call.js';
-import { CountersignError } from '../error.js';
-import type { CallStatus } from '../store/call-rows.js';
+import { listedStates, type ListedCall } from '../server/api/calls/present-call.js';
+import { CountersignError } from '../core/error.js';
+import type { CallStatus } from '../store/calls/call-rows.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
 import { showArguments } from './show-arguments.js';
 import { visible, visibleExactJson } from './table.js';

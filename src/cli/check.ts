@@ -1,10 +1,10 @@
 import { Command } from 'commander';
 import { join } from 'node:path';
-import { compileContract } from '../contract/compile.js';
-import type { SourceFile } from '../contract/contract.js';
-import { formatDiagnostics } from '../contract/format-diagnostics.js';
-import { counted } from '../contract/wording.js';
-import { CountersignError } from '../error.js';
+import { compileContract } from '../core/compile.js';
+import type { SourceFile } from '../core/contract/contract.js';
+import { formatDiagnostics } from '../core/contract/format-diagnostics.js';
+import { counted } from '../core/contract/wording.js';
+import { CountersignError } from '../core/error.js';
 import { readContractFiles } from './contract-folder.js';
 
 export function checkCommand(): Command {

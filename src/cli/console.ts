@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
-import { createLink, linkLifetimeMinutes } from '../console-host/one-time-link.js';
-import type { SignInMethod } from '../console-host/sign-in-method.js';
-import { CountersignError } from '../error.js';
+import { createLink, linkLifetimeMinutes } from '../server/api/console/one-time-link.js';
+import type { SignInMethod } from '../server/api/console/sign-in-method.js';
+import { CountersignError } from '../core/error.js';
 import { connect, dataOption, urlOption } from './service-client.js';
 import { visible } from './table.js';
 import { addClaim, addRoles } from './token.js';
@@ -55,7 +55,7 @@ async function printLink({ sub: subject, role, claim: claims, url, data }: Conso
     const known = visible(signIn.roles.join(', ')) || 'none, so add one with `kind: human`';
     throw new CountersignError('usage', `The console takes human roles. The contract has: ${known}.`);
   }
-  const { signLocalToken } = await import('../identity/local-token.js');
+  const { signLocalToken } = await import('../server/platform/identity/local-token.js');
   const { token } = await signLocalToken(data, {
     subject,
     roles,

@@ -1,6 +1,6 @@
 import { structuredPatch } from 'diff';
-import type { SourceFile } from '../contract/contract.js';
-import { cleanText, compareText } from '../contract/diagnostic.js';
+import type { SourceFile } from '../core/contract/contract.js';
+import { cleanText, compareText } from '../core/contract/diagnostic.js';
 import { visible } from './table.js';
 
 const contextLines = 3;

@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { maxContractBytes, maxContractFiles } from '../contract/bounds.js';
-import { compileContract, compileStoredContract, isTestFile } from '../contract/compile.js';
-import type { Contract, SourceFile } from '../contract/contract.js';
-import { formatDiagnostics, printable } from '../contract/format-diagnostics.js';
-import { counted } from '../contract/wording.js';
-import { CountersignError } from '../error.js';
+import { maxContractBytes, maxContractFiles } from '../core/contract/bounds.js';
+import { compileContract, compileStoredContract, isTestFile } from '../core/compile.js';
+import type { Contract, SourceFile } from '../core/contract/contract.js';
+import { formatDiagnostics, printable } from '../core/contract/format-diagnostics.js';
+import { counted } from '../core/contract/wording.js';
+import { CountersignError } from '../core/error.js';
 
 const causes: Partial<Record<string, string>> = {
   ENOENT: 'it does not exist',

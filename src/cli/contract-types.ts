@@ -1,4 +1,4 @@
-import type { Action, Contract, Entity, Part, Shape } from '../contract/contract.js';
+import type { Action, Contract, Entity, Part, Shape } from '../core/contract/contract.js';
 
 type Direction = 'input' | 'record';
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
-import { CountersignError } from '../error.js';
+import { CountersignError } from '../core/error.js';
 import { dataOption } from './service-client.js';
 import { stopSignal } from './stop-signal.js';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { linkLifetimeMinutes } from '../console-host/one-time-link.js';
-import { visitor } from '../demo/cast.js';
-import { startFilledDemo, type FilledDemo } from '../demo/filled-demo.js';
+import { linkLifetimeMinutes } from '../server/api/console/one-time-link.js';
+import { visitor } from './demo/cast.js';
+import { startFilledDemo, type FilledDemo } from './demo/filled-demo.js';
 
 const errandIntervalMs = 4_000;
 

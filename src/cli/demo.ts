@@ -1,8 +1,8 @@
 import { styleText } from 'node:util';
 import { Command, Option } from 'commander';
-import { bankingContractDir, demoContractDir } from '../demo/contract-dir.js';
-import type { Play, Scene } from '../demo/scene.js';
-import { CountersignError } from '../error.js';
+import { bankingContractDir, demoContractDir } from './demo/contract-dir.js';
+import type { Play, Scene } from './demo/scene.js';
+import { CountersignError } from '../core/error.js';
 import { readPort } from './serve.js';
 import { stopSignal } from './stop-signal.js';
 import { visibleJson } from './table.js';
@@ -44,8 +44,8 @@ async function demo({
 
   print('Starting two replicas and a throwaway PostgreSQL. Every answer below is real.');
   const { loadContract } = await import('./contract-folder.js');
-  const { withStage } = await import('../demo/stage.js');
-  const { bankingStory, paymentsStory, tellStory } = await import('../demo/story.js');
+  const { withStage } = await import('./demo/stage.js');
+  const { bankingStory, paymentsStory, tellStory } = await import('./demo/story.js');
   const scenes: Scene[] = [];
   const onScene = (scene: Scene): void => {
     print(narrate(scene, scenes.push(scene)));

@@ -1,5 +1,5 @@
-import type { DenialCounts } from '../audit/denial-row.js';
-import type { RecordEvent } from '../audit/history.js';
+import type { DenialCounts } from '../server/api/audit/denial-row.js';
+import type { RecordEvent } from '../server/api/audit/history.js';
 import { table } from './table.js';
 
 /** The totals, or over time a line for each key in each interval. */

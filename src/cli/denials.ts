@@ -9,10 +9,10 @@ import {
   type DenialCounts,
   type DenialFilterName,
   type DenialRow,
-} from '../audit/denial-row.js';
-import { CountersignError } from '../error.js';
-import type { RecordEvent } from '../audit/history.js';
-import type { Page } from '../http/page.js';
+} from '../server/api/audit/denial-row.js';
+import { CountersignError } from '../core/error.js';
+import type { RecordEvent } from '../server/api/audit/history.js';
+import type { Page } from '../server/platform/http/page.js';
 import { countsText, recordTable } from './denial-tables.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
 import { keepHeapSmall } from './small-heap.js';

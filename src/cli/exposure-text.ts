@@ -5,13 +5,13 @@ import type {
   EffectExposure,
   Exposure,
   SendExposure,
-} from '../contract/exposure/exposure.js';
-import { isBounded } from '../contract/reach/bound.js';
-import { describeSay } from '../contract/exposure/control.js';
-import type { Figure } from '../contract/exposure/describe.js';
-import type { Measure } from '../contract/exposure/measure.js';
-import type { Widening } from '../contract/exposure/widenings.js';
-import { counted } from '../contract/wording.js';
+} from '../core/analysis/exposure/exposure.js';
+import { isBounded } from '../core/analysis/reach/bound.js';
+import { describeSay } from '../core/analysis/exposure/control.js';
+import type { Figure } from '../core/analysis/exposure/describe.js';
+import type { Measure } from '../core/analysis/exposure/measure.js';
+import type { Widening } from '../core/analysis/exposure/widenings.js';
+import { counted } from '../core/contract/wording.js';
 import { table, visible } from './table.js';
 
 const pageColumns = 100;

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { exposureOf } from '../contract/exposure/exposure.js';
-import { wideningsOf } from '../contract/exposure/widenings.js';
+import { exposureOf } from '../core/analysis/exposure/exposure.js';
+import { wideningsOf } from '../core/analysis/exposure/widenings.js';
 import { loadContract, loadStoredContract } from './contract-folder.js';
 import { exposureText, wideningsText } from './exposure-text.js';
 import { visibleJson } from './table.js';

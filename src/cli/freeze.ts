@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
-import { CountersignError } from '../error.js';
-import type { ListedFreeze } from '../freezes/freezes.service.js';
-import type { PresentedDecision } from '../proposals/present-decision.js';
+import { CountersignError } from '../core/error.js';
+import type { ListedFreeze } from '../server/api/freezes/freezes.service.js';
+import type { PresentedDecision } from '../server/api/proposals/present-decision.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
 import { showDecision } from './show-decision.js';
 import { table, visible, visibleJson } from './table.js';

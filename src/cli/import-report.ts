@@ -1,5 +1,5 @@
-import type { FileImport, Observer, Phase } from '../importing/client/import-file.js';
-import type { Cause } from '../importing/client/row-reader.js';
+import type { FileImport, Observer, Phase } from './import-file/import-file.js';
+import type { Cause } from './import-file/row-reader.js';
 import { visible, visibleExactJson } from './table.js';
 
 const redrawIntervalMs = 100;

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { CountersignError } from '../error.js';
-import type { Send } from '../importing/client/import-client.js';
-import type { FileOptions } from '../importing/client/open-file.js';
+import { CountersignError } from '../core/error.js';
+import type { Send } from './import-file/import-client.js';
+import type { FileOptions } from './import-file/open-file.js';
 import { ImportReport } from './import-report.js';
 import { connect, withServiceOptions, type ServiceOptions } from './service-client.js';
 import { keepHeapSmall } from './small-heap.js';
@@ -43,8 +43,8 @@ function readOffset(text: string): string {
 
 async function run(entity: string, path: string, options: ImportOptions): Promise<void> {
   keepHeapSmall();
-  const { ImportClient } = await import('../importing/client/import-client.js');
-  const { FileImport } = await import('../importing/client/import-file.js');
+  const { ImportClient } = await import('./import-file/import-client.js');
+  const { FileImport } = await import('./import-file/import-file.js');
   const client = new ImportClient(await sender(options), entity, options.overwrite ?? false);
   const report = new ImportReport(path, options);
   const job = new FileImport(client, report);

@@ -1,7 +1,7 @@
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join, normalize } from 'node:path';
 import { Command } from 'commander';
-import { CountersignError } from '../error.js';
+import { CountersignError } from '../core/error.js';
 import { shellWord } from './welcome.js';
 import { visible } from './table.js';
 

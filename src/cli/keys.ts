@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { Command } from 'commander';
-import { CountersignError } from '../error.js';
-import type { Rotated } from '../store/key-rotation.js';
+import { CountersignError } from '../core/error.js';
+import type { Rotated } from '../store/keys/key-rotation.js';
 import { dataOption } from './service-client.js';
 
 const newKeyVariable = 'COUNTERSIGN_NEW_MASTER_KEY';
@@ -29,8 +29,8 @@ export function keysCommand(): Command {
 }
 
 async function rotateKeys(options: RotateOptions): Promise<void> {
-  const { readStorageSettings } = await import('../settings.js');
-  const { rotateLocalMasterKey, rotateMasterKey } = await import('../store/key-rotation.js');
+  const { readStorageSettings } = await import('../server/platform/settings/settings.js');
+  const { rotateLocalMasterKey, rotateMasterKey } = await import('../store/keys/key-rotation.js');
   const { databaseUrl, migrationUrl, schema, masterKey } = readStorageSettings(process.env);
   const next = await readNewKey(options.newKeyFile);
   const renew = options.renew ?? false;
@@ -58,7 +58,7 @@ async function rotateKeys(options: RotateOptions): Promise<void> {
 }
 
 async function readNewKey(path: string | undefined): Promise<Buffer | undefined> {
-  const { parseMasterKey } = await import('../settings.js');
+  const { parseMasterKey } = await import('../server/platform/settings/settings.js');
   const variable = process.env[newKeyVariable]?.trim();
   if (path === undefined) return variable ? parseMasterKey(newKeyVariable, variable) : undefined;
   if (variable)

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { CountersignError } from '../error.js';
-import { version } from '../version.js';
+import { CountersignError } from '../core/error.js';
+import { version } from '../server/platform/version.js';
 import { approvalsCommand } from './approvals.js';
 import { auditCommand } from './audit.js';
 import { callsCommand } from './calls.js';

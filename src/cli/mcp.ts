@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
-import { CountersignError } from '../error.js';
-import type { TokenOptions } from '../mcp/bridge/token-source.js';
+import { CountersignError } from '../core/error.js';
+import type { TokenOptions } from './mcp-bridge/token-source.js';
 import { dataOption } from './service-client.js';
 import { addClaim, addRoles } from './token.js';
 
@@ -32,8 +32,8 @@ export function mcpCommand(): Command {
 }
 
 async function bridge(options: TokenOptions & { readonly url: string }): Promise<void> {
-  const { Bridge } = await import('../mcp/bridge/bridge.js');
-  const { tokenSource } = await import('../mcp/bridge/token-source.js');
+  const { Bridge } = await import('./mcp-bridge/bridge.js');
+  const { tokenSource } = await import('./mcp-bridge/token-source.js');
   const url = endpointOf(options.url);
   const token = tokenSource(url, options, process.env);
   // A client shows a server that fails to start more plainly than one whose requests fail.

@@ -1,11 +1,11 @@
 import { createInterface } from 'node:readline/promises';
 import { Command } from 'commander';
-import type { Contract } from '../contract/contract.js';
-import { describeRefusedRestarts, type Restart } from '../contract/ledger/restart.js';
-import { CountersignError } from '../error.js';
-import type { ContractVersion } from '../publishing/contract-history.js';
-import type { Publication } from '../publishing/publisher.js';
-import type { Unfit } from '../store/stored-fit.js';
+import type { Contract } from '../core/contract/contract.js';
+import { describeRefusedRestarts, type Restart } from '../core/contract/ledger/restart.js';
+import { CountersignError } from '../core/error.js';
+import type { ContractVersion } from '../server/api/contracts/contract-history.js';
+import type { Publication } from '../server/api/contracts/publisher.js';
+import type { Unfit } from '../store/contracts/stored-fit.js';
 import type { Preview } from './publish-preview.js';
 import { restartOption } from './restart-option.js';
 import { connect, ServiceRefusal, withServiceOptions, type ServiceOptions } from './service-client.js';

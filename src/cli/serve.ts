@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Command, InvalidArgumentError } from 'commander';
-import { CountersignError } from '../error.js';
-import { readSettings } from '../settings.js';
+import { CountersignError } from '../core/error.js';
+import { readSettings } from '../server/platform/settings/settings.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
 import { restartOption } from './restart-option.js';
 import { keepServiceSmall } from './small-heap.js';
@@ -50,7 +50,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const { loadStoredContract } = await import('./contract-folder.js');
   const contract = contracts === undefined ? undefined : await loadStoredContract(contracts);
   const { startService } = await import('../service.js');
-  const { createLogger } = await import('../telemetry/logger.js');
+  const { createLogger } = await import('../server/platform/telemetry/logger.js');
   const logger = createLogger(settings.logLevel);
 
   const service = await startService({

@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
-import { CountersignError } from '../error.js';
-import type { Page } from '../http/page.js';
-import { isLoopback } from '../identity/loopback.js';
-import { parseJson } from '../json/parse.js';
+import { CountersignError } from '../core/error.js';
+import type { Page } from '../server/platform/http/page.js';
+import { isLoopback } from '../server/platform/identity/loopback.js';
+import { parseJson } from '../core/values/parse.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
 import { visible } from './table.js';
 
@@ -152,9 +152,9 @@ async function signOwnToken(url: URL, options: ServiceOptions): Promise<string> 
   if (process.env.COUNTERSIGN_ISSUER?.trim())
     throw noToken('COUNTERSIGN_ISSUER is set, so the local key is not accepted');
   if (!isLoopback(url)) throw noToken('the local key is used unasked only for a service on loopback');
-  const { hasLocalKey } = await import('../identity/local-key.js');
+  const { hasLocalKey } = await import('../server/platform/identity/local-key.js');
   if (!hasLocalKey(options.data)) throw noToken(`there is no local key in ${options.data} (see --data)`);
-  const { signLocalToken } = await import('../identity/local-token.js');
+  const { signLocalToken } = await import('../server/platform/identity/local-token.js');
   const request = {
     subject: 'countersign-cli',
     roles: [options.role],

@@ -1,5 +1,5 @@
-import type { ShownCall } from '../calls/present-call.js';
-import { stringifyJson } from '../json/stringify.js';
+import type { ShownCall } from '../server/api/calls/present-call.js';
+import { stringifyJson } from '../core/values/stringify.js';
 import { table } from './table.js';
 
 /** A call's arguments as the lines of an indented table. */

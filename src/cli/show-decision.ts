@@ -1,4 +1,4 @@
-import type { PresentedDecision } from '../proposals/present-decision.js';
+import type { PresentedDecision } from '../server/api/proposals/present-decision.js';
 import { visible } from './table.js';
 
 /** A decision's outcome and findings for a terminal, with no final newline. */

@@ -1,4 +1,4 @@
-import type { SuspensionReport } from '../contract/suspension.js';
+import type { SuspensionReport } from '../core/contract/suspension.js';
 
 /** One line for each error, with what it suspends. */
 export function describeSuspension({ file, line, message, actions, agents_only }: SuspensionReport): string {

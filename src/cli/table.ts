@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { stringifyJson } from '../json/stringify.js';
+import { stringifyJson } from '../core/values/stringify.js';
 
 /** Control and format characters (escapes, bidi overrides, zero widths), line separators and lone surrogates. */
 const invisible = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;

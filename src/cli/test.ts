@@ -1,14 +1,14 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Command } from 'commander';
-import { compileContract } from '../contract/compile.js';
-import type { SourceFile } from '../contract/contract.js';
-import type { Diagnostic } from '../contract/diagnostic.js';
-import { formatDiagnostics } from '../contract/format-diagnostics.js';
-import { formatRun } from '../contract-tests/format-run.js';
-import { junitOf, junitOfError } from '../contract-tests/junit.js';
-import type { TestRun } from '../contract-tests/run-tests.js';
-import { CountersignError } from '../error.js';
+import { compileContract } from '../core/compile.js';
+import type { SourceFile } from '../core/contract/contract.js';
+import type { Diagnostic } from '../core/contract/diagnostic.js';
+import { formatDiagnostics } from '../core/contract/format-diagnostics.js';
+import { formatRun } from '../core/testing/format-run.js';
+import { junitOf, junitOfError } from '../core/testing/junit.js';
+import type { TestRun } from '../core/testing/run-tests.js';
+import { CountersignError } from '../core/error.js';
 import { readContractFiles, readTestFiles } from './contract-folder.js';
 import { visible, visibleJson } from './table.js';
 
@@ -55,7 +55,7 @@ async function test(dir: string, { filter, junit, json }: TestOptions): Promise<
 }
 
 async function runFolder(dir: string, filter: string | undefined): Promise<TestRun> {
-  const { runTests } = await import('../contract-tests/run-tests.js');
+  const { runTests } = await import('../core/testing/run-tests.js');
   const inFolder = ({ path, text }: SourceFile): SourceFile => ({ path: join(dir, path), text });
   const sources = (await readContractFiles(dir)).map(inFolder);
   const compiled = compileContract(sources);

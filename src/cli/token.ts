@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { CountersignError } from '../error.js';
+import { CountersignError } from '../core/error.js';
 import { dataOption } from './service-client.js';
 
 const unitSeconds = new Map([
@@ -58,7 +58,7 @@ async function printToken(options: TokenOptions): Promise<void> {
       'COUNTERSIGN_ISSUER is set, so the service accepts only tokens from that provider and would refuse this one. Get a token from the provider, or unset COUNTERSIGN_ISSUER.',
     );
   }
-  const { signLocalToken } = await import('../identity/local-token.js');
+  const { signLocalToken } = await import('../server/platform/identity/local-token.js');
   const { token, expiresAt } = await signLocalToken(options.data, {
     subject,
     roles: options.role,

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Command } from 'commander';
-import { CountersignError } from '../error.js';
+import { CountersignError } from '../core/error.js';
 import { loadContract } from './contract-folder.js';
 import { contractTypes } from './contract-types.js';
 

@@ -1,11 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { compileContract } from '../contract/compile.js';
-import type { Contract, SourceFile } from '../contract/contract.js';
-import { compareText } from '../contract/diagnostic.js';
-import { formatDiagnostics } from '../contract/format-diagnostics.js';
-import { CountersignError } from '../error.js';
-import { isDatabaseOutage } from '../http/database-outage.js';
+import { compileContract } from '../core/compile.js';
+import type { Contract, SourceFile } from '../core/contract/contract.js';
+import { compareText } from '../core/contract/diagnostic.js';
+import { formatDiagnostics } from '../core/contract/format-diagnostics.js';
+import { CountersignError } from '../core/error.js';
+import { isDatabaseOutage } from '../server/platform/http/database-outage.js';
 import type { Service } from '../service.js';
 import { readContractFiles } from './contract-folder.js';
 import { visible } from './table.js';

@@ -1,6 +1,6 @@
-import { reportSuspensions } from '../contract/suspension.js';
+import { reportSuspensions } from '../core/contract/suspension.js';
 import type { Service } from '../service.js';
-import type { IdentitySettings } from '../settings.js';
+import type { IdentitySettings } from '../server/platform/settings/settings.js';
 import { defaultDataDir } from '../store/cluster/data-dir.js';
 import { defaultUrl } from './service-client.js';
 import { describeSuspension } from './suspensions-text.js';

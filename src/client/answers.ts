@@ -1,4 +1,4 @@
-import type { Origins } from '../fence/fence.js';
+import type { Origins } from '../core/fence/fence.js';
 
 export type Fields = Readonly<Record<string, unknown>>;
 

@@ -1,4 +1,4 @@
-import { CountersignError } from '../error.js';
+import { CountersignError } from '../core/error.js';
 import type {
   ActionName,
   Change,

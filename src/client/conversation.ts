@@ -1,4 +1,4 @@
-import type { FlagName } from '../provenance/flags.js';
+import type { FlagName } from '../core/provenance/flags.js';
 import { send, type ClientOptions, type ServiceRequest } from './transport.js';
 
 export interface Message {

@@ -1,5 +1,5 @@
-import { CountersignError } from '../error.js';
-import { stringifyJson } from '../json/stringify.js';
+import { CountersignError } from '../core/error.js';
+import { stringifyJson } from '../core/values/stringify.js';
 
 const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 /** Any decimal of this many digits comes back from a double as it was written. */

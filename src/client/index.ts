@@ -1,6 +1,6 @@
-export { CountersignError } from '../error.js';
-export { fence, fenceDecision, fenceFields, fenceNotice, fenceRecord } from '../fence/fence.js';
-export type { Origin, Origins } from '../fence/fence.js';
+export { CountersignError } from '../core/error.js';
+export { fence, fenceDecision, fenceFields, fenceNotice, fenceRecord } from '../core/fence/fence.js';
+export type { Origin, Origins } from '../core/fence/fence.js';
 export type * from './answers.js';
 export * from './client.js';
 export type { Conversation, Flag, Message, Screened } from './conversation.js';

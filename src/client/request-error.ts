@@ -1,4 +1,4 @@
-import { CountersignError } from '../error.js';
+import { CountersignError } from '../core/error.js';
 
 /** The service gave no decision. `code` is its problem's, or `unreachable` or `unexpected_answer`. */
 export class RequestError extends CountersignError {

@@ -1,6 +1,6 @@
-import { CountersignError } from '../error.js';
-import { fenceDecision, fenceRecord } from '../fence/fence.js';
-import { stringifyJson } from '../json/stringify.js';
+import { CountersignError } from '../core/error.js';
+import { fenceDecision, fenceRecord } from '../core/fence/fence.js';
+import { stringifyJson } from '../core/values/stringify.js';
 import type { ContractTypes, EntityName, Fields, OfferedAction, Target } from './answers.js';
 import type { CallOptions, Countersign } from './client.js';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
-import type { Screened } from '../conversations/conversation.js';
+import type { Screened } from '../server/api/conversations/conversation.js';
 import { inspect, type Inspection } from './inspect.js';
 
 /** Up to here a text takes a few milliseconds, and need not wait behind long ones. */

@@ -1,5 +1,5 @@
-import { CountersignError } from '../error.js';
-import type { ScreeningSettings } from '../settings.js';
+import { CountersignError } from '../core/error.js';
+import type { ScreeningSettings } from '../server/platform/settings/settings.js';
 import { readTopics } from './output/read-topics.js';
 import type { Topic } from './output/topics.js';
 

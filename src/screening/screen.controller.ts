@@ -1,12 +1,12 @@
 import { Controller, Header, HttpCode, Post, Req } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import { openGrant, type Screened } from '../conversations/conversation.js';
-import { screenedSchema } from '../conversations/conversations.openapi.js';
-import { readMessage } from '../conversations/read-messages.js';
-import { Problem } from '../http/problem.js';
-import { Granted } from '../identity/access.js';
-import { isJsonObject, type Json } from '../json/json.js';
+import { openGrant, type Screened } from '../server/api/conversations/conversation.js';
+import { screenedSchema } from '../server/api/conversations/conversations.openapi.js';
+import { readMessage } from '../server/api/conversations/read-messages.js';
+import { Problem } from '../server/platform/http/problem.js';
+import { Granted } from '../server/platform/identity/access.js';
+import { isJsonObject, type Json } from '../core/values/json.js';
 import { Screener } from './screener.js';
 import { screeningSchema, tooLarge } from './screening.openapi.js';
 

@@ -1,6 +1,6 @@
-import type { Message, Screened } from '../conversations/conversation.js';
-import { MessageScreen, type History } from '../conversations/message-screen.js';
-import type { Logger } from '../telemetry/logger.js';
+import type { Message, Screened } from '../server/api/conversations/conversation.js';
+import { MessageScreen, type History } from '../server/api/conversations/message-screen.js';
+import type { Logger } from '../server/platform/telemetry/logger.js';
 import type { Chunks } from './documents/chunks.js';
 import { driftOf } from './drift.js';
 import type { Flag } from './flag.js';

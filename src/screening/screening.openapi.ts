@@ -1,7 +1,7 @@
 import type { ApiResponseSchemaHost } from '@nestjs/swagger';
-import { messageSchema } from '../conversations/conversations.openapi.js';
-import { maxMessageCharacters } from '../conversations/limits.js';
-import { pageSchema } from '../proposals/proposals.openapi.js';
+import { messageSchema } from '../server/api/conversations/conversations.openapi.js';
+import { maxMessageCharacters } from '../server/api/conversations/limits.js';
+import { pageSchema } from '../server/api/proposals/proposals.openapi.js';
 import { chunkStates } from './documents/chunks.js';
 
 type Schema = ApiResponseSchemaHost['schema'];

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { version } from '../../src/version.js';
+import { version } from '../../src/server/platform/version.js';
 import { cliPath, spawnServe } from '../support/serve.js';
 import { paymentsFolder } from '../support/service.js';
 

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { loadContract } from '../../src/cli/contract-folder.js';
 import { connect } from '../../src/cli/service-client.js';
 import { startService, type Service } from '../../src/service.js';
-import { readSettings } from '../../src/settings.js';
+import { readSettings } from '../../src/server/platform/settings/settings.js';
 import { createTestDatabase } from '../support/database.js';
 import { paymentsFolder, testMasterKey } from '../support/service.js';
 

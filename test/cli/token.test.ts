@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { decodeJwt } from 'jose';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { tokenCommand } from '../../src/cli/token.js';
-import { openLocalKey } from '../../src/identity/local-key.js';
-import { createTokenVerifier } from '../../src/identity/token-verifier.js';
-import type { JsonNumber } from '../../src/json/json.js';
-import { readIdentitySettings } from '../../src/settings.js';
-import { createLogger } from '../../src/telemetry/logger.js';
+import { openLocalKey } from '../../src/server/platform/identity/local-key.js';
+import { createTokenVerifier } from '../../src/server/platform/identity/token-verifier.js';
+import type { JsonNumber } from '../../src/core/values/json.js';
+import { readIdentitySettings } from '../../src/server/platform/settings/settings.js';
+import { createLogger } from '../../src/server/platform/telemetry/logger.js';
 import { runCommand } from '../support/command.js';
 import { startIssuer } from '../support/issuer.js';
 

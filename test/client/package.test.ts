@@ -74,10 +74,10 @@ ${[
 test("the manual's examples compile and run with none of the server's dependencies, and mistakes do not compile", async () => {
   for (const path of [
     'package.json',
-    'dist/error.js',
+    'dist/core/error.js',
     'dist/error.d.ts',
     'dist/client',
-    'dist/fence',
+    'dist/core/fence',
     'dist/json',
     'dist/provenance/flags.d.ts',
   ])

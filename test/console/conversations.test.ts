@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { valueAt } from '../../src/console/approvals/value-at.js';
-import { converse, deskContract } from '../conversations/desk.js';
+import { converse, deskContract } from '../server/api/conversations/desk.js';
 import { startTestService, type TestService } from '../support/service.js';
 import { expectAccessible, narrow, saveScreenshots, useBrowser } from './browser.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
-import { encodeCursor } from '../../src/http/page.js';
-import { stringifyJson } from '../../src/json/stringify.js';
+import { encodeCursor } from '../../src/server/platform/http/page.js';
+import { stringifyJson } from '../../src/core/values/stringify.js';
 import { fuzz, testTimeoutMs } from './runs.js';
 import { contract, products, startTarget, type Operation } from './target.js';
 import { anyJson, oddText, valuesOf, type Schema } from './values.js';

@@ -2,12 +2,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { readContractFiles, readTestFiles } from '../../src/cli/contract-folder.js';
-import { runTests } from '../../src/contract-tests/run-tests.js';
-import { compileContract, isTestFile } from '../../src/contract/compile.js';
-import type { SourceFile } from '../../src/contract/contract.js';
-import type { Diagnostic } from '../../src/contract/diagnostic.js';
-import { exposureOf } from '../../src/contract/exposure/exposure.js';
-import { formatDiagnostics } from '../../src/contract/format-diagnostics.js';
+import { runTests } from '../../src/core/testing/run-tests.js';
+import { compileContract, isTestFile } from '../../src/core/compile.js';
+import type { SourceFile } from '../../src/core/contract/contract.js';
+import type { Diagnostic } from '../../src/core/contract/diagnostic.js';
+import { exposureOf } from '../../src/core/analysis/exposure/exposure.js';
+import { formatDiagnostics } from '../../src/core/contract/format-diagnostics.js';
 import { fuzz, testTimeoutMs } from './runs.js';
 
 const examples = new Map<string, SourceFile[]>();
@@ -15,7 +15,7 @@ for (const name of readdirSync('contracts')) {
   const dir = `contracts/${name}`;
   examples.set(dir, [...(await readContractFiles(dir)), ...(await readTestFiles(dir))]);
 }
-for (const path of ['test/contract/every-key.yaml', 'test/fuzz/store.yaml'])
+for (const path of ['test/core/contract/every-key.yaml', 'test/fuzz/store.yaml'])
   examples.set(path, [{ path: 'contract.yaml', text: readFileSync(path, 'utf8') }]);
 
 // prettier-ignore

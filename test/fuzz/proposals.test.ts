@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
-import { stringifyJson } from '../../src/json/stringify.js';
+import { stringifyJson } from '../../src/core/values/stringify.js';
 import { fuzz, testTimeoutMs } from './runs.js';
 import { products, startTarget } from './target.js';
 import { anyJson, oddText, valuesOf, type Schema } from './values.js';

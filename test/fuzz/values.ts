@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { JsonNumber } from '../../src/json/json.js';
+import { JsonNumber } from '../../src/core/values/json.js';
 
 export interface Schema {
   type?: string | string[];

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { filesOf } from '../publishing/shop.js';
+import { filesOf } from '../server/api/contracts/shop.js';
 import { releasedContract, upgrade } from './release.js';
 
 test('the first publish after an upgrade carries what the release stored through renames', async () => {

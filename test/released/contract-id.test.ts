@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { compileStoredContract } from '../../src/contract/compile.js';
+import { compileStoredContract } from '../../src/core/compile.js';
 
 const idOf = (text: string) => compileStoredContract([{ path: 'contract.yaml', text }]).contract?.id;
 

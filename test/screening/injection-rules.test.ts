@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { Source } from '../../src/provenance/transcript.js';
+import type { Source } from '../../src/core/provenance/transcript.js';
 import { decode, readingsOf } from '../../src/screening/injection/readings.js';
 import { injectionByRules } from '../../src/screening/injection/rules.js';
 import { windowsOf } from '../../src/screening/injection/windows.js';

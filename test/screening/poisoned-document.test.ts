@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { PostedMessages } from '../../src/conversations/conversation.js';
-import { converse } from '../conversations/desk.js';
+import type { PostedMessages } from '../../src/server/api/conversations/conversation.js';
+import { converse } from '../server/api/conversations/desk.js';
 import { startTestService, type TestService } from '../support/service.js';
 
 const contract = fileURLToPath(new URL('../../contracts/screened', import.meta.url));

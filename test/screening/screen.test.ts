@@ -4,13 +4,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Countersign, type Message, type Screened } from '../../src/client/index.js';
-import type { ConversationTimeline, PostedMessages } from '../../src/conversations/conversation.js';
-import { maxMessageCharacters } from '../../src/conversations/limits.js';
+import type {
+  ConversationTimeline,
+  PostedMessages,
+} from '../../src/server/api/conversations/conversation.js';
+import { maxMessageCharacters } from '../../src/server/api/conversations/limits.js';
 import { readPlan } from '../../src/screening/plan.js';
 import { Screener } from '../../src/screening/screener.js';
-import { rotateMasterKey } from '../../src/store/key-rotation.js';
-import { createLogger } from '../../src/telemetry/logger.js';
-import { converse, deskContract } from '../conversations/desk.js';
+import { rotateMasterKey } from '../../src/store/keys/key-rotation.js';
+import { createLogger } from '../../src/server/platform/telemetry/logger.js';
+import { converse, deskContract } from '../server/api/conversations/desk.js';
 import { createTestDatabase } from '../support/database.js';
 import { canTestModel, screeningModel } from '../support/screening-model.js';
 import { startTestService, testMasterKey, type TestService } from '../support/service.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
 import { findDrift } from '../../scripts/schema-drift.js';
-import { openDatabase } from '../../src/store/database.js';
+import { openDatabase } from '../../src/store/postgres/database.js';
 import { createTestDatabase } from '../support/database.js';
 
 const schema = readFileSync('prisma/schema.prisma', 'utf8');

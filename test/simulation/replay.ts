@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { DecisionLeaf, Leaf } from '../../src/log/leaf.js';
-import type { Answer } from '../../src/store/submission.js';
+import type { DecisionLeaf, Leaf } from '../../src/core/log/leaf.js';
+import type { Answer } from '../../src/store/writer/submission.js';
 import { readCents, showJson } from './cents.js';
 import { judge, type Verdict } from './model/judge.js';
 import type { Request, Row, World } from './model/world.js';

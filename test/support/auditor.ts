@@ -1,7 +1,7 @@
 import { connect } from '../../src/cli/service-client.js';
-import { readKeys, trustCheckpoint } from '../../src/log/bundle-trust.js';
-import { ServedLog } from '../../src/verification/log-source.js';
-import { verifyService } from '../../src/verification/verify-service.js';
+import { readKeys, trustCheckpoint } from '../../src/core/log/bundle-trust.js';
+import { ServedLog } from '../../src/cli/verification/log-source.js';
+import { verifyService } from '../../src/cli/verification/verify-service.js';
 
 /** Keeps the log's key from this first visit, to judge later states of the log by. */
 export async function newAuditor(firstUrl: string, token: string) {

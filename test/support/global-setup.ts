@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { startCluster } from '../../src/store/cluster/cluster.js';
-import { openDatabase } from '../../src/store/database.js';
+import { openDatabase } from '../../src/store/postgres/database.js';
 
 /** Starts the one cluster in which tests make their databases, with a migrated one for them to copy. */
 export default async function setup(project) {

@@ -1,9 +1,9 @@
-import { compileContract } from '../../src/contract/compile.js';
-import { MemoryStore } from '../../src/decision/memory-store.js';
-import { presentRecord } from '../../src/decision/present.js';
-import { readProposal } from '../../src/decision/read-proposal.js';
-import { parseJson } from '../../src/json/parse.js';
-import { stringifyJson } from '../../src/json/stringify.js';
+import { compileContract } from '../../src/core/compile.js';
+import { MemoryStore } from '../../src/core/testing/memory-store.js';
+import { presentRecord } from '../../src/core/decision/present.js';
+import { readProposal } from '../../src/core/decision/read-proposal.js';
+import { parseJson } from '../../src/core/values/parse.js';
+import { stringifyJson } from '../../src/core/values/stringify.js';
 
 export function compile(text) {
   const compiled = compileContract([{ path: 'contract.yaml', text }]);

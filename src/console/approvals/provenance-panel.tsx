@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Origin } from '../../provenance/provenance.js';
+import type { Origin } from '../../core/provenance/provenance.js';
 import { path } from '../api/api.js';
 import { holds, useMe } from '../session/me.js';
 import { Badge, type Tone } from '../ui/badge.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Control, Say } from '../../contract/exposure/control.js';
+import type { Control, Say } from '../../core/analysis/exposure/control.js';
 import type { ActionExposure, InputExposure } from './exposure.js';
 import { Badge } from '../ui/badge.js';
 import { Facts } from '../ui/facts.js';

@@ -1,4 +1,4 @@
-import { cleanText } from '../../contract/diagnostic.js';
+import { cleanText } from '../../core/contract/diagnostic.js';
 import { createPersonalStore } from '../session/personal-store.js';
 import type { Choice } from './use-analysis.js';
 import type { SourceFile, Version } from './versions.js';

@@ -1,4 +1,4 @@
-import type { Say } from '../../contract/exposure/control.js';
+import type { Say } from '../../core/analysis/exposure/control.js';
 
 /** The answer of `GET /v1/contracts/{id}/exposure`, as far as it is shown. */
 export interface Exposure {

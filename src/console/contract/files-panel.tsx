@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { SourceFile } from './versions.js';
-import type { Excerpt } from '../../contract/diagnostic.js';
+import type { Excerpt } from '../../core/contract/diagnostic.js';
 import { useAction } from '../api/use-action.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Diagnostic, Excerpt } from '../../contract/diagnostic.js';
+import type { Diagnostic, Excerpt } from '../../core/contract/diagnostic.js';
 import { Worded } from './worded.js';
 
 interface ProblemListProps {

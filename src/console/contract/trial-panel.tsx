@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Excerpt } from '../../contract/diagnostic.js';
+import type { Excerpt } from '../../core/contract/diagnostic.js';
 import { ApiError } from '../api/api.js';
 import { Button } from '../ui/button.js';
 import { Field } from '../ui/field.js';

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { SourceFile } from './versions.js';
-import type { Diagnostic } from '../../contract/diagnostic.js';
+import type { Diagnostic } from '../../core/contract/diagnostic.js';
 import type { Exposure } from './exposure.js';
 import { api, type Values } from '../api/api.js';
 

@@ -2,7 +2,7 @@ import { structuredPatch } from 'diff';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { SourceFile } from './versions.js';
-import { cleanText, compareText } from '../../contract/diagnostic.js';
+import { cleanText, compareText } from '../../core/contract/diagnostic.js';
 import { Badge } from '../ui/badge.js';
 import { VisibleText } from '../ui/visible-text.js';
 

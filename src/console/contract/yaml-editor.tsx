@@ -7,7 +7,7 @@ import { EditorView, highlightSpecialChars, keymap, lineNumbers } from '@codemir
 import { classHighlighter } from '@lezer/highlight';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { cleanText, type Diagnostic, type Excerpt } from '../../contract/diagnostic.js';
+import { cleanText, type Diagnostic, type Excerpt } from '../../core/contract/diagnostic.js';
 import { styleNonce } from '../app/style-nonce.js';
 import './yaml-editor.css';
 

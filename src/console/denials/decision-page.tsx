@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { DecisionLeaf } from '../../log/leaf.js';
+import type { DecisionLeaf } from '../../core/log/leaf.js';
 import { api, path } from '../api/api.js';
 import { useAction } from '../api/use-action.js';
 import { useResource } from '../api/use-resource.js';

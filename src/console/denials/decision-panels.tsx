@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { CallLeaf, DecisionLeaf, LoggedCall } from '../../log/leaf.js';
+import type { CallLeaf, DecisionLeaf, LoggedCall } from '../../core/log/leaf.js';
 import { path } from '../api/api.js';
 import { Badge } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';

@@ -1,4 +1,4 @@
-import type { Stage } from '../../decision/decision.js';
+import type { Stage } from '../../core/decision/decision.js';
 
 /** In the pipeline's order. */
 export const stageLabels: Readonly<Record<Stage, string>> = {

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { CallLeaf, DecisionLeaf } from '../../log/leaf.js';
+import type { CallLeaf, DecisionLeaf } from '../../core/log/leaf.js';
 import { Panel } from '../ui/panel.js';
 import { Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';

@@ -1,5 +1,5 @@
 import * as oauth from 'oauth4webapi';
-import type { ProviderMethod } from '../../console-host/sign-in-method.js';
+import type { ProviderMethod } from '../../server/api/console/sign-in-method.js';
 import { mustAskForCredentials } from './session.js';
 
 const attemptKey = 'countersign.sign-in';

@@ -1,7 +1,7 @@
 import './sign-in.css';
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { ProviderMethod, SignInMethod } from '../../console-host/sign-in-method.js';
+import type { ProviderMethod, SignInMethod } from '../../server/api/console/sign-in-method.js';
 import { api } from '../api/api.js';
 import { useAction } from '../api/use-action.js';
 import { useResource } from '../api/use-resource.js';

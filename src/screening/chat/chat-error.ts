@@ -1,4 +1,4 @@
-import { Problem } from '../../http/problem.js';
+import { Problem } from '../../server/platform/http/problem.js';
 
 /** The model's server refused a request. Its words have been scrubbed and screened. */
 export class ModelError extends Problem {

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { ConversationsModule } from '../../conversations/conversations.module.js';
+import { ConversationsModule } from '../../server/api/conversations/conversations.module.js';
 import { ChatProxy } from './chat-proxy.js';
 import { ChatController } from './chat.controller.js';
 import { HistoryRecorder } from './history-recorder.js';

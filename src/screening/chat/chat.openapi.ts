@@ -1,5 +1,5 @@
 import type { ApiResponseSchemaHost } from '@nestjs/swagger';
-import { flagNames } from '../../provenance/flags.js';
+import { flagNames } from '../../core/provenance/flags.js';
 
 type Schema = ApiResponseSchemaHost['schema'];
 

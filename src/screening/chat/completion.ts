@@ -1,5 +1,5 @@
-import { Problem } from '../../http/problem.js';
-import { isJsonArray, isJsonObject, JsonNumber, type Json, type JsonObject } from '../../json/json.js';
+import { Problem } from '../../server/platform/http/problem.js';
+import { isJsonArray, isJsonObject, JsonNumber, type Json, type JsonObject } from '../../core/values/json.js';
 import { spokenIn, toolCallsIn } from './message-content.js';
 
 const headFields = ['id', 'created', 'model', 'system_fingerprint', 'service_tier'];

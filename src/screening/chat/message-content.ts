@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { Message } from '../../conversations/conversation.js';
-import { maxMessageCharacters } from '../../conversations/limits.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../json/json.js';
-import { stringifyJson } from '../../json/stringify.js';
-import type { Source } from '../../provenance/transcript.js';
+import type { Message } from '../../server/api/conversations/conversation.js';
+import { maxMessageCharacters } from '../../server/api/conversations/limits.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
+import { stringifyJson } from '../../core/values/stringify.js';
+import type { Source } from '../../core/provenance/transcript.js';
 
 /** Where a model's message has words. The first two are not OpenAI's, but common among compatible servers. */
 const spokenFields = ['reasoning_content', 'reasoning', 'content', 'refusal'] as const;

@@ -1,9 +1,9 @@
-import type { Message } from '../../conversations/conversation.js';
-import { maxConversationMessages } from '../../conversations/limits.js';
-import { fence, fenceNotice } from '../../fence/fence.js';
-import { Problem } from '../../http/problem.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../json/json.js';
-import type { Source } from '../../provenance/transcript.js';
+import type { Message } from '../../server/api/conversations/conversation.js';
+import { maxConversationMessages } from '../../server/api/conversations/limits.js';
+import { fence, fenceNotice } from '../../core/fence/fence.js';
+import { Problem } from '../../server/platform/http/problem.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
+import type { Source } from '../../core/provenance/transcript.js';
 import { isTextPart, recordsOf, textOf } from './message-content.js';
 import { asksForRetrieval } from './retrieval.js';
 

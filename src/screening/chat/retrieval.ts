@@ -1,5 +1,5 @@
-import type { Message } from '../../conversations/conversation.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../json/json.js';
+import type { Message } from '../../server/api/conversations/conversation.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
 
 /** The first of each list is OpenAI's. The others belong to compatible servers. */
 const askingFields = [

@@ -1,5 +1,5 @@
-import { isJsonArray, isJsonObject, type JsonObject } from '../../json/json.js';
-import { stringifyJson } from '../../json/stringify.js';
+import { isJsonArray, isJsonObject, type JsonObject } from '../../core/values/json.js';
+import { stringifyJson } from '../../core/values/stringify.js';
 import type { ScreenedCompletion } from './chat-proxy.js';
 
 export function asJson({ head, choices, usage, flags }: ScreenedCompletion): string {

@@ -1,13 +1,13 @@
 import assert from 'node:assert';
 import { timingSafeEqual } from 'node:crypto';
-import type { Message } from '../../conversations/conversation.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../http/page.js';
-import { Problem } from '../../http/problem.js';
-import { leafFormat, type DocumentLeaf } from '../../log/leaf.js';
-import type { Database } from '../../store/database.js';
-import type { Keyring } from '../../store/keyring.js';
-import { LogTransaction } from '../../store/log-transaction.js';
-import { WriterConnection } from '../../store/writer-connection.js';
+import type { Message } from '../../server/api/conversations/conversation.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../../server/platform/http/page.js';
+import { Problem } from '../../server/platform/http/problem.js';
+import { leafFormat, type DocumentLeaf } from '../../core/log/leaf.js';
+import type { Database } from '../../store/postgres/database.js';
+import type { Keyring } from '../../store/keys/keyring.js';
+import { LogTransaction } from '../../store/writer/log-transaction.js';
+import { WriterConnection } from '../../store/writer/writer-connection.js';
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
 

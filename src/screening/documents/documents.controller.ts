@@ -10,15 +10,15 @@ import {
   ApiTags,
 } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import { openGrant } from '../../conversations/conversation.js';
-import { readMessage } from '../../conversations/read-messages.js';
-import type { Identity } from '../../decision/actor.js';
-import { retryAfterSeconds } from '../../http/limits.js';
-import { readPage, type Page } from '../../http/page.js';
-import { Problem } from '../../http/problem.js';
-import { Caller, Granted } from '../../identity/access.js';
-import { isJsonObject, type Json } from '../../json/json.js';
-import { hasHiddenCharacters } from '../../provenance/words.js';
+import { openGrant } from '../../server/api/conversations/conversation.js';
+import { readMessage } from '../../server/api/conversations/read-messages.js';
+import type { Identity } from '../../core/decision/actor.js';
+import { retryAfterSeconds } from '../../server/platform/http/limits.js';
+import { readPage, type Page } from '../../server/platform/http/page.js';
+import { Problem } from '../../server/platform/http/problem.js';
+import { Caller, Granted } from '../../server/platform/identity/access.js';
+import { isJsonObject, type Json } from '../../core/values/json.js';
+import { hasHiddenCharacters } from '../../core/provenance/words.js';
 import { Screener } from '../screener.js';
 import {
   chunkPageSchema,

@@ -1,4 +1,4 @@
-import type { Source } from '../../provenance/transcript.js';
+import type { Source } from '../../core/provenance/transcript.js';
 import type { Flag } from '../flag.js';
 import type { Embedder } from '../model/embedder.js';
 import { unpack } from '../model/similarity.js';

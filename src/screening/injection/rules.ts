@@ -1,4 +1,4 @@
-import type { Source } from '../../provenance/transcript.js';
+import type { Source } from '../../core/provenance/transcript.js';
 import type { Flag } from '../flag.js';
 import { readingsOf, type Reading } from './readings.js';
 import { phrases, type Signal } from './signal.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { CountersignError } from '../../error.js';
+import { CountersignError } from '../../core/error.js';
 import { fingerprint, fingerprintText, trainedFor } from './fingerprint.js';
 import { similarity } from './similarity.js';
 import type { Answer } from './worker.js';

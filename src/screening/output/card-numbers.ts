@@ -1,6 +1,6 @@
 import cardValidator from 'card-validator';
-import { ibanWordCount } from '../../provenance/checksums.js';
-import { wordsOf } from '../../provenance/words.js';
+import { ibanWordCount } from '../../core/provenance/checksums.js';
+import { wordsOf } from '../../core/provenance/words.js';
 import { isOtherNumber, precedes, type Span } from './span.js';
 
 /** Unbroken, or grouped as cards are printed. No network issues from 0 or 1, where timestamps begin. */

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { Ajv } from 'ajv';
 import { parse } from 'yaml';
-import { CountersignError } from '../../error.js';
+import { CountersignError } from '../../core/error.js';
 import { searchFormOf, type Topic } from './topics.js';
 
 const defaultSimilarity = 0.5;

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { CountersignError } from '../../error.js';
+import { CountersignError } from '../../core/error.js';
 
 /** Whom PostgreSQL runs as, when that is not the invoking user. */
 export interface Account {

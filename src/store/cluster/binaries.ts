@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { CountersignError } from '../../error.js';
+import { CountersignError } from '../../core/error.js';
 import type { Account } from './account.js';
 import { embeddedBinDir, shareEmbedded } from './embedded.js';
 

@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { rmdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { localMasterKey } from '../master-key.js';
+import { localMasterKey } from '../keys/master-key.js';
 import { prepareDataDir } from './data-dir.js';
 import { Server } from './server.js';
 

@@ -13,7 +13,7 @@ import {
 } from 'node:fs';
 import { chmod, chown, mkdtemp, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { CountersignError } from '../../error.js';
+import { CountersignError } from '../../core/error.js';
 import { type Account, accountFor } from './account.js';
 import { findBinaries } from './binaries.js';
 import { clusterDirOf, syncFolder } from './data-dir.js';

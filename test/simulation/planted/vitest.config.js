@@ -8,9 +8,9 @@ import { bugs } from './bugs.js';
 const root = fileURLToPath(new URL('../../..', import.meta.url));
 
 function plant({ name, file, text, becomes }) {
-  const path = `${root}src/${file}`;
+  const path = `${root}${file}`;
   const parts = readFileSync(path, 'utf8').split(text);
-  if (parts.length !== 2) throw new Error(`Update "${name}": src/${file} must hold \`${text}\` once.`);
+  if (parts.length !== 2) throw new Error(`Update "${name}": ${file} must hold \`${text}\` once.`);
   return { name, enforce: 'pre', load: (id) => (id === path ? parts.join(becomes) : null) };
 }
 

@@ -1,4 +1,4 @@
-import type { Bound } from '../../../src/contract/reach/bound.js';
+import type { Bound } from '../../../src/core/analysis/reach/bound.js';
 import { promise, sum, type Stage } from './stage.js';
 
 export const exposureSituations = ['per call', 'per anchor', 'per window'].map(

@@ -1,5 +1,5 @@
-import { compileContract } from '../../../src/contract/compile.js';
-import { exposureOf, type Exposure } from '../../../src/contract/exposure/exposure.js';
+import { compileContract } from '../../../src/core/compile.js';
+import { exposureOf, type Exposure } from '../../../src/core/analysis/exposure/exposure.js';
 import type { TestService } from '../../support/service.js';
 import type { Random } from '../random.js';
 import { contractText } from './contract.js';

@@ -1,6 +1,6 @@
-import type { DenialRow } from '../../../audit/denial-row.js';
-import { denialRowsOf } from '../../../log/denial-rows.js';
-import type { CallLeaf, DecisionLeaf } from '../../../log/leaf.js';
+import type { DenialRow } from '../../../server/api/audit/denial-row.js';
+import { denialRowsOf } from '../../../core/log/denial-rows.js';
+import type { CallLeaf, DecisionLeaf } from '../../../core/log/leaf.js';
 
 export type Entry = (DecisionLeaf | CallLeaf) & { readonly index: number };
 

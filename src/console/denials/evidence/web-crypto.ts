@@ -4,8 +4,8 @@ import {
   splitCheckpoint,
   splitNote,
   splitVerifierKey,
-} from '../../../log/note-syntax.js';
-import { rootByInclusion, rootsByConsistency } from '../../../log/proof-paths.js';
+} from '../../../core/log/note-syntax.js';
+import { rootByInclusion, rootsByConsistency } from '../../../core/log/proof-paths.js';
 
 type Bytes = Uint8Array<ArrayBuffer>;
 

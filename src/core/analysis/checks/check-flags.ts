@@ -1,0 +1,135 @@
+import { flagIn } from '../../expression/builtins/flags.js';
+import type { Expression } from '../../expression/expression.js';
+import {
+  approvedVariable,
+  type Contract,
+  type Entity,
+  type Move,
+  type NamedAction,
+} from '../../contract/contract.js';
+import { swayOf, type Sway } from './flag-sway.js';
+import type { Mistake, Report } from '../../contract/report.js';
+import { quoted } from '../../contract/wording.js';
+
+const loosens: Mistake = {
+  code: 'flag_loosens',
+  message: 'A raised flag could make this true, and so allow something.',
+  hint: "A flag may only make a condition false, as in `!flagged('injection')`.",
+};
+const unproved: Mistake = {
+  code: 'flag_loosens',
+  message: 'It cannot be shown that a raised flag only tightens this.',
+  hint: "Join flags with `!`, `&&`, `||`, `all` and `exists`, all in one direction: `amount <= 50 || !flagged('injection')`.",
+};
+const misplaced: Mistake = {
+  code: 'misplaced_flag',
+  message: 'A flag cannot be read here, where it could change what is written, sent, counted or granted.',
+  hint: 'Read it in a check, an `assert` or the `when` of a move.',
+};
+
+/** Refuses a contract in which a raised flag could allow something. */
+export function checkFlags(contract: Contract, report: Report): void {
+  // Whatever is not found below to be a condition, or a `let`, is no place for a flag.
+  const unchecked = new Set([...report.scalars.keys()].filter(({ node }) => flagIn(node)));
+  if (unchecked.size === 0) return;
+  const checkConditions = (conditions: readonly Expression[], ofLet: (name: string) => Sway): void => {
+    for (const condition of conditions) {
+      unchecked.delete(condition);
+      const sway = swayOf(condition.node, ofLet);
+      if (sway === 'to_true' || sway === 'unproved')
+        refuse(condition, sway === 'to_true' ? loosens : unproved, report);
+    }
+  };
+
+  for (const entity of contract.entities.values()) {
+    checkConditions(conditionsOf(entity), () => 'unproved');
+    for (const { transitions } of entity.fields.values()) checkMoves(transitions?.moves ?? [], report);
+  }
+  for (const action of contract.actions.values()) {
+    if (action.kind !== 'named') continue;
+    const ofLet = checkLets(action, report);
+    for (const definition of action.lets.values()) unchecked.delete(definition);
+    checkConditions([...conditionsOf(action.input), ...action.checks.map(({ assert }) => assert)], ofLet);
+    checkApproved(action, report);
+  }
+  for (const expression of unchecked) refuse(expression, misplaced, report);
+}
+
+function conditionsOf({ checks, fields }: Entity): Expression[] {
+  const ofFields = [...fields.values()].flatMap(({ assert, transitions }) => [
+    assert,
+    ...(transitions?.moves ?? []).map(({ when }) => when),
+  ]);
+  return [...checks.map(({ assert }) => assert), ...ofFields.filter((each) => each !== undefined)];
+}
+
+function checkLets({ lets }: NamedAction, report: Report): (name: string) => Sway {
+  const sways = new Map<string, Sway>();
+  const ofLet = (name: string): Sway => {
+    const definition = lets.get(name);
+    if (!definition) return 'unproved';
+    const sway = sways.get(name) ?? swayOf(definition.node, ofLet);
+    if (sway === 'unproved') refuse(definition, unproved, report);
+    // Its uses need no error of their own.
+    sways.set(name, sway === 'unproved' ? 'none' : sway);
+    return sway === 'unproved' ? 'none' : sway;
+  };
+  for (const name of lets.keys()) ofLet(name);
+  return ofLet;
+}
+
+/** A `confirm` check that a flag trips would make `approved` true, and so change the effects. */
+function checkApproved({ name, checks, effects, calls }: NamedAction, report: Report): void {
+  const reader = [
+    ...[...effects, ...calls].flatMap(({ when, forEach }) => [when, forEach?.list]),
+    ...effects.map(({ target }) => target),
+    ...[...effects.map(({ set }) => set), ...calls.map(({ args }) => args)].flatMap((assignments) =>
+      [...assignments.values()].map(({ value }) => value),
+    ),
+  ].find((expression) => expression?.variables.has(approvedVariable));
+  if (!reader) return;
+  const mistake = {
+    code: 'flag_sets_approved',
+    message: `A raised flag would make \`approved\` true, and so change what ${quoted(name)} does.`,
+    hint: 'Let this check deny, or move it to an entity that the action writes.',
+    related: { at: report.placeOfSpan(reader, reader.node.span), label: 'this reads `approved`' },
+  };
+  for (const { assert, enforcement } of checks)
+    if (enforcement.effect === 'confirm') refuse(assert, mistake, report);
+}
+
+/** The first usable move names the approvers, so closing it must not hand the change to others. */
+function checkMoves(moves: readonly Move[], report: Report): void {
+  const meet = (a?: readonly string[], b?: readonly string[]): boolean =>
+    !!a?.some((each) => b?.includes(each));
+  for (const [at, { from, to, when, approval }] of moves.entries()) {
+    if (!when || !approval) continue;
+    // Roles are not compared, since one token may hold several.
+    const heir = moves
+      .slice(at + 1)
+      .find(
+        (next) =>
+          next.approval &&
+          meet(from, next.from) &&
+          meet(to, next.to) &&
+          (next.approval.expiresMs > approval.expiresMs ||
+            next.approval.approvers.some((approver) => !approval.approvers.includes(approver))),
+      );
+    const place = heir && report.places.get(heir);
+    if (!place) continue;
+    const mistake = {
+      code: 'flag_changes_approvers',
+      message:
+        'A raised flag would pass this change to a move with other approvers, or more time to approve.',
+      hint: "Add the later move's approvers to this one and give both one `expires`, or put the flag in a check.",
+      related: { at: place, label: 'this move would apply instead' },
+    };
+    refuse(when, mistake, report);
+  }
+}
+
+/** Does nothing if the expression reads no flag. */
+function refuse(expression: Expression, mistake: Mistake, report: Report): void {
+  const flag = flagIn(expression.node);
+  if (flag) report.add(report.placeOfSpan(expression, flag.span), mistake);
+}

@@ -1,0 +1,71 @@
+import type { Operation } from '../../contract/contract.js';
+import type { Say } from './control.js';
+import type { Measure } from './measure.js';
+import type { Direction } from '../reach/steps.js';
+
+/** What a fully hijacked agent can do with no person involved. It is the JSON report as it stands. */
+export interface Exposure {
+  readonly contract: string;
+  readonly actions: readonly ActionExposure[];
+  readonly reads: readonly { readonly entity: string; readonly role: string; readonly when: string | null }[];
+  /** `target` is an entity, or `entity.field`. */
+  readonly agent_writable: readonly { readonly target: string; readonly reason: string }[];
+}
+
+export interface ActionExposure {
+  readonly action: string;
+  readonly description?: string;
+  readonly roles: readonly string[];
+  /** No call of it is committed without an approval. */
+  readonly needs_person: boolean;
+  readonly inputs: readonly InputExposure[];
+  /** Only a named action has `effects` and `calls`. */
+  readonly effects?: readonly EffectExposure[];
+  readonly calls?: Measure;
+  /** Only a named action that has any has `facts` and `sends`. */
+  readonly facts?: readonly FactExposure[];
+  readonly sends?: readonly SendExposure[];
+  readonly writes: Measure;
+  readonly amounts: readonly Amount[];
+  readonly warnings: readonly Warning[];
+}
+
+export interface InputExposure extends Say {
+  readonly name: string;
+  /** The values within a list, map or object. */
+  readonly parts?: readonly InputExposure[];
+}
+
+export interface EffectExposure {
+  readonly operation: Operation;
+  readonly entity: string;
+  readonly fields: readonly string[];
+  readonly needs_person: boolean;
+}
+
+export interface FactExposure {
+  readonly name: string;
+  readonly operation: string;
+  readonly scope: string | null;
+}
+
+/** All of an action's calls of one operation of another system. */
+export interface SendExposure {
+  readonly operation: string;
+  readonly url: string;
+  readonly needs_person: boolean;
+  readonly arguments: readonly InputExposure[];
+  readonly times: Measure;
+}
+
+/** The sum of a named action's input, of an argument that it sends, or of the increases or decreases of a number that an action writes. */
+export interface Amount extends Measure {
+  readonly field: string;
+  readonly kind: 'input' | 'sent' | Direction;
+  readonly currency?: string;
+}
+
+export interface Warning {
+  readonly code: string;
+  readonly message: string;
+}

@@ -1,0 +1,84 @@
+import type { Contract, RecordAction } from '../../contract/contract.js';
+import { isNumberShape } from '../../contract/sections/shape.js';
+import { waysRound } from './action-warnings.js';
+import { reachOf, type Reach } from '../reach/reach.js';
+import type { ActionExposure, Exposure } from './exposure-report.js';
+import { isNested, labelOf, leavesOf } from '../reach/leaves.js';
+import { callSpans, nestedPerWrite } from './measure-action.js';
+import { measureAmount, measureWrites } from './measure.js';
+import { namedExposure } from './named-exposure.js';
+import { amountOf, inputExposure } from './report-rows.js';
+import { measureOf, scaled, widest } from './spans.js';
+import { distinct, warningsOf } from './warnings.js';
+import { takesInput, type WritePath } from '../reach/write-path.js';
+
+export type * from './exposure-report.js';
+
+/** Never understates: what the analysis does not understand is `free` and `unbounded`. */
+export function exposureOf(contract: Contract): Exposure {
+  const writes = reachOf(contract);
+  const entities = [...contract.entities.values()];
+  return {
+    contract: contract.id,
+    actions: [...contract.actions.values()].flatMap((action) => {
+      const paths = writes.paths.filter((path) => path.action === action.name);
+      if (paths.length === 0) return [];
+      return action.kind === 'named'
+        ? namedExposure(writes, action, paths)
+        : actionExposure(writes, action, paths);
+    }),
+    reads: entities.flatMap(({ name: entity }) =>
+      writes.roles.flatMap(({ name: role, grants }) => {
+        const grant = grants.get(`${entity}.read`);
+        return grant ? [{ entity, role, when: grant.when?.source.trim() ?? null }] : [];
+      }),
+    ),
+    agent_writable: entities.flatMap(({ name, agentWritable, fields }) =>
+      [
+        { target: name, reason: agentWritable },
+        ...[...fields.values()].map((field) => ({
+          target: `${name}.${field.name}`,
+          reason: field.agentWritable,
+        })),
+      ].flatMap(({ target, reason }) => (reason === undefined ? [] : [{ target, reason }])),
+    ),
+  };
+}
+
+function actionExposure(writes: Reach, action: RecordAction, paths: readonly WritePath[]): ActionExposure {
+  const fields = action.operation === 'delete' ? [] : [...action.entity.fields.values()];
+  const unattended = paths.filter(({ needsPerson }) => !needsPerson);
+  const amounts = fields.flatMap((field) => {
+    const writing = isNumberShape(field.shape) ? paths.filter((path) => path.writes.has(field.name)) : [];
+    return writing.length > 0 ? [{ field, measure: measureAmount(writes, writing, field) }] : [];
+  });
+  const nested = fields
+    .filter(({ shape }) => isNested(shape))
+    .flatMap((field) => {
+      const writing = paths.filter((path) => path.writes.has(field.name));
+      const count = widest(writing.map((path) => callSpans(writes, path)));
+      return leavesOf(field)
+        .filter(({ shape }) => isNumberShape(shape) && writing.length > 0)
+        .map((leaf) =>
+          amountOf(labelOf(leaf), leaf, 'increase', measureOf(scaled(count, nestedPerWrite(leaf)), [])),
+        );
+    });
+  return {
+    action: action.name,
+    roles: paths.map(({ role }) => role.name),
+    needs_person: unattended.length === 0,
+    inputs: fields.flatMap((field) => {
+      const setting = paths.filter((path) => field.bind !== undefined || takesInput(path, field));
+      return setting.length > 0 ? [inputExposure(writes, setting, field)] : [];
+    }),
+    writes: measureWrites(writes, unattended),
+    amounts: [
+      ...amounts.map(({ field, measure }) => amountOf(field.name, field, 'increase', measure)),
+      ...nested,
+    ],
+    warnings: distinct([
+      ...warningsOf(writes, unattended, amounts),
+      ...unattended.flatMap((path) => [...waysRound(writes, path)]),
+    ]),
+  };
+}

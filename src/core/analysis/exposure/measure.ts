@@ -1,0 +1,109 @@
+import type { Draw, Field } from '../../contract/contract.js';
+import type { Reach } from '../reach/reach.js';
+import {
+  constant,
+  isBounded,
+  isZero,
+  least,
+  most,
+  times,
+  unbounded,
+  zero,
+  type Bound,
+} from '../reach/bound.js';
+import { Ceilings, extentOf } from './ceiling.js';
+import { describeWindow, figureOf, type Figure } from './describe.js';
+import { enforcedOn, hasFixedKey } from './limits-on.js';
+import { perCall } from './per-call.js';
+import type { WritePath } from '../reach/write-path.js';
+
+/** The most of one thing that one agent token can do through one action. Named as in the JSON report. */
+export interface Measure {
+  readonly per_call: Figure;
+  /** For each reference of the written record: over all time, against any one record that it names. */
+  readonly per_anchor: readonly (Figure & { readonly anchor: string })[];
+  /** Shortest first. Empty if no limit bounds it. */
+  readonly per_window: readonly (Figure & { readonly window: string; readonly window_ms: number })[];
+  readonly in_total: Figure;
+}
+
+/** The writes of one action, given its paths that need no person. */
+export function measureWrites(writes: Reach, paths: readonly WritePath[]): Measure {
+  const any = paths.length > 0;
+  return {
+    per_call: figureOf(any ? constant('1') : zero),
+    per_anchor: referencesOf(paths).map(({ name }) => ({ anchor: name, ...figureOf(unbounded) })),
+    per_window: perWindow(paths.map((path) => allowances(writes, path))),
+    in_total: figureOf(any ? unbounded : zero),
+  };
+}
+
+/** The increases of a number field, given the paths of one action that write it. */
+export function measureAmount(writes: Reach, all: readonly WritePath[], field: Field): Measure {
+  const calls = all.map((path) => ({ path, call: perCall(writes, path, field) }));
+  const raising = calls.filter(({ call }) => !isZero(call));
+  const paths = raising.map(({ path }) => path);
+  const overDraws = (bound: (path: WritePath, draw: Draw) => Bound): Bound =>
+    most(
+      paths.map((path) =>
+        least(path.entity.draws.filter((draw) => draw.field === field.name).map((draw) => bound(path, draw))),
+      ),
+    );
+  const total = overDraws((path, draw) => drawnFromAll(writes, path, draw));
+  return {
+    per_call: figureOf(most(calls.map(({ call }) => call))),
+    per_anchor: referencesOf(paths).map(({ name }) => {
+      const own = overDraws((_, draw) => (draw.reference === name ? drawnFromOne(writes, draw) : unbounded));
+      return { anchor: name, ...figureOf(isBounded(own) ? own : total) };
+    }),
+    per_window: perWindow(
+      raising.map(({ path, call }) => [
+        ...allowances(writes, path, field),
+        ...allowances(writes, path).map(({ windowMs, bound }) => ({ windowMs, bound: times(bound, call) })),
+      ]),
+    ),
+    in_total: figureOf(total),
+  };
+}
+
+export interface Allowance {
+  readonly windowMs: number;
+  readonly bound: Bound;
+}
+
+export function allowances(writes: Reach, path: WritePath, field?: Field): Allowance[] {
+  return enforcedOn(writes, path, field)
+    .filter((limit) => hasFixedKey(writes, limit))
+    .map(({ windowMs, max }) => ({ windowMs, bound: constant(max) }));
+}
+
+/** A token takes whichever path allows most. What holds for a window holds for a shorter one. */
+function perWindow(byPath: readonly (readonly Allowance[])[]): Measure['per_window'] {
+  const lengths = [...new Set(byPath.flat().map(({ windowMs }) => windowMs))].sort((a, b) => a - b);
+  return lengths.flatMap((length) => {
+    const within = (each: readonly Allowance[]): Bound =>
+      least(each.filter(({ windowMs }) => windowMs >= length).map(({ bound }) => bound));
+    const bound = most(byPath.map(within));
+    return isBounded(bound)
+      ? [{ window: describeWindow(length), window_ms: length, ...figureOf(bound) }]
+      : [];
+  });
+}
+
+export function drawnFromOne(writes: Reach, { reference, anchorEntity, anchorField, fact }: Draw): Bound {
+  if (fact) return { kind: 'anchor', reference, field: anchorField };
+  const highest = new Ceilings(writes).ofStored(anchorEntity, anchorField, 'all');
+  const isFixed = isBounded(highest) && !writes.mayChange(anchorEntity, anchorField);
+  return isFixed ? { kind: 'anchor', reference, field: anchorField } : highest;
+}
+
+export function drawnFromAll(writes: Reach, path: WritePath, draw: Draw): Bound {
+  const { anchorEntity: entity, anchorField: field } = draw;
+  const reference = path.entity.fields.get(draw.reference);
+  if (!reference || writes.mayCreate(entity) || writes.mayChange(entity, field)) return unbounded;
+  return { kind: 'sum', entity, field, over: extentOf(writes, path, draw.field, reference) };
+}
+
+export function referencesOf([path]: readonly WritePath[]): Field[] {
+  return [...(path?.entity.fields.values() ?? [])].filter(({ shape }) => shape.type === 'reference');
+}

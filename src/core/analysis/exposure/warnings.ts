@@ -1,0 +1,150 @@
+import { Decimal } from '../../values/decimal.js';
+import type { Node } from '../../expression/node.js';
+import { childrenOf } from '../../expression/walk.js';
+import type { Field, Limit } from '../../contract/contract.js';
+import { appliesTo } from '../checks/limit-scope.js';
+import { listed, quoted } from '../../contract/wording.js';
+import type { Reach } from '../reach/reach.js';
+import { isBounded, isZero } from '../reach/bound.js';
+import { numberShape } from './ceiling.js';
+import { conversationWarnings } from './conversation-warnings.js';
+import type { Measure } from './measure.js';
+import { enforcedOn, hasFixedKey, limitsOn } from './limits-on.js';
+import { perCall } from './per-call.js';
+import { onlyLowers } from '../reach/steps.js';
+import type { Warning } from './exposure-report.js';
+import { membersIn, type WritePath } from '../reach/write-path.js';
+
+/** A way round a rule, or a reason why a figure is larger than the contract suggests. */
+/** For the paths of one action that need no person, with the amounts that they raise. */
+export function warningsOf(
+  writes: Reach,
+  paths: readonly WritePath[],
+  amounts: readonly { readonly field: Field; readonly measure: Measure }[],
+): Warning[] {
+  const found = paths.flatMap((path) => [
+    ...anchorWarnings(writes, path),
+    ...conversationWarnings(path),
+    ...limitsOn(writes, path).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
+    ...amounts
+      .filter(({ field }) => path.writes.has(field.name))
+      .flatMap(({ field, measure }) => [
+        ...limitsOn(writes, path, field).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
+        ...amountWarnings(writes, path, field, measure),
+      ]),
+  ]);
+  return distinct(found);
+}
+
+export function distinct(found: readonly Warning[]): Warning[] {
+  return [...new Map(found.map((warning) => [warning.message, warning])).values()];
+}
+
+export function* limitWarnings(writes: Reach, limit: Limit, paths: readonly WritePath[]): Generator<Warning> {
+  const name = `The limit ${quoted(limit.name)}`;
+  const { effect } = limit.enforcement;
+  if (effect === 'observe') {
+    yield { code: 'observed_limit', message: `${name} only observes: it stops nothing.` };
+    return;
+  }
+  const exempt = [
+    ...new Set(paths.filter(({ role }) => !appliesTo(limit, role)).map(({ role }) => role.name)),
+  ];
+  if (exempt.length > 0) {
+    yield {
+      code: 'uncovered_role',
+      message: `${name} does not apply to a token with only ${listed(exempt)}.`,
+    };
+  }
+  const key = limit.sources[0]?.per ?? [];
+  if (!hasFixedKey(writes, limit)) {
+    const parts = listed(key.map(({ source }) => source.trim()));
+    yield { code: 'chosen_key', message: `${name} is kept per ${parts}: each new key has a new allowance.` };
+  }
+  if (key.some(({ node }) => membersIn(node).includes('agent'))) {
+    yield { code: 'per_agent', message: `${name} is kept per agent: each of a user's agents has its own.` };
+  }
+  if (effect === 'confirm') {
+    yield { code: 'confirm_limit', message: `${name} holds what exceeds it: a person can let more through.` };
+  }
+}
+
+function* amountWarnings(writes: Reach, path: WritePath, field: Field, measure: Measure): Generator<Warning> {
+  const { entity, operation } = path;
+  const name = quoted(field.name);
+  const isDrawn = entity.draws.some((draw) => draw.field === field.name);
+  const { min } = numberShape(field);
+  const mayBeNegative = !isDrawn && (min === undefined || new Decimal(min).lt(0));
+  if (mayBeNegative) {
+    const message = `The type of ${name} allows negative amounts, which no figure or limit counts. Give it \`min: 0\`.`;
+    yield { code: 'negative_amount', message };
+  }
+  if (isDrawn || isZero(measure.per_call.bound)) return;
+  if (isBounded(measure.per_call.bound) && (field.assert ?? field.bind) && operation === 'create') {
+    const message = `The rule on ${name} holds for each call, and calls can be repeated: it has no \`draws_down\`.`;
+    yield { code: 'repeatable', message };
+  }
+  if (operation === 'update') {
+    yield {
+      code: 'raised_again',
+      message: `Updates can lower ${name} and raise it again, on the same record.`,
+    };
+  }
+  if (enforcedOn(writes, path, field).some((limit) => hasFixedKey(writes, limit))) return;
+  for (const limit of enforcedOn(writes, path)) {
+    for (const other of writes.writing(entity.name, field.name)) {
+      if (limitsOn(writes, other).includes(limit) || isZero(perCall(writes, other, field))) continue;
+      const message = `The limit ${quoted(limit.name)} does not count ${quoted(other.action)}, which also raises ${name}.`;
+      yield { code: 'uncovered_action', message };
+    }
+  }
+}
+
+export function* anchorWarnings(writes: Reach, { entity, operation, grant }: WritePath): Generator<Warning> {
+  const fields = [...entity.fields.values()];
+  const rules = [
+    grant.when,
+    ...entity.checks.filter(({ on }) => on.includes(operation)).map(({ assert }) => assert),
+    ...(operation === 'delete' ? [] : fields.flatMap(({ bind, assert }) => [bind, assert])),
+  ];
+  const reads = [
+    ...rules.flatMap((rule) => (rule ? storedReads(rule.node) : [])),
+    ...(operation === 'delete'
+      ? []
+      : entity.draws.map((draw) => [draw.anchorEntity, draw.anchorField] as const)),
+  ];
+  for (const [anchor, name] of reads) {
+    if (writes.mayCreate(anchor)) {
+      const reason = because(writes.contract.entities.get(anchor)?.agentWritable);
+      yield {
+        code: 'creatable_anchor',
+        message: `The agent can create more of the anchor ${quoted(anchor)}${reason}`,
+      };
+    }
+    const scope = writes.roles.flatMap(({ grants }) => grants.get(`${anchor}.read`)?.when ?? []);
+    for (const each of new Set([name, ...scope.flatMap(({ node }) => membersIn(node))])) {
+      if (!writes.mayChange(anchor, each)) continue;
+      const writing = writes.writing(anchor, each);
+      // Using a value up only narrows what the agent may do next.
+      if (writing.length > 0 && writing.every((path) => onlyLowers(writes, path, each))) continue;
+      const isFixed =
+        writing.length > 0 && writing.every(({ effect }) => effect?.values.get(each)?.kind === 'literal');
+      const reason = isFixed
+        ? ', but only with values that the contract fixes.'
+        : because(writes.whyWritable(anchor, each));
+      const message = `The agent can write ${quoted(`${anchor}.${each}`)}, which a rule relies on${reason}`;
+      yield { code: 'writable_anchor', message };
+    }
+  }
+}
+
+function because(reason: string | undefined): string {
+  return reason === undefined ? '.' : ` (agent_writable: ${reason.trim().replace(/\.$/, '')}).`;
+}
+
+function storedReads(node: Node): (readonly [entity: string, field: string])[] {
+  const below = childrenOf(node).flatMap(storedReads);
+  if (node.kind === 'lookup') return [...below, [node.entity, 'id']];
+  if (node.kind !== 'select' || node.target.type.kind !== 'record') return below;
+  return [...below, [node.target.type.entity, node.member]];
+}

@@ -1,0 +1,196 @@
+import type { Contract, Entity, Role } from '../../contract/contract.js';
+import { carryBetween } from '../../contract/ledger/carry.js';
+import type { Restart } from '../../contract/ledger/restart.js';
+import { listed, quoted } from '../../contract/wording.js';
+import { reachOf, type Reach } from '../reach/reach.js';
+import { isAtMost, isZero, unbounded, zero } from '../reach/bound.js';
+import { controls, describeSay } from './control.js';
+import { figureOf, type Figure } from './describe.js';
+import { exposureOf, type ActionExposure, type InputExposure } from './exposure.js';
+import { implies } from './implies.js';
+import { leavesOf, labelOf } from '../reach/leaves.js';
+import { loosenedAction } from './loosened-action.js';
+import { unfenced } from './loosened-connector.js';
+import { loosenedTransitions } from './loosened-transitions.js';
+import { fitsWithin, loosenedLimit, loosenedRules } from './loosened-rules.js';
+import type { Measure } from './measure.js';
+import { takesInput } from '../reach/write-path.js';
+
+export interface Widening {
+  /** A role, action, grant, entity, field, limit or claim. */
+  readonly subject: string;
+  /** `may_widen`: a rule changed, and it cannot be shown that the new one allows no more. */
+  readonly verdict: 'widens' | 'may_widen';
+  readonly message: string;
+}
+
+/**
+ * Everything that an agent may be able to do under `next` and not under `old`. `restarts` is the
+ * history that would be lost, for a caller that knows more of it than the two contracts show.
+ */
+export function wideningsOf(
+  old: Contract,
+  next: Contract,
+  restarts: readonly Restart[] = carryBetween(old, next).losses,
+): Widening[] {
+  const [before, after] = [exposureOf(old), exposureOf(next)];
+  const writes = reachOf(next);
+  const found = writes.roles.flatMap((role) => [...widerGrants(old.roles.get(role.name), role, writes)]);
+
+  for (const { name, kind } of next.roles.values()) {
+    if (kind === 'agent' || old.roles.get(name)?.kind !== 'agent') continue;
+    found.push(
+      mayWiden(name, `It is now a ${kind} role: a token that holds it may escape the rules for agents.`),
+    );
+  }
+  for (const action of after.actions) {
+    const earlier = before.actions.find((each) => each.action === action.action);
+    if (earlier) found.push(...[...widerAction(earlier, action)].map((text) => widens(action.action, text)));
+    const [was, is] = [old.actions.get(action.action), next.actions.get(action.action)];
+    if (!earlier || was?.kind !== 'named' || is?.kind !== 'named') continue;
+    found.push(
+      ...[...loosenedAction(was, is)].map((text) => mayWiden(is.name, text)),
+      ...unsealed(was.input, is.input),
+    );
+  }
+  for (const { target, reason } of after.agent_writable) {
+    if (before.agent_writable.some((each) => each.target === target)) continue;
+    found.push(widens(target, `It is now agent_writable: ${reason}`));
+  }
+  for (const entity of next.entities.values()) {
+    const earlier = old.entities.get(entity.name);
+    const operations = writes.paths.filter((path) => path.entity === entity).map((path) => path.operation);
+    if (!earlier) continue;
+    found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));
+    found.push(...unsealed(earlier, entity));
+    const movers = operations.length > 0 ? writes.roles.map(({ name }) => name) : [];
+    for (const field of movers.length > 0 ? entity.fields.values() : []) {
+      const texts = loosenedTransitions(earlier.fields.get(field.name) ?? field, field, movers);
+      found.push(...[...texts].map((text) => mayWiden(entity.name, text)));
+    }
+    if (!after.reads.some((read) => read.entity === entity.name)) continue;
+    const added = shownBy(entity).filter((name) => !shownBy(earlier).includes(name));
+    if (added.length > 0) found.push(widens(`${entity.name}.read`, `It now also shows ${listed(added)}.`));
+  }
+  for (const limit of old.limits) {
+    const reason = loosenedLimit(limit, writes);
+    if (reason !== undefined) found.push(mayWiden(limit.name, reason));
+  }
+  for (const { name, path, shape } of next.claims.values()) {
+    const earlier = old.claims.get(name);
+    if (!earlier || (earlier.path === path && fitsWithin(shape, earlier.shape))) continue;
+    found.push(mayWiden(`actor.${name}`, 'The claim has another source, or accepts values that it did not.'));
+  }
+  return [...found, ...restarts.map(({ name, reason }) => widens(name, `It starts afresh. ${reason}`))];
+}
+
+function shownBy({ fields }: Entity): string[] {
+  return [...fields.values()]
+    .filter(({ sensitive }) => !sensitive)
+    .flatMap(leavesOf)
+    .map(labelOf);
+}
+
+function unsealed(old: Entity, next: Entity): Widening[] {
+  const shown = [...next.fields.values()]
+    .filter(({ name, sensitive }) => !sensitive && old.fields.get(name)?.sensitive)
+    .map(({ name }) =>
+      widens(`${next.name}.${name}`, 'It is no longer sensitive: it can be shown and logged.'),
+    );
+  const trusted = unfenced(old.fields, next.fields).map((name) =>
+    mayWiden(`${next.name}.${name}`, 'It is no longer untrusted: a model may be shown it with no fence.'),
+  );
+  return [...shown, ...trusted];
+}
+
+function* widerGrants(old: Role | undefined, role: Role, writes: Reach): Generator<Widening> {
+  const holder = `The agent role ${quoted(role.name)}`;
+  for (const [name, grant] of role.grants) {
+    const earlier = old?.kind === 'agent' ? old.grants.get(name) : undefined;
+    if (!earlier) {
+      yield widens(name, `${holder} gains this grant.`);
+      continue;
+    }
+    if (!implies(grant.when?.node, earlier.when?.node)) {
+      const was = `It was: ${earlier.when?.source.trim() ?? ''}`;
+      yield grant.when
+        ? mayWiden(name, `${holder} now has the condition: ${grant.when.source.trim()}. ${was}`)
+        : widens(name, `${holder} no longer has a condition. ${was}`);
+    }
+    const action = writes.contract.actions.get(name);
+    if (action?.kind !== 'record') continue;
+    const { entity, operation } = action;
+    const added = [...entity.fields.values()].filter(
+      (field) => takesInput({ operation, grant }, field) && earlier.fields?.has(field.name) === false,
+    );
+    if (added.length > 0)
+      yield widens(name, `${holder} may now set ${listed(added.map((field) => field.name))}.`);
+    const read = `${entity.name}.read`;
+    const scope = role.grants.has(read) ? undefined : old?.grants.get(read);
+    if (operation !== 'create' && scope && !implies(grant.when?.node, scope.when?.node)) {
+      yield mayWiden(name, `${holder} has lost ${quoted(read)}, whose condition also confined this grant.`);
+    }
+  }
+}
+
+function* widerAction(old: ActionExposure, next: ActionExposure): Generator<string> {
+  if (next.needs_person) return;
+  const withParts = ({ inputs }: ActionExposure): InputExposure[] =>
+    inputs.flatMap((input) => [input, ...(input.parts ?? [])]);
+  for (const input of withParts(next)) {
+    const { name, control, or = [] } = input;
+    const earlier = withParts(old).find((each) => each.name === name);
+    if (earlier === undefined) {
+      if (control !== 'bound') yield `${quoted(name)} is a new input, and is ${describeSay(input)}.`;
+    } else if (
+      controls.indexOf(control) > controls.indexOf(earlier.control) ||
+      (control === earlier.control && or.some((way) => !earlier.or?.includes(way)))
+    ) {
+      yield `${quoted(name)} was ${describeSay(earlier)}, and is now ${describeSay(input)}.`;
+    }
+  }
+  if (old.needs_person) {
+    yield 'It no longer always needs a person.';
+    return;
+  }
+  if (old.calls && next.calls) yield* higherFigures('Calls', old.calls, next.calls);
+  for (const { operation, times } of next.sends ?? []) {
+    const earlier = old.sends?.find((each) => each.operation === operation);
+    const label = `Calls to ${quoted(operation)}`;
+    if (earlier) yield* higherFigures(label, earlier.times, times);
+    else yield* higher(`${label} per call`, figureOf(zero), times.per_call);
+  }
+  yield* higherFigures('Writes', old.writes, next.writes);
+  for (const amount of next.amounts) {
+    const earlier = old.amounts.find(({ field, kind }) => field === amount.field && kind === amount.kind);
+    const label = `${amount.kind === 'decrease' ? 'The decrease of ' : ''}${quoted(amount.field)}`;
+    if (earlier) yield* higherFigures(label, earlier, amount);
+    else yield* higher(`${label} per call`, figureOf(zero), amount.per_call);
+  }
+}
+
+function* higherFigures(label: string, old: Measure, next: Measure): Generator<string> {
+  if (isZero(next.in_total.bound)) return;
+  yield* higher(`${label} per call`, old.per_call, next.per_call);
+  for (const earlier of old.per_anchor) {
+    const now = next.per_anchor.find(({ anchor }) => anchor === earlier.anchor) ?? next.in_total;
+    yield* higher(`${label} per ${earlier.anchor}`, earlier, now);
+  }
+  for (const earlier of old.per_window) {
+    const now = next.per_window.find(({ window_ms }) => window_ms >= earlier.window_ms);
+    yield* higher(`${label} per ${earlier.window}`, earlier, now ?? figureOf(unbounded));
+  }
+  yield* higher(`${label} in total`, old.in_total, next.in_total);
+}
+
+function* higher(label: string, old: Figure, next: Figure): Generator<string> {
+  if (!isAtMost(next.bound, old.bound)) yield `${label}: was ${old.text}, now ${next.text}.`;
+}
+
+function widens(subject: string, message: string): Widening {
+  return { subject, verdict: 'widens', message };
+}
+
+function mayWiden(subject: string, message: string): Widening {
+  return { subject, verdict: 'may_widen', message };
+}

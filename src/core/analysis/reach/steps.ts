@@ -1,0 +1,101 @@
+import { Decimal } from '../../values/decimal.js';
+import type { Node } from '../../expression/node.js';
+import type { Shape } from '../../contract/contract.js';
+import { isNumberShape } from '../../contract/sections/shape.js';
+import type { Reach } from './reach.js';
+import { isZero, unbounded, zero, type Bound } from './bound.js';
+import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './conditions.js';
+import { factNamed } from './fetched.js';
+import { shapeOf } from './leaves.js';
+import { bodyForEveryItem, itemOf } from './inline.js';
+import type { Sense } from './sources.js';
+import type { WritePath } from './write-path.js';
+
+export type Direction = 'increase' | 'decrease';
+
+/**
+ * For an effect such as `balance: account.balance - amount`: expressions over the call, the greatest of
+ * which is the most that one write moves the field this way. None if it never does; undefined if unknown.
+ */
+export function movesOf(
+  writes: Reach,
+  { effect, operation }: WritePath,
+  field: string,
+  direction: Direction,
+): Node[] | undefined {
+  const value = effect?.written.get(field);
+  if (!effect || !value) return undefined;
+  if (operation === 'create') return direction === 'increase' ? [effect.values.get(field) ?? value] : [];
+  const isOld = (node: Node): boolean =>
+    node.kind === 'select' && node.member === field && effect.isTarget(node.target);
+
+  const from = (node: Node): Node[] | undefined => {
+    if (isOld(node)) return [];
+    const [a, b, c] = node.kind === 'call' ? node.args : [];
+    if (node.kind !== 'call' || !a || !b) return undefined;
+    if (c && node.name === '?:') {
+      const [then, otherwise] = [from(b), from(c)];
+      return then && otherwise && [...then, ...otherwise];
+    }
+    const isSum = node.name === '+';
+    if (!isSum && node.name !== '-') return undefined;
+    const left = from(a);
+    const [earlier, other] = left ? [left, b] : [isSum ? from(b) : undefined, a];
+    if (!earlier) return undefined;
+    const step = effect.inlined(other);
+    if (isSum !== (direction === 'increase'))
+      return isNonNegative(writes, effect.call, { node: step }) ? earlier : undefined;
+    return [step, ...earlier.map((each): Node => ({ ...node, name: '+', args: [each, step] }))];
+  };
+  return from(value);
+}
+
+export function onlyLowers(writes: Reach, path: WritePath, field: string): boolean {
+  return movesOf(writes, path, field, 'increase')?.length === 0;
+}
+
+/** Whether the path can only move the field against a rule that is helped in this sense. */
+export function tightens(writes: Reach, path: WritePath, field: string, sense: Sense | undefined): boolean {
+  if (sense === 'presence') return writes.runs(path, field);
+  if (!sense || path.operation !== 'update') return false;
+  return movesOf(writes, path, field, sense === 'rises' ? 'increase' : 'decrease')?.length === 0;
+}
+
+export function isNonNegative(writes: Reach, path: WritePath, term: Term): boolean {
+  const { node } = term;
+  const shape = declaredShape(writes, path, term);
+  if (isAtLeastZero(shape && isNumberShape(shape) ? shape.min : settledValue(node))) return true;
+  const holds = (part: Node): boolean => isNonNegative(writes, path, { ...term, node: part });
+  if (node.kind === 'index' && node.target.kind === 'comprehension' && node.target.macro === 'map')
+    return node.target.target.type.kind === 'list' && holds(bodyForEveryItem(node.target));
+  if (node.kind === 'call') {
+    const { name, args } = node;
+    const [first] = args;
+    if (name === 'sum' && first?.type.kind === 'list') return holds(itemOf(first, first.type.element));
+    if (name === '?:') return args.slice(1).every(holds);
+    if (name === 'max') return args.some(holds);
+    return ['size', 'abs'].includes(name) || (['+', '*', '/', 'min'].includes(name) && args.every(holds));
+  }
+  const name = path.named && stepsOf(term)?.join('.');
+  if (!name || !shape) return false;
+  const floor = (_: unknown, other: Term): Bound =>
+    isAtLeastZero(settledValue(other.node)) ? zero : unbounded;
+  return factsOf(path, name, name).some((fact) =>
+    isZero(boundFrom(fact, path, name, floor, { below: true })),
+  );
+}
+
+/** Of a field of the written record or a stored one, of a fact, or of a part of one of these. */
+export function declaredShape(writes: Reach, path: WritePath, term: Term): Shape | undefined {
+  return shapeOf(term.node, (node) => {
+    if (node.kind === 'select' && node.target.type.kind === 'record')
+      return writes.field(node.target.type.entity, node.member);
+    const name = stepsOf({ ...term, node })?.join('.') ?? '';
+    const fact = factNamed(path, name);
+    return fact ? { shape: fact.operation.output } : path.entity.fields.get(name);
+  });
+}
+
+function isAtLeastZero(value: unknown): boolean {
+  return typeof value === 'string' && new Decimal(value).gte(0);
+}

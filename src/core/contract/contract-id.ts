@@ -1,0 +1,332 @@
+/**
+ * A contract's id is the SHA-256 of its meaning, as canonical JSON. This file is version 1 of that JSON: every
+ * key below is part of the format, whatever the property that it is read from is called. Ids are in signed logs,
+ * so a key is never renamed, and a new one is `undefined` unless a contract uses it. A change that cannot keep
+ * to that needs a new prefix beside `sha256:`.
+ */
+import canonicalize from 'canonicalize';
+import { createHash } from 'node:crypto';
+import { whole } from '../values/whole.js';
+import type {
+  ActionEffect,
+  Assignment,
+  CallEffect,
+  Check,
+  Claim,
+  Connector,
+  ConnectorAuth,
+  ConnectorOperation,
+  Contract,
+  Draw,
+  Endpoint,
+  Enforcement,
+  Entity,
+  Fact,
+  Field,
+  Grant,
+  Limit,
+  LimitSource,
+  Move,
+  NamedAction,
+  Output,
+  Part,
+  Repetition,
+  Role,
+  Shape,
+  Transitions,
+} from './contract.js';
+
+/** What a check's `on` was by default when the format was fixed. */
+const unwrittenOperations = 'create,update';
+
+type Meaning = Omit<Contract, 'id' | 'files' | 'ledger' | 'suspensions'>;
+/** Linking works these out from the rest. */
+type Linked = 'boundFields' | 'drawnBy' | 'referredBy' | 'indexedFields';
+
+export function contractId(meaning: Meaning): string {
+  const text = canonicalize(encodeContract(meaning)) ?? '';
+  return `sha256:${createHash('sha256').update(text).digest('hex')}`;
+}
+
+function encodeContract({ claims, roles, entities, actions, limits, operations, ...rest }: Meaning): object {
+  const named = [...actions.values()].filter((action) => action.kind === 'named');
+  return whole(rest, {
+    claims: [...claims.values()].map(encodeClaim),
+    roles: [...roles.values()].map(encodeRole),
+    entities: [...entities.values()].map(encodeEntity),
+    actions: unlessEmpty(named.map(encodeAction)),
+    limits: unlessEmpty(limits.map(encodeLimit)),
+    operations: unlessEmpty([...operations.values()].map(encodeOperation)),
+  });
+}
+
+function encodeClaim({ name, path, shape, many, optional, ...rest }: Claim): object {
+  return whole(rest, { name, path, shape: encodeShape(shape), many, optional });
+}
+
+function encodeRole({ name, kind, grants, ...rest }: Role): object {
+  return whole(rest, { name, kind, grants: [...grants].map(encodeGrant) });
+}
+
+function encodeGrant([name, { when, fields, ...rest }]: [string, Grant]): object {
+  return whole(rest, { name, when: when?.canonical, fields: fields && [...fields] });
+}
+
+function encodeEntity(entity: Omit<Entity, Linked>): object {
+  const { name, description, agentWritable, fields, checks, draws, ...rest } = entity;
+  return whole(rest, {
+    name,
+    description,
+    agentWritable,
+    fields: [...fields.values()].map(encodeField),
+    checks: checks.map(encodeCheck),
+    draws: draws.map(encodeDraw),
+  });
+}
+
+function encodeField(field: Field): object {
+  const { name, description, shape, optional, untrusted, ...rules } = field;
+  const { bind, assert, immutableAfterSet, agentWritable, sensitive, transitions, ...rest } = rules;
+  return whole(rest, {
+    ...encodePart({ name, description, shape, optional, untrusted }),
+    bind: bind?.canonical,
+    assert: assert?.canonical,
+    immutableAfterSet,
+    agentWritable,
+    sensitive,
+    transitions: transitions && encodeTransitions(transitions),
+  });
+}
+
+function encodeTransitions({ initial, moves, ...rest }: Transitions): object {
+  return whole(rest, { initial, moves: moves.map(encodeMove) });
+}
+
+function encodeMove({ from, to, roles, when, approval, ...rest }: Move): object {
+  return whole(rest, {
+    from,
+    to,
+    roles,
+    when: when?.canonical,
+    approval: approval && encodeEnforcement(approval),
+  });
+}
+
+function encodeDraw({
+  entity,
+  field,
+  reference,
+  anchorEntity,
+  anchorField,
+  byAction,
+  fact,
+  ...rest
+}: Draw): object {
+  return whole(rest, { entity, field, reference, anchorEntity, anchorField, byAction, fact });
+}
+
+function encodeCheck({ name, message, enforcement, assert, on, ...rest }: Check): object {
+  return whole(rest, {
+    name,
+    message,
+    assert: assert.canonical,
+    enforcement: enforcement.effect === 'deny' ? undefined : encodeEnforcement(enforcement),
+    on: on.join() === unwrittenOperations ? undefined : on,
+  });
+}
+
+function encodeEnforcement(enforcement: Enforcement): object {
+  if (enforcement.effect !== 'confirm') {
+    const { effect, ...rest } = enforcement;
+    return whole(rest, { effect });
+  }
+  const { effect, approvers, expiresMs, ...rest } = enforcement;
+  return whole(rest, { effect, approvers, expiresMs });
+}
+
+function encodeLimit({
+  name,
+  message,
+  enforcement,
+  measure,
+  sources,
+  max,
+  windowMs,
+  roles,
+  ...rest
+}: Limit): object {
+  return whole(rest, {
+    name,
+    message,
+    enforcement: encodeEnforcement(enforcement),
+    measure,
+    sources: sources.map(encodeLimitSource),
+    max,
+    windowMs,
+    roles,
+  });
+}
+
+function encodeLimitSource({ subject, member, per, ...rest }: LimitSource): object {
+  return whole(rest, { subject, member, per: per.map(({ canonical }) => canonical) });
+}
+
+function encodeAction(action: NamedAction): object {
+  const { kind, name, description, input, facts, lets, checks, effects, calls, ...rest } = action;
+  return whole(rest, {
+    kind,
+    name,
+    description,
+    input: encodeEntity(input),
+    facts: unlessEmpty(facts.map(encodeFact)),
+    lets: [...lets].map(([variable, { canonical }]) => [variable, canonical]),
+    checks: checks.map(encodeCheck),
+    effects: effects.map(encodeEffect),
+    calls: unlessEmpty(calls.map(encodeCall)),
+  });
+}
+
+function encodeFact({ name, operation, args, scope, ...rest }: Fact): object {
+  return whole(rest, {
+    name,
+    operation: operation.name,
+    args: [...args].map(encodeAssignment),
+    scope: scope?.canonical,
+  });
+}
+
+function encodeEffect({
+  operation,
+  entity,
+  target,
+  set,
+  unset,
+  named,
+  when,
+  forEach,
+  ...rest
+}: ActionEffect): object {
+  return whole(rest, {
+    operation,
+    entity,
+    target: target?.canonical,
+    set: [...set].map(encodeAssignment),
+    unset,
+    named,
+    when: when?.canonical,
+    forEach: forEach && encodeLoop(forEach),
+  });
+}
+
+function encodeCall({ operation, args, when, forEach, ...rest }: CallEffect): object {
+  return whole(rest, {
+    operation: operation.name,
+    args: [...args].map(encodeAssignment),
+    when: when?.canonical,
+    forEach: forEach && encodeLoop(forEach),
+  });
+}
+
+function encodeAssignment([name, { value, ifPresent, ...rest }]: [string, Assignment]): object {
+  return whole(rest, { name, value: value.canonical, ifPresent });
+}
+
+function encodeLoop({ list, as, ...rest }: NonNullable<Repetition['forEach']>): object {
+  return whole(rest, { list: list.canonical, as });
+}
+
+function encodeOperation(operation: ConnectorOperation): object {
+  const { name, description, connector, endpoint, input, output, sources, ...rest } = operation;
+  return whole(rest, {
+    name,
+    description,
+    connector: encodeConnector(connector),
+    endpoint: encodeEndpoint(endpoint),
+    input: encodeShape(input),
+    output: { type: 'object', fields: [...output.fields.values()].map(encodeOutput) },
+    sources: [...sources],
+  });
+}
+
+function encodeConnector(connector: Connector): object {
+  const { name, description, url, auth, headers, idempotent, idempotencyHeader, timeoutMs, ...rest } =
+    connector;
+  return whole(rest, {
+    name,
+    description,
+    url,
+    auth: auth && encodeAuth(auth),
+    headers: [...headers],
+    idempotent,
+    idempotencyHeader,
+    timeoutMs,
+  });
+}
+
+function encodeAuth({ secret, header, scheme, ...rest }: ConnectorAuth): object {
+  return whole(rest, { secret, header, scheme });
+}
+
+function encodeEndpoint(endpoint: Endpoint): object {
+  if (endpoint.type === 'mcp') {
+    const { type, tool, ...rest } = endpoint;
+    return whole(rest, { type, tool });
+  }
+  const { type, method, path, body, ...rest } = endpoint;
+  return whole(rest, { type, method, path, body });
+}
+
+function encodeOutput(output: Output): object {
+  const { name, description, shape, optional, untrusted, sensitive, agentReadable, ...rest } = output;
+  return whole(rest, {
+    ...encodePart({ name, description, shape, optional, untrusted }),
+    sensitive,
+    agentReadable,
+  });
+}
+
+function encodePart({ name, description, shape, optional, untrusted, ...rest }: Part): object {
+  return whole(rest, { name, description, shape: encodeShape(shape), optional, untrusted });
+}
+
+function encodeShape(shape: Shape): object {
+  switch (shape.type) {
+    case 'string': {
+      const { type, minLength, maxLength, pattern, ...rest } = shape;
+      return whole(rest, { type, minLength, maxLength, pattern });
+    }
+    case 'integer':
+    case 'decimal':
+    case 'currency': {
+      const { type, min, max, precision, currency, ...rest } = shape;
+      return whole(rest, { type, min, max, precision, currency });
+    }
+    case 'boolean':
+    case 'date':
+    case 'datetime': {
+      const { type, ...rest } = shape;
+      return whole(rest, { type });
+    }
+    case 'enum': {
+      const { type, values, ...rest } = shape;
+      return whole(rest, { type, values: values.toSorted() });
+    }
+    case 'reference': {
+      const { type, entity, ...rest } = shape;
+      return whole(rest, { type, entity });
+    }
+    case 'list':
+    case 'map': {
+      const { type, items, minLength, maxLength, ...rest } = shape;
+      return whole(rest, { type, items: encodeShape(items), minLength, maxLength });
+    }
+    case 'object': {
+      const { type, fields, ...rest } = shape;
+      return whole(rest, { type, fields: [...fields.values()].map(encodePart) });
+    }
+  }
+}
+
+function unlessEmpty(items: readonly object[]): readonly object[] | undefined {
+  return items.length > 0 ? items : undefined;
+}

@@ -1,0 +1,77 @@
+import type { Json } from '../values/json.js';
+import type { Actor } from './actor.js';
+import type { FreezeTarget } from './freeze-target.js';
+import type { Held } from './held.js';
+import type { Call, Write } from './proposal.js';
+import type { Tables } from './state.js';
+
+export type * from './proposal.js';
+
+export const stages = ['authz', 'param_binding', 'shape', 'check', 'limit', 'approval'] as const;
+export type Stage = (typeof stages)[number];
+
+export const effects = ['deny', 'override', 'observe', 'freeze', 'confirm'] as const;
+export type Effect = (typeof effects)[number];
+
+/** Holds only the contract's words, never the caller's, so it can be stored and shown. */
+export interface Finding {
+  readonly stage: Stage;
+  readonly rule: string;
+  readonly field: string | null;
+  readonly effect: Effect;
+  readonly message: string;
+}
+
+export interface FindingWithValue extends Finding {
+  /** The offending value. It leaves the process only as a hash and a mask. */
+  readonly value?: Json;
+  /** The mask must show none of the value. */
+  readonly maskWhole?: boolean;
+  /** The entity or named action whose rule it is. A limit and a grant have none. */
+  readonly owner?: string;
+}
+
+export const outcomes = ['allowed', 'pending', 'denied'] as const;
+export type Outcome = (typeof outcomes)[number];
+
+/** What a person, or the clock, did to a held proposal. */
+export interface Review {
+  readonly verdict: 'approve' | 'reject' | 'expire';
+  readonly by: string | null;
+  /** The rules that it approved. */
+  readonly rules: readonly string[];
+}
+
+export interface Decision {
+  /** A held proposal keeps its id through every later decision on it. */
+  readonly id: string;
+  readonly proposer: Pick<Actor, 'id' | 'agent' | 'kind'>;
+  readonly outcome: Outcome;
+  /** `null` if the contract has no such action: the name is then the caller's text. */
+  readonly action: string | null;
+  /** None of its writes and updates are to be made. */
+  readonly dryRun: boolean;
+  readonly findings: readonly FindingWithValue[];
+  readonly findingsOmitted: number;
+  readonly writes: readonly Write[];
+  readonly calls?: readonly Call[];
+  /** What it changes besides records. */
+  readonly updates: Tables;
+  /** Present if the proposal is or was held. */
+  readonly held?: Held;
+  readonly review?: Review;
+  /** What is kept of the proposal that it rejects. */
+  readonly rejection?: { readonly fingerprint: string; readonly reason?: string };
+  /** The id of the rejected proposal that this one is the same as. */
+  readonly repeats?: string;
+  /** Whom it froze or released by hand. */
+  readonly freeze?: FreezeTarget;
+  readonly row?: RowNote;
+}
+
+/** What an importer is told of a row, besides any findings. It is not logged. */
+export interface RowNote {
+  readonly change: 'created' | 'updated' | 'unchanged';
+  /** The fields that stay as something else has changed them. `id`: the record stays deleted. */
+  readonly kept: readonly string[];
+}

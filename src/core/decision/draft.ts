@@ -1,0 +1,218 @@
+import { maxWrittenCharacters } from '../contract/bounds.js';
+import type { CallEffect, ConnectorOperation } from '../contract/connector.js';
+import type { ActionEffect, Contract } from '../contract/contract.js';
+import type { Context } from '../expression/expression.js';
+import { Sight } from '../expression/sight.js';
+import { charactersOf, type Value, type Values } from '../values/value.js';
+import type { Recollection } from '../provenance/provenance.js';
+import { pinnedIds, type Actor } from './actor.js';
+import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
+import type { Held, Hold } from './held.js';
+import { Reads } from './reads.js';
+import { Recall, type Inquiry } from './recall.js';
+import { mayRead } from './scope.js';
+import { nothingStored, recordKey, Tables, type Loaded, type Need, type State, type Table } from './state.js';
+import { isRecordId } from './term.js';
+
+/** What a pure function cannot make for itself. */
+export interface Occasion {
+  /** In the stored form of a datetime. */
+  readonly now: string;
+  /** An id that nothing has had. */
+  readonly newId: () => string;
+  /** Turns a proposal's digest into what is stored. A store that keeps nothing needs none. */
+  readonly keyedHash?: (digest: string) => string;
+  /** The held proposal that is being decided again, with all its approvals. */
+  readonly approving?: Held;
+  /** By the key of each `Want` so far: the answer, or `null` if the fetch failed. */
+  readonly fetched?: ReadonlyMap<string, Values | null>;
+  /** The answer to the last `Inquiry`. */
+  readonly recollection?: Recollection;
+  /** Decide as if no flag were raised. */
+  readonly withoutFlags?: true;
+}
+
+/** A fact to fetch, outside the lock, before asking again. */
+export interface Want {
+  readonly key: string;
+  readonly operation: ConnectorOperation;
+  readonly args: Values;
+}
+
+/** One run of an effect, with what its loop and the effects before it have named. */
+export interface Step {
+  readonly effect: ActionEffect | CallEffect;
+  readonly locals: ReadonlyMap<string, Value>;
+}
+
+/**
+ * A decision being made. A key that is not loaded reads as empty and is noted as a need; a draft
+ * with needs is thrown away, so nothing is ever decided on such a reading.
+ */
+export class Draft {
+  readonly needs: Need[] = [];
+  readonly findings: FindingWithValue[] = [];
+  readonly wants: Want[] = [];
+  readonly writes: Write[] = [];
+  readonly calls: Call[] = [];
+  readonly updates = new Tables();
+  readonly reads = new Reads();
+  readonly sight = new Sight();
+  readonly holds: Hold[] = [];
+  /** The shortest time that one of those holds lasts. */
+  holdMs = Infinity;
+  /** Of a named action: the step that made each write, and then each call. */
+  readonly steps: Step[] = [];
+  readonly newIds: string[] = [];
+  readonly now: string;
+  readonly approving: Held | undefined;
+  readonly fetched: Occasion['fetched'];
+  /** The input of a named action, as a write that limits and totals count and nothing stores. */
+  input: Write | undefined;
+  /** A denial that tells of a record which the actor may not read. It is made only if nothing else denies. */
+  lastObjection: Omit<FindingWithValue, 'stage' | 'effect'> | undefined;
+  /** By `recordKey`: the place in `writes` of the record's last write. */
+  #lastWrites: Map<string, number> | undefined;
+  #writtenCharacters = 0;
+  #lastRead: StoredRecord | null = null;
+  #id: string | undefined;
+  #recall: Recall | undefined;
+
+  constructor(
+    readonly contract: Contract,
+    readonly actor: Actor,
+    readonly state: State,
+    private readonly occasion: Occasion,
+    readonly dryRun = false,
+  ) {
+    this.now = occasion.now;
+    this.approving = occasion.approving;
+    this.fetched = occasion.fetched;
+  }
+
+  get id(): string {
+    return (this.#id ??= this.approving?.id ?? this.occasion.newId());
+  }
+
+  /** An approval goes by what the conversation had said when the proposal was made. */
+  get recall(): Recall {
+    return (this.#recall ??= this.approving
+      ? new Recall(undefined, this.approving.recollection)
+      : new Recall(this.actor.identity.conversation?.id, this.occasion.recollection));
+  }
+
+  get inquiry(): Inquiry | undefined {
+    return this.#recall?.inquiry;
+  }
+
+  /** How often it has read what it does not know yet. */
+  get unloadedCount(): number {
+    return this.needs.length + (this.#recall?.misses ?? 0);
+  }
+
+  isPinnedOut(entity: string, id: string): boolean {
+    return pinnedIds(this.actor, entity)?.includes(id) === false;
+  }
+
+  /** Pins also bind what the contract chooses, but for a record that this draft has itself created. */
+  isBeyondPins(entity: string, id: string): boolean {
+    return (
+      this.isPinnedOut(entity, id) &&
+      !this.writes.some((write) => write.operation === 'create' && write.entity === entity && write.id === id)
+    );
+  }
+
+  /** An approved proposal creates its records under the ids that were shown. */
+  newRecordId(): string {
+    const id = this.approving?.newIds[this.newIds.length] ?? this.occasion.newId();
+    this.newIds.push(id);
+    return id;
+  }
+
+  load<T extends Table>(table: T, key: string): Loaded[T] {
+    const updated = this.updates.get(table, key);
+    const loaded = updated === undefined ? this.state.get(table, key) : updated;
+    if (loaded !== undefined) return loaded;
+    this.needs.push({ table, key });
+    return nothingStored[table];
+  }
+
+  write(write: Write): void {
+    (this.#lastWrites ??= new Map()).set(recordKey(write.entity, write.id), this.writes.length);
+    this.writes.push(write);
+    if (this.#lastRead?.id === write.id) this.#lastRead = null;
+    if (this.#writtenCharacters <= maxWrittenCharacters) this.#writtenCharacters += charactersOf(write.data);
+    if (this.#writtenCharacters <= maxWrittenCharacters) return;
+    const message = `One decision writes at most ${maxWrittenCharacters} characters, counting the whole record each time. Propose less at once.`;
+    this.deny('shape', { rule: 'max_length', field: null, message });
+  }
+
+  /** The record as this draft's own writes leave it, or as it stood before them. */
+  record(entity: string, id: string, when?: 'before'): StoredRecord | null {
+    const last = this.#lastRead;
+    // Rules read the same anchor again and again, and a record that is not written cannot change.
+    if (last?.id === id && last.entity === entity) return last;
+    const key = recordKey(entity, id);
+    const place = this.#lastWrites?.get(key) ?? -1;
+    const written = place < 0 ? undefined : this.writes[place];
+    if (written && !when) {
+      this.reads.readBack(place);
+      return written.operation === 'delete' ? null : written;
+    }
+    if (!isRecordId(id) || this.reads.excess) return null;
+    const stored = this.load('records', key);
+    this.reads.add(key, stored, this.writes.length);
+    if (!written) this.#lastRead = stored;
+    return stored;
+  }
+
+  /** A record that the actor may not read looks like one that does not exist. */
+  readableRecord(entity: string, id: string, when?: 'before'): StoredRecord | null {
+    const record = this.record(entity, id, when);
+    return record && mayRead(this.actor, record, this.now) ? record : null;
+  }
+
+  /** A role that the conversation leaves out might have read it, so not finding it proves nothing. */
+  #mayBeHidden(entity: string, id: string, when?: 'before'): boolean {
+    const { roles, roleNames } = this.actor;
+    if (roles.length === roleNames.length) return false;
+    const leftOut = roleNames.filter((name) => !roles.some((role) => role.name === name));
+    const couldRead = leftOut.some((name) => this.contract.roles.get(name)?.grants.has(`${entity}.read`));
+    return couldRead && this.readableRecord(entity, id, when) === null;
+  }
+
+  /** Every expression sees `actor`, `now` and `conversation`; `variable` gives the rest. */
+  context(variable: (name: string) => Value | undefined, when?: 'before'): Context {
+    return {
+      variable: (name) => {
+        if (name === 'actor') return this.actor.values;
+        return name === 'now' ? this.now : name === 'conversation' ? this.recall.values : variable(name);
+      },
+      originOf: (sought) => this.recall.provenanceOf(sought)?.origin,
+      isFlagged: (question) => this.recall.isFlagged(question, this.occasion.withoutFlags),
+      isPinnedOut: (entity, id) => this.isPinnedOut(entity, id) || this.#mayBeHidden(entity, id, when),
+      record: (entity, id) => this.record(entity, id, when)?.data,
+      mayRead: (entity, id) => this.readableRecord(entity, id, when) !== null,
+      sight: this.sight,
+      unloadedCount: () => this.unloadedCount,
+    };
+  }
+
+  deny(stage: Stage, finding: Omit<FindingWithValue, 'stage' | 'effect'>): void {
+    const { rule, field, message, value, maskWhole, owner } = finding;
+    this.findings.push({ stage, rule, field, effect: 'deny', message, value, maskWhole, owner });
+  }
+
+  get denied(): boolean {
+    return this.findings.some(isDenial);
+  }
+
+  /** Nothing but a total denies it, so limits have their say too. */
+  reachesLimits(): boolean {
+    return this.findings.every((finding) => !isDenial(finding) || finding.stage === 'limit');
+  }
+}
+
+export function isDenial({ effect }: Finding): boolean {
+  return effect === 'deny' || effect === 'freeze';
+}

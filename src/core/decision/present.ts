@@ -1,0 +1,78 @@
+import type { Contract, Field, Part, Shape, TokenKind } from '../contract/contract.js';
+import { isPlainDecimal } from '../values/decimal.js';
+import { showInstant } from '../values/instant.js';
+import { isList, isValues, own, type Value, type Values } from '../values/value.js';
+import type { Origins } from '../fence/fence.js';
+import { JsonNumber, type Json, type JsonObject } from '../values/json.js';
+import type { StoredRecord } from './decision.js';
+import { originsIn } from './origins.js';
+
+export interface PresentedRecord {
+  readonly entity: string;
+  readonly id: string;
+  readonly version: number;
+  readonly data: JsonObject;
+  /** Absent if no field that is shown holds untrusted text. */
+  readonly untrusted?: Origins;
+}
+
+/** A record as the API shows it. Of an earlier version, only the fields still declared are shown. */
+export function presentRecord(
+  contract: Contract,
+  { entity, id, version, data }: StoredRecord,
+  viewer: TokenKind,
+): PresentedRecord {
+  const shown = shownFields(contract.entities.get(entity)?.fields, viewer);
+  const untrusted = originsIn(data, shown);
+  return { entity, id, version, data: presentParts(shown, data), ...(untrusted && { untrusted }) };
+}
+
+/** A record's data or an action's input. An agent is shown no sensitive field. */
+export function presentFields(
+  fields: ReadonlyMap<string, Field> | undefined,
+  values: Values,
+  viewer: TokenKind,
+): JsonObject {
+  return presentParts(shownFields(fields, viewer), values);
+}
+
+function shownFields(fields: ReadonlyMap<string, Field> | undefined, viewer: TokenKind): Field[] {
+  const seesSensitive = viewer === 'human' || viewer === 'service';
+  return [...(fields?.values() ?? [])].filter(({ sensitive }) => seesSensitive || !sensitive);
+}
+
+/** A value from an earlier version may be of another shape, and is then shown as it is stored. */
+export function presentValue(shape: Shape, value: Value): Json {
+  if (shape.type === 'list' && isList(value)) return value.map((item) => presentValue(shape.items, item));
+  if (shape.type === 'object' && isValues(value)) return presentParts(shape.fields.values(), value);
+  if (shape.type === 'map' && isValues(value))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, presentValue(shape.items, item)]),
+    );
+  if (typeof value !== 'string') return value;
+  switch (shape.type) {
+    case 'integer':
+      return isPlainDecimal(value) ? new JsonNumber(value) : value;
+    case 'decimal':
+    case 'currency':
+      return shape.precision && isPlainDecimal(value) ? withPlaces(value, shape.precision) : value;
+    case 'datetime':
+      return showInstant(value);
+    default:
+      return value;
+  }
+}
+
+function presentParts(parts: Iterable<Part>, values: Values): JsonObject {
+  const shown: Record<string, Json> = {};
+  for (const { name, shape } of parts) {
+    const value = own(values, name);
+    if (value !== undefined) shown[name] = presentValue(shape, value);
+  }
+  return shown;
+}
+
+function withPlaces(number: string, places: number): string {
+  const [whole = '', fraction = ''] = number.split('.');
+  return `${whole}.${fraction.padEnd(places, '0')}`;
+}

@@ -1,0 +1,36 @@
+import type { Operation } from '../contract/contract.js';
+import type { Values } from '../values/value.js';
+import type { Origins } from '../fence/fence.js';
+import type { JsonObject } from '../values/json.js';
+
+export interface Proposal {
+  readonly action: string;
+  readonly id?: string;
+  readonly input: JsonObject;
+  readonly unset: readonly string[];
+  readonly dryRun: boolean;
+}
+
+export interface StoredRecord {
+  readonly entity: string;
+  readonly id: string;
+  readonly version: number;
+  readonly data: Values;
+}
+
+/** For a delete, `data` is the record as it last stood. */
+export interface Write extends StoredRecord {
+  readonly operation: Operation;
+  readonly before?: Values;
+}
+
+/** A call to another system, committed with its decision and delivered afterwards. */
+export interface Call {
+  /** Its idempotency key. */
+  readonly id: string;
+  /** `<connector>.<operation>`. */
+  readonly operation: string;
+  readonly args: Values;
+  /** Of the arguments. */
+  readonly untrusted?: Origins;
+}

@@ -1,0 +1,97 @@
+import { builtinOf, functionNames, overloadsOf } from './builtins/catalog.js';
+import { asMap } from './check-literal.js';
+import { evaluatorOf } from './evaluator.js';
+import type { Context } from './expression.js';
+import { macros } from './macros.js';
+import { conversionHint } from './mismatch.js';
+import type { Node, Span } from './node.js';
+import { report, spanOf, type Scope } from './scope.js';
+import { closest } from './suggest.js';
+import { describeType } from './type.js';
+import { own } from '../values/value.js';
+
+const emptyContext: Context = { variable: () => undefined, record: () => undefined };
+
+/** What other languages call our functions. */
+const foreignNames = {
+  len: 'size',
+  length: 'size',
+  count: 'size',
+  includes: 'contains',
+  lower: 'lowerAscii',
+  toLowerCase: 'lowerAscii',
+  upper: 'upperAscii',
+  toUpperCase: 'upperAscii',
+  every: 'all',
+  any: 'exists',
+  some: 'exists',
+  double: 'decimal',
+  datetime: 'timestamp',
+  not: '!',
+  sorted: 'sort',
+  unique: 'distinct',
+  total: 'sum',
+  indexOf: 'positions',
+};
+
+export function reportUnknownFunction(name: string, at: Span, scope: Scope): Node | undefined {
+  const nearest = own(foreignNames, name) ?? closest(name, [...functionNames, ...Object.keys(macros), 'has']);
+  const hint = scope.environment.variables.has(name)
+    ? `\`${name}\` is a value: write it without brackets.`
+    : nearest === undefined
+      ? 'docs/expressions.md lists the functions.'
+      : `Did you mean \`${nearest}\`?`;
+  return report(scope, at, 'unknown_function', `There is no function \`${name}\`.`, hint);
+}
+
+/** Applies an operator or a function to operands that have been checked. */
+export function checkCall(
+  name: string,
+  operands: readonly (Node | undefined)[],
+  at: Span,
+  scope: Scope,
+): Node | undefined {
+  if (!operands.every((operand) => operand !== undefined)) return undefined;
+  const args = builtinOf(name, operands) ? operands : operands.map(asMap);
+  const builtin = builtinOf(name, args);
+  const result = builtin?.result;
+  const type = typeof result === 'function' ? result(...args.map((arg) => arg.type)) : result;
+  if (!builtin || !type) return reportMismatch(name, operands, at, scope);
+
+  const problems = builtin.problems?.(...args) ?? [];
+  scope.problems.push(...problems);
+  if (problems.length > 0) return undefined;
+
+  const call: Node = { kind: 'call', name, args, type, span: spanOf(at) };
+  if (builtin.literalHint === undefined || args.some((arg) => arg.kind !== 'literal')) return call;
+  const value = evaluatorOf(call)(emptyContext);
+  if (value !== undefined) return { kind: 'literal', value, type, span: call.span };
+  return report(
+    scope,
+    args[0]?.span ?? at,
+    'invalid_literal',
+    `\`${name}\` cannot read this value.`,
+    builtin.literalHint,
+  );
+}
+
+function reportMismatch(name: string, args: readonly Node[], at: Span, scope: Scope): Node | undefined {
+  const types = (name === '?:' ? args.slice(1) : args).map((arg) => arg.type);
+  const message = `\`${name}\` cannot be applied to ${types.map(describeType).join(' and ') || 'nothing'}.`;
+  const leaves = types.map((type) => (name === 'in' && type.kind === 'list' ? type.element : type));
+  const convertible = !functionNames.has(name) || name === 'min' || name === 'max';
+  const hint = (convertible ? conversionHint(leaves) : undefined) ?? usageHint(name);
+  return report(scope, at, 'type_mismatch', message, hint);
+}
+
+function usageHint(name: string): string {
+  if (name === '==' || name === '!=' || name === '?:') return 'Give both sides the same type.';
+  if (name === 'in')
+    return 'Look for an item in a list of its type, or a key in a map. For text, use `contains`.';
+  const usage = overloadsOf(name).find((builtin) => builtin.usage)?.usage;
+  if (usage) return usage;
+  const forms = overloadsOf(name).map(
+    ({ parameters, variadic }) => `(${parameters.join(', ')}${variadic ? ', …' : ''})`,
+  );
+  return `\`${name}\` takes ${forms.join(' or ')}.`;
+}

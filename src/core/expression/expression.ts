@@ -1,0 +1,62 @@
+import type { FlagQuestion, Origin, Sought } from '../provenance/provenance.js';
+import type { Node, Span } from './node.js';
+import type { Sight } from './sight.js';
+import type { Members } from './type.js';
+import type { Value, Values } from '../values/value.js';
+
+/** What an expression may name. */
+export interface Environment {
+  readonly variables: Members;
+  /** The fields of each entity, without `id`. */
+  readonly entities: ReadonlyMap<string, Members>;
+  /** It may reach records by key, through `records`, and ask for an `origin`. */
+  readonly lookups?: boolean;
+  /** A condition known to be true, whose guards therefore count here. */
+  readonly assuming?: Expression;
+}
+
+/** What those names hold during one evaluation. `undefined` means absent. */
+export interface Context {
+  variable(name: string): Value | undefined;
+  record(entity: string, id: string): Values | undefined;
+  /** Without it, no scoped lookup finds anything. */
+  mayRead?(entity: string, id: string): boolean;
+  /** Without it, a record that may not be read is simply absent. */
+  readonly sight?: Sight;
+  /** A conversation is about other records of this entity. */
+  isPinnedOut?(entity: string, id: string): boolean;
+  originOf?(sought: Sought): Origin | undefined;
+  isFlagged?(question: FlagQuestion): boolean | undefined;
+  /** For a `let` that reads a flag. */
+  possibilitiesOf?(name: string): Possibilities | undefined;
+  /** How many records were asked for that are not loaded yet. The result is thrown away if any was. */
+  unloadedCount?(): number;
+}
+
+/** Returns `undefined`, and never throws, when the expression fails to evaluate. */
+export type Evaluator = (context: Context) => Value | undefined;
+
+/** What a condition could come to with some of the raised flags, all or none. `undefined` is a failure. */
+export type Possibilities = ReadonlySet<boolean | undefined>;
+
+export interface Expression {
+  readonly source: string;
+  /** The same for sources that differ only in spacing, quoting, comments or spare brackets. */
+  readonly canonical: string;
+  readonly node: Node;
+  /** The environment's variables that it names. */
+  readonly variables: ReadonlySet<string>;
+  readonly evaluate: Evaluator;
+  /** Present if it reads a flag. `evaluate` then gives the worst of them. */
+  readonly possibilities?: (context: Context) => Possibilities;
+}
+
+export interface ExpressionProblem {
+  readonly code: string;
+  readonly message: string;
+  readonly hint: string;
+  readonly span: Span;
+}
+
+export type Compiled =
+  { readonly expression: Expression } | { readonly problems: readonly ExpressionProblem[] };

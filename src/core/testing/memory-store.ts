@@ -1,0 +1,114 @@
+import type { Contract } from '../contract/contract.js';
+import { addNumbers } from '../values/addition.js';
+import { instantAt } from '../values/instant.js';
+import { own, type Values } from '../values/value.js';
+import type { Json } from '../values/json.js';
+import { merged, nothingRecalled, type Recollection } from '../provenance/provenance.js';
+import { readOutput } from '../decision/connector-output.js';
+import type { Decision, StoredRecord } from '../decision/decision.js';
+import type { Inquiry } from '../decision/recall.js';
+import { decideRequest, type Request } from '../decision/request.js';
+import { nothingStored, recordKey, State, type Need } from '../decision/state.js';
+import { increaseOf, totalKey } from '../decision/totals.js';
+
+/** The pipeline with no database: for contract tests, and wherever real data must not be touched. */
+export class MemoryStore {
+  /** Nothing is ever committed, so every write stays in it. */
+  readonly #state = new State();
+  readonly #readings = new Map<string, { readonly atMs: number; readonly total: string }[]>();
+  /** By id: the latest decision on each held proposal, which is the answer to the same proposal again. */
+  readonly #pending = new Map<string, Decision>();
+  #ids = 0;
+  /** Stands in for other systems: the answer to a fact, or `undefined` if the fetch fails. */
+  facts: (operation: string, args: Values) => Json | undefined = () => undefined;
+  /** The `recordKey` of each record that was looked for and not found. */
+  readonly missed = new Set<string>();
+  /** Stands in for stored conversations. It must answer for every value asked about. */
+  recollect: (inquiry: Inquiry) => Recollection = ({ values }) => nothingRecalled(values);
+
+  constructor(
+    public contract: Contract,
+    public nowMs: number,
+  ) {}
+
+  /** Stores records that no rule has seen. They count towards `draws_down` totals, and not towards limits. */
+  seed(records: readonly StoredRecord[]): void {
+    for (const record of records) {
+      const write = { ...record, operation: 'create' } as const;
+      this.#state.set('records', recordKey(write.entity, write.id), write).uncommitted.push(write);
+      for (const draw of this.contract.entities.get(write.entity)?.draws ?? []) {
+        const anchorId = own(write.data, draw.reference);
+        const increase = increaseOf(write, draw.field);
+        if (!increase || typeof anchorId !== 'string') continue;
+        const key = totalKey(this.contract, draw, anchorId);
+        this.#state.set('totals', key, addNumbers(increase, this.#state.get('totals', key) ?? '0'));
+      }
+    }
+  }
+
+  /** `undefined` if the request was moot. */
+  run(request: Request): Decision | undefined {
+    const now = instantAt(this.nowMs);
+    for (const [key] of this.#state.entries('pastMeters')) this.#load({ table: 'pastMeters', key });
+    const fetched = new Map<string, Values | null>();
+    let recollection: Recollection | undefined;
+    for (;;) {
+      let ids = this.#ids;
+      const newId = (): string => `00000000-0000-7000-8000-${String(++ids).padStart(12, '0')}`;
+      const decision = decideRequest(this.contract, request, this.#state, {
+        now,
+        newId,
+        fetched,
+        recollection,
+      });
+      if ('moot' in decision)
+        return request.kind === 'propose' ? this.#pending.get(decision.moot) : undefined;
+      if ('needs' in decision) {
+        for (const need of decision.needs) this.#load(need);
+        if (decision.inquiry) recollection = merged(recollection, this.recollect(decision.inquiry));
+        for (const { key, operation, args } of decision.wants ?? []) {
+          const answer = this.facts(operation.name, args);
+          fetched.set(key, (answer !== undefined && readOutput(operation, answer)) || null);
+        }
+        continue;
+      }
+      this.#ids = ids;
+      this.#apply(decision);
+      return decision;
+    }
+  }
+
+  /** Lets time pass, and ends the proposals that expire meanwhile. */
+  advance(ms: number): Decision[] {
+    this.nowMs += ms;
+    return [...this.#state.entries('held')].flatMap(([id]) => this.run({ kind: 'expire', id }) ?? []);
+  }
+
+  record(entity: string, id: string): StoredRecord | undefined {
+    return this.#state.get('records', recordKey(entity, id)) ?? undefined;
+  }
+
+  records(): StoredRecord[] {
+    return [...this.#state.entries('records')].flatMap(([, record]) => record ?? []);
+  }
+
+  #apply(decision: Decision): void {
+    this.#state.apply(decision);
+    if (decision.outcome === 'pending' && !decision.dryRun) this.#pending.set(decision.id, decision);
+    else this.#pending.delete(decision.id);
+    for (const [meter, total] of decision.dryRun ? [] : decision.updates.entries('meters')) {
+      this.#readings.set(meter, [...(this.#readings.get(meter) ?? []), { atMs: this.nowMs, total }]);
+    }
+  }
+
+  #load({ table, key }: Need): void {
+    if (table === 'pastMeters') {
+      const [windowMs, meter = ''] = key.split('/');
+      const past = this.#readings.get(meter)?.findLast(({ atMs }) => atMs <= this.nowMs - Number(windowMs));
+      this.#state.set(table, key, past?.total ?? '0');
+    } else {
+      if (table === 'records') this.missed.add(key);
+      this.#state.set(table, key, nothingStored[table]);
+    }
+  }
+}

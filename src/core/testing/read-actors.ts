@@ -1,0 +1,54 @@
+import { quoted } from '../contract/wording.js';
+import { readBoolean, readEntries, readKeys, readOneOrMore, reportMissing } from '../contract/yaml/read.js';
+import type { Entry, Tree } from '../contract/yaml/tree.js';
+import type { Identity } from '../decision/actor.js';
+import { readClaim } from '../decision/claim.js';
+import type { Json, JsonObject } from '../values/json.js';
+import { jsonOf } from './read-json.js';
+import type { Reading } from './reading.js';
+
+export function readActors(tree: Tree | undefined, reading: Reading): Map<string, Identity> {
+  const entries = readEntries(tree, reading.report) ?? [];
+  return new Map(entries.map((entry) => [entry.key.text, readActor(entry, reading)]));
+}
+
+/** The token that `countersign token` would sign. */
+function readActor({ key, value }: Entry, reading: Reading): Identity {
+  const { contract, report } = reading;
+  const keys = readKeys(value, ['user', 'roles', 'agent', 'claims', 'human'], 'an actor', report);
+  if (keys && !keys.roles && !keys.human) reportMissing(key.at, 'An actor', 'roles', '[agent]', report);
+  const hasNoRole = keys?.roles?.kind === 'sequence' && keys.roles.items.length === 0;
+  const roles = hasNoRole ? [] : (readOneOrMore(keys?.roles, report) ?? []);
+  const user = reading.scalar(keys?.user, "a user's name")?.text ?? key.text;
+  const agent = reading.scalar(keys?.agent, "an agent's name")?.text ?? null;
+  return {
+    subject: user,
+    userName: user,
+    agent,
+    delegated: agent !== null,
+    humanClient: readBoolean(keys?.human, report) ?? false,
+    local: true,
+    roles: roles.flatMap((role) => reading.find(role, contract.roles, 'a role of the contract')?.name ?? []),
+    claims: readClaims(keys?.claims, reading),
+  };
+}
+
+function readClaims(tree: Tree | undefined, reading: Reading): JsonObject {
+  const { contract, report, idOf } = reading;
+  const claims: [string, Json][] = [];
+  for (const { key, value } of readEntries(tree, report) ?? []) {
+    const claim = reading.find(key, contract.claims, 'a claim that the contract declares');
+    if (!claim || value.kind === 'faulty') continue;
+    const read = (item: Tree): Json => jsonOf(item, claim.shape, idOf);
+    const json = value.kind === 'sequence' ? value.items.map(read) : read(value);
+    if (json !== null && readClaim(claim, json) === undefined) {
+      report.add(value.at, {
+        code: 'invalid_value',
+        message: `This does not fit the claim ${quoted(claim.name)}.`,
+        hint: `Write ${claim.many ? 'a list of values' : 'one value'} of type ${claim.shape.type}, as the contract declares it.`,
+      });
+    }
+    claims.push([claim.path, json]);
+  }
+  return Object.fromEntries(claims);
+}

@@ -1,0 +1,116 @@
+import type { Contract } from '../contract/contract.js';
+import type { Report } from '../contract/report.js';
+import { quoted } from '../contract/wording.js';
+import { parseFile } from '../contract/yaml/parse-file.js';
+import { readEntries, readKeys, reportWrongType, type Keys } from '../contract/yaml/read.js';
+import type { AliasBudget } from '../contract/yaml/tree-builder.js';
+import type { Entry, Tree } from '../contract/yaml/tree.js';
+import { parseInstant } from '../values/instant.js';
+import { readActors } from './read-actors.js';
+import { readAnswers } from './read-answers.js';
+import { readConversation } from './read-conversation.js';
+import { readGiven, storedRecordsOf, type Given } from './read-given.js';
+import { readStep, type Cast } from './read-step.js';
+import { Reading } from './reading.js';
+import type { Answer, Conversation, Step, TestCase } from './test-case.js';
+
+export const settingKeys = ['now', 'actors', 'as', 'given', 'facts', 'messages', 'pins'] as const;
+
+interface Setting extends Cast {
+  readonly nowMs: number;
+  readonly given: Given;
+  readonly answers: readonly Answer[];
+  readonly conversation?: Conversation;
+}
+
+export const blank: Setting = {
+  nowMs: Date.UTC(2026, 0, 1),
+  actors: new Map(),
+  proposer: undefined,
+  given: new Map(),
+  answers: [],
+};
+
+/** A file's tests in the order written. They can be run only if the report stays empty. */
+export function readTestFile(
+  file: string,
+  contract: Contract,
+  budget: AliasBudget,
+  report: Report,
+): TestCase[] {
+  const keys = readKeys(parseFile(file, budget, report), [...settingKeys, 'tests'], 'a test file', report);
+  if (!keys) return [];
+  const setting = readSetting(keys, blank, new Reading(contract, report));
+  if (readEntries(keys.tests, report)?.length === 0) {
+    report.add(keys.tests?.at ?? { file, start: 0, end: 0 }, {
+      code: 'no_tests',
+      message: 'This file has no tests.',
+      hint: 'Under `tests`, give each test a name, and under that its `steps`.',
+    });
+  }
+  const entries = keys.tests?.kind === 'mapping' ? [...keys.tests.entries.values()] : [];
+  return entries.flatMap((entry) => readTest(entry, setting, new Reading(contract, report)) ?? []);
+}
+
+function readTest({ key, value }: Entry, shared: Setting, reading: Reading): TestCase | undefined {
+  const { report } = reading;
+  if (value.kind === 'sequence') {
+    reportWrongType(value, 'a test', 'Put this list under `steps`.', report);
+    return undefined;
+  }
+  const keys = readKeys(value, [...settingKeys, 'steps'], 'a test', report);
+  if (!keys) return undefined;
+  const setting = readSetting(keys, shared, reading);
+  if (keys.steps && keys.steps.kind !== 'sequence') {
+    reportWrongType(keys.steps, 'a list of steps', 'Start each step with a dash.', report);
+    return undefined;
+  }
+  const steps = (keys.steps?.items ?? []).map((item) => readStep(item, setting, reading));
+  if (!steps.some((step) => !step || expectsSomething(step))) {
+    const hint = 'Under `steps`, add one such as `{ propose: ACTION, expect: allowed }`.';
+    report.add(key.at, {
+      code: 'no_expectation',
+      message: `The test ${quoted(key.text)} expects nothing.`,
+      hint,
+    });
+  }
+  return {
+    file: key.at.file,
+    name: key.text,
+    nowMs: setting.nowMs,
+    given: storedRecordsOf(setting.given, report),
+    answers: setting.answers,
+    conversation: setting.conversation,
+    steps: steps.filter((step) => step !== undefined),
+  };
+}
+
+/** Waiting or talking alone decides nothing, so whatever it expects says nothing about the contract. */
+function expectsSomething({ act }: Step): boolean {
+  return act.kind !== 'wait' && act.kind !== 'messages';
+}
+
+export function readSetting(
+  keys: Keys<(typeof settingKeys)[number]>,
+  inherited: Setting,
+  reading: Reading,
+): Setting {
+  return {
+    nowMs: readNowMs(keys.now, reading) ?? inherited.nowMs,
+    actors: new Map([...inherited.actors, ...readActors(keys.actors, reading)]),
+    proposer: keys.as ?? inherited.proposer,
+    given: readGiven(keys.given, inherited.given, reading),
+    answers: [...inherited.answers, ...readAnswers(keys.facts, reading)],
+    conversation: readConversation(keys, inherited.conversation, reading),
+  };
+}
+
+function readNowMs(tree: Tree | undefined, reading: Reading): number | undefined {
+  const now = reading.scalar(tree, 'a time');
+  if (!now) return undefined;
+  const instant = parseInstant(now.text);
+  if (instant) return Date.parse(instant);
+  const hint = 'Write a date, a time and an offset, as in `2026-03-02T09:00:00Z`.';
+  reading.report.add(now.at, { code: 'invalid_value', message: `${quoted(now.text)} is not a time.`, hint });
+  return undefined;
+}

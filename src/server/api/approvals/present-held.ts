@@ -1,0 +1,98 @@
+import { presentCall } from '../calls/present-call.js';
+import type { Contract } from '../../../core/contract/contract.js';
+import type { Actor } from '../../../core/decision/actor.js';
+import type { Proposal } from '../../../core/decision/decision.js';
+import { openHolds, type Held, type SourcesByName } from '../../../core/decision/held.js';
+import { originsIn, originsKey } from '../../../core/decision/origins.js';
+import { presentFields, presentRecord } from '../../../core/decision/present.js';
+import { showInstant } from '../../../core/values/instant.js';
+import { own, type Values } from '../../../core/values/value.js';
+import type { ApprovalRequest, ShownHeldCall } from './approval-request.js';
+import { ifAny, presentWrites } from './present-writes.js';
+import { visibilityFor, type IsVisible } from './visibility.js';
+
+type Content = Pick<
+  ApprovalRequest,
+  'description' | 'input' | 'untrusted' | 'supplied' | 'withheld' | 'writes'
+>;
+
+export function presentHeld(contract: Contract, held: Held, approver: Actor, now: string): ApprovalRequest {
+  const { id, proposer, proposal } = held;
+  const isVisible = visibilityFor(contract, held, approver, now);
+  return {
+    id,
+    at: showInstant(held.at),
+    expires_at: showInstant(held.expiresAt),
+    actor: proposer.id,
+    user: held.identity.userName,
+    agent: proposer.agent,
+    action: proposal.action,
+    awaiting: openHolds(held).map(({ rule, message, approvers }) => ({ rule, message, approvers })),
+    approvals: held.approvals.flatMap(({ by, at, holds }) =>
+      held.holds
+        .filter(({ key }) => holds.includes(key))
+        .map(({ rule }) => ({ rule, by, at: showInstant(at) })),
+    ),
+    conversation: held.identity.conversation?.id,
+    provenance: held.provenance,
+    ...presentContent(contract, held, { approver, now, isVisible }),
+    calls: held.calls.length > 0 ? presentCalls(contract, held, isVisible) : undefined,
+  };
+}
+
+function presentCalls(contract: Contract, { calls, lineage }: Held, isVisible: IsVisible): ShownHeldCall[] {
+  return calls.map((call, place) => {
+    const { shown: args, withheld } = divide(call.args, lineage?.calls[place], isVisible);
+    const origins = Object.entries(call.untrusted ?? {}).filter(([name]) => Object.hasOwn(args, name));
+    const untrusted = origins.length > 0 ? Object.fromEntries(origins) : undefined;
+    return { ...presentCall(contract, { ...call, args, untrusted }), withheld };
+  });
+}
+
+function divide(
+  values: Values,
+  sources: SourcesByName | undefined,
+  isVisible: IsVisible,
+): { shown: Values; withheld?: readonly string[] } {
+  const withheld = Object.keys(values).filter(
+    (name) => name !== originsKey && !isVisible(sources && own(sources, name), own(values, name)),
+  );
+  const shown = Object.fromEntries(Object.entries(values).filter(([name]) => !withheld.includes(name)));
+  return { shown, withheld: ifAny(withheld) };
+}
+
+/** Values are shown as they will be used: `2e3` must not pass for a small amount. */
+function presentContent(
+  contract: Contract,
+  held: Held,
+  viewer: Parameters<typeof presentWrites>[2],
+): Content {
+  const { proposal, input } = held;
+  const { approver, isVisible } = viewer;
+  const writes = presentWrites(contract, held, viewer);
+  const given = givenNames(proposal);
+  if (input) {
+    const action = contract.actions.get(proposal.action);
+    const named = action?.kind === 'named' ? action : undefined;
+    const { shown, withheld = [] } = divide(input, held.lineage?.input, isVisible);
+    return {
+      description: named?.description,
+      input: presentFields(named?.input.fields, shown, approver.kind),
+      untrusted: originsIn(shown, named?.input.fields.values() ?? []),
+      supplied: given.sort(),
+      withheld: ifAny(withheld.filter((name) => named?.input.fields.has(name))),
+      writes: writes.map((write) => ({ ...write, supplied: [] })),
+    };
+  }
+  const [written] = held.writes.map((write) => presentRecord(contract, write, approver.kind));
+  const untrusted = Object.entries(written?.untrusted ?? {}).filter(([name]) => given.includes(name));
+  return {
+    input: Object.fromEntries(given.map((name) => [name, written?.data[name] ?? null])),
+    untrusted: untrusted.length > 0 ? Object.fromEntries(untrusted) : undefined,
+    writes: writes.map((write) => ({ ...write, supplied: [...given, ...proposal.unset].sort() })),
+  };
+}
+
+function givenNames({ input }: Proposal): string[] {
+  return Object.keys(input).filter((name) => input[name] !== null);
+}

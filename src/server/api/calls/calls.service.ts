@@ -1,0 +1,92 @@
+import { Injectable } from '@nestjs/common';
+import type { Identity } from '../../../core/decision/actor.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/http/page.js';
+import { unavailable } from '../../platform/http/problem-of.js';
+import { Problem } from '../../platform/http/problem.js';
+import { BatchWriter } from '../../../store/writer/batch-writer.js';
+import type { CallChange } from '../../../store/calls/call-changes.js';
+import { openArguments, type CallStatus } from '../../../store/calls/call-rows.js';
+import { CallStore } from '../../../store/calls/call-store.js';
+import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { Keyring } from '../../../store/keys/keyring.js';
+import { isUuid } from '../../../store/writer/new-id.js';
+import { Metrics } from '../../platform/telemetry/metrics.js';
+import { listedStates, presentCall, type ListedCall } from './present-call.js';
+
+type PersonsEvent = Exclude<CallChange['event'], { type: 'attempt' }>;
+
+const notUnknown = ['call_not_unknown', 'Only an unknown call can be settled.'] as const;
+const conflicts: Record<PersonsEvent['type'], readonly [code: string, rule: string]> = {
+  settle: notUnknown,
+  resend: notUnknown,
+  cancel: ['call_not_waiting', 'Only a queued call that is not being sent can be cancelled.'],
+  give_back: [
+    'nothing_to_give_back',
+    "Draws are given back once, for a failed call, when all of its proposal's calls have ended.",
+  ],
+};
+
+@Injectable()
+export class CallsService {
+  constructor(
+    private readonly store: CallStore,
+    private readonly contracts: ContractStore,
+    private readonly keyring: Keyring,
+    private readonly writer: BatchWriter,
+    private readonly metrics: Metrics,
+  ) {}
+
+  /** Oldest first. */
+  async list({ limit, cursor, filters }: PageRequest): Promise<Page<ListedCall>> {
+    if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
+    const state = listedStates.find((each) => each === (filters.get('state') ?? 'unknown'));
+    if (!state)
+      throw new Problem(400, 'invalid_query', `"state" must be one of: ${listedStates.join(', ')}.`);
+    const calls: ListedCall[] = [];
+    for (const row of await this.store.list(state, cursor?.[0], limit + 1)) {
+      const { id, operation, decision, actor, agent, at, attempts, cause, held, draws } = row;
+      const contract = await this.contracts.version(row.contract);
+      calls.push({
+        ...presentCall(contract, { id, operation, ...openArguments(this.keyring, row) }),
+        state,
+        proposal: decision,
+        actor,
+        agent,
+        at: at.toISOString(),
+        attempts,
+        cause,
+        held,
+        draws: draws ?? [],
+      });
+    }
+    return pageOf(
+      calls,
+      limit,
+      ({ id }) => [id],
+      (call) => call,
+    );
+  }
+
+  /** It is logged under the person's name. */
+  async change({ subject }: Identity, id: string, event: PersonsEvent): Promise<CallStatus> {
+    if (!isUuid(id)) throw notFound();
+    const answer = await this.writer.submit({ call: id.toLowerCase(), event, by: subject, sizeBytes: 0 });
+    if (answer.kind === 'failed')
+      throw unavailable(
+        'not_committed',
+        'This could not be confirmed. See whether the call is still listed.',
+      );
+    if (!answer.call) throw notFound();
+    const { operation, state } = answer.call;
+    if (answer.kind === 'unchanged') {
+      const [code, rule] = conflicts[event.type];
+      throw new Problem(409, code, `${rule} This one's state is ${state}.`);
+    }
+    if (event.type !== 'give_back') this.metrics.callChanged(operation, state);
+    return answer.call;
+  }
+}
+
+function notFound(): Problem {
+  return new Problem(404, 'not_found', 'There is no such call.');
+}

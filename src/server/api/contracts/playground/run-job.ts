@@ -1,0 +1,71 @@
+import { runTests, type TestRun } from '../../../../core/testing/run-tests.js';
+import { compileContract, compileStoredContract, isTestFile } from '../../../../core/compile.js';
+import type { Contract, TokenKind } from '../../../../core/contract/contract.js';
+import type { Diagnostic } from '../../../../core/contract/diagnostic.js';
+import { exposureOf, type Exposure } from '../../../../core/analysis/exposure/exposure.js';
+import { stringifyJson } from '../../../../core/values/stringify.js';
+import type { Job, JobAnswer } from './job.js';
+import { runTrial, type TrialDecision } from './run-trial.js';
+import { sampleTrial } from './sample-trial.js';
+
+export interface PlaygroundResult {
+  /** `null` if the contract has errors. Only `diagnostics` is then given. */
+  readonly contract: string | null;
+  /** Of the contract or, once that compiles, of the trial and the test files. */
+  readonly diagnostics: readonly Diagnostic[];
+  readonly exposure?: Exposure;
+  readonly actions?: readonly string[];
+  readonly roles?: readonly RoleOutline[];
+  readonly sample?: string;
+  readonly decision?: TrialDecision;
+  readonly tests?: TestRun;
+}
+
+interface RoleOutline {
+  readonly name: string;
+  readonly kind: TokenKind;
+  /** Those that it holds a grant for. */
+  readonly actions: readonly string[];
+}
+
+/** Works from the job alone: nothing that it imports can reach the database or a connector. */
+export function runJob(job: Job): JobAnswer {
+  const compiled = (job.kind === 'exposure' ? compileStoredContract : compileContract)(job.files);
+  if (job.kind === 'exposure') {
+    if (!('contract' in compiled)) return { refusal: 'stored_contract' };
+    return { json: stringifyJson({ ...exposureOf(compiled.contract), contract: job.id }) };
+  }
+  if (!('contract' in compiled)) return answer({ contract: null, diagnostics: compiled.diagnostics });
+
+  const { contract } = compiled;
+  const role = job.sample && contract.roles.get(job.sample.role);
+  const action = job.sample && contract.actions.get(job.sample.action);
+  if (job.sample && !(role && action)) return { refusal: 'unknown_sample' };
+  const sample = role && action && sampleTrial(contract, role, action);
+  const trial = job.trial ?? sample;
+  const tried = trial === undefined ? undefined : runTrial(contract, trial);
+  const testFiles = job.files.filter(({ path }) => isTestFile(path));
+  const tested = job.runTests ? runTests(contract, testFiles) : undefined;
+  return answer({
+    contract: contract.id,
+    diagnostics: [tried, tested].flatMap((part) => (part && 'diagnostics' in part ? part.diagnostics : [])),
+    exposure: exposureOf(contract),
+    actions: [...contract.actions.keys()],
+    roles: outlineRoles(contract),
+    sample,
+    decision: tried && 'outcome' in tried ? tried : undefined,
+    tests: tested && 'tests' in tested ? tested : undefined,
+  });
+}
+
+function outlineRoles({ roles, actions }: Contract): RoleOutline[] {
+  return [...roles.values()].map(({ name, kind, grants }) => ({
+    name,
+    kind,
+    actions: [...grants.keys()].filter((grant) => actions.has(grant)),
+  }));
+}
+
+function answer(result: PlaygroundResult): JobAnswer {
+  return { json: stringifyJson(result) };
+}

@@ -1,0 +1,66 @@
+import assert from 'node:assert';
+import { presentCall, type ShownCall } from '../../calls/present-call.js';
+import { readTrial } from '../../../../core/testing/read-trial.js';
+import { Rehearsal } from '../../../../core/testing/rehearsal.js';
+import type { Contract, Operation } from '../../../../core/contract/contract.js';
+import type { Diagnostic } from '../../../../core/contract/diagnostic.js';
+import type { Finding, Outcome, Write } from '../../../../core/decision/decision.js';
+import type { Hold } from '../../../../core/decision/held.js';
+import { presentFields } from '../../../../core/decision/present.js';
+import type { JsonObject } from '../../../../core/values/json.js';
+
+export interface TrialDecision {
+  readonly outcome: Outcome;
+  readonly findings: readonly Finding[];
+  readonly awaiting: readonly Pick<Hold, 'rule' | 'message' | 'approvers'>[];
+  /** If it is pending, what it would write and call once approved. */
+  readonly writes: readonly TrialWrite[];
+  readonly calls: readonly ShownCall[];
+}
+
+interface TrialWrite {
+  readonly operation: Operation;
+  readonly entity: string;
+  readonly id: string;
+  readonly before: JsonObject | null;
+  readonly after: JsonObject | null;
+}
+
+export function runTrial(contract: Contract, text: string): TrialDecision | { diagnostics: Diagnostic[] } {
+  const trial = readTrial(contract, text);
+  if ('diagnostics' in trial) return trial;
+  const rehearsal = new Rehearsal(contract, trial.nowMs, trial.given, trial.conversation);
+  rehearsal.answers.push(...trial.answers);
+  const [decision] = rehearsal.take(trial.act);
+  assert(decision);
+  const { writes, calls = [] } = decision.held ?? decision;
+  return {
+    outcome: decision.outcome,
+    findings: decision.findings.map(({ stage, rule, field, effect, message }) => ({
+      stage,
+      rule,
+      field,
+      effect,
+      message,
+    })),
+    awaiting: (decision.held?.holds ?? []).map(({ rule, message, approvers }) => ({
+      rule,
+      message,
+      approvers,
+    })),
+    writes: writes.map((write) => presentWrite(contract, write)),
+    calls: calls.map((call) => presentCall(contract, call)),
+  };
+}
+
+/** Sensitive fields are shown too: every value is the caller's own sample. */
+function presentWrite({ entities }: Contract, { operation, entity, id, data, before }: Write): TrialWrite {
+  const fields = entities.get(entity)?.fields;
+  return {
+    operation,
+    entity,
+    id,
+    before: before ? presentFields(fields, before, 'human') : null,
+    after: operation === 'delete' ? null : presentFields(fields, data, 'human'),
+  };
+}

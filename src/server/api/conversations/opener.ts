@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import type { Contract } from '../../../core/contract/contract.js';
+import { actorOf, type Identity } from '../../../core/decision/actor.js';
+import { Problem } from '../../platform/http/problem.js';
+import { Handles, isHandle } from '../../platform/identity/handles.js';
+import { TokenVerifier } from '../../platform/identity/token-verifier.js';
+import { JsonNumber, type Json } from '../../../core/values/json.js';
+import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { Database } from '../../../store/postgres/database.js';
+import { newId } from '../../../store/writer/new-id.js';
+import type { OpenedConversation } from './conversation.js';
+import { readOpening } from './read-opening.js';
+
+/** Exchanges a user's agent token for a handle that can do no more. */
+@Injectable()
+export class Opener {
+  constructor(
+    private readonly database: Database,
+    private readonly contracts: ContractStore,
+    private readonly verifier: TokenVerifier,
+    private readonly handles: Handles,
+  ) {}
+
+  async open(orchestrator: Identity, body: Json | undefined): Promise<OpenedConversation> {
+    const contract = await this.contracts.active();
+    const { token, pins, roles, lifeSeconds } = readOpening(body, contract);
+    const user = await this.#verify(token);
+    requireAgent(contract, user, roles);
+
+    const id = newId();
+    const { handle, hash, sealed } = this.handles.issue({ ...user, conversation: { id, pins, roles } });
+    const expiresAt = new Date(Math.min(Date.now() + lifeSeconds * 1000, expiryMsOf(user)));
+    await this.database.pool.query(
+      `INSERT INTO conversations (id, handle_hash, opener, user_name, agent, pins, sealed, expires_at, sweep_at,
+         opened_at, tainted, messages, characters)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, now(), false, 0, 0)`,
+      [id, hash, orchestrator.subject, user.userName, user.agent, JSON.stringify(pins), sealed, expiresAt],
+    );
+    return { id, handle, expires_at: expiresAt.toISOString() };
+  }
+
+  /** A 401 would say that the orchestrator's own token is bad. */
+  async #verify(token: string): Promise<Identity> {
+    if (isHandle(token)) throw badToken("It is a conversation's handle. Send the user's own agent token.");
+    try {
+      return await this.verifier.verify(token);
+    } catch (error) {
+      throw error instanceof Problem && error.status === 401 ? badToken(error.message) : error;
+    }
+  }
+}
+
+/** A handle is always an agent's, so any other token would gain its agent roles by the exchange. */
+function requireAgent(contract: Contract, user: Identity, wanted: readonly string[] = []): void {
+  const { kind, roles } = actorOf(contract, user);
+  if (kind !== 'agent') throw badToken(`Its kind is ${kind}, and only an agent's token can be exchanged.`);
+  const held = roles.map(({ name }) => name);
+  if (held.length === 0) throw badToken("None of its roles counts as one of the contract's agent roles.");
+  if (wanted.some((role) => !held.includes(role))) {
+    const detail = `"roles" may name only the token's own agent roles: ${held.join(', ')}.`;
+    throw new Problem(422, 'role_not_held', detail);
+  }
+}
+
+function expiryMsOf({ claims: { exp } }: Identity): number {
+  return exp instanceof JsonNumber ? Math.floor(Number(exp.text) * 1000) : 0;
+}
+
+function badToken(reason: string): Problem {
+  return new Problem(422, 'invalid_user_token', `"token" is refused. ${reason}`);
+}

@@ -1,0 +1,122 @@
+import { setImmediate as afterPendingInput } from 'node:timers/promises';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import type { Contract } from '../../../core/contract/contract.js';
+import type { Decision, Finding, RowNote } from '../../../core/decision/decision.js';
+import { decideRequest, undecidable, type Request } from '../../../core/decision/request.js';
+import { State, Tables, type Loaded, type Need, type Table } from '../../../core/decision/state.js';
+import { instantAt } from '../../../core/values/instant.js';
+import { Problem } from '../../platform/http/problem.js';
+import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { Database } from '../../../store/postgres/database.js';
+import { Keyring } from '../../../store/keys/keyring.js';
+import { newId } from '../../../store/writer/new-id.js';
+import { RehearsalStore, sweepRehearsals } from '../../../store/records/rehearsal-store.js';
+
+const sweepIntervalMs = 60_000;
+// These only share out memory and time. None of them sways a verdict.
+const maxLoadBytes = 4 * 1024 * 1024;
+const maxBusyMs = 5;
+
+export type RowRequest = Extract<Request, { kind: 'import' }>;
+
+/** How a row would fare. A refusal comes as a dry run with all that it rests on, for the writer to decide again and log. */
+export type Forecast =
+  { readonly note: RowNote } | { readonly findings: readonly Finding[]; readonly dryRun: RowRequest };
+
+/** Dry runs of whole files. Each row is decided exactly as it would be for real, on what those before it would leave. */
+@Injectable()
+export class Rehearsals implements OnModuleInit, OnModuleDestroy {
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+    private readonly contracts: ContractStore,
+  ) {}
+
+  onModuleInit(): void {
+    this.#timer = setInterval(
+      () => void sweepRehearsals(this.database).catch(() => undefined),
+      sweepIntervalMs,
+    );
+  }
+
+  onModuleDestroy(): void {
+    clearInterval(this.#timer);
+  }
+
+  async open(subject: string, id?: string): Promise<RehearsalStore> {
+    const store = await RehearsalStore.open(this.database, this.keyring, subject, id);
+    if (store) return store;
+    throw new Problem(
+      409,
+      'rehearsal_ended',
+      'This dry run has ended or was lost. Start it again from the first row.',
+    );
+  }
+
+  /** Forecasts for the first few of the rows, and at least one. */
+  async advance(store: RehearsalStore, rows: readonly RowRequest[]): Promise<Forecast[]> {
+    const contract = await this.contracts.active();
+    const state = new State();
+    const forecasts: Forecast[] = [];
+    let end = rows.length;
+    let bytes = 0;
+    while (forecasts.length < end) {
+      const needs: Need[] = [];
+      let pauseMs = performance.now() + maxBusyMs;
+      for (const row of rows.slice(forecasts.length, end)) {
+        // Behind a row that waits for a load, the others only say what they need.
+        const attempt = attemptRow(contract, row, state, store.nowMs);
+        if ('needs' in attempt) needs.push(...attempt.needs);
+        else if (needs.length === 0) {
+          if (attempt.allowed) state.apply(attempt.allowed);
+          forecasts.push(attempt.forecast);
+        }
+        if (performance.now() < pauseMs) continue;
+        await afterPendingInput();
+        pauseMs = performance.now() + maxBusyMs;
+      }
+      if (bytes >= maxLoadBytes && end > 1) end = Math.max(forecasts.length, 1);
+      else if (needs.length > 0) bytes += await store.load(needs, state, maxLoadBytes);
+    }
+    await store.keep(state);
+    return forecasts;
+  }
+}
+
+function attemptRow(
+  contract: Contract,
+  request: RowRequest,
+  state: State,
+  nowMs: number,
+): { readonly needs: readonly Need[] } | { readonly forecast: Forecast; readonly allowed?: Decision } {
+  const read = new Tables();
+  const watched = new State({
+    get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
+      const value = state.get(table, key);
+      if (value !== undefined) read.set(table, key, value);
+      return value;
+    },
+  });
+  const occasion = { now: instantAt(nowMs), newId };
+  let decision: ReturnType<typeof decideRequest>;
+  try {
+    decision = decideRequest(contract, request, watched, occasion);
+  } catch {
+    // The writer meets the same fault when it logs the refusal, and reports it.
+    decision = undecidable(contract, request, watched, occasion);
+  }
+  if ('needs' in decision) return decision;
+  if ('moot' in decision) return { forecast: { note: decision.row ?? { change: 'unchanged', kept: [] } } };
+  if (decision.outcome === 'allowed' && decision.row)
+    return { forecast: { note: decision.row }, allowed: decision };
+  const findings = decision.findings.map(({ stage, rule, field, effect, message }) => ({
+    stage,
+    rule,
+    field,
+    effect,
+    message,
+  }));
+  return { forecast: { findings, dryRun: { ...request, rehearsed: read } } };
+}

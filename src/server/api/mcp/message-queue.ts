@@ -1,0 +1,51 @@
+import { Problem } from '../../platform/http/problem.js';
+import type { Ticket } from '../../platform/quotas/ticket.js';
+
+/** A batch's answer ends with the result that takes it past this. */
+export const maxBatchAnswerBytes = 4 * 1024 * 1024;
+
+const batchTooLarge = new Problem(
+  413,
+  'batch_too_large',
+  'Nothing was done for this message: there is no room for its answer in this batch. Send it again by itself.',
+);
+
+export interface Sized<Result> {
+  readonly result: Result;
+  readonly bytes: number;
+}
+
+/** Answers the messages of one request one after another, and starts none once their answers take too much. */
+export class MessageQueue {
+  #last: Promise<unknown> = Promise.resolve();
+  #totalBytes = 0;
+  #lastBytes: number | undefined;
+  #isFull = false;
+
+  constructor(private readonly ticket: Ticket) {}
+
+  run<Result>(answer: () => Promise<Sized<Result>>): Promise<Result> {
+    const answered = this.#last.then(async () => {
+      if (this.#lastBytes !== undefined) {
+        this.#isFull ||=
+          !this.ticket.holdAnswer(this.#lastBytes) ||
+          !this.ticket.hasRoomToAnswer ||
+          this.#totalBytes >= maxBatchAnswerBytes;
+      }
+      if (this.#isFull) throw batchTooLarge;
+      this.#lastBytes = 0;
+      const { result, bytes } = await answer();
+      this.#lastBytes = bytes;
+      this.#totalBytes += bytes;
+      return result;
+    });
+    this.#last = answered.catch(() => undefined);
+    return answered;
+  }
+
+  /** The library can answer before every message has run, as when two share an id. */
+  async finish(): Promise<void> {
+    await this.#last;
+    this.ticket.releaseAnswer();
+  }
+}

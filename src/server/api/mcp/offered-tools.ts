@@ -1,0 +1,124 @@
+import type { ToolAnnotations } from '@modelcontextprotocol/server';
+import type { Action, Contract, Entity } from '../../../core/contract/contract.js';
+import type { Actor } from '../../../core/decision/actor.js';
+import { maxPageItems } from '../../platform/http/page.js';
+import { described, schemaOfShape, type JsonSchema } from '../proposals/input-schema.js';
+import { offeredActions, type OfferedAction } from '../proposals/offered-actions.js';
+import { maxWaitSeconds } from '../proposals/wait-query.js';
+import { filterName } from '../records/filters.js';
+import { readableEntity } from '../records/readable-entity.js';
+import { decisionOutput, pageOutput, recordOutput } from './output-schemas.js';
+import { defaultListItems, unsetArgument } from './tool-arguments.js';
+import { toolTargets, type ToolTarget } from './tool-names.js';
+
+interface ToolDescription {
+  readonly description: string;
+  readonly inputSchema: JsonSchema;
+  readonly outputSchema: JsonSchema;
+  readonly annotations: ToolAnnotations;
+}
+
+const readOnly: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
+
+const statusTool: ToolDescription = {
+  description:
+    'The present state of an earlier proposal. It can wait for a pending one to be decided, and for its calls to end.',
+  inputSchema: argumentsOf(['id'], {
+    id: { type: 'string', description: 'The id of the decision.' },
+    wait: {
+      type: 'integer',
+      minimum: 0,
+      maximum: maxWaitSeconds,
+      description: 'Seconds to wait while it is pending or a call is queued, such as 30. Default 0.',
+    },
+  }),
+  outputSchema: decisionOutput,
+  annotations: readOnly,
+};
+
+/** What this actor may propose and read, in an order that the contract alone fixes. */
+export function offeredTools(contract: Contract, actor: Actor): (ToolDescription & { name: string })[] {
+  const offers = new Map(offeredActions(contract, actor).map((offer) => [offer.action, offer]));
+  function describe(target: ToolTarget): ToolDescription | undefined {
+    if (target.kind === 'status') return statusTool;
+    if (target.kind === 'action') {
+      const offer = offers.get(target.action.name);
+      return offer && actionTool(target.action, offer);
+    }
+    const entity = readableEntity(contract, actor, target.entity.name);
+    return entity && (target.kind === 'get' ? getTool(entity) : listTool(entity));
+  }
+  return [...toolTargets(contract)].flatMap(([name, target]) => {
+    const tool = describe(target);
+    return tool ? [{ name, ...tool }] : [];
+  });
+}
+
+function actionTool(action: Action, offer: OfferedAction): ToolDescription {
+  const isNamed = action.kind === 'named';
+  return {
+    description: offer.description || `Propose ${action.name}.`,
+    inputSchema:
+      isNamed || action.operation === 'create'
+        ? offer.input_schema
+        : argumentsOf(['id'], {
+            id: idOf(action.entity),
+            ...(offer.input_schema.properties as JsonSchema),
+            ...(offer.unset.length > 0 && {
+              [unsetArgument(action.entity)]: {
+                type: 'array',
+                items: { type: 'string', enum: offer.unset },
+                description: 'Fields to clear. A field that is only left out keeps its value.',
+              },
+            }),
+          }),
+    outputSchema: decisionOutput,
+    annotations: {
+      readOnlyHint: false,
+      idempotentHint: false,
+      destructiveHint: isNamed
+        ? action.calls.length > 0 || action.effects.some(({ operation }) => operation !== 'create')
+        : action.operation !== 'create',
+      openWorldHint: isNamed && action.calls.length + action.facts.length > 0,
+    },
+  };
+}
+
+function getTool(entity: Entity): ToolDescription {
+  return {
+    description: `Read one ${entity.name} by its id. ${entity.description ?? ''}`.trim(),
+    inputSchema: argumentsOf(['id'], { id: idOf(entity) }),
+    outputSchema: recordOutput,
+    annotations: readOnly,
+  };
+}
+
+function listTool(entity: Entity): ToolDescription {
+  const filters = [...entity.fields.values()]
+    .filter(({ sensitive, shape }) => !sensitive && !['list', 'map', 'object'].includes(shape.type))
+    .map((field) => [filterName(field), described(schemaOfShape(field.shape), field.description)] as const);
+  return {
+    description:
+      `List the ${entity.name} records that you may read. Each field given must match exactly. ${entity.description ?? ''}`.trim(),
+    inputSchema: argumentsOf([], {
+      ...Object.fromEntries(filters),
+      limit: {
+        type: 'integer',
+        minimum: 1,
+        maximum: maxPageItems,
+        description: `Default ${defaultListItems}.`,
+      },
+      cursor: { type: 'string', description: 'The next_cursor of the page before.' },
+    }),
+    outputSchema: pageOutput,
+    annotations: readOnly,
+  };
+}
+
+function idOf(entity: Entity): JsonSchema {
+  return { type: 'string', description: `The id of the ${entity.name}.` };
+}
+
+function argumentsOf(required: readonly string[], properties: JsonSchema): JsonSchema {
+  return { type: 'object', properties, required, additionalProperties: false };
+}

@@ -1,0 +1,36 @@
+import type { Action, Entity } from '../../../core/contract/contract.js';
+import { Problem } from '../../platform/http/problem.js';
+import { JsonNumber, type JsonObject } from '../../../core/values/json.js';
+
+/** Fewer than over HTTP, since each one takes up a model's context. */
+export const defaultListItems = 25;
+
+/** No field's name starts with an underscore. */
+export function unsetArgument(entity: Entity): string {
+  return entity.fields.has('unset') ? '_unset' : 'unset';
+}
+
+/** The body that HTTP would be sent. Every argument is kept, known or not, for the pipeline to judge. */
+export function proposalBody(action: Action, args: JsonObject): JsonObject {
+  if (action.kind === 'named' || action.operation === 'create') return { action: action.name, input: args };
+  const { id = null, ...fields } = args;
+  if (action.operation === 'delete') return { action: action.name, id, input: fields };
+  const { [unsetArgument(action.entity)]: unset = null, ...input } = fields;
+  return { action: action.name, id, input, unset };
+}
+
+/** The arguments of a read, as the query that HTTP would be sent. `null` means absent, as models send it. */
+export function queryOf(args: JsonObject): Record<string, string> {
+  const given = Object.entries(args).filter(([, value]) => value !== null);
+  return Object.fromEntries(
+    given.map(([name, value]) => {
+      if (value instanceof JsonNumber) return [name, value.text];
+      if (typeof value === 'object') throw invalidArguments('Give each argument as a single value.');
+      return [name, String(value)];
+    }),
+  );
+}
+
+export function invalidArguments(detail: string): Problem {
+  return new Problem(400, 'invalid_arguments', detail);
+}

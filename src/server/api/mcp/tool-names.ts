@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import type { Action, Contract, Entity } from '../../../core/contract/contract.js';
+
+export const statusToolName = 'proposal_status';
+const maxToolNameCharacters = 64;
+const suffixCharacters = 12;
+
+export type ToolTarget =
+  | { readonly kind: 'status' }
+  | { readonly kind: 'action'; readonly action: Action }
+  | { readonly kind: 'get' | 'list'; readonly entity: Entity };
+
+const known = new WeakMap<Contract, ReadonlyMap<string, ToolTarget>>();
+
+/** Every tool of a contract by name. Names depend on no token, so one that is not granted is still recognised. */
+export function toolTargets(contract: Contract): ReadonlyMap<string, ToolTarget> {
+  let targets = known.get(contract);
+  if (!targets) known.set(contract, (targets = nameTargets(contract)));
+  return targets;
+}
+
+function nameTargets({ actions, entities }: Contract): Map<string, ToolTarget> {
+  const targets = new Map<string, ToolTarget>([[statusToolName, { kind: 'status' }]]);
+  function add(fullName: string, target: ToolTarget): void {
+    const name = fullName.replace('.', '_');
+    const isFree = name.length <= maxToolNameCharacters && !targets.has(name);
+    targets.set(isFree ? name : withSuffix(name, fullName), target);
+  }
+  // A name that an author wrote goes before one that is derived.
+  for (const kind of ['named', 'record']) {
+    for (const action of actions.values()) {
+      if (action.kind === kind) add(action.name, { kind: 'action', action });
+    }
+  }
+  for (const entity of entities.values()) {
+    for (const kind of ['get', 'list'] as const) add(`${entity.name}.${kind}`, { kind, entity });
+  }
+  return targets;
+}
+
+/** No name in a contract has a hyphen, so this one cannot meet a plain one. */
+function withSuffix(name: string, fullName: string): string {
+  const suffix = createHash('sha256').update(fullName).digest('hex').slice(0, suffixCharacters);
+  return `${name.slice(0, maxToolNameCharacters - suffixCharacters - 1)}-${suffix}`;
+}

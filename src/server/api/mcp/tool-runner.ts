@@ -1,0 +1,136 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import type { Action } from '../../../core/contract/contract.js';
+import { actorOf, holds, type Actor, type Identity } from '../../../core/decision/actor.js';
+import type { Proposal } from '../../../core/decision/decision.js';
+import { readProposal } from '../../../core/decision/read-proposal.js';
+import { fenceDecision, fenceRecord } from '../../../core/fence/fence.js';
+import type { JsonObject } from '../../../core/values/json.js';
+import type { Ticket } from '../../platform/quotas/ticket.js';
+import { readIdempotencyKey } from '../proposals/idempotency-header.js';
+import type { PresentedDecision } from '../proposals/present-decision.js';
+import { ProposalsService } from '../proposals/proposals.service.js';
+import { readWaitMs } from '../proposals/wait-query.js';
+import { readableEntity } from '../records/readable-entity.js';
+import { RecordReader } from '../records/record-reader.js';
+import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { PublicAddress } from './public-address.js';
+import { defaultListItems, invalidArguments, proposalBody, queryOf } from './tool-arguments.js';
+import { statusToolName, toolTargets } from './tool-names.js';
+
+const idempotencyKeyMeta = 'countersign/idempotency-key';
+
+const nextSteps = {
+  allowed: undefined,
+  denied:
+    'Nothing was done. Correct what the findings name, or tell the user why it cannot be done. Do not try to get around a rule.',
+  pending: `Not done yet: a person must approve it at approval_url. Give the user that link, and follow it with ${statusToolName}. Do not propose it again.`,
+};
+
+/** Of an allowed proposal, by the first of these states that one of its calls is in. */
+const nextStepsOfCalls = Object.entries({
+  unknown:
+    'A call to another system may or may not have happened, and a person must find out. Tell the user. Do not propose it again.',
+  queued: `Not done yet: a call to another system is queued. Follow it with ${statusToolName}. Do not propose it again.`,
+  failed:
+    'A call to another system failed, so that part was not done. The rest stands, and it still counts towards limits. Tell the user.',
+});
+
+/** One HTTP request to /mcp. */
+export interface Exchange {
+  readonly identity: Identity;
+  readonly headers: IncomingHttpHeaders;
+  readonly sizeBytes: number;
+  readonly ticket: Ticket;
+  /** Aborted when the client stops listening, or a batch has waited as long as one message may. */
+  readonly gone: AbortSignal;
+}
+
+export interface ToolCall {
+  readonly name: string;
+  readonly args: JsonObject;
+  readonly meta: Readonly<Record<string, unknown>> | undefined;
+}
+
+export interface ToolAnswer {
+  readonly value: object;
+  readonly isError: boolean;
+}
+
+@Injectable()
+export class ToolRunner {
+  constructor(
+    private readonly contracts: ContractStore,
+    private readonly proposals: ProposalsService,
+    private readonly records: RecordReader,
+    private readonly address: PublicAddress,
+  ) {}
+
+  /** Whatever is not a read that this token may make is a proposal, so that trying it is logged. */
+  async run({ name, args, meta }: ToolCall, exchange: Exchange): Promise<ToolAnswer> {
+    const { identity, headers, sizeBytes } = exchange;
+    const contract = await this.contracts.active();
+    const actor = actorOf(contract, identity);
+    const target = toolTargets(contract).get(name);
+    if (target?.kind === 'status') return this.#status(args, exchange);
+    if (target && target.kind !== 'action' && readableEntity(contract, actor, target.entity.name)) {
+      await exchange.ticket.takeTurn();
+      const read = target.kind === 'get' ? this.#get : this.#list;
+      return { value: await read(identity, target.entity.name, args), isError: false };
+    }
+    const action = target?.kind === 'action' ? target.action : contract.actions.get(name);
+    const proposal = proposalOf(actor, action, name, args);
+    const idempotencyKey = idempotencyKeyOf(meta?.[idempotencyKeyMeta] ?? headers['idempotency-key']);
+    return this.#answer(
+      await this.proposals.propose(identity, proposal, { headers, idempotencyKey, sizeBytes }),
+    );
+  }
+
+  readonly #get = async (identity: Identity, entity: string, args: JsonObject): Promise<object> => {
+    const { id, ...others } = queryOf(args);
+    if (id === undefined || Object.keys(others).length > 0) throw invalidArguments('Give id, and no more.');
+    return fenceRecord(await this.records.get(identity, entity, id));
+  };
+
+  readonly #list = async (identity: Identity, entity: string, args: JsonObject): Promise<object> => {
+    const page = await this.records.list(identity, entity, {
+      limit: String(defaultListItems),
+      ...queryOf(args),
+    });
+    return { ...page, items: page.items.map((record) => fenceRecord(record)) };
+  };
+
+  async #status(args: JsonObject, { identity, gone }: Exchange): Promise<ToolAnswer> {
+    const { id, ...query } = queryOf(args);
+    if (id === undefined) throw invalidArguments('Give the id of a decision.');
+    return this.#answer(await this.proposals.read(identity, id, readWaitMs(query), gone));
+  }
+
+  #answer(decision: PresentedDecision): ToolAnswer {
+    const { id, outcome, calls } = decision;
+    const ofCalls = nextStepsOfCalls.find(([state]) => calls?.some((call) => call.state === state));
+    return {
+      value: {
+        ...fenceDecision(decision),
+        approval_url: outcome === 'pending' ? this.address.approvalUrl(id) : undefined,
+        next_step: nextSteps[outcome] ?? ofCalls?.[1],
+      },
+      isError: outcome === 'denied',
+    };
+  }
+}
+
+function proposalOf(actor: Actor, action: Action | undefined, name: string, args: JsonObject): Proposal {
+  if (action && holds(actor, action.name)) {
+    const proposal = readProposal(proposalBody(action, args));
+    if ('refusal' in proposal) throw invalidArguments(proposal.refusal);
+    return proposal;
+  }
+  // It will be denied for want of a grant, whatever the form of its arguments.
+  return { action: action?.name ?? name, input: args, unset: [], dryRun: false };
+}
+
+function idempotencyKeyOf(given: unknown): string | undefined {
+  if (given === undefined || typeof given === 'string') return readIdempotencyKey(given);
+  throw invalidArguments(`${idempotencyKeyMeta} must be a string.`);
+}

@@ -1,0 +1,81 @@
+import type {
+  Contract,
+  Field,
+  Grant,
+  NamedAction,
+  Operation,
+  RecordAction,
+} from '../../../core/contract/contract.js';
+import type { Actor } from '../../../core/decision/actor.js';
+import { described, schemaOfObject, schemaOfShape, type JsonSchema } from './input-schema.js';
+
+export interface OfferedAction {
+  readonly action: string;
+  readonly description: string;
+  /** Whether the proposal carries an `id`. */
+  readonly id: 'required' | 'optional' | 'never';
+  readonly input_schema: JsonSchema;
+  /** The fields that `unset` may name. */
+  readonly unset: readonly string[];
+}
+
+const verbs: Record<Operation, string> = { create: 'Create', update: 'Change', delete: 'Delete' };
+
+/** What this actor may propose, without the fields that the server binds or that no grant lets it set. */
+export function offeredActions(contract: Contract, actor: Actor): OfferedAction[] {
+  return [...contract.actions.values()].flatMap((action) => {
+    const grants = actor.roles.flatMap((role) => role.grants.get(action.name) ?? []);
+    if (grants.length === 0) return [];
+    if (action.kind === 'record') return [offerWrite(action, actor, grants)];
+    return grants.some((grant) => mayHold(grant, actor)) ? [offerCall(action)] : [];
+  });
+}
+
+function mayHold({ when }: Grant, { values }: Actor): boolean {
+  return (
+    !when ||
+    when.variables.has('now') ||
+    when.evaluate({ variable: () => values, record: () => undefined }) === true
+  );
+}
+
+function offerCall({ name, description, input }: NamedAction): OfferedAction {
+  const fields = [...input.fields.values()].filter(({ bind }) => !bind);
+  return {
+    action: name,
+    description: description ?? '',
+    id: 'never',
+    input_schema: schemaOfObject(fields, schemaOfField),
+    unset: [],
+  };
+}
+
+function offerWrite(
+  { name, operation, entity }: RecordAction,
+  actor: Actor,
+  grants: readonly Grant[],
+): OfferedAction {
+  const fields = [...(operation === 'delete' ? [] : entity.fields.values())].filter(
+    (field) => !field.bind && grants.some((grant) => grant.fields?.has(field.name) ?? true),
+  );
+  const clearable = fields.filter(({ optional, immutableAfterSet }) => optional && !immutableAfterSet);
+  return {
+    action: name,
+    description: `${verbs[operation]} one ${entity.name}. ${entity.description ?? ''}`.trim(),
+    id: operation !== 'create' ? 'required' : actor.kind === 'agent' ? 'never' : 'optional',
+    input_schema: {
+      ...schemaOfObject(fields, schemaOfField),
+      ...(operation !== 'create' && { required: [] }),
+    },
+    unset: operation === 'update' ? clearable.map((field) => field.name) : [],
+  };
+}
+
+function schemaOfField({ shape, description, assert, immutableAfterSet }: Field): JsonSchema {
+  return described(
+    schemaOfShape(shape),
+    description,
+    assert && `Must satisfy: ${assert.source.trim()}.`,
+    immutableAfterSet ? 'Cannot be changed once it is set.' : undefined,
+  );
+}

@@ -1,0 +1,120 @@
+import assert from 'node:assert';
+import type { IncomingHttpHeaders } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import { ReadTaint } from '../conversations/read-taint.js';
+import type { Identity } from '../../../core/decision/actor.js';
+import type { Proposal } from '../../../core/decision/decision.js';
+import type { Request } from '../../../core/decision/request.js';
+import type { ReviewRequest } from '../../../core/decision/review.js';
+import { Problem } from '../../platform/http/problem.js';
+import { payloadsOf } from '../../../store/writer/idempotency.js';
+import { Keyring } from '../../../store/keys/keyring.js';
+import { isUuid } from '../../../store/writer/new-id.js';
+import type { Receipt } from '../../../store/writer/submission.js';
+import { isWaiting, PastDecisions, rejectionBehind } from './past-decisions.js';
+import { presentDecision, type PresentedDecision } from './present-decision.js';
+import { Submitter, type Arrival } from './submitter.js';
+import { WaitingRoom } from './waiting-room.js';
+
+/** How a proposal arrived. */
+export interface Envelope {
+  readonly headers: IncomingHttpHeaders;
+  readonly idempotencyKey: string | undefined;
+  readonly sizeBytes: number;
+}
+
+@Injectable()
+export class ProposalsService {
+  constructor(
+    private readonly submitter: Submitter,
+    private readonly keyring: Keyring,
+    private readonly taint: ReadTaint,
+    private readonly past: PastDecisions,
+    private readonly room: WaitingRoom,
+  ) {}
+
+  propose(
+    identity: Identity,
+    proposal: Proposal,
+    { headers, idempotencyKey, sizeBytes }: Envelope,
+  ): Promise<PresentedDecision> {
+    // A dry run leaves its key free for the real proposal.
+    const key = proposal.dryRun ? undefined : idempotencyKey;
+    const idempotency = key === undefined ? undefined : { key, payloads: payloadsOf(this.keyring, proposal) };
+    return this.decide({ kind: 'propose', identity, proposal }, { headers, idempotency, sizeBytes });
+  }
+
+  review(
+    identity: Identity,
+    { id, ...review }: ReviewRequest,
+    headers: IncomingHttpHeaders,
+  ): Promise<PresentedDecision> {
+    if (!isUuid(id)) throw notFound();
+    return this.decide({ kind: 'review', identity, id: id.toLowerCase(), ...review }, { headers });
+  }
+
+  /** A request that repeats an earlier one is answered with that decision's present state. */
+  async decide(request: Exclude<Request, { kind: 'expire' }>, arrival: Arrival): Promise<PresentedDecision> {
+    const { identity } = request;
+    const answer = await this.submitter.submit(request, arrival);
+    if (answer.kind === 'decided') {
+      const { receipt } = answer;
+      if (!rejectionBehind(receipt.leaf)) return this.#show(receipt, identity);
+      // The decision is committed, so it is answered even if its reason cannot be read just now.
+      const reason = await this.past.reasonFor(receipt.leaf).catch(() => undefined);
+      return this.#show({ ...receipt, reason }, identity);
+    }
+    if (answer.kind === 'key_reused') {
+      throw new Problem(
+        422,
+        'idempotency_key_reused',
+        'This Idempotency-Key was used for another proposal. Use a new key.',
+      );
+    }
+    const receipt = await this.#presentState(identity, answer.decision);
+    if (request.kind === 'review' && (!receipt?.leaf.held || receipt.leaf.dry_run)) throw notFound();
+    assert(receipt, 'A proposer may see its own decision.');
+    return this.#show(receipt, identity);
+  }
+
+  /** Waits up to `waitMs` for a held proposal, and for queued calls, to end. */
+  async read(identity: Identity, id: string, waitMs: number, gone: AbortSignal): Promise<PresentedDecision> {
+    let receipt = await this.#presentState(identity, id);
+    const isSending = receipt?.calls?.some(({ state }) => state === 'queued');
+    if (receipt && (isWaiting(receipt.leaf) || isSending) && waitMs > 0) {
+      await this.room.wait(identity.subject, receipt.leaf.decision, waitMs, gone);
+      if (!gone.aborted) receipt = await this.#presentState(identity, id);
+    }
+    if (!receipt) throw notFound();
+    return this.#show(receipt, identity);
+  }
+
+  /** A decision stands whatever becomes of the taint, so if that cannot be stored, the answer leaves the text out. */
+  #show(receipt: Receipt, viewer: Identity): PresentedDecision | Promise<PresentedDecision> {
+    const decision = presentDecision(receipt, viewer);
+    if (!viewer.conversation) return decision;
+    const { records, calls } = decision;
+    return this.taint.note(viewer, [...records, ...(calls ?? [])]).then(
+      () => decision,
+      () => ({
+        ...decision,
+        records: [],
+        calls: calls?.map(({ id, operation, state }) => ({ id, operation, state })),
+      }),
+    );
+  }
+
+  /** An expiry that is due is logged first, so that the answer is one that the log holds. */
+  async #presentState(identity: Identity, id: string): Promise<Receipt | undefined> {
+    const receipt = await this.past.find(identity, id);
+    if (!receipt || !isWaiting(receipt.leaf)) return receipt;
+    const { decision } = receipt.leaf;
+    if ((await this.past.stillOpen([decision])).size > 0) return receipt;
+    await this.submitter.submit({ kind: 'expire', id: decision });
+    return this.past.find(identity, decision);
+  }
+}
+
+function notFound(): Problem {
+  return new Problem(404, 'not_found', 'There is no such decision that this token may see.');
+}

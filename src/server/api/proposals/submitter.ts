@@ -1,0 +1,82 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Injectable } from '@nestjs/common';
+import type { Request } from '../../../core/decision/request.js';
+import { callUnderWay } from '../../../core/decision/subjects.js';
+import { CountersignError } from '../../../core/error.js';
+import { unavailable } from '../../platform/http/problem-of.js';
+import { Problem } from '../../platform/http/problem.js';
+import { Quotas } from '../../platform/quotas/quotas.js';
+import { BatchWriter } from '../../../store/writer/batch-writer.js';
+import type { Answer, Submission } from '../../../store/writer/submission.js';
+import { Metrics } from '../../platform/telemetry/metrics.js';
+import { startProposalSpan } from '../../platform/telemetry/proposal-span.js';
+import { Gatherer } from './gatherer.js';
+
+/** How a request arrived. */
+export interface Arrival extends Partial<Pick<Submission, 'idempotency' | 'sizeBytes'>> {
+  readonly headers?: IncomingHttpHeaders;
+  /** Given if it is part of a request that the quotas have admitted as a whole. */
+  readonly admitted?: Submission['account'];
+}
+
+/** The way to the writer, so that every decision is counted and traced alike. */
+@Injectable()
+export class Submitter {
+  constructor(
+    private readonly writer: BatchWriter,
+    private readonly gatherer: Gatherer,
+    private readonly metrics: Metrics,
+    private readonly quotas: Quotas,
+  ) {}
+
+  /** Throws a 429 problem if the caller is over a quota, and a 503 if no commit was confirmed. */
+  async submit(
+    request: Request,
+    { headers = {}, idempotency, sizeBytes = 0, admitted }: Arrival = {},
+  ): Promise<Exclude<Answer, { kind: 'failed' | 'wanting' }>> {
+    const startMs = performance.now();
+    const account = admitted ?? (request.identity && this.quotas.solventAccount(request.identity, startMs));
+    const span = startProposalSpan(headers);
+    const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
+    let answer = await this.writer.submit(submission);
+    if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
+    if (answer.kind === 'repeated' && answer.keptKey) account?.spend('denials', 1, performance.now());
+    if (answer.kind !== 'decided') {
+      span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');
+      if (answer.kind === 'failed') throw notCommitted(request, answer.error);
+      return answer;
+    }
+    const { decision, action, outcome, contract, findings, dry_run, review } = answer.receipt.leaf;
+    const endMs = performance.now();
+    // An imported row that is allowed has changed its record or its baseline, so it is as free as any write.
+    if (!answer.row) account?.charge(answer.receipt.leaf, sizeBytes, endMs);
+    const cause = findings.find(({ effect }) => effect === 'deny' || effect === 'freeze');
+    this.metrics.decided(action, outcome, cause?.stage ?? null, (endMs - startMs) / 1000);
+    for (const { rule, effect } of findings) {
+      if (!dry_run && (effect === 'observe' || effect === 'freeze')) this.metrics.tripped(rule, effect);
+    }
+    span.end({
+      'countersign.decision': decision,
+      'countersign.action': action ?? '(unknown)',
+      'countersign.outcome': outcome,
+      'countersign.contract': contract,
+      'countersign.dry_run': dry_run,
+      ...(cause && { 'countersign.stage': cause.stage, 'countersign.rule': cause.rule }),
+      ...(review && { 'countersign.review': review.verdict }),
+    });
+    return answer;
+  }
+}
+
+function notCommitted({ kind }: Request, error: unknown): Problem {
+  if (error instanceof CountersignError && error.code === 'overloaded')
+    return unavailable(error.code, error.message);
+  if (error instanceof CountersignError && error.code === callUnderWay.rule)
+    return new Problem(409, error.code, error.message);
+  // A connection lost around COMMIT leaves the outcome unknown.
+  const retry =
+    kind === 'propose'
+      ? 'Send it again with the same Idempotency-Key, so that it is made only once.'
+      : 'It is safe to send it again.';
+  return unavailable('not_committed', `The decision could not be confirmed. ${retry}`);
+}

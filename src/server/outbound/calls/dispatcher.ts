@@ -1,0 +1,146 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  Inject,
+  Injectable,
+  type OnApplicationBootstrap,
+  type OnApplicationShutdown,
+  type OnModuleDestroy,
+} from '@nestjs/common';
+import { DueCalls } from '../../../store/calls/call-changes.js';
+import { CallStore, type ClaimedCall } from '../../../store/calls/call-store.js';
+import { Continuity } from '../../../store/log/continuity.js';
+import { loggerToken, type Logger } from '../../platform/telemetry/logger.js';
+import { Metrics } from '../../platform/telemetry/metrics.js';
+import { CallTiming } from './call-timing.js';
+import { Courier } from './courier.js';
+
+const maxInFlightPerConnector = 16;
+const renewalsPerLease = 4;
+const sweepIntervalMs = 10 * 60 * 1000;
+/** A timer may fire this much before the database thinks a call due. */
+const timerSlackMs = 2;
+
+/** One connector's share of this replica, so that one that hangs holds up only its own calls. */
+interface Lane {
+  readonly inFlight: Set<ClaimedCall>;
+  isClaiming: boolean;
+  /** Something may have become due since the last claim began. */
+  isWoken: boolean;
+}
+
+/**
+ * Claims calls and hands them to the courier. This replica's commits and retries wake it. A slow check finds
+ * what other replicas have left behind.
+ */
+@Injectable()
+export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
+  readonly #lanes = new Map<string, Lane>();
+  readonly #work = new Set<Promise<void>>();
+  readonly #stopping = new AbortController();
+  #renewals: NodeJS.Timeout | undefined;
+  #sweptMs = performance.now();
+
+  constructor(
+    private readonly store: CallStore,
+    private readonly continuity: Continuity,
+    private readonly due: DueCalls,
+    private readonly courier: Courier,
+    private readonly timing: CallTiming,
+    private readonly metrics: Metrics,
+    @Inject(loggerToken) private readonly logger: Logger,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.due.on('queued', this.#wake).on('released', () => {
+      this.#start(this.#check());
+    });
+    this.#renewals = setInterval(this.#renew, this.timing.leaseMs / renewalsPerLease).unref();
+    this.#start(this.#checkRegularly());
+  }
+
+  onModuleDestroy(): void {
+    this.#stopping.abort();
+  }
+
+  /** Waits for the calls that are being sent, since cutting one off would leave it in doubt. */
+  async onApplicationShutdown(): Promise<void> {
+    while (this.#work.size > 0) await Promise.all(this.#work);
+    clearInterval(this.#renewals);
+  }
+
+  readonly #wake = (connector: string): void => {
+    const lane = this.#lanes.get(connector) ?? { inFlight: new Set(), isClaiming: false, isWoken: false };
+    this.#lanes.set(connector, lane);
+    lane.isWoken = true;
+    if (!lane.isClaiming) this.#start(this.#fill(connector, lane));
+  };
+
+  async #fill(connector: string, lane: Lane): Promise<void> {
+    const { inFlight } = lane;
+    lane.isClaiming = true;
+    try {
+      while (lane.isWoken && inFlight.size < maxInFlightPerConnector && !this.#stopping.signal.aborted) {
+        lane.isWoken = false;
+        const claims = await this.store.claim(connector, {
+          limit: maxInFlightPerConnector - inFlight.size,
+          leaseMs: this.timing.leaseMs,
+          // Their leases may have run out in an outage, and their ends are still to be recorded.
+          except: [...inFlight].map(({ call }) => call.id),
+        });
+        for (const claim of claims) this.#start(this.#send(claim, lane));
+      }
+    } finally {
+      lane.isClaiming = false;
+    }
+  }
+
+  async #send(claim: ClaimedCall, { inFlight }: Lane): Promise<void> {
+    const { connector, id } = claim.call;
+    inFlight.add(claim);
+    try {
+      const retryMs = await this.courier.deliver(claim);
+      if (retryMs !== undefined) setTimeout(this.#wake, retryMs + timerSlackMs, connector).unref();
+    } catch (error) {
+      this.logger.warn({ err: error, call: id }, 'an attempt at a call could not be recorded');
+    }
+    inFlight.delete(claim);
+    this.#wake(connector);
+  }
+
+  readonly #renew = (): void => {
+    const claims = [...this.#lanes.values()].flatMap(({ inFlight }) => [...inFlight]);
+    if (claims.length > 0) this.#start(this.store.renew(claims, this.timing.leaseMs));
+  };
+
+  async #checkRegularly(): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      await this.#check().catch(this.#warn);
+      await sleep(this.timing.checkMs, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  async #check(): Promise<void> {
+    await this.continuity.check();
+    const open = { queued: 0, unknown: 0 };
+    for (const { connector, queued, unknown, claimable } of await this.store.backlogs()) {
+      open.queued += queued;
+      open.unknown += unknown;
+      if (claimable) this.#wake(connector);
+    }
+    this.metrics.callsOpen(open);
+    if (performance.now() - this.#sweptMs < sweepIntervalMs) return;
+    this.#sweptMs = performance.now();
+    await this.store.forgetOldSubjects();
+  }
+
+  /** Work that fails is left for the next check. */
+  #start(work: Promise<void>): void {
+    const running = work.catch(this.#warn).finally(() => this.#work.delete(running));
+    this.#work.add(running);
+  }
+
+  readonly #warn = (error: unknown): void => {
+    this.logger.warn({ err: error }, 'the queue of calls could not be read');
+  };
+}

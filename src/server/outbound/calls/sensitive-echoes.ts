@@ -1,0 +1,91 @@
+import { sensitiveArguments } from '../../../core/analysis/checks/check-sensitive.js';
+import type {
+  ConnectorOperation,
+  Contract,
+  Output,
+  Shape,
+  TokenKind,
+} from '../../../core/contract/contract.js';
+import { readOutput } from '../../../core/decision/connector-output.js';
+import { originsIn } from '../../../core/decision/origins.js';
+import { presentValue } from '../../../core/decision/present.js';
+import { isList, isValues, own, type Value, type Values } from '../../../core/values/value.js';
+import type { Json } from '../../../core/values/json.js';
+import { withheldText, type CallResponse, type CallStatus } from '../../../store/calls/call-rows.js';
+
+/*
+ * Another system can regroup, encode, split or re-type what it was sent, so no search finds every echo.
+ * A call that was sent a sensitive value keeps only the outputs whose type has no room for it.
+ */
+
+const booleanSpellings = ['true', 'false', 'yes', 'no', '1', '0'];
+
+/** What is kept of a call's answer, or `undefined` if it does not fit the operation's output. */
+export function storedResponse(
+  contract: Contract,
+  operation: ConnectorOperation,
+  args: Values,
+  body: Json | undefined,
+): CallResponse | undefined {
+  const output = readOutput(operation, body);
+  if (!output) return undefined;
+  const secretNames = sensitiveArguments(contract).get(operation.name);
+  const secrets = [...operation.input.fields.values()].flatMap(({ name, shape }) => {
+    const value = own(args, name);
+    return secretNames?.has(name) && value !== undefined ? [{ shape, value }] : [];
+  });
+
+  const response: Record<string, Json> = {};
+  const sensitive: Record<string, Json> = {};
+  const kept: Output[] = [];
+  for (const part of operation.output.fields.values()) {
+    const value = own(output, part.name);
+    if (value === undefined) continue;
+    response[part.name] = withheldText;
+    const isDeclared = part.sensitive ?? part.agentReadable;
+    if (!isDeclared && secrets.some((secret) => hasRoomFor(part.shape, secret))) continue;
+    (part.sensitive ? sensitive : response)[part.name] = presentValue(part.shape, value);
+    kept.push(part);
+  }
+  const untrusted = originsIn(output, kept);
+  return { response, untrusted, ...(Object.keys(sensitive).length > 0 && { sensitive }) };
+}
+
+/** A call as a token of this kind may see it. An output that has become sensitive since counts as such. */
+export function shownStatus(
+  { operations }: Contract,
+  { sensitive, ...status }: CallStatus,
+  viewer: TokenKind,
+): CallStatus {
+  if (!status.response) return status;
+  if (viewer !== 'agent') return { ...status, response: { ...status.response, ...sensitive } };
+  const outputs = operations.get(status.operation)?.output.fields;
+  const shown = Object.entries(status.response).map(
+    ([name, json]) => [name, outputs?.get(name)?.sensitive ? withheldText : json] as const,
+  );
+  return { ...status, response: Object.fromEntries(shown) };
+}
+
+/** A boolean or an enum says only the contract's words. It has room for a value that is as small, or is one of them. */
+function hasRoomFor(output: Shape, secret: { readonly shape: Shape; readonly value: Value }): boolean {
+  if (output.type === 'object')
+    return [...output.fields.values()].some(({ shape }) => hasRoomFor(shape, secret));
+  if (output.type !== 'boolean' && output.type !== 'enum') return true;
+  if (holdsChoice(secret.shape)) return true;
+  const words = new Set((output.type === 'enum' ? output.values : booleanSpellings).map(loosely));
+  return textsIn(secret.value).some((text) => words.has(loosely(text)));
+}
+
+function holdsChoice(shape: Shape): boolean {
+  if (shape.type === 'object') return [...shape.fields.values()].some((part) => holdsChoice(part.shape));
+  return 'items' in shape ? holdsChoice(shape.items) : shape.type === 'boolean' || shape.type === 'enum';
+}
+
+function textsIn(value: Value): string[] {
+  if (isList(value)) return value.flatMap(textsIn);
+  return isValues(value) ? Object.entries(value).flatMap(textsIn) : [String(value)];
+}
+
+function loosely(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+}

@@ -1,0 +1,62 @@
+import { lookup } from 'node:dns';
+import type { LookupFunction } from 'node:net';
+import { Agent } from 'undici';
+import { version } from '../../platform/version.js';
+import { mayConnectTo } from './address-rules.js';
+import { AddressRefused, exchange, type Exchange, type OutboundRequest } from './exchange.js';
+import type { EgressSettings } from './outbound-settings.js';
+
+export type { Answered, Exchange, OutboundRequest } from './exchange.js';
+
+/** The only way out for connectors and webhooks. It uses no proxy, follows no redirect and repeats nothing. */
+export class Egress {
+  readonly #origins: ReadonlySet<string>;
+  readonly #agent: Agent;
+
+  constructor({ origins, ranges }: EgressSettings) {
+    this.#origins = new Set(origins);
+    this.#agent = new Agent({ connect: { lookup: guardedLookup(ranges) } });
+  }
+
+  allows(origin: string): boolean {
+    return this.#origins.has(origin);
+  }
+
+  /** Never rejects, and settles within `timeoutMs`. */
+  request(request: OutboundRequest): Promise<Exchange> {
+    if (!this.allows(request.url.origin)) return Promise.resolve({ kind: 'refused', cause: 'egress' });
+    const named = Object.entries(request.headers).map(
+      ([name, value]) => [name.toLowerCase(), value] as const,
+    );
+    const headers: Record<string, string> = {
+      'user-agent': `countersign/${version}`,
+      ...Object.fromEntries(named),
+      // Nothing is ever decompressed, so the cap on an answer's bytes is a cap on memory.
+      'accept-encoding': 'identity',
+      // Another name here could reach another site behind the same address.
+      host: request.url.host,
+    };
+    return exchange(this.#agent, { ...request, headers });
+  }
+
+  /** Cuts the requests that are under way. */
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+}
+
+/**
+ * The socket connects to what this returns, so a name cannot change its address after the check.
+ * A host that is an address is not looked up: the operator listed it with the origin.
+ */
+function guardedLookup(ranges: readonly string[]): LookupFunction {
+  return (hostname, options, callback) => {
+    lookup(hostname, { ...options, all: true }, (error, addresses) => {
+      const allowed = error ? [] : addresses.filter(({ address }) => mayConnectTo(address, ranges));
+      const [first] = allowed;
+      if (!first) callback(error ?? new AddressRefused(), []);
+      else if (options.all) callback(null, allowed);
+      else callback(null, first.address, first.family);
+    });
+  };
+}

@@ -1,0 +1,74 @@
+import type { AddressInfo } from 'node:net';
+import type { DynamicModule, NestApplicationOptions } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { Lifecycle } from '../health/lifecycle.js';
+import { admitRequests } from '../quotas/admission.js';
+import { Quotas } from '../quotas/quotas.js';
+import type { Logger } from '../telemetry/logger.js';
+import { createAdapter } from './adapter.js';
+import { listenError, urlOf } from './address.js';
+import { Connections } from './connections.js';
+import { shutdownGraceMs } from './limits.js';
+import { OpenApiController } from './openapi.controller.js';
+import { ProblemFilter } from './problem-filter.js';
+
+const idleSweepIntervalMs = 50;
+
+/** Nest's own log lines quote errors, and by default a failed start ends the process before it can clean up. */
+// eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its plain options as a class.
+const nestOptions: NestApplicationOptions = { logger: false, abortOnError: false, bodyParser: false };
+
+export interface ServerOptions {
+  readonly module: DynamicModule;
+  readonly host: string;
+  readonly port: number;
+  readonly lifecycle: Lifecycle;
+  readonly logger: Logger;
+}
+
+export interface Server {
+  readonly url: string;
+  /** Stops listening, and resolves when the requests under way have been answered. */
+  close(): Promise<void>;
+}
+
+export async function startServer({ module, host, port, lifecycle, logger }: ServerOptions): Promise<Server> {
+  const adapter = createAdapter(lifecycle);
+  const app = await NestFactory.create<NestFastifyApplication>(module, adapter, nestOptions);
+  const listener = app.getHttpServer();
+  const connections = new Connections(listener);
+  admitRequests(adapter.getInstance(), app.get(Quotas), connections);
+
+  async function close(): Promise<void> {
+    lifecycle.stop();
+    const sweep = setInterval(() => {
+      listener.closeIdleConnections();
+      // Node does not count a connection as idle until it has carried a request.
+      for (const socket of connections.sockets) if (socket.bytesRead === 0) socket.destroy();
+    }, idleSweepIntervalMs);
+    const deadline = setTimeout(() => {
+      logger.warn(
+        { connections: connections.sockets.length },
+        'closing connections that did not finish in time',
+      );
+      listener.closeAllConnections();
+    }, shutdownGraceMs);
+    try {
+      await app.close();
+    } finally {
+      clearInterval(sweep);
+      clearTimeout(deadline);
+    }
+  }
+
+  try {
+    app.useGlobalFilters(new ProblemFilter(logger));
+    app.get(OpenApiController).describe(app);
+    await app.listen(port, host);
+  } catch (error) {
+    await close();
+    throw listenError(error, host, port);
+  }
+  return { url: urlOf(listener.address() as AddressInfo), close };
+}

@@ -1,0 +1,146 @@
+import assert from 'node:assert';
+import {
+  applyDecorators,
+  createParamDecorator,
+  Injectable,
+  SetMetadata,
+  type CanActivate,
+  type ExecutionContext,
+  type OnModuleInit,
+} from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyAdapter } from '@nestjs/platform-fastify';
+import { ApiBearerAuth, ApiResponse } from '@nestjs/swagger';
+import type { Contract } from '../../../core/contract/contract.js';
+import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
+import { Problem } from '../http/problem.js';
+import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { Handles, isHandle } from './handles.js';
+import { explainMissingGrant } from './missing-grant.js';
+import { missingToken } from './token-refusal.js';
+import { TokenVerifier } from './token-verifier.js';
+
+type Grants = readonly [string, ...string[]];
+
+export type Access = 'public' | 'authenticated' | { readonly grants: Grants };
+
+type AccessDecorator = MethodDecorator & ClassDecorator;
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** A route that takes more than the usual body, which is read only for a holder of the grant. */
+    largeBody?: { readonly maxBytes: number; readonly grant: string };
+  }
+}
+
+interface CallerRequest {
+  readonly headers: { readonly authorization?: string };
+  identity?: Identity;
+}
+
+const accessKey = Symbol('access');
+
+/** Anyone may call this route. */
+export function Public(): AccessDecorator {
+  return SetMetadata(accessKey, 'public' satisfies Access);
+}
+
+/** Any valid token may call this route, which itself decides what the caller may see or do. */
+export function Authenticated(): AccessDecorator {
+  return needsToken('authenticated');
+}
+
+/** Only a holder of one of these grants may call this route. */
+export function Granted(...grants: Grants): AccessDecorator {
+  return applyDecorators(
+    needsToken({ grants }),
+    ApiResponse({
+      status: 403,
+      description: `\`forbidden\`: the token does not hold \`${grants.join('` or `')}\`.`,
+    }),
+  );
+}
+
+/** Throws a 403 unless the identity holds one of the grants under this contract. */
+export function assertGranted(contract: Contract, identity: Identity, ...grants: Grants): void {
+  const actor = actorOf(contract, identity);
+  if (grants.some((grant) => holds(actor, grant))) return;
+  throw new Problem(403, 'forbidden', explainMissingGrant(contract, identity, ...grants));
+}
+
+/** The verified `Identity` of whoever sent the request. */
+export const Caller = createParamDecorator((_: unknown, context): Identity => {
+  const { identity } = context.getArgByIndex<CallerRequest>(0);
+  assert(identity, 'A public route has no caller.');
+  return identity;
+});
+
+/** What a route's handler declares, or else its controller. */
+export function declaredAccess(handler: object, controller: object): Access | undefined {
+  return (Reflect.getMetadata(accessKey, handler) ?? Reflect.getMetadata(accessKey, controller)) as
+    Access | undefined;
+}
+
+/** The global guard: provide it as `APP_GUARD`. A route that declares no access is refused. */
+@Injectable()
+export class AccessGuard implements CanActivate, OnModuleInit {
+  constructor(
+    private readonly verifier: TokenVerifier,
+    private readonly handles: Handles,
+    private readonly contracts: ContractStore,
+    private readonly host: HttpAdapterHost<FastifyAdapter>,
+  ) {}
+
+  /** Nest runs guards after the body is parsed. This hook spares that work for callers with no valid token. */
+  onModuleInit(): void {
+    this.host.httpAdapter.getInstance().addHook('onRequest', (request, _reply, done) => {
+      const { url, config } = request.routeOptions;
+      const identity = url?.startsWith('/v1/') || url === '/mcp' ? this.authenticate(request) : undefined;
+      const admitted =
+        identity && config.largeBody ? this.requireGrant(identity, [config.largeBody.grant]) : identity;
+      if (admitted instanceof Promise) {
+        admitted.then(() => {
+          done();
+        }, done);
+      } else done();
+    });
+  }
+
+  canActivate(context: ExecutionContext): boolean | Promise<boolean> {
+    const access = declaredAccess(context.getHandler(), context.getClass());
+    if (access === undefined)
+      throw new Problem(403, 'forbidden', 'This route does not declare who may call it.');
+    if (access === 'public') return true;
+    const identity = this.authenticate(context.getArgByIndex<CallerRequest>(0));
+    if (access !== 'authenticated') return this.requireGrant(identity, access.grants);
+    return identity instanceof Promise ? identity.then(() => true) : true;
+  }
+
+  private authenticate(request: CallerRequest): Identity | Promise<Identity> {
+    if (request.identity) return request.identity;
+    const header = request.headers.authorization ?? '';
+    if (!/^bearer /i.test(header)) return Promise.reject(missingToken());
+    const token = header.slice('bearer '.length).trimStart();
+    const identity = isHandle(token) ? this.handles.verify(token) : this.verifier.verify(token);
+    return identity instanceof Promise
+      ? identity.then((verified) => (request.identity = verified))
+      : (request.identity = identity);
+  }
+
+  private async requireGrant(caller: Identity | Promise<Identity>, grants: Grants): Promise<true> {
+    const identity = await caller;
+    assertGranted(await this.contracts.active(), identity, ...grants);
+    return true;
+  }
+}
+
+function needsToken(access: Access): AccessDecorator {
+  return applyDecorators(
+    SetMetadata(accessKey, access),
+    ApiBearerAuth(),
+    ApiResponse({
+      status: 401,
+      description: '`unauthenticated` or `invalid_token`: no valid token was sent.',
+    }),
+  );
+}

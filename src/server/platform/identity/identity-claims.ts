@@ -1,0 +1,60 @@
+import type { Identity } from '../../../core/decision/actor.js';
+import { claimAt } from '../../../core/decision/claim.js';
+import { own } from '../../../core/values/value.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../core/values/json.js';
+import type { IdentitySettings } from '../settings/settings.js';
+import { invalidToken } from './token-refusal.js';
+
+const maxNameChars = 256;
+
+/** In order of precedence. `appid` is Entra's and `cid` is Okta's. */
+const clientClaims = ['client_id', 'azp', 'appid', 'cid'];
+
+/** Reads the claims of a token whose signature has been checked. */
+export function identityOf(claims: JsonObject, settings: IdentitySettings): Identity {
+  const local = settings.provider === undefined;
+  const client = clientOf(claims);
+  const delegate = delegateOf(claims);
+  // The claim paths describe a provider's tokens. A local token is not made to carry the user claim.
+  const user = claimAt(claims, settings.userClaim) ?? (local ? own(claims, 'sub') : undefined);
+  return {
+    subject: readName(own(claims, 'sub'), 'sub'),
+    userName: readName(user, settings.userClaim),
+    agent: delegate ?? client,
+    delegated: delegate !== null,
+    humanClient: client !== null && settings.humanClients.includes(client),
+    local,
+    roles: rolesOf(claims, local ? 'roles' : settings.rolesClaim),
+    claims,
+  };
+}
+
+function clientOf(claims: JsonObject): string | null {
+  const name = clientClaims.find((candidate) => Object.hasOwn(claims, candidate));
+  return name === undefined ? null : readName(claims[name], name);
+}
+
+/** RFC 8693: only the outermost `act` is the current agent. Those nested in it are history. */
+function delegateOf(claims: JsonObject): string | null {
+  const act = own(claims, 'act');
+  if (act === undefined) return null;
+  return readName(isJsonObject(act) ? own(act, 'sub') : undefined, 'act.sub');
+}
+
+function rolesOf(claims: JsonObject, paths: string): string[] {
+  return paths.split(',').flatMap((path) => {
+    const roles = claimAt(claims, path.trim());
+    if (typeof roles === 'string') return roles.split(' ').filter((role) => role !== '');
+    return isJsonArray(roles) ? roles.filter((role) => typeof role === 'string') : [];
+  });
+}
+
+function readName(json: Json | undefined, claim: string): string {
+  if (json === undefined) throw invalidToken(`The token has no "${claim}" claim.`);
+  if (typeof json !== 'string' || json === '' || json.length > maxNameChars || /[\p{Cc}\p{Cs}]/u.test(json)) {
+    throw invalidToken(
+      `The token's "${claim}" claim must be text of 1 to ${String(maxNameChars)} characters, with no control characters.`,
+    );
+  }
+  return json;
+}

@@ -1,0 +1,62 @@
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  randomUUID,
+  type KeyObject,
+} from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { link, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { createLocalJWKSet, exportJWK } from 'jose';
+import { CountersignError } from '../../../core/error.js';
+import { prepareDataDir } from '../../../store/cluster/data-dir.js';
+import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js';
+
+export const localIssuer = 'urn:countersign:local';
+export const localAudience = 'countersign';
+
+export function hasLocalKey(dataDir: string): boolean {
+  return existsSync(keyPath(dataDir));
+}
+
+/** The folder's private signing key, made on first use. Processes that race all get the same one. */
+export async function openLocalKey(dataDir: string): Promise<KeyObject> {
+  const path = keyPath(dataDir);
+  if (!hasLocalKey(dataDir)) {
+    await prepareDataDir(dataDir);
+    await createKeyFile(path);
+  }
+  try {
+    return createPrivateKey(await readFile(path));
+  } catch (error) {
+    throw new CountersignError(
+      'invalid_local_key',
+      `Cannot read a private key from ${path} (${(error as Error).message}). Run as its owner, or delete it to have a new one made; earlier tokens then stop working.`,
+    );
+  }
+}
+
+export async function localKeys(dataDir: string): Promise<SigningKeys> {
+  const keyFor = createLocalJWKSet({ keys: [await exportJWK(createPublicKey(await openLocalKey(dataDir)))] });
+  const current = (): Promise<KeySet> => Promise.resolve({ keyFor, expiresAtMs: Date.now() + keyLifetimeMs });
+  return { issuer: localIssuer, audience: localAudience, current, latest: current };
+}
+
+function keyPath(dataDir: string): string {
+  return join(dataDir, 'token-key.pem');
+}
+
+/** A hard link appears whole, and never replaces a file that another process made first. */
+async function createKeyFile(path: string): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  const pem = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
+  await writeFile(draft, pem, { mode: 0o600, flag: 'wx', flush: true });
+  try {
+    await link(draft, path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  } finally {
+    await rm(draft);
+  }
+}

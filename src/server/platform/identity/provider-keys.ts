@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createLocalJWKSet, type JSONWebKeySet } from 'jose';
+import { Problem } from '../http/problem.js';
+import type { IdentitySettings } from '../settings/settings.js';
+import type { Logger } from '../telemetry/logger.js';
+import { discoverJwksUrl, fetchDocument, requireSecureUrl } from './discovery.js';
+import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js';
+
+/** However many unknown key ids arrive, and while it is down, the provider is asked no more often. */
+const fetchIntervalMs = 1000;
+
+/** An identity provider's published keys. Nothing is fetched until the first token arrives. */
+export class ProviderKeys implements SigningKeys {
+  readonly issuer: string;
+  readonly audience: string;
+  readonly #configuredUrl: URL | undefined;
+  readonly #logger: Logger;
+  #discoveredUrl: URL | undefined;
+  #keys: KeySet | undefined;
+  #fetching: Promise<KeySet> | undefined;
+  #lastFetchAtMs = -Infinity;
+
+  constructor(provider: NonNullable<IdentitySettings['provider']>, logger: Logger) {
+    this.issuer = provider.issuer;
+    this.audience = provider.audience;
+    this.#logger = logger;
+    if (provider.jwksUrl === undefined) requireSecureUrl(provider.issuer, 'COUNTERSIGN_ISSUER');
+    else this.#configuredUrl = requireSecureUrl(provider.jwksUrl, 'COUNTERSIGN_JWKS_URL');
+  }
+
+  async current(): Promise<KeySet> {
+    const leftMs = (this.#keys?.expiresAtMs ?? 0) - Date.now();
+    // More than a lifetime is left only if the clock was set back.
+    return this.#keys !== undefined && leftMs > 0 && leftMs <= keyLifetimeMs ? this.#keys : this.latest();
+  }
+
+  /** Callers share the next fetch and wait for it, so a token signed with a new key is not turned away. */
+  latest(): Promise<KeySet> {
+    this.#fetching ??= this.#fetchWhenDue().finally(() => (this.#fetching = undefined));
+    return this.#fetching;
+  }
+
+  async #fetchWhenDue(): Promise<KeySet> {
+    const waitMs = Math.min(this.#lastFetchAtMs + fetchIntervalMs - Date.now(), fetchIntervalMs);
+    if (waitMs > 0) await sleep(waitMs);
+    this.#lastFetchAtMs = Date.now();
+    try {
+      const url = this.#configuredUrl ?? (this.#discoveredUrl ??= await discoverJwksUrl(this.issuer));
+      // jose checks the document's form.
+      const keyFor = createLocalJWKSet((await fetchDocument(url)) as JSONWebKeySet);
+      this.#keys = { keyFor, expiresAtMs: this.#lastFetchAtMs + keyLifetimeMs };
+      return this.#keys;
+    } catch (error) {
+      this.#discoveredUrl = undefined;
+      this.#logger.error(
+        { issuer: this.issuer, reason: error instanceof Error ? error.message : String(error) },
+        "Cannot fetch the identity provider's keys",
+      );
+      throw new Problem(
+        503,
+        'identity_provider_unavailable',
+        "The token cannot be checked, because the identity provider's keys cannot be fetched. Try again.",
+        { 'retry-after': '1' },
+      );
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import { actorOf, type Identity } from '../../../core/decision/actor.js';
+import { retryAfterSeconds } from '../http/limits.js';
+import { unavailable } from '../http/problem-of.js';
+import { Problem } from '../http/problem.js';
+import type { ContractStore } from '../../../store/contracts/contract-store.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import { Account, type CallerKind } from './account.js';
+import type { QuotaSettings } from './quota-settings.js';
+import { Ticket, type Capacity } from './ticket.js';
+
+export const overQuotaCode = 'over_quota';
+export const maxAccountsPerKind = 20_000;
+const callerReportIntervalMs = 60_000;
+const reportIntervalMs = 1_000;
+
+const quotas = {
+  inFlight: { label: 'in_flight', excess: 'has too many requests, or bytes, under way' },
+  memory: { label: 'memory', excess: 'would take too much of the memory that the service has left' },
+  denials: { label: 'denials', excess: 'has had too many denials, holds and dry runs' },
+  logBytes: { label: 'log_bytes', excess: 'has stored too much with denials, holds and dry runs' },
+  fetches: { label: 'fetches', excess: 'has caused too many fetches of facts' },
+};
+
+interface Parts {
+  readonly contracts: Pick<ContractStore, 'latest'>;
+  readonly metrics: Pick<Metrics, 'throttled'>;
+  readonly logger: Logger;
+}
+
+/**
+ * Every request gets a ticket here before its body is read. A caller is a subject and a token kind, so new
+ * tokens or agent names gain nothing.
+ */
+export class Quotas {
+  readonly #accounts: Record<CallerKind, Map<string, Account>> = {
+    agent: new Map(),
+    human: new Map(),
+    service: new Map(),
+    anonymous: new Map(),
+  };
+  readonly #capacity: Capacity;
+  #reportedAtMs = -Infinity;
+
+  constructor(
+    private readonly settings: QuotaSettings,
+    private readonly parts: Parts,
+  ) {
+    this.#capacity = {
+      settings,
+      usedBytes: 0,
+      refuse: (account, shortage) => this.#refuse(account, shortage, performance.now()),
+    };
+  }
+
+  /** Throws a 429 or 503 problem, or returns a ticket, which must be released. A caller without a token is its address. */
+  admit(caller: Identity | string, places: number, bytes: number): Ticket {
+    const ticket = new Ticket(this.#accountOf(caller), this.#capacity);
+    ticket.take(bytes, places);
+    return ticket;
+  }
+
+  /** The account to charge for a decision. Throws a 429 problem while one of its budgets is overdrawn. */
+  solventAccount(identity: Identity, nowMs: number): Account {
+    const account = this.#accountOf(identity);
+    if (account.blockedUntilMs <= nowMs) return account;
+    throw this.#refuse(account, account.overdrawn, nowMs, account.blockedUntilMs - nowMs);
+  }
+
+  #accountOf(caller: Identity | string): Account {
+    if (typeof caller === 'string')
+      return this.#accounts.anonymous.get(caller) ?? this.#open('anonymous', caller);
+    const contract = this.parts.contracts.latest;
+    const kind = contract ? actorOf(contract, caller).kind : 'agent';
+    return this.#accounts[kind].get(caller.subject) ?? this.#open(kind, caller.subject);
+  }
+
+  /** When full, forgets the half that owe least, so a crowd of new callers does not clear a flooder's debt. */
+  #open(kind: CallerKind, subject: string): Account {
+    const accounts = this.#accounts[kind];
+    if (accounts.size >= maxAccountsPerKind) {
+      const idle = [...accounts].filter(([, { inFlight }]) => inFlight === 0);
+      idle.sort(([, a], [, b]) => a.wholeAtMs - b.wholeAtMs);
+      for (const [forgotten] of idle.slice(0, maxAccountsPerKind / 2)) accounts.delete(forgotten);
+    }
+    const account = new Account(kind, subject, this.settings);
+    accounts.set(subject, account);
+    return account;
+  }
+
+  #refuse(account: Account, quota: keyof typeof quotas, nowMs: number, waitMs = 0): Problem {
+    const { kind, subject: actor } = account;
+    const { label, excess } = quotas[quota];
+    this.parts.metrics.throttled(label, kind);
+    if (
+      nowMs - account.reportedAtMs >= callerReportIntervalMs &&
+      nowMs - this.#reportedAtMs >= reportIntervalMs
+    ) {
+      account.reportedAtMs = this.#reportedAtMs = nowMs;
+      this.parts.logger.warn({ actor, kind, quota: label }, 'a caller is over its quota');
+    }
+    const seconds = String(Math.max(retryAfterSeconds, Math.ceil(waitMs / 1000)));
+    const detail = `This caller ${excess}. Nothing was decided. Try again in ${seconds} s.`;
+    if (quota === 'memory') return unavailable('overloaded', detail);
+    return new Problem(429, overQuotaCode, detail, { 'retry-after': seconds });
+  }
+}

@@ -1,0 +1,249 @@
+import { randomUUID } from 'node:crypto';
+import type pg from 'pg';
+import { advance, reasonNotToSend, type AttemptEnded } from '../../core/decision/call-life.js';
+import { callStates, type CallState } from '../../core/log/leaf.js';
+import type { CallRow } from './call-rows.js';
+import type { Database } from '../postgres/database.js';
+import { stallTimeoutMs, type WriterConnection } from '../writer/writer-connection.js';
+
+/*
+ * The SQL of calls. The `calls` table is the queue: a sender takes a lease on a row, and renews it while it
+ * waits for an answer. Nothing here outlives a transaction, so it needs no session of its own.
+ * A change of `state` is logged, and so is made only by the writer, in `CallChanges`.
+ */
+
+/** Far longer than a proposal can take from fetching a fact to its decision. */
+const subjectsKept = `interval '1 hour'`;
+const lifeColumns = 'state, cause, attempts, attempts_left, due_at, lease, lease_until, doubted_at';
+
+const isHeld = `(calls.agent IS NOT NULL AND calls.lease IS NULL AND EXISTS (SELECT FROM freezes
+  WHERE coalesce(freezes.actor = calls.actor, true) AND coalesce(freezes.agent = calls.agent, true)))`;
+const isClaimable = `(state = 'queued' AND due_at <= now() AND coalesce(lease_until <= now(), true) AND NOT ${isHeld})`;
+
+const rowsOf = (table: string, json: string): string => `json_populate_recordset(NULL::${table}, ${json})`;
+const insertInto = (table: string) => (json: string) =>
+  `INSERT INTO ${table} SELECT * FROM ${rowsOf(table, json)}`;
+const updateCalls = (columns: string) => (json: string) =>
+  `UPDATE calls SET (${columns}) = (${columns.replace(/\w+/g, 'given.$&')})
+   FROM ${rowsOf('calls', json)} AS given WHERE calls.id = given.id`;
+
+/** The parts of a batch's commit that concern calls. Each is given a JSON array of rows. */
+export const callCommitParts = {
+  newCalls: insertInto('calls'),
+  changedCalls: updateCalls(`${lifeColumns}, args, response`),
+  newSubjects: insertInto('call_subjects'),
+  endedSubjects: (json: string) => `UPDATE call_subjects SET ended = given.ended, ended_at = given.ended_at
+    FROM ${rowsOf('call_subjects', json)} AS given WHERE call_subjects.call = given.call`,
+  goneSubjects: (json: string) => `DELETE FROM call_subjects
+    USING ${rowsOf('call_subjects', json)} AS given WHERE call_subjects.call = given.call`,
+  newDraws: insertInto('call_draws'),
+  goneDraws: (json: string) => `DELETE FROM call_draws
+    USING ${rowsOf('call_draws', json)} AS given WHERE call_draws.decision = given.decision`,
+};
+
+/** Leaves every queued call as if its sender had just died. `$lease` is one that no sender holds. */
+export const doubtQueuedCallsSql = (lease: string, condition: string): string =>
+  `UPDATE calls SET lease = ${lease}, lease_until = 'epoch', due_at = least(due_at, now()), cause = 'stepped_back'
+   WHERE id IN (SELECT id FROM calls WHERE state = 'queued' AND ${condition} ORDER BY id FOR UPDATE)`;
+
+/** What a decision with calls drew, for as long as it may be given back. */
+export interface OpenDraws {
+  readonly decision: string;
+  readonly only_calls: boolean;
+  /** `drawn` is the whole total now. */
+  readonly draws: readonly { readonly total: string; readonly amount: string; readonly drawn: string }[];
+  readonly states: Record<string, CallState>;
+}
+
+/** Under the log's lock. Senders take leases without it, so the rows are locked too. */
+export async function lockCalls(
+  connection: WriterConnection,
+  ids: readonly string[],
+): Promise<{ calls: CallRow[]; draws: OpenDraws[] }> {
+  const [calls, draws] = await connection.send(
+    {
+      name: 'calls',
+      text: 'SELECT * FROM calls WHERE id = ANY ($1::uuid[]) ORDER BY id FOR UPDATE',
+      values: [ids],
+    },
+    {
+      name: 'call draws',
+      text: `SELECT decision, bool_and(only_calls) AS only_calls,
+          json_agg(json_build_object('total', total, 'amount', amount::text,
+            'drawn', coalesce((SELECT amount::text FROM totals WHERE key = total), '0'))) AS draws,
+          (SELECT json_object_agg(id, state) FROM calls
+           WHERE state = ANY ($2::text[]) AND calls.decision = call_draws.decision) AS states
+        FROM call_draws WHERE decision = ANY (ARRAY(SELECT decision FROM calls WHERE id = ANY ($1::uuid[])))
+        GROUP BY decision`,
+      values: [ids, callStates],
+    },
+  );
+  return { calls: (calls?.rows ?? []) as CallRow[], draws: (draws?.rows ?? []) as OpenDraws[] };
+}
+
+/** For each subject that has calls: the log position at which the last succeeded, or infinity while one is open. */
+export async function loadSubjects(
+  connection: WriterConnection,
+  subjects: readonly string[],
+): Promise<[string, number][]> {
+  const [result] = await connection.send({
+    name: 'call subjects',
+    text: `SELECT name, ended FROM unnest($1::text[]) AS name,
+      LATERAL (SELECT ended FROM call_subjects WHERE subject = name ORDER BY ended DESC NULLS FIRST LIMIT 1) AS last`,
+    values: [subjects],
+  });
+  const rows = (result?.rows ?? []) as { name: string; ended: string | null }[];
+  return rows.map(({ name, ended }) => [name, Number(ended ?? Infinity)]);
+}
+
+export interface ClaimedCall {
+  readonly call: CallRow;
+  readonly lease: string;
+  readonly notToSend: ReturnType<typeof reasonNotToSend>;
+}
+
+export interface ListedRow extends CallRow {
+  readonly held: boolean;
+  readonly draws: { readonly total: string; readonly amount: string }[] | null;
+}
+
+export interface Backlog {
+  readonly connector: string;
+  readonly queued: number;
+  readonly unknown: number;
+  readonly claimable: boolean;
+}
+
+export class CallStore {
+  constructor(
+    private readonly database: Database,
+    private readonly continuity: { check(client: pg.ClientBase): Promise<void> },
+  ) {}
+
+  /** Takes leases on a connector's due calls, other than those in `except`. They are durable when this resolves. */
+  claim(
+    connector: string,
+    { limit, leaseMs, except }: { limit: number; leaseMs: number; except: readonly string[] },
+  ): Promise<ClaimedCall[]> {
+    return this.#inTransaction(async (client) => {
+      // In the same transaction, so that no failover can come between the two.
+      await this.continuity.check(client);
+      const { rows } = await client.query<CallRow & { now: Date }>(
+        `SELECT *, now() FROM calls WHERE connector = $1 AND ${isClaimable} AND id <> ALL ($2::uuid[])
+         ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED`,
+        [connector, except, limit],
+      );
+      const claimed = rows.flatMap(({ now, ...row }) => {
+        const lease = randomUUID();
+        const call = advance(row, { type: 'claim', lease, leaseMs }, now);
+        return call ? [{ call, lease, notToSend: reasonNotToSend(row, now) }] : [];
+      });
+      await saveLives(
+        client,
+        claimed.map(({ call }) => call),
+      );
+      return claimed;
+    });
+  }
+
+  /** Records an attempt after which the call stays queued. That needs neither the log nor its lock. */
+  postpone(id: string, attempt: AttemptEnded): Promise<void> {
+    return this.#inTransaction(async (client) => {
+      const { rows } = await client.query<CallRow & { now: Date }>(
+        'SELECT *, now() FROM calls WHERE id = $1 FOR UPDATE',
+        [id],
+      );
+      await saveLives(
+        client,
+        rows.flatMap((row) => advance(row, attempt, row.now) ?? []),
+      );
+    });
+  }
+
+  /** Skips rows that the writer has locked, which could otherwise deadlock with it. */
+  async renew(claims: readonly ClaimedCall[], leaseMs: number): Promise<void> {
+    await this.database.callPool.query(
+      `UPDATE calls SET lease_until = now() + $3 * interval '1 ms' WHERE id IN
+        (SELECT id FROM calls WHERE id = ANY ($1::uuid[]) AND lease = ANY ($2::uuid[]) FOR UPDATE SKIP LOCKED)`,
+      [claims.map(({ call }) => call.id), claims.map(({ lease }) => lease), leaseMs],
+    );
+  }
+
+  /** The open calls of all replicas, by connector. */
+  async backlogs(): Promise<Backlog[]> {
+    const { rows } = await this.database.callPool.query<Backlog>(
+      `SELECT connector, count(*) FILTER (WHERE state = 'queued')::int AS queued,
+         count(*) FILTER (WHERE state = 'unknown')::int AS unknown, bool_or(${isClaimable}) AS claimable
+       FROM calls WHERE state IN ('queued', 'unknown') GROUP BY connector`,
+    );
+    return rows;
+  }
+
+  /** How the open calls about these subjects stand. One is `stuck` if it will not be tried within `withinMs`. */
+  async progressOf(subjects: readonly string[], withinMs: number): Promise<'ended' | 'under_way' | 'stuck'> {
+    const { rows } = await this.database.callPool.query<{ stuck: boolean | null }>(
+      `SELECT bool_or(state = 'unknown' OR due_at > now() + $2 * interval '1 ms' OR ${isHeld}) AS stuck
+       FROM call_subjects JOIN calls ON id = call WHERE subject = ANY ($1::text[]) AND ended IS NULL`,
+      [subjects, withinMs],
+    );
+    const stuck = rows[0]?.stuck ?? null;
+    return stuck === null ? 'ended' : stuck ? 'stuck' : 'under_way';
+  }
+
+  /** Gives subjects to the open calls that a migration has marked as having none. */
+  fillInSubjects(subjectsOf: (call: CallRow) => Promise<string[]>): Promise<void> {
+    return this.#inTransaction(async (client) => {
+      const { rows } = await client.query<CallRow>(
+        `SELECT * FROM calls WHERE id IN (SELECT call FROM call_subjects WHERE subject = '')
+           AND state IN ('queued', 'unknown') ORDER BY id FOR UPDATE`,
+      );
+      for (const call of rows) {
+        await client.query(
+          `WITH unmarked AS (DELETE FROM call_subjects WHERE call = $1 AND subject = '')
+           INSERT INTO call_subjects (call, subject) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING`,
+          [call.id, await subjectsOf(call)],
+        );
+      }
+    });
+  }
+
+  async forgetOldSubjects(): Promise<void> {
+    await this.database.callPool.query(`DELETE FROM call_subjects WHERE ended_at < now() - ${subjectsKept}`);
+  }
+
+  /** Oldest first. Of failed calls, only those whose decision's draws have not been given back. */
+  async list(state: CallState, after: string | undefined, limit: number): Promise<ListedRow[]> {
+    const { rows } = await this.database.pool.query<ListedRow>(
+      `SELECT *, state = 'queued' AND ${isHeld} AS held,
+         (SELECT json_agg(json_build_object('total', total, 'amount', amount::text) ORDER BY total)
+          FROM call_draws WHERE call_draws.decision = calls.decision) AS draws
+       FROM calls WHERE state = $1 AND ($2::uuid IS NULL OR id > $2)
+         ${state === 'failed' ? 'AND decision IN (SELECT decision FROM call_draws)' : ''}
+       ORDER BY id LIMIT $3`,
+      [state, after, limit],
+    );
+    return rows;
+  }
+
+  async #inTransaction<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+    const client = await this.database.callPool.connect();
+    try {
+      // The writer may wait for these rows while it holds the log's lock.
+      await client.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${stallTimeoutMs}`);
+      const result = await work(client);
+      await client.query('COMMIT');
+      client.release();
+      return result;
+    } catch (error) {
+      client.release(true);
+      throw error;
+    }
+  }
+}
+
+async function saveLives(client: pg.PoolClient, calls: readonly CallRow[]): Promise<void> {
+  if (calls.length === 0) return;
+  await client.query(updateCalls(lifeColumns)('$1'), [
+    JSON.stringify(calls, ['id', ...lifeColumns.split(', ')]),
+  ]);
+}

@@ -1,0 +1,190 @@
+import type { Contract } from '../../core/contract/contract.js';
+import { formatDiagnostics } from '../../core/contract/format-diagnostics.js';
+import { carry, type Carried } from '../../core/contract/ledger/carry.js';
+import { emptyLedger, type Ledger, type Moment } from '../../core/contract/ledger/ledger.js';
+import type { Restart } from '../../core/contract/ledger/restart.js';
+import { CountersignError } from '../../core/error.js';
+import { leafFormat, type ContractLeaf } from '../../core/log/leaf.js';
+import { encodeFiles } from './contract-files.js';
+import type { ContractStore } from './contract-store.js';
+import type { Database } from '../postgres/database.js';
+import { FitCheck, type Query } from './fit-check.js';
+import type { Keyring } from '../keys/keyring.js';
+import { LogTransaction } from '../writer/log-transaction.js';
+import { refitIndex, refitTotals } from './refit.js';
+import { acceptRestarts, impliedLedger, readLedger } from './stored-ledger.js';
+import { WriterConnection } from '../writer/writer-connection.js';
+
+export interface ActivationRequest {
+  readonly how: ContractLeaf['how'];
+  readonly actor?: string;
+  /** Throws to refuse. It is asked first, and again under the lock, with the contract then active. */
+  readonly admit?: (active: Contract | undefined) => void;
+  readonly dryRun?: boolean;
+  /** The limits and anchors that may start from zero if their history cannot be carried, and roles to release. */
+  readonly restart?: readonly string[];
+}
+
+export interface Activation {
+  /** `ignored`: it came from a folder, and `publish` has been used. */
+  readonly outcome: 'activated' | 'unchanged' | 'ignored';
+  readonly previous: string | null;
+  readonly restarted: readonly Restart[];
+}
+
+const releasedRole = 'A token that holds this former agent role is no longer an agent for that.';
+
+/**
+ * Makes a contract the one that every replica decides by, unless stored records would not fit it or
+ * what has been spent would be forgotten.
+ */
+export async function activateContract(
+  { database, contracts, keyring }: { database: Database; contracts: ContractStore; keyring: Keyring },
+  contract: Contract,
+  request: ActivationRequest,
+): Promise<Activation> {
+  const consider = async (query: Query, head: Head): Promise<Plan> => {
+    // With no earlier version to compare, or one that no longer compiles, every record is looked at.
+    const active = await contracts.activeAs(head.contract, head.activation).catch((error: unknown) => {
+      if (error instanceof CountersignError) return undefined;
+      throw error;
+    });
+    request.admit?.(active);
+    return plan(query, head, active, contract, request);
+  };
+
+  // Reading every record is the slow part, and writers carry on meanwhile.
+  const read: Query = async (text, values) => (await database.pool.query(text, values)).rows as never[];
+  const head = await database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+  const before = await consider(read, {
+    contract: head.contract,
+    activation: head.activation?.toString() ?? null,
+    now: { position: Number(head.size), at_ms: (database.pastClock?.() ?? new Date()).getTime() },
+  });
+  if (!before.carried) return before.activation;
+  await new FitCheck(read, keyring, before.active, contract).allRecords();
+  if (request.dryRun) return before.activation;
+
+  const connection = await WriterConnection.open(database);
+  let now: Plan;
+  let position: number;
+  try {
+    const [transaction] = await LogTransaction.begin(connection);
+    position = transaction.size;
+    now = await consider(connection.query.bind(connection), {
+      contract: transaction.contractId,
+      activation: transaction.activation,
+      now: { position, at_ms: transaction.nowMs },
+    });
+    if (now.carried) {
+      await refit(transaction, keyring, now.active, contract, now.carried, head.size);
+      await record(transaction, contract, now.carried.ledger, request, now.activation);
+    }
+    await transaction.commit();
+  } catch (error) {
+    connection.destroy();
+    throw error;
+  }
+  connection.release();
+  if (now.carried) contracts.remember({ ...contract, ledger: now.carried.ledger }, String(position));
+  return now.activation;
+}
+
+interface Head {
+  readonly contract: string | null;
+  readonly activation: string | null;
+  readonly now: Moment;
+}
+
+interface Plan {
+  readonly active: Contract | undefined;
+  readonly activation: Activation;
+  /** Absent if there is nothing to log. */
+  readonly carried?: Carried;
+}
+
+async function plan(
+  query: Query,
+  head: Head,
+  active: Contract | undefined,
+  contract: Contract,
+  { how, restart = [] }: ActivationRequest,
+): Promise<Plan> {
+  const previous = head.contract;
+  const isSame = previous === contract.id;
+  const published = (await query("SELECT FROM activations WHERE how = 'publish' LIMIT 1")).length > 0;
+  const unlogged = {
+    active,
+    activation: { outcome: isSame ? 'unchanged' : 'ignored', previous, restarted: [] },
+  } as const;
+  if (published && (how === 'start' || how === 'watch')) return unlogged;
+  if (contract.suspensions && !isSame) {
+    const diagnostics = contract.suspensions.map(({ diagnostic }) => diagnostic);
+    throw new CountersignError('invalid_contract', formatDiagnostics(diagnostics, contract.files));
+  }
+
+  const carried = carry(await ledgerAt(query, head, active ?? contract), contract, head.now, restart);
+  // The first publish is logged even if it changes nothing, since it ends the rule of the folder.
+  const endsFolderRule = how === 'publish' && !published;
+  if (isSame && !endsFolderRule && carried.released.length === 0) return unlogged;
+  const restarted = [
+    ...(await acceptRestarts(query, carried, restart)),
+    ...carried.released.map((name) => ({ name, reason: releasedRole })),
+  ];
+  return {
+    active,
+    carried,
+    activation: { outcome: isSame ? 'unchanged' : 'activated', previous, restarted },
+  };
+}
+
+async function ledgerAt(query: Query, { contract, activation }: Head, active: Contract): Promise<Ledger> {
+  if (contract === null) return emptyLedger;
+  const [row] = await query<{ ledger: unknown }>('SELECT ledger FROM activations WHERE position = $1', [
+    activation,
+  ]);
+  return readLedger(row?.ledger) ?? (await impliedLedger(query, active));
+}
+
+async function refit(
+  { connection, size }: LogTransaction,
+  keyring: Keyring,
+  previous: Contract | undefined,
+  contract: Contract,
+  { backlogs }: Carried,
+  checkedLogSize: bigint,
+): Promise<void> {
+  const query = connection.query.bind(connection);
+  await query('SET LOCAL statement_timeout = 0');
+  const fit = new FitCheck(query, keyring, previous, contract);
+  await fit.recordsChangedSince(checkedLogSize);
+  await refitIndex(query, previous, contract);
+  await fit.targetsDeletedSince(checkedLogSize);
+  await refitTotals(query, previous, backlogs, size);
+}
+
+async function record(
+  transaction: LogTransaction,
+  contract: Contract,
+  ledger: Ledger,
+  { how, actor }: ActivationRequest,
+  { previous, restarted }: Activation,
+): Promise<void> {
+  const { connection, at } = transaction;
+  transaction.rows.add('contracts', { id: contract.id, files: encodeFiles(contract.files), created_at: at });
+  const position = transaction.append({
+    format: leafFormat,
+    type: 'contract',
+    at,
+    contract: contract.id,
+    previous,
+    how,
+    actor: actor ?? null,
+    ...(restarted.length > 0 && { restarted: [...new Set(restarted.map(({ name }) => name))] }),
+  });
+  await connection.query(
+    `WITH added AS (INSERT INTO activations (position, how, ledger) VALUES ($1, $2, $3))
+     UPDATE log_head SET activation = $1 WHERE id = 1`,
+    [position, how, JSON.stringify(ledger)],
+  );
+}

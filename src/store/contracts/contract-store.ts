@@ -1,0 +1,92 @@
+import { compileStoredContract } from '../../core/compile.js';
+import type { Contract } from '../../core/contract/contract.js';
+import { CountersignError } from '../../core/error.js';
+import { decodeFiles } from './contract-files.js';
+import type { Database } from '../postgres/database.js';
+import { readLedger } from './stored-ledger.js';
+
+const maxLoadedVersions = 8;
+
+/** Stored contract versions, compiled once. */
+export class ContractStore {
+  readonly #database: Database;
+  readonly #onChange: ((contract: Contract) => void) | undefined;
+  readonly #loaded = new Map<string, Contract>();
+  #latest: Contract | undefined;
+  #latestActivation: string | null = null;
+
+  /** `onChange` hears of each version that this replica comes to see as active. */
+  constructor(database: Database, onChange?: (contract: Contract) => void) {
+    this.#onChange = onChange;
+    this.#database = database;
+  }
+
+  /** The version last seen to be active. Another replica may have replaced it since. */
+  get latest(): Contract | undefined {
+    return this.#latest;
+  }
+
+  async active(): Promise<Contract> {
+    const head = await this.#database.prisma.logHead.findUnique({
+      where: { id: 1 },
+      select: { contract: true, activation: true },
+    });
+    return this.activeAs(head?.contract ?? null, head?.activation?.toString() ?? null);
+  }
+
+  /** The version that the log head names, with the ledger of that activation. */
+  async activeAs(id: string | null, activation: string | null): Promise<Contract> {
+    if (id === null) {
+      throw new CountersignError(
+        'no_contract',
+        'This database has no contract yet. Start with --contracts DIR.',
+      );
+    }
+    const current = (): Contract | undefined =>
+      this.#latest?.id === id && this.#latestActivation === activation ? this.#latest : undefined;
+    const known = current();
+    if (known) return known;
+    const version = await this.version(id);
+    const row =
+      activation === null
+        ? undefined
+        : await this.#database.prisma.activation.findUniqueOrThrow({
+            where: { position: BigInt(activation) },
+          });
+    return current() ?? this.remember({ ...version, ledger: readLedger(row?.ledger) }, activation);
+  }
+
+  /** Any stored version, active or not. */
+  async version(id: string): Promise<Contract> {
+    return this.#known(id) ?? (await this.#load(id));
+  }
+
+  #known(id: string): Contract | undefined {
+    return this.#latest?.id === id ? this.#latest : this.#loaded.get(id);
+  }
+
+  async #load(id: string): Promise<Contract> {
+    const { files } = await this.#database.prisma.contractVersion.findUniqueOrThrow({ where: { id } });
+    // Callers that waited together for the same version compile it once.
+    const known = this.#known(id);
+    if (known) return known;
+    const compiled = compileStoredContract(decodeFiles(files));
+    if (!('contract' in compiled)) {
+      throw new CountersignError(
+        'stored_contract',
+        `The stored contract ${id} does not compile. Start with --contracts DIR --force-contracts.`,
+      );
+    }
+    const contract = { ...compiled.contract, id };
+    if (this.#loaded.size >= maxLoadedVersions) this.#loaded.clear();
+    this.#loaded.set(id, contract);
+    return contract;
+  }
+
+  remember(contract: Contract, activation: string | null): Contract {
+    if (this.#latest?.id !== contract.id) this.#onChange?.(contract);
+    this.#latest = contract;
+    this.#latestActivation = activation;
+    return contract;
+  }
+}

@@ -1,0 +1,87 @@
+import assert from 'node:assert';
+import { createHmac, type KeyObject } from 'node:crypto';
+import { CountersignError } from '../../core/error.js';
+import { decrypt, encrypt } from './cipher.js';
+import type { Database } from '../postgres/database.js';
+import { LogSigner } from './log-signer.js';
+import { keyBytes, masterKeyMismatch, newKeys, unwrapAll } from './stored-keys.js';
+
+export interface VersionedKey {
+  readonly version: number;
+  readonly secret: KeyObject;
+}
+
+export class Keyring {
+  readonly hashKeyVersion: number;
+  readonly signer: LogSigner;
+  readonly #hashKey: KeyObject;
+  readonly #firstHashKey: KeyObject;
+  readonly #hashKeys: readonly VersionedKey[];
+  readonly #encryptionKeys: readonly VersionedKey[];
+
+  /** Each list is newest first. */
+  constructor(
+    hashKeys: readonly VersionedKey[],
+    encryptionKeys: readonly VersionedKey[],
+    signingKeys: readonly VersionedKey[],
+  ) {
+    const [newest] = hashKeys;
+    assert(newest, 'A keyring needs a hash key.');
+    this.hashKeyVersion = newest.version;
+    this.#hashKey = newest.secret;
+    this.#firstHashKey = (hashKeys.at(-1) ?? newest).secret;
+    this.#hashKeys = hashKeys;
+    this.#encryptionKeys = encryptionKeys;
+    this.signer = new LogSigner(signingKeys);
+  }
+
+  /** HMAC-SHA256 in hex. `domain` is a constant with no NUL; equal texts in two domains are unrelated. */
+  hash(domain: string, text: string): string {
+    return hmac(this.#hashKey, domain, text);
+  }
+
+  /** A hash that new versions of the key do not change, for finding a row by. */
+  lastingHash(domain: string, text: string): string {
+    return hmac(this.#firstHashKey, domain, text);
+  }
+
+  /** Every hash that `text` may have been stored under, newest key first. */
+  hashesUnderAllKeys(domain: string, text: string): string[] {
+    return this.#hashKeys.map(({ secret }) => hmac(secret, domain, text));
+  }
+
+  /** Encrypts text for the one place that `label` names, as `<key version>.<base64url>`. */
+  seal(label: string, text: string): string {
+    const [key] = this.#encryptionKeys;
+    assert(key, 'A keyring needs an encryption key.');
+    return `${key.version}.${encrypt(key.secret, label, Buffer.from(text)).toString('base64url')}`;
+  }
+
+  unseal(label: string, sealed: string): string {
+    const [version, bytes = ''] = sealed.split('.');
+    const key = this.#encryptionKeys.find((each) => String(each.version) === version);
+    assert(key, 'The value was sealed with an unknown key.');
+    return decrypt(key.secret, label, Buffer.from(bytes, 'base64url')).toString();
+  }
+}
+
+/** Unwraps the stored keys, making them on first use. Replicas that race end up with the same ones. */
+export async function openKeyring(database: Database, masterKey: Buffer): Promise<Keyring> {
+  if (masterKey.length !== keyBytes) {
+    throw new CountersignError(
+      'invalid_master_key',
+      'The master key must be 32 bytes. Make one with: openssl rand -base64 32',
+    );
+  }
+  const { key: table } = database.prisma;
+  await table.createMany({ data: newKeys(masterKey, 1), skipDuplicates: true });
+  const keys = unwrapAll(masterKey, await table.findMany({ orderBy: { version: 'desc' } }));
+  if (!keys) throw masterKeyMismatch();
+  database.keyFence.version = Math.max(...keys.map(({ version }) => version));
+  const versionsOf = (wanted: string): VersionedKey[] => keys.filter(({ purpose }) => purpose === wanted);
+  return new Keyring(versionsOf('hash'), versionsOf('encryption'), versionsOf('signing'));
+}
+
+function hmac(key: KeyObject, domain: string, text: string): string {
+  return createHmac('sha256', key).update(`${domain}\0${text}`).digest('hex');
+}

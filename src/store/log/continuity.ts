@@ -1,0 +1,173 @@
+import assert from 'node:assert';
+import { randomUUID } from 'node:crypto';
+import { readFile, rename, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type pg from 'pg';
+import type { Logger } from '../../server/platform/telemetry/logger.js';
+import type { Metrics } from '../../server/platform/telemetry/metrics.js';
+import { doubtQueuedCallsSql } from '../calls/call-store.js';
+
+/*
+ * Notices that the database may have gone back in time, as after a restore or a failover. A call that it
+ * shows as queued may then have been sent already. There are two signs:
+ *
+ * - The log is no longer in the place that it names. A dump gives its tables new ids, a promotion starts
+ *   a new timeline, and a copy of the files gives them a new time of change.
+ * - The log lacks the last entry that this replica saw, which it also keeps in its data folder.
+ *
+ * A replica that may not look at the files, and has seen no entry, cannot tell a restart of the server from a
+ * copy. It assumes a copy if calls were queued across one.
+ */
+
+const fileName = 'log-seen.json';
+
+/** The file's form too. */
+interface Sighting {
+  readonly format: 1;
+  /** The first entry's hash, which tells one log from another. */
+  readonly log: string;
+  readonly position: string;
+  readonly hashes: string;
+  /** By the database's clock. */
+  readonly at: string;
+}
+
+interface Look {
+  readonly place: string;
+  readonly named: string | null;
+  /** When the server started, and what the log says of that. */
+  readonly started: string;
+  readonly server_started: string | null;
+  readonly has_queued: boolean;
+  readonly stepped_back_at: Date;
+  readonly now: Date;
+  readonly log: string | null;
+  readonly last: Pick<Sighting, 'position' | 'hashes'> | null;
+  /** Of the entry that is now at the position last seen. */
+  readonly hashes: string | null;
+}
+
+// The new timeline is in the first of these until a promoted server's first checkpoint, and then in the second.
+const timeline = `greatest((pg_control_recovery()).min_recovery_end_timeline, (pg_control_checkpoint()).timeline_id)`;
+const filesChangedAt = `extract(epoch FROM (pg_stat_file('PG_VERSION')).change)::bigint`;
+
+const lookSql = (mayStatFiles: boolean): string => `
+  SELECT place AS named, stepped_back_at, now(), server_started, pg_postmaster_start_time()::text AS started,
+    EXISTS (SELECT FROM calls WHERE state = 'queued') AS has_queued,
+    concat_ws('/', (pg_control_system()).system_identifier,
+      (SELECT oid FROM pg_database WHERE datname = current_database()), 'calls'::regclass::oid,
+      ${timeline}, ${mayStatFiles ? filesChangedAt : 'NULL'}) AS place,
+    (SELECT encode(hashes, 'hex') FROM log_entries WHERE position = 0) AS log,
+    (SELECT encode(hashes, 'hex') FROM log_entries WHERE position = $1) AS hashes,
+    (SELECT json_build_object('position', position::text, 'hashes', encode(hashes, 'hex'))
+     FROM log_entries ORDER BY position DESC LIMIT 1) AS last
+  FROM log_place`;
+
+interface Surroundings {
+  readonly dataDir: string;
+  readonly logger: Logger;
+  readonly metrics: Metrics;
+}
+
+export class Continuity {
+  #seen: Sighting | undefined;
+  #saved: Sighting | undefined;
+  #saving = Promise.resolve();
+
+  private constructor(
+    private readonly pool: pg.Pool,
+    private readonly mayStatFiles: boolean,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  /** Makes the first check, before anything can be sent. */
+  static async open(pool: pg.Pool, surroundings: Surroundings): Promise<Continuity> {
+    const { rowCount } = await pool.query(
+      `SELECT WHERE has_function_privilege('pg_stat_file(text)', 'EXECUTE')`,
+    );
+    const continuity = new Continuity(pool, rowCount === 1, surroundings);
+    continuity.#seen = continuity.#saved = await readSighting(join(surroundings.dataDir, fileName));
+    await continuity.check();
+    return continuity;
+  }
+
+  /** After a step back, the first replica to notice says so, and puts every queued call in doubt. */
+  async check(client: pg.Pool | pg.ClientBase = this.pool): Promise<void> {
+    const seen = this.#seen;
+    const [look] = (await client.query<Look>(lookSql(this.mayStatFiles), [seen?.position])).rows;
+    assert(look, 'The table log_place has a row.');
+    const { place, named, started, log, last, now } = look;
+    // A place that was stored with fewer parts is compared by those.
+    const hasMoved = named !== null && !`${place}/`.startsWith(`${named}/`);
+    const hasLostEntries =
+      seen?.log === log && seen.hashes !== look.hashes && look.stepped_back_at <= new Date(seen.at);
+    const hasRestarted = (look.server_started ?? started) !== started;
+    const mayBeCopy = hasRestarted && look.has_queued && !this.mayStatFiles && seen?.log !== log;
+    // What was seen is kept until a later check finds the doubt committed.
+    if (hasMoved || hasLostEntries || mayBeCopy) return this.#stepBack(client, look, seen);
+
+    if (named !== place || look.server_started !== started) {
+      const text = 'UPDATE log_place SET place = $1, server_started = $2 WHERE place IS NOT DISTINCT FROM $3';
+      await client.query(text, [place, started, named]);
+    }
+    if (log === null || last === null) return;
+    const at = new Date(Math.max(now.getTime(), look.stepped_back_at.getTime())).toISOString();
+    this.#seen = { format: 1, log, ...last, at };
+    this.#saving = this.#saving.then(() => this.#save());
+  }
+
+  /** Leaves the log's last entry in the data folder, if the database still answers. */
+  async close(): Promise<void> {
+    await this.check().catch(() => undefined);
+    await this.#saving;
+  }
+
+  async #stepBack(client: pg.Pool | pg.ClientBase, look: Look, seen: Sighting | undefined): Promise<void> {
+    // Later than any sighting before it, even if this server's clock is behind the last one's.
+    const atMs =
+      Math.max(look.now.getTime(), look.stepped_back_at.getTime(), Date.parse(seen?.at ?? '') || 0) + 1;
+    const { rows } = await client.query<{ calls: number }>(
+      `WITH noticed AS (UPDATE log_place SET place = $1, stepped_back_at = $2, server_started = $5
+           WHERE stepped_back_at = $3 RETURNING id),
+         doubted AS (${doubtQueuedCallsSql('$4', 'EXISTS (SELECT FROM noticed)')} RETURNING id)
+       SELECT (SELECT count(*) FROM doubted)::int AS calls FROM noticed`,
+      [look.place, new Date(atMs), look.stepped_back_at, randomUUID(), look.started],
+    );
+    const [noticed] = rows;
+    if (!noticed) return;
+    const { logger, metrics } = this.surroundings;
+    const sizeOf = (entry: Look['last'] | undefined): number | undefined =>
+      entry ? Number(entry.position) + 1 : undefined;
+    metrics.logSteppedBack();
+    logger.error(
+      { size: sizeOf(look.last), sizeSeen: sizeOf(seen), calls: noticed.calls },
+      'THE LOG MAY HAVE GONE BACKWARDS: the database was restored, copied or failed over. Decisions that were acknowledged may be lost, and what they spent may be free again. Queued calls are now treated as uncertain. See docs/operating.md#after-a-restore-or-a-failover',
+    );
+  }
+
+  async #save(): Promise<void> {
+    const seen = this.#seen;
+    if (seen?.hashes === this.#saved?.hashes) return;
+    this.#saved = seen;
+    const path = join(this.surroundings.dataDir, fileName);
+    // Replicas may share the folder.
+    const draft = `${path}.${process.pid}`;
+    try {
+      await writeFile(draft, JSON.stringify(seen), { mode: 0o600 });
+      await rename(draft, path);
+    } catch (error) {
+      // A service with a database server of its own need not have a data folder.
+      this.surroundings.logger.debug({ err: error }, 'the last entry seen is kept only in memory');
+    }
+  }
+}
+
+/** None if the file is missing, or was left half written by a power cut. */
+async function readSighting(path: string): Promise<Sighting | undefined> {
+  try {
+    const stored = JSON.parse(await readFile(path, 'utf8')) as Partial<Sighting>;
+    return stored.format === 1 && /^\d{1,18}$/.test(stored.position ?? '') ? (stored as Sighting) : undefined;
+  } catch {
+    return undefined;
+  }
+}

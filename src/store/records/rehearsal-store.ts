@@ -1,0 +1,158 @@
+import { randomUUID } from 'node:crypto';
+import type { QueryResult } from 'pg';
+import { inTransaction } from '../../server/api/conversations/in-transaction.js';
+import {
+  nothingStored,
+  recordKey,
+  Tables,
+  type Loaded,
+  type Need,
+  type State,
+  type Table,
+} from '../../core/decision/state.js';
+import { withinBytesSql } from '../postgres/byte-budget.js';
+import type { Database } from '../postgres/database.js';
+import type { Keyring } from '../keys/keyring.js';
+import { Load } from '../writer/load.js';
+
+/** From its last request. */
+const lifetime = "interval '10 minutes'";
+const sweepChunkRows = 5000;
+
+const valuesSql = `SELECT octet_length(sealed) AS size,
+    ${withinBytesSql('sealed', { size: 'octet_length(sealed)', order: 'place', maxBytes: '$3::int' })} AS sealed
+  FROM unnest($2::text[]) WITH ORDINALITY AS wanted (key, place)
+  LEFT JOIN LATERAL (SELECT sealed FROM import_rehearsal_values WHERE rehearsal = $1 AND key = wanted.key LIMIT 1) AS kept ON true
+  ORDER BY place`;
+
+/**
+ * The store as a dry run's rows would leave it: their effects, sealed in a table of their own, over what is
+ * really stored. It takes no lock, any replica can go on with it, and nothing else ever reads it.
+ */
+export class RehearsalStore {
+  private constructor(
+    readonly id: string,
+    /** The database's time when this request began. */
+    readonly nowMs: number,
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  /** Begins one, or goes on with the one that `id` names. `undefined` if this subject has no such rehearsal. */
+  static async open(
+    database: Database,
+    keyring: Keyring,
+    subject: string,
+    id?: string,
+  ): Promise<RehearsalStore | undefined> {
+    const change =
+      id === undefined
+        ? `INSERT INTO import_rehearsals VALUES ($1, $2, now() + ${lifetime})`
+        : `UPDATE import_rehearsals SET expires_at = now() + ${lifetime} WHERE id = $1 AND subject = $2 AND expires_at > now()`;
+    const { rows } = await database.pool.query<{ id: string; now: Date }>(
+      `${change} RETURNING id, greatest(now(), (SELECT at FROM log_head WHERE log_head.id = 1)) AS now`,
+      [id ?? randomUUID(), subject],
+    );
+    const [row] = rows;
+    return row && new RehearsalStore(row.id, row.now.getTime(), database, keyring);
+  }
+
+  /** Loads at least one of the needs into `state`, and about `maxBytes` at most. Returns the bytes that it took. */
+  load(needs: readonly Need[], state: State, maxBytes: number): Promise<number> {
+    const wanted = [...new Map(needs.map((need) => [`${need.table} ${need.key}`, need])).values()].map(
+      (need) => ({ ...need, hash: this.#hashOf(need) }),
+    );
+    return inTransaction(this.database.pool, async (client) => {
+      const { rows } = await client.query<{ size: number | null; sealed: string | null }>(valuesSql, [
+        this.id,
+        wanted.map(({ hash }) => hash),
+        maxBytes,
+      ]);
+      const load = new Load();
+      let bytes = 0;
+      wanted.forEach(({ table, key, hash }, place) => {
+        const { size = null, sealed = null } = rows[place] ?? {};
+        if (size === null) load.add(table, key);
+        if (size === null || sealed === null) return;
+        bytes += size;
+        state.set(table, key, JSON.parse(this.keyring.unseal(this.#labelOf(hash), sealed)) as Loaded[Table]);
+      });
+      const [statement] = load.statements(maxBytes);
+      if (!statement) return bytes;
+      await client.query(
+        "SELECT set_config('countersign.now', $1, true), set_config('enable_seqscan', 'off', true)",
+        [new Date(this.nowMs).toISOString()],
+      );
+      const result: QueryResult = await client.query(statement.text, statement.values);
+      return (
+        bytes + load.fill(result, { state, answered: new Map(), pastMeterEndsMs: new Map() }, this.keyring)
+      );
+    });
+  }
+
+  /** Keeps what the decisions that were applied to `state` have changed. */
+  async keep(state: State): Promise<void> {
+    const changed = new Tables().merge(state.updates);
+    for (const { operation, entity, id, version, data } of state.uncommitted)
+      changed.set(
+        'records',
+        recordKey(entity, id),
+        operation === 'delete' ? null : { entity, id, version, data },
+      );
+    const rows = (Object.keys(nothingStored) as Table[]).flatMap((table) =>
+      [...changed.entries(table)].map(([key, value]) => {
+        const hash = this.#hashOf({ table, key });
+        return { hash, sealed: this.keyring.seal(this.#labelOf(hash), JSON.stringify(value)) };
+      }),
+    );
+    if (rows.length === 0) return;
+    await this.database.pool.query(
+      `INSERT INTO import_rehearsal_values SELECT $1, * FROM unnest($2::text[], $3::text[])
+       ON CONFLICT (rehearsal, key) DO UPDATE SET sealed = excluded.sealed`,
+      [this.id, rows.map(({ hash }) => hash), rows.map(({ sealed }) => sealed)],
+    );
+  }
+
+  /** A small one is gone when this resolves. The rest of a large one is left for the next sweep. */
+  async end(): Promise<void> {
+    await this.database.pool.query("UPDATE import_rehearsals SET expires_at = 'epoch' WHERE id = $1", [
+      this.id,
+    ]);
+    await sweepChunk(this.database, this.id);
+  }
+
+  #hashOf({ table, key }: Need): string {
+    return this.keyring.lastingHash('rehearsal', `${this.id} ${table} ${key}`).slice(0, 32);
+  }
+
+  #labelOf(hash: string): string {
+    return `rehearsal ${this.id} ${hash}`;
+  }
+}
+
+/** Deletes the rehearsals that have ended or were abandoned. */
+export async function sweepRehearsals(database: Database): Promise<void> {
+  const { rows } = await database.pool.query<{ id: string }>(
+    'SELECT id FROM import_rehearsals WHERE expires_at < now()',
+  );
+  for (const { id } of rows) {
+    let from: string | undefined = '';
+    while (from !== undefined) from = await sweepChunk(database, id, from);
+  }
+}
+
+/** Returns the key to go on from, if there may be more. Starting there skips the dead rows of earlier chunks. */
+async function sweepChunk({ pool }: Database, id: string, from = ''): Promise<string | undefined> {
+  const { rows } = await pool.query<{ last: string | null }>(
+    `WITH gone AS (DELETE FROM import_rehearsal_values WHERE rehearsal = $1 AND key = ANY (ARRAY
+       (SELECT key FROM import_rehearsal_values WHERE rehearsal = $1 AND key > $2 ORDER BY key LIMIT $3)) RETURNING key)
+     SELECT max(key) AS last FROM gone HAVING count(*) = $3`,
+    [id, from, sweepChunkRows],
+  );
+  if (rows[0]?.last) return rows[0].last;
+  await pool.query(
+    'DELETE FROM import_rehearsals WHERE id = $1 AND NOT EXISTS (SELECT FROM import_rehearsal_values WHERE rehearsal = $1)',
+    [id],
+  );
+  return undefined;
+}

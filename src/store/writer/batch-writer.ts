@@ -1,0 +1,180 @@
+import { setImmediate as afterPendingInput } from 'node:timers/promises';
+import pg from 'pg';
+import { CountersignError } from '../../core/error.js';
+import type { Metrics } from '../../server/platform/telemetry/metrics.js';
+import { Batch, type BatchParts } from './batch.js';
+import type { CallAnswer, CallChange } from '../calls/call-changes.js';
+import { CarriedState } from './carried-state.js';
+import type { Database } from '../postgres/database.js';
+import { LogTransaction } from './log-transaction.js';
+import { endStalledWriter } from './stalled-writer.js';
+import type { Answer, Submission } from './submission.js';
+import { WriterConnection } from './writer-connection.js';
+
+export const maxQueueLength = 4096;
+const maxQueueBytes = 64 * 1024 * 1024;
+const maxBatchLength = 256;
+/** Denied values are hashed under the lock, in time that grows with their size. */
+const maxBatchBytes = 256 * 1024;
+/** The longest that a committed batch's answers wait for the next batch to be sent. */
+const maxAnswerDelayMs = 2;
+
+interface Waiting {
+  readonly submission: Submission | CallChange;
+  readonly answer: (answer: Answer | CallAnswer) => void;
+  /** Its batch was refused for someone's data, so it gets a batch of its own. */
+  alone?: true;
+}
+
+interface Parts extends BatchParts {
+  readonly database: Database;
+  readonly metrics: Metrics;
+}
+
+/** The queue in front of the log. A batch is whatever arrived while the last one committed. */
+export class BatchWriter {
+  readonly #parts: Parts;
+  readonly #queue: Waiting[] = [];
+  readonly #carried = new CarriedState();
+  /** Durable, and not yet answered. */
+  readonly #committed: [Waiting, Answer | CallAnswer][] = [];
+  #answerTimer: NodeJS.Timeout | undefined;
+  #nextLock: ReturnType<typeof LogTransaction.begin> | undefined;
+  #queuedBytes = 0;
+  #draining: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    parts.metrics.observeQueue(() => this.#queue.length);
+  }
+
+  /** Never rejects. A decision is answered only once it is durable. */
+  submit(submission: Submission): Promise<Answer>;
+  submit(change: CallChange): Promise<CallAnswer | Extract<Answer, { kind: 'failed' }>>;
+  submit(submission: Submission | CallChange): Promise<Answer | CallAnswer> {
+    if (this.#closed || this.#queue.length >= maxQueueLength || this.#queuedBytes > maxQueueBytes) {
+      const error = new CountersignError(
+        'overloaded',
+        'Too many proposals are waiting. Nothing was decided.',
+      );
+      return Promise.resolve({ kind: 'failed', error });
+    }
+    return new Promise((answer) => {
+      this.#queue.push({ submission, answer });
+      this.#queuedBytes += submission.sizeBytes;
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  /** Takes no more, and resolves when all that was taken has been answered. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    const { database, metrics } = this.#parts;
+    await afterPendingInput();
+    let connection: WriterConnection | undefined;
+    while (this.#queue.length > 0 || this.#nextLock) {
+      const locked = this.#nextLock;
+      this.#nextLock = undefined;
+      const batch = this.#nextBatch();
+      const waitingCount = this.#queue.length;
+      const startMs = performance.now();
+      try {
+        connection ??= await WriterConnection.open(database);
+        if (batch.length === 0) {
+          this.#answerCommitted();
+          await Promise.all([locked, connection.send({ text: 'ROLLBACK' })]);
+          continue;
+        }
+        const submissions = batch.map(({ submission }) => submission);
+        const answers = await new Batch(submissions, this.#parts, this.#carried).run(connection, {
+          locked,
+          whileCommitting: this.#overlap.bind(this, connection),
+        });
+        metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
+        this.#takeCommitted(answers);
+        if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
+      } catch (error) {
+        connection?.destroy();
+        connection = this.#nextLock = undefined;
+        this.#fail(batch, error);
+        void endStalledWriter(database.pool, error).catch(() => undefined);
+      }
+    }
+    this.#answerCommitted();
+    connection?.release();
+    this.#draining = undefined;
+  }
+
+  /** A busy writer that has the log to itself asks for its next lock at once, which saves a round trip. */
+  #overlap(connection: WriterConnection): void {
+    if (this.#committed.length > 0 && this.#carried.isUsable) {
+      this.#nextLock = LogTransaction.begin(connection);
+      // If the commit before it fails, nobody awaits it.
+      this.#nextLock.catch(() => undefined);
+    }
+    this.#answerCommitted();
+  }
+
+  #nextBatch(): Waiting[] {
+    const batch: Waiting[] = [];
+    let bytes = 0;
+    for (const waiting of this.#queue) {
+      bytes += waiting.submission.sizeBytes;
+      if (batch.push(waiting) === maxBatchLength || bytes >= maxBatchBytes || waiting.alone) break;
+    }
+    return batch;
+  }
+
+  /** When a batch cannot serve all who wait, callers take turns. Each caller's own order is kept. */
+  #sendToBack(served: readonly Waiting[]): void {
+    const callers = new Set(served.map(callerOf));
+    const behind: Waiting[] = [];
+    for (const waiting of this.#queue.splice(0))
+      (callers.has(callerOf(waiting)) ? behind : this.#queue).push(waiting);
+    this.#queue.push(...behind);
+  }
+
+  /** Writing replies takes as long as deciding. It is done while the database commits the next batch, not before that is sent. */
+  #takeCommitted(answers: readonly (Answer | CallAnswer)[]): void {
+    this.#queue.splice(0, answers.length).forEach((waiting, index) => {
+      this.#queuedBytes -= waiting.submission.sizeBytes;
+      const answer = answers[index];
+      if (answer) this.#committed.push([waiting, answer]);
+    });
+    if (this.#queue.length > 0) this.#answerTimer ??= setTimeout(this.#answerCommitted, maxAnswerDelayMs);
+  }
+
+  readonly #answerCommitted = (): void => {
+    clearTimeout(this.#answerTimer);
+    this.#answerTimer = undefined;
+    for (const [waiting, answer] of this.#committed.splice(0)) waiting.answer(answer);
+  };
+
+  #fail(batch: readonly Waiting[], error: unknown): void {
+    this.#parts.metrics.batchFailed();
+    if (batch.length > 1 && isRefusedData(error)) {
+      for (const waiting of batch) waiting.alone = true;
+      return;
+    }
+    this.#parts.logger.error({ err: error, proposals: batch.length }, 'A batch could not be committed');
+    // If the database cannot be reached, those behind this batch would each wait out the same time-out.
+    for (const waiting of this.#queue.splice(0, isRefusedData(error) ? 1 : Infinity)) {
+      this.#queuedBytes -= waiting.submission.sizeBytes;
+      waiting.answer({ kind: 'failed', error });
+    }
+  }
+}
+
+function callerOf({ submission }: Waiting): Submission['account'] {
+  return 'request' in submission ? submission.account : undefined;
+}
+
+/** SQLSTATE classes for bad data, a broken constraint, an exceeded limit and a trigger: nothing was committed. */
+function isRefusedData(error: unknown): boolean {
+  return error instanceof pg.DatabaseError && /^(?:22|23|54|P0)/.test(error.code ?? '');
+}

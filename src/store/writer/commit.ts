@@ -1,0 +1,94 @@
+import type { QueryConfig } from 'pg';
+import { callCommitParts } from '../calls/call-store.js';
+
+/** Of the tables that have a generated column, which cannot be given. */
+const givenColumns: Record<string, string | undefined> = {
+  records: 'entity, id, version, data',
+  changes: 'position, ordinal, decision, at, operation, entity, id, version, data',
+};
+
+const insert =
+  (table: string, conflict = '') =>
+  (rows: string) => {
+    const columns = givenColumns[table];
+    return `INSERT INTO ${table} ${columns ? `(${columns})` : ''}
+      SELECT ${columns ?? '*'} FROM json_populate_recordset(NULL::${table}, ${rows}) ${conflict}`;
+  };
+
+const remove = (table: string, keys: readonly string[]) => (rows: string) =>
+  `DELETE FROM ${table} USING json_populate_recordset(NULL::${table}, ${rows}) AS gone
+   WHERE ${keys.map((key) => `${table}.${key} = gone.${key}`).join(' AND ')}`;
+
+const upsert = (
+  table: string,
+  keys: readonly string[],
+  columns: readonly string[],
+): ((rows: string) => string) =>
+  insert(
+    table,
+    `ON CONFLICT (${keys.join()}) DO UPDATE SET ${columns.map((each) => `${each} = excluded.${each}`).join()}`,
+  );
+
+// Rows are objects keyed by column. They run as one statement, so no two may touch the same row.
+const parts = {
+  head: (rows: string) => `UPDATE log_head SET (size, frontier, at, contract_id) =
+    (SELECT size, frontier, at, contract_id FROM json_populate_recordset(NULL::log_head, ${rows})) WHERE id = 1`,
+  entries: insert('log_entries'),
+  denials: insert('denials'),
+  refusedValues: insert('refused_values'),
+  changes: insert('changes'),
+  newRecords: insert('records'),
+  changedRecords: upsert('records', ['entity', 'id'], ['version', 'data']),
+  goneRecords: remove('records', ['entity', 'id']),
+  newTerms: insert('record_terms'),
+  goneTerms: remove('record_terms', ['term', 'id']),
+  totals: upsert('totals', ['key'], ['amount']),
+  newReadings: insert('meter_readings'),
+  changedReadings: upsert('meter_readings', ['meter', 'at'], ['total']),
+  freezes: upsert('freezes', ['id'], ['at', 'decision', 'rule', 'by']),
+  goneFreezes: remove('freezes', ['id']),
+  held: upsert('held', ['id'], ['approvers', 'sealed']),
+  goneHeld: remove('held', ['id']),
+  baselines: upsert('import_baselines', ['key'], ['sealed']),
+  rejections: insert('rejections'),
+  idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
+  conversationEntries: insert('conversation_entries'),
+  contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
+  ...callCommitParts,
+};
+
+type Part = keyof typeof parts;
+
+const partNames = Object.keys(parts) as Part[];
+const texts = new Map<string, string>();
+
+/** Everything that one transaction writes. */
+export class Commit {
+  readonly #rows = new Map<Part, object[]>();
+
+  add(part: Part, row: object): void {
+    const rows = this.#rows.get(part);
+    if (rows) rows.push(row);
+    else this.#rows.set(part, [row]);
+  }
+
+  has(part: Part): boolean {
+    return this.#rows.has(part);
+  }
+
+  /** Only the parts that have rows, since PostgreSQL opens every table and index that a statement names. */
+  statement(): QueryConfig {
+    const used = partNames.filter((part) => this.#rows.has(part));
+    const name = `write ${used.reduce((bits, part) => bits + 2 ** partNames.indexOf(part), 0)}`;
+    const text =
+      texts.get(name) ??
+      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${index + 1}`)})`).join(', ')} SELECT`;
+    texts.set(name, text);
+    return { name, text, values: used.map((part) => JSON.stringify(this.#rows.get(part))) };
+  }
+}
+
+/** A `bytea` column in a row. */
+export function bytea(bytes: Buffer): string {
+  return `\\x${bytes.toString('hex')}`;
+}

@@ -1,0 +1,114 @@
+import type { Contract } from '../../core/contract/contract.js';
+import type { Decision, Proposal } from '../../core/decision/decision.js';
+import { openHolds, type Held } from '../../core/decision/held.js';
+import type { Request } from '../../core/decision/request.js';
+import { showInstant } from '../../core/values/instant.js';
+import { canonicalJson } from '../../core/values/canonical.js';
+import { denialRowsOf } from '../../core/log/denial-rows.js';
+import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../../core/log/leaf.js';
+import { refusedValuesOf } from '../../core/log/refused-values.js';
+import { queueCalls } from '../calls/call-changes.js';
+import { rejectionRow } from '../approvals/held-rows.js';
+import type { Keyring } from '../keys/keyring.js';
+import type { LogTransaction } from './log-transaction.js';
+import { ordinaryData, sealData } from '../records/sealed-fields.js';
+import { digestFinding, digestRefused } from '../log/value-digest.js';
+
+interface Circumstances {
+  readonly contract: Contract;
+  readonly traceId: string | null;
+  readonly keyring: Keyring;
+  readonly request: Request;
+}
+
+/** Appends a decision's leaf, with the denial, change and call rows that are derived from it. */
+export function logDecision(
+  transaction: LogTransaction,
+  decision: Decision,
+  { contract, traceId, keyring, request }: Circumstances,
+): DecisionLeaf {
+  const { at, rows } = transaction;
+  const writes = decision.dryRun ? [] : decision.writes;
+  const conversation = (decision.review ? decision.held?.identity : request.identity)?.conversation?.id;
+  const { held, rejection, review, freeze } = decision;
+  const findings = decision.findings.map((finding) => digestFinding(keyring, finding));
+  const refused =
+    decision.outcome === 'denied' ? (held?.proposal ?? proposalOf(request, decision)) : undefined;
+  const digests =
+    refused && digestRefused(keyring, refusedValuesOf(contract, refused, held?.secretInputs), findings);
+  const leaf: DecisionLeaf = {
+    format: leafFormat,
+    type: 'decision',
+    at,
+    contract: contract.id,
+    key: keyring.hashKeyVersion,
+    decision: decision.id,
+    actor: decision.proposer.id,
+    agent: decision.proposer.agent,
+    kind: decision.proposer.kind,
+    action: decision.action,
+    outcome: decision.outcome,
+    dry_run: decision.dryRun,
+    findings,
+    findings_omitted: decision.findingsOmitted,
+    records: writes.map((write) => {
+      const { operation, entity, id, version } = write;
+      const hash = keyring.hash('record', canonicalJson(ordinaryData(contract, write)));
+      return { operation, entity, id, version, hash };
+    }),
+    calls:
+      decision.calls?.length && !decision.dryRun
+        ? queueCalls(transaction, decision, { contract, keyring })
+        : undefined,
+    trace_id: traceId,
+    conversation,
+    held: decision.held && holdingOf(decision.held),
+    review: review && { verdict: review.verdict, by: review.by, rules: review.rules },
+    repeats: decision.repeats,
+    values: digests?.values,
+    values_omitted: digests?.values_omitted,
+    freeze: freeze && { actor: freeze.actor, agent: freeze.agent },
+  };
+  const position = transaction.append(leaf);
+  if (conversation) rows.add('conversationEntries', { conversation, position });
+  for (const row of denialRowsOf(leaf, position)) rows.add('denials', row);
+  for (const { field, hashes } of leaf.values ?? [])
+    for (const hash of hashes) rows.add('refusedValues', { hash, position, field });
+  if (held && rejection) rows.add('rejections', rejectionRow(keyring, held, rejection));
+  writes.forEach((write, ordinal) => {
+    const { operation, entity, id, version } = write;
+    rows.add('changes', {
+      position,
+      ordinal,
+      decision: decision.id,
+      at,
+      operation,
+      entity,
+      id,
+      version,
+      data: sealData(keyring, contract, write),
+    });
+  });
+  return leaf;
+}
+
+function proposalOf(request: Request, { action, dryRun }: Decision): Proposal | undefined {
+  if (request.kind === 'propose') return request.proposal;
+  if (request.kind !== 'import') return undefined;
+  const { id, input, unset } = request.row;
+  return { action: action ?? `${request.entity}.create`, id, input, unset, dryRun };
+}
+
+function holdingOf(held: Held): LoggedHolding {
+  const open = openHolds(held);
+  return {
+    user: held.identity.userName,
+    expires_at: showInstant(held.expiresAt),
+    holds: held.holds.map((hold) => ({
+      rule: hold.rule,
+      message: hold.message,
+      approvers: hold.approvers,
+      approved: !open.includes(hold),
+    })),
+  };
+}

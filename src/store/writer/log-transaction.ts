@@ -1,0 +1,113 @@
+import type { QueryConfig, QueryResult } from 'pg';
+import type { Leaf } from '../../core/log/leaf.js';
+import { Frontier } from '../../core/log/merkle.js';
+import { bytea, Commit } from './commit.js';
+import type { WriterConnection } from './writer-connection.js';
+
+interface HeadRow {
+  readonly size: string;
+  readonly frontier: Buffer;
+  readonly contract: string | null;
+  readonly activation: string | null;
+  readonly at: Date;
+  readonly now: Date;
+  readonly clock_ms: number;
+}
+
+// The clock is read in the outer query, which runs once the lock is held.
+const lockSql = (clock: string): string =>
+  `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
+    SELECT size, frontier, contract_id AS contract, activation, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
+      set_config('countersign.now', greatest(at, date_trunc('milliseconds', ${clock}))::text, true)::timestamptz AS now
+    FROM head`;
+const lockHead = { name: 'lock', text: lockSql('clock_timestamp()') };
+const lockHeadInPast = { name: 'lock in past', text: lockSql('least($1, clock_timestamp())') };
+
+/** `nowMs` in SQL, for the reads that travel with the lock. */
+export const transactionTime = `(SELECT current_setting('countersign.now')::timestamptz)`;
+
+/**
+ * The only way to write. It takes the log head's lock before anything is read, so across all
+ * replicas the log's order is the order of decisions.
+ */
+export class LogTransaction {
+  readonly rows = new Commit();
+  /** The database's time, which all replicas share, and never earlier than the last entry's. */
+  readonly nowMs: number;
+  readonly at: string;
+  /** The last entry has the same time, so rows keyed by it may exist already. */
+  readonly repeatsTime: boolean;
+  /** When work that should start at once is due: earlier than `nowMs` if the clock was set back. */
+  readonly dueMs: number;
+  /** The log position of the active contract's activation, as it was when the lock was taken. */
+  readonly activation: string | null;
+  readonly #frontier: Frontier;
+  #contract: string | null;
+  #appended = false;
+
+  private constructor(
+    readonly connection: WriterConnection,
+    head: HeadRow,
+  ) {
+    this.nowMs = head.now.getTime();
+    this.dueMs = Math.min(this.nowMs, Math.floor(head.clock_ms));
+    this.repeatsTime = this.nowMs === head.at.getTime();
+    this.at = head.now.toISOString();
+    this.#frontier = new Frontier(Number(head.size), head.frontier);
+    this.#contract = head.contract;
+    this.activation = head.activation;
+  }
+
+  /** `reads` travel with the lock, and run once it is held. */
+  static async begin(
+    connection: WriterConnection,
+    ...reads: QueryConfig[]
+  ): Promise<[LogTransaction, ...QueryResult[]]> {
+    const past = connection.pastClock?.();
+    const lock = past ? { ...lockHeadInPast, values: [past] } : lockHead;
+    const [, head, ...results] = await connection.send({ text: 'BEGIN' }, lock, ...reads);
+    return [new LogTransaction(connection, head?.rows[0] as HeadRow), ...results];
+  }
+
+  get contractId(): string | null {
+    return this.#contract;
+  }
+
+  /** The position of the next entry. */
+  get size(): number {
+    return this.#frontier.size;
+  }
+
+  /** Names the whole log as it stands. */
+  get head(): string {
+    return `${this.#frontier.size}/${this.#frontier.toBytes().toString('base64')}`;
+  }
+
+  /** Returns the entry's position. */
+  append(leaf: Leaf): number {
+    const position = this.#frontier.size;
+    const text = JSON.stringify(leaf);
+    const hashes = bytea(Buffer.concat(this.#frontier.append(text)));
+    this.rows.add('entries', {
+      position,
+      decision: 'decision' in leaf ? leaf.decision : null,
+      leaf: text,
+      hashes,
+    });
+    this.#contract = leaf.contract;
+    this.#appended = true;
+    return position;
+  }
+
+  /** When this resolves, all of it is durable. Nothing but an idempotency key is written without a log entry. */
+  async commit(): Promise<void> {
+    if (!this.#appended) {
+      if (this.rows.has('idempotency')) await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
+      else await this.connection.send({ text: 'ROLLBACK' });
+      return;
+    }
+    const frontier = bytea(this.#frontier.toBytes());
+    this.rows.add('head', { size: this.#frontier.size, frontier, at: this.at, contract_id: this.#contract });
+    await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
+  }
+}

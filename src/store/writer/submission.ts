@@ -1,0 +1,53 @@
+import type { Contract } from '../../core/contract/contract.js';
+import type { RowNote, StoredRecord } from '../../core/decision/decision.js';
+import type { Undecided } from '../../core/decision/decide.js';
+import type { Occasion } from '../../core/decision/draft.js';
+import type { Request } from '../../core/decision/request.js';
+import type { callUnderWay, FactReading } from '../../core/decision/subjects.js';
+import type { DecisionLeaf } from '../../core/log/leaf.js';
+import type { Account } from '../../server/platform/quotas/account.js';
+import type { CallStatus } from '../calls/call-rows.js';
+
+export interface Submission {
+  readonly request: Request;
+  /** `payloads` are the proposal's HMACs, of which the first is stored. */
+  readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
+  readonly gathered?: Pick<Occasion, 'fetched' | 'recollection'>;
+  /** What the gathered facts are about. The log had `since` entries before the first was fetched. */
+  readonly facts?: { readonly since: number; readonly readings: readonly FactReading[] };
+  /** It could not get facts that are up to date, and is to be denied with this. */
+  readonly obstacle?: typeof callUnderWay;
+  /** Its caller's. The service's own requests have none. */
+  readonly account?: Account;
+  readonly traceId: string | null;
+  readonly sizeBytes: number;
+}
+
+/** A committed decision, with what is needed to show it. */
+export interface Receipt {
+  readonly leaf: DecisionLeaf;
+  readonly records: readonly StoredRecord[];
+  /** Absent: as the leaf queued them. */
+  readonly calls?: readonly CallStatus[];
+  /** Of a dry run: the operation of each call that it did not queue. */
+  readonly wouldCall?: readonly string[];
+  /** What the approver said on rejecting it, or on rejecting the proposal that it repeats. */
+  readonly reason?: string;
+  readonly contract: Contract;
+  readonly now: string;
+}
+
+export type Answer =
+  | { readonly kind: 'decided'; readonly receipt: Receipt; readonly row?: RowNote }
+  /** Its idempotency key was used before, for the same payload, or it left that decision as it stood. */
+  | { readonly kind: 'repeated'; readonly decision: string; readonly keptKey?: true; readonly row?: RowNote }
+  /** Its idempotency key was used before, for another payload. */
+  | { readonly kind: 'key_reused' }
+  /** Nothing was decided. Gather this, and submit it again. */
+  | ({
+      readonly kind: 'wanting';
+      readonly logSize: number;
+      /** Calls about these subjects may have changed its facts. They must end, and the facts be fetched again. */
+      readonly outdated?: readonly string[];
+    } & Omit<Undecided, 'needs'>)
+  | { readonly kind: 'failed'; readonly error: unknown };

@@ -1,0 +1,108 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { scansOf } from '../../../../bench/query-plan.js';
+import { intersect, scopeOf } from '../../../../src/core/decision/scope.js';
+import {
+  changeQuery,
+  horizonQuery,
+  maxPageEntries,
+} from '../../../../src/server/api/records/change-query.js';
+import { filterScope } from '../../../../src/server/api/records/filters.js';
+import { recordQuery } from '../../../../src/server/api/records/record-query.js';
+import { openDatabase } from '../../../../src/store/postgres/database.js';
+import { createTestDatabase } from '../../../support/database.js';
+import { readerOf } from './reader.js';
+
+const now = '2030-01-01T00:00:00.000000000Z';
+const recordCount = 40_000;
+const limit = 501;
+
+let database;
+beforeAll(async () => {
+  database = await openDatabase(await createTestDatabase());
+  // `big` owns one record in ten. Every other owner has 80, as does every folder.
+  await database.pool.query(`
+    ALTER TABLE records SET (autovacuum_enabled = false);
+    ALTER TABLE record_terms SET (autovacuum_enabled = false);
+    ALTER TABLE changes SET (autovacuum_enabled = false);
+    INSERT INTO records SELECT 'item', md5(n::text), 1, jsonb_build_object(
+      'owner', CASE WHEN n % 10 = 0 THEN 'big' ELSE 'user' || n % 500 END, 'folder', 'f' || n % 500, 'amount', '5')
+    FROM generate_series(1, ${recordCount}) n;
+    INSERT INTO record_terms SELECT 'item.' || field || '=' || (data ->> field), id
+    FROM records, unnest(ARRAY['owner', 'folder']) field;
+    INSERT INTO changes (position, ordinal, decision, at, operation, entity, id, version, data)
+    SELECT row_number() OVER (), 0, gen_random_uuid(), now(), 'create', entity, id, 1, data FROM records`);
+});
+afterAll(() => database.close());
+
+function explain(condition, user, { after, ...filters } = {}) {
+  const { actor, entity } = readerOf([condition], user);
+  const scope = intersect([
+    scopeOf(actor, 'item', now),
+    filterScope(entity, new Map(Object.entries(filters))),
+  ]);
+  return costOf(recordQuery(entity, scope, { after, limit }));
+}
+
+async function costOf({ text, values }) {
+  const { rows } = await database.pool.query(`EXPLAIN (ANALYZE, FORMAT JSON) ${text}`, values);
+  const [{ Plan: plan }] = rows[0]['QUERY PLAN'];
+  return { returned: plan['Actual Rows'], read: scansOf(plan).reduce((sum, { read }) => sum + read, 0) };
+}
+
+describe.each([
+  ['before the tables have statistics', 'SELECT'],
+  ['with statistics', 'ANALYZE'],
+  ['after a vacuum', 'VACUUM ANALYZE'],
+])('%s', (_, maintenance) => {
+  beforeAll(() => database.pool.query(maintenance));
+
+  const mine = 'record.owner == actor.id';
+  test.each([
+    ['a small owner', mine, 'user7', {}, 80, 1],
+    ['a large owner', mine, 'big', {}, limit, 1],
+    ['a later page of a large owner', mine, 'big', { after: 'c' }, limit, 1],
+    ['an owner of nothing', mine, 'nobody', {}, 0, 1],
+    ['a scope with a further condition', `record.amount < 9 && ${mine}`, 'big', {}, limit, 1],
+    ['a list of owners', "record.owner in ['big', 'user7', 'user8']", 'alice', {}, limit, 3],
+    ['owners or ids', `${mine} || record.id == 'none'`, 'big', {}, limit, 2],
+    ['a filter on a reference', 'true', 'alice', { folder: 'f7' }, 80, 1],
+    ["a filter on a reference in a large owner's scope", mine, 'big', { folder: 'f10' }, 80, 1],
+    ['a filter on the id', mine, 'big', { id: 'none' }, 0, 1],
+    ['no condition', 'true', 'alice', { after: '8' }, limit, 1],
+  ])(
+    'a page for %s reads a term and a record for each item',
+    async (_, condition, user, query, items, keys) => {
+      const { returned, read } = await explain(condition, user, query);
+      expect(returned).toBe(items);
+      expect(read).toBeLessThanOrEqual(2 * limit * keys);
+    },
+  );
+
+  test.each([
+    ['no condition', 'true', limit],
+    ['a scope that holds one change in ten', mine, 20 * limit],
+  ])('a page of changes for %s reads no further than its last item', async (_, condition, mostRows) => {
+    const scopes = new Map([['item', scopeOf(readerOf([condition], 'big').actor, 'item', now)]]);
+    const { returned, read } = await costOf(
+      changeQuery(scopes, { after: { position: '9', ordinal: 0 }, until: String(9 + maxPageEntries), limit }),
+    );
+    expect(returned).toBe(limit);
+    expect(read).toBeLessThanOrEqual(mostRows);
+  });
+
+  test('a page of changes for an owner of nothing reads a bounded part of the log', async () => {
+    const scopes = new Map([['item', scopeOf(readerOf([mine], 'nobody').actor, 'item', now)]]);
+    const after = { position: '9', ordinal: 0 };
+    expect((await costOf(horizonQuery(after))).read).toBeLessThanOrEqual(2);
+    const [{ until, more }] = (await database.pool.query(horizonQuery(after))).rows;
+    expect(more).toBe(true);
+    expect(await costOf(changeQuery(scopes, { after, until, limit }))).toEqual({
+      returned: 0,
+      read: maxPageEntries,
+    });
+  });
+});
+
+test('a scope with no equality reads through the entity', async () => {
+  expect(await explain('record.amount > 9', 'alice')).toEqual({ returned: 0, read: recordCount });
+});
