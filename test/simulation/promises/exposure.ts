@@ -33,7 +33,8 @@ export function checkExposure(stage: Stage) {
         used.set(key, total);
         const most = valueOf(figure.bound, stage, user, scope);
         promise('nothing is written past exposure', total <= most, { key, total, most, text: figure.text });
-        if (total === most && !field.startsWith('(')) stage.saw(`exposure's figure ${span} is reached`);
+        if (total > 0 && total === most && !field.startsWith('('))
+          stage.saw(`exposure's figure ${span} is reached`);
       }
     }
   }

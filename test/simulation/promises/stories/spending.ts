@@ -25,6 +25,15 @@ export const spending: Story = {
       if (cites(decision, stage.terms.limitName)) stage.saw('a full window refuses');
     }
 
+    // An exposure report is about one action in one version, so each action fills a window alone before any publish.
+    for (const action of [stage.terms.creditAction, 'voucher.create']) {
+      const user = `${action}-only`;
+      await stage.give(user, 'order', user, { owner: user, total: 10 * dailyMax });
+      for (let left = dailyMax; left > 0; left -= creditMax)
+        await stage.propose(user, action, { order: user, amount: Math.min(left, creditMax) });
+      await stage.propose(user, action, { order: user, amount: 1 });
+    }
+
     return async (round) => {
       // The anchor stops the first of these users, and the window the second.
       const added = [between(50, creditMax), 10 * dailyMax].map((total, at) => {
