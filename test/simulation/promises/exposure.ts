@@ -11,6 +11,9 @@ export function checkExposure(stage: Stage) {
   for (const { user, action, input, decision } of stage.unaided) {
     const report = stage.exposures.get(decision.contract).actions.find((each) => each.action === action);
     promise('nothing is written past exposure', report?.needs_person === false, { action, report });
+    // If an action only calls and nothing came of it, its draws are given back. Limits still count it.
+    const isGivenBack =
+      decision.records.length === 0 && decision.calls?.every(({ id }) => !stage.provider.made.has(id));
     const measures = [
       { field: '(writes)', ...report.writes, amount: decision.records.length },
       ...(report.calls ? [{ field: '(calls)', ...report.calls, amount: 1 }] : []),
@@ -28,6 +31,7 @@ export function checkExposure(stage: Stage) {
         }),
       ];
       for (const { span, scope, figure } of spans) {
+        if (isGivenBack && ['per anchor', 'in total'].includes(span)) continue;
         const key = [decision.contract, user, action, field, span, scope].join(' ');
         const total = (used.get(key) ?? 0) + amount;
         used.set(key, total);
