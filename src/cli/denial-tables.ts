@@ -1,4 +1,4 @@
-import type { DenialCounts } from '../server/api/audit/denial-row.js';
+import type { DenialCounts } from '../core/log/denial-report.js';
 import type { RecordEvent } from '../server/api/audit/history.js';
 import { table } from './table.js';
 

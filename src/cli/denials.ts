@@ -9,7 +9,7 @@ import {
   type DenialCounts,
   type DenialFilterName,
   type DenialRow,
-} from '../server/api/audit/denial-row.js';
+} from '../core/log/denial-report.js';
 import { CountersignError } from '../core/error.js';
 import type { RecordEvent } from '../server/api/audit/history.js';
 import type { Page } from '../server/platform/http/page.js';

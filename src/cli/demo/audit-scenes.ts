@@ -1,4 +1,4 @@
-import type { DenialPage } from '../../server/api/audit/denial-row.js';
+import type { DenialPage } from '../../core/log/denial-report.js';
 import { denialsTable } from '../denials.js';
 import { alice, attacker, auditor } from './cast.js';
 import type { Scene } from './scene.js';

@@ -1,4 +1,4 @@
-import { denialColumns } from '../../server/api/audit/denial-row.js';
+import { denialColumns } from '../../core/log/denial-report.js';
 import { membersOf } from '../../core/log/bundle.js';
 import { refusal } from '../../core/log/bundle-failure.js';
 import type { Checkpoint } from '../../core/log/checkpoint.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { dimensions, type DenialCounts } from '../../server/api/audit/denial-row.js';
+import { dimensions, type DenialCounts } from '../../core/log/denial-report.js';
 import { useQuery } from '../app/location.js';
 import { Button } from '../ui/button.js';
 import { Field } from '../ui/field.js';

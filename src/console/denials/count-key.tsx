@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Dimension } from '../../server/api/audit/denial-row.js';
+import type { Dimension } from '../../core/log/denial-report.js';
 import { FilterValue } from './filter-bar.js';
 import { valueOfKey } from './use-counts.js';
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useRef } from 'preact/hooks';
-import type { ExportFormat } from '../../server/api/audit/denial-row.js';
+import type { ExportFormat } from '../../core/log/denial-report.js';
 import { api } from '../api/api.js';
 import { useAction } from '../api/use-action.js';
 import { createPersonalStore } from '../session/personal-store.js';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { denialFilterNames, type DenialFilterName } from '../../server/api/audit/denial-row.js';
+import { denialFilterNames, type DenialFilterName } from '../../core/log/denial-report.js';
 import { Button } from '../ui/button.js';
 import { Field } from '../ui/field.js';
 import { Icon } from '../ui/icon.js';

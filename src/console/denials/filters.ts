@@ -1,4 +1,4 @@
-import { denialFilterNames, type DenialFilterName } from '../../server/api/audit/denial-row.js';
+import { denialFilterNames, type DenialFilterName } from '../../core/log/denial-report.js';
 import { useQuery } from '../app/location.js';
 
 const hourMs = 3_600_000;

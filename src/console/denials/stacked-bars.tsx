@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
-import type { DenialCounts } from '../../server/api/audit/denial-row.js';
+import type { DenialCounts } from '../../core/log/denial-report.js';
 import { useTheme } from '../shell/theme.js';
 
 export const intervalMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Dimension } from '../../server/api/audit/denial-row.js';
+import type { Dimension } from '../../core/log/denial-report.js';
 import { Panel } from '../ui/panel.js';
 import { Loaded } from '../ui/states.js';
 import { CountKey } from './count-key.js';

@@ -1,4 +1,4 @@
-import type { DenialCounts, Dimension } from '../../server/api/audit/denial-row.js';
+import type { DenialCounts, Dimension } from '../../core/log/denial-report.js';
 import { api } from '../api/api.js';
 import { useResource, type Resource } from '../api/use-resource.js';
 import { queryOf, type Filters } from './filters.js';

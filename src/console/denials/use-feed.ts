@@ -1,6 +1,6 @@
 import type { RefObject } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { DenialPage } from '../../server/api/audit/denial-row.js';
+import type { DenialPage } from '../../core/log/denial-report.js';
 import { api } from '../api/api.js';
 import { useResource, type Resource } from '../api/use-resource.js';
 import { queryOf, type Filters } from './filters.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { DenialCounts } from '../../../src/server/api/audit/denial-row.js';
+import type { DenialCounts } from '../../../src/core/log/denial-report.js';
 import { auditCommand } from '../../../src/cli/audit.js';
 import { stages } from '../../../src/core/decision/decision.js';
 import { visitor } from '../../../src/cli/demo/cast.js';

@@ -1,4 +1,4 @@
-import type { DenialRow } from '../../../server/api/audit/denial-row.js';
+import type { DenialRow } from '../../../core/log/denial-report.js';
 import { denialRowsOf } from '../../../core/log/denial-rows.js';
 import type { CallLeaf, DecisionLeaf } from '../../../core/log/leaf.js';
 

@@ -3,7 +3,7 @@ import { Problem } from '../../platform/http/problem.js';
 import { Database } from '../../../store/postgres/database.js';
 import { countsQuery, type CountRow, type Span } from './counts-query.js';
 import type { CountsRequest } from './denial-request.js';
-import { intervals, type DenialCounts, type Interval } from './denial-row.js';
+import { intervals, type DenialCounts, type Interval } from '../../../core/log/denial-report.js';
 import { intervalMs } from './tallies.js';
 
 const maxBuckets = 5_000;

@@ -5,7 +5,7 @@ import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { refusedHashCharacters, valueHashes } from '../../../store/log/value-digest.js';
 import type { DenialFilter, DenialRequest } from './denial-request.js';
-import { denialColumns, type DenialPage, type DenialRow } from './denial-row.js';
+import { denialColumns, type DenialPage, type DenialRow } from '../../../core/log/denial-report.js';
 import { overlap, runsWithMatches, type Run } from './denial-runs.js';
 import { equalSql } from './tallies.js';
 

@@ -14,7 +14,7 @@ import {
   type Dimension,
   type ExportFormat,
   type Interval,
-} from './denial-row.js';
+} from '../../../core/log/denial-report.js';
 
 const maxOrdinal = 32_767;
 

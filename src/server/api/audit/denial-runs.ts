@@ -1,7 +1,7 @@
 import type { Pool } from 'pg';
 import { Parameters } from '../records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
-import { intervals, type Interval } from './denial-row.js';
+import { intervals, type Interval } from '../../../core/log/denial-report.js';
 import { tallySql } from './tallies.js';
 
 /** Log positions. Both ends are included. */

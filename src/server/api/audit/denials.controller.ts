@@ -11,7 +11,7 @@ import {
   readExportRequest,
   readDenialSearch,
 } from './denial-request.js';
-import type { DenialCounts, DenialPage } from './denial-row.js';
+import type { DenialCounts, DenialPage } from '../../../core/log/denial-report.js';
 import { ApiDenialCounts, ApiDenialExport, ApiDenialPage, ApiDenialSearchBody } from './denials.openapi.js';
 
 @ApiTags('audit')

@@ -11,7 +11,7 @@ import {
   intervals,
   maxTopKeys,
   type DenialRow,
-} from './denial-row.js';
+} from '../../../core/log/denial-report.js';
 
 const text = { type: 'string' };
 const optionalText = { type: 'string', nullable: true };

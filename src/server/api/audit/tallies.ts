@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import type { Parameters } from '../records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
-import { dimensions, intervals, type Dimension } from './denial-row.js';
+import { dimensions, intervals, type Dimension } from '../../../core/log/denial-report.js';
 
 /** Smallest first. No answer is given by week, but weeks rank the keys of a long span from fewer tallies. */
 export const grains = [...intervals, 'week'] as const;

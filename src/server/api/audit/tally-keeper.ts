@@ -2,7 +2,7 @@ import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@ne
 import type { Pool } from 'pg';
 import { Database } from '../../../store/postgres/database.js';
 import { loggerToken, type Logger } from '../../platform/telemetry/logger.js';
-import { dimensions } from './denial-row.js';
+import { dimensions } from '../../../core/log/denial-report.js';
 import { allSeries, bucketSql, type Series } from './tallies.js';
 
 const tallyIntervalMs = 5_000;

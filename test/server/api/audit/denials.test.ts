@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import type { DenialPage, DenialRow } from '../../../../src/server/api/audit/denial-row.js';
+import type { DenialPage, DenialRow } from '../../../../src/core/log/denial-report.js';
 import { denialsCommand } from '../../../../src/cli/denials.js';
 import { runCommand } from '../../../support/command.js';
 import { startTestService, type TestService } from '../../../support/service.js';

@@ -1,7 +1,7 @@
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { csvLine } from '../../../../src/server/api/audit/csv.js';
-import { denialColumns, type DenialCounts } from '../../../../src/server/api/audit/denial-row.js';
+import { denialColumns, type DenialCounts } from '../../../../src/core/log/denial-report.js';
 import type { DecisionHistory } from '../../../../src/server/api/audit/history.js';
 import { denialsCommand } from '../../../../src/cli/denials.js';
 import { runCommand } from '../../../support/command.js';

@@ -5,7 +5,7 @@ import { DenialCounter } from '../../../../src/server/api/audit/denial-counter.j
 import { exportDenials } from '../../../../src/server/api/audit/denial-export.js';
 import { DenialLog } from '../../../../src/server/api/audit/denial-log.js';
 import { readCountsRequest, readDenialRequest } from '../../../../src/server/api/audit/denial-request.js';
-import { dimensions, intervals } from '../../../../src/server/api/audit/denial-row.js';
+import { dimensions, intervals } from '../../../../src/core/log/denial-report.js';
 import { History } from '../../../../src/server/api/audit/history.js';
 import { intervalMs } from '../../../../src/server/api/audit/tallies.js';
 import { tallyNext } from '../../../../src/server/api/audit/tally-keeper.js';
