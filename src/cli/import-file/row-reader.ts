@@ -1,5 +1,5 @@
-import { inspectValue } from '../../core/decision/field-value.js';
-import { isRecordId } from '../../core/decision/term.js';
+import { inspectValue } from '../../core/decision/stages/field-value.js';
+import { isRecordId } from '../../core/decision/state/term.js';
 import { maxIdCharacters } from '../../core/expression/limits.js';
 import { suggestion } from '../../core/expression/suggest.js';
 import { JsonNumber, type Json } from '../../core/values/json.js';

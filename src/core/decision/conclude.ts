@@ -1,7 +1,7 @@
 import { stages, type Decision, type FindingWithValue } from './decision.js';
 import { isDenial, type Draft } from './draft.js';
-import type { Held } from './held.js';
-import { Tables } from './state.js';
+import type { Held } from './approval/held.js';
+import { Tables } from './state/state.js';
 
 export const maxFindings = 20;
 

@@ -1,21 +1,21 @@
 import type { Action, Contract } from '../contract/contract.js';
 import { maxSoughtValues } from '../provenance/provenance.js';
 import { holds, type Actor } from './actor.js';
-import { denyIfStale, hold } from './approval.js';
-import { attributeFindings } from './attribution.js';
-import { denyUngranted, grantsFor, type RoleGrant } from './authz.js';
+import { denyIfStale, hold } from './stages/approval.js';
+import { attributeFindings } from './actions/attribution.js';
+import { denyUngranted, grantsFor, type RoleGrant } from './stages/authz.js';
 import { conclude } from './conclude.js';
 import type { Decision, Proposal } from './decision.js';
 import { Draft, type Occasion, type Want } from './draft.js';
-import { foresee } from './foresee.js';
+import { foresee } from './state/foresee.js';
 import { denyIfFrozen } from './freeze.js';
-import type { Held } from './held.js';
-import { applyLimits } from './limits.js';
-import { runNamedAction } from './named-action.js';
-import type { Inquiry } from './recall.js';
-import { runRecordAction } from './record-action.js';
-import type { Need, State } from './state.js';
-import { denyIfSuspended } from './suspended.js';
+import type { Held } from './approval/held.js';
+import { applyLimits } from './stages/limit.js';
+import { runNamedAction } from './actions/named-action.js';
+import type { Inquiry } from './state/recall.js';
+import { runRecordAction } from './actions/record-action.js';
+import type { Need, State } from './state/state.js';
+import { denyIfSuspended } from './stages/suspended.js';
 
 /** The keys to load before asking again. */
 export interface Undecided {

@@ -1,9 +1,9 @@
 import type { Json } from '../values/json.js';
 import type { Actor } from './actor.js';
-import type { FreezeTarget } from './freeze-target.js';
-import type { Held } from './held.js';
+import type { FreezeTarget } from './state/freeze-target.js';
+import type { Held } from './approval/held.js';
 import type { Call, Write } from './proposal.js';
-import type { Tables } from './state.js';
+import type { Tables } from './state/state.js';
 
 export type * from './proposal.js';
 

@@ -7,12 +7,20 @@ import { charactersOf, type Value, type Values } from '../values/value.js';
 import type { Recollection } from '../provenance/provenance.js';
 import { pinnedIds, type Actor } from './actor.js';
 import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
-import type { Held, Hold } from './held.js';
-import { Reads } from './reads.js';
-import { Recall, type Inquiry } from './recall.js';
-import { mayRead } from './scope.js';
-import { nothingStored, recordKey, Tables, type Loaded, type Need, type State, type Table } from './state.js';
-import { isRecordId } from './term.js';
+import type { Held, Hold } from './approval/held.js';
+import { Reads } from './state/reads.js';
+import { Recall, type Inquiry } from './state/recall.js';
+import { mayRead } from './state/scope.js';
+import {
+  nothingStored,
+  recordKey,
+  Tables,
+  type Loaded,
+  type Need,
+  type State,
+  type Table,
+} from './state/state.js';
+import { isRecordId } from './state/term.js';
 
 /** What a pure function cannot make for itself. */
 export interface Occasion {

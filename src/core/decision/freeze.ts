@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { holds, type Actor } from './actor.js';
 import type { Draft } from './draft.js';
-import type { FreezeTarget } from './freeze-target.js';
+import type { FreezeTarget } from './state/freeze-target.js';
 
-export type * from './freeze-target.js';
+export type * from './state/freeze-target.js';
 
 export const freezeGrant = 'agents.freeze';
 

@@ -5,7 +5,7 @@ import { isList, isValues, own, type Value, type Values } from '../values/value.
 import type { Origins } from '../fence/fence.js';
 import { JsonNumber, type Json, type JsonObject } from '../values/json.js';
 import type { StoredRecord } from './decision.js';
-import { originsIn } from './origins.js';
+import { originsIn } from './origins/origins.js';
 
 export interface PresentedRecord {
   readonly entity: string;

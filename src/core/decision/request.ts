@@ -5,10 +5,10 @@ import type { Undecided } from './decide.js';
 import type { Decision, Finding, Proposal } from './decision.js';
 import { Draft, type Occasion } from './draft.js';
 import { setFreeze, type FreezeTarget } from './freeze.js';
-import { importRow, type RowImport } from './import-row.js';
-import { proposeOnce } from './inbox.js';
-import { expire, review, type Moot, type ReviewRequest } from './review.js';
-import type { State } from './state.js';
+import { importRow, type RowImport } from './imports/import-row.js';
+import { proposeOnce } from './approval/inbox.js';
+import { expire, review, type Moot, type ReviewRequest } from './approval/review.js';
+import type { State } from './state/state.js';
 
 /** Everything that is decided in the log's order. */
 export type Request =

@@ -1,7 +1,7 @@
 import type { Entity, Shape } from '../contract/contract.js';
 import { typeOfShape } from '../contract/shape-type.js';
 import type { StoredRecord } from '../decision/decision.js';
-import { withoutOrigins } from '../decision/origins.js';
+import { withoutOrigins } from '../decision/origins/origins.js';
 import { sameValue } from '../expression/equality.js';
 import { showInstant } from '../values/instant.js';
 import { isList, isValues, own, type Value } from '../values/value.js';

@@ -4,12 +4,12 @@ import { instantAt } from '../values/instant.js';
 import { own, type Values } from '../values/value.js';
 import type { Json } from '../values/json.js';
 import { merged, nothingRecalled, type Recollection } from '../provenance/provenance.js';
-import { readOutput } from '../decision/connector-output.js';
+import { readOutput } from '../decision/calls/connector-output.js';
 import type { Decision, StoredRecord } from '../decision/decision.js';
-import type { Inquiry } from '../decision/recall.js';
+import type { Inquiry } from '../decision/state/recall.js';
 import { decideRequest, type Request } from '../decision/request.js';
-import { nothingStored, recordKey, State, type Need } from '../decision/state.js';
-import { increaseOf, totalKey } from '../decision/totals.js';
+import { nothingStored, recordKey, State, type Need } from '../decision/state/state.js';
+import { increaseOf, totalKey } from '../decision/stages/totals.js';
 
 /** The pipeline with no database: for contract tests, and wherever real data must not be touched. */
 export class MemoryStore {

@@ -3,7 +3,7 @@ import { requestEntity } from '../contract/request-entity.js';
 import { listed, quoted } from '../contract/wording.js';
 import { readEntries, readItems, readKeys, reportMissing } from '../contract/yaml/read.js';
 import type { Tree } from '../contract/yaml/tree.js';
-import { readOutput } from '../decision/connector-output.js';
+import { readOutput } from '../decision/calls/connector-output.js';
 import { isAbsent, readFields } from './read-fields.js';
 import { jsonOf } from './read-json.js';
 import type { Reading } from './reading.js';

@@ -2,8 +2,15 @@
  * The text that is sealed for a held proposal. These interfaces are the format: a member is never renamed, and
  * a change of meaning takes a new `format`. Each is copied by name, so nothing else in memory is written out.
  */
-import type { Approval, Held, HeldCall, HeldWrite, Hold, Lineage } from '../../core/decision/held.js';
-import type { PlacedProvenance } from '../../core/decision/recall.js';
+import type {
+  Approval,
+  Held,
+  HeldCall,
+  HeldWrite,
+  Hold,
+  Lineage,
+} from '../../core/decision/approval/held.js';
+import type { PlacedProvenance } from '../../core/decision/state/recall.js';
 import { CountersignError } from '../../core/error.js';
 import type { Values } from '../../core/values/value.js';
 import type { JsonObject } from '../../core/values/json.js';

@@ -1,9 +1,9 @@
 import type { Contract } from '../../core/contract/contract.js';
 import { actorOf } from '../../core/decision/actor.js';
 import type { Decision } from '../../core/decision/decision.js';
-import { fingerprintOf } from '../../core/decision/fingerprint.js';
-import { openHolds, type Held } from '../../core/decision/held.js';
-import type { Tables } from '../../core/decision/state.js';
+import { fingerprintOf } from '../../core/decision/approval/fingerprint.js';
+import { openHolds, type Held } from '../../core/decision/approval/held.js';
+import type { Tables } from '../../core/decision/state/state.js';
 import type { Database } from '../postgres/database.js';
 import { decodeHeld, encodeHeld } from './held-format.js';
 import type { Keyring } from '../keys/keyring.js';

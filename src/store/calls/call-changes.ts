@@ -8,10 +8,10 @@ import {
   newCallLife,
   type AttemptEnded,
   type Intervention,
-} from '../../core/decision/call-life.js';
+} from '../../core/decision/calls/call-life.js';
 import type { Decision } from '../../core/decision/decision.js';
-import { Tables, type State } from '../../core/decision/state.js';
-import { subjectsOfCall, subjectsRead } from '../../core/decision/subjects.js';
+import { Tables, type State } from '../../core/decision/state/state.js';
+import { subjectsOfCall, subjectsRead } from '../../core/decision/calls/subjects.js';
 import { subtractNumbers } from '../../core/values/addition.js';
 import { canonicalJson } from '../../core/values/canonical.js';
 import { leafFormat, type CallLeaf, type LoggedCall } from '../../core/log/leaf.js';

@@ -1,4 +1,4 @@
-import type { CallLife } from '../../core/decision/call-life.js';
+import type { CallLife } from '../../core/decision/calls/call-life.js';
 import type { Call } from '../../core/decision/decision.js';
 import type { Values } from '../../core/values/value.js';
 import type { Origins } from '../../core/fence/fence.js';

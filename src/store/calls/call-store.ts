@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import { advance, reasonNotToSend, type AttemptEnded } from '../../core/decision/call-life.js';
+import { advance, reasonNotToSend, type AttemptEnded } from '../../core/decision/calls/call-life.js';
 import { callStates, type CallState } from '../../core/log/leaf.js';
 import type { CallRow } from './call-rows.js';
 import type { Database } from '../postgres/database.js';

@@ -1,6 +1,6 @@
 import type { Contract } from '../../core/contract/contract.js';
 import { referencesIn, referredEntities } from '../../core/contract/references.js';
-import { referenceTerm } from '../../core/decision/term.js';
+import { referenceTerm } from '../../core/decision/state/term.js';
 import { CountersignError } from '../../core/error.js';
 import { own, type Values } from '../../core/values/value.js';
 import { findInTheClear } from './clear-history.js';

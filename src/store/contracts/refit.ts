@@ -1,7 +1,7 @@
 import type { Contract, Draw, Entity, Field } from '../../core/contract/contract.js';
 import { drawsOf, type Backlog } from '../../core/contract/ledger/carry-totals.js';
-import { termsOf } from '../../core/decision/term.js';
-import { accountKey } from '../../core/decision/totals.js';
+import { termsOf } from '../../core/decision/state/term.js';
+import { accountKey } from '../../core/decision/stages/totals.js';
 import { maxIdCharacters } from '../../core/expression/limits.js';
 import { recordsOf, type Query } from './fit-check.js';
 import { referenceLayoutOf } from './stored-fit.js';

@@ -1,7 +1,7 @@
 import type { Contract, Entity, Field, Shape } from '../../core/contract/contract.js';
 import { referredEntities } from '../../core/contract/references.js';
-import { inspectValue } from '../../core/decision/field-value.js';
-import { withoutOrigins } from '../../core/decision/origins.js';
+import { inspectValue } from '../../core/decision/stages/field-value.js';
+import { withoutOrigins } from '../../core/decision/origins/origins.js';
 import { own, type Values } from '../../core/values/value.js';
 import { canonicalJson } from '../../core/values/canonical.js';
 

@@ -2,7 +2,7 @@ import type { Contract } from '../../core/contract/contract.js';
 import { firstLedger, type Carried } from '../../core/contract/ledger/carry.js';
 import { ledgerFormat, type AnchorEntry, type Ledger } from '../../core/contract/ledger/ledger.js';
 import { describeRefusedRestarts, type Loss, type Restart } from '../../core/contract/ledger/restart.js';
-import { accountKey } from '../../core/decision/totals.js';
+import { accountKey } from '../../core/decision/stages/totals.js';
 import { CountersignError } from '../../core/error.js';
 import type { Query } from './fit-check.js';
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { digestsOf, type Baseline, type Digests } from '../../core/decision/import-merge.js';
+import { digestsOf, type Baseline, type Digests } from '../../core/decision/imports/import-merge.js';
 import type { StoredRecord } from '../../core/decision/proposal.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { Keyring } from '../keys/keyring.js';

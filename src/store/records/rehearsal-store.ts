@@ -9,7 +9,7 @@ import {
   type Need,
   type State,
   type Table,
-} from '../../core/decision/state.js';
+} from '../../core/decision/state/state.js';
 import { withinBytesSql } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
 import type { Keyring } from '../keys/keyring.js';

@@ -1,6 +1,6 @@
 import type { Contract, Entity } from '../../core/contract/contract.js';
 import type { StoredRecord } from '../../core/decision/decision.js';
-import { recordKey } from '../../core/decision/state.js';
+import { recordKey } from '../../core/decision/state/state.js';
 import type { Values } from '../../core/values/value.js';
 import type { Keyring } from '../keys/keyring.js';
 

@@ -5,7 +5,7 @@ import { likelyNeeds } from '../../core/decision/decide.js';
 import type { Decision } from '../../core/decision/decision.js';
 import type { Occasion } from '../../core/decision/draft.js';
 import { decideRequest, undecidable, type Request } from '../../core/decision/request.js';
-import { State } from '../../core/decision/state.js';
+import { State } from '../../core/decision/state/state.js';
 import { instantAt } from '../../core/values/instant.js';
 import type { Logger } from '../../server/platform/telemetry/logger.js';
 import { CallChanges, type CallAnswer, type CallChange, type DueCalls } from '../calls/call-changes.js';

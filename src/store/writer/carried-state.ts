@@ -1,5 +1,5 @@
 import { charactersOf } from '../../core/values/value.js';
-import { Tables, type Loaded, type State, type Table } from '../../core/decision/state.js';
+import { Tables, type Loaded, type State, type Table } from '../../core/decision/state/state.js';
 
 /** Small values that most decisions read. */
 const carriedTables = ['totals', 'meters', 'pastMeters', 'freezes', 'inboxes'] as const;

@@ -6,7 +6,7 @@ import {
   maxReferrersCounted,
   type State,
   type Table,
-} from '../../core/decision/state.js';
+} from '../../core/decision/state/state.js';
 import { baselineLookup, openBaseline, type LoadedBaseline } from '../records/baseline-rows.js';
 import { withinBytesSql } from '../postgres/byte-budget.js';
 import { openHeld } from '../approvals/held-rows.js';

@@ -1,6 +1,6 @@
 import type { Contract } from '../../core/contract/contract.js';
 import type { Decision, Proposal } from '../../core/decision/decision.js';
-import { openHolds, type Held } from '../../core/decision/held.js';
+import { openHolds, type Held } from '../../core/decision/approval/held.js';
 import type { Request } from '../../core/decision/request.js';
 import { showInstant } from '../../core/values/instant.js';
 import { canonicalJson } from '../../core/values/canonical.js';

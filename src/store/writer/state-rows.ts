@@ -1,5 +1,5 @@
 import type { Contract } from '../../core/contract/contract.js';
-import type { State } from '../../core/decision/state.js';
+import type { State } from '../../core/decision/state/state.js';
 import { baselineRow } from '../records/baseline-rows.js';
 import { heldRow } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';

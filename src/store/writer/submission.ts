@@ -3,7 +3,7 @@ import type { RowNote, StoredRecord } from '../../core/decision/decision.js';
 import type { Undecided } from '../../core/decision/decide.js';
 import type { Occasion } from '../../core/decision/draft.js';
 import type { Request } from '../../core/decision/request.js';
-import type { callUnderWay, FactReading } from '../../core/decision/subjects.js';
+import type { callUnderWay, FactReading } from '../../core/decision/calls/subjects.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { Account } from '../../server/platform/quotas/account.js';
 import type { CallStatus } from '../calls/call-rows.js';

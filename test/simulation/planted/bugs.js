@@ -5,25 +5,25 @@
 export const bugs = [
   {
     name: 'a batch does not see its own records',
-    file: 'src/core/decision/state.ts',
+    file: 'src/core/decision/state/state.ts',
     text: "this.set('records', recordKey(write.entity, write.id), write.operation === 'delete' ? null : write);",
     becomes: '',
   },
   {
     name: 'a batch does not see its own totals',
-    file: 'src/core/decision/state.ts',
+    file: 'src/core/decision/state/state.ts',
     text: 'this.merge(updates);',
     becomes: "for (const table of ['meters', 'freezes', 'held', 'inboxes']) this.merge(updates, table);",
   },
   {
     name: 'a delete misses the references made in its batch',
-    file: 'src/core/decision/checks.ts',
+    file: 'src/core/decision/stages/check.ts',
     text: '...draft.state.uncommitted,',
     becomes: "...draft.state.uncommitted.filter(({ operation }) => operation !== 'create'),",
   },
   {
     name: 'an effect repeats a move unguarded',
-    file: 'src/core/decision/transitions.ts',
+    file: 'src/core/decision/stages/transitions.ts',
     text: ' && !isSetByEffect(candidate, proposal, field.name)',
     becomes: '',
   },
@@ -53,20 +53,20 @@ export const bugs = [
   },
   {
     name: 'a decrease frees budget',
-    file: 'src/core/decision/totals.ts',
+    file: 'src/core/decision/stages/totals.ts',
     text: 'const increase = increaseOf(write, field);',
     becomes:
       'const increase = subtractNumbers(numberAt(write.data, field), numberAt(write.before ?? {}, field));',
   },
   {
     name: 'a total may pass its anchor by a cent',
-    file: 'src/core/decision/totals.ts',
+    file: 'src/core/decision/stages/totals.ts',
     text: "drawn === '0' || compareNumbers(drawn,",
     becomes: "drawn === '0' || compareNumbers(addNumbers(drawn, '-0.01'),",
   },
   {
     name: 'a limit cannot be reached exactly',
-    file: 'src/core/decision/limits.ts',
+    file: 'src/core/decision/stages/limit.ts',
     text: 'window.limit.max) > 0',
     becomes: 'window.limit.max) >= 0',
   },
@@ -78,19 +78,19 @@ export const bugs = [
   },
   {
     name: 'a dry run spends',
-    file: 'src/core/decision/state.ts',
+    file: 'src/core/decision/state/state.ts',
     text: 'if (dryRun) return;',
     becomes: "if (dryRun) return void this.merge(updates, 'meters');",
   },
   {
     name: 'an approved proposal stays open',
-    file: 'src/core/decision/review.ts',
+    file: 'src/core/decision/approval/review.ts',
     text: "decision.updates.set('held', id, null);",
     becomes: '',
   },
   {
     name: 'an approval never goes stale',
-    file: 'src/core/decision/outcome.ts',
+    file: 'src/core/decision/approval/outcome.ts',
     text: 'return textOf(shown) === textOf(present);',
     becomes: 'return true;',
   },
@@ -117,7 +117,7 @@ export const bugs = [
   {
     name: 'an approval compares which records are written, and not their values',
     breaks: 'what is committed is what was shown',
-    file: 'src/core/decision/outcome.ts',
+    file: 'src/core/decision/approval/outcome.ts',
     text: 'return textOf(shown) === textOf(present);',
     becomes: 'return shown.writes.every(({ id }, at) => id === present.writes[at].id);',
   },
@@ -131,14 +131,14 @@ export const bugs = [
   {
     name: 'a repeated move carries its call',
     breaks: 'one move pays once',
-    file: 'src/core/decision/transitions.ts',
+    file: 'src/core/decision/stages/transitions.ts',
     text: ' && !isSetByEffect(candidate, proposal, field.name)',
     becomes: '',
   },
   {
     name: 'a renamed anchor starts a new total',
     breaks: 'no charge is over-refunded',
-    file: 'src/core/decision/totals.ts',
+    file: 'src/core/decision/stages/totals.ts',
     text: 'entry?.accounts ?? ',
     becomes: '',
   },
@@ -153,7 +153,7 @@ export const bugs = [
   {
     name: 'a changed limit forgets its window',
     breaks: 'no window passes its limit',
-    file: 'src/core/decision/limits.ts',
+    file: 'src/core/decision/stages/limit.ts',
     text: 'let used = carriedInto(draft, carried);',
     becomes: "let used = '0';",
   },
@@ -167,7 +167,7 @@ export const bugs = [
   {
     name: 'a bind that reads the actor goes stale',
     breaks: 'a bound value follows its inputs',
-    file: 'src/core/decision/derive.ts',
+    file: 'src/core/decision/stages/derive.ts',
     text: 'if (!bind || ',
     becomes: "if (!bind || (old && bind.variables.has('actor')) || ",
   },
@@ -188,7 +188,7 @@ export const bugs = [
   {
     name: 'a failed call keeps its draws',
     breaks: 'a refund that failed uses nothing up',
-    file: 'src/core/decision/call-life.ts',
+    file: 'src/core/decision/calls/call-life.ts',
     text: "onlyCalls && !states.includes('succeeded')",
     becomes: 'false',
   },
@@ -202,14 +202,14 @@ export const bugs = [
   {
     name: 'the same proposal is held again',
     breaks: 'no two holds are the same',
-    file: 'src/core/decision/inbox.ts',
+    file: 'src/core/decision/approval/inbox.ts',
     text: 'if (earlier) return asHeld(decision, earlier, inbox, state);',
     becomes: '',
   },
   {
     name: 'a rejection is forgotten',
     breaks: 'what was rejected stays denied',
-    file: 'src/core/decision/review.ts',
+    file: 'src/core/decision/approval/review.ts',
     text: '[...others, entry]',
     becomes: 'others',
   },
@@ -223,7 +223,7 @@ export const bugs = [
   {
     name: 'an import overwrites later changes',
     breaks: 'an import undoes no later change',
-    file: 'src/core/decision/import-merge.ts',
+    file: 'src/core/decision/imports/import-merge.ts',
     text: 'overwrite || current === base[name]',
     becomes: 'true',
   },

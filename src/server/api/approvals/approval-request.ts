@@ -1,6 +1,6 @@
 import type { ShownCall } from '../calls/present-call.js';
 import type { Operation } from '../../../core/contract/contract.js';
-import type { PlacedProvenance } from '../../../core/decision/recall.js';
+import type { PlacedProvenance } from '../../../core/decision/state/recall.js';
 import type { Origins } from '../../../core/fence/fence.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import type { AwaitedApproval } from '../proposals/present-decision.js';

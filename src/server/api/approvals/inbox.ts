@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { userApprover } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
-import { approvingRoles } from '../../../core/decision/held.js';
+import { approvingRoles } from '../../../core/decision/approval/held.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/http/page.js';
 import { Problem } from '../../platform/http/problem.js';

@@ -1,12 +1,12 @@
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Actor } from '../../../core/decision/actor.js';
 import type { Write } from '../../../core/decision/decision.js';
-import type { Held } from '../../../core/decision/held.js';
-import { originsIn, withoutOrigins } from '../../../core/decision/origins.js';
-import { changedFields, changeOf } from '../../../core/decision/outcome.js';
+import type { Held } from '../../../core/decision/approval/held.js';
+import { originsIn, withoutOrigins } from '../../../core/decision/origins/origins.js';
+import { changedFields, changeOf } from '../../../core/decision/approval/outcome.js';
 import { presentFields } from '../../../core/decision/present.js';
-import { mayRead } from '../../../core/decision/scope.js';
-import { recordKey } from '../../../core/decision/state.js';
+import { mayRead } from '../../../core/decision/state/scope.js';
+import { recordKey } from '../../../core/decision/state/state.js';
 import { own, type Values } from '../../../core/values/value.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import type { ShownWrite } from './approval-request.js';

@@ -1,7 +1,7 @@
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Actor } from '../../../core/decision/actor.js';
-import type { Held } from '../../../core/decision/held.js';
-import { readableSources } from '../../../core/decision/lineage.js';
+import type { Held } from '../../../core/decision/approval/held.js';
+import { readableSources } from '../../../core/decision/approval/lineage.js';
 import { own, type Value } from '../../../core/values/value.js';
 import { canonicalJson } from '../../../core/values/canonical.js';
 

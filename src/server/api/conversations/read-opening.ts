@@ -1,5 +1,5 @@
 import type { Contract } from '../../../core/contract/contract.js';
-import { isRecordId } from '../../../core/decision/term.js';
+import { isRecordId } from '../../../core/decision/state/term.js';
 import { maxHeaderBytes } from '../../platform/http/limits.js';
 import { Problem } from '../../platform/http/problem.js';
 import { isJsonArray, isJsonObject, JsonNumber, type Json } from '../../../core/values/json.js';

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import type { Inquiry } from '../../../core/decision/recall.js';
+import type { Inquiry } from '../../../core/decision/state/recall.js';
 import {
   merged,
   nothingRecalled,

@@ -1,4 +1,4 @@
-import type { Row } from '../../../core/decision/import-merge.js';
+import type { Row } from '../../../core/decision/imports/import-merge.js';
 import { Problem } from '../../platform/http/problem.js';
 import { isJsonArray, isJsonObject, type Json } from '../../../core/values/json.js';
 import { isUuid } from '../../../store/writer/new-id.js';

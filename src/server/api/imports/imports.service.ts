@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import type { Entity } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import type { Finding, RowNote } from '../../../core/decision/decision.js';
-import { mayImport } from '../../../core/decision/import-row.js';
+import { mayImport } from '../../../core/decision/imports/import-row.js';
 import { unavailable } from '../../platform/http/problem-of.js';
 import { Problem } from '../../platform/http/problem.js';
 import { explainMissingGrant } from '../../platform/identity/missing-grant.js';

@@ -3,7 +3,7 @@ import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/com
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Decision, Finding, RowNote } from '../../../core/decision/decision.js';
 import { decideRequest, undecidable, type Request } from '../../../core/decision/request.js';
-import { State, Tables, type Loaded, type Need, type Table } from '../../../core/decision/state.js';
+import { State, Tables, type Loaded, type Need, type Table } from '../../../core/decision/state/state.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { Problem } from '../../platform/http/problem.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { EarlierCalls, type Turn } from '../../outbound/calls/earlier-calls.js';
 import { FactFetcher } from '../../outbound/connectors/fact-fetcher.js';
 import { Transcripts } from '../conversations/transcripts.js';
-import { callUnderWay, readingOf, type FactReading } from '../../../core/decision/subjects.js';
+import { callUnderWay, readingOf, type FactReading } from '../../../core/decision/calls/subjects.js';
 import { CountersignError } from '../../../core/error.js';
 import type { Values } from '../../../core/values/value.js';
 import { merged, type Recollection } from '../../../core/provenance/provenance.js';

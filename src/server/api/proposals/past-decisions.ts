@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Actor, type Identity } from '../../../core/decision/actor.js';
 import type { StoredRecord } from '../../../core/decision/decision.js';
-import { mayApprove, standingOf } from '../../../core/decision/held.js';
-import { mayRead } from '../../../core/decision/scope.js';
+import { mayApprove, standingOf } from '../../../core/decision/approval/held.js';
+import { mayRead } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
 import type { Values } from '../../../core/values/value.js';
 import type { DecisionLeaf, Leaf } from '../../../core/log/leaf.js';

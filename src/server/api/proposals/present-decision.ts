@@ -3,10 +3,10 @@ import { shownStatus } from '../../outbound/calls/sensitive-echoes.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import type { Finding, Outcome } from '../../../core/decision/decision.js';
 import { freezeId, type FreezeTarget } from '../../../core/decision/freeze.js';
-import type { Hold } from '../../../core/decision/held.js';
+import type { Hold } from '../../../core/decision/approval/held.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
-import { mayRead } from '../../../core/decision/scope.js';
-import { recordKey } from '../../../core/decision/state.js';
+import { mayRead } from '../../../core/decision/state/scope.js';
+import { recordKey } from '../../../core/decision/state/state.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
 import type { Receipt } from '../../../store/writer/submission.js';
 

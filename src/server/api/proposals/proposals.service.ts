@@ -5,7 +5,7 @@ import { ReadTaint } from '../conversations/read-taint.js';
 import type { Identity } from '../../../core/decision/actor.js';
 import type { Proposal } from '../../../core/decision/decision.js';
 import type { Request } from '../../../core/decision/request.js';
-import type { ReviewRequest } from '../../../core/decision/review.js';
+import type { ReviewRequest } from '../../../core/decision/approval/review.js';
 import { Problem } from '../../platform/http/problem.js';
 import { payloadsOf } from '../../../store/writer/idempotency.js';
 import { Keyring } from '../../../store/keys/keyring.js';

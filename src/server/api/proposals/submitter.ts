@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { Request } from '../../../core/decision/request.js';
-import { callUnderWay } from '../../../core/decision/subjects.js';
+import { callUnderWay } from '../../../core/decision/calls/subjects.js';
 import { CountersignError } from '../../../core/error.js';
 import { unavailable } from '../../platform/http/problem-of.js';
 import { Problem } from '../../platform/http/problem.js';

@@ -3,7 +3,7 @@ import type { Operation } from '../../../core/contract/contract.js';
 import { ReadTaint } from '../conversations/read-taint.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
-import { scopeOf } from '../../../core/decision/scope.js';
+import { scopeOf } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { encodeCursor, invalidCursor, pageOf, readPage, type Page } from '../../platform/http/page.js';
 import { limitWithinBytes } from '../../../store/postgres/byte-budget.js';

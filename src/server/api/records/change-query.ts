@@ -1,7 +1,7 @@
 import type { QueryConfig } from 'pg';
 import type { Operation } from '../../../core/contract/contract.js';
 import type { StoredRecord } from '../../../core/decision/decision.js';
-import type { Scope } from '../../../core/decision/scope.js';
+import type { Scope } from '../../../core/decision/state/scope.js';
 import { withinPageSql } from '../../../store/postgres/byte-budget.js';
 import { Parameters, scopeSql } from './scope-sql.js';
 

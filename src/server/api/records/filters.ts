@@ -1,8 +1,8 @@
 import type { Entity, Field } from '../../../core/contract/contract.js';
 import { domainOf } from '../../../core/contract/read-condition.js';
 import { typeOfShape } from '../../../core/contract/shape-type.js';
-import { inspectValue } from '../../../core/decision/field-value.js';
-import { among, intersect, type Scope } from '../../../core/decision/scope.js';
+import { inspectValue } from '../../../core/decision/stages/field-value.js';
+import { among, intersect, type Scope } from '../../../core/decision/state/scope.js';
 import { Problem } from '../../platform/http/problem.js';
 
 const pagingParameters = ['limit', 'cursor'];

@@ -4,7 +4,7 @@ import { ReadTaint } from '../conversations/read-taint.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import type { StoredRecord } from '../../../core/decision/decision.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
-import { among, intersect, scopeOf, type Scope } from '../../../core/decision/scope.js';
+import { among, intersect, scopeOf, type Scope } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { invalidCursor, pageOf, readPage, type Page } from '../../platform/http/page.js';
 import { Problem } from '../../platform/http/problem.js';

@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { ConnectorClient } from '../connectors/connector-client.js';
 import type { Delivery } from '../connectors/delivery.js';
 import { retryDelayMs } from '../connectors/retry-delay.js';
-import { advance, maxCallAttempts, type AttemptEnded } from '../../../core/decision/call-life.js';
+import { advance, maxCallAttempts, type AttemptEnded } from '../../../core/decision/calls/call-life.js';
 import { Lifecycle } from '../../platform/health/lifecycle.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';

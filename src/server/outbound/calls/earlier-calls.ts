@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { subjectsOfCall } from '../../../core/decision/subjects.js';
+import { subjectsOfCall } from '../../../core/decision/calls/subjects.js';
 import { Lifecycle } from '../../platform/health/lifecycle.js';
 import { hashSubject, openArguments } from '../../../store/calls/call-rows.js';
 import { CallStore } from '../../../store/calls/call-store.js';

@@ -6,8 +6,8 @@ import type {
   Shape,
   TokenKind,
 } from '../../../core/contract/contract.js';
-import { readOutput } from '../../../core/decision/connector-output.js';
-import { originsIn } from '../../../core/decision/origins.js';
+import { readOutput } from '../../../core/decision/calls/connector-output.js';
+import { originsIn } from '../../../core/decision/origins/origins.js';
 import { presentValue } from '../../../core/decision/present.js';
 import { isList, isValues, own, type Value, type Values } from '../../../core/values/value.js';
 import type { Json } from '../../../core/values/json.js';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { readOutput } from '../../../core/decision/connector-output.js';
+import { readOutput } from '../../../core/decision/calls/connector-output.js';
 import type { Want } from '../../../core/decision/draft.js';
 import type { Values } from '../../../core/values/value.js';
 import { ConnectorClient } from './connector-client.js';

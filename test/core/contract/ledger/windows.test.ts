@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { wideningsOf } from '../../../../src/core/analysis/exposure/widenings.js';
-import { meterKey } from '../../../../src/core/decision/meter.js';
+import { meterKey } from '../../../../src/core/decision/state/meter.js';
 import { compile } from '../../../support/sandbox.js';
 import { largest, publishable } from './ledger.js';
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { scansOf } from '../../../../bench/query-plan.js';
-import { intersect, scopeOf } from '../../../../src/core/decision/scope.js';
+import { intersect, scopeOf } from '../../../../src/core/decision/state/scope.js';
 import {
   changeQuery,
   horizonQuery,

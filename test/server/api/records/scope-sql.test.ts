@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { among, inScope, scopeOf } from '../../../../src/core/decision/scope.js';
-import { termsOf } from '../../../../src/core/decision/term.js';
+import { among, inScope, scopeOf } from '../../../../src/core/decision/state/scope.js';
+import { termsOf } from '../../../../src/core/decision/state/term.js';
 import { changeQuery } from '../../../../src/server/api/records/change-query.js';
 import { recordQuery } from '../../../../src/server/api/records/record-query.js';
 import { openDatabase } from '../../../../src/store/postgres/database.js';

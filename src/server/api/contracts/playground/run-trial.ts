@@ -5,7 +5,7 @@ import { Rehearsal } from '../../../../core/testing/rehearsal.js';
 import type { Contract, Operation } from '../../../../core/contract/contract.js';
 import type { Diagnostic } from '../../../../core/contract/diagnostic.js';
 import type { Finding, Outcome, Write } from '../../../../core/decision/decision.js';
-import type { Hold } from '../../../../core/decision/held.js';
+import type { Hold } from '../../../../core/decision/approval/held.js';
 import { presentFields } from '../../../../core/decision/present.js';
 import type { JsonObject } from '../../../../core/values/json.js';
 

@@ -8,9 +8,9 @@ import type {
 import { referencesIn } from '../../../../core/contract/references.js';
 import type { Identity } from '../../../../core/decision/actor.js';
 import type { Decision, Proposal, StoredRecord } from '../../../../core/decision/decision.js';
-import { inspectValue } from '../../../../core/decision/field-value.js';
+import { inspectValue } from '../../../../core/decision/stages/field-value.js';
 import { MemoryStore } from '../../../../core/testing/memory-store.js';
-import { recordKey } from '../../../../core/decision/state.js';
+import { recordKey } from '../../../../core/decision/state/state.js';
 import type { Value } from '../../../../core/values/value.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../../core/values/json.js';
 import { sampleNow, sampleUser, SampleValues, type Picks } from './sample-values.js';

@@ -1,0 +1,109 @@
+import { maxCallsPerAction, maxWritesPerAction } from '../../contract/bounds.js';
+import type { CallEffect, Repetition } from '../../contract/connector.js';
+import { approvedVariable, type NamedAction } from '../../contract/contract.js';
+import type { Context } from '../../expression/expression.js';
+import { isList, type Value } from '../../values/value.js';
+import { argumentsFor, evaluateAssignments } from './assignments.js';
+import { attributeFindings } from './attribution.js';
+import { Candidate } from '../stages/candidate.js';
+import { checkChosenId } from '../stages/check.js';
+import type { Draft, Step } from '../draft.js';
+import { originsOfArguments } from '../origins/mark-origins.js';
+import { originOf, type Sources } from '../origins/origin-flow.js';
+import { remove, save } from './write.js';
+
+const unevaluable = 'it could not be evaluated';
+
+/** Adds the action's writes and calls to the draft. One denial discards them all. */
+export function runEffects(draft: Draft, action: NamedAction, before: Sources, approved: boolean): void {
+  const locals = new Map<string, Value>([[approvedVariable, approved]]);
+  const context = draft.context((name) => locals.get(name) ?? before.context.variable(name));
+  const goesOn = (): boolean => draft.reachesLimits();
+
+  const repeat = (effect: Step['effect'], subject: string, run: () => string | undefined): void => {
+    const { forEach, when } = effect;
+    const items = forEach ? forEach.list.evaluate(context) : [true];
+    let runs = 0;
+    for (const item of !goesOn() ? [] : isList(items) ? items : [undefined]) {
+      const first = draft.findings.length;
+      if (forEach && item !== undefined) locals.set(forEach.as, item);
+      const applies = item === undefined ? undefined : when ? when.evaluate(context) : true;
+      if (applies === false) continue;
+      if (applies) draft.steps.push({ effect, locals: new Map(locals) });
+      const fault = applies === undefined ? unevaluable : run();
+      if (fault)
+        draft.deny('check', {
+          rule: 'effect',
+          field: null,
+          message: `The effect that ${subject} failed: ${fault}.`,
+        });
+      // A draft with needs is thrown away. Without this item's denials, the next get as far and ask in the same round.
+      if (draft.unloadedCount > 0) draft.findings.length = first;
+      if (!goesOn() || (applies && ++runs > maxWritesPerAction)) break;
+    }
+    if (forEach) locals.delete(forEach.as);
+  };
+
+  const sourcesOf = ({ forEach }: Repetition): Sources => {
+    const outer = { ...before, context };
+    // Taken before the loop, whose writes may change the records that its list was read from.
+    const ofItems = forEach && goesOn() ? originOf(forEach.list.node, outer) : undefined;
+    const origin: Sources['origin'] = (name, member) =>
+      name === forEach?.as ? ofItems : before.origin(name, member);
+    return { ...outer, origin };
+  };
+
+  for (const effect of action.effects) {
+    const cause = { action, effect, sources: sourcesOf(effect) };
+    repeat(effect, `${effect.operation}s a ${effect.entity}`, () => write(draft, cause, context, locals));
+  }
+  for (const effect of action.calls) {
+    const sources = sourcesOf(effect);
+    repeat(effect, `calls ${effect.operation.name}`, () => call(draft, effect, sources));
+  }
+}
+
+/** Returns what kept it from being tried. */
+function write(
+  draft: Draft,
+  cause: NonNullable<Candidate['cause']>,
+  context: Context,
+  locals: Map<string, Value>,
+): string | undefined {
+  const { operation, target, set, unset, named } = cause.effect;
+  const entity = draft.contract.entities.get(cause.effect.entity);
+  const chosenId = target?.evaluate(context) as string | undefined;
+  const input = evaluateAssignments(set, context);
+  const old = operation === 'create' ? undefined : draft.record(cause.effect.entity, chosenId ?? '');
+  if (!entity || !input || (target && chosenId === undefined) || old === null) return unevaluable;
+  if (old && draft.isBeyondPins(old.entity, old.id)) return 'the conversation is pinned to other records';
+  if (draft.writes.length >= maxWritesPerAction)
+    return `one action makes at most ${maxWritesPerAction} writes`;
+
+  const first = draft.findings.length;
+  const id = chosenId ?? draft.newRecordId();
+  if (!old && chosenId !== undefined) checkChosenId(draft, entity, id);
+  if (old && operation === 'delete') remove(draft, entity, old);
+  else
+    save(new Candidate(draft, entity, id, old, cause), {
+      action: '',
+      id: chosenId,
+      input,
+      unset,
+      dryRun: false,
+    });
+  attributeFindings(draft, entity, first, `In the ${entity.name} that this would ${operation}: `);
+  if (named) locals.set(named, id);
+  return undefined;
+}
+
+function call(draft: Draft, effect: CallEffect, sources: Sources): string | undefined {
+  const { operation, args: assignments } = effect;
+  if (draft.calls.length >= maxCallsPerAction) return `one action makes at most ${maxCallsPerAction} calls`;
+  const prepared = argumentsFor(operation, assignments, sources.context);
+  if ('fault' in prepared) return prepared.fault;
+  const { args } = prepared;
+  const untrusted = originsOfArguments(effect, args, sources);
+  draft.calls.push({ id: draft.newRecordId(), operation: operation.name, args, untrusted });
+  return undefined;
+}

@@ -1,0 +1,88 @@
+/**
+ * People are asked once. Each user's inbox lists what is held for them and what was lately rejected, by
+ * fingerprint, so that the same proposal again gets the same answer.
+ */
+import assert from 'node:assert';
+import type { Contract } from '../../contract/contract.js';
+import { holds, type Actor } from '../actor.js';
+import { conclude } from '../conclude.js';
+import { decide, type Undecided } from '../decide.js';
+import type { Decision, Proposal } from '../decision.js';
+import { Draft, type Occasion } from '../draft.js';
+import { fingerprintOf } from './fingerprint.js';
+import { denyIfFrozen } from '../freeze.js';
+import { unexpired, type InboxEntry } from './held.js';
+import type { Moot } from './review.js';
+import type { State } from '../state/state.js';
+
+/** Decides a proposal, and holds it only if the same one is neither held nor lately rejected. */
+export function proposeOnce(
+  contract: Contract,
+  actor: Actor,
+  proposal: Proposal,
+  state: State,
+  occasion: Occasion,
+): Decision | Undecided | Moot {
+  const { userName } = actor.identity;
+  const stored = state.get('inboxes', userName);
+  if (!stored) {
+    const attempt = decide(contract, actor, proposal, state, occasion);
+    return { needs: [{ table: 'inboxes', key: userName }, ...('needs' in attempt ? attempt.needs : [])] };
+  }
+  const inbox = stored.length === 0 ? stored : unexpired(stored, occasion.now);
+  const fingerprint = (): string => fingerprintOf(contract, actor, proposal, occasion.keyedHash);
+  const sought = inbox.length > 0 && holds(actor, proposal.action) ? fingerprint() : undefined;
+  const same = inbox.filter((entry) => entry.fingerprint === sought);
+  const earlier = same.find(({ rejected }) => rejected) ?? same[0];
+  if (earlier?.rejected)
+    return denyAgain(new Draft(contract, actor, state, occasion, proposal.dryRun), proposal, earlier);
+
+  const decision = decide(contract, actor, proposal, state, occasion);
+  if ('needs' in decision || proposal.dryRun) return decision;
+  if (earlier) return asHeld(decision, earlier, inbox, state);
+  if (!decision.held) return decision;
+  const { id, expiresAt } = decision.held;
+  const entry = {
+    id,
+    fingerprint: sought ?? fingerprint(),
+    expiresMs: Date.parse(expiresAt),
+    rejected: false,
+  };
+  decision.updates.set('inboxes', userName, [...inbox, entry]);
+  return decision;
+}
+
+/** No rule is asked: one that would allow it by now must not overrule the person. */
+function denyAgain(draft: Draft, { action }: Proposal, { id }: InboxEntry): Decision | Undecided {
+  denyIfFrozen(draft);
+  if (draft.needs.length > 0) return { needs: draft.needs };
+  if (draft.denied) return conclude(draft, action);
+  const message = 'An approver rejected the same proposal. Tell the user, and do not propose it again.';
+  draft.deny('approval', { rule: 'rejected', field: null, message });
+  return { ...conclude(draft, action), repeats: id };
+}
+
+/**
+ * The answer to a proposal that is held already is the held one. If no rule holds it any more, as when the user has
+ * since typed the account, it is carried out under that id and leaves the inbox, so that it cannot be made twice.
+ */
+function asHeld(
+  decision: Decision,
+  { id }: InboxEntry,
+  inbox: readonly InboxEntry[],
+  state: State,
+): Decision | Undecided | Moot {
+  if (decision.outcome !== 'allowed') {
+    const isStopped = decision.findings.some(({ stage, effect }) => stage === 'authz' || effect === 'freeze');
+    return isStopped ? decision : { moot: id };
+  }
+  const held = state.get('held', id);
+  if (held === undefined) return { needs: [{ table: 'held', key: id }] };
+  assert(held, 'An inbox lists only what is held.');
+  decision.updates.set('held', id, null).set(
+    'inboxes',
+    held.identity.userName,
+    inbox.filter((entry) => entry.id !== id),
+  );
+  return { ...decision, id, held };
+}

@@ -1,0 +1,89 @@
+import type { ConnectorOperation } from '../../contract/connector.js';
+import type { Contract, Shape } from '../../contract/contract.js';
+import { isList, isValues, own, type Value, type Values } from '../../values/value.js';
+import { canonicalJson } from '../../values/canonical.js';
+import type { Call } from '../proposal.js';
+
+/*
+ * A fact does not show a call that has not reached the other system yet. So facts and calls both have
+ * subjects, which name the things over there that they are about, and a fact is out of date while a call
+ * shares one with it. Subjects are plain values such as an invoice's id, with no connector or operation in
+ * them: they match across actions, and no rename changes them. A chance match only makes a proposal wait.
+ */
+
+/** A call that names more is taken to be about everything in its system. */
+const maxSubjectsPerCall = 100;
+
+/** A fact that was fetched for a proposal. */
+export interface FactReading {
+  /** Of the connector's URL. */
+  readonly origin: string;
+  readonly subjects: readonly string[];
+}
+
+export const callUnderWay = {
+  stage: 'param_binding',
+  rule: 'call_under_way',
+  message:
+    'An earlier call to the other system about the same thing has not ended, so what that system reports may be out of date. Nothing was done. Try again once it has ended.',
+} as const;
+
+export function readingOf(operation: ConnectorOperation, args: Values, answer: Values): FactReading {
+  const origin = originOf(operation);
+  const asked = namesIn(operation.input, args);
+  const id = own(answer, 'id');
+  // Beside an id, one of several arguments is likely to be shared by many things, as an account is.
+  if (typeof id === 'string') return { origin, subjects: [folded(id), ...(asked.length === 1 ? asked : [])] };
+  // Two spellings may name one thing, and then they get one answer.
+  const sameAnswer = canonicalJson([origin, answer]);
+  return { origin, subjects: [...(asked.length > 0 ? asked : [`The whole of ${origin}`]), sameAnswer] };
+}
+
+/** The subjects by which a call can outdate these facts. */
+export function subjectsRead(readings: readonly FactReading[]): string[] {
+  return [...new Set(readings.flatMap(({ origin, subjects }) => [anythingAt(origin), ...subjects]))];
+}
+
+/** What its arguments name, and whatever its decision read from the same system. */
+export function subjectsOfCall(
+  { operations }: Contract,
+  call: Call,
+  readings: readonly FactReading[],
+): string[] {
+  const operation = operations.get(call.operation);
+  if (!operation) return [];
+  const origin = originOf(operation);
+  const read = readings.flatMap((reading) => (reading.origin === origin ? reading.subjects : []));
+  const subjects = [...new Set([...namesIn(operation.input, call.args), ...read])];
+  return subjects.length > maxSubjectsPerCall ? [anythingAt(origin)] : subjects;
+}
+
+/** No name is folded to this, since it has capitals. */
+function anythingAt(origin: string): string {
+  return `Anything at ${origin}`;
+}
+
+function originOf({ connector }: ConnectorOperation): string {
+  return new URL(connector.url).origin;
+}
+
+/** The values whose types can name a thing. Amounts, times and choices cannot. */
+function namesIn(shape: Shape, value: Value | undefined): string[] {
+  if (typeof value === 'string')
+    return ['string', 'integer', 'reference'].includes(shape.type) ? [folded(value)] : [];
+  if (shape.type === 'list' && isList(value)) return value.flatMap((item) => namesIn(shape.items, item));
+  if (!isValues(value)) return [];
+  if (shape.type === 'map')
+    return Object.entries(value).flatMap(([key, item]) => [folded(key), ...namesIn(shape.items, item)]);
+  if (shape.type !== 'object') return [];
+  return [...shape.fields.values()].flatMap((part) => namesIn(part.shape, own(value, part.name)));
+}
+
+/** Other systems often ignore case, spaces and leading zeros. */
+function folded(name: string): string {
+  return name
+    .normalize('NFKC')
+    .trim()
+    .toLowerCase()
+    .replace(/^0+(?=\d)/, '');
+}

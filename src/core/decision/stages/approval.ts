@@ -1,0 +1,82 @@
+import type { Action } from '../../contract/contract.js';
+import { instantAt } from '../../values/instant.js';
+import { secretInputs } from '../../log/refused-values.js';
+import type { Proposal } from '../decision.js';
+import type { Draft } from '../draft.js';
+import { unexpired, type Held, type Outcome } from '../approval/held.js';
+import { lineageOf } from '../approval/lineage.js';
+import { destinationOf, isSameOutcome } from '../approval/outcome.js';
+import { digestOfReferred } from '../approval/referred-records.js';
+import { withRunningBalances } from '../approval/running-balances.js';
+
+export const maxOpenProposals = 100;
+
+/** Stores a proposal that nothing denies and some rule holds. */
+export function hold(draft: Draft, action: Action, proposal: Proposal): Held | undefined {
+  const { identity, id, agent, kind } = draft.actor;
+  const inbox = unexpired(draft.load('inboxes', identity.userName), draft.now);
+  if (inbox.filter(({ rejected }) => !rejected).length >= maxOpenProposals) {
+    const message = `${maxOpenProposals} proposals for this user are waiting for approval already. Wait for those.`;
+    draft.deny('limit', { rule: 'open_proposals', field: null, message });
+    return undefined;
+  }
+  const { fields } = action.kind === 'named' ? action.input : action.entity;
+  const isKept = (name: string): boolean => !fields.get(name)?.bind;
+  const input = Object.fromEntries(Object.entries(proposal.input).filter(([name]) => isKept(name)));
+  const supplied = [...fields.values()].filter(
+    ({ name, sensitive }) => !sensitive && Object.hasOwn(input, name),
+  );
+  const { data = {} } = draft.input ?? draft.writes[0] ?? {};
+  return {
+    id: draft.id,
+    identity,
+    proposer: { id, agent, kind },
+    proposal: { ...proposal, input, unset: proposal.unset.filter(isKept) },
+    at: draft.now,
+    expiresAt: instantAt(Date.parse(draft.now) + draft.holdMs),
+    holds: draft.holds,
+    approvals: [],
+    ...outcomeOf(draft, action),
+    lineage: lineageOf(draft, proposal),
+    secretInputs: secretInputs(draft.contract, action),
+    provenance: identity.conversation && draft.recall.provenanceWithin(supplied, data),
+    recollection: draft.recall.known,
+    newIds: draft.newIds,
+  };
+}
+
+/**
+ * An approval covers only what was shown, and only the rules that were approved. At a later time than the
+ * proposal's, values that tell the time may differ: `review` commits no such draft.
+ */
+export function denyIfStale(draft: Draft, action: Action, approved: Held): void {
+  const further = draft.holds.map(({ rule }) => rule).join(', ');
+  const shown = { ...approved, input: withoutFacts(action, approved.input) };
+  if (!further && isSameOutcome(shown, outcomeOf(draft, action), approved.at, draft.now !== approved.at))
+    return;
+  const cause = further ? `It now needs another approval (${further}).` : outcomeDiffers;
+  draft.deny('approval', { rule: 'stale', field: null, message: `${cause} Propose it again.` });
+}
+
+export const outcomeDiffers = 'It would no longer do what was approved.';
+
+function outcomeOf(draft: Draft, action: Action): Outcome {
+  const named = action.kind === 'named' ? action : undefined;
+  return {
+    input: withoutFacts(action, draft.input?.data),
+    writes: withRunningBalances(draft, named),
+    calls: draft.calls.map((call) => {
+      const operation = draft.contract.operations.get(call.operation);
+      return { ...call, destination: operation ? destinationOf(operation) : {} };
+    }),
+    referred: digestOfReferred(draft, action.kind === 'named' ? action.input : action.entity),
+  };
+}
+
+/** A fact is not shown, and is fetched again for the rules. It counts where it goes into the outcome. */
+function withoutFacts(action: Action, input: Outcome['input']): Outcome['input'] {
+  if (!input || action.kind !== 'named') return input;
+  return Object.fromEntries(
+    Object.entries(input).filter(([key]) => !action.facts.some(({ name }) => name === key)),
+  );
+}

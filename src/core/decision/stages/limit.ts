@@ -1,0 +1,91 @@
+import { addNumbers, subtractNumbers } from '../../values/addition.js';
+import type { Context } from '../../expression/expression.js';
+import { compareNumbers } from '../../expression/ordering.js';
+import { own, type Value } from '../../values/value.js';
+import { withId } from './candidate.js';
+import type { Write } from '../decision.js';
+import type { Draft } from '../draft.js';
+import { enforce } from './enforce.js';
+import { tapsOn, windowOf, type Window } from '../state/meter.js';
+import { withoutOrigins } from '../origins/origins.js';
+import { increaseOf } from './totals.js';
+
+/** A window that the draft added to, and what a finding on it is about. */
+interface Touch {
+  readonly window: Window;
+  readonly field: string | null;
+  readonly value: Value | undefined;
+}
+
+/** Counts the draft's input and writes, and then checks each window that they added to. */
+export function applyLimits(draft: Draft): void {
+  if (draft.contract.limits.length === 0) return;
+  const touched = new Map<string, Touch>();
+  if (draft.input) count(draft, draft.input, touched);
+  for (const write of draft.writes) count(draft, write, touched);
+  for (const { window, field, value } of touched.values()) {
+    if (compareNumbers(usedIn(draft, window), window.limit.max) > 0)
+      enforce(draft, window.limit, { stage: 'limit', owner: '', field, value });
+  }
+}
+
+function count(draft: Draft, write: Write, touched: Map<string, Touch>): void {
+  const operation = write === draft.input ? '' : write.operation;
+  // An hourly and a daily limit on one thing share a meter, which counts it once.
+  const counted: string[] = [];
+  for (const { limit, source, window: known } of tapsOn(draft.contract, draft.actor, write.entity)) {
+    const field = limit.measure === 'sum' ? source.member : null;
+    const amount = field === null ? source.member === operation && '1' : increaseOf(write, field);
+    if (!amount) continue;
+    const window = known ?? windowOf(draft.contract, limit, source, contextOf(draft, write));
+    const meter = window?.meters[limit.sources.indexOf(source)];
+    if (!window || meter === undefined) {
+      enforce(draft, limit, { stage: 'limit', owner: '', field: null, failed: true });
+      continue;
+    }
+    if (!counted.includes(meter))
+      draft.updates.set('meters', meter, addNumbers(amount, draft.load('meters', meter)));
+    counted.push(meter);
+    touched.set(window.id, { window, field, value: field === null ? undefined : own(write.data, field) });
+  }
+}
+
+function contextOf(draft: Draft, write: Write): Context {
+  return draft.context((name) => {
+    if (write === draft.input) return name === 'input' ? withoutOrigins(write.data) : own(write.data, name);
+    return name === 'record' ? withId(write) : own(write.data, name);
+  });
+}
+
+/** A meter only rises, so a window is two readings, however much it holds. */
+function usedIn(draft: Draft, { meters, pastMeters, carried }: Window): string {
+  let used = carriedInto(draft, carried);
+  for (const meter of meters) used = addNumbers(used, draft.load('meters', meter));
+  for (const meter of pastMeters) used = subtractNumbers(used, draft.load('pastMeters', meter));
+  return used;
+}
+
+function carriedInto(draft: Draft, carried: Window['carried']): string {
+  let most = '0';
+  for (const list of carried) {
+    let used = '0';
+    for (const { meter, pastMeter, emptyAtMs } of list) {
+      if (emptyAtMs <= Date.parse(draft.now)) continue;
+      used = subtractNumbers(
+        addNumbers(used, draft.load('meters', meter)),
+        draft.load('pastMeters', pastMeter),
+      );
+    }
+    if (compareNumbers(used, most) > 0) most = used;
+  }
+  return most;
+}
+
+export function foreseeLimits(draft: Draft, subject: string, operation: string): void {
+  for (const { limit, source, window } of tapsOn(draft.contract, draft.actor, subject)) {
+    if (!window || (limit.measure === 'count' && source.member !== operation)) continue;
+    for (const meter of window.meters) draft.load('meters', meter);
+    for (const meter of window.pastMeters) draft.load('pastMeters', meter);
+    carriedInto(draft, window.carried);
+  }
+}

@@ -1,0 +1,108 @@
+import type { Freeze } from './freeze-target.js';
+import type { Held, InboxEntry } from '../approval/held.js';
+import type { Baseline } from '../imports/import-merge.js';
+import type { StoredRecord, Write } from '../proposal.js';
+
+/** What each kind of key loads. */
+export interface Loaded {
+  /** By `recordKey`; `null` if there is no such record. */
+  records: StoredRecord | null;
+  /** By `totalKey`. */
+  totals: string;
+  /** By term: how many committed records hold that reference, up to `maxReferrersCounted`. */
+  referrers: number;
+  /** By meter: all that it has ever counted. */
+  meters: string;
+  /** By `<window in ms>/<meter>`: what the meter read that long ago. */
+  pastMeters: string;
+  /** By `freezeId`. */
+  freezes: Freeze | null;
+  /** By decision id. */
+  held: Held | null;
+  /** By user name: their proposals that are held or were rejected. Some may have expired. */
+  inboxes: readonly InboxEntry[];
+  /** By `recordKey`: what an import merges against; `null` if there never was such a record. */
+  baselines: Baseline | null;
+}
+
+export type Table = keyof Loaded;
+
+export const maxReferrersCounted = 1000;
+
+/** What a key loads when nothing is stored under it. */
+export const nothingStored: Readonly<Loaded> = {
+  records: null,
+  totals: '0',
+  referrers: 0,
+  meters: '0',
+  pastMeters: '0',
+  freezes: null,
+  held: null,
+  inboxes: [],
+  baselines: null,
+};
+
+export interface Need {
+  readonly table: Table;
+  readonly key: string;
+}
+
+/** An entity's name has no slash, so the first one ends it. */
+export function recordKey(entity: string, id: string): string {
+  return `${entity}/${id}`;
+}
+
+/** Values by table and key. */
+export class Tables {
+  readonly #tables: { [T in Table]?: Map<string, Loaded[T]> } = {};
+
+  get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
+    return this.#tables[table]?.get(key);
+  }
+
+  set<T extends Table>(table: T, key: string, value: Loaded[T]): this {
+    const tables: { [U in T]?: Map<string, Loaded[U]> } = this.#tables;
+    (tables[table] ??= new Map<string, Loaded[T]>()).set(key, value);
+    return this;
+  }
+
+  entries<T extends Table>(table: T): Iterable<[string, Loaded[T]]> {
+    return this.#tables[table] ?? [];
+  }
+
+  /** Takes the other's values, of every table or of one. */
+  merge(other: Tables, only?: Table): this {
+    for (const table of only ? [only] : (Object.keys(other.#tables) as Table[])) {
+      for (const [key, value] of other.entries(table)) this.set(table, key, value);
+    }
+    return this;
+  }
+}
+
+/** The part of the store that has been loaded, with the decisions made since applied to it. */
+export class State extends Tables {
+  /** In the order of their decisions. */
+  readonly uncommitted: Write[] = [];
+  /** What those decisions changed besides records. */
+  readonly updates = new Tables();
+
+  /** `known` answers for the keys that were not loaded. */
+  constructor(private readonly known?: Pick<Tables, 'get'>) {
+    super();
+  }
+
+  override get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
+    const value = super.get(table, key);
+    return value === undefined ? this.known?.get(table, key) : value;
+  }
+
+  apply({ writes, updates, dryRun }: { writes: readonly Write[]; updates: Tables; dryRun: boolean }): void {
+    if (dryRun) return;
+    for (const write of writes) {
+      this.set('records', recordKey(write.entity, write.id), write.operation === 'delete' ? null : write);
+      this.uncommitted.push(write);
+    }
+    this.merge(updates);
+    this.updates.merge(updates);
+  }
+}
