@@ -28,7 +28,7 @@ async function runOnDatabase(
   { data, create }: DatabaseOptions,
 ): Promise<void> {
   const { startCluster } = await import('../store/cluster/cluster.js');
-  const { clusterDirOf } = await import('../store/cluster/data-dir.js');
+  const { clusterDirOf } = await import('../store/data-dir.js');
   if (process.env.DATABASE_URL?.trim()) {
     throw new CountersignError(
       'usage',

@@ -78,7 +78,7 @@ async function readNewKey(path: string | undefined): Promise<Buffer | undefined>
 
 async function onPrivateCluster(dataDir: string, use: (url: string) => Promise<Rotated>): Promise<Rotated> {
   const { startCluster } = await import('../store/cluster/cluster.js');
-  const { clusterDirOf } = await import('../store/cluster/data-dir.js');
+  const { clusterDirOf } = await import('../store/data-dir.js');
   if (!existsSync(clusterDirOf(dataDir))) {
     throw new CountersignError(
       'usage',

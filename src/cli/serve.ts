@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Command, InvalidArgumentError } from 'commander';
 import { CountersignError } from '../core/error.js';
 import { readSettings } from '../server/platform/settings/settings.js';
-import { defaultDataDir } from '../store/cluster/data-dir.js';
+import { defaultDataDir } from '../store/data-dir.js';
 import { restartOption } from './restart-option.js';
 import { keepServiceSmall } from './small-heap.js';
 import { stopSignal } from './stop-signal.js';

@@ -3,7 +3,7 @@ import { CountersignError } from '../core/error.js';
 import type { Page } from '../server/platform/http/page.js';
 import { isLoopback } from '../server/platform/identity/loopback.js';
 import { parseJson } from '../core/values/parse.js';
-import { defaultDataDir } from '../store/cluster/data-dir.js';
+import { defaultDataDir } from '../store/data-dir.js';
 import { visible } from './table.js';
 
 export const defaultUrl = 'http://127.0.0.1:8787';

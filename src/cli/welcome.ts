@@ -1,7 +1,7 @@
 import { reportSuspensions } from '../core/contract/suspension.js';
 import type { Service } from '../service.js';
 import type { IdentitySettings } from '../server/platform/settings/settings.js';
-import { defaultDataDir } from '../store/cluster/data-dir.js';
+import { defaultDataDir } from '../store/data-dir.js';
 import { defaultUrl } from './service-client.js';
 import { describeSuspension } from './suspensions-text.js';
 import { visible } from './table.js';

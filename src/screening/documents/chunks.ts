@@ -6,8 +6,8 @@ import { Problem } from '../../server/platform/http/problem.js';
 import { leafFormat, type DocumentLeaf } from '../../core/log/leaf.js';
 import type { Database } from '../../store/postgres/database.js';
 import type { Keyring } from '../../store/keys/keyring.js';
-import { LogTransaction } from '../../store/writer/log-transaction.js';
-import { WriterConnection } from '../../store/writer/writer-connection.js';
+import { LogTransaction } from '../../store/transaction/log-transaction.js';
+import { WriterConnection } from '../../store/postgres/writer-connection.js';
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
 

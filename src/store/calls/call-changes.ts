@@ -28,7 +28,7 @@ import {
 } from './call-rows.js';
 import { loadSubjects, lockCalls, type OpenDraws } from './call-store.js';
 import type { Keyring } from '../keys/keyring.js';
-import type { LogTransaction } from '../writer/log-transaction.js';
+import type { LogTransaction } from '../transaction/log-transaction.js';
 import type { Submission } from '../writer/submission.js';
 import { digestValue } from '../log/value-digest.js';
 

@@ -3,7 +3,7 @@ import { rmdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { localMasterKey } from '../keys/master-key.js';
-import { prepareDataDir } from './data-dir.js';
+import { prepareDataDir } from '../data-dir.js';
 import { Server } from './server.js';
 
 const pollIntervalMs = 25;

@@ -16,7 +16,7 @@ import { dirname, join } from 'node:path';
 import { CountersignError } from '../../core/error.js';
 import { type Account, accountFor } from './account.js';
 import { findBinaries } from './binaries.js';
-import { clusterDirOf, syncFolder } from './data-dir.js';
+import { clusterDirOf, syncFolder } from '../data-dir.js';
 
 const superuser = 'countersign';
 const socketPort = 5432;

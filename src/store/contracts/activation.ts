@@ -10,10 +10,10 @@ import type { ContractStore } from './contract-store.js';
 import type { Database } from '../postgres/database.js';
 import { FitCheck, type Query } from './fit-check.js';
 import type { Keyring } from '../keys/keyring.js';
-import { LogTransaction } from '../writer/log-transaction.js';
+import { LogTransaction } from '../transaction/log-transaction.js';
 import { refitIndex, refitTotals } from './refit.js';
 import { acceptRestarts, impliedLedger, readLedger } from './stored-ledger.js';
-import { WriterConnection } from '../writer/writer-connection.js';
+import { WriterConnection } from '../postgres/writer-connection.js';
 
 export interface ActivationRequest {
   readonly how: ContractLeaf['how'];

@@ -1,4 +1,4 @@
-import type { WriterConnection } from '../writer/writer-connection.js';
+import type { WriterConnection } from '../postgres/writer-connection.js';
 
 const chunkEntries = 20_000n;
 

@@ -7,7 +7,7 @@ import { findInTheClear } from './clear-history.js';
 import type { Keyring } from '../keys/keyring.js';
 import { sensitiveNames, splitData } from '../records/sealed-fields.js';
 import { layoutOf, newlyReferring, reasonUnfit, storedInTheClear, type Unfit } from './stored-fit.js';
-import type { WriterConnection } from '../writer/writer-connection.js';
+import type { WriterConnection } from '../postgres/writer-connection.js';
 
 export const maxUnfitExamples = 5;
 const scanChunkRows = 2000;

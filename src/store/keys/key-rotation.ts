@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import type pg from 'pg';
 import { CountersignError } from '../../core/error.js';
-import { syncFolder } from '../cluster/data-dir.js';
+import { syncFolder } from '../data-dir.js';
 import { withOwner, type DatabaseSettings } from '../postgres/database.js';
 import { keysInUseLock } from '../postgres/key-fence.js';
 import { createKeyFile, localMasterKey, masterKeyPath, readKeyFile } from './master-key.js';

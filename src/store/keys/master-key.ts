@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { CountersignError } from '../../core/error.js';
-import { clusterDirOf, prepareDataDir, syncFolder } from '../cluster/data-dir.js';
+import { clusterDirOf, prepareDataDir, syncFolder } from '../data-dir.js';
 import { keyBytes } from './stored-keys.js';
 
 export function masterKeyPath(dataDir: string): string {

@@ -3,7 +3,7 @@ import type { Write } from '../../core/decision/decision.js';
 import { recordKey } from '../../core/decision/state/state.js';
 import { termsOf } from '../../core/decision/state/term.js';
 import type { Values } from '../../core/values/value.js';
-import type { Commit } from '../writer/commit.js';
+import type { Commit } from '../transaction/commit.js';
 import type { Keyring } from '../keys/keyring.js';
 import { sealData } from './sealed-fields.js';
 

@@ -4,12 +4,12 @@ import { CountersignError } from '../../core/error.js';
 import type { Metrics } from '../../server/platform/telemetry/metrics.js';
 import { Batch, type BatchParts } from './batch.js';
 import type { CallAnswer, CallChange } from '../calls/call-changes.js';
-import { CarriedState } from './carried-state.js';
+import { CarriedState } from './state-cache.js';
 import type { Database } from '../postgres/database.js';
-import { LogTransaction } from './log-transaction.js';
+import { LogTransaction } from '../transaction/log-transaction.js';
 import { endStalledWriter } from './stalled-writer.js';
 import type { Answer, Submission } from './submission.js';
-import { WriterConnection } from './writer-connection.js';
+import { WriterConnection } from '../postgres/writer-connection.js';
 
 export const maxQueueLength = 4096;
 const maxQueueBytes = 64 * 1024 * 1024;

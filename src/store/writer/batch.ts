@@ -9,18 +9,18 @@ import { State } from '../../core/decision/state/state.js';
 import { instantAt } from '../../core/values/instant.js';
 import type { Logger } from '../../server/platform/telemetry/logger.js';
 import { CallChanges, type CallAnswer, type CallChange, type DueCalls } from '../calls/call-changes.js';
-import type { CarriedState } from './carried-state.js';
+import type { CarriedState } from './state-cache.js';
 import type { ContractStore } from '../contracts/contract-store.js';
 import { fingerprintHash } from '../approvals/held-rows.js';
 import { idempotencyKeyOf, idempotencyLifetimeMs } from './idempotency.js';
 import type { Keyring } from '../keys/keyring.js';
 import { Load, type Answered } from './load.js';
 import { logDecision } from './log-decision.js';
-import { LogTransaction } from './log-transaction.js';
+import { LogTransaction } from '../transaction/log-transaction.js';
 import { newId } from './new-id.js';
 import { addStateRows } from './state-rows.js';
 import type { Answer, Submission } from './submission.js';
-import type { WriterConnection } from './writer-connection.js';
+import type { WriterConnection } from '../postgres/writer-connection.js';
 
 // These only share out the work. `decide()` bounds what one proposal reads, so none of them sways a verdict.
 const maxSharedRounds = 16;

@@ -11,7 +11,7 @@ import { baselineLookup, openBaseline, type LoadedBaseline } from '../records/ba
 import { withinBytesSql } from '../postgres/byte-budget.js';
 import { openHeld } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
-import { transactionTime } from './log-transaction.js';
+import { transactionTime } from '../transaction/log-transaction.js';
 import { openRecord } from '../records/sealed-fields.js';
 
 export interface Answered {

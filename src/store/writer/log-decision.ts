@@ -10,7 +10,7 @@ import { refusedValuesOf } from '../../core/log/refused-values.js';
 import { queueCalls } from '../calls/call-changes.js';
 import { rejectionRow } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
-import type { LogTransaction } from './log-transaction.js';
+import type { LogTransaction } from '../transaction/log-transaction.js';
 import { ordinaryData, sealData } from '../records/sealed-fields.js';
 import { digestFinding, digestRefused } from '../log/value-digest.js';
 

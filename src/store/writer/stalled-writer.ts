@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { stallTimeoutMs } from './writer-connection.js';
+import { stallTimeoutMs } from '../postgres/writer-connection.js';
 
 const lockNotAvailable = '55P03';
 

@@ -3,7 +3,7 @@ import type { State } from '../../core/decision/state/state.js';
 import { baselineRow } from '../records/baseline-rows.js';
 import { heldRow } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
-import type { LogTransaction } from './log-transaction.js';
+import type { LogTransaction } from '../transaction/log-transaction.js';
 import { addRecordRows } from '../records/record-rows.js';
 
 /** Adds the net effect of a batch's decisions. */

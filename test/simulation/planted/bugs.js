@@ -29,19 +29,19 @@ export const bugs = [
   },
   {
     name: 'the lock is not taken',
-    file: 'src/store/writer/log-transaction.ts',
+    file: 'src/store/transaction/log-transaction.ts',
     text: ' FOR UPDATE',
     becomes: '',
   },
   {
     name: 'carried state is trusted after another writer',
-    file: 'src/store/writer/carried-state.ts',
+    file: 'src/store/writer/state-cache.ts',
     text: 'head === this.#head',
     becomes: 'this.#head !== undefined',
   },
   {
     name: 'a carried reading is kept a millisecond too long',
-    file: 'src/store/writer/carried-state.ts',
+    file: 'src/store/writer/state-cache.ts',
     text: 'this.#nowMs >= (this.#pastMeterEndsMs',
     becomes: 'this.#nowMs > (this.#pastMeterEndsMs',
   },

@@ -1,5 +1,5 @@
 import type { QueryConfig } from 'pg';
-import { Parameters } from '../records/scope-sql.js';
+import { Parameters } from '../../../store/records/scope-sql.js';
 import type { CountsRequest, DenialFilter } from './denial-request.js';
 import type { Dimension, Interval } from '../../../core/log/denial-report.js';
 import { bucketSql, equalSql, grains, intervalMs, tallySql, type Grain } from './tallies.js';

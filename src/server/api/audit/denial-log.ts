@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { pageOf } from '../../platform/http/page.js';
-import { Parameters } from '../records/scope-sql.js';
+import { Parameters } from '../../../store/records/scope-sql.js';
 import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { refusedHashCharacters, valueHashes } from '../../../store/log/value-digest.js';

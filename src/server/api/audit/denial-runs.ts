@@ -1,5 +1,5 @@
 import type { Pool } from 'pg';
-import { Parameters } from '../records/scope-sql.js';
+import { Parameters } from '../../../store/records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
 import { intervals, type Interval } from '../../../core/log/denial-report.js';
 import { tallySql } from './tallies.js';

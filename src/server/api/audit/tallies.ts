@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import type { Parameters } from '../records/scope-sql.js';
+import type { Parameters } from '../../../store/records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
 import { dimensions, intervals, type Dimension } from '../../../core/log/denial-report.js';
 

@@ -10,7 +10,7 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { newId } from '../../../store/writer/new-id.js';
-import { RehearsalStore, sweepRehearsals } from '../../../store/records/rehearsal-store.js';
+import { RehearsalStore, sweepRehearsals } from '../../../store/rehearsals/rehearsal-store.js';
 
 const sweepIntervalMs = 60_000;
 // These only share out memory and time. None of them sways a verdict.

@@ -11,7 +11,13 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { openVersion } from '../../../store/records/sealed-fields.js';
-import { changeQuery, horizonQuery, maxOrdinal, type ChangeKey, type ChangeRow } from './change-query.js';
+import {
+  changeQuery,
+  horizonQuery,
+  maxOrdinal,
+  type ChangeKey,
+  type ChangeRow,
+} from '../../../store/records/change-query.js';
 import { readableEntities, requireReadableEntity } from './readable-entity.js';
 
 export interface Change extends PresentedRecord {

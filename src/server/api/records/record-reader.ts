@@ -15,7 +15,7 @@ import { Keyring } from '../../../store/keys/keyring.js';
 import { openVersion } from '../../../store/records/sealed-fields.js';
 import { filterNames, filterScope } from './filters.js';
 import { readableEntity, requireReadableEntity } from './readable-entity.js';
-import { recordQuery, type RecordRange } from './record-query.js';
+import { recordQuery, type RecordRange } from '../../../store/records/record-query.js';
 
 /** Scope is applied in the database, so a record that the caller may not read never leaves it. */
 @Injectable()

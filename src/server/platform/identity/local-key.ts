@@ -10,7 +10,7 @@ import { link, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createLocalJWKSet, exportJWK } from 'jose';
 import { CountersignError } from '../../../core/error.js';
-import { prepareDataDir } from '../../../store/cluster/data-dir.js';
+import { prepareDataDir } from '../../../store/data-dir.js';
 import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js';
 
 export const localIssuer = 'urn:countersign:local';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startCluster } from '../../../../src/store/cluster/cluster.js';
-import { clusterDirOf } from '../../../../src/store/cluster/data-dir.js';
+import { clusterDirOf } from '../../../../src/store/data-dir.js';
 import { query } from '../../../support/database.js';
 import { startIssuer } from '../../../support/issuer.js';
 import { spawnServe } from '../../../support/serve.js';

@@ -1,6 +1,6 @@
 import { access, constants, mkdir, open } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { CountersignError } from '../../core/error.js';
+import { CountersignError } from '../core/error.js';
 
 export const defaultDataDir = '.countersign';
 

@@ -2,7 +2,7 @@ import type { QueryConfig, QueryResult } from 'pg';
 import type { Leaf } from '../../core/log/leaf.js';
 import { Frontier } from '../../core/log/merkle.js';
 import { bytea, Commit } from './commit.js';
-import type { WriterConnection } from './writer-connection.js';
+import type { WriterConnection } from '../postgres/writer-connection.js';
 
 interface HeadRow {
   readonly size: string;

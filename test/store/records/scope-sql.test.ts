@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { among, inScope, scopeOf } from '../../../../src/core/decision/state/scope.js';
-import { termsOf } from '../../../../src/core/decision/state/term.js';
-import { changeQuery } from '../../../../src/server/api/records/change-query.js';
-import { recordQuery } from '../../../../src/server/api/records/record-query.js';
-import { openDatabase } from '../../../../src/store/postgres/database.js';
-import { createTestDatabase } from '../../../support/database.js';
-import { readerOf } from './reader.js';
+import { among, inScope, scopeOf } from '../../../src/core/decision/state/scope.js';
+import { termsOf } from '../../../src/core/decision/state/term.js';
+import { changeQuery } from '../../../src/store/records/change-query.js';
+import { recordQuery } from '../../../src/store/records/record-query.js';
+import { openDatabase } from '../../../src/store/postgres/database.js';
+import { createTestDatabase } from '../../support/database.js';
+import { readerOf } from '../../server/api/records/reader.js';
 
 const seed = 20_300_101;
 const now = '2030-01-01T00:00:00.000000000Z';

@@ -1,16 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { scansOf } from '../../../../bench/query-plan.js';
-import { intersect, scopeOf } from '../../../../src/core/decision/state/scope.js';
-import {
-  changeQuery,
-  horizonQuery,
-  maxPageEntries,
-} from '../../../../src/server/api/records/change-query.js';
-import { filterScope } from '../../../../src/server/api/records/filters.js';
-import { recordQuery } from '../../../../src/server/api/records/record-query.js';
-import { openDatabase } from '../../../../src/store/postgres/database.js';
-import { createTestDatabase } from '../../../support/database.js';
-import { readerOf } from './reader.js';
+import { scansOf } from '../../../bench/query-plan.js';
+import { intersect, scopeOf } from '../../../src/core/decision/state/scope.js';
+import { changeQuery, horizonQuery, maxPageEntries } from '../../../src/store/records/change-query.js';
+import { filterScope } from '../../../src/server/api/records/filters.js';
+import { recordQuery } from '../../../src/store/records/record-query.js';
+import { openDatabase } from '../../../src/store/postgres/database.js';
+import { createTestDatabase } from '../../support/database.js';
+import { readerOf } from '../../server/api/records/reader.js';
 
 const now = '2030-01-01T00:00:00.000000000Z';
 const recordCount = 40_000;

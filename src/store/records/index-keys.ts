@@ -1,6 +1,6 @@
-import type { Entity, Shape } from '../../../core/contract/contract.js';
-import type { Scope } from '../../../core/decision/state/scope.js';
-import { textTerm } from '../../../core/decision/state/term.js';
+import type { Entity, Shape } from '../../core/contract/contract.js';
+import type { Scope } from '../../core/decision/state/scope.js';
+import { textTerm } from '../../core/decision/state/term.js';
 import { storable } from './scope-sql.js';
 
 /** Index entries that between them lead to every record in a scope, and perhaps to others. */

@@ -1,7 +1,7 @@
 import type { QueryConfig } from 'pg';
-import type { Entity } from '../../../core/contract/contract.js';
-import type { Scope } from '../../../core/decision/state/scope.js';
-import { withinPageSql } from '../../../store/postgres/byte-budget.js';
+import type { Entity } from '../../core/contract/contract.js';
+import type { Scope } from '../../core/decision/state/scope.js';
+import { withinPageSql } from '../postgres/byte-budget.js';
 import { indexKeysOf } from './index-keys.js';
 import { Parameters, scopeSql } from './scope-sql.js';
 

@@ -1,8 +1,8 @@
 import type { QueryConfig } from 'pg';
-import type { Operation } from '../../../core/contract/contract.js';
-import type { StoredRecord } from '../../../core/decision/decision.js';
-import type { Scope } from '../../../core/decision/state/scope.js';
-import { withinPageSql } from '../../../store/postgres/byte-budget.js';
+import type { Operation } from '../../core/contract/contract.js';
+import type { StoredRecord } from '../../core/decision/decision.js';
+import type { Scope } from '../../core/decision/state/scope.js';
+import { withinPageSql } from '../postgres/byte-budget.js';
 import { Parameters, scopeSql } from './scope-sql.js';
 
 /** A write's place in the log. */

@@ -1,5 +1,5 @@
-import type { Column } from '../../../core/contract/read-condition.js';
-import { storedForms, type Scope } from '../../../core/decision/state/scope.js';
+import type { Column } from '../../core/contract/read-condition.js';
+import { storedForms, type Scope } from '../../core/decision/state/scope.js';
 
 type Parameter = string | number | readonly string[];
 

@@ -1,0 +1,82 @@
+import type { PoolClient, QueryConfig, QueryResult, QueryResultRow } from 'pg';
+import type { Database, PastClock } from './database.js';
+
+/** How long a replica may sit on the lock without a word before PostgreSQL ends its session. */
+export const stallTimeoutMs = 5000;
+/** Longer than a stall, so that those who wait behind one go on to succeed. */
+export const lockTimeoutMs = 8000;
+const statementTimeoutMs = 10_000;
+
+// Every statement here finds rows by key. A plan cached while a table was small must not scan it.
+const sessionSettings = `
+  SET idle_in_transaction_session_timeout = ${stallTimeoutMs};
+  SET lock_timeout = ${lockTimeoutMs};
+  SET statement_timeout = ${statementTimeoutMs};
+  SET default_transaction_isolation = 'read committed';
+  SET plan_cache_mode = force_generic_plan;
+  SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+  SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
+
+const prepared = new WeakSet<PoolClient>();
+
+/** A pipelined connection: statements sent without waiting share one round trip, and run in order. */
+export class WriterConnection {
+  readonly #client: PoolClient;
+
+  private constructor(
+    client: PoolClient,
+    readonly pastClock: PastClock | undefined,
+  ) {
+    this.#client = client;
+  }
+
+  static async open(database: Database): Promise<WriterConnection> {
+    const client = await database.writerPool.connect();
+    const connection = new WriterConnection(client, database.pastClock);
+    if (prepared.has(client)) return connection;
+    // A broken connection also fails its statements, which is where it is handled.
+    client.on('error', () => undefined);
+    try {
+      await connection.#answered(client.query(sessionSettings));
+    } catch (error) {
+      connection.destroy();
+      throw error;
+    }
+    prepared.add(client);
+    return connection;
+  }
+
+  /** Sends the statements in one packet. Resolves only if all of them succeed. */
+  send(...statements: QueryConfig[]): Promise<QueryResult[]> {
+    const { stream } = this.#client.connection;
+    stream.cork();
+    const results = statements.map((statement) => this.#client.query(statement));
+    stream.uncork();
+    return this.#answered(Promise.all(results));
+  }
+
+  /** For statements that may take as long as their tables are large. */
+  async query<Row extends QueryResultRow>(text: string, values?: unknown[]): Promise<Row[]> {
+    return (await this.#client.query<Row>(text, values)).rows;
+  }
+
+  release(): void {
+    this.#client.release();
+  }
+
+  /** Closing the socket rolls back whatever is open. */
+  destroy(): void {
+    this.#client.connection.stream.destroy();
+    this.#client.release(true);
+  }
+
+  // The server's own time-outs cannot fire if the server, or the way to it, is what stalled.
+  async #answered<T>(answer: Promise<T>): Promise<T> {
+    const timer = setTimeout(() => this.#client.connection.stream.destroy(), statementTimeoutMs + 1000);
+    try {
+      return await answer;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
