@@ -13,6 +13,7 @@ import { checkAddressIsFree } from './server/platform/http/address.js';
 import { startServer } from './server/platform/http/server.js';
 import { Handles } from './server/platform/identity/handles.js';
 import { createTokenVerifier, TokenVerifier } from './server/platform/identity/token-verifier.js';
+import { PeriodicTasks } from './server/platform/periodic-tasks.js';
 import { McpOptions } from './server/api/mcp/mcp-options.js';
 import { Quotas } from './server/platform/quotas/quotas.js';
 import { ChatOptions } from './screening/chat/chat-options.js';
@@ -52,6 +53,8 @@ export interface ServiceOptions {
   readonly signal?: AbortSignal;
   readonly pastClock?: PastClock;
   readonly callTiming?: Partial<CallTiming>;
+  /** Replaces the intervals of the periodic tasks that it names. */
+  readonly taskIntervalsMs?: Readonly<Record<string, number>>;
 }
 
 export interface Service {
@@ -87,7 +90,19 @@ export async function startService(options: ServiceOptions): Promise<Service> {
 }
 
 async function startParts(
-  { contract, force, restart, dataDir, host, port, settings, signal, pastClock, callTiming }: ServiceOptions,
+  {
+    contract,
+    force,
+    restart,
+    dataDir,
+    host,
+    port,
+    settings,
+    signal,
+    pastClock,
+    callTiming,
+    taskIntervalsMs,
+  }: ServiceOptions,
   logger: Logger,
   onClose: (release: Release) => void,
 ): Promise<Omit<Service, 'close'>> {
@@ -151,6 +166,9 @@ async function startParts(
   const screener = await Screener.start(screening, { chunks, logger });
   onClose(() => screener.close());
 
+  const tasks = new PeriodicTasks(logger, taskIntervalsMs);
+  onClose(() => tasks.stop());
+
   const lifecycle = new Lifecycle();
   const module = AppModule.sharing([
     { provide: Database, useValue: database },
@@ -175,6 +193,7 @@ async function startParts(
     { provide: McpOptions, useValue: new McpOptions(settings, logger) },
     { provide: SignIn, useValue: new SignIn(settings, dataDir, contracts, logger) },
     { provide: loggerToken, useValue: logger },
+    { provide: PeriodicTasks, useValue: tasks },
     { provide: Lifecycle, useValue: lifecycle },
   ]);
   const server = await startServer({ module, host, port, lifecycle, logger });

@@ -24,6 +24,8 @@ export interface TestServiceOptions {
   env?: Record<string, string>;
   /** In this process only. By default, calls are retried and looked for without long waits. */
   callTiming?: Partial<CallTiming>;
+  /** In this process only: intervals of periodic tasks, by name. */
+  taskIntervalsMs?: Record<string, number>;
   /** Another service's, for a restart. */
   dataDir?: string;
 }
@@ -69,6 +71,7 @@ export function startTestService(options: TestServiceOptions = {}) {
       settings,
       logger,
       callTiming,
+      taskIntervalsMs: options.taskIntervalsMs,
     });
     return { url: service.url, logs: () => logs, stop: () => service.close() };
   });

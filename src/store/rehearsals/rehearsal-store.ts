@@ -131,13 +131,13 @@ export class RehearsalStore {
 }
 
 /** Deletes the rehearsals that have ended or were abandoned. */
-export async function sweepRehearsals(database: Database): Promise<void> {
+export async function sweepRehearsals(database: Database, stopping?: AbortSignal): Promise<void> {
   const { rows } = await database.pool.query<{ id: string }>(
     'SELECT id FROM import_rehearsals WHERE expires_at < now()',
   );
   for (const { id } of rows) {
     let from: string | undefined = '';
-    while (from !== undefined) from = await sweepChunk(database, id, from);
+    while (from !== undefined && !stopping?.aborted) from = await sweepChunk(database, id, from);
   }
 }
 

@@ -17,10 +17,10 @@ export function payloadsOf(keyring: Keyring, { action, id, input, unset }: Propo
 }
 
 /** It skips locked rows and works in chunks, so a batch never waits long for it. */
-export async function sweepIdempotencyKeys({ prisma }: Database): Promise<void> {
+export async function sweepIdempotencyKeys({ prisma }: Database, stopping?: AbortSignal): Promise<void> {
   let deleted: number;
   do {
     deleted = await prisma.$executeRaw`DELETE FROM idempotency_keys WHERE key IN
       (SELECT key FROM idempotency_keys WHERE expires_at < now() LIMIT ${sweepChunkRows} FOR UPDATE SKIP LOCKED)`;
-  } while (deleted === sweepChunkRows);
+  } while (deleted === sweepChunkRows && !stopping?.aborted);
 }

@@ -1,11 +1,7 @@
-import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import type { Pool } from 'pg';
-import { Database } from '../../../store/postgres/database.js';
-import { loggerToken, type Logger } from '../../platform/telemetry/logger.js';
 import { dimensions } from '../../../core/log/denial-report.js';
 import { allSeries, bucketSql, type Series } from './tallies.js';
 
-const tallyIntervalMs = 5_000;
 const maxStepEntries = 5_000;
 
 const columns = dimensions.join(', ');
@@ -40,37 +36,4 @@ const step = `
 export async function tallyNext(pool: Pool): Promise<boolean> {
   const { rows } = await pool.query<{ behind: boolean }>(step);
   return rows[0]?.behind ?? false;
-}
-
-/** Follows the log. Answers are exact however far behind it is: they read the rest from the denial rows. */
-@Injectable()
-export class TallyKeeper implements OnModuleInit, OnModuleDestroy {
-  #timer: NodeJS.Timeout | undefined;
-  #stopped = false;
-
-  constructor(
-    private readonly database: Database,
-    @Inject(loggerToken) private readonly logger: Logger,
-  ) {}
-
-  onModuleInit(): void {
-    this.#schedule(tallyIntervalMs);
-  }
-
-  onModuleDestroy(): void {
-    this.#stopped = true;
-    clearTimeout(this.#timer);
-  }
-
-  #schedule(delayMs: number): void {
-    if (!this.#stopped) this.#timer = setTimeout(() => void this.#tally(), delayMs);
-  }
-
-  async #tally(): Promise<void> {
-    const behind = await tallyNext(this.database.pool).catch((error: unknown) => {
-      this.logger.warn({ err: error }, 'denials could not be tallied');
-      return false;
-    });
-    this.#schedule(behind ? 0 : tallyIntervalMs);
-  }
 }

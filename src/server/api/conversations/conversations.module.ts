@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
-import { ConversationSweeper } from './conversation-sweeper.js';
+import { Database } from '../../../store/postgres/database.js';
+import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { ConversationsController } from './conversations.controller.js';
+import { sweepConversations } from './erase.js';
 import { Opener } from './opener.js';
 import { ReadTaint } from './read-taint.js';
 import { Recorder } from './recorder.js';
@@ -9,7 +11,19 @@ import { Transcripts } from './transcripts.js';
 
 @Module({
   controllers: [ConversationsController],
-  providers: [Opener, ReadTaint, Recorder, Timelines, Transcripts, ConversationSweeper],
+  providers: [Opener, ReadTaint, Recorder, Timelines, Transcripts],
   exports: [ReadTaint, Recorder, Transcripts],
 })
-export class ConversationsModule {}
+export class ConversationsModule {
+  constructor(tasks: PeriodicTasks, database: Database, transcripts: Transcripts) {
+    // Nothing expired is shown or believed, whether or not this has erased it.
+    tasks.start({
+      name: 'conversations',
+      intervalMs: 10_000,
+      run: (stopping) => {
+        transcripts.forgetIdle();
+        return sweepConversations(database.pool, stopping);
+      },
+    });
+  }
+}

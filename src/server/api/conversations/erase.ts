@@ -18,10 +18,10 @@ export async function eraseSecrets(client: pg.PoolClient, ids: readonly string[]
 }
 
 /** Erases the secrets of expired conversations, and the timelines that are past keeping. Replicas may do so at once. */
-export async function sweepConversations(pool: pg.Pool): Promise<void> {
+export async function sweepConversations(pool: pg.Pool, stopping?: AbortSignal): Promise<void> {
   let swept: number;
   do swept = await inTransaction(pool, sweepChunk);
-  while (swept === sweepChunkConversations);
+  while (swept === sweepChunkConversations && !stopping?.aborted);
 }
 
 async function sweepChunk(client: pg.PoolClient): Promise<number> {

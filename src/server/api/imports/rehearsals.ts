@@ -1,18 +1,18 @@
 import { setImmediate as afterPendingInput } from 'node:timers/promises';
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Decision, Finding, RowNote } from '../../../core/decision/decision.js';
 import { decideRequest, undecidable, type Request } from '../../../core/decision/request.js';
 import { State, Tables, type Loaded, type Need, type Table } from '../../../core/decision/state/state.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { Problem } from '../../platform/http/problem.js';
+import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { newId } from '../../../store/writer/new-id.js';
 import { RehearsalStore, sweepRehearsals } from '../../../store/rehearsals/rehearsal-store.js';
 
-const sweepIntervalMs = 60_000;
 // These only share out memory and time. None of them sways a verdict.
 const maxLoadBytes = 4 * 1024 * 1024;
 const maxBusyMs = 5;
@@ -25,24 +25,18 @@ export type Forecast =
 
 /** Dry runs of whole files. Each row is decided exactly as it would be for real, on what those before it would leave. */
 @Injectable()
-export class Rehearsals implements OnModuleInit, OnModuleDestroy {
-  #timer: NodeJS.Timeout | undefined;
-
+export class Rehearsals {
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,
     private readonly contracts: ContractStore,
-  ) {}
-
-  onModuleInit(): void {
-    this.#timer = setInterval(
-      () => void sweepRehearsals(this.database).catch(() => undefined),
-      sweepIntervalMs,
-    );
-  }
-
-  onModuleDestroy(): void {
-    clearInterval(this.#timer);
+    tasks: PeriodicTasks,
+  ) {
+    tasks.start({
+      name: 'rehearsals',
+      intervalMs: 60_000,
+      run: (stopping) => sweepRehearsals(database, stopping),
+    });
   }
 
   async open(subject: string, id?: string): Promise<RehearsalStore> {

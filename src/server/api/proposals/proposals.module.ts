@@ -1,10 +1,12 @@
 import { Module } from '@nestjs/common';
+import { Database } from '../../../store/postgres/database.js';
+import { sweepIdempotencyKeys } from '../../../store/writer/idempotency.js';
+import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { EarlierCalls } from '../../outbound/calls/earlier-calls.js';
 import { ConnectorsModule } from '../../outbound/connectors/connectors.module.js';
 import { ConversationsModule } from '../conversations/conversations.module.js';
 import { ActionsController } from './actions.controller.js';
 import { Gatherer } from './gatherer.js';
-import { KeySweeper } from './key-sweeper.js';
 import { PastDecisions } from './past-decisions.js';
 import { ProposalsController } from './proposals.controller.js';
 import { ProposalsService } from './proposals.service.js';
@@ -14,7 +16,16 @@ import { WaitingRoom } from './waiting-room.js';
 @Module({
   imports: [ConnectorsModule, ConversationsModule],
   controllers: [ProposalsController, ActionsController],
-  providers: [ProposalsService, PastDecisions, KeySweeper, Submitter, Gatherer, EarlierCalls, WaitingRoom],
+  providers: [ProposalsService, PastDecisions, Submitter, Gatherer, EarlierCalls, WaitingRoom],
   exports: [ProposalsService, Submitter],
 })
-export class ProposalsModule {}
+export class ProposalsModule {
+  constructor(tasks: PeriodicTasks, database: Database) {
+    // This only frees space: a key stops counting on time whether or not it runs.
+    tasks.start({
+      name: 'idempotency-keys',
+      intervalMs: 60_000,
+      run: (stopping) => sweepIdempotencyKeys(database, stopping),
+    });
+  }
+}

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Inject,
   Injectable,
@@ -9,6 +8,7 @@ import {
 import { DueCalls } from '../../../store/calls/call-changes.js';
 import { CallStore, type ClaimedCall } from '../../../store/calls/call-store.js';
 import { Continuity } from '../../../store/log/continuity.js';
+import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { loggerToken, type Logger } from '../../platform/telemetry/logger.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import { CallTiming } from './call-timing.js';
@@ -16,7 +16,6 @@ import { Courier } from './courier.js';
 
 const maxInFlightPerConnector = 16;
 const renewalsPerLease = 4;
-const sweepIntervalMs = 10 * 60 * 1000;
 /** A timer may fire this much before the database thinks a call due. */
 const timerSlackMs = 2;
 
@@ -36,9 +35,8 @@ interface Lane {
 export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
   readonly #lanes = new Map<string, Lane>();
   readonly #work = new Set<Promise<void>>();
-  readonly #stopping = new AbortController();
+  #isStopping = false;
   #renewals: NodeJS.Timeout | undefined;
-  #sweptMs = performance.now();
 
   constructor(
     private readonly store: CallStore,
@@ -47,6 +45,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     private readonly courier: Courier,
     private readonly timing: CallTiming,
     private readonly metrics: Metrics,
+    private readonly tasks: PeriodicTasks,
     @Inject(loggerToken) private readonly logger: Logger,
   ) {}
 
@@ -54,12 +53,23 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     this.due.on('queued', this.#wake).on('released', () => {
       this.#start(this.#check());
     });
+    // Not a periodic task: one renewal that hangs must not hold up the next, or the leases would run out.
     this.#renewals = setInterval(this.#renew, this.timing.leaseMs / renewalsPerLease).unref();
-    this.#start(this.#checkRegularly());
+    this.tasks.start({
+      name: 'due-calls',
+      intervalMs: this.timing.checkMs,
+      runsAtStart: true,
+      run: () => this.#check(),
+    });
+    this.tasks.start({
+      name: 'call-subjects',
+      intervalMs: 600_000,
+      run: () => this.store.forgetOldSubjects(),
+    });
   }
 
   onModuleDestroy(): void {
-    this.#stopping.abort();
+    this.#isStopping = true;
   }
 
   /** Waits for the calls that are being sent, since cutting one off would leave it in doubt. */
@@ -79,7 +89,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     const { inFlight } = lane;
     lane.isClaiming = true;
     try {
-      while (lane.isWoken && inFlight.size < maxInFlightPerConnector && !this.#stopping.signal.aborted) {
+      while (lane.isWoken && inFlight.size < maxInFlightPerConnector && !this.#isStopping) {
         lane.isWoken = false;
         const claims = await this.store.claim(connector, {
           limit: maxInFlightPerConnector - inFlight.size,
@@ -112,14 +122,6 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     if (claims.length > 0) this.#start(this.store.renew(claims, this.timing.leaseMs));
   };
 
-  async #checkRegularly(): Promise<void> {
-    const { signal } = this.#stopping;
-    while (!signal.aborted) {
-      await this.#check().catch(this.#warn);
-      await sleep(this.timing.checkMs, undefined, { signal }).catch(() => undefined);
-    }
-  }
-
   async #check(): Promise<void> {
     await this.continuity.check();
     const open = { queued: 0, unknown: 0 };
@@ -129,9 +131,6 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
       if (claimable) this.#wake(connector);
     }
     this.metrics.callsOpen(open);
-    if (performance.now() - this.#sweptMs < sweepIntervalMs) return;
-    this.#sweptMs = performance.now();
-    await this.store.forgetOldSubjects();
   }
 
   /** Work that fails is left for the next check. */
