@@ -1,6 +1,7 @@
 import { loadContract } from '../../dist/cli/contract-folder.js';
 import { actorOf } from '../../dist/core/decision/actor.js';
 import { decide } from '../../dist/core/decision/decide.js';
+import { keysMissing } from '../../dist/core/decision/missing.js';
 import { readProposal } from '../../dist/core/decision/read-proposal.js';
 import { nothingStored, recordKey, State } from '../../dist/core/decision/state/state.js';
 import { totalKey } from '../../dist/core/decision/stages/totals.js';
@@ -12,7 +13,7 @@ import { localProfiler } from '../profile.js';
 export async function countersignDecider(contractFolder) {
   const contract = await loadContract(contractFolder);
   const [draw] = contract.entities.get('payment').draws;
-  const occasion = { now: instantAt(Date.now()), newId: () => '00000000-0000-7000-8000-000000000001' };
+  const context = { now: instantAt(Date.now()), newId: () => '00000000-0000-7000-8000-000000000001' };
 
   function prepare({ sub, roles }, body, quote) {
     const identity = {
@@ -38,9 +39,9 @@ export async function countersignDecider(contractFolder) {
       });
       state.set('totals', totalKey(contract, draw, id), drawn);
     }
-    const ask = () => decide(contract, actor, proposal, state, occasion);
-    for (let { needs } = ask(); needs; { needs } = ask()) {
-      for (const { table, key } of needs) state.set(table, key, nothingStored[table]);
+    const ask = () => decide(contract, actor, proposal, state, context);
+    for (let keys = keysMissing(ask()); keys.length > 0; keys = keysMissing(ask())) {
+      for (const { table, key } of keys) state.set(table, key, nothingStored[table]);
     }
     return () => ask().outcome === 'allowed';
   }

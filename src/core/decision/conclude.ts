@@ -15,6 +15,7 @@ export function conclude(draft: Draft, action: string | null, held?: Held): Deci
     );
     const kept = new Tables().merge(updates, 'freezes');
     return {
+      kind: 'decided',
       id,
       proposer,
       action,
@@ -28,6 +29,7 @@ export function conclude(draft: Draft, action: string | null, held?: Held): Deci
   if (held) {
     const kept = new Tables().set('held', id, held);
     return {
+      kind: 'decided',
       id,
       proposer,
       action,
@@ -39,7 +41,18 @@ export function conclude(draft: Draft, action: string | null, held?: Held): Deci
       held,
     };
   }
-  return { id, proposer, action, dryRun, outcome: 'allowed', ...capped(findings), writes, calls, updates };
+  return {
+    kind: 'decided',
+    id,
+    proposer,
+    action,
+    dryRun,
+    outcome: 'allowed',
+    ...capped(findings),
+    writes,
+    calls,
+    updates,
+  };
 }
 
 /** The reasons for the outcome come last, and are the last to be cut. */

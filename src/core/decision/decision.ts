@@ -43,6 +43,7 @@ export interface Review {
 }
 
 export interface Decision {
+  readonly kind: 'decided';
   /** A held proposal keeps its id through every later decision on it. */
   readonly id: string;
   readonly proposer: Pick<Actor, 'id' | 'agent' | 'kind'>;
@@ -66,6 +67,13 @@ export interface Decision {
   readonly repeats?: string;
   /** Whom it froze or released by hand. */
   readonly freeze?: FreezeTarget;
+  readonly row?: RowNote;
+}
+
+/** There is nothing to log: the held proposal, or the imported record, with this id stays as it is. */
+export interface Unchanged {
+  readonly kind: 'unchanged';
+  readonly id: string;
   readonly row?: RowNote;
 }
 

@@ -1,29 +1,29 @@
 import { maxWrittenCharacters } from '../contract/bounds.js';
-import type { CallEffect, ConnectorOperation } from '../contract/connector.js';
+import type { CallEffect } from '../contract/connector.js';
 import type { ActionEffect, Contract } from '../contract/contract.js';
 import type { Context } from '../expression/expression.js';
 import { Sight } from '../expression/sight.js';
 import { charactersOf, type Value, type Values } from '../values/value.js';
-import type { Recollection } from '../provenance/provenance.js';
 import { pinnedIds, type Actor } from './actor.js';
 import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
 import type { Held, Hold } from './approval/held.js';
 import { Reads } from './state/reads.js';
-import { Recall, type Inquiry } from './state/recall.js';
+import type { FactRequest, Gathered, MissingConversation } from './missing.js';
+import { Recall } from './state/recall.js';
 import { mayRead } from './state/scope.js';
 import {
   nothingStored,
   recordKey,
   Tables,
   type Loaded,
-  type Need,
+  type StateKey,
   type State,
   type Table,
 } from './state/state.js';
 import { isRecordId } from './state/term.js';
 
 /** What a pure function cannot make for itself. */
-export interface Occasion {
+export interface DecisionContext {
   /** In the stored form of a datetime. */
   readonly now: string;
   /** An id that nothing has had. */
@@ -32,19 +32,9 @@ export interface Occasion {
   readonly keyedHash?: (digest: string) => string;
   /** The held proposal that is being decided again, with all its approvals. */
   readonly approving?: Held;
-  /** By the key of each `Want` so far: the answer, or `null` if the fetch failed. */
-  readonly fetched?: ReadonlyMap<string, Values | null>;
-  /** The answer to the last `Inquiry`. */
-  readonly recollection?: Recollection;
+  readonly gathered?: Gathered;
   /** Decide as if no flag were raised. */
   readonly withoutFlags?: true;
-}
-
-/** A fact to fetch, outside the lock, before asking again. */
-export interface Want {
-  readonly key: string;
-  readonly operation: ConnectorOperation;
-  readonly args: Values;
 }
 
 /** One run of an effect, with what its loop and the effects before it have named. */
@@ -58,9 +48,9 @@ export interface Step {
  * with needs is thrown away, so nothing is ever decided on such a reading.
  */
 export class Draft {
-  readonly needs: Need[] = [];
+  readonly missingKeys: StateKey[] = [];
   readonly findings: FindingWithValue[] = [];
-  readonly wants: Want[] = [];
+  readonly missingFacts: FactRequest[] = [];
   readonly writes: Write[] = [];
   readonly calls: Call[] = [];
   readonly updates = new Tables();
@@ -74,7 +64,7 @@ export class Draft {
   readonly newIds: string[] = [];
   readonly now: string;
   readonly approving: Held | undefined;
-  readonly fetched: Occasion['fetched'];
+  readonly fetched: Gathered['facts'] | undefined;
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
   input: Write | undefined;
   /** A denial that tells of a record which the actor may not read. It is made only if nothing else denies. */
@@ -90,32 +80,32 @@ export class Draft {
     readonly contract: Contract,
     readonly actor: Actor,
     readonly state: State,
-    private readonly occasion: Occasion,
+    private readonly given: DecisionContext,
     readonly dryRun = false,
   ) {
-    this.now = occasion.now;
-    this.approving = occasion.approving;
-    this.fetched = occasion.fetched;
+    this.now = given.now;
+    this.approving = given.approving;
+    this.fetched = given.gathered?.facts;
   }
 
   get id(): string {
-    return (this.#id ??= this.approving?.id ?? this.occasion.newId());
+    return (this.#id ??= this.approving?.id ?? this.given.newId());
   }
 
   /** An approval goes by what the conversation had said when the proposal was made. */
   get recall(): Recall {
     return (this.#recall ??= this.approving
       ? new Recall(undefined, this.approving.recollection)
-      : new Recall(this.actor.identity.conversation?.id, this.occasion.recollection));
+      : new Recall(this.actor.identity.conversation?.id, this.given.gathered?.conversation));
   }
 
-  get inquiry(): Inquiry | undefined {
-    return this.#recall?.inquiry;
+  get missingConversation(): MissingConversation | undefined {
+    return this.#recall?.missing;
   }
 
   /** How often it has read what it does not know yet. */
   get unloadedCount(): number {
-    return this.needs.length + (this.#recall?.misses ?? 0);
+    return this.missingKeys.length + (this.#recall?.misses ?? 0);
   }
 
   isPinnedOut(entity: string, id: string): boolean {
@@ -132,7 +122,7 @@ export class Draft {
 
   /** An approved proposal creates its records under the ids that were shown. */
   newRecordId(): string {
-    const id = this.approving?.newIds[this.newIds.length] ?? this.occasion.newId();
+    const id = this.approving?.newIds[this.newIds.length] ?? this.given.newId();
     this.newIds.push(id);
     return id;
   }
@@ -141,7 +131,7 @@ export class Draft {
     const updated = this.updates.get(table, key);
     const loaded = updated === undefined ? this.state.get(table, key) : updated;
     if (loaded !== undefined) return loaded;
-    this.needs.push({ table, key });
+    this.missingKeys.push({ table, key });
     return nothingStored[table];
   }
 
@@ -197,7 +187,7 @@ export class Draft {
         return name === 'now' ? this.now : name === 'conversation' ? this.recall.values : variable(name);
       },
       originOf: (sought) => this.recall.provenanceOf(sought)?.origin,
-      isFlagged: (question) => this.recall.isFlagged(question, this.occasion.withoutFlags),
+      isFlagged: (question) => this.recall.isFlagged(question, this.given.withoutFlags),
       isPinnedOut: (entity, id) => this.isPinnedOut(entity, id) || this.#mayBeHidden(entity, id, when),
       record: (entity, id) => this.record(entity, id, when)?.data,
       mayRead: (entity, id) => this.readableRecord(entity, id, when) !== null,

@@ -1,13 +1,13 @@
 import type { Contract } from '../contract/contract.js';
 import { actorOf, type Identity } from './actor.js';
 import { conclude } from './conclude.js';
-import type { Undecided } from './decide.js';
-import type { Decision, Finding, Proposal } from './decision.js';
-import { Draft, type Occasion } from './draft.js';
+import type { Decision, Finding, Proposal, Unchanged } from './decision.js';
+import { missingKeys, type Undecided } from './missing.js';
+import { Draft, type DecisionContext } from './draft.js';
 import { setFreeze, type FreezeTarget } from './freeze.js';
 import { importRow, type RowImport } from './imports/import-row.js';
 import { proposeOnce } from './approval/inbox.js';
-import { expire, review, type Moot, type ReviewRequest } from './approval/review.js';
+import { expire, review, type ReviewRequest } from './approval/review.js';
 import type { State } from './state/state.js';
 
 /** Everything that is decided in the log's order. */
@@ -27,21 +27,21 @@ export function decideRequest(
   contract: Contract,
   request: Request,
   state: State,
-  occasion: Occasion,
-): Decision | Undecided | Moot {
-  if (request.kind === 'expire') return expire(request.id, state, occasion);
+  context: DecisionContext,
+): Decision | Undecided | Unchanged {
+  if (request.kind === 'expire') return expire(request.id, state, context);
   const actor = actorOf(contract, request.identity);
   switch (request.kind) {
     case 'propose':
-      return proposeOnce(contract, actor, request.proposal, state, occasion);
+      return proposeOnce(contract, actor, request.proposal, state, context);
     case 'review':
-      return review(contract, actor, request, state, occasion);
+      return review(contract, actor, request, state, context);
     case 'import':
-      return importRow(contract, actor, request, state, occasion);
+      return importRow(contract, actor, request, state, context);
     case 'freeze': {
-      const draft = new Draft(contract, actor, state, occasion);
+      const draft = new Draft(contract, actor, state, context);
       setFreeze(draft, request.target, request.lift);
-      if (draft.needs.length > 0) return { needs: draft.needs };
+      if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
       const decision = conclude(draft, request.lift ? 'agents:lift' : 'agents:freeze');
       return decision.outcome === 'allowed' ? { ...decision, freeze: request.target } : decision;
     }
@@ -55,11 +55,11 @@ export function undecidable(
   contract: Contract,
   request: Request,
   state: State,
-  occasion: Occasion,
+  context: DecisionContext,
   { stage, rule, message }: Pick<Finding, 'stage' | 'rule' | 'message'> = fault,
-): Decision | Moot {
-  if (request.kind === 'expire') return { moot: request.id };
-  const draft = new Draft(contract, actorOf(contract, request.identity), state, occasion);
+): Decision | Unchanged {
+  if (request.kind === 'expire') return { kind: 'unchanged', id: request.id };
+  const draft = new Draft(contract, actorOf(contract, request.identity), state, context);
   draft.deny(stage, { rule, field: null, message });
   const isKnown = request.kind === 'propose' && contract.actions.has(request.proposal.action);
   return conclude(draft, isKnown ? request.proposal.action : null);

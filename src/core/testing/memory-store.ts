@@ -1,14 +1,15 @@
+import assert from 'node:assert';
 import type { Contract } from '../contract/contract.js';
 import { addNumbers } from '../values/addition.js';
 import { instantAt } from '../values/instant.js';
 import { own, type Values } from '../values/value.js';
 import type { Json } from '../values/json.js';
-import { merged, nothingRecalled, type Recollection } from '../provenance/provenance.js';
+import { nothingRecalled, type Recollection } from '../provenance/provenance.js';
 import { readOutput } from '../decision/calls/connector-output.js';
 import type { Decision, StoredRecord } from '../decision/decision.js';
-import type { Inquiry } from '../decision/state/recall.js';
+import { Gathered, StableIds, type Missing, type MissingConversation } from '../decision/missing.js';
 import { decideRequest, type Request } from '../decision/request.js';
-import { nothingStored, recordKey, State, type Need } from '../decision/state/state.js';
+import { nothingStored, recordKey, State, type StateKey } from '../decision/state/state.js';
 import { increaseOf, totalKey } from '../decision/stages/totals.js';
 
 /** The pipeline with no database: for contract tests, and wherever real data must not be touched. */
@@ -24,7 +25,7 @@ export class MemoryStore {
   /** The `recordKey` of each record that was looked for and not found. */
   readonly missed = new Set<string>();
   /** Stands in for stored conversations. It must answer for every value asked about. */
-  recollect: (inquiry: Inquiry) => Recollection = ({ values }) => nothingRecalled(values);
+  recollect: (missing: MissingConversation) => Recollection = ({ values }) => nothingRecalled(values);
 
   constructor(
     public contract: Contract,
@@ -46,35 +47,30 @@ export class MemoryStore {
     }
   }
 
-  /** `undefined` if the request was moot. */
+  /** `undefined` if the request left everything as it was. */
   run(request: Request): Decision | undefined {
     const now = instantAt(this.nowMs);
     for (const [key] of this.#state.entries('pastMeters')) this.#load({ table: 'pastMeters', key });
-    const fetched = new Map<string, Values | null>();
-    let recollection: Recollection | undefined;
+    const gathered = new Gathered();
+    let drawn = this.#ids;
+    const ids = new StableIds(() => `00000000-0000-7000-8000-${String(++drawn).padStart(12, '0')}`);
     for (;;) {
-      let ids = this.#ids;
-      const newId = (): string => `00000000-0000-7000-8000-${String(++ids).padStart(12, '0')}`;
-      const decision = decideRequest(this.contract, request, this.#state, {
-        now,
-        newId,
-        fetched,
-        recollection,
-      });
-      if ('moot' in decision)
-        return request.kind === 'propose' ? this.#pending.get(decision.moot) : undefined;
-      if ('needs' in decision) {
-        for (const need of decision.needs) this.#load(need);
-        if (decision.inquiry) recollection = merged(recollection, this.recollect(decision.inquiry));
-        for (const { key, operation, args } of decision.wants ?? []) {
-          const answer = this.facts(operation.name, args);
-          fetched.set(key, (answer !== undefined && readOutput(operation, answer)) || null);
-        }
+      const nextId = ids.rewound();
+      let used = 0;
+      const newId = (): string => {
+        used += 1;
+        return nextId();
+      };
+      const result = decideRequest(this.contract, request, this.#state, { now, newId, gathered });
+      if (result.kind === 'undecided') {
+        this.#supply(result.missing, gathered);
         continue;
       }
-      this.#ids = ids;
-      this.#apply(decision);
-      return decision;
+      if (result.kind === 'unchanged')
+        return request.kind === 'propose' ? this.#pending.get(result.id) : undefined;
+      this.#ids += used;
+      this.#apply(result);
+      return result;
     }
   }
 
@@ -92,6 +88,25 @@ export class MemoryStore {
     return [...this.#state.entries('records')].flatMap(([, record]) => record ?? []);
   }
 
+  #supply(missing: Missing, gathered: Gathered): void {
+    switch (missing.kind) {
+      case 'keys':
+        for (const key of missing.keys) this.#load(key);
+        return;
+      case 'conversation':
+        gathered.addConversation(this.recollect(missing));
+        return;
+      case 'facts':
+        for (const fact of missing.facts) {
+          const answer = this.facts(fact.operation.name, fact.args);
+          gathered.addFact(fact, (answer !== undefined && readOutput(fact.operation, answer)) || null);
+        }
+        return;
+      case 'calls':
+        assert.fail('No call is ever under way here, since none is sent.');
+    }
+  }
+
   #apply(decision: Decision): void {
     this.#state.apply(decision);
     if (decision.outcome === 'pending' && !decision.dryRun) this.#pending.set(decision.id, decision);
@@ -101,7 +116,7 @@ export class MemoryStore {
     }
   }
 
-  #load({ table, key }: Need): void {
+  #load({ table, key }: StateKey): void {
     if (table === 'pastMeters') {
       const [windowMs, meter = ''] = key.split('/');
       const past = this.#readings.get(meter)?.findLast(({ atMs }) => atMs <= this.nowMs - Number(windowMs));

@@ -6,7 +6,7 @@ import {
   recordKey,
   Tables,
   type Loaded,
-  type Need,
+  type StateKey,
   type State,
   type Table,
 } from '../../core/decision/state/state.js';
@@ -58,7 +58,7 @@ export class RehearsalStore {
   }
 
   /** Loads at least one of the needs into `state`, and about `maxBytes` at most. Returns the bytes that it took. */
-  load(needs: readonly Need[], state: State, maxBytes: number): Promise<number> {
+  load(needs: readonly StateKey[], state: State, maxBytes: number): Promise<number> {
     const wanted = [...new Map(needs.map((need) => [`${need.table} ${need.key}`, need])).values()].map(
       (need) => ({ ...need, hash: this.#hashOf(need) }),
     );
@@ -121,7 +121,7 @@ export class RehearsalStore {
     await sweepChunk(this.database, this.id);
   }
 
-  #hashOf({ table, key }: Need): string {
+  #hashOf({ table, key }: StateKey): string {
     return this.keyring.lastingHash('rehearsal', `${this.id} ${table} ${key}`).slice(0, 32);
   }
 

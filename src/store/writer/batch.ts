@@ -1,9 +1,10 @@
 import type { QueryConfig, QueryResult } from 'pg';
 import type { Contract } from '../../core/contract/contract.js';
 import { actorOf } from '../../core/decision/actor.js';
-import { likelyNeeds } from '../../core/decision/decide.js';
+import { likelyKeys } from '../../core/decision/decide.js';
 import type { Decision } from '../../core/decision/decision.js';
-import type { Occasion } from '../../core/decision/draft.js';
+import type { DecisionContext } from '../../core/decision/draft.js';
+import { keysMissing, StableIds, undecided } from '../../core/decision/missing.js';
 import { decideRequest, undecidable, type Request } from '../../core/decision/request.js';
 import { State } from '../../core/decision/state/state.js';
 import { instantAt } from '../../core/values/instant.js';
@@ -31,9 +32,9 @@ const maxSharedBytes = 1024 * 1024;
 /** Of one load, for a submission that has its batch to itself. */
 const maxLoadBytes = 4 * 1024 * 1024;
 
-type Wanting = Extract<Answer, { kind: 'wanting' }>;
+type Undecided = Extract<Answer, { kind: 'undecided' }>;
 type Attempt =
-  Exclude<Answer, Wanting> | Omit<Wanting, 'logSize'> | { readonly kind: 'unloaded' } | Ready | Joining;
+  Exclude<Answer, Undecided> | Omit<Undecided, 'logSize'> | { readonly kind: 'unloaded' } | Ready | Joining;
 
 interface Ready {
   readonly kind: 'ready';
@@ -79,10 +80,10 @@ export class Batch {
   readonly #answered = new Map<string, Answered | null>();
   readonly #answers: (Answer | CallAnswer)[] = [];
   readonly #calls: CallChanges;
-  readonly #keyedHash: Occasion['keyedHash'];
+  readonly #keyedHash: DecisionContext['keyedHash'];
   #load = new Load();
   /** The ids that each undecided submission has drawn so far. */
-  readonly #drawnIds = new Map<Request, string[]>();
+  readonly #drawnIds = new Map<Request, StableIds>();
   #rounds = 0;
   #loadableBytes = maxSharedBytes;
   /** Submissions from here on are left for a later batch. */
@@ -174,7 +175,7 @@ export class Batch {
       const attempt = this.#attempt(submission, contract, now);
       if (attempt.kind === 'unloaded') blocked = true;
       else if (blocked) continue;
-      else if (attempt.kind === 'wanting') this.#answers.push({ ...attempt, logSize: transaction.size });
+      else if (attempt.kind === 'undecided') this.#answers.push({ ...attempt, logSize: transaction.size });
       else if (attempt.kind === 'joining') {
         this.#keepKey(transaction, submission, attempt.key, attempt.decision);
         this.#answers.push({ kind: 'repeated', decision: attempt.decision, keptKey: true });
@@ -187,7 +188,7 @@ export class Batch {
   #foresee(submission: Submission, contract: Contract, now: string): void {
     const { request, idempotency } = submission;
     const actor = request.kind === 'propose' && actorOf(contract, request.identity);
-    const needs = actor && likelyNeeds(contract, actor, request.proposal, this.#state, { now, newId });
+    const needs = actor && likelyKeys(contract, actor, request.proposal, this.#state, { now, newId });
     if (!needs) {
       this.#attempt(submission, contract, now);
       return;
@@ -212,19 +213,21 @@ export class Batch {
     if (key !== undefined && earlier === undefined) this.#load.add('idempotency', key);
     const decision = obstacle
       ? undecidable(contract, request, this.#state, { now, newId }, obstacle)
-      : this.#decide(contract, request, { now, ...gathered });
+      : this.#decide(contract, request, { now, gathered });
     // Unless its key is kept, a retry after the approval would be a new proposal.
-    if ('moot' in decision && key !== undefined)
-      return earlier === undefined ? { kind: 'unloaded' } : { kind: 'joining', decision: decision.moot, key };
-    if ('moot' in decision) return { kind: 'repeated', decision: decision.moot, row: decision.row };
-    if (!('needs' in decision)) {
+    if (decision.kind === 'unchanged' && key !== undefined)
+      return earlier === undefined ? { kind: 'unloaded' } : { kind: 'joining', decision: decision.id, key };
+    if (decision.kind === 'unchanged') return { kind: 'repeated', decision: decision.id, row: decision.row };
+    if (decision.kind === 'decided') {
       if (earlier === undefined) return { kind: 'unloaded' };
       const outdated = this.#calls.outdatedSubjects(submission, decision);
-      return outdated.length > 0 ? { kind: 'wanting', outdated } : { kind: 'ready', decision, key };
+      return outdated.length > 0
+        ? undecided({ kind: 'calls', subjects: outdated })
+        : { kind: 'ready', decision, key };
     }
-    const { wants, inquiry } = decision;
-    if ((wants ?? inquiry) && earlier === null) return { kind: 'wanting', wants, inquiry };
-    for (const need of decision.needs) this.#load.add(need.table, need.key);
+    const { missing } = decision;
+    if (missing.kind !== 'keys' && earlier === null) return undecided(missing);
+    for (const need of keysMissing(decision)) this.#load.add(need.table, need.key);
     return { kind: 'unloaded' };
   }
 
@@ -232,19 +235,17 @@ export class Batch {
   #decide(
     contract: Contract,
     request: Request,
-    given: Omit<Occasion, 'newId'>,
+    given: Omit<DecisionContext, 'newId'>,
   ): ReturnType<typeof decideRequest> {
-    // A key may hold the id of a new record. Were that drawn afresh in each round, the key would never be loaded.
-    const ids = this.#drawnIds.get(request) ?? [];
-    let drawn = 0;
-    const occasion = { ...given, keyedHash: this.#keyedHash, newId: () => (ids[drawn++] ??= newId()) };
+    const ids = this.#drawnIds.get(request) ?? new StableIds(newId);
+    const context = { ...given, keyedHash: this.#keyedHash, newId: ids.rewound() };
     try {
-      const decision = decideRequest(contract, request, this.#state, occasion);
-      if ('needs' in decision) this.#drawnIds.set(request, ids);
+      const decision = decideRequest(contract, request, this.#state, context);
+      if (decision.kind === 'undecided') this.#drawnIds.set(request, ids);
       return decision;
     } catch (error) {
       this.parts.logger.error({ err: error }, 'a request could not be decided');
-      return undecidable(contract, request, this.#state, occasion);
+      return undecidable(contract, request, this.#state, context);
     }
   }
 

@@ -1,9 +1,8 @@
 import type { Contract } from '../../core/contract/contract.js';
 import type { RowNote, StoredRecord } from '../../core/decision/decision.js';
-import type { Undecided } from '../../core/decision/decide.js';
-import type { Occasion } from '../../core/decision/draft.js';
+import type { Gathered, Missing, MissingKeys } from '../../core/decision/missing.js';
 import type { Request } from '../../core/decision/request.js';
-import type { callUnderWay, FactReading } from '../../core/decision/calls/subjects.js';
+import type { callUnderWay, FactSubjects } from '../../core/decision/calls/subjects.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { Account } from '../../server/platform/quotas/account.js';
 import type { CallStatus } from '../calls/call-rows.js';
@@ -12,9 +11,9 @@ export interface Submission {
   readonly request: Request;
   /** `payloads` are the proposal's HMACs, of which the first is stored. */
   readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
-  readonly gathered?: Pick<Occasion, 'fetched' | 'recollection'>;
+  readonly gathered?: Gathered;
   /** What the gathered facts are about. The log had `since` entries before the first was fetched. */
-  readonly facts?: { readonly since: number; readonly readings: readonly FactReading[] };
+  readonly facts?: { readonly since: number; readonly readings: readonly FactSubjects[] };
   /** It could not get facts that are up to date, and is to be denied with this. */
   readonly obstacle?: typeof callUnderWay;
   /** Its caller's. The service's own requests have none. */
@@ -44,10 +43,5 @@ export type Answer =
   /** Its idempotency key was used before, for another payload. */
   | { readonly kind: 'key_reused' }
   /** Nothing was decided. Gather this, and submit it again. */
-  | ({
-      readonly kind: 'wanting';
-      readonly logSize: number;
-      /** Calls about these subjects may have changed its facts. They must end, and the facts be fetched again. */
-      readonly outdated?: readonly string[];
-    } & Omit<Undecided, 'needs'>)
+  | { readonly kind: 'undecided'; readonly missing: Exclude<Missing, MissingKeys>; readonly logSize: number }
   | { readonly kind: 'failed'; readonly error: unknown };

@@ -28,7 +28,7 @@ export function runNamedAction(
   }
   takeInput(input, { ...proposal, unset: [] });
   applyBindings(input, proposal, action.facts);
-  if (!draft.reachesLimits() || draft.wants.length > 0) return;
+  if (!draft.reachesLimits() || draft.missingFacts.length > 0) return;
 
   const before = contextBefore(input, action);
   const broken = runChecks(input, action.checks, before);

@@ -6,13 +6,13 @@ import assert from 'node:assert';
 import type { Contract } from '../../contract/contract.js';
 import { holds, type Actor } from '../actor.js';
 import { conclude } from '../conclude.js';
-import { decide, type Undecided } from '../decide.js';
-import type { Decision, Proposal } from '../decision.js';
-import { Draft, type Occasion } from '../draft.js';
+import { decide } from '../decide.js';
+import type { Decision, Proposal, Unchanged } from '../decision.js';
+import { keysMissing, missingKeys, type Undecided } from '../missing.js';
+import { Draft, type DecisionContext } from '../draft.js';
 import { fingerprintOf } from './fingerprint.js';
 import { denyIfFrozen } from '../freeze.js';
 import { unexpired, type InboxEntry } from './held.js';
-import type { Moot } from './review.js';
 import type { State } from '../state/state.js';
 
 /** Decides a proposal, and holds it only if the same one is neither held nor lately rejected. */
@@ -21,24 +21,24 @@ export function proposeOnce(
   actor: Actor,
   proposal: Proposal,
   state: State,
-  occasion: Occasion,
-): Decision | Undecided | Moot {
+  context: DecisionContext,
+): Decision | Undecided | Unchanged {
   const { userName } = actor.identity;
   const stored = state.get('inboxes', userName);
   if (!stored) {
-    const attempt = decide(contract, actor, proposal, state, occasion);
-    return { needs: [{ table: 'inboxes', key: userName }, ...('needs' in attempt ? attempt.needs : [])] };
+    const attempt = decide(contract, actor, proposal, state, context);
+    return missingKeys([{ table: 'inboxes', key: userName }, ...keysMissing(attempt)]);
   }
-  const inbox = stored.length === 0 ? stored : unexpired(stored, occasion.now);
-  const fingerprint = (): string => fingerprintOf(contract, actor, proposal, occasion.keyedHash);
+  const inbox = stored.length === 0 ? stored : unexpired(stored, context.now);
+  const fingerprint = (): string => fingerprintOf(contract, actor, proposal, context.keyedHash);
   const sought = inbox.length > 0 && holds(actor, proposal.action) ? fingerprint() : undefined;
   const same = inbox.filter((entry) => entry.fingerprint === sought);
   const earlier = same.find(({ rejected }) => rejected) ?? same[0];
   if (earlier?.rejected)
-    return denyAgain(new Draft(contract, actor, state, occasion, proposal.dryRun), proposal, earlier);
+    return denyAgain(new Draft(contract, actor, state, context, proposal.dryRun), proposal, earlier);
 
-  const decision = decide(contract, actor, proposal, state, occasion);
-  if ('needs' in decision || proposal.dryRun) return decision;
+  const decision = decide(contract, actor, proposal, state, context);
+  if (decision.kind === 'undecided' || proposal.dryRun) return decision;
   if (earlier) return asHeld(decision, earlier, inbox, state);
   if (!decision.held) return decision;
   const { id, expiresAt } = decision.held;
@@ -55,7 +55,7 @@ export function proposeOnce(
 /** No rule is asked: one that would allow it by now must not overrule the person. */
 function denyAgain(draft: Draft, { action }: Proposal, { id }: InboxEntry): Decision | Undecided {
   denyIfFrozen(draft);
-  if (draft.needs.length > 0) return { needs: draft.needs };
+  if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
   if (draft.denied) return conclude(draft, action);
   const message = 'An approver rejected the same proposal. Tell the user, and do not propose it again.';
   draft.deny('approval', { rule: 'rejected', field: null, message });
@@ -71,13 +71,13 @@ function asHeld(
   { id }: InboxEntry,
   inbox: readonly InboxEntry[],
   state: State,
-): Decision | Undecided | Moot {
+): Decision | Undecided | Unchanged {
   if (decision.outcome !== 'allowed') {
     const isStopped = decision.findings.some(({ stage, effect }) => stage === 'authz' || effect === 'freeze');
-    return isStopped ? decision : { moot: id };
+    return isStopped ? decision : { kind: 'unchanged', id };
   }
   const held = state.get('held', id);
-  if (held === undefined) return { needs: [{ table: 'held', key: id }] };
+  if (held === undefined) return missingKeys([{ table: 'held', key: id }]);
   assert(held, 'An inbox lists only what is held.');
   decision.updates.set('held', id, null).set(
     'inboxes',

@@ -2,19 +2,13 @@ import type { Contract } from '../../contract/contract.js';
 import { actorOf, type Actor } from '../actor.js';
 import { outcomeDiffers } from '../stages/approval.js';
 import { conclude } from '../conclude.js';
-import { decide, type Undecided } from '../decide.js';
-import type { Decision, Review } from '../decision.js';
-import { Draft, type Occasion } from '../draft.js';
+import { decide } from '../decide.js';
+import type { Decision, Review, Unchanged } from '../decision.js';
+import { missingKeys, type Undecided } from '../missing.js';
+import { Draft, type DecisionContext } from '../draft.js';
 import { fingerprintOf } from './fingerprint.js';
 import { mayApprove, openHolds, standingOf, unexpired, type Held } from './held.js';
 import { Tables, type State } from '../state/state.js';
-
-/** There is nothing to decide: the proposal is not, or no longer, in a state for it. */
-export interface Moot {
-  readonly moot: string;
-  /** For an imported row that needs no log entry; `moot` is then its id. */
-  readonly row?: Decision['row'];
-}
 
 export interface ReviewRequest {
   /** A lower-case UUID. */
@@ -30,22 +24,22 @@ export function review(
   reviewer: Actor,
   { id, verdict, reason }: ReviewRequest,
   state: State,
-  occasion: Occasion,
-): Decision | Undecided | Moot {
-  const refuse = (): Decision => refusal(new Draft(contract, reviewer, state, occasion), id, verdict);
+  context: DecisionContext,
+): Decision | Undecided | Unchanged {
+  const refuse = (): Decision => refusal(new Draft(contract, reviewer, state, context), id, verdict);
   if (reviewer.kind !== 'human') return refuse();
   const held = state.get('held', id);
-  if (!held) return held === null ? { moot: id } : { needs: [{ table: 'held', key: id }] };
+  if (!held) return held === null ? { kind: 'unchanged', id } : missingKeys([{ table: 'held', key: id }]);
   const standing = standingOf(reviewer, held.identity);
   if (!held.holds.some((hold) => mayApprove(standing, hold))) return refuse();
-  if (occasion.now >= held.expiresAt) return expired(held);
+  if (context.now >= held.expiresAt) return expired(held);
   const { userName } = held.identity;
   const inbox = state.get('inboxes', userName);
-  if (!inbox) return { needs: [{ table: 'inboxes', key: userName }] };
-  const others = unexpired(inbox, occasion.now).filter((entry) => entry.id !== id);
+  if (!inbox) return missingKeys([{ table: 'inboxes', key: userName }]);
+  const others = unexpired(inbox, context.now).filter((entry) => entry.id !== id);
   if (verdict === 'reject') {
     const proposer = actorOf(contract, held.identity);
-    const fingerprint = fingerprintOf(contract, proposer, held.proposal, occasion.keyedHash);
+    const fingerprint = fingerprintOf(contract, proposer, held.proposal, context.keyedHash);
     const entry = { id, fingerprint, expiresMs: Date.parse(held.expiresAt), rejected: true };
     const decision = ended(
       held,
@@ -58,14 +52,14 @@ export function review(
   }
 
   const settled = openHolds(held).filter((hold) => mayApprove(standing, hold));
-  if (settled.length === 0) return { moot: id };
-  const approval = { by: reviewer.id, at: occasion.now, standing, holds: settled.map(({ key }) => key) };
+  if (settled.length === 0) return { kind: 'unchanged', id };
+  const approval = { by: reviewer.id, at: context.now, standing, holds: settled.map(({ key }) => key) };
   const approving = { ...held, approvals: [...held.approvals, approval] };
   const made = { verdict, by: reviewer.id, rules: settled.map(({ rule }) => rule) };
   if (openHolds(approving).length > 0) return stillHeld(approving, made);
 
-  const decision = decideApproved(contract, approving, made, state, occasion);
-  if ('needs' in decision) return decision;
+  const decision = decideApproved(contract, approving, made, state, context);
+  if (decision.kind === 'undecided') return decision;
   decision.updates.set('held', id, null);
   decision.updates.set('inboxes', userName, others);
   return { ...decision, proposer: held.proposer, held: approving, review: made };
@@ -80,22 +74,23 @@ function decideApproved(
   approving: Held,
   made: Review,
   state: State,
-  occasion: Occasion,
+  context: DecisionContext,
 ): Decision | Undecided {
   const proposer = actorOf(contract, approving.identity);
   const decideAt = (now: string): Decision | Undecided =>
-    decide(contract, proposer, approving.proposal, state, { ...occasion, now, approving });
-  const present = decideAt(occasion.now);
-  if ('needs' in present || present.outcome !== 'allowed' || occasion.now === approving.at) return present;
+    decide(contract, proposer, approving.proposal, state, { ...context, now, approving });
+  const present = decideAt(context.now);
+  if (present.kind === 'undecided' || present.outcome !== 'allowed' || context.now === approving.at)
+    return present;
   const asShown = decideAt(approving.at);
-  if ('needs' in asShown || asShown.outcome === 'allowed') return asShown;
+  if (asShown.kind === 'undecided' || asShown.outcome === 'allowed') return asShown;
   return ended(approving, made, 'stale', `${outcomeDiffers} Propose it again.`);
 }
 
-export function expire(id: string, state: State, { now }: Occasion): Decision | Undecided | Moot {
+export function expire(id: string, state: State, { now }: DecisionContext): Decision | Undecided | Unchanged {
   const held = state.get('held', id);
-  if (held === undefined) return { needs: [{ table: 'held', key: id }] };
-  return held && now >= held.expiresAt ? expired(held) : { moot: id };
+  if (held === undefined) return missingKeys([{ table: 'held', key: id }]);
+  return held && now >= held.expiresAt ? expired(held) : { kind: 'unchanged', id };
 }
 
 /** An attempt by someone who may not review is a denial of its own. The proposal stays as it is. */
@@ -134,6 +129,7 @@ function stillHeld(held: Held, made: Review): Decision {
 function continued(held: Held, made: Review): Omit<Decision, 'outcome' | 'findings' | 'updates'> {
   const { id, proposer, proposal } = held;
   return {
+    kind: 'decided',
     id,
     proposer,
     action: proposal.action,

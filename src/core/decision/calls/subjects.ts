@@ -15,7 +15,7 @@ import type { Call } from '../proposal.js';
 const maxSubjectsPerCall = 100;
 
 /** A fact that was fetched for a proposal. */
-export interface FactReading {
+export interface FactSubjects {
   /** Of the connector's URL. */
   readonly origin: string;
   readonly subjects: readonly string[];
@@ -28,7 +28,7 @@ export const callUnderWay = {
     'An earlier call to the other system about the same thing has not ended, so what that system reports may be out of date. Nothing was done. Try again once it has ended.',
 } as const;
 
-export function readingOf(operation: ConnectorOperation, args: Values, answer: Values): FactReading {
+export function subjectsOfFact(operation: ConnectorOperation, args: Values, answer: Values): FactSubjects {
   const origin = originOf(operation);
   const asked = namesIn(operation.input, args);
   const id = own(answer, 'id');
@@ -40,7 +40,7 @@ export function readingOf(operation: ConnectorOperation, args: Values, answer: V
 }
 
 /** The subjects by which a call can outdate these facts. */
-export function subjectsRead(readings: readonly FactReading[]): string[] {
+export function subjectsRead(readings: readonly FactSubjects[]): string[] {
   return [...new Set(readings.flatMap(({ origin, subjects }) => [anythingAt(origin), ...subjects]))];
 }
 
@@ -48,7 +48,7 @@ export function subjectsRead(readings: readonly FactReading[]): string[] {
 export function subjectsOfCall(
   { operations }: Contract,
   call: Call,
-  readings: readonly FactReading[],
+  readings: readonly FactSubjects[],
 ): string[] {
   const operation = operations.get(call.operation);
   if (!operation) return [];

@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Contract, Entity } from '../../contract/contract.js';
 import { holds, type Actor } from '../actor.js';
 import { conclude } from '../conclude.js';
-import { decide, type Undecided } from '../decide.js';
-import type { Decision, FindingWithValue, RowNote, StoredRecord } from '../decision.js';
-import { Draft, type Occasion } from '../draft.js';
+import { decide } from '../decide.js';
+import type { Decision, FindingWithValue, RowNote, StoredRecord, Unchanged } from '../decision.js';
+import { keysMissing, missingKeys, type Undecided } from '../missing.js';
+import { Draft, type DecisionContext } from '../draft.js';
 import { readValue } from '../stages/field-value.js';
 import { baseOf, digestsAfter, mergeRow, repeatsBase, type Digests, type Row } from './import-merge.js';
-import type { Moot } from '../approval/review.js';
 import { mayRead } from '../state/scope.js';
 import { recordKey, State, Tables } from '../state/state.js';
 import { isRecordId } from '../state/term.js';
@@ -38,18 +38,18 @@ export function mayImport(actor: Actor, entity: string): boolean {
   return actor.kind !== 'agent' && (holds(actor, `${entity}.create`) || holds(actor, `${entity}.update`));
 }
 
-/** Creates or updates, by whether the id exists. A row that is neither written nor refused is moot. */
+/** Creates or updates, by whether the id exists. A row that is neither written nor refused is unchanged. */
 export function importRow(
   contract: Contract,
   actor: Actor,
   request: RowImport,
   stored: State,
-  occasion: Occasion,
-): Decision | Undecided | Moot {
+  context: DecisionContext,
+): Decision | Undecided | Unchanged {
   const { entity: name, row, rehearsed } = request;
   const dryRun = rehearsed !== undefined;
   const state = rehearsed ? new State(stored).merge(rehearsed) : stored;
-  const draft = new Draft(contract, actor, state, occasion, dryRun);
+  const draft = new Draft(contract, actor, state, context, dryRun);
   const entity = contract.entities.get(name);
   if (!entity || !mayImport(actor, name)) {
     const message = `This ${actor.kind} token may not import these records.`;
@@ -59,14 +59,14 @@ export function importRow(
 
   const plan = planRow(draft, entity, request);
   const action = `${name}.${draft.record(name, row.id) ? 'update' : 'create'}`;
-  const moot = { moot: row.id, row: plan.note };
-  if (!plan.row && !(plan.digests && holds(actor, action))) return moot;
+  const unchanged = { kind: 'unchanged', id: row.id, row: plan.note } as const;
+  if (!plan.row && !(plan.digests && holds(actor, action))) return unchanged;
   // With no row to write, the decision only notes that the file now agrees with the record.
   const decided = plan.row
-    ? decide(contract, actor, { ...plan.row, action, dryRun }, state, occasion)
+    ? decide(contract, actor, { ...plan.row, action, dryRun }, state, context)
     : conclude(draft, action);
-  if ('needs' in decided) return { needs: [...draft.needs, ...decided.needs] };
-  if (draft.needs.length > 0) return { needs: draft.needs };
+  if (draft.missingKeys.length > 0) return missingKeys([...draft.missingKeys, ...keysMissing(decided)]);
+  if (decided.kind === 'undecided') return decided;
 
   // A conflict would tell of a record that is out of the token's reach.
   if (plan.conflicts.length > 0 && decided.findings.every(({ stage }) => stage !== 'authz')) {
@@ -75,7 +75,7 @@ export function importRow(
   }
   const decision = asWrittenOrRefused(decided);
   if (decision.outcome !== 'allowed') return decision;
-  if (dryRun) return moot;
+  if (dryRun) return unchanged;
   const [write = { data: {} }] = decision.writes;
   const digests = digestsAfter(entity, plan.digests ?? {}, write);
   decision.updates.set('baselines', recordKey(name, row.id), { digests });
@@ -86,7 +86,7 @@ function planRow(draft: Draft, entity: Entity, { row, overwrite }: RowImport): P
   const record = draft.record(entity.name, row.id);
   const baseline = isRecordId(row.id) ? draft.load('baselines', recordKey(entity.name, row.id)) : null;
   const creation = { row, note: { change: 'created', kept: [] }, conflicts: [] } as const;
-  if (draft.needs.length > 0 || (!record && (!baseline || overwrite))) return creation;
+  if (draft.missingKeys.length > 0 || (!record && (!baseline || overwrite))) return creation;
 
   const base = baseOf(entity, baseline, record, draft.actor.id);
   if (!record) {

@@ -33,23 +33,23 @@ interface LimitMeters {
 }
 
 /** A limit's source as it applies to one actor. */
-export interface Tap {
+export interface MeterUse {
   readonly limit: Limit;
   readonly source: LimitSource;
   /** Known beforehand when the key reads only the actor. */
   readonly window: Window | undefined;
 }
 
-const sourcesByContract = new WeakMap<Contract, Map<string, Omit<Tap, 'window'>[]>>();
+const sourcesByContract = new WeakMap<Contract, Map<string, Omit<MeterUse, 'window'>[]>>();
 const metersByContract = new WeakMap<Contract, Map<Limit, LimitMeters>>();
-const tapsByActor = new WeakMap<Actor, Map<string, Tap[]>>();
+const tapsByActor = new WeakMap<Actor, Map<string, MeterUse[]>>();
 
 /** The limits on one entity or action that apply to this actor. */
-export function tapsOn(contract: Contract, actor: Actor, subject: string): readonly Tap[] {
+export function tapsOn(contract: Contract, actor: Actor, subject: string): readonly MeterUse[] {
   const sources = (sourcesByContract.get(contract) ?? indexSources(contract)).get(subject);
   if (!sources) return [];
   let known = tapsByActor.get(actor);
-  if (!known) tapsByActor.set(actor, (known = new Map<string, Tap[]>()));
+  if (!known) tapsByActor.set(actor, (known = new Map<string, MeterUse[]>()));
   let taps = known.get(subject);
   if (!taps) {
     const context = { variable: () => actor.values, record: () => undefined };
@@ -72,8 +72,8 @@ export function tapsOn(contract: Contract, actor: Actor, subject: string): reado
   return taps;
 }
 
-function indexSources(contract: Contract): Map<string, Omit<Tap, 'window'>[]> {
-  const bySubject = new Map<string, Omit<Tap, 'window'>[]>();
+function indexSources(contract: Contract): Map<string, Omit<MeterUse, 'window'>[]> {
+  const bySubject = new Map<string, Omit<MeterUse, 'window'>[]>();
   for (const limit of contract.limits) {
     for (const source of limit.sources) {
       bySubject.set(source.subject, [...(bySubject.get(source.subject) ?? []), { limit, source }]);

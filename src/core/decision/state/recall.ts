@@ -10,12 +10,7 @@ import {
   type Sought,
   type Trace,
 } from '../../provenance/provenance.js';
-
-/** What to find out about a conversation, outside the lock, before asking again. */
-export interface Inquiry {
-  readonly conversation: string;
-  readonly values: readonly Sought[];
-}
+import type { MissingConversation } from '../missing.js';
 
 /** Where one supplied value came from. `path` starts with its field, as in `lines[2].iban`. */
 export interface PlacedProvenance extends Provenance {
@@ -34,7 +29,7 @@ const soughtTypes: Partial<Record<Shape['type'], Sought['type']>> = {
 
 /**
  * One decision's view of its conversation. What has not been found out reads as the worst, and is
- * noted; a draft with an inquiry is thrown away. Without a conversation, the worst is the answer.
+ * noted; such a draft is thrown away. Without a conversation, the worst is the answer.
  */
 export class Recall {
   readonly #sought = new Map<string, Sought>();
@@ -53,10 +48,10 @@ export class Recall {
     return this.#misses;
   }
 
-  get inquiry(): Inquiry | undefined {
+  get missing(): MissingConversation | undefined {
     const { conversation } = this;
     return conversation !== undefined && this.#misses > 0
-      ? { conversation, values: [...this.#sought.values()] }
+      ? { kind: 'conversation', conversation, values: [...this.#sought.values()] }
       : undefined;
   }
 

@@ -42,7 +42,7 @@ export const nothingStored: Readonly<Loaded> = {
   baselines: null,
 };
 
-export interface Need {
+export interface StateKey {
   readonly table: Table;
   readonly key: string;
 }

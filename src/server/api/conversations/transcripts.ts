@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import type { Inquiry } from '../../../core/decision/state/recall.js';
+import type { MissingConversation } from '../../../core/decision/missing.js';
 import {
   merged,
   nothingRecalled,
@@ -48,7 +48,7 @@ export class Transcripts {
   ) {}
 
   /** Every message that any replica acknowledged before this call counts. */
-  answer({ conversation, values }: Inquiry): Promise<Recollection> {
+  answer({ conversation, values }: MissingConversation): Promise<Recollection> {
     const cached = this.#use(conversation);
     const answer = cached.lastTurn.then(async () => {
       if (!(await this.#catchUp(conversation, cached))) return nothingRecalled(values);

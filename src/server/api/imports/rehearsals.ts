@@ -2,8 +2,9 @@ import { setImmediate as afterPendingInput } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Decision, Finding, RowNote } from '../../../core/decision/decision.js';
+import { keysMissing } from '../../../core/decision/missing.js';
 import { decideRequest, undecidable, type Request } from '../../../core/decision/request.js';
-import { State, Tables, type Loaded, type Need, type Table } from '../../../core/decision/state/state.js';
+import { State, Tables, type Loaded, type StateKey, type Table } from '../../../core/decision/state/state.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { Problem } from '../../platform/http/problem.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
@@ -57,7 +58,7 @@ export class Rehearsals {
     let end = rows.length;
     let bytes = 0;
     while (forecasts.length < end) {
-      const needs: Need[] = [];
+      const needs: StateKey[] = [];
       let pauseMs = performance.now() + maxBusyMs;
       for (const row of rows.slice(forecasts.length, end)) {
         // Behind a row that waits for a load, the others only say what they need.
@@ -84,7 +85,7 @@ function attemptRow(
   request: RowRequest,
   state: State,
   nowMs: number,
-): { readonly needs: readonly Need[] } | { readonly forecast: Forecast; readonly allowed?: Decision } {
+): { readonly needs: readonly StateKey[] } | { readonly forecast: Forecast; readonly allowed?: Decision } {
   const read = new Tables();
   const watched = new State({
     get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
@@ -93,16 +94,17 @@ function attemptRow(
       return value;
     },
   });
-  const occasion = { now: instantAt(nowMs), newId };
+  const context = { now: instantAt(nowMs), newId };
   let decision: ReturnType<typeof decideRequest>;
   try {
-    decision = decideRequest(contract, request, watched, occasion);
+    decision = decideRequest(contract, request, watched, context);
   } catch {
     // The writer meets the same fault when it logs the refusal, and reports it.
-    decision = undecidable(contract, request, watched, occasion);
+    decision = undecidable(contract, request, watched, context);
   }
-  if ('needs' in decision) return decision;
-  if ('moot' in decision) return { forecast: { note: decision.row ?? { change: 'unchanged', kept: [] } } };
+  if (decision.kind === 'undecided') return { needs: keysMissing(decision) };
+  if (decision.kind === 'unchanged')
+    return { forecast: { note: decision.row ?? { change: 'unchanged', kept: [] } } };
   if (decision.outcome === 'allowed' && decision.row)
     return { forecast: { note: decision.row }, allowed: decision };
   const findings = decision.findings.map(({ stage, rule, field, effect, message }) => ({

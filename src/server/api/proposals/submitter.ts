@@ -33,13 +33,13 @@ export class Submitter {
   async submit(
     request: Request,
     { headers = {}, idempotency, sizeBytes = 0, admitted }: Arrival = {},
-  ): Promise<Exclude<Answer, { kind: 'failed' | 'wanting' }>> {
+  ): Promise<Exclude<Answer, { kind: 'failed' | 'undecided' }>> {
     const startMs = performance.now();
     const account = admitted ?? (request.identity && this.quotas.solventAccount(request.identity, startMs));
     const span = startProposalSpan(headers);
     const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
     let answer = await this.writer.submit(submission);
-    if (answer.kind === 'wanting') answer = await this.gatherer.supply(submission, answer);
+    if (answer.kind === 'undecided') answer = await this.gatherer.supply(submission, answer);
     if (answer.kind === 'repeated' && answer.keptKey) account?.spend('denials', 1, performance.now());
     if (answer.kind !== 'decided') {
       span.end({ 'countersign.outcome': answer.kind }, answer.kind === 'failed');

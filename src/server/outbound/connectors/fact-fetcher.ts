@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { readOutput } from '../../../core/decision/calls/connector-output.js';
-import type { Want } from '../../../core/decision/draft.js';
+import type { FactRequest } from '../../../core/decision/missing.js';
 import type { Values } from '../../../core/values/value.js';
 import { ConnectorClient } from './connector-client.js';
 import { ConnectorWarnings } from './connector-warnings.js';
@@ -14,7 +14,7 @@ export class FactFetcher {
   ) {}
 
   /** The answers by key; `null` for a fetch that failed. */
-  fetchAll(wants: readonly Want[]): Promise<[string, Values | null][]> {
+  fetchAll(wants: readonly FactRequest[]): Promise<[string, Values | null][]> {
     const distinct = new Map(wants.map((want) => [want.key, want]));
     return Promise.all(
       [...distinct].map(async ([key, want]): Promise<[string, Values | null]> => [
@@ -24,7 +24,7 @@ export class FactFetcher {
     );
   }
 
-  async #fetch({ operation, args }: Want): Promise<Values | null> {
+  async #fetch({ operation, args }: FactRequest): Promise<Values | null> {
     const delivery = await this.client.send(operation, args);
     const output = delivery.kind === 'succeeded' ? readOutput(operation, delivery.body) : undefined;
     if (!output) this.warnings.fetchFailed(operation, delivery);

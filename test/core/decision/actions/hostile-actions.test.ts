@@ -107,13 +107,13 @@ actions:
 `);
   const words = Array.from({ length: 100 }, (_, index) => `w${index}`);
   const proposal = { action: 'tag_all', input: { words }, unset: [], dryRun: false };
-  const { needs } = decideRequest(
+  const { missing } = decideRequest(
     world.store.contract,
     { kind: 'propose', identity: world.as('root', 'admin').identity, proposal },
     new State({ get: (table) => (table === 'records' ? undefined : nothingStored[table]) }),
     { now: '2026-01-01T00:00:00.000000000Z', newId: () => 'x' },
   );
-  expect(new Set(needs.map(({ key }) => key)).size).toBe(100);
+  expect(new Set(missing.keys.map(({ key }) => key)).size).toBe(100);
 });
 
 test.each([

@@ -138,14 +138,14 @@ test('a loop asks for all of its records in one round', () => {
   const ids = Array.from({ length: 100 }, (_, index) => `i${index}`);
   const proposal = { action: 'known', input: { ids }, unset: [], dryRun: false };
   const state = new State({ get: (table) => (table === 'records' ? undefined : nothingStored[table]) });
-  const occasion = { now: '2026-01-01T00:00:00.000000000Z', newId: () => 'x' };
-  const { needs } = decideRequest(
+  const context = { now: '2026-01-01T00:00:00.000000000Z', newId: () => 'x' };
+  const { missing } = decideRequest(
     world.store.contract,
     { kind: 'propose', identity: alice.identity, proposal },
     state,
-    occasion,
+    context,
   );
-  expect(new Set(needs.map(({ key }) => key)).size).toBe(100);
+  expect(new Set(missing.keys.map(({ key }) => key)).size).toBe(100);
 });
 
 test('a reference inside a list keeps its record from being deleted', () => {

@@ -67,11 +67,11 @@ test('a payment asks for its anchor and its total in one round', () => {
   const { store, as } = sandbox(contract);
   const proposal = { action: 'payment.create', input: { quote: 'q', amount: '1' }, unset: [], dryRun: false };
   const request = { kind: 'propose', identity: as('root', 'admin').identity, proposal };
-  const { needs } = decideRequest(store.contract, request, new State(), {
+  const { missing } = decideRequest(store.contract, request, new State(), {
     now: instantAt(0),
     newId: () => 'x',
   });
-  expect([...new Map(needs.map(({ table, key }) => [key, table])).values()]).toEqual([
+  expect([...new Map(missing.keys.map(({ table, key }) => [key, table])).values()]).toEqual([
     'inboxes',
     'records',
     'totals',
