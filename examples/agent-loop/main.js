@@ -1,11 +1,11 @@
-// Runs the agent against contracts/payments. docs/client.md says how to start it.
+// Runs the agent against contracts/payments. docs/guides/client.md says how to start it.
 import { Countersign } from 'countersign/client';
 import { runAgent } from './agent.js';
 import { injection, scriptedModel } from './scripted-model.js';
 
 const { COUNTERSIGN_URL: url = 'http://127.0.0.1:8787', AGENT_TOKEN, BACKOFFICE_TOKEN } = process.env;
 if (!AGENT_TOKEN || !BACKOFFICE_TOKEN) {
-  console.error('Set AGENT_TOKEN, for alice@example.com, and BACKOFFICE_TOKEN. See docs/client.md.');
+  console.error('Set AGENT_TOKEN, for alice@example.com, and BACKOFFICE_TOKEN. See docs/guides/client.md.');
   process.exit(1);
 }
 const client = new Countersign({ url, token: AGENT_TOKEN });

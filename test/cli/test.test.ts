@@ -64,8 +64,8 @@ it('refuses to pass with no test to run', async () => {
   await expect(test()).rejects.toThrow('has no *.test.yaml file');
 });
 
-it('runs the commands of docs/testing.md', async () => {
-  const page = await readFile(new URL('../../docs/testing.md', import.meta.url), 'utf8');
+it('runs the commands of docs/guides/testing.md', async () => {
+  const page = await readFile(new URL('../../docs/guides/testing.md', import.meta.url), 'utf8');
   const commands = page.match(/(?<=^countersign test ).*/gm);
   expect(commands).toHaveLength(2);
   for (const command of commands) {

@@ -7,7 +7,7 @@ import { createTestDatabase } from '../support/database.js';
 import { cliPath, spawnServe } from '../support/serve.js';
 import { testMasterKey } from '../support/service.js';
 
-const page = await readFile(new URL('../../docs/tutorial.md', import.meta.url), 'utf8');
+const page = await readFile(new URL('../../docs/start/tutorial.md', import.meta.url), 'utf8');
 
 /** Runs blocks as one terminal would: each sees the variables and functions of those before it. */
 function run(commands, cwd, url): Promise<{ failed: boolean; output: string }> {

@@ -82,7 +82,7 @@ test("the manual's examples compile and run with none of the server's dependenci
     'dist/provenance/flags.d.ts',
   ])
     await cp(join(root, path), join(project, 'node_modules/countersign', path), { recursive: true });
-  const manual = await readFile(join(root, 'docs/client.md'), 'utf8');
+  const manual = await readFile(join(root, 'docs/guides/client.md'), 'utf8');
   const examples = [...manual.matchAll(/```ts\n(.*?)```/gs)].map(([, code]) => code).join('\n');
   const files = {
     'package.json': '{ "type": "module" }',

@@ -39,7 +39,7 @@ export function reportUnknownFunction(name: string, at: Span, scope: Scope): Nod
   const hint = scope.environment.variables.has(name)
     ? `\`${name}\` is a value: write it without brackets.`
     : nearest === undefined
-      ? 'docs/expressions.md lists the functions.'
+      ? 'docs/reference/expressions.md lists the functions.'
       : `Did you mean \`${nearest}\`?`;
   return report(scope, at, 'unknown_function', `There is no function \`${name}\`.`, hint);
 }

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { compileContract } from '../../../src/core/compile.js';
 
-const page = readFileSync('docs/contracts.md', 'utf8');
+const page = readFileSync('docs/reference/contracts.md', 'utf8');
 const schema = JSON.parse(readFileSync('schema/contract.schema.json', 'utf8'));
 const files = [...page.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text], n) => ({
   path: `${n}.yaml`,

@@ -26,8 +26,8 @@ it.each(parse(readFileSync('test/core/provenance/cases.yaml', 'utf8')))('reads $
   expect(typedOf(each.typed, each.not_numbers, 'number')).toEqual([]);
 });
 
-it('gives the origins that docs/provenance.md shows', () => {
-  const tables = readFileSync('docs/provenance.md', 'utf8').split('| The user typed').slice(1);
+it('gives the origins that docs/guides/provenance.md shows', () => {
+  const tables = readFileSync('docs/guides/provenance.md', 'utf8').split('| The user typed').slice(1);
   expect(tables).toHaveLength(4);
   for (const table of tables) {
     const type = { String: 'text', Number: 'number', Date: 'date' }[/\w+/.exec(table)[0]];

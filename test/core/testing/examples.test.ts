@@ -23,9 +23,11 @@ it.each(readdirSync(`${root}contracts`))(
 );
 
 it.each(['payments', 'refunds', 'banking'].map((name, at) => [name, at] as const))(
-  'runs the %s example of docs/testing.md',
+  'runs the %s example of docs/guides/testing.md',
   async (name, at) => {
-    const blocks = [...readFileSync(`${root}docs/testing.md`, 'utf8').matchAll(/^```yaml\n(.*?)^```/gms)];
+    const blocks = [
+      ...readFileSync(`${root}docs/guides/testing.md`, 'utf8').matchAll(/^```yaml\n(.*?)^```/gms),
+    ];
     const files = [{ path: 'a.test.yaml', text: blocks[at][1] }];
     expect(blocks).toHaveLength(3);
     expectPass(runTests(await loadContract(`${root}contracts/${name}`), files));

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTestService } from '../../../support/service.js';
 
-const sections = readFileSync('docs/limits-and-approvals.md', 'utf8').split(/^### /m);
+const sections = readFileSync('docs/guides/limits-and-approvals.md', 'utf8').split(/^### /m);
 const rulesOf = ({ body }) => body.findings.map(({ rule, effect }) => `${rule}: ${effect}`);
 
 async function serveRecipe(title) {
