@@ -20,7 +20,7 @@ import { readEntityRules } from './contract/sections/entity-rules.js';
 import { readLimits } from './contract/sections/limits.js';
 import { mergeFiles } from './contract/sections/merge-files.js';
 import { readRoles } from './contract/sections/roles.js';
-import { Scope } from './contract/sections/scope.js';
+import { Declarations } from './contract/sections/declarations.js';
 import { TypeReader } from './contract/sections/type-reader.js';
 import { counted } from './contract/wording.js';
 
@@ -78,20 +78,20 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   const outlines = readOutlines(sections.entities, types, report);
   const operations = readConnectors(sections.connectors, types, report);
   const actionOutlines = readActionOutlines(sections.actions, outlines, operations, types, report);
-  const scope = new Scope(outlines, actionOutlines, typeOfActor(claims));
-  const roles = readRoles(sections.roles, scope, report);
-  const unlinked = [...scope.entities.values()].map((outline) =>
-    readEntityRules(outline, scope, roles, report),
+  const declarations = new Declarations(outlines, actionOutlines, typeOfActor(claims));
+  const roles = readRoles(sections.roles, declarations, report);
+  const unlinked = [...declarations.entities.values()].map((outline) =>
+    readEntityRules(outline, declarations, roles, report),
   );
   const named = [...actionOutlines.values()].map((outline) =>
-    readAction(outline, scope, operations, roles, report),
+    readAction(outline, declarations, operations, roles, report),
   );
-  const limits = readLimits(sections.limits, scope, roles, report);
+  const limits = readLimits(sections.limits, declarations, roles, report);
   if (!report.isEmpty) return undefined;
 
   const entities = linkEntities(unlinked, named, roles);
   for (const entity of entities.values()) {
-    const outline = scope.entities.get(entity.name);
+    const outline = declarations.entities.get(entity.name);
     if (outline) report.places.set(entity, outline.at);
   }
   const meaning = { claims, roles, entities, actions: actionsOf(entities, named), limits, operations };

@@ -6,7 +6,7 @@
  */
 import canonicalize from 'canonicalize';
 import { createHash } from 'node:crypto';
-import { whole } from '../values/whole.js';
+import { whole } from '../values/canonical.js';
 import type {
   ActionEffect,
   Assignment,

@@ -215,3 +215,6 @@ export interface LimitSource {
    */
   readonly per: readonly Expression[];
 }
+
+export const operations: readonly Operation[] = ['create', 'update', 'delete'];
+export const defaultCheckOperations: readonly Operation[] = ['create', 'update'];

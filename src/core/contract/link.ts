@@ -1,6 +1,13 @@
-import type { Action, Draw, Entity, NamedAction, Role } from './contract.js';
+import {
+  operations,
+  type Action,
+  type ConnectorOperation,
+  type Draw,
+  type Entity,
+  type NamedAction,
+  type Role,
+} from './contract.js';
 import { compareText } from './diagnostic.js';
-import { operations } from './operations.js';
 import { matchedFields } from './read-condition.js';
 import { referredEntities } from './references.js';
 import type { UnlinkedEntity } from './sections/entity-rules.js';
@@ -68,4 +75,24 @@ function append<Item>(lists: Map<string, Item[]>, key: string, item: Item): void
   const list = lists.get(key);
   if (list) list.push(item);
   else lists.set(key, [item]);
+}
+
+const entities = new WeakMap<ConnectorOperation, Entity>();
+
+/** An operation's input as an entity with no rules, so that a call can be treated like a create. */
+export function requestEntity(operation: ConnectorOperation): Entity {
+  const entity = entities.get(operation) ?? {
+    name: operation.name,
+    fields: new Map(
+      [...operation.input.fields].map(([name, part]) => [name, { ...part, immutableAfterSet: false }]),
+    ),
+    boundFields: [],
+    checks: [],
+    draws: [],
+    drawnBy: [],
+    referredBy: [],
+    indexedFields: [],
+  };
+  entities.set(operation, entity);
+  return entity;
 }

@@ -1,11 +1,11 @@
 import { flagIn } from './builtins/flags.js';
 import { canonicalText } from './canonical.js';
-import { checkExpected } from './check-expected.js';
-import { check } from './check.js';
+import { checkExpected } from './check/expected.js';
+import { check } from './check/check.js';
 import { costOf } from './cost.js';
 import { evaluatorOf } from './evaluator.js';
 import type { Compiled, Environment, Evaluator, Expression, ExpressionProblem } from './expression.js';
-import { guardsOf, type Guards } from './guards.js';
+import { guardsOf, type Guards } from './check/guards.js';
 import { maxCostSteps } from './limits.js';
 import type { Node } from './node.js';
 import { explorerOf, worstOf } from './possibilities.js';

@@ -1,8 +1,7 @@
 import { builtinOf } from './builtins/catalog.js';
 import type { Node } from './node.js';
-import { maxLengthOf } from './type.js';
+import { maxLengthOf, weightOf } from './type.js';
 import { childrenOf } from './walk.js';
-import { weightOf } from './weight.js';
 
 const recordLookupSteps = 5;
 /** An allowance: a `read` condition is a few comparisons, as it must compile to indexed SQL. */

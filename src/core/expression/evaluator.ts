@@ -5,7 +5,7 @@ import { conformsTo } from './conformance.js';
 import type { Context, Evaluator } from './expression.js';
 import { macros } from './macros.js';
 import type { Node } from './node.js';
-import { compareText } from './ordering.js';
+import { compareText } from './compare.js';
 import { idType } from './type.js';
 import { isList, isValues, own, type Value } from '../values/value.js';
 

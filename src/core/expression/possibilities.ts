@@ -2,7 +2,7 @@ import { flagIn, isFlagCall } from './builtins/flags.js';
 import { evaluatorOf } from './evaluator.js';
 import type { Context, Possibilities } from './expression.js';
 import type { Node } from './node.js';
-import { compareText } from './ordering.js';
+import { compareText } from './compare.js';
 import { isList, isValues, type Value } from '../values/value.js';
 
 type Explorer = (context: Context) => Possibilities;

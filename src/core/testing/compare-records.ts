@@ -2,7 +2,7 @@ import type { Entity, Shape } from '../contract/contract.js';
 import { typeOfShape } from '../contract/shape-type.js';
 import type { StoredRecord } from '../decision/decision.js';
 import { withoutOrigins } from '../decision/origins/origins.js';
-import { sameValue } from '../expression/equality.js';
+import { sameValue } from '../expression/compare.js';
 import { showInstant } from '../values/instant.js';
 import { isList, isValues, own, type Value } from '../values/value.js';
 import type { FieldValues } from './test-case.js';

@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import type { Contract } from '../contract/contract.js';
-import { addNumbers } from '../values/addition.js';
+import { addNumbers } from '../values/decimal.js';
 import { instantAt } from '../values/instant.js';
 import { own, type Values } from '../values/value.js';
 import type { Json } from '../values/json.js';

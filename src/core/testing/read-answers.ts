@@ -1,5 +1,5 @@
 import type { ConnectorOperation } from '../contract/contract.js';
-import { requestEntity } from '../contract/request-entity.js';
+import { requestEntity } from '../contract/link.js';
 import { listed, quoted } from '../contract/wording.js';
 import { readEntries, readItems, readKeys, reportMissing } from '../contract/yaml/read.js';
 import type { Tree } from '../contract/yaml/tree.js';

@@ -1,4 +1,4 @@
-import { requestEntity } from '../contract/request-entity.js';
+import { requestEntity } from '../contract/link.js';
 import { readChoice, readOneOrMore, reportWrongType, type Keys } from '../contract/yaml/read.js';
 import type { Tree } from '../contract/yaml/tree.js';
 import { outcomes } from '../decision/decision.js';

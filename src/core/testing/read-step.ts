@@ -1,6 +1,6 @@
 import { quoted } from '../contract/wording.js';
-import { readDurationMs } from '../contract/yaml/read-duration.js';
 import {
+  readDurationMs,
   readEntries,
   readKeys,
   readOneOrMore,

@@ -1,5 +1,5 @@
 import type { Identity } from '../../core/decision/actor.js';
-import { whole } from '../../core/values/whole.js';
+import { whole } from '../../core/values/canonical.js';
 
 /** Who a token was, as held proposals and conversations seal it. A member is never renamed, and a new one is optional. */
 export interface StoredIdentity {

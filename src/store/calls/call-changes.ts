@@ -12,7 +12,7 @@ import {
 import type { Decision } from '../../core/decision/decision.js';
 import { Tables, type State } from '../../core/decision/state/state.js';
 import { subjectsOfCall, subjectsRead } from '../../core/decision/calls/subjects.js';
-import { subtractNumbers } from '../../core/values/addition.js';
+import { subtractNumbers } from '../../core/values/decimal.js';
 import { canonicalJson } from '../../core/values/canonical.js';
 import { leafFormat, type CallLeaf, type LoggedCall } from '../../core/log/leaf.js';
 import {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sameValue } from '../../../src/core/expression/equality.js';
+import { sameValue } from '../../../src/core/expression/compare.js';
 import { evaluatorOf } from '../../../src/core/expression/evaluator.js';
 import { maxSourceCharacters } from '../../../src/core/expression/limits.js';
 import { closest } from '../../../src/core/expression/suggest.js';

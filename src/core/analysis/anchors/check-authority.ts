@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import type { Contract } from '../../contract/contract.js';
 import type { Location } from '../../contract/diagnostic.js';
-import { isKeyedByActor } from '../checks/limit-scope.js';
+import { isKeyedByActor } from '../../contract/limit.js';
 import type { Report } from '../../contract/report.js';
 import { chainOf, effectOf, linksOf, mendsFor, nameOf } from './breach-wording.js';
 import { breachesOf, type Breach } from './breaches.js';

@@ -1,6 +1,6 @@
 import type { Expression } from '../../expression/expression.js';
 import type { Entity, Field, Limit, LimitSource, NamedAction, Role } from '../../contract/contract.js';
-import { appliesTo } from '../checks/limit-scope.js';
+import { appliesTo } from '../../contract/limit.js';
 import { flowOf, withVariable, type Frame } from '../reach/flow.js';
 import { actionFrame, entityFrame, picksBy } from '../reach/frames.js';
 import { enforces, isMoveFor } from '../reach/gates.js';

@@ -1,7 +1,6 @@
 import { costOf } from '../../expression/cost.js';
 import type { Expression } from '../../expression/expression.js';
-import { maxLengthOf } from '../../expression/type.js';
-import { weightOf } from '../../expression/weight.js';
+import { maxLengthOf, weightOf } from '../../expression/type.js';
 import { maxCallsPerAction, maxDecisionSteps, maxWritesPerAction } from '../../contract/bounds.js';
 import type {
   Assignment,

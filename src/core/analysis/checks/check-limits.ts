@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import type { Contract, Limit } from '../../contract/contract.js';
 import type { Location } from '../../contract/diagnostic.js';
-import { appliesTo, isKeyedByActor, nameOfSource } from './limit-scope.js';
+import { appliesTo, isKeyedByActor, nameOfSource } from '../../contract/limit.js';
 import type { Report } from '../../contract/report.js';
 import { quoted } from '../../contract/wording.js';
 

@@ -10,7 +10,7 @@ import type {
   NamedAction,
   Repetition,
 } from '../../contract/contract.js';
-import { pathInputs, sendsBody } from '../../contract/path-segments.js';
+import { pathInputs, sendsBody } from '../../contract/connector.js';
 import { referredEntities } from '../../contract/references.js';
 import { Report } from '../../contract/report.js';
 import {

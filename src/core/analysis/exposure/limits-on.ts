@@ -1,5 +1,5 @@
 import type { Field, Limit } from '../../contract/contract.js';
-import { appliesTo, isKeyedByActor } from '../checks/limit-scope.js';
+import { appliesTo, isKeyedByActor } from '../../contract/limit.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
 

@@ -1,6 +1,6 @@
 import { Decimal } from '../../values/decimal.js';
 import type { Enforcement, Entity, Field, Limit, Operation, Shape } from '../../contract/contract.js';
-import { appliesTo } from '../checks/limit-scope.js';
+import { appliesTo } from '../../contract/limit.js';
 import { referredEntities } from '../../contract/references.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import { quoted } from '../../contract/wording.js';

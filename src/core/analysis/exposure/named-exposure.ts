@@ -1,5 +1,5 @@
 import type { ConnectorOperation, NamedAction } from '../../contract/contract.js';
-import { requestEntity } from '../../contract/request-entity.js';
+import { requestEntity } from '../../contract/link.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import { actionWarnings } from './action-warnings.js';
 import type { Reach } from '../reach/reach.js';

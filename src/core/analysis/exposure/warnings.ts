@@ -2,7 +2,7 @@ import { Decimal } from '../../values/decimal.js';
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import type { Field, Limit } from '../../contract/contract.js';
-import { appliesTo } from '../checks/limit-scope.js';
+import { appliesTo } from '../../contract/limit.js';
 import { listed, quoted } from '../../contract/wording.js';
 import type { Reach } from '../reach/reach.js';
 import { isBounded, isZero } from '../reach/bound.js';

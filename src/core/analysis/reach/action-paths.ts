@@ -13,8 +13,8 @@ import type {
   NamedAction,
   Role,
 } from '../../contract/contract.js';
-import { appliesTo } from '../checks/limit-scope.js';
-import { requestEntity } from '../../contract/request-entity.js';
+import { appliesTo } from '../../contract/limit.js';
+import { requestEntity } from '../../contract/link.js';
 import { Inliner } from './inline.js';
 import { agentRoles, writtenFields, type EffectOrigin, type WritePath } from './write-path.js';
 

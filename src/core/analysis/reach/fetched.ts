@@ -1,5 +1,5 @@
 import type { Fact } from '../../contract/contract.js';
-import { pathInputs } from '../../contract/path-segments.js';
+import { pathInputs } from '../../contract/connector.js';
 import type { WritePath } from './write-path.js';
 
 /** The fact that a name in the path's rules stands for. */

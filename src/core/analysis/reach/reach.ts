@@ -3,7 +3,7 @@ import { isGated, isMoveGated } from './gates.js';
 import { readsOf } from './reads.js';
 import { operandsOfBind } from '../../contract/bind-operands.js';
 import type { Contract, Field, Role } from '../../contract/contract.js';
-import { appliesTo } from '../checks/limit-scope.js';
+import { appliesTo } from '../../contract/limit.js';
 import { decidingValue } from './effect-sources.js';
 import { flowOf } from './flow.js';
 import { entityFrame } from './frames.js';

@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { isDeepStrictEqual } from 'node:util';
 import { maxWindowMs } from '../bounds.js';
 import type { Contract, Limit, LimitSource } from '../contract.js';
-import { appliesTo, nameOfSource } from '../../analysis/checks/limit-scope.js';
+import { appliesTo, nameOfSource } from '../limit.js';
 import { quoted } from '../wording.js';
 import { feedsOf } from './feeds.js';
 import type { CarriedMeter, Ledger, LimitEntry, Meter, MeterName, Moment } from './ledger.js';

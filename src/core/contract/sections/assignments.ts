@@ -6,7 +6,7 @@ import { typeOfShape } from '../shape-type.js';
 import { listed, quoted } from '../wording.js';
 import { readEntries, readOneOrMore, reportWrongType, type Keys } from '../yaml/read.js';
 import { typeOfTree, type Scalar, type Tree } from '../yaml/tree.js';
-import { withVariable } from './action-variables.js';
+import { withVariable } from './lets.js';
 import { findField, isBound, type EntityOutline } from './entity-outline.js';
 import { readExpression } from './expression.js';
 

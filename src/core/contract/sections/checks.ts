@@ -1,6 +1,5 @@
 import type { Environment } from '../../expression/expression.js';
-import type { Check, Operation, Role } from '../contract.js';
-import { defaultCheckOperations, operations } from '../operations.js';
+import { defaultCheckOperations, operations, type Check, type Operation, type Role } from '../contract.js';
 import type { Report } from '../report.js';
 import {
   readChoice,

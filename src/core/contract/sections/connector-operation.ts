@@ -1,7 +1,7 @@
 import { maxEntityFields, maxNameCharacters } from '../bounds.js';
 import type { Connector, ConnectorOperation, Endpoint, Output, Part } from '../contract.js';
 import type { Location } from '../diagnostic.js';
-import { sendsBody } from '../path-segments.js';
+import { sendsBody } from '../connector.js';
 import { referredEntities } from '../references.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
@@ -16,9 +16,8 @@ import {
   type Keys,
 } from '../yaml/read.js';
 import type { Entry, Scalar, Tree } from '../yaml/tree.js';
-import { readAgentReadable } from './agent-writable.js';
+import { readAgentReadable, readDefinition, type Definition } from './definition.js';
 import { readPath } from './connector-url.js';
-import { readDefinition, type Definition } from './definition.js';
 import { checkName, whyKeyword } from './names.js';
 import type { TypeReader } from './type-reader.js';
 

@@ -3,10 +3,10 @@ import { defaultCallTimeoutMs, maxCallTimeoutMs } from '../bounds.js';
 import type { Connector, ConnectorOperation } from '../contract.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
-import { readDurationMs } from '../yaml/read-duration.js';
 import {
   readBoolean,
   readChoice,
+  readDurationMs,
   readEntries,
   readKeys,
   readProse,

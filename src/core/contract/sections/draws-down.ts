@@ -7,7 +7,7 @@ import { locateSpan } from '../yaml/locate-span.js';
 import { readText } from '../yaml/read.js';
 import type { Scalar, Tree } from '../yaml/tree.js';
 import { findField, type EntityOutline, type FieldOutline } from './entity-outline.js';
-import type { Scope } from './scope.js';
+import type { Declarations } from './declarations.js';
 import { currencyOf, isNumberShape } from './shape.js';
 
 type Name = Pick<Scalar, 'text' | 'at'>;
@@ -21,7 +21,7 @@ export function readDraw(
   tree: Tree | undefined,
   { field }: FieldOutline,
   entity: EntityOutline,
-  scope: Scope,
+  declarations: Declarations,
   report: Report,
 ): Draw | undefined {
   const path = readText(tree, report);
@@ -56,7 +56,7 @@ export function readDraw(
   const fact = entity.facts?.get(referenceName);
   const found = fact
     ? findInFact(fact.operation, reference, member, report)
-    : findInRecord(entity, reference, member, scope, report);
+    : findInRecord(entity, reference, member, declarations, report);
   if (!found) return undefined;
   const { anchor, anchorEntity } = found;
   if (!isNumberShape(anchor.shape)) {
@@ -84,7 +84,7 @@ export function readDraw(
     anchorEntity,
     anchorField: anchorName,
     ...(fact && { fact: true }),
-    ...(!scope.entities.has(entity.name) && { byAction: true }),
+    ...(!declarations.entities.has(entity.name) && { byAction: true }),
   };
 }
 
@@ -92,7 +92,7 @@ function findInRecord(
   entity: EntityOutline,
   { text, at }: Name,
   member: Name,
-  scope: Scope,
+  declarations: Declarations,
   report: Report,
 ): Found | undefined {
   const reference = findField(entity, text, at, report);
@@ -102,7 +102,7 @@ function findInRecord(
     return undefined;
   }
   if (reference.optional) refuse(at, leavingOut(text), makeRequired(text), report);
-  const target = scope.entities.get(reference.shape.entity);
+  const target = declarations.entities.get(reference.shape.entity);
   const anchor = target && findField(target, member.text, member.at, report);
   return anchor && { anchor, anchorEntity: target.name };
 }

@@ -2,8 +2,7 @@ import { defaultExpiryMs, maxExpiryMs } from '../bounds.js';
 import { userApprover, type Enforcement, type Role } from '../contract.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
-import { readDurationMs } from '../yaml/read-duration.js';
-import { readChoice, readOneOrMore, type Keys } from '../yaml/read.js';
+import { readChoice, readDurationMs, readOneOrMore, type Keys } from '../yaml/read.js';
 import type { Tree } from '../yaml/tree.js';
 import { findRole } from './roles.js';
 

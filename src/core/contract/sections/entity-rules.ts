@@ -2,14 +2,15 @@ import type { Draw, Entity, Field, Role } from '../contract.js';
 import type { Report } from '../report.js';
 import { typeOfShape } from '../shape-type.js';
 import { readBoolean, readKeys, reportWrongType } from '../yaml/read.js';
-import { readAgentWritable } from './agent-writable.js';
-import { orderBoundFields } from './bind-order.js';
+import { readAgentWritable } from './definition.js';
 import { readChecks } from './checks.js';
 import { readDraw } from './draws-down.js';
 import type { EntityOutline, FieldOutline } from './entity-outline.js';
 import { condition, readExpression } from './expression.js';
-import type { Scope } from './scope.js';
+import type { Declarations } from './declarations.js';
 import { readTransitions } from './transitions.js';
+import assert from 'node:assert';
+import { quoted } from '../wording.js';
 
 /** An entity without what other entities and the roles add to it. */
 export type UnlinkedEntity = Omit<Entity, 'drawnBy' | 'referredBy' | 'indexedFields'>;
@@ -18,14 +19,14 @@ const bindingKeys = ['bind', 'immutable_after_set', 'assert', 'draws_down'] as c
 
 export function readEntityRules(
   entity: EntityOutline,
-  scope: Scope,
+  declarations: Declarations,
   roles: ReadonlyMap<string, Role>,
   report: Report,
 ): UnlinkedEntity {
   const fields = new Map<string, Field>();
   const draws: Draw[] = [];
   for (const [name, outline] of entity.fields) {
-    const { field, draw } = readField(outline, entity, scope, roles, report);
+    const { field, draw } = readField(outline, entity, declarations, roles, report);
     report.places.set(field, outline.at);
     fields.set(name, field);
     if (draw) draws.push(draw);
@@ -37,7 +38,7 @@ export function readEntityRules(
     ...(entity.description && { description: entity.description }),
     fields,
     boundFields: orderBoundFields(fields, report),
-    checks: readChecks(entity.checks, 'an entity', scope.forRule(entity), roles, report),
+    checks: readChecks(entity.checks, 'an entity', declarations.forRule(entity), roles, report),
     draws,
   };
 }
@@ -45,7 +46,7 @@ export function readEntityRules(
 function readField(
   outline: FieldOutline,
   entity: EntityOutline,
-  scope: Scope,
+  declarations: Declarations,
   roles: ReadonlyMap<string, Role>,
   report: Report,
 ): { field: Field; draw: Draw | undefined } {
@@ -56,8 +57,9 @@ function readField(
   const keys = (isMapping && readKeys(outline.binding, bindingKeys, '`param_binding`', report)) || {};
 
   const type = typeOfShape(outline.field.shape);
-  const bind = keys.bind && readExpression(keys.bind, scope.forRule(entity), type, report);
-  const assert = keys.assert && readExpression(keys.assert, scope.forRule(entity, type), condition, report);
+  const bind = keys.bind && readExpression(keys.bind, declarations.forRule(entity), type, report);
+  const assert =
+    keys.assert && readExpression(keys.assert, declarations.forRule(entity, type), condition, report);
   const immutableAfterSet = readBoolean(keys.immutable_after_set, report) ?? false;
   if (entity.isInput && keys.immutable_after_set) {
     report.add(keys.immutable_after_set.at, {
@@ -67,7 +69,8 @@ function readField(
     });
   }
   const agentWritable = readAgentWritable(outline.agentWritable, report);
-  const transitions = outline.transitions && readTransitions(outline, scope.forRule(entity), roles, report);
+  const transitions =
+    outline.transitions && readTransitions(outline, declarations.forRule(entity), roles, report);
   return {
     field: {
       ...outline.field,
@@ -77,6 +80,37 @@ function readField(
       ...(agentWritable && { agentWritable }),
       ...(transitions && { transitions }),
     },
-    draw: readDraw(keys.draws_down, outline, entity, scope, report),
+    draw: readDraw(keys.draws_down, outline, entity, declarations, report),
   };
+}
+
+/** The bound fields, each after the bound fields that it reads. */
+function orderBoundFields(fields: ReadonlyMap<string, Field>, report: Report): Field[] {
+  const ordered = new Set<Field>();
+  const path: string[] = [];
+
+  const visit = (field: Field | undefined): void => {
+    if (!field?.bind || ordered.has(field)) return;
+    if (path.includes(field.name)) {
+      const at = report.places.get(field.bind);
+      assert(at);
+      const cycle = [...path.slice(path.indexOf(field.name)), field.name];
+      report.add(at, {
+        code: 'bind_cycle',
+        message:
+          cycle.length === 2
+            ? `${quoted(field.name)} is derived from itself.`
+            : `These fields are derived from each other: ${cycle.map(quoted).join(' → ')}.`,
+        hint: `Derive it from other fields, or read the stored value as ${quoted(`old.${field.name}`)}.`,
+      });
+      return;
+    }
+    path.push(field.name);
+    for (const name of [...field.bind.variables].sort()) visit(fields.get(name));
+    path.pop();
+    ordered.add(field);
+  };
+
+  for (const field of fields.values()) visit(field);
+  return [...ordered];
 }

@@ -5,7 +5,7 @@ import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
 import { readEntries, readKeys, reportMissing, type Keys } from '../yaml/read.js';
 import type { Entry, Tree } from '../yaml/tree.js';
-import { checkVariableName, type DefinedNames } from './action-variables.js';
+import { checkVariableName, type DefinedNames } from './lets.js';
 import { findOperation, type Operations } from './connectors.js';
 
 /** A fact's type, with its expressions still unread. */

@@ -9,7 +9,7 @@ import { readKeys, readTextList, reportMissing, reportWrongType, type Keys } fro
 import { booleanOf, typeOfTree, type Entry, type Scalar, type Tree } from '../yaml/tree.js';
 import { findField, type EntityOutline } from './entity-outline.js';
 import { condition, readExpression, reportProblems } from './expression.js';
-import type { Scope } from './scope.js';
+import type { Declarations } from './declarations.js';
 import { reportUnknownEntity } from './shape.js';
 import { systemGrants } from './system-grants.js';
 
@@ -24,12 +24,12 @@ interface Target {
 export function readGrant(
   entry: Entry,
   kind: TokenKind | undefined,
-  scope: Scope,
+  declarations: Declarations,
   report: Report,
 ): Grant | undefined {
   const { key, value } = entry;
   if (systemGrants.includes(key.text)) return readSystemGrant(entry, kind, report);
-  const target = readTarget(key, scope, report);
+  const target = readTarget(key, declarations, report);
   if (!target || value.kind === 'faulty') return undefined;
   if (value.kind === 'sequence' || typeOfTree(value) === 'null') {
     reportWrongType(value, 'a grant', 'Write `true`, a condition, or `{ when: …, fields: […] }`.', report);
@@ -47,7 +47,7 @@ export function readGrant(
       hint: 'Write `{ when: <condition>, fields: [<field>, …] }`, so that a field added later stays closed.',
     });
   }
-  const when = keys?.when && readCondition(keys.when, target, scope, report);
+  const when = keys?.when && readCondition(keys.when, target, declarations, report);
   const fields = keys?.fields && readFields(keys.fields, target, report);
   return { ...(when && { when }), ...(fields && { fields }) };
 }
@@ -71,29 +71,29 @@ function readSystemGrant({ key, value }: Entry, kind: TokenKind | undefined, rep
   return {};
 }
 
-function readTarget(key: Scalar, scope: Scope, report: Report): Target | undefined {
-  const action = scope.actions.get(key.text);
+function readTarget(key: Scalar, declarations: Declarations, report: Report): Target | undefined {
+  const action = declarations.actions.get(key.text);
   if (action) return { entity: action.input, verb: '' };
   const dot = key.text.lastIndexOf('.');
   const name = dot < 0 ? key.text : key.text.slice(0, dot);
   const verb = key.text.slice(name.length + 1);
-  const entity = scope.entities.get(name);
+  const entity = declarations.entities.get(name);
   if (entity && verbs.includes(verb)) return { entity, verb };
 
   const systemGrant = entity ? undefined : closest(key.text, systemGrants);
   if (
     !entity &&
-    !scope.actions.has(name) &&
+    !declarations.actions.has(name) &&
     verbs.includes(verb) &&
-    (!systemGrant || closest(name, [...scope.entities.keys()]))
+    (!systemGrant || closest(name, [...declarations.entities.keys()]))
   ) {
     const at = locateSpan(key, { start: 0, end: dot }, report.textOf(key.at.file));
-    reportUnknownEntity(name, at, scope.entities.keys(), report);
+    reportUnknownEntity(name, at, declarations.entities.keys(), report);
     return undefined;
   }
   const meantVerb = closest(verb, verbs);
   if (dot < 0 && report.mayBeDefined(name)) return undefined;
-  const meantAction = entity ? undefined : closest(name, scope.actions.keys());
+  const meantAction = entity ? undefined : closest(name, declarations.actions.keys());
   const meant = systemGrant ?? meantAction ?? (meantVerb && `${name}.${meantVerb}`);
   report.add(key.at, {
     code: 'unknown_grant',
@@ -108,12 +108,12 @@ function readTarget(key: Scalar, scope: Scope, report: Report): Target | undefin
 function readCondition(
   tree: Tree,
   { entity, verb }: Target,
-  scope: Scope,
+  declarations: Declarations,
   report: Report,
 ): Expression | undefined {
   if (booleanOf(tree) === false) reportFalseGrant(tree, report);
   if (booleanOf(tree) !== undefined) return undefined;
-  const when = readExpression(tree, scope.forGrant(entity), condition, report);
+  const when = readExpression(tree, declarations.forGrant(entity), condition, report);
   if (when && verb === 'read' && tree.kind === 'scalar')
     reportProblems(readConditionProblems(when), tree, report);
   return when;

@@ -1,12 +1,13 @@
 import type { Environment, Expression } from '../../expression/expression.js';
 import { maxLets } from '../bounds.js';
-import { compareText } from '../diagnostic.js';
+import { compareText, type Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
 import { readEntries } from '../yaml/read.js';
-import type { Entry, Tree } from '../yaml/tree.js';
-import { checkVariableName, type DefinedNames } from './action-variables.js';
+import type { Entry, Scalar, Tree } from '../yaml/tree.js';
 import { readExpression, unknownNamesIn } from './expression.js';
+import type { Member } from '../../expression/type.js';
+import { checkName, whyReservedInAction } from './names.js';
 
 /** The `let` values, and the environment with them in it. Each is compiled after those that it reads. */
 export function readLets(
@@ -78,4 +79,25 @@ function reportCycle(cycle: readonly string[], { at }: Tree, report: Report): vo
     message: `A \`let\` cannot depend on itself: ${cycle.map(quoted).join(' → ')}.`,
     hint: 'Compute one of them from the inputs, `actor` or `records` instead.',
   });
+}
+
+/** Where each name of one action is defined. Inputs, facts, lets, `as` and `named` share one set of names. */
+export type DefinedNames = Map<string, Location>;
+
+/** Whether the name is usable and free. */
+export function checkVariableName(name: Scalar, defined: DefinedNames, report: Report): boolean {
+  if (!checkName(name, 'a variable', whyReservedInAction(name.text), report)) return false;
+  const first = defined.get(name.text);
+  if (!first) return true;
+  report.add(name.at, {
+    code: 'duplicate',
+    message: `This action already has something named ${quoted(name.text)}.`,
+    hint: 'Rename one of the two: inputs, facts, `let`, `as` and `named` share one set of names.',
+    first,
+  });
+  return false;
+}
+
+export function withVariable(environment: Environment, name: string, member: Member): Environment {
+  return { ...environment, variables: new Map(environment.variables).set(name, member) };
 }

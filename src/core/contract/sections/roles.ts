@@ -7,9 +7,13 @@ import type { Entry, Scalar } from '../yaml/tree.js';
 import { tokenKinds } from './actor.js';
 import { readGrant } from './grants.js';
 import { checkRoleName } from './names.js';
-import type { Scope } from './scope.js';
+import type { Declarations } from './declarations.js';
 
-export function readRoles(entries: readonly Entry[], scope: Scope, report: Report): Map<string, Role> {
+export function readRoles(
+  entries: readonly Entry[],
+  declarations: Declarations,
+  report: Report,
+): Map<string, Role> {
   const roles = new Map<string, Role>();
   for (const { key, value } of entries) {
     checkRoleName(key, report);
@@ -21,7 +25,7 @@ export function readRoles(entries: readonly Entry[], scope: Scope, report: Repor
 
     const grants = new Map<string, Grant>();
     for (const entry of readEntries(keys.grants, report) ?? []) {
-      const grant = readGrant(entry, kind, scope, report);
+      const grant = readGrant(entry, kind, declarations, report);
       if (!grant) continue;
       grants.set(entry.key.text, grant);
       report.places.set(grant, entry.key.at);

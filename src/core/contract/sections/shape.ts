@@ -1,15 +1,20 @@
 import { RE2JS, RE2JSException } from 're2js';
-import { maxFractionDigits } from '../../values/decimal.js';
+import { Decimal, maxFractionDigits } from '../../values/decimal.js';
 import { suggestion } from '../../expression/suggest.js';
-import { defaultStringCharacters, maxEnumValues } from '../bounds.js';
+import {
+  defaultStringCharacters,
+  maxCollectionItems,
+  maxEnumValues,
+  maxStringCharacters,
+} from '../bounds.js';
 import type { NumberShape, Shape } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { counted, listed, quoted } from '../wording.js';
-import { readCount } from '../yaml/read-number.js';
-import { readText, readTextList, reportMissing, type Keys } from '../yaml/read.js';
+import { readCount, readDecimal, readText, readTextList, reportMissing, type Keys } from '../yaml/read.js';
 import type { Tree } from '../yaml/tree.js';
-import { boundKeys, withBounds } from './shape-bounds.js';
+
+export const boundKeys = ['min_length', 'max_length', 'min', 'max'] as const;
 
 const options = [
   ...boundKeys,
@@ -172,4 +177,54 @@ export function reportUnknownEntity(
     message: `There is no entity ${quoted(name)}.`,
     hint: suggestion(name, known),
   });
+}
+
+type BoundKeys = Keys<(typeof boundKeys)[number]>;
+
+/** The shape with the bounds that these keys state in place of its own. */
+export function withBounds(shape: Shape, keys: BoundKeys, report: Report): Shape {
+  switch (shape.type) {
+    case 'string':
+    case 'list':
+    case 'map': {
+      const most = shape.type === 'string' ? maxStringCharacters : maxCollectionItems;
+      const minLength = readCount(keys.min_length, most, report) ?? shape.minLength;
+      const maxLength = keys.max_length
+        ? (readCount(keys.max_length, most, report) ?? most)
+        : shape.maxLength;
+      if (minLength > maxLength)
+        reportEmptyRange(keys, ['min_length', String(minLength)], ['max_length', String(maxLength)], report);
+      return { ...shape, minLength, maxLength };
+    }
+    case 'integer':
+    case 'decimal':
+    case 'currency': {
+      const min = readDecimal(keys.min, report) ?? shape.min;
+      const max = readDecimal(keys.max, report) ?? shape.max;
+      if (min && max && new Decimal(min).greaterThan(max))
+        reportEmptyRange(keys, ['min', min], ['max', max], report);
+      return { ...shape, ...(min && { min }), ...(max && { max }) };
+    }
+    default:
+      return shape;
+  }
+}
+
+type Bound = readonly [key: keyof BoundKeys, value: string];
+
+function reportEmptyRange(keys: BoundKeys, [minKey, min]: Bound, [maxKey, max]: Bound, report: Report): void {
+  const [low, high] = [keys[minKey], keys[maxKey]];
+  if (low) {
+    report.add(low.at, {
+      code: 'empty_range',
+      message: `No value can fit: this is above \`${maxKey}\`, which is ${max}.`,
+      hint: `Lower it, or raise \`${maxKey}\`.`,
+    });
+  } else if (high) {
+    report.add(high.at, {
+      code: 'empty_range',
+      message: `No value can fit: this is below \`${minKey}\`, which is ${min}.`,
+      hint: `Raise it, or lower \`${minKey}\`.`,
+    });
+  }
 }

@@ -14,8 +14,7 @@ import { readBoolean, readChoice, readEntries, readProse, reportMissing } from '
 import type { Entry, Scalar, Tree } from '../yaml/tree.js';
 import { readDefinition, type Definition } from './definition.js';
 import { checkName, whyKeyword } from './names.js';
-import { boundKeys, withBounds } from './shape-bounds.js';
-import { builtInTypes, checkOptions, optionsOf, readFlatShape } from './shape.js';
+import { boundKeys, builtInTypes, checkOptions, optionsOf, readFlatShape, withBounds } from './shape.js';
 
 type Described = Pick<Part, 'shape' | 'description'>;
 

@@ -5,6 +5,13 @@ import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
 import { noBreakSpaceHint } from './syntax-mistakes.js';
 import { booleanOf, typeOfTree, type Entry, type Scalar, type Tree } from './tree.js';
+import {
+  canonicalDecimal,
+  isPlainDecimal,
+  maxFractionDigits,
+  maxIntegerDigits,
+} from '../../values/decimal.js';
+import { durationMsOf, durationText } from '../duration-text.js';
 
 // Every reader takes an absent value quietly, and returns `undefined` for one that it has reported.
 
@@ -182,5 +189,61 @@ export function readOneOrMore(tree: Tree | undefined, report: Report): Scalar[] 
   }
   if (tree.items.length > 0) return readTextList(tree, report);
   report.add(tree.at, { code: 'invalid_value', message: 'This list is empty.', hint: 'List at least one.' });
+  return undefined;
+}
+
+/** An exact number in its canonical spelling, read from the text. */
+export function readDecimal(tree: Tree | undefined, report: Report): string | undefined {
+  const hint = 'Write plain digits with an optional point, as in `1000` or `-0.5`.';
+  if (tree?.kind !== 'scalar' || tree.text === '') {
+    reportWrongType(tree, 'a number', hint, report);
+    return undefined;
+  }
+  if (!isPlainDecimal(tree.text)) {
+    report.add(tree.at, {
+      code: 'invalid_number',
+      message: `${quoted(tree.text)} is not a plain number.`,
+      hint,
+    });
+    return undefined;
+  }
+  const number = canonicalDecimal(tree.text);
+  const [whole = '', fraction = ''] = number.replace('-', '').split('.');
+  if (whole.length <= maxIntegerDigits && fraction.length <= maxFractionDigits) return number;
+  report.add(tree.at, {
+    code: 'invalid_number',
+    message: 'This number has too many digits.',
+    hint: `Use at most ${String(maxIntegerDigits)} before the point and ${String(maxFractionDigits)} after it.`,
+  });
+  return undefined;
+}
+
+/** A whole number from 0 to `max`. */
+export function readCount(tree: Tree | undefined, max: number, report: Report): number | undefined {
+  const number = readDecimal(tree, report);
+  if (!tree || number === undefined) return undefined;
+  if (/^\d+$/.test(number) && Number(number) <= max) return Number(number);
+  report.add(tree.at, {
+    code: 'invalid_number',
+    message: `${quoted(number)} is out of range.`,
+    hint: `Use a whole number from 0 to ${String(max)}.`,
+  });
+  return undefined;
+}
+
+/** From one second to `maxMs`. */
+export function readDurationMs(tree: Tree | undefined, maxMs: number, report: Report): number | undefined {
+  const hint = 'Write a whole number and `s`, `m`, `h` or `d`, as in `10m`, `24h` or `1h30m`.';
+  if (tree?.kind !== 'scalar' || tree.text === '') {
+    reportWrongType(tree, 'a duration', hint, report);
+    return undefined;
+  }
+  const ms = durationMsOf(tree.text);
+  if (ms && ms <= maxMs) return ms;
+  report.add(tree.at, {
+    code: 'invalid_duration',
+    message: `${quoted(tree.text)} is ${ms === undefined ? 'not a duration' : 'out of range'}.`,
+    hint: ms === undefined ? hint : `Use a duration from 1s to ${durationText(maxMs)}.`,
+  });
   return undefined;
 }

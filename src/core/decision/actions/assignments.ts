@@ -1,5 +1,9 @@
-import type { Assignment, ConnectorOperation } from '../../contract/connector.js';
-import { pathInputs, staysInSegment } from '../../contract/path-segments.js';
+import {
+  pathInputs,
+  staysInSegment,
+  type Assignment,
+  type ConnectorOperation,
+} from '../../contract/connector.js';
 import type { Context } from '../../expression/expression.js';
 import { own, type Values } from '../../values/value.js';
 import { inspectValue } from '../stages/field-value.js';

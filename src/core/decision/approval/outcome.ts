@@ -3,8 +3,7 @@
  * and every call. The one part that may differ is where a running balance stands, and then its change may not.
  */
 import type { ConnectorOperation } from '../../contract/connector.js';
-import { subtractNumbers } from '../../values/addition.js';
-import { isPlainDecimal } from '../../values/decimal.js';
+import { isPlainDecimal, subtractNumbers } from '../../values/decimal.js';
 import { isList, own, type Value, type Values } from '../../values/value.js';
 import { canonicalJson } from '../../values/canonical.js';
 import { sameValue } from '../stages/candidate.js';

@@ -1,6 +1,6 @@
-import { addNumbers, subtractNumbers } from '../../values/addition.js';
+import { addNumbers, subtractNumbers } from '../../values/decimal.js';
 import type { Context } from '../../expression/expression.js';
-import { compareNumbers } from '../../expression/ordering.js';
+import { compareNumbers } from '../../expression/compare.js';
 import { own, type Value } from '../../values/value.js';
 import { withId } from './candidate.js';
 import type { Write } from '../decision.js';

@@ -7,7 +7,7 @@ import {
   referredEntities,
   type Reference,
 } from '../../contract/references.js';
-import { readsOnlyActor } from '../../expression/check-lookup.js';
+import { readsOnlyActor } from '../../expression/check/lookup.js';
 import type { Expression } from '../../expression/expression.js';
 import { proposed, sameValue, type Candidate } from './candidate.js';
 import type { Proposal } from '../decision.js';

@@ -1,7 +1,6 @@
 import type { Contract, Draw, Entity } from '../../contract/contract.js';
-import { addNumbers, subtractNumbers } from '../../values/addition.js';
-import { canonicalDecimal } from '../../values/decimal.js';
-import { compareNumbers } from '../../expression/ordering.js';
+import { addNumbers, canonicalDecimal, subtractNumbers } from '../../values/decimal.js';
+import { compareNumbers } from '../../expression/compare.js';
 import { own, type Values } from '../../values/value.js';
 import type { Write } from '../decision.js';
 import type { Draft } from '../draft.js';

@@ -1,8 +1,7 @@
 import type { Evaluator, ExpressionProblem } from '../expression.js';
 import type { Node } from '../node.js';
-import { maxLengthOf, type Type } from '../type.js';
+import { maxLengthOf, weightOf, type Type } from '../type.js';
 import type { Value } from '../../values/value.js';
-import { weightOf } from '../weight.js';
 
 export type Parameter = Type['kind'] | 'number' | 'any';
 

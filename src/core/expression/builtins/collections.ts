@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import { commonType } from '../compatibility.js';
-import { strayEnumLiterals } from '../enums.js';
-import { sameValue } from '../equality.js';
+import { strayEnumLiterals } from '../check/expected.js';
+import { sameValue } from '../compare.js';
 import type { ExpressionProblem } from '../expression.js';
 import { maxJoinedItems } from '../limits.js';
 import type { Node } from '../node.js';

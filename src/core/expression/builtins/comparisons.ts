@@ -1,11 +1,9 @@
 import assert from 'node:assert';
 import { commonType, commonTypeOf } from '../compatibility.js';
-import { strayEnumLiterals } from '../enums.js';
-import { sameValue } from '../equality.js';
-import { comparatorOf } from '../ordering.js';
-import { booleanType } from '../type.js';
+import { strayEnumLiterals } from '../check/expected.js';
+import { comparatorOf, sameValue } from '../compare.js';
+import { booleanType, weightOf } from '../type.js';
 import type { Value } from '../../values/value.js';
-import { weightOf } from '../weight.js';
 import { prepared, scanCost, type Builtin, type Parameter } from './builtin.js';
 
 function equality(name: string, whenSame: boolean): Builtin {

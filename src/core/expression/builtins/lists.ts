@@ -1,12 +1,19 @@
 import { commonType } from '../compatibility.js';
 import { Decimal } from '../../values/decimal.js';
-import { strayEnumLiterals } from '../enums.js';
-import { fingerprint } from '../equality.js';
+import { strayEnumLiterals } from '../check/expected.js';
+import { comparatorOf, fingerprint } from '../compare.js';
 import type { Node } from '../node.js';
-import { comparatorOf } from '../ordering.js';
-import { booleanType, elementOf, idType, integerType, isNumeric, maxLengthOf, type Type } from '../type.js';
+import {
+  booleanType,
+  elementOf,
+  idType,
+  integerType,
+  isNumeric,
+  maxLengthOf,
+  weightOf,
+  type Type,
+} from '../type.js';
 import type { Value } from '../../values/value.js';
-import { weightOf } from '../weight.js';
 import { passCost, prepared, scanSteps, strict, type Builtin } from './builtin.js';
 import { arithmeticSteps, bounded } from './numbers.js';
 

@@ -1,5 +1,5 @@
 import { commonType } from '../compatibility.js';
-import { strayEnumLiterals } from '../enums.js';
+import { strayEnumLiterals } from '../check/expected.js';
 import type { ExpressionProblem } from '../expression.js';
 import type { Node } from '../node.js';
 import { suggestion } from '../suggest.js';

@@ -1,6 +1,6 @@
 import { parseDuration } from '../../values/duration.js';
-import type { ExpressionProblem } from '../expression.js';
 import { isDate, parseInstant } from '../../values/instant.js';
+import type { ExpressionProblem } from '../expression.js';
 import type { Node } from '../node.js';
 import { literalText, strict, type Builtin } from './builtin.js';
 

@@ -1,5 +1,5 @@
 /** What is stored or hashed of a message. A member is never renamed or reordered, and a new one is optional. */
-import { whole } from '../../../core/values/whole.js';
+import { whole } from '../../../core/values/canonical.js';
 import type { Message, RaisedFlag } from './conversation.js';
 
 /** An item of `conversation_messages.flags`. */

@@ -1,5 +1,4 @@
-import type { Endpoint } from '../../../core/contract/connector.js';
-import { pathInputs, staysInSegment } from '../../../core/contract/path-segments.js';
+import { pathInputs, staysInSegment, type Endpoint } from '../../../core/contract/connector.js';
 import { own } from '../../../core/values/value.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import { stringifyJson } from '../../../core/values/stringify.js';

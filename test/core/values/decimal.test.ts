@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addNumbers, subtractNumbers } from '../../../src/core/values/addition.js';
-import { canonicalDecimal, Decimal } from '../../../src/core/values/decimal.js';
+import { Decimal, addNumbers, canonicalDecimal, subtractNumbers } from '../../../src/core/values/decimal.js';
 
 const number = fc.stringMatching(/^-?(0|[1-9][019]{0,30})(\.[0019]{1,18})?$/);
 

@@ -9,7 +9,7 @@ import { isBound, type EntityOutline } from './entity-outline.js';
 const conversation = required({ kind: 'object', members: new Map([['tainted', required(booleanType)]]) });
 
 /** Everything that a contract declares, and what each kind of expression sees of it. */
-export class Scope {
+export class Declarations {
   readonly #members: ReadonlyMap<string, Members>;
   readonly #inputMembers: ReadonlyMap<string, Members>;
   readonly #everywhere: Members;

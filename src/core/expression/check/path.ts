@@ -1,11 +1,11 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { checkExpected } from './check-expected.js';
-import { asMap, stringLiteral } from './check-literal.js';
-import { checkLookup, isTable, namesRecords, recordsName, reportRecords } from './check-lookup.js';
+import { checkExpected } from './expected.js';
+import { asMap, stringLiteral } from './literal.js';
+import { checkLookup, isTable, namesRecords, recordsName, reportRecords } from './lookup.js';
 import { pathOf } from './guards.js';
-import type { Node } from './node.js';
+import type { Node } from '../node.js';
 import { report, spanOf, type Check, type Scope } from './scope.js';
-import { closest, suggestion } from './suggest.js';
+import { closest, suggestion } from '../suggest.js';
 import {
   booleanType,
   describeType,
@@ -14,7 +14,7 @@ import {
   mapKeyType,
   type Members,
   type Type,
-} from './type.js';
+} from '../type.js';
 
 type Path = Extract<ASTNode, { op: 'id' | '.' | '[]' }>;
 

@@ -1,14 +1,14 @@
-import { builtinOf, functionNames, overloadsOf } from './builtins/catalog.js';
-import { asMap } from './check-literal.js';
-import { evaluatorOf } from './evaluator.js';
-import type { Context } from './expression.js';
-import { macros } from './macros.js';
-import { conversionHint } from './mismatch.js';
-import type { Node, Span } from './node.js';
+import { builtinOf, functionNames, overloadsOf } from '../builtins/catalog.js';
+import { asMap } from './literal.js';
+import { evaluatorOf } from '../evaluator.js';
+import type { Context } from '../expression.js';
+import { macros } from '../macros.js';
+import { conversionHint } from '../compatibility.js';
+import type { Node, Span } from '../node.js';
 import { report, spanOf, type Scope } from './scope.js';
-import { closest } from './suggest.js';
-import { describeType } from './type.js';
-import { own } from '../values/value.js';
+import { closest } from '../suggest.js';
+import { describeType } from '../type.js';
+import { own } from '../../values/value.js';
 
 const emptyContext: Context = { variable: () => undefined, record: () => undefined };
 

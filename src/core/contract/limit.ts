@@ -1,8 +1,8 @@
-import { canonicalText } from '../../expression/canonical.js';
-import type { Node } from '../../expression/node.js';
-import { childrenOf, freeVariables } from '../../expression/walk.js';
-import type { Contract, Entity, Field, Limit, LimitSource, Role } from '../../contract/contract.js';
-import { readConditionOf, type ReadCondition } from '../../contract/read-condition.js';
+import { canonicalText } from '../expression/canonical.js';
+import type { Node } from '../expression/node.js';
+import { childrenOf, freeVariables } from '../expression/walk.js';
+import type { Contract, Entity, Field, Limit, LimitSource, Role } from './contract.js';
+import { readConditionOf, type ReadCondition } from './read-condition.js';
 
 export function appliesTo(limit: Pick<Limit, 'roles'>, role: Role): boolean {
   return limit.roles ? limit.roles.includes(role.name) : role.kind === 'agent';

@@ -1,16 +1,16 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { functionNames } from './builtins/catalog.js';
-import { originName } from './builtins/origin.js';
-import { checkCall, reportUnknownFunction } from './check-call.js';
-import { checkExpected } from './check-expected.js';
-import { asMap, checkList, checkObject, checkScalar } from './check-literal.js';
-import { checkLookup, isTable } from './check-lookup.js';
-import { checkPath, checkPresence } from './check-path.js';
+import { functionNames } from '../builtins/catalog.js';
+import { originName } from '../builtins/origin.js';
+import { checkCall, reportUnknownFunction } from './call.js';
+import { checkExpected } from './expected.js';
+import { asMap, checkList, checkObject, checkScalar } from './literal.js';
+import { checkLookup, isTable } from './lookup.js';
+import { checkPath, checkPresence } from './path.js';
 import { comparedWithNull, guardsOf, withoutVariable } from './guards.js';
-import { isMacroName, type MacroName } from './macros.js';
-import type { Node } from './node.js';
+import { isMacroName, type MacroName } from '../macros.js';
+import type { Node } from '../node.js';
 import { report, spanOf, type Scope } from './scope.js';
-import { booleanType, describeType, mapKeyType, maxLengthOf, type Type } from './type.js';
+import { booleanType, describeType, mapKeyType, maxLengthOf, type Type } from '../type.js';
 
 /** Turns syntax into a typed tree, and adds every problem that it finds to the scope. */
 export function check(ast: ASTNode, scope: Scope): Node | undefined {

@@ -1,10 +1,10 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { forgeableKeyProblem } from './forgeable-key.js';
-import type { Node } from './node.js';
+import type { Node } from '../node.js';
 import { report, spanOf, type Check, type Scope } from './scope.js';
-import { suggestion } from './suggest.js';
-import { describeType } from './type.js';
-import { childrenOf } from './walk.js';
+import { suggestion } from '../suggest.js';
+import { describeType } from '../type.js';
+import { childrenOf } from '../walk.js';
 
 export const recordsName = 'records';
 

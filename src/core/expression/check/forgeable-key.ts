@@ -1,7 +1,7 @@
-import type { ExpressionProblem } from './expression.js';
-import type { Node } from './node.js';
-import { isJoined } from './type.js';
-import { childrenOf } from './walk.js';
+import type { ExpressionProblem } from '../expression.js';
+import type { Node } from '../node.js';
+import { isJoined } from '../type.js';
+import { childrenOf } from '../walk.js';
 
 /** Refuses an id made with `+`, here or in a named value that it reads: `'a:b' + ':c'` is `'a' + ':b:c'`. */
 export function forgeableKeyProblem(node: Node): ExpressionProblem | undefined {

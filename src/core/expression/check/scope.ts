@@ -1,8 +1,8 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import type { Environment, ExpressionProblem } from './expression.js';
+import type { Environment, ExpressionProblem } from '../expression.js';
 import type { Guards } from './guards.js';
-import type { Node, Span } from './node.js';
-import type { Type } from './type.js';
+import type { Node, Span } from '../node.js';
+import type { Type } from '../type.js';
 
 /** What the type checker knows at one place in an expression. */
 export interface Scope {
