@@ -36,6 +36,7 @@ import { Metrics } from './server/platform/telemetry/metrics.js';
 import { startTelemetry } from './server/platform/telemetry/telemetry.js';
 import { Endpoint } from './server/outbound/webhooks/endpoint.js';
 import { startWebhooks } from './server/outbound/webhooks/follower.js';
+import { createRepositories } from './store/repositories.js';
 
 export interface ServiceOptions {
   /** Absent: the contract that is already active in the database. */
@@ -160,7 +161,8 @@ async function startParts(
   const dueCalls = new DueCalls();
   const writer = new BatchWriter({ database, keyring, contracts, logger, metrics, dueCalls });
   onClose(() => writer.close());
-  onClose(await startWebhooks(endpoints, { database, signer: keyring.signer, logger, metrics }));
+  const repositories = createRepositories(database, keyring);
+  onClose(await startWebhooks(endpoints, { repositories, signer: keyring.signer, logger, metrics }));
 
   const chunks = new Chunks(database, keyring);
   const screener = await Screener.start(screening, { chunks, logger });
@@ -173,10 +175,11 @@ async function startParts(
   const module = AppModule.sharing([
     { provide: Database, useValue: database },
     { provide: Keyring, useValue: keyring },
+    ...Object.values({ ...repositories }).map((each) => ({ provide: each.constructor, useValue: each })),
     { provide: ContractStore, useValue: contracts },
     { provide: BatchWriter, useValue: writer },
     { provide: Continuity, useValue: continuity },
-    { provide: CallStore, useValue: new CallStore(database, continuity) },
+    { provide: CallStore, useValue: new CallStore(database, keyring, continuity) },
     { provide: CallTiming, useValue: new CallTiming(callTiming) },
     { provide: DueCalls, useValue: dueCalls },
     { provide: Quotas, useValue: new Quotas(settings.quotas, { contracts, metrics, logger }) },

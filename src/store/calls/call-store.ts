@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
 import { advance, reasonNotToSend, type AttemptEnded } from '../../core/decision/calls/call-life.js';
 import { callStates, type CallState } from '../../core/log/leaf.js';
-import type { CallRow } from './call-rows.js';
+import type { Call } from '../../core/decision/decision.js';
+import type { Keyring } from '../keys/keyring.js';
+import { hashSubject, openArguments, statusOfCall, type CallRow, type CallStatus } from './call-rows.js';
 import type { Database } from '../postgres/database.js';
 import { stallTimeoutMs, type WriterConnection } from '../writer/writer-connection.js';
 
@@ -102,6 +104,8 @@ export interface ClaimedCall {
   readonly notToSend: ReturnType<typeof reasonNotToSend>;
 }
 
+type Arguments = Pick<Call, 'args' | 'untrusted'>;
+
 export interface ListedRow extends CallRow {
   readonly held: boolean;
   readonly draws: { readonly total: string; readonly amount: string }[] | null;
@@ -117,8 +121,25 @@ export interface Backlog {
 export class CallStore {
   constructor(
     private readonly database: Database,
+    private readonly keyring: Keyring,
     private readonly continuity: { check(client: pg.ClientBase): Promise<void> },
   ) {}
+
+  /** None once the call has succeeded or failed, since they are erased then. */
+  argumentsOf(call: CallRow): Arguments {
+    return openArguments(this.keyring, call);
+  }
+
+  /** In the order of `ids`. */
+  async statuses(ids: readonly string[]): Promise<CallStatus[]> {
+    const rows = await this.database.prisma.call.findMany({
+      select: { id: true, operation: true, state: true, response: true },
+      where: { id: { in: [...ids] } },
+    });
+    return rows
+      .sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))
+      .map((row) => statusOfCall(this.keyring, { ...row, state: row.state as CallState }));
+  }
 
   /** Takes leases on a connector's due calls, other than those in `except`. They are durable when this resolves. */
   claim(
@@ -201,7 +222,7 @@ export class CallStore {
         await client.query(
           `WITH unmarked AS (DELETE FROM call_subjects WHERE call = $1 AND subject = '')
            INSERT INTO call_subjects (call, subject) SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING`,
-          [call.id, await subjectsOf(call)],
+          [call.id, (await subjectsOf(call)).map((subject) => hashSubject(this.keyring, subject))],
         );
       }
     });

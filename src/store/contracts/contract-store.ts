@@ -1,5 +1,5 @@
 import { compileStoredContract } from '../../core/compile.js';
-import type { Contract } from '../../core/contract/contract.js';
+import type { Contract, SourceFile } from '../../core/contract/contract.js';
 import { CountersignError } from '../../core/error.js';
 import { decodeFiles } from './contract-files.js';
 import type { Database } from '../postgres/database.js';
@@ -59,6 +59,12 @@ export class ContractStore {
   /** Any stored version, active or not. */
   async version(id: string): Promise<Contract> {
     return this.#known(id) ?? (await this.#load(id));
+  }
+
+  /** The files of a stored version, whether or not they still compile. */
+  async files(id: string): Promise<readonly SourceFile[] | undefined> {
+    const stored = await this.#database.prisma.contractVersion.findUnique({ where: { id } });
+    return stored ? decodeFiles(stored.files) : undefined;
   }
 
   #known(id: string): Contract | undefined {

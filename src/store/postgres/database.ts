@@ -60,6 +60,10 @@ export class Database {
   readonly lookupPool: pg.Pool;
   /** Runs on `lookupPool`. */
   readonly prisma: PrismaClient;
+  /** Runs on `pool`. */
+  readonly listPrisma: PrismaClient;
+  /** Runs on `auditPool`. */
+  readonly auditPrisma: PrismaClient;
   /** Pipelined, and kept for the batch writer so that slow reads cannot starve it. */
   readonly writerPool: pg.Pool;
   /** For the queue of calls, whose transactions are all short. */
@@ -90,7 +94,11 @@ export class Database {
       idleTimeoutMillis: 0,
     });
     this.callPool = createPool({ ...connection, max: maxCallConnections, query_timeout: silenceTimeoutMs });
-    this.prisma = new PrismaClient({ adapter: new PrismaPg(this.lookupPool, { schema }) });
+    const prismaOn = (pool: pg.Pool): PrismaClient =>
+      new PrismaClient({ adapter: new PrismaPg(pool, { schema }) });
+    this.prisma = prismaOn(this.lookupPool);
+    this.listPrisma = prismaOn(this.pool);
+    this.auditPrisma = prismaOn(this.auditPool);
   }
 
   readonly #admit = async (client: pg.ClientBase): Promise<void> => {
@@ -105,7 +113,8 @@ export class Database {
 
   /** Waits for connections that are in use. May be called more than once. */
   close(): Promise<void> {
-    return (this.#closed ??= this.prisma.$disconnect().then(async () => {
+    const clients = [this.prisma, this.listPrisma, this.auditPrisma];
+    return (this.#closed ??= Promise.all(clients.map((client) => client.$disconnect())).then(async () => {
       const pools = [this.pool, this.auditPool, this.lookupPool, this.writerPool, this.callPool];
       await Promise.all(pools.map((pool) => pool.end()));
     }));

@@ -1,9 +1,8 @@
 import { Module } from '@nestjs/common';
-import { sweepRejections } from '../../../store/approvals/held-rows.js';
-import { Database } from '../../../store/postgres/database.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { ProposalsModule } from '../proposals/proposals.module.js';
 import { Submitter } from '../proposals/submitter.js';
+import { ApprovalStore } from '../../../store/approvals/approval-store.js';
 import { ApprovalsController } from './approvals.controller.js';
 import { Inbox } from './inbox.js';
 
@@ -11,16 +10,15 @@ const maxExpiredPerRun = 500;
 
 @Module({ imports: [ProposalsModule], controllers: [ApprovalsController], providers: [Inbox] })
 export class ApprovalsModule {
-  constructor(tasks: PeriodicTasks, database: Database, submitter: Submitter) {
+  constructor(tasks: PeriodicTasks, approvals: ApprovalStore, submitter: Submitter) {
     // Logs and erases the expired proposals that nobody asks about. None can be approved, whether or not it runs.
     tasks.start({
       name: 'held-proposals',
       intervalMs: 1000,
       run: async () => {
-        const due = await database.prisma.$queryRaw<{ id: string }[]>`
-          SELECT id FROM held WHERE expires_at <= now() ORDER BY expires_at LIMIT ${maxExpiredPerRun}`;
-        await Promise.all(due.map(({ id }) => submitter.submit({ kind: 'expire', id })));
-        await sweepRejections(database);
+        const due = await approvals.expired(maxExpiredPerRun);
+        await Promise.all(due.map((id) => submitter.submit({ kind: 'expire', id })));
+        await approvals.sweepRejections();
       },
     });
   }

@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../../platform/http/problem.js';
 import { consistencyPath, inclusionPath, type Span } from '../../../core/log/proofs.js';
-import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { isUuid } from '../../../store/writer/new-id.js';
-import { readHead, readNodes } from '../../../store/log/stored-tree.js';
+import { LogStore } from '../../../store/log/log-store.js';
 import { requireBetween } from './log-request.js';
 
 const chunkEntries = 500;
@@ -30,12 +29,12 @@ export interface DecisionReceipt {
 @Injectable()
 export class LogEvidence {
   constructor(
-    private readonly database: Database,
+    private readonly log: LogStore,
     private readonly keyring: Keyring,
   ) {}
 
   async checkpoint(asked: { size?: number }): Promise<string> {
-    const head = await readHead(this.database);
+    const head = await this.log.head();
     const size = requireBetween('size', asked.size ?? head.size, 0, head.size);
     const [root = head.root] = size === head.size ? [] : await this.#hashes([{ start: 0, end: size }]);
     return this.keyring.signer.checkpoint({ size, root });
@@ -43,37 +42,31 @@ export class LogEvidence {
 
   /** Lines of text, a chunk at a time, up to the end of the span or of the log. */
   async leaves({ start, end }: Span): Promise<AsyncIterable<string>> {
-    const { size } = await readHead(this.database);
+    const { size } = await this.log.head();
     return this.#lines({ start, end: Math.min(end, size) });
   }
 
   async inclusion(asked: { index?: number; size?: number }): Promise<InclusionProof> {
-    const head = await readHead(this.database);
+    const head = await this.log.head();
     const size = requireBetween('size', asked.size ?? head.size, 1, head.size);
     const index = requireBetween('index', asked.index, 0, size - 1);
     return { index, size, proof: await this.#proof(inclusionPath(index, size)) };
   }
 
   async consistency(asked: { from?: number; to?: number }): Promise<ConsistencyProof> {
-    const head = await readHead(this.database);
+    const head = await this.log.head();
     const to = requireBetween('to', asked.to ?? head.size, 1, head.size);
     const from = requireBetween('from', asked.from, 1, to);
     return { from, to, proof: await this.#proof(consistencyPath(from, to)) };
   }
 
   async receipt(decision: string): Promise<DecisionReceipt> {
-    const head = await readHead(this.database);
-    const rows = isUuid(decision)
-      ? await this.database.prisma.logEntry.findMany({
-          select: { position: true, leaf: true },
-          where: { decision, position: { lt: head.size } },
-          orderBy: { position: 'asc' },
-        })
-      : [];
+    const head = await this.log.head();
+    const logged = isUuid(decision) ? await this.log.entriesOf(decision) : [];
+    const rows = logged.filter(({ position }) => position < head.size);
     if (rows.length === 0) throw new Problem(404, 'not_found', 'There is no such decision.');
     const entries = [];
-    for (const { position, leaf } of rows) {
-      const index = Number(position);
+    for (const { position: index, leaf } of rows) {
       entries.push({ index, leaf, proof: await this.#proof(inclusionPath(index, head.size)) });
     }
     return { checkpoint: this.keyring.signer.checkpoint(head), entries };
@@ -81,11 +74,8 @@ export class LogEvidence {
 
   async *#lines({ start, end }: Span): AsyncGenerator<string> {
     for (let at = start; at < end; at += chunkEntries) {
-      const { rows } = await this.database.auditPool.query<{ leaf: string }>(
-        'SELECT leaf FROM log_entries WHERE position >= $1 AND position < $2 ORDER BY position',
-        [at, Math.min(at + chunkEntries, end)],
-      );
-      yield rows.map(({ leaf }) => `${leaf}\n`).join('');
+      const leaves = await this.log.leaves({ start: at, end: Math.min(at + chunkEntries, end) });
+      yield leaves.map((leaf) => `${leaf}\n`).join('');
     }
   }
 
@@ -94,7 +84,7 @@ export class LogEvidence {
   }
 
   async #hashes(nodes: readonly Span[]): Promise<Buffer[]> {
-    const hashes = await readNodes(this.database, nodes);
+    const hashes = await this.log.hashes(nodes);
     if (hashes) return hashes;
     throw new Problem(500, 'log_damaged', 'An entry that the log once held is missing from the database.');
   }

@@ -5,10 +5,9 @@ import { unavailable } from '../../platform/http/problem-of.js';
 import { Problem } from '../../platform/http/problem.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
-import { openArguments, type CallStatus } from '../../../store/calls/call-rows.js';
+import type { CallStatus } from '../../../store/calls/call-rows.js';
 import { CallStore } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Keyring } from '../../../store/keys/keyring.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import { listedStates, presentCall, type ListedCall } from './present-call.js';
@@ -31,7 +30,6 @@ export class CallsService {
   constructor(
     private readonly store: CallStore,
     private readonly contracts: ContractStore,
-    private readonly keyring: Keyring,
     private readonly writer: BatchWriter,
     private readonly metrics: Metrics,
   ) {}
@@ -47,7 +45,7 @@ export class CallsService {
       const { id, operation, decision, actor, agent, at, attempts, cause, held, draws } = row;
       const contract = await this.contracts.version(row.contract);
       calls.push({
-        ...presentCall(contract, { id, operation, ...openArguments(this.keyring, row) }),
+        ...presentCall(contract, { id, operation, ...this.store.argumentsOf(row) }),
         state,
         proposal: decision,
         actor,

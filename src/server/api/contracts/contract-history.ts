@@ -4,9 +4,8 @@ import { reportSuspensions, type SuspensionReport } from '../../../core/contract
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/http/page.js';
 import { Problem } from '../../platform/http/problem.js';
 import type { ContractLeaf } from '../../../core/log/leaf.js';
-import { decodeFiles } from '../../../store/contracts/contract-files.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Database } from '../../../store/postgres/database.js';
+import { LogStore } from '../../../store/log/log-store.js';
 
 export interface HistoryItem extends Pick<ContractLeaf, 'previous' | 'at' | 'actor' | 'how'> {
   readonly id: string;
@@ -25,24 +24,20 @@ export interface ContractVersion {
 @Injectable()
 export class ContractHistory {
   constructor(
-    private readonly database: Database,
+    private readonly log: LogStore,
     private readonly contracts: ContractStore,
   ) {}
 
   async list({ limit, cursor }: PageRequest): Promise<Page<HistoryItem>> {
     if (cursor && !/^\d{1,15}$/.test(cursor.join())) throw invalidCursor();
-    const { rows } = await this.database.pool.query<{ position: string; leaf: string }>(
-      `SELECT position, (SELECT leaf FROM log_entries WHERE position = activations.position)
-       FROM activations WHERE position < $1 ORDER BY position DESC LIMIT $2`,
-      [cursor?.[0] ?? Number.MAX_SAFE_INTEGER, limit + 1],
-    );
+    const rows = await this.log.activations(cursor && Number(cursor[0]), limit + 1);
     return pageOf(
       rows,
       limit,
-      ({ position }) => [position],
+      ({ position }) => [String(position)],
       ({ position, leaf }) => {
         const { contract: id, previous, at, actor, how, restarted = [] } = JSON.parse(leaf) as ContractLeaf;
-        return { id, previous, at, actor, how, position: Number(position), restarted };
+        return { id, previous, at, actor, how, position, restarted };
       },
     );
   }
@@ -51,15 +46,13 @@ export class ContractHistory {
   async read(name: string): Promise<ContractVersion> {
     const current = await this.contracts.active();
     const id = name === 'active' ? current.id : name;
-    const stored =
-      /^sha256:[0-9a-f]{64}$/.test(id) &&
-      (await this.database.prisma.contractVersion.findUnique({ where: { id } }));
-    if (!stored) throw new Problem(404, 'not_found', 'No contract with this id has been active.');
+    const files = /^sha256:[0-9a-f]{64}$/.test(id) && (await this.contracts.files(id));
+    if (!files) throw new Problem(404, 'not_found', 'No contract with this id has been active.');
     const active = id === current.id;
     return {
       id,
       active,
-      files: decodeFiles(stored.files),
+      files,
       suspensions: active ? reportSuspensions(current) : [],
     };
   }

@@ -1,17 +1,15 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
-import { freezeGrant, type Freeze, type FreezeTarget } from '../../../core/decision/freeze.js';
+import { freezeGrant, type FreezeTarget } from '../../../core/decision/freeze.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/http/page.js';
 import { Problem } from '../../platform/http/problem.js';
 import type { PresentedDecision } from '../proposals/present-decision.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Database } from '../../../store/postgres/database.js';
+import { FreezeStore, type ListedFreeze } from '../../../store/freezes/freeze-store.js';
 
-export interface ListedFreeze extends Freeze {
-  readonly id: string;
-}
+export type { ListedFreeze };
 
 /** No token has an empty subject. */
 const nobody: FreezeTarget = { actor: '', agent: '' };
@@ -19,23 +17,19 @@ const nobody: FreezeTarget = { actor: '', agent: '' };
 @Injectable()
 export class FreezesService {
   constructor(
-    private readonly database: Database,
+    private readonly freezes: FreezeStore,
     private readonly contracts: ContractStore,
     private readonly proposals: ProposalsService,
   ) {}
 
   async list({ limit, cursor = [''] }: PageRequest): Promise<Page<ListedFreeze>> {
     if (cursor.length !== 1) throw invalidCursor();
-    const rows = await this.database.prisma.freeze.findMany({
-      where: { id: { gt: cursor[0] } },
-      orderBy: { id: 'asc' },
-      take: limit + 1,
-    });
+    const rows = await this.freezes.list(cursor[0], limit + 1);
     return pageOf(
       rows,
       limit,
       ({ id }) => [id],
-      (row) => ({ ...row, at: row.at.toISOString() }),
+      (row) => row,
     );
   }
 
@@ -45,9 +39,7 @@ export class FreezesService {
 
   /** Without the grant, the answer is the same logged denial whether or not the freeze exists. */
   async lift(identity: Identity, id: string, headers: IncomingHttpHeaders): Promise<PresentedDecision> {
-    const target = /^[\da-f]+$/.test(id)
-      ? await this.database.prisma.freeze.findUnique({ where: { id }, select: { actor: true, agent: true } })
-      : null;
+    const target = await this.freezes.targetOf(id);
     if (!target && holds(actorOf(await this.contracts.active(), identity), freezeGrant)) {
       throw new Problem(404, 'not_found', 'There is no such freeze in force.');
     }

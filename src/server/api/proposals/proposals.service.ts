@@ -11,6 +11,7 @@ import { payloadsOf } from '../../../store/writer/idempotency.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import type { Receipt } from '../../../store/writer/submission.js';
+import { ApprovalStore } from '../../../store/approvals/approval-store.js';
 import { isWaiting, PastDecisions, rejectionBehind } from './past-decisions.js';
 import { presentDecision, type PresentedDecision } from './present-decision.js';
 import { Submitter, type Arrival } from './submitter.js';
@@ -30,6 +31,7 @@ export class ProposalsService {
     private readonly keyring: Keyring,
     private readonly taint: ReadTaint,
     private readonly past: PastDecisions,
+    private readonly approvals: ApprovalStore,
     private readonly room: WaitingRoom,
   ) {}
 
@@ -109,7 +111,7 @@ export class ProposalsService {
     const receipt = await this.past.find(identity, id);
     if (!receipt || !isWaiting(receipt.leaf)) return receipt;
     const { decision } = receipt.leaf;
-    if ((await this.past.stillOpen([decision])).size > 0) return receipt;
+    if ((await this.approvals.stillOpen([decision])).size > 0) return receipt;
     await this.submitter.submit({ kind: 'expire', id: decision });
     return this.past.find(identity, decision);
   }

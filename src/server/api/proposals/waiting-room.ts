@@ -3,7 +3,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Lifecycle } from '../../platform/health/lifecycle.js';
 import { retryAfterSeconds } from '../../platform/http/limits.js';
 import { Problem } from '../../platform/http/problem.js';
-import { PastDecisions } from './past-decisions.js';
+import { ApprovalStore } from '../../../store/approvals/approval-store.js';
 
 const pollIntervalMs = 200;
 const maxWaiters = 10_000;
@@ -22,7 +22,7 @@ export class WaitingRoom implements OnModuleDestroy {
   #polling = false;
 
   constructor(
-    private readonly past: PastDecisions,
+    private readonly approvals: ApprovalStore,
     private readonly lifecycle: Lifecycle,
   ) {}
 
@@ -73,7 +73,7 @@ export class WaitingRoom implements OnModuleDestroy {
     while (this.#waiters.size > 0) {
       const waiters = [...this.#waiters];
       // Waiters outlast a short outage, and hear of a long one when their time is up.
-      const open = await this.past.stillUnderWay(waiters.map(({ id }) => id)).catch(() => undefined);
+      const open = await this.approvals.stillUnderWay(waiters.map(({ id }) => id)).catch(() => undefined);
       for (const waiter of waiters) if (open && !open.has(waiter.id)) waiter.release();
       await sleep(pollIntervalMs);
     }

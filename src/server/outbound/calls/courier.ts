@@ -9,10 +9,8 @@ import { Lifecycle } from '../../platform/health/lifecycle.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
-import { openArguments } from '../../../store/calls/call-rows.js';
 import { CallStore, type ClaimedCall } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Keyring } from '../../../store/keys/keyring.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import { CallTiming } from './call-timing.js';
 import { storedResponse } from './sensitive-echoes.js';
@@ -25,7 +23,6 @@ export class Courier {
   constructor(
     private readonly store: CallStore,
     private readonly contracts: ContractStore,
-    private readonly keyring: Keyring,
     private readonly client: ConnectorClient,
     private readonly writer: BatchWriter,
     private readonly metrics: Metrics,
@@ -39,7 +36,7 @@ export class Courier {
     const contract = await this.#insist(() => this.contracts.version(call.contract));
     const operation = contract.operations.get(call.operation);
     assert(operation, 'The contract that decided a call declares its operation.');
-    const { args } = openArguments(this.keyring, call);
+    const { args } = this.store.argumentsOf(call);
     const delivery: Delivery = notToSend ?? (await this.client.send(operation, args, call.id));
 
     const succeeded = delivery.kind === 'succeeded';

@@ -2,10 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { subjectsOfCall } from '../../../core/decision/calls/subjects.js';
 import { Lifecycle } from '../../platform/health/lifecycle.js';
-import { hashSubject, openArguments } from '../../../store/calls/call-rows.js';
 import { CallStore } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Keyring } from '../../../store/keys/keyring.js';
 import { CallTiming } from './call-timing.js';
 
 const firstPauseMs = 10;
@@ -32,15 +30,13 @@ export class EarlierCalls implements OnModuleInit {
     private readonly timing: CallTiming,
     private readonly lifecycle: Lifecycle,
     private readonly contracts: ContractStore,
-    private readonly keyring: Keyring,
   ) {}
 
   /** Calls that were open at an upgrade count too. Only their arguments are known. */
   onModuleInit(): Promise<void> {
     return this.store.fillInSubjects(async (row) => {
-      const call = { id: row.id, operation: row.operation, ...openArguments(this.keyring, row) };
-      const subjects = subjectsOfCall(await this.contracts.version(row.contract), call, []);
-      return subjects.map((subject) => hashSubject(this.keyring, subject));
+      const call = { id: row.id, operation: row.operation, ...this.store.argumentsOf(row) };
+      return subjectsOfCall(await this.contracts.version(row.contract), call, []);
     });
   }
 

@@ -1,6 +1,6 @@
 import { freezeId, type FreezeTarget } from '../../../core/decision/freeze.js';
 import type { DecisionLeaf, Leaf } from '../../../core/log/leaf.js';
-import type { TreeHead } from '../../../store/log/stored-tree.js';
+import type { TreeHead } from '../../../store/log/log-store.js';
 
 export interface WebhookEvent {
   /** The same on every replica and at every attempt. */

@@ -3,22 +3,23 @@ import { retryDelayMs } from '../connectors/retry-delay.js';
 import { readRetryAfter } from '../connectors/classify.js';
 import type { Exchange } from '../connectors/egress.js';
 import type { Leaf } from '../../../core/log/leaf.js';
-import type { Database } from '../../../store/postgres/database.js';
 import type { LogSigner } from '../../../store/keys/log-signer.js';
-import { readHead } from '../../../store/log/stored-tree.js';
 import type { Logger } from '../../platform/telemetry/logger.js';
 import type { Metrics } from '../../platform/telemetry/metrics.js';
-import { Cursor, type Place } from './cursor.js';
-import type { Endpoint } from './endpoint.js';
+import type { Repositories } from '../../../store/repositories.js';
+import type { Progress, WebhookCursor } from '../../../store/webhooks/webhook-store.js';
+import { webhookTimeoutMs, type Endpoint } from './endpoint.js';
 import { checkpointEvent, eventsOf } from './events.js';
 
 const pollIntervalMs = 500;
 const pageEntries = 250;
+/** Outlasts one attempt. */
+const leaseMs = webhookTimeoutMs + 5000;
 /** After this, an attempt that is under way is left, and its event is sent again later. */
 const stopGraceMs = 1000;
 
 interface Parts {
-  readonly database: Database;
+  readonly repositories: Pick<Repositories, 'log' | 'webhooks'>;
   readonly signer: LogSigner;
   readonly logger: Logger;
   readonly metrics: Metrics;
@@ -46,22 +47,22 @@ export async function startWebhooks(
 }
 
 class Follower {
-  readonly #cursor: Cursor;
+  readonly #cursor: WebhookCursor;
   readonly #logger: Logger;
 
   constructor(
     private readonly endpoint: Endpoint,
     private readonly parts: Parts,
     private readonly signal: AbortSignal,
-    /** If given, it sends checkpoints, from a place of their own, and not the events of entries. */
+    /** If given, it sends checkpoints, from a cursor of their own, and not the events of entries. */
     private readonly checkpointIntervalMs?: number,
   ) {
     const { name } = endpoint.setting;
-    this.#cursor = new Cursor(
-      parts.database.pool,
-      endpoint,
-      checkpointIntervalMs ? `${name}/checkpoints` : name,
-    );
+    this.#cursor = parts.repositories.webhooks.cursor({
+      name: checkpointIntervalMs ? `${name}/checkpoints` : name,
+      urlHash: endpoint.urlHash,
+      leaseMs,
+    });
     this.#logger = parts.logger.child({ webhook: endpoint.setting.name });
   }
 
@@ -74,9 +75,10 @@ class Follower {
     const { signal } = this;
     while (!signal.aborted) {
       try {
-        const place = await this.#cursor.take();
-        if (place && this.checkpointIntervalMs) await this.#sendCheckpoint(place, this.checkpointIntervalMs);
-        else if (place && (await this.#sendPage(place))) continue;
+        const progress = await this.#cursor.take();
+        if (progress && this.checkpointIntervalMs)
+          await this.#sendCheckpoint(progress, this.checkpointIntervalMs);
+        else if (progress && (await this.#sendPage(progress))) continue;
       } catch (error) {
         this.#logger.debug({ err: error }, 'could not follow the log');
       }
@@ -85,17 +87,12 @@ class Follower {
   }
 
   /** Resolves to true if more can be sent at once. */
-  async #sendPage({ position: start, failures }: Place): Promise<boolean> {
-    const { rows } = await this.parts.database.pool.query<{ leaf: string; hash: string }>(
-      `SELECT leaf, encode(substr(hashes, 1, 8), 'hex') AS hash FROM log_entries
-       WHERE position >= $1 ORDER BY position LIMIT $2`,
-      [start, pageEntries],
-    );
+  async #sendPage({ position: start, failures }: Progress): Promise<boolean> {
+    const rows = await this.parts.repositories.log.entriesFrom(start, pageEntries);
     const { name, events: wanted } = this.endpoint.setting;
-    for (const [offset, { leaf, hash }] of rows.entries()) {
-      const position = start + offset;
-      const events = eventsOf(JSON.parse(leaf) as Leaf, position, hash).filter(({ type }) =>
-        wanted.some((each) => each === type),
+    for (const { position, leaf, hash } of rows) {
+      const events = eventsOf(JSON.parse(leaf) as Leaf, position, hash.toString('hex', 0, 8)).filter(
+        ({ type }) => wanted.some((each) => each === type),
       );
       for (const event of events) {
         if (this.signal.aborted) return this.#cursor.release({ position, failures }).then(() => false);
@@ -112,17 +109,17 @@ class Follower {
   }
 
   /** After a failure the newest checkpoint is sent, since it covers all that the lost one did. */
-  async #sendCheckpoint(place: Place, intervalMs: number): Promise<void> {
-    const { database, signer, metrics } = this.parts;
-    const head = await readHead(database);
+  async #sendCheckpoint(progress: Progress, intervalMs: number): Promise<void> {
+    const { repositories, signer, metrics } = this.parts;
+    const head = await repositories.log.head();
     const exchange = await this.endpoint.send(checkpointEvent(head, signer.checkpoint(head)));
     const result = resultOf(exchange);
     metrics.webhookAttempted(this.endpoint.setting.name, result);
-    if (result !== 'delivered') return this.#backOff(place, exchange);
+    if (result !== 'delivered') return this.#backOff(progress, exchange);
     return this.#cursor.release({ position: head.size, failures: 0 }, intervalMs);
   }
 
-  async #backOff({ position, failures }: Place, exchange: Exchange): Promise<void> {
+  async #backOff({ position, failures }: Progress, exchange: Exchange): Promise<void> {
     if (resultOf(exchange) === 'gone') {
       this.#logger.warn('this webhook is now disabled, since its URL answered 410');
       return this.#cursor.disable(position);

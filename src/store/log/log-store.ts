@@ -1,0 +1,148 @@
+import assert from 'node:assert';
+import type { Contract, Operation } from '../../core/contract/contract.js';
+import type { StoredRecord } from '../../core/decision/decision.js';
+import { hashBytes } from '../../core/log/merkle.js';
+import { rootOf, subtreesOf, type Span } from '../../core/log/proofs.js';
+import type { Values } from '../../core/values/value.js';
+import type { Keyring } from '../keys/keyring.js';
+import type { Database } from '../postgres/database.js';
+import { openVersion } from '../records/sealed-fields.js';
+
+export interface TreeHead {
+  readonly size: number;
+  readonly root: Buffer;
+  /** The time of the last entry. */
+  readonly at: Date;
+}
+
+export interface LogEntry {
+  readonly position: number;
+  /** Exactly the text that was hashed. */
+  readonly leaf: string;
+}
+
+/** One of the denial rows, or one of the writes, of the entry at `position`. */
+export interface RowKey {
+  readonly position: bigint;
+  readonly ordinal: number;
+}
+
+export interface LoggedWrite {
+  readonly position: string;
+  readonly ordinal: number;
+  readonly operation: Operation;
+  readonly version: number;
+  readonly leaf: string;
+}
+
+/** Reads the log as last committed, and takes no lock. Only a `LogTransaction` adds to it. */
+export class LogStore {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  async head(): Promise<TreeHead> {
+    const { size, frontier, at } = await this.database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+    return { size: Number(size), root: rootOf(Buffer.from(frontier)), at };
+  }
+
+  /** The hashes of these tree nodes, from one row for each complete subtree. Undefined if a row is missing. */
+  async hashes(nodes: readonly Span[]): Promise<Buffer[] | undefined> {
+    const parts = nodes.map(subtreesOf);
+    const positions = new Set(parts.flat().map(({ position }) => position));
+    const rows = await this.database.prisma.logEntry.findMany({
+      select: { position: true, hashes: true },
+      where: { position: { in: [...positions] } },
+    });
+    if (rows.length < positions.size) return undefined;
+    const stored = new Map(rows.map(({ position, hashes }) => [Number(position), hashes]));
+    return parts.map((subtrees) => {
+      const roots = subtrees.map(({ position, level }) => {
+        const hashes = stored.get(position);
+        assert(hashes);
+        return hashes.subarray(level * hashBytes, (level + 1) * hashBytes);
+      });
+      return rootOf(Buffer.concat(roots));
+    });
+  }
+
+  /** The entries of a decision and of its calls, oldest first. `decision` must be a UUID. */
+  async entriesOf(decision: string): Promise<LogEntry[]> {
+    const rows = await this.database.prisma.logEntry.findMany({
+      select: { position: true, leaf: true },
+      where: { decision },
+      orderBy: { position: 'asc' },
+    });
+    return rows.map(({ position, leaf }) => ({ position: Number(position), leaf }));
+  }
+
+  /** For an auditor's download. */
+  async leaves({ start, end }: Span): Promise<string[]> {
+    const rows = await this.database.auditPrisma.logEntry.findMany({
+      select: { leaf: true },
+      where: { position: { gte: start, lt: end } },
+      orderBy: { position: 'asc' },
+    });
+    return rows.map(({ leaf }) => leaf);
+  }
+
+  /** For following the log in the background. `hash` is the leaf's. */
+  async entriesFrom(start: number, limit: number): Promise<(LogEntry & { hash: Buffer })[]> {
+    const rows = await this.database.listPrisma.logEntry.findMany({
+      select: { position: true, leaf: true, hashes: true },
+      where: { position: { gte: start } },
+      orderBy: { position: 'asc' },
+      take: limit,
+    });
+    return rows.map(({ position, leaf, hashes }) => ({
+      position: Number(position),
+      leaf,
+      hash: Buffer.from(hashes.subarray(0, hashBytes)),
+    }));
+  }
+
+  /** The entries that activated a contract, newest first. */
+  async activations(before: number | undefined, limit: number): Promise<LogEntry[]> {
+    const { rows } = await this.database.pool.query<{ position: string; leaf: string }>(
+      `SELECT position, (SELECT leaf FROM log_entries WHERE position = activations.position)
+       FROM activations WHERE position < $1 ORDER BY position DESC LIMIT $2`,
+      [before ?? Number.MAX_SAFE_INTEGER, limit],
+    );
+    return rows.map(({ position, leaf }) => ({ position: Number(position), leaf }));
+  }
+
+  /** The writes to one record, newest first, without their data. */
+  async writesTo(
+    entity: string,
+    id: string,
+    before: RowKey | undefined,
+    limit: number,
+  ): Promise<LoggedWrite[]> {
+    if ((entity + id).includes('\0')) return [];
+    const { rows } = await this.database.auditPool.query<LoggedWrite>(
+      `SELECT position, ordinal, operation, version, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
+       FROM changes c
+       WHERE entity = $1 AND id = $2 AND ($3::bigint IS NULL OR position <= $3 AND (position < $3 OR ordinal < $4))
+       ORDER BY position DESC, ordinal DESC LIMIT $5`,
+      [entity, id, before?.position, before?.ordinal, limit],
+    );
+    return rows;
+  }
+
+  /** The records as an entry wrote them. `isReadable` is asked about the latest version of each. */
+  async writtenBy(
+    position: number,
+    contract: Contract,
+    isReadable: (latest: StoredRecord) => boolean,
+  ): Promise<StoredRecord[]> {
+    const written = await this.database.prisma.$queryRaw<(StoredRecord & { latest: Values })[]>`
+      SELECT entity, id, version, data,
+        (SELECT data FROM changes WHERE entity = written.entity AND id = written.id
+         ORDER BY position DESC, ordinal DESC LIMIT 1) AS latest
+      FROM changes AS written WHERE position = ${BigInt(position)} ORDER BY ordinal`;
+    return written
+      .filter((record) => isReadable({ ...record, data: record.latest }))
+      .map((record) => openVersion(this.keyring, contract, record));
+  }
+}
