@@ -1,7 +1,10 @@
-// Runs the embedding model, off the thread that decides.
-import { parentPort, workerData } from 'node:worker_threads';
+// Runs the embedding model, in the thread that `Embedder` starts.
 
-export type Answer = { vector: Float32Array } | { error: string; missing: boolean };
+export interface EmbeddingTask {
+  /** The same in every task. */
+  readonly model: { readonly nameOrPath: string; readonly isFolder: boolean };
+  readonly text: string;
+}
 
 /** The little that is used of an optional package, whose own types a default install lacks. */
 interface Transformers {
@@ -10,30 +13,24 @@ interface Transformers {
 type Extractor = (text: string, options: object) => Promise<{ data: Float32Array }>;
 
 const packageName = '@huggingface/transformers' as string;
-const { model, isFolder } = workerData as { model: string; isFolder: boolean };
 let loading: Promise<Extractor> | undefined;
 
-async function load(): Promise<Extractor> {
-  const { pipeline } = (await import(packageName)) as Transformers;
-  return pipeline('feature-extraction', model, {
+export async function embed({ model, text }: EmbeddingTask): Promise<Float32Array> {
+  const extract = await (loading ??= load(model));
+  return (await extract(text, { pooling: 'mean', normalize: true })).data;
+}
+
+async function load({ nameOrPath, isFolder }: EmbeddingTask['model']): Promise<Extractor> {
+  const { pipeline } = (await import(packageName).catch((error: unknown) => {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
+    throw new Error(
+      'it needs an optional package. Run `npm install --save-prod @huggingface/transformers@4`, or unset COUNTERSIGN_SCREEN_MODEL.',
+    );
+  })) as Transformers;
+  return pipeline('feature-extraction', nameOrPath, {
     dtype: 'fp32',
     local_files_only: isFolder,
     // Decisions keep the other cores.
     session_options: { intraOpNumThreads: 1, interOpNumThreads: 1 },
   });
 }
-
-async function answer(text: string): Promise<Answer> {
-  try {
-    const extract = await (loading ??= load());
-    return { vector: (await extract(text, { pooling: 'mean', normalize: true })).data };
-  } catch (error) {
-    const { message, code } = error as NodeJS.ErrnoException;
-    return { error: message, missing: code === 'ERR_MODULE_NOT_FOUND' };
-  }
-}
-
-parentPort?.on('message', (text: string | null) => {
-  if (text === null) parentPort?.close();
-  else void answer(text).then((result) => parentPort?.postMessage(result));
-});
