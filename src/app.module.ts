@@ -9,7 +9,7 @@ import { ConversationsModule } from './server/api/conversations/conversations.mo
 import { FreezesModule } from './server/api/freezes/freezes.module.js';
 import { HealthModule } from './server/platform/health/health.module.js';
 import { OpenApiController } from './server/platform/http/openapi.controller.js';
-import { AccessGuard } from './server/platform/identity/access.js';
+import { AccessGuard } from './server/platform/http/access.js';
 import { ImportsModule } from './server/api/imports/imports.module.js';
 import { McpModule } from './server/api/mcp/mcp.module.js';
 import { ProposalsModule } from './server/api/proposals/proposals.module.js';

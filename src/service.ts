@@ -8,7 +8,7 @@ import { SignIn } from './server/api/console/sign-in.js';
 import type { Contract } from './core/contract/contract.js';
 import { reportSuspensions } from './core/contract/suspension.js';
 import { MessageScreen } from './server/api/conversations/message-screen.js';
-import { Lifecycle } from './server/platform/health/lifecycle.js';
+import { Lifecycle } from './server/platform/lifecycle.js';
 import { checkAddressIsFree } from './server/platform/http/address.js';
 import { startServer } from './server/platform/http/server.js';
 import { Handles } from './server/platform/identity/handles.js';

@@ -12,7 +12,7 @@ import {
 } from '../core/log/denial-report.js';
 import { CountersignError } from '../core/error.js';
 import type { RecordEvent } from '../server/api/audit/history.js';
-import type { Page } from '../server/platform/http/page.js';
+import type { Page } from '../server/platform/page.js';
 import { countsText, recordTable } from './denial-tables.js';
 import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from './service-client.js';
 import { keepHeapSmall } from './small-heap.js';

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { CountersignError } from '../core/error.js';
-import type { Page } from '../server/platform/http/page.js';
+import type { Page } from '../server/platform/page.js';
 import { isLoopback } from '../server/platform/identity/loopback.js';
 import { parseJson } from '../core/values/parse.js';
 import { defaultDataDir } from '../store/data-dir.js';

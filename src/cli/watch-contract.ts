@@ -5,7 +5,7 @@ import type { Contract, SourceFile } from '../core/contract/contract.js';
 import { compareText } from '../core/contract/diagnostic.js';
 import { formatDiagnostics } from '../core/contract/format-diagnostics.js';
 import { CountersignError } from '../core/error.js';
-import { isDatabaseOutage } from '../server/platform/http/database-outage.js';
+import { isDatabaseOutage } from '../server/platform/errors/database-outage.js';
 import type { Service } from '../service.js';
 import { readContractFiles } from './contract-folder.js';
 import { visible } from './table.js';

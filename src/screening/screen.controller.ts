@@ -4,9 +4,9 @@ import type { FastifyRequest } from 'fastify';
 import { openGrant, type Screened } from '../server/api/conversations/conversation.js';
 import { screenedSchema } from '../server/api/conversations/conversations.openapi.js';
 import { readMessage } from '../server/api/conversations/read-messages.js';
-import { Problem } from '../server/platform/http/problem.js';
-import { Granted } from '../server/platform/identity/access.js';
+import { Granted } from '../server/platform/http/access.js';
 import { isJsonObject, type Json } from '../core/values/json.js';
+import { ServiceError } from '../server/platform/errors/service-error.js';
 import { Screener } from './screener.js';
 import { screeningSchema, tooLarge } from './screening.openapi.js';
 
@@ -27,7 +27,7 @@ export class ScreenController {
     const { system = null, ...rest } = isJsonObject(body) ? body : {};
     const message = readMessage(rest, 'The body');
     if (system === null) return this.screener.screen(message);
-    if (typeof system !== 'string') throw new Problem(400, 'invalid_body', '"system" must be a string.');
+    if (typeof system !== 'string') throw new ServiceError('invalid_body', '"system" must be a string.');
     const { text } = readMessage({ source: 'system', text: system }, '"system"');
     return this.screener.screen(message, (source) => Promise.resolve(source === 'system' ? [text] : []));
   }

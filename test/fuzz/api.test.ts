@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
-import { encodeCursor } from '../../src/server/platform/http/page.js';
+import { encodeCursor } from '../../src/server/platform/page.js';
 import { stringifyJson } from '../../src/core/values/stringify.js';
 import { fuzz, testTimeoutMs } from './runs.js';
 import { contract, products, startTarget, type Operation } from './target.js';

@@ -1,5 +1,5 @@
 import { CountersignError } from '../../core/error.js';
-import { maxBodyBytes } from '../../server/platform/http/limits.js';
+import { maxBodyBytes } from '../../server/platform/limits.js';
 import { linesOf } from './lines.js';
 import type { TokenSource } from './token-source.js';
 

@@ -1,22 +1,23 @@
-import { Problem } from '../../server/platform/http/problem.js';
+import { ServiceError } from '../../server/platform/errors/service-error.js';
+import { statusOf } from '../../server/platform/http/problem.js';
 
 /** The model's server refused a request. Its words have been scrubbed and screened. */
-export class ModelError extends Problem {
+export class ModelError extends ServiceError {
   constructor(
     status: number,
     message: string,
     readonly labels: { readonly type?: string; readonly code?: string; readonly param?: string },
-    headers: Readonly<Record<string, string>>,
+    retryAfterSeconds: number | undefined,
   ) {
-    super(status, 'model_error', message, headers);
+    super('model_error', message, { upstreamStatus: status, retryAfterSeconds });
   }
 }
 
 /** OpenAI's clients read the member `error`, which a problem document may have beside its own. */
-export function openAiError(problem: Problem): object {
-  const { message, status } = problem;
+export function openAiError(problem: ServiceError): object {
+  const { message } = problem;
   const {
-    type = status < 500 ? 'invalid_request_error' : 'server_error',
+    type = statusOf(problem) < 500 ? 'invalid_request_error' : 'server_error',
     code = problem.code,
     param = null,
   } = problem instanceof ModelError ? problem.labels : {};

@@ -4,9 +4,9 @@ import { ApiBody, ApiHeader, ApiOkResponse, ApiOperation, ApiResponse, ApiTags }
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { openGrant } from '../../server/api/conversations/conversation.js';
 import type { Identity } from '../../core/decision/actor.js';
-import { Problem } from '../../server/platform/http/problem.js';
-import { Caller, Granted } from '../../server/platform/identity/access.js';
+import { Caller, Granted } from '../../server/platform/http/access.js';
 import type { Json } from '../../core/values/json.js';
+import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { openAiError } from './chat-error.js';
 import { ChatProxy } from './chat-proxy.js';
 import { chatRequestSchema, completionSchema } from './chat.openapi.js';
@@ -55,8 +55,7 @@ export class ChatController {
   ): Promise<Buffer> {
     const id = headers['countersign-conversation'];
     if (typeof id !== 'string' || id === '')
-      throw new Problem(
-        400,
+      throw new ServiceError(
         'conversation_required',
         "Send the conversation's id as Countersign-Conversation.",
       );

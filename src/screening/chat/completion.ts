@@ -1,5 +1,5 @@
-import { Problem } from '../../server/platform/http/problem.js';
 import { isJsonArray, isJsonObject, JsonNumber, type Json, type JsonObject } from '../../core/values/json.js';
+import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { spokenIn, toolCallsIn } from './message-content.js';
 
 const headFields = ['id', 'created', 'model', 'system_fingerprint', 'service_tier'];
@@ -63,6 +63,6 @@ function numbersOf(json: Json | undefined): Json | undefined {
   );
 }
 
-function notACompletion(): Problem {
-  return new Problem(502, 'model_unavailable', "The model's server did not answer with a chat completion.");
+function notACompletion(): ServiceError {
+  return new ServiceError('model_unavailable', "The model's server did not answer with a chat completion.");
 }

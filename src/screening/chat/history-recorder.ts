@@ -5,11 +5,11 @@ import type { Message, RaisedFlag } from '../../server/api/conversations/convers
 import { decodeFlag, encodeMessage, type StoredFlag } from '../../server/api/conversations/message-format.js';
 import { Recorder } from '../../server/api/conversations/recorder.js';
 import type { Identity } from '../../core/decision/actor.js';
-import { Problem } from '../../server/platform/http/problem.js';
 import { Database } from '../../store/postgres/database.js';
 import { Keyring } from '../../store/keys/keyring.js';
 import { isUuid } from '../../store/writer/new-id.js';
 import { redact } from '../output/redact.js';
+import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { ChatOptions } from './chat-options.js';
 import { keyOf, unrecorded, type Recorded } from './unrecorded.js';
 
@@ -64,8 +64,9 @@ export class HistoryRecorder {
     if (!rows[0]) throw noSuchConversation();
     if (rows[0].ended) {
       // OpenAI's clients would otherwise try a 409 again.
-      const headers = { 'x-should-retry': 'false' };
-      throw new Problem(409, 'conversation_ended', 'The conversation has ended. Open another.', headers);
+      throw new ServiceError('conversation_ended', 'The conversation has ended. Open another.', {
+        isFinal: true,
+      });
     }
     return rows
       .filter((row) => row.sealed !== null)

@@ -5,11 +5,11 @@ import { Egress, type Answered, type OutboundRequest } from '../../server/outbou
 import { Secrets } from '../../server/outbound/connectors/secrets.js';
 import { maxMessageCharacters } from '../../server/api/conversations/limits.js';
 import type { History } from '../../server/api/conversations/message-screen.js';
-import { Problem } from '../../server/platform/http/problem.js';
 import { isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
 import { stringifyJson } from '../../core/values/stringify.js';
 import { ContractStore } from '../../store/contracts/contract-store.js';
 import { Screener } from '../screener.js';
+import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { ModelError } from './chat-error.js';
 import { ChatOptions } from './chat-options.js';
 
@@ -31,7 +31,7 @@ export class ModelClient {
 
   async target(): Promise<Target> {
     if (this.options.connector === undefined)
-      throw new Problem(404, 'chat_off', 'The chat proxy is off. COUNTERSIGN_CHAT_CONNECTOR switches it on.');
+      throw new ServiceError('chat_off', 'The chat proxy is off. COUNTERSIGN_CHAT_CONNECTOR switches it on.');
     const { operations } = await this.contracts.active();
     const connector = [...operations.values()].find(
       ({ connector: { name }, endpoint }) => name === this.options.connector && endpoint.type === 'http',
@@ -74,8 +74,8 @@ export class ModelClient {
         : { text: `The model's server answered with status ${status}.` };
     const labels = { type: labelOf(type), code: labelOf(code), param: labelOf(param) };
     const waitMs = readRetryAfter(headers['retry-after'], Date.now());
-    const wait = waitMs === undefined ? undefined : { 'retry-after': String(Math.ceil(waitMs / 1000)) };
-    return new ModelError(status < 600 ? status : 502, text, labels, wait ?? {});
+    const wait = waitMs === undefined ? undefined : Math.ceil(waitMs / 1000);
+    return new ModelError(status < 600 ? status : 502, text, labels, wait);
   }
 }
 
@@ -83,12 +83,12 @@ function labelOf(json: Json | undefined): string | undefined {
   return typeof json === 'string' && /^[a-z][\w.[\]]{0,63}$/i.test(json) ? json : undefined;
 }
 
-function misconfigured(detail: string): Problem {
-  return new Problem(503, 'chat_misconfigured', detail, { 'x-should-retry': 'false' });
+function misconfigured(detail: string): ServiceError {
+  return new ServiceError('chat_misconfigured', detail, { isFinal: true });
 }
 
-function unanswered(cause: string): Problem {
+function unanswered(cause: string): ServiceError {
   return cause.endsWith('timeout')
-    ? new Problem(504, 'model_timeout', 'The model did not answer in time.')
-    : new Problem(502, 'model_unavailable', `No whole answer came from the model (${cause}).`);
+    ? new ServiceError('model_timeout', 'The model did not answer in time.')
+    : new ServiceError('model_unavailable', `No whole answer came from the model (${cause}).`);
 }

@@ -1,9 +1,9 @@
 import type { Message } from '../../server/api/conversations/conversation.js';
 import { maxConversationMessages } from '../../server/api/conversations/limits.js';
 import { fence, fenceNotice } from '../../core/fence/fence.js';
-import { Problem } from '../../server/platform/http/problem.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
 import type { Source } from '../../core/provenance/transcript.js';
+import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { isTextPart, recordsOf, textOf } from './message-content.js';
 import { asksForRetrieval } from './retrieval.js';
 
@@ -49,8 +49,7 @@ export function readRequest(body: Json | undefined): ChatRequest {
     recordsOf(json, source).map((message) => ({ index, message })),
   );
   if (history.length > maxConversationMessages)
-    throw new Problem(
-      413,
+    throw new ServiceError(
       'conversation_full',
       `A conversation holds at most ${maxConversationMessages} messages.`,
     );
@@ -106,6 +105,6 @@ function withFenceNotice(messages: readonly JsonObject[]): readonly JsonObject[]
   return [{ ...first, content }, ...rest];
 }
 
-function invalid(detail: string): Problem {
-  return new Problem(400, 'invalid_body', detail);
+function invalid(detail: string): ServiceError {
+  return new ServiceError('invalid_body', detail);
 }

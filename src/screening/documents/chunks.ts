@@ -1,8 +1,7 @@
 import assert from 'node:assert';
 import { timingSafeEqual } from 'node:crypto';
 import type { Message } from '../../server/api/conversations/conversation.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../server/platform/http/page.js';
-import { Problem } from '../../server/platform/http/problem.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../../server/platform/page.js';
 import { leafFormat, type DocumentLeaf } from '../../core/log/leaf.js';
 import type { Database } from '../../store/postgres/database.js';
 import type { Keyring } from '../../store/keys/keyring.js';
@@ -10,6 +9,7 @@ import { LogTransaction } from '../../store/transaction/log-transaction.js';
 import { WriterConnection } from '../../store/postgres/writer-connection.js';
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
+import { ServiceError } from '../../server/platform/errors/service-error.js';
 
 export const chunkStates = ['clear', 'quarantined', 'released'] as const;
 export type ChunkState = (typeof chunkStates)[number];
@@ -101,7 +101,7 @@ export class Chunks {
   async list({ limit, cursor, filters }: PageRequest): Promise<Page<Chunk>> {
     if (cursor && !hexHash.test(cursor.join(' '))) throw invalidCursor();
     const state = chunkStates.find((known) => known === (filters.get('state') ?? 'quarantined'));
-    if (!state) throw new Problem(400, 'invalid_query', `"state" must be one of: ${chunkStates.join(', ')}.`);
+    if (!state) throw new ServiceError('invalid_query', `"state" must be one of: ${chunkStates.join(', ')}.`);
     const { rows } = await this.database.pool.query<Chunk>(
       `SELECT ${columns} FROM document_chunks WHERE state = $1 AND id > $2 ORDER BY id LIMIT $3`,
       [state, cursor?.[0] ?? '', limit + 1],
@@ -117,7 +117,7 @@ export class Chunks {
   async #find(id: string): Promise<Chunk> {
     const sql = `SELECT ${columns} FROM document_chunks WHERE id = $1`;
     const chunk = hexHash.test(id) && (await this.database.pool.query<Chunk>(sql, [id])).rows[0];
-    if (!chunk) throw new Problem(404, 'not_found', 'No chunk with this id has been signed.');
+    if (!chunk) throw new ServiceError('not_found', 'No chunk with this id has been signed.');
     return chunk;
   }
 

@@ -13,10 +13,8 @@ import type { FastifyRequest } from 'fastify';
 import { openGrant } from '../../server/api/conversations/conversation.js';
 import { readMessage } from '../../server/api/conversations/read-messages.js';
 import type { Identity } from '../../core/decision/actor.js';
-import { retryAfterSeconds } from '../../server/platform/http/limits.js';
-import { readPage, type Page } from '../../server/platform/http/page.js';
-import { Problem } from '../../server/platform/http/problem.js';
-import { Caller, Granted } from '../../server/platform/identity/access.js';
+import { readPage, type Page } from '../../server/platform/page.js';
+import { Caller, Granted } from '../../server/platform/http/access.js';
 import { isJsonObject, type Json } from '../../core/values/json.js';
 import { hasHiddenCharacters } from '../../core/provenance/words.js';
 import { Screener } from '../screener.js';
@@ -28,6 +26,7 @@ import {
   signingSchema,
   tooLarge,
 } from '../screening.openapi.js';
+import { ServiceError, unavailable } from '../../server/platform/errors/service-error.js';
 import { Chunks, chunkStates, type Chunk } from './chunks.js';
 
 const reviewGrant = 'documents.review';
@@ -52,13 +51,7 @@ export class DocumentsController {
     const { text, reference } = readChunk(body);
     const { flags } = await this.screener.screen({ source: 'document', text });
     if (flags.some(({ name }) => name === 'screening_failed')) {
-      const headers = { 'retry-after': String(retryAfterSeconds) };
-      throw new Problem(
-        503,
-        'screening_failed',
-        'The chunk could not be scored, so it was not signed.',
-        headers,
-      );
+      throw unavailable('screening_failed', 'The chunk could not be scored, so it was not signed.');
     }
     const cause = flags.find(({ name }) => name === 'injection' || name === 'document_quarantined');
     return this.chunks.sign(text, reference, cause);
@@ -111,5 +104,5 @@ function readChunk(body: Json | undefined): { text: string; reference: string | 
   if (typeof text === 'string' && (reference === null || isName) && Object.keys(unknown).length === 0)
     return { text: readMessage({ source: 'document', text }, 'The body').text, reference };
   const detail = `The body must have "text", a string, and may have "reference", up to ${maxReferenceCharacters} visible characters.`;
-  throw new Problem(400, 'invalid_body', detail);
+  throw new ServiceError('invalid_body', detail);
 }

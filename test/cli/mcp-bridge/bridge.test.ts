@@ -8,7 +8,7 @@ import { text } from 'node:stream/consumers';
 import { decodeJwt } from 'jose';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { loadContract } from '../../../src/cli/contract-folder.js';
-import { maxBodyBytes } from '../../../src/server/platform/http/limits.js';
+import { maxBodyBytes } from '../../../src/server/platform/limits.js';
 import { Bridge } from '../../../src/cli/mcp-bridge/bridge.js';
 import { tokenSource } from '../../../src/cli/mcp-bridge/token-source.js';
 import { startService, type Service } from '../../../src/service.js';

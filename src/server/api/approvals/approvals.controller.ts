@@ -3,13 +3,13 @@ import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBody, ApiOkResponse, ApiOperation, ApiQuery, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
-import { readPage, type Page } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
-import { Authenticated, Caller } from '../../platform/identity/access.js';
+import { readPage, type Page } from '../../platform/page.js';
+import { Authenticated, Caller } from '../../platform/http/access.js';
 import { isJsonObject, type Json } from '../../../core/values/json.js';
 import { sendDecision } from '../proposals/present-decision.js';
 import { decisionSchema } from '../proposals/proposals.openapi.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import type { ApprovalRequest } from './approval-request.js';
 import { inboxSchema, maxReasonCharacters, rejectionSchema } from './approvals.openapi.js';
 import { Inbox } from './inbox.js';
@@ -82,18 +82,17 @@ function Review(): MethodDecorator {
 function readReason(body: Json | undefined = {}): string | undefined {
   const { reason = null, ...others } = isJsonObject(body) ? body : { body };
   if (Object.keys(others).length > 0 || (reason !== null && typeof reason !== 'string'))
-    throw new Problem(400, 'invalid_body', 'Send no body, or { "reason": "…" } and nothing beside it.');
+    throw new ServiceError('invalid_body', 'Send no body, or { "reason": "…" } and nothing beside it.');
   const text = reason?.trim() ?? '';
   if (Array.from(text.slice(0, 2 * maxReasonCharacters + 1)).length > maxReasonCharacters)
-    throw new Problem(400, 'invalid_body', `"reason" can have at most ${maxReasonCharacters} characters.`);
+    throw new ServiceError('invalid_body', `"reason" can have at most ${maxReasonCharacters} characters.`);
   return text === '' ? undefined : text;
 }
 
 /** Ignoring them would let an approver believe that they had amended the proposal. */
 function refuseArguments(body: Json | undefined): void {
   if (body === undefined || (isJsonObject(body) && Object.keys(body).length === 0)) return;
-  throw new Problem(
-    400,
+  throw new ServiceError(
     'invalid_body',
     'Send no body, or {}: a proposal is reviewed exactly as it was held.',
   );

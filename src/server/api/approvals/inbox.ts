@@ -1,11 +1,11 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, invalidCursor, type Page, type PageRequest } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
+import { encodeCursor, invalidCursor, type Page, type PageRequest } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import type { ApprovalRequest } from './approval-request.js';
 import { presentHeld } from './present-held.js';
 
@@ -27,7 +27,7 @@ export class Inbox implements OnModuleInit {
     if (actor.kind !== 'human') {
       const needed =
         'Only a person has an inbox: a token with no "act" claim, from a client in COUNTERSIGN_HUMAN_CLIENTS.';
-      throw new Problem(403, 'forbidden', `${needed} This token's kind is ${actor.kind}.`);
+      throw new ServiceError('forbidden', `${needed} This token's kind is ${actor.kind}.`);
     }
     if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
     const only = filters.get('id');

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Problem } from '../../platform/http/problem.js';
 import { Database } from '../../../store/postgres/database.js';
 import { countsQuery, type CountRow, type Span } from './counts-query.js';
 import type { CountsRequest } from './denial-request.js';
 import { intervals, type DenialCounts, type Interval } from '../../../core/log/denial-report.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { intervalMs } from './tallies.js';
 
 const maxBuckets = 5_000;
@@ -42,8 +42,7 @@ function chooseInterval(asked: Interval | undefined, spanMs: number): Interval {
   const fits = (interval: Interval, buckets: number): boolean => spanMs <= buckets * intervalMs[interval];
   if (asked === undefined) return intervals.find((each) => fits(each, suitableBuckets)) ?? 'day';
   if (asked === 'day' || fits(asked, maxBuckets)) return asked;
-  throw new Problem(
-    400,
+  throw new ServiceError(
     'invalid_query',
     `That span has more than ${String(maxBuckets)} ${asked}s. Ask for a larger "interval", or a shorter span.`,
   );

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { pageOf } from '../../platform/http/page.js';
+import { pageOf } from '../../platform/page.js';
 import { Parameters } from '../../../store/records/scope-sql.js';
 import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';

@@ -1,7 +1,6 @@
 import { effects, stages } from '../../../core/decision/decision.js';
 import { isDate, parseInstant } from '../../../core/values/instant.js';
-import { invalidCursor, readPage } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
+import { invalidCursor, readPage } from '../../platform/page.js';
 import { isJsonObject, JsonNumber, type Json } from '../../../core/values/json.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import {
@@ -15,6 +14,7 @@ import {
   type ExportFormat,
   type Interval,
 } from '../../../core/log/denial-report.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 const maxOrdinal = 32_767;
 
@@ -151,10 +151,10 @@ function requireOneOf<Known extends string>(
   return found;
 }
 
-function invalidQuery(detail: string): Problem {
-  return new Problem(400, 'invalid_query', detail);
+function invalidQuery(detail: string): ServiceError {
+  return new ServiceError('invalid_query', detail);
 }
 
-function invalidBody(detail: string): Problem {
-  return new Problem(400, 'invalid_body', detail);
+function invalidBody(detail: string): ServiceError {
+  return new ServiceError('invalid_body', detail);
 }

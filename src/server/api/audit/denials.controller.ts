@@ -1,6 +1,6 @@
 import { Body, Controller, Get, HttpCode, Post, Query, StreamableFile } from '@nestjs/common';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
-import { Granted } from '../../platform/identity/access.js';
+import { Granted } from '../../platform/http/access.js';
 import type { Json } from '../../../core/values/json.js';
 import { DenialCounter } from './denial-counter.js';
 import { exportDenials } from './denial-export.js';

@@ -1,7 +1,7 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiQuery } from '@nestjs/swagger';
 import { effects, stages } from '../../../core/decision/decision.js';
-import { defaultPageItems, maxPageItems } from '../../platform/http/page.js';
+import { defaultPageItems, maxPageItems } from '../../platform/page.js';
 import {
   defaultTopKeys,
   denialFilterNames,

@@ -1,7 +1,7 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
-import type { Page } from '../../platform/http/page.js';
-import { Granted } from '../../platform/identity/access.js';
+import type { Page } from '../../platform/page.js';
+import { Granted } from '../../platform/http/access.js';
 import { History, type DecisionHistory, type RecordEvent } from './history.js';
 import { ApiDecisionHistory, ApiRecordHistory } from './history.openapi.js';
 

@@ -1,6 +1,6 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiNotFoundResponse, ApiOkResponse, ApiQuery } from '@nestjs/swagger';
-import { defaultPageItems, maxPageItems } from '../../platform/http/page.js';
+import { defaultPageItems, maxPageItems } from '../../platform/page.js';
 import type { RecordEvent } from './history.js';
 
 const text = { type: 'string' };

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Operation } from '../../../core/contract/contract.js';
-import { pageOf, readPage, type Page } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
+import { pageOf, readPage, type Page } from '../../platform/page.js';
 import type { CallLeaf, DecisionLeaf } from '../../../core/log/leaf.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { LogStore, type LoggedWrite } from '../../../store/log/log-store.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { readCursor } from './denial-request.js';
 
 /** A decision that wrote a record. It holds none of the record's data, which `audit.read` does not open. */
@@ -40,7 +40,7 @@ export class History {
 
   async ofDecision(id: string): Promise<DecisionHistory> {
     const rows = isUuid(id) ? await this.log.entriesOf(id) : [];
-    if (rows.length === 0) throw new Problem(404, 'not_found', 'The log has no decision with this id.');
+    if (rows.length === 0) throw new ServiceError('not_found', 'The log has no decision with this id.');
     const entries = rows.map(({ position, leaf }) => ({
       index: position,
       ...(JSON.parse(leaf) as DecisionLeaf | CallLeaf),

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Problem } from '../../platform/http/problem.js';
 import { consistencyPath, inclusionPath, type Span } from '../../../core/log/proofs.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { LogStore } from '../../../store/log/log-store.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { requireBetween } from './log-request.js';
 
 const chunkEntries = 500;
@@ -64,7 +64,7 @@ export class LogEvidence {
     const head = await this.log.head();
     const logged = isUuid(decision) ? await this.log.entriesOf(decision) : [];
     const rows = logged.filter(({ position }) => position < head.size);
-    if (rows.length === 0) throw new Problem(404, 'not_found', 'There is no such decision.');
+    if (rows.length === 0) throw new ServiceError('not_found', 'There is no such decision.');
     const entries = [];
     for (const { position: index, leaf } of rows) {
       entries.push({ index, leaf, proof: await this.#proof(inclusionPath(index, head.size)) });
@@ -86,6 +86,6 @@ export class LogEvidence {
   async #hashes(nodes: readonly Span[]): Promise<Buffer[]> {
     const hashes = await this.log.hashes(nodes);
     if (hashes) return hashes;
-    throw new Problem(500, 'log_damaged', 'An entry that the log once held is missing from the database.');
+    throw new ServiceError('log_damaged', 'An entry that the log once held is missing from the database.');
   }
 }

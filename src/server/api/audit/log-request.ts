@@ -1,4 +1,4 @@
-import { Problem } from '../../platform/http/problem.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 /** Reads a query of whole numbers. A misspelt name is refused, since its default would answer another question. */
 export function readCounts<Name extends string>(
@@ -27,6 +27,6 @@ export function requireBetween(name: string, value: number | undefined, least: n
   );
 }
 
-function invalidQuery(detail: string): Problem {
-  return new Problem(400, 'invalid_query', detail);
+function invalidQuery(detail: string): ServiceError {
+  return new ServiceError('invalid_query', detail);
 }

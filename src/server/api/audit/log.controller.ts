@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { Controller, Get, Param, Query, StreamableFile } from '@nestjs/common';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
-import { Granted } from '../../platform/identity/access.js';
+import { Granted } from '../../platform/http/access.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import type { LogSigner } from '../../../store/keys/log-signer.js';
 import {

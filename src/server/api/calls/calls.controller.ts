@@ -2,12 +2,12 @@ import { Body, Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/com
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBody, ApiOkResponse, ApiOperation, ApiQuery, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { Identity } from '../../../core/decision/actor.js';
-import { readPage, type Page } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
-import { Caller, Granted } from '../../platform/identity/access.js';
+import { readPage, type Page } from '../../platform/page.js';
+import { Caller, Granted } from '../../platform/http/access.js';
 import { isJsonObject, type Json } from '../../../core/values/json.js';
 import { callStatusSchema } from '../proposals/proposals.openapi.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { listedCallsSchema, settlementSchema } from './calls.openapi.js';
 import { CallsService } from './calls.service.js';
 import { listedStates, type ListedCall } from './present-call.js';
@@ -87,5 +87,5 @@ export class CallsController {
 function readSettlement(body: Json | undefined): 'succeeded' | 'failed' {
   const state = isJsonObject(body) && Object.keys(body).length === 1 ? body.state : undefined;
   if (state === 'succeeded' || state === 'failed') return state;
-  throw new Problem(400, 'invalid_settlement', 'Send {"state":"succeeded"} or {"state":"failed"}.');
+  throw new ServiceError('invalid_settlement', 'Send {"state":"succeeded"} or {"state":"failed"}.');
 }

@@ -1,8 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Identity } from '../../../core/decision/actor.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/http/page.js';
-import { unavailable } from '../../platform/http/problem-of.js';
-import { Problem } from '../../platform/http/problem.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
@@ -10,12 +8,14 @@ import { CallStore } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
+import type { ErrorCode } from '../../platform/errors/codes.js';
+import { ServiceError, unavailable } from '../../platform/errors/service-error.js';
 import { listedStates, presentCall, type ListedCall } from './present-call.js';
 
 type PersonsEvent = Exclude<CallChange['event'], { type: 'attempt' }>;
 
 const notUnknown = ['call_not_unknown', 'Only an unknown call can be settled.'] as const;
-const conflicts: Record<PersonsEvent['type'], readonly [code: string, rule: string]> = {
+const conflicts: Record<PersonsEvent['type'], readonly [code: ErrorCode, rule: string]> = {
   settle: notUnknown,
   resend: notUnknown,
   cancel: ['call_not_waiting', 'Only a queued call that is not being sent can be cancelled.'],
@@ -39,7 +39,7 @@ export class CallsService {
     if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
     const state = listedStates.find((each) => each === (filters.get('state') ?? 'unknown'));
     if (!state)
-      throw new Problem(400, 'invalid_query', `"state" must be one of: ${listedStates.join(', ')}.`);
+      throw new ServiceError('invalid_query', `"state" must be one of: ${listedStates.join(', ')}.`);
     const calls: ListedCall[] = [];
     for (const row of await this.store.list(state, cursor?.[0], limit + 1)) {
       const { id, operation, decision, actor, agent, at, attempts, cause, held, draws } = row;
@@ -78,13 +78,13 @@ export class CallsService {
     const { operation, state } = answer.call;
     if (answer.kind === 'unchanged') {
       const [code, rule] = conflicts[event.type];
-      throw new Problem(409, code, `${rule} This one's state is ${state}.`);
+      throw new ServiceError(code, `${rule} This one's state is ${state}.`);
     }
     if (event.type !== 'give_back') this.metrics.callChanged(operation, state);
     return answer.call;
   }
 }
 
-function notFound(): Problem {
-  return new Problem(404, 'not_found', 'There is no such call.');
+function notFound(): ServiceError {
+  return new ServiceError('not_found', 'There is no such call.');
 }

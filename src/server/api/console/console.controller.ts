@@ -3,8 +3,8 @@ import { Controller, Get, Headers, Param, Res } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { cacheForever } from '../../platform/http/problem-filter.js';
-import { Problem } from '../../platform/http/problem.js';
-import { Public } from '../../platform/identity/access.js';
+import { Public } from '../../platform/http/access.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { readBundle, type Bundle } from './bundle.js';
 import { pageHeaders } from './page-headers.js';
 import { SignIn } from './sign-in.js';
@@ -37,7 +37,7 @@ export class ConsoleController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const asset = (await this.bundle()).assets.get(name);
-    if (!asset) throw new Problem(404, 'not_found', 'This version of the console has no such file.');
+    if (!asset) throw new ServiceError('not_found', 'This version of the console has no such file.');
     void reply.headers({ 'cache-control': cacheForever, vary: 'accept-encoding' }).type(asset.mediaType);
     if (/\bgzip\b(?!;\s*q=0(?![.\d]*[1-9]))/.test(encodings ?? '')) {
       void reply.header('content-encoding', 'gzip').send(asset.gzipped);

@@ -2,7 +2,7 @@ import { Controller, Get } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
 import type { TokenKind } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
-import { Authenticated, Caller } from '../../platform/identity/access.js';
+import { Authenticated, Caller } from '../../platform/http/access.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 
 interface Me {

@@ -1,8 +1,8 @@
 import { Body, Controller, Get, HttpCode, Post } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
-import { Problem } from '../../platform/http/problem.js';
-import { Public } from '../../platform/identity/access.js';
+import { Public } from '../../platform/http/access.js';
 import { isJsonObject, type Json } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { linkLifetimeMinutes } from './one-time-link.js';
 import type { SignInMethod } from './sign-in-method.js';
 import { SignIn } from './sign-in.js';
@@ -27,6 +27,6 @@ export class SignInController {
     const token = typeof link === 'string' ? await this.signIn.redeem(link) : undefined;
     if (token !== undefined) return { token };
     const detail = `This link no longer works. A link works once, within ${linkLifetimeMinutes} minutes.`;
-    throw new Problem(400, 'invalid_link', detail);
+    throw new ServiceError('invalid_link', detail);
   }
 }

@@ -2,7 +2,7 @@ import { discoverProvider, requireSecureUrl } from '../../platform/identity/disc
 import type { Settings } from '../../platform/settings/settings.js';
 import type { ContractStore } from '../../../store/contracts/contract-store.js';
 import type { Logger } from '../../platform/telemetry/logger.js';
-import type { ConsoleClient } from './console-settings.js';
+import type { ConsoleClient } from '../../platform/settings/console-settings.js';
 import { redeemLink } from './one-time-link.js';
 import type { ProviderMethod, SignInMethod } from './sign-in-method.js';
 

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { SourceFile } from '../../../core/contract/contract.js';
 import { reportSuspensions, type SuspensionReport } from '../../../core/contract/suspension.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
 import type { ContractLeaf } from '../../../core/log/leaf.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { LogStore } from '../../../store/log/log-store.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 export interface HistoryItem extends Pick<ContractLeaf, 'previous' | 'at' | 'actor' | 'how'> {
   readonly id: string;
@@ -47,7 +47,7 @@ export class ContractHistory {
     const current = await this.contracts.active();
     const id = name === 'active' ? current.id : name;
     const files = /^sha256:[0-9a-f]{64}$/.test(id) && (await this.contracts.files(id));
-    if (!files) throw new Problem(404, 'not_found', 'No contract with this id has been active.');
+    if (!files) throw new ServiceError('not_found', 'No contract with this id has been active.');
     const active = id === current.id;
     return {
       id,

@@ -2,10 +2,10 @@ import { Body, Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/com
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
 import type { Identity } from '../../../core/decision/actor.js';
-import { readPage, type Page } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
-import { Caller, Granted } from '../../platform/identity/access.js';
+import { readPage, type Page } from '../../platform/page.js';
+import { Caller, Granted } from '../../platform/http/access.js';
 import type { Json } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { ContractHistory, type ContractVersion, type HistoryItem } from './contract-history.js';
 import { ApiContractHistory, ApiContractVersion, ApiPublish } from './contracts.openapi.js';
 import { maxPublishBodyBytes, readPublishRequest } from './publish-request.js';
@@ -48,7 +48,7 @@ export class ContractsController {
   ): Promise<Publication> {
     // Ignoring `?dry_run=true` would publish for real.
     if (Object.keys(query).length > 0)
-      throw new Problem(400, 'invalid_query', 'This route takes no query parameters.');
+      throw new ServiceError('invalid_query', 'This route takes no query parameters.');
     return this.publisher.publish(caller, readPublishRequest(body));
   }
 }

@@ -1,6 +1,6 @@
 import { applyDecorators } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiParam, ApiQuery, ApiResponse } from '@nestjs/swagger';
-import { defaultPageItems, maxPageItems } from '../../platform/http/page.js';
+import { defaultPageItems, maxPageItems } from '../../platform/page.js';
 
 const text = { type: 'string' } as const;
 const textOrNull = { type: 'string', nullable: true } as const;

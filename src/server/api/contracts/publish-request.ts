@@ -1,7 +1,7 @@
 import { maxContractBytes, maxContractFiles } from '../../../core/contract/bounds.js';
 import type { SourceFile } from '../../../core/contract/contract.js';
-import { Problem } from '../../platform/http/problem.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 export const maxPathBytes = 1024;
 const maxEscapedBytesPerByte = 6;
@@ -71,6 +71,6 @@ export function objectWith(
   throw invalid(`${name} must be an object with no keys but: ${keys.join(', ')}.`);
 }
 
-export function invalid(detail: string): Problem {
-  return new Problem(400, 'invalid_request', detail);
+export function invalid(detail: string): ServiceError {
+  return new ServiceError('invalid_request', detail);
 }

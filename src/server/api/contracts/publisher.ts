@@ -3,14 +3,14 @@ import { compileContract } from '../../../core/compile.js';
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Restart } from '../../../core/contract/ledger/restart.js';
 import type { Identity } from '../../../core/decision/actor.js';
-import { Problem } from '../../platform/http/problem.js';
-import { assertGranted } from '../../platform/identity/access.js';
 import { activateContract } from '../../../store/contracts/activation.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
 import { RecordsDoNotFit } from '../../../store/contracts/fit-check.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { HistoryWouldRestart } from '../../../store/contracts/stored-ledger.js';
+import { assertGranted } from '../../platform/identity/grants.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import type { PublishRequest } from './publish-request.js';
 
 export const publishGrant = 'contract.publish';
@@ -22,21 +22,6 @@ export interface Publication {
   readonly dry_run: boolean;
   /** Absent if all history is carried over. */
   readonly restarted?: readonly Restart[];
-}
-
-class ProblemWithEvidence extends Problem {
-  constructor(
-    status: number,
-    code: string,
-    detail: string,
-    private readonly evidence: object,
-  ) {
-    super(status, code, detail);
-  }
-
-  override document(): string {
-    return JSON.stringify({ ...(JSON.parse(super.document()) as object), ...this.evidence });
-  }
 }
 
 @Injectable()
@@ -53,13 +38,13 @@ export class Publisher {
   ): Promise<Publication> {
     const compiled = compileContract(files);
     if ('diagnostics' in compiled)
-      throw new ProblemWithEvidence(422, 'invalid_contract', 'The contract has errors.', compiled);
+      throw new ServiceError('invalid_contract', 'The contract has errors.', { evidence: compiled });
 
     const admit = (active: Contract | undefined): void => {
       if (active) assertGranted(active, identity, publishGrant);
       if (!active || (replaces !== undefined && replaces !== active.id)) {
         const detail = 'The active contract is not the one to be replaced. Look at the difference again.';
-        throw new Problem(409, 'contract_changed', detail);
+        throw new ServiceError('contract_changed', detail);
       }
     };
     const { contract } = compiled;
@@ -82,11 +67,11 @@ export class Publisher {
       if (error instanceof HistoryWouldRestart) {
         const detail =
           'What has been spent would be forgotten, unless each of these is named as one to restart.';
-        throw new ProblemWithEvidence(409, error.code, detail, { restarts: error.restarts });
+        throw new ServiceError('history_would_restart', detail, { evidence: { restarts: error.restarts } });
       }
       if (!(error instanceof RecordsDoNotFit)) throw error;
       const detail = 'Stored records would no longer fit. Change them first, or loosen the contract.';
-      throw new ProblemWithEvidence(409, error.code, detail, { examples: error.examples });
+      throw new ServiceError('records_do_not_fit', detail, { evidence: { examples: error.examples } });
     }
   }
 }

@@ -1,5 +1,5 @@
-import { Problem } from '../../platform/http/problem.js';
 import type { Keyring } from '../../../store/keys/keyring.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import type { ConversationSummary, Pins } from './conversation.js';
 
 export interface ConversationRow {
@@ -40,8 +40,8 @@ export function summaryOf(row: ConversationRow): ConversationSummary {
   return { id, user: row.user_name, agent, pins, ...times, ended, tainted, messages, characters };
 }
 
-export function noSuchConversation(): Problem {
-  return new Problem(404, 'not_found', 'There is no such conversation that this token may use.');
+export function noSuchConversation(): ServiceError {
+  return new ServiceError('not_found', 'There is no such conversation that this token may use.');
 }
 
 function labelOf({ conversation, ordinal, source }: Place): string {

@@ -12,8 +12,8 @@ import {
 } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
-import { readPage, type Page } from '../../platform/http/page.js';
-import { Caller, Granted } from '../../platform/identity/access.js';
+import { readPage, type Page } from '../../platform/page.js';
+import { Caller, Granted } from '../../platform/http/access.js';
 import type { Json } from '../../../core/values/json.js';
 import { readIdempotencyKey } from '../proposals/idempotency-header.js';
 import {

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
-import { Problem } from '../../platform/http/problem.js';
 import { Handles, isHandle } from '../../platform/identity/handles.js';
 import { TokenVerifier } from '../../platform/identity/token-verifier.js';
 import { JsonNumber, type Json } from '../../../core/values/json.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
 import { newId } from '../../../store/writer/new-id.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import type { OpenedConversation } from './conversation.js';
 import { readOpening } from './read-opening.js';
 
@@ -45,7 +45,7 @@ export class Opener {
     try {
       return await this.verifier.verify(token);
     } catch (error) {
-      throw error instanceof Problem && error.status === 401 ? badToken(error.message) : error;
+      throw error instanceof ServiceError && error.code === 'invalid_token' ? badToken(error.message) : error;
     }
   }
 }
@@ -58,7 +58,7 @@ function requireAgent(contract: Contract, user: Identity, wanted: readonly strin
   if (held.length === 0) throw badToken("None of its roles counts as one of the contract's agent roles.");
   if (wanted.some((role) => !held.includes(role))) {
     const detail = `"roles" may name only the token's own agent roles: ${held.join(', ')}.`;
-    throw new Problem(422, 'role_not_held', detail);
+    throw new ServiceError('role_not_held', detail);
   }
 }
 
@@ -66,6 +66,6 @@ function expiryMsOf({ claims: { exp } }: Identity): number {
   return exp instanceof JsonNumber ? Math.floor(Number(exp.text) * 1000) : 0;
 }
 
-function badToken(reason: string): Problem {
-  return new Problem(422, 'invalid_user_token', `"token" is refused. ${reason}`);
+function badToken(reason: string): ServiceError {
+  return new ServiceError('invalid_user_token', `"token" is refused. ${reason}`);
 }

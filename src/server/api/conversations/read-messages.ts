@@ -1,6 +1,6 @@
-import { Problem } from '../../platform/http/problem.js';
 import { isJsonArray, isJsonObject, type Json } from '../../../core/values/json.js';
 import { sources } from '../../../core/provenance/transcript.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import type { Message } from './conversation.js';
 import { maxMessageCharacters, maxMessagesPerPost } from './limits.js';
 
@@ -11,7 +11,7 @@ export function readMessages(body: Json | undefined): Message[] {
   const fits = isJsonArray(messages) && messages.length > 0 && messages.length <= maxMessagesPerPost;
   if (!fits || Object.keys(unknown).length > 0) {
     const detail = `"messages" must be the body's only key, and list 1 to ${maxMessagesPerPost} messages.`;
-    throw new Problem(400, 'invalid_body', detail);
+    throw new ServiceError('invalid_body', detail);
   }
   return messages.map((message, index) => readMessage(message, `messages[${index}]`));
 }
@@ -21,16 +21,15 @@ export function readMessage(json: Json | undefined, where: string): Message {
   const source = sources.find((each) => each === named);
   if (!source || typeof text !== 'string' || Object.keys(unknown).length > 0) {
     const detail = `${where} must have only "text", a string, and "source", one of: ${sources.join(', ')}.`;
-    throw new Problem(400, 'invalid_body', detail);
+    throw new ServiceError('invalid_body', detail);
   }
   if (text.length > maxMessageCharacters) {
     const detail = `${where} has more than ${maxMessageCharacters} characters of text. Split it between lines. Nothing was added.`;
-    throw new Problem(413, 'message_too_large', detail);
+    throw new ServiceError('message_too_large', detail);
   }
   if (signature === undefined || signature === null) return { source, text };
   if (source === 'document' && typeof signature === 'string') return { source, text, signature };
-  throw new Problem(
-    400,
+  throw new ServiceError(
     'invalid_body',
     `${where} may have a "signature", a string, only if it is a document.`,
   );

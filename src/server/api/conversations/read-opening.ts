@@ -1,8 +1,8 @@
 import type { Contract } from '../../../core/contract/contract.js';
 import { isRecordId } from '../../../core/decision/state/term.js';
-import { maxHeaderBytes } from '../../platform/http/limits.js';
-import { Problem } from '../../platform/http/problem.js';
+import { maxHeaderBytes } from '../../platform/limits.js';
 import { isJsonArray, isJsonObject, JsonNumber, type Json } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import type { Pins } from './conversation.js';
 import { defaultLifeSeconds, maxLifeSeconds, maxPinnedIds } from './limits.js';
 
@@ -33,7 +33,7 @@ function readPins(json: Json, { entities }: Contract): Pins {
   const pins = Object.entries(json).map(([entity, given]) => {
     if (!entities.has(entity)) {
       const known = [...entities.keys()].join(', ');
-      throw new Problem(422, 'unknown_entity', `A pin names no entity of the contract, which has: ${known}.`);
+      throw new ServiceError('unknown_entity', `A pin names no entity of the contract, which has: ${known}.`);
     }
     const ids = isJsonArray(given) ? given : [given];
     if (ids.every((id): id is string => typeof id === 'string' && isRecordId(id)))
@@ -57,6 +57,6 @@ function readLife(json: Json): number {
   throw invalidBody(`"expires_in" must be a whole number of seconds, from 1 to ${maxLifeSeconds}.`);
 }
 
-function invalidBody(detail: string): Problem {
-  return new Problem(400, 'invalid_body', detail);
+function invalidBody(detail: string): ServiceError {
+  return new ServiceError('invalid_body', detail);
 }

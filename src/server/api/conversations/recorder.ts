@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type pg from 'pg';
 import type { Identity } from '../../../core/decision/actor.js';
-import { Problem } from '../../platform/http/problem.js';
 import { Handles } from '../../platform/identity/handles.js';
 import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { isUuid } from '../../../store/writer/new-id.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import {
   conversationColumns,
   noSuchConversation,
@@ -54,7 +54,7 @@ export class Recorder {
     return inTransaction(this.database.pool, async (client) => {
       const row = await lock(client, orchestrator, id);
       if (row.ended)
-        throw new Problem(409, 'conversation_ended', 'The conversation has ended. Open another.');
+        throw new ServiceError('conversation_ended', 'The conversation has ended. Open another.');
       const post = idempotencyKey === undefined ? undefined : this.#postOf(row.id, idempotencyKey, messages);
       const first = post && (await flagsOfFirstPost(client, row.id, post, messages.length));
       if (first) {
@@ -148,7 +148,7 @@ async function flagsOfFirstPost(
   if (!rows[0]) return undefined;
   if (post.payloads.includes(rows[0].post_payload)) return rows.map(({ flags }) => flags.map(decodeFlag));
   const detail = 'This Idempotency-Key was used for other messages. Use a new key.';
-  throw new Problem(422, 'idempotency_key_reused', detail);
+  throw new ServiceError('idempotency_key_reused', detail);
 }
 
 function grownBy(row: ConversationRow, added: readonly Message[]): ConversationRow {
@@ -156,7 +156,7 @@ function grownBy(row: ConversationRow, added: readonly Message[]): ConversationR
   const characters = added.reduce((sum, { text }) => sum + text.length, row.characters);
   if (messages > maxConversationMessages || characters > maxConversationCharacters) {
     const detail = `A conversation holds at most ${maxConversationMessages} messages and ${maxConversationCharacters} characters. Nothing was added.`;
-    throw new Problem(413, 'conversation_full', detail);
+    throw new ServiceError('conversation_full', detail);
   }
   const tainted = row.tainted || added.some(({ source }) => source === 'tool' || source === 'document');
   return { ...row, messages, characters, tainted };

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/http/page.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
 import type { DecisionLeaf } from '../../../core/log/leaf.js';
 import type { Source } from '../../../core/provenance/transcript.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';

@@ -4,8 +4,8 @@ import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nes
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
 import { freezeGrant } from '../../../core/decision/freeze.js';
-import { readPage, type Page } from '../../platform/http/page.js';
-import { Authenticated, Caller, Granted } from '../../platform/identity/access.js';
+import { readPage, type Page } from '../../platform/page.js';
+import { Authenticated, Caller, Granted } from '../../platform/http/access.js';
 import type { Json } from '../../../core/values/json.js';
 import { sendDecision } from '../proposals/present-decision.js';
 import { decisionSchema } from '../proposals/proposals.openapi.js';

@@ -2,12 +2,12 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
 import { freezeGrant, type FreezeTarget } from '../../../core/decision/freeze.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
+import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
 import type { PresentedDecision } from '../proposals/present-decision.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { FreezeStore, type ListedFreeze } from '../../../store/freezes/freeze-store.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 export type { ListedFreeze };
 
@@ -41,7 +41,7 @@ export class FreezesService {
   async lift(identity: Identity, id: string, headers: IncomingHttpHeaders): Promise<PresentedDecision> {
     const target = await this.freezes.targetOf(id);
     if (!target && holds(actorOf(await this.contracts.active(), identity), freezeGrant)) {
-      throw new Problem(404, 'not_found', 'There is no such freeze in force.');
+      throw new ServiceError('not_found', 'There is no such freeze in force.');
     }
     return this.proposals.decide(
       { kind: 'freeze', identity, target: target ?? nobody, lift: true },

@@ -1,6 +1,6 @@
 import type { FreezeTarget } from '../../../core/decision/freeze.js';
-import { Problem } from '../../platform/http/problem.js';
 import { isJsonObject, type Json } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 /** As many as a name in a token may have. */
 const maxNameCharacters = 256;
@@ -22,6 +22,6 @@ function readName(key: string, json: Json): string | null {
   throw invalidBody(`"${key}" must be Unicode text of 1 to ${maxNameCharacters} characters, without NUL.`);
 }
 
-function invalidBody(detail: string): Problem {
-  return new Problem(400, 'invalid_body', detail);
+function invalidBody(detail: string): ServiceError {
+  return new ServiceError('invalid_body', detail);
 }

@@ -1,7 +1,7 @@
 import type { Row } from '../../../core/decision/imports/import-merge.js';
-import { Problem } from '../../platform/http/problem.js';
 import { isJsonArray, isJsonObject, type Json } from '../../../core/values/json.js';
 import { isUuid } from '../../../store/writer/new-id.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 export const maxRowsPerRequest = 500;
 
@@ -50,6 +50,6 @@ function readRow(json: Json): Row {
   );
 }
 
-function invalidBody(detail: string): Problem {
-  return new Problem(400, 'invalid_body', detail);
+function invalidBody(detail: string): ServiceError {
+  return new ServiceError('invalid_body', detail);
 }

@@ -3,10 +3,10 @@ import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
-import { maxBodyBytes } from '../../platform/http/limits.js';
-import { Problem } from '../../platform/http/problem.js';
-import { Authenticated, Caller } from '../../platform/identity/access.js';
+import { maxBodyBytes } from '../../platform/limits.js';
+import { Authenticated, Caller } from '../../platform/http/access.js';
 import type { Json } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { readImportBody } from './import-body.js';
 import { importSchema, layoutSchema, resultsSchema } from './imports.openapi.js';
 import { ImportsService, requestWeight, type ImportAnswer } from './imports.service.js';
@@ -49,7 +49,7 @@ export class ImportsController {
     await this.imports.importable(identity, entity);
     // Ignoring `?dry_run=true` would write for real.
     if (Object.keys(query).length > 0)
-      throw new Problem(400, 'invalid_query', 'This route takes no query parameters.');
+      throw new ServiceError('invalid_query', 'This route takes no query parameters.');
     const bodyBytes = Number(headers['content-length'] ?? maxBodyBytes);
     return this.imports.import(identity, readImportBody(entity, body), headers, bodyBytes);
   }

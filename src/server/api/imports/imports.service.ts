@@ -5,13 +5,12 @@ import type { Entity } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import type { Finding, RowNote } from '../../../core/decision/decision.js';
 import { mayImport } from '../../../core/decision/imports/import-row.js';
-import { unavailable } from '../../platform/http/problem-of.js';
-import { Problem } from '../../platform/http/problem.js';
-import { explainMissingGrant } from '../../platform/identity/missing-grant.js';
+import { explainMissingGrant } from '../../platform/identity/grants.js';
 import { Quotas } from '../../platform/quotas/quotas.js';
 import { presentDecision } from '../proposals/present-decision.js';
 import { Submitter, type Arrival } from '../proposals/submitter.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { ServiceError, unavailable } from '../../platform/errors/service-error.js';
 import type { ImportBody } from './import-body.js';
 import { Rehearsals, type Forecast, type RowRequest } from './rehearsals.js';
 
@@ -51,10 +50,10 @@ export class ImportsService {
     const actor = actorOf(contract, identity);
     const entity = contract.entities.get(name);
     if (entity && mayImport(actor, name)) return entity;
-    if (actor.kind === 'agent') throw new Problem(403, 'forbidden', 'An agent token may never import.');
+    if (actor.kind === 'agent') throw new ServiceError('forbidden', 'An agent token may never import.');
     const others = [...contract.entities.keys()].filter((other) => mayImport(actor, other));
     const reason = explainMissingGrant(contract, identity, `${name}.create`, `${name}.update`);
-    throw new Problem(403, 'forbidden', `${reason} It may import: ${others.join(', ') || 'nothing'}.`);
+    throw new ServiceError('forbidden', `${reason} It may import: ${others.join(', ') || 'nothing'}.`);
   }
 
   /** Decides the rows in order, each by itself. Requests take turns. */

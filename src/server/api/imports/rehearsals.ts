@@ -6,13 +6,13 @@ import { keysMissing } from '../../../core/decision/missing.js';
 import { decideRequest, undecidable, type Request } from '../../../core/decision/request.js';
 import { State, Tables, type Loaded, type StateKey, type Table } from '../../../core/decision/state/state.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { Problem } from '../../platform/http/problem.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { newId } from '../../../store/writer/new-id.js';
 import { RehearsalStore, sweepRehearsals } from '../../../store/rehearsals/rehearsal-store.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 // These only share out memory and time. None of them sways a verdict.
 const maxLoadBytes = 4 * 1024 * 1024;
@@ -43,8 +43,7 @@ export class Rehearsals {
   async open(subject: string, id?: string): Promise<RehearsalStore> {
     const store = await RehearsalStore.open(this.database, this.keyring, subject, id);
     if (store) return store;
-    throw new Problem(
-      409,
+    throw new ServiceError(
       'rehearsal_ended',
       'This dry run has ended or was lost. Start it again from the first row.',
     );

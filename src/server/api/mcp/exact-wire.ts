@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { Problem } from '../../platform/http/problem.js';
 import {
   isJsonArray,
   isJsonObject,
@@ -7,6 +6,7 @@ import {
   type Json,
   type JsonObject,
 } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 /** The library copies and checks all that it is shown, several times over. A full batch needs about 1,000. */
 export const maxProtocolValues = 5000;
@@ -70,7 +70,7 @@ export class ExactWire {
   #copy(value: Json): unknown {
     if (++this.#values > maxProtocolValues) {
       const detail = `Besides tool arguments, a request may hold at most ${maxProtocolValues} values.`;
-      throw new Problem(400, 'too_many_values', detail);
+      throw new ServiceError('too_many_values', detail);
     }
     if (value instanceof JsonNumber) return Number(value.text);
     if (isJsonArray(value)) return value.map((item) => this.#copy(item));

@@ -10,13 +10,11 @@ import {
 import { Injectable } from '@nestjs/common';
 import { actorOf } from '../../../core/decision/actor.js';
 import { fenceNotice } from '../../../core/fence/fence.js';
-import { problemOf } from '../../platform/http/problem-of.js';
-import type { Problem } from '../../platform/http/problem.js';
 import { isJsonArray, type Json } from '../../../core/values/json.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
-import { overQuotaCode } from '../../platform/quotas/quotas.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { version } from '../../platform/version.js';
+import { type ServiceError, toServiceError } from '../../platform/errors/service-error.js';
 import { ExactWire } from './exact-wire.js';
 import { McpOptions } from './mcp-options.js';
 import { MessageQueue } from './message-queue.js';
@@ -43,7 +41,7 @@ interface Round {
   readonly wire: ExactWire;
   readonly queue: MessageQueue;
   /** Set if a quota refused a tool call. */
-  throttled?: Problem;
+  throttled?: ServiceError;
 }
 
 export interface McpReply {
@@ -135,15 +133,15 @@ export class McpEndpoint {
     } catch (error) {
       const problem = this.#problem(error);
       const { code, message: detail } = problem;
-      if (code === overQuotaCode) round.throttled = problem;
+      if (code === 'over_quota') round.throttled = problem;
       return { content: [{ type: 'text', text: stringifyJson({ code, detail }) }], isError: true };
     }
   }
 
   /** The library would send an error's own message, which may quote a value. */
-  #problem(error: unknown): Problem {
-    const problem = problemOf(error);
-    if (problem.status >= 500 && problem !== error) {
+  #problem(error: unknown): ServiceError {
+    const problem = toServiceError(error);
+    if (problem !== error) {
       this.options.logger.error({ route: mcpPath, code: problem.code, err: error }, 'request failed');
     }
     return problem;

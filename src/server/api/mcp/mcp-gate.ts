@@ -3,7 +3,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { sendProblem } from '../../platform/http/problem-filter.js';
-import { Problem } from '../../platform/http/problem.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { McpOptions } from './mcp-options.js';
 import { mcpPath, metadataPath, PublicAddress } from './public-address.js';
 
@@ -59,6 +59,6 @@ function isMcpRoute({ routeOptions, url }: FastifyRequest): boolean {
   return [mcpPath, metadataPath, metadataPath + mcpPath].includes(routeOptions.url ?? url);
 }
 
-function forbidden(): Problem {
-  return new Problem(403, 'origin_not_allowed', 'This Origin is not listed in COUNTERSIGN_MCP_ORIGINS.');
+function forbidden(): ServiceError {
+  return new ServiceError('origin_not_allowed', 'This Origin is not listed in COUNTERSIGN_MCP_ORIGINS.');
 }

@@ -1,11 +1,10 @@
-import { Problem } from '../../platform/http/problem.js';
 import type { Ticket } from '../../platform/quotas/ticket.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 /** A batch's answer ends with the result that takes it past this. */
 export const maxBatchAnswerBytes = 4 * 1024 * 1024;
 
-const batchTooLarge = new Problem(
-  413,
+const batchTooLarge = new ServiceError(
   'batch_too_large',
   'Nothing was done for this message: there is no room for its answer in this batch. Send it again by itself.',
 );

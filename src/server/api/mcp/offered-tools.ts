@@ -1,7 +1,7 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import type { Action, Contract, Entity } from '../../../core/contract/contract.js';
 import type { Actor } from '../../../core/decision/actor.js';
-import { maxPageItems } from '../../platform/http/page.js';
+import { maxPageItems } from '../../platform/page.js';
 import { described, schemaOfShape, type JsonSchema } from '../proposals/input-schema.js';
 import { offeredActions, type OfferedAction } from '../proposals/offered-actions.js';
 import { maxWaitSeconds } from '../proposals/wait-query.js';

@@ -1,6 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
-import { Public } from '../../platform/identity/access.js';
+import { Public } from '../../platform/http/access.js';
 import { McpOptions } from './mcp-options.js';
 import { mcpPath, metadataPath, PublicAddress } from './public-address.js';
 

@@ -1,6 +1,6 @@
 import type { Action, Entity } from '../../../core/contract/contract.js';
-import { Problem } from '../../platform/http/problem.js';
 import { JsonNumber, type JsonObject } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 /** Fewer than over HTTP, since each one takes up a model's context. */
 export const defaultListItems = 25;
@@ -31,6 +31,6 @@ export function queryOf(args: JsonObject): Record<string, string> {
   );
 }
 
-export function invalidArguments(detail: string): Problem {
-  return new Problem(400, 'invalid_arguments', detail);
+export function invalidArguments(detail: string): ServiceError {
+  return new ServiceError('invalid_arguments', detail);
 }

@@ -1,8 +1,8 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
-import { maxPageItems, pageOf, readPage, type Page } from '../../platform/http/page.js';
-import { Authenticated, Caller } from '../../platform/identity/access.js';
+import { maxPageItems, pageOf, readPage, type Page } from '../../platform/page.js';
+import { Authenticated, Caller } from '../../platform/http/access.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { offeredActions, type OfferedAction } from './offered-actions.js';
 import { offeredActionSchema, pageSchema } from './proposals.openapi.js';

@@ -1,4 +1,4 @@
-import { Problem } from '../../platform/http/problem.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 const maxKeyLength = 255;
 
@@ -8,8 +8,7 @@ export function readIdempotencyKey(header: string | string[] | undefined): strin
   const text = String(header);
   const key = /^"((?:[^"\\]|\\["\\])*)"$/.exec(text)?.[1]?.replace(/\\(.)/g, '$1') ?? text;
   if (key.length > 0 && key.length <= maxKeyLength) return key;
-  throw new Problem(
-    400,
+  throw new ServiceError(
     'invalid_idempotency_key',
     `Idempotency-Key must have 1 to ${maxKeyLength} characters.`,
   );

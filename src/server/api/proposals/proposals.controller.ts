@@ -11,10 +11,10 @@ import {
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
 import { readProposal } from '../../../core/decision/read-proposal.js';
-import { maxBodyBytes } from '../../platform/http/limits.js';
-import { Problem } from '../../platform/http/problem.js';
-import { Authenticated, Caller } from '../../platform/identity/access.js';
+import { maxBodyBytes } from '../../platform/limits.js';
+import { Authenticated, Caller } from '../../platform/http/access.js';
 import type { Json } from '../../../core/values/json.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { readIdempotencyKey } from './idempotency-header.js';
 import { sendDecision, type PresentedDecision } from './present-decision.js';
 import { decisionSchema, proposalSchema } from './proposals.openapi.js';
@@ -40,7 +40,7 @@ export class ProposalsController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const proposal = readProposal(body);
-    if ('refusal' in proposal) throw new Problem(400, 'invalid_proposal', proposal.refusal);
+    if ('refusal' in proposal) throw new ServiceError('invalid_proposal', proposal.refusal);
     const decision = await this.proposals.propose(identity, proposal, {
       headers,
       idempotencyKey: readIdempotencyKey(headers['idempotency-key']),

@@ -6,12 +6,12 @@ import type { Identity } from '../../../core/decision/actor.js';
 import type { Proposal } from '../../../core/decision/decision.js';
 import type { Request } from '../../../core/decision/request.js';
 import type { ReviewRequest } from '../../../core/decision/approval/review.js';
-import { Problem } from '../../platform/http/problem.js';
 import { payloadsOf } from '../../../store/writer/idempotency.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import type { Receipt } from '../../../store/writer/submission.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { isWaiting, PastDecisions, rejectionBehind } from './past-decisions.js';
 import { presentDecision, type PresentedDecision } from './present-decision.js';
 import { Submitter, type Arrival } from './submitter.js';
@@ -67,8 +67,7 @@ export class ProposalsService {
       return this.#show({ ...receipt, reason }, identity);
     }
     if (answer.kind === 'key_reused') {
-      throw new Problem(
-        422,
+      throw new ServiceError(
         'idempotency_key_reused',
         'This Idempotency-Key was used for another proposal. Use a new key.',
       );
@@ -117,6 +116,6 @@ export class ProposalsService {
   }
 }
 
-function notFound(): Problem {
-  return new Problem(404, 'not_found', 'There is no such decision that this token may see.');
+function notFound(): ServiceError {
+  return new ServiceError('not_found', 'There is no such decision that this token may see.');
 }

@@ -3,13 +3,12 @@ import { Injectable } from '@nestjs/common';
 import type { Request } from '../../../core/decision/request.js';
 import { callUnderWay } from '../../../core/decision/calls/subjects.js';
 import { CountersignError } from '../../../core/error.js';
-import { unavailable } from '../../platform/http/problem-of.js';
-import { Problem } from '../../platform/http/problem.js';
 import { Quotas } from '../../platform/quotas/quotas.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { Answer, Submission } from '../../../store/writer/submission.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import { startProposalSpan } from '../../platform/telemetry/proposal-span.js';
+import { ServiceError, unavailable } from '../../platform/errors/service-error.js';
 import { Gatherer } from './gatherer.js';
 
 /** How a request arrived. */
@@ -29,7 +28,7 @@ export class Submitter {
     private readonly quotas: Quotas,
   ) {}
 
-  /** Throws a 429 problem if the caller is over a quota, and a 503 if no commit was confirmed. */
+  /** Throws `over_quota` if the caller is over a quota, and `not_committed` if no commit was confirmed. */
   async submit(
     request: Request,
     { headers = {}, idempotency, sizeBytes = 0, admitted }: Arrival = {},
@@ -68,11 +67,11 @@ export class Submitter {
   }
 }
 
-function notCommitted({ kind }: Request, error: unknown): Problem {
+function notCommitted({ kind }: Request, error: unknown): ServiceError {
   if (error instanceof CountersignError && error.code === 'overloaded')
     return unavailable(error.code, error.message);
   if (error instanceof CountersignError && error.code === callUnderWay.rule)
-    return new Problem(409, error.code, error.message);
+    return new ServiceError('call_under_way', error.message);
   // A connection lost around COMMIT leaves the outcome unknown.
   const retry =
     kind === 'propose'

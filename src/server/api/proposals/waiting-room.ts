@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { Lifecycle } from '../../platform/health/lifecycle.js';
-import { retryAfterSeconds } from '../../platform/http/limits.js';
-import { Problem } from '../../platform/http/problem.js';
+import { Lifecycle } from '../../platform/lifecycle.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
+import { unavailable } from '../../platform/errors/service-error.js';
 
 const pollIntervalMs = 200;
 const maxWaiters = 10_000;
@@ -33,14 +32,7 @@ export class WaitingRoom implements OnModuleDestroy {
       this.#waiters.size >= maxWaiters ||
       (this.#countBySubject.get(subject) ?? 0) >= maxWaitersPerSubject
     ) {
-      throw new Problem(
-        429,
-        'too_many_waiting',
-        'Too many requests are waiting. Ask again, or without "wait".',
-        {
-          'retry-after': String(retryAfterSeconds),
-        },
-      );
+      throw unavailable('too_many_waiting', 'Too many requests are waiting. Ask again, or without "wait".');
     }
     await new Promise<void>((resolve) => {
       const release = (): void => {

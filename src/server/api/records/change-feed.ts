@@ -5,7 +5,7 @@ import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
 import { scopeOf } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, invalidCursor, pageOf, readPage, type Page } from '../../platform/http/page.js';
+import { encodeCursor, invalidCursor, pageOf, readPage, type Page } from '../../platform/page.js';
 import { limitWithinBytes } from '../../../store/postgres/byte-budget.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';

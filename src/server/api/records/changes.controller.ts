@@ -1,8 +1,8 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
 import type { Identity } from '../../../core/decision/actor.js';
-import type { Page } from '../../platform/http/page.js';
-import { Authenticated, Caller } from '../../platform/identity/access.js';
+import type { Page } from '../../platform/page.js';
+import { Authenticated, Caller } from '../../platform/http/access.js';
 import { ChangeFeed, type Change } from './change-feed.js';
 import { ApiChangePage } from './records.openapi.js';
 

@@ -3,7 +3,7 @@ import { domainOf } from '../../../core/contract/read-condition.js';
 import { typeOfShape } from '../../../core/contract/shape-type.js';
 import { inspectValue } from '../../../core/decision/stages/field-value.js';
 import { among, intersect, type Scope } from '../../../core/decision/state/scope.js';
-import { Problem } from '../../platform/http/problem.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 const pagingParameters = ['limit', 'cursor'];
 
@@ -41,6 +41,6 @@ function fieldScope(field: Field, text: string): Scope {
   throw refusal(field, misfits[0]?.advice ?? 'cannot be compared');
 }
 
-function refusal(field: Field, reason: string): Problem {
-  return new Problem(400, 'invalid_query', `"${filterName(field)}" ${reason}.`);
+function refusal(field: Field, reason: string): ServiceError {
+  return new ServiceError('invalid_query', `"${filterName(field)}" ${reason}.`);
 }

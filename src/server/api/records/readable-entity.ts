@@ -1,6 +1,6 @@
 import type { Contract, Entity } from '../../../core/contract/contract.js';
 import { holds, type Actor } from '../../../core/decision/actor.js';
-import { Problem } from '../../platform/http/problem.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 /** `undefined` alike for an entity that does not exist and one that the actor has no grant to read. */
 export function readableEntity(contract: Contract, actor: Actor, name: string): Entity | undefined {
@@ -16,8 +16,7 @@ export function requireReadableEntity(contract: Contract, actor: Actor, name: st
   const entity = readableEntity(contract, actor, name);
   if (entity) return entity;
   const readable = readableEntities(contract, actor).map((other) => other.name);
-  throw new Problem(
-    403,
+  throw new ServiceError(
     'forbidden',
     `This token's ${actor.kind} roles may read no entity of that name. They may read: ${readable.join(', ') || 'none'}.`,
   );

@@ -6,8 +6,7 @@ import type { StoredRecord } from '../../../core/decision/decision.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
 import { among, intersect, scopeOf, type Scope } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { invalidCursor, pageOf, readPage, type Page } from '../../platform/http/page.js';
-import { Problem } from '../../platform/http/problem.js';
+import { invalidCursor, pageOf, readPage, type Page } from '../../platform/page.js';
 import { limitWithinBytes } from '../../../store/postgres/byte-budget.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
@@ -16,6 +15,7 @@ import { openVersion } from '../../../store/records/sealed-fields.js';
 import { filterNames, filterScope } from './filters.js';
 import { readableEntity, requireReadableEntity } from './readable-entity.js';
 import { recordQuery, type RecordRange } from '../../../store/records/record-query.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 /** Scope is applied in the database, so a record that the caller may not read never leaves it. */
 @Injectable()
@@ -68,6 +68,6 @@ export class RecordReader {
   }
 }
 
-function notFound(): Problem {
-  return new Problem(404, 'not_found', 'There is no such record, or this token may not read it.');
+function notFound(): ServiceError {
+  return new ServiceError('not_found', 'There is no such record, or this token may not read it.');
 }

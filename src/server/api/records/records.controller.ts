@@ -2,8 +2,8 @@ import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
 import type { Identity } from '../../../core/decision/actor.js';
 import type { PresentedRecord } from '../../../core/decision/present.js';
-import type { Page } from '../../platform/http/page.js';
-import { Authenticated, Caller } from '../../platform/identity/access.js';
+import type { Page } from '../../platform/page.js';
+import { Authenticated, Caller } from '../../platform/http/access.js';
 import { RecordReader } from './record-reader.js';
 import { ApiRecord, ApiRecordPage } from './records.openapi.js';
 

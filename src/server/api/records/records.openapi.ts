@@ -2,7 +2,7 @@ import { applyDecorators } from '@nestjs/common';
 import { ApiOkResponse, ApiParam, ApiQuery, ApiResponse } from '@nestjs/swagger';
 import type { PresentedRecord } from '../../../core/decision/present.js';
 import { originsSchema } from '../../platform/http/origins.openapi.js';
-import { defaultPageItems, maxPageItems } from '../../platform/http/page.js';
+import { defaultPageItems, maxPageItems } from '../../platform/page.js';
 import type { Change } from './change-feed.js';
 
 const text = { type: 'string' };

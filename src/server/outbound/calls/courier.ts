@@ -5,7 +5,7 @@ import { ConnectorClient } from '../connectors/connector-client.js';
 import type { Delivery } from '../connectors/delivery.js';
 import { retryDelayMs } from '../connectors/retry-delay.js';
 import { advance, maxCallAttempts, type AttemptEnded } from '../../../core/decision/calls/call-life.js';
-import { Lifecycle } from '../../platform/health/lifecycle.js';
+import { Lifecycle } from '../../platform/lifecycle.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { subjectsOfCall } from '../../../core/decision/calls/subjects.js';
-import { Lifecycle } from '../../platform/health/lifecycle.js';
+import { Lifecycle } from '../../platform/lifecycle.js';
 import { CallStore } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { CallTiming } from './call-timing.js';

@@ -2,7 +2,7 @@ import type { ConnectorOperation, Contract } from '../../../core/contract/contra
 import type { Logger } from '../../platform/telemetry/logger.js';
 import type { Delivery } from './delivery.js';
 import type { Egress } from './egress.js';
-import { secretVariable } from './outbound-settings.js';
+import { secretVariable } from '../../platform/settings/outbound-settings.js';
 import type { Secrets } from './secrets.js';
 
 /** Tells the operator what agents are not told. It writes names and codes, never a value. */

@@ -2,9 +2,9 @@ import { lookup } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import { Agent } from 'undici';
 import { version } from '../../platform/version.js';
-import { mayConnectTo } from './address-rules.js';
+import { mayConnectTo } from '../../platform/settings/address-rules.js';
 import { AddressRefused, exchange, type Exchange, type OutboundRequest } from './exchange.js';
-import type { EgressSettings } from './outbound-settings.js';
+import type { EgressSettings } from '../../platform/settings/outbound-settings.js';
 
 export type { Answered, Exchange, OutboundRequest } from './exchange.js';
 

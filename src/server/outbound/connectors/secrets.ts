@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { CountersignError } from '../../../core/error.js';
 import type { Json } from '../../../core/values/json.js';
-import { secretVariable, type SecretSetting } from './outbound-settings.js';
+import { secretVariable, type SecretSetting } from '../../platform/settings/outbound-settings.js';
 import { echoesOf, scrub, type Echoes } from './scrub.js';
 
 interface Secret {

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
 import type { Egress, Exchange } from '../connectors/egress.js';
-import { secretVariable } from '../connectors/outbound-settings.js';
+import { secretVariable } from '../../platform/settings/outbound-settings.js';
 import type { Secrets } from '../connectors/secrets.js';
 import { CountersignError } from '../../../core/error.js';
 import type { WebhookEvent } from './events.js';
-import type { WebhookSetting } from './webhook-settings.js';
+import type { WebhookSetting } from '../../platform/settings/webhook-settings.js';
 
 export const webhookTimeoutMs = 15_000;
 /** The least that Standard Webhooks allows. */

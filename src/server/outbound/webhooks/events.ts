@@ -1,6 +1,7 @@
 import { freezeId, type FreezeTarget } from '../../../core/decision/freeze.js';
 import type { DecisionLeaf, Leaf } from '../../../core/log/leaf.js';
 import type { TreeHead } from '../../../store/log/log-store.js';
+import { checkpointType, eventTypes, type EventType } from '../../platform/settings/webhook-settings.js';
 
 export interface WebhookEvent {
   /** The same on every replica and at every attempt. */
@@ -12,7 +13,7 @@ export interface WebhookEvent {
 
 type Describe = (leaf: Leaf) => object | undefined;
 
-/** For each type, the data of the event that a leaf gives rise to, if it does. A new type is a new member. */
+/** For each type, the data of the event that a leaf gives rise to, if it does. */
 const describers = {
   'proposal.held': ofDecision(({ outcome, held, review }) =>
     outcome === 'pending' && held && !review
@@ -32,10 +33,7 @@ const describers = {
   'agent.unfrozen': ofDecision(({ action, freeze }) =>
     freeze && action === 'agents:lift' ? about(freeze) : undefined,
   ),
-} satisfies Record<string, Describe>;
-
-export type EventType = keyof typeof describers;
-export const eventTypes = Object.keys(describers) as EventType[];
+} satisfies Record<EventType, Describe>;
 
 /** `hash` is the start of the leaf's hash, which keeps ids apart where two logs tell one receiver. */
 export function eventsOf(leaf: Leaf, position: number, hash: string): WebhookEvent[] {
@@ -45,9 +43,6 @@ export function eventsOf(leaf: Leaf, position: number, hash: string): WebhookEve
     return data ? [{ id, type, timestamp: leaf.at, data: { position, ...data } }] : [];
   });
 }
-
-/** It comes from no leaf, and is sent only to an endpoint that lists it. */
-export const checkpointType = 'log.checkpoint';
 
 export function checkpointEvent({ size, root, at }: TreeHead, checkpoint: string): WebhookEvent {
   const id = `msg_${size}_${root.toString('hex', 0, 8)}_log_checkpoint`;

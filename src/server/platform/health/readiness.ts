@@ -1,8 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
-import { databaseUnavailable, unavailable } from '../http/problem-of.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Lifecycle } from './lifecycle.js';
+import { Lifecycle } from '../lifecycle.js';
+import { unavailable, databaseUnavailable } from '../errors/service-error.js';
 
 const probeTimeoutMs = 2_000;
 
@@ -15,7 +15,7 @@ export class Readiness {
     @Inject(ContractStore) private readonly contracts: ContractStore,
   ) {}
 
-  /** Resolves to the id of the active contract, or throws a 503 problem. */
+  /** Resolves to the id of the active contract, or throws why no proposal can be decided. */
   async check(): Promise<string> {
     if (this.lifecycle.stopping) throw unavailable('shutting_down', 'The service is shutting down.');
     // The route needs no token, so its callers share one probe and cannot use up the pool.

@@ -1,13 +1,13 @@
 import type { Socket } from 'node:net';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
-import type { Lifecycle } from '../health/lifecycle.js';
+import type { Lifecycle } from '../lifecycle.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
 import { acceptOnlyJson } from './json-body.js';
-import * as limits from './limits.js';
+import * as limits from '../limits.js';
 import { cacheForever, replyHeaders, sendProblem } from './problem-filter.js';
-import { malformedRequest, transportProblem } from './problem-of.js';
-import { problemMediaType } from './problem.js';
+import { malformedRequest, transportError } from './transport-errors.js';
+import { problemMediaType, problemOf } from './problem.js';
 
 export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
   const adapter = new FastifyAdapter({
@@ -27,7 +27,7 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
       connectionsCheckingInterval: limits.timeoutCheckIntervalMs,
     },
     frameworkErrors: (error: FastifyError, _request: FastifyRequest, reply: FastifyReply) => {
-      sendProblem(reply, transportProblem(error) ?? malformedRequest);
+      sendProblem(reply, transportError(error) ?? malformedRequest);
     },
     clientErrorHandler: refuseConnection,
   });
@@ -49,15 +49,14 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
 /** Node could not read a request, so there is no reply object, only the socket. */
 function refuseConnection(error: Error, socket: Socket): void {
   if (socket.writable) {
-    const problem = transportProblem(error) ?? malformedRequest;
-    const body = problem.document();
+    const { status, title, body } = problemOf(transportError(error) ?? malformedRequest);
     const headers = Object.entries({
       ...replyHeaders,
       'content-type': problemMediaType,
       'content-length': String(Buffer.byteLength(body)),
       connection: 'close',
     }).map(([name, value]) => `${name}: ${value}\r\n`);
-    socket.write(`HTTP/1.1 ${String(problem.status)} ${problem.title}\r\n${headers.join('')}\r\n${body}`);
+    socket.write(`HTTP/1.1 ${String(status)} ${title}\r\n${headers.join('')}\r\n${body}`);
   }
   socket.destroy();
 }

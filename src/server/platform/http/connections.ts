@@ -1,6 +1,6 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { maxPipelinedRequests, maxSpareConnections } from './limits.js';
+import { maxPipelinedRequests, maxSpareConnections } from '../limits.js';
 
 interface Connection {
   /** Its requests under way that came with a valid token. */

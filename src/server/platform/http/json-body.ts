@@ -2,9 +2,10 @@ import type { FastifyContextConfig, FastifyInstance, FastifyRequest } from 'fast
 import { CountersignError } from '../../../core/error.js';
 import type { Json } from '../../../core/values/json.js';
 import { maxJsonValues, parseJson } from '../../../core/values/parse.js';
-import { maxBodyBytes } from './limits.js';
-import { bodyTooLarge, malformedRequest } from './problem-of.js';
-import { Problem } from './problem.js';
+import { maxBodyBytes } from '../limits.js';
+import type { ErrorCode } from '../errors/codes.js';
+import { ServiceError } from '../errors/service-error.js';
+import { bodyTooLarge, malformedRequest } from './transport-errors.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -114,16 +115,16 @@ function prepareToParse(bytes: Buffer): number {
 
 function textOf(request: FastifyRequest, bytes: Buffer): string {
   if ((request.headers['content-encoding'] ?? 'identity') !== 'identity') {
-    throw new Problem(415, 'unsupported_media_type', 'Send the body without a Content-Encoding.');
+    throw new ServiceError('unsupported_media_type', 'Send the body without a Content-Encoding.');
   }
   try {
     return utf8.decode(bytes);
   } catch {
-    throw new Problem(400, 'invalid_json', 'The body must be UTF-8.');
+    throw new ServiceError('invalid_json', 'The body must be UTF-8.');
   }
 }
 
 function bodyProblem(error: Error): Error {
-  if (error instanceof Problem || !(error instanceof CountersignError)) return error;
-  return new Problem(400, error.code, error.message);
+  if (error instanceof ServiceError || !(error instanceof CountersignError)) return error;
+  return new ServiceError(error.code as ErrorCode, error.message);
 }

@@ -1,6 +1,6 @@
 import { Controller, Get, Header, type INestApplication } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
-import { Public } from '../identity/access.js';
+import { Public } from './access.js';
 import { createOpenApi } from './openapi.js';
 
 @ApiTags('Operating')

@@ -2,14 +2,14 @@ import type { AddressInfo } from 'node:net';
 import type { DynamicModule, NestApplicationOptions } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { Lifecycle } from '../health/lifecycle.js';
-import { admitRequests } from '../quotas/admission.js';
+import type { Lifecycle } from '../lifecycle.js';
+import { admitRequests } from './admission.js';
 import { Quotas } from '../quotas/quotas.js';
 import type { Logger } from '../telemetry/logger.js';
 import { createAdapter } from './adapter.js';
 import { listenError, urlOf } from './address.js';
 import { Connections } from './connections.js';
-import { shutdownGraceMs } from './limits.js';
+import { shutdownGraceMs } from '../limits.js';
 import { OpenApiController } from './openapi.controller.js';
 import { ProblemFilter } from './problem-filter.js';
 

@@ -1,6 +1,5 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Identity } from '../../../core/decision/actor.js';
-import type { Problem } from '../http/problem.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import { parseJson } from '../../../core/values/parse.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
@@ -11,6 +10,7 @@ import {
   type StoredIdentity,
 } from '../../../store/approvals/identity-format.js';
 import type { Keyring } from '../../../store/keys/keyring.js';
+import type { ServiceError } from '../errors/service-error.js';
 import { invalidToken } from './token-refusal.js';
 
 /** The longest that a handle goes on working, on another replica, after its conversation is closed. */
@@ -133,6 +133,6 @@ function hashOf(handle: string): string {
   return createHash('sha256').update(handle).digest('hex');
 }
 
-function refusal(): Problem {
+function refusal(): ServiceError {
   return invalidToken('The handle is not that of an open conversation.');
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createLocalJWKSet, type JSONWebKeySet } from 'jose';
-import { Problem } from '../http/problem.js';
 import type { IdentitySettings } from '../settings/settings.js';
 import type { Logger } from '../telemetry/logger.js';
+import { unavailable } from '../errors/service-error.js';
 import { discoverJwksUrl, fetchDocument, requireSecureUrl } from './discovery.js';
 import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js';
 
@@ -56,11 +56,9 @@ export class ProviderKeys implements SigningKeys {
         { issuer: this.issuer, reason: error instanceof Error ? error.message : String(error) },
         "Cannot fetch the identity provider's keys",
       );
-      throw new Problem(
-        503,
+      throw unavailable(
         'identity_provider_unavailable',
         "The token cannot be checked, because the identity provider's keys cannot be fetched. Try again.",
-        { 'retry-after': '1' },
       );
     }
   }

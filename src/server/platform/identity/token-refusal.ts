@@ -1,12 +1,10 @@
-import { Problem } from '../http/problem.js';
+import { ServiceError } from '../errors/service-error.js';
 
-export function missingToken(): Problem {
-  return new Problem(401, 'unauthenticated', 'Send a token in the header "Authorization: Bearer <JWT>".', {
-    'www-authenticate': 'Bearer',
-  });
+export function missingToken(): ServiceError {
+  return new ServiceError('unauthenticated', 'Send a token in the header "Authorization: Bearer <JWT>".');
 }
 
 /** `reason` goes to the caller, so it must repeat nothing from the token. */
-export function invalidToken(reason: string): Problem {
-  return new Problem(401, 'invalid_token', reason, { 'www-authenticate': 'Bearer error="invalid_token"' });
+export function invalidToken(reason: string): ServiceError {
+  return new ServiceError('invalid_token', reason);
 }

@@ -1,10 +1,10 @@
 import { errors, jwtVerify, type JWTVerifyOptions } from 'jose';
 import type { Identity } from '../../../core/decision/actor.js';
-import { Problem } from '../http/problem.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import { parseJson } from '../../../core/values/parse.js';
 import type { IdentitySettings } from '../settings/settings.js';
 import type { Logger } from '../telemetry/logger.js';
+import { ServiceError } from '../errors/service-error.js';
 import { identityOf } from './identity-claims.js';
 import { localKeys } from './local-key.js';
 import { ProviderKeys } from './provider-keys.js';
@@ -51,7 +51,7 @@ export class TokenVerifier {
 
   /**
    * A recently verified token gives the same object again, without a promise. Otherwise the promise
-   * rejects with a `Problem`: 401 for a bad token, 503 if the provider's keys are out of reach.
+   * rejects with `invalid_token`, or with `identity_provider_unavailable` if the provider's keys are out of reach.
    */
   verify(token: string): Identity | Promise<Identity> {
     return this.#cache.get(token) ?? this.#verifyAfresh(token);
@@ -80,7 +80,7 @@ export class TokenVerifier {
       this.#cache.set(token, identity, Math.min(expiresAtMs, keys?.expiresAtMs ?? 0));
       return identity;
     } catch (error) {
-      throw error instanceof Problem ? error : invalidToken(this.#explain(error));
+      throw error instanceof ServiceError ? error : invalidToken(this.#explain(error));
     }
   }
 

@@ -1,6 +1,6 @@
 import type { TokenKind } from '../../../core/contract/contract.js';
 import type { DecisionLeaf } from '../../../core/log/leaf.js';
-import type { QuotaSettings } from './quota-settings.js';
+import type { QuotaSettings } from '../settings/quota-settings.js';
 
 /** Requests without a token are told apart by their address alone. */
 export type CallerKind = TokenKind | 'anonymous';

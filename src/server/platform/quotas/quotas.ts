@@ -1,15 +1,12 @@
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
-import { retryAfterSeconds } from '../http/limits.js';
-import { unavailable } from '../http/problem-of.js';
-import { Problem } from '../http/problem.js';
 import type { ContractStore } from '../../../store/contracts/contract-store.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { Account, type CallerKind } from './account.js';
-import type { QuotaSettings } from './quota-settings.js';
+import type { QuotaSettings } from '../settings/quota-settings.js';
+import { ServiceError, unavailable } from '../errors/service-error.js';
 import { Ticket, type Capacity } from './ticket.js';
 
-export const overQuotaCode = 'over_quota';
 export const maxAccountsPerKind = 20_000;
 const callerReportIntervalMs = 60_000;
 const reportIntervalMs = 1_000;
@@ -88,7 +85,7 @@ export class Quotas {
     return account;
   }
 
-  #refuse(account: Account, quota: keyof typeof quotas, nowMs: number, waitMs = 0): Problem {
+  #refuse(account: Account, quota: keyof typeof quotas, nowMs: number, waitMs = 0): ServiceError {
     const { kind, subject: actor } = account;
     const { label, excess } = quotas[quota];
     this.parts.metrics.throttled(label, kind);
@@ -99,9 +96,9 @@ export class Quotas {
       account.reportedAtMs = this.#reportedAtMs = nowMs;
       this.parts.logger.warn({ actor, kind, quota: label }, 'a caller is over its quota');
     }
-    const seconds = String(Math.max(retryAfterSeconds, Math.ceil(waitMs / 1000)));
+    const seconds = Math.max(1, Math.ceil(waitMs / 1000));
     const detail = `This caller ${excess}. Nothing was decided. Try again in ${seconds} s.`;
     if (quota === 'memory') return unavailable('overloaded', detail);
-    return new Problem(429, overQuotaCode, detail, { 'retry-after': seconds });
+    return new ServiceError('over_quota', detail, { retryAfterSeconds: seconds });
   }
 }

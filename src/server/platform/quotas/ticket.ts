@@ -1,6 +1,6 @@
-import type { Problem } from '../http/problem.js';
 import type { Account } from './account.js';
-import type { QuotaSettings } from './quota-settings.js';
+import type { QuotaSettings } from '../settings/quota-settings.js';
+import type { ServiceError } from '../errors/service-error.js';
 
 /** The objects of any request, whatever its size. */
 export const fixedRequestBytes = 8 * 1024;
@@ -16,7 +16,7 @@ export type Shortage = 'inFlight' | 'memory';
 export interface Capacity {
   readonly settings: QuotaSettings;
   usedBytes: number;
-  refuse(account: Account, shortage: Shortage): Problem;
+  refuse(account: Account, shortage: Shortage): ServiceError;
 }
 
 /**

@@ -3,12 +3,12 @@ import {
   readSecretSettings,
   type EgressSettings,
   type SecretSetting,
-} from '../../outbound/connectors/outbound-settings.js';
-import { readConsoleClient, type ConsoleClient } from '../../api/console/console-settings.js';
+} from './outbound-settings.js';
+import { readConsoleClient, type ConsoleClient } from './console-settings.js';
 import { CountersignError } from '../../../core/error.js';
-import { readMcpOrigins, readPublicUrl } from '../../api/mcp/mcp-settings.js';
-import { readQuotaSettings, type QuotaSettings } from '../quotas/quota-settings.js';
-import { readWebhookSettings, type WebhookSetting } from '../../outbound/webhooks/webhook-settings.js';
+import { readMcpOrigins, readPublicUrl } from './mcp-settings.js';
+import { readQuotaSettings, type QuotaSettings } from './quota-settings.js';
+import { readWebhookSettings, type WebhookSetting } from './webhook-settings.js';
 
 const masterKeyBytes = 32;
 const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;

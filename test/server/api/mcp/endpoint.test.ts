@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { maxBodyBytes } from '../../../../src/server/platform/http/limits.js';
+import { maxBodyBytes } from '../../../../src/server/platform/limits.js';
 import { readSettings } from '../../../../src/server/platform/settings/settings.js';
 import type { ListedTool, ToolResult } from '../../../support/mcp-clients.js';
 import { startTestService, type TestService } from '../../../support/service.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { maxBodyBytes } from '../../../../src/server/platform/http/limits.js';
+import { maxBodyBytes } from '../../../../src/server/platform/limits.js';
 import { startTestService } from '../../../support/service.js';
 import { backOffice, denialsOf, newCustomer, paymentsBoundOnlyByCap, verdict } from './payments.js';
 import { expectSoundLog, inOneBatch, logSize } from './stored-log.js';

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { encodeCursor } from '../../../../src/server/platform/http/page.js';
+import { encodeCursor } from '../../../../src/server/platform/page.js';
 import { startTestService } from '../../../support/service.js';
 
 const contract = `

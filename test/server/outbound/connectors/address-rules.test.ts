@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { mayConnectTo } from '../../../../src/server/outbound/connectors/address-rules.js';
+import { mayConnectTo } from '../../../../src/server/platform/settings/address-rules.js';
 
 const words = (text: string) => text.trim().split(/\s+/);
 

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { readWebhookSettings } from '../../../../src/server/outbound/webhooks/webhook-settings.js';
+import { readWebhookSettings } from '../../../../src/server/platform/settings/webhook-settings.js';
 import { person } from '../../api/approvals/office.js';
 import { vault } from '../../api/audit/vault.js';
 import { startTestService } from '../../../support/service.js';

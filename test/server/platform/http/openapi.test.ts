@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { AppModule } from '../../../../src/app.module.js';
 import { ConsoleController } from '../../../../src/server/api/console/console.controller.js';
 import { SignInController } from '../../../../src/server/api/console/sign-in.controller.js';
-import { declaredAccess } from '../../../../src/server/platform/identity/access.js';
+import { declaredAccess } from '../../../../src/server/platform/http/access.js';
 import { startTestService, type TestService } from '../../../support/service.js';
 
 const metadata = (key: string, target: object): unknown => Reflect.getMetadata(key, target);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { maxBodyBytes, maxHeaderBytes } from '../../../../src/server/platform/http/limits.js';
+import { maxBodyBytes, maxHeaderBytes } from '../../../../src/server/platform/limits.js';
 import { startTestService, type Reply, type ReplyBody, type TestService } from '../../../support/service.js';
 
 const secret = 'hunter2';

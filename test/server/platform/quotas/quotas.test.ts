@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import type { Identity } from '../../../../src/core/decision/actor.js';
 import type { DecisionLeaf } from '../../../../src/core/log/leaf.js';
-import { defaultQuotas } from '../../../../src/server/platform/quotas/quota-settings.js';
+import { defaultQuotas } from '../../../../src/server/platform/settings/quota-settings.js';
 import { maxAccountsPerKind, Quotas } from '../../../../src/server/platform/quotas/quotas.js';
 import { readSettings } from '../../../../src/server/platform/settings/settings.js';
 import { createLogger } from '../../../../src/server/platform/telemetry/logger.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { defaultQuotas } from '../../../../src/server/platform/quotas/quota-settings.js';
+import { defaultQuotas } from '../../../../src/server/platform/settings/quota-settings.js';
 import { readSettings } from '../../../../src/server/platform/settings/settings.js';
 
 const key = Buffer.alloc(32, 251);

@@ -1,6 +1,5 @@
-import { retryAfterSeconds } from '../../../platform/http/limits.js';
-import { Problem } from '../../../platform/http/problem.js';
 import { WorkerPool } from '../../../platform/worker-pool.js';
+import { ServiceError, unavailable } from '../../../platform/errors/service-error.js';
 import type { Job, JobAnswer } from './job.js';
 
 export interface JobBounds {
@@ -38,12 +37,11 @@ export class JobThread {
   }
 }
 
-function busy(): Problem {
-  const headers = { 'retry-after': String(retryAfterSeconds) };
-  return new Problem(503, 'busy', 'Other contracts are being analysed. Try again in a moment.', headers);
+function busy(): ServiceError {
+  return unavailable('busy', 'Other contracts are being analysed. Try again in a moment.');
 }
 
-function tooHeavy(bound: string): Problem {
+function tooHeavy(bound: string): ServiceError {
   const detail = `This needs more than ${bound}. Use \`countersign test\` or \`countersign exposure\`, which have no such bound.`;
-  return new Problem(422, 'too_heavy', detail);
+  return new ServiceError('too_heavy', detail);
 }

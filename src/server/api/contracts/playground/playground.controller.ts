@@ -2,19 +2,19 @@ import { Body, Controller, Get, HttpCode, Param, Post, Res } from '@nestjs/commo
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { Problem } from '../../../platform/http/problem.js';
-import { Granted } from '../../../platform/identity/access.js';
+import { Granted } from '../../../platform/http/access.js';
 import type { Json } from '../../../../core/values/json.js';
 import { ContractHistory } from '../contract-history.js';
 import { invalid, maxPublishBodyBytes } from '../publish-request.js';
 import { publishGrant } from '../publisher.js';
+import { ServiceError } from '../../../platform/errors/service-error.js';
 import { JobThread } from './job-thread.js';
 import type { Job, Refusal } from './job.js';
 import { readPlaygroundRequest } from './playground-request.js';
 import { ApiExposure, ApiPlayground } from './playground.openapi.js';
 
-const problemOf: Record<Refusal, () => Problem> = {
-  stored_contract: () => new Problem(409, 'stored_contract', 'This release cannot compile that version.'),
+const problemOf: Record<Refusal, () => ServiceError> = {
+  stored_contract: () => new ServiceError('stored_contract', 'This release cannot compile that version.'),
   unknown_sample: () => invalid('"sample" must name a role and an action of these files.'),
 };
 

@@ -3,7 +3,7 @@ import { Controller, Get, Module } from '@nestjs/common';
 import { APP_GUARD, NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { expect, test } from 'vitest';
-import { AccessGuard, Authenticated, Public } from '../../../../src/server/platform/identity/access.js';
+import { AccessGuard, Authenticated, Public } from '../../../../src/server/platform/http/access.js';
 import { Handles } from '../../../../src/server/platform/identity/handles.js';
 import {
   createTokenVerifier,

@@ -2,7 +2,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
-import { maxBodyBytes, maxPipelinedRequests } from '../../../../src/server/platform/http/limits.js';
+import { maxBodyBytes, maxPipelinedRequests } from '../../../../src/server/platform/limits.js';
 import { maxProtocolValues } from '../../../../src/server/api/mcp/exact-wire.js';
 import { maxBatchAnswerBytes } from '../../../../src/server/api/mcp/message-queue.js';
 import { Quotas } from '../../../../src/server/platform/quotas/quotas.js';

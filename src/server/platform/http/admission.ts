@@ -1,13 +1,14 @@
 import type { ServerResponse } from 'node:http';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
-import type { Connections } from '../http/connections.js';
-import { bodyLimitOf } from '../http/json-body.js';
-import { sendTimeoutMs } from '../http/limits.js';
-import { malformedRequest, unavailable } from '../http/problem-of.js';
-import { problemMediaType } from '../http/problem.js';
-import type { Quotas } from './quotas.js';
-import { fixedRequestBytes, smallAnswerBytes, type Ticket } from './ticket.js';
+import type { Connections } from './connections.js';
+import { bodyLimitOf } from './json-body.js';
+import { sendTimeoutMs } from '../limits.js';
+import type { Quotas } from '../quotas/quotas.js';
+import { fixedRequestBytes, smallAnswerBytes, type Ticket } from '../quotas/ticket.js';
+import { unavailable } from '../errors/service-error.js';
+import { malformedRequest } from './transport-errors.js';
+import { problemMediaType, problemOf } from './problem.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -24,10 +25,12 @@ declare module 'fastify' {
 /** A streamed answer holds one page of rows at a time. */
 const streamBytes = 2 * 1024 * 1024;
 
-const answerDropped = unavailable(
-  'answer_dropped',
-  'The request was carried out, but its answer was dropped: too many earlier answers are waiting to be ' +
-    'received. A read can be repeated, and so can a proposal with the same Idempotency-Key.',
+const answerDropped = problemOf(
+  unavailable(
+    'answer_dropped',
+    'The request was carried out, but its answer was dropped: too many earlier answers are waiting to be ' +
+      'received. A read can be repeated, and so can a proposal with the same Idempotency-Key.',
+  ),
 );
 
 /** Puts every route behind the quotas: after its token is checked, and before its body is read. */
@@ -107,5 +110,5 @@ function dropAnswer(reply: FastifyReply): string {
     .headers(answerDropped.headers)
     .removeHeader('content-disposition')
     .type(problemMediaType);
-  return answerDropped.document();
+  return answerDropped.body;
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { encodeCursor, pageOf, readPage } from '../../../../src/server/platform/http/page.js';
+import { encodeCursor, pageOf, readPage } from '../../../src/server/platform/page.js';
 
 const base64 = (text: string) => Buffer.from(text).toString('base64url');
 

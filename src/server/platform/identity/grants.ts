@@ -1,5 +1,15 @@
 import type { Contract, TokenKind } from '../../../core/contract/contract.js';
-import { actorOf, type Identity } from '../../../core/decision/actor.js';
+import { actorOf, type Identity, holds } from '../../../core/decision/actor.js';
+import { ServiceError } from '../errors/service-error.js';
+
+export type Grants = readonly [string, ...string[]];
+
+/** Throws `forbidden` unless the identity holds one of the grants under this contract. */
+export function assertGranted(contract: Contract, identity: Identity, ...grants: Grants): void {
+  const actor = actorOf(contract, identity);
+  if (grants.some((grant) => holds(actor, grant))) return;
+  throw new ServiceError('forbidden', explainMissingGrant(contract, identity, ...grants));
+}
 
 /** A token that names the right role and is still refused puzzles its holder, so this says why. */
 export function explainMissingGrant(contract: Contract, identity: Identity, ...grants: string[]): string {

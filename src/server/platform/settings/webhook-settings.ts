@@ -1,5 +1,10 @@
 import { CountersignError } from '../../../core/error.js';
-import { checkpointType, eventTypes, type EventType } from './events.js';
+
+export const eventTypes = ['proposal.held', 'proposal.denied', 'agent.frozen', 'agent.unfrozen'] as const;
+export type EventType = (typeof eventTypes)[number];
+
+/** It comes from no leaf, and is sent only to an endpoint that lists it. */
+export const checkpointType = 'log.checkpoint';
 
 const prefix = 'COUNTERSIGN_WEBHOOK_';
 const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };

@@ -1,4 +1,4 @@
-import { Problem } from './problem.js';
+import { ServiceError } from './errors/service-error.js';
 
 export const defaultPageItems = 100;
 export const maxPageItems = 500;
@@ -56,12 +56,12 @@ export function pageOf<Row, Item>(
   };
 }
 
-export function invalidCursor(): Problem {
-  return new Problem(400, 'invalid_cursor', '"cursor" must be a next_cursor that this list returned.');
+export function invalidCursor(): ServiceError {
+  return new ServiceError('invalid_cursor', '"cursor" must be a next_cursor that this list returned.');
 }
 
-function invalidQuery(detail: string): Problem {
-  return new Problem(400, 'invalid_query', detail);
+function invalidQuery(detail: string): ServiceError {
+  return new ServiceError('invalid_query', detail);
 }
 
 function readLimit(text: string): number {

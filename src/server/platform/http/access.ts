@@ -11,16 +11,13 @@ import {
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiResponse } from '@nestjs/swagger';
-import type { Contract } from '../../../core/contract/contract.js';
-import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
-import { Problem } from '../http/problem.js';
+import type { Identity } from '../../../core/decision/actor.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Handles, isHandle } from './handles.js';
-import { explainMissingGrant } from './missing-grant.js';
-import { missingToken } from './token-refusal.js';
-import { TokenVerifier } from './token-verifier.js';
-
-type Grants = readonly [string, ...string[]];
+import { Handles, isHandle } from '../identity/handles.js';
+import { assertGranted, type Grants } from '../identity/grants.js';
+import { missingToken } from '../identity/token-refusal.js';
+import { TokenVerifier } from '../identity/token-verifier.js';
+import { ServiceError } from '../errors/service-error.js';
 
 export type Access = 'public' | 'authenticated' | { readonly grants: Grants };
 
@@ -59,13 +56,6 @@ export function Granted(...grants: Grants): AccessDecorator {
       description: `\`forbidden\`: the token does not hold \`${grants.join('` or `')}\`.`,
     }),
   );
-}
-
-/** Throws a 403 unless the identity holds one of the grants under this contract. */
-export function assertGranted(contract: Contract, identity: Identity, ...grants: Grants): void {
-  const actor = actorOf(contract, identity);
-  if (grants.some((grant) => holds(actor, grant))) return;
-  throw new Problem(403, 'forbidden', explainMissingGrant(contract, identity, ...grants));
 }
 
 /** The verified `Identity` of whoever sent the request. */
@@ -109,7 +99,7 @@ export class AccessGuard implements CanActivate, OnModuleInit {
   canActivate(context: ExecutionContext): boolean | Promise<boolean> {
     const access = declaredAccess(context.getHandler(), context.getClass());
     if (access === undefined)
-      throw new Problem(403, 'forbidden', 'This route does not declare who may call it.');
+      throw new ServiceError('forbidden', 'This route does not declare who may call it.');
     if (access === 'public') return true;
     const identity = this.authenticate(context.getArgByIndex<CallerRequest>(0));
     if (access !== 'authenticated') return this.requireGrant(identity, access.grants);

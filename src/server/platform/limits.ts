@@ -15,4 +15,3 @@ export const timeoutCheckIntervalMs = 1_000;
 /** Longer than the 60 s after which common load balancers drop an idle connection, so they close first. */
 export const keepAliveTimeoutMs = 72_000;
 export const shutdownGraceMs = 20_000;
-export const retryAfterSeconds = 1;
