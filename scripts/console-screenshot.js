@@ -1,8 +1,8 @@
 // Takes the README's picture of the console, on the demo's traffic. Run `npm run build` first.
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
-import { visitor } from '../dist/cli/demo/cast.js';
-import { startFilledDemo } from '../dist/cli/demo/filled-demo.js';
+import { visitor } from '../dist/cli/commands/demo/cast.js';
+import { startFilledDemo } from '../dist/cli/commands/demo/filled-demo.js';
 import { signLocalToken } from '../dist/server/platform/identity/local-token.js';
 
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM_PATH ?? '/usr/bin/chromium' });

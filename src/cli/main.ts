@@ -2,26 +2,26 @@
 import { Command } from 'commander';
 import { CountersignError } from '../core/error.js';
 import { version } from '../server/platform/version.js';
-import { approvalsCommand } from './approvals.js';
-import { auditCommand } from './audit.js';
-import { callsCommand } from './calls.js';
-import { checkCommand } from './check.js';
-import { consoleCommand } from './console.js';
-import { databaseCommand } from './database.js';
-import { demoCommand } from './demo.js';
-import { denialsCommand } from './denials.js';
-import { freezeCommand } from './freeze.js';
-import { exposureCommand } from './exposure.js';
-import { initCommand } from './init.js';
-import { importCommand } from './import.js';
-import { keysCommand } from './keys.js';
-import { mcpCommand } from './mcp.js';
-import { migrateCommand } from './migrate.js';
-import { publishCommand } from './publish.js';
-import { serveCommand } from './serve.js';
-import { testCommand } from './test.js';
-import { tokenCommand } from './token.js';
-import { typesCommand } from './types.js';
+import { approvalsCommand } from './commands/approvals.js';
+import { auditCommand } from './commands/audit/command.js';
+import { callsCommand } from './commands/calls.js';
+import { checkCommand } from './commands/check.js';
+import { consoleCommand } from './commands/console.js';
+import { databaseCommand } from './commands/database.js';
+import { demoCommand } from './commands/demo/command.js';
+import { denialsCommand } from './commands/denials/command.js';
+import { freezeCommand } from './commands/freeze.js';
+import { exposureCommand } from './commands/exposure/command.js';
+import { initCommand } from './commands/init.js';
+import { importCommand } from './commands/import/command.js';
+import { keysCommand } from './commands/keys.js';
+import { mcpCommand } from './commands/mcp/command.js';
+import { migrateCommand } from './commands/migrate.js';
+import { publishCommand } from './commands/publish/command.js';
+import { serveCommand } from './commands/serve/command.js';
+import { testCommand } from './commands/test.js';
+import { tokenCommand } from './commands/token.js';
+import { typesCommand } from './commands/types/command.js';
 
 const program = new Command('countersign')
   .description('Stands between AI agents and anything that matters: they propose, a contract decides.')

@@ -1,6 +1,6 @@
 import type { ShownCall } from '../server/api/calls/present-call.js';
 import { stringifyJson } from '../core/values/stringify.js';
-import { table } from './table.js';
+import { table } from './terminal.js';
 
 /** A call's arguments as the lines of an indented table. */
 export function showArguments(call: ShownCall): string[] {

@@ -1,5 +1,5 @@
 import type { PresentedDecision } from '../server/api/proposals/present-decision.js';
-import { visible } from './table.js';
+import { visible } from './terminal.js';
 
 /** A decision's outcome and findings for a terminal, with no final newline. */
 export function showDecision({ id, outcome, findings }: PresentedDecision): string {

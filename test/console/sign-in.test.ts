@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { consoleCommand } from '../../src/cli/console.js';
+import { consoleCommand } from '../../src/cli/commands/console.js';
 import { linkLifetimeMinutes } from '../../src/server/api/console/one-time-link.js';
 import { openLocalKey } from '../../src/server/platform/identity/local-key.js';
 import { signLocalToken } from '../../src/server/platform/identity/local-token.js';

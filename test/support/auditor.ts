@@ -1,7 +1,7 @@
-import { connect } from '../../src/cli/service-client.js';
+import { connect } from '../../src/cli/connect.js';
 import { readKeys, trustCheckpoint } from '../../src/core/log/bundle-trust.js';
-import { ServedLog } from '../../src/cli/verification/log-source.js';
-import { verifyService } from '../../src/cli/verification/verify-service.js';
+import { ServedLog } from '../../src/cli/commands/audit/log-source.js';
+import { verifyService } from '../../src/cli/commands/audit/verify-service.js';
 
 /** Keeps the log's key from this first visit, to judge later states of the log by. */
 export async function newAuditor(firstUrl: string, token: string) {

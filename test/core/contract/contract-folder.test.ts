@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkCommand } from '../../../src/cli/check.js';
+import { checkCommand } from '../../../src/cli/commands/check.js';
 import { loadContract, readContractFiles } from '../../../src/cli/contract-folder.js';
 
 function folder(files) {

@@ -3,7 +3,7 @@ import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { keysCommand } from '../../../src/cli/keys.js';
+import { keysCommand } from '../../../src/cli/commands/keys.js';
 import { openCheckpoint } from '../../../src/core/log/checkpoint.js';
 import { parseVerifierKey } from '../../../src/core/log/signed-note.js';
 import { Database, openDatabase } from '../../../src/store/postgres/database.js';

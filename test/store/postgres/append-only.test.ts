@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { migrateCommand } from '../../../src/cli/migrate.js';
+import { migrateCommand } from '../../../src/cli/commands/migrate.js';
 import { openDatabase } from '../../../src/store/postgres/database.js';
 import { rotateMasterKey } from '../../../src/store/keys/key-rotation.js';
 import { person } from '../../server/api/approvals/office.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { previewOf } from '../../../src/cli/publish-preview.js';
+import { previewOf } from '../../../src/cli/commands/publish/preview.js';
 import { compileContract } from '../../../src/core/compile.js';
 import { filesOf } from '../../server/api/contracts/shop.js';
 import { startTestService } from '../../support/service.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { showApprovalRequest } from '../../../src/cli/approvals.js';
+import { showApprovalRequest } from '../../../src/cli/commands/approvals.js';
 import { person, review } from '../../server/api/approvals/office.js';
 import { filesOf } from '../../server/api/contracts/shop.js';
 import { startTestService } from '../../support/service.js';

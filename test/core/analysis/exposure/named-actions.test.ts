@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { exposureText } from '../../../../src/cli/exposure-text.js';
+import { exposureText } from '../../../../src/cli/commands/exposure/report-text.js';
 import { exposureOf } from '../../../../src/core/analysis/exposure/exposure.js';
 import { wideningsOf } from '../../../../src/core/analysis/exposure/widenings.js';
 import { compile } from '../../../support/sandbox.js';

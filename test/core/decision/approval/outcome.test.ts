@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { presentHeld } from '../../../../src/server/api/approvals/present-held.js';
-import { showApprovalRequest } from '../../../../src/cli/approvals.js';
+import { showApprovalRequest } from '../../../../src/cli/commands/approvals.js';
 import { actorOf } from '../../../../src/core/decision/actor.js';
 import { stringifyJson } from '../../../../src/core/values/stringify.js';
 import { decodeHeld, encodeHeld } from '../../../../src/store/approvals/held-format.js';

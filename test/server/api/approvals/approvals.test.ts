@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { approvalsCommand } from '../../../../src/cli/approvals.js';
+import { approvalsCommand } from '../../../../src/cli/commands/approvals.js';
 import { runCommand } from '../../../support/command.js';
 import { startTestService } from '../../../support/service.js';
 import { contract, denialsOf, found, newCustomer, person, review } from './office.js';

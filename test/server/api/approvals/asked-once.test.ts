@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { approvalsCommand } from '../../../../src/cli/approvals.js';
+import { approvalsCommand } from '../../../../src/cli/commands/approvals.js';
 import { runCommand } from '../../../support/command.js';
 import { sandbox } from '../../../support/sandbox.js';
 import { startTestService } from '../../../support/service.js';

@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import type { DenialPage, DenialRow } from '../../../../src/core/log/denial-report.js';
-import { denialsCommand } from '../../../../src/cli/denials.js';
+import { denialsCommand } from '../../../../src/cli/commands/denials/command.js';
 import { runCommand } from '../../../support/command.js';
 import { startTestService, type TestService } from '../../../support/service.js';
 

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { csvLine } from '../../../../src/server/api/audit/csv.js';
 import { denialColumns, type DenialCounts } from '../../../../src/core/log/denial-report.js';
 import type { DecisionHistory } from '../../../../src/server/api/audit/history.js';
-import { denialsCommand } from '../../../../src/cli/denials.js';
+import { denialsCommand } from '../../../../src/cli/commands/denials/command.js';
 import { runCommand } from '../../../support/command.js';
 import { startTestService, type ReplyBody, type TestService } from '../../../support/service.js';
 

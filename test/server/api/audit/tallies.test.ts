@@ -9,7 +9,7 @@ import { dimensions, intervals } from '../../../../src/core/log/denial-report.js
 import { History } from '../../../../src/server/api/audit/history.js';
 import { intervalMs } from '../../../../src/server/api/audit/tallies.js';
 import { tallyNext } from '../../../../src/server/api/audit/tally-keeper.js';
-import { Dice } from '../../../../src/cli/demo/traffic/dice.js';
+import { Dice } from '../../../../src/cli/commands/demo/traffic/dice.js';
 import { openDatabase } from '../../../../src/store/postgres/database.js';
 import { createTestDatabase } from '../../../support/database.js';
 

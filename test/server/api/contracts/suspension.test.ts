@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { previewOf } from '../../../../src/cli/publish-preview.js';
+import { previewOf } from '../../../../src/cli/commands/publish/preview.js';
 import { maxDiagnostics } from '../../../../src/core/contract/bounds.js';
 import { compileContract, compileStoredContract } from '../../../../src/core/compile.js';
 import { activateContract } from '../../../../src/store/contracts/activation.js';

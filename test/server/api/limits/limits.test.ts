@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { freezeCommand } from '../../../../src/cli/freeze.js';
+import { freezeCommand } from '../../../../src/cli/commands/freeze.js';
 import { denialsOf, found, person } from '../approvals/office.js';
 import { runCommand } from '../../../support/command.js';
 import { startTestService } from '../../../support/service.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { approvalsCommand } from '../../../../src/cli/approvals.js';
-import { callsCommand } from '../../../../src/cli/calls.js';
+import { approvalsCommand } from '../../../../src/cli/commands/approvals.js';
+import { callsCommand } from '../../../../src/cli/commands/calls.js';
 import type { CallLeaf, DecisionLeaf } from '../../../../src/core/log/leaf.js';
 import type { CallStatus } from '../../../../src/store/calls/call-rows.js';
 import { runCommand } from '../../../support/command.js';

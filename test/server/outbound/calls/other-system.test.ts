@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { serve } from '../../../../examples/payments-api.js';
-import { callsCommand } from '../../../../src/cli/calls.js';
+import { callsCommand } from '../../../../src/cli/commands/calls.js';
 import { runCommand } from '../../../support/command.js';
 import { startTestService, type TestService } from '../../../support/service.js';
 

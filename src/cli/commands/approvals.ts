@@ -1,0 +1,159 @@
+import { Argument, Command } from 'commander';
+import type { ApprovalRequest, ShownWrite } from '../../server/api/approvals/approval-request.js';
+import { CountersignError } from '../../core/error.js';
+import type { JsonObject } from '../../core/values/json.js';
+import { parseJson } from '../../core/values/parse.js';
+import { stringifyJson } from '../../core/values/stringify.js';
+import type { PresentedDecision } from '../../server/api/proposals/present-decision.js';
+import type { Origin } from '../../core/provenance/provenance.js';
+import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from '../connect.js';
+import { showArguments } from '../show-arguments.js';
+import { showDecision } from '../show-decision.js';
+import { table, visible, visibleExactJson } from '../terminal.js';
+
+type Verdict = 'approve' | 'reject';
+
+const originWords: Record<Origin, string> = {
+  user: "the user's own words",
+  untrusted: 'a tool result or a document',
+  unknown: 'neither the user, a tool result nor a document',
+};
+
+interface ApprovalsOptions extends ServiceOptions {
+  readonly json?: boolean;
+  readonly reason?: string;
+}
+
+export function approvalsCommand(): Command {
+  const command = new Command('approvals')
+    .description('List the proposals that wait for you, or approve or reject one')
+    .addArgument(new Argument('[verdict]').choices(['approve', 'reject']))
+    .argument('[id]', 'the held proposal')
+    .option('--reason <text>', 'why you reject it, which the agent is told')
+    .option('--json', 'print { items }, or the decision');
+  return withServiceOptions(command, 'finance').action(run);
+}
+
+export function showApprovalRequest(request: ApprovalRequest): string[] {
+  const { id, action, agent, user, expires_at, awaiting, approvals, writes, description, input, supplied } =
+    request;
+  return [
+    `${id}  ${action} by ${agent === null ? user : `${agent} for ${user}`}, until ${expires_at}`,
+    ...(description?.trim().split('\n') ?? []).map((line) => `  ${line}`),
+    ...awaiting.map(
+      ({ rule, approvers, message }) => `  ${rule} awaits ${approvers.join(' or ')}: ${message}`,
+    ),
+    ...approvals.map(({ rule, by }) => `  ${rule} was approved by ${by}`),
+    ...(supplied ? [...showInput(input, supplied), ...showWithheld(request.withheld)] : []),
+    ...showProvenance(request),
+    ...writes.flatMap((write) => showWrite(write, supplied === undefined)),
+    ...(request.calls ?? []).flatMap((call) => [
+      `  call ${call.operation}`,
+      ...showArguments(call),
+      ...showWithheld(call.withheld),
+    ]),
+  ].map(visible);
+}
+
+function showInput(input: JsonObject, supplied: readonly string[]): string[] {
+  const rows = Object.entries(input).map(([name, value]) => [
+    name,
+    stringifyJson(value),
+    supplied.includes(name) ? 'proposer' : 'contract',
+  ]);
+  return ['  input', ...indentedTable(['NAME', 'VALUE', 'CHOSEN BY'], rows)];
+}
+
+function showWithheld(names: readonly string[] = []): string[] {
+  return names.map((name) => `    ${name} is withheld: it comes from a record that you may not read.`);
+}
+
+function showProvenance({ conversation, provenance = [] }: ApprovalRequest): string[] {
+  if (conversation === undefined) return [];
+  const rows = provenance.map(({ path, origin }) => [path, originWords[origin]]);
+  const warnings = provenance.flatMap(({ path, near }) =>
+    near
+      ? `    Warning: ${path} is nearly, but not, ${JSON.stringify(near.text)} from ${originWords[near.origin]}.`
+      : [],
+  );
+  return [`  conversation ${conversation}`, ...indentedTable(['VALUE', 'COMES FROM'], rows), ...warnings];
+}
+
+function showWrite(write: ShownWrite, isDirect: boolean): string[] {
+  const { operation, entity, id, before, after, partial, supplied } = write;
+  const { change = {}, running = [], cleared = [], withheld = [] } = write;
+  const cell = (data: JsonObject | null, field: string): string | null =>
+    data && Object.hasOwn(data, field) ? stringifyJson(data[field]) : null;
+  const rows = Object.keys({ ...before, ...after }).map((field) => [
+    field,
+    ...[before, after].filter((data) => data !== null).map((data) => cell(data, field)),
+    ...(isDirect ? [supplied.includes(field) ? 'proposer' : ''] : []),
+  ]);
+  const headings = [
+    'FIELD',
+    ...(before ? ['BEFORE'] : []),
+    ...(after ? ['AFTER'] : []),
+    ...(isDirect ? ['CHOSEN BY'] : []),
+  ];
+  return [
+    `  ${operation} ${entity} ${id ?? '(its id is withheld)'}`,
+    ...indentedTable(headings, rows),
+    ...Object.entries(change).map(([name, value]) => {
+      const what = `    ${name} ${Array.isArray(value) ? 'gains' : 'changes by'} ${stringifyJson(value)}`;
+      return running.includes(name) ? `${what}, from whatever it is when you approve.` : `${what}.`;
+    }),
+    ...cleared.map((name) => `    ${name} is cleared.`),
+    ...showWithheld(withheld.filter((name) => !Object.hasOwn(change, name))),
+    ...(partial ? ['    Its other fields are sensitive, or not yours to read.'] : []),
+  ];
+}
+
+function indentedTable(headings: string[], rows: (string | null)[][]): string[] {
+  if (rows.length === 0) return [];
+  return table(headings, rows)
+    .split('\n')
+    .map((line) => `    ${line}`);
+}
+
+async function run(
+  verdict: Verdict | undefined,
+  id: string | undefined,
+  options: ApprovalsOptions,
+): Promise<void> {
+  const { reason } = options;
+  if (reason !== undefined && verdict !== 'reject')
+    throw new CountersignError('usage', '--reason goes with: countersign approvals reject ID');
+  if (verdict === undefined) return list(await connect(options), options);
+  if (!id) throw new CountersignError('usage', `Name the proposal: countersign approvals ${verdict} ID`);
+  const client = await connect(options);
+  const path = `/v1/proposals/${encodeURIComponent(id)}/${verdict}`;
+  const body = reason === undefined ? undefined : JSON.stringify({ reason });
+  const decision = (await client.request('POST', path, body, parseJson)) as PresentedDecision;
+  const tookEffect =
+    verdict === 'approve'
+      ? decision.outcome !== 'denied'
+      : decision.findings.some(({ rule }) => rule === 'rejected');
+  if (options.json) process.stdout.write(`${visibleExactJson(decision)}\n`);
+  if (!tookEffect) throw new CountersignError('not_done', showDecision(decision));
+  if (!options.json)
+    process.stdout.write(`${[showDecision(decision), ...showCommitted(decision)].join('\n')}\n`);
+}
+
+/** A running balance may have moved since it was listed, so these are the true figures. */
+function showCommitted({ records }: PresentedDecision): string[] {
+  return records
+    .flatMap(({ entity, id, data }) => {
+      const rows = Object.entries(data).map(([name, value]) => [name, stringifyJson(value)]);
+      return [`  ${entity} ${id}`, ...indentedTable(['FIELD', 'AS COMMITTED'], rows)];
+    })
+    .map(visible);
+}
+
+async function list(client: ServiceClient, { json }: ApprovalsOptions): Promise<void> {
+  const items = (await client.everyItem('/v1/approvals')) as ApprovalRequest[];
+  const text = json
+    ? visibleExactJson({ items })
+    : items.map((item) => showApprovalRequest(item).join('\n')).join('\n\n') ||
+      'Nothing waits for your approval.';
+  process.stdout.write(`${text}\n`);
+}

@@ -1,0 +1,86 @@
+import { Argument, Command, Option } from 'commander';
+import { listedStates, type ListedCall } from '../../server/api/calls/present-call.js';
+import { CountersignError } from '../../core/error.js';
+import type { CallStatus } from '../../store/calls/call-rows.js';
+import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from '../connect.js';
+import { showArguments } from '../show-arguments.js';
+import { visible, visibleExactJson } from '../terminal.js';
+
+const verdicts = ['succeeded', 'failed', 'resend', 'cancel', 'give-back'] as const;
+type Verdict = (typeof verdicts)[number];
+
+const whenEmpty = {
+  unknown: 'No call is unknown.',
+  queued: 'No call is queued.',
+  failed: 'No failed call has draws to give back.',
+};
+
+interface CallsOptions extends ServiceOptions {
+  readonly state: (typeof listedStates)[number];
+  readonly held?: boolean;
+  readonly json?: boolean;
+}
+
+export function callsCommand(): Command {
+  const command = new Command('calls')
+    .description('List calls, settle or cancel one, or give back what a failed one drew')
+    .addArgument(new Argument('[verdict]').choices(verdicts))
+    .argument('[id]', 'the call')
+    .addOption(new Option('--state <state>', 'which calls to list').choices(listedStates).default('unknown'))
+    .option('--held', 'list, or cancel, all the queued calls that a freeze holds')
+    .option('--json', 'print { items }, or the call');
+  return withServiceOptions(command, 'operator').action(run);
+}
+
+async function run(
+  verdict: Verdict | undefined,
+  id: string | undefined,
+  options: CallsOptions,
+): Promise<void> {
+  if (verdict === undefined) return list(await connect(options), options);
+  if (options.held && (verdict !== 'cancel' || id))
+    throw new CountersignError('usage', 'Use --held alone, or as: countersign calls cancel --held');
+  if (!id && !options.held)
+    throw new CountersignError('usage', `Name the call: countersign calls ${verdict} ID`);
+  const client = await connect(options);
+  const ids = id ? [id] : (await fetchCalls(client, options)).map((call) => call.id);
+  if (ids.length === 0 && !options.json) process.stdout.write('No call is held.\n');
+  for (const each of ids) {
+    const call = await change(client, verdict, each);
+    const done =
+      verdict === 'give-back'
+        ? `The draws of ${call.id} are given back.`
+        : `${call.id} is now ${call.state}.`;
+    process.stdout.write(`${options.json ? visibleExactJson(call) : visible(done)}\n`);
+  }
+}
+
+async function change(client: ServiceClient, verdict: Verdict, id: string): Promise<CallStatus> {
+  const path = `/v1/calls/${encodeURIComponent(id)}`;
+  return (await (verdict === 'succeeded' || verdict === 'failed'
+    ? client.request('POST', `${path}/settle`, JSON.stringify({ state: verdict }))
+    : client.request('POST', `${path}/${verdict}`))) as CallStatus;
+}
+
+async function fetchCalls(client: ServiceClient, { state, held }: CallsOptions): Promise<ListedCall[]> {
+  const items = (await client.everyItem(`/v1/calls?state=${held ? 'queued' : state}`)) as ListedCall[];
+  return held ? items.filter((call) => call.held) : items;
+}
+
+async function list(client: ServiceClient, options: CallsOptions): Promise<void> {
+  const items = await fetchCalls(client, options);
+  const empty = options.held ? 'No call is held.' : whenEmpty[options.state];
+  const text = options.json ? visibleExactJson({ items }) : items.map(show).join('\n\n') || empty;
+  process.stdout.write(`${text}\n`);
+}
+
+function show(call: ListedCall): string {
+  const { id, operation, state, held, proposal, actor, at, cause, draws } = call;
+  const standing = held ? 'held by a freeze' : state === 'unknown' ? 'in doubt' : state;
+  const heading = [
+    `${id}  ${operation}, ${standing}${cause ? ` (${cause})` : ''}`,
+    `  proposal ${proposal}${actor ? ` for ${actor}` : ''}, allowed at ${at}`,
+    ...draws.map(({ total, amount }) => `  drew ${amount} on ${total}`),
+  ];
+  return [...heading, ...showArguments(call)].map(visible).join('\n');
+}

@@ -1,0 +1,65 @@
+import { Command, Option } from 'commander';
+import { CountersignError } from '../../core/error.js';
+import type { ListedFreeze } from '../../server/api/freezes/freezes.service.js';
+import type { PresentedDecision } from '../../server/api/proposals/present-decision.js';
+import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from '../connect.js';
+import { showDecision } from '../show-decision.js';
+import { table, visible, visibleJson } from '../terminal.js';
+
+interface FreezeOptions extends ServiceOptions {
+  readonly actor?: string;
+  readonly agent?: string;
+  readonly all?: true;
+  readonly list?: true;
+  readonly lift?: string;
+  readonly json?: true;
+}
+
+export function freezeCommand(): Command {
+  const command = new Command('freeze')
+    .description('Stop agents at once, list the freezes, or lift one')
+    .option('--actor <subject>', 'the agents that act for this subject')
+    .option('--agent <agent>', 'this agent; with --actor, only for that subject')
+    .addOption(new Option('--all', 'every agent').conflicts(['actor', 'agent']))
+    .addOption(new Option('--list', 'show the freezes in force').conflicts(['actor', 'agent', 'all']))
+    .addOption(new Option('--lift <id>', 'end a freeze').conflicts(['actor', 'agent', 'all', 'list']))
+    .option('--json', 'print { items }, or the decision');
+  return withServiceOptions(command, 'operator').action(run);
+}
+
+async function run(options: FreezeOptions): Promise<void> {
+  const { actor, agent, all, list, lift, json } = options;
+  if ((actor ?? agent ?? all ?? list ?? lift) === undefined) {
+    throw new CountersignError(
+      'usage',
+      'Say whom to freeze with --actor, --agent or --all, or use --list or --lift.',
+    );
+  }
+  const client = await connect(options);
+  if (list) return printFreezes(client, options);
+  const decision = (await (lift === undefined
+    ? client.request('POST', '/v1/freezes', JSON.stringify({ actor, agent, all }))
+    : client.request('DELETE', `/v1/freezes/${encodeURIComponent(lift)}`))) as PresentedDecision;
+  if (json) process.stdout.write(`${visibleJson(decision)}\n`);
+  if (decision.outcome !== 'allowed') throw new CountersignError('not_done', showDecision(decision));
+  const done =
+    lift === undefined
+      ? `Frozen. To lift it: countersign freeze --lift ${decision.freeze?.id ?? ''}`
+      : 'Lifted.';
+  if (!json) process.stdout.write(`${visible(done)}\n`);
+}
+
+async function printFreezes(client: ServiceClient, { json }: FreezeOptions): Promise<void> {
+  const items = (await client.everyItem('/v1/freezes')) as ListedFreeze[];
+  const rows = items.map(({ id, at, actor, agent, rule, by }) => [
+    id,
+    at,
+    actor ?? '(any)',
+    agent ?? '(any)',
+    rule,
+    by,
+  ]);
+  const text =
+    rows.length > 0 ? table(['ID', 'SINCE', 'ACTOR', 'AGENT', 'LIMIT', 'BY'], rows) : 'No agent is frozen.';
+  process.stdout.write(`${json ? visibleJson({ items }) : text}\n`);
+}

@@ -1,0 +1,72 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { CountersignError } from '../../../core/error.js';
+import type { Send } from './import-client.js';
+import type { FileOptions } from './open-file.js';
+import { ImportReport } from './report.js';
+import { connect, withServiceOptions, type ServiceOptions } from '../../connect.js';
+import { keepHeapSmall } from '../../process.js';
+
+/** Well inside the life of a token signed with the local key, which a long import outlasts. */
+const reconnectIntervalMs = 60_000;
+
+interface ImportOptions extends ServiceOptions, FileOptions {
+  readonly dryRun?: true;
+  readonly overwrite?: true;
+  readonly json?: true;
+}
+
+export function importCommand(): Command {
+  const command = new Command('import')
+    .description('Load or refresh records by their own ids, from CSV or JSON Lines')
+    .argument('<entity>', 'what the rows are')
+    .argument('<file>', 'CSV with a header, or JSON Lines')
+    .option('--dry-run', 'check the file and write nothing')
+    .option('--overwrite', 'let the file win over what has changed or been deleted since the last import')
+    .addOption(new Option('--format <format>', 'if the name does not tell').choices(['csv', 'jsonl']))
+    .option('--id <column>', 'the column that holds the ids', 'id')
+    .option('--ignore <column>', 'skip a column; may be repeated', (name, names?: string[]) => [
+      ...(names ?? []),
+      name,
+    ])
+    .addOption(new Option('--decimal <mark>', 'settles 1,234 and 1.234').choices(['point', 'comma']))
+    .addOption(new Option('--dates <order>', 'settles 03/04/2026').choices(['dmy', 'mdy']))
+    .option('--utc-offset <offset>', 'for times that state none, such as +01:00 or Z', readOffset)
+    .option('--encoding <name>', 'if it is not UTF-8, such as windows-1252')
+    .option('--json', 'print { problems, ok, created, updated, unchanged, ... }');
+  return withServiceOptions(command, 'backoffice').action(run);
+}
+
+function readOffset(text: string): string {
+  if (/^(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)$/.test(text)) return text;
+  throw new InvalidArgumentError('Write it as +01:00, -05:00 or Z.');
+}
+
+async function run(entity: string, path: string, options: ImportOptions): Promise<void> {
+  keepHeapSmall();
+  const { ImportClient } = await import('./import-client.js');
+  const { FileImport } = await import('./import-file.js');
+  const client = new ImportClient(await sender(options), entity, options.overwrite ?? false);
+  const report = new ImportReport(path, options);
+  const job = new FileImport(client, report);
+  let failure: CountersignError | undefined;
+  try {
+    await job.run(path, options);
+  } catch (error) {
+    if (!(error instanceof CountersignError)) throw error;
+    failure = error;
+  }
+  const message = report.end(job, failure);
+  if (message !== undefined) throw new CountersignError(failure?.code ?? 'bad_rows', message);
+}
+
+async function sender(options: ServiceOptions): Promise<Send> {
+  let client = await connect(options);
+  let connectedMs = Date.now();
+  return async (...request) => {
+    if (Date.now() - connectedMs > reconnectIntervalMs) {
+      client = await connect(options);
+      connectedMs = Date.now();
+    }
+    return client.request(...request);
+  };
+}

@@ -1,0 +1,122 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CountersignError } from '../../../core/error.js';
+import { maxJsonValues } from '../../../core/values/parse.js';
+import { maxRowsPerRequest } from '../../../server/api/imports/import-body.js';
+import type { ImportAnswer, RowResult } from '../../../server/api/imports/imports.service.js';
+import { parseLayout, type Layout } from '../../../server/api/imports/layout.js';
+import { maxRowBytes } from './text.js';
+
+const maxAttempts = 5;
+const firstPauseMs = 500;
+const envelopeValues = 6;
+/** Sending a row twice is harmless: the second time it is unchanged. */
+const passingFaults = ['overloaded', 'over_quota', 'not_committed'];
+
+export type Send = (
+  method: 'GET' | 'POST',
+  path: string,
+  body?: string,
+  parse?: (text: string) => unknown,
+) => Promise<unknown>;
+
+/** Counts rows until one more would not fit a request. */
+class RequestRoom {
+  #rows = 0;
+  #bytes = 0;
+  #values = envelopeValues;
+
+  /** If it does not fit, it is counted as the first of the next request. */
+  admit(json: string): boolean {
+    const bytes = Buffer.byteLength(json);
+    const values = json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[^,[{"]+/g, '').length + 1;
+    const fits =
+      this.#rows < maxRowsPerRequest &&
+      this.#bytes + bytes <= maxRowBytes &&
+      this.#values + values <= maxJsonValues;
+    this.#rows = (fits ? this.#rows : 0) + 1;
+    this.#bytes = (fits ? this.#bytes : 0) + bytes;
+    this.#values = (fits ? this.#values : envelopeValues) + values;
+    return fits;
+  }
+}
+
+export function fitsOneRequest(json: string): boolean {
+  return json.length < maxJsonValues / 2 || new RequestRoom().admit(json);
+}
+
+/** Groups rows, in order, so that each group fits one request. */
+export async function* inRequests<Row extends { readonly json: string }>(
+  rows: AsyncIterable<Row> | Iterable<Row>,
+): AsyncGenerator<Row[]> {
+  const room = new RequestRoom();
+  let group: Row[] = [];
+  for await (const row of rows) {
+    if (!room.admit(row.json)) {
+      yield group;
+      group = [];
+    }
+    group.push(row);
+  }
+  if (group.length > 0) yield group;
+}
+
+export class ImportClient {
+  readonly #path: string;
+  #rehearsal: string | undefined;
+
+  constructor(
+    private readonly send: Send,
+    entity: string,
+    private readonly overwrite: boolean,
+  ) {
+    this.#path = `/v1/imports/${encodeURIComponent(entity)}`;
+  }
+
+  async layout(): Promise<Layout> {
+    return (await this.send('GET', this.#path, undefined, parseLayout)) as Layout;
+  }
+
+  /** A dry run of these rows, as if all that were rehearsed before them were written. */
+  rehearse<Row extends { readonly json: string }>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
+    return this.#decide(rows, { dry_run: true, more: true, rehearsal: this.#rehearsal });
+  }
+
+  /** Lets the service forget the rehearsal now. If it cannot be told, it does so by itself a little later. */
+  async endRehearsal(): Promise<void> {
+    if (this.#rehearsal === undefined) return;
+    const body = JSON.stringify({ rows: [], dry_run: true, rehearsal: this.#rehearsal });
+    this.#rehearsal = undefined;
+    await this.send('POST', this.#path, body).catch(() => undefined);
+  }
+
+  write<Row extends { readonly json: string }>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
+    return this.#decide(rows, {});
+  }
+
+  async #decide<Row extends { readonly json: string }>(
+    rows: readonly Row[],
+    options: object,
+  ): Promise<[Row, RowResult][]> {
+    const envelope = JSON.stringify({ ...options, overwrite: this.overwrite }).slice(0, -1);
+    const body = `${envelope},"rows":[${rows.map(({ json }) => json).join()}]}`;
+    const { results, rehearsal } = (await this.#post(body)) as Partial<ImportAnswer>;
+    this.#rehearsal = rehearsal;
+    return rows.map((row, place) => {
+      const result = results?.[place];
+      if (!result) throw new CountersignError('unexpected_answer', 'The service left a row unanswered.');
+      return [row, result];
+    });
+  }
+
+  async #post(body: string): Promise<unknown> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.send('POST', this.#path, body);
+      } catch (error) {
+        const passes = error instanceof CountersignError && passingFaults.includes(error.code);
+        if (!passes || attempt === maxAttempts) throw error;
+        await sleep(firstPauseMs * 2 ** (attempt - 1));
+      }
+    }
+  }
+}

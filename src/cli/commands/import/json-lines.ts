@@ -1,0 +1,40 @@
+import { CountersignError } from '../../../core/error.js';
+import { isJsonObject, type Json } from '../../../core/values/json.js';
+import { parseJson } from '../../../core/values/parse.js';
+import type { SourceOptions, SourceRow } from './source.js';
+import { maxRowBytes, readText, unreadable } from './text.js';
+
+export async function* readJsonLines(path: string, options: SourceOptions): AsyncGenerator<SourceRow> {
+  let line = 0;
+  let rest = '';
+  for await (const chunk of readText(path, options.encoding)) {
+    if (line === 0 && rest === '' && chunk.trimStart().startsWith('[')) {
+      throw unreadable(`${path} is one JSON array. Put one object on each line, as \`jq -c '.[]'\` does.`);
+    }
+    // A CR at a chunk's end may be half of a CRLF.
+    const texts = (rest + chunk).split(/\r\n|\r(?!$)|\n/);
+    rest = texts.pop() ?? '';
+    for (const text of texts) {
+      line += 1;
+      if (text.trim() !== '') yield rowOf(line, text, options);
+    }
+    if (rest.length > maxRowBytes) throw unreadable(`Line ${line + 1} has more than ${maxRowBytes} bytes.`);
+  }
+  if (rest.trim() !== '') yield rowOf(line + 1, rest, options);
+}
+
+function rowOf(line: number, text: string, { id, ignore }: SourceOptions): SourceRow {
+  const values = new Map<string, Json>();
+  try {
+    const json = parseJson(text.trim());
+    if (!isJsonObject(json)) return { line, values, fault: 'Each line must be one JSON object.' };
+    for (const [key, value] of Object.entries(json)) {
+      if (key === id) values.set('id', value);
+      else if (key !== 'id' && !ignore.includes(key)) values.set(key, value);
+    }
+    return { line, values };
+  } catch (error) {
+    if (!(error instanceof CountersignError)) throw error;
+    return { line, values, fault: error.message.replace('line 1, ', '') };
+  }
+}

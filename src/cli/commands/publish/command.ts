@@ -1,0 +1,105 @@
+import { createInterface } from 'node:readline/promises';
+import { Command } from 'commander';
+import type { Contract } from '../../../core/contract/contract.js';
+import { describeRefusedRestarts, type Restart } from '../../../core/contract/ledger/restart.js';
+import { CountersignError } from '../../../core/error.js';
+import type { ContractVersion } from '../../../server/api/contracts/contract-history.js';
+import type { Publication } from '../../../server/api/contracts/publisher.js';
+import type { Unfit } from '../../../store/contracts/stored-fit.js';
+import type { Preview } from './preview.js';
+import { restartOption } from '../../restart-option.js';
+import { connect, ServiceRefusal, withServiceOptions, type ServiceOptions } from '../../connect.js';
+import { visible, visibleJson } from '../../terminal.js';
+
+interface PublishOptions extends ServiceOptions {
+  readonly yes?: boolean;
+  readonly dryRun?: boolean;
+  readonly json?: boolean;
+  readonly restart?: string[];
+}
+
+export function publishCommand(): Command {
+  const command = new Command('publish')
+    .description('Show how a contract differs from the active one, and activate it on every replica')
+    .argument('<dir>', "the contract's folder")
+    .option('-y, --yes', 'do not ask for confirmation on a terminal')
+    .option('--dry-run', 'show the difference and check the stored records, but change nothing')
+    .addOption(restartOption())
+    .option('--json', 'print the result as JSON');
+  return withServiceOptions(command, 'operator').action(async (dir: string, options: PublishOptions) => {
+    await publish(dir, options).catch((error: unknown) => {
+      if (!(error instanceof CountersignError)) throw error;
+      const { examples, diagnostics, restarts } = evidenceOf(error);
+      const { code, message } = error;
+      if (options.json)
+        process.stdout.write(
+          `${visibleJson({ error: { code, message, examples, diagnostics, restarts } })}\n`,
+        );
+      const lines = (examples ?? []).map(({ entity, id, reason }) =>
+        visible(`  ${entity} "${id}": ${reason}`),
+      );
+      if (restarts) lines.push(...describeRefusedRestarts(restarts).map(visible));
+      throw new CountersignError(code, [message, ...lines].join('\n'));
+    });
+  });
+}
+
+function evidenceOf(error: unknown): { examples?: Unfit[]; diagnostics?: object[]; restarts?: Restart[] } {
+  return (error instanceof ServiceRefusal && error.problem) || {};
+}
+
+async function publish(dir: string, options: PublishOptions): Promise<void> {
+  const { yes = false, dryRun = false, json = false, restart } = options;
+  const { loadContract } = await import('../../contract-folder.js');
+  const { previewOf, describePreview } = await import('./preview.js');
+  const contract = await loadContract(dir);
+  const client = await connect(options);
+  const active = (await client.request('GET', '/v1/contracts/active')) as ContractVersion;
+  const send = async (trial: boolean): Promise<Publication> => {
+    const body = JSON.stringify({ files: contract.files, replaces: active.id, dry_run: trial, restart });
+    return (await client.request('POST', '/v1/contracts', body)) as Publication;
+  };
+
+  const asks = !yes && !dryRun && process.stdin.isTTY && process.stderr.isTTY;
+  const show = (restarts: readonly Restart[] | undefined): Preview => {
+    const preview = previewOf(active, contract, restarts);
+    // Whoever is asked must see the difference, even if the output goes elsewhere.
+    if (asks && (json || !process.stdout.isTTY)) process.stderr.write(`${describePreview(preview)}\n\n`);
+    if (!json) process.stdout.write(`${describePreview(preview)}\n\n`);
+    return preview;
+  };
+
+  // The preview waits for the service, which alone can tell what would restart.
+  let publication = await send(asks || dryRun).catch((error: unknown) => {
+    show(evidenceOf(error).restarts);
+    throw error;
+  });
+  const preview = show(publication.restarted ?? []);
+  if (asks) {
+    await confirm();
+    publication = await send(false);
+  }
+  process.stdout.write(
+    `${json ? visibleJson({ ...publication, ...preview }) : describe(publication, contract)}\n`,
+  );
+}
+
+async function confirm(): Promise<void> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) =>
+    terminal.once('close', () => {
+      resolve('');
+    }),
+  );
+  // Ctrl-C and Ctrl-D mean no.
+  const answer = await Promise.race([terminal.question('Publish? [y/N] ').catch(() => ''), closed]);
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new CountersignError('not_confirmed', 'Nothing was published.');
+}
+
+function describe({ changed, dry_run: dryRun }: Publication, { id }: Contract): string {
+  if (dryRun) return `Dry run: ${id} can be published. Nothing was changed.`;
+  return changed
+    ? `Published ${id}. Every replica now decides by it.`
+    : `Published ${id}, which was already active.`;
+}

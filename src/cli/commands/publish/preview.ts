@@ -1,0 +1,76 @@
+import { compileStoredContract } from '../../../core/compile.js';
+import type { Contract, Draw } from '../../../core/contract/contract.js';
+import { wideningsOf, type Widening } from '../../../core/analysis/exposure/widenings.js';
+import { carryBetween, roleRestartName } from '../../../core/contract/ledger/carry.js';
+import { anchorName, drawsOf } from '../../../core/contract/ledger/carry-totals.js';
+import type { Restart } from '../../../core/contract/ledger/restart.js';
+import { reportSuspensions } from '../../../core/contract/suspension.js';
+import type { ContractVersion } from '../../../server/api/contracts/contract-history.js';
+import { contractDiff } from './contract-diff.js';
+import { wideningsText } from '../exposure/report-text.js';
+import { describeSuspension } from '../../suspensions-text.js';
+
+export interface Preview {
+  /** Empty if the two mean the same. */
+  readonly diff: string;
+  /** `null` if this version of the command cannot compile the active contract. */
+  readonly widenings: readonly Widening[] | null;
+  readonly warnings: readonly string[];
+}
+
+const lockOutWarning =
+  'No role in the new contract holds contract.publish, so nobody could publish again. The way back is `countersign serve --contracts DIR --force-contracts`.';
+
+/** `restarts` are those that the service found. Only it knows the contracts before the active one. */
+export function previewOf(active: ContractVersion, next: Contract, restarts?: readonly Restart[]): Preview {
+  const publishable = [...next.roles.values()].some(({ grants }) => grants.has('contract.publish'));
+  const compiled = compileStoredContract(active.files);
+  const old = 'contract' in compiled ? compiled.contract : undefined;
+  return {
+    diff: active.id === next.id ? '' : contractDiff(active.files, next.files),
+    widenings: old ? wideningsOf(old, next, restarts) : null,
+    warnings: [
+      ...(old ? reportSuspensions(old) : []).map(describeSuspension),
+      ...(publishable ? [] : [lockOutWarning]),
+      ...uncountedDraws(old, next).map(uncountedWarning),
+      ...[...next.roles.values()]
+        .filter(({ name, kind }) => kind !== 'agent' && old?.roles.get(name)?.kind === 'agent')
+        .filter(({ name }) => !restarts?.some((restart) => restart.name === roleRestartName(name)))
+        .map(({ name }) => rekindedWarning(name)),
+    ],
+  };
+}
+
+/** Inputs that begin to draw, or draw on a new anchor. Inputs are not stored, so no past call can be counted. */
+function uncountedDraws(old: Contract | undefined, next: Contract): Draw[] {
+  const carried = new Set(old ? drawsOf(old).map(anchorName) : []);
+  const anchors = old ? carryBetween(old, next).ledger.anchors : [];
+  return drawsOf(next).filter((draw) => {
+    const { entity, field, anchorEntity, anchorField, byAction } = draw;
+    const anchor = anchors.find((each) => each.owner === anchorEntity && each.field === anchorField);
+    const before = old?.actions.get(entity);
+    const ranUncounted =
+      before?.kind === 'named' &&
+      before.input.fields.has(field) &&
+      !before.input.draws.some((each) => each.field === field);
+    return byAction && (ranUncounted || !anchor?.accounts.some((account) => carried.has(account)));
+  });
+}
+
+function uncountedWarning(draw: Draw): string {
+  return `Calls of ${draw.entity} made without this draws_down are not counted: the total of ${draw.field} against ${anchorName(draw)} starts at zero, or where an earlier contract left it.`;
+}
+
+function rekindedWarning(role: string): string {
+  return `${role} was an agent role, so a token that holds it stays an agent's, and the role grants it nothing. Give the new role another name, or once no agent holds this one, pass --restart ${roleRestartName(role)}.`;
+}
+
+export function describePreview({ diff, widenings, warnings }: Preview): string {
+  return [
+    diff || 'The folder means the same as the active contract.',
+    widenings
+      ? wideningsText(widenings)
+      : 'What this widens is unknown: this version of countersign cannot compile the active contract.',
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ].join('\n\n');
+}

@@ -1,0 +1,79 @@
+import { setTimeout } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { compileContract } from '../../../core/compile.js';
+import type { Contract, SourceFile } from '../../../core/contract/contract.js';
+import { compareText } from '../../../core/contract/diagnostic.js';
+import { formatDiagnostics } from '../../../core/contract/format-diagnostics.js';
+import { CountersignError } from '../../../core/error.js';
+import { isDatabaseOutage } from '../../../server/platform/errors/database-outage.js';
+import type { Service } from '../../../service.js';
+import { readContractFiles } from '../../contract-folder.js';
+import { visible } from '../../terminal.js';
+
+const pollIntervalMs = 200;
+const kept = 'The last good contract stays active.';
+
+interface Watch {
+  readonly dir: string;
+  /** What the folder held at the start. */
+  readonly loaded: Contract;
+  readonly service: Pick<Service, 'reload'>;
+  readonly signal: AbortSignal;
+  readonly print: (text: string) => void;
+}
+
+/** The folder's files, or why they cannot be read. */
+type Reading = readonly SourceFile[] | string;
+
+/**
+ * Reloads until `signal` aborts. It rereads the folder, which is small, because file events miss
+ * swapped links and mounted volumes. A state counts once two readings agree, so a save in steps is one.
+ */
+export async function watchContract({ dir, loaded, service, signal, print }: Watch): Promise<void> {
+  print(`Watching ${visible(dir)} for changes.`);
+  let handled: Reading = loaded.files;
+  let last: Reading = handled;
+  while (await setTimeout(pollIntervalMs, true, { signal }).catch(() => false)) {
+    const reading = await read(dir);
+    if (isDeepStrictEqual(reading, last) && !isDeepStrictEqual(reading, handled)) {
+      try {
+        print(await reload(reading, service));
+      } catch (error) {
+        // The save is not lost: it is tried until the database is back.
+        if (isDatabaseOutage(error)) continue;
+        const message = error instanceof Error ? error.message : String(error);
+        print(`${message.split('\n').map(visible).join('\n')}\n${kept}`);
+      }
+      handled = reading;
+    }
+    last = reading;
+  }
+}
+
+export function folderIgnored(folder: Contract, activeId: string | null): string {
+  return [
+    `The folder holds ${folder.id}, which differs from the active contract ${String(activeId)}.`,
+    'Once `countersign publish` has been used on a database, a folder no longer replaces its contract. Publish it to activate it.',
+  ].join('\n');
+}
+
+async function read(dir: string): Promise<Reading> {
+  try {
+    return (await readContractFiles(dir)).sort((a, b) => compareText(a.path, b.path));
+  } catch (error) {
+    if (error instanceof CountersignError) return error.message;
+    throw error;
+  }
+}
+
+async function reload(reading: Reading, service: Watch['service']): Promise<string> {
+  if (typeof reading === 'string') return `${reading}\n${kept}`;
+  const compiled = compileContract(reading);
+  if ('diagnostics' in compiled) return `${formatDiagnostics(compiled.diagnostics, reading)}\n${kept}`;
+  const { contract } = compiled;
+  const { outcome, previous } = await service.reload(contract);
+  if (outcome === 'ignored') return folderIgnored(contract, previous);
+  return outcome === 'activated'
+    ? `Reloaded: contract ${contract.id}`
+    : 'The folder means the same as the active contract.';
+}
