@@ -60,7 +60,7 @@ limits:
 
 /** Runs the manual's own commands: those that back up, and those that restore. */
 async function documented(heading: string) {
-  const manual = await readFile(new URL('../../docs/guides/operating.md', import.meta.url), 'utf8');
+  const manual = await readFile(new URL('../../docs/guides/backups.md', import.meta.url), 'utf8');
   const section = manual.split(`### ${heading}\n`)[1].split('\n#')[0];
   const [backUp, restore] = [...section.matchAll(/```sh\n(.*?)```/gs)].map(([, commands]) => commands);
   const cwd = await mkdtemp(join(tmpdir(), 'countersign-backup-'));

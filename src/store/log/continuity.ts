@@ -141,7 +141,7 @@ export class Continuity {
     metrics.logSteppedBack();
     logger.error(
       { size: sizeOf(look.last), sizeSeen: sizeOf(seen), calls: noticed.calls },
-      'THE LOG MAY HAVE GONE BACKWARDS: the database was restored, copied or failed over. Decisions that were acknowledged may be lost, and what they spent may be free again. Queued calls are now treated as uncertain. See docs/guides/operating.md#after-a-restore-or-a-failover',
+      'THE LOG MAY HAVE GONE BACKWARDS: the database was restored, copied or failed over. Decisions that were acknowledged may be lost, and what they spent may be free again. Queued calls are now treated as uncertain. See docs/guides/backups.md#after-a-restore-or-a-failover',
     );
   }
 
