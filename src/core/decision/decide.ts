@@ -1,23 +1,22 @@
+import assert from 'node:assert';
 import type { Action, Contract } from '../contract/contract.js';
-import { maxSoughtValues } from '../provenance/provenance.js';
+import { runNamedAction } from './actions/named-action.js';
+import { runRecordAction } from './actions/write.js';
 import { holds, type Actor } from './actor.js';
-import { denyIfStale, hold } from './stages/approval.js';
-import { attributeFindings } from './actions/attribution.js';
-import { denyUngranted, grantsFor, type RoleGrant } from './stages/authz.js';
-import { conclude } from './conclude.js';
 import type { Decision, Proposal } from './decision.js';
 import { Draft, type DecisionContext } from './draft.js';
-import { foresee } from './state/foresee.js';
-import { denyIfFrozen } from './freeze.js';
-import type { Held } from './approval/held.js';
-import { applyLimits } from './stages/limit.js';
-import { runNamedAction } from './actions/named-action.js';
+import { isDenial } from './findings.js';
+import { frozenDenial } from './freeze.js';
 import { missingKeys, undecided, type Undecided } from './missing.js';
-import { runRecordAction } from './actions/record-action.js';
-import type { StateKey, State } from './state/state.js';
-import { denyIfSuspended } from './stages/suspended.js';
+import { hold, staleApproval } from './stages/approval.js';
+import { authorizeAction, type RoleGrant } from './stages/authz.js';
+import { applyLimits } from './stages/limit.js';
+import { checkSoughtValues } from './stages/shape.js';
+import { foresee } from './state/foresee.js';
+import type { State, StateKey } from './state/state.js';
+import { conclude, refuse, Report, type Verdict } from './verdict.js';
 
-/** Decides a proposal, or names the keys that it still needs. It changes nothing. */
+/** Decides a proposal, or says what is missing to decide it. It changes nothing. */
 export function decide(
   contract: Contract,
   actor: Actor,
@@ -27,31 +26,77 @@ export function decide(
 ): Decision | Undecided {
   const draft = new Draft(contract, actor, state, context, proposal.dryRun);
   const action = contract.actions.get(proposal.action);
-  const grants = action ? grantsFor(draft, action) : [];
-  let held: Held | undefined;
-  denyIfFrozen(draft);
-  if (!action || grants.length === 0) denyUngranted(draft, proposal, action);
-  else denyIfSuspended(draft, action.name);
-  if (action && !draft.denied) {
-    held = runStages(draft, action, proposal, grants);
-    if (draft.missingKeys.length > 0) foresee(draft, action, proposal);
+  const grants = authorizeAction(draft, action, proposal);
+  if (!action || grants.length === 0) {
+    if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
+    return conclude(draft, action?.name ?? null, { outcome: 'denied', findings: draft.findings.of('authz') });
   }
-  if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
+
+  const verdict = runStages(draft, action, proposal, grants);
+  if (draft.missingKeys.length > 0) {
+    foresee(draft, action, proposal);
+    return missingKeys(draft.missingKeys);
+  }
   if (draft.missingConversation) return undecided(draft.missingConversation);
   if (draft.reads.excess) {
     // Past the bound every record reads as missing, so nothing else that the draft found is true.
-    const refused = new Draft(contract, actor, state, context, proposal.dryRun);
-    refused.deny('shape', { rule: 'max_length', field: null, message: draft.reads.excess });
-    return conclude(refused, action?.name ?? null);
+    const fresh = new Draft(contract, actor, state, context, proposal.dryRun);
+    return refuse(fresh, action.name, 'shape', {
+      rule: 'max_length',
+      field: null,
+      message: draft.reads.excess,
+    });
   }
-  if (draft.missingFacts.length > 0 && !draft.denied)
+  if (!verdict) {
+    assert(draft.missingFacts.length > 0, 'The stages stop short only when something is missing.');
     return undecided({ kind: 'facts', facts: draft.missingFacts });
-  if (mayEscapeFreeze(draft)) {
+  }
+  if (mayEscapeFreeze(draft, verdict)) {
     const unflagged = decide(contract, actor, proposal, state, { ...context, withoutFlags: true });
     if (unflagged.kind === 'undecided' || [...unflagged.updates.entries('freezes')].length > 0)
       return unflagged;
   }
-  return conclude(draft, action?.name ?? null, held);
+  return conclude(draft, action.name, verdict);
+}
+
+/**
+ * The pipeline. The first stage that denies ends it. `undefined` if something is missing to go on.
+ *
+ * The first four stages judge single records, so their rules run as the action is worked out, on each
+ * record in turn (actions/write.ts). The last two judge the action as a whole.
+ */
+function runStages(
+  draft: Draft,
+  action: Action,
+  proposal: Proposal,
+  grants: readonly RoleGrant[],
+): Verdict | undefined {
+  if (action.kind === 'named') runNamedAction(draft, action, proposal, grants);
+  else runRecordAction(draft, action, proposal, grants);
+  checkSoughtValues(draft);
+  const { findings } = draft;
+  const report = new Report(findings.of('override'));
+
+  if (report.deniedBy(findings.of('authz'))) return report.denied();
+  if (report.deniedBy(findings.of('param_binding'))) return report.denied();
+  if (report.deniedBy(findings.of('shape'))) return report.denied();
+  if (report.deniedBy(findings.of('check'))) return report.denied();
+  if (draft.missingFacts.length > 0) return undefined;
+  if (report.deniedBy(applyLimits(draft))) return report.denied();
+  if (draft.missingKeys.length > 0) return undefined;
+  if (report.deniedBy(staleApproval(draft, action))) return report.denied();
+  if (draft.holds.length > 0) return report.pending(hold(draft, action, proposal), findings.of('confirm'));
+  return report.allowed();
+}
+
+/** A denial that a flag causes comes before the limits, and must not spare an agent the freeze that it has earned. */
+function mayEscapeFreeze(draft: Draft, { findings }: Verdict): boolean {
+  return (
+    findings.some((finding) => isDenial(finding) && finding.stage !== 'limit') &&
+    !draft.dryRun &&
+    draft.recall.foundFlag &&
+    draft.contract.limits.some(({ enforcement }) => enforcement.effect === 'freeze')
+  );
 }
 
 /**
@@ -68,40 +113,8 @@ export function likelyKeys(
   const action = contract.actions.get(proposal.action);
   if (action?.kind === 'named') return undefined;
   const draft = new Draft(contract, actor, state, context);
-  denyIfFrozen(draft);
+  frozenDenial(draft);
   draft.load('inboxes', actor.identity.userName);
   if (action && holds(actor, action.name)) foresee(draft, action, proposal);
   return draft.missingKeys;
-}
-
-/** A denial that a flag causes comes before the limits, and must not spare an agent the freeze that it has earned. */
-function mayEscapeFreeze(draft: Draft): boolean {
-  return (
-    !draft.reachesLimits() &&
-    !draft.dryRun &&
-    draft.recall.foundFlag &&
-    draft.contract.limits.some(({ enforcement }) => enforcement.effect === 'freeze')
-  );
-}
-
-function runStages(
-  draft: Draft,
-  action: Action,
-  proposal: Proposal,
-  grants: readonly RoleGrant[],
-): Held | undefined {
-  const subject = action.kind === 'named' ? action.input : action.entity;
-  if (action.kind === 'named') runNamedAction(draft, action, proposal, grants);
-  else runRecordAction(draft, action, proposal, grants);
-  attributeFindings(draft, subject);
-  if (draft.recall.isOverrun) {
-    const message = `The rules ask about more than ${maxSoughtValues} values of the conversation. Propose less at once.`;
-    draft.deny('shape', { rule: 'max_length', field: null, message });
-  }
-  if (draft.missingFacts.length > 0) return undefined;
-  if (draft.reachesLimits()) applyLimits(draft);
-  if (draft.lastObjection && !draft.denied) draft.deny('check', draft.lastObjection);
-  if (draft.denied || draft.missingKeys.length > 0) return undefined;
-  if (draft.approving) denyIfStale(draft, action, draft.approving);
-  return !draft.approving && draft.holds.length > 0 ? hold(draft, action, proposal) : undefined;
 }

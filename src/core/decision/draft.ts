@@ -5,7 +5,8 @@ import type { Context } from '../expression/expression.js';
 import { Sight } from '../expression/sight.js';
 import { charactersOf, type Value, type Values } from '../values/value.js';
 import { pinnedIds, type Actor } from './actor.js';
-import type { Call, Finding, FindingWithValue, Stage, StoredRecord, Write } from './decision.js';
+import type { Call, FindingWithValue, StoredRecord, Write } from './decision.js';
+import { Findings } from './findings.js';
 import type { Held, Hold } from './approval/held.js';
 import { Reads } from './state/reads.js';
 import type { FactRequest, Gathered, MissingConversation } from './missing.js';
@@ -44,12 +45,12 @@ export interface Step {
 }
 
 /**
- * A decision being made. A key that is not loaded reads as empty and is noted as a need; a draft
- * with needs is thrown away, so nothing is ever decided on such a reading.
+ * A decision being made. A key that is not loaded reads as empty and is noted as missing. Such a
+ * draft is thrown away, so nothing is ever decided on what was not loaded.
  */
 export class Draft {
   readonly missingKeys: StateKey[] = [];
-  readonly findings: FindingWithValue[] = [];
+  readonly findings = new Findings();
   readonly missingFacts: FactRequest[] = [];
   readonly writes: Write[] = [];
   readonly calls: Call[] = [];
@@ -68,7 +69,7 @@ export class Draft {
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
   input: Write | undefined;
   /** A denial that tells of a record which the actor may not read. It is made only if nothing else denies. */
-  lastObjection: Omit<FindingWithValue, 'stage' | 'effect'> | undefined;
+  revealingDenial: FindingWithValue | undefined;
   /** By `recordKey`: the place in `writes` of the record's last write. */
   #lastWrites: Map<string, number> | undefined;
   #writtenCharacters = 0;
@@ -108,6 +109,11 @@ export class Draft {
     return this.missingKeys.length + (this.#recall?.misses ?? 0);
   }
 
+  /** It has read something that it does not know yet, so it will be thrown away. */
+  get isIncomplete(): boolean {
+    return this.unloadedCount > 0;
+  }
+
   isPinnedOut(entity: string, id: string): boolean {
     return pinnedIds(this.actor, entity)?.includes(id) === false;
   }
@@ -139,10 +145,11 @@ export class Draft {
     (this.#lastWrites ??= new Map()).set(recordKey(write.entity, write.id), this.writes.length);
     this.writes.push(write);
     if (this.#lastRead?.id === write.id) this.#lastRead = null;
-    if (this.#writtenCharacters <= maxWrittenCharacters) this.#writtenCharacters += charactersOf(write.data);
-    if (this.#writtenCharacters <= maxWrittenCharacters) return;
-    const message = `One decision writes at most ${maxWrittenCharacters} characters, counting the whole record each time. Propose less at once.`;
-    this.deny('shape', { rule: 'max_length', field: null, message });
+    if (!this.writesTooMuch) this.#writtenCharacters += charactersOf(write.data);
+  }
+
+  get writesTooMuch(): boolean {
+    return this.#writtenCharacters > maxWrittenCharacters;
   }
 
   /** The record as this draft's own writes leave it, or as it stood before them. */
@@ -195,22 +202,4 @@ export class Draft {
       unloadedCount: () => this.unloadedCount,
     };
   }
-
-  deny(stage: Stage, finding: Omit<FindingWithValue, 'stage' | 'effect'>): void {
-    const { rule, field, message, value, maskWhole, owner } = finding;
-    this.findings.push({ stage, rule, field, effect: 'deny', message, value, maskWhole, owner });
-  }
-
-  get denied(): boolean {
-    return this.findings.some(isDenial);
-  }
-
-  /** Nothing but a total denies it, so limits have their say too. */
-  reachesLimits(): boolean {
-    return this.findings.every((finding) => !isDenial(finding) || finding.stage === 'limit');
-  }
-}
-
-export function isDenial({ effect }: Finding): boolean {
-  return effect === 'deny' || effect === 'freeze';
 }

@@ -1,7 +1,11 @@
 import { hash } from 'node:crypto';
 import { holds, type Actor } from './actor.js';
+import type { Decision } from './decision.js';
 import type { Draft } from './draft.js';
+import type { Denial } from './findings.js';
+import { missingKeys, type Undecided } from './missing.js';
 import type { FreezeTarget } from './state/freeze-target.js';
+import { conclude, refuse } from './verdict.js';
 
 export type * from './state/freeze-target.js';
 
@@ -18,9 +22,9 @@ function targetOf({ id, agent }: Actor): FreezeTarget {
   return { actor: id, agent: agent ?? '' };
 }
 
-export function denyIfFrozen(draft: Draft): void {
+export function frozenDenial(draft: Draft): Denial | undefined {
   const { actor } = draft;
-  if (actor.kind !== 'agent') return;
+  if (actor.kind !== 'agent') return undefined;
   let ids = idsByActor.get(actor);
   if (!ids) {
     const own = targetOf(actor);
@@ -30,9 +34,9 @@ export function denyIfFrozen(draft: Draft): void {
   let isFrozen = false;
   // All four are asked for, so that they load in one round.
   for (const id of ids) if (draft.load('freezes', id)) isFrozen = true;
-  if (!isFrozen) return;
+  if (!isFrozen) return undefined;
   const message = 'This agent is frozen until a person lifts the freeze. Stop, and tell the user.';
-  draft.deny('authz', { rule: 'frozen', field: null, message });
+  return { rule: 'frozen', field: null, message };
 }
 
 export function freezeActor(draft: Draft, rule: string): void {
@@ -47,14 +51,11 @@ export function freezeActor(draft: Draft, rule: string): void {
 }
 
 /** A freeze or a lift by hand. Freezing what is frozen keeps the first cause. */
-export function setFreeze(draft: Draft, target: FreezeTarget, lift: boolean): void {
+export function setFreeze(draft: Draft, target: FreezeTarget, lift: boolean): Decision | Undecided {
+  const action = lift ? 'agents:lift' : 'agents:freeze';
   if (!holds(draft.actor, freezeGrant)) {
-    draft.deny('authz', {
-      rule: 'grant',
-      field: null,
-      message: `This ${draft.actor.kind} token does not hold ${freezeGrant}.`,
-    });
-    return;
+    const message = `This ${draft.actor.kind} token does not hold ${freezeGrant}.`;
+    return refuse(draft, action, 'authz', { rule: 'grant', field: null, message });
   }
   const id = freezeId(target);
   const freeze = draft.load('freezes', id) ?? {
@@ -64,5 +65,7 @@ export function setFreeze(draft: Draft, target: FreezeTarget, lift: boolean): vo
     rule: null,
     by: draft.actor.id,
   };
+  if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
   draft.updates.set('freezes', id, lift ? null : freeze);
+  return { ...conclude(draft, action, { outcome: 'allowed', findings: [] }), freeze: target };
 }

@@ -1,14 +1,14 @@
 import type { Contract } from '../contract/contract.js';
 import { actorOf, type Identity } from './actor.js';
-import { conclude } from './conclude.js';
 import type { Decision, Finding, Proposal, Unchanged } from './decision.js';
-import { missingKeys, type Undecided } from './missing.js';
+import type { Undecided } from './missing.js';
 import { Draft, type DecisionContext } from './draft.js';
 import { setFreeze, type FreezeTarget } from './freeze.js';
 import { importRow, type RowImport } from './imports/import-row.js';
 import { proposeOnce } from './approval/inbox.js';
 import { expire, review, type ReviewRequest } from './approval/review.js';
 import type { State } from './state/state.js';
+import { refuse } from './verdict.js';
 
 /** Everything that is decided in the log's order. */
 export type Request =
@@ -38,13 +38,8 @@ export function decideRequest(
       return review(contract, actor, request, state, context);
     case 'import':
       return importRow(contract, actor, request, state, context);
-    case 'freeze': {
-      const draft = new Draft(contract, actor, state, context);
-      setFreeze(draft, request.target, request.lift);
-      if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
-      const decision = conclude(draft, request.lift ? 'agents:lift' : 'agents:freeze');
-      return decision.outcome === 'allowed' ? { ...decision, freeze: request.target } : decision;
-    }
+    case 'freeze':
+      return setFreeze(new Draft(contract, actor, state, context), request.target, request.lift);
   }
 }
 
@@ -60,7 +55,6 @@ export function undecidable(
 ): Decision | Unchanged {
   if (request.kind === 'expire') return { kind: 'unchanged', id: request.id };
   const draft = new Draft(contract, actorOf(contract, request.identity), state, context);
-  draft.deny(stage, { rule, field: null, message });
   const isKnown = request.kind === 'propose' && contract.actions.has(request.proposal.action);
-  return conclude(draft, isKnown ? request.proposal.action : null);
+  return refuse(draft, isKnown ? request.proposal.action : null, stage, { rule, field: null, message });
 }

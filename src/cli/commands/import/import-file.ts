@@ -1,4 +1,4 @@
-import { isDenial } from '../../../core/decision/draft.js';
+import { isDenial } from '../../../core/decision/findings.js';
 import type { RowResult } from '../../../server/api/imports/imports.service.js';
 import { inRequests, type ImportClient } from './import-client.js';
 import { openFile, type FileOptions, type OpenedFile } from './open-file.js';

@@ -4,9 +4,7 @@ import { approvedVariable, type NamedAction } from '../../contract/contract.js';
 import type { Context } from '../../expression/expression.js';
 import { isList, type Value } from '../../values/value.js';
 import { argumentsFor, evaluateAssignments } from './assignments.js';
-import { attributeFindings } from './attribution.js';
 import { Candidate } from '../stages/candidate.js';
-import { checkChosenId } from '../stages/check.js';
 import type { Draft, Step } from '../draft.js';
 import { originsOfArguments } from '../origins/mark-origins.js';
 import { originOf, type Sources } from '../origins/origin-flow.js';
@@ -14,31 +12,31 @@ import { remove, save } from './write.js';
 
 const unevaluable = 'it could not be evaluated';
 
-/** Adds the action's writes and calls to the draft. One denial discards them all. */
+/**
+ * Adds the action's writes and calls to the draft. One denial discards them all.
+ *
+ * Once something is missing, a denial may rest on it and does not count. The remaining effects then
+ * still run, so that all that they lack is asked for in the same round.
+ */
 export function runEffects(draft: Draft, action: NamedAction, before: Sources, approved: boolean): void {
   const locals = new Map<string, Value>([[approvedVariable, approved]]);
   const context = draft.context((name) => locals.get(name) ?? before.context.variable(name));
-  const goesOn = (): boolean => draft.reachesLimits();
+  const goesOn = (): boolean => !draft.findings.deniesBeforeLimit;
 
   const repeat = (effect: Step['effect'], subject: string, run: () => string | undefined): void => {
     const { forEach, when } = effect;
     const items = forEach ? forEach.list.evaluate(context) : [true];
     let runs = 0;
     for (const item of !goesOn() ? [] : isList(items) ? items : [undefined]) {
-      const first = draft.findings.length;
       if (forEach && item !== undefined) locals.set(forEach.as, item);
       const applies = item === undefined ? undefined : when ? when.evaluate(context) : true;
       if (applies === false) continue;
       if (applies) draft.steps.push({ effect, locals: new Map(locals) });
       const fault = applies === undefined ? unevaluable : run();
-      if (fault)
-        draft.deny('check', {
-          rule: 'effect',
-          field: null,
-          message: `The effect that ${subject} failed: ${fault}.`,
-        });
-      // A draft with needs is thrown away. Without this item's denials, the next get as far and ask in the same round.
-      if (draft.unloadedCount > 0) draft.findings.length = first;
+      if (fault && !draft.isIncomplete) {
+        const message = `The effect that ${subject} failed: ${fault}.`;
+        draft.findings.deny('check', { rule: 'effect', field: null, message, owner: action.input.name });
+      }
       if (!goesOn() || (applies && ++runs > maxWritesPerAction)) break;
     }
     if (forEach) locals.delete(forEach.as);
@@ -80,19 +78,11 @@ function write(
   if (draft.writes.length >= maxWritesPerAction)
     return `one action makes at most ${maxWritesPerAction} writes`;
 
-  const first = draft.findings.length;
   const id = chosenId ?? draft.newRecordId();
-  if (!old && chosenId !== undefined) checkChosenId(draft, entity, id);
-  if (old && operation === 'delete') remove(draft, entity, old);
-  else
-    save(new Candidate(draft, entity, id, old, cause), {
-      action: '',
-      id: chosenId,
-      input,
-      unset,
-      dryRun: false,
-    });
-  attributeFindings(draft, entity, first, `In the ${entity.name} that this would ${operation}: `);
+  const candidate = new Candidate(draft, entity, id, old, cause);
+  if (operation === 'delete') remove(candidate);
+  else save(candidate, { action: '', id: chosenId, input, unset, dryRun: false });
+  if (!draft.isIncomplete) draft.findings.addAll(candidate.findings);
   if (named) locals.set(named, id);
   return undefined;
 }

@@ -1,7 +1,7 @@
-import type { NamedAction } from '../../contract/contract.js';
+import type { Check, NamedAction } from '../../contract/contract.js';
 import type { Context, Possibilities } from '../../expression/expression.js';
 import type { Value } from '../../values/value.js';
-import { authorizeCall, type RoleGrant } from '../stages/authz.js';
+import { authorizeNamedAction, type RoleGrant } from '../stages/authz.js';
 import { applyBindings } from '../stages/param-binding.js';
 import { Candidate } from '../stages/candidate.js';
 import { runChecks } from '../stages/check.js';
@@ -18,31 +18,39 @@ export function runNamedAction(
   proposal: Proposal,
   grants: readonly RoleGrant[],
 ): void {
-  authorizeCall(draft, grants);
-  if (draft.denied) return;
+  if (!authorizeNamedAction(draft, action, grants)) return;
 
   const input = new Candidate(draft, action.input, '', undefined);
+  const before = contextBefore(input, action);
+  const broken = judgeInput(input, action, proposal, before);
+  draft.findings.addAll(input.findings);
+  if (!broken) return;
+  const needsApproval = broken.some(({ enforcement }) => enforcement.effect === 'confirm');
+  runEffects(draft, action, sourcesOfAction(input, action, before), needsApproval);
+}
+
+/** Takes the input through the stages, like a record. Returns the checks that it breaks, if the effects may run. */
+function judgeInput(
+  input: Candidate,
+  action: NamedAction,
+  proposal: Proposal,
+  before: Context,
+): Check[] | undefined {
+  const { draft, findings } = input;
   if (proposal.id !== undefined || proposal.unset.length > 0) {
     const message = 'This action takes no id or unset beside its input.';
-    draft.deny('shape', { rule: 'unknown_field', field: null, message });
+    findings.deny('shape', { rule: 'unknown_field', field: null, message });
   }
   takeInput(input, { ...proposal, unset: [] });
   applyBindings(input, proposal, action.facts);
-  if (!draft.reachesLimits() || draft.missingFacts.length > 0) return;
+  if (findings.deniesBeforeLimit || draft.missingFacts.length > 0) return undefined;
 
-  const before = contextBefore(input, action);
   const broken = runChecks(input, action.checks, before);
-  if (!draft.reachesLimits()) return;
-
+  if (input.findings.deniesBeforeLimit) return undefined;
   markOrigins(input, action);
   draft.input = input.toWrite();
-  drawDown(draft, action.input, draft.input);
-  runEffects(
-    draft,
-    action,
-    sourcesOfAction(input, action, before),
-    broken.some(({ enforcement }) => enforcement.effect === 'confirm'),
-  );
+  drawDown(input, draft.input);
+  return broken;
 }
 
 /** The inputs and `let` values, on the records as they stood before the action. */

@@ -1,41 +1,79 @@
-import type { Entity } from '../../contract/contract.js';
-import { authorizeFields, authorizeResult, type RoleGrant } from '../stages/authz.js';
-import { applyBindings } from '../stages/param-binding.js';
-import { Candidate } from '../stages/candidate.js';
-import { checkUnreferenced, runEntityChecks } from '../stages/check.js';
-import type { Proposal, StoredRecord } from '../decision.js';
+/** Takes one record through the stages that judge single records: authz, param_binding, shape and check. */
+import assert from 'node:assert';
+import type { RecordAction } from '../../contract/contract.js';
+import type { Proposal, Write } from '../decision.js';
 import type { Draft } from '../draft.js';
 import { markOrigins } from '../origins/mark-origins.js';
-import { takeInput } from '../stages/shape.js';
+import {
+  authorizeChosenId,
+  authorizeFields,
+  authorizeResult,
+  authorizeTarget,
+  type RoleGrant,
+} from '../stages/authz.js';
+import { Candidate } from '../stages/candidate.js';
+import { checkChosenId, checkUnreferenced, runEntityChecks } from '../stages/check.js';
+import { applyBindings } from '../stages/param-binding.js';
+import { checkWrittenSize, denyUnknownFields, takeInput } from '../stages/shape.js';
 import { drawDown, keepAnchorsCovered } from '../stages/totals.js';
 import { checkTransitions } from '../stages/transitions.js';
+
+/** A create, update or delete that the caller proposes itself. */
+export function runRecordAction(
+  draft: Draft,
+  action: RecordAction,
+  proposal: Proposal,
+  grants: readonly RoleGrant[],
+): void {
+  const { entity, operation } = action;
+  const reached =
+    operation === 'create'
+      ? authorizeChosenId(draft, entity, proposal, grants)
+      : authorizeTarget(draft, action, proposal, grants);
+  if (!reached) return;
+  const candidate = new Candidate(draft, entity, proposal.id ?? draft.newRecordId(), reached.target);
+  if (operation === 'delete') {
+    denyUnknownFields(candidate, proposal, new Map());
+    remove(candidate);
+  } else save(candidate, proposal, reached.grants);
+  draft.findings.addAll(candidate.findings);
+}
 
 /**
  * Creates or updates one record by its entity's rules. An effect has no `grants`.
  *
- * Bindings need typed values, and a grant's condition needs bound ones, so the first three stages
- * interleave. `conclude` reports them in the pipeline's order.
+ * Bindings need typed values, and a grant's condition needs bound ones, so the record is built in that
+ * order. Its checks run only once it is whole.
  */
 export function save(candidate: Candidate, proposal: Proposal, grants?: readonly RoleGrant[]): void {
-  const { draft, entity } = candidate;
+  const isIdChosen = proposal.id !== undefined;
+  if (!candidate.old && isIdChosen) checkChosenId(candidate);
   takeInput(candidate, proposal);
   const covering = grants && authorizeFields(candidate, proposal, grants);
   if (covering?.length === 0) return;
   applyBindings(candidate, proposal);
   if (covering) authorizeResult(candidate, covering);
-  if (!draft.reachesLimits()) return;
+  if (candidate.findings.deniesBeforeLimit) return;
 
   runEntityChecks(candidate, candidate.old ? 'update' : 'create');
   checkTransitions(candidate, proposal);
   markOrigins(candidate);
   const write = candidate.toWrite();
-  draft.write(write);
-  drawDown(draft, entity, write);
-  if (proposal.id !== undefined) keepAnchorsCovered(draft, entity, write);
+  addWrite(candidate, write);
+  // A total is held against its anchor as that stands now: a later effect may change it.
+  drawDown(candidate, write);
+  if (isIdChosen) keepAnchorsCovered(candidate, write);
 }
 
-export function remove(draft: Draft, entity: Entity, target: StoredRecord): void {
-  runEntityChecks(new Candidate(draft, entity, target.id, target), 'delete');
-  draft.write({ ...target, operation: 'delete', version: target.version + 1, before: target.data });
-  checkUnreferenced(draft, entity, target.id);
+export function remove(candidate: Candidate): void {
+  const { old } = candidate;
+  assert(old, 'Only a stored record is deleted.');
+  runEntityChecks(candidate, 'delete');
+  addWrite(candidate, { ...old, operation: 'delete', version: old.version + 1, before: old.data });
+  checkUnreferenced(candidate);
+}
+
+function addWrite(candidate: Candidate, write: Write): void {
+  candidate.draft.write(write);
+  checkWrittenSize(candidate);
 }

@@ -5,15 +5,15 @@
 import assert from 'node:assert';
 import type { Contract } from '../../contract/contract.js';
 import { holds, type Actor } from '../actor.js';
-import { conclude } from '../conclude.js';
 import { decide } from '../decide.js';
 import type { Decision, Proposal, Unchanged } from '../decision.js';
 import { keysMissing, missingKeys, type Undecided } from '../missing.js';
 import { Draft, type DecisionContext } from '../draft.js';
 import { fingerprintOf } from './fingerprint.js';
-import { denyIfFrozen } from '../freeze.js';
+import { frozenDenial } from '../freeze.js';
 import { unexpired, type InboxEntry } from './held.js';
 import type { State } from '../state/state.js';
+import { refuse } from '../verdict.js';
 
 /** Decides a proposal, and holds it only if the same one is neither held nor lately rejected. */
 export function proposeOnce(
@@ -54,12 +54,11 @@ export function proposeOnce(
 
 /** No rule is asked: one that would allow it by now must not overrule the person. */
 function denyAgain(draft: Draft, { action }: Proposal, { id }: InboxEntry): Decision | Undecided {
-  denyIfFrozen(draft);
+  const frozen = frozenDenial(draft);
   if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
-  if (draft.denied) return conclude(draft, action);
+  if (frozen) return refuse(draft, action, 'authz', frozen);
   const message = 'An approver rejected the same proposal. Tell the user, and do not propose it again.';
-  draft.deny('approval', { rule: 'rejected', field: null, message });
-  return { ...conclude(draft, action), repeats: id };
+  return { ...refuse(draft, action, 'approval', { rule: 'rejected', field: null, message }), repeats: id };
 }
 
 /**

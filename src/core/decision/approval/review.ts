@@ -1,7 +1,6 @@
 import type { Contract } from '../../contract/contract.js';
 import { actorOf, type Actor } from '../actor.js';
 import { outcomeDiffers } from '../stages/approval.js';
-import { conclude } from '../conclude.js';
 import { decide } from '../decide.js';
 import type { Decision, Review, Unchanged } from '../decision.js';
 import { missingKeys, type Undecided } from '../missing.js';
@@ -9,6 +8,7 @@ import { Draft, type DecisionContext } from '../draft.js';
 import { fingerprintOf } from './fingerprint.js';
 import { mayApprove, openHolds, standingOf, unexpired, type Held } from './held.js';
 import { Tables, type State } from '../state/state.js';
+import { refuse } from '../verdict.js';
 
 export interface ReviewRequest {
   /** A lower-case UUID. */
@@ -26,12 +26,12 @@ export function review(
   state: State,
   context: DecisionContext,
 ): Decision | Undecided | Unchanged {
-  const refuse = (): Decision => refusal(new Draft(contract, reviewer, state, context), id, verdict);
-  if (reviewer.kind !== 'human') return refuse();
+  const notAllowed = (): Decision => refusal(new Draft(contract, reviewer, state, context), id, verdict);
+  if (reviewer.kind !== 'human') return notAllowed();
   const held = state.get('held', id);
   if (!held) return held === null ? { kind: 'unchanged', id } : missingKeys([{ table: 'held', key: id }]);
   const standing = standingOf(reviewer, held.identity);
-  if (!held.holds.some((hold) => mayApprove(standing, hold))) return refuse();
+  if (!held.holds.some((hold) => mayApprove(standing, hold))) return notAllowed();
   if (context.now >= held.expiresAt) return expired(held);
   const { userName } = held.identity;
   const inbox = state.get('inboxes', userName);
@@ -96,8 +96,7 @@ export function expire(id: string, state: State, { now }: DecisionContext): Deci
 /** An attempt by someone who may not review is a denial of its own. The proposal stays as it is. */
 function refusal(draft: Draft, id: string, verdict: string): Decision {
   const message = `Only one of its approvers, with a human token, may ${verdict} a proposal.`;
-  draft.deny('authz', { rule: 'grant', field: 'id', value: id, message });
-  return conclude(draft, `proposal:${verdict}`);
+  return refuse(draft, `proposal:${verdict}`, 'authz', { rule: 'grant', field: 'id', value: id, message });
 }
 
 function expired(held: Held): Decision {

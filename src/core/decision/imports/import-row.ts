@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Contract, Entity } from '../../contract/contract.js';
 import { holds, type Actor } from '../actor.js';
-import { conclude } from '../conclude.js';
 import { decide } from '../decide.js';
 import type { Decision, FindingWithValue, RowNote, StoredRecord, Unchanged } from '../decision.js';
 import { keysMissing, missingKeys, type Undecided } from '../missing.js';
 import { Draft, type DecisionContext } from '../draft.js';
+import { denial } from '../findings.js';
 import { readValue } from '../stages/field-value.js';
 import { baseOf, digestsAfter, mergeRow, repeatsBase, type Digests, type Row } from './import-merge.js';
 import { mayRead } from '../state/scope.js';
 import { recordKey, State, Tables } from '../state/state.js';
 import { isRecordId } from '../state/term.js';
+import { conclude, refuse } from '../verdict.js';
 
 export interface RowImport {
   readonly entity: string;
@@ -53,8 +54,7 @@ export function importRow(
   const entity = contract.entities.get(name);
   if (!entity || !mayImport(actor, name)) {
     const message = `This ${actor.kind} token may not import these records.`;
-    draft.deny('authz', { rule: 'grant', field: null, message });
-    return conclude(draft, null);
+    return refuse(draft, null, 'authz', { rule: 'grant', field: null, message });
   }
 
   const plan = planRow(draft, entity, request);
@@ -64,14 +64,16 @@ export function importRow(
   // With no row to write, the decision only notes that the file now agrees with the record.
   const decided = plan.row
     ? decide(contract, actor, { ...plan.row, action, dryRun }, state, context)
-    : conclude(draft, action);
+    : conclude(draft, action, { outcome: 'allowed', findings: [] });
   if (draft.missingKeys.length > 0) return missingKeys([...draft.missingKeys, ...keysMissing(decided)]);
   if (decided.kind === 'undecided') return decided;
 
   // A conflict would tell of a record that is out of the token's reach.
   if (plan.conflicts.length > 0 && decided.findings.every(({ stage }) => stage !== 'authz')) {
-    for (const conflict of plan.conflicts) draft.deny('check', { rule: 'import_conflict', ...conflict });
-    return conclude(draft, action);
+    const findings = plan.conflicts.map((conflict) =>
+      denial('check', { rule: 'import_conflict', ...conflict }),
+    );
+    return conclude(draft, action, { outcome: 'denied', findings });
   }
   const decision = asWrittenOrRefused(decided);
   if (decision.outcome !== 'allowed') return decision;

@@ -1,25 +1,18 @@
 import type { Action } from '../../contract/contract.js';
 import { instantAt } from '../../values/instant.js';
 import { secretInputs } from '../../log/refused-values.js';
-import type { Proposal } from '../decision.js';
+import type { FindingWithValue, Proposal } from '../decision.js';
 import type { Draft } from '../draft.js';
-import { unexpired, type Held, type Outcome } from '../approval/held.js';
+import { denial } from '../findings.js';
+import type { Held, Outcome } from '../approval/held.js';
 import { lineageOf } from '../approval/lineage.js';
 import { destinationOf, isSameOutcome } from '../approval/outcome.js';
 import { digestOfReferred } from '../approval/referred-records.js';
 import { withRunningBalances } from '../approval/running-balances.js';
 
-export const maxOpenProposals = 100;
-
 /** Stores a proposal that nothing denies and some rule holds. */
-export function hold(draft: Draft, action: Action, proposal: Proposal): Held | undefined {
+export function hold(draft: Draft, action: Action, proposal: Proposal): Held {
   const { identity, id, agent, kind } = draft.actor;
-  const inbox = unexpired(draft.load('inboxes', identity.userName), draft.now);
-  if (inbox.filter(({ rejected }) => !rejected).length >= maxOpenProposals) {
-    const message = `${maxOpenProposals} proposals for this user are waiting for approval already. Wait for those.`;
-    draft.deny('limit', { rule: 'open_proposals', field: null, message });
-    return undefined;
-  }
   const { fields } = action.kind === 'named' ? action.input : action.entity;
   const isKept = (name: string): boolean => !fields.get(name)?.bind;
   const input = Object.fromEntries(Object.entries(proposal.input).filter(([name]) => isKept(name)));
@@ -49,13 +42,15 @@ export function hold(draft: Draft, action: Action, proposal: Proposal): Held | u
  * An approval covers only what was shown, and only the rules that were approved. At a later time than the
  * proposal's, values that tell the time may differ: `review` commits no such draft.
  */
-export function denyIfStale(draft: Draft, action: Action, approved: Held): void {
+export function staleApproval(draft: Draft, action: Action): FindingWithValue[] {
+  const approved = draft.approving;
+  if (!approved) return [];
   const further = draft.holds.map(({ rule }) => rule).join(', ');
   const shown = { ...approved, input: withoutFacts(action, approved.input) };
   if (!further && isSameOutcome(shown, outcomeOf(draft, action), approved.at, draft.now !== approved.at))
-    return;
+    return [];
   const cause = further ? `It now needs another approval (${further}).` : outcomeDiffers;
-  draft.deny('approval', { rule: 'stale', field: null, message: `${cause} Propose it again.` });
+  return [denial('approval', { rule: 'stale', field: null, message: `${cause} Propose it again.` })];
 }
 
 export const outcomeDiffers = 'It would no longer do what was approved.';

@@ -1,46 +1,75 @@
-import type { Action, Grant, RecordAction, Role } from '../../contract/contract.js';
+import type { Action, Entity, Grant, NamedAction, RecordAction, Role } from '../../contract/contract.js';
 import type { Value, Values } from '../../values/value.js';
 import { proposed, withId, type Candidate } from './candidate.js';
 import type { Proposal, StoredRecord } from '../decision.js';
 import type { Draft } from '../draft.js';
+import type { Denial } from '../findings.js';
+import { frozenDenial } from '../freeze.js';
 import { mayRead } from '../state/scope.js';
 
 export interface RoleGrant extends Grant {
   readonly role: Role;
 }
 
-export function grantsFor(draft: Draft, action: Action): RoleGrant[] {
-  const held: RoleGrant[] = [];
+/** The record that a proposal changes, unless it is new, and the grants that cover it. */
+interface Reached {
+  readonly target?: StoredRecord;
+  readonly grants: readonly RoleGrant[];
+}
+
+/** The actor's grants for the action. None if it may not propose it at all, and the draft then says why. */
+export function authorizeAction(draft: Draft, action: Action | undefined, proposal: Proposal): RoleGrant[] {
+  const grants: RoleGrant[] = [];
   for (const role of draft.actor.roles) {
-    const grant = role.grants.get(action.name);
-    if (grant) held.push({ ...grant, role });
+    const grant = action && role.grants.get(action.name);
+    if (grant) grants.push({ ...grant, role });
   }
-  return held;
+  const frozen = frozenDenial(draft);
+  if (frozen) draft.findings.deny('authz', frozen);
+  const barred =
+    action && grants.length > 0 ? suspendedDenial(draft, action) : ungrantedDenial(draft, action, proposal);
+  if (barred) draft.findings.deny('authz', barred);
+  return frozen || barred ? [] : grants;
 }
 
-export function denyUngranted(draft: Draft, proposal: Proposal, action: Action | undefined): void {
-  draft.deny('authz', {
-    rule: 'grant',
-    field: null,
-    message: `This ${draft.actor.kind} token has no grant for the action. Use one of the actions or tools that are listed for it.`,
-    ...(!action && { value: proposal.action }),
-  });
+function ungrantedDenial({ actor }: Draft, action: Action | undefined, proposal: Proposal): Denial {
+  const message = `This ${actor.kind} token has no grant for the action. Use one of the actions or tools that are listed for it.`;
+  return { rule: 'grant', field: null, value: action ? undefined : proposal.action, message };
 }
 
-export function authorizeCall(draft: Draft, grants: readonly RoleGrant[]): void {
-  if (grants.some((grant) => conditionOf(draft, grant, {}) === true)) return;
+/** The error's own text stays out of the finding: it would tell an agent where the contract is weak. */
+function suspendedDenial({ contract, actor }: Draft, { name }: Action): Denial | undefined {
+  const suspension = contract.suspensions?.find(
+    ({ actions, agentsOnly }) => actions.includes(name) && (actor.kind === 'agent' || !agentsOnly),
+  );
+  if (!suspension) return undefined;
+  const { code, file, line } = suspension.diagnostic;
+  const message = `This action is suspended: this version of Countersign finds an error in the active contract (${code} at ${file}:${line}). An operator must publish a mended one.`;
+  return { rule: 'suspended', field: null, message };
+}
+
+export function authorizeNamedAction(
+  draft: Draft,
+  { input }: NamedAction,
+  grants: readonly RoleGrant[],
+): boolean {
+  if (grants.some((grant) => conditionOf(draft, grant, {}) === true)) return true;
   const conditions = grants.map((grant) => grant.when?.source.trim()).join(', or ');
-  draft.deny('authz', {
-    rule: 'grant',
-    field: null,
-    message: `This token may only propose this when ${conditions}.`,
-  });
+  const message = `This token may only propose this when ${conditions}.`;
+  draft.findings.deny('authz', { rule: 'grant', field: null, message, owner: input.name });
+  return false;
 }
 
-export function authorizeChosenId(draft: Draft, { id }: Proposal): void {
-  if (id === undefined || draft.actor.kind !== 'agent') return;
+export function authorizeChosenId(
+  draft: Draft,
+  entity: Entity,
+  { id }: Proposal,
+  grants: readonly RoleGrant[],
+): Reached | undefined {
+  if (id === undefined || draft.actor.kind !== 'agent') return { grants };
   const message = 'An agent cannot choose the id of a new record. Leave id out.';
-  draft.deny('authz', { rule: 'grant', field: 'id', value: id, message });
+  draft.findings.deny('authz', { rule: 'grant', field: 'id', value: id, message, owner: entity.name });
+  return undefined;
 }
 
 /** The target of an update or delete, with the grants that reach it. Missing and out of scope look alike. */
@@ -49,7 +78,7 @@ export function authorizeTarget(
   { entity, operation }: RecordAction,
   { id }: Proposal,
   grants: readonly RoleGrant[],
-): { target: StoredRecord; grants: RoleGrant[] } | undefined {
+): Reached | undefined {
   const target =
     id === undefined || draft.isPinnedOut(entity.name, id) ? null : draft.record(entity.name, id);
   if (target) {
@@ -63,7 +92,7 @@ export function authorizeTarget(
     if (reaching.length > 0) return { target, grants: reaching };
   }
   const message = `id must name an existing ${entity.name} that this token may ${operation}.`;
-  draft.deny('authz', { rule: 'grant', field: 'id', value: id, message });
+  draft.findings.deny('authz', { rule: 'grant', field: 'id', value: id, message, owner: entity.name });
   return undefined;
 }
 
@@ -74,7 +103,7 @@ export function authorizeFields(
   grants: readonly RoleGrant[],
 ): readonly RoleGrant[] {
   if (grants.every((grant) => !grant.fields)) return grants;
-  const { draft, entity } = candidate;
+  const { entity } = candidate;
   const touched = [...entity.fields.values()]
     .filter((field) => !field.bind && (candidate.isBlindTo(field) || candidate.changed(field.name)))
     .map(({ name }) => name)
@@ -84,7 +113,7 @@ export function authorizeFields(
   if (covering.length > 0) return covering;
   for (const field of outside.reduce((fewest, names) => (names.length < fewest.length ? names : fewest))) {
     const message = `This token may not set ${field}. Leave it out.`;
-    draft.deny('authz', { rule: 'grant', field, value: proposed(proposal, field), message });
+    candidate.findings.deny('authz', { rule: 'grant', field, value: proposed(proposal, field), message });
   }
   return [];
 }
@@ -98,7 +127,7 @@ export function authorizeResult(candidate: Candidate, grants: readonly RoleGrant
   if (results.includes(true) || (unusable.size > 0 && results.includes(undefined))) return;
   const conditions = grants.map((grant) => grant.when?.source.trim()).join(', or ');
   const message = `This token may only write a ${entity.name} where ${conditions}.`;
-  draft.deny('authz', { rule: 'grant', field: null, message });
+  candidate.findings.deny('authz', { rule: 'grant', field: null, message });
 }
 
 function conditionOf(draft: Draft, { when }: Grant, record: Values): Value | undefined {

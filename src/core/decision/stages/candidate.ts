@@ -5,6 +5,7 @@ import type { Json } from '../../values/json.js';
 import { canonicalJson } from '../../values/canonical.js';
 import type { Proposal, StoredRecord, Write } from '../decision.js';
 import type { Draft } from '../draft.js';
+import { Findings } from '../findings.js';
 import { inspectValue } from './field-value.js';
 import type { Sources } from '../origins/origin-flow.js';
 import { withoutOrigins } from '../origins/origins.js';
@@ -15,6 +16,7 @@ export class Candidate {
   readonly data: Record<string, Value>;
   /** Fields that are missing, ill-typed or unresolved. Each has a denial, or depends on one that has. */
   readonly unusable = new Set<string>();
+  readonly findings: Findings;
   /** The actor may not read the stored record. */
   readonly isUnreadable: boolean;
 
@@ -31,6 +33,10 @@ export class Candidate {
     },
   ) {
     this.data = { ...old?.data };
+    this.findings = new Findings(
+      entity,
+      cause && `In the ${entity.name} that this would ${cause.effect.operation}: `,
+    );
     this.isUnreadable = old !== undefined && !cause && !mayRead(draft.actor, old, draft.now);
   }
 
@@ -56,7 +62,7 @@ export class Candidate {
     const { value, misfits } = inspectValue(shape, json);
     for (const { rule, advice, path, part } of misfits) {
       const [maskWhole, message] = [rule === 'unknown_field', `${name}${path} ${advice}.`];
-      this.draft.deny('shape', { rule, field: name, value: part, maskWhole, message });
+      this.findings.deny('shape', { rule, field: name, value: part, maskWhole, message });
     }
     if (value === undefined) this.discard(name);
     else this.data[name] = value;

@@ -5,6 +5,7 @@ import { maxIdCharacters } from '../../expression/limits.js';
 import { own, type Values } from '../../values/value.js';
 import type { Candidate } from './candidate.js';
 import type { Draft } from '../draft.js';
+import { denial } from '../findings.js';
 import { enforce } from './enforce.js';
 import { maxReferrersCounted } from '../state/state.js';
 import { isRecordId, referenceTerm } from '../state/term.js';
@@ -34,7 +35,7 @@ export function runChecks(candidate: Candidate, checks: readonly Check[], contex
     const [only, ...others] = candidate.operandsOf(check.assert);
     const field = others.length === 0 ? (only ?? null) : null;
     const value = field === null ? undefined : candidate.get(field);
-    enforce(candidate.draft, check, {
+    enforce(candidate, check, {
       stage: 'check',
       owner: candidate.entity.name,
       field,
@@ -57,24 +58,25 @@ export function holdsWithoutFlags(
   );
 }
 
-export function checkChosenId(draft: Draft, entity: Entity, id: string): void {
+export function checkChosenId({ draft, entity, id, findings }: Candidate): void {
   if (!isRecordId(id)) {
     const message = `id must have 1 to ${maxIdCharacters} characters, none of them a control character.`;
-    draft.deny('shape', { rule: 'type', field: 'id', value: id, message });
+    findings.deny('shape', { rule: 'type', field: 'id', value: id, message });
   } else if (draft.record(entity.name, id)) {
     const message = `A ${entity.name} with this id exists already.`;
     const finding = { rule: 'duplicate_id', field: 'id', value: id, message };
-    if (draft.actor.kind !== 'agent' || draft.readableRecord(entity.name, id)) draft.deny('check', finding);
-    else draft.lastObjection ??= { ...finding, owner: entity.name };
+    if (draft.actor.kind !== 'agent' || draft.readableRecord(entity.name, id))
+      findings.deny('check', finding);
+    else draft.revealingDenial ??= denial('check', { ...finding, owner: entity.name });
   }
 }
 
 /** Call it once the delete is among the draft's writes, so that a reference to itself does not count. */
-export function checkUnreferenced(draft: Draft, entity: Entity, id: string): void {
+export function checkUnreferenced({ draft, entity, id, findings }: Candidate): void {
   const counts = entity.referredBy.map((source) => referrerCount(draft, source, { entity: entity.name, id }));
   if (counts.every((count) => count === 0)) return;
   const message = `Other records still refer to this ${entity.name}.`;
-  draft.deny('check', { rule: 'referenced', field: 'id', value: id, message });
+  findings.deny('check', { rule: 'referenced', field: 'id', value: id, message });
 }
 
 function referrerCount(draft: Draft, source: Entity['referredBy'][number], target: Reference): number {

@@ -9,7 +9,7 @@ import { readValue } from './field-value.js';
 /** Gives a bound field its value: on create, and on each update that changes what it is derived from. */
 export function derive(candidate: Candidate, field: Field): void {
   const { name, bind } = field;
-  const { draft, entity, old } = candidate;
+  const { entity, old } = candidate;
   if (!bind || (old && !operandsOfBind(entity, name).some((operand) => candidate.changed(operand)))) return;
   if (candidate.lacksOperandOf(bind)) {
     candidate.discard(name);
@@ -17,7 +17,7 @@ export function derive(candidate: Candidate, field: Field): void {
   }
   const refuse = (message: string): void => {
     candidate.discard(name);
-    draft.deny('param_binding', { rule: 'bind', field: name, message });
+    candidate.findings.deny('param_binding', { rule: 'bind', field: name, message });
   };
   const value =
     old && bind.variables.has('actor')

@@ -1,8 +1,8 @@
 import type { Rule } from '../../contract/contract.js';
 import type { FindingWithValue } from '../decision.js';
-import type { Draft } from '../draft.js';
 import { freezeActor } from '../freeze.js';
 import { mayApprove } from '../approval/held.js';
+import type { Candidate } from './candidate.js';
 
 export interface Breach extends Pick<FindingWithValue, 'stage' | 'field' | 'value'> {
   /** The entity or action that the rule belongs to; empty for a limit. */
@@ -14,7 +14,11 @@ export interface Breach extends Pick<FindingWithValue, 'stage' | 'field' | 'valu
 }
 
 /** Does what a broken rule's `effect` says. */
-export function enforce(draft: Draft, { name, message, enforcement }: Rule, breach: Breach): void {
+export function enforce(
+  { draft, findings }: Pick<Candidate, 'draft' | 'findings'>,
+  { name, message, enforcement }: Rule,
+  breach: Breach,
+): void {
   const { stage, field, value, owner, failed, byFlag } = breach;
   const finding = {
     stage,
@@ -25,7 +29,7 @@ export function enforce(draft: Draft, { name, message, enforcement }: Rule, brea
   };
   // Nobody can vouch for what could not be evaluated, and a dry run freezes nobody.
   if (enforcement.effect !== 'observe' && (failed || (enforcement.effect === 'freeze' && draft.dryRun))) {
-    draft.deny(stage, finding);
+    findings.deny(stage, finding);
     return;
   }
   if (enforcement.effect === 'confirm') {
@@ -52,5 +56,5 @@ export function enforce(draft: Draft, { name, message, enforcement }: Rule, brea
     draft.holdMs = Math.min(draft.holdMs, enforcement.expiresMs);
   }
   if (enforcement.effect === 'freeze') freezeActor(draft, name);
-  draft.findings.push({ ...finding, effect: enforcement.effect });
+  findings.add({ ...finding, effect: enforcement.effect });
 }

@@ -12,7 +12,7 @@ import { isRecordId } from '../state/term.js';
 export function resolveFact(input: Candidate, { name, operation, args: assignments, scope }: Fact): void {
   const { draft } = input;
   const reads = [...assignments.values()].flatMap(({ value }) => [...value.variables]);
-  const waits = draft.denied || reads.some((operand) => input.unusable.has(operand));
+  const waits = input.findings.deniesBeforeLimit || reads.some((operand) => input.unusable.has(operand));
   input.unusable.add(name);
   if (waits) return;
 
@@ -38,7 +38,7 @@ export function resolveFact(input: Candidate, { name, operation, args: assignmen
         input.entity.fields.get(operand)?.sensitive === undefined && input.entity.fields.has(operand),
     ),
   );
-  draft.deny('param_binding', {
+  input.findings.deny('param_binding', {
     rule: 'fact',
     field: name,
     value: only === undefined || others.length > 0 ? undefined : input.get(only),

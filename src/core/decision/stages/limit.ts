@@ -3,44 +3,71 @@ import type { Context } from '../../expression/expression.js';
 import { compareNumbers } from '../../expression/compare.js';
 import { own, type Value } from '../../values/value.js';
 import { withId } from './candidate.js';
-import type { Write } from '../decision.js';
+import type { FindingWithValue, Write } from '../decision.js';
 import type { Draft } from '../draft.js';
+import { isDenial } from '../findings.js';
+import { unexpired } from '../approval/held.js';
 import { enforce } from './enforce.js';
-import { tapsOn, windowOf, type Window } from '../state/meter.js';
+import { metersOn, windowOf, type Window } from '../state/meter.js';
 import { withoutOrigins } from '../origins/origins.js';
 import { increaseOf } from './totals.js';
 
+export const maxOpenProposals = 100;
+
 /** A window that the draft added to, and what a finding on it is about. */
-interface Touch {
+interface TouchedWindow {
   readonly window: Window;
   readonly field: string | null;
   readonly value: Value | undefined;
 }
 
+/** The stage's findings: on the totals that the writes drew on, on the contract's limits, and on open proposals. */
+export function applyLimits(draft: Draft): readonly FindingWithValue[] {
+  checkWindows(draft);
+  const { findings, revealingDenial } = draft;
+  if (findings.of('limit').some(isDenial)) return findings.of('limit');
+  // It has waited for any other denial that could be given in its place.
+  if (revealingDenial) return [revealingDenial];
+  if (draft.holds.length > 0 && !draft.approving) checkOpenProposals(draft);
+  return findings.of('limit');
+}
+
+function checkOpenProposals(draft: Draft): void {
+  const inbox = unexpired(draft.load('inboxes', draft.actor.identity.userName), draft.now);
+  if (inbox.filter(({ rejected }) => !rejected).length < maxOpenProposals) return;
+  const message = `${maxOpenProposals} proposals for this user are waiting for approval already. Wait for those.`;
+  draft.findings.deny('limit', { rule: 'open_proposals', field: null, message });
+}
+
 /** Counts the draft's input and writes, and then checks each window that they added to. */
-export function applyLimits(draft: Draft): void {
+function checkWindows(draft: Draft): void {
   if (draft.contract.limits.length === 0) return;
-  const touched = new Map<string, Touch>();
+  const touched = new Map<string, TouchedWindow>();
   if (draft.input) count(draft, draft.input, touched);
   for (const write of draft.writes) count(draft, write, touched);
   for (const { window, field, value } of touched.values()) {
     if (compareNumbers(usedIn(draft, window), window.limit.max) > 0)
-      enforce(draft, window.limit, { stage: 'limit', owner: '', field, value });
+      enforce({ draft, findings: draft.findings }, window.limit, { stage: 'limit', owner: '', field, value });
   }
 }
 
-function count(draft: Draft, write: Write, touched: Map<string, Touch>): void {
+function count(draft: Draft, write: Write, touched: Map<string, TouchedWindow>): void {
   const operation = write === draft.input ? '' : write.operation;
   // An hourly and a daily limit on one thing share a meter, which counts it once.
   const counted: string[] = [];
-  for (const { limit, source, window: known } of tapsOn(draft.contract, draft.actor, write.entity)) {
+  for (const { limit, source, window: known } of metersOn(draft.contract, draft.actor, write.entity)) {
     const field = limit.measure === 'sum' ? source.member : null;
     const amount = field === null ? source.member === operation && '1' : increaseOf(write, field);
     if (!amount) continue;
     const window = known ?? windowOf(draft.contract, limit, source, contextOf(draft, write));
     const meter = window?.meters[limit.sources.indexOf(source)];
     if (!window || meter === undefined) {
-      enforce(draft, limit, { stage: 'limit', owner: '', field: null, failed: true });
+      enforce({ draft, findings: draft.findings }, limit, {
+        stage: 'limit',
+        owner: '',
+        field: null,
+        failed: true,
+      });
       continue;
     }
     if (!counted.includes(meter))
@@ -82,7 +109,7 @@ function carriedInto(draft: Draft, carried: Window['carried']): string {
 }
 
 export function foreseeLimits(draft: Draft, subject: string, operation: string): void {
-  for (const { limit, source, window } of tapsOn(draft.contract, draft.actor, subject)) {
+  for (const { limit, source, window } of metersOn(draft.contract, draft.actor, subject)) {
     if (!window || (limit.measure === 'count' && source.member !== operation)) continue;
     for (const meter of window.meters) draft.load('meters', meter);
     for (const meter of window.pastMeters) draft.load('pastMeters', meter);

@@ -56,7 +56,7 @@ function resolveReference(candidate: Candidate, field: Field, proposal: Proposal
   candidate.discard(name);
   const subject = shape.type === 'reference' ? name : `Each ${missing.entity} in ${name}`;
   const message = `${subject} must be the id of a ${missing.entity} that this token may read.`;
-  draft.deny('param_binding', { rule: 'reference', field: name, value: missing.id, message });
+  candidate.findings.deny('param_binding', { rule: 'reference', field: name, value: missing.id, message });
 }
 
 /** Its references cannot be the caller's guess, so they may lie outside the caller's scope. */
@@ -91,7 +91,7 @@ function reportOverride(candidate: Candidate, field: Field, proposal: Proposal):
       ? !proposal.unset.includes(name)
       : bound !== undefined && sameValue(readValue(shape, json), bound);
   if (agrees) return;
-  candidate.draft.findings.push({
+  candidate.findings.add({
     stage: 'param_binding',
     rule: 'bind',
     field: name,
@@ -109,7 +109,7 @@ function keepImmutable(candidate: Candidate, field: Field, proposal: Proposal): 
   if (candidate.unusable.has(name) && !proposal.unset.includes(name)) return;
   const value = candidate.get(name);
   const message = `${name} cannot be changed once it is set.`;
-  candidate.draft.deny('param_binding', { rule: 'immutable_after_set', field: name, value, message });
+  candidate.findings.deny('param_binding', { rule: 'immutable_after_set', field: name, value, message });
 }
 
 /** Were the right value to pass, the caller could find out what a field holds that it may not read. */
@@ -135,7 +135,7 @@ function runAssert(candidate: Candidate, { name, assert, bind }: Field, proposal
   const result = candidate.draft.sight.holds(assert.evaluate, candidate.context(value));
   if (result === true) return;
   const verdict = result === false ? 'must satisfy' : 'could not be checked against';
-  candidate.draft.deny('param_binding', {
+  candidate.findings.deny('param_binding', {
     rule: 'assert',
     field: name,
     value: (bind ? undefined : proposed(proposal, name)) ?? value,

@@ -1,9 +1,10 @@
-import type { Contract, Draw, Entity } from '../../contract/contract.js';
+import type { Contract, Draw } from '../../contract/contract.js';
 import { addNumbers, canonicalDecimal, subtractNumbers } from '../../values/decimal.js';
 import { compareNumbers } from '../../expression/compare.js';
 import { own, type Values } from '../../values/value.js';
 import type { Write } from '../decision.js';
 import type { Draft } from '../draft.js';
+import type { Candidate } from './candidate.js';
 
 const accountsByContract = new WeakMap<Contract, Map<Draw, readonly string[]>>();
 
@@ -40,12 +41,12 @@ function accountsOf(contract: Contract, draw: Draw): readonly string[] {
 }
 
 /** Adds the write's increases to their totals. Call it once the write is among the draft's. */
-export function drawDown(draft: Draft, entity: Entity, write: Write): void {
+export function drawDown({ draft, entity, findings }: Candidate, write: Write): void {
   for (const draw of entity.draws) {
     const { field, reference, anchorField } = draw;
     const value = own(write.data, field) as string | undefined;
     if (value?.startsWith('-')) {
-      draft.deny('limit', { rule: 'draws_down', field, value, message: `${field} cannot be negative.` });
+      findings.deny('limit', { rule: 'draws_down', field, value, message: `${field} cannot be negative.` });
       continue;
     }
     const increase = increaseOf(write, field);
@@ -61,7 +62,7 @@ export function drawDown(draft: Draft, entity: Entity, write: Write): void {
     )
       continue;
     const message = `${field} is more than is left of ${reference}.${anchorField}.`;
-    draft.deny('limit', { rule: 'draws_down', field, value, message });
+    findings.deny('limit', { rule: 'draws_down', field, value, message });
   }
 }
 
@@ -72,7 +73,10 @@ export function increaseOf({ data, before }: Write, field: string): string | und
 }
 
 /** An anchor is not lowered below what was drawn, nor deleted and made again with less. */
-export function keepAnchorsCovered(draft: Draft, entity: Entity, { id, data, before }: Write): void {
+export function keepAnchorsCovered(
+  { draft, entity, findings }: Candidate,
+  { id, data, before }: Write,
+): void {
   for (const draw of new Map(entity.drawnBy.map((each) => [each.anchorField, each])).values()) {
     const field = draw.anchorField;
     if (
@@ -81,7 +85,7 @@ export function keepAnchorsCovered(draft: Draft, entity: Entity, { id, data, bef
     )
       continue;
     const message = `${field} cannot be less than what has been drawn against it.`;
-    draft.deny('limit', { rule: 'draws_down', field, value: own(data, field), message });
+    findings.deny('limit', { rule: 'draws_down', field, value: own(data, field), message });
   }
 }
 

@@ -25,7 +25,7 @@ function checkInitial(candidate: Candidate, { name }: Field, initial: readonly s
   const value = candidate.get(name) as string;
   if (draft.actor.kind !== 'agent' || !initial || initial.includes(value)) return;
   const message = `A new ${entity.name} must start with ${name} as one of: ${initial.join(', ')}.`;
-  draft.deny('check', { rule, field: name, value, message });
+  candidate.findings.deny('check', { rule, field: name, value, message });
 }
 
 function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]): void {
@@ -52,7 +52,7 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
     );
     const byFlag = passedOver.some(({ when }) => when && holdsWithoutFlags(draft, when, candidate.context()));
     enforce(
-      draft,
+      candidate,
       { name: rule, message, enforcement },
       { stage: 'check', owner, field: name, value: to, byFlag },
     );
@@ -61,7 +61,7 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
   const stays = from === to && declared.length === 0 ? ' It has this value already.' : '';
   const advice = draft.readableRecord(entity.name, id) ? stays + adviceOn(open, declared) : '';
   const message = `The ${entity.name}'s ${name} cannot make this move.${advice}`;
-  draft.deny('check', { rule, field: name, value: to, message });
+  candidate.findings.deny('check', { rule, field: name, value: to, message });
 }
 
 /** It tells of the present state, so it is only for those who may read that. */

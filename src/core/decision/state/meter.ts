@@ -42,18 +42,18 @@ export interface MeterUse {
 
 const sourcesByContract = new WeakMap<Contract, Map<string, Omit<MeterUse, 'window'>[]>>();
 const metersByContract = new WeakMap<Contract, Map<Limit, LimitMeters>>();
-const tapsByActor = new WeakMap<Actor, Map<string, MeterUse[]>>();
+const usesByActor = new WeakMap<Actor, Map<string, MeterUse[]>>();
 
 /** The limits on one entity or action that apply to this actor. */
-export function tapsOn(contract: Contract, actor: Actor, subject: string): readonly MeterUse[] {
+export function metersOn(contract: Contract, actor: Actor, subject: string): readonly MeterUse[] {
   const sources = (sourcesByContract.get(contract) ?? indexSources(contract)).get(subject);
   if (!sources) return [];
-  let known = tapsByActor.get(actor);
-  if (!known) tapsByActor.set(actor, (known = new Map<string, MeterUse[]>()));
-  let taps = known.get(subject);
-  if (!taps) {
+  let known = usesByActor.get(actor);
+  if (!known) usesByActor.set(actor, (known = new Map<string, MeterUse[]>()));
+  let uses = known.get(subject);
+  if (!uses) {
     const context = { variable: () => actor.values, record: () => undefined };
-    taps = sources
+    uses = sources
       .filter(({ limit: { roles } }) =>
         roles ? actor.roleNames.some((name) => roles.includes(name)) : actor.kind === 'agent',
       )
@@ -67,9 +67,9 @@ export function tapsOn(contract: Contract, actor: Actor, subject: string): reado
           window: readsOnlyActor ? windowOf(contract, limit, source, context) : undefined,
         };
       });
-    known.set(subject, taps);
+    known.set(subject, uses);
   }
-  return taps;
+  return uses;
 }
 
 function indexSources(contract: Contract): Map<string, Omit<MeterUse, 'window'>[]> {

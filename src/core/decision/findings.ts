@@ -1,0 +1,79 @@
+import type { Entity } from '../contract/contract.js';
+import type { Finding, FindingWithValue, Stage } from './decision.js';
+
+export type Denial = Omit<FindingWithValue, 'stage' | 'effect'>;
+
+export function denial(
+  stage: Stage,
+  { rule, field, message, value, maskWhole, owner }: Denial,
+): FindingWithValue {
+  return { stage, rule, field, effect: 'deny', message, value, maskWhole, owner };
+}
+
+export function isDenial({ effect }: Finding): boolean {
+  return effect === 'deny' || effect === 'freeze';
+}
+
+/** A stage's denials and observations; the values that bindings dropped; or the rules that ask for approval. */
+type Heading = Stage | 'override' | 'confirm';
+
+const none: readonly FindingWithValue[] = [];
+
+/** What rules have found, kept apart by stage. Nothing is ever taken out. */
+export class Findings {
+  #lists: Map<Heading, FindingWithValue[]> | undefined;
+  #deniesBeforeLimit = false;
+
+  /** Given a `subject`, they are about one record or action input. `preface` says which, for an effect's. */
+  constructor(
+    private readonly subject?: Entity,
+    private readonly preface = '',
+  ) {}
+
+  /** A stage before `limit` denies, so there is no point in working out more of the action. */
+  get deniesBeforeLimit(): boolean {
+    return this.#deniesBeforeLimit;
+  }
+
+  of(heading: Heading): readonly FindingWithValue[] {
+    return this.#lists?.get(heading) ?? none;
+  }
+
+  deny(stage: Stage, finding: Denial): void {
+    this.add(denial(stage, finding));
+  }
+
+  add(finding: FindingWithValue): void {
+    const { stage, effect } = finding;
+    const heading = effect === 'override' || effect === 'confirm' ? effect : stage;
+    const lists = (this.#lists ??= new Map<Heading, FindingWithValue[]>());
+    let list = lists.get(heading);
+    if (!list) lists.set(heading, (list = []));
+    list.push(this.subject ? this.#attributed(finding, this.subject) : finding);
+    this.#deniesBeforeLimit ||= isDenial(finding) && stage !== 'limit';
+  }
+
+  addAll(other: Findings): void {
+    if (!other.#lists) return;
+    for (const list of other.#lists.values()) for (const finding of list) this.add(finding);
+  }
+
+  /** Drops a value that may be sensitive. A misspelt field may hold a secret too. */
+  #attributed(finding: FindingWithValue, { name, fields }: Entity): FindingWithValue {
+    const { stage, rule, field, effect, maskWhole } = finding;
+    const isSecret =
+      field === null ? [...fields.values()].some(({ sensitive }) => sensitive) : fields.get(field)?.sensitive;
+    // A check's message is the contract's own, and is left as it was written.
+    const message = stage === 'check' ? finding.message : this.preface + finding.message;
+    return {
+      stage,
+      rule,
+      field,
+      effect,
+      message,
+      value: isSecret ? undefined : finding.value,
+      maskWhole,
+      owner: name,
+    };
+  }
+}

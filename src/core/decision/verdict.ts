@@ -1,0 +1,78 @@
+import type { Held } from './approval/held.js';
+import type { Decision, FindingWithValue, Stage } from './decision.js';
+import type { Draft } from './draft.js';
+import { denial, isDenial, type Denial } from './findings.js';
+import { Tables } from './state/state.js';
+
+export const maxFindings = 20;
+
+/** How the stages ended. */
+export type Verdict = { readonly findings: readonly FindingWithValue[] } & (
+  | { readonly outcome: 'allowed' }
+  | { readonly outcome: 'pending'; readonly held: Held }
+  | { readonly outcome: 'denied' }
+);
+
+/** What the stages have reported so far, in their order. */
+export class Report {
+  constructor(private findings: readonly FindingWithValue[]) {}
+
+  /** Adds one stage's findings, and says whether they deny. */
+  deniedBy(found: readonly FindingWithValue[]): boolean {
+    if (found.length === 0) return false;
+    this.findings = this.findings.concat(found);
+    return found.some(isDenial);
+  }
+
+  allowed(): Verdict {
+    return { outcome: 'allowed', findings: this.findings };
+  }
+
+  pending(held: Held, reasons: readonly FindingWithValue[]): Verdict {
+    return { outcome: 'pending', held, findings: this.findings.concat(reasons) };
+  }
+
+  denied(): Verdict {
+    return { outcome: 'denied', findings: this.findings };
+  }
+}
+
+/** Only an allowed draft's changes are kept, except that a denial keeps the freeze that a rule has made. */
+export function conclude(draft: Draft, action: string | null, verdict: Verdict): Decision {
+  const { id, actor: proposer, dryRun, writes, calls, updates } = draft;
+  const { outcome } = verdict;
+  const findings = capped(verdict.findings);
+  const findingsOmitted = verdict.findings.length - findings.length;
+  const kind = 'decided';
+  if (outcome === 'allowed')
+    return { kind, id, proposer, action, dryRun, outcome, findings, findingsOmitted, writes, calls, updates };
+  const held = outcome === 'pending' ? verdict.held : undefined;
+  const kept = held ? new Tables().set('held', id, held) : new Tables().merge(updates, 'freezes');
+  return {
+    kind,
+    id,
+    proposer,
+    action,
+    dryRun,
+    outcome,
+    findings,
+    findingsOmitted,
+    writes: [],
+    updates: kept,
+    held,
+  };
+}
+
+/** Denies a request for one reason that needs no stage to be run. */
+export function refuse(draft: Draft, action: string | null, stage: Stage, reason: Denial): Decision {
+  return conclude(draft, action, { outcome: 'denied', findings: [denial(stage, reason)] });
+}
+
+/** The reasons for the outcome come last, and are the last to be left out. */
+function capped(findings: readonly FindingWithValue[]): readonly FindingWithValue[] {
+  if (findings.length <= 1) return findings;
+  const isReason = (finding: FindingWithValue): boolean => isDenial(finding) || finding.effect === 'confirm';
+  const reasons = findings.filter(isReason).slice(0, maxFindings);
+  const others = findings.filter((finding) => !isReason(finding)).slice(0, maxFindings - reasons.length);
+  return [...others, ...reasons];
+}
