@@ -36,6 +36,8 @@ import { Metrics } from './server/platform/telemetry/metrics.js';
 import { startTelemetry } from './server/platform/telemetry/telemetry.js';
 import { Endpoint } from './server/outbound/webhooks/endpoint.js';
 import { startWebhooks } from './server/outbound/webhooks/follower.js';
+import { OwnRecords } from './store/records/own-records.js';
+import { RecordStore } from './store/records/record-store.js';
 import { createRepositories } from './store/repositories.js';
 
 export interface ServiceOptions {
@@ -137,6 +139,7 @@ async function startParts(
   const continuity = await Continuity.open(database.callPool, { dataDir, logger, metrics });
   onClose(() => continuity.close());
   database.beforeWriting = (client) => continuity.check(client);
+  const records = new OwnRecords(database, keyring);
   const contracts = new ContractStore(database, (seen) => {
     warnings.review(seen);
     for (const suspension of reportSuspensions(seen))
@@ -146,7 +149,7 @@ async function startParts(
       );
   });
   if (contract)
-    await activateContract({ database, contracts, keyring }, contract, {
+    await activateContract({ database, contracts, records }, contract, {
       how: force ? 'force' : 'start',
       restart,
     });
@@ -159,7 +162,7 @@ async function startParts(
   }
 
   const dueCalls = new DueCalls();
-  const writer = new BatchWriter({ database, keyring, contracts, logger, metrics, dueCalls });
+  const writer = new BatchWriter({ database, keyring, contracts, records, logger, metrics, dueCalls });
   onClose(() => writer.close());
   const repositories = createRepositories(database, keyring);
   onClose(await startWebhooks(endpoints, { repositories, signer: keyring.signer, logger, metrics }));
@@ -177,6 +180,7 @@ async function startParts(
     { provide: Keyring, useValue: keyring },
     ...Object.values({ ...repositories }).map((each) => ({ provide: each.constructor, useValue: each })),
     { provide: ContractStore, useValue: contracts },
+    { provide: RecordStore, useValue: records },
     { provide: BatchWriter, useValue: writer },
     { provide: Continuity, useValue: continuity },
     { provide: CallStore, useValue: new CallStore(database, keyring, continuity) },
@@ -205,7 +209,7 @@ async function startParts(
   return {
     url: server.url,
     contract: active,
-    reload: (saved) => activateContract({ database, contracts, keyring }, saved, { how: 'watch' }),
+    reload: (saved) => activateContract({ database, contracts, records }, saved, { how: 'watch' }),
   };
 }
 

@@ -5,6 +5,7 @@ import { activateContract } from '../../src/store/contracts/activation.js';
 import { BatchWriter } from '../../src/store/writer/batch-writer.js';
 import { ContractStore } from '../../src/store/contracts/contract-store.js';
 import { openDatabase } from '../../src/store/postgres/database.js';
+import { OwnRecords } from '../../src/store/records/own-records.js';
 import { payloadsOf } from '../../src/store/writer/idempotency.js';
 import { openKeyring } from '../../src/store/keys/keyring.js';
 import type { Submission } from '../../src/store/writer/submission.js';
@@ -24,7 +25,12 @@ export type Replica = Awaited<ReturnType<typeof openReplica>>;
 export async function openReplica(url: string, clock: () => Date) {
   const database = await openDatabase({ url, pastClock: clock });
   const keyring = await openKeyring(database, masterKey);
-  const parts = { database, keyring, contracts: new ContractStore(database) };
+  const parts = {
+    database,
+    keyring,
+    contracts: new ContractStore(database),
+    records: new OwnRecords(database, keyring),
+  };
   const writer = new BatchWriter({ ...parts, logger: createLogger('error'), metrics: new Metrics() });
 
   function submissionOf(request: Request): Pick<Submission, 'request' | 'idempotency'> {

@@ -6,7 +6,6 @@ import { leafFormat, type DocumentLeaf } from '../../core/log/leaf.js';
 import type { Database } from '../../store/postgres/database.js';
 import type { Keyring } from '../../store/keys/keyring.js';
 import { LogTransaction } from '../../store/transaction/log-transaction.js';
-import { WriterConnection } from '../../store/postgres/writer-connection.js';
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
@@ -79,23 +78,16 @@ export class Chunks {
   /** A reviewer's verdict and its entry in the log are stored together. */
   async set(id: string, state: DocumentLeaf['state'], actor: string): Promise<Chunk> {
     const chunk = await this.#find(id);
-    const connection = await WriterConnection.open(this.database);
-    try {
-      const [transaction] = await LogTransaction.begin(connection);
+    return LogTransaction.run(this.database, async (transaction) => {
       const { at, contractId: contract } = transaction;
       assert(contract !== null, 'A service that answers has a contract.');
-      await connection.query(
+      await transaction.connection.query(
         'UPDATE document_chunks SET state = $2, changed_by = $3, changed_at = $4 WHERE id = $1',
         [id, state, actor, at],
       );
       transaction.append({ format: leafFormat, type: 'document', at, contract, document: id, state, actor });
-      await transaction.commit();
-      connection.release();
       return { ...chunk, state, changed_by: actor, changed_at: new Date(at) };
-    } catch (error) {
-      connection.destroy();
-      throw error;
-    }
+    });
   }
 
   async list({ limit, cursor, filters }: PageRequest): Promise<Page<Chunk>> {

@@ -10,8 +10,9 @@ import {
   type Intervention,
 } from '../../core/decision/calls/call-life.js';
 import type { Decision } from '../../core/decision/decision.js';
+import type { Request } from '../../core/decision/request.js';
 import { Tables, type State } from '../../core/decision/state/state.js';
-import { subjectsOfCall, subjectsRead } from '../../core/decision/calls/subjects.js';
+import { subjectsOfCall, subjectsRead, type FactSubjects } from '../../core/decision/calls/subjects.js';
 import { subtractNumbers } from '../../core/values/decimal.js';
 import { canonicalJson } from '../../core/values/canonical.js';
 import { leafFormat, type CallLeaf, type LoggedCall } from '../../core/log/leaf.js';
@@ -29,7 +30,6 @@ import {
 import { loadSubjects, lockCalls, type OpenDraws } from './call-store.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
-import type { Submission } from '../writer/submission.js';
 import { digestValue } from '../log/value-digest.js';
 
 /** A request to the writer: an attempt has ended a call, or a person does something about one. */
@@ -41,6 +41,13 @@ export interface CallChange {
   readonly status?: number;
   readonly answer?: CallResponse;
   readonly sizeBytes: number;
+}
+
+/** The part of a submission to the writer that concerns calls. */
+export interface Submitted {
+  readonly request: Request;
+  /** What the gathered facts are about. The log had `since` entries before the first was fetched. */
+  readonly facts?: { readonly since: number; readonly readings: readonly FactSubjects[] };
 }
 
 export interface CallAnswer {
@@ -96,7 +103,7 @@ export class CallChanges {
   /** Before anything is decided. A batch without facts or changes of calls asks nothing. */
   async load(
     { connection }: LogTransaction,
-    submissions: readonly (Submission | CallChange)[],
+    submissions: readonly (Submitted | CallChange)[],
   ): Promise<void> {
     const ids = submissions.filter((each) => 'call' in each).map(({ call }) => call);
     const subjects = submissions.flatMap((each) => ('call' in each ? [] : this.#subjectsRead(each)));
@@ -116,7 +123,7 @@ export class CallChanges {
    * The subjects of the submission's facts that a call may have changed since they were fetched. Only a decision
    * that would take effect cares: a held proposal fetches again when it is approved.
    */
-  outdatedSubjects(submission: Submission, { outcome, writes, calls }: Decision): string[] {
+  outdatedSubjects(submission: Submitted, { outcome, writes, calls }: Decision): string[] {
     if (!submission.facts || outcome !== 'allowed' || (writes.length === 0 && !calls?.length)) return [];
     const { since } = submission.facts;
     return this.#subjectsRead(submission).filter(
@@ -125,7 +132,7 @@ export class CallChanges {
   }
 
   /** Notes what a decision's calls are about, and what it drew. The state must not show the decision yet. */
-  track({ rows }: LogTransaction, contract: Contract, { facts }: Submission, decision: Decision): void {
+  track({ rows }: LogTransaction, contract: Contract, { facts }: Submitted, decision: Decision): void {
     if (decision.dryRun || !decision.calls?.length) return;
     for (const call of decision.calls) {
       this.#dueConnectors.add(connectorOf(call.operation));
@@ -210,7 +217,7 @@ export class CallChanges {
     return true;
   }
 
-  #subjectsRead({ facts }: Submission): string[] {
+  #subjectsRead({ facts }: Submitted): string[] {
     return facts ? subjectsRead(facts.readings).map((name) => hashSubject(this.keyring, name)) : [];
   }
 

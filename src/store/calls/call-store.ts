@@ -6,7 +6,8 @@ import type { Call } from '../../core/decision/decision.js';
 import type { Keyring } from '../keys/keyring.js';
 import { hashSubject, openArguments, statusOfCall, type CallRow, type CallStatus } from './call-rows.js';
 import type { Database } from '../postgres/database.js';
-import { stallTimeoutMs, type WriterConnection } from '../writer/writer-connection.js';
+import { stallTimeoutMs, type WriterConnection } from '../postgres/writer-connection.js';
+import { callLifeColumns, updateSql } from '../transaction/commit.js';
 
 /*
  * The SQL of calls. The `calls` table is the queue: a sender takes a lease on a row, and renews it while it
@@ -16,32 +17,10 @@ import { stallTimeoutMs, type WriterConnection } from '../writer/writer-connecti
 
 /** Far longer than a proposal can take from fetching a fact to its decision. */
 const subjectsKept = `interval '1 hour'`;
-const lifeColumns = 'state, cause, attempts, attempts_left, due_at, lease, lease_until, doubted_at';
 
 const isHeld = `(calls.agent IS NOT NULL AND calls.lease IS NULL AND EXISTS (SELECT FROM freezes
   WHERE coalesce(freezes.actor = calls.actor, true) AND coalesce(freezes.agent = calls.agent, true)))`;
 const isClaimable = `(state = 'queued' AND due_at <= now() AND coalesce(lease_until <= now(), true) AND NOT ${isHeld})`;
-
-const rowsOf = (table: string, json: string): string => `json_populate_recordset(NULL::${table}, ${json})`;
-const insertInto = (table: string) => (json: string) =>
-  `INSERT INTO ${table} SELECT * FROM ${rowsOf(table, json)}`;
-const updateCalls = (columns: string) => (json: string) =>
-  `UPDATE calls SET (${columns}) = (${columns.replace(/\w+/g, 'given.$&')})
-   FROM ${rowsOf('calls', json)} AS given WHERE calls.id = given.id`;
-
-/** The parts of a batch's commit that concern calls. Each is given a JSON array of rows. */
-export const callCommitParts = {
-  newCalls: insertInto('calls'),
-  changedCalls: updateCalls(`${lifeColumns}, args, response`),
-  newSubjects: insertInto('call_subjects'),
-  endedSubjects: (json: string) => `UPDATE call_subjects SET ended = given.ended, ended_at = given.ended_at
-    FROM ${rowsOf('call_subjects', json)} AS given WHERE call_subjects.call = given.call`,
-  goneSubjects: (json: string) => `DELETE FROM call_subjects
-    USING ${rowsOf('call_subjects', json)} AS given WHERE call_subjects.call = given.call`,
-  newDraws: insertInto('call_draws'),
-  goneDraws: (json: string) => `DELETE FROM call_draws
-    USING ${rowsOf('call_draws', json)} AS given WHERE call_draws.decision = given.decision`,
-};
 
 /** Leaves every queued call as if its sender had just died. `$lease` is one that no sender holds. */
 export const doubtQueuedCallsSql = (lease: string, condition: string): string =>
@@ -264,7 +243,7 @@ export class CallStore {
 
 async function saveLives(client: pg.PoolClient, calls: readonly CallRow[]): Promise<void> {
   if (calls.length === 0) return;
-  await client.query(updateCalls(lifeColumns)('$1'), [
-    JSON.stringify(calls, ['id', ...lifeColumns.split(', ')]),
+  await client.query(updateSql('calls', 'id', callLifeColumns)('$1'), [
+    JSON.stringify(calls, ['id', ...callLifeColumns.split(', ')]),
   ]);
 }

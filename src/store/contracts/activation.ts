@@ -8,12 +8,9 @@ import { leafFormat, type ContractLeaf } from '../../core/log/leaf.js';
 import { encodeFiles } from './contract-files.js';
 import type { ContractStore } from './contract-store.js';
 import type { Database } from '../postgres/database.js';
-import { FitCheck, type Query } from './fit-check.js';
-import type { Keyring } from '../keys/keyring.js';
+import type { RecordStore } from '../records/record-store.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
-import { refitIndex, refitTotals } from './refit.js';
-import { acceptRestarts, impliedLedger, readLedger } from './stored-ledger.js';
-import { WriterConnection } from '../postgres/writer-connection.js';
+import { acceptRestarts, impliedLedger, ledgerOf } from './stored-ledger.js';
 
 export interface ActivationRequest {
   readonly how: ContractLeaf['how'];
@@ -39,55 +36,52 @@ const releasedRole = 'A token that holds this former agent role is no longer an 
  * what has been spent would be forgotten.
  */
 export async function activateContract(
-  { database, contracts, keyring }: { database: Database; contracts: ContractStore; keyring: Keyring },
+  { database, contracts, records }: { database: Database; contracts: ContractStore; records: RecordStore },
   contract: Contract,
   request: ActivationRequest,
 ): Promise<Activation> {
-  const consider = async (query: Query, head: Head): Promise<Plan> => {
+  const consider = async (head: Head): Promise<Plan> => {
     // With no earlier version to compare, or one that no longer compiles, every record is looked at.
     const active = await contracts.activeAs(head.contract, head.activation).catch((error: unknown) => {
       if (error instanceof CountersignError) return undefined;
       throw error;
     });
     request.admit?.(active);
-    return plan(query, head, active, contract, request);
+    return plan(database, head, active, contract, request);
   };
 
   // Reading every record is the slow part, and writers carry on meanwhile.
-  const read: Query = async (text, values) => (await database.pool.query(text, values)).rows as never[];
   const head = await database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
-  const before = await consider(read, {
+  const before = await consider({
     contract: head.contract,
     activation: head.activation?.toString() ?? null,
     now: { position: Number(head.size), at_ms: (database.pastClock?.() ?? new Date()).getTime() },
   });
   if (!before.carried) return before.activation;
-  await new FitCheck(read, keyring, before.active, contract).allRecords();
+  await records.checkFit(before.active, contract);
   if (request.dryRun) return before.activation;
 
-  const connection = await WriterConnection.open(database);
-  let now: Plan;
-  let position: number;
-  try {
-    const [transaction] = await LogTransaction.begin(connection);
-    position = transaction.size;
-    now = await consider(connection.query.bind(connection), {
+  const [{ carried, activation }, position] = await LogTransaction.run(database, async (transaction) => {
+    const position = transaction.size;
+    const final = await consider({
       contract: transaction.contractId,
       activation: transaction.activation,
       now: { position, at_ms: transaction.nowMs },
     });
-    if (now.carried) {
-      await refit(transaction, keyring, now.active, contract, now.carried, head.size);
-      await record(transaction, contract, now.carried.ledger, request, now.activation);
+    if (final.carried) {
+      const { backlogs, ledger } = final.carried;
+      await records.refit(transaction, {
+        previous: final.active,
+        next: contract,
+        checkedLogSize: head.size,
+        backlogs,
+      });
+      await logActivation(transaction, contract, ledger, request, final.activation);
     }
-    await transaction.commit();
-  } catch (error) {
-    connection.destroy();
-    throw error;
-  }
-  connection.release();
-  if (now.carried) contracts.remember({ ...contract, ledger: now.carried.ledger }, String(position));
-  return now.activation;
+    return [final, position] as const;
+  });
+  if (carried) contracts.remember({ ...contract, ledger: carried.ledger }, String(position));
+  return activation;
 }
 
 interface Head {
@@ -104,7 +98,7 @@ interface Plan {
 }
 
 async function plan(
-  query: Query,
+  database: Database,
   head: Head,
   active: Contract | undefined,
   contract: Contract,
@@ -112,7 +106,7 @@ async function plan(
 ): Promise<Plan> {
   const previous = head.contract;
   const isSame = previous === contract.id;
-  const published = (await query("SELECT FROM activations WHERE how = 'publish' LIMIT 1")).length > 0;
+  const published = (await database.prisma.activation.count({ where: { how: 'publish' }, take: 1 })) > 0;
   const unlogged = {
     active,
     activation: { outcome: isSame ? 'unchanged' : 'ignored', previous, restarted: [] },
@@ -123,12 +117,12 @@ async function plan(
     throw new CountersignError('invalid_contract', formatDiagnostics(diagnostics, contract.files));
   }
 
-  const carried = carry(await ledgerAt(query, head, active ?? contract), contract, head.now, restart);
-  // The first publish is logged even if it changes nothing, since it ends the rule of the folder.
+  const carried = carry(await ledgerAt(database, head, active ?? contract), contract, head.now, restart);
+  // The first publish is logged even if it changes nothing, since from then on the contract folder is ignored.
   const endsFolderRule = how === 'publish' && !published;
   if (isSame && !endsFolderRule && carried.released.length === 0) return unlogged;
   const restarted = [
-    ...(await acceptRestarts(query, carried, restart)),
+    ...(await acceptRestarts(database, carried, restart)),
     ...carried.released.map((name) => ({ name, reason: releasedRole })),
   ];
   return {
@@ -138,32 +132,16 @@ async function plan(
   };
 }
 
-async function ledgerAt(query: Query, { contract, activation }: Head, active: Contract): Promise<Ledger> {
+async function ledgerAt(
+  database: Database,
+  { contract, activation }: Head,
+  active: Contract,
+): Promise<Ledger> {
   if (contract === null) return emptyLedger;
-  const [row] = await query<{ ledger: unknown }>('SELECT ledger FROM activations WHERE position = $1', [
-    activation,
-  ]);
-  return readLedger(row?.ledger) ?? (await impliedLedger(query, active));
+  return (await ledgerOf(database, activation)) ?? (await impliedLedger(database, active));
 }
 
-async function refit(
-  { connection, size }: LogTransaction,
-  keyring: Keyring,
-  previous: Contract | undefined,
-  contract: Contract,
-  { backlogs }: Carried,
-  checkedLogSize: bigint,
-): Promise<void> {
-  const query = connection.query.bind(connection);
-  await query('SET LOCAL statement_timeout = 0');
-  const fit = new FitCheck(query, keyring, previous, contract);
-  await fit.recordsChangedSince(checkedLogSize);
-  await refitIndex(query, previous, contract);
-  await fit.targetsDeletedSince(checkedLogSize);
-  await refitTotals(query, previous, backlogs, size);
-}
-
-async function record(
+async function logActivation(
   transaction: LogTransaction,
   contract: Contract,
   ledger: Ledger,

@@ -3,7 +3,7 @@ import type { Contract, SourceFile } from '../../core/contract/contract.js';
 import { CountersignError } from '../../core/error.js';
 import { decodeFiles } from './contract-files.js';
 import type { Database } from '../postgres/database.js';
-import { readLedger } from './stored-ledger.js';
+import { ledgerOf } from './stored-ledger.js';
 
 const maxLoadedVersions = 8;
 
@@ -47,13 +47,8 @@ export class ContractStore {
     const known = current();
     if (known) return known;
     const version = await this.version(id);
-    const row =
-      activation === null
-        ? undefined
-        : await this.#database.prisma.activation.findUniqueOrThrow({
-            where: { position: BigInt(activation) },
-          });
-    return current() ?? this.remember({ ...version, ledger: readLedger(row?.ledger) }, activation);
+    const ledger = await ledgerOf(this.#database, activation);
+    return current() ?? this.remember({ ...version, ledger }, activation);
   }
 
   /** Any stored version, active or not. */

@@ -3,8 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type pg from 'pg';
-import type { Logger } from '../../server/platform/telemetry/logger.js';
-import type { Metrics } from '../../server/platform/telemetry/metrics.js';
+import type { Logger } from '../telemetry.js';
 import { doubtQueuedCallsSql } from '../calls/call-store.js';
 
 /*
@@ -66,7 +65,7 @@ const lookSql = (mayStatFiles: boolean): string => `
 interface Surroundings {
   readonly dataDir: string;
   readonly logger: Logger;
-  readonly metrics: Metrics;
+  readonly metrics: { logSteppedBack(): void };
 }
 
 export class Continuity {

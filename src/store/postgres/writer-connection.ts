@@ -1,4 +1,4 @@
-import type { PoolClient, QueryConfig, QueryResult, QueryResultRow } from 'pg';
+import pg, { type PoolClient, type QueryConfig, type QueryResult, type QueryResultRow } from 'pg';
 import type { Database, PastClock } from './database.js';
 
 /** How long a replica may sit on the lock without a word before PostgreSQL ends its session. */
@@ -6,6 +6,7 @@ export const stallTimeoutMs = 5000;
 /** Longer than a stall, so that those who wait behind one go on to succeed. */
 export const lockTimeoutMs = 8000;
 const statementTimeoutMs = 10_000;
+const lockNotAvailable = '55P03';
 
 // Every statement here finds rows by key. A plan cached while a table was small must not scan it.
 const sessionSettings = `
@@ -16,6 +17,8 @@ const sessionSettings = `
   SET plan_cache_mode = force_generic_plan;
   SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
+
+export type Query = WriterConnection['query'];
 
 const prepared = new WeakSet<PoolClient>();
 
@@ -79,4 +82,19 @@ export class WriterConnection {
       clearTimeout(timer);
     }
   }
+}
+
+/**
+ * PostgreSQL's time-outs do not end a session whose client falls silent in the middle of a statement.
+ * So whoever has waited in vain for the lock ends such a holder, whose transaction rolls back.
+ */
+export async function endStalledWriter(pool: pg.Pool, error: unknown): Promise<void> {
+  if (!(error instanceof pg.DatabaseError) || error.code !== lockNotAvailable) return;
+  await pool.query(
+    `SELECT pg_terminate_backend(pid) FROM pg_stat_activity, log_head
+     WHERE backend_xid = log_head.xmax AND usename = current_user
+       AND state = 'active' AND wait_event IN ('ClientRead', 'ClientWrite')
+       AND query_start < statement_timestamp() - $1 * interval '1 millisecond'`,
+    [stallTimeoutMs],
+  );
 }

@@ -3,6 +3,7 @@ import { digestsOf, type Baseline, type Digests } from '../../core/decision/impo
 import type { StoredRecord } from '../../core/decision/proposal.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { Keyring } from '../keys/keyring.js';
+import { largeLookup, type Lookup } from '../postgres/lookup.js';
 import { openRecord } from './sealed-fields.js';
 
 const baselineFormat = 1;
@@ -13,25 +14,30 @@ interface StoredBaseline {
 }
 
 /** A baseline as it is loaded: sealed, or the record's first version if no import has noted one. */
-export type LoadedBaseline = string | (StoredRecord & { readonly leaf: string });
+type LoadedBaseline = string | (StoredRecord & { readonly leaf: string });
 
-export const baselineLookup = {
-  row: `LATERAL (SELECT coalesce(
+/** What an import merges a record against. */
+export function baselineLookup(keyring: Keyring): Lookup<Baseline | null> {
+  return largeLookup('baselines', {
+    row: `LATERAL (SELECT coalesce(
       (SELECT to_json(sealed) FROM import_baselines WHERE key = wanted.key),
       (SELECT json_build_object('entity', entity, 'id', id, 'version', version, 'data', data,
           'leaf', (SELECT leaf FROM log_entries WHERE log_entries.position = changes.position))
         FROM changes WHERE entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)
         ORDER BY position LIMIT 1)) AS baseline OFFSET 0) AS baselines ON true`,
-  size: 'octet_length(baseline::text)',
-  value: 'baseline',
-} as const;
+    size: 'octet_length(baseline::text)',
+    value: 'baseline',
+    open: (loaded: LoadedBaseline, key) => openBaseline(keyring, key, loaded),
+    isCacheable: false,
+  });
+}
 
 export function baselineRow(keyring: Keyring, key: string, { digests }: Baseline): object {
   const stored: StoredBaseline = { format: baselineFormat, digests };
   return { key, sealed: keyring.seal(`baseline ${key}`, JSON.stringify(stored)) };
 }
 
-export function openBaseline(keyring: Keyring, key: string, loaded: LoadedBaseline): Baseline {
+function openBaseline(keyring: Keyring, key: string, loaded: LoadedBaseline): Baseline {
   if (typeof loaded === 'string') {
     const { format, digests } = JSON.parse(keyring.unseal(`baseline ${key}`, loaded)) as StoredBaseline;
     assert(format === baselineFormat, 'A later version stored this baseline.');

@@ -3,13 +3,8 @@ import type { Entity } from '../../core/contract/contract.js';
 import type { Scope } from '../../core/decision/state/scope.js';
 import { withinPageSql } from '../postgres/byte-budget.js';
 import { indexKeysOf } from './index-keys.js';
+import type { RecordRange } from './record-store.js';
 import { Parameters, scopeSql } from './scope-sql.js';
-
-export interface RecordRange {
-  /** The id that the range starts after. */
-  readonly after?: string | undefined;
-  readonly limit: number;
-}
 
 /** Selects the records in scope in id order, each as a `StoredRecord`. Past a page's bytes, `data` is null. */
 export function recordQuery(entity: Entity, scope: Scope, range: RecordRange): QueryConfig {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { QueryResult } from 'pg';
+import type { Contract } from '../../core/contract/contract.js';
 import { inTransaction } from '../../server/api/conversations/in-transaction.js';
 import {
   nothingStored,
@@ -13,7 +13,8 @@ import {
 import { withinBytesSql } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
 import type { Keyring } from '../keys/keyring.js';
-import { Load } from '../writer/load.js';
+import type { RecordStore } from '../records/record-store.js';
+import { Load, lookupsOf, type Lookups } from '../writer/load.js';
 
 /** From its last request. */
 const lifetime = "interval '10 minutes'";
@@ -36,12 +37,12 @@ export class RehearsalStore {
     readonly nowMs: number,
     private readonly database: Database,
     private readonly keyring: Keyring,
+    private readonly lookups: Lookups,
   ) {}
 
   /** Begins one, or goes on with the one that `id` names. `undefined` if this subject has no such rehearsal. */
   static async open(
-    database: Database,
-    keyring: Keyring,
+    { database, keyring, records }: { database: Database; keyring: Keyring; records: RecordStore },
     subject: string,
     id?: string,
   ): Promise<RehearsalStore | undefined> {
@@ -54,13 +55,15 @@ export class RehearsalStore {
       [id ?? randomUUID(), subject],
     );
     const [row] = rows;
-    return row && new RehearsalStore(row.id, row.now.getTime(), database, keyring);
+    return (
+      row && new RehearsalStore(row.id, row.now.getTime(), database, keyring, lookupsOf(records, keyring))
+    );
   }
 
-  /** Loads at least one of the needs into `state`, and about `maxBytes` at most. Returns the bytes that it took. */
-  load(needs: readonly StateKey[], state: State, maxBytes: number): Promise<number> {
-    const wanted = [...new Map(needs.map((need) => [`${need.table} ${need.key}`, need])).values()].map(
-      (need) => ({ ...need, hash: this.#hashOf(need) }),
+  /** Loads at least one of the keys into `state`, and about `maxBytes` at most. Returns the bytes that it took. */
+  load(contract: Contract, keys: readonly StateKey[], state: State, maxBytes: number): Promise<number> {
+    const wanted = [...new Map(keys.map((each) => [`${each.table} ${each.key}`, each])).values()].map(
+      (each) => ({ ...each, hash: this.#hashOf(each) }),
     );
     return inTransaction(this.database.pool, async (client) => {
       const { rows } = await client.query<{ size: number | null; sealed: string | null }>(valuesSql, [
@@ -68,24 +71,28 @@ export class RehearsalStore {
         wanted.map(({ hash }) => hash),
         maxBytes,
       ]);
-      const load = new Load();
+      const unchanged: StateKey[] = [];
       let bytes = 0;
       wanted.forEach(({ table, key, hash }, place) => {
         const { size = null, sealed = null } = rows[place] ?? {};
-        if (size === null) load.add(table, key);
+        if (size === null) unchanged.push({ table, key });
         if (size === null || sealed === null) return;
         bytes += size;
         state.set(table, key, JSON.parse(this.keyring.unseal(this.#labelOf(hash), sealed)) as Loaded[Table]);
       });
-      const [statement] = load.statements(maxBytes);
+      const load = new Load(this.lookups, contract, unchanged);
+      const statement = load.statement(maxBytes);
       if (!statement) return bytes;
       await client.query(
         "SELECT set_config('countersign.now', $1, true), set_config('enable_seqscan', 'off', true)",
         [new Date(this.nowMs).toISOString()],
       );
-      const result: QueryResult = await client.query(statement.text, statement.values);
+      const result = await client.query(statement.text, statement.values);
       return (
-        bytes + load.fill(result, { state, answered: new Map(), pastMeterEndsMs: new Map() }, this.keyring)
+        bytes +
+        load.fill(result, ({ table, key }, { value }) =>
+          state.set(table as Table, key, value as Loaded[Table]),
+        )
       );
     });
   }
@@ -115,9 +122,10 @@ export class RehearsalStore {
 
   /** A small one is gone when this resolves. The rest of a large one is left for the next sweep. */
   async end(): Promise<void> {
-    await this.database.pool.query("UPDATE import_rehearsals SET expires_at = 'epoch' WHERE id = $1", [
-      this.id,
-    ]);
+    await this.database.prisma.importRehearsal.updateMany({
+      where: { id: this.id },
+      data: { expiresAt: new Date(0) },
+    });
     await sweepChunk(this.database, this.id);
   }
 

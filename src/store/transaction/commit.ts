@@ -1,5 +1,4 @@
 import type { QueryConfig } from 'pg';
-import { callCommitParts } from '../calls/call-store.js';
 
 /** Of the tables that have a generated column, which cannot be given. */
 const givenColumns: Record<string, string | undefined> = {
@@ -18,6 +17,15 @@ const insert =
 const remove = (table: string, keys: readonly string[]) => (rows: string) =>
   `DELETE FROM ${table} USING json_populate_recordset(NULL::${table}, ${rows}) AS gone
    WHERE ${keys.map((key) => `${table}.${key} = gone.${key}`).join(' AND ')}`;
+
+/** What an attempt at a call changes. */
+export const callLifeColumns =
+  'state, cause, attempts, attempts_left, due_at, lease, lease_until, doubted_at';
+
+/** `rows` is SQL for a JSON array of rows. */
+export const updateSql = (table: string, key: string, columns: string) => (rows: string) =>
+  `UPDATE ${table} SET (${columns}) = (${columns.replace(/\w+/g, 'given.$&')})
+   FROM json_populate_recordset(NULL::${table}, ${rows}) AS given WHERE ${table}.${key} = given.${key}`;
 
 const upsert = (
   table: string,
@@ -54,7 +62,13 @@ const parts = {
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   conversationEntries: insert('conversation_entries'),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
-  ...callCommitParts,
+  newCalls: insert('calls'),
+  changedCalls: updateSql('calls', 'id', `${callLifeColumns}, args, response`),
+  newSubjects: insert('call_subjects'),
+  endedSubjects: updateSql('call_subjects', 'call', 'ended, ended_at'),
+  goneSubjects: remove('call_subjects', ['call']),
+  newDraws: insert('call_draws'),
+  goneDraws: remove('call_draws', ['decision']),
 };
 
 type Part = keyof typeof parts;

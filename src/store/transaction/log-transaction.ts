@@ -1,8 +1,8 @@
-import type { QueryConfig, QueryResult } from 'pg';
 import type { Leaf } from '../../core/log/leaf.js';
 import { Frontier } from '../../core/log/merkle.js';
 import { bytea, Commit } from './commit.js';
-import type { WriterConnection } from '../postgres/writer-connection.js';
+import type { Database } from '../postgres/database.js';
+import { WriterConnection } from '../postgres/writer-connection.js';
 
 interface HeadRow {
   readonly size: string;
@@ -58,15 +58,27 @@ export class LogTransaction {
     this.activation = head.activation;
   }
 
-  /** `reads` travel with the lock, and run once it is held. */
-  static async begin(
-    connection: WriterConnection,
-    ...reads: QueryConfig[]
-  ): Promise<[LogTransaction, ...QueryResult[]]> {
+  /** Its statements are sent before it returns, so whatever is sent next runs under the lock. */
+  static async begin(connection: WriterConnection): Promise<LogTransaction> {
     const past = connection.pastClock?.();
     const lock = past ? { ...lockHeadInPast, values: [past] } : lockHead;
-    const [, head, ...results] = await connection.send({ text: 'BEGIN' }, lock, ...reads);
-    return [new LogTransaction(connection, head?.rows[0] as HeadRow), ...results];
+    const [, head] = await connection.send({ text: 'BEGIN' }, lock);
+    return new LogTransaction(connection, head?.rows[0] as HeadRow);
+  }
+
+  /** For a write that is no part of a batch. Commits what `work` did, unless it throws. */
+  static async run<T>(database: Database, work: (transaction: LogTransaction) => Promise<T>): Promise<T> {
+    const connection = await WriterConnection.open(database);
+    try {
+      const transaction = await LogTransaction.begin(connection);
+      const result = await work(transaction);
+      await transaction.commit();
+      connection.release();
+      return result;
+    } catch (error) {
+      connection.destroy();
+      throw error;
+    }
   }
 
   get contractId(): string | null {

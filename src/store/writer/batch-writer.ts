@@ -1,15 +1,16 @@
 import { setImmediate as afterPendingInput } from 'node:timers/promises';
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
-import type { Metrics } from '../../server/platform/telemetry/metrics.js';
 import { Batch, type BatchParts } from './batch.js';
 import type { CallAnswer, CallChange } from '../calls/call-changes.js';
-import { CarriedState } from './state-cache.js';
+import { StateCache } from './state-cache.js';
 import type { Database } from '../postgres/database.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
-import { endStalledWriter } from './stalled-writer.js';
+import type { WriterMetrics } from '../telemetry.js';
+import { lookupsOf, type Lookups } from './load.js';
+import { Loader } from './loader.js';
 import type { Answer, Submission } from './submission.js';
-import { WriterConnection } from '../postgres/writer-connection.js';
+import { endStalledWriter, WriterConnection } from '../postgres/writer-connection.js';
 
 export const maxQueueLength = 4096;
 const maxQueueBytes = 64 * 1024 * 1024;
@@ -28,24 +29,26 @@ interface Waiting {
 
 interface Parts extends BatchParts {
   readonly database: Database;
-  readonly metrics: Metrics;
+  readonly metrics: WriterMetrics;
 }
 
 /** The queue in front of the log. A batch is whatever arrived while the last one committed. */
 export class BatchWriter {
   readonly #parts: Parts;
   readonly #queue: Waiting[] = [];
-  readonly #carried = new CarriedState();
+  readonly #cache = new StateCache();
+  readonly #lookups: Lookups;
   /** Durable, and not yet answered. */
   readonly #committed: [Waiting, Answer | CallAnswer][] = [];
   #answerTimer: NodeJS.Timeout | undefined;
-  #nextLock: ReturnType<typeof LogTransaction.begin> | undefined;
+  #nextLock: Promise<LogTransaction> | undefined;
   #queuedBytes = 0;
   #draining: Promise<void> | undefined;
   #closed = false;
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#lookups = lookupsOf(parts.records, parts.keyring);
     parts.metrics.observeQueue(() => this.#queue.length);
   }
 
@@ -78,7 +81,7 @@ export class BatchWriter {
     await afterPendingInput();
     let connection: WriterConnection | undefined;
     while (this.#queue.length > 0 || this.#nextLock) {
-      const locked = this.#nextLock;
+      const lock = this.#nextLock;
       this.#nextLock = undefined;
       const batch = this.#nextBatch();
       const waitingCount = this.#queue.length;
@@ -87,12 +90,13 @@ export class BatchWriter {
         connection ??= await WriterConnection.open(database);
         if (batch.length === 0) {
           this.#answerCommitted();
-          await Promise.all([locked, connection.send({ text: 'ROLLBACK' })]);
+          await Promise.all([lock, connection.send({ text: 'ROLLBACK' })]);
           continue;
         }
         const submissions = batch.map(({ submission }) => submission);
-        const answers = await new Batch(submissions, this.#parts, this.#carried).run(connection, {
-          locked,
+        const loader = new Loader(connection, this.#lookups, this.#cache);
+        const answers = await new Batch(submissions, this.#parts, connection, loader).run({
+          lock,
           whileCommitting: this.#overlap.bind(this, connection),
         });
         metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
@@ -112,7 +116,7 @@ export class BatchWriter {
 
   /** A busy writer that has the log to itself asks for its next lock at once, which saves a round trip. */
   #overlap(connection: WriterConnection): void {
-    if (this.#committed.length > 0 && this.#carried.isUsable) {
+    if (this.#committed.length > 0 && this.#cache.isUsable) {
       this.#nextLock = LogTransaction.begin(connection);
       // If the commit before it fails, nobody awaits it.
       this.#nextLock.catch(() => undefined);

@@ -1,154 +1,159 @@
+import assert from 'node:assert';
 import type { QueryConfig, QueryResult } from 'pg';
-import type { StoredRecord } from '../../core/decision/decision.js';
-import {
-  nothingStored,
-  type Loaded,
-  maxReferrersCounted,
-  type State,
-  type Table,
-} from '../../core/decision/state/state.js';
-import { baselineLookup, openBaseline, type LoadedBaseline } from '../records/baseline-rows.js';
-import { withinBytesSql } from '../postgres/byte-budget.js';
+import type { Contract } from '../../core/contract/contract.js';
+import { nothingStored, type Loaded } from '../../core/decision/state/state.js';
 import { openHeld } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
+import { largeLookup, smallLookup, type Found, type Lookup } from '../postgres/lookup.js';
+import { baselineLookup } from '../records/baseline-rows.js';
+import type { RecordStore } from '../records/record-store.js';
 import { transactionTime } from '../transaction/log-transaction.js';
-import { openRecord } from '../records/sealed-fields.js';
 
-export interface Answered {
+/** What an idempotency key was first used for. */
+export interface KeyUse {
   readonly payload: string;
   readonly decision: string;
 }
 
-/** Where loaded values go. */
-export interface Filled {
-  readonly state: State;
-  readonly answered: Map<string, Answered | null>;
-  /** When each past reading stops being the one at its window's start. */
-  readonly pastMeterEndsMs: Map<string, number>;
+/** All that a batch reads by key: the state that `decide()` asks for, and idempotency keys. */
+interface Loadable extends Loaded {
+  idempotency: KeyUse | null;
 }
 
-type Source = Table | 'idempotency';
+export interface LoadKey {
+  readonly table: keyof Loadable;
+  readonly key: string;
+}
 
-/** These can be large. Each gives the row of one `key`, its size and its JSON value. */
-const sizedLookups = {
-  records: {
-    row: `records ON entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)`,
-    size: 'size',
-    value: `json_build_object('entity', entity, 'id', id, 'version', version, 'data', data)`,
+const totals = smallLookup('totals', {
+  select: `SELECT to_json(amount::text) FROM totals WHERE key = wanted.key`,
+  absent: nothingStored.totals,
+  isCacheable: true,
+});
+
+const meters = smallLookup('meters', {
+  select: `SELECT to_json(total::text) FROM meter_readings WHERE meter = wanted.key ORDER BY at DESC LIMIT 1`,
+  absent: nothingStored.meters,
+  isCacheable: true,
+});
+
+/** The reading at a window's start. It holds until the next reading leaves the window. */
+const pastMeters: Lookup<string> = {
+  ...smallLookup('pastMeters', {
+    select: `SELECT json_build_array(
+        (SELECT total::text FROM meter_readings WHERE meter = name AND at <= start ORDER BY at DESC LIMIT 1),
+        (extract(epoch FROM coalesce((SELECT min(at) FROM meter_readings WHERE meter = name AND at > start), now) + span) * 1000)::bigint)
+      FROM split_part(wanted.key, '/', 2) AS name, ${transactionTime} AS clock (now),
+        LATERAL (SELECT split_part(wanted.key, '/', 1)::bigint * interval '1 ms') AS width (span),
+        LATERAL (SELECT now - span) AS edge (start)`,
+    absent: null,
+    isCacheable: true,
+  }),
+  open(item) {
+    const [total, expiresMs] = item as [string | null, number];
+    return { value: total ?? nothingStored.pastMeters, expiresMs };
   },
-  held: { row: 'held ON id = wanted.key::uuid', size: 'octet_length(sealed)', value: 'sealed' },
-  baselines: baselineLookup,
-} as const;
+};
 
-type SizedSource = keyof typeof sizedLookups;
+const freezes = smallLookup('freezes', {
+  select: `SELECT to_json(freezes) FROM freezes WHERE id = wanted.key`,
+  absent: nothingStored.freezes,
+  isCacheable: true,
+});
 
-/** No size if nothing is stored, and no value if the load had no room for it. */
-type Sized = readonly [size: number | null, value: unknown];
-
-// Each finds the JSON value of one `key`, or no row.
-const lookups: Record<Exclude<Source, SizedSource>, string> = {
-  totals: `SELECT to_json(amount::text) FROM totals WHERE key = wanted.key`,
-  referrers: `SELECT to_json(count(*)) FROM
-    (SELECT FROM record_terms WHERE term = wanted.key LIMIT ${maxReferrersCounted}) AS referrers`,
-  meters: `SELECT to_json(total::text) FROM meter_readings WHERE meter = wanted.key ORDER BY at DESC LIMIT 1`,
-  pastMeters: `SELECT json_build_array(
-      (SELECT total::text FROM meter_readings WHERE meter = name AND at <= start ORDER BY at DESC LIMIT 1),
-      (extract(epoch FROM coalesce((SELECT min(at) FROM meter_readings WHERE meter = name AND at > start), now) + span) * 1000)::bigint)
-    FROM split_part(wanted.key, '/', 2) AS name, ${transactionTime} AS clock (now),
-      LATERAL (SELECT split_part(wanted.key, '/', 1)::bigint * interval '1 ms') AS width (span),
-      LATERAL (SELECT now - span) AS edge (start)`,
-  freezes: `SELECT to_json(freezes) FROM freezes WHERE id = wanted.key`,
-  inboxes: `SELECT json_agg(json_build_object('id', id, 'fingerprint', fingerprint, 'rejected', rejected,
+const inboxes = smallLookup('inboxes', {
+  select: `SELECT json_agg(json_build_object('id', id, 'fingerprint', fingerprint, 'rejected', rejected,
       'expiresMs', (extract(epoch FROM expires_at) * 1000)::bigint))
     FROM (SELECT id, user_name, fingerprint, expires_at, false AS rejected FROM held
       UNION ALL SELECT id, user_name, fingerprint, expires_at, true FROM rejections) AS entries
     WHERE user_name = wanted.key AND expires_at > ${transactionTime}`,
-  idempotency: `SELECT json_build_object('payload', payload, 'decision', decision) FROM idempotency_keys
+  absent: nothingStored.inboxes,
+  isCacheable: true,
+});
+
+const idempotency = smallLookup<KeyUse | null>('idempotency', {
+  select: `SELECT json_build_object('payload', payload, 'decision', decision) FROM idempotency_keys
     WHERE key = wanted.key AND expires_at > now()`,
-};
+  absent: null,
+  isCacheable: false,
+});
 
-const sources = Object.keys({ ...sizedLookups, ...lookups }) as Source[];
+/** Finds the way to read a key. */
+export type Lookups = (contract: Contract, key: LoadKey) => Lookup<unknown>;
 
-function isSized(source: Source): source is SizedSource {
-  return source in sizedLookups;
+export function lookupsOf(records: RecordStore, keyring: Keyring): Lookups {
+  const held = largeLookup('held', {
+    row: 'held ON id = wanted.key::uuid',
+    size: 'octet_length(sealed)',
+    value: 'sealed',
+    open: (sealed: string, id) => openHeld(keyring, id, sealed),
+    isCacheable: false,
+  });
+  const baselines = baselineLookup(keyring);
+  const others: { [T in Exclude<keyof Loadable, 'records' | 'referrers'>]: Lookup<Loadable[T]> } = {
+    totals,
+    meters,
+    pastMeters,
+    freezes,
+    inboxes,
+    held,
+    baselines,
+    idempotency,
+  };
+  return (contract, { table, key }) => {
+    if (table === 'records') return records.recordLookup(contract, key);
+    return table === 'referrers' ? records.referrerLookup(contract, key) : others[table];
+  };
 }
 
-/** A JSON array with a value for each of the `keys`, in their order. */
-function valuesSql(source: Source, keys: string, maxBytes: string): string {
-  const wanted = `json_array_elements_text(${keys}) WITH ORDINALITY AS wanted (key, place)`;
-  if (!isSized(source)) return `SELECT json_agg((${lookups[source]}) ORDER BY place) FROM ${wanted}`;
-  const { row, size, value } = sizedLookups[source];
-  return `SELECT json_agg(json_build_array(size, value) ORDER BY place) FROM (
-    SELECT place, ${size} AS size, ${withinBytesSql(value, { size, order: 'place', maxBytes })} AS value
-    FROM ${wanted} LEFT JOIN ${row}) AS found`;
-}
+/** By a statement's text. */
+const statementNames = new Map<string, string>();
 
-/** The keys that a batch still needs, loaded by one statement. */
+/** One round of reading: any number of keys, in one prepared statement. */
 export class Load {
-  readonly #keys = new Map<Source, Set<string>>();
+  readonly #columns: [Lookup<unknown>, Map<string, LoadKey>][];
 
-  add(source: Source, key: string): void {
-    this.#keys.set(source, (this.#keys.get(source) ?? new Set<string>()).add(key));
+  constructor(
+    lookups: Lookups,
+    readonly contract: Contract,
+    keys: Iterable<LoadKey>,
+  ) {
+    const byLookup = new Map<Lookup<unknown>, Map<string, LoadKey>>();
+    for (const wanted of keys) {
+      const lookup = lookups(contract, wanted);
+      byLookup.set(lookup, (byLookup.get(lookup) ?? new Map<string, LoadKey>()).set(wanted.key, wanted));
+    }
+    this.#columns = [...byLookup].sort(([a], [b]) => (a.name < b.name ? -1 : 1));
   }
 
-  /** Records, and held proposals, are left unloaded once those before them take `maxBytes`. */
-  statements(maxBytes: number): QueryConfig[] {
-    const wanted = this.#wanted();
-    if (wanted.length === 0) return [];
-    const columns = wanted.map(
-      (source, index) =>
-        `(${valuesSql(source, `$${index + 1}`, `$${wanted.length + 1}::int`)}) AS "${source}"`,
+  /** `undefined` if there are no keys. Large values are left out once those before them take `maxBytes`. */
+  statement(maxBytes: number): QueryConfig | undefined {
+    if (this.#columns.length === 0) return undefined;
+    const columns = this.#columns.map(
+      ([lookup], at) => `(${lookup.sql(`$${at + 2}`, '$1::int')}) AS "${at}"`,
     );
-    const keys = wanted.map((source) => JSON.stringify([...(this.#keys.get(source) ?? [])]));
-    return [
-      {
-        name: `load ${wanted.map((source) => sources.indexOf(source)).join()}`,
-        text: `SELECT ${columns.join(', ')}`,
-        values: wanted.some(isSized) ? [...keys, maxBytes] : keys,
-      },
-    ];
+    const text = `SELECT $1::int AS max_bytes, ${columns.join(', ')}`;
+    const name = statementNames.get(text) ?? `load ${statementNames.size}`;
+    statementNames.set(text, name);
+    const keys = this.#columns.map(([, wanted]) => JSON.stringify([...wanted.keys()]));
+    return { name, text, values: [maxBytes, ...keys] };
   }
 
-  /** Returns the bytes of the records and held proposals that were loaded. */
+  /** Hands each value in the statement's result to `put`, and returns the bytes of the large ones. */
   fill(
-    result: QueryResult | undefined,
-    { state, answered, pastMeterEndsMs }: Filled,
-    keyring: Keyring,
+    { rows }: QueryResult<Record<number, unknown[]>>,
+    put: (key: LoadKey, found: Found<unknown>) => void,
   ): number {
     let bytes = 0;
-    for (const [source, keys] of this.#keys) {
-      const values = (result?.rows[0] as Record<Source, unknown[]>)[source];
-      [...keys].forEach((key, place) => {
-        const value = values[place];
-        if (source === 'idempotency') answered.set(key, value as Answered | null);
-        else if (isSized(source)) bytes += fillSized(state, source, key, value as Sized, keyring);
-        else if (source === 'pastMeters') {
-          const [total, endMs] = value as [string | null, number];
-          state.set(source, key, total ?? nothingStored[source]);
-          pastMeterEndsMs.set(key, endMs);
-        } else state.set(source, key, (value ?? nothingStored[source]) as Loaded[typeof source]);
+    this.#columns.forEach(([lookup, keys], column) => {
+      const items = rows[0]?.[column];
+      assert(items?.length === keys.size, 'A lookup gives one item for each key.');
+      [...keys.values()].forEach((wanted, place) => {
+        const found = lookup.open(items[place], wanted.key);
+        if (found) put(wanted, found);
+        bytes += found?.bytes ?? 0;
       });
-    }
+    });
     return bytes;
   }
-
-  #wanted(): Source[] {
-    return sources.filter((source) => this.#keys.has(source));
-  }
-}
-
-function fillSized(
-  state: State,
-  source: SizedSource,
-  key: string,
-  [size, value]: Sized,
-  keyring: Keyring,
-): number {
-  if (size === null) state.set(source, key, null);
-  else if (value === null) return 0;
-  else if (source === 'held') state.set(source, key, openHeld(keyring, key, value as string));
-  else if (source === 'baselines')
-    state.set(source, key, openBaseline(keyring, key, value as LoadedBaseline));
-  else state.set(source, key, openRecord(keyring, value as StoredRecord));
-  return size ?? 0;
 }

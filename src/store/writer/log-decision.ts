@@ -2,19 +2,21 @@ import type { Contract } from '../../core/contract/contract.js';
 import type { Decision, Proposal } from '../../core/decision/decision.js';
 import { openHolds, type Held } from '../../core/decision/approval/held.js';
 import type { Request } from '../../core/decision/request.js';
+import type { State } from '../../core/decision/state/state.js';
 import { showInstant } from '../../core/values/instant.js';
 import { canonicalJson } from '../../core/values/canonical.js';
 import { denialRowsOf } from '../../core/log/denial-rows.js';
 import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../../core/log/leaf.js';
 import { refusedValuesOf } from '../../core/log/refused-values.js';
 import { queueCalls } from '../calls/call-changes.js';
-import { rejectionRow } from '../approvals/held-rows.js';
+import { heldRow, rejectionRow } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
+import { baselineRow } from '../records/baseline-rows.js';
 import { ordinaryData, sealData } from '../records/sealed-fields.js';
 import { digestFinding, digestRefused } from '../log/value-digest.js';
 
-interface Circumstances {
+interface EntryContext {
   readonly contract: Contract;
   readonly traceId: string | null;
   readonly keyring: Keyring;
@@ -25,7 +27,7 @@ interface Circumstances {
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
-  { contract, traceId, keyring, request }: Circumstances,
+  { contract, traceId, keyring, request }: EntryContext,
 ): DecisionLeaf {
   const { at, rows } = transaction;
   const writes = decision.dryRun ? [] : decision.writes;
@@ -90,6 +92,24 @@ export function logDecision(
     });
   });
   return leaf;
+}
+
+/** Adds the net effect of a batch's decisions on everything but records. */
+export function addStateRows(
+  { rows, at, repeatsTime }: LogTransaction,
+  state: State,
+  keyring: Keyring,
+): void {
+  const { updates } = state;
+  for (const [key, amount] of updates.entries('totals')) rows.add('totals', { key, amount });
+  for (const [meter, total] of updates.entries('meters'))
+    rows.add(repeatsTime ? 'changedReadings' : 'newReadings', { meter, at, total });
+  for (const [id, freeze] of updates.entries('freezes'))
+    rows.add(freeze ? 'freezes' : 'goneFreezes', { ...freeze, id });
+  for (const [key, baseline] of updates.entries('baselines'))
+    if (baseline) rows.add('baselines', baselineRow(keyring, key, baseline));
+  for (const [id, held] of updates.entries('held'))
+    rows.add(held ? 'held' : 'goneHeld', held ? heldRow(keyring, held, state) : { id });
 }
 
 function proposalOf(request: Request, { action, dryRun }: Decision): Proposal | undefined {

@@ -1,84 +1,100 @@
+import {
+  nothingStored,
+  Tables,
+  type Loaded,
+  type State,
+  type StateKey,
+  type Table,
+} from '../../core/decision/state/state.js';
 import { charactersOf } from '../../core/values/value.js';
-import { Tables, type Loaded, type State, type Table } from '../../core/decision/state/state.js';
 
-/** Small values that most decisions read. */
-const carriedTables = ['totals', 'meters', 'pastMeters', 'freezes', 'inboxes'] as const;
-const maxCarriedKeys = 50_000;
-/** A record counts as one more key for each of these. */
-const recordCharactersPerKey = 64;
+const tables = Object.keys(nothingStored) as Table[];
+/** A small value weighs 1. Past this, the cache starts again from nothing. */
+const maxWeight = 50_000;
+const recordCharactersPerWeight = 64;
 
 /**
- * What one writer knows from its earlier batches. Nothing is written without a log entry, so it is
+ * What one writer knows from its earlier batches. Nothing in it changes without a log entry, so it is
  * exact for as long as the log's head is the one that this writer left.
  */
-export class CarriedState {
+export class StateCache {
   #tables = new Tables();
-  #keys = 0;
-  readonly #pastMeterEndsMs = new Map<string, number>();
+  #weight = 0;
+  /** Of past meter readings, by key. */
+  readonly #expiriesMs = new Map<string, number>();
   #head: string | undefined;
-  /** While other replicas write too, counting on it would only put the load off by a round. */
-  #usable = false;
+  #isUsable = false;
   #nowMs = 0;
   #confirmedMs = 0;
 
-  /** No other writer came between the last two batches. */
+  /** No other writer came between the last two batches. While others write, a prefetch must not count on the cache. */
   get isUsable(): boolean {
-    return this.#usable;
+    return this.#isUsable;
   }
 
   get<T extends Table>(table: T, key: string): Loaded[T] | undefined {
-    if (!this.#usable) return undefined;
-    if (table === 'pastMeters' && this.#nowMs >= (this.#pastMeterEndsMs.get(key) ?? 0)) return undefined;
+    if (!this.#isUsable) return undefined;
+    if (table === 'pastMeters' && this.#nowMs >= (this.#expiriesMs.get(key) ?? 0)) return undefined;
     return this.#tables.get(table, key);
   }
 
-  /** Before the lock, readings only choose what to load. */
-  anticipate(nowMs: number): void {
+  /** For choosing what to prefetch, before the lock gives the real time. */
+  assumeTime(nowMs: number): void {
     this.#nowMs = nowMs;
   }
 
   /** Call it under the lock, before anything is decided. */
   confirm(head: string, nowMs: number): void {
-    // A batch that logged nothing leaves no mark of its time, so a clock set back can undercut it.
-    this.#usable = head === this.#head && nowMs >= this.#confirmedMs;
+    // A batch that logged nothing leaves no mark of its time, so if the clock is set back, the next one's is earlier.
+    this.#isUsable = head === this.#head && nowMs >= this.#confirmedMs;
     this.#nowMs = this.#confirmedMs = nowMs;
-    if (this.#usable && this.#keys <= maxCarriedKeys) return;
+    if (this.#isUsable && this.#weight <= maxWeight) return;
     this.#tables = new Tables();
-    this.#keys = 0;
-    this.#pastMeterEndsMs.clear();
+    this.#weight = 0;
+    this.#expiriesMs.clear();
     this.#head = undefined;
   }
 
-  /** Call it after the commit. A past reading holds until the next one leaves the window. */
-  keep(head: string, state: State, pastMeterEndsMs: ReadonlyMap<string, number>): void {
+  /** Call it after the commit, with the head and the state that the batch left. */
+  keep(
+    head: string,
+    state: State,
+    expiriesMs: ReadonlyMap<string, number>,
+    isCacheable: (key: StateKey) => boolean,
+  ): void {
     this.#head = head;
-    for (const table of carriedTables) {
-      for (const [key, value] of state.entries(table)) {
-        if (this.#tables.get(table, key) === undefined) this.#keys += 1;
-        if (table === 'inboxes')
-          this.#keys += Math.max(entriesIn(value) - entriesIn(this.#tables.get(table, key)), 0);
-        this.#tables.set(table, key, copyOf(value));
-      }
+    for (const table of tables) {
+      for (const [key, value] of state.entries(table))
+        if (isCacheable({ table, key })) this.#keep(table, key, value);
     }
-    for (const [key, record] of state.entries('records')) {
-      const known = this.#tables.get('records', key);
-      // Anchors are read again and again. Most new records never are.
-      if (known === undefined && record && 'operation' in record) continue;
-      this.#keys += 1 + (2 * key.length + (record ? charactersOf(record.data) : 0)) / recordCharactersPerKey;
-      const kept = record && {
-        entity: record.entity,
-        id: record.id,
-        version: record.version,
-        data: record.data,
-      };
-      this.#tables.set('records', key, copyOf(kept));
+    for (const [key, expiresMs] of expiriesMs) this.#expiriesMs.set(key, expiresMs);
+  }
+
+  #keep(table: Table, key: string, value: Loaded[Table]): void {
+    const known = this.#tables.get(table, key);
+    if (table !== 'records') {
+      this.#weight +=
+        known === undefined ? 1 + lengthOf(value) : Math.max(lengthOf(value) - lengthOf(known), 0);
+      this.#tables.set<Table>(table, key, copyOf(value));
+      return;
     }
-    for (const [key, endMs] of pastMeterEndsMs) this.#pastMeterEndsMs.set(key, endMs);
+    const record = value as Loaded['records'];
+    // A record that was only read, such as an anchor, is read again and again. Most that were just written never are.
+    if (known === undefined && record && 'operation' in record) return;
+    this.#weight +=
+      1 + (2 * key.length + (record ? charactersOf(record.data) : 0)) / recordCharactersPerWeight;
+    const kept = record && {
+      entity: record.entity,
+      id: record.id,
+      version: record.version,
+      data: record.data,
+    };
+    this.#tables.set(table, key, copyOf(kept));
   }
 }
 
-function entriesIn(inbox: unknown): number {
-  return Array.isArray(inbox) ? inbox.length : 0;
+function lengthOf(value: unknown): number {
+  return Array.isArray(value) ? value.length : 0;
 }
 
 /** A proposed string is a slice of its request's body, and would keep all of that alive. */

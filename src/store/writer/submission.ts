@@ -1,23 +1,24 @@
 import type { Contract } from '../../core/contract/contract.js';
-import type { RowNote, StoredRecord } from '../../core/decision/decision.js';
+import type { Finding, RowNote, StoredRecord } from '../../core/decision/decision.js';
 import type { Gathered, Missing, MissingKeys } from '../../core/decision/missing.js';
-import type { Request } from '../../core/decision/request.js';
-import type { callUnderWay, FactSubjects } from '../../core/decision/calls/subjects.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
-import type { Account } from '../../server/platform/quotas/account.js';
+import type { Submitted } from '../calls/call-changes.js';
 import type { CallStatus } from '../calls/call-rows.js';
 
-export interface Submission {
-  readonly request: Request;
+/** What one caller's requests are charged to. The writer only tells callers apart by it, so that they take turns. */
+interface CallerAccount {
+  spend(budget: 'denials' | 'fetches', amount: number, nowMs: number): void;
+  charge(leaf: DecisionLeaf, requestBytes: number, nowMs: number): void;
+}
+
+export interface Submission extends Submitted {
   /** `payloads` are the proposal's HMACs, of which the first is stored. */
   readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
   readonly gathered?: Gathered;
-  /** What the gathered facts are about. The log had `since` entries before the first was fetched. */
-  readonly facts?: { readonly since: number; readonly readings: readonly FactSubjects[] };
   /** It could not get facts that are up to date, and is to be denied with this. */
-  readonly obstacle?: typeof callUnderWay;
-  /** Its caller's. The service's own requests have none. */
-  readonly account?: Account;
+  readonly obstacle?: Pick<Finding, 'stage' | 'rule' | 'message'>;
+  /** The service's own requests have none. */
+  readonly account?: CallerAccount;
   readonly traceId: string | null;
   readonly sizeBytes: number;
 }

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { scansOf } from '../../../bench/query-plan.js';
 import { intersect, scopeOf } from '../../../src/core/decision/state/scope.js';
-import { changeQuery, horizonQuery, maxPageEntries } from '../../../src/store/records/change-query.js';
+import { changeQuery, horizonQuery, maxPageEntries } from '../../../src/store/records/change-store.js';
 import { filterScope } from '../../../src/server/api/records/filters.js';
 import { recordQuery } from '../../../src/store/records/record-query.js';
 import { openDatabase } from '../../../src/store/postgres/database.js';

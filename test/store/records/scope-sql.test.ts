@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { among, inScope, scopeOf } from '../../../src/core/decision/state/scope.js';
 import { termsOf } from '../../../src/core/decision/state/term.js';
-import { changeQuery } from '../../../src/store/records/change-query.js';
+import { changeQuery } from '../../../src/store/records/change-store.js';
 import { recordQuery } from '../../../src/store/records/record-query.js';
 import { openDatabase } from '../../../src/store/postgres/database.js';
 import { createTestDatabase } from '../../support/database.js';

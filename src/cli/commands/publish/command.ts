@@ -5,7 +5,7 @@ import { describeRefusedRestarts, type Restart } from '../../../core/contract/le
 import { CountersignError } from '../../../core/error.js';
 import type { ContractVersion } from '../../../server/api/contracts/contract-history.js';
 import type { Publication } from '../../../server/api/contracts/publisher.js';
-import type { Unfit } from '../../../store/contracts/stored-fit.js';
+import type { Unfit } from '../../../store/records/stored-fit.js';
 import type { Preview } from './preview.js';
 import { restartOption } from '../../restart-option.js';
 import { connect, ServiceRefusal, withServiceOptions, type ServiceOptions } from '../../connect.js';

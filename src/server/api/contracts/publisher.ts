@@ -6,8 +6,8 @@ import type { Identity } from '../../../core/decision/actor.js';
 import { activateContract } from '../../../store/contracts/activation.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
-import { RecordsDoNotFit } from '../../../store/contracts/fit-check.js';
-import { Keyring } from '../../../store/keys/keyring.js';
+import { RecordsDoNotFit } from '../../../store/records/fit-check.js';
+import { RecordStore } from '../../../store/records/record-store.js';
 import { HistoryWouldRestart } from '../../../store/contracts/stored-ledger.js';
 import { assertGranted } from '../../platform/identity/grants.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
@@ -29,7 +29,7 @@ export class Publisher {
   constructor(
     private readonly database: Database,
     private readonly contracts: ContractStore,
-    private readonly keyring: Keyring,
+    private readonly records: RecordStore,
   ) {}
 
   async publish(
@@ -49,10 +49,10 @@ export class Publisher {
     };
     const { contract } = compiled;
     const request = { how: 'publish', actor: identity.subject, admit, dryRun, restart } as const;
-    const { database, contracts, keyring } = this;
+    const { database, contracts, records } = this;
     try {
       const { outcome, previous, restarted } = await activateContract(
-        { database, contracts, keyring },
+        { database, contracts, records },
         contract,
         request,
       );

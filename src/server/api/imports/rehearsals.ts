@@ -11,6 +11,7 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Database } from '../../../store/postgres/database.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { newId } from '../../../store/writer/new-id.js';
+import { RecordStore } from '../../../store/records/record-store.js';
 import { RehearsalStore, sweepRehearsals } from '../../../store/rehearsals/rehearsal-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 
@@ -31,6 +32,7 @@ export class Rehearsals {
     private readonly database: Database,
     private readonly keyring: Keyring,
     private readonly contracts: ContractStore,
+    private readonly records: RecordStore,
     tasks: PeriodicTasks,
   ) {
     tasks.start({
@@ -41,7 +43,8 @@ export class Rehearsals {
   }
 
   async open(subject: string, id?: string): Promise<RehearsalStore> {
-    const store = await RehearsalStore.open(this.database, this.keyring, subject, id);
+    const { database, keyring, records } = this;
+    const store = await RehearsalStore.open({ database, keyring, records }, subject, id);
     if (store) return store;
     throw new ServiceError(
       'rehearsal_ended',
@@ -72,7 +75,7 @@ export class Rehearsals {
         pauseMs = performance.now() + maxBusyMs;
       }
       if (bytes >= maxLoadBytes && end > 1) end = Math.max(forecasts.length, 1);
-      else if (needs.length > 0) bytes += await store.load(needs, state, maxLoadBytes);
+      else if (needs.length > 0) bytes += await store.load(contract, needs, state, maxLoadBytes);
     }
     await store.keep(state);
     return forecasts;

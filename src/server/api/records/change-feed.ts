@@ -5,19 +5,9 @@ import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
 import { scopeOf } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, invalidCursor, pageOf, readPage, type Page } from '../../platform/page.js';
-import { limitWithinBytes } from '../../../store/postgres/byte-budget.js';
+import { encodeCursor, invalidCursor, readPage, type Page } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Database } from '../../../store/postgres/database.js';
-import { Keyring } from '../../../store/keys/keyring.js';
-import { openVersion } from '../../../store/records/sealed-fields.js';
-import {
-  changeQuery,
-  horizonQuery,
-  maxOrdinal,
-  type ChangeKey,
-  type ChangeRow,
-} from '../../../store/records/change-query.js';
+import { ChangeStore, type ChangeKey, type ChangeRow } from '../../../store/records/change-store.js';
 import { readableEntities, requireReadableEntity } from './readable-entity.js';
 
 export interface Change extends PresentedRecord {
@@ -31,9 +21,8 @@ export interface Change extends PresentedRecord {
 @Injectable()
 export class ChangeFeed {
   constructor(
-    private readonly database: Database,
+    private readonly changes: ChangeStore,
     private readonly contracts: ContractStore,
-    private readonly keyring: Keyring,
     private readonly taint: ReadTaint,
   ) {}
 
@@ -50,17 +39,10 @@ export class ChangeFeed {
     const now = instantAt(Date.now());
     const scopes = new Map(entities.map(({ name }) => [name, scopeOf(actor, name, now)]));
     const after = cursor && keyOf(cursor);
-    const { pool } = this.database;
-    const [horizon] = (await pool.query<{ until: string; more: boolean }>(horizonQuery(after))).rows;
-    if (!horizon) return { items: [], next_cursor: null };
-    const { until, more } = horizon;
-    const { rows } = await pool.query<ChangeRow>(changeQuery(scopes, { after, until, limit: limit + 1 }));
-    const page = pageOf(rows, limitWithinBytes(rows, 'data', limit), cursorOf, (row) =>
-      presentChange(row, presentRecord(contract, openVersion(this.keyring, contract, row), actor.kind)),
-    );
-    await this.taint.note(identity, page.items);
-    if (page.next_cursor !== null || !more) return page;
-    return { ...page, next_cursor: encodeCursor(cursorOf({ position: until, ordinal: maxOrdinal })) };
+    const { changes, next } = await this.changes.list(contract, scopes, { after, limit });
+    const items = changes.map((row) => presentChange(row, presentRecord(contract, row, actor.kind)));
+    await this.taint.note(identity, items);
+    return { items, next_cursor: next ? encodeCursor(cursorOf(next)) : null };
   }
 }
 

@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { previewOf } from '../../../../src/cli/commands/publish/preview.js';
 import { maxDiagnostics } from '../../../../src/core/contract/bounds.js';
 import { compileContract, compileStoredContract } from '../../../../src/core/compile.js';
+import { OwnRecords } from '../../../../src/store/records/own-records.js';
 import { activateContract } from '../../../../src/store/contracts/activation.js';
 import { ContractStore } from '../../../../src/store/contracts/contract-store.js';
 import { openDatabase } from '../../../../src/store/postgres/database.js';
@@ -33,7 +34,11 @@ async function activatedEarlier(texts: string[], how = 'start') {
   const keyring = await openKeyring(database, Buffer.from(testMasterKey, 'base64'));
   for (const text of texts) {
     const contract = { ...compileStoredContract(filesOf(text)).contract, suspensions: undefined };
-    await activateContract({ database, keyring, contracts: new ContractStore(database) }, contract, { how });
+    await activateContract(
+      { database, records: new OwnRecords(database, keyring), contracts: new ContractStore(database) },
+      contract,
+      { how },
+    );
   }
   await database.close();
   return url;

@@ -3,16 +3,14 @@ import { referencesIn, referredEntities } from '../../core/contract/references.j
 import { referenceTerm } from '../../core/decision/state/term.js';
 import { CountersignError } from '../../core/error.js';
 import { own, type Values } from '../../core/values/value.js';
-import { findInTheClear } from './clear-history.js';
 import type { Keyring } from '../keys/keyring.js';
-import { sensitiveNames, splitData } from '../records/sealed-fields.js';
+import { sensitiveNames, splitData } from './sealed-fields.js';
 import { layoutOf, newlyReferring, reasonUnfit, storedInTheClear, type Unfit } from './stored-fit.js';
-import type { WriterConnection } from '../postgres/writer-connection.js';
+import type { Query } from '../postgres/writer-connection.js';
 
 export const maxUnfitExamples = 5;
 const scanChunkRows = 2000;
-
-export type Query = WriterConnection['query'];
+const scanChunkEntries = 20_000n;
 
 interface StoredRow {
   readonly id: string;
@@ -122,7 +120,7 @@ export class FitCheck {
     this.#conclude();
   }
 
-  // Without the fence, the planner may walk the entity's whole history instead of the log's tail.
+  // Without MATERIALIZED, the planner may walk the entity's whole history instead of the log's tail.
   async #idsWrittenSince(position: bigint, entity: string): Promise<string[]> {
     const rows = await this.query<{ id: string }>(
       `WITH tail AS MATERIALIZED (SELECT entity, id FROM changes WHERE position >= $1)
@@ -169,4 +167,29 @@ export async function* recordsOf(query: Query, entity: string): AsyncGenerator<S
     yield records;
     after = last.id;
   }
+}
+
+/** Some records of which a version, from this log position on, holds one of these fields unencrypted. */
+async function findInTheClear(
+  query: Query,
+  { entity, fields }: { entity: string; fields: readonly string[] },
+  position: bigint,
+  limit: number,
+): Promise<{ id: string; field: string }[]> {
+  const [last] = await query<{ position: string }>(
+    `SELECT position FROM changes WHERE (SELECT id FROM changes WHERE entity = $1 ORDER BY id LIMIT 1) IS NOT NULL
+     ORDER BY position DESC LIMIT 1`,
+    [entity],
+  );
+  // A stretch of the log at a time, so that no statement outlasts its time-out.
+  for (let start = position; last && start <= BigInt(last.position); start += scanChunkEntries) {
+    const rows = await query<{ id: string; field: string }>(
+      `WITH part AS MATERIALIZED (SELECT entity, id, data FROM changes WHERE position >= $1 AND position < $2)
+       SELECT DISTINCT id, field FROM part, unnest($4::text[]) AS field
+       WHERE entity = $3 AND data ? field ORDER BY id, field LIMIT $5`,
+      [start, start + scanChunkEntries, entity, fields, limit],
+    );
+    if (rows.length > 0) return rows;
+  }
+  return [];
 }

@@ -1,9 +1,12 @@
 import type { QueryConfig } from 'pg';
-import type { Operation } from '../../core/contract/contract.js';
+import type { Contract, Operation } from '../../core/contract/contract.js';
 import type { StoredRecord } from '../../core/decision/decision.js';
 import type { Scope } from '../../core/decision/state/scope.js';
-import { withinPageSql } from '../postgres/byte-budget.js';
+import type { Keyring } from '../keys/keyring.js';
+import { limitWithinBytes, withinPageSql } from '../postgres/byte-budget.js';
+import type { Database } from '../postgres/database.js';
 import { Parameters, scopeSql } from './scope-sql.js';
+import { openVersion } from './sealed-fields.js';
 
 /** A write's place in the log. */
 export interface ChangeKey {
@@ -27,6 +30,38 @@ export interface ChangeRange {
 /** How much of the log one page looks through, however little of it is in scope. */
 export const maxPageEntries = 10_000;
 export const maxOrdinal = 32_767;
+
+export interface ChangePage {
+  readonly changes: readonly ChangeRow[];
+  /** What the next page starts after, unless the feed ends here. */
+  readonly next: ChangeKey | undefined;
+}
+
+/** The feed of committed writes. It is part of the log, so it is the same wherever records are kept. */
+export class ChangeStore {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {}
+
+  /** `scopes` has an entry for each entity that is wanted. */
+  async list(
+    contract: Contract,
+    scopes: ReadonlyMap<string, Scope>,
+    { after, limit }: Omit<ChangeRange, 'until'>,
+  ): Promise<ChangePage> {
+    const { pool } = this.database;
+    const [horizon] = (await pool.query<{ until: string; more: boolean }>(horizonQuery(after))).rows;
+    if (!horizon) return { changes: [], next: undefined };
+    const { until, more } = horizon;
+    const { rows } = await pool.query<ChangeRow>(changeQuery(scopes, { after, until, limit: limit + 1 }));
+    const changes = rows
+      .slice(0, limitWithinBytes(rows, 'data', limit))
+      .map((row) => ({ ...row, data: openVersion(this.keyring, contract, row).data }));
+    if (rows.length > changes.length) return { changes, next: changes.at(-1) };
+    return { changes, next: more ? { position: until, ordinal: maxOrdinal } : undefined };
+  }
+}
 
 /** Selects where a page must end, as `until`, and whether the feed goes on beyond that, as `more`. */
 export function horizonQuery(after: ChangeKey | undefined): QueryConfig {

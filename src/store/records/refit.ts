@@ -3,7 +3,8 @@ import { drawsOf, type Backlog } from '../../core/contract/ledger/carry-totals.j
 import { termsOf } from '../../core/decision/state/term.js';
 import { accountKey } from '../../core/decision/stages/totals.js';
 import { maxIdCharacters } from '../../core/expression/limits.js';
-import { recordsOf, type Query } from './fit-check.js';
+import type { Query } from '../postgres/writer-connection.js';
+import { recordsOf } from './fit-check.js';
 import { referenceLayoutOf } from './stored-fit.js';
 
 /** Rebuilds the terms of the fields whose indexing changed. Call it under the log's lock. */
@@ -65,7 +66,7 @@ function drawName({ entity, field, anchorEntity, anchorField, reference }: Draw)
  * those of records that are gone too. Neither adds what an action's input has already drawn.
  */
 async function addBacklog(query: Query, { draw, accounts, since, except }: Backlog): Promise<void> {
-  // While the total was out, the field may have had another type.
+  // While no contract counted it, the field may have had another type.
   const amount = (row: string): string =>
     `coalesce(substring(${row}.data ->> $4::text FROM '^[0-9]+(?:[.][0-9]+)?$')::numeric, 0)`;
   const increases = `SELECT later.id, later.position, later.data ->> $3::text AS anchor,

@@ -1,0 +1,121 @@
+import type { Contract, Entity } from '../../core/contract/contract.js';
+import type { StoredRecord, Write } from '../../core/decision/decision.js';
+import type { Scope } from '../../core/decision/state/scope.js';
+import { maxReferrersCounted, recordKey } from '../../core/decision/state/state.js';
+import { termsOf } from '../../core/decision/state/term.js';
+import type { Values } from '../../core/values/value.js';
+import type { Keyring } from '../keys/keyring.js';
+import { limitWithinBytes } from '../postgres/byte-budget.js';
+import type { Database } from '../postgres/database.js';
+import { largeLookup, smallLookup, type Lookup } from '../postgres/lookup.js';
+import type { Query } from '../postgres/writer-connection.js';
+import type { Commit } from '../transaction/commit.js';
+import type { LogTransaction } from '../transaction/log-transaction.js';
+import { FitCheck } from './fit-check.js';
+import { recordQuery } from './record-query.js';
+import type { ContractChange, RecordPage, RecordRange, RecordStore, RecordWriter } from './record-store.js';
+import { refitIndex, refitTotals } from './refit.js';
+import { openRecord, openVersion, sealData } from './sealed-fields.js';
+
+const referrers = smallLookup('referrers', {
+  select: `SELECT to_json(count(*)) FROM
+    (SELECT FROM record_terms WHERE term = wanted.key LIMIT ${maxReferrersCounted}) AS referrers`,
+  absent: 0,
+  isCacheable: false,
+});
+
+/** What a batch does to one record. */
+interface NetWrite {
+  readonly before: Values | undefined;
+  readonly last: Write;
+}
+
+/**
+ * Records in Countersign's own tables: `records`, and its index `record_terms`. Only the holder of the
+ * log's lock writes them, so they need no locks of their own and can be cached.
+ */
+export class OwnRecords implements RecordStore {
+  readonly #records: Lookup<StoredRecord | null>;
+
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+  ) {
+    this.#records = largeLookup('records', {
+      row: `records ON entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)`,
+      size: 'size',
+      value: `json_build_object('entity', entity, 'id', id, 'version', version, 'data', data)`,
+      open: (row: StoredRecord) => openRecord(keyring, row),
+      isCacheable: true,
+    });
+  }
+
+  recordLookup(): Lookup<StoredRecord | null> {
+    return this.#records;
+  }
+
+  referrerLookup(): Lookup<number> {
+    return referrers;
+  }
+
+  async list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage> {
+    const query = recordQuery(entity, scope, { ...range, limit: range.limit + 1 });
+    const { rows } = await this.database.pool.query<StoredRecord>(query);
+    const page = rows.slice(0, limitWithinBytes(rows, 'data', range.limit));
+    return {
+      records: page.map((row) => openVersion(this.keyring, contract, row)),
+      hasMore: rows.length > page.length,
+    };
+  }
+
+  /** These tables refuse and alter nothing, so only each record's net change is written, with the commit. */
+  writer({ rows }: LogTransaction, contract: Contract): RecordWriter {
+    const net = new Map<string, NetWrite>();
+    return {
+      write({ writes, dryRun }) {
+        for (const write of dryRun ? [] : writes) {
+          const key = recordKey(write.entity, write.id);
+          net.set(key, { before: (net.get(key) ?? write).before, last: write });
+        }
+        return Promise.resolve({ kind: 'stored', writes });
+      },
+      finish: () => {
+        for (const write of net.values()) this.#addRows(rows, contract, write);
+      },
+    };
+  }
+
+  checkFit(previous: Contract | undefined, next: Contract): Promise<void> {
+    const query: Query = async (text, values) =>
+      (await this.database.pool.query(text, values)).rows as never[];
+    return new FitCheck(query, this.keyring, previous, next).allRecords();
+  }
+
+  async refit(
+    { connection, size }: LogTransaction,
+    { previous, next, checkedLogSize, backlogs }: ContractChange,
+  ): Promise<void> {
+    const query = connection.query.bind(connection);
+    await query('SET LOCAL statement_timeout = 0');
+    const fit = new FitCheck(query, this.keyring, previous, next);
+    await fit.recordsChangedSince(checkedLogSize);
+    await refitIndex(query, previous, next);
+    await fit.targetsDeletedSince(checkedLogSize);
+    await refitTotals(query, previous, backlogs, size);
+  }
+
+  #addRows(rows: Commit, contract: Contract, { before, last }: NetWrite): void {
+    const { entity, id, version } = last;
+    const after = last.operation === 'delete' ? undefined : last.data;
+    if (after) {
+      const data = sealData(this.keyring, contract, last);
+      rows.add(before ? 'changedRecords' : 'newRecords', { entity, id, version, data });
+    } else if (before) rows.add('goneRecords', { entity, id });
+
+    const declared = contract.entities.get(entity);
+    const oldTerms = new Set(declared && before && termsOf(declared, before));
+    const newTerms = new Set(declared && after && termsOf(declared, after));
+    for (const term of newTerms) if (!oldTerms.has(term)) rows.add('newTerms', { term, id });
+    for (const term of oldTerms) if (!newTerms.has(term)) rows.add('goneTerms', { term, id });
+  }
+}

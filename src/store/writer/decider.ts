@@ -1,0 +1,114 @@
+import type { Contract } from '../../core/contract/contract.js';
+import { actorOf } from '../../core/decision/actor.js';
+import { likelyKeys } from '../../core/decision/decide.js';
+import type { Decision, Unchanged } from '../../core/decision/decision.js';
+import type { DecisionContext } from '../../core/decision/draft.js';
+import {
+  keysMissing,
+  StableIds,
+  type Missing,
+  type MissingKeys,
+  type Undecided,
+} from '../../core/decision/missing.js';
+import { decideRequest, undecidable } from '../../core/decision/request.js';
+import { fingerprintHash } from '../approvals/held-rows.js';
+import type { Keyring } from '../keys/keyring.js';
+import type { Logger } from '../telemetry.js';
+import { idempotencyKeyOf } from './idempotency.js';
+import type { KeyUse, LoadKey } from './load.js';
+import type { Loader } from './loader.js';
+import { newId } from './new-id.js';
+import type { Submission } from './submission.js';
+
+/** What comes of a submission, on what has been loaded so far. */
+export type Attempt =
+  | Decision
+  | Unchanged
+  | Undecided<Exclude<Missing, MissingKeys>>
+  | { readonly kind: 'key_used'; readonly use: KeyUse }
+  | { readonly kind: 'unloaded'; readonly keys: readonly LoadKey[] };
+
+/** Puts one batch's submissions to `decide()`. It writes nothing, so a submission may be tried any number of times. */
+export class Decider {
+  readonly #keyedHash: DecisionContext['keyedHash'];
+  /** Spares hashing a key again when it is stored, right after its attempt. */
+  #lastKey: { of: object; contract: Contract; key: string } | undefined;
+  readonly #ids = new Map<Submission, StableIds>();
+
+  constructor(
+    private readonly loader: Loader,
+    private readonly keyring: Keyring,
+    private readonly logger: Logger,
+  ) {
+    this.#keyedHash = fingerprintHash(keyring);
+  }
+
+  /** The keys to prefetch. No verdict depends on them. */
+  likelyKeys(submission: Submission, contract: Contract, now: string): readonly LoadKey[] {
+    const { request } = submission;
+    const keys =
+      request.kind === 'propose' &&
+      likelyKeys(contract, actorOf(contract, request.identity), request.proposal, this.loader.state, {
+        now,
+        newId,
+      });
+    if (keys) return withIdempotencyKey(keys, this.idempotencyKey(submission, contract));
+    const attempt = this.attempt(submission, contract, now);
+    return attempt.kind === 'unloaded' ? attempt.keys : [];
+  }
+
+  attempt(submission: Submission, contract: Contract, now: string): Attempt {
+    const key = this.idempotencyKey(submission, contract);
+    const use = key === undefined ? null : this.loader.keyUses.get(key);
+    if (use) return { kind: 'key_used', use };
+    const { obstacle } = submission;
+    const result = obstacle
+      ? this.deny(submission, contract, now, obstacle)
+      : this.#decide(submission, contract, now);
+    if (use === undefined) return { kind: 'unloaded', keys: withIdempotencyKey(keysMissing(result), key) };
+    if (result.kind !== 'undecided') return result;
+    const { missing } = result;
+    return missing.kind === 'keys'
+      ? { kind: 'unloaded', keys: missing.keys }
+      : { kind: 'undecided', missing };
+  }
+
+  /** A denial for a reason that lies outside the contract. With no finding, the reason is a fault. */
+  deny(
+    { request }: Submission,
+    contract: Contract,
+    now: string,
+    finding?: Submission['obstacle'],
+  ): Decision | Unchanged {
+    return undecidable(contract, request, this.loader.state, { now, newId }, finding);
+  }
+
+  /** As it is stored: each caller has keys of its own. */
+  idempotencyKey({ request: { identity }, idempotency }: Submission, contract: Contract): string | undefined {
+    if (!idempotency || !identity) return undefined;
+    const known = this.#lastKey;
+    if (known?.of === idempotency && known.contract === contract) return known.key;
+    const key = idempotencyKeyOf(this.keyring, actorOf(contract, identity), idempotency.key);
+    this.#lastKey = { of: idempotency, contract, key };
+    return key;
+  }
+
+  /** A fault in deciding one request is a logged denial, and leaves its neighbours alone. */
+  #decide(submission: Submission, contract: Contract, now: string): ReturnType<typeof decideRequest> {
+    const { request, gathered } = submission;
+    const ids = this.#ids.get(submission) ?? new StableIds(newId);
+    const context = { now, gathered, keyedHash: this.#keyedHash, newId: ids.rewound() };
+    try {
+      const result = decideRequest(contract, request, this.loader.state, context);
+      if (result.kind === 'undecided') this.#ids.set(submission, ids);
+      return result;
+    } catch (error) {
+      this.logger.error({ err: error }, 'a request could not be decided');
+      return this.deny(submission, contract, now);
+    }
+  }
+}
+
+function withIdempotencyKey(keys: readonly LoadKey[], key: string | undefined): readonly LoadKey[] {
+  return key === undefined ? keys : [...keys, { table: 'idempotency', key }];
+}

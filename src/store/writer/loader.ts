@@ -1,0 +1,80 @@
+import assert from 'node:assert';
+import type { QueryResult } from 'pg';
+import type { Contract } from '../../core/contract/contract.js';
+import { State, type Loaded, type Table } from '../../core/decision/state/state.js';
+import type { WriterConnection } from '../postgres/writer-connection.js';
+import type { LogTransaction } from '../transaction/log-transaction.js';
+import { Load, type KeyUse, type LoadKey, type Lookups } from './load.js';
+import type { StateCache } from './state-cache.js';
+
+// These only share out the work. `decide()` bounds what one proposal reads, so none of them changes a verdict.
+const maxSharedRounds = 16;
+/** Of records and held proposals. A small proposal can name large ones, so its own size says nothing. */
+const maxSharedBytes = 1024 * 1024;
+/** Of one round, for a submission that has its batch to itself. */
+const maxRoundBytes = 4 * 1024 * 1024;
+
+/** Gets one batch what it reads: from the cache, by a prefetch that travels with the lock, or in later rounds. */
+export class Loader {
+  readonly state: State;
+  /** By idempotency key; `null` if it is unused. */
+  readonly keyUses = new Map<string, KeyUse | null>();
+  readonly #expiriesMs = new Map<string, number>();
+  #prefetched: [Load, QueryResult] | undefined;
+  #rounds = 0;
+  #bytes = 0;
+
+  constructor(
+    private readonly connection: WriterConnection,
+    private readonly lookups: Lookups,
+    private readonly cache: StateCache,
+  ) {
+    this.state = new State(cache);
+    cache.assumeTime(Date.now());
+  }
+
+  /** The batch has read as much as several submissions may between them. Only its first may go on loading. */
+  get isOverBudget(): boolean {
+    return this.#bytes >= maxSharedBytes || this.#rounds >= maxSharedRounds;
+  }
+
+  /** Call it once the lock has been asked for: statements run in order, so the keys are read under it. */
+  async prefetch(assumed: Contract, keys: readonly LoadKey[]): Promise<void> {
+    this.#prefetched = await this.#read(assumed, keys);
+  }
+
+  /** Call it under the lock, before anything is decided. It drops whatever was assumed wrongly. */
+  confirm({ head, nowMs }: LogTransaction, contract: Contract): void {
+    this.cache.confirm(head, nowMs);
+    // Another contract may keep the same records elsewhere.
+    if (this.#prefetched?.[0].contract === contract) this.#fill(...this.#prefetched);
+  }
+
+  /** Loads at least one of the keys. */
+  async load(contract: Contract, keys: readonly LoadKey[]): Promise<void> {
+    const read = await this.#read(contract, keys);
+    assert(read, 'A submission that waits for a load names a key.');
+    this.#fill(...read);
+    this.#rounds++;
+  }
+
+  /** Call it after the commit. */
+  keep({ head }: LogTransaction, contract: Contract): void {
+    this.cache.keep(head, this.state, this.#expiriesMs, (key) => this.lookups(contract, key).isCacheable);
+  }
+
+  async #read(contract: Contract, keys: readonly LoadKey[]): Promise<[Load, QueryResult] | undefined> {
+    const load = new Load(this.lookups, contract, keys);
+    const statement = load.statement(this.isOverBudget ? maxRoundBytes : maxSharedBytes - this.#bytes);
+    const [result] = statement ? await this.connection.send(statement) : [];
+    return result && [load, result];
+  }
+
+  #fill(load: Load, result: QueryResult): void {
+    this.#bytes += load.fill(result, ({ table, key }, { value, expiresMs }) => {
+      if (table === 'idempotency') this.keyUses.set(key, value as KeyUse | null);
+      else this.state.set(table, key, value as Loaded[Table]);
+      if (expiresMs !== undefined) this.#expiriesMs.set(key, expiresMs);
+    });
+  }
+}
