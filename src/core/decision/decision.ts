@@ -63,7 +63,7 @@ export interface Decision {
   readonly review?: Review;
   /** What is kept of the proposal that it rejects. */
   readonly rejection?: { readonly fingerprint: string; readonly reason?: string };
-  /** The id of the rejected proposal that this one is the same as. */
+  /** The id of the held or rejected proposal that this one is the same as. */
   readonly repeats?: string;
   /** Whom it froze or released by hand. */
   readonly freeze?: FreezeTarget;

@@ -41,8 +41,7 @@ export class Report {
 export function conclude(draft: Draft, action: string | null, verdict: Verdict): Decision {
   const { id, actor: proposer, dryRun, writes, calls, updates } = draft;
   const { outcome } = verdict;
-  const findings = capped(verdict.findings);
-  const findingsOmitted = verdict.findings.length - findings.length;
+  const { findings, findingsOmitted } = capFindings(verdict.findings);
   const kind = 'decided';
   if (outcome === 'allowed')
     return { kind, id, proposer, action, dryRun, outcome, findings, findingsOmitted, writes, calls, updates };
@@ -69,10 +68,12 @@ export function refuse(draft: Draft, action: string | null, stage: Stage, reason
 }
 
 /** The reasons for the outcome come last, and are the last to be left out. */
-function capped(findings: readonly FindingWithValue[]): readonly FindingWithValue[] {
-  if (findings.length <= 1) return findings;
+export function capFindings(
+  findings: readonly FindingWithValue[],
+): Pick<Decision, 'findings' | 'findingsOmitted'> {
+  if (findings.length <= 1) return { findings, findingsOmitted: 0 };
   const isReason = (finding: FindingWithValue): boolean => isDenial(finding) || finding.effect === 'confirm';
   const reasons = findings.filter(isReason).slice(0, maxFindings);
   const others = findings.filter((finding) => !isReason(finding)).slice(0, maxFindings - reasons.length);
-  return [...others, ...reasons];
+  return { findings: [...others, ...reasons], findingsOmitted: Math.max(findings.length - maxFindings, 0) };
 }

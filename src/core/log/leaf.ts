@@ -33,7 +33,7 @@ export interface DecisionLeaf extends LeafHeader {
   readonly conversation?: string;
   readonly held?: LoggedHolding;
   readonly review?: LoggedReview;
-  /** The id of the rejected proposal that this one is the same as. */
+  /** The id of the held or rejected proposal that this one is the same as. */
   readonly repeats?: string;
   /** Of a denied proposal: the values that no denying finding gives. */
   readonly values?: readonly LoggedValues[];

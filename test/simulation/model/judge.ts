@@ -63,14 +63,20 @@ function proposeAnew(world: World, proposal: Proposal, occasion: Occasion): Verd
   if (isFrozen) return propose(world, proposal, occasion);
   if (world.rejected.some(isSame))
     return { outcome: 'denied', decision: occasion.decision, findings: ['deny rejected'] };
-  const [id] = [...world.held].find(([, held]) => isSame(held)) ?? [];
+  const [id, held] = [...world.held].find(([, each]) => isSame(each)) ?? [];
   const verdict = propose(world, proposal, occasion);
   if (!id || proposal.dryRun) return verdict;
   if (verdict.outcome === 'allowed') return also({ ...verdict, decision: id }, () => world.held.delete(id));
   const isStopped = verdict.findings.some(
     (finding) => finding === 'deny grant' || finding.startsWith('freeze'),
   );
-  return isStopped ? verdict : { outcome: 'repeated', decision: id };
+  if (isStopped) return verdict;
+  const overrides = verdict.findings.filter((finding) => finding.startsWith('override'));
+  if (overrides.length === 0) return { outcome: 'repeated', decision: id };
+  const awaited = held.holds
+    .filter(({ approvedAs }) => !approvedAs)
+    .map(({ rule }) => `confirm ${rule.name}`);
+  return { outcome: 'pending', decision: id, findings: [...overrides, ...awaited] };
 }
 
 function propose(world: World, proposal: Proposal, occasion: Occasion, approved?: Held): Verdict {

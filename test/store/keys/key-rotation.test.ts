@@ -122,6 +122,28 @@ test.each([false, true])('all that was kept before a rotation serves after it (r
   expect(receipt.body.entries).toHaveLength(2);
 });
 
+test('a rejection, its reason and a held proposal are still known once the keys are renewed', async () => {
+  const [{ url }, next] = [await createTestDatabase(), newKey()];
+  const propose = async (service: TestService, user: string) =>
+    (await service.propose(service.agent(user), 'card.create', { label: 'gold', pin: '4711' })).body;
+  const before = await start(url, testMasterKey);
+  const [rejected, held] = [await propose(before, 'alice'), await propose(before, 'bob')];
+  const reason = 'No gold for her.';
+  await before.call(person(before, 'olga', 'owner'), 'POST', `/v1/proposals/${rejected.id}/reject`, {
+    reason,
+  });
+  await before.close();
+  await vi.waitFor(() => rotate(url, testMasterKey, next, '--renew'));
+
+  const after = await start(url, next);
+  expect(await propose(after, 'alice')).toMatchObject({
+    outcome: 'denied',
+    reason,
+    findings: [{ rule: 'rejected' }],
+  });
+  expect(await propose(after, 'bob')).toMatchObject({ outcome: 'pending', id: held.id });
+});
+
 test('a replica that was cut off while the keys were renewed cannot come back', async () => {
   const [{ url }, current] = [await createTestDatabase(), randomBytes(32)];
   await fingerprint(url, current);

@@ -12,8 +12,9 @@ import { Draft, type DecisionContext } from '../draft.js';
 import { fingerprintOf } from './fingerprint.js';
 import { frozenDenial } from '../freeze.js';
 import { unexpired, type InboxEntry } from './held.js';
-import type { State } from '../state/state.js';
-import { refuse } from '../verdict.js';
+import { confirmationsOf } from './review.js';
+import { Tables, type State } from '../state/state.js';
+import { capFindings, refuse } from '../verdict.js';
 
 /** Decides a proposal, and holds it only if the same one is neither held nor lately rejected. */
 export function proposeOnce(
@@ -71,13 +72,19 @@ function asHeld(
   inbox: readonly InboxEntry[],
   state: State,
 ): Decision | Undecided | Unchanged {
-  if (decision.outcome !== 'allowed') {
-    const isStopped = decision.findings.some(({ stage, effect }) => stage === 'authz' || effect === 'freeze');
-    return isStopped ? decision : { kind: 'unchanged', id };
-  }
+  const { outcome, findings } = decision;
+  if (findings.some(({ stage, effect }) => stage === 'authz' || effect === 'freeze')) return decision;
+  const overrides = findings.filter(({ effect }) => effect === 'override');
+  if (outcome !== 'allowed' && overrides.length === 0) return { kind: 'unchanged', id };
+
   const held = state.get('held', id);
   if (held === undefined) return missingKeys([{ table: 'held', key: id }]);
   assert(held, 'An inbox lists only what is held.');
+  if (outcome !== 'allowed') {
+    // An attempt to set a bound field is a sign of a hijacked agent, so auditors see each one.
+    const reported = capFindings([...overrides, ...confirmationsOf(held)]);
+    return { ...decision, ...reported, id, outcome: 'pending', held, updates: new Tables(), repeats: id };
+  }
   decision.updates.set('held', id, null).set(
     'inboxes',
     held.identity.userName,

@@ -2,7 +2,7 @@ import type { Contract } from '../../contract/contract.js';
 import { actorOf, type Actor } from '../actor.js';
 import { outcomeDiffers } from '../stages/approval.js';
 import { decide } from '../decide.js';
-import type { Decision, Review, Unchanged } from '../decision.js';
+import type { Decision, Finding, Review, Unchanged } from '../decision.js';
 import { missingKeys, type Undecided } from '../missing.js';
 import { Draft, type DecisionContext } from '../draft.js';
 import { fingerprintOf } from './fingerprint.js';
@@ -114,15 +114,23 @@ function ended(held: Held, made: Review, rule: string, message: string): Decisio
 }
 
 function stillHeld(held: Held, made: Review): Decision {
-  const findings = openHolds(held).map(
-    ({ rule, message }) => ({ stage: 'approval', rule, field: null, effect: 'confirm', message }) as const,
-  );
   return {
     ...continued(held, made),
     outcome: 'pending',
-    findings,
+    findings: confirmationsOf(held),
     updates: new Tables().set('held', held.id, held),
   };
+}
+
+/** A finding for each approval that is still awaited. */
+export function confirmationsOf(held: Held): Finding[] {
+  return openHolds(held).map(({ rule, message }) => ({
+    stage: 'approval',
+    rule,
+    field: null,
+    effect: 'confirm',
+    message,
+  }));
 }
 
 function continued(held: Held, made: Review): Omit<Decision, 'outcome' | 'findings' | 'updates'> {

@@ -59,7 +59,8 @@ export function isWaiting({ outcome, dry_run }: DecisionLeaf): boolean {
 }
 
 /** The id of the proposal whose rejection denied this one. */
-export function rejectionBehind({ decision, review, repeats }: DecisionLeaf): string | undefined {
+export function rejectionBehind({ decision, outcome, review, repeats }: DecisionLeaf): string | undefined {
+  if (outcome !== 'denied') return undefined;
   return review?.verdict === 'reject' ? decision : repeats;
 }
 

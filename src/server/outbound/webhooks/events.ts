@@ -15,8 +15,8 @@ type Describe = (leaf: Leaf) => object | undefined;
 
 /** For each type, the data of the event that a leaf gives rise to, if it does. */
 const describers = {
-  'proposal.held': ofDecision(({ outcome, held, review }) =>
-    outcome === 'pending' && held && !review
+  'proposal.held': ofDecision(({ outcome, held, review, repeats }) =>
+    outcome === 'pending' && held && !review && !repeats
       ? {
           expires_at: held.expires_at,
           awaiting: held.holds.map(({ rule, message, approvers }) => ({ rule, message, approvers })),

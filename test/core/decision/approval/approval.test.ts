@@ -1,4 +1,5 @@
 import { beforeEach, expect, test } from 'vitest';
+import { compileStoredContract } from '../../../../src/core/compile.js';
 import { compile, sandbox } from '../../../support/sandbox.js';
 
 const hourMs = 3_600_000;
@@ -157,4 +158,36 @@ test.each([
     'allowed',
   );
   expect(payments.person('bob', 'finance').approve(held).found).toEqual(['approval stale']);
+});
+
+test('approving a held proposal whose action has since been suspended denies it, and writes nothing', () => {
+  const contractWith = (fields) => `
+roles:
+  bot: { kind: agent, grants: { budget.read: true, budget.update: { fields: ${fields} } } }
+  office: { kind: service, grants: { budget.create: true } }
+  finance: { kind: human }
+entities:
+  budget:
+    fields: { cap: integer, spent: integer }
+    checks:
+      within: { assert: spent <= cap }
+      large: { assert: spent <= 5, effect: confirm, approvers: [finance], expires: 1h }
+`;
+  const budgets = sandbox(contractWith('[spent]'));
+  budgets.as('system', 'office')('budget.create', { cap: 10, spent: 0 }, { id: 'b' });
+  const held = budgets.as('ann', 'bot')('budget.update', { spent: 8 }, { id: 'b' });
+  expect(held.outcome).toBe('pending');
+
+  budgets.store.contract = compileStoredContract([
+    { path: 'contract.yaml', text: contractWith('[cap, spent]') },
+  ]).contract;
+  const fay = budgets.person('fay', 'finance');
+  expect(fay.approve(held)).toMatchObject({
+    decision: held.decision,
+    outcome: 'denied',
+    found: ['authz suspended'],
+    writes: [],
+  });
+  expect(budgets.store.record('budget', 'b').data.spent).toBe('0');
+  expect(fay.approve(held)).toBeUndefined();
 });

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { approvalsCommand } from '../../../../src/cli/commands/approvals.js';
+import { eventsOf } from '../../../../src/server/outbound/webhooks/events.js';
 import { runCommand } from '../../../support/command.js';
 import { sandbox } from '../../../support/sandbox.js';
 import { startTestService } from '../../../support/service.js';
@@ -45,6 +46,30 @@ describe('the same proposal while one is held', () => {
     for (const token of [alice.token, otherAgent])
       expect((await service.call(token, 'GET', `/v1/proposals/${id}`)).body.outcome).toBe('allowed');
     expect(await alice.hold(2000)).not.toBe(id);
+  });
+
+  it('logs each value that a binding overrides, under the held id, and asks nobody again', async () => {
+    const alice = await newCustomer(service);
+    const first = (await alice.pay(6000)).body;
+    await review(service, finance, first.id);
+    const again = await alice.pay(6000, { account: 'zq account of a thief' });
+    expect(again).toMatchObject({
+      status: 202,
+      body: { id: first.id, expires_at: first.expires_at, awaiting: [{ rule: 'huge' }] },
+    });
+    expect(found(again)).toEqual(['param_binding bind override', 'approval huge confirm']);
+    await alice.pay(6000);
+    expect((await search('zq account of a thief')).items).toMatchObject([
+      { decision: first.id, field: 'account', effect: 'override' },
+    ]);
+
+    const entries = await service.sql('SELECT leaf FROM log_entries WHERE leaf LIKE $1', [`%${first.id}%`]);
+    expect(entries).toHaveLength(3);
+    expect(JSON.stringify(entries)).not.toContain('of a thief');
+    const events = entries.flatMap(({ leaf }) => eventsOf(JSON.parse(leaf), 0, ''));
+    expect(events.map(({ type }) => type)).toEqual(['proposal.held']);
+    const approved = await review(service, person(service, alice.name, 'customer'), first.id);
+    expect(approved.body.records).toMatchObject([{ data: { account: 'DE01-0001' } }]);
   });
 
   it('keeps its own idempotency key, so that a retry after the approval pays nothing', async () => {
