@@ -1,5 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 
+const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
 /** For a command that streams. Little is alive at any time, but V8 would let more garbage pile up the longer it runs. */
 export function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=20');
@@ -11,4 +13,15 @@ export function keepHeapSmall(): void {
  */
 export function keepServiceSmall(): void {
   setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up --heap-growing-percent=40');
+}
+
+/** A repeat changes nothing: under npm one Ctrl-C arrives twice, from the terminal and from npm. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of stopSignals) {
+    process.on(name, () => {
+      controller.abort();
+    });
+  }
+  return controller.signal;
 }

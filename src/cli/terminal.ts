@@ -43,3 +43,10 @@ export function table(headings: readonly string[], rows: readonly (readonly (str
     )
     .join('\n');
 }
+
+export function indentedTable(headings: string[], rows: (string | null)[][]): string[] {
+  if (rows.length === 0) return [];
+  return table(headings, rows)
+    .split('\n')
+    .map((line) => `    ${line}`);
+}

@@ -12,8 +12,7 @@ import type {
 } from './answers.js';
 import { Conversation, type Message, type OpenedConversation, type Screened } from './conversation.js';
 import { requireExact } from './exact-json.js';
-import { backOffMs, pause } from './pause.js';
-import { send, type ClientOptions, type ServiceRequest } from './transport.js';
+import { backOffMs, pause, type ClientOptions, ApiClient, type RequestOptions } from './api-client.js';
 
 export interface CallOptions {
   readonly signal?: AbortSignal;
@@ -57,9 +56,11 @@ const longPollSeconds = 5;
 /** A denial is a decision like any other. Only a request that gets no decision throws. */
 export class Countersign<C extends ContractTypes = ContractTypes> {
   readonly #options: ClientOptions;
+  readonly #api: ApiClient;
 
   constructor(options: ClientOptions) {
     this.#options = options;
+    this.#api = new ApiClient(options);
   }
 
   propose<A extends ActionName<C>>(
@@ -72,7 +73,11 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
       signal,
       idempotencyKey = crypto.randomUUID(),
     }: Target & ProposeOptions = options ?? {};
-    return this.#send({ path: 'proposals', body: { action, id, input, unset }, idempotencyKey, signal });
+    return this.#api.request('POST', '/v1/proposals', {
+      body: { action, id, input, unset },
+      idempotencyKey,
+      signal,
+    });
   }
 
   /** What `propose` would answer now. Nothing is written, held or sent. */
@@ -81,12 +86,15 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     ...[input, options]: ProposalArguments<C, A>
   ): Promise<Decision<C>> {
     const { id, unset, signal }: Target & CallOptions = options ?? {};
-    return this.#send({ path: 'proposals', body: { action, id, input, unset, dry_run: true }, signal });
+    return this.#api.request('POST', '/v1/proposals', {
+      body: { action, id, input, unset, dry_run: true },
+      signal,
+    });
   }
 
   /** A decision's present state. */
   async decision(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
-    return this.#send({ path: `proposals/${segment(id)}`, signal });
+    return this.#api.request('GET', `/v1/proposals/${segment(id)}`, { signal });
   }
 
   /** Resolves once the proposal is allowed or denied. Expiry denies it, so the wait has an end. */
@@ -100,7 +108,7 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
   }
 
   async approve(id: string, { signal }: CallOptions = {}): Promise<Decision<C>> {
-    return this.#send({ path: `proposals/${segment(id)}/approve`, body: {}, signal });
+    return this.#api.request('POST', `/v1/proposals/${segment(id)}/approve`, { body: {}, signal });
   }
 
   /** The proposer is told the `reason`. */
@@ -108,7 +116,7 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     id: string,
     { signal, reason }: CallOptions & { readonly reason?: string } = {},
   ): Promise<Decision<C>> {
-    return this.#send({ path: `proposals/${segment(id)}/reject`, body: { reason }, signal });
+    return this.#api.request('POST', `/v1/proposals/${segment(id)}/reject`, { body: { reason }, signal });
   }
 
   /** `undefined` if there is no such record that this token may read. */
@@ -126,7 +134,7 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     filters: Filters<C, E> = {},
     options: PageOptions = {},
   ): Promise<Page<RecordOf<C, E>>> {
-    return this.#page(`records/${segment(entity)}`, queryOf(filters), options);
+    return this.#api.request('GET', `/v1/records/${segment(entity)}`, paged(queryOf(filters), options));
   }
 
   async *list<E extends EntityName<C>>(
@@ -134,21 +142,22 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     filters: Filters<C, E> = {},
     options: PageOptions = {},
   ): AsyncGenerator<RecordOf<C, E>, void> {
-    yield* this.#items<RecordOf<C, E>>(`records/${segment(entity)}`, queryOf(filters), options);
+    yield* this.#api.items<RecordOf<C, E>>(
+      `/v1/records/${segment(entity)}`,
+      paged(queryOf(filters), options),
+    );
   }
 
   /** Ends when it has caught up. Keep the last change's `cursor` to go on from there. */
   changes<E extends EntityName<C> = EntityName<C>>(
     options: PageOptions & { readonly entity?: E } = {},
   ): AsyncGenerator<Change<C, E>, void> {
-    return this.#items('changes', { entity: options.entity }, options);
+    return this.#api.items('/v1/changes', paged({ entity: options.entity }, options));
   }
 
   /** What this token may propose. */
-  async actions(options: CallOptions = {}): Promise<OfferedAction[]> {
-    const actions: OfferedAction[] = [];
-    for await (const action of this.#items<OfferedAction>('actions', {}, options)) actions.push(action);
-    return actions;
+  actions(options: CallOptions = {}): Promise<OfferedAction[]> {
+    return this.#api.allItems('/v1/actions', paged({}, options));
   }
 
   /** For an orchestrator. If a lost answer makes it open two, the other expires unused. */
@@ -163,9 +172,9 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     const [unset] = Object.entries(pins).find(([, ids]) => ids === undefined) ?? [];
     if (unset !== undefined) throw new CountersignError('invalid_pin', `The pin "${unset}" needs an id.`);
     const body = { token, pins, roles, expires_in: expiresInSeconds };
-    const opened = await this.#send<OpenedConversation>({ path: 'conversations', body, signal });
+    const opened = await this.#api.request<OpenedConversation>('POST', '/v1/conversations', { body, signal });
     return new Conversation(
-      this.#options,
+      this.#api,
       opened,
       new Countersign<C>({ ...this.#options, token: opened.handle }),
     );
@@ -173,7 +182,7 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
 
   /** For an orchestrator: screens a text outside any conversation. `system` is a prompt that it must not repeat. */
   screen(message: Message & { readonly system?: string }, { signal }: CallOptions = {}): Promise<Screened> {
-    return this.#send<Screened>({ path: 'screen', body: { ...message }, signal });
+    return this.#api.request<Screened>('POST', '/v1/screen', { body: { ...message }, signal });
   }
 
   async #waitWhile(
@@ -181,40 +190,19 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     id: string,
     { signal }: CallOptions,
   ): Promise<Decision<C>> {
-    const request = { path: `proposals/${segment(id)}`, query: { wait: String(longPollSeconds) }, signal };
+    const longPoll = { query: { wait: String(longPollSeconds) }, waitMs: longPollSeconds * 1000, signal };
     let decision = await this.decision(id, { signal });
     for (let count = 0; !decision.dry_run && isOpen(decision); count++) {
       // A service that is stopping answers at once.
       if (count > 0) await pause(backOffMs(0), signal);
-      decision = await this.#send({ ...request, waitMs: longPollSeconds * 1000 });
+      decision = await this.#api.request('GET', `/v1/proposals/${segment(id)}`, longPoll);
     }
     return decision;
   }
+}
 
-  async *#items<Item>(
-    path: string,
-    query: ServiceRequest['query'],
-    options: PageOptions,
-  ): AsyncGenerator<Item, void> {
-    let { cursor } = options;
-    do {
-      const page = await this.#page<Item>(path, query, { ...options, cursor });
-      yield* page.items;
-      cursor = page.next_cursor ?? undefined;
-    } while (cursor !== undefined);
-  }
-
-  #page<Item>(
-    path: string,
-    query: ServiceRequest['query'],
-    { cursor, pageSize, signal }: PageOptions,
-  ): Promise<Page<Item>> {
-    return this.#send({ path, query: { ...query, cursor, limit: pageSize?.toString() }, signal });
-  }
-
-  #send<Answer>(request: ServiceRequest): Promise<Answer> {
-    return send(this.#options, request) as Promise<Answer>;
-  }
+function paged(query: RequestOptions['query'], { cursor, pageSize, signal }: PageOptions): RequestOptions {
+  return { query: { ...query, cursor, limit: pageSize?.toString() }, signal };
 }
 
 function isPending({ outcome }: Pick<Decision, 'outcome'>): boolean {

@@ -1,5 +1,5 @@
 import type { FlagName } from '../core/provenance/flags.js';
-import { send, type ClientOptions, type ServiceRequest } from './transport.js';
+import type { ApiClient, Method, RequestOptions } from './api-client.js';
 
 export interface Message {
   /** `user` is only for what the user wrote themselves. An attachment is a `document`. */
@@ -36,11 +36,11 @@ export class Conversation<Agent> {
   readonly expiresAt: Date;
   /** A client whose token is the handle. */
   readonly agent: Agent;
-  readonly #options: ClientOptions;
+  readonly #api: ApiClient;
   #lastRequest: Promise<unknown> = Promise.resolve();
 
-  constructor(options: ClientOptions, opened: OpenedConversation, agent: Agent) {
-    this.#options = options;
+  constructor(api: ApiClient, opened: OpenedConversation, agent: Agent) {
+    this.#api = api;
     this.id = opened.id;
     this.handle = opened.handle;
     this.expiresAt = new Date(opened.expires_at);
@@ -50,19 +50,22 @@ export class Conversation<Agent> {
   /** Adds all or none, once. Await it before the model sees them. Resolves to each one's screening. */
   async add(...messages: readonly Message[]): Promise<readonly Screened[]> {
     if (messages.length === 0) return [];
-    const path = `conversations/${this.id}/messages`;
-    const posted = await this.#sendInTurn({ path, body: { messages }, idempotencyKey: crypto.randomUUID() });
+    const path = `/v1/conversations/${this.id}/messages`;
+    const posted = await this.#sendInTurn('POST', path, {
+      body: { messages },
+      idempotencyKey: crypto.randomUUID(),
+    });
     return (posted as { screened: Screened[] }).screened;
   }
 
   /** Voids the handle and erases the text. A held proposal can still be approved. */
   async close(): Promise<void> {
-    await this.#sendInTurn({ path: `conversations/${this.id}`, method: 'DELETE' });
+    await this.#sendInTurn('DELETE', `/v1/conversations/${this.id}`);
   }
 
   /** A request that is being retried is not overtaken by a later one. */
-  #sendInTurn(request: ServiceRequest): Promise<unknown> {
-    const sent = this.#lastRequest.then(() => send(this.#options, request));
+  #sendInTurn(method: Method, path: string, options?: RequestOptions): Promise<unknown> {
+    const sent = this.#lastRequest.then(() => this.#api.request(method, path, options));
     this.#lastRequest = sent.catch(() => undefined);
     return sent;
   }

@@ -6,10 +6,11 @@ import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
 import type { PresentedDecision } from '../../server/api/proposals/present-decision.js';
 import type { Origin } from '../../core/provenance/provenance.js';
-import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from '../connect.js';
-import { showArguments } from '../show-arguments.js';
-import { showDecision } from '../show-decision.js';
-import { table, visible, visibleExactJson } from '../terminal.js';
+import { connect } from '../connect.js';
+import { withServiceOptions, type ServiceOptions } from '../options.js';
+import { showArguments, showDecision } from '../show.js';
+import { visible, visibleExactJson, indentedTable } from '../terminal.js';
+import type { ApiClient } from '../../client/api-client.js';
 
 type Verdict = 'approve' | 'reject';
 
@@ -108,13 +109,6 @@ function showWrite(write: ShownWrite, isDirect: boolean): string[] {
   ];
 }
 
-function indentedTable(headings: string[], rows: (string | null)[][]): string[] {
-  if (rows.length === 0) return [];
-  return table(headings, rows)
-    .split('\n')
-    .map((line) => `    ${line}`);
-}
-
 async function run(
   verdict: Verdict | undefined,
   id: string | undefined,
@@ -127,8 +121,8 @@ async function run(
   if (!id) throw new CountersignError('usage', `Name the proposal: countersign approvals ${verdict} ID`);
   const client = await connect(options);
   const path = `/v1/proposals/${encodeURIComponent(id)}/${verdict}`;
-  const body = reason === undefined ? undefined : JSON.stringify({ reason });
-  const decision = (await client.request('POST', path, body, parseJson)) as PresentedDecision;
+  const body = reason === undefined ? undefined : { reason };
+  const decision = await client.request<PresentedDecision>('POST', path, { body, parse: parseJson });
   const tookEffect =
     verdict === 'approve'
       ? decision.outcome !== 'denied'
@@ -149,8 +143,8 @@ function showCommitted({ records }: PresentedDecision): string[] {
     .map(visible);
 }
 
-async function list(client: ServiceClient, { json }: ApprovalsOptions): Promise<void> {
-  const items = (await client.everyItem('/v1/approvals')) as ApprovalRequest[];
+async function list(client: ApiClient, { json }: ApprovalsOptions): Promise<void> {
+  const items = await client.allItems<ApprovalRequest>('/v1/approvals', { parse: parseJson });
   const text = json
     ? visibleExactJson({ items })
     : items.map((item) => showApprovalRequest(item).join('\n')).join('\n\n') ||

@@ -2,9 +2,12 @@ import { Argument, Command, Option } from 'commander';
 import { listedStates, type ListedCall } from '../../server/api/calls/present-call.js';
 import { CountersignError } from '../../core/error.js';
 import type { CallStatus } from '../../store/calls/call-rows.js';
-import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from '../connect.js';
-import { showArguments } from '../show-arguments.js';
+import { connect } from '../connect.js';
+import { withServiceOptions, type ServiceOptions } from '../options.js';
+import { showArguments } from '../show.js';
 import { visible, visibleExactJson } from '../terminal.js';
+import type { ApiClient } from '../../client/api-client.js';
+import { parseJson } from '../../core/values/parse.js';
 
 const verdicts = ['succeeded', 'failed', 'resend', 'cancel', 'give-back'] as const;
 type Verdict = (typeof verdicts)[number];
@@ -55,19 +58,21 @@ async function run(
   }
 }
 
-async function change(client: ServiceClient, verdict: Verdict, id: string): Promise<CallStatus> {
+function change(client: ApiClient, verdict: Verdict, id: string): Promise<CallStatus> {
   const path = `/v1/calls/${encodeURIComponent(id)}`;
-  return (await (verdict === 'succeeded' || verdict === 'failed'
-    ? client.request('POST', `${path}/settle`, JSON.stringify({ state: verdict }))
-    : client.request('POST', `${path}/${verdict}`))) as CallStatus;
+  return verdict === 'succeeded' || verdict === 'failed'
+    ? client.request('POST', `${path}/settle`, { body: { state: verdict } })
+    : client.request('POST', `${path}/${verdict}`);
 }
 
-async function fetchCalls(client: ServiceClient, { state, held }: CallsOptions): Promise<ListedCall[]> {
-  const items = (await client.everyItem(`/v1/calls?state=${held ? 'queued' : state}`)) as ListedCall[];
+async function fetchCalls(client: ApiClient, { state, held }: CallsOptions): Promise<ListedCall[]> {
+  const items = await client.allItems<ListedCall>(`/v1/calls?state=${held ? 'queued' : state}`, {
+    parse: parseJson,
+  });
   return held ? items.filter((call) => call.held) : items;
 }
 
-async function list(client: ServiceClient, options: CallsOptions): Promise<void> {
+async function list(client: ApiClient, options: CallsOptions): Promise<void> {
   const items = await fetchCalls(client, options);
   const empty = options.held ? 'No call is held.' : whenEmpty[options.state];
   const text = options.json ? visibleExactJson({ items }) : items.map(show).join('\n\n') || empty;

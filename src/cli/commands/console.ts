@@ -2,7 +2,8 @@ import { Command, Option } from 'commander';
 import { createLink, linkLifetimeMinutes } from '../../server/api/console/one-time-link.js';
 import type { SignInMethod } from '../../server/api/console/sign-in-method.js';
 import { CountersignError } from '../../core/error.js';
-import { connect, dataOption, urlOption } from '../connect.js';
+import { connect } from '../connect.js';
+import { dataOption, urlOption } from '../options.js';
 import { visible } from '../terminal.js';
 import { addClaim, addRoles } from './token.js';
 

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { Command } from 'commander';
 import { CountersignError } from '../../core/error.js';
-import { dataOption } from '../connect.js';
-import { stopSignal } from '../stop-signal.js';
+import { dataOption } from '../options.js';
+import { stopSignal } from '../process.js';
 
 interface DatabaseOptions {
   readonly data: string;

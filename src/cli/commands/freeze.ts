@@ -2,9 +2,11 @@ import { Command, Option } from 'commander';
 import { CountersignError } from '../../core/error.js';
 import type { ListedFreeze } from '../../server/api/freezes/freezes.service.js';
 import type { PresentedDecision } from '../../server/api/proposals/present-decision.js';
-import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from '../connect.js';
-import { showDecision } from '../show-decision.js';
+import { connect } from '../connect.js';
+import { withServiceOptions, type ServiceOptions } from '../options.js';
+import { showDecision } from '../show.js';
 import { table, visible, visibleJson } from '../terminal.js';
+import type { ApiClient } from '../../client/api-client.js';
 
 interface FreezeOptions extends ServiceOptions {
   readonly actor?: string;
@@ -38,7 +40,7 @@ async function run(options: FreezeOptions): Promise<void> {
   const client = await connect(options);
   if (list) return printFreezes(client, options);
   const decision = (await (lift === undefined
-    ? client.request('POST', '/v1/freezes', JSON.stringify({ actor, agent, all }))
+    ? client.request('POST', '/v1/freezes', { body: { actor, agent, all } })
     : client.request('DELETE', `/v1/freezes/${encodeURIComponent(lift)}`))) as PresentedDecision;
   if (json) process.stdout.write(`${visibleJson(decision)}\n`);
   if (decision.outcome !== 'allowed') throw new CountersignError('not_done', showDecision(decision));
@@ -49,8 +51,8 @@ async function run(options: FreezeOptions): Promise<void> {
   if (!json) process.stdout.write(`${visible(done)}\n`);
 }
 
-async function printFreezes(client: ServiceClient, { json }: FreezeOptions): Promise<void> {
-  const items = (await client.everyItem('/v1/freezes')) as ListedFreeze[];
+async function printFreezes(client: ApiClient, { json }: FreezeOptions): Promise<void> {
+  const items = await client.allItems<ListedFreeze>('/v1/freezes');
   const rows = items.map(({ id, at, actor, agent, rule, by }) => [
     id,
     at,

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { Command } from 'commander';
 import { CountersignError } from '../../core/error.js';
 import type { Rotated } from '../../store/keys/key-rotation.js';
-import { dataOption } from '../connect.js';
+import { dataOption } from '../options.js';
 
 const newKeyVariable = 'COUNTERSIGN_NEW_MASTER_KEY';
 

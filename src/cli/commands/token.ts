@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CountersignError } from '../../core/error.js';
-import { dataOption } from '../connect.js';
+import { dataOption } from '../options.js';
 
 const unitSeconds = new Map([
   ['s', 1],

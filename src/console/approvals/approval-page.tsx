@@ -1,7 +1,8 @@
 import './approvals.css';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { api, ApiError, path, type Listing } from '../api/api.js';
+import { api, path, type Listing } from '../api/api.js';
+import { RequestError } from '../../client/api-client.js';
 import type { Decision } from '../api/decision.js';
 import { useResource } from '../api/use-resource.js';
 import type { PageProps } from '../app/page-props.js';
@@ -84,7 +85,7 @@ async function find(id: string, signal: AbortSignal): Promise<Found> {
     const decision = await api.get<Decision>(path`/v1/proposals/${id}`, { signal });
     return decision.dry_run ? {} : { decision };
   } catch (error) {
-    if (error instanceof ApiError && error.status === 404) return {};
+    if (error instanceof RequestError && error.status === 404) return {};
     throw error;
   }
 }

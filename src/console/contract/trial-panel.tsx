@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Excerpt } from '../../core/contract/diagnostic.js';
-import { ApiError } from '../api/api.js';
+import { RequestError } from '../../client/api-client.js';
 import { Button } from '../ui/button.js';
 import { Field } from '../ui/field.js';
 import { Panel } from '../ui/panel.js';
@@ -33,7 +33,7 @@ export function TrialPanel({
 
   useEffect(() => {
     // After a failure the sample is still wanted, unless the draft has lost its role or action.
-    const isRefused = answer.error instanceof ApiError && answer.error.status === 400;
+    const isRefused = answer.error instanceof RequestError && answer.error.status === 400;
     if (!isCurrent || trial !== undefined || !(analysis ?? isRefused)) return;
     if (choice) changeDraft({ trial: analysis?.sample ?? text ?? '' });
     else choose({});

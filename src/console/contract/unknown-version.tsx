@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
-import { ApiError } from '../api/api.js';
+import { RequestError } from '../../client/api-client.js';
 import { Panel } from '../ui/panel.js';
 import { EmptyState } from '../ui/states.js';
 
 export function isUnknownVersion(error: unknown): boolean {
-  return error instanceof ApiError && error.status === 404;
+  return error instanceof RequestError && error.status === 404;
 }
 
 export function UnknownVersion(): JSX.Element {

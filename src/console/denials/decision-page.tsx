@@ -35,7 +35,7 @@ export function DecisionPage({ id }: PageProps): JSX.Element {
     useMemo(() => entries && [claimOfEntries(id.toLowerCase(), entries)], [id, entries]),
   );
   const download = useAction(async () => {
-    const response = await api.response(path`/v1/proposals/${id}/receipt`);
+    const response = await api.download(path`/v1/proposals/${id}/receipt`);
     saveFile(`receipt-${id}.json`, await response.blob());
   });
   const actions = entries && (

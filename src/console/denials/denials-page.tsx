@@ -38,7 +38,7 @@ export function DenialsPage(): JSX.Element {
   );
   isBeingChecked.current = check.isPending;
   const download = useAction(async (format: ExportFormat) => {
-    const response = await api.response('/v1/denials/export', { query: { ...queryOf(filters), format } });
+    const response = await api.download('/v1/denials/export', { query: { ...queryOf(filters), format } });
     saveFile(`denials.${format}`, await response.blob());
   });
   // Exports and counts take no value, so beside a search they would answer another question.

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
+import { withServiceOptions, collect } from '../../options.js';
+import { keepHeapSmall } from '../../process.js';
 import type { ExportOptions } from './export.js';
 import type { VerifyOptions } from './verify.js';
-import { withServiceOptions } from '../../connect.js';
-import { keepHeapSmall } from '../../process.js';
 
 export function auditCommand(): Command {
   const exporting = new Command('export')
@@ -40,8 +40,4 @@ export function auditCommand(): Command {
     .hook('preAction', keepHeapSmall)
     .addCommand(exporting)
     .addCommand(verifying);
-}
-
-function collect(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
 }

@@ -3,12 +3,13 @@ import { CountersignError } from '../../../core/error.js';
 import { Refutation } from '../../../core/log/bundle-failure.js';
 import { BundleReader } from '../../../core/log/bundle-reader.js';
 import { claimOf, readNote } from '../../../core/log/bundle-trust.js';
+import { connect } from '../../connect.js';
+import type { ServiceOptions } from '../../options.js';
+import { visibleJson } from '../../terminal.js';
 import { BundleExport } from './export-bundle.js';
 import { readChunks, readSmallFile, writeWholeFile } from './files.js';
 import { ServedLog } from './log-source.js';
 import { selectRange } from './select-range.js';
-import { connect, type ServiceOptions } from '../../connect.js';
-import { visibleJson } from '../../terminal.js';
 
 export interface ExportOptions extends ServiceOptions {
   readonly output?: string;
@@ -33,7 +34,7 @@ async function exportBundle(options: ExportOptions): Promise<void> {
   const output = options.output === '-' ? undefined : options.output;
   if (options.json && output === undefined) throw new CountersignError('usage', '--json needs --output.');
   const sizes = await keptSizes(options);
-  const source = new ServedLog(() => connect(options));
+  const source = new ServedLog(await connect(options));
   const checkpoint = await source.checkpoint();
   const { size } = claimOf(checkpoint, "The service's answer");
   const { start, end } = await selectRange(source, size, options);

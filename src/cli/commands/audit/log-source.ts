@@ -1,15 +1,12 @@
-import { ServiceRefusal, type ServiceClient } from '../../connect.js';
-import { visible } from '../../terminal.js';
 import { CountersignError } from '../../../core/error.js';
-import { membersOf, readHashes } from '../../../core/log/bundle.js';
+import { readHashes } from '../../../core/log/bundle.js';
 import { parseCheckpoint } from '../../../core/log/checkpoint.js';
 import { Frontier } from '../../../core/log/merkle.js';
 import { subtreesOf, type Span } from '../../../core/log/proofs.js';
 import { parseNote } from '../../../core/log/signed-note.js';
+import { type ApiClient, RequestError } from '../../../client/api-client.js';
 
 const denialPageRows = 500;
-/** A token that the command signs for itself runs out before a long log does. */
-const reconnectAfterMs = 120_000;
 
 export interface ServedDenials {
   readonly items: readonly unknown[];
@@ -26,21 +23,21 @@ export interface LogSource {
 }
 
 export class ServedLog implements LogSource {
-  #client?: { readonly connected: Promise<ServiceClient>; readonly atMs: number };
-
-  constructor(private readonly connect: () => Promise<ServiceClient>) {}
+  constructor(private readonly client: ApiClient) {}
 
   checkpoint(): Promise<string> {
-    return this.#text('/v1/audit/checkpoint');
+    return this.client.text('/v1/audit/checkpoint');
   }
 
   async leaves({ start, end }: Span): Promise<string[]> {
-    const lines = (await this.#text(`/v1/audit/entries?from=${start}&limit=${end - start}`)).split('\n');
+    const lines = (await this.client.text(`/v1/audit/entries?from=${start}&limit=${end - start}`)).split(
+      '\n',
+    );
     return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
   }
 
   async root(size: number): Promise<Buffer | undefined> {
-    const note = await this.#text(`/v1/audit/checkpoint?size=${size}`).catch(unlessDamaged);
+    const note = await this.client.text(`/v1/audit/checkpoint?size=${size}`).catch(unlessDamaged);
     return parseCheckpoint(parseNote(note ?? '')?.text ?? '')?.root;
   }
 
@@ -71,32 +68,12 @@ export class ServedLog implements LogSource {
     return readHashes((await this.#json(`/v1/audit/proofs/${query}`).catch(unlessDamaged))?.proof);
   }
 
-  async #json(path: string): Promise<Record<string, unknown>> {
-    return ((await (await this.#connected()).request('GET', path)) ?? {}) as Record<string, unknown>;
-  }
-
-  async #text(path: string): Promise<string> {
-    const client = await this.#connected();
-    try {
-      return (await client.request('GET', path, undefined, (text) => text)) as string;
-    } catch (error) {
-      if (!(error instanceof ServiceRefusal)) throw error;
-      // A refusal is JSON, even from a route that serves text.
-      const { code, detail } = membersOf(String(error.problem));
-      if (typeof code !== 'string' || typeof detail !== 'string') throw error;
-      throw new ServiceRefusal(error.problem, visible(code), `The service refused. ${visible(detail)}`);
-    }
-  }
-
-  #connected(): Promise<ServiceClient> {
-    if (!this.#client || performance.now() - this.#client.atMs > reconnectAfterMs) {
-      this.#client = { connected: this.connect(), atMs: performance.now() };
-    }
-    return this.#client.connected;
+  #json(path: string): Promise<Record<string, unknown>> {
+    return this.client.request('GET', path);
   }
 }
 
 function unlessDamaged(error: unknown): undefined {
-  if (error instanceof ServiceRefusal && error.code === 'log_damaged') return undefined;
+  if (error instanceof RequestError && error.code === 'log_damaged') return undefined;
   throw error;
 }

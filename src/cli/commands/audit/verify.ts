@@ -2,11 +2,12 @@ import { CountersignError } from '../../../core/error.js';
 import { Refutation } from '../../../core/log/bundle-failure.js';
 import { readKeys, readNote, trustCheckpoint } from '../../../core/log/bundle-trust.js';
 import { verifyBundle, type Trust } from '../../../core/log/bundle-verify.js';
+import { connect } from '../../connect.js';
+import type { ServiceOptions } from '../../options.js';
+import { visible, visibleJson } from '../../terminal.js';
 import { readChunks, readSmallFile, writeWholeFile } from './files.js';
 import { ServedLog } from './log-source.js';
 import { verifyService, type ServiceVerdict } from './verify-service.js';
-import { connect, type ServiceOptions } from '../../connect.js';
-import { visible, visibleJson } from '../../terminal.js';
 
 export interface VerifyOptions extends ServiceOptions {
   readonly key: readonly string[];
@@ -34,7 +35,7 @@ export async function runVerify(bundle: string | undefined, options: VerifyOptio
 async function verify(bundle: string | undefined, options: VerifyOptions): Promise<Report> {
   const trust = await readTrust(options);
   const verdict = await (bundle === undefined
-    ? verifyService(new ServedLog(() => connect(options)), trust)
+    ? verifyService(new ServedLog(await connect(options)), trust)
     : verifyBundle(readChunks(bundle), trust));
   if (verdict.ok && options.save !== undefined)
     await writeWholeFile(options.save, [Buffer.from(verdict.checkpoint)]);

@@ -1,11 +1,11 @@
 import { styleText } from 'node:util';
 import { Command, Option } from 'commander';
+import { CountersignError } from '../../../core/error.js';
+import { readPort } from '../../options.js';
+import { stopSignal } from '../../process.js';
+import { visibleJson } from '../../terminal.js';
 import { bankingContractDir, demoContractDir } from './contract-dir.js';
 import type { Play, Scene } from './scene.js';
-import { CountersignError } from '../../../core/error.js';
-import { readPort } from '../serve/command.js';
-import { stopSignal } from '../../stop-signal.js';
-import { visibleJson } from '../../terminal.js';
 
 const interruptedExitCode = 130;
 

@@ -2,13 +2,13 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Contract } from '../../../core/contract/contract.js';
-import { signLocalToken, type LocalToken } from '../../../server/platform/identity/local-token.js';
 import { startService, type Service } from '../../../service.js';
 import { readSettings } from '../../../server/platform/settings/settings.js';
+import { ApiClient, type Method } from '../../../client/api-client.js';
+import { localTokens } from '../../connect.js';
 
 /** A conversation lasts no longer than the token that it was opened with. */
 const tokenLifetimeSeconds = 8 * 3600;
-const renewalMarginMs = 60_000;
 
 export interface Player {
   readonly subject: string;
@@ -30,7 +30,7 @@ export interface Stage {
     player: Player | string,
     path: string,
     body?: object,
-    method?: string,
+    method?: Method,
   ): Promise<Exchange<Answer>>;
 }
 
@@ -58,15 +58,13 @@ export async function withStage<Result>(
 }
 
 export function stageOn(urls: readonly string[], dataDir: string, signal?: AbortSignal): Stage {
-  const tokens = new WeakMap<Player, LocalToken>();
+  const tokens = new WeakMap<Player, () => Promise<string>>();
   let calls = 0;
-  async function tokenOf(player: Player): Promise<string> {
-    let signed = tokens.get(player);
-    if (!signed || signed.expiresAt.getTime() - Date.now() < renewalMarginMs) {
-      signed = await signLocalToken(dataDir, { ...player, lifetimeSeconds: tokenLifetimeSeconds });
-      tokens.set(player, signed);
-    }
-    return signed.token;
+  function tokenOf(player: Player): Promise<string> {
+    const token =
+      tokens.get(player) ?? localTokens(dataDir, { ...player, lifetimeSeconds: tokenLifetimeSeconds });
+    tokens.set(player, token);
+    return token();
   }
   return {
     tokenOf,
@@ -74,16 +72,13 @@ export function stageOn(urls: readonly string[], dataDir: string, signal?: Abort
       player: Player | string,
       path: string,
       body?: object,
-      method = body ? 'POST' : 'GET',
+      method: Method = body ? 'POST' : 'GET',
     ): Promise<Exchange<Answer>> {
       signal?.throwIfAborted();
       const token = typeof player === 'string' ? player : await tokenOf(player);
-      const response = await fetch(`${urls[calls++ % urls.length] ?? ''}${path}`, {
-        method,
-        headers: { authorization: `Bearer ${token}`, ...(body && { 'content-type': 'application/json' }) },
-        body: body && JSON.stringify(body),
-      });
-      const answer = (await response.json()) as Answer;
+      const api = new ApiClient({ url: urls[calls++ % urls.length] ?? '', token, retries: 0 });
+      const { response, text } = await api.send(method, path, { body });
+      const answer = JSON.parse(text) as Answer;
       return { route: `${method} ${path}`, body, status: response.status, answer };
     },
   };

@@ -13,10 +13,12 @@ import {
 import { CountersignError } from '../../../core/error.js';
 import type { RecordEvent } from '../../../server/api/audit/history.js';
 import type { Page } from '../../../server/platform/page.js';
-import { countsText, recordTable } from './tables.js';
-import { connect, withServiceOptions, type ServiceClient, type ServiceOptions } from '../../connect.js';
+import { connect } from '../../connect.js';
+import { withServiceOptions, type ServiceOptions } from '../../options.js';
 import { keepHeapSmall } from '../../process.js';
 import { table, visible, visibleJson } from '../../terminal.js';
+import type { ApiClient } from '../../../client/api-client.js';
+import { countsText, recordTable } from './tables.js';
 
 const pageRows = 500;
 const maxRows = 100_000;
@@ -111,12 +113,13 @@ async function answer(options: DenialsOptions): Promise<void> {
   const client = await connect(options);
   const { format, record, countBy: by, interval, top } = options;
   if (format !== undefined)
-    return printExport(client.download(`/v1/denials/export?${queryOf(options, { format })}`));
+    return printExport(
+      await client.download('/v1/denials/export', { query: { ...filtersOf(options), format } }),
+    );
   if (counting.some((name) => options[name] !== undefined)) {
-    const counts = (await client.request(
-      'GET',
-      `/v1/denials/counts?${queryOf(options, { by, interval, top })}`,
-    )) as DenialCounts;
+    const counts = await client.request<DenialCounts>('GET', '/v1/denials/counts', {
+      query: { ...filtersOf(options), by, interval, top },
+    });
     const text = counts.totals.length > 0 ? countsText(counts, interval !== undefined) : 'No denials found.';
     process.stdout.write(`${options.json ? visibleJson(counts) : text}\n`);
   } else if (record !== undefined) {
@@ -149,14 +152,22 @@ function printPage<Row>(
 }
 
 /** A file or pipe gets the bytes as they are. A terminal gets no text that could steer it. */
-async function printExport(bytes: AsyncIterable<Uint8Array>): Promise<void> {
+async function printExport({ body, url }: Response): Promise<void> {
   keepHeapSmall();
+  async function* bytes(): AsyncGenerator<Uint8Array> {
+    try {
+      yield* body ?? [];
+    } catch {
+      const message = `The answer from ${new URL(url).origin} broke off, so the output is incomplete.`;
+      throw new CountersignError('incomplete_answer', message);
+    }
+  }
   async function* forTerminal(): AsyncGenerator<string> {
     const decoder = new TextDecoder();
-    for await (const chunk of bytes)
+    for await (const chunk of bytes())
       yield decoder.decode(chunk, { stream: true }).replaceAll('\r', '').split('\n').map(visible).join('\n');
   }
-  await pipeline(process.stdout.isTTY ? forTerminal() : bytes, process.stdout, { end: false }).catch(
+  await pipeline(process.stdout.isTTY ? forTerminal() : bytes(), process.stdout, { end: false }).catch(
     (error: unknown) => {
       // A reader such as `head` has seen enough.
       if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
@@ -165,7 +176,7 @@ async function printExport(bytes: AsyncIterable<Uint8Array>): Promise<void> {
 }
 
 async function fetchRows<Row>(
-  client: ServiceClient,
+  client: ApiClient,
   path: string,
   options: DenialsOptions,
   body?: string,
@@ -174,23 +185,16 @@ async function fetchRows<Row>(
   let cursor = options.cursor;
   do {
     const limit = String(Math.min(options.limit - items.length, pageRows));
-    const query = queryOf(options, { limit, cursor });
-    const page = (await client.request(
-      body === undefined ? 'GET' : 'POST',
-      `${path}?${query}`,
-      body,
-    )) as Page<Row>;
+    const query = { ...filtersOf(options), limit, cursor };
+    const page = await client.request<Page<Row>>(body === undefined ? 'GET' : 'POST', path, { query, body });
     items.push(...page.items);
     cursor = page.next_cursor ?? undefined;
   } while (cursor !== undefined && items.length < options.limit);
   return { items, next_cursor: cursor ?? null };
 }
 
-function queryOf(options: DenialsOptions, further: Record<string, string | undefined>): string {
-  const query = new URLSearchParams();
-  for (const name of denialFilterNames) if (options[name] !== undefined) query.set(name, options[name]);
-  for (const [name, value] of Object.entries(further)) if (value !== undefined) query.set(name, value);
-  return query.toString();
+function filtersOf(options: DenialsOptions): Record<string, string | undefined> {
+  return Object.fromEntries(denialFilterNames.map((name) => [name, options[name]]));
 }
 
 function recordPath(record: string): string {

@@ -1,13 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CountersignError } from '../../../core/error.js';
-import type { Send } from './import-client.js';
+import { connect } from '../../connect.js';
+import { withServiceOptions, type ServiceOptions, collect } from '../../options.js';
+import { keepHeapSmall } from '../../process.js';
 import type { FileOptions } from './open-file.js';
 import { ImportReport } from './report.js';
-import { connect, withServiceOptions, type ServiceOptions } from '../../connect.js';
-import { keepHeapSmall } from '../../process.js';
-
-/** Well inside the life of a token signed with the local key, which a long import outlasts. */
-const reconnectIntervalMs = 60_000;
 
 interface ImportOptions extends ServiceOptions, FileOptions {
   readonly dryRun?: true;
@@ -24,10 +21,7 @@ export function importCommand(): Command {
     .option('--overwrite', 'let the file win over what has changed or been deleted since the last import')
     .addOption(new Option('--format <format>', 'if the name does not tell').choices(['csv', 'jsonl']))
     .option('--id <column>', 'the column that holds the ids', 'id')
-    .option('--ignore <column>', 'skip a column; may be repeated', (name, names?: string[]) => [
-      ...(names ?? []),
-      name,
-    ])
+    .option('--ignore <column>', 'skip a column; may be repeated', collect)
     .addOption(new Option('--decimal <mark>', 'settles 1,234 and 1.234').choices(['point', 'comma']))
     .addOption(new Option('--dates <order>', 'settles 03/04/2026').choices(['dmy', 'mdy']))
     .option('--utc-offset <offset>', 'for times that state none, such as +01:00 or Z', readOffset)
@@ -45,7 +39,7 @@ async function run(entity: string, path: string, options: ImportOptions): Promis
   keepHeapSmall();
   const { ImportClient } = await import('./import-client.js');
   const { FileImport } = await import('./import-file.js');
-  const client = new ImportClient(await sender(options), entity, options.overwrite ?? false);
+  const client = new ImportClient(await connect(options), entity, options.overwrite ?? false);
   const report = new ImportReport(path, options);
   const job = new FileImport(client, report);
   let failure: CountersignError | undefined;
@@ -57,16 +51,4 @@ async function run(entity: string, path: string, options: ImportOptions): Promis
   }
   const message = report.end(job, failure);
   if (message !== undefined) throw new CountersignError(failure?.code ?? 'bad_rows', message);
-}
-
-async function sender(options: ServiceOptions): Promise<Send> {
-  let client = await connect(options);
-  let connectedMs = Date.now();
-  return async (...request) => {
-    if (Date.now() - connectedMs > reconnectIntervalMs) {
-      client = await connect(options);
-      connectedMs = Date.now();
-    }
-    return client.request(...request);
-  };
 }

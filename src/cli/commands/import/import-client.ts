@@ -4,20 +4,14 @@ import { maxJsonValues } from '../../../core/values/parse.js';
 import { maxRowsPerRequest } from '../../../server/api/imports/import-body.js';
 import type { ImportAnswer, RowResult } from '../../../server/api/imports/imports.service.js';
 import { parseLayout, type Layout } from '../../../server/api/imports/layout.js';
+import type { ApiClient } from '../../../client/api-client.js';
 import { maxRowBytes } from './text.js';
 
 const maxAttempts = 5;
 const firstPauseMs = 500;
 const envelopeValues = 6;
-/** Sending a row twice is harmless: the second time it is unchanged. */
-const passingFaults = ['overloaded', 'over_quota', 'not_committed'];
-
-export type Send = (
-  method: 'GET' | 'POST',
-  path: string,
-  body?: string,
-  parse?: (text: string) => unknown,
-) => Promise<unknown>;
+/** Only these are retried. After a lost answer, rows that were written would be reported as unchanged. */
+const retriedCodes = ['overloaded', 'over_quota', 'not_committed'];
 
 /** Counts rows until one more would not fit a request. */
 class RequestRoom {
@@ -65,15 +59,15 @@ export class ImportClient {
   #rehearsal: string | undefined;
 
   constructor(
-    private readonly send: Send,
+    private readonly api: ApiClient,
     entity: string,
     private readonly overwrite: boolean,
   ) {
     this.#path = `/v1/imports/${encodeURIComponent(entity)}`;
   }
 
-  async layout(): Promise<Layout> {
-    return (await this.send('GET', this.#path, undefined, parseLayout)) as Layout;
+  layout(): Promise<Layout> {
+    return this.api.request('GET', this.#path, { parse: parseLayout });
   }
 
   /** A dry run of these rows, as if all that were rehearsed before them were written. */
@@ -84,9 +78,9 @@ export class ImportClient {
   /** Lets the service forget the rehearsal now. If it cannot be told, it does so by itself a little later. */
   async endRehearsal(): Promise<void> {
     if (this.#rehearsal === undefined) return;
-    const body = JSON.stringify({ rows: [], dry_run: true, rehearsal: this.#rehearsal });
+    const body = { rows: [], dry_run: true, rehearsal: this.#rehearsal };
     this.#rehearsal = undefined;
-    await this.send('POST', this.#path, body).catch(() => undefined);
+    await this.api.request('POST', this.#path, { body }).catch(() => undefined);
   }
 
   write<Row extends { readonly json: string }>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
@@ -111,10 +105,10 @@ export class ImportClient {
   async #post(body: string): Promise<unknown> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.send('POST', this.#path, body);
+        return await this.api.request('POST', this.#path, { body });
       } catch (error) {
-        const passes = error instanceof CountersignError && passingFaults.includes(error.code);
-        if (!passes || attempt === maxAttempts) throw error;
+        const isRetried = error instanceof CountersignError && retriedCodes.includes(error.code);
+        if (!isRetried || attempt === maxAttempts) throw error;
         await sleep(firstPauseMs * 2 ** (attempt - 1));
       }
     }

@@ -1,8 +1,8 @@
 import { Command, Option } from 'commander';
 import { CountersignError } from '../../../core/error.js';
-import type { TokenOptions } from './token-source.js';
-import { dataOption } from '../../connect.js';
+import { dataOption } from '../../options.js';
 import { addClaim, addRoles } from '../token.js';
+import type { TokenOptions } from './token-source.js';
 
 export function mcpCommand(): Command {
   return new Command('mcp')

@@ -1,11 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { CountersignError } from '../../../core/error.js';
 import { hasLocalKey } from '../../../server/platform/identity/local-key.js';
-import { signLocalToken, type LocalToken } from '../../../server/platform/identity/local-token.js';
 import { isLoopback } from '../../../server/platform/identity/loopback.js';
+import { localTokens } from '../../connect.js';
 
 const localLifetimeSeconds = 600;
-const renewalMarginMs = 60_000;
 
 /** Asked before each request. */
 export type TokenSource = () => Promise<string>;
@@ -23,7 +22,7 @@ export interface TokenOptions {
 export function tokenSource(url: URL, options: TokenOptions, env: NodeJS.ProcessEnv): TokenSource {
   const { tokenFile, sub, role, agent, claim } = options;
   if (tokenFile !== undefined) return () => readToken(tokenFile);
-  if (sub ?? role ?? agent ?? claim) return localTokens(url, options, env);
+  if (sub ?? role ?? agent ?? claim) return signedTokens(url, options, env);
   if (!env.COUNTERSIGN_TOKEN?.trim()) {
     throw usage(
       'Give a token in COUNTERSIGN_TOKEN or with --token-file, or have one signed with --sub and --role.',
@@ -47,30 +46,17 @@ function bareToken(text: string, where: string): string {
   return token;
 }
 
-function localTokens(url: URL, options: TokenOptions, env: NodeJS.ProcessEnv): TokenSource {
+function signedTokens(url: URL, options: TokenOptions, env: NodeJS.ProcessEnv): TokenSource {
   const { sub: subject, role: roles, agent, claim: claims, data } = options;
   if (subject === undefined || roles === undefined) throw usage('A local token needs both --sub and --role.');
   if (env.COUNTERSIGN_ISSUER?.trim())
     throw usage('COUNTERSIGN_ISSUER is set, so a local token would be refused.');
   if (!isLoopback(url))
     throw usage('A local token is signed only for a service on loopback. Use --token-file.');
-  let current: LocalToken | undefined;
+  const token = localTokens(data, { subject, roles, agent, claims, lifetimeSeconds: localLifetimeSeconds });
   return async () => {
-    if (!current || current.expiresAt.getTime() - Date.now() < renewalMarginMs) {
-      if (!hasLocalKey(data)) {
-        throw usage(
-          `There is no local key in ${data}. Give the service's data folder, in full, with --data.`,
-        );
-      }
-      current = await signLocalToken(data, {
-        subject,
-        roles,
-        agent,
-        claims,
-        lifetimeSeconds: localLifetimeSeconds,
-      });
-    }
-    return current.token;
+    if (hasLocalKey(data)) return token();
+    throw usage(`There is no local key in ${data}. Give the service's data folder, in full, with --data.`);
   };
 }
 

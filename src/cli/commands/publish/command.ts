@@ -6,10 +6,11 @@ import { CountersignError } from '../../../core/error.js';
 import type { ContractVersion } from '../../../server/api/contracts/contract-history.js';
 import type { Publication } from '../../../server/api/contracts/publisher.js';
 import type { Unfit } from '../../../store/records/stored-fit.js';
-import type { Preview } from './preview.js';
-import { restartOption } from '../../restart-option.js';
-import { connect, ServiceRefusal, withServiceOptions, type ServiceOptions } from '../../connect.js';
+import { restartOption, withServiceOptions, type ServiceOptions } from '../../options.js';
+import { connect } from '../../connect.js';
 import { visible, visibleJson } from '../../terminal.js';
+import { RequestError } from '../../../client/api-client.js';
+import type { Preview } from './preview.js';
 
 interface PublishOptions extends ServiceOptions {
   readonly yes?: boolean;
@@ -45,7 +46,7 @@ export function publishCommand(): Command {
 }
 
 function evidenceOf(error: unknown): { examples?: Unfit[]; diagnostics?: object[]; restarts?: Restart[] } {
-  return (error instanceof ServiceRefusal && error.problem) || {};
+  return (error instanceof RequestError && error.problem) || {};
 }
 
 async function publish(dir: string, options: PublishOptions): Promise<void> {
@@ -55,9 +56,9 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
   const contract = await loadContract(dir);
   const client = await connect(options);
   const active = (await client.request('GET', '/v1/contracts/active')) as ContractVersion;
-  const send = async (trial: boolean): Promise<Publication> => {
-    const body = JSON.stringify({ files: contract.files, replaces: active.id, dry_run: trial, restart });
-    return (await client.request('POST', '/v1/contracts', body)) as Publication;
+  const send = (trial: boolean): Promise<Publication> => {
+    const body = { files: contract.files, replaces: active.id, dry_run: trial, restart };
+    return client.request('POST', '/v1/contracts', { body });
   };
 
   const asks = !yes && !dryRun && process.stdin.isTTY && process.stderr.isTTY;

@@ -6,9 +6,9 @@ import { anchorName, drawsOf } from '../../../core/contract/ledger/carry-totals.
 import type { Restart } from '../../../core/contract/ledger/restart.js';
 import { reportSuspensions } from '../../../core/contract/suspension.js';
 import type { ContractVersion } from '../../../server/api/contracts/contract-history.js';
-import { contractDiff } from './contract-diff.js';
 import { wideningsText } from '../exposure/report-text.js';
-import { describeSuspension } from '../../suspensions-text.js';
+import { describeSuspension } from '../../show.js';
+import { contractDiff } from './contract-diff.js';
 
 export interface Preview {
   /** Empty if the two mean the same. */

@@ -3,13 +3,9 @@ import { Command, InvalidArgumentError } from 'commander';
 import { CountersignError } from '../../../core/error.js';
 import { readSettings } from '../../../server/platform/settings/settings.js';
 import { defaultDataDir } from '../../../store/data-dir.js';
-import { restartOption } from '../../restart-option.js';
-import { keepServiceSmall } from '../../process.js';
-import { stopSignal } from '../../stop-signal.js';
+import { readPort, restartOption, defaultPort } from '../../options.js';
+import { keepServiceSmall, stopSignal } from '../../process.js';
 import { welcome } from './welcome.js';
-
-const defaultPort = 8787;
-const maxPort = 65_535;
 
 interface ServeOptions {
   readonly contracts?: string;
@@ -83,11 +79,6 @@ async function serve(options: ServeOptions): Promise<void> {
   logger.info('stopping');
   await service.close();
   logger.info('stopped');
-}
-
-export function readPort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= maxPort) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number from 0 to ${String(maxPort)}.`);
 }
 
 /** An unset shell variable would otherwise mean every interface, or the current folder. */

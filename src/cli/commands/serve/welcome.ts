@@ -2,8 +2,8 @@ import { reportSuspensions } from '../../../core/contract/suspension.js';
 import type { Service } from '../../../service.js';
 import type { IdentitySettings } from '../../../server/platform/settings/settings.js';
 import { defaultDataDir } from '../../../store/data-dir.js';
-import { defaultUrl } from '../../connect.js';
-import { describeSuspension } from '../../suspensions-text.js';
+import { defaultUrl } from '../../options.js';
+import { describeSuspension } from '../../show.js';
 import { visible } from '../../terminal.js';
 
 /** The address, and commands that can be pasted into a shell as they stand. */

@@ -1,4 +1,5 @@
-import { api, ApiError, path } from '../../api/api.js';
+import { api, path } from '../../api/api.js';
+import { RequestError } from '../../../client/api-client.js';
 import { isBorneOut, type Claim, type Entry } from './claims.js';
 import { keep, readKept, withKeptLocked, type Kept } from './kept-checkpoint.js';
 import { isConsistent, isIncluded, openCheckpoint, type Checkpoint, type ProvedEntry } from './web-crypto.js';
@@ -62,7 +63,7 @@ async function receiptOf({ decision }: Claim, signal: AbortSignal): Promise<Rece
   try {
     return await api.get<Receipt>(path`/v1/proposals/${decision}/receipt`, { signal });
   } catch (error) {
-    if (!(error instanceof ApiError && error.status === 404)) throw error;
+    if (!(error instanceof RequestError && error.status === 404)) throw error;
     throw new Discrepancy('A decision on this page has no entry in the log.', { decision });
   }
 }
@@ -124,7 +125,7 @@ async function requireBorneOut(
 
 function verdictOf(error: unknown): Verdict {
   if (error instanceof Discrepancy) return { state: 'failed', reason: error.message, ...error.blame };
-  if (error instanceof ApiError && error.code === 'log_damaged')
+  if (error instanceof RequestError && error.code === 'log_damaged')
     return { state: 'failed', reason: error.message };
   if (error instanceof DOMException && error.name === 'NotSupportedError')
     return { state: 'unchecked', reason: 'This browser cannot check Ed25519 signatures. A newer one can.' };

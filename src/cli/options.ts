@@ -1,0 +1,53 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { defaultDataDir } from '../store/data-dir.js';
+
+export const defaultPort = 8787;
+export const defaultUrl = `http://127.0.0.1:${defaultPort}`;
+const maxPort = 65_535;
+
+export interface ServiceOptions {
+  readonly url: string;
+  readonly token?: string;
+  readonly role: string;
+  readonly data: string;
+}
+
+export function dataOption(): Option {
+  return new Option('--data <dir>', "the service's data folder, which holds the local key").default(
+    defaultDataDir,
+  );
+}
+
+export function urlOption(): Option {
+  return new Option('--url <url>', 'the service').env('COUNTERSIGN_URL').default(defaultUrl);
+}
+
+/** Adds the options that `connect` reads. */
+export function withServiceOptions(command: Command, defaultRole: string): Command {
+  return command
+    .addOption(urlOption())
+    .addOption(
+      new Option('--token <jwt>', 'a token; without one, a short one is signed with the local key').env(
+        'COUNTERSIGN_TOKEN',
+      ),
+    )
+    .option('--role <role>', 'the role of a token signed with the local key', defaultRole)
+    .addOption(dataOption());
+}
+
+export function restartOption(): Option {
+  return new Option(
+    '--restart <name>',
+    'let this limit or anchor start afresh if its history cannot be carried over; may be repeated',
+  ).argParser(collect);
+}
+
+/** Reads an option that may be repeated. */
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function readPort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= maxPort) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number from 0 to ${String(maxPort)}.`);
+}
