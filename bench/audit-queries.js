@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { tallyNext } from '../dist/server/api/audit/tally-keeper.js';
+import { DenialStore } from '../dist/store/denials/denial-store.js';
 import { loadContract } from '../dist/cli/contract-folder.js';
 import { signLocalToken } from '../dist/server/platform/identity/local-token.js';
 import { startService } from '../dist/service.js';
@@ -53,11 +53,13 @@ async function prepare(folder, entries, cleanUp) {
   const startMs = performance.now();
   const isTallied = async () =>
     (await database.one('SELECT position = size AS done FROM tally_cursor, log_head')).done;
-  while (!(await isTallied())) if (!(await tallyNext(database))) await sleep(10);
+  while (!(await isTallied())) if (!(await new DenialStore({ pool: database }).tallyNext())) await sleep(10);
   const tallySeconds = (performance.now() - startMs) / 1000;
   await database.query('VACUUM ANALYZE');
   const stored = await database.one(`SELECT (SELECT count(*) FROM denials)::int AS "denial rows",
     pg_size_pretty(pg_total_relation_size('denials')) AS denials, pg_size_pretty(pg_total_relation_size('denial_tallies')) AS tallies`);
+  const { rows: series } = await database.query(`SELECT series, count(*)::int AS tallies,
+    round(sum(pg_column_size(t.*)) / 1e6, 1)::float AS "MB without indexes" FROM denial_tallies t GROUP BY 1 ORDER BY 1`);
   const { token } = await signLocalToken(folder, {
     subject: 'auditor',
     roles: ['auditor', 'customer'],
@@ -69,7 +71,12 @@ async function prepare(folder, entries, cleanUp) {
     return response;
   }
   const profile = (path) => profileDenialReads(database, async () => (await get(path)).arrayBuffer());
-  return { get, profile, facts: { entries, ...stored, 'tallied in s': Number(tallySeconds.toFixed(1)) } };
+  return {
+    get,
+    profile,
+    series,
+    facts: { entries, ...stored, 'tallied in s': Number(tallySeconds.toFixed(1)) },
+  };
 }
 
 /** Medians of rounds in which the sizes take turns. */
@@ -117,12 +124,13 @@ try {
   const results = {};
   for (const [name, path] of Object.entries(questions)) results[name] = await time(logs, path);
   console.table(results);
-  for (const { profile, facts } of logs) {
+  for (const { profile, series, facts } of logs) {
     const profiles = {};
     for (const [name, path] of Object.entries(questions))
       if (path.startsWith('/v1/denials')) profiles[name] = await profile(path);
     console.log(`Profile at ${facts.entries} entries`);
     console.table(profiles);
+    console.table(series);
   }
   const exports = [];
   for (const log of logs) exports.push(await timeExport(log));

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tallyNext } from '../dist/server/api/audit/tally-keeper.js';
+import { DenialStore } from '../dist/store/denials/denial-store.js';
 import { Frontier } from '../dist/core/log/merkle.js';
 import { endOfLog, fillLog } from './audit-queries-fill.js';
 import { users } from './cases.js';
@@ -62,7 +62,7 @@ export async function fillStore(client, schema, count) {
   await client.query('ANALYZE denials');
   const isTallied = async () =>
     (await client.query('SELECT 1 FROM tally_cursor, log_head WHERE position = size')).rowCount > 0;
-  while (!(await isTallied())) if (!(await tallyNext(client))) await sleep(10);
+  while (!(await isTallied())) if (!(await new DenialStore({ pool: client }).tallyNext())) await sleep(10);
   await client.query('VACUUM ANALYZE');
   await client.query('CHECKPOINT');
 }

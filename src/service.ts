@@ -167,7 +167,7 @@ async function startParts(
   const repositories = createRepositories(database, keyring);
   onClose(await startWebhooks(endpoints, { repositories, signer: keyring.signer, logger, metrics }));
 
-  const chunks = new Chunks(database, keyring);
+  const chunks = new Chunks(repositories.documents, keyring);
   const screener = await Screener.start(screening, { chunks, logger });
   onClose(() => screener.close());
 
@@ -188,7 +188,7 @@ async function startParts(
     { provide: DueCalls, useValue: dueCalls },
     { provide: Quotas, useValue: new Quotas(settings.quotas, { contracts, metrics, logger }) },
     { provide: TokenVerifier, useValue: verifier },
-    { provide: Handles, useValue: new Handles(database, keyring) },
+    { provide: Handles, useValue: new Handles(repositories.conversations, keyring) },
     { provide: Chunks, useValue: chunks },
     { provide: Screener, useValue: screener },
     { provide: MessageScreen, useValue: screener },

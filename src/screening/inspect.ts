@@ -1,4 +1,4 @@
-import type { Message, Screened } from '../server/api/conversations/conversation.js';
+import type { Message, Screened } from '../store/conversations/conversation.js';
 import { injectionByRules } from './injection/rules.js';
 import { promptLeak } from './output/prompt-leak.js';
 import { redact } from './output/redact.js';

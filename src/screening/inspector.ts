@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Screened } from '../server/api/conversations/conversation.js';
+import type { Screened } from '../store/conversations/conversation.js';
 import { WorkerPool } from '../server/platform/worker-pool.js';
 import { inspect, type Inspection } from './inspect.js';
 

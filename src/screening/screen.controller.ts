@@ -1,7 +1,7 @@
 import { Controller, Header, HttpCode, Post, Req } from '@nestjs/common';
 import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import { openGrant, type Screened } from '../server/api/conversations/conversation.js';
+import { openGrant, type Screened } from '../store/conversations/conversation.js';
 import { screenedSchema } from '../server/api/conversations/conversations.openapi.js';
 import { readMessage } from '../server/api/conversations/read-messages.js';
 import { Granted } from '../server/platform/http/access.js';

@@ -1,4 +1,4 @@
-import type { Message, Screened } from '../server/api/conversations/conversation.js';
+import type { Message, Screened } from '../store/conversations/conversation.js';
 import { MessageScreen, type History } from '../server/api/conversations/message-screen.js';
 import type { Logger } from '../server/platform/telemetry/logger.js';
 import type { Chunks } from './documents/chunks.js';

@@ -1,8 +1,8 @@
 import type { ApiResponseSchemaHost } from '@nestjs/swagger';
 import { messageSchema } from '../server/api/conversations/conversations.openapi.js';
-import { maxMessageCharacters } from '../server/api/conversations/limits.js';
+import { maxMessageCharacters } from '../store/conversations/limits.js';
 import { pageSchema } from '../server/api/proposals/proposals.openapi.js';
-import { chunkStates } from './documents/chunks.js';
+import { chunkStates } from '../store/documents/document-store.js';
 
 type Schema = ApiResponseSchemaHost['schema'];
 

@@ -5,11 +5,19 @@ import { LogStore } from './log/log-store.js';
 import type { Database } from './postgres/database.js';
 import { ChangeStore } from './records/change-store.js';
 import { WebhookStore } from './webhooks/webhook-store.js';
+import { DenialStore } from './denials/denial-store.js';
+import { ConversationStore } from './conversations/conversation-store.js';
+import { TimelineStore } from './conversations/timeline-store.js';
+import { DocumentStore } from './documents/document-store.js';
 
 /** What the server reads and writes beside the writer. A repository takes and returns values that are not sealed. */
 export interface Repositories {
   readonly approvals: ApprovalStore;
   readonly changes: ChangeStore;
+  readonly denials: DenialStore;
+  readonly conversations: ConversationStore;
+  readonly timelines: TimelineStore;
+  readonly documents: DocumentStore;
   readonly freezes: FreezeStore;
   readonly log: LogStore;
   readonly webhooks: WebhookStore;
@@ -19,6 +27,10 @@ export function createRepositories(database: Database, keyring: Keyring): Reposi
   return {
     approvals: new ApprovalStore(database, keyring),
     changes: new ChangeStore(database, keyring),
+    denials: new DenialStore(database, keyring),
+    conversations: new ConversationStore(database, keyring),
+    timelines: new TimelineStore(database, keyring),
+    documents: new DocumentStore(database),
     freezes: new FreezeStore(database),
     log: new LogStore(database, keyring),
     webhooks: new WebhookStore(database),

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { PostedMessages } from '../../src/server/api/conversations/conversation.js';
+import type { PostedMessages } from '../../src/store/conversations/conversation.js';
 import { converse } from '../server/api/conversations/desk.js';
 import { startTestService, type TestService } from '../support/service.js';
 

@@ -4,11 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Countersign, type Message, type Screened } from '../../src/client/index.js';
-import type {
-  ConversationTimeline,
-  PostedMessages,
-} from '../../src/server/api/conversations/conversation.js';
-import { maxMessageCharacters } from '../../src/server/api/conversations/limits.js';
+import type { ConversationTimeline, PostedMessages } from '../../src/store/conversations/conversation.js';
+import { maxMessageCharacters } from '../../src/store/conversations/limits.js';
 import { readPlan } from '../../src/screening/plan.js';
 import { Screener } from '../../src/screening/screener.js';
 import { rotateMasterKey } from '../../src/store/keys/key-rotation.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ConversationSummary, Pins } from '../../server/api/conversations/conversation.js';
+import type { ConversationSummary, Pins } from '../../store/conversations/conversation.js';
 import { Badge } from '../ui/badge.js';
 import { VisibleText } from '../ui/visible-text.js';
 

@@ -1,6 +1,6 @@
 import './conversations.css';
 import type { JSX } from 'preact';
-import type { ConversationTimeline } from '../../server/api/conversations/conversation.js';
+import type { ConversationTimeline } from '../../store/conversations/conversation.js';
 import { api, path } from '../api/api.js';
 import { useResource } from '../api/use-resource.js';
 import { useQuery } from '../app/location.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ConversationSummary } from '../../server/api/conversations/conversation.js';
+import type { ConversationSummary } from '../../store/conversations/conversation.js';
 import { path } from '../api/api.js';
 import { useListing } from '../api/use-listing.js';
 import { Proposer } from '../denials/cells.js';

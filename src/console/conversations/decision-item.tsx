@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { DecisionEvent } from '../../server/api/conversations/conversation.js';
+import type { DecisionEvent } from '../../store/conversations/conversation.js';
 import { path } from '../api/api.js';
 import { ActionName } from '../denials/cells.js';
 import { lookOf } from '../denials/effect-badge.js';

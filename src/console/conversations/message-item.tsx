@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { MessageEvent } from '../../server/api/conversations/conversation.js';
+import type { MessageEvent } from '../../store/conversations/conversation.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Time } from '../ui/time.js';

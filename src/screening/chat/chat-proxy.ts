@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import { Injectable } from '@nestjs/common';
-import type { RaisedFlag } from '../../server/api/conversations/conversation.js';
+import type { RaisedFlag } from '../../store/conversations/conversation.js';
 import { followedBy } from '../../server/api/conversations/history.js';
 import { Recorder } from '../../server/api/conversations/recorder.js';
 import type { Identity } from '../../core/decision/actor.js';

@@ -2,7 +2,7 @@ import { Controller, HttpCode, Post, Req, Res } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBody, ApiHeader, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { openGrant } from '../../server/api/conversations/conversation.js';
+import { openGrant } from '../../store/conversations/conversation.js';
 import type { Identity } from '../../core/decision/actor.js';
 import { Caller, Granted } from '../../server/platform/http/access.js';
 import type { Json } from '../../core/values/json.js';

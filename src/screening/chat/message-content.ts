@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Message } from '../../server/api/conversations/conversation.js';
-import { maxMessageCharacters } from '../../server/api/conversations/limits.js';
+import type { Message } from '../../store/conversations/conversation.js';
+import { maxMessageCharacters } from '../../store/conversations/limits.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
 import { stringifyJson } from '../../core/values/stringify.js';
 import type { Source } from '../../core/provenance/transcript.js';

@@ -3,7 +3,7 @@ import { readJson, readRetryAfter } from '../../server/outbound/connectors/class
 import { headersFor } from '../../server/outbound/connectors/connector-client.js';
 import { Egress, type Answered, type OutboundRequest } from '../../server/outbound/connectors/egress.js';
 import { Secrets } from '../../server/outbound/connectors/secrets.js';
-import { maxMessageCharacters } from '../../server/api/conversations/limits.js';
+import { maxMessageCharacters } from '../../store/conversations/limits.js';
 import type { History } from '../../server/api/conversations/message-screen.js';
 import { isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
 import { stringifyJson } from '../../core/values/stringify.js';

@@ -1,5 +1,5 @@
-import type { Message } from '../../server/api/conversations/conversation.js';
-import { maxConversationMessages } from '../../server/api/conversations/limits.js';
+import type { Message } from '../../store/conversations/conversation.js';
+import { maxConversationMessages } from '../../store/conversations/limits.js';
 import { fence, fenceNotice } from '../../core/fence/fence.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
 import type { Source } from '../../core/provenance/transcript.js';

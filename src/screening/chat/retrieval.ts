@@ -1,4 +1,4 @@
-import type { Message } from '../../server/api/conversations/conversation.js';
+import type { Message } from '../../store/conversations/conversation.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
 
 /** The first of each list is OpenAI's. The others belong to compatible servers. */

@@ -1,4 +1,4 @@
-import type { Message } from '../../server/api/conversations/conversation.js';
+import type { Message } from '../../store/conversations/conversation.js';
 
 export interface Recorded {
   readonly source: Message['source'];

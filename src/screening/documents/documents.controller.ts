@@ -10,7 +10,7 @@ import {
   ApiTags,
 } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import { openGrant } from '../../server/api/conversations/conversation.js';
+import { openGrant } from '../../store/conversations/conversation.js';
 import { readMessage } from '../../server/api/conversations/read-messages.js';
 import type { Identity } from '../../core/decision/actor.js';
 import { readPage, type Page } from '../../server/platform/page.js';
@@ -27,7 +27,8 @@ import {
   tooLarge,
 } from '../screening.openapi.js';
 import { ServiceError, unavailable } from '../../server/platform/errors/service-error.js';
-import { Chunks, chunkStates, type Chunk } from './chunks.js';
+import { chunkStates, type Chunk } from '../../store/documents/document-store.js';
+import { Chunks } from './chunks.js';
 
 const reviewGrant = 'documents.review';
 const unknownChunk = { status: 404, description: '`not_found`: no such chunk was signed.' };

@@ -1,4 +1,4 @@
-import type { Screened } from '../../server/api/conversations/conversation.js';
+import type { Screened } from '../../store/conversations/conversation.js';
 import type { Flag } from '../flag.js';
 import { apiKeysIn } from './api-keys.js';
 import { cardNumbersIn } from './card-numbers.js';

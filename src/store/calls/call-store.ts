@@ -6,6 +6,7 @@ import type { Call } from '../../core/decision/decision.js';
 import type { Keyring } from '../keys/keyring.js';
 import { hashSubject, openArguments, statusOfCall, type CallRow, type CallStatus } from './call-rows.js';
 import type { Database } from '../postgres/database.js';
+import { inTransaction } from '../postgres/in-transaction.js';
 import { stallTimeoutMs, type WriterConnection } from '../postgres/writer-connection.js';
 import { callLifeColumns, updateSql } from '../transaction/commit.js';
 
@@ -225,23 +226,13 @@ export class CallStore {
     return rows;
   }
 
-  async #inTransaction<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
-    const client = await this.database.callPool.connect();
-    try {
-      // The writer may wait for these rows while it holds the log's lock.
-      await client.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${stallTimeoutMs}`);
-      const result = await work(client);
-      await client.query('COMMIT');
-      client.release();
-      return result;
-    } catch (error) {
-      client.release(true);
-      throw error;
-    }
+  /** The writer may wait for these rows while it holds the log's lock, so they are not held for long. */
+  #inTransaction<T>(work: (client: pg.ClientBase) => Promise<T>): Promise<T> {
+    return inTransaction(this.database.callPool, work, stallTimeoutMs);
   }
 }
 
-async function saveLives(client: pg.PoolClient, calls: readonly CallRow[]): Promise<void> {
+async function saveLives(client: pg.ClientBase, calls: readonly CallRow[]): Promise<void> {
   if (calls.length === 0) return;
   await client.query(updateSql('calls', 'id', callLifeColumns)('$1'), [
     JSON.stringify(calls, ['id', ...callLifeColumns.split(', ')]),

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Contract } from '../../core/contract/contract.js';
-import { inTransaction } from '../../server/api/conversations/in-transaction.js';
+import { inTransaction } from '../postgres/in-transaction.js';
 import {
   nothingStored,
   recordKey,

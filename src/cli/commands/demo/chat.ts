@@ -1,4 +1,4 @@
-import type { Message, OpenedConversation } from '../../../server/api/conversations/conversation.js';
+import type { Message, OpenedConversation } from '../../../store/conversations/conversation.js';
 import { orchestrator } from './cast.js';
 import type { Exchange, Player, Stage } from './stage.js';
 import { expectStatus } from './traffic/world.js';

@@ -1,6 +1,6 @@
 import type { ApprovalRequest } from '../../../server/api/approvals/approval-request.js';
 import { showApprovalRequest } from '../approvals.js';
-import type { Message } from '../../../server/api/conversations/conversation.js';
+import type { Message } from '../../../store/conversations/conversation.js';
 import type { Provenance } from '../../../core/provenance/provenance.js';
 import { alice, alicesAgent, backOffice } from './cast.js';
 import { openChat, showMessage } from './chat.js';

@@ -1,25 +1,23 @@
 import { Module } from '@nestjs/common';
-import { Database } from '../../../store/postgres/database.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
-import { DenialCounter } from './denial-counter.js';
+import { DenialStore } from '../../../store/denials/denial-store.js';
 import { DenialLog } from './denial-log.js';
 import { DenialsController } from './denials.controller.js';
 import { HistoryController } from './history.controller.js';
 import { History } from './history.js';
-import { tallyNext } from './tally-keeper.js';
 
 @Module({
   controllers: [DenialsController, HistoryController],
-  providers: [DenialCounter, History, DenialLog],
+  providers: [History, DenialLog],
 })
 export class AuditModule {
-  constructor(tasks: PeriodicTasks, database: Database) {
+  constructor(tasks: PeriodicTasks, denials: DenialStore) {
     // Counts are exact however far behind this is: they read the rest from the denial rows.
     tasks.start({
       name: 'denial-tallies',
       intervalMs: 5000,
       run: async (stopping) => {
-        while (!stopping.aborted && (await tallyNext(database.pool)));
+        while (!stopping.aborted && (await denials.tallyNext()));
       },
     });
   }

@@ -1,144 +1,92 @@
 import { Injectable } from '@nestjs/common';
+import {
+  intervals,
+  type DenialCounts,
+  type DenialPage,
+  type DenialRow,
+  type Interval,
+} from '../../../core/log/denial-report.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 import { pageOf } from '../../platform/page.js';
-import { Parameters } from '../../../store/records/scope-sql.js';
-import { Database } from '../../../store/postgres/database.js';
-import { Keyring } from '../../../store/keys/keyring.js';
-import { refusedHashCharacters, valueHashes } from '../../../store/log/value-digest.js';
-import type { DenialFilter, DenialRequest } from './denial-request.js';
-import { denialColumns, type DenialPage, type DenialRow } from '../../../core/log/denial-report.js';
-import { overlap, runsWithMatches, type Run } from './denial-runs.js';
-import { equalSql } from './tallies.js';
+import type { CountRow, Span } from '../../../store/denials/counts-query.js';
+import type { CountsRequest, DenialFilter, DenialRequest } from '../../../store/denials/denial-request.js';
+import { DenialStore } from '../../../store/denials/denial-store.js';
+import { intervalMs } from '../../../store/denials/tallies.js';
 
-const wholeLog: Run = { first: 0n, last: 2n ** 62n };
-const exportPageRows = 1_000;
+const maxBuckets = 5_000;
+/** When no interval is asked for, the smallest is taken that gives no more than this. */
+const suitableBuckets = 200;
 
-interface StoredRow extends Omit<DenialRow, 'at'> {
-  readonly position: string;
-  readonly ordinal: number;
-  readonly at: Date;
-  /** The row is not about the sought value, but its proposal held it. */
-  readonly is_beside: boolean;
-}
-
+/** Lists, searches and counts of denials, in the form that the API gives them. */
 @Injectable()
 export class DenialLog {
-  constructor(
-    private readonly database: Database,
-    private readonly keyring: Keyring,
-  ) {}
+  constructor(private readonly denials: DenialStore) {}
 
-  /** Newest first. Rows are only ever added at the new end, so paging neither skips nor repeats one. */
   async find(request: DenialRequest): Promise<DenialPage> {
-    const rows = await this.#rows({ ...request, limit: request.limit + 1 });
-    return pageOf(rows, request.limit, (row) => [row.position, String(row.ordinal)], present);
-  }
-
-  /** Every match, in at least one page. No connection is held between pages. */
-  async *pages(filter: DenialFilter): AsyncGenerator<DenialRow[], void> {
-    let before: DenialRequest['before'];
-    do {
-      const rows = await this.#rows({ ...filter, before, limit: exportPageRows });
-      yield rows.map(present);
-      const last = rows[exportPageRows - 1];
-      before = last && { position: BigInt(last.position), ordinal: last.ordinal };
-    } while (before);
-  }
-
-  async #rows(request: DenialRequest): Promise<StoredRow[]> {
-    const { limit, before, equal, value } = request;
-    const runs = await this.#runs(request);
-    const parameters = new Parameters();
-    const ends = (end: keyof Run): string =>
-      parameters.add(
-        runs.map((run) => String(run[end])),
-        'bigint[]',
-      );
-    const filters = equalSql(equal, parameters);
-    const conditions = ['position BETWEEN run.first AND run.last'];
-    if (before) {
-      const position = parameters.add(String(before.position), 'bigint');
-      conditions.push(`(position <> ${position} OR ordinal < ${parameters.add(before.ordinal, 'int')})`);
-    }
-    const newest = `ORDER BY position DESC, ordinal DESC LIMIT ${parameters.add(limit, 'int')}`;
-    const columns = `ordinal, ${denialColumns.join(', ')}`;
-    const within = conditions.join(' AND ');
-    const findings = `SELECT position, ${columns}, false AS is_beside, NULL::text AS found_in
-      FROM denials WHERE ${within} AND ${filters}`;
-    // One scan for each version of the key, so that each reads its index in order. A proposal that held the
-    // value is given by its first denial, unless a finding about that very value gives it already.
-    const found =
-      value === undefined
-        ? `LATERAL (${findings} ${newest})`
-        : `unnest(${parameters.add(valueHashes(this.keyring, value), 'text[]')}) sought, LATERAL (
-            (${findings} AND value_hash = sought ${newest}) UNION ALL
-            (SELECT position, denial.*, true, refused.field FROM refused_values refused, LATERAL (
-              SELECT ${columns} FROM denials
-              WHERE position = refused.position AND ${filters} AND (effect IN ('deny', 'freeze') OR value_hash = sought)
-              ORDER BY value_hash IS DISTINCT FROM sought, ordinal LIMIT 1) denial
-            WHERE hash = left(sought, ${refusedHashCharacters}) AND value_hash IS DISTINCT FROM sought AND ${within}
-            ${newest}))`;
-    const { rows } = await this.database.auditPool.query<StoredRow>(
-      `SELECT found.* FROM unnest(${ends('first')}, ${ends('last')}) run (first, last), ${found} found ${newest}`,
-      parameters.values,
+    const found = await this.denials.find({ ...request, limit: request.limit + 1 });
+    return pageOf(
+      found,
+      request.limit,
+      ({ position, ordinal }) => [position, String(ordinal)],
+      ({ row }) => row,
     );
-    return rows;
   }
 
-  /** Where in the log to look. */
-  async #runs(request: DenialRequest): Promise<Run[]> {
-    const { decision, equal, value, limit, before } = request;
-    const span = await this.#span(request);
-    if (!span) return [];
-    const within = before ? overlap(span, { first: 0n, last: before.position }) : span;
-    if (decision !== undefined) {
-      const entries = await this.database.prisma.logEntry.findMany({
-        select: { position: true },
-        where: { decision },
-      });
-      return entries.map(({ position }) => overlap(within, { first: position, last: position }));
-    }
-    const isIndexed = value !== undefined || Object.keys(equal).every((name) => name === 'actor');
-    return isIndexed ? [within] : runsWithMatches(this.database.auditPool, equal, within, limit);
+  pages(filter: DenialFilter): AsyncGenerator<DenialRow[], void> {
+    return this.denials.pages(filter);
   }
 
-  /** The log's time never runs backwards, so the rows of a span of time are one run of positions. */
-  async #span({ from, to }: DenialFilter): Promise<Run | undefined> {
-    const { denial } = this.database.prisma;
-    const select = { position: true };
-    const first = from
-      ? await denial.findFirst({
-          select,
-          where: { at: { gte: from } },
-          orderBy: [{ at: 'asc' }, { position: 'asc' }],
-        })
-      : { position: wholeLog.first };
-    const last = to
-      ? await denial.findFirst({
-          select,
-          where: { at: { lte: to } },
-          orderBy: [{ at: 'desc' }, { position: 'desc' }],
-        })
-      : { position: wholeLog.last };
-    return first && last ? { first: first.position, last: last.position } : undefined;
+  async count(request: CountsRequest): Promise<DenialCounts> {
+    const { by, from, to } = request;
+    const { oldestMs, newestMs } = await this.denials.extent();
+    const startMs = Math.max(from?.getTime() ?? oldestMs, oldestMs);
+    const endMs = Math.min(to?.getTime() ?? newestMs, newestMs) + 1;
+    const interval = chooseInterval(request.interval, endMs - startMs);
+    // Where the span passes an end of the log, whole weeks give the same answer from fewer rows.
+    const stepMs = intervalMs.week;
+    const span: Span = {
+      startMs: startMs === oldestMs ? Math.floor(startMs / stepMs) * stepMs : startMs,
+      endMs: endMs > newestMs ? Math.ceil(endMs / stepMs) * stepMs : endMs,
+    };
+    const counted = startMs < endMs ? await this.denials.count(request, interval, span) : [];
+    return { interval, by, buckets: bucketsOf(counted), totals: totalsOf(counted) };
   }
 }
 
-function present(row: StoredRow): DenialRow {
-  return {
-    decision: row.decision,
-    at: row.at.toISOString(),
-    actor: row.actor,
-    agent: row.agent,
-    action: row.action,
-    stage: row.stage,
-    rule: row.rule,
-    field: row.field,
-    effect: row.effect,
-    value_hash: row.value_hash,
-    value_masked: row.value_masked,
-    contract: row.contract,
-    trace_id: row.trace_id,
-    dry_run: row.dry_run,
-    ...(row.is_beside && { found_in: row.found_in }),
-  };
+function chooseInterval(asked: Interval | undefined, spanMs: number): Interval {
+  const fits = (interval: Interval, buckets: number): boolean => spanMs <= buckets * intervalMs[interval];
+  if (asked === undefined) return intervals.find((each) => fits(each, suitableBuckets)) ?? 'day';
+  if (asked === 'day' || fits(asked, maxBuckets)) return asked;
+  throw new ServiceError(
+    'invalid_query',
+    `That span has more than ${String(maxBuckets)} ${asked}s. Ask for a larger "interval", or a shorter span.`,
+  );
+}
+
+function bucketsOf(rows: readonly CountRow[]): DenialCounts['buckets'] {
+  const buckets = new Map<string, [string, number][]>();
+  for (const row of rows) {
+    const at = row.at.toISOString();
+    buckets.set(at, [...(buckets.get(at) ?? []), [keyOf(row), Number(row.count)]]);
+  }
+  return [...buckets].map(([at, counts]) => ({
+    at,
+    total: counts.reduce((sum, [, count]) => sum + count, 0),
+    counts: Object.fromEntries(counts),
+  }));
+}
+
+function totalsOf(rows: readonly CountRow[]): DenialCounts['totals'] {
+  const totals = new Map<string, number>();
+  const place = ({ rank }: CountRow): number => rank ?? Number.MAX_SAFE_INTEGER;
+  for (const row of rows.toSorted((a, b) => place(a) - place(b)))
+    totals.set(keyOf(row), (totals.get(keyOf(row)) ?? 0) + Number(row.count));
+  return [...totals].map(([key, count]) => ({ key, count }));
+}
+
+/** An actor who is called `other` must not be able to hide among the others. */
+function keyOf({ rank, key }: CountRow): string {
+  if (rank === null) return 'other';
+  if (key === null) return 'none';
+  return /^"*(?:other|none)"*$/.test(key) ? `"${key}"` : key;
 }

@@ -10,35 +10,12 @@ import {
   exportFormats,
   intervals,
   maxTopKeys,
-  type Dimension,
   type ExportFormat,
-  type Interval,
 } from '../../../core/log/denial-report.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
+import type { CountsRequest, DenialFilter, DenialRequest } from '../../../store/denials/denial-request.js';
 
 const maxOrdinal = 32_767;
-
-export interface DenialFilter {
-  readonly decision?: string;
-  readonly equal: Partial<Record<Dimension, string>>;
-  /** Both ends are included. */
-  readonly from?: Date;
-  readonly to?: Date;
-}
-
-export interface DenialRequest extends DenialFilter {
-  readonly limit: number;
-  /** Only rows older than this one. */
-  readonly before?: { readonly position: bigint; readonly ordinal: number };
-  readonly value?: Json;
-}
-
-export interface CountsRequest extends DenialFilter {
-  readonly by: Dimension;
-  /** Absent: one that suits the span. */
-  readonly interval?: Interval;
-  readonly top: number;
-}
 
 export interface ExportRequest extends DenialFilter {
   readonly format: ExportFormat;

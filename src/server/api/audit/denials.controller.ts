@@ -2,7 +2,6 @@ import { Body, Controller, Get, HttpCode, Post, Query, StreamableFile } from '@n
 import { ApiOperation, ApiTags } from '@nestjs/swagger';
 import { Granted } from '../../platform/http/access.js';
 import type { Json } from '../../../core/values/json.js';
-import { DenialCounter } from './denial-counter.js';
 import { exportDenials } from './denial-export.js';
 import { DenialLog } from './denial-log.js';
 import {
@@ -17,10 +16,7 @@ import { ApiDenialCounts, ApiDenialExport, ApiDenialPage, ApiDenialSearchBody } 
 @ApiTags('audit')
 @Controller('v1/denials')
 export class DenialsController {
-  constructor(
-    private readonly log: DenialLog,
-    private readonly counter: DenialCounter,
-  ) {}
+  constructor(private readonly log: DenialLog) {}
 
   @Get()
   @Granted('audit.read')
@@ -35,7 +31,7 @@ export class DenialsController {
   @ApiOperation({ operationId: 'countDenials', summary: 'Count denial rows over time' })
   @ApiDenialCounts()
   counts(@Query() query: object): Promise<DenialCounts> {
-    return this.counter.count(readCountsRequest(query));
+    return this.log.count(readCountsRequest(query));
   }
 
   @Get('export')

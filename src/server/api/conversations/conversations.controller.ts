@@ -22,7 +22,7 @@ import {
   type ConversationTimeline,
   type OpenedConversation,
   type PostedMessages,
-} from './conversation.js';
+} from '../../../store/conversations/conversation.js';
 import {
   messagesSchema,
   openedSchema,

@@ -1,8 +1,7 @@
 import { Module } from '@nestjs/common';
-import { Database } from '../../../store/postgres/database.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
+import { ConversationStore } from '../../../store/conversations/conversation-store.js';
 import { ConversationsController } from './conversations.controller.js';
-import { sweepConversations } from './erase.js';
 import { Opener } from './opener.js';
 import { ReadTaint } from './read-taint.js';
 import { Recorder } from './recorder.js';
@@ -15,14 +14,14 @@ import { Transcripts } from './transcripts.js';
   exports: [ReadTaint, Recorder, Transcripts],
 })
 export class ConversationsModule {
-  constructor(tasks: PeriodicTasks, database: Database, transcripts: Transcripts) {
+  constructor(tasks: PeriodicTasks, conversations: ConversationStore, transcripts: Transcripts) {
     // Nothing expired is shown or believed, whether or not this has erased it.
     tasks.start({
       name: 'conversations',
       intervalMs: 10_000,
       run: (stopping) => {
         transcripts.forgetIdle();
-        return sweepConversations(database.pool, stopping);
+        return conversations.sweep(stopping);
       },
     });
   }

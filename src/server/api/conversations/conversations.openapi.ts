@@ -3,7 +3,12 @@ import { outcomes } from '../../../core/decision/decision.js';
 import { findingSchema, pageSchema } from '../proposals/proposals.openapi.js';
 import { flagNames } from '../../../core/provenance/flags.js';
 import { sources } from '../../../core/provenance/transcript.js';
-import { defaultLifeSeconds, maxLifeSeconds, maxMessageCharacters, maxMessagesPerPost } from './limits.js';
+import {
+  defaultLifeSeconds,
+  maxLifeSeconds,
+  maxMessageCharacters,
+  maxMessagesPerPost,
+} from '../../../store/conversations/limits.js';
 
 type Schema = ApiResponseSchemaHost['schema'];
 type Properties = Record<string, Schema>;

@@ -1,24 +1,12 @@
-import type pg from 'pg';
-import type { Keyring } from '../../../store/keys/keyring.js';
-import { openText } from './conversation-rows.js';
-import type { Message } from './conversation.js';
+import type { Message } from '../../../store/conversations/conversation.js';
+import type { ConversationStore } from '../../../store/conversations/conversation-store.js';
 import type { History } from './message-screen.js';
 
 /** Reads each source at most once, and only when asked. Another orchestrator's conversation is empty. */
-export function storedHistory(
-  pool: pg.Pool,
-  keyring: Keyring,
-  conversation: string,
-  opener: string,
-): History {
+export function storedHistory(conversations: ConversationStore, id: string, opener: string): History {
   const read: History = async (source) => {
-    const { rows } = await pool.query<{ conversation: string; ordinal: number; sealed: string }>(
-      `SELECT m.conversation, m.ordinal, m.sealed
-       FROM conversations c JOIN conversation_messages m ON m.conversation = c.id
-       WHERE c.id = $1 AND c.opener = $2 AND m.source = $3 AND m.sealed IS NOT NULL ORDER BY m.ordinal`,
-      [conversation, opener, source],
-    );
-    return rows.map(({ sealed, ...place }) => openText(keyring, { ...place, source }, sealed));
+    const stored = await conversations.messages(id, opener, source);
+    return stored?.messages.map(({ readText }) => readText()) ?? [];
   };
   const known: Partial<Record<Parameters<History>[0], ReturnType<History>>> = {};
   return (source) => (known[source] ??= read(source));

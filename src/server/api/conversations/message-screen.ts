@@ -1,4 +1,4 @@
-import type { Message, Screened } from './conversation.js';
+import type { Message, Screened } from '../../../store/conversations/conversation.js';
 
 /** Reads what was said earlier under one source, oldest first. */
 export type History = (source: 'system' | 'user') => Promise<readonly string[]>;

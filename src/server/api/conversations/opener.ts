@@ -5,17 +5,17 @@ import { Handles, isHandle } from '../../platform/identity/handles.js';
 import { TokenVerifier } from '../../platform/identity/token-verifier.js';
 import { JsonNumber, type Json } from '../../../core/values/json.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Database } from '../../../store/postgres/database.js';
 import { newId } from '../../../store/writer/new-id.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import type { OpenedConversation } from './conversation.js';
+import type { OpenedConversation } from '../../../store/conversations/conversation.js';
+import { ConversationStore } from '../../../store/conversations/conversation-store.js';
 import { readOpening } from './read-opening.js';
 
 /** Exchanges a user's agent token for a handle that can do no more. */
 @Injectable()
 export class Opener {
   constructor(
-    private readonly database: Database,
+    private readonly conversations: ConversationStore,
     private readonly contracts: ContractStore,
     private readonly verifier: TokenVerifier,
     private readonly handles: Handles,
@@ -28,14 +28,17 @@ export class Opener {
     requireAgent(contract, user, roles);
 
     const id = newId();
-    const { handle, hash, sealed } = this.handles.issue({ ...user, conversation: { id, pins, roles } });
+    const { handle, hash: handleHash } = this.handles.issue();
+    const identity = { ...user, conversation: { id, pins, roles } };
     const expiresAt = new Date(Math.min(Date.now() + lifeSeconds * 1000, expiryMsOf(user)));
-    await this.database.pool.query(
-      `INSERT INTO conversations (id, handle_hash, opener, user_name, agent, pins, sealed, expires_at, sweep_at,
-         opened_at, tainted, messages, characters)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, now(), false, 0, 0)`,
-      [id, hash, orchestrator.subject, user.userName, user.agent, JSON.stringify(pins), sealed, expiresAt],
-    );
+    await this.conversations.open({
+      id,
+      opener: orchestrator.subject,
+      handleHash,
+      identity,
+      pins,
+      expiresAt,
+    });
     return { id, handle, expires_at: expiresAt.toISOString() };
   }
 

@@ -1,8 +1,8 @@
 import { isJsonArray, isJsonObject, type Json } from '../../../core/values/json.js';
 import { sources } from '../../../core/provenance/transcript.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import type { Message } from './conversation.js';
-import { maxMessageCharacters, maxMessagesPerPost } from './limits.js';
+import type { Message } from '../../../store/conversations/conversation.js';
+import { maxMessageCharacters, maxMessagesPerPost } from '../../../store/conversations/limits.js';
 
 /** One message, or `{ messages }`. */
 export function readMessages(body: Json | undefined): Message[] {

@@ -3,8 +3,8 @@ import { isRecordId } from '../../../core/decision/state/term.js';
 import { maxHeaderBytes } from '../../platform/limits.js';
 import { isJsonArray, isJsonObject, JsonNumber, type Json } from '../../../core/values/json.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import type { Pins } from './conversation.js';
-import { defaultLifeSeconds, maxLifeSeconds, maxPinnedIds } from './limits.js';
+import type { Pins } from '../../../store/conversations/conversation.js';
+import { defaultLifeSeconds, maxLifeSeconds, maxPinnedIds } from '../../../store/conversations/limits.js';
 
 export interface Opening {
   readonly token: string;

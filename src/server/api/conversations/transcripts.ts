@@ -7,12 +7,9 @@ import {
   type Recollection,
   type Sought,
 } from '../../../core/provenance/provenance.js';
-import { Transcript, type Source } from '../../../core/provenance/transcript.js';
-import { Database } from '../../../store/postgres/database.js';
-import { Keyring } from '../../../store/keys/keyring.js';
-import { openText } from './conversation-rows.js';
-import { maxConversationCharacters } from './limits.js';
-import type { StoredFlag } from './message-format.js';
+import { Transcript } from '../../../core/provenance/transcript.js';
+import { maxConversationCharacters } from '../../../store/conversations/limits.js';
+import { ConversationStore } from '../../../store/conversations/conversation-store.js';
 
 const capacityCharacters = 4 * maxConversationCharacters;
 const capacityConversations = 2000;
@@ -31,21 +28,13 @@ interface Cached {
   lastTurn: Promise<unknown>;
 }
 
-/** An open conversation with no further message gives one row of nulls. */
-type MessageRow = { tainted: boolean } & (
-  { ordinal: number; source: Source; flags: StoredFlag[]; sealed: string } | { sealed: null }
-);
-
 /** Answers what decisions ask about conversations. The database is the truth; the cache only saves reading it again. */
 @Injectable()
 export class Transcripts {
   /** Least recently used first. */
   readonly #cache = new Map<string, Cached>();
 
-  constructor(
-    private readonly database: Database,
-    private readonly keyring: Keyring,
-  ) {}
+  constructor(private readonly conversations: ConversationStore) {}
 
   /** Every message that any replica acknowledged before this call counts. */
   answer({ conversation, values }: MissingConversation): Promise<Recollection> {
@@ -88,20 +77,15 @@ export class Transcripts {
 
   /** False if the conversation has ended. */
   async #catchUp(conversation: string, cached: Cached): Promise<boolean> {
-    const { rows } = await this.database.lookupPool.query<MessageRow>(
-      `SELECT c.tainted, m.ordinal, m.source, m.flags, m.sealed
-       FROM conversations c LEFT JOIN conversation_messages m ON m.conversation = c.id AND m.ordinal >= $2
-       WHERE c.id = $1 AND c.expires_at > now() AND c.sealed IS NOT NULL ORDER BY m.ordinal`,
-      [conversation, cached.messages],
-    );
-    if (rows.length === 0) {
+    const stored = await this.conversations.messagesFrom(conversation, cached.messages);
+    if (!stored) {
       this.forget(conversation);
       return false;
     }
-    if (rows[0]?.tainted) cached.transcript.taint();
-    const further = rows.filter((row) => row.sealed !== null);
-    await mapInSlices(further, ({ ordinal, source, flags, sealed }) => {
-      const text = openText(this.keyring, { conversation, ordinal, source }, sealed);
+    if (stored.tainted) cached.transcript.taint();
+    const further = stored.messages;
+    await mapInSlices(further, ({ ordinal, source, flags, readText }) => {
+      const text = readText();
       cached.transcript.add({ source, text, flags: flags.map(({ name }) => name) });
       cached.messages = ordinal + 1;
       cached.characters += text.length;

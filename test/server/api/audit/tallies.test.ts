@@ -1,17 +1,17 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { fillLog } from '../../../../bench/audit-queries-fill.js';
 import { scansOf } from '../../../../bench/query-plan.js';
-import { DenialCounter } from '../../../../src/server/api/audit/denial-counter.js';
 import { exportDenials } from '../../../../src/server/api/audit/denial-export.js';
 import { DenialLog } from '../../../../src/server/api/audit/denial-log.js';
 import { readCountsRequest, readDenialRequest } from '../../../../src/server/api/audit/denial-request.js';
 import { dimensions, intervals } from '../../../../src/core/log/denial-report.js';
 import { History } from '../../../../src/server/api/audit/history.js';
-import { intervalMs } from '../../../../src/server/api/audit/tallies.js';
-import { tallyNext } from '../../../../src/server/api/audit/tally-keeper.js';
 import { Dice } from '../../../../src/cli/commands/demo/traffic/dice.js';
+import { intervalMs } from '../../../../src/store/denials/tallies.js';
 import { openDatabase } from '../../../../src/store/postgres/database.js';
 import { createTestDatabase } from '../../../support/database.js';
+import { DenialStore } from '../../../../src/store/denials/denial-store.js';
+import { LogStore } from '../../../../src/store/log/log-store.js';
 
 const entries = 12_000;
 let database;
@@ -78,7 +78,9 @@ test.each([
   async (part, steps, cases) => {
     // Replicas may try at once.
     for (let step = 0; step < steps; step++)
-      await Promise.all(Array.from({ length: part === 'all' ? 2 : 1 }, () => tallyNext(database.pool)));
+      await Promise.all(
+        Array.from({ length: part === 'all' ? 2 : 1 }, () => new DenialStore(database).tallyNext()),
+      );
     await database.pool.query('ANALYZE denial_tallies');
     for (let round = 0; round < cases; round++) {
       const query = anyQuery(dice);
@@ -87,7 +89,7 @@ test.each([
         interval === 'minute'
           ? { ...query, from: '2026-03-15T10:00:00.001Z', to: '2026-03-16T00:07:31.000Z' }
           : query;
-      const counts = await new DenialCounter(database).count(
+      const counts = await new DenialLog(new DenialStore(database)).count(
         readCountsRequest({ ...counted, by, interval, top: '3' }),
       );
       expect(counts, JSON.stringify(counted)).toEqual(naiveCounts(matching(counted), by, interval, 3));
@@ -95,7 +97,7 @@ test.each([
       const limit = dice.pick([1, 7, 100]);
       const found = [];
       for (let page = 0, paging = {}; page < 3 && paging.cursor !== null; page++) {
-        const { items, next_cursor } = await new DenialLog(database).find(
+        const { items, next_cursor } = await new DenialLog(new DenialStore(database)).find(
           readDenialRequest({ ...query, ...paging, limit: String(limit) }),
         );
         found.push(...items);
@@ -130,7 +132,7 @@ test.each([
   [{ stage: 'shape' }, 300],
   [{ actor: 'user0@example.com', rule: 'grant' }, 100],
 ])('a page for %j reads few denial rows', async (query, most) => {
-  const read = await rowsRead((spy) => new DenialLog(spy).find(readDenialRequest(query)));
+  const read = await rowsRead((spy) => new DenialLog(new DenialStore(spy)).find(readDenialRequest(query)));
   expect(read.denials).toBeLessThanOrEqual(most);
 });
 
@@ -139,7 +141,7 @@ test.each([
   [{ by: 'actor', interval: 'hour' }, 2],
   [{ by: 'stage', interval: 'day', from: '2026-03-16T00:04:30Z' }, 200],
 ])('counts for %j read denial rows only at the ends of their span', async (query, most) => {
-  const read = await rowsRead((spy) => new DenialCounter(spy).count(readCountsRequest(query)));
+  const read = await rowsRead((spy) => new DenialLog(new DenialStore(spy)).count(readCountsRequest(query)));
   expect(read.denials).toBeLessThanOrEqual(most);
   expect(read.denial_tallies).toBeGreaterThan(0);
 });
@@ -147,19 +149,21 @@ test.each([
 test('counts by actor read fewer tallies than there are days of actors', async () => {
   const actorDays = new Set(all.map(({ actor, at }) => `${actor} ${at.toISOString().slice(0, 10)}`));
   const read = await rowsRead((spy) =>
-    new DenialCounter(spy).count(readCountsRequest({ by: 'actor', interval: 'day' })),
+    new DenialLog(new DenialStore(spy)).count(readCountsRequest({ by: 'actor', interval: 'day' })),
   );
   expect(read.denial_tallies).toBeLessThan(actorDays.size);
 });
 
 test("a page of a record's decisions reads one entry for each", async () => {
-  const read = await rowsRead((spy) => new History(spy).ofRecord('payment', 'hot', { limit: '10' }));
+  const read = await rowsRead((spy) =>
+    new History(new LogStore(spy)).ofRecord('payment', 'hot', { limit: '10' }),
+  );
   expect(read.log_entries).toBe(11);
   expect(read.changes).toBeLessThan(200);
 });
 
 test('an export that nobody reads holds no connection, reads no further, and is whole when read', async () => {
-  const log = new DenialLog(database);
+  const log = new DenialLog(new DenialStore(database));
   let pages = 0;
   async function* counted(filter) {
     for await (const page of log.pages(filter)) {

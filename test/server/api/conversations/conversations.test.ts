@@ -2,12 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { Countersign } from '../../../../src/client/index.js';
-import type { ConversationTimeline } from '../../../../src/server/api/conversations/conversation.js';
-import { sweepConversations } from '../../../../src/server/api/conversations/erase.js';
-import {
-  maxConversationMessages,
-  maxMessageCharacters,
-} from '../../../../src/server/api/conversations/limits.js';
+import type { ConversationTimeline } from '../../../../src/store/conversations/conversation.js';
+import { ConversationStore } from '../../../../src/store/conversations/conversation-store.js';
+import { maxConversationMessages, maxMessageCharacters } from '../../../../src/store/conversations/limits.js';
 import { handleRecheckMs } from '../../../../src/server/platform/identity/handles.js';
 import { connectMcp } from '../../../support/mcp-clients.js';
 import { startTestService, type Reply, type ReplyBody, type TestService } from '../../../support/service.js';
@@ -32,7 +29,7 @@ const timeline = async (path: string, role = 'investigator') =>
 async function sweep(id: string) {
   await service.sql('UPDATE conversations SET expires_at = now(), sweep_at = now() WHERE id = $1', [id]);
   const pool = new pg.Pool({ connectionString: service.databaseUrl });
-  await sweepConversations(pool).finally(() => pool.end());
+  await new ConversationStore({ pool }).sweep().finally(() => pool.end());
 }
 
 beforeAll(async () => {

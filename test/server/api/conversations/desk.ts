@@ -1,4 +1,4 @@
-import type { OpenedConversation } from '../../../../src/server/api/conversations/conversation.js';
+import type { OpenedConversation } from '../../../../src/store/conversations/conversation.js';
 import type { TestService } from '../../../support/service.js';
 
 export const deskContract = `

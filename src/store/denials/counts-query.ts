@@ -1,8 +1,8 @@
 import type { QueryConfig } from 'pg';
-import { Parameters } from '../../../store/records/scope-sql.js';
+import { Parameters } from '../records/scope-sql.js';
 import type { CountsRequest, DenialFilter } from './denial-request.js';
-import type { Dimension, Interval } from '../../../core/log/denial-report.js';
-import { bucketSql, equalSql, grains, intervalMs, tallySql, type Grain } from './tallies.js';
+import type { Dimension, Interval } from '../../core/log/denial-report.js';
+import { bucketSql, equalSql, intervalMs, talliedGrains, tallySql, type Grain } from './tallies.js';
 
 /** The end is not included. */
 export interface Span {
@@ -19,7 +19,7 @@ export interface CountRow {
 }
 
 interface Piece extends Span {
-  /** Absent: less than a minute, which is read from the denial rows. */
+  /** Absent: no tally fits it, so it is read from the denial rows. */
   readonly interval?: Grain;
 }
 
@@ -27,15 +27,17 @@ interface Piece extends Span {
 export function countsQuery(request: CountsRequest, interval: Interval, span: Span): QueryConfig {
   const { by, equal, top } = request;
   const parameters = new Parameters();
-  const counts = (largest: Grain, key?: Dimension): string =>
-    countsSql(request, piecesOf(span, upTo(largest)), span, key, parameters);
+  const counts = (largest: Grain, key?: Dimension, actors?: string): string => {
+    const usable = talliedGrains(equal, key).filter((grain) => intervalMs[grain] <= intervalMs[largest]);
+    return countsSql(request, { pieces: piecesOf(span, usable), span, key, actors }, parameters);
+  };
   const keys = '(SELECT keys FROM top)::text[]';
   const bucket = bucketSql(interval, 'at');
   // Actors are many. Only the top ones are read in detail, and the others are what is left of the whole.
   const buckets =
     by === 'actor' && equal.actor === undefined
       ? `WITH apart AS (
-           SELECT ${bucket} AS at, key, sum(count) AS count FROM ${counts(interval, by)} WHERE key = ANY (${keys}) GROUP BY 1, 2
+           SELECT ${bucket} AS at, key, sum(count) AS count FROM ${counts(interval, by, keys)} WHERE key = ANY (${keys}) GROUP BY 1, 2
          )
          SELECT at, array_position(${keys}, key) AS rank, count FROM apart
          UNION ALL
@@ -54,12 +56,18 @@ export function countsQuery(request: CountsRequest, interval: Interval, span: Sp
   return { text, values: parameters.values };
 }
 
+interface Counting {
+  readonly pieces: readonly Piece[];
+  readonly span: Span;
+  readonly key: Dimension | undefined;
+  /** SQL for an array of the only actors whose rows are wanted. */
+  readonly actors: string | undefined;
+}
+
 /** A table of `at`, `key` and `count`, in which each matching denial row is counted once. */
 function countsSql(
   { equal, decision }: DenialFilter,
-  pieces: readonly Piece[],
-  span: Span,
-  key: Dimension | undefined,
+  { pieces, span, key, actors }: Counting,
   parameters: Parameters,
 ): string {
   const time = (ms: number): string => parameters.add(new Date(ms).toISOString(), 'timestamptz');
@@ -77,16 +85,20 @@ function countsSql(
     `position >= ${cursor} AND position < (SELECT size FROM log_head WHERE id = 1)`,
     during(span),
   );
+  // The log's time never runs backwards, so an actor's rows in a span are one range of the index by actor.
+  const inPiece = (piece: Span): string => {
+    const only = equal.actor === undefined ? actors : parameters.add([equal.actor], 'text[]');
+    if (only === undefined) return during(piece);
+    return `actor = ANY (${only})
+      AND position >= (SELECT position FROM denials WHERE at >= ${time(piece.startMs)} ORDER BY at, position LIMIT 1)
+      AND position <= (SELECT position FROM denials WHERE at < ${time(piece.endMs)} ORDER BY at DESC, position DESC LIMIT 1)`;
+  };
   const tallied = pieces.map((piece) =>
     piece.interval
       ? `${select}, count FROM denial_tallies WHERE ${tallySql(piece.interval, equal, parameters, key)} AND ${during(piece)}`
-      : rows(during(piece), `position < ${cursor}`),
+      : rows(inPiece(piece), `position < ${cursor}`),
   );
   return `(${[untallied, ...tallied].join(' UNION ALL ')}) counts`;
-}
-
-function upTo(largest: Grain): Grain[] {
-  return grains.slice(0, grains.indexOf(largest) + 1);
 }
 
 /** Covers a span with the largest whole intervals that fit, and its two ends with smaller ones. */

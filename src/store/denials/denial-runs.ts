@@ -1,8 +1,8 @@
 import type { Pool } from 'pg';
-import { Parameters } from '../../../store/records/scope-sql.js';
+import { Parameters } from '../records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
-import { intervals, type Interval } from '../../../core/log/denial-report.js';
-import { tallySql } from './tallies.js';
+import { intervals, type Interval } from '../../core/log/denial-report.js';
+import { talliedGrains, tallySql } from './tallies.js';
 
 /** Log positions. Both ends are included. */
 export interface Run {
@@ -33,7 +33,8 @@ export async function runsWithMatches(
   const tallied = overlap(within, { first: 0n, last: untallied - 1n });
 
   let parents: Parents | undefined;
-  for (const interval of intervals.toReversed()) {
+  const kept = talliedGrains(equal);
+  for (const interval of intervals.filter((each) => kept.includes(each)).reverse()) {
     const buckets = await bucketsWithMatches(pool, { interval, parents, equal, within: tallied, rows });
     parents = { interval, buckets };
   }

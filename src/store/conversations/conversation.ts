@@ -1,5 +1,5 @@
-import type { Finding, Outcome, Review } from '../../../core/decision/decision.js';
-import type { Source } from '../../../core/provenance/transcript.js';
+import type { Finding, Outcome, Review } from '../../core/decision/decision.js';
+import type { Source } from '../../core/provenance/transcript.js';
 
 export const openGrant = 'conversation.open';
 /** Adds the text of messages to what `audit.read` shows. */

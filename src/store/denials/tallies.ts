@@ -1,0 +1,101 @@
+import assert from 'node:assert';
+import type { Parameters } from '../records/scope-sql.js';
+import type { DenialFilter } from './denial-request.js';
+import { dimensions, intervals, type Dimension } from '../../core/log/denial-report.js';
+
+/** Smallest first. No answer is given by week, but weeks rank the keys of a long span from fewer tallies. */
+export const grains = [...intervals, 'week'] as const;
+export type Grain = (typeof grains)[number];
+
+export const intervalMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000, week: 604_800_000 } as const;
+
+/** The start of the interval that holds a time. Intervals count from the epoch, as those of `intervalMs` do. */
+export function bucketSql(interval: Grain, time: string): string {
+  return `date_bin('1 ${interval}', ${time}, 'epoch')`;
+}
+
+/** Counts of denial rows for each interval and each combination of `columns`, with the positions that they span. */
+export interface Series {
+  readonly name: string;
+  readonly interval: Grain;
+  readonly columns: readonly Dimension[];
+}
+
+function seriesOf(name: string, columns: readonly Dimension[], kept: readonly Grain[]): Series[] {
+  return kept.map((interval) => ({ name: `${name}/${interval}`, interval, columns }));
+}
+
+/** Smallest first. Actors are many, so a question that does not ask about them does not pay for them. */
+export const allSeries: readonly Series[] = [
+  ...seriesOf(
+    'kinds',
+    dimensions.filter((name) => name !== 'actor'),
+    grains,
+  ),
+  ...seriesOf('actors', ['actor'], ['day', 'week']),
+  ...seriesOf('all', dimensions, grains),
+];
+
+/** The smallest series of this interval that can answer, if one is kept. */
+function seriesFor(interval: Grain, equal: DenialFilter['equal'], by?: Dimension): Series | undefined {
+  const needed = dimensions.filter((name) => name === by || equal[name] !== undefined);
+  return allSeries.find(
+    (each) => each.interval === interval && needed.every((name) => each.columns.includes(name)),
+  );
+}
+
+/** Smallest first. What is finer than these is read from the denial rows. */
+export function talliedGrains(equal: DenialFilter['equal'], by?: Dimension): Grain[] {
+  return grains.filter((interval) => seriesFor(interval, equal, by));
+}
+
+/** The conditions that pick the tallies which answer a question. `interval` is one of its `talliedGrains`. */
+export function tallySql(
+  interval: Grain,
+  equal: DenialFilter['equal'],
+  parameters: Parameters,
+  by?: Dimension,
+): string {
+  const series = seriesFor(interval, equal, by);
+  assert(series);
+  return `series = '${series.name}' AND ${equalSql(equal, parameters)}`;
+}
+
+/** Fits denial rows and tallies alike. */
+export function equalSql(equal: DenialFilter['equal'], parameters: Parameters): string {
+  const tests = dimensions.flatMap((name) => {
+    const value = equal[name];
+    return value === undefined ? [] : `${name} = ${parameters.add(value, 'text')}`;
+  });
+  return tests.join(' AND ') || 'true';
+}
+
+const maxStepEntries = 5_000;
+
+const columns = dimensions.join(', ');
+
+function seriesSql({ name, interval, columns: kept }: Series): string {
+  return `SELECT '${name}' AS series, ${bucketSql(interval, 'minute')} AS at,
+      ${dimensions.map((each) => (kept.includes(each) ? each : `NULL AS ${each}`)).join(', ')},
+      sum(count) AS count, min(first) AS first, max(last) AS last
+    FROM fresh GROUP BY 2, ${kept.join(', ')}`;
+}
+
+// One statement, so the tallies and their cursor move together. Writers commit in log order, so
+// every row below the head's size is there to be read.
+export const tallyStepSql = `
+  WITH span AS MATERIALIZED (
+    SELECT c.position AS start, least(h.size, c.position + ${String(maxStepEntries)}) AS stop, h.size
+    FROM tally_cursor c, log_head h WHERE c.id = 1 AND h.id = 1 AND c.position < h.size
+    FOR UPDATE OF c SKIP LOCKED
+  ), fresh AS MATERIALIZED (
+    SELECT date_trunc('minute', at) AS minute, ${columns}, count(*), min(position) AS first, max(position) AS last
+    FROM denials WHERE position >= (SELECT start FROM span) AND position < (SELECT stop FROM span)
+    GROUP BY 1, ${columns}
+  ), added AS (
+    INSERT INTO denial_tallies AS t (series, at, key, ${columns}, count, first_position, last_position)
+    SELECT series, at, substr(sha256(convert_to(ROW(${columns})::text, 'UTF8')), 1, 16), ${columns}, count, first, last
+    FROM (${allSeries.map(seriesSql).join(' UNION ALL ')}) tallies
+    ON CONFLICT (series, at, key) DO UPDATE SET count = t.count + excluded.count, last_position = excluded.last_position
+  )
+  UPDATE tally_cursor SET position = stop FROM span WHERE id = 1 RETURNING stop < size AS behind`;
