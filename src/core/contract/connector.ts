@@ -99,3 +99,14 @@ export function sendsBody(method: HttpMethod): boolean {
 export function staysInSegment(text: string): boolean {
   return !/^\.{0,2}(;|$)|[/\\]|%(2e|2f|5c|25)/i.test(text);
 }
+
+/** What an operation asks of the other system, whatever the contract calls it. Ledgers store this. */
+export function requestOf({ connector, endpoint }: ConnectorOperation): string {
+  const target = endpoint.type === 'mcp' ? endpoint.tool : endpoint.path.replace(/\{\w+\}/g, '{}');
+  return `${connector.url} ${target}`;
+}
+
+/** Where the answer has an output, whatever the contract calls it. Ledgers store this. */
+export function placeOf({ sources }: ConnectorOperation, output: string): string {
+  return JSON.stringify(sources.get(output) ?? [output]);
+}

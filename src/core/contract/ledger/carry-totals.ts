@@ -1,3 +1,4 @@
+import { placeOf, requestOf } from '../connector.js';
 import type { ConnectorOperation, Contract, Draw } from '../contract.js';
 import { quoted } from '../wording.js';
 import { fieldsFedBy } from './feeds.js';
@@ -221,10 +222,8 @@ export class TotalCarry {
   }
 }
 
-function factOf({ connector, endpoint, sources }: ConnectorOperation, field: string): AnchorEntry['fact'] {
-  const target = endpoint.type === 'mcp' ? endpoint.tool : endpoint.path.replace(/\{\w+\}/g, '{}');
-  const placeOf = (member: string): string => JSON.stringify(sources.get(member) ?? [member]);
-  return { request: `${connector.url} ${target}`, figure: placeOf(field), id: placeOf('id') };
+function factOf(operation: ConnectorOperation, field: string): AnchorEntry['fact'] {
+  return { request: requestOf(operation), figure: placeOf(operation, field), id: placeOf(operation, 'id') };
 }
 
 /** Totals are kept by the record's id, or by the id in the fact's answer. */

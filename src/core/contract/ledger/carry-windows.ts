@@ -2,27 +2,12 @@ import assert from 'node:assert';
 import { isDeepStrictEqual } from 'node:util';
 import { maxWindowMs } from '../bounds.js';
 import type { Contract, Limit, LimitSource } from '../contract.js';
-import { appliesTo, nameOfSource } from '../limit.js';
-import { quoted } from '../wording.js';
-import { feedsOf } from './feeds.js';
+import { appliesTo } from '../limit.js';
+import { continues, feedsOf, isGone, isSameFlow, sharesRoles, type Source } from './feeds.js';
 import type { CarriedMeter, Ledger, LimitEntry, Meter, MeterName, Moment } from './ledger.js';
-import { keyOf, matchKeys, subjectNamed } from './limit-key.js';
+import { keyOf, matchKeys } from './limit-key.js';
+import { lostWindows, type Heir } from './lost-windows.js';
 import type { Loss } from './restart.js';
-
-type Source = Omit<MeterName, 'serial'> & Pick<Meter, 'feeds'>;
-
-/** A limit of the next contract, and the history that has been found for it so far. */
-interface Heir extends Pick<LimitEntry, 'key' | 'roles'> {
-  readonly limit: Limit;
-  readonly sources: readonly Source[];
-  /** The active limit of the same name. */
-  readonly namesake: LimitEntry | undefined;
-  /** It is new, or differs from its namesake in what it counts or for whom. */
-  readonly isChanged: boolean;
-  /** The earlier limits whose whole history it has. */
-  readonly succeeds: LimitEntry[];
-  lists: CarriedMeter[][];
-}
 
 export function meterNameOf({ measure, roles }: Limit, { subject, member, per }: LimitSource): MeterName {
   const labels = per.map(({ canonical }) => canonical);
@@ -50,12 +35,13 @@ export class WindowCarry {
       for (const old of this.#earlier) this.#inherit(heir, old);
       heir.lists = this.#filledUp(heir.lists);
     }
-    const stranded = this.#earlier.flatMap((old) =>
-      this.#heirs.flatMap((heir) => {
-        const reason = this.#reasonStranded(heir, old);
-        return reason === undefined ? [] : [{ old, name: heir.limit.name, reason }];
-      }),
-    );
+    const stranded = lostWindows({
+      next: this.next,
+      now: this.now,
+      earlier: this.#earlier,
+      heirs: this.#heirs,
+      meter: (id) => this.#meter(id),
+    });
     this.#closeMeters();
 
     const former = this.#earlier.flatMap((old): LimitEntry[] => {
@@ -88,13 +74,14 @@ export class WindowCarry {
     );
     const key = keyOf(this.next, limit);
     const names = roles.map(({ name }) => name);
-    return { limit, sources, key, roles: names, namesake, isChanged, succeeds: [], lists: [] };
+    return { limit, sources, key, roles: names, namesake, isChanged, succeeds: [], donors: [], lists: [] };
   }
 
   #inherit(heir: Heir, old: LimitEntry): void {
     const takes = this.#shareOf(heir, old);
     const places = takes && this.#placesOf(heir, old);
     if (!takes || !places) return;
+    heir.donors.push(old);
     if (takes === 'all') heir.succeeds.push(old);
     const own = old.meters.map((meter) => ({ meter, parts: old.key.map((_, at) => at) }));
     for (const list of old.carried.length > 0 ? old.carried : [[]]) {
@@ -109,21 +96,19 @@ export class WindowCarry {
 
   /** Where each part of the earlier limit's key is in this one's, if the two measure alike. */
   #placesOf({ limit, sources, key }: Heir, old: LimitEntry): number[] | undefined {
-    const subjects = sources.map(({ subject }) => subjectNamed(this.next, subject));
-    const isGone = (field: string): boolean => !subjects.some((subject) => subject?.fields.has(field));
-    return old.measure === limit.measure ? matchKeys(old.key, key, isGone) : undefined;
+    return old.measure === limit.measure ? matchKeys(this.next, old.key, key, sources) : undefined;
   }
 
   /** Which of an earlier limit's meters belong in this limit's window, if their keys agree. */
   #shareOf(heir: Heir, old: LimitEntry): 'all' | ((meter: Meter) => boolean) | undefined {
     if (old.name === heir.limit.name) return 'all';
     const isLeaving = !this.#heirs.some(({ namesake }) => namesake === old);
-    const isCounted = (meter: Meter): boolean => this.#counts(heir, meter, isLeaving && heir.isChanged);
+    const isCounted = (meter: Meter): boolean => heir.sources.some((source) => continues(this.next, source, meter, isLeaving && heir.isChanged));
     const sources = this.#sourcesOf(old);
-    if (!sources.some(isCounted) || !this.#sharesRoles(heir, old)) return undefined;
+    if (!sources.some(isCounted) || !sharesRoles(this.next, heir.roles, old.roles)) return undefined;
     if (heir.isChanged)
       return (isLeaving && old.standing !== 'settled') || sources.every(isCounted) ? 'all' : isCounted;
-    return this.#replaces(heir, old) ? (meter) => isCounted(meter) || this.#isGone(meter) : undefined;
+    return this.#replaces(heir, old) ? (meter) => isCounted(meter) || isGone(this.next, meter) : undefined;
   }
 
   /** It was added beside the earlier limit, which now goes before this one has seen a whole window. */
@@ -137,60 +122,10 @@ export class WindowCarry {
     );
   }
 
-  /** Why this limit seems to continue an earlier one, and yet cannot have its history. */
-  #reasonStranded(heir: Heir, old: LimitEntry): string | undefined {
-    const { name, measure, windowMs } = heir.limit;
-    const hasRunOut = (old.left_at_ms ?? Infinity) + Math.max(old.window_ms, windowMs) <= this.now.at_ms;
-    if (heir.succeeds.includes(old) || hasRunOut) return undefined;
-    if (old.name === name && (old === heir.namesake || (!heir.namesake && old.standing === 'removed'))) {
-      const change = old.measure === measure ? 'Its `per` has changed' : `It was a ${old.measure}`;
-      return `${change}, so what its window holds cannot be carried over.`;
-    }
-    const hasStayed = this.#heirs.some(({ namesake }) => namesake === old);
-    if (hasStayed || this.#isSucceeded(old)) return undefined;
-    if (old.measure !== measure || !this.#sharesRoles(heir, old)) return undefined;
-    const sources = this.#sourcesOf(old);
-    if (!heir.isChanged) {
-      const isShared = sources.some((meter) => this.#counts(heir, meter, false));
-      const isKept = this.#heirs.some((other) => this.#replaces(other, old) && this.#placesOf(other, old));
-      return isShared && this.#replaces(heir, old) && !isKept
-        ? `It is too new to have seen all that the window of ${quoted(old.name)} holds, and has another \`per\`.`
-        : undefined;
-    }
-    if (sources.some((meter) => this.#counts(heir, meter, true)))
-      return `It takes the place of ${quoted(old.name)} with another \`per\`, so what that window holds cannot be carried over.`;
-    return sources.some((meter) => this.#isGone(meter))
-      ? `It may be ${quoted(old.name)} under another name, but nothing that they count is the same. Keep that name to keep its window.`
-      : undefined;
-  }
-
   #isSucceeded(old: LimitEntry): boolean {
     return (
       old.standing === 'settled' ||
       this.#heirs.some(({ limit, succeeds }) => succeeds.includes(old) && limit.windowMs >= old.window_ms)
-    );
-  }
-
-  /**
-   * Whether the limit counts what the meter did: in the same place, moved, or renamed. An old name may
-   * linger after a rename, so the meter of a limit that `isLeaving` may have been renamed too.
-   */
-  #counts({ sources }: Heir, meter: Meter, isLeaving: boolean): boolean {
-    const isRenamed = ({ measure, subject, feeds }: Source): boolean =>
-      (isLeaving || this.#isGone(meter)) &&
-      ((measure === 'sum' && subject === meter.subject) || feeds.some((fed) => meter.feeds.includes(fed)));
-    return sources.some((source) => isSameFlow(source, meter) || isRenamed(source));
-  }
-
-  #isGone({ measure, subject, member }: Meter): boolean {
-    const found = subjectNamed(this.next, subject);
-    return !found || (measure === 'sum' && !found.fields.has(member));
-  }
-
-  /** A role that is gone may have been renamed to any other. */
-  #sharesRoles({ roles }: Heir, old: LimitEntry): boolean {
-    return (
-      old.roles.length === 0 || old.roles.some((role) => roles.includes(role) || !this.next.roles.has(role))
     );
   }
 
@@ -256,6 +191,7 @@ export class WindowCarry {
       serial: Math.max(-1, ...alike.map(({ serial }) => serial)) + 1,
       feeds,
       opened: this.now.position,
+      opened_at_ms: this.now.at_ms,
       closed: null,
     };
     this.#meters.set(meter.id, { ...meter, feeds: [...new Set([...meter.feeds, ...feeds])] });
@@ -283,12 +219,6 @@ function idOf({ meter }: CarriedMeter): number {
 
 function spelling({ measure, subject, member, roles, labels }: Omit<MeterName, 'serial'>): string {
   return JSON.stringify([measure, subject, member, roles, labels]);
-}
-
-/** The same source, or an action and what it writes. */
-function isSameFlow(a: Source, b: Source): boolean {
-  const [first, second] = [nameOfSource(a), nameOfSource(b)];
-  return first === second || a.feeds.includes(second) || b.feeds.includes(first);
 }
 
 /** Whether one write can have been counted by both. */

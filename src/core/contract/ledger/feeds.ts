@@ -1,5 +1,38 @@
 import type { Expression } from '../../expression/expression.js';
-import type { Assignment, NamedAction } from '../contract.js';
+import type { Assignment, Contract, NamedAction } from '../contract.js';
+import { nameOfSource } from '../limit.js';
+import type { Meter, MeterName } from './ledger.js';
+import { subjectNamed } from './limit-key.js';
+
+/** What a limit counts, with the other places in which the same amount turns up. */
+export type Source = Omit<MeterName, 'serial'> & Pick<Meter, 'feeds'>;
+
+/** The same source, or an action and what it writes. */
+export function isSameFlow(a: Source, b: Source): boolean {
+  const [first, second] = [nameOfSource(a), nameOfSource(b)];
+  return first === second || a.feeds.includes(second) || b.feeds.includes(first);
+}
+
+export function isGone(contract: Contract, { measure, subject, member }: Source): boolean {
+  const found = subjectNamed(contract, subject);
+  return !found || (measure === 'sum' && !found.fields.has(member));
+}
+
+/**
+ * Whether a source of the next contract counts what the meter did: in the same place, moved, or renamed. An old
+ * name may linger after a rename, so the meter of a limit that `isLeaving` may have been renamed too.
+ */
+export function continues(next: Contract, source: Source, meter: Meter, isLeaving = false): boolean {
+  const isAlike =
+    (source.measure === 'sum' && source.subject === meter.subject) ||
+    source.feeds.some((fed) => meter.feeds.includes(fed));
+  return isSameFlow(source, meter) || (isAlike && (isLeaving || isGone(next, meter)));
+}
+
+/** A role that is gone may have been renamed to any other. */
+export function sharesRoles(next: Contract, roles: readonly string[], earlier: readonly string[]): boolean {
+  return earlier.length === 0 || earlier.some((role) => roles.includes(role) || !next.roles.has(role));
+}
 
 /** The entities' fields that an action's effects compute from one of its inputs. */
 export function fieldsFedBy(action: NamedAction, input: string): { entity: string; field: string }[] {

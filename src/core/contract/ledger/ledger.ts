@@ -110,7 +110,9 @@ export interface Meter extends MeterName {
   readonly id: number;
   /** For an action, the entities' sources and the operations in which the same amount turns up. */
   readonly feeds: readonly string[];
+  /** The place in the log at which it began to count, and the time. */
   readonly opened: number;
+  readonly opened_at_ms: number;
   readonly closed: Moment | null;
 }
 

@@ -40,15 +40,18 @@ export function keyOf(contract: Contract, { sources: [source] }: Limit): KeyPart
 
 /**
  * For each part of the earlier key, the part of the later one that has the same values. `undefined`
- * if the two keys sort writes into different windows. A part whose field `isGone` was renamed, if
- * just one other can be meant.
+ * if the two keys sort writes into different windows. A part whose field the later limit's
+ * sources lack was renamed, if just one other can be meant.
  */
 export function matchKeys(
+  next: Contract,
   earlier: readonly KeyPart[],
   later: readonly KeyPart[],
-  isGone: (field: string) => boolean,
+  sources: readonly { readonly subject: string }[],
 ): number[] | undefined {
   if (earlier.length !== later.length) return undefined;
+  const isGone = (field: string): boolean =>
+    !sources.some(({ subject }) => subjectNamed(next, subject)?.fields.has(field));
   const same = earlier.map((old) => later.findIndex((part) => isSamePart(old, part)));
   const parts = earlier.map((old, at) => {
     const found = same[at] ?? -1;

@@ -176,6 +176,112 @@ test('a limit with another key can take over beside the old one, once it has see
   expect(restarts).toEqual([['budget'], []]);
 });
 
+const onWire = { sum: 'wire.amount' };
+const wireById = { ...onWire, per: 'actor.id' };
+
+test.each([
+  ['one source moves to it', [first, { limits: { monthly: onSend, wires: wireById } }], ['wires']],
+  [
+    'one source is dropped, and later comes back in it',
+    [first, { limits: { monthly: onSend } }, { limits: { monthly: onSend, wires: wireById } }],
+    ['wires'],
+  ],
+  [
+    'it is added first, and the source is dropped from the old one later',
+    [first, { limits: { monthly: both, wires: wireById } }, { limits: { monthly: onSend, wires: wireById } }],
+    ['wires'],
+  ],
+  [
+    'two limits swap their sources',
+    [
+      { limits: { a: onSend, b: wireById } },
+      { limits: { a: onWire, b: { ...onSend, per: 'actor.id' } } },
+    ],
+    ['a', 'b'],
+  ],
+  [
+    'one role moves to it',
+    [first, { limits: { monthly: { ...both, roles: ['other'] }, mine: { ...byId, roles: ['agent'] } } }],
+    ['mine'],
+  ],
+  [
+    'a looser limit on the same source stays',
+    [
+      { limits: { monthly: both, wide: { ...both, max: 9000 } } },
+      { limits: { monthly: onSend, wide: { ...both, max: 9000 }, wires: wireById } },
+    ],
+    ['wires'],
+  ],
+])('a limit with another key would restart when %s', (_, [initial, ...versions], names) => {
+  expect(start(initial).publish(...versions).sort()).toEqual(names);
+});
+
+test.each([
+  [
+    'a limit is added beside one that stayed, after a third was dropped',
+    [
+      { limits: { monthly: both, everyone: { ...both, per: undefined, max: 9000 } } },
+      first,
+      { limits: { monthly: both, daily: { ...onSend, max: 200, window: '1d' } } },
+    ],
+    100,
+  ],
+  ['a source moves to a limit with the same key', [first, { limits: { wires: onWire, sends: onSend } }], 400],
+  ['a limit with another key is only added', [first, { limits: { monthly: both, budget: byId } }], 400],
+  [
+    'a limit is replaced by one whose key another has always had',
+    [
+      { limits: { monthly: both, wide: { ...byId, max: 9000 } } },
+      { limits: { budget: byId, wide: { ...byId, max: 9000 } } },
+    ],
+    400,
+  ],
+])('nothing restarts when %s', (_, [initial, ...versions], left) => {
+  const world = start(initial);
+  world.spend(100);
+  expect([world.publish(...versions), world.left()]).toEqual([[], left]);
+});
+
+test('a restart is asked for once', () => {
+  const world = start(first);
+  const split = { monthly: onSend, wires: wireById };
+  expect(world.publish({ limits: split })).toEqual(['wires']);
+  const byPayee = { ...onWire, per: ['actor.id', 'payee'] };
+  expect(world.publish({ limits: split }, { limits: { ...split, each: byPayee } })).toEqual([]);
+});
+
+test.each([
+  ['the old action goes', ['xfer']],
+  ['the old action only loses its grant', ['send', 'xfer']],
+])('a rename that adds the new names first waits for a whole window when %s', (_, remaining) => {
+  const version = (names, declared = names) => {
+    const each = (list, entry) => Object.fromEntries(list.map(entry));
+    return JSON.stringify({
+      roles: { agent: { kind: 'agent', grants: each(names, (name) => [name, true]) } },
+      entities: each(declared, (name) => [`${name}_row`, { fields: { amount: 'integer' } }]),
+      actions: each(declared, (name) => [
+        name,
+        {
+          input: { amount: { type: 'integer', min: 0 } },
+          effects: [{ create: `${name}_row`, set: { amount: 'amount' } }],
+        },
+      ]),
+      limits: each(names, (name) => [
+        `${name}_monthly`,
+        { sum: `${name}.amount`, per: 'actor.user_name', max: 500, window: '30d' },
+      ]),
+    });
+  };
+  const restarts = [29, 30].map((days) => {
+    const world = publishable(version(['send']));
+    expect(world.publish(version(['send', 'xfer']))).toEqual([]);
+    world.store.nowMs += days * dayMs;
+    return world.publish(version(['xfer'], remaining));
+  });
+  expect(restarts).toEqual([['xfer_monthly'], []]);
+  expect(publishable(version(['send', 'xfer'])).publish(version(['xfer'], remaining))).toEqual([]);
+});
+
 test('plainly removing one of several limits restarts nothing', () => {
   const limits = { monthly: both, budget: byId };
   expect(start({ limits }).publish({ limits: { budget: byId } }, {})).toEqual([]);
