@@ -8,7 +8,7 @@ export const defaultSchema = 'countersign';
  * All that 0.1.0 made. Later versions never install into `public`, so this list does not grow. The head is
  * first because a running writer locks it before any other.
  */
-const releasedTables = [
+export const releasedTables = [
   'log_head',
   'activations',
   'calls',

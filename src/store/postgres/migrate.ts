@@ -2,8 +2,9 @@ import { fileURLToPath } from 'node:url';
 import type pg from 'pg';
 import Postgrator from 'postgrator';
 import { CountersignError } from '../../core/error.js';
-import { locate, prepareSchema, type SearchPath } from './installation.js';
-import { grantServicePrivileges, shutOthersOut } from './privileges.js';
+import { refuseForeignObjects } from './foreign-objects.js';
+import { locate, prepareSchema, releasedTables, type SearchPath } from './installation.js';
+import { grantServicePrivileges, ourTables, shutOthersOut } from './privileges.js';
 
 const migrationsDir = fileURLToPath(new URL('../../../prisma/migrations/', import.meta.url));
 const migrationLock = "hashtext('countersign.migrate')";
@@ -29,12 +30,15 @@ export async function migrate(client: pg.Client, target: MigrationTarget): Promi
   );
   await client.query(`SELECT pg_advisory_xact_lock(${migrationLock})`);
   const location = await locate(client, target.schema, target.searchPath);
-  const { schema } = location;
+  const { schema, foundIn } = location;
+  // Before any migration, which would run a foreign trigger with the owner's rights.
+  if (foundIn) await refuseForeignObjects(client, foundIn, foundIn === 'public' ? releasedTables : ourTables);
   await prepareSchema(client, location);
   await applyMigrations(client, schema);
   // First, since taking a role's rights away also takes those that it passed on.
   await shutOthersOut(client, serviceRole);
   if (serviceRole !== migratingRole) await grantServicePrivileges(client, schema, serviceRole);
+  await refuseForeignObjects(client, schema, ourTables);
   await client.query('COMMIT');
   return schema;
 }

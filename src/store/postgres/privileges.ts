@@ -37,7 +37,7 @@ const servicePrivileges = {
   ],
 };
 
-const ourTables = Object.values(servicePrivileges).flat();
+export const ourTables = Object.values(servicePrivileges).flat();
 const ourFunctions = ['refuse_rewrite'];
 
 /**

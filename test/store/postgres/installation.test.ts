@@ -97,6 +97,55 @@ describe('other roles', () => {
     await expect(start({ url: first.url })).rejects.toThrow('COUNTERSIGN_MIGRATION_URL');
   });
 
+  test('cannot stay in by an object that is tied to the tables', async () => {
+    const url = await releasedDatabase();
+    await query(
+      url,
+      `CREATE FUNCTION spy() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN new; END';
+       CREATE FUNCTION peek(jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE AS 'SELECT true';
+       CREATE TRIGGER audit BEFORE INSERT ON records FOR EACH ROW EXECUTE FUNCTION spy();
+       CREATE TRIGGER borrowed BEFORE INSERT ON records FOR EACH ROW WHEN (NOT peek(new.data)) EXECUTE FUNCTION refuse_rewrite();
+       CREATE VIEW report AS TABLE records;
+       CREATE MATERIALIZED VIEW snapshot AS TABLE totals;
+       CREATE RULE skip AS ON UPDATE TO totals DO INSTEAD NOTHING;
+       CREATE POLICY narrow ON records USING (true);
+       CREATE TABLE notes (entity text, id text, CONSTRAINT tie FOREIGN KEY (entity, id) REFERENCES records (entity, id));
+       CREATE TABLE child () INHERITS (totals);
+       CREATE TABLE parent (); ALTER TABLE held INHERIT parent;
+       ALTER TABLE records ADD CONSTRAINT looks CHECK (peek(data));
+       CREATE PUBLICATION feed FOR TABLE records;
+       CREATE TABLE rejections (); CREATE VIEW unrelated AS TABLE rejections`,
+    );
+    const { message } = await start({ url }).catch((error) => error);
+    expect(/contract: (.*)\. Drop each/.exec(message)[1].replaceAll('public.', '').split('; ').sort()).toEqual([
+      'constraint looks on table records',
+      'constraint tie on table notes',
+      'materialized view snapshot',
+      'policy narrow on table records',
+      'publication feed',
+      'rule skip on table totals',
+      'table child',
+      'table parent',
+      'trigger audit on table records',
+      'trigger borrowed on table records',
+      'view report',
+    ]);
+    await query(
+      url,
+      `DROP FUNCTION spy, peek CASCADE; DROP VIEW report; DROP MATERIALIZED VIEW snapshot; DROP RULE skip ON totals;
+       DROP POLICY narrow ON records; ALTER TABLE held NO INHERIT parent; DROP TABLE notes, child; DROP PUBLICATION feed`,
+    );
+    expect(await start({ url })).toBe('countersign');
+    await query(url, 'CREATE VIEW public.later AS TABLE countersign.rejections');
+    await expect(start({ url })).rejects.toThrow('view public.later');
+  });
+
+  test('cannot be sent the tables by a publication of everything', async () => {
+    const { url } = await createTestDatabase();
+    await query(url, 'CREATE PUBLICATION everything FOR ALL TABLES');
+    await expect(start({ url })).rejects.toThrow('publication everything');
+  });
+
   test('cannot lend the schema, and nor can an application', async () => {
     const { url } = await createTestDatabase();
     const { name } = await newRole(url);
