@@ -1,7 +1,6 @@
 import type { FindingWithValue } from '../../core/decision/decision.js';
-import { numberIn } from '../../core/values/number.js';
 import type { Json } from '../../core/values/json.js';
-import { canonicalValue } from '../../core/values/canonical.js';
+import { canonicalValue, searchedTexts } from '../../core/values/canonical.js';
 import type { DecisionLeaf, LoggedFinding } from '../../core/log/leaf.js';
 import { mask } from '../../core/log/mask.js';
 import type { RefusedValues } from '../../core/log/refused-values.js';
@@ -26,8 +25,8 @@ export function digestValue(
   maskWhole?: boolean,
 ): { value_hash: string; value_masked: string } {
   const canonical = canonicalValue(value);
-  // One mask for each hash, or several spellings of a number would together show more than a quarter.
-  const shown = typeof value === 'string' && !numberIn(value) ? value : canonical;
+  // One mask for each hash, or several spellings of a number or a time would together show more than a quarter.
+  const shown = canonical.startsWith('"') ? (JSON.parse(canonical) as string) : canonical;
   return { value_hash: keyring.hash(domain, canonical), value_masked: mask(shown, maskWhole) };
 }
 
@@ -51,5 +50,5 @@ export function digestRefused(
 
 /** Every hash that the log may hold for this value. */
 export function valueHashes(keyring: Keyring, value: Json): string[] {
-  return keyring.hashesUnderAllKeys(domain, canonicalValue(value));
+  return searchedTexts(value).flatMap((text) => keyring.hashesUnderAllKeys(domain, text));
 }
