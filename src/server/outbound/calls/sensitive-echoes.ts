@@ -19,6 +19,8 @@ import { withheldText, type CallResponse, type CallStatus } from '../../../store
  */
 
 const booleanSpellings = ['true', 'false', 'yes', 'no', '1', '0'];
+/** Booleans and enums that together have this many combinations can spell three digits. */
+const tellingCombinations = 1000;
 
 /** What is kept of a call's answer, or `undefined` if it does not fit the operation's output. */
 export function storedResponse(
@@ -35,6 +37,11 @@ export function storedResponse(
     return secretNames?.has(name) && value !== undefined ? [{ shape, value }] : [];
   });
 
+  const unvouched = [...operation.output.fields.values()]
+    .filter((part) => !isDeclared(part) && !secrets.some((secret) => hasRoomFor(part.shape, secret)));
+  const combinations = unvouched.reduce((product, { shape }) => product * combinationsOf(shape), 1);
+  const harmless = secrets.some(({ value }) => canSpell(combinations, value)) ? [] : unvouched;
+
   const response: Record<string, Json> = {};
   const sensitive: Record<string, Json> = {};
   const kept: Output[] = [];
@@ -42,8 +49,7 @@ export function storedResponse(
     const value = own(output, part.name);
     if (value === undefined) continue;
     response[part.name] = withheldText;
-    const isDeclared = part.sensitive ?? part.agentReadable;
-    if (!isDeclared && secrets.some((secret) => hasRoomFor(part.shape, secret))) continue;
+    if (!isDeclared(part) && !harmless.includes(part)) continue;
     (part.sensitive ? sensitive : response)[part.name] = presentValue(part.shape, value);
     kept.push(part);
   }
@@ -66,14 +72,34 @@ export function shownStatus(
   return { ...status, response: Object.fromEntries(shown) };
 }
 
-/** A boolean or an enum says only the contract's words. It has room for a value that is as small, or is one of them. */
+function isDeclared({ sensitive, agentReadable }: Output): boolean {
+  return sensitive === true || agentReadable !== undefined;
+}
+
+/**
+ * A boolean or an enum says only the contract's words. It has room for a value that is as small or is one of them,
+ * and for a piece of any value if its words are numbers or single characters.
+ */
 function hasRoomFor(output: Shape, secret: { readonly shape: Shape; readonly value: Value }): boolean {
   if (output.type === 'object')
     return [...output.fields.values()].some(({ shape }) => hasRoomFor(shape, secret));
   if (output.type !== 'boolean' && output.type !== 'enum') return true;
   if (holdsChoice(secret.shape)) return true;
   const words = new Set((output.type === 'enum' ? output.values : booleanSpellings).map(loosely));
+  if (output.type === 'enum' && [...words].some((word) => /^(\p{N}+|.)$/u.test(word))) return true;
   return textsIn(secret.value).some((text) => words.has(loosely(text)));
+}
+
+function combinationsOf(shape: Shape): number {
+  if (shape.type === 'enum') return shape.values.length;
+  if (shape.type !== 'object') return 2;
+  return [...shape.fields.values()].reduce((product, part) => product * combinationsOf(part.shape), 1);
+}
+
+/** Outputs that have no room one by one may have it together, such as ten booleans for three digits. */
+function canSpell(combinations: number, secret: Value): boolean {
+  const length = textsIn(secret).map(loosely).join('').length;
+  return combinations >= Math.min(10 ** length, tellingCombinations);
 }
 
 function holdsChoice(shape: Shape): boolean {

@@ -60,6 +60,32 @@ test.each([
   expect(stored(output, out, { hidden }, secret).response).toEqual({ out: '[sensitive]' });
 });
 
+const objectOf = (count, type, value) => {
+  const names = Array.from({ length: count }, (_, n) => `f${n}`);
+  const fields = names.map((name) => `${name}: ${type}`).join(', ');
+  return [`{ type: object, fields: { ${fields} } }`, Object.fromEntries(names.map((name) => [name, value]))];
+};
+const spelt = '{ type: enum, values: [zero, one, two, three, four, five, six, seven, eight, nine] }';
+
+test.each([
+  ["{ type: enum, values: ['6', '7'] }", '7'],
+  ["{ type: enum, values: ['73', '74'] }", '73'],
+  ['{ type: enum, values: [a, b] }', 'a'],
+  objectOf(3, spelt, 'seven'),
+  objectOf(10, 'boolean', true),
+])('choices that can spell out a piece of a value are withheld, %#', (output, out) => {
+  for (const hidden of ['739', '4111111111111111'])
+    expect(stored(output, out, { hidden }).response).toEqual({ out: '[sensitive]' });
+});
+
+test('separate outputs count together', () => {
+  const contract = contractWith(`${spelt}, second: ${spelt}`);
+  const answer = { out: 'seven', second: 'three' };
+  const shown = (hidden) => storedResponse(contract, contract.operations.get('bank.pay'), { hidden }, answer).response;
+  expect(shown('73')).toEqual({ out: '[sensitive]', second: '[sensitive]' });
+  expect(shown('4111111111111111')).toEqual(answer);
+});
+
 test('a call that was not sent its optional sensitive argument keeps its text', () => {
   expect(stored('string', 'ok', {}).response).toEqual({ out: 'ok' });
 });
