@@ -2,7 +2,7 @@
  * `decide()` does no I/O. When it lacks something it answers `undecided` and says what; its caller
  * gets that, and asks again. Every caller, from the server to `countersign test`, runs this one loop.
  */
-import type { ConnectorOperation } from '../contract/connector.js';
+import type { ConnectorOperation, Contract } from '../contract/contract.js';
 import { merged, type Recollection, type Sought } from '../provenance/provenance.js';
 import type { Values } from '../values/value.js';
 import type { StateKey } from './state/state.js';
@@ -46,6 +46,7 @@ export interface CallsUnderWay {
 export interface FactRequest {
   /** The same for the same question. */
   readonly key: string;
+  readonly contract: Contract;
   readonly operation: ConnectorOperation;
   readonly args: Values;
 }

@@ -117,7 +117,9 @@ describe('other roles', () => {
        CREATE TABLE rejections (); CREATE VIEW unrelated AS TABLE rejections`,
     );
     const { message } = await start({ url }).catch((error) => error);
-    expect(/contract: (.*)\. Drop each/.exec(message)[1].replaceAll('public.', '').split('; ').sort()).toEqual([
+    expect(
+      /contract: (.*)\. Drop each/.exec(message)[1].replaceAll('public.', '').split('; ').sort(),
+    ).toEqual([
       'constraint looks on table records',
       'constraint tie on table notes',
       'materialized view snapshot',

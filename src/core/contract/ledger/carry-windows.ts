@@ -103,7 +103,8 @@ export class WindowCarry {
   #shareOf(heir: Heir, old: LimitEntry): 'all' | ((meter: Meter) => boolean) | undefined {
     if (old.name === heir.limit.name) return 'all';
     const isLeaving = !this.#heirs.some(({ namesake }) => namesake === old);
-    const isCounted = (meter: Meter): boolean => heir.sources.some((source) => continues(this.next, source, meter, isLeaving && heir.isChanged));
+    const isCounted = (meter: Meter): boolean =>
+      heir.sources.some((source) => continues(this.next, source, meter, isLeaving && heir.isChanged));
     const sources = this.#sourcesOf(old);
     if (!sources.some(isCounted) || !sharesRoles(this.next, heir.roles, old.roles)) return undefined;
     if (heir.isChanged)

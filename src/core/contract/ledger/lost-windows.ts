@@ -81,7 +81,9 @@ function lostBySource(publish: Publish, counted: Counted): LostWindow[] {
   const successorsIn = (heir: Heir): Source[] =>
     isUntraced ? heir.sources.filter((source) => isNewer(publish, source, counted)) : sourcesOn(heir);
 
-  const bounding = heirs.filter((heir) => heir.limit.measure === old.measure && successorsIn(heir).length > 0);
+  const bounding = heirs.filter(
+    (heir) => heir.limit.measure === old.measure && successorsIn(heir).length > 0,
+  );
   const keepers = bounding.filter(
     (heir) =>
       heir.donors.includes(old) &&
@@ -137,11 +139,17 @@ function isOutOfUse(next: Contract, meter: Meter): boolean {
 }
 
 /** No limit has counted the source for as long as the meter has, or for a whole window. */
-function isNewer({ earlier, now, meter: meterOf }: Publish, source: Source, { old, meter }: Counted): boolean {
+function isNewer(
+  { earlier, now, meter: meterOf }: Publish,
+  source: Source,
+  { old, meter }: Counted,
+): boolean {
   return !earlier
     .flatMap(({ meters, carried }) => [...meters, ...carried.flat().map((each) => each.meter)])
     .map(meterOf)
-    .some((each) => each !== meter && isSameFlow(each, source) && beganInTime(each, meter, old.window_ms, now));
+    .some(
+      (each) => each !== meter && isSameFlow(each, source) && beganInTime(each, meter, old.window_ms, now),
+    );
 }
 
 function heldBy(publish: Publish, { lists }: Heir): Meter[] {
@@ -154,7 +162,12 @@ function sawAll(next: Contract, held: Meter, source: Source, meter: Meter): bool
   return names.includes(nameOfSource(held)) || (isGone(next, held) && continues(next, source, held));
 }
 
-function beganInTime({ opened, opened_at_ms: openedMs }: Meter, other: Meter, windowMs: number, now: Moment): boolean {
+function beganInTime(
+  { opened, opened_at_ms: openedMs }: Meter,
+  other: Meter,
+  windowMs: number,
+  now: Moment,
+): boolean {
   return opened <= other.opened || openedMs + windowMs <= now.at_ms;
 }
 

@@ -1,4 +1,4 @@
-import type { ConnectorOperation } from '../../contract/connector.js';
+import { placeOf, requestOf, type ConnectorOperation } from '../../contract/connector.js';
 import type { Contract, Shape } from '../../contract/contract.js';
 import { isList, isValues, own, type Value, type Values } from '../../values/value.js';
 import { canonicalJson } from '../../values/canonical.js';
@@ -9,6 +9,10 @@ import type { Call } from '../proposal.js';
  * subjects, which name the things over there that they are about, and a fact is out of date while a call
  * shares one with it. Subjects are plain values such as an invoice's id, with no connector or operation in
  * them: they match across actions, and no rename changes them. A chance match only makes a proposal wait.
+ *
+ * Unequal ids show that two things differ only if both were looked up in the same way: one payment may be `ch_1`
+ * as a charge and `pi_1` as an intent. So a call also has its proposal's lookups as a subject, and a proposal
+ * waits for the calls that rest on other lookups in the same system.
  */
 
 /** A call that names more is taken to be about everything in its system. */
@@ -19,6 +23,9 @@ export interface FactSubjects {
   /** Of the connector's URL. */
   readonly origin: string;
   readonly subjects: readonly string[];
+  readonly lookup: string;
+  /** For each action that calls this origin, the lookups that it makes there. */
+  readonly callers: readonly (readonly string[])[];
 }
 
 export const callUnderWay = {
@@ -28,20 +35,32 @@ export const callUnderWay = {
     'An earlier call to the other system about the same thing has not ended, so what that system reports may be out of date. Nothing was done. Try again once it has ended.',
 } as const;
 
-export function subjectsOfFact(operation: ConnectorOperation, args: Values, answer: Values): FactSubjects {
+export function subjectsOfFact(
+  contract: Contract,
+  operation: ConnectorOperation,
+  args: Values,
+  answer: Values,
+): FactSubjects {
   const origin = originOf(operation);
+  const source = { origin, lookup: lookupOf(operation), callers: callersOf(contract, origin) };
   const asked = namesIn(operation.input, args);
   const id = own(answer, 'id');
   // Beside an id, one of several arguments is likely to be shared by many things, as an account is.
-  if (typeof id === 'string') return { origin, subjects: [folded(id), ...(asked.length === 1 ? asked : [])] };
+  if (typeof id === 'string')
+    return { ...source, subjects: [folded(id), ...(asked.length === 1 ? asked : [])] };
   // Two spellings may name one thing, and then they get one answer.
   const sameAnswer = canonicalJson([origin, answer]);
-  return { origin, subjects: [...(asked.length > 0 ? asked : [`The whole of ${origin}`]), sameAnswer] };
+  return { ...source, subjects: [...(asked.length > 0 ? asked : [`The whole of ${origin}`]), sameAnswer] };
 }
 
 /** The subjects by which a call can outdate these facts. */
 export function subjectsRead(readings: readonly FactSubjects[]): string[] {
-  return [...new Set(readings.flatMap(({ origin, subjects }) => [anythingAt(origin), ...subjects]))];
+  const all = readings.flatMap(({ origin, subjects, callers }) => {
+    const ours = readings.filter((each) => each.origin === origin).map(({ lookup }) => lookup);
+    const unlike = callers.filter((theirs) => !includesAll(ours, theirs) && !includesAll(theirs, ours));
+    return [anythingAt(origin), ...subjects, ...unlike.map(restingOn)];
+  });
+  return [...new Set(all)];
 }
 
 /** What its arguments name, and whatever its decision read from the same system. */
@@ -53,9 +72,37 @@ export function subjectsOfCall(
   const operation = operations.get(call.operation);
   if (!operation) return [];
   const origin = originOf(operation);
-  const read = readings.flatMap((reading) => (reading.origin === origin ? reading.subjects : []));
-  const subjects = [...new Set([...namesIn(operation.input, call.args), ...read])];
-  return subjects.length > maxSubjectsPerCall ? [anythingAt(origin)] : subjects;
+  const read = readings.filter((reading) => reading.origin === origin);
+  const subjects = [
+    ...new Set([...namesIn(operation.input, call.args), ...read.flatMap((each) => each.subjects)]),
+  ];
+  if (subjects.length > maxSubjectsPerCall) return [anythingAt(origin)];
+  return read.length > 0 ? [...subjects, restingOn(read.map(({ lookup }) => lookup))] : subjects;
+}
+
+/** The request, and the parts of its answer by which one thing is told from another. */
+function lookupOf(operation: ConnectorOperation): string {
+  const { fields } = operation.output;
+  const places = (fields.has('id') ? ['id'] : [...fields.keys()]).map((name) => placeOf(operation, name));
+  return `${requestOf(operation)} ${places.sort().join()}`;
+}
+
+function callersOf({ actions }: Contract, origin: string): string[][] {
+  const isThere = ({ operation }: { operation: ConnectorOperation }): boolean =>
+    originOf(operation) === origin;
+  return [...actions.values()].flatMap((action) =>
+    action.kind === 'named' && action.calls.some(isThere)
+      ? [action.facts.filter(isThere).map(({ operation }) => lookupOf(operation))]
+      : [],
+  );
+}
+
+function includesAll(lookups: readonly string[], others: readonly string[]): boolean {
+  return others.every((lookup) => lookups.includes(lookup));
+}
+
+function restingOn(lookups: readonly string[]): string {
+  return `Resting on ${JSON.stringify([...new Set(lookups)].sort())}`;
 }
 
 /** No name is folded to this, since it has capitals. */

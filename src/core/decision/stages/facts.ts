@@ -22,7 +22,7 @@ export function resolveFact(input: Candidate, { name, operation, args: assignmen
     const key = canonicalJson([draft.contract.id, operation.name, prepared.args]);
     answer = draft.fetched?.get(key);
     if (answer === undefined) {
-      draft.missingFacts.push({ key, operation, args: prepared.args });
+      draft.missingFacts.push({ key, contract: draft.contract, operation, args: prepared.args });
       return;
     }
   }

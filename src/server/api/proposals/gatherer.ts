@@ -60,9 +60,9 @@ export class Gatherer {
         const outputs = await this.facts.fetchAll(missing.facts);
         submission.account?.spend('fetches', outputs.length, performance.now());
         for (const [key, output] of outputs) gathered.addFact({ key }, output);
-        for (const { key, operation, args } of missing.facts) {
+        for (const { key, contract, operation, args } of missing.facts) {
           const output = gathered.facts.get(key);
-          if (output) readings.push(subjectsOfFact(operation, args, output));
+          if (output) readings.push(subjectsOfFact(contract, operation, args, output));
         }
       }
       const facts = { since: first.logSize, readings };

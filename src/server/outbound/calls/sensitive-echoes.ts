@@ -37,8 +37,9 @@ export function storedResponse(
     return secretNames?.has(name) && value !== undefined ? [{ shape, value }] : [];
   });
 
-  const unvouched = [...operation.output.fields.values()]
-    .filter((part) => !isDeclared(part) && !secrets.some((secret) => hasRoomFor(part.shape, secret)));
+  const unvouched = [...operation.output.fields.values()].filter(
+    (part) => !isDeclared(part) && !secrets.some((secret) => hasRoomFor(part.shape, secret)),
+  );
   const combinations = unvouched.reduce((product, { shape }) => product * combinationsOf(shape), 1);
   const harmless = secrets.some(({ value }) => canSpell(combinations, value)) ? [] : unvouched;
 

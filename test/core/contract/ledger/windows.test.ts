@@ -193,10 +193,7 @@ test.each([
   ],
   [
     'two limits swap their sources',
-    [
-      { limits: { a: onSend, b: wireById } },
-      { limits: { a: onWire, b: { ...onSend, per: 'actor.id' } } },
-    ],
+    [{ limits: { a: onSend, b: wireById } }, { limits: { a: onWire, b: { ...onSend, per: 'actor.id' } } }],
     ['a', 'b'],
   ],
   [
@@ -213,7 +210,11 @@ test.each([
     ['wires'],
   ],
 ])('a limit with another key would restart when %s', (_, [initial, ...versions], names) => {
-  expect(start(initial).publish(...versions).sort()).toEqual(names);
+  expect(
+    start(initial)
+      .publish(...versions)
+      .sort(),
+  ).toEqual(names);
 });
 
 test.each([

@@ -27,6 +27,7 @@ connectors:
     idempotent: true
     operations:
       get: { method: GET, path: '/{id}', input: { id: string }, output: { id: string, total: currency, refunded: currency } }
+      intent: { method: GET, path: '/{id}', input: { id: string }, output: { id: { type: string, from: intent }, total: currency, refunded: currency } }
       peek: { method: GET, path: '/{id}', input: { id: string }, output: { total: currency, refunded: currency } }
       ${refund}
       batch: { method: POST, path: /batch, input: { ids: { type: list, items: string, max_length: 200 } } }
@@ -38,7 +39,7 @@ connectors:
 roles:
   agent:
     kind: agent
-    grants: { drawn: true, plain: true, nameless: true, single: true, noted: true, twice: true, asked: true, credit: true, batch: true }
+    grants: { drawn: true, plain: true, nameless: true, aliased: true, single: true, noted: true, twice: true, asked: true, credit: true, batch: true }
   finance: { kind: human, grants: { plain: true } }
   operator: { kind: human, grants: { calls.settle: true, agents.freeze: true } }
 entities:
@@ -47,6 +48,7 @@ actions:
   drawn: ${refunding(drawing, call('api'))}
   plain: ${refunding(left, call('api'))}
   nameless: ${refunding(left, call('api', 'invoice'), { from: 'peek' })}
+  aliased: ${refunding(left, call('api'), { from: 'intent' })}
   single: ${refunding(drawing, call('once'))}
   noted: ${refunding(drawing, `{ create: note, set: { amount: amount } }, ${call('api')}`)}
   twice: ${refunding(drawing, `${call('api')}, ${call('once', 'inv.id', '0.00')}`)}
@@ -77,9 +79,9 @@ let invoice: string;
 
 beforeAll(async () => {
   server = await serve(async ({ method, path, headers, body }) => {
-    const id = path.slice(1).replace(/\?.*/, '').replaceAll('_', '').toLowerCase();
+    const id = path.slice(1).replace(/\?.*/, '').replace(/^pi_/, '').replaceAll('_', '').toLowerCase();
     if (method === 'GET') {
-      const answer = { id, total: 100, refunded: refunded.get(id) ?? 0 };
+      const answer = { id, intent: `pi_${id}`, total: 100, refunded: refunded.get(id) ?? 0 };
       await afterRead();
       return { status: 200, body: answer };
     }
@@ -179,6 +181,17 @@ describe('a fact', () => {
       expect(refunded.get(invoice)).toBe(100);
     },
   );
+
+  test.each([
+    ['plain', 'aliased'],
+    ['aliased', 'plain'],
+  ])('waits for a call about the same payment under another id: %s, then %s', async (one, other) => {
+    const idFor = (action) => (action === 'aliased' ? `pi_${invoice}` : invoice);
+    onRefund = () => sleep(200);
+    expect((await propose(one, 100, { of: idFor(one) })).verdict).toBe('allowed');
+    expect((await propose(other, 100, { of: idFor(other), on: replica })).verdict).toBe('assert');
+    expect(refunded.get(invoice)).toBe(100);
+  });
 
   test('is fetched again if a call began and ended while it was on its way', async () => {
     const [read, late] = [gate(), gate()];

@@ -81,7 +81,8 @@ test.each([
 test('separate outputs count together', () => {
   const contract = contractWith(`${spelt}, second: ${spelt}`);
   const answer = { out: 'seven', second: 'three' };
-  const shown = (hidden) => storedResponse(contract, contract.operations.get('bank.pay'), { hidden }, answer).response;
+  const shown = (hidden) =>
+    storedResponse(contract, contract.operations.get('bank.pay'), { hidden }, answer).response;
   expect(shown('73')).toEqual({ out: '[sensitive]', second: '[sensitive]' });
   expect(shown('4111111111111111')).toEqual(answer);
 });
