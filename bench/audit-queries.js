@@ -55,6 +55,8 @@ async function prepare(folder, entries, cleanUp) {
     (await database.one('SELECT position = size AS done FROM tally_cursor, log_head')).done;
   while (!(await isTallied())) if (!(await new DenialStore({ pool: database }).tallyNext())) await sleep(10);
   const tallySeconds = (performance.now() - startMs) / 1000;
+  // Tallying a month at once leaves autovacuum no time to make the space of dropped tallies reusable.
+  await database.query('VACUUM FULL denial_tallies');
   await database.query('VACUUM ANALYZE');
   const stored = await database.one(`SELECT (SELECT count(*) FROM denials)::int AS "denial rows",
     pg_size_pretty(pg_total_relation_size('denials')) AS denials, pg_size_pretty(pg_total_relation_size('denial_tallies')) AS tallies`);

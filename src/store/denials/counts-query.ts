@@ -2,7 +2,7 @@ import type { QueryConfig } from 'pg';
 import { Parameters } from '../records/scope-sql.js';
 import type { CountsRequest, DenialFilter } from './denial-request.js';
 import type { Dimension, Interval } from '../../core/log/denial-report.js';
-import { bucketSql, equalSql, intervalMs, talliedGrains, tallySql, type Grain } from './tallies.js';
+import { bucketSql, equalSql, intervalMs, grains, seriesCondition, type Grain } from './tallies.js';
 
 /** The end is not included. */
 export interface Span {
@@ -19,7 +19,7 @@ export interface CountRow {
 }
 
 interface Piece extends Span {
-  /** Absent: no tally fits it, so it is read from the denial rows. */
+  /** Absent: less than a minute, which is read from the denial rows. */
   readonly interval?: Grain;
 }
 
@@ -27,17 +27,15 @@ interface Piece extends Span {
 export function countsQuery(request: CountsRequest, interval: Interval, span: Span): QueryConfig {
   const { by, equal, top } = request;
   const parameters = new Parameters();
-  const counts = (largest: Grain, key?: Dimension, actors?: string): string => {
-    const usable = talliedGrains(equal, key).filter((grain) => intervalMs[grain] <= intervalMs[largest]);
-    return countsSql(request, { pieces: piecesOf(span, usable), span, key, actors }, parameters);
-  };
+  const counts = (largest: Grain, key?: Dimension): string =>
+    countsSql(request, piecesOf(span, grains.slice(0, grains.indexOf(largest) + 1)), span, key, parameters);
   const keys = '(SELECT keys FROM top)::text[]';
   const bucket = bucketSql(interval, 'at');
   // Actors are many. Only the top ones are read in detail, and the others are what is left of the whole.
   const buckets =
     by === 'actor' && equal.actor === undefined
       ? `WITH apart AS (
-           SELECT ${bucket} AS at, key, sum(count) AS count FROM ${counts(interval, by, keys)} WHERE key = ANY (${keys}) GROUP BY 1, 2
+           SELECT ${bucket} AS at, key, sum(count) AS count FROM ${counts(interval, by)} WHERE key = ANY (${keys}) GROUP BY 1, 2
          )
          SELECT at, array_position(${keys}, key) AS rank, count FROM apart
          UNION ALL
@@ -56,26 +54,20 @@ export function countsQuery(request: CountsRequest, interval: Interval, span: Sp
   return { text, values: parameters.values };
 }
 
-interface Counting {
-  readonly pieces: readonly Piece[];
-  readonly span: Span;
-  readonly key: Dimension | undefined;
-  /** SQL for an array of the only actors whose rows are wanted. */
-  readonly actors: string | undefined;
-}
-
 /** A table of `at`, `key` and `count`, in which each matching denial row is counted once. */
 function countsSql(
   { equal, decision }: DenialFilter,
-  { pieces, span, key, actors }: Counting,
+  pieces: readonly Piece[],
+  span: Span,
+  key: Dimension | undefined,
   parameters: Parameters,
 ): string {
   const time = (ms: number): string => parameters.add(new Date(ms).toISOString(), 'timestamptz');
   const during = ({ startMs, endMs }: Span): string => `at >= ${time(startMs)} AND at < ${time(endMs)}`;
   const select = `SELECT at, ${key ?? 'NULL::text'} COLLATE "C" AS key`;
   // OFFSET keeps the planner to the index that `where` is meant for.
-  const rows = (where: string, and: string): string =>
-    `${select}, 1::bigint AS count FROM (SELECT * FROM denials WHERE ${where} OFFSET 0) d WHERE ${and} AND ${equalSql(equal, parameters)}`;
+  const rows = (where: string, and: string, from = ''): string =>
+    `${select}, 1::bigint AS count FROM ${from} (SELECT * FROM denials WHERE ${where} OFFSET 0) d WHERE ${and} AND ${equalSql(equal, parameters)}`;
   if (decision !== undefined) {
     const positions = `SELECT position FROM log_entries WHERE decision = ${parameters.add(decision, 'uuid')}`;
     return `(${rows(`position = ANY (ARRAY(${positions}))`, during(span))}) counts`;
@@ -85,19 +77,20 @@ function countsSql(
     `position >= ${cursor} AND position < (SELECT size FROM log_head WHERE id = 1)`,
     during(span),
   );
-  // The log's time never runs backwards, so an actor's rows in a span are one range of the index by actor.
-  const inPiece = (piece: Span): string => {
-    const only = equal.actor === undefined ? actors : parameters.add([equal.actor], 'text[]');
-    if (only === undefined) return during(piece);
-    return `actor = ANY (${only})
-      AND position >= (SELECT position FROM denials WHERE at >= ${time(piece.startMs)} ORDER BY at, position LIMIT 1)
-      AND position <= (SELECT position FROM denials WHERE at < ${time(piece.endMs)} ORDER BY at DESC, position DESC LIMIT 1)`;
-  };
-  const tallied = pieces.map((piece) =>
-    piece.interval
-      ? `${select}, count FROM denial_tallies WHERE ${tallySql(piece.interval, equal, parameters, key)} AND ${during(piece)}`
-      : rows(inPiece(piece), `position < ${cursor}`),
-  );
+  const tallied = pieces.flatMap((piece) => {
+    if (!piece.interval) return rows(during(piece), `position < ${cursor}`);
+    const series = seriesCondition(piece.interval, equal, key);
+    const tallies = `${select}, count FROM denial_tallies WHERE ${series} AND ${equalSql(equal, parameters)} AND ${during(piece)}`;
+    if (piece.interval !== 'minute') return tallies;
+    // An hour whose tallies by the minute were dropped is read from its rows. Unlike EXISTS, min() keeps to the index.
+    const hours = `generate_series(${bucketSql('hour', time(piece.startMs))}, ${time(piece.endMs - 1)}, '1 hour') hour_start`;
+    const inHour = `at >= hour_start AND at < hour_start + interval '1 hour'`;
+    const dropped = `(SELECT min(at) FROM denial_tallies WHERE ${series} AND ${inHour}) IS NULL`;
+    return [
+      tallies,
+      rows(`${dropped} AND ${inHour} AND ${during(piece)}`, `position < ${cursor}`, `${hours}, LATERAL`),
+    ];
+  });
   return `(${[untallied, ...tallied].join(' UNION ALL ')}) counts`;
 }
 

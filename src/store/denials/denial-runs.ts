@@ -2,7 +2,7 @@ import type { Pool } from 'pg';
 import { Parameters } from '../records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
 import { intervals, type Interval } from '../../core/log/denial-report.js';
-import { talliedGrains, tallySql } from './tallies.js';
+import { equalSql, intervalMs, seriesCondition } from './tallies.js';
 
 /** Log positions. Both ends are included. */
 export interface Run {
@@ -33,8 +33,7 @@ export async function runsWithMatches(
   const tallied = overlap(within, { first: 0n, last: untallied - 1n });
 
   let parents: Parents | undefined;
-  const kept = talliedGrains(equal);
-  for (const interval of intervals.filter((each) => kept.includes(each)).reverse()) {
+  for (const interval of intervals.toReversed()) {
     const buckets = await bucketsWithMatches(pool, { interval, parents, equal, within: tallied, rows });
     parents = { interval, buckets };
   }
@@ -76,7 +75,8 @@ async function bucketsWithMatches(
     SELECT at, min(first_position) AS first, max(last_position) AS last,
       coalesce(sum(count) FILTER (WHERE first_position >= ${first} AND last_position < ${last}), 0) AS sure
     FROM denial_tallies
-    WHERE ${tallySql(interval, equal, parameters)} AND first_position <= ${last} AND last_position >= ${first}
+    WHERE ${seriesCondition(interval, equal)} AND ${equalSql(equal, parameters)}
+      AND first_position <= ${last} AND last_position >= ${first}
       ${parents ? `AND at >= parent AND at < parent + interval '1 ${parents.interval}'` : ''}
     GROUP BY at ORDER BY at DESC LIMIT ${parameters.add(rows + 2, 'int')}`;
   const text = parents
@@ -87,12 +87,20 @@ async function bucketsWithMatches(
         LATERAL (${buckets}) b ORDER BY at DESC`
     : buckets;
 
+  const read = (await pool.query<Bucket>(text, parameters.values)).rows;
   const enough: Bucket[] = [];
   let found = 0;
-  for (const bucket of (await pool.query<Bucket>(text, parameters.values)).rows) {
+  for (const bucket of parents?.interval === 'hour' ? orWholeHours(read, parents.buckets) : read) {
     if (found >= rows) break;
     enough.push(bucket);
     found += Number(bucket.sure);
   }
   return enough;
+}
+
+/** An hour whose tallies by the minute were dropped stands in for its minutes. Newest first. */
+function orWholeHours(minutes: readonly Bucket[], hours: readonly Bucket[]): Bucket[] {
+  const split = new Set(minutes.map(({ at }) => at.getTime() - (at.getTime() % intervalMs.hour)));
+  const whole = hours.filter(({ at }) => !split.has(at.getTime()));
+  return [...minutes, ...whole].sort((a, b) => b.at.getTime() - a.at.getTime());
 }

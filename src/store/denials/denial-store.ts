@@ -6,7 +6,7 @@ import type { CountsRequest, DenialFilter, DenialRequest } from './denial-reques
 import { denialColumns, type Interval, type DenialRow } from '../../core/log/denial-report.js';
 import { overlap, runsWithMatches, type Run } from './denial-runs.js';
 import { countsQuery, type CountRow, type Span } from './counts-query.js';
-import { equalSql, tallyStepSql } from './tallies.js';
+import { dropSparseMinutesSql, equalSql, tallyStepSql } from './tallies.js';
 
 const wholeLog: Run = { first: 0n, last: 2n ** 62n };
 const exportPageRows = 1_000;
@@ -57,8 +57,11 @@ export class DenialStore {
 
   /** Adds the next entries to the tallies, unless another replica is doing so. Resolves to whether more are waiting. */
   async tallyNext(): Promise<boolean> {
-    const { rows } = await this.database.pool.query<{ behind: boolean }>(tallyStepSql);
-    return rows[0]?.behind ?? false;
+    const { pool } = this.database;
+    const [step] = (await pool.query<{ behind: boolean; since: Date; until: Date | null }>(tallyStepSql))
+      .rows;
+    if (step?.until) await pool.query(dropSparseMinutesSql, [step.since, step.until]);
+    return step?.behind ?? false;
   }
 
   async #rows(request: DenialRequest): Promise<StoredRow[]> {

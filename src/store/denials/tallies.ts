@@ -15,7 +15,7 @@ export function bucketSql(interval: Grain, time: string): string {
 }
 
 /** Counts of denial rows for each interval and each combination of `columns`, with the positions that they span. */
-export interface Series {
+interface Series {
   readonly name: string;
   readonly interval: Grain;
   readonly columns: readonly Dimension[];
@@ -26,7 +26,7 @@ function seriesOf(name: string, columns: readonly Dimension[], kept: readonly Gr
 }
 
 /** Smallest first. Actors are many, so a question that does not ask about them does not pay for them. */
-export const allSeries: readonly Series[] = [
+const allSeries: readonly Series[] = [
   ...seriesOf(
     'kinds',
     dimensions.filter((name) => name !== 'actor'),
@@ -36,29 +36,14 @@ export const allSeries: readonly Series[] = [
   ...seriesOf('all', dimensions, grains),
 ];
 
-/** The smallest series of this interval that can answer, if one is kept. */
-function seriesFor(interval: Grain, equal: DenialFilter['equal'], by?: Dimension): Series | undefined {
+/** The condition that picks the smallest series that can answer. */
+export function seriesCondition(interval: Grain, equal: DenialFilter['equal'], by?: Dimension): string {
   const needed = dimensions.filter((name) => name === by || equal[name] !== undefined);
-  return allSeries.find(
+  const series = allSeries.find(
     (each) => each.interval === interval && needed.every((name) => each.columns.includes(name)),
   );
-}
-
-/** Smallest first. What is finer than these is read from the denial rows. */
-export function talliedGrains(equal: DenialFilter['equal'], by?: Dimension): Grain[] {
-  return grains.filter((interval) => seriesFor(interval, equal, by));
-}
-
-/** The conditions that pick the tallies which answer a question. `interval` is one of its `talliedGrains`. */
-export function tallySql(
-  interval: Grain,
-  equal: DenialFilter['equal'],
-  parameters: Parameters,
-  by?: Dimension,
-): string {
-  const series = seriesFor(interval, equal, by);
   assert(series);
-  return `series = '${series.name}' AND ${equalSql(equal, parameters)}`;
+  return `series = '${series.name}'`;
 }
 
 /** Fits denial rows and tallies alike. */
@@ -98,4 +83,20 @@ export const tallyStepSql = `
     FROM (${allSeries.map(seriesSql).join(' UNION ALL ')}) tallies
     ON CONFLICT (series, at, key) DO UPDATE SET count = t.count + excluded.count, last_position = excluded.last_position
   )
-  UPDATE tally_cursor SET position = stop FROM span WHERE id = 1 RETURNING stop < size AS behind`;
+  UPDATE tally_cursor SET position = stop FROM span WHERE id = 1 RETURNING stop < size AS behind,
+    coalesce((SELECT at FROM denials WHERE position < start ORDER BY position DESC LIMIT 1), 'epoch') AS since,
+    (SELECT max(minute) FROM fresh) AS until`;
+
+const minuteSeries = allSeries.filter(({ interval }) => interval === 'minute').map(({ name }) => `'${name}'`);
+const endedHours = `at >= ${bucketSql('hour', '$1::timestamptz')} AND at < ${bucketSql('hour', '$2::timestamptz')}`;
+
+/**
+ * Of the hours that ended between two tallied rows, drops the tallies by the minute that do not pay: those that are
+ * more than half as many as the rows they count. So only bursts keep them. The log's time never runs backwards, so
+ * no row is added to such an hour, and a series has either all of an hour's minutes or none.
+ */
+export const dropSparseMinutesSql = `
+  DELETE FROM denial_tallies WHERE series IN (${minuteSeries.join(', ')}) AND ${endedHours}
+    AND (series, ${bucketSql('hour', 'at')}) IN (
+      SELECT series, ${bucketSql('hour', 'at')} FROM denial_tallies WHERE series IN (${minuteSeries.join(', ')}) AND ${endedHours}
+      GROUP BY 1, 2 HAVING 2 * count(*) > sum(count))`;

@@ -16,10 +16,11 @@ const servicePrivileges = {
     'keys',
   ],
   'SELECT, UPDATE': ['log_head', 'tally_cursor', 'log_place'],
-  'SELECT, INSERT, UPDATE': ['calls', 'denial_tallies', 'webhook_cursors', 'document_chunks'],
+  'SELECT, INSERT, UPDATE': ['calls', 'webhook_cursors', 'document_chunks'],
   'SELECT, INSERT, UPDATE, DELETE': [
     'records',
     'record_terms',
+    'denial_tallies',
     'totals',
     'meter_readings',
     'freezes',

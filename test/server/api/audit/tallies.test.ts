@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { fillLog } from '../../../../bench/audit-queries-fill.js';
 import { scansOf } from '../../../../bench/query-plan.js';
@@ -7,7 +8,7 @@ import { readCountsRequest, readDenialRequest } from '../../../../src/server/api
 import { dimensions, intervals } from '../../../../src/core/log/denial-report.js';
 import { History } from '../../../../src/server/api/audit/history.js';
 import { Dice } from '../../../../src/cli/commands/demo/traffic/dice.js';
-import { intervalMs } from '../../../../src/store/denials/tallies.js';
+import { intervalMs, tallyStepSql } from '../../../../src/store/denials/tallies.js';
 import { openDatabase } from '../../../../src/store/postgres/database.js';
 import { createTestDatabase } from '../../../support/database.js';
 import { DenialStore } from '../../../../src/store/denials/denial-store.js';
@@ -129,7 +130,7 @@ test.each([
   [{ effect: 'freeze' }, 10],
   [{ stage: 'authz', field: 'amount' }, 0],
   [{ stage: 'check', field: 'memo', agent: 'agent3' }, 300],
-  [{ stage: 'shape' }, 300],
+  [{ stage: 'shape' }, 350],
   [{ actor: 'user0@example.com', rule: 'grant' }, 100],
 ])('a page for %j reads few denial rows', async (query, most) => {
   const read = await rowsRead((spy) => new DenialLog(new DenialStore(spy)).find(readDenialRequest(query)));
@@ -184,3 +185,24 @@ test('an export that nobody reads holds no connection, reads no further, and is 
     matching({ effect: 'deny' }).map(({ decision }) => decision),
   );
 });
+
+test('only the burst and the hour that is not over keep tallies by the minute, after the migration too', async () => {
+  const rowsOf = async (text) => (await database.pool.query(text)).rows;
+  const hours = await rowsOf(`SELECT series, date_trunc('hour', at) AS hour
+    FROM denial_tallies WHERE series LIKE '%/minute' AND at < (SELECT date_trunc('hour', max(at)) FROM denials)
+    GROUP BY 1, 2 ORDER BY 1, 2`);
+  const burst = new Date('2026-03-16T00:00:00Z');
+  expect(hours).toMatchObject([
+    { series: 'all/minute', hour: burst },
+    { series: 'kinds/minute', hour: burst },
+  ]);
+
+  const everything = 'SELECT * FROM denial_tallies ORDER BY series, at, key';
+  const kept = await rowsOf(everything);
+  await database.pool.query('UPDATE tally_cursor SET position = 0; DELETE FROM denial_tallies');
+  while ((await rowsOf(tallyStepSql))[0].behind);
+  expect((await rowsOf(everything)).length).toBeGreaterThan(kept.length);
+  const migration = new URL('../../../../prisma/migrations/007.do.tallies.sql', import.meta.url);
+  await database.pool.query(await readFile(migration, 'utf8'));
+  expect(JSON.stringify(await rowsOf(everything)) === JSON.stringify(kept)).toBe(true);
+}, 60_000);
