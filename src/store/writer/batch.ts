@@ -80,11 +80,11 @@ export class Batch {
   /** Takes the lock, and in the same round trip loads what the submissions are likely to need. */
   async #lock(asked: Overlap['lock']): Promise<Locked> {
     const { contracts, records } = this.parts;
-    const { latest } = contracts;
-    const likely = latest ? this.#likelyKeys(latest) : [];
+    const assumed = this.loader.shouldPrefetch ? contracts.latest : undefined;
+    const likely = assumed ? this.#likelyKeys(assumed) : [];
     const [transaction] = await Promise.all([
       asked ?? LogTransaction.begin(this.connection),
-      latest && this.loader.prefetch(latest, likely),
+      assumed && this.loader.prefetch(assumed, likely),
     ]);
     const contract = await contracts.activeAs(transaction.contractId, transaction.activation);
     this.loader.confirm(transaction, contract);

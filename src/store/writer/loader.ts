@@ -38,6 +38,11 @@ export class Loader {
     return this.#bytes >= maxSharedBytes || this.#rounds >= maxSharedRounds;
   }
 
+  /** Guessing keys costs time, which is wasted while the cache has them all. A batch that misses then waits one round. */
+  get shouldPrefetch(): boolean {
+    return !this.cache.hadEverything;
+  }
+
   /** Call it once the lock has been asked for: statements run in order, so the keys are read under it. */
   async prefetch(assumed: Contract, keys: readonly LoadKey[]): Promise<void> {
     this.#prefetched = await this.#read(assumed, keys);
@@ -60,6 +65,7 @@ export class Loader {
 
   /** Call it after the commit. */
   keep({ head }: LogTransaction, contract: Contract): void {
+    this.cache.hadEverything = this.#rounds === 0 && !this.#prefetched;
     this.cache.keep(head, this.state, this.#expiriesMs, (key) => this.lookups(contract, key).isCacheable);
   }
 

@@ -18,6 +18,8 @@ const recordCharactersPerWeight = 64;
  * exact for as long as the log's head is the one that this writer left.
  */
 export class StateCache {
+  /** The last batch found all that it read here. */
+  hadEverything = false;
   #tables = new Tables();
   #weight = 0;
   /** Of past meter readings, by key. */
