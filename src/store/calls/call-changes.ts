@@ -30,7 +30,7 @@ import {
 import { loadSubjects, lockCalls, type OpenDraws } from './call-store.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
-import { digestValue } from '../log/value-digest.js';
+import { digestValue } from '../keys/value-digest.js';
 
 /** A request to the writer: an attempt has ended a call, or a person does something about one. */
 export interface CallChange {

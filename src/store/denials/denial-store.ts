@@ -1,7 +1,7 @@
 import { Parameters } from '../records/scope-sql.js';
 import type { Database } from '../postgres/database.js';
 import type { Keyring } from '../keys/keyring.js';
-import { refusedHashCharacters, valueHashes } from '../log/value-digest.js';
+import { refusedHashCharacters, valueHashes } from '../keys/value-digest.js';
 import type { CountsRequest, DenialFilter, DenialRequest } from './denial-request.js';
 import { denialColumns, type Interval, type DenialRow } from '../../core/log/denial-report.js';
 import { overlap, runsWithMatches, type Run } from './denial-runs.js';

@@ -14,7 +14,7 @@ import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
 import { baselineRow } from '../records/baseline-rows.js';
 import { ordinaryData, sealData } from '../records/sealed-fields.js';
-import { digestFinding, digestRefused } from '../log/value-digest.js';
+import { digestFinding, digestRefused } from '../keys/value-digest.js';
 
 interface EntryContext {
   readonly contract: Contract;

@@ -4,7 +4,7 @@ import { canonicalValue, searchedTexts } from '../../core/values/canonical.js';
 import type { DecisionLeaf, LoggedFinding } from '../../core/log/leaf.js';
 import { mask } from '../../core/log/mask.js';
 import type { RefusedValues } from '../../core/log/refused-values.js';
-import type { Keyring } from '../keys/keyring.js';
+import type { Keyring } from './keyring.js';
 
 const domain = 'value';
 /** 128 bits keep values apart, at half the size in the log. */
