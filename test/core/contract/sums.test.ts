@@ -36,6 +36,11 @@ test.each([
   ofEntity('lines: { type: map, items: decimal }', check('sum(lines.map(k, lines[k])) <= 100')),
   ofEntity(priced('decimal'), check('round(sum(lines.map(l, l.price * l.qty))) <= 100')),
   ofEntity('a: decimal, tip: decimal', check('a + tip <= 100')),
+  ofEntity('a: decimal, tip: decimal', check('100 - a - tip >= 0')),
+  ofEntity('a: decimal, tip: decimal', check('a <= 100 - tip')),
+  ofEntity('a: decimal, tip: decimal', check('!(100 - tip * 2 < a)')),
+  ofEntity('a: decimal, tip: decimal, left: { type: decimal, min: 0, param_binding: { bind: 100 - a - tip } }'),
+  ofAction('a: decimal, tip: decimal', `let: { left: 100 - tip }, ${check('a <= left')}`),
   ofEntity('lines: { type: list, items: decimal, param_binding: { assert: sum(value) <= 100 } }'),
   ofEntity(numbers, '', { grant: 'sum(record.lines) <= 100' }),
   ofEntity(`${numbers}, ${total('min: 0,')}`, check('total <= 100')),
@@ -78,6 +83,8 @@ test.each([
     'fields: { total: { type: decimal, max: 100, agent_writable: It is a running total. } }',
   ),
   ofEntity('a: decimal', check('a + 5 <= 100')),
+  ofEntity('a: decimal, b: decimal', check('a - b <= 100')),
+  ofEntity('a: { type: decimal, min: 0 }, tip: { type: decimal, min: 0 }', check('a <= 100 - tip')),
 ])('a sum that is safe, or that nothing caps, compiles: %s', (text) => {
   expect(codes(text)).toEqual([]);
 });

@@ -2,7 +2,7 @@ import type { Anchor } from './anchors.js';
 import type { Breach } from './breaches.js';
 import type { Reach } from '../reach/reach.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
-import type { EffectOrigin } from '../reach/write-path.js';
+import { effectOf, type EffectOrigin } from '../reach/write-path.js';
 
 /** From the rule, through what it relies on, to the grant. */
 export function chainOf(breach: Breach): string {
@@ -28,11 +28,7 @@ export function nameOf({ entity, field }: Anchor): string {
   return field ? `\`${entity.name}.${field.name}\`` : `which \`${entity.name}\` records exist`;
 }
 
-export function effectOf({ action, definition }: EffectOrigin): string {
-  return `effect ${String(action.effects.indexOf(definition) + 1)} of \`${action.name}\``;
-}
-
-export function mendsFor(reach: Reach, { anchor, path, entry }: Breach): string {
+export function mendsFor(reach: Reach, { anchor, path, entry, renews }: Breach): string {
   const { field, entity } = anchor;
   const { operation, effect: by } = path;
   const unmarked =
@@ -40,7 +36,8 @@ export function mendsFor(reach: Reach, { anchor, path, entry }: Breach): string 
   const marked = unmarked.field ? `\`${unmarked.field.name}\`` : `the entity \`${unmarked.entity.name}\``;
   const declare = `or, if this is intended, give ${marked} an \`agent_writable: <reason>\`.`;
   if (by) {
-    const withhold = entry ? `Use a stored value in place of \`${entry.input}\`` : 'Remove the effect';
+    const repeated = renews && !anchor.constraint.undoneBy ? ', or have the action use something up, such as a state that a check asks for' : '';
+    const withhold = entry ? `Use a stored value in place of \`${entry.input}\`` : `Remove the effect${repeated}`;
     const signed =
       entry && anchor.sense && field && reach.runs(path, field.name) && mayBeNegative(by, entry.input);
     const floor = signed
@@ -68,6 +65,7 @@ function writeOf({ anchor, path: { action, role, operation, effect: by }, entry,
   const grant = `The grant \`${action}\` lets the agent role \`${role.name}\``;
   if (!by) return `${grant} ${anchor.field ? `write ${nameOf(anchor)}` : `${operation} them`}.`;
   const runs = `${grant} run ${effectOf(by)}`;
+  if (renews && anchor.constraint.undoneBy) return `${runs}, which lets it be repeated.`;
   if (renews) return `${runs}, which makes new room in ${nameOf(anchor)} each time.`;
   if (!entry) return `${runs}, which deletes them.`;
   return anchor.field

@@ -7,8 +7,8 @@ import { decidingExistence, decidingValue, type EffectPart } from '../reach/effe
 import { flowOf } from '../reach/flow.js';
 import { entityFrame } from '../reach/frames.js';
 import { asValue, inSense, inputsOf, type InputSource, type Source } from '../reach/sources.js';
-import { tightens } from '../reach/steps.js';
-import { isReceipt, isTransfer, renews } from './tallies.js';
+import { tightens } from '../reach/gains.js';
+import { isReceipt, payerOf, renews } from './tallies.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
 
@@ -42,7 +42,7 @@ export function breachesOf(reach: Reach): Breach[] {
     reliance.add(anchor);
     const { entity, field, use, sense, constraint } = anchor;
     const name = keyOf(anchor);
-    const followed = [name, use, sense, isCopied(anchor), constraint.byType].join(' ');
+    const followed = [name, use, sense, isCopied(anchor), constraint.byType, constraint.isValue, !constraint.undoneBy].join(' ');
     const open = anchor.paths.filter(
       (path) => !seen.has(followed, path) && reaches(path, anchor, reach) && seen.add(followed, path),
     );
@@ -52,12 +52,17 @@ export function breachesOf(reach: Reach): Breach[] {
       continue;
     }
     for (const path of open) {
+      const cause = { constraint, feeds: { anchor, by: path.effect } };
+      const payer = payerOf(reach, path, anchor, constraints);
+      if (payer) {
+        if (`${payer.entity}.${payer.field}` !== name) queue.push(...finder.read([payer], cause));
+        continue;
+      }
       const parts = partsOf(path, anchor);
       const breach: Found | undefined =
         breachBy(path, anchor, parts) ??
-        (renews(reach, path, anchor, parts) ? { anchor, path, renews: true } : undefined);
+        (renews(reach, path, anchor) ? { anchor, path, renews: true } : undefined);
       if (breach && seen.add(name, path)) breaches.push(breach);
-      const cause = { constraint, feeds: { anchor, by: path.effect } };
       const runs = field && reach.runs(path, field.name);
       if (breach || (runs && constraint.byType)) continue;
       const isBase = (source: Source): boolean =>
@@ -86,11 +91,12 @@ function isCopied({ feeds }: Anchor): boolean {
 /** Whether the write could loosen the rule by way of this anchor. */
 function reaches(path: WritePath, anchor: Anchor, reach: Reach): boolean {
   const { field, use, sense, constraint, feeds, scopes } = anchor;
+  if (constraint.undoneBy) return constraint.undoneBy.includes(path);
   // An agent's own proposal can name only a record in its scope, and never the id of a new one.
   if (!path.effect && (use === 'choice' || use === 'id') && !field?.bind) return false;
   if (!field) return path.operation === (use === 'absent' ? 'delete' : 'create') && !path.needsPerson;
   if (!reach.decides(path, field) && !reach.primes(path, field)) return false;
-  if (tightens(reach, path, field.name, sense) || isTransfer(reach, path, anchor)) return false;
+  if (tightens(reach, path, field.name, sense)) return false;
   if (feeds) return !isReceipt(reach, path, field, feeds.anchor);
   return scopes === true || !constraint.ignores?.(path, field);
 }

@@ -3,11 +3,11 @@ import type { Contract } from '../../contract/contract.js';
 import type { Location } from '../../contract/diagnostic.js';
 import { isKeyedByActor } from '../../contract/limit.js';
 import type { Report } from '../../contract/report.js';
-import { chainOf, effectOf, linksOf, mendsFor, nameOf } from './breach-wording.js';
+import { chainOf, linksOf, mendsFor, nameOf } from './breach-wording.js';
 import { breachesOf, type Breach } from './breaches.js';
 import { enforces } from '../reach/gates.js';
 import { reachOf, type Reach } from '../reach/reach.js';
-import type { WritePath } from '../reach/write-path.js';
+import { effectOf, type WritePath } from '../reach/write-path.js';
 
 const effectGate = 'give the effect `when: approved`, and the action a check with `effect: confirm`';
 

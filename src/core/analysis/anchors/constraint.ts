@@ -32,6 +32,8 @@ export interface Constraint {
   readonly isValue?: boolean;
   /** It is the `min` or `max` of a type. Moving an amount back within those bounds is ordinary bookkeeping. */
   readonly byType?: true;
+  /** It lets an action run only once, and these writes, and no others, let it run again. */
+  readonly undoneBy?: readonly WritePath[];
 }
 
 /**

@@ -9,6 +9,7 @@ import { isScoped } from '../reach/fetched.js';
 import { Inliner } from '../reach/inline.js';
 import { ignoredByAction, type Constraint } from './constraint.js';
 import { effectConstraints } from './effect-constraints.js';
+import { guardConstraints } from './guards.js';
 import { ownFieldConstraints } from './own-fields.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
@@ -35,6 +36,7 @@ export function constraintsOf(reach: Reach): Constraint[] {
     ),
     ...unattended.flatMap((path) => ownFieldConstraints(reach, path)),
     ...unattended.flatMap((path) => (path.effect ? effectConstraints(reach, path, path.effect) : [])),
+    ...unattended.flatMap((path) => guardConstraints(reach, path)),
   ];
 }
 

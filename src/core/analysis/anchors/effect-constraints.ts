@@ -5,14 +5,12 @@ import { effectFrame } from '../reach/frames.js';
 import { enforces } from '../reach/gates.js';
 import { leavesOf } from '../reach/leaves.js';
 import type { Reach } from '../reach/reach.js';
-import { asValue, relevant, type Source } from '../reach/sources.js';
-import type { EffectOrigin, WritePath } from '../reach/write-path.js';
+import { readsOf } from '../reach/reads.js';
+import { asValue, relevant, type FieldSource, type Source } from '../reach/sources.js';
+import { effectOf, type EffectOrigin, type WritePath } from '../reach/write-path.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
-import { effectOf } from './breach-wording.js';
 import { ignoredByAction, type Constraint } from './constraint.js';
 import { isReceipt } from './tallies.js';
-
-type FieldSource = Extract<Source, { kind: 'field' }>;
 
 /**
  * What an effect or a call relies on when no person is involved. A stored value that decides whether it is
@@ -61,6 +59,8 @@ export function effectConstraints(reach: Reach, path: WritePath, effect: EffectO
   /** What the agent wrote when it made a record is its own input, which has only taken a longer way. */
   const isOthers = (source: FieldSource): boolean => !reach.authors(source.entity, source.field);
 
+  // The references that lead to the changed record are judged once, as its target.
+  const toTarget = target && operation === 'update' ? readsOf(effect.inlined(target.node), new Map()).others : [];
   const values = [...set].flatMap(([name, { value }]) => {
     const field = entity.fields.get(name);
     if (!field || !writes.has(name)) return [];
@@ -68,6 +68,7 @@ export function effectConstraints(reach: Reach, path: WritePath, effect: EffectO
     const isJudged = isAmount && hasRule(path, field);
     return constraint(name, value, (source) => {
       if (source.entity === entity.name && (source.field === name || !isAmount)) return false;
+      if (source.use === 'path' && toTarget.some((each) => each.entity === source.entity && each.field === source.field)) return false;
       return isOthers(source) || (isAmount && !isJudged);
     });
   });

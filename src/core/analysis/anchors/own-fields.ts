@@ -11,7 +11,9 @@ import type { Reach } from '../reach/reach.js';
 import { asValue, inputsOf, inSense, type InputSource, type Source } from '../reach/sources.js';
 import { onPath } from '../reach/states.js';
 import { supposing } from '../reach/supposing.js';
-import { tightens } from '../reach/steps.js';
+import { tightens } from '../reach/gains.js';
+import { bodyForEveryItem, everyItem } from '../reach/inline.js';
+import { sidesOf } from '../reach/linear.js';
 import type { WritePath } from '../reach/write-path.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import { keepsOut, type Constraint } from './constraint.js';
@@ -96,8 +98,8 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
   };
   /** The rule only says what the field may hold: a number's most, or the form of a text. */
   const isFormat = ({ sense, field }: Operand): boolean =>
-    sense === 'falls' || (field.shape.type === 'string' && freeVariables(node).size === 1);
-  /** The rule limits no amount. Fields that the agent gives together, like `starts` and `ends`, only have to agree. */
+    (sense === 'falls' && isNumberShape(field.shape)) || (field.shape.type === 'string' && freeVariables(node).size === 1);
+  /** The rule limits no amount. Fields that the agent gives together only have to agree. */
   const guards = (operand: Operand): boolean => {
     if (operand.old || rule.inGrant || operation === 'delete') return true;
     if (given.includes(operand) || isOwn(operand)) return false;
@@ -109,7 +111,9 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
       (other) =>
         other.name === name && other.old !== old && [sense, other.sense].sort().join() === 'falls,rises',
     ) && !isScaled(term, `old.${name}`);
+  const bounds = boundsIn(term, true, (name) => given.some((operand) => operand.name === name));
   const anchors = all.filter((operand) => {
+    if (given.includes(operand) && bounds.includes(operand.name) && !isOwn(operand) && !runs(operand)) return true;
     if (!writes.has(operand.name) && isStep(operand)) return false;
     // Beside the new value, the old one bounds a step, which is as long wherever it starts unless it is scaled.
     if (operand.old && read.some(({ name, old }) => name === operand.name && !old && writes.has(name)))
@@ -148,6 +152,36 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
       return keepsOut(reach, write, field, term, isStored);
     },
   };
+}
+
+/**
+ * The given fields that hold a bound on another given value: `allowed` in `to in allowed`, `until` in
+ * `ends <= until`, `budget` in `budget.spent <= budget.cap`. Whoever gives both sides meets any such rule.
+ */
+function boundsIn(term: Term, truth: boolean, isGiven: (field: string) => boolean): string[] {
+  const { node } = term;
+  const within = (part: Node, wanted = truth): string[] => boundsIn({ ...term, node: part }, wanted, isGiven);
+  if (node.kind === 'comprehension') return within(bodyForEveryItem(node));
+  if (node.kind !== 'call') return [];
+  if (node.name === '!') return node.args.flatMap((part) => within(part, !truth));
+  if (node.args.some(({ type }) => type.kind === 'boolean')) return node.args.flatMap((part) => within(part));
+
+  const givenIn = (part: Node): string[][] => {
+    const steps = stepsOf({ ...term, node: part });
+    return steps ? [steps].filter(([field = '']) => isGiven(field)) : childrenOf(part).flatMap(givenIn);
+  };
+  const ordered = truth ? sidesOf(node) : sidesOf(node).toReversed();
+  let [bounded, bound] = ordered.length > 0 ? ordered : node.args;
+  if (!bounded || !bound) return [];
+  if (node.name === '==' || node.name === '!=') {
+    // Values that must differ allow nothing, and a total that must add up is no bound.
+    const isList = givenIn(bounded).concat(givenIn(bound)).some((steps) => steps.includes(everyItem));
+    const isPlain = node.args.every((side) => stepsOf({ ...term, node: side }));
+    if (!isPlain || (!isList && (node.name === '==') !== truth)) return [];
+    if (givenIn(bounded).some((steps) => steps.includes(everyItem))) [bounded, bound] = [bound, bounded];
+  } else if (node.name.startsWith('contains')) [bounded, bound] = [bound, bounded];
+  const others = givenIn(bounded).map((steps) => steps.join());
+  return givenIn(bound).flatMap((steps) => (others.some((other) => other !== steps.join()) ? steps.slice(0, 1) : []));
 }
 
 /** The record's own fields that a rule reads, and those behind each bound field that the write derives again. */

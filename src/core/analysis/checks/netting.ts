@@ -2,9 +2,10 @@ import type { Expression } from '../../expression/expression.js';
 import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
 import { childrenOf } from '../../expression/walk.js';
+import { sidesOf } from '../reach/linear.js';
 import type { Contract, Shape } from '../../contract/contract.js';
 
-/** A `sum` or a `+` in which an agent can cancel a large number with a negative one. */
+/** A sum, however it is spelt, in which an agent can cancel a large number with a negative one. */
 export interface Netting {
   readonly expression: Expression;
   readonly node: Node;
@@ -18,6 +19,8 @@ export interface Term {
   /** By this, the agent can make it lower, or higher, than its parts suggest. */
   readonly lowered?: Netting | undefined;
   readonly raised?: Netting | undefined;
+  /** If it is a sum or a difference: the chosen numbers that it adds, and those that it takes away. */
+  readonly addends?: readonly [Addends, Addends];
   /** The field or input that it is, or the part of one, as in `lines.price`. */
   readonly path?: string;
   readonly member?: (name: string) => Term;
@@ -25,7 +28,11 @@ export interface Term {
 
 export type Terms = (variable: string) => Term;
 
-const orderings = ['<', '<=', '>', '>='];
+/** Chosen numbers on one side of a sum. `negative`: one of them can be below zero. */
+interface Addends {
+  readonly count: number;
+  readonly negative: boolean;
+}
 
 /** A value of this shape that an agent chooses freely, but for the paths that a rule keeps from being negative. */
 export function chosenTerm(shape: Shape, path: string, guarded: ReadonlySet<string>): Term {
@@ -121,9 +128,11 @@ export class TermReader {
     const [small = {}, large = {}] = sidesOf(node).map((side) => this.termOf(side, terms));
     // Entries that must balance are meant to cancel.
     const isEquation = ['==', '!='].includes(node.name) && !node.args.some(isZero);
+    // `p <= cap - q` is `p + q <= cap`.
+    const [up, down] = joined(small, '-', large).map((side) => (cancels(side) ? { expression: this.expression, node } : undefined));
     const found = [
-      ...(wanted === false ? [] : [small.lowered, large.raised]),
-      ...(wanted === true ? [] : [small.raised, large.lowered]),
+      ...(wanted === false ? [] : [small.lowered ?? large.raised ?? up]),
+      ...(wanted === true ? [] : [small.raised ?? large.lowered ?? down]),
       ...(isEquation
         ? node.args.map((arg) => this.termOf(arg, terms)).map((side) => side.lowered ?? side.raised)
         : []),
@@ -152,11 +161,15 @@ export class TermReader {
         return { ...any, lowered: any.lowered ?? (any.negative ? netting : undefined) };
       case '+': {
         const nets = isNumeric(node.type) && any.negative && first.chosen && second?.chosen;
-        return { ...any, lowered: any.lowered ?? (nets ? netting : undefined) };
+        const addends = isNumeric(node.type) && second ? joined(first, '+', second) : undefined;
+        return { ...any, addends, lowered: any.lowered ?? (nets ? netting : undefined) };
       }
       case '-': {
         const { chosen, lowered: raised, raised: lowered } = second ?? first;
-        return either([second ? first : {}, { chosen, negative: chosen, lowered, raised }]);
+        const whole = either([second ? first : {}, { chosen, negative: chosen, lowered, raised }]);
+        const addends = joined(second ? first : {}, '-', second ?? first);
+        const [up, down] = addends.map((side) => (cancels(side) ? netting : undefined));
+        return { ...whole, addends, lowered: whole.lowered ?? up, raised: whole.raised ?? down };
       }
       case '?:':
         return either(args.slice(1));
@@ -203,10 +216,21 @@ function without({ path, ...term }: Term, guarded: readonly string[]): Term {
   };
 }
 
-/** Of an ordering, the side that must be the smaller, and then the other. */
-function sidesOf({ name, args }: Extract<Node, { kind: 'call' }>): readonly Node[] {
-  if (!orderings.includes(name)) return [];
-  return name.startsWith('<') ? args : [...args].reverse();
+/** The chosen numbers that a value adds, and those that it takes away. */
+function addendsOf({ addends, chosen, negative }: Term): readonly [Addends, Addends] {
+  return addends ?? [{ count: chosen ? 1 : 0, negative: negative === true }, { count: 0, negative: false }];
+}
+
+/** The addends of `a + b`, or of `a - b`. */
+function joined(a: Term, operator: string, b: Term): readonly [Addends, Addends] {
+  const [plus, minus] = addendsOf(a);
+  const [up, down] = addendsOf(b);
+  const both = (x: Addends, y: Addends): Addends => ({ count: x.count + y.count, negative: x.negative || y.negative });
+  return operator === '+' ? [both(plus, up), both(minus, down)] : [both(plus, down), both(minus, up)];
+}
+
+function cancels({ count, negative }: Addends): boolean {
+  return count > 1 && negative;
 }
 
 function isZero(node: Node): boolean {

@@ -7,6 +7,7 @@ import { outcomesUnaided } from './gates.js';
 import {
   eitherWay,
   inSense,
+  isOrdered,
   negated,
   repeated,
   selecting,
@@ -37,6 +38,7 @@ type NodeOf<Kind> = Extract<Node, { kind: Kind }>;
 const constant: Flow = { sources: [] };
 /** Functions whose second argument only picks places in their first. */
 const takesPlaces = new Set(['positions', 'replaceAt']);
+const keepsOrder = new Set(['round', 'floor', 'ceil', 'int', 'decimal', 'date', 'timestamp']);
 
 /** Follows an expression back to inputs and stored data. Where it cannot tell, everything named counts. */
 export function flowOf(node: Node, frame: Frame): Flow {
@@ -60,7 +62,7 @@ function partsOf(node: Node, frame: Frame): Flow {
       return selected(node, frame);
     case 'index': {
       const target = flowOf(node.target, frame);
-      return { ...target, sources: [...target.sources, ...placeIn(target, flowOf(node.key, frame))] };
+      return { ...target, sources: [...eitherWay(target.sources), ...placeIn(target, flowOf(node.key, frame))] };
     }
     case 'lookup':
       return found(node, 'id', frame);
@@ -85,7 +87,7 @@ function selected({ target, member, type }: NodeOf<'select'>, frame: Frame): Flo
   const path = selecting(flow.sources, 'chosen').map((source): Source =>
     source.kind === 'field' ? { ...source, use: 'path' } : source,
   );
-  const sense = isNumeric(type) ? 'rises' : undefined;
+  const sense = isOrdered(type) || isPlainList(type) ? 'rises' : undefined;
   return { sources: [...path, { kind: 'field', entity, field: member, use: 'value', sense }], stored: true };
 }
 
@@ -115,11 +117,17 @@ function found({ entity, key, scoped }: NodeOf<'lookup'>, use: 'id' | 'present',
 
 function looped({ macro, target, variable, body }: NodeOf<'comprehension'>, frame: Frame): Flow {
   const list = flowOf(target, frame);
-  const items = { ...list, sources: eitherWay(list.sources) };
+  const keepsSense = macro === 'all' || macro === 'exists';
+  // One more item in a stored list can only make `exists` true, and `all` false.
+  const isList = (source: Source): boolean =>
+    keepsSense && target.kind === 'select' && isPlainList(target.type) && !isRecords(target.type) && source.kind === 'field' && source.use === 'value' && source.sense === 'rises';
+  const items = { ...list, sources: eitherWay(list.sources.filter((source) => !isList(source))) };
   const each = flowOf(body, withVariable(frame, variable, items));
   if (macro === 'filter') return { ...list, sources: [...items.sources, ...placeIn(list, each)] };
-  const keepsSense = macro === 'all' || macro === 'exists';
-  const sources = repeated(keepsSense ? each.sources : eitherWay(each.sources), items.sources);
+  const sources = [
+    ...repeated(keepsSense ? each.sources : eitherWay(each.sources), items.sources),
+    ...inSense(macro === 'all' ? 'falls' : 'rises', list.sources.filter(isList)),
+  ];
   return { sources, stored: list.stored === true || each.stored === true };
 }
 
@@ -146,7 +154,7 @@ function called({ name, args, type }: NodeOf<'call'>, frame: Frame): Flow {
   return { sources: [...sources, ...idsIn(args, type)], stored: flows.some(({ stored }) => stored) };
 }
 
-/** How the result of a function of numbers follows one argument. */
+/** How the result of a function follows one argument. */
 function senseOf(name: string, args: readonly Node[], index: number): Sense | undefined {
   const last = args.at(-1);
   // `allowed ? amount : 0` is a condition on the amount.
@@ -154,7 +162,10 @@ function senseOf(name: string, args: readonly Node[], index: number): Sense | un
     return index === 0 && last?.kind === 'literal' && isNumeric(last.type) && last.value === '0'
       ? 'rises'
       : undefined;
-  if (!args.every(({ type }) => isNumeric(type))) return undefined;
+  if (name === 'in' || name === 'size')
+    return index === args.length - 1 && last?.kind === 'select' && isPlainList(last.type) ? 'rises' : undefined;
+  if (!args.every(({ type }) => isOrdered(type))) return undefined;
+  if (keepsOrder.has(name)) return index === 0 ? 'rises' : undefined;
   if (['+', 'min', 'max'].includes(name)) return 'rises';
   if (name === '-') return index === args.length - 1 ? 'falls' : 'rises';
   if (name === '<' || name === '<=') return index === 0 ? 'falls' : 'rises';
@@ -178,6 +189,10 @@ function idsIn(args: readonly Node[], result: Type): Source[] {
 
 function itemOf(type: Type): Type {
   return 'element' in type ? itemOf(type.element) : type;
+}
+
+function isPlainList(type: Type): boolean {
+  return type.kind === 'list' && !['list', 'map', 'object'].includes(type.element.kind);
 }
 
 /** A map is left out, since its keys are free. */

@@ -35,6 +35,7 @@ export class Reach {
   readonly #authored = new Map<Field, boolean>();
   readonly #byEntity = new Map<string, WritePath[]>();
   readonly #unattended = new Map<string, WritePath[]>();
+  readonly #effects = new Map<string, WritePath[]>();
 
   constructor(readonly contract: Contract) {
     this.roles = agentRoles(contract);
@@ -64,6 +65,8 @@ export class Reach {
     );
     for (const { name } of contract.entities.values()) this.#byEntity.set(name, []);
     for (const path of this.paths) this.#byEntity.get(path.entity.name)?.push(path);
+    for (const path of this.paths.filter(({ effect, needsPerson }) => effect && !needsPerson))
+      this.#effects.set(`${path.role.name} ${path.action}`, [...this.effectsOf(path), path]);
     for (const [name, paths] of this.#byEntity)
       this.#unattended.set(
         name,
@@ -78,6 +81,11 @@ export class Reach {
 
   unattended(entity: string): readonly WritePath[] {
     return this.#unattended.get(entity) ?? [];
+  }
+
+  /** The effects and calls, in order, that need no person in the action of which this path is an effect. */
+  effectsOf({ effect, role }: WritePath): readonly WritePath[] {
+    return (effect && this.#effects.get(`${role.name} ${effect.action.name}`)) ?? [];
   }
 
   /** The paths that write this field with no person involved. */

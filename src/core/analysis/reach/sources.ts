@@ -7,7 +7,7 @@ import { isNumeric, type Type } from '../../expression/type.js';
 export type Sway = 'free' | 'picked' | 'chosen';
 
 /**
- * The expression grows, or comes true, as the source `rises` or as it `falls`. `presence`: it only asks
+ * The expression grows, or comes true, as the source `rises` or as it `falls`. A list rises by gaining items. `presence`: it only asks
  * whether the source is set. Absent: any change of the source may work either way.
  */
 export type Sense = 'rises' | 'falls' | 'presence';
@@ -21,17 +21,19 @@ export interface InputSource {
   readonly sense?: Sense;
 }
 
+/** A stored field. `path`: a further record is read through it. */
+export interface FieldSource {
+  readonly kind: 'field';
+  readonly entity: string;
+  readonly field: string;
+  readonly use: 'value' | 'path';
+  readonly sense?: Sense;
+}
+
 /** Something that the value of an expression depends on. */
 export type Source =
   | InputSource
-  /** A stored field. `path`: a further record is read through it. */
-  | {
-      readonly kind: 'field';
-      readonly entity: string;
-      readonly field: string;
-      readonly use: 'value' | 'path';
-      readonly sense?: Sense;
-    }
+  | FieldSource
   /** Which ids an entity's records have, or that one is `present` or `absent` where that makes a condition true. */
   | { readonly kind: 'record'; readonly entity: string; readonly use: 'id' | 'present' | 'absent' }
   /** Which records the agent may read, as it names one by a reference (`pick`) or by a key (`search`). */
@@ -69,9 +71,13 @@ export function eitherWay(sources: readonly Source[]): Source[] {
   return union(undirected, negated(undirected));
 }
 
-/** The sources of a value of this type. Only a number has a direction. */
+/** The sources of a value of this type. Only a number or a time has a direction. */
 export function asValue(type: Type, sources: readonly Source[]): readonly Source[] {
-  return isNumeric(type) ? sources : eitherWay(sources);
+  return isOrdered(type) ? sources : eitherWay(sources);
+}
+
+export function isOrdered(type: Type): boolean {
+  return isNumeric(type) || ['date', 'datetime', 'duration'].includes(type.kind);
 }
 
 /** The sources of a value, for an expression that reads the value in this sense. */

@@ -44,10 +44,8 @@ export function statesNeeded(reach: Reach, call: WritePath, record: Node, field:
     canonicalText(first?.inlined(target.node) ?? target.node) === canonicalText(record);
   const value = isSure ? first?.values.get(field.name) : undefined;
   const to = value?.kind === 'literal' ? value.value : undefined;
-  const canMove = (from: Value): boolean =>
-    to === undefined || !field.transitions || field.transitions.moves.some((move) => covers(move, from, to));
   return statesOf(field).filter(
-    (state) => canMove(state) && conditions.every((each) => truthIn(state, each, isRead) !== false),
+    (state) => (to === undefined || canMove(field, state, to)) && conditions.every((each) => truthIn(state, each, isRead) !== false),
   );
 }
 
@@ -159,6 +157,10 @@ export function onPath(node: Node, { operation }: WritePath): Node {
       return operation !== 'create';
     return undefined;
   });
+}
+
+export function canMove({ transitions }: Field, from: Value, to: Value): boolean {
+  return transitions?.moves.some((move) => covers(move, from, to)) ?? true;
 }
 
 function covers({ from, to }: Move, before: Value, after: Value): boolean {

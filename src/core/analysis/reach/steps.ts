@@ -1,5 +1,6 @@
 import { Decimal } from '../../values/decimal.js';
 import type { Node } from '../../expression/node.js';
+import { isNumeric } from '../../expression/type.js';
 import type { Shape } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import type { Reach } from './reach.js';
@@ -8,10 +9,11 @@ import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './conditio
 import { factNamed } from './fetched.js';
 import { shapeOf } from './leaves.js';
 import { bodyForEveryItem, itemOf } from './inline.js';
-import type { Sense } from './sources.js';
 import type { WritePath } from './write-path.js';
 
 export type Direction = 'increase' | 'decrease';
+
+const keepsSign = new Set(['round', 'floor', 'ceil', 'int', 'decimal']);
 
 /**
  * For an effect such as `balance: account.balance - amount`: expressions over the call, the greatest of
@@ -54,13 +56,6 @@ export function onlyLowers(writes: Reach, path: WritePath, field: string): boole
   return movesOf(writes, path, field, 'increase')?.length === 0;
 }
 
-/** Whether the path can only move the field against a rule that is helped in this sense. */
-export function tightens(writes: Reach, path: WritePath, field: string, sense: Sense | undefined): boolean {
-  if (sense === 'presence') return writes.runs(path, field);
-  if (!sense || path.operation !== 'update') return false;
-  return movesOf(writes, path, field, sense === 'rises' ? 'increase' : 'decrease')?.length === 0;
-}
-
 export function isNonNegative(writes: Reach, path: WritePath, term: Term): boolean {
   const { node } = term;
   const shape = declaredShape(writes, path, term);
@@ -73,6 +68,7 @@ export function isNonNegative(writes: Reach, path: WritePath, term: Term): boole
     const [first] = args;
     if (name === 'sum' && first?.type.kind === 'list') return holds(itemOf(first, first.type.element));
     if (name === '?:') return args.slice(1).every(holds);
+    if (first && keepsSign.has(name) && isNumeric(first.type)) return holds(first);
     if (name === 'max') return args.some(holds);
     return ['size', 'abs'].includes(name) || (['+', '*', '/', 'min'].includes(name) && args.every(holds));
   }

@@ -54,6 +54,10 @@ export interface EffectOrigin {
   readonly inlined: (node: Node) => Node;
 }
 
+export function effectOf({ action, definition }: EffectOrigin): string {
+  return `effect ${String(action.effects.indexOf(definition) + 1)} of \`${action.name}\``;
+}
+
 export function takesInput(
   { operation, grant }: Pick<WritePath, 'operation' | 'grant'>,
   field: Field,
