@@ -2,7 +2,8 @@
 
 # Alone, the assistant can make one-off payments of up to 500 a day, to known payees and to accounts that
 # the customer typed in this conversation. It can raise a standing order to 10% above what the customer
-# agreed to, and change the date of one of up to 500. Anything more waits for the customer.
+# agreed to, and change the date of one that they agreed to at up to 500, so of at most 550.
+# Anything more waits for the customer.
 
 actions:
   send_money:
@@ -104,7 +105,7 @@ actions:
         approvers: [user]
       same_date:
         assert: '!has(date) || date == order.date || order.approved_amount <= 500'
-        message: A payment of more than 500 would be made on another date.
+        message: A payment that the customer agreed to at more than 500 would be made on another date.
         effect: confirm
         approvers: [user]
     effects:

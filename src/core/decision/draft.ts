@@ -1,6 +1,7 @@
 import { maxWrittenCharacters } from '../contract/bounds.js';
 import type { CallEffect } from '../contract/connector.js';
 import type { ActionEffect, Contract } from '../contract/contract.js';
+import type { Reference } from '../contract/references.js';
 import type { Context } from '../expression/expression.js';
 import { Sight } from '../expression/sight.js';
 import { charactersOf, type Value, type Values } from '../values/value.js';
@@ -68,6 +69,8 @@ export class Draft {
   readonly fetched: Gathered['facts'] | undefined;
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
   input: Write | undefined;
+  /** By `recordKey`: the records that rules and effects found by a key that the proposal has a say in. */
+  lookedUp: Map<string, Reference> | undefined;
   /** A denial that tells of a record which the actor may not read. It is made only if nothing else denies. */
   revealingDenial: FindingWithValue | undefined;
   /** By `recordKey`: the place in `writes` of the record's last write. */
@@ -197,7 +200,10 @@ export class Draft {
       isFlagged: (question) => this.recall.isFlagged(question, this.given.withoutFlags),
       isPinnedOut: (entity, id) => this.isPinnedOut(entity, id) || this.#mayBeHidden(entity, id, when),
       record: (entity, id) => this.record(entity, id, when)?.data,
-      mayRead: (entity, id) => this.readableRecord(entity, id, when) !== null,
+      mayRead: (entity, id) => {
+        (this.lookedUp ??= new Map()).set(recordKey(entity, id), { entity, id });
+        return this.readableRecord(entity, id, when) !== null;
+      },
       sight: this.sight,
       unloadedCount: () => this.unloadedCount,
     };

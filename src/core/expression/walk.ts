@@ -43,3 +43,8 @@ export function membersRead(node: Node, variable: string): Set<string> {
     node.kind === 'comprehension' && node.variable === variable ? [node.target] : childrenOf(node);
   return new Set(children.flatMap((child) => [...membersRead(child, variable)]));
 }
+
+/** The node and all that is inside it. */
+export function nodesIn(node: Node): Node[] {
+  return [node, ...childrenOf(node).flatMap(nodesIn)];
+}

@@ -234,7 +234,7 @@ describe('an effect writes an anchor', () => {
     ['a constant', setting({ cap: '100', owner: 'actor.id' })],
     ['a constant, when an input says so', setting({ cap: '0' }, { when: 'n > 0' })],
     ['a field that no rule reads', setting({ asked: 'n' })],
-    ['a picked record', setting({ cap: 'quote.cap + plan.credit' })],
+    ['a picked record', setting({ cap: 'plan.credit + 1' })],
     ['a record found by key', setting({ cap: 'records.plan[s].credit' })],
     ['a bound input', { input: { m: bound(number, 'plan.credit') }, ...setting({ cap: 'm' }) }],
     ['a place in a stored list', setting({ cap: 'plan.tiers[n]' })],

@@ -220,6 +220,33 @@ test.each([
     ],
     'spent',
   ],
+  [
+    'a refund that it can repeat',
+    [
+      wallet,
+      'grants: { payment.read: true }',
+      'actions: { refund: { input: { card: card_id, payment: { type: reference, entity: payment } }, effects: [{ update: card, set: { cap: card.cap + payment.amount } }] } }',
+    ],
+    'cap',
+  ],
+  ...[
+    ['nickname in known', 'known'],
+    ['known.exists(each, each == nickname)', 'known'],
+    ['!(nickname in known)', 'known'],
+    ['nickname == holder', 'holder'],
+    ['ends <= until', 'until'],
+    ['!(ends > until)', 'until'],
+    ['plan.spent <= plan.cap', 'plan'],
+  ].map(([rule, field]) => [
+    `both sides of ${rule}`,
+    [
+      noSpend,
+      onCard('{ fields: { known: { type: list, items: string }, ends: date, until: date, plan: { type: object, fields: { cap: money, spent: money } } } }'),
+      check(rule),
+      updating('holder, nickname, known, ends, until, plan'),
+    ],
+    field,
+  ]),
   ['a balance that only its type guards', [wallet, updating('cap')], 'cap'],
   ['a balance that is topped up from nothing', [wallet, editing('cap: card.cap + n')], 'cap'],
   ['the amount that a call pays', [paying('amount: card.cap'), updating('cap')], 'cap'],
@@ -282,6 +309,7 @@ test.each([
     'a booking that it only moves',
     [
       booking,
+      'entities: { booking: { fields: { ends: { type: date, agent_writable: It only has to follow the start. } } } }',
       'grants: { booking.update: { fields: [starts, ends, adults, children] } }',
       moving('note', 'string'),
     ],
@@ -310,12 +338,13 @@ test.each([
     ],
   ],
   [
-    'a refund of what a payment holds',
+    'one refund of what a payment holds',
     [
       card,
       wallet,
       'grants: { payment.read: true }',
-      'actions: { refund: { input: { card: card_id, payment: { type: reference, entity: payment } }, effects: [{ update: card, set: { cap: card.cap + payment.amount } }] } }',
+      'actions: { refund: { input: { card: card_id, payment: { type: reference, entity: payment } }, effects: [{ update: card, set: { cap: card.cap + payment.amount } }, { delete: payment }] } }',
+      'limits: { refunds: { count: refund, per: actor.user_name, max: 5, window: 1h } }',
     ],
   ],
   [
@@ -323,8 +352,9 @@ test.each([
     [
       card,
       check('spent <= cap'),
-      onSpend('{ effects: [{ update: card, set: { spent: card.spent + 1 } }] }'),
-      editing('spent: card.spent - 1'),
+      onSpend('{ effects: [{ update: card, set: { spent: card.spent + 1, frozen: true } }] }'),
+      editing('spent: card.spent - 1, frozen: false'),
+      'actions: { edit: { checks: { out: { assert: card.frozen } } } }',
     ],
   ],
   [

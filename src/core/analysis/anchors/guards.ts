@@ -1,13 +1,13 @@
 import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
-import { freeVariables } from '../../expression/walk.js';
+import { freeVariables, nodesIn } from '../../expression/walk.js';
 import type { Value } from '../../values/value.js';
 import type { Field } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import { factsOf, operands, settledValue } from '../reach/conditions.js';
 import { flowOf } from '../reach/flow.js';
 import { actionFrame } from '../reach/frames.js';
-import { gainOf, isStamp, nodesIn, targetOf, usesUp } from '../reach/gains.js';
+import { gainOf, isStamp, targetOf, usesUp } from '../reach/gains.js';
 import { bodyForEveryItem } from '../reach/inline.js';
 import { leavesOf } from '../reach/leaves.js';
 import { added, linearOf, sidesOf } from '../reach/linear.js';

@@ -6,10 +6,10 @@
 import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
-import { freeVariables } from '../../expression/walk.js';
+import { freeVariables, nodesIn } from '../../expression/walk.js';
 import type { Field } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
-import { gainOf, nodesIn, premisesOf, targetOf, tightens, usesUp } from '../reach/gains.js';
+import { gainOf, premisesOf, targetOf, tightens, usesUp } from '../reach/gains.js';
 import { unknownMark } from '../reach/inline.js';
 import { added, casesOf, isNeverPositive, linearOf, nothing, type Linear } from '../reach/linear.js';
 import type { Reach } from '../reach/reach.js';
@@ -29,7 +29,7 @@ export function payerOf(
   { entity, field, sense }: Anchor,
   constraints: readonly Constraint[],
 ): FieldSource | undefined {
-  if (!field || !isNumberShape(field.shape) || (sense !== 'rises' && sense !== 'falls')) return undefined;
+  if (!field || !path.effect || !isNumberShape(field.shape) || (sense !== 'rises' && sense !== 'falls')) return undefined;
   const own: FieldSource = { kind: 'field', entity: entity.name, field: field.name, use: 'value', sense };
   const net = netGain(reach, path, own);
   if (!net) return undefined;

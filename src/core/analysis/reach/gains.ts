@@ -1,7 +1,7 @@
 import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
-import { childrenOf, freeVariables } from '../../expression/walk.js';
+import { freeVariables, nodesIn } from '../../expression/walk.js';
 import { factsOf } from './conditions.js';
 import { added, isNeverPositive, linearOf, nothing, type Linear, type Premises } from './linear.js';
 import type { Reach } from './reach.js';
@@ -20,7 +20,7 @@ export function gainOf(reach: Reach, path: WritePath, field: string, sense: Sens
   const old = storedValue(path, field);
   // A `let` holds the field as it was before the action, and an earlier write may have changed it since.
   const readsOfField = (node: Node | undefined): number =>
-    nodesIn(node).filter((part) => part.kind === 'select' && part.member === field).length;
+    (node ? nodesIn(node) : []).filter((part) => part.kind === 'select' && part.member === field).length;
   const isThroughLet = readsOfField(value) > readsOfField(path.effect?.definition.set.get(field)?.value.node);
   if (!old || (isThroughLet && writesBefore(reach, path).some(({ writes }) => writes.has(field)))) return undefined;
   return added(nothing, added(linearOf(value), linearOf(old), -1), sense === 'rises' ? 1 : -1);
@@ -86,10 +86,6 @@ export function storedValue(path: WritePath, member: string): Node | undefined {
 /** Whether the value is the present time, or a later one. */
 export function isStamp(value: Node): boolean {
   return !isNumeric(value.type) && isOrdered(value.type) && freeVariables(value).has('now') && !subtracts(value);
-}
-
-export function nodesIn(node: Node | undefined): Node[] {
-  return node ? [node, ...childrenOf(node).flatMap(nodesIn)] : [];
 }
 
 function subtracts(node: Node): boolean {

@@ -133,7 +133,12 @@ export class Reach {
     for (const name of names) for (const operand of operandsOfBind(first.entity, name)) names.add(operand);
     const updates = ({ operation, grant }: WritePath): boolean =>
       operation === 'update' && [...names].some((name) => grant.fields?.has(name) ?? true);
-    return paths.some(updates) || (paths.some(namesRecord) && paths.some(isDelete));
+    return paths.some(updates) || this.canReplace(entity);
+  }
+
+  /** As `mayReplace`, with a person or without. */
+  canReplace(entity: string): boolean {
+    return this.pathsTo(entity).some(namesRecord) && this.pathsTo(entity).some(isDelete);
   }
 
   /** Whether the field holds an agent's own input from the start, in records that the agent creates. */

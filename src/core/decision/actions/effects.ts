@@ -1,3 +1,4 @@
+import { judgedUpdatesOf } from '../../analysis/reach/judged-records.js';
 import { maxCallsPerAction, maxWritesPerAction } from '../../contract/bounds.js';
 import type { CallEffect, Repetition } from '../../contract/connector.js';
 import { approvedVariable, type NamedAction } from '../../contract/contract.js';
@@ -11,6 +12,7 @@ import { originOf, type Sources } from '../origins/origin-flow.js';
 import { remove, save } from './write.js';
 
 const unevaluable = 'it could not be evaluated';
+const namedTwice = 'the same record is named twice';
 
 /**
  * Adds the action's writes and calls to the draft. One denial discards them all.
@@ -22,6 +24,20 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
   const locals = new Map<string, Value>([[approvedVariable, approved]]);
   const context = draft.context((name) => locals.get(name) ?? before.context.variable(name));
   const goesOn = (): boolean => !draft.findings.deniesBeforeLimit;
+  const judged = judgedUpdatesOf(action);
+  /** By record and field: what the action first called the record. Each item of a loop is a name of its own. */
+  const names = judged.size > 0 ? new Map<string, string | symbol>() : undefined;
+  const isNamedTwice = (effect: Step['effect']): boolean => {
+    const update = judged.get(effect);
+    if (!names || !update || !('target' in effect)) return false;
+    const id = effect.target?.evaluate(context);
+    const name = update.name ?? Symbol();
+    return update.fields.some((field) => {
+      const key = JSON.stringify([effect.entity, id, field]);
+      if (!names.has(key)) names.set(key, name);
+      return id !== undefined && names.get(key) !== name;
+    });
+  };
 
   const repeat = (effect: Step['effect'], subject: string, run: () => string | undefined): void => {
     const { forEach, when } = effect;
@@ -30,9 +46,11 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
     for (const item of !goesOn() ? [] : isList(items) ? items : [undefined]) {
       if (forEach && item !== undefined) locals.set(forEach.as, item);
       const applies = item === undefined ? undefined : when ? when.evaluate(context) : true;
-      if (applies === false) continue;
+      // The first copy's write may be why a second copy's `when` is false, after an earlier loop has paid for both.
+      const isRepeated = (applies === true || (applies === false && !!forEach)) && isNamedTwice(effect);
+      if (applies === false && !isRepeated) continue;
       if (applies) draft.steps.push({ effect, locals: new Map(locals) });
-      const fault = applies === undefined ? unevaluable : run();
+      const fault = isRepeated ? namedTwice : applies === undefined ? unevaluable : run();
       if (fault && !draft.isIncomplete) {
         const message = `The effect that ${subject} failed: ${fault}.`;
         draft.findings.deny('check', { rule: 'effect', field: null, message, owner: action.input.name });

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Contract, Entity, Field } from '../../contract/contract.js';
+import { onlyTracksSpending } from '../../analysis/reach/balances.js';
 import { reachOf } from '../../analysis/reach/reach.js';
 import { referencesIn, referredEntities, type Reference } from '../../contract/references.js';
 import { own, type Values } from '../../values/value.js';
@@ -13,7 +14,7 @@ const maxHops = 3;
 /**
  * A reference means what its record says: a payment to `payee: p1` is another payment once p1 has another
  * IBAN. This is a digest of all that an agent could change in the records that the draft's input and writes
- * refer to. The records that it writes are left out, since those are compared whole.
+ * refer to, or that it looked up by key, other than by spending. The records that it writes are left out, since those are compared whole.
  */
 export function digestOfReferred(draft: Draft, subject: Entity): string {
   const { contract, writes, input } = draft;
@@ -22,6 +23,7 @@ export function digestOfReferred(draft: Draft, subject: Entity): string {
   let references = [
     ...referencesOf(subject.fields.values(), input?.data ?? {}),
     ...writes.flatMap(({ entity, data }) => referencesOf(fieldsOf(contract, entity), data)),
+    ...[...(draft.lookedUp?.values() ?? [])].sort(byKey),
   ];
   for (let hops = maxHops; hops > 0; hops--) {
     const watched = new Map<string, Field[]>();
@@ -41,9 +43,11 @@ export function digestOfReferred(draft: Draft, subject: Entity): string {
 
 /** The fields that an agent can change, and the references that lead to such a field in the hops left. */
 function watchedFields(contract: Contract, entity: string, hops: number): Field[] {
-  return fieldsOf(contract, entity).filter(
+  const definition = contract.entities.get(entity);
+  if (!definition) return [];
+  return [...definition.fields.values()].filter(
     ({ name, shape }) =>
-      reachOf(contract).canChange(entity, name) ||
+      !onlyTracksSpending(reachOf(contract), definition, name) ||
       (hops > 1 &&
         referredEntities(shape).some((next) => watchedFields(contract, next, hops - 1).length > 0)),
   );
@@ -57,5 +61,9 @@ function fieldsOf(contract: Contract, entity: string): Field[] {
 function referencesOf(fields: Iterable<Field>, data: Values): Reference[] {
   return [...fields]
     .flatMap(({ name, shape }) => referencesIn(shape, own(data, name)))
-    .sort((a, b) => (recordKey(a.entity, a.id) < recordKey(b.entity, b.id) ? -1 : 1));
+    .sort(byKey);
+}
+
+function byKey(a: Reference, b: Reference): number {
+  return recordKey(a.entity, a.id) < recordKey(b.entity, b.id) ? -1 : 1;
 }

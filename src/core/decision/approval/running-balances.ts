@@ -1,4 +1,6 @@
-import type { Entity, NamedAction } from '../../contract/contract.js';
+import { operandsOfBind } from '../../contract/bind-operands.js';
+import { isNumberShape } from '../../contract/sections/shape.js';
+import type { Entity, Field, NamedAction } from '../../contract/contract.js';
 import { reachOf } from '../../analysis/reach/reach.js';
 import { runningChange, type Assigner } from '../../analysis/reach/running.js';
 import type { WritePath } from '../../analysis/reach/write-path.js';
@@ -18,7 +20,7 @@ export function operandsOfChange(entity: Entity, field: string, by?: Assigner): 
 
 /**
  * The draft's writes, each with the running balances of its record: the fields that this proposal only adds to
- * or takes from, and that its proposer cannot set.
+ * or takes from, and that its proposer cannot set, and the numbers that are bound to those, as `left` is to `cap - spent`.
  */
 export function withRunningBalances(draft: Draft, action: NamedAction | undefined): HeldWrite[] {
   const records = new Map<string, { moved: Set<string>; replaced: Set<string>; isKept: boolean }>();
@@ -32,7 +34,7 @@ export function withRunningBalances(draft: Draft, action: NamedAction | undefine
     record.isKept &&= write.operation === 'update';
     for (const name of changedFields(write)) {
       if (entity && operandsOfChange(entity, name, by)) record.moved.add(name);
-      else if (!isTimestamp(write, name, draft.now)) record.replaced.add(name);
+      else if (!isTimestamp(write, name, draft.now) && !isBoundNumber(entity?.fields.get(name))) record.replaced.add(name);
     }
   });
   return draft.writes.map((write) => {
@@ -44,8 +46,20 @@ export function withRunningBalances(draft: Draft, action: NamedAction | undefine
         !maySet(draft, write.entity, name) &&
         !(record.replaced.size > 0 && mayMoveOtherwise(draft, action, write.entity, name)),
     );
+    const entity = draft.contract.entities.get(write.entity);
+    const changed = changedFields(write);
+    // Bound fields come after their operands.
+    for (const { name } of entity?.boundFields.filter(isBoundNumber) ?? []) {
+      const operands = entity ? operandsOfBind(entity, name).filter((each) => changed.includes(each)) : [];
+      const follows = operands.length > 0 && operands.every((each) => running.includes(each));
+      if (follows && changed.includes(name) && !record.moved.has(name)) running.push(name);
+    }
     return { ...write, running };
   });
+}
+
+function isBoundNumber(field: Field | undefined): boolean {
+  return field?.bind !== undefined && isNumberShape(field.shape);
 }
 
 function maySet({ contract, actor }: Draft, entity: string, field: string): boolean {

@@ -1,5 +1,6 @@
 import { operandsOfBind } from '../../contract/bind-operands.js';
 import type { Field } from '../../contract/contract.js';
+import { tokenKinds } from '../../contract/sections/actor.js';
 import type { Expression } from '../../expression/expression.js';
 import { own, type Value, type Values } from '../../values/value.js';
 import { membersRead } from '../../expression/walk.js';
@@ -34,12 +35,12 @@ export function derive(candidate: Candidate, field: Field): void {
 /**
  * In a `bind`, `actor` stays the record's creator, so that an update by someone else neither takes the
  * record over nor gives it another key. Where the record does not say who that was, the present actor stands
- * in only if it would have derived the stored value too. Otherwise the result is `null`.
+ * in only if it would have derived the stored value too, as a token of some kind. Otherwise the result is `null`.
  */
 function asCreator(candidate: Candidate, { name, shape }: Field, bind: Expression): Value | undefined | null {
   const present = candidate.draft.actor.values;
   const recorded = recordedCreator(candidate);
-  const actor = { ...present, ...recorded };
+  let actor = { ...present, ...recorded };
   const now = candidate.context();
   let actorReads = 0;
   const evaluate = (variable: (each: string) => Value | undefined): Value | undefined =>
@@ -65,7 +66,14 @@ function asCreator(candidate: Candidate, { name, shape }: Field, bind: Expressio
     });
     return derived !== undefined && sameValue(readValue(shape, derived), candidate.previous(name));
   };
-  return reproduces(now.variable('old')) || actorReads === 0 || reproduces(undefined) ? value : null;
+  const fits = (): boolean => reproduces(now.variable('old')) || actorReads === 0 || reproduces(undefined);
+  if (fits()) return value;
+  // There are few kinds, so the stored value can tell which the creator's was.
+  const [first = null, ...others] = tokenKinds.flatMap((kind) => {
+    actor = { ...present, kind, ...recorded };
+    return fits() ? [evaluate((each) => now.variable(each))] : [];
+  });
+  return first !== null && others.every((other) => sameValue(other, first)) ? first : null;
 }
 
 /** The members of `actor` that the stored record holds in fields bound to them, as `owner` to `actor.user_name`. */

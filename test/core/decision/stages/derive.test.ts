@@ -80,3 +80,15 @@ test('a bind follows a field that it reads through old, and one on its own past 
   update(alice, { note: 'hi' });
   expect([stored().before, stored().edits, stored().first]).toEqual(['5', '3', 'alice']);
 });
+
+test("a bind that reads the actor's kind keeps the creator's, whoever updates the record", () => {
+  const box = sandbox(`
+roles:
+  bot: { kind: agent, grants: { note.create: true } }
+  office: { kind: service, grants: { note.read: true, note.update: true } }
+entities:
+  note: { fields: { text: string, label: { type: string, param_binding: { bind: "actor.kind + ':' + text" } } } }`);
+  const { id } = box.as('ann', 'bot')('note.create', { text: 'a' });
+  expect(box.as('office', 'office')('note.update', { text: 'b' }, { id }).found).toEqual([]);
+  expect(box.read('note', id).label).toBe('agent:b');
+});
