@@ -241,7 +241,9 @@ test.each([
     `both sides of ${rule}`,
     [
       noSpend,
-      onCard('{ fields: { known: { type: list, items: string }, ends: date, until: date, plan: { type: object, fields: { cap: money, spent: money } } } }'),
+      onCard(
+        '{ fields: { known: { type: list, items: string }, ends: date, until: date, plan: { type: object, fields: { cap: money, spent: money } } } }',
+      ),
       check(rule),
       updating('holder, nickname, known, ends, until, plan'),
     ],

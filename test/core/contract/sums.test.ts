@@ -39,7 +39,9 @@ test.each([
   ofEntity('a: decimal, tip: decimal', check('100 - a - tip >= 0')),
   ofEntity('a: decimal, tip: decimal', check('a <= 100 - tip')),
   ofEntity('a: decimal, tip: decimal', check('!(100 - tip * 2 < a)')),
-  ofEntity('a: decimal, tip: decimal, left: { type: decimal, min: 0, param_binding: { bind: 100 - a - tip } }'),
+  ofEntity(
+    'a: decimal, tip: decimal, left: { type: decimal, min: 0, param_binding: { bind: 100 - a - tip } }',
+  ),
   ofAction('a: decimal, tip: decimal', `let: { left: 100 - tip }, ${check('a <= left')}`),
   ofEntity('lines: { type: list, items: decimal, param_binding: { assert: sum(value) <= 100 } }'),
   ofEntity(numbers, '', { grant: 'sum(record.lines) <= 100' }),

@@ -36,8 +36,13 @@ export function mendsFor(reach: Reach, { anchor, path, entry, renews }: Breach):
   const marked = unmarked.field ? `\`${unmarked.field.name}\`` : `the entity \`${unmarked.entity.name}\``;
   const declare = `or, if this is intended, give ${marked} an \`agent_writable: <reason>\`.`;
   if (by) {
-    const repeated = renews && !anchor.constraint.undoneBy ? ', or have the action use something up, such as a state that a check asks for' : '';
-    const withhold = entry ? `Use a stored value in place of \`${entry.input}\`` : `Remove the effect${repeated}`;
+    const repeated =
+      renews && !anchor.constraint.undoneBy
+        ? ', or have the action use something up, such as a state that a check asks for'
+        : '';
+    const withhold = entry
+      ? `Use a stored value in place of \`${entry.input}\``
+      : `Remove the effect${repeated}`;
     const signed =
       entry && anchor.sense && field && reach.runs(path, field.name) && mayBeNegative(by, entry.input);
     const floor = signed

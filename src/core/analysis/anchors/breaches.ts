@@ -42,7 +42,15 @@ export function breachesOf(reach: Reach): Breach[] {
     reliance.add(anchor);
     const { entity, field, use, sense, constraint } = anchor;
     const name = keyOf(anchor);
-    const followed = [name, use, sense, isCopied(anchor), constraint.byType, constraint.isValue, !constraint.undoneBy].join(' ');
+    const followed = [
+      name,
+      use,
+      sense,
+      isCopied(anchor),
+      constraint.byType,
+      constraint.isValue,
+      !constraint.undoneBy,
+    ].join(' ');
     const open = anchor.paths.filter(
       (path) => !seen.has(followed, path) && reaches(path, anchor, reach) && seen.add(followed, path),
     );

@@ -60,7 +60,8 @@ export function effectConstraints(reach: Reach, path: WritePath, effect: EffectO
   const isOthers = (source: FieldSource): boolean => !reach.authors(source.entity, source.field);
 
   // The references that lead to the changed record are judged once, as its target.
-  const toTarget = target && operation === 'update' ? readsOf(effect.inlined(target.node), new Map()).others : [];
+  const toTarget =
+    target && operation === 'update' ? readsOf(effect.inlined(target.node), new Map()).others : [];
   const values = [...set].flatMap(([name, { value }]) => {
     const field = entity.fields.get(name);
     if (!field || !writes.has(name)) return [];
@@ -68,7 +69,11 @@ export function effectConstraints(reach: Reach, path: WritePath, effect: EffectO
     const isJudged = isAmount && hasRule(path, field);
     return constraint(name, value, (source) => {
       if (source.entity === entity.name && (source.field === name || !isAmount)) return false;
-      if (source.use === 'path' && toTarget.some((each) => each.entity === source.entity && each.field === source.field)) return false;
+      if (
+        source.use === 'path' &&
+        toTarget.some((each) => each.entity === source.entity && each.field === source.field)
+      )
+        return false;
       return isOthers(source) || (isAmount && !isJudged);
     });
   });

@@ -13,7 +13,15 @@ import { leavesOf } from '../reach/leaves.js';
 import { added, linearOf, sidesOf } from '../reach/linear.js';
 import type { Reach } from '../reach/reach.js';
 import { inputsOf } from '../reach/sources.js';
-import { agentMovesFrom, canMove, isReviewed, readsField, statesAfter, statesBefore, statesOf } from '../reach/states.js';
+import {
+  agentMovesFrom,
+  canMove,
+  isReviewed,
+  readsField,
+  statesAfter,
+  statesBefore,
+  statesOf,
+} from '../reach/states.js';
 import { supposing } from '../reach/supposing.js';
 import { membersIn, type WritePath } from '../reach/write-path.js';
 import type { Constraint } from './constraint.js';
@@ -40,7 +48,8 @@ export function guardsOf(reach: Reach, path: WritePath): Guard[] {
     .flatMap((marker): Guard[] => {
       const record = targetOf(marker);
       if (!record) return guardById(reach, marker, path);
-      if (marker.operation === 'delete') return [{ marker, records: [record], refills: createsOf(reach, record) }];
+      if (marker.operation === 'delete')
+        return [{ marker, records: [record], refills: createsOf(reach, record) }];
       const fields = [...marker.entity.fields.values()].filter(({ name }) => marker.writes.has(name));
       return fields.flatMap((field) =>
         (statesOf(field).length > 0 ? guardByState : guardByValue)(reach, marker, record, field, path),
@@ -82,8 +91,15 @@ export function guardConstraints(reach: Reach, path: WritePath): Constraint[] {
       title: `\`${path.action}\`, which hands out an amount only once,`,
       source: (marker.effect?.call ?? marker).grant,
       actions: [path.action],
-      reads: [field ? { ...where, kind: 'field', field: field.name, use: 'value' } : { ...where, kind: 'record', use: 'absent' }],
-      undoneBy: isTally || marker === path ? [] : refills.filter((write) => write.operation !== 'create' && !takesBack(write)),
+      reads: [
+        field
+          ? { ...where, kind: 'field', field: field.name, use: 'value' }
+          : { ...where, kind: 'record', use: 'absent' },
+      ],
+      undoneBy:
+        isTally || marker === path
+          ? []
+          : refills.filter((write) => write.operation !== 'create' && !takesBack(write)),
     };
   });
   return constraints.every(({ undoneBy }) => undoneBy?.length) ? constraints : [];
@@ -95,7 +111,9 @@ function guardById(reach: Reach, marker: WritePath, path: WritePath): Guard[] {
   if (!id || !isScarce(id, path)) return [];
   const records = nodesIn(id).filter(({ type }) => type.kind === 'record');
   const deletes = reach.unattended(marker.entity.name).filter(({ operation }) => operation === 'delete');
-  return [{ marker, records, refills: [...deletes, ...records.flatMap((record) => createsOf(reach, record))] }];
+  return [
+    { marker, records, refills: [...deletes, ...records.flatMap((record) => createsOf(reach, record))] },
+  ];
 }
 
 function guardByState(reach: Reach, marker: WritePath, record: Node, field: Field): Guard[] {
@@ -104,7 +122,8 @@ function guardByState(reach: Reach, marker: WritePath, record: Node, field: Fiel
   const isRead = readsField(record, field.name);
   const needed = statesBefore(reach, marker, field).filter(
     (state) =>
-      canMove(field, state, value.value) && !isRefused(marker, (node) => (isRead({ node }) ? state : undefined)),
+      canMove(field, state, value.value) &&
+      !isRefused(marker, (node) => (isRead({ node }) ? state : undefined)),
   );
   if (needed.includes(value.value)) return [];
   const reached = agentMovesFrom(reach, marker.entity.name, field, [value.value]);
@@ -127,7 +146,8 @@ function guardByValue(reach: Reach, marker: WritePath, record: Node, field: Fiel
   const appended = reach.runs(marker, name) && value?.kind === 'call' ? value.args[1] : undefined;
   const items = appended?.kind === 'list' ? appended.items : [];
   const step = gainOf(reach, marker, name, 'rises');
-  const drift = items.length > 0 || (value && isStamp(value)) ? 1 : step?.parts.size === 0 ? step.constant.cmp(0) : 0;
+  const drift =
+    items.length > 0 || (value && isStamp(value)) ? 1 : step?.parts.size === 0 ? step.constant.cmp(0) : 0;
 
   const atLast = (node: Node): Value | undefined => {
     if (node.kind === 'has' && isRead(node.operand)) return value !== undefined;
@@ -135,11 +155,14 @@ function guardByValue(reach: Reach, marker: WritePath, record: Node, field: Fiel
     const [a, b] = node.kind === 'call' ? node.args : [];
     if (node.kind !== 'call' || !a || !b || drift === 0) return undefined;
     if (node.name === 'in' && isRead(b))
-      return (isScarce(a, path) && items.some((item) => canonicalText(item) === canonicalText(a))) || undefined;
+      return (
+        (isScarce(a, path) && items.some((item) => canonicalText(item) === canonicalText(a))) || undefined
+      );
     const isOrdering = sidesOf(node).length > 0;
     if (!isOrdering && node.name !== '==' && node.name !== '!=') return undefined;
     const drifting = [...added(linearOf(a), linearOf(b), -1).parts.values()].find(
-      ({ node: part }) => isRead(part) || (part.kind === 'call' && part.name === 'size' && isRead(part.args[0])),
+      ({ node: part }) =>
+        isRead(part) || (part.kind === 'call' && part.name === 'size' && isRead(part.args[0])),
     );
     if (!drifting) return undefined;
     if (isOrdering) return drifting.factor.times(drift).gt(0) === node.name.startsWith('>');
@@ -171,7 +194,10 @@ function isRefused({ effect }: WritePath, suppose: (part: Node) => Value | undef
     );
   if (!effect) return false;
   const { when } = effect.definition;
-  return [...factsOf(effect.call, '', '').map(({ node }) => node), ...(when ? [effect.inlined(when.node)] : [])]
+  return [
+    ...factsOf(effect.call, '', '').map(({ node }) => node),
+    ...(when ? [effect.inlined(when.node)] : []),
+  ]
     .flatMap(conjuncts)
     .some((node) => settledValue(supposing(node, suppose)) === false);
 }
@@ -182,9 +208,14 @@ function isScarce(key: Node, { effect }: WritePath): boolean {
   const inputsIn = (node: Node) => inputsOf(flowOf(node, actionFrame(effect.action)).sources);
   const picking = [...effect.values.values()].flatMap(inputsIn).filter(({ sway }) => sway !== 'free');
   const isMadeUp = nodesIn(key).some((node) => node.kind === 'variable' && /^(now$|[?])/.test(node.name));
-  return !isMadeUp && inputsIn(key).every(({ name, sway }) => sway !== 'free' || picking.some((each) => each.name === name));
+  return (
+    !isMadeUp &&
+    inputsIn(key).every(({ name, sway }) => sway !== 'free' || picking.some((each) => each.name === name))
+  );
 }
 
 function createsOf(reach: Reach, { type }: Node): WritePath[] {
-  return type.kind === 'record' ? reach.unattended(type.entity).filter(({ operation }) => operation === 'create') : [];
+  return type.kind === 'record'
+    ? reach.unattended(type.entity).filter(({ operation }) => operation === 'create')
+    : [];
 }

@@ -98,7 +98,8 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
   };
   /** The rule only says what the field may hold: a number's most, or the form of a text. */
   const isFormat = ({ sense, field }: Operand): boolean =>
-    (sense === 'falls' && isNumberShape(field.shape)) || (field.shape.type === 'string' && freeVariables(node).size === 1);
+    (sense === 'falls' && isNumberShape(field.shape)) ||
+    (field.shape.type === 'string' && freeVariables(node).size === 1);
   /** The rule limits no amount. Fields that the agent gives together only have to agree. */
   const guards = (operand: Operand): boolean => {
     if (operand.old || rule.inGrant || operation === 'delete') return true;
@@ -113,7 +114,8 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
     ) && !isScaled(term, `old.${name}`);
   const bounds = boundsIn(term, true, (name) => given.some((operand) => operand.name === name));
   const anchors = all.filter((operand) => {
-    if (given.includes(operand) && bounds.includes(operand.name) && !isOwn(operand) && !runs(operand)) return true;
+    if (given.includes(operand) && bounds.includes(operand.name) && !isOwn(operand) && !runs(operand))
+      return true;
     if (!writes.has(operand.name) && isStep(operand)) return false;
     // Beside the new value, the old one bounds a step, which is as long wherever it starts unless it is scaled.
     if (operand.old && read.some(({ name, old }) => name === operand.name && !old && writes.has(name)))
@@ -175,13 +177,17 @@ function boundsIn(term: Term, truth: boolean, isGiven: (field: string) => boolea
   if (!bounded || !bound) return [];
   if (node.name === '==' || node.name === '!=') {
     // Values that must differ allow nothing, and a total that must add up is no bound.
-    const isList = givenIn(bounded).concat(givenIn(bound)).some((steps) => steps.includes(everyItem));
+    const isList = givenIn(bounded)
+      .concat(givenIn(bound))
+      .some((steps) => steps.includes(everyItem));
     const isPlain = node.args.every((side) => stepsOf({ ...term, node: side }));
     if (!isPlain || (!isList && (node.name === '==') !== truth)) return [];
     if (givenIn(bounded).some((steps) => steps.includes(everyItem))) [bounded, bound] = [bound, bounded];
   } else if (node.name.startsWith('contains')) [bounded, bound] = [bound, bounded];
   const others = givenIn(bounded).map((steps) => steps.join());
-  return givenIn(bound).flatMap((steps) => (others.some((other) => other !== steps.join()) ? steps.slice(0, 1) : []));
+  return givenIn(bound).flatMap((steps) =>
+    others.some((other) => other !== steps.join()) ? steps.slice(0, 1) : [],
+  );
 }
 
 /** The record's own fields that a rule reads, and those behind each bound field that the write derives again. */

@@ -29,7 +29,8 @@ export function payerOf(
   { entity, field, sense }: Anchor,
   constraints: readonly Constraint[],
 ): FieldSource | undefined {
-  if (!field || !path.effect || !isNumberShape(field.shape) || (sense !== 'rises' && sense !== 'falls')) return undefined;
+  if (!field || !path.effect || !isNumberShape(field.shape) || (sense !== 'rises' && sense !== 'falls'))
+    return undefined;
   const own: FieldSource = { kind: 'field', entity: entity.name, field: field.name, use: 'value', sense };
   const net = netGain(reach, path, own);
   if (!net) return undefined;
@@ -48,7 +49,9 @@ export function payerOf(
   return payers.find((payer) => {
     const loss = isSame(payer, own) ? undefined : netGain(reach, path, payer);
     if (!loss || !isEnough(payer, added(net, loss))) return false;
-    const refills = reach.writing(payer.entity, payer.field).filter((write) => !tightens(reach, write, payer.field, payer.sense));
+    const refills = reach
+      .writing(payer.entity, payer.field)
+      .filter((write) => !tightens(reach, write, payer.field, payer.sense));
     const isMinted = (write: WritePath): boolean =>
       write.operation === 'create' && write.entity !== entity && !pays(reach, write, own);
     if (refills.some(isMinted)) return false;
@@ -59,7 +62,9 @@ export function payerOf(
       [...(effect?.values ?? [])].every(
         ([each, value]) =>
           [own, payer].some((end) => isSame(end, { entity: name, field: each })) ||
-          !nodesIn(value).some((part) => isNumeric(part.type) && [...freeVariables(part)].some((input) => moved.has(input))),
+          !nodesIn(value).some(
+            (part) => isNumeric(part.type) && [...freeVariables(part)].some((input) => moved.has(input)),
+          ),
       ),
     );
   });
@@ -86,7 +91,9 @@ export function renews(reach: Reach, path: WritePath, anchor: Anchor): boolean {
     if (isTally && path.effect.definition.target && reach.mayReplace(own.entity)) return true;
     const isRoom = (read: RecordRead): boolean =>
       isSame(read, own) ||
-      reach.writing(read.entity, read.field).some((use) => reach.runs(use, read.field) && usesUp(reach, use, read.field, 'rises'));
+      reach
+        .writing(read.entity, read.field)
+        .some((use) => reach.runs(use, read.field) && usesUp(reach, use, read.field, 'rises'));
     repeats = limits && !!value && isNumeric(value.type) && sense !== 'falls' && readsIn(value).some(isRoom);
   } else if (reach.runs(path, own.field)) {
     repeats = !keepsCount(reach, path, { ...anchor, field }, isTally);
@@ -113,10 +120,17 @@ export function isReceipt(reach: Reach, write: WritePath, { name }: Field, tally
   return reach.effectsOf(write).some((path) => {
     const { effect, sends, entity, writes } = path;
     if (!effect || effect.definition.when || effect.definition.forEach) return false;
-    if (!tally && sends) return [...effect.values.values()].some((sent) => canonicalText(sent) === canonicalText(value));
-    if (!tally) return [...writes].some((field) => isCovered(path, field, 'rises') || isCovered(path, field, 'falls'));
+    if (!tally && sends)
+      return [...effect.values.values()].some((sent) => canonicalText(sent) === canonicalText(value));
+    if (!tally)
+      return [...writes].some((field) => isCovered(path, field, 'rises') || isCovered(path, field, 'falls'));
     const { field, sense } = tally;
-    return !!field && entity === tally.entity && tightens(reach, path, field.name, sense) && isCovered(path, field.name, sense);
+    return (
+      !!field &&
+      entity === tally.entity &&
+      tightens(reach, path, field.name, sense) &&
+      isCovered(path, field.name, sense)
+    );
   });
 }
 
@@ -140,7 +154,12 @@ function netGain(reach: Reach, path: WritePath, { entity, field, sense }: Stock)
 }
 
 /** Whether the type, or a rule on the action, stops the number from being used up for ever. */
-function hasEnd(reach: Reach, payer: FieldSource, action: string, constraints: readonly Constraint[]): boolean {
+function hasEnd(
+  reach: Reach,
+  payer: FieldSource,
+  action: string,
+  constraints: readonly Constraint[],
+): boolean {
   const shape = reach.field(payer.entity, payer.field)?.shape;
   if (!shape || !isNumberShape(shape)) return false;
   return (
@@ -160,7 +179,8 @@ function runsOut(reach: Reach, path: WritePath, anchor: Stock, { marker, records
     !!gain &&
     gain.constant.lte(0) &&
     [...gain.parts.values()].every(
-      ({ node, factor }) => factor.lt(0) || (factor.lte(1) && nodesIn(node).some((part) => isSameNode(part, holder))),
+      ({ node, factor }) =>
+        factor.lt(0) || (factor.lte(1) && nodesIn(node).some((part) => isSameNode(part, holder))),
     );
   const list = marker.effect?.definition.forEach?.list;
   const isOwnLoop = list?.canonical === path.effect?.definition.forEach?.list.canonical;
@@ -169,7 +189,8 @@ function runsOut(reach: Reach, path: WritePath, anchor: Stock, { marker, records
   const target = targetOf(path);
   return refills.every((refill) => {
     // A new record is raised no further than any other.
-    if (refill.operation === 'create' && target && records.every((record) => isSameNode(record, target))) return true;
+    if (refill.operation === 'create' && target && records.every((record) => isSameNode(record, target)))
+      return true;
     if (refill === path) return marker.operation === 'delete' && records.some(isHeldIn);
     if (gain?.parts.size === 0) {
       const cost = refill.effect?.definition.forEach ? undefined : netGain(reach, refill, anchor);
@@ -183,14 +204,21 @@ function runsOut(reach: Reach, path: WritePath, anchor: Stock, { marker, records
 function pays(reach: Reach, write: WritePath, { entity, field, sense }: Stock): boolean {
   return reach
     .effectsOf(write)
-    .some((each) => each.entity.name === entity && runsWhenever(each, write) && usesUp(reach, each, field, sense));
+    .some(
+      (each) => each.entity.name === entity && runsWhenever(each, write) && usesUp(reach, each, field, sense),
+    );
 }
 
 /**
  * Whether a running change only keeps a record of what happened: a history or a version that the rule does not
  * lean on either way, a serial number, or a total whose items the action writes down.
  */
-function keepsCount(reach: Reach, path: WritePath, { field, sense, constraint }: FieldAnchor, isTally: boolean): boolean {
+function keepsCount(
+  reach: Reach,
+  path: WritePath,
+  { field, sense, constraint }: FieldAnchor,
+  isTally: boolean,
+): boolean {
   const isList = field.shape.type === 'list';
   if (!sense && (isList || constraint.actions.includes(path.action))) return true;
   if (!constraint.isValue || (sense && isTally)) return false;
@@ -199,7 +227,11 @@ function keepsCount(reach: Reach, path: WritePath, { field, sense, constraint }:
     write.entity.fields.get(name)?.shape.type === 'list' && reach.runs(write, name);
   return reach
     .effectsOf(path)
-    .some((write) => (write.operation === 'create' && !write.sends) || [...write.writes].some((name) => isHistory(write, name)));
+    .some(
+      (write) =>
+        (write.operation === 'create' && !write.sends) ||
+        [...write.writes].some((name) => isHistory(write, name)),
+    );
 }
 
 /** Whether the value is worked out from the field, however indirectly. Choosing among copies of it is not. */
@@ -219,7 +251,9 @@ function buildsOn(reach: Reach, value: Node, own: RecordRead): boolean {
     const bind = fields?.get(read.field)?.bind;
     if (fields && bind) {
       const { own: siblings, others } = readsOf(bind.node, fields);
-      return [...[...siblings].map((field) => ({ ...read, field })), ...others].some((each) => leadsBack(each, true));
+      return [...[...siblings].map((field) => ({ ...read, field })), ...others].some((each) =>
+        leadsBack(each, true),
+      );
     }
     return reach
       .writing(read.entity, read.field)

@@ -129,7 +129,9 @@ export class TermReader {
     // Entries that must balance are meant to cancel.
     const isEquation = ['==', '!='].includes(node.name) && !node.args.some(isZero);
     // `p <= cap - q` is `p + q <= cap`.
-    const [up, down] = joined(small, '-', large).map((side) => (cancels(side) ? { expression: this.expression, node } : undefined));
+    const [up, down] = joined(small, '-', large).map((side) =>
+      cancels(side) ? { expression: this.expression, node } : undefined,
+    );
     const found = [
       ...(wanted === false ? [] : [small.lowered ?? large.raised ?? up]),
       ...(wanted === true ? [] : [small.raised ?? large.lowered ?? down]),
@@ -218,14 +220,22 @@ function without({ path, ...term }: Term, guarded: readonly string[]): Term {
 
 /** The chosen numbers that a value adds, and those that it takes away. */
 function addendsOf({ addends, chosen, negative }: Term): readonly [Addends, Addends] {
-  return addends ?? [{ count: chosen ? 1 : 0, negative: negative === true }, { count: 0, negative: false }];
+  return (
+    addends ?? [
+      { count: chosen ? 1 : 0, negative: negative === true },
+      { count: 0, negative: false },
+    ]
+  );
 }
 
 /** The addends of `a + b`, or of `a - b`. */
 function joined(a: Term, operator: string, b: Term): readonly [Addends, Addends] {
   const [plus, minus] = addendsOf(a);
   const [up, down] = addendsOf(b);
-  const both = (x: Addends, y: Addends): Addends => ({ count: x.count + y.count, negative: x.negative || y.negative });
+  const both = (x: Addends, y: Addends): Addends => ({
+    count: x.count + y.count,
+    negative: x.negative || y.negative,
+  });
   return operator === '+' ? [both(plus, up), both(minus, down)] : [both(plus, down), both(minus, up)];
 }
 

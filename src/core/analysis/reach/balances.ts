@@ -16,12 +16,16 @@ export function onlyTracksSpending(reach: Reach, entity: Entity, name: string): 
   const field = entity.fields.get(name);
   if (!field || reach.canReplace(entity.name)) return false;
   const updatesOf = (each: string): WritePath[] =>
-    reach.pathsTo(entity.name).filter(({ operation, grant }) => operation === 'update' && grant.fields?.has(each) !== false);
+    reach
+      .pathsTo(entity.name)
+      .filter(({ operation, grant }) => operation === 'update' && grant.fields?.has(each) !== false);
   if (field.bind) {
     // A `bind` may follow itself through `old`, so the walk keeps to a set.
     const names = new Set([name]);
     for (const each of names) for (const operand of operandsOfBind(entity, each)) names.add(operand);
-    return [...names].every((each) => entity.fields.get(each)?.bind !== undefined || onlyTracksSpending(reach, entity, each));
+    return [...names].every(
+      (each) => entity.fields.get(each)?.bind !== undefined || onlyTracksSpending(reach, entity, each),
+    );
   }
   const updates = updatesOf(name);
   if (!isNumberShape(field.shape)) {
@@ -33,16 +37,22 @@ export function onlyTracksSpending(reach: Reach, entity: Entity, name: string): 
     return updates.every(isSpend);
   }
   if (!updates.every((path) => reach.runs(path, name))) return false;
-  return updates.every((path) => usesUp(reach, path, name, 'rises')) || updates.some((path) => isHeldTo(reach, path, name));
+  return (
+    updates.every((path) => usesUp(reach, path, name, 'rises')) ||
+    updates.some((path) => isHeldTo(reach, path, name))
+  );
 }
 
 /** Whether a rule lets the write use the field up only so far: to nothing, or to a cap in the same record. */
 function isHeldTo(reach: Reach, path: WritePath, name: string): boolean {
   const { entity, effect } = path;
-  const isCap = (other: string): boolean => other !== name && isNumber(entity, other) && !reach.canSet(entity.name, other);
+  const isCap = (other: string): boolean =>
+    other !== name && isNumber(entity, other) && !reach.canSet(entity.name, other);
   const ofAction = (effect?.action.checks ?? []).some(({ assert }) => {
     const sources = effect ? flowOf(assert.node, actionFrame(effect.action)).sources : [];
-    const reads = sources.filter((source) => source.kind === 'field').filter((read) => read.entity === entity.name);
+    const reads = sources
+      .filter((source) => source.kind === 'field')
+      .filter((read) => read.entity === entity.name);
     return reads.some(
       ({ field, sense }) =>
         field === name &&
@@ -50,7 +60,10 @@ function isHeldTo(reach: Reach, path: WritePath, name: string): boolean {
         (sense === 'rises' || reads.some((other) => other.sense === 'rises' && isCap(other.field))),
     );
   });
-  const ofEntity = [...entity.checks.map(({ assert }) => assert), ...[...entity.fields.values()].flatMap(({ assert, bind }) => assert ?? bind ?? [])];
+  const ofEntity = [
+    ...entity.checks.map(({ assert }) => assert),
+    ...[...entity.fields.values()].flatMap(({ assert, bind }) => assert ?? bind ?? []),
+  ];
   return ofAction || ofEntity.some(({ variables }) => variables.has(name) && [...variables].some(isCap));
 }
 

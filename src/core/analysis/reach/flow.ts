@@ -62,7 +62,10 @@ function partsOf(node: Node, frame: Frame): Flow {
       return selected(node, frame);
     case 'index': {
       const target = flowOf(node.target, frame);
-      return { ...target, sources: [...eitherWay(target.sources), ...placeIn(target, flowOf(node.key, frame))] };
+      return {
+        ...target,
+        sources: [...eitherWay(target.sources), ...placeIn(target, flowOf(node.key, frame))],
+      };
     }
     case 'lookup':
       return found(node, 'id', frame);
@@ -120,7 +123,13 @@ function looped({ macro, target, variable, body }: NodeOf<'comprehension'>, fram
   const keepsSense = macro === 'all' || macro === 'exists';
   // One more item in a stored list can only make `exists` true, and `all` false.
   const isList = (source: Source): boolean =>
-    keepsSense && target.kind === 'select' && isPlainList(target.type) && !isRecords(target.type) && source.kind === 'field' && source.use === 'value' && source.sense === 'rises';
+    keepsSense &&
+    target.kind === 'select' &&
+    isPlainList(target.type) &&
+    !isRecords(target.type) &&
+    source.kind === 'field' &&
+    source.use === 'value' &&
+    source.sense === 'rises';
   const items = { ...list, sources: eitherWay(list.sources.filter((source) => !isList(source))) };
   const each = flowOf(body, withVariable(frame, variable, items));
   if (macro === 'filter') return { ...list, sources: [...items.sources, ...placeIn(list, each)] };
@@ -163,7 +172,9 @@ function senseOf(name: string, args: readonly Node[], index: number): Sense | un
       ? 'rises'
       : undefined;
   if (name === 'in' || name === 'size')
-    return index === args.length - 1 && last?.kind === 'select' && isPlainList(last.type) ? 'rises' : undefined;
+    return index === args.length - 1 && last?.kind === 'select' && isPlainList(last.type)
+      ? 'rises'
+      : undefined;
   if (!args.every(({ type }) => isOrdered(type))) return undefined;
   if (keepsOrder.has(name)) return index === 0 ? 'rises' : undefined;
   if (['+', 'min', 'max'].includes(name)) return 'rises';

@@ -17,7 +17,10 @@ export function entityFrame(entity: Entity, value?: Field): Frame {
               name: field.name,
               sway: 'free',
               ...(old && { old }),
-              sense: isNumberShape(field.shape) || ['date', 'datetime'].includes(field.shape.type) ? 'rises' : undefined,
+              sense:
+                isNumberShape(field.shape) || ['date', 'datetime'].includes(field.shape.type)
+                  ? 'rises'
+                  : undefined,
             },
             ...picksBy(entity, field),
           ]

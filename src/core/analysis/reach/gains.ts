@@ -13,7 +13,12 @@ import type { WritePath } from './write-path.js';
  * How far an effect moves a number or a time in this sense, over the action's inputs: negative if it moves the
  * other way. A new record gains its whole value.
  */
-export function gainOf(reach: Reach, path: WritePath, field: string, sense: Sense | undefined): Linear | undefined {
+export function gainOf(
+  reach: Reach,
+  path: WritePath,
+  field: string,
+  sense: Sense | undefined,
+): Linear | undefined {
   const value = path.effect?.values.get(field);
   if (!value || !isOrdered(value.type) || (sense !== 'rises' && sense !== 'falls')) return undefined;
   if (path.operation === 'create') return sense === 'rises' ? linearOf(value) : undefined;
@@ -22,7 +27,8 @@ export function gainOf(reach: Reach, path: WritePath, field: string, sense: Sens
   const readsOfField = (node: Node | undefined): number =>
     (node ? nodesIn(node) : []).filter((part) => part.kind === 'select' && part.member === field).length;
   const isThroughLet = readsOfField(value) > readsOfField(path.effect?.definition.set.get(field)?.value.node);
-  if (!old || (isThroughLet && writesBefore(reach, path).some(({ writes }) => writes.has(field)))) return undefined;
+  if (!old || (isThroughLet && writesBefore(reach, path).some(({ writes }) => writes.has(field))))
+    return undefined;
   return added(nothing, added(linearOf(value), linearOf(old), -1), sense === 'rises' ? 1 : -1);
 }
 
@@ -85,7 +91,9 @@ export function storedValue(path: WritePath, member: string): Node | undefined {
 
 /** Whether the value is the present time, or a later one. */
 export function isStamp(value: Node): boolean {
-  return !isNumeric(value.type) && isOrdered(value.type) && freeVariables(value).has('now') && !subtracts(value);
+  return (
+    !isNumeric(value.type) && isOrdered(value.type) && freeVariables(value).has('now') && !subtracts(value)
+  );
 }
 
 function subtracts(node: Node): boolean {

@@ -26,7 +26,9 @@ export function judgedUpdatesOf(action: NamedAction): ReadonlyMap<object, Judged
 function findJudged(action: NamedAction): Map<object, JudgedUpdate> {
   const inliner = new Inliner(action);
   const rules = [
-    ...action.checks.filter(({ enforcement }) => enforcement.effect !== 'observe').map(({ assert }) => assert),
+    ...action.checks
+      .filter(({ enforcement }) => enforcement.effect !== 'observe')
+      .map(({ assert }) => assert),
     ...[...action.input.fields.values()].flatMap(({ assert }) => assert ?? []),
     ...[...action.effects, ...action.calls].flatMap(({ forEach }) => forEach?.list ?? []),
   ].map(({ node }) => inliner.inRule(node));
@@ -34,15 +36,27 @@ function findJudged(action: NamedAction): Map<object, JudgedUpdate> {
   const found = action.effects.flatMap((effect, place): [ActionEffect, JudgedUpdate][] => {
     const { operation, target, forEach, set, unset } = effect;
     if (operation !== 'update' || !target) return [];
-    const name = forEach && target.variables.has(forEach.as) ? undefined : canonicalText(inliner.inEffect(target.node, effect));
+    const name =
+      forEach && target.variables.has(forEach.as)
+        ? undefined
+        : canonicalText(inliner.inEffect(target.node, effect));
     // An earlier effect's `when` has not seen this update either.
-    const earlier = action.effects.slice(0, place).flatMap((each) => (each.when ? [inliner.inEffect(each.when.node, each)] : []));
+    const earlier = action.effects
+      .slice(0, place)
+      .flatMap((each) => (each.when ? [inliner.inEffect(each.when.node, each)] : []));
     // The inliner gives such names, which no contract can spell, to the items of a list.
     const isTarget = (node: Node): boolean =>
-      name === undefined ? [...freeVariables(node)].some((variable) => /^[#[]/.test(variable)) : canonicalText(node) === name;
+      name === undefined
+        ? [...freeVariables(node)].some((variable) => /^[#[]/.test(variable))
+        : canonicalText(node) === name;
     const read = [...rules, ...earlier].flatMap(nodesIn).flatMap((node) => {
       const type = node.kind === 'select' ? node.target.type : undefined;
-      return node.kind === 'select' && type?.kind === 'record' && type.entity === effect.entity && isTarget(node.target) ? [node.member] : [];
+      return node.kind === 'select' &&
+        type?.kind === 'record' &&
+        type.entity === effect.entity &&
+        isTarget(node.target)
+        ? [node.member]
+        : [];
     });
     const fields = [...set.keys(), ...unset].filter((field) => read.includes(field));
     return fields.length > 0 ? [[effect, { fields, ...(name !== undefined && { name }) }]] : [];

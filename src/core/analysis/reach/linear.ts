@@ -52,7 +52,8 @@ export function added(a: Linear, b: Linear, times: Decimal | number = 1): Linear
 /** True only if it is never above zero. */
 export function isNeverPositive(linear: Linear, premises: Premises, splits = maxSplits): boolean {
   const isPlainly = ({ constant, parts }: Linear): boolean =>
-    constant.lte(0) && [...parts.values()].every((part) => part.factor.lt(0) && premises.isNonNegative(part.node));
+    constant.lte(0) &&
+    [...parts.values()].every((part) => part.factor.lt(0) && premises.isNonNegative(part.node));
   const slacks = premises.facts.flatMap((fact) => slacksIn(fact));
   if ([nothing, ...slacks].some((slack) => isPlainly(added(linear, slack)))) return true;
 
@@ -62,7 +63,11 @@ export function isNeverPositive(linear: Linear, premises: Premises, splits = max
   const rest = added(linear, linearOf(node), factor.neg());
   const [test] = node.kind === 'call' && node.name === '?:' ? node.args : [];
   const holdsIn = (value: Node, place: number): boolean => {
-    const known: Node[] = !test ? [] : place === 0 ? [test] : [{ ...test, kind: 'call', name: '!', args: [test] }];
+    const known: Node[] = !test
+      ? []
+      : place === 0
+        ? [test]
+        : [{ ...test, kind: 'call', name: '!', args: [test] }];
     const facts = [...premises.facts, ...known];
     return isNeverPositive(added(rest, linearOf(value), factor), { ...premises, facts }, splits - 1);
   };

@@ -45,7 +45,9 @@ export function statesNeeded(reach: Reach, call: WritePath, record: Node, field:
   const value = isSure ? first?.values.get(field.name) : undefined;
   const to = value?.kind === 'literal' ? value.value : undefined;
   return statesOf(field).filter(
-    (state) => (to === undefined || canMove(field, state, to)) && conditions.every((each) => truthIn(state, each, isRead) !== false),
+    (state) =>
+      (to === undefined || canMove(field, state, to)) &&
+      conditions.every((each) => truthIn(state, each, isRead) !== false),
   );
 }
 

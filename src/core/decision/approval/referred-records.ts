@@ -59,9 +59,7 @@ function fieldsOf(contract: Contract, entity: string): Field[] {
 
 /** Sorted, since a map's keys come back from the database in another order. */
 function referencesOf(fields: Iterable<Field>, data: Values): Reference[] {
-  return [...fields]
-    .flatMap(({ name, shape }) => referencesIn(shape, own(data, name)))
-    .sort(byKey);
+  return [...fields].flatMap(({ name, shape }) => referencesIn(shape, own(data, name))).sort(byKey);
 }
 
 function byKey(a: Reference, b: Reference): number {

@@ -34,7 +34,8 @@ export function withRunningBalances(draft: Draft, action: NamedAction | undefine
     record.isKept &&= write.operation === 'update';
     for (const name of changedFields(write)) {
       if (entity && operandsOfChange(entity, name, by)) record.moved.add(name);
-      else if (!isTimestamp(write, name, draft.now) && !isBoundNumber(entity?.fields.get(name))) record.replaced.add(name);
+      else if (!isTimestamp(write, name, draft.now) && !isBoundNumber(entity?.fields.get(name)))
+        record.replaced.add(name);
     }
   });
   return draft.writes.map((write) => {

@@ -114,6 +114,7 @@ describe('the report', () => {
       'ship',
       ['limits:', reopen],
       ['ship: true', 'ship: true, reopen: true'],
+      ['type: enum', 'type: enum\n        agent_writable: An order may be shipped again.'],
       ['to: shipped }', 'to: shipped }, { from: shipped, to: open }'],
     );
     expect(figuresOf(calls)).toEqual(['1', 'unbounded', 'unbounded']);

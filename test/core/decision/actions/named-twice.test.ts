@@ -15,13 +15,24 @@ entities:
   bill: { fields: { total: currency, paid: boolean, views: integer } }
   payout: { fields: { amount: currency } }
 actions: { pay: { ${action} } }`);
-  const ids = [1, 2].map(() => box.as('office', 'office')('bill.create', { total: 50, paid: false, views: 0 }).id);
+  const ids = [1, 2].map(
+    () => box.as('office', 'office')('bill.create', { total: 50, paid: false, views: 0 }).id,
+  );
   return { ids, pay: (input) => box.as('ann', 'bot')('pay', input) };
 }
 
 test.each([
-  ['a check', `${list}, checks: { open: { assert: 'bills.all(b, !b.paid)' } }, effects: [{ ${payEach} }, { ${markEach} }]`],
-  ['a filter', `${list}, let: { open: 'bills.filter(b, !b.paid)' }, effects: [{ ${payEach} }, { ${markEach} }]`.replaceAll('for_each: bills', 'for_each: open')],
+  [
+    'a check',
+    `${list}, checks: { open: { assert: 'bills.all(b, !b.paid)' } }, effects: [{ ${payEach} }, { ${markEach} }]`,
+  ],
+  [
+    'a filter',
+    `${list}, let: { open: 'bills.filter(b, !b.paid)' }, effects: [{ ${payEach} }, { ${markEach} }]`.replaceAll(
+      'for_each: bills',
+      'for_each: open',
+    ),
+  ],
   ['a when', `${list}, effects: [{ when: '!item.paid', ${payEach} }, { when: '!item.paid', ${markEach} }]`],
 ])('a list may not name twice a record that %s judges and the action changes', (_, action) => {
   const { ids, pay } = start(action);
@@ -38,6 +49,8 @@ test('nor may two inputs', () => {
 });
 
 test('a list may repeat a record if no rule reads what changes', () => {
-  const { ids, pay } = start(`${list}, checks: { open: { assert: 'bills.all(b, !b.paid)' } }, effects: [{ update: item, for_each: bills, set: { views: item.views + 1 } }]`);
+  const { ids, pay } = start(
+    `${list}, checks: { open: { assert: 'bills.all(b, !b.paid)' } }, effects: [{ update: item, for_each: bills, set: { views: item.views + 1 } }]`,
+  );
   expect(pay({ bills: [ids[0], ids[0]] }).writes).toHaveLength(2);
 });

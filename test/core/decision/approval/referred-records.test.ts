@@ -48,7 +48,13 @@ actions:
 function start() {
   const box = sandbox(contract);
   const office = box.as('office', 'office');
-  return { box, office, bot: box.as('ann', 'bot'), boss: box.person('bea', 'boss'), card: office('card.create', { cap: 100, spent: 0, balance: 100 }).id };
+  return {
+    box,
+    office,
+    bot: box.as('ann', 'bot'),
+    boss: box.person('bea', 'boss'),
+    card: office('card.create', { cap: 100, spent: 0, balance: 100 }).id,
+  };
 }
 
 test('a number that is bound to a running balance runs with it', () => {
