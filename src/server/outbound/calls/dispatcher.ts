@@ -12,7 +12,7 @@ import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { loggerToken, type Logger } from '../../platform/telemetry/logger.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import { CallTiming } from './call-timing.js';
-import { Courier } from './courier.js';
+import { CallSender } from './call-sender.js';
 
 const maxInFlightPerConnector = 16;
 const renewalsPerLease = 4;
@@ -28,7 +28,7 @@ interface Lane {
 }
 
 /**
- * Claims calls and hands them to the courier. This replica's commits and retries wake it. A slow check finds
+ * Claims calls and hands them to `CallSender`. This replica's commits and retries wake it. A slow check finds
  * what other replicas have left behind.
  */
 @Injectable()
@@ -42,7 +42,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     private readonly store: CallStore,
     private readonly continuity: Continuity,
     private readonly due: DueCalls,
-    private readonly courier: Courier,
+    private readonly sender: CallSender,
     private readonly timing: CallTiming,
     private readonly metrics: Metrics,
     private readonly tasks: PeriodicTasks,
@@ -108,7 +108,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     const { connector, id } = claim.call;
     inFlight.add(claim);
     try {
-      const retryMs = await this.courier.deliver(claim);
+      const retryMs = await this.sender.deliver(claim);
       if (retryMs !== undefined) setTimeout(this.#wake, retryMs + timerSlackMs, connector).unref();
     } catch (error) {
       this.logger.warn({ err: error, call: id }, 'an attempt at a call could not be recorded');

@@ -19,7 +19,7 @@ const recordRetryMs = 500;
 
 /** Makes one attempt at a call that has been claimed, and records how it ended. */
 @Injectable()
-export class Courier {
+export class CallSender {
   constructor(
     private readonly store: CallStore,
     private readonly contracts: ContractStore,
