@@ -8,7 +8,7 @@ export function appliesTo(limit: Pick<Limit, 'roles'>, role: Role): boolean {
   return limit.roles ? limit.roles.includes(role.name) : role.kind === 'agent';
 }
 
-/** As the contract spells it. */
+/** As the contract spells it, such as `payment.amount`. */
 export function nameOfSource({ subject, member }: Pick<LimitSource, 'subject' | 'member'>): string {
   return member ? `${subject}.${member}` : subject;
 }
@@ -38,17 +38,19 @@ export function isKeyedByActor(
   const grants = agents.flatMap((role) =>
     changes.flatMap((change) => role.grants.get(`${subject}.${change}`) ?? []),
   );
-  // An effect needs no grant, so nothing pins the records that it changes to their creator.
+  // An effect needs no grant, so it may change records that someone else created.
   const isChangedByEffect = [...actions.values()].some(
     (each) =>
       each.kind === 'named' &&
       agents.some((role) => role.grants.has(each.name)) &&
       each.effects.some((effect) => effect.entity === subject && changes.includes(effect.operation)),
   );
-  const pinned = fieldsBoundFromActor(entity).filter(
-    (field) => !isChangedByEffect && grants.every(({ when }) => when && pins(readConditionOf(when), field)),
+  const ownFields = fieldsBoundFromActor(entity).filter(
+    (field) =>
+      !isChangedByEffect &&
+      grants.every(({ when }) => when && requiresOwnValue(readConditionOf(when), field)),
   );
-  return keyReadsOnly(pinned, 'record');
+  return keyReadsOnly(ownFields, 'record');
 }
 
 function fieldsBoundFromActor({ boundFields }: Entity): Field[] {
@@ -75,9 +77,9 @@ function readsOnly(node: Node, fields: ReadonlySet<string>, whole?: string): boo
 }
 
 /** Whether the condition holds only where the field has the value that this actor would bind. */
-function pins(condition: ReadCondition, field: Field): boolean {
-  if (condition.kind === 'all') return condition.parts.some((part) => pins(part, field));
-  if (condition.kind === 'any') return condition.parts.every((part) => pins(part, field));
+function requiresOwnValue(condition: ReadCondition, field: Field): boolean {
+  if (condition.kind === 'all') return condition.parts.some((part) => requiresOwnValue(part, field));
+  if (condition.kind === 'any') return condition.parts.every((part) => requiresOwnValue(part, field));
   return (
     condition.kind === 'among' &&
     !condition.negated &&

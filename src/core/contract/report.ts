@@ -26,7 +26,7 @@ type Placed = Mistake & { readonly at: Location };
 /** Thrown to stop compiling once a report holds `maxDiagnostics`. */
 export class ReportFull extends Error {}
 
-/** Collects the errors of one compilation, and knows enough about them to keep their echoes out. */
+/** Collects the errors of one compilation, and leaves out those that only follow from an earlier one. */
 export class Report {
   /** Names whose definition is faulty. A use of one is not reported as unknown. */
   readonly faultyNames = new Set<string>();

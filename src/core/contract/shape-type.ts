@@ -26,7 +26,7 @@ export function typeOfShape(shape: Shape): Type {
   }
 }
 
-export function membersOfParts(parts: Iterable<Part>): Members {
+function membersOfParts(parts: Iterable<Part>): Members {
   return new Map(
     [...parts].map(({ name, shape, optional }) => [name, { type: typeOfShape(shape), optional }]),
   );

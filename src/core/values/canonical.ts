@@ -1,5 +1,5 @@
 import { parseInstant, showInstant } from './instant.js';
-import { numberIn } from './number.js';
+import { numberIn } from './decimal.js';
 import { isJsonArray, isJsonObject, JsonNumber, type Json } from './json.js';
 
 /**

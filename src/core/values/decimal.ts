@@ -1,4 +1,5 @@
 import { Decimal as BaseDecimal } from 'decimal.js';
+import { JsonNumber } from './json.js';
 
 /** The most digits that a number may have before its point, and after it. */
 export const maxIntegerDigits = 38;
@@ -50,4 +51,16 @@ export function placesOf(number: string): number {
 
 function scaled(number: string, places: number): bigint {
   return BigInt(number.replace('.', '') + '0'.repeat(places - placesOf(number)));
+}
+
+const maxNumberLength = 200;
+
+/** The exact value of a JSON number or a plain decimal string, in its one spelling. */
+export function numberIn(json: unknown): string | undefined {
+  if (typeof json === 'string') {
+    return json.length <= maxNumberLength && isPlainDecimal(json) ? canonicalDecimal(json) : undefined;
+  }
+  if (!(json instanceof JsonNumber) || json.text.length > maxNumberLength) return undefined;
+  // Written out, a larger exponent would make a short body a long text.
+  return /e[+-]?0*[1-9]\d{2}/i.test(json.text) ? undefined : canonicalDecimal(json.text);
 }

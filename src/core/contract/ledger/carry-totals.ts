@@ -1,7 +1,7 @@
 import { placeOf, requestOf } from '../connector.js';
 import type { ConnectorOperation, Contract, Draw } from '../contract.js';
 import { quoted } from '../wording.js';
-import { fieldsFedBy } from './feeds.js';
+import { fieldsFedBy } from './sources.js';
 import type { AnchorEntry, CountedSpan, Ledger } from './ledger.js';
 import type { Loss } from './restart.js';
 

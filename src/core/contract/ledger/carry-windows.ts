@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { maxWindowMs } from '../bounds.js';
 import type { Contract, Limit, LimitSource } from '../contract.js';
 import { appliesTo } from '../limit.js';
-import { continues, feedsOf, isGone, isSameFlow, sharesRoles, type Source } from './feeds.js';
+import { continues, feedsOf, isGone, isSameFlow, sharesRoles, type Source } from './sources.js';
 import type { CarriedMeter, Ledger, LimitEntry, Meter, MeterName, Moment } from './ledger.js';
 import { keyOf, matchKeys } from './limit-key.js';
 import { lostWindows, type Heir } from './lost-windows.js';

@@ -5,7 +5,7 @@
 import type { Contract, Limit } from '../contract.js';
 import { nameOfSource } from '../limit.js';
 import { quoted } from '../wording.js';
-import { continues, isGone, isSameFlow, sharesRoles, type Source } from './feeds.js';
+import { continues, isGone, isSameFlow, sharesRoles, type Source } from './sources.js';
 import type { CarriedMeter, LimitEntry, Meter, Moment } from './ledger.js';
 import { matchKeys } from './limit-key.js';
 import type { Restart } from './restart.js';
@@ -33,7 +33,7 @@ interface Publish {
   readonly meter: (id: number) => Meter;
 }
 
-/** One thing that an earlier limit counted. */
+/** One source that an earlier limit counted. */
 interface Counted {
   readonly old: LimitEntry;
   readonly meter: Meter;

@@ -37,7 +37,7 @@ export class Declarations {
     return { variables, entities: this.#members, lookups: true };
   }
 
-  /** Bound inputs may read facts, so they come later. With `now`, the answer would never be the one wanted. */
+  /** A fact's arguments see no bound input, which may read facts. Nor `now`, which would differ once the answer had been fetched. */
   forFactArguments(input: EntityOutline, fact: string): Environment {
     const facts = factsOf(input);
     const variables = new Map([
@@ -65,7 +65,7 @@ export class Declarations {
     return { variables, entities: this.#members };
   }
 
-  /** It has `now` so that a use of it can be refused with the reason. */
+  /** `now` is declared only so that a use of it is refused with a reason, and not as an unknown name. */
   forLimitKey(entity: EntityOutline): Environment {
     const { variables, entities } = this.forGrant(entity);
     const members = this.#fieldsOf(entity);

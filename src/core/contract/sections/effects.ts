@@ -119,7 +119,7 @@ function readRepetition(
   return when && { ...loop, when, environment: { ...loop.environment, assuming: when } };
 }
 
-/** A part that the others depend on ends the reading if it is faulty, so that it has no echoes. */
+/** A part that the others depend on ends the reading if it is faulty, so that it causes no further errors. */
 function readEffect(
   operation: Operation,
   keys: EffectKeys,

@@ -1,7 +1,7 @@
 import { maxKeyParts, maxLimits, maxWindowMs } from '../bounds.js';
 import { operations, type Enforcement, type Limit, type LimitSource, type Role } from '../contract.js';
 import { compareText, type Location } from '../diagnostic.js';
-import { durationText } from '../duration-text.js';
+import { durationText } from '../../values/duration.js';
 import { nameOfSource } from '../limit.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';

@@ -42,7 +42,7 @@ export function parseFile(file: string, budget: AliasBudget, report: Report): Tr
         : undefined;
     }
 
-    // Errors after the first are mostly its echoes, so blank out its cause and look again.
+    // Errors after the first mostly follow from it, so blank out its cause and look again.
     const { span, mistake, contained } = explainSyntaxError(error, document, text);
     report.add({ file, ...span }, mistake);
     if (!contained || blanked.size === maxRecoveriesPerFile) return unreadable;

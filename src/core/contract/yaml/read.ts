@@ -11,7 +11,7 @@ import {
   maxFractionDigits,
   maxIntegerDigits,
 } from '../../values/decimal.js';
-import { durationMsOf, durationText } from '../duration-text.js';
+import { durationMsOf, durationText } from '../../values/duration.js';
 
 // Every reader takes an absent value quietly, and returns `undefined` for one that it has reported.
 
@@ -58,7 +58,7 @@ export function readItems(tree: Tree | undefined, noun: string, report: Report):
 
 export type Keys<Key extends string> = Partial<Record<Key, Tree>>;
 
-/** A mapping with fixed keys. A misspelt key is reported and then read as meant, so it has no echoes. */
+/** A mapping with fixed keys. A misspelt key is reported and then read as meant, so it causes no further errors. */
 export function readKeys<Key extends string>(
   tree: Tree | undefined,
   known: readonly Key[],

@@ -4,7 +4,7 @@ import { mapKeyType, maxLengthOf } from '../../expression/type.js';
 import { own, type Value } from '../../values/value.js';
 import { isJsonArray, isJsonObject, type Json } from '../../values/json.js';
 import { misfitsOf, type Misfit, type ScalarShape } from './field-schema.js';
-import { numberIn } from '../../values/number.js';
+import { numberIn } from '../../values/decimal.js';
 
 export interface PlacedMisfit extends Misfit {
   /** Where in the value, such as `[2].price`. A map's keys are the caller's text, so they show as `*`. */

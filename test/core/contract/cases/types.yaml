@@ -38,7 +38,7 @@
       entities: { item: { fields: { a: pin } } }
   schema: refuses
   errors:
-    - [misplaced_key, 'a.yaml:1:42', 'true', "an entity's field or an action's input"]
+    - [misplaced_key, 'a.yaml:1:42', 'true', "an entity's field, an action's input or an operation's output"]
 - name: containers without contents
   fields: |
     a: list

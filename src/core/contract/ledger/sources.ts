@@ -1,3 +1,4 @@
+/** How a limit's source is recognised from one contract to the next: by its name, or by what it writes and calls. */
 import type { Expression } from '../../expression/expression.js';
 import type { Assignment, Contract, NamedAction } from '../contract.js';
 import { nameOfSource } from '../limit.js';
