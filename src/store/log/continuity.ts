@@ -10,7 +10,7 @@ import { doubtQueuedCallsSql } from '../calls/call-store.js';
  * Notices that the database may have gone back in time, as after a restore or a failover. A call that it
  * shows as queued may then have been sent already. There are two signs:
  *
- * - The log is no longer in the place that it names. A dump gives its tables new ids, a promotion starts
+ * - The database is another copy than the one that the last check stored in `log_place`. A dump gives its tables new ids, a promotion starts
  *   a new timeline, and a copy of the files gives them a new time of change.
  * - The log lacks the last entry that this replica saw, which it also keeps in its data folder.
  *
@@ -20,8 +20,8 @@ import { doubtQueuedCallsSql } from '../calls/call-store.js';
 
 const fileName = 'log-seen.json';
 
-/** The file's form too. */
-interface Sighting {
+/** The last entry that this replica saw. It is also the stored form of the file. */
+interface SeenEntry {
   readonly format: 1;
   /** The first entry's hash, which tells one log from another. */
   readonly log: string;
@@ -31,17 +31,20 @@ interface Sighting {
   readonly at: string;
 }
 
-interface Look {
+/** What one check reads from the database. */
+interface Observation {
+  /** Identifies this copy of the database: its cluster, tables, timeline and files. */
   readonly place: string;
-  readonly named: string | null;
-  /** When the server started, and what the log says of that. */
+  /** The `place` that the last check stored. */
+  readonly storedPlace: string | null;
+  /** When the server started, and the start time that the last check stored. */
   readonly started: string;
   readonly server_started: string | null;
   readonly has_queued: boolean;
   readonly stepped_back_at: Date;
   readonly now: Date;
   readonly log: string | null;
-  readonly last: Pick<Sighting, 'position' | 'hashes'> | null;
+  readonly last: Pick<SeenEntry, 'position' | 'hashes'> | null;
   /** Of the entry that is now at the position last seen. */
   readonly hashes: string | null;
 }
@@ -50,8 +53,8 @@ interface Look {
 const timeline = `greatest((pg_control_recovery()).min_recovery_end_timeline, (pg_control_checkpoint()).timeline_id)`;
 const filesChangedAt = `extract(epoch FROM (pg_stat_file('PG_VERSION')).change)::bigint`;
 
-const lookSql = (mayStatFiles: boolean): string => `
-  SELECT place AS named, stepped_back_at, now(), server_started, pg_postmaster_start_time()::text AS started,
+const observeSql = (mayStatFiles: boolean): string => `
+  SELECT place AS "storedPlace", stepped_back_at, now(), server_started, pg_postmaster_start_time()::text AS started,
     EXISTS (SELECT FROM calls WHERE state = 'queued') AS has_queued,
     concat_ws('/', (pg_control_system()).system_identifier,
       (SELECT oid FROM pg_database WHERE datname = current_database()), 'calls'::regclass::oid,
@@ -62,30 +65,30 @@ const lookSql = (mayStatFiles: boolean): string => `
      FROM log_entries ORDER BY position DESC LIMIT 1) AS last
   FROM log_place`;
 
-interface Surroundings {
+interface Parts {
   readonly dataDir: string;
   readonly logger: Logger;
   readonly metrics: { logSteppedBack(): void };
 }
 
 export class Continuity {
-  #seen: Sighting | undefined;
-  #saved: Sighting | undefined;
+  #seen: SeenEntry | undefined;
+  #saved: SeenEntry | undefined;
   #saving = Promise.resolve();
 
   private constructor(
     private readonly pool: pg.Pool,
     private readonly mayStatFiles: boolean,
-    private readonly surroundings: Surroundings,
+    private readonly parts: Parts,
   ) {}
 
   /** Makes the first check, before anything can be sent. */
-  static async open(pool: pg.Pool, surroundings: Surroundings): Promise<Continuity> {
+  static async open(pool: pg.Pool, parts: Parts): Promise<Continuity> {
     const { rowCount } = await pool.query(
       `SELECT WHERE has_function_privilege('pg_stat_file(text)', 'EXECUTE')`,
     );
-    const continuity = new Continuity(pool, rowCount === 1, surroundings);
-    continuity.#seen = continuity.#saved = await readSighting(join(surroundings.dataDir, fileName));
+    const continuity = new Continuity(pool, rowCount === 1, parts);
+    continuity.#seen = continuity.#saved = await readSeenEntry(join(parts.dataDir, fileName));
     await continuity.check();
     return continuity;
   }
@@ -93,24 +96,25 @@ export class Continuity {
   /** After a step back, the first replica to notice says so, and puts every queued call in doubt. */
   async check(client: pg.Pool | pg.ClientBase = this.pool): Promise<void> {
     const seen = this.#seen;
-    const [look] = (await client.query<Look>(lookSql(this.mayStatFiles), [seen?.position])).rows;
-    assert(look, 'The table log_place has a row.');
-    const { place, named, started, log, last, now } = look;
+    const [observed] = (await client.query<Observation>(observeSql(this.mayStatFiles), [seen?.position]))
+      .rows;
+    assert(observed, 'The table log_place has a row.');
+    const { place, storedPlace, started, log, last, now } = observed;
     // A place that was stored with fewer parts is compared by those.
-    const hasMoved = named !== null && !`${place}/`.startsWith(`${named}/`);
+    const hasMoved = storedPlace !== null && !`${place}/`.startsWith(`${storedPlace}/`);
     const hasLostEntries =
-      seen?.log === log && seen.hashes !== look.hashes && look.stepped_back_at <= new Date(seen.at);
-    const hasRestarted = (look.server_started ?? started) !== started;
-    const mayBeCopy = hasRestarted && look.has_queued && !this.mayStatFiles && seen?.log !== log;
-    // What was seen is kept until a later check finds the doubt committed.
-    if (hasMoved || hasLostEntries || mayBeCopy) return this.#stepBack(client, look, seen);
+      seen?.log === log && seen.hashes !== observed.hashes && observed.stepped_back_at <= new Date(seen.at);
+    const hasRestarted = (observed.server_started ?? started) !== started;
+    const mayBeCopy = hasRestarted && observed.has_queued && !this.mayStatFiles && seen?.log !== log;
+    // `#seen` stays as it is, so if this transaction is rolled back, the next check notices the step back again.
+    if (hasMoved || hasLostEntries || mayBeCopy) return this.#stepBack(client, observed, seen);
 
-    if (named !== place || look.server_started !== started) {
+    if (storedPlace !== place || observed.server_started !== started) {
       const text = 'UPDATE log_place SET place = $1, server_started = $2 WHERE place IS NOT DISTINCT FROM $3';
-      await client.query(text, [place, started, named]);
+      await client.query(text, [place, started, storedPlace]);
     }
     if (log === null || last === null) return;
-    const at = new Date(Math.max(now.getTime(), look.stepped_back_at.getTime())).toISOString();
+    const at = new Date(Math.max(now.getTime(), observed.stepped_back_at.getTime())).toISOString();
     this.#seen = { format: 1, log, ...last, at };
     this.#saving = this.#saving.then(() => this.#save());
   }
@@ -121,25 +125,30 @@ export class Continuity {
     await this.#saving;
   }
 
-  async #stepBack(client: pg.Pool | pg.ClientBase, look: Look, seen: Sighting | undefined): Promise<void> {
-    // Later than any sighting before it, even if this server's clock is behind the last one's.
+  async #stepBack(
+    client: pg.Pool | pg.ClientBase,
+    observed: Observation,
+    seen: SeenEntry | undefined,
+  ): Promise<void> {
+    // Later than any entry seen before it, even if this server's clock is behind the last one's.
     const atMs =
-      Math.max(look.now.getTime(), look.stepped_back_at.getTime(), Date.parse(seen?.at ?? '') || 0) + 1;
+      Math.max(observed.now.getTime(), observed.stepped_back_at.getTime(), Date.parse(seen?.at ?? '') || 0) +
+      1;
     const { rows } = await client.query<{ calls: number }>(
       `WITH noticed AS (UPDATE log_place SET place = $1, stepped_back_at = $2, server_started = $5
            WHERE stepped_back_at = $3 RETURNING id),
          doubted AS (${doubtQueuedCallsSql('$4', 'EXISTS (SELECT FROM noticed)')} RETURNING id)
        SELECT (SELECT count(*) FROM doubted)::int AS calls FROM noticed`,
-      [look.place, new Date(atMs), look.stepped_back_at, randomUUID(), look.started],
+      [observed.place, new Date(atMs), observed.stepped_back_at, randomUUID(), observed.started],
     );
     const [noticed] = rows;
     if (!noticed) return;
-    const { logger, metrics } = this.surroundings;
-    const sizeOf = (entry: Look['last'] | undefined): number | undefined =>
+    const { logger, metrics } = this.parts;
+    const sizeOf = (entry: Observation['last'] | undefined): number | undefined =>
       entry ? Number(entry.position) + 1 : undefined;
     metrics.logSteppedBack();
     logger.error(
-      { size: sizeOf(look.last), sizeSeen: sizeOf(seen), calls: noticed.calls },
+      { size: sizeOf(observed.last), sizeSeen: sizeOf(seen), calls: noticed.calls },
       'THE LOG MAY HAVE GONE BACKWARDS: the database was restored, copied or failed over. Decisions that were acknowledged may be lost, and what they spent may be free again. Queued calls are now treated as uncertain. See docs/guides/backups.md#after-a-restore-or-a-failover',
     );
   }
@@ -148,7 +157,7 @@ export class Continuity {
     const seen = this.#seen;
     if (seen?.hashes === this.#saved?.hashes) return;
     this.#saved = seen;
-    const path = join(this.surroundings.dataDir, fileName);
+    const path = join(this.parts.dataDir, fileName);
     // Replicas may share the folder.
     const draft = `${path}.${process.pid}`;
     try {
@@ -156,16 +165,18 @@ export class Continuity {
       await rename(draft, path);
     } catch (error) {
       // A service with a database server of its own need not have a data folder.
-      this.surroundings.logger.debug({ err: error }, 'the last entry seen is kept only in memory');
+      this.parts.logger.debug({ err: error }, 'the last entry seen is kept only in memory');
     }
   }
 }
 
 /** None if the file is missing, or was left half written by a power cut. */
-async function readSighting(path: string): Promise<Sighting | undefined> {
+async function readSeenEntry(path: string): Promise<SeenEntry | undefined> {
   try {
-    const stored = JSON.parse(await readFile(path, 'utf8')) as Partial<Sighting>;
-    return stored.format === 1 && /^\d{1,18}$/.test(stored.position ?? '') ? (stored as Sighting) : undefined;
+    const stored = JSON.parse(await readFile(path, 'utf8')) as Partial<SeenEntry>;
+    return stored.format === 1 && /^\d{1,18}$/.test(stored.position ?? '')
+      ? (stored as SeenEntry)
+      : undefined;
   } catch {
     return undefined;
   }
