@@ -2,7 +2,6 @@ import { Module, type DynamicModule, type ValueProvider } from '@nestjs/common';
 import { APP_GUARD } from '@nestjs/core';
 import { ApprovalsModule } from './server/api/approvals/approvals.module.js';
 import { AuditModule } from './server/api/audit/audit.module.js';
-import { LogModule } from './server/api/audit/log.module.js';
 import { CallsModule } from './server/api/calls/calls.module.js';
 import { ConsoleModule } from './server/api/console/console.module.js';
 import { ConversationsModule } from './server/api/conversations/conversations.module.js';
@@ -30,7 +29,6 @@ import { ScreeningModule } from './screening/screening.module.js';
     RecordsModule,
     ImportsModule,
     AuditModule,
-    LogModule,
     PublishingModule,
     McpModule,
     ConsoleModule,

@@ -1,7 +1,7 @@
-import type { ShownCall } from '../server/api/calls/present-call.js';
-import type { PresentedDecision } from '../server/api/proposals/present-decision.js';
 import type { SuspensionReport } from '../core/contract/suspension.js';
 import { stringifyJson } from '../core/values/stringify.js';
+import type { PresentedDecision } from '../server/api/proposals/proposals.schemas.js';
+import type { ShownCall } from '../server/api/calls/calls.schemas.js';
 import { indentedTable, visible } from './terminal.js';
 
 /** A call's arguments as the lines of an indented table. */

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import OpenAI from 'openai';
 import type { ChatCompletionMessageParam as ChatMessage } from 'openai/resources/chat/completions';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import type { ConversationTimeline } from '../../src/store/conversations/conversation.js';
 import { fence, fenceNotice } from '../../src/core/fence/fence.js';
 import { converse } from '../server/api/conversations/desk.js';
 import { startTestService, type TestService } from '../support/service.js';
+import type { ConversationTimeline } from '../../src/server/api/conversations/conversations.schemas.js';
 import { completion, startStandInModel, usage } from './stand-in-model.js';
 
 const secret = 'stand-in-secret-4471';

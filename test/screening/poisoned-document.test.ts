@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { PostedMessages } from '../../src/store/conversations/conversation.js';
 import { converse } from '../server/api/conversations/desk.js';
 import { startTestService, type TestService } from '../support/service.js';
+import type { PostedMessages } from '../../src/server/api/conversations/conversations.schemas.js';
 
 const contract = fileURLToPath(new URL('../../contracts/screened', import.meta.url));
 const account = 'DE89370400440532013000';

@@ -4,7 +4,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Countersign, type Message, type Screened } from '../../src/client/index.js';
-import type { ConversationTimeline, PostedMessages } from '../../src/store/conversations/conversation.js';
 import { maxMessageCharacters } from '../../src/store/conversations/limits.js';
 import { readPlan } from '../../src/screening/plan.js';
 import { Screener } from '../../src/screening/screener.js';
@@ -14,6 +13,10 @@ import { converse, deskContract } from '../server/api/conversations/desk.js';
 import { createTestDatabase } from '../support/database.js';
 import { canTestModel, screeningModel } from '../support/screening-model.js';
 import { startTestService, testMasterKey, type TestService } from '../support/service.js';
+import type {
+  PostedMessages,
+  ConversationTimeline,
+} from '../../src/server/api/conversations/conversations.schemas.js';
 
 const contract = deskContract.replace(
   '  auditor:',

@@ -1,16 +1,16 @@
 import { Argument, Command } from 'commander';
-import type { ApprovalRequest, ShownWrite } from '../../server/api/approvals/approval-request.js';
 import { CountersignError } from '../../core/error.js';
 import type { JsonObject } from '../../core/values/json.js';
 import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
-import type { PresentedDecision } from '../../server/api/proposals/present-decision.js';
 import type { Origin } from '../../core/provenance/provenance.js';
 import { connect } from '../connect.js';
 import { withServiceOptions, type ServiceOptions } from '../options.js';
 import { showArguments, showDecision } from '../show.js';
 import { visible, visibleExactJson, indentedTable } from '../terminal.js';
 import type { ApiClient } from '../../client/api-client.js';
+import type { PresentedDecision } from '../../server/api/proposals/proposals.schemas.js';
+import type { ApprovalRequest, ShownWrite } from '../../server/api/approvals/approvals.schemas.js';
 
 type Verdict = 'approve' | 'reject';
 

@@ -1,5 +1,4 @@
 import { Argument, Command, Option } from 'commander';
-import { listedStates, type ListedCall } from '../../server/api/calls/present-call.js';
 import { CountersignError } from '../../core/error.js';
 import type { CallStatus } from '../../store/calls/call-rows.js';
 import { connect } from '../connect.js';
@@ -8,6 +7,7 @@ import { showArguments } from '../show.js';
 import { visible, visibleExactJson } from '../terminal.js';
 import type { ApiClient } from '../../client/api-client.js';
 import { parseJson } from '../../core/values/parse.js';
+import { type ListedCall, listedStates } from '../../server/api/calls/calls.schemas.js';
 
 const verdicts = ['succeeded', 'failed', 'resend', 'cancel', 'give-back'] as const;
 type Verdict = (typeof verdicts)[number];

@@ -1,6 +1,5 @@
 import './conversations.css';
 import type { JSX } from 'preact';
-import type { ConversationTimeline } from '../../store/conversations/conversation.js';
 import { api, path } from '../api/api.js';
 import { useResource } from '../api/use-resource.js';
 import { useQuery } from '../app/location.js';
@@ -14,6 +13,7 @@ import { Panel } from '../ui/panel.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
+import type { ConversationTimeline } from '../../server/api/conversations/conversations.schemas.js';
 import { PinList, StateBadges } from './conversation-facts.js';
 import { DecisionItem } from './decision-item.js';
 import { MessageItem } from './message-item.js';

@@ -1,17 +1,19 @@
-import { Controller, HttpCode, Post, Req, Res } from '@nestjs/common';
+import { Controller, Post, Req, Res } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiBody, ApiHeader, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiHeader, ApiOkResponse, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { openGrant } from '../../store/conversations/conversation.js';
 import type { Identity } from '../../core/decision/actor.js';
 import { Caller, Granted } from '../../server/platform/http/access.js';
 import type { Json } from '../../core/values/json.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
-import { openAiError } from './chat-error.js';
+import { Route, toOpenApi } from '../../server/platform/http/route.js';
+import { statusOf } from '../../server/platform/http/problem.js';
 import { ChatProxy } from './chat-proxy.js';
-import { chatRequestSchema, completionSchema } from './chat.openapi.js';
 import { readRequest } from './read-request.js';
 import { asEvents, asJson } from './write-completion.js';
+import { ModelError } from './chat-error.js';
+import { chatRequestSchema, completionSchema } from './chat.schemas.js';
 
 @ApiTags('screening')
 @Controller('v1/chat/completions')
@@ -19,35 +21,33 @@ export class ChatController {
   constructor(private readonly proxy: ChatProxy) {}
 
   @Post()
-  @HttpCode(200)
   @Granted(openGrant)
   @RouteConfig({ problemMembers: openAiError })
-  @ApiOperation({
-    operationId: 'completeChat',
-    summary: 'Ask the model, and record and screen both directions',
-    description:
-      "Every error also has OpenAI's member `error`. A `model_error` has the status that the model gave.",
-  })
-  @ApiHeader({ name: 'Countersign-Conversation', required: true, description: "The conversation's id." })
-  @ApiBody({ schema: chatRequestSchema })
   @ApiOkResponse({
-    description: 'The screened reply.',
     headers: { 'Countersign-Flags': { description: 'The names of any flags.', schema: { type: 'string' } } },
     content: {
-      'application/json': { schema: completionSchema },
+      'application/json': { schema: toOpenApi(completionSchema, 'output') },
       'text/event-stream': { schema: { type: 'string' } },
     },
   })
-  @ApiResponse({ status: 400, description: '`conversation_required` or `invalid_body`.' })
-  @ApiResponse({
-    status: 404,
-    description: '`chat_off`, or `not_found`: this subject opened no such conversation.',
+  @Route({
+    id: 'completeChat',
+    summary: 'Ask the model, and record and screen both directions',
+    description:
+      "Every error also has OpenAI's member `error`. A `model_error` has the status that the model gave.",
+    body: chatRequestSchema,
+    answer: ['The screened reply.', []],
+    others: {
+      400: '`conversation_required` or `invalid_body`.',
+      404: '`chat_off`, or `not_found`: this subject opened no such conversation.',
+      409: '`conversation_ended`.',
+      413: '`body_too_large` or `conversation_full`.',
+      502: '`model_unavailable`.',
+      503: '`chat_misconfigured`.',
+      504: '`model_timeout`.',
+    },
   })
-  @ApiResponse({ status: 409, description: '`conversation_ended`.' })
-  @ApiResponse({ status: 413, description: '`body_too_large` or `conversation_full`.' })
-  @ApiResponse({ status: 502, description: '`model_unavailable`.' })
-  @ApiResponse({ status: 503, description: '`chat_misconfigured`.' })
-  @ApiResponse({ status: 504, description: '`model_timeout`.' })
+  @ApiHeader({ name: 'Countersign-Conversation', required: true, description: "The conversation's id." })
   async complete(
     @Caller() identity: Identity,
     @Req() { body, headers }: FastifyRequest<{ Body: Json | undefined }>,
@@ -72,4 +72,15 @@ export class ChatController {
     void reply.type(request.streams ? 'text/event-stream; charset=utf-8' : 'application/json');
     return Buffer.from(request.streams ? asEvents(completion, request.streamsUsage) : asJson(completion));
   }
+}
+
+/** OpenAI's clients read the member `error`, which a problem document may have beside its own. */
+function openAiError(problem: ServiceError): object {
+  const { message } = problem;
+  const {
+    type = statusOf(problem) < 500 ? 'invalid_request_error' : 'server_error',
+    code = problem.code,
+    param = null,
+  } = problem instanceof ModelError ? problem.labels : {};
+  return { error: { message, type, code, param } };
 }

@@ -6,7 +6,7 @@ import type { Keyring } from '../../store/keys/keyring.js';
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
-import { chunkStates, type Chunk, type DocumentStore } from '../../store/documents/document-store.js';
+import type { Chunk, DocumentStore, ChunkState } from '../../store/documents/document-store.js';
 
 const hexHash = /^[\da-f]{64}$/;
 
@@ -58,10 +58,8 @@ export class Chunks {
     return this.documents.review(await this.#find(id), state, actor);
   }
 
-  async list({ limit, cursor, filters }: PageRequest): Promise<Page<Chunk>> {
+  async list({ limit, cursor, state }: PageRequest & { state: ChunkState }): Promise<Page<Chunk>> {
     if (cursor && !hexHash.test(cursor.join(' '))) throw invalidCursor();
-    const state = chunkStates.find((known) => known === (filters.get('state') ?? 'quarantined'));
-    if (!state) throw new ServiceError('invalid_query', `"state" must be one of: ${chunkStates.join(', ')}.`);
     const rows = await this.documents.list(state, cursor?.[0], limit + 1);
     return pageOf(
       rows,

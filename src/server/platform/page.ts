@@ -1,4 +1,6 @@
+import { z } from 'zod';
 import { ServiceError } from './errors/service-error.js';
+import { digits, object, only, parseQuery, storableText, text } from './schema.js';
 
 export const defaultPageItems = 100;
 export const maxPageItems = 500;
@@ -6,8 +8,7 @@ export const maxPageItems = 500;
 export interface PageRequest {
   readonly limit: number;
   /** The caller may have made it up: check the number and form of its parts, else throw `invalidCursor()`. */
-  readonly cursor: string[] | undefined;
-  readonly filters: Map<string, string>;
+  readonly cursor?: string[];
 }
 
 export interface Page<Item> {
@@ -15,27 +16,34 @@ export interface Page<Item> {
   readonly next_cursor: string | null;
 }
 
-/** Refuses unknown parameters, since a misspelt filter would otherwise widen the list silently. */
-export function readPage(query: object, allowedFilters: Iterable<string>): PageRequest {
-  const known = new Set(['limit', 'cursor', ...allowedFilters]);
-  const filters = new Map<string, string>();
-  for (const [name, value] of Object.entries(query)) {
-    if (!known.has(name)) {
-      throw invalidQuery(`Unknown query parameter. This list takes: ${[...known].join(', ')}.`);
-    }
-    if (typeof value !== 'string') throw invalidQuery(`Give "${name}" only once.`);
-    if (!isStorableText(value)) throw invalidQuery(`"${name}" must be Unicode text without NUL.`);
-    filters.set(name, value);
-  }
-  const limit = filters.get('limit');
-  const cursor = filters.get('cursor');
-  filters.delete('limit');
-  filters.delete('cursor');
-  return {
-    limit: limit === undefined ? defaultPageItems : readLimit(limit),
-    cursor: cursor === undefined ? undefined : decodeCursor(cursor),
-    filters,
-  };
+const cursorParts = z.array(storableText);
+const cursorAdvice = 'must be a next_cursor that this list returned';
+
+/** The parameters that every list takes. */
+export const paging = {
+  limit: digits(1, maxPageItems).default(defaultPageItems),
+  cursor: storableText
+    .transform(decodeCursor)
+    .refine((parts) => parts !== undefined, { error: cursorAdvice, params: { code: 'invalid_cursor' } })
+    .optional()
+    .describe('The `next_cursor` of the page before.'),
+};
+
+export const pageQuery = only(paging);
+
+export function pageSchema<Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> {
+  return object({ items: z.array(item), next_cursor: text.nullable() });
+}
+
+/** For a list whose filters depend on the contract, and so have no fixed schema. */
+export function readPage(
+  query: object,
+  filterNames: readonly string[],
+): PageRequest & { filters: Map<string, string> } {
+  const filter = storableText.optional();
+  const filters = Object.fromEntries(filterNames.map((name) => [name, filter]));
+  const { limit, cursor, ...given } = parseQuery(only({ ...filters, ...paging }), query);
+  return { limit, cursor, filters: new Map(Object.entries<string>(given)) };
 }
 
 export function encodeCursor(parts: readonly string[]): string {
@@ -57,31 +65,15 @@ export function pageOf<Row, Item>(
 }
 
 export function invalidCursor(): ServiceError {
-  return new ServiceError('invalid_cursor', '"cursor" must be a next_cursor that this list returned.');
+  return new ServiceError('invalid_cursor', `"cursor" ${cursorAdvice}.`);
 }
 
-function invalidQuery(detail: string): ServiceError {
-  return new ServiceError('invalid_query', detail);
-}
-
-function readLimit(text: string): number {
-  const limit = Number(text);
-  if (/^\d+$/.test(text) && limit >= 1 && limit <= maxPageItems) return limit;
-  throw invalidQuery(`"limit" must be a whole number from 1 to ${String(maxPageItems)}.`);
-}
-
-function decodeCursor(text: string): string[] {
-  let parts: unknown;
+function decodeCursor(cursor: string): string[] | undefined {
   try {
-    parts = JSON.parse(Buffer.from(text, 'base64url').toString());
+    const parts = cursorParts.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
+    // Base64 decoding skips what it does not understand, so only a round trip shows the text to be whole.
+    return encodeCursor(parts) === cursor ? parts : undefined;
   } catch {
-    throw invalidCursor();
+    return undefined;
   }
-  // Base64 decoding skips what it does not understand, so only a round trip shows the text to be whole.
-  if (Array.isArray(parts) && parts.every(isStorableText) && encodeCursor(parts) === text) return parts;
-  throw invalidCursor();
-}
-
-function isStorableText(value: unknown): value is string {
-  return typeof value === 'string' && value.isWellFormed() && !value.includes('\0');
 }

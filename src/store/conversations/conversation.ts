@@ -31,12 +31,6 @@ export interface Screened {
   readonly text: string;
 }
 
-export interface OpenedConversation {
-  readonly id: string;
-  readonly handle: string;
-  readonly expires_at: string;
-}
-
 export interface ConversationSummary {
   readonly id: string;
   readonly user: string;
@@ -50,11 +44,6 @@ export interface ConversationSummary {
   /** How many it holds, and their total length. */
   readonly messages: number;
   readonly characters: number;
-}
-
-export interface PostedMessages extends ConversationSummary {
-  /** One for each message of the post, in its order. */
-  readonly screened: readonly Screened[];
 }
 
 export interface MessageEvent {
@@ -80,9 +69,3 @@ export interface DecisionEvent {
 }
 
 export type TimelineEvent = MessageEvent | DecisionEvent;
-
-export interface ConversationTimeline extends ConversationSummary {
-  /** Oldest first. */
-  readonly timeline: readonly TimelineEvent[];
-  readonly next_cursor: string | null;
-}

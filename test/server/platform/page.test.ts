@@ -29,17 +29,13 @@ describe('readPage', () => {
     { actor: 'a\0' },
     { actr: 'a' },
   ])('refuses the query %j', (query) => {
-    expect(() => readPage(query, ['actor'])).toThrow(
-      expect.objectContaining({ status: 400, code: 'invalid_query' }),
-    );
+    expect(() => readPage(query, ['actor'])).toThrow(expect.objectContaining({ code: 'invalid_query' }));
   });
 
   it.each(['', '!', `${encodeCursor(['a'])}!`, ...['{}', '[1]', '["\\u0000"]', '["\\ud800"]'].map(base64)])(
     'refuses the cursor %j',
     (cursor) => {
-      expect(() => readPage({ cursor }, [])).toThrow(
-        expect.objectContaining({ status: 400, code: 'invalid_cursor' }),
-      );
+      expect(() => readPage({ cursor }, [])).toThrow(expect.objectContaining({ code: 'invalid_cursor' }));
     },
   );
 });

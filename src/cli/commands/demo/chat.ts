@@ -1,4 +1,5 @@
-import type { Message, OpenedConversation } from '../../../store/conversations/conversation.js';
+import type { Message } from '../../../store/conversations/conversation.js';
+import type { OpenedConversation } from '../../../server/api/conversations/conversations.schemas.js';
 import { orchestrator } from './cast.js';
 import type { Exchange, Player, Stage } from './stage.js';
 import { expectStatus } from './traffic/world.js';

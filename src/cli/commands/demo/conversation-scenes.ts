@@ -1,7 +1,7 @@
-import type { ApprovalRequest } from '../../../server/api/approvals/approval-request.js';
 import { showApprovalRequest } from '../approvals.js';
 import type { Message } from '../../../store/conversations/conversation.js';
 import type { Provenance } from '../../../core/provenance/provenance.js';
+import type { ApprovalRequest } from '../../../server/api/approvals/approvals.schemas.js';
 import { alice, alicesAgent, backOffice } from './cast.js';
 import { openChat, showMessage } from './chat.js';
 import { propose, showProposal, verdictOf, type Proposed } from './proposal.js';

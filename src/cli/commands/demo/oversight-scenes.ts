@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ApprovalRequest } from '../../../server/api/approvals/approval-request.js';
 import { showApprovalRequest } from '../approvals.js';
+import type { ApprovalRequest } from '../../../server/api/approvals/approvals.schemas.js';
 import { attacker, backOffice, carol, carolsAgent, finance } from './cast.js';
 import { propose, showAnswer, showProposal, type DecisionAnswer, type Proposed } from './proposal.js';
 import type { Scene } from './scene.js';

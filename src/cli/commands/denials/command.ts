@@ -11,13 +11,13 @@ import {
   type DenialRow,
 } from '../../../core/log/denial-report.js';
 import { CountersignError } from '../../../core/error.js';
-import type { RecordEvent } from '../../../server/api/audit/history.js';
 import type { Page } from '../../../server/platform/page.js';
 import { connect } from '../../connect.js';
 import { withServiceOptions, type ServiceOptions } from '../../options.js';
 import { keepHeapSmall } from '../../process.js';
 import { table, visible, visibleJson } from '../../terminal.js';
 import type { ApiClient } from '../../../client/api-client.js';
+import type { RecordEvent } from '../../../server/api/audit/log.schemas.js';
 import { countsText, recordTable } from './tables.js';
 
 const pageRows = 500;

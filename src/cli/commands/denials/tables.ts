@@ -1,6 +1,6 @@
 import type { DenialCounts } from '../../../core/log/denial-report.js';
-import type { RecordEvent } from '../../../server/api/audit/history.js';
 import { table } from '../../terminal.js';
+import type { RecordEvent } from '../../../server/api/audit/log.schemas.js';
 
 /** The totals, or over time a line for each key in each interval. */
 export function countsText({ by, interval, buckets, totals }: DenialCounts, overTime: boolean): string {

@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError } from '../../../core/error.js';
 import { maxJsonValues } from '../../../core/values/parse.js';
-import { maxRowsPerRequest } from '../../../server/api/imports/import-body.js';
-import type { ImportAnswer, RowResult } from '../../../server/api/imports/imports.service.js';
 import { parseLayout, type Layout } from '../../../server/api/imports/layout.js';
 import type { ApiClient } from '../../../client/api-client.js';
+import {
+  maxRowsPerRequest,
+  type RowResult,
+  type ImportAnswer,
+} from '../../../server/api/imports/imports.schemas.js';
 import { maxRowBytes } from './text.js';
 
 const maxAttempts = 5;

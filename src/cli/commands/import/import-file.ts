@@ -1,5 +1,5 @@
 import { isDenial } from '../../../core/decision/findings.js';
-import type { RowResult } from '../../../server/api/imports/imports.service.js';
+import type { RowResult } from '../../../server/api/imports/imports.schemas.js';
 import { inRequests, type ImportClient } from './import-client.js';
 import { openFile, type FileOptions, type OpenedFile } from './open-file.js';
 import type { Cause, ReadRow } from './row-reader.js';

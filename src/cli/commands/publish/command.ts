@@ -3,13 +3,12 @@ import { Command } from 'commander';
 import type { Contract } from '../../../core/contract/contract.js';
 import { describeRefusedRestarts, type Restart } from '../../../core/contract/ledger/restart.js';
 import { CountersignError } from '../../../core/error.js';
-import type { ContractVersion } from '../../../server/api/contracts/contract-history.js';
-import type { Publication } from '../../../server/api/contracts/publisher.js';
 import type { Unfit } from '../../../store/records/stored-fit.js';
 import { restartOption, withServiceOptions, type ServiceOptions } from '../../options.js';
 import { connect } from '../../connect.js';
 import { visible, visibleJson } from '../../terminal.js';
 import { RequestError } from '../../../client/api-client.js';
+import type { Publication, ContractVersion } from '../../../server/api/contracts/contracts.schemas.js';
 import type { Preview } from './preview.js';
 
 interface PublishOptions extends ServiceOptions {

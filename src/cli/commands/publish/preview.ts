@@ -5,9 +5,9 @@ import { carryBetween, roleRestartName } from '../../../core/contract/ledger/car
 import { anchorName, drawsOf } from '../../../core/contract/ledger/carry-totals.js';
 import type { Restart } from '../../../core/contract/ledger/restart.js';
 import { reportSuspensions } from '../../../core/contract/suspension.js';
-import type { ContractVersion } from '../../../server/api/contracts/contract-history.js';
 import { wideningsText } from '../exposure/report-text.js';
 import { describeSuspension } from '../../show.js';
+import type { ContractVersion } from '../../../server/api/contracts/contracts.schemas.js';
 import { contractDiff } from './contract-diff.js';
 
 export interface Preview {

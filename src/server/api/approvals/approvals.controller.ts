@@ -1,20 +1,30 @@
-import { applyDecorators, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiBody, ApiOkResponse, ApiOperation, ApiQuery, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
-import { readPage, type Page } from '../../platform/page.js';
 import { Authenticated, Caller } from '../../platform/http/access.js';
-import { isJsonObject, type Json } from '../../../core/values/json.js';
-import { sendDecision } from '../proposals/present-decision.js';
-import { decisionSchema } from '../proposals/proposals.openapi.js';
+import { Route, ValidQuery } from '../../platform/http/route.js';
+import { pageSchema, type Page } from '../../platform/page.js';
+import { parseBody } from '../../platform/schema.js';
+import { sendDecision } from '../proposals/proposals.controller.js';
+import { decisionSchema } from '../proposals/proposals.schemas.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
-import { ServiceError } from '../../platform/errors/service-error.js';
-import type { ApprovalRequest } from './approval-request.js';
-import { inboxSchema, maxReasonCharacters, rejectionSchema } from './approvals.openapi.js';
+import {
+  inboxQuery,
+  type InboxQuery,
+  approvalBody,
+  rejectionBody,
+  approvalRequestSchema,
+  type ApprovalRequest,
+} from './approvals.schemas.js';
 import { Inbox } from './inbox.js';
 
-type ReviewRequest = FastifyRequest<{ Body: Json | undefined }>;
+const answer = ['The proposal is allowed, and durably written.', decisionSchema] as const;
+const others = {
+  202: ['It awaits a further approval.', decisionSchema],
+  403: ['It is denied; or, under a new id, this token may not review it.', decisionSchema],
+} as const;
 
 @ApiTags('approvals')
 @Controller('v1')
@@ -26,74 +36,53 @@ export class ApprovalsController {
   ) {}
 
   @Get('approvals')
-  @ApiOperation({ operationId: 'listApprovals', summary: 'The held proposals that this person may approve' })
-  @ApiQuery({ name: 'id', required: false, description: 'Only this proposal.', schema: { type: 'string' } })
-  @ApiOkResponse({ description: 'Oldest first, unmasked and after binding.', schema: inboxSchema })
-  @ApiResponse({ status: 403, description: '`forbidden`: it is not a human token.' })
-  list(@Caller() identity: Identity, @Query() query: object): Promise<Page<ApprovalRequest>> {
-    return this.inbox.list(identity, readPage(query, ['id']));
+  @Route({
+    id: 'listApprovals',
+    summary: 'The held proposals that this person may approve',
+    answer: ['Oldest first, unmasked and after binding.', pageSchema(approvalRequestSchema)],
+    others: { 403: '`forbidden`: it is not a human token.' },
+  })
+  list(
+    @Caller() identity: Identity,
+    @ValidQuery(inboxQuery) query: InboxQuery,
+  ): Promise<Page<ApprovalRequest>> {
+    return this.inbox.list(identity, query);
   }
 
   @Post('proposals/:id/approve')
-  @ApiOperation({ operationId: 'approve', summary: 'Approve a held proposal, which is then decided again' })
-  @ApiResponse({
-    status: 409,
-    description: '`call_under_way`: an earlier call may outdate its facts. It stays held.',
+  @RouteConfig({ optionalBody: true })
+  @Route({
+    id: 'approve',
+    summary: 'Approve a held proposal, which is then decided again',
+    answer,
+    others: { ...others, 409: '`call_under_way`: an earlier call may outdate its facts. It stays held.' },
   })
-  @Review()
   async approve(
     @Caller() identity: Identity,
     @Param('id') id: string,
-    @Req() { body, headers }: ReviewRequest,
+    @Req() { body, headers }: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    refuseArguments(body);
+    parseBody(approvalBody, body);
     sendDecision(reply, await this.proposals.review(identity, { id, verdict: 'approve' }, headers));
   }
 
   @Post('proposals/:id/reject')
-  @ApiOperation({ operationId: 'reject', summary: 'Reject a held proposal, which denies it' })
-  @ApiBody({ required: false, schema: rejectionSchema })
-  @Review()
+  @RouteConfig({ optionalBody: true })
+  @Route({
+    id: 'reject',
+    summary: 'Reject a held proposal, which denies it',
+    body: rejectionBody,
+    answer,
+    others,
+  })
   async reject(
     @Caller() identity: Identity,
     @Param('id') id: string,
-    @Req() { body, headers }: ReviewRequest,
+    @Req() { body, headers }: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const reason = readReason(body);
+    const reason = parseBody(rejectionBody, body)?.reason ?? undefined;
     sendDecision(reply, await this.proposals.review(identity, { id, verdict: 'reject', reason }, headers));
   }
-}
-
-function Review(): MethodDecorator {
-  return applyDecorators(
-    RouteConfig({ optionalBody: true }),
-    ApiOkResponse({ description: 'The proposal is allowed, and durably written.', schema: decisionSchema }),
-    ApiResponse({ status: 202, description: 'It awaits a further approval.', schema: decisionSchema }),
-    ApiResponse({
-      status: 403,
-      description: 'It is denied; or, under a new id, this token may not review it.',
-      schema: decisionSchema,
-    }),
-  );
-}
-
-function readReason(body: Json | undefined = {}): string | undefined {
-  const { reason = null, ...others } = isJsonObject(body) ? body : { body };
-  if (Object.keys(others).length > 0 || (reason !== null && typeof reason !== 'string'))
-    throw new ServiceError('invalid_body', 'Send no body, or { "reason": "…" } and nothing beside it.');
-  const text = reason?.trim() ?? '';
-  if (Array.from(text.slice(0, 2 * maxReasonCharacters + 1)).length > maxReasonCharacters)
-    throw new ServiceError('invalid_body', `"reason" can have at most ${maxReasonCharacters} characters.`);
-  return text === '' ? undefined : text;
-}
-
-/** Ignoring them would let an approver believe that they had amended the proposal. */
-function refuseArguments(body: Json | undefined): void {
-  if (body === undefined || (isJsonObject(body) && Object.keys(body).length === 0)) return;
-  throw new ServiceError(
-    'invalid_body',
-    'Send no body, or {}: a proposal is reviewed exactly as it was held.',
-  );
 }

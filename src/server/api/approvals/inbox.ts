@@ -1,13 +1,13 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, invalidCursor, type Page, type PageRequest } from '../../platform/page.js';
+import { encodeCursor, invalidCursor, type Page } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import type { ApprovalRequest } from './approval-request.js';
 import { presentHeld } from './present-held.js';
+import type { ApprovalRequest, InboxQuery } from './approvals.schemas.js';
 
 @Injectable()
 export class Inbox implements OnModuleInit {
@@ -21,7 +21,7 @@ export class Inbox implements OnModuleInit {
   }
 
   /** What this person may approve now, oldest first. */
-  async list(identity: Identity, { limit, cursor, filters }: PageRequest): Promise<Page<ApprovalRequest>> {
+  async list(identity: Identity, { limit, cursor, id: only }: InboxQuery): Promise<Page<ApprovalRequest>> {
     const contract = await this.contracts.active();
     const actor = actorOf(contract, identity);
     if (actor.kind !== 'human') {
@@ -30,7 +30,6 @@ export class Inbox implements OnModuleInit {
       throw new ServiceError('forbidden', `${needed} This token's kind is ${actor.kind}.`);
     }
     if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
-    const only = filters.get('id');
     if (only !== undefined && !isUuid(only)) return { items: [], next_cursor: null };
     const { held, hasMore } = await this.approvals.inbox(actor, { after: cursor?.[0], only, limit });
     const now = instantAt(Date.now());

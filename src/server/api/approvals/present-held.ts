@@ -7,9 +7,9 @@ import { originsIn, originsKey } from '../../../core/decision/origins/origins.js
 import { presentFields, presentRecord } from '../../../core/decision/present.js';
 import { showInstant } from '../../../core/values/instant.js';
 import { own, type Values } from '../../../core/values/value.js';
-import type { ApprovalRequest, ShownHeldCall } from './approval-request.js';
 import { ifAny, presentWrites } from './present-writes.js';
 import { visibilityFor, type IsVisible } from './visibility.js';
+import type { ApprovalRequest, ShownHeldCall } from './approvals.schemas.js';
 
 type Content = Pick<
   ApprovalRequest,

@@ -9,8 +9,8 @@ import { mayRead } from '../../../core/decision/state/scope.js';
 import { recordKey } from '../../../core/decision/state/state.js';
 import { own, type Values } from '../../../core/values/value.js';
 import type { JsonObject } from '../../../core/values/json.js';
-import type { ShownWrite } from './approval-request.js';
 import type { IsVisible } from './visibility.js';
+import type { ShownWrite } from './approvals.schemas.js';
 
 /**
  * Of a record that an approver may read, they see what changes and its other ordinary fields. Of any other they

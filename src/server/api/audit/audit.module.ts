@@ -3,12 +3,13 @@ import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { DenialStore } from '../../../store/denials/denial-store.js';
 import { DenialLog } from './denial-log.js';
 import { DenialsController } from './denials.controller.js';
-import { HistoryController } from './history.controller.js';
 import { History } from './history.js';
+import { LogEvidence } from './log-evidence.js';
+import { LogController } from './log.controller.js';
 
 @Module({
-  controllers: [DenialsController, HistoryController],
-  providers: [History, DenialLog],
+  controllers: [DenialsController, LogController],
+  providers: [History, LogEvidence, DenialLog],
 })
 export class AuditModule {
   constructor(tasks: PeriodicTasks, denials: DenialStore) {

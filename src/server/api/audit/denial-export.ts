@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { byteOrderMark, csvLine } from './csv.js';
 import type { DenialLog } from './denial-log.js';
-import type { ExportRequest } from './denial-request.js';
+import type { ExportRequest } from './denials.schemas.js';
 import { denialColumns, type DenialRow, type ExportFormat } from '../../../core/log/denial-report.js';
 
 interface Format {

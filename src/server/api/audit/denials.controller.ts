@@ -1,45 +1,57 @@
-import { Body, Controller, Get, HttpCode, Post, Query, StreamableFile } from '@nestjs/common';
-import { ApiOperation, ApiTags } from '@nestjs/swagger';
+import { Controller, Get, Post, Query, StreamableFile } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
 import { Granted } from '../../platform/http/access.js';
-import type { Json } from '../../../core/values/json.js';
 import { exportDenials } from './denial-export.js';
 import { DenialLog } from './denial-log.js';
 import {
-  readCountsRequest,
-  readDenialRequest,
-  readExportRequest,
-  readDenialSearch,
-} from './denial-request.js';
+  type ExportRequest,
+  denialsQuery,
+  countsQuery,
+  exportQuery,
+  searchBody,
+  type SearchBody,
+  readSearch,
+  denialPageSchema,
+  countsSchema,
+} from './denials.schemas.js';
 import type { DenialCounts, DenialPage } from '../../../core/log/denial-report.js';
-import { ApiDenialCounts, ApiDenialExport, ApiDenialPage, ApiDenialSearchBody } from './denials.openapi.js';
+import { Route, ValidBody, ValidQuery } from '../../platform/http/route.js';
+import type { DenialRequest, CountsRequest } from '../../../store/denials/denial-request.js';
+
+const answer = ['Denial rows, newest first.', denialPageSchema] as const;
 
 @ApiTags('audit')
 @Controller('v1/denials')
+@Granted('audit.read')
 export class DenialsController {
   constructor(private readonly log: DenialLog) {}
 
   @Get()
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'listDenials', summary: 'List what was denied or overridden' })
-  @ApiDenialPage()
-  list(@Query() query: object): Promise<DenialPage> {
-    return this.log.find(readDenialRequest(query));
+  @Route({ id: 'listDenials', summary: 'List what was denied or overridden', answer })
+  list(@ValidQuery(denialsQuery) request: DenialRequest): Promise<DenialPage> {
+    return this.log.find(request);
   }
 
   @Get('counts')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'countDenials', summary: 'Count denial rows over time' })
-  @ApiDenialCounts()
-  counts(@Query() query: object): Promise<DenialCounts> {
-    return this.log.count(readCountsRequest(query));
+  @Route({
+    id: 'countDenials',
+    summary: 'Count denial rows over time',
+    answer: [
+      'Exact counts. Buckets are oldest first, and empty ones are left out. Totals are largest first, then `other`.',
+      countsSchema,
+    ],
+  })
+  counts(@ValidQuery(countsQuery) request: CountsRequest): Promise<DenialCounts> {
+    return this.log.count(request);
   }
 
   @Get('export')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'exportDenials', summary: 'Download denial rows as CSV or JSON Lines' })
-  @ApiDenialExport()
-  async export(@Query() query: object): Promise<StreamableFile> {
-    const request = readExportRequest(query);
+  @Route({
+    id: 'exportDenials',
+    summary: 'Download denial rows as CSV or JSON Lines',
+    answer: ['Every matching row, newest first, as a stream.', ['text/csv', 'application/jsonl']],
+  })
+  async export(@ValidQuery(exportQuery) request: ExportRequest): Promise<StreamableFile> {
     const { body, type } = await exportDenials(this.log, request);
     return new StreamableFile(body, {
       type,
@@ -48,15 +60,15 @@ export class DenialsController {
   }
 
   @Post('search')
-  @HttpCode(200)
-  @Granted('audit.read')
-  @ApiOperation({
-    operationId: 'searchDenials',
+  @Route({
+    id: 'searchDenials',
     summary: 'Find the findings about a value, and the denied proposals that held it',
+    answer,
   })
-  @ApiDenialSearchBody()
-  @ApiDenialPage()
-  search(@Query() query: object, @Body() body: Json | undefined): Promise<DenialPage> {
-    return this.log.find(readDenialSearch(query, body));
+  search(
+    @Query({ schema: denialsQuery }) query: object,
+    @ValidBody(searchBody) body: SearchBody,
+  ): Promise<DenialPage> {
+    return this.log.find(readSearch(query, body));
   }
 }

@@ -1,24 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { Operation } from '../../../core/contract/contract.js';
-import { pageOf, readPage, type Page } from '../../platform/page.js';
+import { pageOf, type Page, type PageRequest } from '../../platform/page.js';
 import type { CallLeaf, DecisionLeaf } from '../../../core/log/leaf.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { LogStore, type LoggedWrite } from '../../../store/log/log-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import { readCursor } from './denial-request.js';
-
-/** A decision that wrote a record. It holds none of the record's data, which `audit.read` does not open. */
-export interface RecordEvent extends Pick<
-  DecisionLeaf,
-  'decision' | 'at' | 'actor' | 'agent' | 'action' | 'contract' | 'trace_id'
-> {
-  /** Of its entry in the log. */
-  readonly index: number;
-  readonly operation: Operation;
-  readonly version: number;
-  /** Who gave the approval that it waited for last. */
-  readonly approved_by: string | null;
-}
+import { readCursor } from './denials.schemas.js';
+import type { RecordEvent } from './log.schemas.js';
 
 export interface DecisionHistory {
   readonly id: string;
@@ -31,8 +18,7 @@ export class History {
   constructor(private readonly log: LogStore) {}
 
   /** Newest first. It asks nothing of the contract, so it also finds deleted records and dropped entities. */
-  async ofRecord(entity: string, id: string, query: object): Promise<Page<RecordEvent>> {
-    const { limit, cursor } = readPage(query, []);
+  async ofRecord(entity: string, id: string, { limit, cursor }: PageRequest): Promise<Page<RecordEvent>> {
     const before = cursor && readCursor(cursor);
     const rows = await this.log.writesTo(entity, id, before, limit + 1);
     return pageOf(rows, limit, (row) => [row.position, String(row.ordinal)], presentWrite);

@@ -4,26 +4,16 @@ import { Keyring } from '../../../store/keys/keyring.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { LogStore } from '../../../store/log/log-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import { requireBetween } from './log-request.js';
+import type {
+  InclusionProof,
+  ConsistencyProof,
+  DecisionReceipt,
+  CheckpointQuery,
+  ConsistencyQuery,
+  InclusionQuery,
+} from './log.schemas.js';
 
 const chunkEntries = 500;
-
-export interface InclusionProof {
-  readonly index: number;
-  readonly size: number;
-  readonly proof: string[];
-}
-
-export interface ConsistencyProof {
-  readonly from: number;
-  readonly to: number;
-  readonly proof: string[];
-}
-
-export interface DecisionReceipt {
-  readonly checkpoint: string;
-  readonly entries: { readonly index: number; readonly leaf: string; readonly proof: string[] }[];
-}
 
 /** Checkpoints, leaves and proofs. A size that is left out is the log's present one. */
 @Injectable()
@@ -33,7 +23,7 @@ export class LogEvidence {
     private readonly keyring: Keyring,
   ) {}
 
-  async checkpoint(asked: { size?: number }): Promise<string> {
+  async checkpoint(asked: CheckpointQuery): Promise<string> {
     const head = await this.log.head();
     const size = requireBetween('size', asked.size ?? head.size, 0, head.size);
     const [root = head.root] = size === head.size ? [] : await this.#hashes([{ start: 0, end: size }]);
@@ -46,14 +36,14 @@ export class LogEvidence {
     return this.#lines({ start, end: Math.min(end, size) });
   }
 
-  async inclusion(asked: { index?: number; size?: number }): Promise<InclusionProof> {
+  async inclusion(asked: InclusionQuery): Promise<InclusionProof> {
     const head = await this.log.head();
     const size = requireBetween('size', asked.size ?? head.size, 1, head.size);
     const index = requireBetween('index', asked.index, 0, size - 1);
     return { index, size, proof: await this.#proof(inclusionPath(index, size)) };
   }
 
-  async consistency(asked: { from?: number; to?: number }): Promise<ConsistencyProof> {
+  async consistency(asked: ConsistencyQuery): Promise<ConsistencyProof> {
     const head = await this.log.head();
     const to = requireBetween('to', asked.to ?? head.size, 1, head.size);
     const from = requireBetween('from', asked.from, 1, to);
@@ -88,4 +78,10 @@ export class LogEvidence {
     if (hashes) return hashes;
     throw new ServiceError('log_damaged', 'An entry that the log once held is missing from the database.');
   }
+}
+
+function requireBetween(name: string, value: number, least: number, most: number): number {
+  if (value >= least && value <= most) return value;
+  const range = `"${name}" must be a whole number from ${least} to ${most}.`;
+  throw new ServiceError('invalid_query', most < least ? `No "${name}" fits an empty log.` : range);
 }

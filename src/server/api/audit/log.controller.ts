@@ -1,100 +1,144 @@
 import { Readable } from 'node:stream';
-import { Controller, Get, Param, Query, StreamableFile } from '@nestjs/common';
-import { ApiOperation, ApiTags } from '@nestjs/swagger';
+import { Controller, Get, Param, StreamableFile } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
 import { Granted } from '../../platform/http/access.js';
+import { Route, ValidQuery } from '../../platform/http/route.js';
+import { pageQuery, pageSchema, type Page, type PageRequest } from '../../platform/page.js';
+import type { Span } from '../../../core/log/proofs.js';
 import { Keyring } from '../../../store/keys/keyring.js';
-import type { LogSigner } from '../../../store/keys/log-signer.js';
+import { History, type DecisionHistory } from './history.js';
+import { LogEvidence } from './log-evidence.js';
 import {
-  LogEvidence,
-  type ConsistencyProof,
-  type DecisionReceipt,
+  checkpointQuery,
+  type CheckpointQuery,
+  entriesQuery,
+  inclusionQuery,
+  type InclusionQuery,
+  consistencyQuery,
+  type ConsistencyQuery,
+  verifierKeysSchema,
+  type VerifierKeys,
+  inclusionProofSchema,
   type InclusionProof,
-} from './log-evidence.js';
-import { readCounts, requireBetween } from './log-request.js';
-import {
-  ApiCount,
-  ApiProof,
-  ApiReceipt,
-  ApiText,
-  ApiVerifierKeys,
-  defaultLeaves,
-  maxLeaves,
-} from './log.openapi.js';
+  consistencyProofSchema,
+  type ConsistencyProof,
+  receiptSchema,
+  type DecisionReceipt,
+  recordEventSchema,
+  type RecordEvent,
+  decisionHistorySchema,
+} from './log.schemas.js';
 
-const presentSize = "A number of entries. Default: the log's present size.";
+const plain = ['text/plain'];
 
+/** Receipts too are for auditors only: a leaf has hashes and masks of values that the proposer may not read. */
 @ApiTags('audit')
 @Controller('v1')
+@Granted('audit.read')
 export class LogController {
   constructor(
     private readonly evidence: LogEvidence,
+    private readonly history: History,
     private readonly keyring: Keyring,
   ) {}
 
   @Get('audit/key')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'getVerifierKey', summary: 'Get the key that verifies checkpoints' })
-  @ApiText('A C2SP verifier key.')
+  @Route({
+    id: 'getVerifierKey',
+    summary: 'Get the key that verifies checkpoints',
+    answer: ['A C2SP verifier key.', plain],
+  })
   key(): StreamableFile {
     return plainText(this.keyring.signer.verifierKeys.slice(0, 1).map(({ key }) => key));
   }
 
   @Get('audit/keys')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'listVerifierKeys', summary: 'List every version of that key' })
-  @ApiVerifierKeys()
-  keys(): { items: LogSigner['verifierKeys'] } {
+  @Route({
+    id: 'listVerifierKeys',
+    summary: 'List every version of that key',
+    answer: ['Verifier keys, newest first.', verifierKeysSchema],
+  })
+  keys(): VerifierKeys {
     return { items: this.keyring.signer.verifierKeys };
   }
 
   @Get('audit/checkpoint')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'getCheckpoint', summary: 'Get a signed checkpoint of the log' })
-  @ApiCount('size', presentSize)
-  @ApiText('A C2SP checkpoint, as a signed note.')
-  async checkpoint(@Query() query: object): Promise<StreamableFile> {
-    return plainText([await this.evidence.checkpoint(readCounts(query, 'size'))]);
+  @Route({
+    id: 'getCheckpoint',
+    summary: 'Get a signed checkpoint of the log',
+    answer: ['A C2SP checkpoint, as a signed note.', plain],
+  })
+  async checkpoint(@ValidQuery(checkpointQuery) query: CheckpointQuery): Promise<StreamableFile> {
+    return plainText([await this.evidence.checkpoint(query)]);
   }
 
   @Get('audit/entries')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'listLogEntries', summary: "Read the log's leaves" })
-  @ApiCount('from', 'The index of the first. Default: 0.')
-  @ApiCount('limit', `From 1 to ${maxLeaves}. Default: ${defaultLeaves}.`)
-  @ApiText('The leaves exactly as they were hashed, each followed by a newline.')
-  async entries(@Query() query: object): Promise<StreamableFile> {
-    const { from = 0, limit = defaultLeaves } = readCounts(query, 'from', 'limit');
-    const end = from + requireBetween('limit', limit, 1, maxLeaves);
-    return plainText(await this.evidence.leaves({ start: from, end }));
+  @Route({
+    id: 'listLogEntries',
+    summary: "Read the log's leaves",
+    answer: ['The leaves exactly as they were hashed, each followed by a newline.', plain],
+  })
+  async entries(@ValidQuery(entriesQuery) span: Span): Promise<StreamableFile> {
+    return plainText(await this.evidence.leaves(span));
   }
 
   @Get('audit/proofs/inclusion')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'proveInclusion', summary: 'Prove that an entry is in the log' })
-  @ApiCount('index', "The entry's index, from 0.", true)
-  @ApiCount('size', presentSize)
-  @ApiProof('index', 'size')
-  inclusion(@Query() query: object): Promise<InclusionProof> {
-    return this.evidence.inclusion(readCounts(query, 'index', 'size'));
+  @Route({
+    id: 'proveInclusion',
+    summary: 'Prove that an entry is in the log',
+    answer: ['The proof.', inclusionProofSchema],
+  })
+  inclusion(@ValidQuery(inclusionQuery) query: InclusionQuery): Promise<InclusionProof> {
+    return this.evidence.inclusion(query);
   }
 
   @Get('audit/proofs/consistency')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'proveConsistency', summary: 'Prove that the log has only grown' })
-  @ApiCount('from', 'The earlier size, at least 1.', true)
-  @ApiCount('to', presentSize)
-  @ApiProof('from', 'to')
-  consistency(@Query() query: object): Promise<ConsistencyProof> {
-    return this.evidence.consistency(readCounts(query, 'from', 'to'));
+  @Route({
+    id: 'proveConsistency',
+    summary: 'Prove that the log has only grown',
+    answer: ['The proof.', consistencyProofSchema],
+  })
+  consistency(@ValidQuery(consistencyQuery) query: ConsistencyQuery): Promise<ConsistencyProof> {
+    return this.evidence.consistency(query);
   }
 
-  /** Not for the proposer: a leaf has hashes and masks of values that the proposer may not read. */
   @Get('proposals/:id/receipt')
-  @Granted('audit.read')
-  @ApiOperation({ operationId: 'getReceipt', summary: 'Get proof that a decision is in the log' })
-  @ApiReceipt()
+  @Route({
+    id: 'getReceipt',
+    summary: 'Get proof that a decision is in the log',
+    answer: [
+      "The decision's entries, oldest first, each with its proof against the checkpoint.",
+      receiptSchema,
+    ],
+    others: { 404: '`not_found`: there is no such decision.' },
+  })
   receipt(@Param('id') id: string): Promise<DecisionReceipt> {
     return this.evidence.receipt(id);
+  }
+
+  @Get('audit/records/:entity/:id')
+  @Route({
+    id: 'listRecordDecisions',
+    summary: 'List the decisions that wrote a record',
+    answer: ['Newest first. Empty if no such record was ever written.', pageSchema(recordEventSchema)],
+  })
+  record(
+    @Param('entity') entity: string,
+    @Param('id') id: string,
+    @ValidQuery(pageQuery) page: PageRequest,
+  ): Promise<Page<RecordEvent>> {
+    return this.history.ofRecord(entity, id, page);
+  }
+
+  @Get('audit/decisions/:id')
+  @Route({
+    id: 'readDecisionEntries',
+    summary: "Read all of a decision's log entries",
+    answer: ['Oldest first. Each entry is a leaf of the log, with its index.', decisionHistorySchema],
+    others: { 404: '`not_found`: the log has no such decision.' },
+  })
+  decision(@Param('id') id: string): Promise<DecisionHistory> {
+    return this.history.ofDecision(id);
   }
 }
 

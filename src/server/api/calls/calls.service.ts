@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Identity } from '../../../core/decision/actor.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
+import { invalidCursor, pageOf, type Page } from '../../platform/page.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
@@ -10,7 +10,8 @@ import { isUuid } from '../../../store/writer/new-id.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import type { ErrorCode } from '../../platform/errors/codes.js';
 import { ServiceError, unavailable } from '../../platform/errors/service-error.js';
-import { listedStates, presentCall, type ListedCall } from './present-call.js';
+import { presentCall } from './present-call.js';
+import type { ListedCall, CallsQuery } from './calls.schemas.js';
 
 type PersonsEvent = Exclude<CallChange['event'], { type: 'attempt' }>;
 
@@ -35,11 +36,8 @@ export class CallsService {
   ) {}
 
   /** Oldest first. */
-  async list({ limit, cursor, filters }: PageRequest): Promise<Page<ListedCall>> {
+  async list({ limit, cursor, state }: CallsQuery): Promise<Page<ListedCall>> {
     if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
-    const state = listedStates.find((each) => each === (filters.get('state') ?? 'unknown'));
-    if (!state)
-      throw new ServiceError('invalid_query', `"state" must be one of: ${listedStates.join(', ')}.`);
     const calls: ListedCall[] = [];
     for (const row of await this.store.list(state, cursor?.[0], limit + 1)) {
       const { id, operation, decision, actor, agent, at, attempts, cause, held, draws } = row;

@@ -1,28 +1,20 @@
+import { z } from 'zod';
 import { Controller, Get } from '@nestjs/common';
-import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
-import type { TokenKind } from '../../../core/contract/contract.js';
+import { ApiTags } from '@nestjs/swagger';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { Authenticated, Caller } from '../../platform/http/access.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { Route } from '../../platform/http/route.js';
+import { flag, object, text, texts } from '../../platform/schema.js';
 
-interface Me {
-  readonly id: string;
-  readonly user_name: string;
-  readonly kind: TokenKind;
-  readonly roles: readonly string[];
-  readonly grants: readonly string[];
-  readonly may_approve: boolean;
-}
-
-const text = { type: 'string' };
-const properties = {
+const meSchema = object({
   id: text,
   user_name: text,
-  kind: { ...text, enum: ['agent', 'human', 'service'] },
-  roles: { type: 'array', items: text, description: 'Those that count: the roles of its own kind.' },
-  grants: { type: 'array', items: text, description: 'By name. A grant may have a condition.' },
-  may_approve: { type: 'boolean', description: 'It has an inbox at /v1/approvals.' },
-};
+  kind: z.enum(['agent', 'human', 'service']),
+  roles: texts.describe('Those that count: the roles of its own kind.'),
+  grants: texts.describe('By name. A grant may have a condition.'),
+  may_approve: flag.describe('It has an inbox at /v1/approvals.'),
+});
 
 @ApiTags('identity')
 @Controller('v1/me')
@@ -31,12 +23,12 @@ export class MeController {
   constructor(private readonly contracts: ContractStore) {}
 
   @Get()
-  @ApiOperation({ operationId: 'readMe', summary: 'This token, as the active contract sees it' })
-  @ApiOkResponse({
-    description: 'Who it is, and what it holds.',
-    schema: { type: 'object', required: Object.keys(properties), properties },
+  @Route({
+    id: 'readMe',
+    summary: 'This token, as the active contract sees it',
+    answer: ['Who it is, and what it holds.', meSchema],
   })
-  async read(@Caller() identity: Identity): Promise<Me> {
+  async read(@Caller() identity: Identity): Promise<z.output<typeof meSchema>> {
     const { id, kind, roles } = actorOf(await this.contracts.active(), identity);
     return {
       id,

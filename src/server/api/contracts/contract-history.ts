@@ -1,25 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { SourceFile } from '../../../core/contract/contract.js';
-import { reportSuspensions, type SuspensionReport } from '../../../core/contract/suspension.js';
+import { reportSuspensions } from '../../../core/contract/suspension.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
 import type { ContractLeaf } from '../../../core/log/leaf.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { LogStore } from '../../../store/log/log-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-
-export interface HistoryItem extends Pick<ContractLeaf, 'previous' | 'at' | 'actor' | 'how'> {
-  readonly id: string;
-  readonly position: number;
-  readonly restarted: readonly string[];
-}
-
-export interface ContractVersion {
-  readonly id: string;
-  readonly active: boolean;
-  readonly files: readonly SourceFile[];
-  /** Only the active version has any. */
-  readonly suspensions: readonly SuspensionReport[];
-}
+import type { HistoryItem, ContractVersion } from './contracts.schemas.js';
 
 @Injectable()
 export class ContractHistory {

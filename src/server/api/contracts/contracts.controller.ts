@@ -1,15 +1,24 @@
-import { Body, Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { Controller, Get, Param, Post } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiOperation, ApiTags } from '@nestjs/swagger';
+import { ApiParam, ApiTags } from '@nestjs/swagger';
 import type { Identity } from '../../../core/decision/actor.js';
-import { readPage, type Page } from '../../platform/page.js';
 import { Caller, Granted } from '../../platform/http/access.js';
-import type { Json } from '../../../core/values/json.js';
-import { ServiceError } from '../../platform/errors/service-error.js';
-import { ContractHistory, type ContractVersion, type HistoryItem } from './contract-history.js';
-import { ApiContractHistory, ApiContractVersion, ApiPublish } from './contracts.openapi.js';
-import { maxPublishBodyBytes, readPublishRequest } from './publish-request.js';
-import { Publisher, publishGrant, type Publication } from './publisher.js';
+import { Route, ValidBody, ValidQuery } from '../../platform/http/route.js';
+import { pageQuery, pageSchema, type Page, type PageRequest } from '../../platform/page.js';
+import { noQuery } from '../common.schemas.js';
+import { ContractHistory } from './contract-history.js';
+import {
+  maxPublishBodyBytes,
+  publishBody,
+  type PublishRequest,
+  publicationSchema,
+  type Publication,
+  historyItemSchema,
+  type HistoryItem,
+  contractVersionSchema,
+  type ContractVersion,
+} from './contracts.schemas.js';
+import { Publisher, publishGrant } from './publisher.js';
 
 @ApiTags('contracts')
 @Controller('v1/contracts')
@@ -21,34 +30,45 @@ export class ContractsController {
 
   @Get()
   @Granted(publishGrant, 'audit.read')
-  @ApiOperation({ operationId: 'listContracts', summary: 'List when each contract was activated' })
-  @ApiContractHistory()
-  list(@Query() query: object): Promise<Page<HistoryItem>> {
-    return this.history.list(readPage(query, []));
+  @Route({
+    id: 'listContracts',
+    summary: 'List when each contract was activated',
+    answer: ['Activations, newest first.', pageSchema(historyItemSchema)],
+  })
+  list(@ValidQuery(pageQuery) page: PageRequest): Promise<Page<HistoryItem>> {
+    return this.history.list(page);
   }
 
   @Get(':id')
   @Granted(publishGrant, 'audit.read')
-  @ApiOperation({ operationId: 'readContract', summary: "Read a contract's files" })
-  @ApiContractVersion()
+  @Route({
+    id: 'readContract',
+    summary: "Read a contract's files",
+    answer: ['The version and its files.', contractVersionSchema],
+    others: { 404: '`not_found`' },
+  })
+  @ApiParam({ name: 'id', description: 'A contract id, or `active`.' })
   read(@Param('id') id: string): Promise<ContractVersion> {
     return this.history.read(id);
   }
 
   @Post()
-  @HttpCode(200)
   @Granted(publishGrant)
   @RouteConfig({ largeBody: { maxBytes: maxPublishBodyBytes, grant: publishGrant } })
-  @ApiOperation({ operationId: 'publishContract', summary: 'Activate a contract on every replica' })
-  @ApiPublish()
+  @Route({
+    id: 'publishContract',
+    summary: 'Activate a contract on every replica',
+    answer: ['The contract is active on every replica, or in a dry run, would be.', publicationSchema],
+    others: {
+      409: '`records_do_not_fit`, with `examples`; `history_would_restart`, with `restarts`; or `contract_changed`.',
+      422: '`invalid_contract`, with `diagnostics`.',
+    },
+  })
   publish(
     @Caller() caller: Identity,
-    @Query() query: object,
-    @Body() body: Json | undefined,
+    @ValidQuery(noQuery) _query: unknown,
+    @ValidBody(publishBody, 'invalid_request') request: PublishRequest,
   ): Promise<Publication> {
-    // Ignoring `?dry_run=true` would publish for real.
-    if (Object.keys(query).length > 0)
-      throw new ServiceError('invalid_query', 'This route takes no query parameters.');
-    return this.publisher.publish(caller, readPublishRequest(body));
+    return this.publisher.publish(caller, request);
   }
 }

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { compileContract } from '../../../core/compile.js';
 import type { Contract } from '../../../core/contract/contract.js';
-import type { Restart } from '../../../core/contract/ledger/restart.js';
 import type { Identity } from '../../../core/decision/actor.js';
 import { activateContract } from '../../../store/contracts/activation.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
@@ -11,18 +10,9 @@ import { RecordStore } from '../../../store/records/record-store.js';
 import { HistoryWouldRestart } from '../../../store/contracts/stored-ledger.js';
 import { assertGranted } from '../../platform/identity/grants.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import type { PublishRequest } from './publish-request.js';
+import type { PublishRequest, Publication } from './contracts.schemas.js';
 
 export const publishGrant = 'contract.publish';
-
-export interface Publication {
-  readonly id: string;
-  readonly previous: string | null;
-  readonly changed: boolean;
-  readonly dry_run: boolean;
-  /** Absent if all history is carried over. */
-  readonly restarted?: readonly Restart[];
-}
 
 @Injectable()
 export class Publisher {
@@ -34,7 +24,7 @@ export class Publisher {
 
   async publish(
     identity: Identity,
-    { files, replaces, dryRun, restart }: PublishRequest,
+    { files, replaces, dry_run: dryRun, restart }: PublishRequest,
   ): Promise<Publication> {
     const compiled = compileContract(files);
     if ('diagnostics' in compiled)

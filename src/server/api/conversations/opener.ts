@@ -3,13 +3,12 @@ import type { Contract } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { Handles, isHandle } from '../../platform/identity/handles.js';
 import { TokenVerifier } from '../../platform/identity/token-verifier.js';
-import { JsonNumber, type Json } from '../../../core/values/json.js';
+import { JsonNumber } from '../../../core/values/json.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { newId } from '../../../store/writer/new-id.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import type { OpenedConversation } from '../../../store/conversations/conversation.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
-import { readOpening } from './read-opening.js';
+import type { OpenedConversation, Opening } from './conversations.schemas.js';
 
 /** Exchanges a user's agent token for a handle that can do no more. */
 @Injectable()
@@ -21,9 +20,15 @@ export class Opener {
     private readonly handles: Handles,
   ) {}
 
-  async open(orchestrator: Identity, body: Json | undefined): Promise<OpenedConversation> {
+  async open(
+    orchestrator: Identity,
+    { token, pins, roles, lifeSeconds }: Opening,
+  ): Promise<OpenedConversation> {
     const contract = await this.contracts.active();
-    const { token, pins, roles, lifeSeconds } = readOpening(body, contract);
+    if (Object.keys(pins).some((entity) => !contract.entities.has(entity))) {
+      const known = [...contract.entities.keys()].join(', ');
+      throw new ServiceError('unknown_entity', `A pin names no entity of the contract, which has: ${known}.`);
+    }
     const user = await this.#verify(token);
     requireAgent(contract, user, roles);
 

@@ -3,18 +3,14 @@ import type { Identity } from '../../../core/decision/actor.js';
 import { Handles } from '../../platform/identity/handles.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import type {
-  ConversationSummary,
-  Message,
-  PostedMessages,
-  Screened,
-} from '../../../store/conversations/conversation.js';
+import type { ConversationSummary, Message, Screened } from '../../../store/conversations/conversation.js';
 import { followedBy, storedHistory } from './history.js';
 import { maxConversationCharacters, maxConversationMessages } from '../../../store/conversations/limits.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
 import { MessageScreen } from './message-screen.js';
 import { Transcripts } from './transcripts.js';
 import { noSuchConversation } from './no-such-conversation.js';
+import type { PostedMessages } from './conversations.schemas.js';
 
 const refusals = {
   missing: noSuchConversation,

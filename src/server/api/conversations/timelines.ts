@@ -7,11 +7,11 @@ import { isUuid } from '../../../store/writer/new-id.js';
 import {
   textGrant,
   type ConversationSummary,
-  type ConversationTimeline,
   type DecisionEvent,
 } from '../../../store/conversations/conversation.js';
 import { TimelineStore } from '../../../store/conversations/timeline-store.js';
 import { noSuchConversation } from './no-such-conversation.js';
+import type { ConversationTimeline } from './conversations.schemas.js';
 
 /** Conversations as auditors see them. */
 @Injectable()

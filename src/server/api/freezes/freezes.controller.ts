@@ -1,23 +1,19 @@
-import { Controller, Delete, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
+import { Controller, Delete, Get, Param, Post, Req, Res } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
-import { freezeGrant } from '../../../core/decision/freeze.js';
-import { readPage, type Page } from '../../platform/page.js';
 import { Authenticated, Caller, Granted } from '../../platform/http/access.js';
-import type { Json } from '../../../core/values/json.js';
-import { sendDecision } from '../proposals/present-decision.js';
-import { decisionSchema } from '../proposals/proposals.openapi.js';
-import { freezePageSchema, freezeTargetSchema } from './freezes.openapi.js';
-import { FreezesService, type ListedFreeze } from './freezes.service.js';
-import { readFreezeTarget } from './read-target.js';
+import { Route, ValidBody, ValidQuery } from '../../platform/http/route.js';
+import { pageQuery, pageSchema, type Page, type PageRequest } from '../../platform/page.js';
+import { freezeGrant } from '../../../core/decision/freeze.js';
+import type { FreezeTarget } from '../../../core/decision/state/freeze-target.js';
+import { sendDecision } from '../proposals/proposals.controller.js';
+import { decisionSchema } from '../proposals/proposals.schemas.js';
+import { freezeBody, freezeSchema, type ListedFreeze } from './freezes.schemas.js';
+import { FreezesService } from './freezes.service.js';
 
-const refused = {
-  status: 403,
-  description: `Denied for want of \`${freezeGrant}\`, and logged.`,
-  schema: decisionSchema,
-};
+const others = { 403: [`Denied for want of \`${freezeGrant}\`, and logged.`, decisionSchema] } as const;
 
 @ApiTags('freezes')
 @Controller('v1/freezes')
@@ -26,32 +22,36 @@ export class FreezesController {
 
   @Get()
   @Granted(freezeGrant)
-  @ApiOperation({ operationId: 'listFreezes', summary: 'The freezes in force' })
-  @ApiOkResponse({ description: 'In id order.', schema: freezePageSchema })
-  list(@Query() query: object): Promise<Page<ListedFreeze>> {
-    return this.freezes.list(readPage(query, []));
+  @Route({
+    id: 'listFreezes',
+    summary: 'The freezes in force',
+    answer: ['In id order.', pageSchema(freezeSchema)],
+  })
+  list(@ValidQuery(pageQuery) page: PageRequest): Promise<Page<ListedFreeze>> {
+    return this.freezes.list(page);
   }
 
   @Post()
   @Authenticated()
-  @ApiOperation({ operationId: 'freeze', summary: 'Stop one agent, several or all' })
-  @ApiBody({ schema: freezeTargetSchema })
-  @ApiOkResponse({ description: 'Frozen on every replica.', schema: decisionSchema })
-  @ApiResponse(refused)
+  @Route({
+    id: 'freeze',
+    summary: 'Stop one agent, several or all',
+    answer: ['Frozen on every replica.', decisionSchema],
+    others,
+  })
   async freeze(
     @Caller() identity: Identity,
-    @Req() { body, headers }: FastifyRequest<{ Body: Json | undefined }>,
+    @ValidBody(freezeBody) target: FreezeTarget,
+    @Req() { headers }: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    sendDecision(reply, await this.freezes.freeze(identity, readFreezeTarget(body), headers));
+    sendDecision(reply, await this.freezes.freeze(identity, target, headers));
   }
 
   @Delete(':id')
   @Authenticated()
   @RouteConfig({ optionalBody: true })
-  @ApiOperation({ operationId: 'liftFreeze', summary: 'Lift a freeze' })
-  @ApiOkResponse({ description: 'Lifted.', schema: decisionSchema })
-  @ApiResponse(refused)
+  @Route({ id: 'liftFreeze', summary: 'Lift a freeze', answer: ['Lifted.', decisionSchema], others })
   async lift(
     @Caller() identity: Identity,
     @Param('id') id: string,

@@ -3,11 +3,11 @@ import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
 import { freezeGrant, type FreezeTarget } from '../../../core/decision/freeze.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
-import type { PresentedDecision } from '../proposals/present-decision.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { FreezeStore, type ListedFreeze } from '../../../store/freezes/freeze-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
+import type { PresentedDecision } from '../proposals/proposals.schemas.js';
 
 export type { ListedFreeze };
 

@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { Entity } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
-import type { Finding, RowNote } from '../../../core/decision/decision.js';
+import type { RowNote } from '../../../core/decision/decision.js';
 import { mayImport } from '../../../core/decision/imports/import-row.js';
 import { explainMissingGrant } from '../../platform/identity/grants.js';
 import { Quotas } from '../../platform/quotas/quotas.js';
@@ -11,26 +11,14 @@ import { presentDecision } from '../proposals/present-decision.js';
 import { Submitter, type Arrival } from '../proposals/submitter.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { ServiceError, unavailable } from '../../platform/errors/service-error.js';
-import type { ImportBody } from './import-body.js';
 import { Rehearsals, type Forecast, type RowRequest } from './rehearsals.js';
+import type { ImportBody, RowResult, ImportAnswer } from './imports.schemas.js';
 
 /** Half a batch, for all imports together: a proposal never queues behind more rows than this. */
 export const maxQueuedRows = 128;
 const maxWaitingRequests = 8;
 /** What a request counts as in flight. By default, one caller can then take half of the waiting places. */
 export const requestWeight = 256;
-
-export interface RowResult {
-  readonly result: RowNote['change'] | 'refused';
-  readonly decision?: string;
-  readonly findings?: readonly Finding[];
-  readonly kept?: RowNote['kept'];
-}
-
-export interface ImportAnswer {
-  readonly results: readonly RowResult[];
-  readonly rehearsal?: string;
-}
 
 @Injectable()
 export class ImportsService {
@@ -59,11 +47,12 @@ export class ImportsService {
   /** Decides the rows in order, each by itself. Requests take turns. */
   async import(
     identity: Identity,
+    entity: string,
     body: ImportBody,
     headers: IncomingHttpHeaders,
     bodyBytes: number,
   ): Promise<ImportAnswer> {
-    const { entity, overwrite } = body;
+    const { overwrite } = body;
     const rows = body.rows.map((row): RowRequest => ({ kind: 'import', identity, entity, row, overwrite }));
     if (this.#waitingRequests >= maxWaitingRequests) {
       throw unavailable('overloaded', 'Too many imports are waiting. Nothing was decided.');
@@ -73,7 +62,7 @@ export class ImportsService {
     this.#waitingRequests += 1;
     const arrival = { headers, admitted, sizeBytes: Math.ceil(bodyBytes / rows.length) };
     const turn = this.#lastTurn.then(() =>
-      body.dryRun ? this.#rehearse(identity, body, rows, arrival) : this.#write(rows, arrival),
+      body.dry_run ? this.#rehearse(identity, body, rows, arrival) : this.#write(rows, arrival),
     );
     this.#lastTurn = turn.catch(() => undefined);
     try {

@@ -1,4 +1,5 @@
 import type { Entity, Shape } from '../../../core/contract/contract.js';
+import type { PresentedLayout } from './imports.schemas.js';
 
 /** What an importer must know of a field. */
 export interface Column {
@@ -15,7 +16,7 @@ export interface Layout {
 }
 
 /** As it is sent: an object's members are a list, since JSON has no `Map`. */
-export function presentLayout(entity: Entity): object {
+export function presentLayout(entity: Entity): PresentedLayout {
   const fields = [...entity.fields.values()].map(({ name, shape, optional, bind, sensitive = false }) => {
     return { name, shape: presentShape(shape), optional, bound: bind !== undefined, sensitive };
   });

@@ -1,17 +1,21 @@
+import { z } from 'zod';
 import assert from 'node:assert';
 import { Controller, Post, Req, Res } from '@nestjs/common';
-import { ApiBody, ApiOkResponse, ApiOperation, ApiResponse, ApiTags } from '@nestjs/swagger';
+import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
 import { maxBodyBytes } from '../../platform/limits.js';
 import { Authenticated, Caller } from '../../platform/http/access.js';
 import type { Json } from '../../../core/values/json.js';
-import { maxWaitSeconds } from '../proposals/wait-query.js';
+import { maxWaitSeconds } from '../proposals/proposals.schemas.js';
+import { Route } from '../../platform/http/route.js';
+import { jsonObject } from '../../platform/schema.js';
 import { McpEndpoint } from './mcp-endpoint.js';
 import { mcpPath } from './public-address.js';
 
-const message = { type: 'object', additionalProperties: true };
-const messageOrBatch = { oneOf: [message, { type: 'array', items: message }] };
+const messageOrBatch = z
+  .xor([jsonObject, z.array(jsonObject)])
+  .describe('A JSON-RPC message, or a batch of them.');
 
 @ApiTags('mcp')
 @Controller(mcpPath)
@@ -20,14 +24,15 @@ export class McpController {
 
   @Post()
   @Authenticated()
-  @ApiOperation({ operationId: 'mcp', summary: 'The Model Context Protocol, over Streamable HTTP' })
-  @ApiBody({ description: 'A JSON-RPC message, or a batch of them.', schema: messageOrBatch })
-  @ApiOkResponse({ description: 'Its JSON-RPC response.', schema: messageOrBatch })
-  @ApiResponse({ status: 202, description: 'A notification was taken.' })
-  @ApiResponse({
-    status: '4XX',
-    description: 'A JSON-RPC error, for a message or header that the protocol refuses.',
-    schema: message,
+  @Route({
+    id: 'mcp',
+    summary: 'The Model Context Protocol, over Streamable HTTP',
+    body: messageOrBatch,
+    answer: ['Its JSON-RPC response.', messageOrBatch],
+    others: {
+      202: 'A notification was taken.',
+      '4XX': ['A JSON-RPC error, for a message or header that the protocol refuses.', jsonObject],
+    },
   })
   async serve(
     @Caller() caller: Identity,

@@ -3,10 +3,10 @@ import type { Action, Contract, Entity } from '../../../core/contract/contract.j
 import type { Actor } from '../../../core/decision/actor.js';
 import { maxPageItems } from '../../platform/page.js';
 import { described, schemaOfShape, type JsonSchema } from '../proposals/input-schema.js';
-import { offeredActions, type OfferedAction } from '../proposals/offered-actions.js';
-import { maxWaitSeconds } from '../proposals/wait-query.js';
+import { offeredActions } from '../proposals/offered-actions.js';
 import { filterName } from '../records/filters.js';
 import { readableEntity } from '../records/readable-entity.js';
+import { type OfferedAction, maxWaitSeconds } from '../proposals/proposals.schemas.js';
 import { decisionOutput, pageOutput, recordOutput } from './output-schemas.js';
 import { defaultListItems, unsetArgument } from './tool-arguments.js';
 import { toolTargets, type ToolTarget } from './tool-names.js';

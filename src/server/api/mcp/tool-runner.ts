@@ -7,13 +7,13 @@ import { readProposal } from '../../../core/decision/read-proposal.js';
 import { fenceDecision, fenceRecord } from '../../../core/fence/fence.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import type { Ticket } from '../../platform/quotas/ticket.js';
-import { readIdempotencyKey } from '../proposals/idempotency-header.js';
-import type { PresentedDecision } from '../proposals/present-decision.js';
+import { readIdempotencyKey } from '../idempotency-key.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
-import { readWaitMs } from '../proposals/wait-query.js';
 import { readableEntity } from '../records/readable-entity.js';
 import { RecordReader } from '../records/record-reader.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { type PresentedDecision, waitQuery } from '../proposals/proposals.schemas.js';
+import { parseQuery } from '../../platform/schema.js';
 import { PublicAddress } from './public-address.js';
 import { defaultListItems, invalidArguments, proposalBody, queryOf } from './tool-arguments.js';
 import { statusToolName, toolTargets } from './tool-names.js';
@@ -103,7 +103,9 @@ export class ToolRunner {
   async #status(args: JsonObject, { identity, gone }: Exchange): Promise<ToolAnswer> {
     const { id, ...query } = queryOf(args);
     if (id === undefined) throw invalidArguments('Give the id of a decision.');
-    return this.#answer(await this.proposals.read(identity, id, readWaitMs(query), gone));
+    return this.#answer(
+      await this.proposals.read(identity, id, parseQuery(waitQuery, query).wait * 1000, gone),
+    );
   }
 
   #answer(decision: PresentedDecision): ToolAnswer {

@@ -8,16 +8,7 @@ import type {
 } from '../../../core/contract/contract.js';
 import type { Actor } from '../../../core/decision/actor.js';
 import { described, schemaOfObject, schemaOfShape, type JsonSchema } from './input-schema.js';
-
-export interface OfferedAction {
-  readonly action: string;
-  readonly description: string;
-  /** Whether the proposal carries an `id`. */
-  readonly id: 'required' | 'optional' | 'never';
-  readonly input_schema: JsonSchema;
-  /** The fields that `unset` may name. */
-  readonly unset: readonly string[];
-}
+import type { OfferedAction } from './proposals.schemas.js';
 
 const verbs: Record<Operation, string> = { create: 'Create', update: 'Change', delete: 'Delete' };
 

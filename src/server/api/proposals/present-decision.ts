@@ -1,37 +1,11 @@
-import type { FastifyReply } from 'fastify';
 import { shownStatus } from '../../outbound/calls/sensitive-echoes.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
-import type { Finding, Outcome } from '../../../core/decision/decision.js';
-import { freezeId, type FreezeTarget } from '../../../core/decision/freeze.js';
-import type { Hold } from '../../../core/decision/approval/held.js';
-import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
+import { freezeId } from '../../../core/decision/freeze.js';
+import { presentRecord } from '../../../core/decision/present.js';
 import { mayRead } from '../../../core/decision/state/scope.js';
 import { recordKey } from '../../../core/decision/state/state.js';
-import type { CallStatus } from '../../../store/calls/call-rows.js';
 import type { Receipt } from '../../../store/writer/submission.js';
-
-const statusOf: Record<Outcome, number> = { allowed: 200, pending: 202, denied: 403 };
-
-export type AwaitedApproval = Omit<Hold, 'key'>;
-
-export interface PresentedDecision {
-  readonly id: string;
-  readonly outcome: Outcome;
-  readonly action: string | null;
-  readonly at: string;
-  readonly contract: string;
-  readonly dry_run?: true;
-  readonly expires_at?: string;
-  readonly awaiting?: readonly AwaitedApproval[];
-  /** Why an approver rejected it. */
-  readonly reason?: string;
-  readonly freeze?: FreezeTarget & { readonly id: string };
-  readonly findings: readonly Finding[];
-  readonly findings_omitted?: number;
-  readonly records: readonly PresentedRecord[];
-  readonly calls?: readonly CallStatus[];
-  readonly would_call?: readonly string[];
-}
+import type { PresentedDecision } from './proposals.schemas.js';
 
 /** Hashes and masks stay behind: they are for auditors, and a hash of a chosen value would be an oracle. */
 export function presentDecision(
@@ -69,8 +43,4 @@ export function presentDecision(
       leaf.calls?.map(({ id, operation }) => ({ id, operation, state: 'queued' })),
     would_call: wouldCall?.length ? wouldCall : undefined,
   };
-}
-
-export function sendDecision(reply: FastifyReply, decision: PresentedDecision): void {
-  void reply.code(statusOf[decision.outcome]).send(decision);
 }

@@ -1,39 +1,54 @@
-import { Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
-import {
-  ApiBody,
-  ApiHeader,
-  ApiOkResponse,
-  ApiOperation,
-  ApiQuery,
-  ApiResponse,
-  ApiTags,
-} from '@nestjs/swagger';
+import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
+import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { Identity } from '../../../core/decision/actor.js';
-import { readProposal } from '../../../core/decision/read-proposal.js';
-import { maxBodyBytes } from '../../platform/limits.js';
+import { type Identity, actorOf } from '../../../core/decision/actor.js';
 import { Authenticated, Caller } from '../../platform/http/access.js';
+import { Route, ValidQuery } from '../../platform/http/route.js';
+import { pageSchema, type Page, type PageRequest, pageOf } from '../../platform/page.js';
+import { readProposal } from '../../../core/decision/read-proposal.js';
 import type { Json } from '../../../core/values/json.js';
+import { ContractStore } from '../../../store/contracts/contract-store.js';
+import type { Outcome } from '../../../core/decision/decision.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import { readIdempotencyKey } from './idempotency-header.js';
-import { sendDecision, type PresentedDecision } from './present-decision.js';
-import { decisionSchema, proposalSchema } from './proposals.openapi.js';
+import { maxBodyBytes } from '../../platform/limits.js';
+import { readIdempotencyKey } from '../idempotency-key.js';
+import { offeredActions } from './offered-actions.js';
+import {
+  proposalSchema,
+  waitQuery,
+  type WaitQuery,
+  decisionSchema,
+  type PresentedDecision,
+  actionsQuery,
+  offeredActionSchema,
+  type OfferedAction,
+} from './proposals.schemas.js';
 import { ProposalsService } from './proposals.service.js';
-import { maxWaitSeconds, readWaitMs } from './wait-query.js';
+
+const statusByOutcome: Record<Outcome, number> = { allowed: 200, pending: 202, denied: 403 };
+
+export function sendDecision(reply: FastifyReply, decision: PresentedDecision): void {
+  void reply.code(statusByOutcome[decision.outcome]).send(decision);
+}
 
 @ApiTags('proposals')
-@Controller('v1/proposals')
+@Controller('v1')
+@Authenticated()
 export class ProposalsController {
-  constructor(private readonly proposals: ProposalsService) {}
+  constructor(
+    private readonly proposals: ProposalsService,
+    private readonly contracts: ContractStore,
+  ) {}
 
-  @Post()
-  @Authenticated()
-  @ApiOperation({ operationId: 'propose', summary: 'Decide a proposal, and write it if it is allowed' })
+  @Post('proposals')
+  @Route({
+    id: 'propose',
+    summary: 'Decide a proposal, and write it if it is allowed',
+    body: proposalSchema,
+    answer: ['Allowed, and durably written.', decisionSchema],
+    others: { 202: ['Held for approval.', decisionSchema], 403: ['Denied, and logged.', decisionSchema] },
+  })
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'Makes a retry safe for 24 hours.' })
-  @ApiBody({ schema: proposalSchema })
-  @ApiOkResponse({ description: 'Allowed, and durably written.', schema: decisionSchema })
-  @ApiResponse({ status: 202, description: 'Held for approval.', schema: decisionSchema })
-  @ApiResponse({ status: 403, description: 'Denied, and logged.', schema: decisionSchema })
   async propose(
     @Caller() identity: Identity,
     @Req() { body, headers }: FastifyRequest<{ Body: Json | undefined }>,
@@ -49,26 +64,43 @@ export class ProposalsController {
     sendDecision(reply, decision);
   }
 
-  @Get(':id')
-  @Authenticated()
-  @ApiOperation({ operationId: 'readDecision', summary: "A decision's present state" })
-  @ApiQuery({
-    name: 'wait',
-    required: false,
-    description: 'Seconds to wait for a pending proposal, and for its queued calls, to end.',
-    schema: { type: 'number', minimum: 0, maximum: maxWaitSeconds },
+  @Get('proposals/:id')
+  @Route({
+    id: 'readDecision',
+    summary: "A decision's present state",
+    answer: ['For its proposer, its approvers and auditors.', decisionSchema],
   })
-  @ApiOkResponse({ description: 'For its proposer, its approvers and auditors.', schema: decisionSchema })
   read(
     @Caller() identity: Identity,
     @Param('id') id: string,
-    @Query() query: Record<string, unknown>,
+    @ValidQuery(waitQuery) { wait }: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<PresentedDecision> {
     const gone = new AbortController();
     reply.raw.once('close', () => {
       gone.abort();
     });
-    return this.proposals.read(identity, id, readWaitMs(query), gone.signal);
+    return this.proposals.read(identity, id, wait * 1000, gone.signal);
+  }
+
+  @Get('actions')
+  @Route({
+    id: 'listActions',
+    summary: 'What this token may propose',
+    answer: ['By name. Bound fields are left out of the schemas.', pageSchema(offeredActionSchema)],
+  })
+  async actions(
+    @Caller() identity: Identity,
+    @ValidQuery(actionsQuery) { limit, cursor }: PageRequest,
+  ): Promise<Page<OfferedAction>> {
+    const contract = await this.contracts.active();
+    const offered = offeredActions(contract, actorOf(contract, identity));
+    const rest = offered.filter(({ action }) => action > (cursor?.[0] ?? ''));
+    return pageOf(
+      rest,
+      limit,
+      ({ action }) => [action],
+      (action) => action,
+    );
   }
 }

@@ -5,7 +5,6 @@ import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { EarlierCalls } from '../../outbound/calls/earlier-calls.js';
 import { ConnectorsModule } from '../../outbound/connectors/connectors.module.js';
 import { ConversationsModule } from '../conversations/conversations.module.js';
-import { ActionsController } from './actions.controller.js';
 import { Gatherer } from './gatherer.js';
 import { PastDecisions } from './past-decisions.js';
 import { ProposalsController } from './proposals.controller.js';
@@ -15,7 +14,7 @@ import { WaitingRoom } from './waiting-room.js';
 
 @Module({
   imports: [ConnectorsModule, ConversationsModule],
-  controllers: [ProposalsController, ActionsController],
+  controllers: [ProposalsController],
   providers: [ProposalsService, PastDecisions, Submitter, Gatherer, EarlierCalls, WaitingRoom],
   exports: [ProposalsService, Submitter],
 })

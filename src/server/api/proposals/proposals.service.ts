@@ -13,9 +13,10 @@ import type { Receipt } from '../../../store/writer/submission.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import { isWaiting, PastDecisions, rejectionBehind } from './past-decisions.js';
-import { presentDecision, type PresentedDecision } from './present-decision.js';
+import { presentDecision } from './present-decision.js';
 import { Submitter, type Arrival } from './submitter.js';
 import { WaitingRoom } from './waiting-room.js';
+import type { PresentedDecision } from './proposals.schemas.js';
 
 /** How a proposal arrived. */
 export interface Envelope {

@@ -1,22 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { Operation } from '../../../core/contract/contract.js';
 import { ReadTaint } from '../conversations/read-taint.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
 import { scopeOf } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, invalidCursor, readPage, type Page } from '../../platform/page.js';
+import { encodeCursor, invalidCursor, type Page } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { ChangeStore, type ChangeKey, type ChangeRow } from '../../../store/records/change-store.js';
 import { readableEntities, requireReadableEntity } from './readable-entity.js';
-
-export interface Change extends PresentedRecord {
-  /** Resumes the feed after this change. */
-  readonly cursor: string;
-  readonly decision: string;
-  readonly at: string;
-  readonly operation: Operation;
-}
+import type { Change, ChangesQuery } from './records.schemas.js';
 
 @Injectable()
 export class ChangeFeed {
@@ -26,11 +18,9 @@ export class ChangeFeed {
     private readonly taint: ReadTaint,
   ) {}
 
-  async list(identity: Identity, query: object): Promise<Page<Change>> {
+  async list(identity: Identity, { limit, cursor, entity: wanted }: ChangesQuery): Promise<Page<Change>> {
     const contract = await this.contracts.active();
     const actor = actorOf(contract, identity);
-    const { limit, cursor, filters } = readPage(query, ['entity']);
-    const wanted = filters.get('entity');
     const entities =
       wanted === undefined
         ? readableEntities(contract, actor)

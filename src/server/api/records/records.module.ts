@@ -1,13 +1,12 @@
 import { Module } from '@nestjs/common';
 import { ConversationsModule } from '../conversations/conversations.module.js';
 import { ChangeFeed } from './change-feed.js';
-import { ChangesController } from './changes.controller.js';
 import { RecordReader } from './record-reader.js';
 import { RecordsController } from './records.controller.js';
 
 @Module({
   imports: [ConversationsModule],
-  controllers: [RecordsController, ChangesController],
+  controllers: [RecordsController],
   providers: [RecordReader, ChangeFeed],
   exports: [RecordReader],
 })

@@ -1,23 +1,25 @@
-import { Controller, Get, Header, Inject } from '@nestjs/common';
-import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { Controller, Get, Header } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
 import { Public } from '../http/access.js';
 import { Metrics } from '../telemetry/metrics.js';
+import { Route } from '../http/route.js';
+import { object, text } from '../schema.js';
 import { Readiness } from './readiness.js';
 
 @ApiTags('Operating')
 @Controller()
 export class HealthController {
   constructor(
-    @Inject(Readiness) private readonly readiness: Readiness,
-    @Inject(Metrics) private readonly metrics: Metrics,
+    private readonly readiness: Readiness,
+    private readonly metrics: Metrics,
   ) {}
 
   @Get('healthz')
   @Public()
-  @ApiOperation({ summary: 'Whether the process is alive' })
-  @ApiOkResponse({
-    description: 'It is, whatever the state of the database.',
-    schema: { type: 'object', properties: { status: { type: 'string', enum: ['ok'] } } },
+  @Route({
+    summary: 'Whether the process is alive',
+    answer: ['It is, whatever the state of the database.', object({ status: z.literal('ok') })],
   })
   alive(): { status: 'ok' } {
     return { status: 'ok' };
@@ -25,13 +27,12 @@ export class HealthController {
 
   @Get('readyz')
   @Public()
-  @ApiOperation({ summary: 'Whether proposals can be decided' })
-  @ApiOkResponse({
-    description: 'The database answers and a contract is active.',
-    schema: {
-      type: 'object',
-      properties: { status: { type: 'string', enum: ['ready'] }, contract: { type: 'string' } },
-    },
+  @Route({
+    summary: 'Whether proposals can be decided',
+    answer: [
+      'The database answers and a contract is active.',
+      object({ status: z.literal('ready'), contract: text }),
+    ],
   })
   async ready(): Promise<{ status: 'ready'; contract: string }> {
     return { status: 'ready', contract: await this.readiness.check() };
@@ -40,11 +41,7 @@ export class HealthController {
   @Get('metrics')
   @Public()
   @Header('content-type', 'text/plain; version=0.0.4; charset=utf-8')
-  @ApiOperation({ summary: 'Metrics of this replica' })
-  @ApiOkResponse({
-    description: 'The Prometheus text format.',
-    content: { 'text/plain': { schema: { type: 'string' } } },
-  })
+  @Route({ summary: 'Metrics of this replica', answer: ['The Prometheus text format.', ['text/plain']] })
   scrape(): Promise<string> {
     return this.metrics.prometheusText();
   }

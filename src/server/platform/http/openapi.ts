@@ -1,22 +1,20 @@
+import type { ZodType } from 'zod';
 import type { INestApplication } from '@nestjs/common';
 import { DocumentBuilder, SwaggerModule, type OpenAPIObject } from '@nestjs/swagger';
 import { version } from '../version.js';
+import { integer, object, text } from '../schema.js';
 import { problemMediaType } from './problem.js';
+import { toOpenApi } from './route.js';
 
 const methods = ['get', 'put', 'post', 'delete', 'patch'] as const;
 
-const problemSchema = {
-  type: 'object',
-  description: 'An error that is not a decision (RFC 9457).',
-  required: ['type', 'title', 'status', 'code', 'detail'],
-  properties: {
-    type: { type: 'string' },
-    title: { type: 'string' },
-    status: { type: 'integer' },
-    code: { type: 'string', description: 'Stable: match on this.' },
-    detail: { type: 'string', description: 'What to correct. The wording may change.' },
-  },
-};
+const problemSchema = object({
+  type: text,
+  title: text,
+  status: integer,
+  code: text.describe('Stable: match on this.'),
+  detail: text.describe('What to correct. The wording may change.'),
+}).describe('An error that is not a decision (RFC 9457).');
 
 const problemResponse = {
   description: 'An error that is not a decision.',
@@ -36,10 +34,15 @@ export function createOpenApi(app: INestApplication): OpenAPIObject {
       .setLicense('Apache-2.0', 'https://www.apache.org/licenses/LICENSE-2.0')
       .addBearerAuth()
       .build(),
+    {
+      standardSchemaConverter: (schema, { schemaType }) => ({
+        schema: toOpenApi(schema as ZodType, schemaType),
+      }),
+    },
   );
   document.components = {
     ...document.components,
-    schemas: { ...document.components?.schemas, Problem: problemSchema },
+    schemas: { ...document.components?.schemas, Problem: toOpenApi(problemSchema, 'output') },
   };
   for (const [path, item] of Object.entries(document.paths)) {
     for (const operation of methods.flatMap((method) => item[method] ?? [])) {

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { DecisionReceipt } from '../../../../src/server/api/audit/log-evidence.js';
 import { openCheckpoint } from '../../../../src/core/log/checkpoint.js';
 import { parseVerifierKey } from '../../../../src/core/log/signed-note.js';
 import { person } from '../approvals/office.js';
 import { naiveConsistency, naiveInclusion, naiveRoot } from '../../../core/log/naive-tree.js';
 import { startTestService, type TestService } from '../../../support/service.js';
+import type { DecisionReceipt } from '../../../../src/server/api/audit/log.schemas.js';
 import { vault } from './vault.js';
 
 let service: TestService;

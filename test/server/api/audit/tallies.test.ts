@@ -4,7 +4,7 @@ import { fillLog } from '../../../../bench/audit-queries-fill.js';
 import { scansOf } from '../../../../bench/query-plan.js';
 import { exportDenials } from '../../../../src/server/api/audit/denial-export.js';
 import { DenialLog } from '../../../../src/server/api/audit/denial-log.js';
-import { readCountsRequest, readDenialRequest } from '../../../../src/server/api/audit/denial-request.js';
+import { readCountsRequest, readDenialRequest } from '../../../../src/server/api/audit/denials.schemas.js';
 import { dimensions, intervals } from '../../../../src/core/log/denial-report.js';
 import { History } from '../../../../src/server/api/audit/history.js';
 import { Dice } from '../../../../src/cli/commands/demo/traffic/dice.js';

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { Countersign } from '../../../../src/client/index.js';
-import type { ConversationTimeline } from '../../../../src/store/conversations/conversation.js';
 import { ConversationStore } from '../../../../src/store/conversations/conversation-store.js';
 import { maxConversationMessages, maxMessageCharacters } from '../../../../src/store/conversations/limits.js';
 import { handleRecheckMs } from '../../../../src/server/platform/identity/handles.js';
 import { connectMcp } from '../../../support/mcp-clients.js';
 import { startTestService, type Reply, type ReplyBody, type TestService } from '../../../support/service.js';
+import type { ConversationTimeline } from '../../../../src/server/api/conversations/conversations.schemas.js';
 import { converse, deskContract } from './desk.js';
 
 const account = 'XX44500105175407324931';

@@ -1,5 +1,5 @@
-import type { OpenedConversation } from '../../../../src/store/conversations/conversation.js';
 import type { TestService } from '../../../support/service.js';
+import type { OpenedConversation } from '../../../../src/server/api/conversations/conversations.schemas.js';
 
 export const deskContract = `
 actor:

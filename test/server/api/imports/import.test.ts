@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { importCommand } from '../../../../src/cli/commands/import/command.js';
 import { ImportClient } from '../../../../src/cli/commands/import/import-client.js';
-import { maxQueuedRows, type ImportAnswer } from '../../../../src/server/api/imports/imports.service.js';
+import { maxQueuedRows } from '../../../../src/server/api/imports/imports.service.js';
 import { BatchWriter } from '../../../../src/store/writer/batch-writer.js';
 import { startTestService, type TestService } from '../../../support/service.js';
+import type { ImportAnswer } from '../../../../src/server/api/imports/imports.schemas.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'countersign-import-test-'));
 let service: TestService;

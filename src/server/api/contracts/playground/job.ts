@@ -1,13 +1,5 @@
 import type { SourceFile } from '../../../../core/contract/contract.js';
-
-export interface PlaygroundRequest {
-  readonly files: readonly SourceFile[];
-  /** Asks for a trial that this role could run. */
-  readonly sample?: { readonly role: string; readonly action: string };
-  /** YAML. See `readTrial`. */
-  readonly trial?: string;
-  readonly runTests: boolean;
-}
+import type { PlaygroundRequest } from './playground.schemas.js';
 
 /** All that the worker thread is ever given. */
 export type Job =

@@ -1,21 +1,31 @@
-import { Body, Controller, Get, HttpCode, Param, Post, Res } from '@nestjs/common';
+import { Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiOperation, ApiTags } from '@nestjs/swagger';
+import { ApiTags, ApiParam } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Granted } from '../../../platform/http/access.js';
-import type { Json } from '../../../../core/values/json.js';
 import { ContractHistory } from '../contract-history.js';
-import { invalid, maxPublishBodyBytes } from '../publish-request.js';
 import { publishGrant } from '../publisher.js';
 import { ServiceError } from '../../../platform/errors/service-error.js';
+import { maxPublishBodyBytes } from '../contracts.schemas.js';
+import { Route, ValidBody } from '../../../platform/http/route.js';
 import { JobThread } from './job-thread.js';
 import type { Job, Refusal } from './job.js';
-import { readPlaygroundRequest } from './playground-request.js';
-import { ApiExposure, ApiPlayground } from './playground.openapi.js';
+import {
+  playgroundBody,
+  type PlaygroundRequest,
+  exposureSchema,
+  playgroundAnswerSchema,
+} from './playground.schemas.js';
 
-const problemOf: Record<Refusal, () => ServiceError> = {
+const refusals: Record<Refusal, () => ServiceError> = {
   stored_contract: () => new ServiceError('stored_contract', 'This release cannot compile that version.'),
-  unknown_sample: () => invalid('"sample" must name a role and an action of these files.'),
+  unknown_sample: () =>
+    new ServiceError('invalid_request', '"sample" must name a role and an action of these files.'),
+};
+
+const bounded = {
+  422: '`too_heavy`: it passed the time or memory bound.',
+  503: '`busy`, with `Retry-After`.',
 };
 
 @ApiTags('contracts')
@@ -28,32 +38,37 @@ export class PlaygroundController {
 
   @Get('contracts/:id/exposure')
   @Granted(publishGrant, 'audit.read')
-  @ApiOperation({
-    operationId: 'readExposure',
+  @Route({
+    id: 'readExposure',
     summary: 'Read the most that a hijacked agent can do under a contract',
+    answer: ['The exposure report.', exposureSchema],
+    others: { ...bounded, 404: '`not_found`', 409: '`stored_contract`: this release cannot compile it.' },
   })
-  @ApiExposure()
+  @ApiParam({ name: 'id', description: 'A contract id, or `active`.' })
   async exposure(@Param('id') name: string, @Res() reply: FastifyReply): Promise<void> {
     const { id, files } = await this.history.read(name);
     await this.#answer({ kind: 'exposure', id, files }, reply);
   }
 
   @Post('playground')
-  @HttpCode(200)
   @Granted(publishGrant)
   @RouteConfig({ largeBody: { maxBytes: maxPublishBodyBytes, grant: publishGrant } })
-  @ApiOperation({
-    operationId: 'tryContract',
+  @Route({
+    id: 'tryContract',
     summary: 'Check a draft contract, and try it on sample records',
+    answer: ['What was found. Nothing is stored, logged or sent.', playgroundAnswerSchema],
+    others: bounded,
   })
-  @ApiPlayground()
-  async play(@Body() body: Json | undefined, @Res() reply: FastifyReply): Promise<void> {
-    await this.#answer({ kind: 'playground', ...readPlaygroundRequest(body) }, reply);
+  async play(
+    @ValidBody(playgroundBody, 'invalid_request') request: PlaygroundRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    await this.#answer({ kind: 'playground', ...request }, reply);
   }
 
   async #answer(job: Job, reply: FastifyReply): Promise<void> {
     const answer = await this.thread.run(job);
-    if ('refusal' in answer) throw problemOf[answer.refusal]();
+    if ('refusal' in answer) throw refusals[answer.refusal]();
     void reply.type('application/json').send(answer.json);
   }
 }

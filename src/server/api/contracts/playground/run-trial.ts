@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { presentCall, type ShownCall } from '../../calls/present-call.js';
+import { presentCall } from '../../calls/present-call.js';
 import { readTrial } from '../../../../core/testing/read-trial.js';
 import { Rehearsal } from '../../../../core/testing/rehearsal.js';
 import type { Contract, Operation } from '../../../../core/contract/contract.js';
@@ -8,6 +8,7 @@ import type { Finding, Outcome, Write } from '../../../../core/decision/decision
 import type { Hold } from '../../../../core/decision/approval/held.js';
 import { presentFields } from '../../../../core/decision/present.js';
 import type { JsonObject } from '../../../../core/values/json.js';
+import type { ShownCall } from '../../calls/calls.schemas.js';
 
 export interface TrialDecision {
   readonly outcome: Outcome;

@@ -1,4 +1,4 @@
-import { ServiceError } from '../../platform/errors/service-error.js';
+import { ServiceError } from '../platform/errors/service-error.js';
 
 const maxKeyLength = 255;
 

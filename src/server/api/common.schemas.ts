@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { integer, jsonObject, list, object, text, texts, uuid, only } from '../platform/schema.js';
+import { effects, stages } from '../../core/decision/decision.js';
+import { callStates } from '../../core/log/leaf.js';
+
+/** For a route where ignoring `?dry_run=true` would write for real. */
+export const noQuery = only({});
+
+export const operationSchema = z.enum(['create', 'update', 'delete']);
+
+export const originsSchema = z
+  .record(text, z.enum(['agent', 'outside']))
+  .readonly()
+  .optional()
+  .describe('The fields that hold untrusted text, with its origin. Fence them before a model reads them.');
+
+export const recordMembers = {
+  entity: text,
+  id: text,
+  version: integer.min(1),
+  data: jsonObject.describe("The entity's fields. Currency and decimal values are strings."),
+  untrusted: originsSchema,
+};
+
+export const findingSchema = object({
+  stage: z.enum(stages),
+  rule: text,
+  field: text.nullable(),
+  effect: z.enum(effects),
+  message: text,
+});
+
+export const awaitingSchema = list(object({ rule: text, message: text, approvers: texts })).describe(
+  'The rules that still hold it. Each needs one of its approvers.',
+);
+
+export const callStatusSchema = object({
+  id: uuid.describe('Also its idempotency key.'),
+  operation: text,
+  state: z.enum(callStates),
+  response: jsonObject
+    .optional()
+    .describe(
+      'The fields that the contract names. One that is withheld, whatever its type, is the text `[sensitive]`.',
+    ),
+  untrusted: originsSchema,
+});

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { anyObject, flag, integer, list, object, only, text, texts } from '../../../platform/schema.js';
+import { awaitingSchema, findingSchema } from '../../common.schemas.js';
+import { controls } from '../../../../core/analysis/exposure/control.js';
+import { outcomes } from '../../../../core/decision/decision.js';
+import { diagnosticMembers, filesSchema } from '../contracts.schemas.js';
+
+export const maxTrialBytes = 256 * 1024;
+
+export const playgroundBody = only({
+  files: filesSchema,
+  sample: only({ role: text, action: text })
+    .optional()
+    .describe('Asks for a trial that this role could run.'),
+  trial: text
+    .refine(
+      (trial) => Buffer.byteLength(trial) <= maxTrialBytes,
+      `must be YAML text of at most ${maxTrialBytes} bytes`,
+    )
+    .optional()
+    .describe('YAML: one proposal, with `actors`, `given` and `facts` as in a test file.'),
+  run_tests: flag.default(false),
+}).transform(({ run_tests: runTests, ...request }) => ({ ...request, runTests }));
+export type PlaygroundRequest = z.output<typeof playgroundBody>;
+
+const figure = { bound: anyObject, text };
+const measure = {
+  per_call: object(figure),
+  per_anchor: list(object({ anchor: text, ...figure })),
+  per_window: list(object({ window: text, window_ms: integer, ...figure })),
+  in_total: object(figure),
+};
+
+export const exposureSchema = object({
+  contract: text,
+  actions: list(
+    object({
+      action: text,
+      roles: texts,
+      needs_person: flag,
+      inputs: list(object({ name: text, control: z.enum(controls) })),
+      writes: object(measure),
+      amounts: list(object({ field: text, kind: text, ...measure })),
+      warnings: list(object({ code: text, message: text })),
+    }),
+  ),
+  reads: list(object({ entity: text, role: text, when: text.nullable() })),
+  agent_writable: list(object({ target: text, reason: text })),
+}).describe('As `countersign exposure --json` prints it.');
+
+const values = anyObject.nullable();
+
+export const playgroundAnswerSchema = object({
+  contract: text.nullable(),
+  diagnostics: list(object({ ...diagnosticMembers, text })),
+  exposure: exposureSchema.optional(),
+  actions: texts.optional(),
+  roles: list(object({ name: text, kind: text, actions: texts })).optional(),
+  sample: text.optional(),
+  decision: object({
+    outcome: z.enum(outcomes),
+    findings: list(findingSchema),
+    awaiting: awaitingSchema,
+    writes: list(object({ operation: text, entity: text, id: text, before: values, after: values })),
+    calls: list(object({ id: text, operation: text, arguments: anyObject })),
+  }).optional(),
+  tests: object({
+    passed: flag,
+    tests: list(object({ file: text, name: text, failure: values })),
+    unfired: texts,
+  }).optional(),
+});
