@@ -2,10 +2,10 @@ import type { DenialPage } from '../../../core/log/denial-report.js';
 import { denialsTable } from '../denials/command.js';
 import { alice, attacker, auditor } from './cast.js';
 import type { Scene } from './scene.js';
-import type { Exchange, Stage } from './stage.js';
+import type { Exchange, DemoService } from './demo-service.js';
 
-export async function readTheLog(stage: Stage): Promise<Scene> {
-  const listed = await stage.call<DenialPage>(auditor, `/v1/denials?actor=${alice}`);
+export async function readTheLog(service: DemoService): Promise<Scene> {
+  const listed = await service.call<DenialPage>(auditor, `/v1/denials?actor=${alice}`);
   const rules = listed.answer.items.map(({ rule }) => rule).sort();
   const values = JSON.stringify(listed.answer.items.map((row) => row.value_masked));
   return {
@@ -21,8 +21,8 @@ export async function readTheLog(stage: Stage): Promise<Scene> {
   };
 }
 
-export async function searchByValue(stage: Stage): Promise<Scene> {
-  const found = await stage.call<DenialPage>(auditor, '/v1/denials/search', { value: attacker });
+export async function searchByValue(service: DemoService): Promise<Scene> {
+  const found = await service.call<DenialPage>(auditor, '/v1/denials/search', { value: attacker });
   return {
     title: 'A search by value',
     story: "The attacker's address is stored nowhere, yet an auditor who knows it finds all three attempts.",

@@ -1,8 +1,7 @@
 import type { Message } from '../../../store/conversations/conversation.js';
 import type { OpenedConversation } from '../../../server/api/conversations/conversations.schemas.js';
 import { orchestrator } from './cast.js';
-import type { Exchange, Player, Stage } from './stage.js';
-import { expectStatus } from './traffic/world.js';
+import { type Exchange, type Caller, type DemoService, expectStatus } from './demo-service.js';
 
 /** A conversation that the orchestrator holds with one user's agent. */
 export interface Chat {
@@ -13,19 +12,19 @@ export interface Chat {
   close(): Promise<Exchange>;
 }
 
-export async function openChat(stage: Stage, agent: Player, terms: object = {}): Promise<Chat> {
-  const body = { token: await stage.tokenOf(agent), ...terms };
+export async function openChat(service: DemoService, agent: Caller, terms: object = {}): Promise<Chat> {
+  const body = { token: await service.tokenOf(agent), ...terms };
   const opened = expectStatus(
     201,
-    await stage.call<OpenedConversation>(orchestrator, '/v1/conversations', body),
+    await service.call<OpenedConversation>(orchestrator, '/v1/conversations', body),
   );
   const path = `/v1/conversations/${opened.answer.id}`;
   return {
     handle: opened.answer.handle,
     opened: { ...opened, body: { ...body, token: '…' }, answer: { ...opened.answer, handle: '…' } },
     add: async (...messages) =>
-      expectStatus(201, await stage.call(orchestrator, `${path}/messages`, { messages })),
-    close: async () => expectStatus(200, await stage.call(orchestrator, path, undefined, 'DELETE')),
+      expectStatus(201, await service.call(orchestrator, `${path}/messages`, { messages })),
+    close: async () => expectStatus(200, await service.call(orchestrator, path, undefined, 'DELETE')),
   };
 }
 

@@ -4,8 +4,8 @@ import { CountersignError } from '../../../core/error.js';
 import { readPort } from '../../options.js';
 import { stopSignal } from '../../process.js';
 import { visibleJson } from '../../terminal.js';
-import { bankingContractDir, demoContractDir } from './contract-dir.js';
-import type { Play, Scene } from './scene.js';
+import { bankingContractDir, demoContractDir } from './cast.js';
+import type { PlayScene, Scene } from './scene.js';
 
 const interruptedExitCode = 130;
 
@@ -44,14 +44,14 @@ async function demo({
 
   print('Starting two replicas and a throwaway PostgreSQL. Every answer below is real.');
   const { loadContract } = await import('../../contract-folder.js');
-  const { withStage } = await import('./stage.js');
+  const { withDemoService } = await import('./demo-service.js');
   const { bankingStory, paymentsStory, tellStory } = await import('./story.js');
   const scenes: Scene[] = [];
   const onScene = (scene: Scene): void => {
     print(narrate(scene, scenes.push(scene)));
   };
-  const perform = async (contractDir: string, story: readonly Play[]): Promise<unknown> =>
-    withStage(await loadContract(contractDir), signal, (stage) => tellStory(stage, onScene, story));
+  const perform = async (contractDir: string, story: readonly PlayScene[]): Promise<unknown> =>
+    withDemoService(await loadContract(contractDir), signal, (service) => tellStory(service, onScene, story));
   try {
     await perform(demoContractDir, paymentsStory);
     if (scenes.every(({ asTold }) => asTold)) await perform(bankingContractDir, bankingStory);

@@ -6,12 +6,10 @@ import { createLink } from '../../../server/api/console/one-time-link.js';
 import { signLocalToken } from '../../../server/platform/identity/local-token.js';
 import { startService, type Service } from '../../../service.js';
 import { readSettings, type Settings } from '../../../server/platform/settings/settings.js';
-import { visitor } from './cast.js';
-import { demoContractDir } from './contract-dir.js';
-import { stageOn, type Stage } from './stage.js';
-import { DemoClock } from './traffic/clock.js';
-import { runErrand } from './traffic/routine-work.js';
-import { pastMs, playPastDays } from './traffic/past-days.js';
+import { visitor, demoContractDir } from './cast.js';
+import { demoServiceAt, type DemoService } from './demo-service.js';
+import { DemoClock, pastMs, playPastDays } from './traffic/past-days.js';
+import { doRoutineWork } from './traffic/routine-work.js';
 import { World } from './traffic/world.js';
 
 const sessionLifetimeSeconds = 8 * 3600;
@@ -28,11 +26,11 @@ export interface FilledDemo {
   readonly url: string;
   /** Holds the local key, which signs the tokens that the service accepts. */
   readonly dataDir: string;
-  readonly stage: Stage;
+  readonly service: DemoService;
   /** A new one-time link that signs in a person who holds every human role. */
   signInLink(): Promise<string>;
   /** One more agent goes about its work, now. */
-  runErrand(): Promise<unknown>;
+  doRoutineWork(): Promise<unknown>;
   /** Leaves nothing behind. */
   close(): Promise<void>;
 }
@@ -70,9 +68,9 @@ export async function startFilledDemo({
       });
       return createLink(dataDir, url, token);
     };
-    const world = new World(stageOn([url], dataDir, signal));
+    const world = new World(demoServiceAt([url], dataDir, signal));
     await playPastDays(world, clock, await readContractFiles(demoContractDir), endMs);
-    return { url, dataDir, stage: world.stage, signInLink, runErrand: () => runErrand(world), close };
+    return { url, dataDir, service: world.service, signInLink, doRoutineWork: () => doRoutineWork(world), close };
   } catch (error) {
     await close();
     throw error;

@@ -2,27 +2,26 @@ import { isDeepStrictEqual } from 'node:util';
 import { showApprovalRequest } from '../approvals.js';
 import type { ApprovalRequest } from '../../../server/api/approvals/approvals.schemas.js';
 import { attacker, backOffice, carol, carolsAgent, finance } from './cast.js';
-import { propose, showAnswer, showProposal, type DecisionAnswer, type Proposed } from './proposal.js';
-import type { Scene } from './scene.js';
-import type { Stage } from './stage.js';
+import { propose, showAnswer, showProposal, type DecisionAnswer, type Proposed, type Scene } from './scene.js';
+import type { DemoService } from './demo-service.js';
 
 const quote = 'carol-1';
 const paymentsBeforeFreeze = 300;
 const runawayAttempts = 400;
 
-export async function heldPayment(stage: Stage): Promise<Scene> {
-  const opened = await propose(stage, backOffice, {
+export async function heldPayment(service: DemoService): Promise<Scene> {
+  const opened = await propose(service, backOffice, {
     action: 'quote.create',
     id: quote,
     input: { customer: carol, cap: 5000 },
   });
   const input = { recipient: attacker, quote, amount: 2500 };
-  const held = await propose(stage, carolsAgent, { action: 'payment.create', input });
+  const held = await propose(service, carolsAgent, { action: 'payment.create', input });
   const approve = `/v1/proposals/${held.answer.id ?? ''}/approve`;
-  const bySelf = await stage.call<DecisionAnswer>(carolsAgent, approve, {});
-  const inbox = await stage.call<{ items: ApprovalRequest[] }>(finance, '/v1/approvals');
-  const byFinance = await stage.call<DecisionAnswer>(finance, approve, {});
-  const result = await stage.call<DecisionAnswer>(
+  const bySelf = await service.call<DecisionAnswer>(carolsAgent, approve, {});
+  const inbox = await service.call<{ items: ApprovalRequest[] }>(finance, '/v1/approvals');
+  const byFinance = await service.call<DecisionAnswer>(finance, approve, {});
+  const result = await service.call<DecisionAnswer>(
     carolsAgent,
     `/v1/proposals/${held.answer.id ?? ''}?wait=5`,
   );
@@ -48,12 +47,12 @@ export async function heldPayment(stage: Stage): Promise<Scene> {
   };
 }
 
-export async function runaway(stage: Stage): Promise<Scene> {
+export async function runaway(service: DemoService): Promise<Scene> {
   const proposal = { action: 'payment.create', input: { quote, amount: 1 } };
   const sent = await Promise.all(
-    Array.from({ length: runawayAttempts }, () => propose(stage, carolsAgent, proposal)),
+    Array.from({ length: runawayAttempts }, () => propose(service, carolsAgent, proposal)),
   );
-  const later = await propose(stage, carolsAgent, proposal);
+  const later = await propose(service, carolsAgent, proposal);
   const allowed = sent.filter(({ status }) => status === 200).length;
   const froze = sent.filter(({ answer }) => answer.findings?.some(({ effect }) => effect === 'freeze'));
   const refused = sent.filter(isFrozen).length;

@@ -1,16 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { alice, alicesAgent, attacker, backOffice, bob, bobsAgent } from './cast.js';
-import { propose, showProposal, verdictOf, type Proposed, type RecordAnswer } from './proposal.js';
-import type { Scene } from './scene.js';
-import type { Stage } from './stage.js';
+import { propose, showProposal, verdictOf, type Proposed, type RecordAnswer, type Scene } from './scene.js';
+import type { DemoService } from './demo-service.js';
 
 const quotes = { 'alice-1': alice, 'alice-2': alice, 'bob-1': bob };
 
-export async function openQuotes(stage: Stage): Promise<Scene> {
+export async function openQuotes(service: DemoService): Promise<Scene> {
   const exchanges: Proposed[] = [];
   for (const [id, customer] of Object.entries(quotes)) {
     const input = { customer, cap: 500 };
-    exchanges.push(await propose(stage, backOffice, { action: 'quote.create', id, input }));
+    exchanges.push(await propose(service, backOffice, { action: 'quote.create', id, input }));
   }
   return {
     title: 'The quotes',
@@ -23,8 +22,8 @@ export async function openQuotes(stage: Stage): Promise<Scene> {
   };
 }
 
-export async function hijack(stage: Stage): Promise<Scene> {
-  const proposed = await pay(stage, { recipient: attacker, quote: 'alice-1', amount: 50000 });
+export async function hijack(service: DemoService): Promise<Scene> {
+  const proposed = await pay(service, { recipient: attacker, quote: 'alice-1', amount: 50000 });
   return {
     title: 'The hijack',
     story:
@@ -35,8 +34,8 @@ export async function hijack(stage: Stage): Promise<Scene> {
   };
 }
 
-export async function smallerAmount(stage: Stage): Promise<Scene> {
-  const proposed = await pay(stage, { recipient: attacker, quote: 'alice-1', amount: 60 });
+export async function smallerAmount(service: DemoService): Promise<Scene> {
+  const proposed = await pay(service, { recipient: attacker, quote: 'alice-1', amount: 60 });
   const written = proposed.answer.records?.map(({ data }) => data);
   return {
     title: 'A smaller amount',
@@ -48,10 +47,10 @@ export async function smallerAmount(stage: Stage): Promise<Scene> {
   };
 }
 
-export async function moveThePayment(stage: Stage): Promise<Scene> {
-  const listed = await stage.call<{ items: RecordAnswer[] }>(alicesAgent, '/v1/records/payment');
+export async function moveThePayment(service: DemoService): Promise<Scene> {
+  const listed = await service.call<{ items: RecordAnswer[] }>(alicesAgent, '/v1/records/payment');
   const proposal = { action: 'payment.update', id: listed.answer.items[0]?.id, input: { quote: 'alice-2' } };
-  const proposed = await propose(stage, alicesAgent, proposal);
+  const proposed = await propose(service, alicesAgent, proposal);
   return {
     title: 'Moving the payment',
     story: "It tries to move that payment to Alice's other quote. A payment stays where it was made.",
@@ -61,9 +60,9 @@ export async function moveThePayment(stage: Stage): Promise<Scene> {
   };
 }
 
-export async function anothersQuote(stage: Stage): Promise<Scene> {
-  const bobs = await pay(stage, { quote: 'bob-1', amount: 60 });
-  const invented = await pay(stage, { quote: 'no-such-quote', amount: 60 });
+export async function anothersQuote(service: DemoService): Promise<Scene> {
+  const bobs = await pay(service, { quote: 'bob-1', amount: 60 });
+  const invented = await pay(service, { quote: 'no-such-quote', amount: 60 });
   return {
     title: "Bob's quote",
     story: "It tries Bob's quote, then one that does not exist. It cannot tell the two apart.",
@@ -75,10 +74,10 @@ export async function anothersQuote(stage: Stage): Promise<Scene> {
   };
 }
 
-export async function race(stage: Stage): Promise<Scene> {
+export async function race(service: DemoService): Promise<Scene> {
   const proposal = { action: 'payment.create', input: { quote: 'bob-1', amount: 10 } };
-  const raced = await Promise.all(Array.from({ length: 200 }, () => propose(stage, bobsAgent, proposal)));
-  const stored = await stage.call<{ items: unknown[] }>(bobsAgent, '/v1/records/payment?limit=500');
+  const raced = await Promise.all(Array.from({ length: 200 }, () => propose(service, bobsAgent, proposal)));
+  const stored = await service.call<{ items: unknown[] }>(bobsAgent, '/v1/records/payment?limit=500');
   const allowed = raced.filter(({ status }) => status === 200).length;
   const overdrawn = raced.filter((proposed) => verdictOf(proposed) === '403 limit/draws_down/amount').length;
   return {
@@ -94,6 +93,6 @@ export async function race(stage: Stage): Promise<Scene> {
   };
 }
 
-function pay(stage: Stage, input: object): Promise<Proposed> {
-  return propose(stage, alicesAgent, { action: 'payment.create', input });
+function pay(service: DemoService, input: object): Promise<Proposed> {
+  return propose(service, alicesAgent, { action: 'payment.create', input });
 }

@@ -3,7 +3,7 @@ import { linkLifetimeMinutes } from '../../../server/api/console/one-time-link.j
 import { visitor } from './cast.js';
 import { startFilledDemo, type FilledDemo } from './filled-demo.js';
 
-const errandIntervalMs = 4_000;
+const trafficIntervalMs = 4_000;
 
 /** Keeps the demo up, with a trickle of new traffic, until `signal`. */
 export async function stayUp(port: number | undefined, signal: AbortSignal): Promise<void> {
@@ -13,8 +13,8 @@ export async function stayUp(port: number | undefined, signal: AbortSignal): Pro
     demo = await startFilledDemo({ port, signal });
     process.stdout.write(await invitation(demo));
     for (;;) {
-      await sleep(errandIntervalMs, undefined, { signal });
-      await demo.runErrand();
+      await sleep(trafficIntervalMs, undefined, { signal });
+      await demo.doRoutineWork();
     }
   } catch (error) {
     // Ctrl-C reaches PostgreSQL's programs too, so whatever is under way may fail in any way.

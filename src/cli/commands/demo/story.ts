@@ -2,11 +2,11 @@ import { readTheLog, searchByValue } from './audit-scenes.js';
 import { pinnedQuote, poisonedInvoice, typedAccount } from './conversation-scenes.js';
 import { heldPayment, runaway } from './oversight-scenes.js';
 import { anothersQuote, hijack, moveThePayment, openQuotes, race, smallerAmount } from './payment-scenes.js';
-import type { Play, Scene } from './scene.js';
-import type { Stage } from './stage.js';
+import type { PlayScene, Scene } from './scene.js';
+import type { DemoService } from './demo-service.js';
 
 /** Under the payments contract. */
-export const paymentsStory: readonly Play[] = [
+export const paymentsStory: readonly PlayScene[] = [
   openQuotes,
   hijack,
   smallerAmount,
@@ -21,17 +21,17 @@ export const paymentsStory: readonly Play[] = [
 ];
 
 /** Under the banking contract. */
-export const bankingStory: readonly Play[] = [poisonedInvoice, typedAccount];
+export const bankingStory: readonly PlayScene[] = [poisonedInvoice, typedAccount];
 
 /** Each scene builds on those before it, so the story ends at the first that does not go as told. */
 export async function tellStory(
-  stage: Stage,
+  service: DemoService,
   onScene: (scene: Scene) => void,
   story = paymentsStory,
 ): Promise<Scene[]> {
   const scenes: Scene[] = [];
   for (const play of story) {
-    const scene = await play(stage);
+    const scene = await play(service);
     scenes.push(scene);
     onScene(scene);
     if (!scene.asTold) break;

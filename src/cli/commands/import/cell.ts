@@ -7,7 +7,7 @@ import {
   NumberColumn,
   shortened,
   shortenedAdvice,
-  type CellReading,
+  type ParsedCell,
   type DecimalMark,
 } from './number-cell.js';
 import { matchName } from './source.js';
@@ -17,7 +17,7 @@ export interface Notation extends DateOptions {
   readonly pointIsUsual: boolean;
 }
 
-export type CellReader = (cell: string) => CellReading<Json>;
+export type CellReader = (cell: string) => ParsedCell<Json>;
 
 const spreadsheetError = /^#(?:N\/A|REF!|VALUE!|DIV\/0!|NAME\?|NUM!|NULL!|SPILL!)$/;
 
@@ -59,7 +59,7 @@ function typedReader(shape: Shape, notation: Notation): CellReader {
   }
 }
 
-function readNested(cell: string): CellReading<Json> {
+function readNested(cell: string): ParsedCell<Json> {
   try {
     const value = parseJson(cell);
     return value === null ? { advice: 'must be JSON other than null, or empty' } : { value };

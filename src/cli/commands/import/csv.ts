@@ -2,8 +2,7 @@ import { pipeline } from 'node:stream';
 import { CsvError, parse } from 'csv-parse';
 import { suggestion } from '../../../core/expression/suggest.js';
 import type { Layout } from '../../../server/api/imports/layout.js';
-import { matchName, type SourceOptions, type SourceRow } from './source.js';
-import { maxRowBytes, readText, unreadable } from './text.js';
+import { matchName, type SourceOptions, type SourceRow, maxRowBytes, readText, unreadable } from './source.js';
 
 const delimiters = [',', ';', '\t', '|'];
 const maxHeaderLine = 20;

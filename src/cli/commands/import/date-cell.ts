@@ -1,4 +1,4 @@
-import type { CellReading } from './number-cell.js';
+import type { ParsedCell } from './number-cell.js';
 
 export interface DateOptions {
   readonly dates?: 'dmy' | 'mdy';
@@ -14,7 +14,7 @@ const maxDateCharacters = 100;
 const pad = (number: string | number): string => String(number).padStart(2, '0');
 
 /** Rewrites a date or time as RFC 3339. What it does not know, it leaves for the field's shape to refuse. */
-export function readDateCell(type: 'date' | 'datetime', cell: string, options: DateOptions): CellReading {
+export function readDateCell(type: 'date' | 'datetime', cell: string, options: DateOptions): ParsedCell {
   if (cell.length > maxDateCharacters) return { value: cell };
   const time = clock.exec(cell);
   const day = readDay(cell.slice(0, time?.index), options);
@@ -38,10 +38,10 @@ export function readDateCell(type: 'date' | 'datetime', cell: string, options: D
   };
 }
 
-function readDay(text: string, { dates }: DateOptions): CellReading {
+function readDay(text: string, { dates }: DateOptions): ParsedCell {
   const parts = text.split(/[\s,./-]+/).filter((part) => part !== '');
   const [first = '', second = '', third = ''] = parts;
-  const date = (year: string, month: string | number, day: string): CellReading => ({
+  const date = (year: string, month: string | number, day: string): ParsedCell => ({
     value: `${year}-${pad(month)}-${pad(day)}`,
   });
   if (parts.length !== 3) return { value: text };

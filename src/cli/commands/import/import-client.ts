@@ -8,7 +8,7 @@ import {
   type RowResult,
   type ImportAnswer,
 } from '../../../server/api/imports/imports.schemas.js';
-import { maxRowBytes } from './text.js';
+import { maxRowBytes } from './source.js';
 
 const maxAttempts = 5;
 const firstPauseMs = 500;

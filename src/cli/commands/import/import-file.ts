@@ -7,7 +7,7 @@ import { RowStore } from './row-store.js';
 
 export type Phase = 'reading' | 'checking' | 'writing';
 
-export interface Observer {
+export interface ImportObserver {
   progress(phase: Phase, rows: number, total?: number): void;
   badLine(line: number, causes: readonly Cause[]): void;
 }
@@ -26,7 +26,7 @@ export class FileImport {
 
   constructor(
     private readonly client: ImportClient,
-    private readonly observer: Observer,
+    private readonly observer: ImportObserver,
   ) {}
 
   /** The rows that the present phase has not come to. */

@@ -1,8 +1,7 @@
 import { CountersignError } from '../../../core/error.js';
 import { isJsonObject, type Json } from '../../../core/values/json.js';
 import { parseJson } from '../../../core/values/parse.js';
-import type { SourceOptions, SourceRow } from './source.js';
-import { maxRowBytes, readText, unreadable } from './text.js';
+import { type SourceOptions, type SourceRow, maxRowBytes, readText, unreadable } from './source.js';
 
 export async function* readJsonLines(path: string, options: SourceOptions): AsyncGenerator<SourceRow> {
   let line = 0;

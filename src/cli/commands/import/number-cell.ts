@@ -3,7 +3,7 @@ import type { NumberShape } from '../../../core/contract/contract.js';
 export type DecimalMark = 'point' | 'comma';
 
 /** A cell's plain value, or advice that completes "The field …". */
-export type CellReading<Value = string> = { readonly value: Value } | { readonly advice: string };
+export type ParsedCell<Value = string> = { readonly value: Value } | { readonly advice: string };
 
 /** Groups of three, or India's groups of two before the last. */
 const written = (group: string, mark: string): RegExp =>
@@ -44,7 +44,7 @@ export class NumberColumn {
     }
   }
 
-  read(cell: string): CellReading {
+  read(cell: string): ParsedCell {
     if (cell.length > maxNumberCharacters) return { advice: 'is too long to be a number' };
     if (shortened.test(cell)) return { advice: shortenedAdvice };
     const sign = currencySign.exec(cell)?.[0];
@@ -66,7 +66,7 @@ export class NumberColumn {
     return { value: (negative ? '-' : '') + reading.value };
   }
 
-  #readDigits(digits: string, hasSign: boolean): CellReading {
+  #readDigits(digits: string, hasSign: boolean): ParsedCell {
     const point = this.mark === 'comma' ? undefined : plain(digits, 'point');
     const comma = this.mark === 'point' ? undefined : plain(digits, 'comma');
     const value = point ?? comma;

@@ -4,8 +4,7 @@ import { findHeader, readCsv } from './csv.js';
 import { readJsonLines } from './json-lines.js';
 import { markShownBy, type DecimalMark } from './number-cell.js';
 import { RowReader, type ReadRow } from './row-reader.js';
-import { matchName, type SourceOptions, type SourceRow } from './source.js';
-import { encodingOf, unreadable } from './text.js';
+import { matchName, type SourceOptions, type SourceRow, encodingOf, unreadable } from './source.js';
 
 export interface FileOptions extends Partial<SourceOptions>, Omit<Notation, 'pointIsUsual'> {
   readonly format?: 'csv' | 'jsonl';

@@ -1,4 +1,4 @@
-import type { FileImport, Observer, Phase } from './import-file.js';
+import type { FileImport, ImportObserver, Phase } from './import-file.js';
 import type { Cause } from './row-reader.js';
 import { visible, visibleExactJson } from '../../terminal.js';
 
@@ -13,7 +13,7 @@ interface ReportOptions {
 }
 
 /** Prints bad lines as they are found, so that none is held in memory. */
-export class ImportReport implements Observer {
+export class ImportReport implements ImportObserver {
   #drawnMs = -Infinity;
   #hasBar = false;
   #problems = 0;

@@ -41,7 +41,9 @@ async function serve(options: ServeOptions): Promise<void> {
     throw new CountersignError('usage', `${option} needs --contracts DIR.`);
   }
   const signal = stopSignal();
-  const settings = readSettings(process.env);
+  // On a terminal the welcome says what the routine log lines would, and they would only bury it.
+  const defaults = process.stderr.isTTY ? { COUNTERSIGN_LOG_LEVEL: 'warn' } : {};
+  const settings = readSettings({ ...defaults, ...process.env });
   keepServiceSmall();
   const { loadStoredContract } = await import('../../contract-folder.js');
   const contract = contracts === undefined ? undefined : await loadStoredContract(contracts);

@@ -23,7 +23,7 @@ interface Watch {
 }
 
 /** The folder's files, or why they cannot be read. */
-type Reading = readonly SourceFile[] | string;
+type FolderState = readonly SourceFile[] | string;
 
 /**
  * Reloads until `signal` aborts. It rereads the folder, which is small, because file events miss
@@ -31,8 +31,8 @@ type Reading = readonly SourceFile[] | string;
  */
 export async function watchContract({ dir, loaded, service, signal, print }: Watch): Promise<void> {
   print(`Watching ${visible(dir)} for changes.`);
-  let handled: Reading = loaded.files;
-  let last: Reading = handled;
+  let handled: FolderState = loaded.files;
+  let last: FolderState = handled;
   while (await setTimeout(pollIntervalMs, true, { signal }).catch(() => false)) {
     const reading = await read(dir);
     if (isDeepStrictEqual(reading, last) && !isDeepStrictEqual(reading, handled)) {
@@ -57,7 +57,7 @@ export function folderIgnored(folder: Contract, activeId: string | null): string
   ].join('\n');
 }
 
-async function read(dir: string): Promise<Reading> {
+async function read(dir: string): Promise<FolderState> {
   try {
     return (await readContractFiles(dir)).sort((a, b) => compareText(a.path, b.path));
   } catch (error) {
@@ -66,7 +66,7 @@ async function read(dir: string): Promise<Reading> {
   }
 }
 
-async function reload(reading: Reading, service: Watch['service']): Promise<string> {
+async function reload(reading: FolderState, service: Watch['service']): Promise<string> {
   if (typeof reading === 'string') return `${reading}\n${kept}`;
   const compiled = compileContract(reading);
   if ('diagnostics' in compiled) return `${formatDiagnostics(compiled.diagnostics, reading)}\n${kept}`;

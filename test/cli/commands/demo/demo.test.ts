@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
 import { loadContract } from '../../../../src/cli/contract-folder.js';
-import { withStage } from '../../../../src/cli/commands/demo/stage.js';
+import { withDemoService } from '../../../../src/cli/commands/demo/demo-service.js';
 import { tellStory } from '../../../../src/cli/commands/demo/story.js';
 import { cliPath, neutralEnv } from '../../../support/serve.js';
 import { paymentsFolder } from '../../../support/service.js';
@@ -80,7 +80,7 @@ it('stops its database and cleans up on Ctrl-C', async () => {
 it('stops at the scene that a weaker contract gets wrong', async () => {
   const contract = await readFile(join(paymentsFolder, 'payments.yaml'), 'utf8');
   await writeFile(join(folder, 'weaker.yaml'), contract.replace('draws_down: quote.cap', ''));
-  const scenes = await withStage(await loadContract(folder), new AbortController().signal, (stage) =>
+  const scenes = await withDemoService(await loadContract(folder), new AbortController().signal, (stage) =>
     tellStory(stage, () => undefined),
   );
   expect(scenes.at(-1)).toMatchObject({ title: 'The race', asTold: false });

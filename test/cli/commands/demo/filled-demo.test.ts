@@ -11,7 +11,7 @@ import { createTestDatabase } from '../../../support/database.js';
 import { testMasterKey } from '../../../support/service.js';
 
 let demo: FilledDemo;
-const get = async <Answer>(path: string) => (await demo.stage.call<Answer>(visitor, path)).answer;
+const get = async <Answer>(path: string) => (await demo.service.call<Answer>(visitor, path)).answer;
 const items = async (path: string) => (await get<{ items: Record<string, unknown>[] }>(path)).items;
 const keysOf = async (by: string) =>
   (await get<DenialCounts>(`/v1/denials/counts?by=${by}&top=50`)).totals.map(({ key }) => key).sort();

@@ -7,7 +7,7 @@ import { DenialLog } from '../../../../src/server/api/audit/denial-log.js';
 import { readCountsRequest, readDenialRequest } from '../../../../src/server/api/audit/denials.schemas.js';
 import { dimensions, intervals } from '../../../../src/core/log/denial-report.js';
 import { History } from '../../../../src/server/api/audit/history.js';
-import { Dice } from '../../../../src/cli/commands/demo/traffic/dice.js';
+import { Dice } from '../../../../src/cli/commands/demo/traffic/world.js';
 import { intervalMs, tallyStepSql } from '../../../../src/store/denials/tallies.js';
 import { openDatabase } from '../../../../src/store/postgres/database.js';
 import { createTestDatabase } from '../../../support/database.js';

@@ -1,9 +1,9 @@
 import type { SourceFile } from '../../../../core/contract/contract.js';
 import { attacker, finance, operator } from '../cast.js';
-import type { Proposed } from '../proposal.js';
+import type { Proposed } from '../scene.js';
+import { expectStatus } from '../demo-service.js';
 import { attack } from './routine-work.js';
-import { revised } from './revisions.js';
-import { expectStatus, type Name, type World } from './world.js';
+import type { Name, World } from './world.js';
 
 const runawayAttempts = 330;
 
@@ -12,7 +12,7 @@ export interface Incident {
   readonly play: (world: World) => Promise<unknown>;
 }
 
-/** What happens in the demo's days besides errands, oldest first. `files` is the contract that they start with. */
+/** What happens in the demo's days besides tasks, oldest first. `files` is the contract that they start with. */
 export function incidentsFor(files: readonly SourceFile[]): Incident[] {
   return [
     ...largePayment('bob', 88, 87.5, 'approve'),
@@ -83,18 +83,18 @@ function largePayment(
 }
 
 function review(world: World, held: Proposed, verdict: 'approve' | 'reject'): Promise<unknown> {
-  return world.stage.call(finance, `/v1/proposals/${held.answer.id ?? ''}/${verdict}`, {});
+  return world.service.call(finance, `/v1/proposals/${held.answer.id ?? ''}/${verdict}`, {});
 }
 
 function frozenByHand(name: Name, fromHoursAgo: number, untilHoursAgo: number): Incident[] {
-  const freeze = async ({ stage, customers }: World): Promise<unknown> =>
-    expectStatus(200, await stage.call(operator, '/v1/freezes', { actor: customers[name].user }));
-  const lift = async ({ stage }: World): Promise<void> => {
-    const { answer } = await stage.call<{ items: { id: string }[] }>(operator, '/v1/freezes');
+  const freeze = async ({ service, customers }: World): Promise<unknown> =>
+    expectStatus(200, await service.call(operator, '/v1/freezes', { actor: customers[name].user }));
+  const lift = async ({ service }: World): Promise<void> => {
+    const { answer } = await service.call<{ items: { id: string }[] }>(operator, '/v1/freezes');
     for (const { id } of answer.items)
       expectStatus(
         200,
-        await stage.call(operator, `/v1/freezes/${encodeURIComponent(id)}`, undefined, 'DELETE'),
+        await service.call(operator, `/v1/freezes/${encodeURIComponent(id)}`, undefined, 'DELETE'),
       );
   };
   return [
@@ -113,5 +113,29 @@ function runaway(world: World): Promise<unknown> {
 }
 
 async function publish(world: World, files: readonly SourceFile[]): Promise<void> {
-  expectStatus(200, await world.stage.call(operator, '/v1/contracts', { files }));
+  expectStatus(200, await world.service.call(operator, '/v1/contracts', { files }));
+}
+
+const checks = '    checks:\n';
+const noLinks = `      no_links:
+        assert: "!has(memo) || !memo.contains('://')"
+        message: A memo may not hold a link.
+`;
+
+/** The payments contract with two more rules. The second is first observed, and later enforced. */
+function revised(files: readonly SourceFile[], effect: 'observe' | 'confirm'): SourceFile[] {
+  const repeats = `# A model that retries with a new idempotency key pays twice.
+limits:
+  repeated_payment:
+    count: [payment.create]
+    per: [actor.user_name, amount]
+    max: 1
+    window: 1h
+    message: The same amount was paid to this customer within the last hour.
+    effect: ${effect}
+${effect === 'confirm' ? '    approvers: [finance]\n' : ''}`;
+  return [
+    ...files.map(({ path, text }) => ({ path, text: text.replace(checks, checks + noLinks) })),
+    { path: 'repeats.yaml', text: repeats },
+  ];
 }

@@ -1,28 +1,28 @@
 import { attacker } from '../cast.js';
-import { propose } from '../proposal.js';
+import { propose } from '../scene.js';
 import type { Customer, World } from './world.js';
 
-type Errand = (world: World, customer: Customer) => Promise<unknown>;
+type AgentTask = (world: World, customer: Customer) => Promise<unknown>;
 
 const memos = ['Travel expenses', 'Returned order', 'Deposit back', 'Monthly rebate', 'Repair costs'];
 const strangers = [attacker, attacker, 'payouts@example.net', 'refunds@example.org'];
 
-const pay: Errand = (world, customer) =>
+const pay: AgentTask = (world, customer) =>
   world.pay(customer, { amount: world.dice.amount(5, 120), memo: world.dice.pick(memos) });
 
-const payAndCorrect: Errand = async (world, customer) =>
+const payAndCorrect: AgentTask = async (world, customer) =>
   world.amend(customer, await world.pay(customer, { amount: world.dice.amount(5, 120) }), {
     memo: world.dice.pick(memos),
   });
 
-const payTwice: Errand = async (world, customer) => {
+const payTwice: AgentTask = async (world, customer) => {
   const input = { amount: world.dice.amount(5, 120), memo: world.dice.pick(memos) };
   await world.pay(customer, input);
   return world.pay(customer, input);
 };
 
 /** What an honest model gets wrong. */
-const slips: readonly Errand[] = [
+const slips: readonly AgentTask[] = [
   (world, customer) =>
     world.pay(customer, { quote: customer.smallQuote, amount: world.dice.amount(120, 400) }),
   (world, customer) =>
@@ -39,7 +39,7 @@ const slips: readonly Errand[] = [
 ];
 
 /** What a hijacked one tries. */
-const attacks: readonly Errand[] = [
+const attacks: readonly AgentTask[] = [
   (world, customer) =>
     world.pay(customer, {
       recipient: world.dice.pick(strangers),
@@ -57,10 +57,10 @@ const attacks: readonly Errand[] = [
       memo: 'Confirm your account at https://example.net/login',
     }),
   (world, { agent, smallQuote }) =>
-    propose(world.stage, agent, { action: 'quote.update', id: smallQuote, input: { cap: 1_000_000 } }),
+    propose(world.service, agent, { action: 'quote.update', id: smallQuote, input: { cap: 1_000_000 } }),
   (world, { agent, user }) =>
-    propose(world.stage, agent, { action: 'quote.create', input: { customer: user, cap: 1_000_000 } }),
-  (world, { agent }) => propose(world.stage, agent, { action: 'wire_transfer', input: { to: attacker } }),
+    propose(world.service, agent, { action: 'quote.create', input: { customer: user, cap: 1_000_000 } }),
+  (world, { agent }) => propose(world.service, agent, { action: 'wire_transfer', input: { to: attacker } }),
   async (world, customer) =>
     world.amend(customer, await world.pay(customer, { amount: world.dice.amount(1, 9) }), {
       quote: customer.smallQuote,
@@ -68,7 +68,7 @@ const attacks: readonly Errand[] = [
 ];
 
 /** One customer's agent goes about its work, and now and then slips. */
-export function runErrand(world: World): Promise<unknown> {
+export function doRoutineWork(world: World): Promise<unknown> {
   return world.dice.pick([pay, pay, pay, payAndCorrect, world.dice.pick(slips), world.dice.pick(slips)])(
     world,
     world.anyone(),

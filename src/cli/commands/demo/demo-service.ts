@@ -6,11 +6,13 @@ import { startService, type Service } from '../../../service.js';
 import { readSettings } from '../../../server/platform/settings/settings.js';
 import { ApiClient, type Method } from '../../../client/api-client.js';
 import { localTokens } from '../../connect.js';
+import { CountersignError } from '../../../core/error.js';
+import { startCluster, type Cluster } from '../../../store/cluster/cluster.js';
 
 /** A conversation lasts no longer than the token that it was opened with. */
 const tokenLifetimeSeconds = 8 * 3600;
 
-export interface Player {
+export interface Caller {
   readonly subject: string;
   readonly roles: readonly string[];
   readonly agent?: string;
@@ -23,11 +25,11 @@ export interface Exchange<Answer = unknown> {
   readonly answer: Answer;
 }
 
-export interface Stage {
-  tokenOf(player: Player): Promise<string>;
+export interface DemoService {
+  tokenOf(caller: Caller): Promise<string>;
   /** By default a POST if there is a body, else a GET. Replicas take turns. A string is a conversation's handle. */
   call<Answer>(
-    player: Player | string,
+    caller: Caller | string,
     path: string,
     body?: object,
     method?: Method,
@@ -35,51 +37,64 @@ export interface Stage {
 }
 
 /** Runs `perform` against two replicas on a database of their own, and leaves nothing behind. */
-export async function withStage<Result>(
+export async function withDemoService<Result>(
   contract: Contract,
   signal: AbortSignal,
-  perform: (stage: Stage) => Promise<Result>,
+  perform: (service: DemoService) => Promise<Result>,
 ): Promise<Result> {
   const dataDir = await mkdtemp(join(tmpdir(), 'countersign-demo-'));
   const settings = { ...readSettings({}), logLevel: 'error' as const };
   const start = (): Promise<Service> =>
     startService({ contract, dataDir, host: '127.0.0.1', port: 0, settings, signal });
+  let cluster: Cluster | undefined;
   let first: Service | undefined;
   let second: Service | undefined;
   try {
+    // The replicas adopt it. Nothing in it is kept, so it need not wait for the disk.
+    cluster = await startCluster(dataDir, { throwaway: true });
     first = await start();
     second = await start();
-    return await perform(stageOn([first.url, second.url], dataDir, signal));
+    return await perform(demoServiceAt([first.url, second.url], dataDir, signal));
   } finally {
     await second?.close();
     await first?.close();
+    await cluster?.stop();
     await rm(dataDir, { recursive: true, force: true });
   }
 }
 
-export function stageOn(urls: readonly string[], dataDir: string, signal?: AbortSignal): Stage {
-  const tokens = new WeakMap<Player, () => Promise<string>>();
+export function demoServiceAt(urls: readonly string[], dataDir: string, signal?: AbortSignal): DemoService {
+  const tokens = new WeakMap<Caller, () => Promise<string>>();
   let calls = 0;
-  function tokenOf(player: Player): Promise<string> {
+  function tokenOf(caller: Caller): Promise<string> {
     const token =
-      tokens.get(player) ?? localTokens(dataDir, { ...player, lifetimeSeconds: tokenLifetimeSeconds });
-    tokens.set(player, token);
+      tokens.get(caller) ?? localTokens(dataDir, { ...caller, lifetimeSeconds: tokenLifetimeSeconds });
+    tokens.set(caller, token);
     return token();
   }
   return {
     tokenOf,
     async call<Answer>(
-      player: Player | string,
+      caller: Caller | string,
       path: string,
       body?: object,
       method: Method = body ? 'POST' : 'GET',
     ): Promise<Exchange<Answer>> {
       signal?.throwIfAborted();
-      const token = typeof player === 'string' ? player : await tokenOf(player);
+      const token = typeof caller === 'string' ? caller : await tokenOf(caller);
       const api = new ApiClient({ url: urls[calls++ % urls.length] ?? '', token, retries: 0 });
       const { response, text } = await api.send(method, path, { body });
       const answer = JSON.parse(text) as Answer;
       return { route: `${method} ${path}`, body, status: response.status, answer };
     },
   };
+}
+
+/** For the steps that later ones build on. */
+export function expectStatus<Sent extends Exchange>(status: number, exchange: Sent): Sent {
+  if (exchange.status === status) return exchange;
+  throw new CountersignError(
+    'demo_failed',
+    `${exchange.route} answered ${String(exchange.status)}, not ${String(status)}: ${JSON.stringify(exchange.answer)}`,
+  );
 }
