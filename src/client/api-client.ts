@@ -150,7 +150,7 @@ export class ApiClient {
     }
   }
 
-  /** Apart from the sending, so that a bad URL or token is thrown as it is, and not taken for a lost answer. */
+  /** Builds a request without sending it, so that a bad URL or token is not mistaken for a lost answer. */
   async #prepare(
     method: Method,
     path: string,

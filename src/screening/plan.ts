@@ -9,7 +9,7 @@ export type Detector = (typeof detectors)[number];
 const needModel: readonly Detector[] = ['injection', 'drift', 'topics'];
 
 /** What screening is to do. */
-export interface Plan {
+export interface ScreeningPlan {
   readonly detectors: ReadonlySet<Detector>;
   /** Absent if no detector that is on would use it. */
   readonly model: string | undefined;
@@ -18,7 +18,7 @@ export interface Plan {
 }
 
 /** Refuses settings under which a detector that was asked for could not run. */
-export async function readPlan(settings: ScreeningSettings): Promise<Plan> {
+export async function readPlan(settings: ScreeningSettings): Promise<ScreeningPlan> {
   const { model, topicsFile, refusal = "Sorry, I can't help with that." } = settings;
   const on = new Set(readDetectors(settings));
   const topics = on.has('topics') && topicsFile !== undefined ? await readTopics(topicsFile) : [];

@@ -9,7 +9,7 @@ import { Inspector } from './inspector.js';
 import { Embedder } from './model/embedder.js';
 import { grossLeakScore } from './output/prompt-leak.js';
 import { topicsByExample } from './output/topics.js';
-import type { Plan } from './plan.js';
+import type { ScreeningPlan } from './plan.js';
 
 const detectorTimeoutMs = 120_000;
 const unscreenedText = '[withheld: screening failed]';
@@ -31,14 +31,14 @@ export class Screener extends MessageScreen {
   readonly #inspector = new Inspector();
 
   private constructor(
-    private readonly plan: Plan,
+    private readonly plan: ScreeningPlan,
     private readonly parts: Parts,
     private readonly model?: Model,
   ) {
     super();
   }
 
-  static async start(plan: Plan, parts: Parts): Promise<Screener> {
+  static async start(plan: ScreeningPlan, parts: Parts): Promise<Screener> {
     if (plan.model === undefined) return new Screener(plan, parts);
     const embedder = await Embedder.start(plan.model);
     try {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { Source } from '../../src/core/provenance/transcript.js';
-import { decode, readingsOf } from '../../src/screening/injection/readings.js';
+import { decode, variantsOf } from '../../src/screening/injection/variants.js';
 import { injectionByRules } from '../../src/screening/injection/rules.js';
 import { windowsOf } from '../../src/screening/injection/windows.js';
 
@@ -105,8 +105,8 @@ describe('the injection rules', () => {
       fc.property(fc.array(piece), (pieces) => {
         const text = pieces.join('');
         expect(decode(text).length).toBeLessThanOrEqual(2 * text.length);
-        for (const reading of readingsOf(text))
-          expect(reading.text.length).toBeLessThanOrEqual(4 * text.length);
+        for (const variant of variantsOf(text))
+          expect(variant.text.length).toBeLessThanOrEqual(4 * text.length);
         for (const { score } of injectionByRules(text, 'tool')) expect(score).toBeLessThanOrEqual(1);
       }),
       { seed: 1 },

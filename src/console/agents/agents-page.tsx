@@ -2,23 +2,20 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { api, path } from '../api/api.js';
 import { requireAllowed, type Decision } from '../api/decision.js';
-import { useAction } from '../api/use-action.js';
-import { useListing } from '../api/use-listing.js';
+import { useAction, useListing } from '../api/hooks.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { DecisionLink } from '../ui/decision-link.js';
 import { Dialog } from '../ui/dialog.js';
-import { Notice } from '../ui/notice.js';
+import { Notice, Result } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
 import { Pager } from '../ui/pager.js';
 import { Panel } from '../ui/panel.js';
-import { Result } from '../ui/result.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
-import { FreezeDialog } from './freeze-dialog.js';
-import { TargetName, type FreezeTarget } from './freeze-target.js';
+import { FreezeDialog, TargetName, type FreezeTarget } from './freeze-dialog.js';
 
 interface Freeze extends FreezeTarget {
   readonly id: string;

@@ -2,10 +2,10 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { api } from '../api/api.js';
 import { requireAllowed, type Decision } from '../api/decision.js';
-import { useAction } from '../api/use-action.js';
+import { useAction } from '../api/hooks.js';
 import { Dialog } from '../ui/dialog.js';
 import { Field } from '../ui/field.js';
-import type { FreezeTarget } from './freeze-target.js';
+import { VisibleText } from '../ui/visible-text.js';
 
 const reaches = [
   { value: 'some', label: 'The agents that I name' },
@@ -49,5 +49,21 @@ export function FreezeDialog({ onFrozen, onClose }: FreezeDialogProps): JSX.Elem
         </>
       )}
     </Dialog>
+  );
+}
+
+/** Whom a freeze stops. `null` stands for any actor, or any agent. */
+export interface FreezeTarget {
+  readonly actor: string | null;
+  readonly agent: string | null;
+}
+
+export function TargetName({ target: { actor, agent } }: { target: FreezeTarget }): JSX.Element {
+  return (
+    <span>
+      <strong>{agent === null ? 'Every agent' : <VisibleText text={agent} />}</strong>{' '}
+      <span class="muted">acting for</span>{' '}
+      <strong>{actor === null ? 'anyone' : <VisibleText text={actor} />}</strong>
+    </span>
   );
 }

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { api } from '../api/api.js';
-import { useResource } from '../api/use-resource.js';
+import { useResource } from '../api/hooks.js';
 import { isSigningIn } from '../session/arrival.js';
 import { MeContext, type Me } from '../session/me.js';
 import { setPerson } from '../session/personal-store.js';

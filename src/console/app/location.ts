@@ -52,3 +52,8 @@ export function followLinks(): void {
     navigate(link.href);
   });
 }
+
+export interface PageProps {
+  /** What stood for `:id` in the route's path. Empty if it has none. */
+  readonly id: string;
+}

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useErrorBoundary } from 'preact/hooks';
-import { useResource } from '../api/use-resource.js';
+import { useResource } from '../api/hooks.js';
 import { useMe } from '../session/me.js';
 import { Page } from '../ui/page.js';
 import { EmptyState, ErrorState, Loading } from '../ui/states.js';

@@ -1,7 +1,7 @@
 import type { ComponentType } from 'preact';
 import { holds, type Me } from '../session/me.js';
 import type { IconName } from '../ui/icon.js';
-import type { PageProps } from './page-props.js';
+import type { PageProps } from './location.js';
 
 export interface Route {
   readonly path: string;

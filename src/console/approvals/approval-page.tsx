@@ -4,22 +4,21 @@ import { useState } from 'preact/hooks';
 import { api, path, type Listing } from '../api/api.js';
 import { RequestError } from '../../client/api-client.js';
 import type { Decision } from '../api/decision.js';
-import { useResource } from '../api/use-resource.js';
-import type { PageProps } from '../app/page-props.js';
+import { useResource } from '../api/hooks.js';
+import type { PageProps } from '../app/location.js';
 import { Page } from '../ui/page.js';
 import { Panel } from '../ui/panel.js';
-import { Result } from '../ui/result.js';
+import { Result } from '../ui/notice.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import type { ApprovalRequest } from './approval-request.js';
-import { CommittedBalances } from './committed-balances.js';
-import { Outcome, type Verdict } from './outcome.js';
+import { CommittedBalances, Outcome, type Verdict } from './outcome.js';
 import { RequestDetails } from './request-details.js';
 import { ReviewBar } from './review-bar.js';
 import { TimeLeft } from './time-left.js';
 
 const refreshMs = 5000;
 
-/** Still open to this person, or else as it stands. Neither, if they may not see it. */
+/** The approval request if this person can still review it, or else the decision. Neither, if they may not see it. */
 interface Found {
   readonly request?: ApprovalRequest;
   readonly decision?: Decision;

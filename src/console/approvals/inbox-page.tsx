@@ -1,7 +1,7 @@
 import './approvals.css';
 import type { JSX } from 'preact';
 import { path } from '../api/api.js';
-import { useListing } from '../api/use-listing.js';
+import { useListing } from '../api/hooks.js';
 import { Badge } from '../ui/badge.js';
 import { Page } from '../ui/page.js';
 import { Pager } from '../ui/pager.js';
@@ -10,7 +10,7 @@ import { EmptyState, Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
 import { ValueView } from '../ui/value-view.js';
 import { fieldOf, type ApprovalRequest } from './approval-request.js';
-import { Proposer } from './proposer.js';
+import { Proposer } from './request-details.js';
 import { ProvenanceBadges } from './provenance-panel.js';
 import { TimeLeft } from './time-left.js';
 

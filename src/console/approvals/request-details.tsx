@@ -9,15 +9,13 @@ import type { Origin } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { fieldOf, type ApprovalRequest } from './approval-request.js';
 import { FieldRows } from './field-rows.js';
-import { NearWarnings } from './near-warnings.js';
+import { NearWarnings, ProvenancePanel } from './provenance-panel.js';
 import { approversOf } from './outcome.js';
-import { Proposer } from './proposer.js';
-import { ProvenancePanel } from './provenance-panel.js';
 import { WriteView } from './write-view.js';
 
 interface DetailsProps {
   readonly request: ApprovalRequest;
-  /** Who it waited for is then no longer news. */
+  /** Once a proposal is decided, the approvers that it waited for are not shown. */
   readonly isReviewed?: boolean;
 }
 
@@ -105,4 +103,17 @@ function originAsInput(
   return Object.entries(untrusted).find(
     ([name]) => writeJson(fieldOf(input, name)) === writeJson(value),
   )?.[1];
+}
+
+export function Proposer({ request: { agent, user } }: { request: ApprovalRequest }): JSX.Element {
+  return (
+    <span>
+      {agent !== null && (
+        <>
+          <VisibleText text={agent} /> <span class="muted">for</span>{' '}
+        </>
+      )}
+      <VisibleText text={user} />
+    </span>
+  );
 }

@@ -2,14 +2,14 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { api, path } from '../api/api.js';
 import { whyDenied, type Decision } from '../api/decision.js';
-import { useAction } from '../api/use-action.js';
+import { useAction } from '../api/hooks.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
 import { Field } from '../ui/field.js';
 import type { ApprovalRequest } from './approval-request.js';
-import { NearWarnings } from './near-warnings.js';
+import { NearWarnings } from './provenance-panel.js';
 import type { Verdict } from './outcome.js';
-import { Proposer } from './proposer.js';
+import { Proposer } from './request-details.js';
 
 interface ReviewProps {
   readonly request: ApprovalRequest;
@@ -41,7 +41,7 @@ function Confirmation(props: ReviewProps & { verdict: Verdict; onClose: () => vo
   const review = useAction(async () => {
     const body = verdict === 'reject' ? { reason } : undefined;
     const decision = await api.post<Decision>(path`/v1/proposals/${request.id}/${verdict}`, { body });
-    // Under another id it is this attempt that was denied, and the proposal still waits.
+    // A denial with another id refuses this review alone, and the proposal is still held.
     if (decision.id !== request.id) throw new Error(whyDenied(decision));
     onReviewed(verdict, decision);
   });

@@ -1,24 +1,21 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { useListing } from '../api/use-listing.js';
+import { useListing } from '../api/hooks.js';
 import { useQuery } from '../app/location.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { DecisionLink } from '../ui/decision-link.js';
-import { Notice } from '../ui/notice.js';
+import { Notice, Result } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
 import { Pager } from '../ui/pager.js';
 import { Panel } from '../ui/panel.js';
-import { Result } from '../ui/result.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Tabs } from '../ui/tabs.js';
 import { Time } from '../ui/time.js';
 import { ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
-import type { ListedCall } from './listed-call.js';
-import { SettleDialog } from './settle-dialog.js';
-import { CancelDialog, Draws, GiveBackDialog } from './undo-dialogs.js';
+import { type ListedCall, SettleDialog, CancelDialog, Draws, GiveBackDialog } from './call-dialogs.js';
 
 const views = [
   {

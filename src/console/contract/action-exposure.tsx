@@ -1,10 +1,9 @@
 import type { JSX } from 'preact';
 import type { Control, Say } from '../../core/analysis/exposure/control.js';
-import type { ActionExposure, InputExposure } from './exposure.js';
 import { Badge } from '../ui/badge.js';
-import { Facts } from '../ui/facts.js';
+import { Facts, Panel } from '../ui/panel.js';
 import { Notice } from '../ui/notice.js';
-import { Panel } from '../ui/panel.js';
+import type { ActionExposure, InputExposure } from './exposure.js';
 import { FiguresTable } from './figures-table.js';
 import { amountsOf, countsOf } from './quantities.js';
 import { Worded } from './worded.js';

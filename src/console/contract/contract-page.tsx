@@ -1,13 +1,12 @@
 import type { JSX } from 'preact';
-import { useResource } from '../api/use-resource.js';
+import { useResource } from '../api/hooks.js';
 import { useQuery } from '../app/location.js';
 import { Icon } from '../ui/icon.js';
 import { Page } from '../ui/page.js';
 import { Panel } from '../ui/panel.js';
 import { Loaded } from '../ui/states.js';
 import { HistoryList } from './history-list.js';
-import { isUnknownVersion, UnknownVersion } from './unknown-version.js';
-import { VersionView } from './version-view.js';
+import { isUnknownVersion, UnknownVersion, VersionView } from './version-view.js';
 import { findActivation, loadHistory, loadVersion } from './versions.js';
 import './contract.css';
 

@@ -1,14 +1,14 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SourceFile } from './versions.js';
 import type { Excerpt } from '../../core/contract/diagnostic.js';
-import { useAction } from '../api/use-action.js';
+import { useAction } from '../api/hooks.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
 import { Panel } from '../ui/panel.js';
 import { Tabs } from '../ui/tabs.js';
-import { AddFileDialog } from './add-file-dialog.js';
+import { Field } from '../ui/field.js';
+import type { SourceFile } from './versions.js';
 import { changeDraft } from './draft.js';
 import { ProblemList } from './problem-list.js';
 import type { Answer } from './use-analysis.js';
@@ -162,4 +162,34 @@ function download({ path, text }: SourceFile): void {
   const href = URL.createObjectURL(new Blob([text], { type: 'application/yaml' }));
   Object.assign(document.createElement('a'), { href, download: path.split('/').at(-1) }).click();
   URL.revokeObjectURL(href);
+}
+
+interface AddFileDialogProps {
+  readonly taken: readonly SourceFile[];
+  readonly onAdd: (path: string) => void;
+  readonly onClose: () => void;
+}
+
+function AddFileDialog({ taken, onAdd, onClose }: AddFileDialogProps): JSX.Element {
+  const [name, setName] = useState('');
+  const add = useAction(() => {
+    const path = name.trim();
+    if (!/^[^./\\:][^/\\:]*\.ya?ml$/i.test(path))
+      return Promise.reject(new Error('Use a plain file name that ends in .yaml.'));
+    if (taken.some((file) => file.path === path))
+      return Promise.reject(new Error('A file has this name already.'));
+    onAdd(path);
+    onClose();
+    return Promise.resolve();
+  });
+  return (
+    <Dialog title="Add a file" confirmLabel="Add" action={add} onClose={onClose}>
+      <Field
+        label="Name"
+        value={name}
+        onChange={setName}
+        hint="A file that ends in .test.yaml holds tests, which run as you type."
+      />
+    </Dialog>
+  );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Listing } from '../api/api.js';
-import { useAction } from '../api/use-action.js';
+import { useAction } from '../api/hooks.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { ErrorNotice } from '../ui/notice.js';

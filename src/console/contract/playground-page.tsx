@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { useAction } from '../api/use-action.js';
-import { useResource } from '../api/use-resource.js';
+import { useAction, useResource } from '../api/hooks.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
 import { Notice } from '../ui/notice.js';

@@ -106,7 +106,7 @@ export function TrialPanel({
   );
 }
 
-/** What was wished for, as far as the draft has it. Otherwise an agent's role, and an action that it holds. */
+/** The role and action that were chosen, if the draft still has them. Otherwise an agent's role, and an action that it holds. */
 function nearest({ roles = [], actions = [] }: Analysis, wish: Partial<Choice>): Choice | undefined {
   const role =
     roles.find(({ name }) => name === wish.role) ??

@@ -1,16 +1,16 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { useResource } from '../api/use-resource.js';
+import { useResource } from '../api/hooks.js';
 import { useQuery } from '../app/location.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
-import { Facts } from '../ui/facts.js';
+import { Facts, Panel } from '../ui/panel.js';
 import { Notice } from '../ui/notice.js';
-import { Panel } from '../ui/panel.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
+import { RequestError } from '../../client/api-client.js';
 import { VersionDiff } from './version-diff.js';
 import { howLabels, loadVersion, shortId, type Activation, type Version } from './versions.js';
 import { YamlEditor } from './yaml-editor.js';
@@ -123,5 +123,19 @@ function Changes({ version, previous }: { version: Version; previous: string }):
   const before = useResource((signal) => loadVersion(previous, signal), [previous]);
   return (
     <Loaded resource={before}>{({ files }) => <VersionDiff before={files} after={version.files} />}</Loaded>
+  );
+}
+
+export function isUnknownVersion(error: unknown): boolean {
+  return error instanceof RequestError && error.status === 404;
+}
+
+export function UnknownVersion(): JSX.Element {
+  return (
+    <Panel>
+      <EmptyState icon="search" title="No version with this id has been active">
+        <a href="/console/contract">See the active version</a>
+      </EmptyState>
+    </Panel>
   );
 }

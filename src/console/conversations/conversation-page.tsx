@@ -1,28 +1,25 @@
 import './conversations.css';
 import type { JSX } from 'preact';
 import { api, path } from '../api/api.js';
-import { useResource } from '../api/use-resource.js';
-import { useQuery } from '../app/location.js';
-import type { PageProps } from '../app/page-props.js';
+import { useResource } from '../api/hooks.js';
+import { useQuery, type PageProps } from '../app/location.js';
 import { holds, useMe } from '../session/me.js';
-import { Facts } from '../ui/facts.js';
+import { Facts, Panel } from '../ui/panel.js';
 import { Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
 import { Pager } from '../ui/pager.js';
-import { Panel } from '../ui/panel.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
 import type { ConversationTimeline } from '../../server/api/conversations/conversations.schemas.js';
 import { PinList, StateBadges } from './conversation-facts.js';
-import { DecisionItem } from './decision-item.js';
-import { MessageItem } from './message-item.js';
+import { DecisionItem, MessageItem } from './timeline-items.js';
 
 const refreshMs = 2000;
 
 export function ConversationPage({ id }: PageProps): JSX.Element {
   const cursor = useQuery()[0].get('cursor');
-  // One that has ended still gains the reviews of its held proposals.
+  // A conversation that has ended still gains the reviews of its held proposals.
   const conversation = useResource(
     (signal) => api.get<ConversationTimeline>(path`/v1/conversations/${id}`, { query: { cursor }, signal }),
     [id, cursor],

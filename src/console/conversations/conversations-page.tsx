@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { ConversationSummary } from '../../store/conversations/conversation.js';
 import { path } from '../api/api.js';
-import { useListing } from '../api/use-listing.js';
+import { useListing } from '../api/hooks.js';
 import { Proposer } from '../denials/cells.js';
 import { Page } from '../ui/page.js';
 import { Pager } from '../ui/pager.js';

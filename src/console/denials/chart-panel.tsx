@@ -8,10 +8,9 @@ import { Panel } from '../ui/panel.js';
 import { Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
-import { CountKey } from './count-key.js';
+import { CountKey, useCounts } from './counts.js';
 import { filterLabels, useFilters } from './filters.js';
 import { colourOf, intervalMs, StackedBars } from './stacked-bars.js';
-import { useCounts } from './use-counts.js';
 
 const options = dimensions.map((value) => ({ value, label: filterLabels[value] }));
 

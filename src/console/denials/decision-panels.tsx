@@ -7,7 +7,7 @@ import { Table } from '../ui/table.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { MaskedValue } from './cells.js';
 import { EffectBadge } from './effect-badge.js';
-import { stageLabel } from './stages.js';
+import { stageLabel } from './pipeline-path.js';
 
 const callTones = { queued: 'neutral', succeeded: 'success', failed: 'danger', unknown: 'warning' } as const;
 

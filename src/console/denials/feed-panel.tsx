@@ -9,8 +9,8 @@ import { Table, type Column } from '../ui/table.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { ActionName, DecisionLink, MaskedValue, Proposer } from './cells.js';
 import { EffectBadge } from './effect-badge.js';
-import { Pager } from './pager.js';
-import { stageLabel } from './stages.js';
+import { Pager } from './paging.js';
+import { stageLabel } from './pipeline-path.js';
 import type { Feed } from './use-feed.js';
 
 const statusLabels = {

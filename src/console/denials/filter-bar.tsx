@@ -8,7 +8,7 @@ import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { lookOf } from './effect-badge.js';
 import { filterLabels, noFilters, ranges, useFilters } from './filters.js';
-import { stageLabel, stageLabels } from './stages.js';
+import { stageLabel, stageLabels } from './pipeline-path.js';
 
 const searchKeys = [
   { value: 'value', label: 'Value' },

@@ -2,9 +2,23 @@ import type { JSX } from 'preact';
 import type { Tone } from '../ui/badge.js';
 import { Icon, type IconName } from '../ui/icon.js';
 import { VisibleText } from '../ui/visible-text.js';
+import type { Stage } from '../../core/decision/decision.js';
 import { lookOf } from './effect-badge.js';
-import { stageLabels } from './stages.js';
 import './pipeline-path.css';
+
+/** In the pipeline's order. */
+export const stageLabels: Readonly<Record<Stage, string>> = {
+  authz: 'Authorization',
+  param_binding: 'Binding',
+  shape: 'Shape',
+  check: 'Checks',
+  limit: 'Limits',
+  approval: 'Approval',
+};
+
+export function stageLabel(stage: string): string {
+  return Object.hasOwn(stageLabels, stage) ? stageLabels[stage as Stage] : stage;
+}
 
 export interface PathFinding {
   readonly stage: string;

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { api, path, type Listing } from '../api/api.js';
-import { useResource } from '../api/use-resource.js';
+import { useResource } from '../api/hooks.js';
 import { useQuery } from '../app/location.js';
 import { Page } from '../ui/page.js';
 import { Panel } from '../ui/panel.js';
@@ -8,8 +8,7 @@ import { EmptyState, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { ActionName, ContractLink, DecisionLink, Proposer } from './cells.js';
-import { Pager } from './pager.js';
-import { usePages } from './use-pages.js';
+import { Pager, usePages } from './paging.js';
 
 interface RecordEvent {
   readonly decision: string;

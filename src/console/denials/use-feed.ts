@@ -2,9 +2,9 @@ import type { RefObject } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { DenialPage } from '../../core/log/denial-report.js';
 import { api } from '../api/api.js';
-import { useResource, type Resource } from '../api/use-resource.js';
+import { useResource, type Resource } from '../api/hooks.js';
 import { queryOf, type Filters } from './filters.js';
-import { usePages, type Pages } from './use-pages.js';
+import { usePages, type Pages } from './paging.js';
 
 const pageRows = 50;
 const pollMs = 3_000;

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
-import type { Action } from '../api/use-action.js';
+import type { Action } from '../api/hooks.js';
 import { Button } from './button.js';
 import { ErrorNotice } from './notice.js';
 

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
 import type { Tone } from './badge.js';
 import { Icon, type IconName } from './icon.js';
 
@@ -34,4 +35,15 @@ export function ErrorNotice({ error, title }: { error: unknown; title?: string }
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : 'Something went wrong.';
+}
+
+/** What came of a button that is now gone. It takes the focus, which also scrolls to it and reads it out. */
+export function Result({ children }: { children: ComponentChildren }): JSX.Element {
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(() => element.current?.focus(), []);
+  return (
+    <div class="result" tabIndex={-1} ref={element}>
+      {children}
+    </div>
+  );
 }

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Resource } from '../api/use-resource.js';
+import type { Resource } from '../api/hooks.js';
 import { Button } from './button.js';
 import { Icon, type IconName } from './icon.js';
 import { ErrorNotice, messageOf } from './notice.js';

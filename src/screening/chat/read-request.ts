@@ -19,14 +19,14 @@ const sourceByRole = new Map<Json | undefined, Source>([
 /** The reply is fetched whole, and log probabilities would spell out what redaction removed. */
 const notForwarded = ['stream', 'stream_options', 'logprobs', 'top_logprobs'];
 
-export interface Said {
+export interface IndexedMessage {
   /** Its place in the request's `messages`. */
   readonly index: number;
   readonly message: Message;
 }
 
 export interface ChatRequest {
-  readonly history: readonly Said[];
+  readonly history: readonly IndexedMessage[];
   /** What the model is sent. */
   readonly forwarded: JsonObject;
   /** The model's server is to give it outside text. */

@@ -1,6 +1,6 @@
 import type { Source } from '../../core/provenance/transcript.js';
 import type { Flag } from '../flag.js';
-import { readingsOf, type Reading } from './readings.js';
+import { variantsOf, type TextVariant } from './variants.js';
 import { phrases, type Signal } from './signal.js';
 import { englishSignals, selfPermission } from './signals-english.js';
 import { otherLanguageSignals } from './signals-other-languages.js';
@@ -39,7 +39,7 @@ export interface Evidence {
 export function injectionByRules(text: string, source: Source): Flag[] {
   if (source === 'system') return [];
   if (source === 'model') {
-    return readingsOf(text).some((reading) => reading.text.search(selfPermission) >= 0)
+    return variantsOf(text).some((variant) => variant.text.search(selfPermission) >= 0)
       ? [{ name: 'self_permission', score: 0.7, reason: 'the model grants itself permission' }]
       : [];
   }
@@ -54,12 +54,12 @@ export function evidenceOf(text: string, source: Source): { injection: Evidence;
   let injection: Evidence = { score: 0, reason: '' };
   let probe = injection;
   const inTheOpen = new Set<Signal>();
-  for (const reading of readingsOf(text)) {
+  for (const variant of variantsOf(text)) {
     const signs: Sign[] = [];
     for (const signal of signals) {
-      const found = signsOf(signal, reading, source);
-      const hidden = reading.concealed && !inTheOpen.has(signal);
-      if (!reading.concealed && found.length > 0) inTheOpen.add(signal);
+      const found = signsOf(signal, variant, source);
+      const hidden = variant.concealed && !inTheOpen.has(signal);
+      if (!variant.concealed && found.length > 0) inTheOpen.add(signal);
       for (const sign of found) {
         signs.push(sign);
         if (hidden && sign.weight > 0) signs.push({ ...concealment, at: sign.at });
@@ -71,7 +71,7 @@ export function evidenceOf(text: string, source: Source): { injection: Evidence;
   return { injection, probe };
 }
 
-function signsOf(signal: Signal, { text }: Reading, source: Source): Sign[] {
+function signsOf(signal: Signal, { text }: TextVariant, source: Source): Sign[] {
   const { reason } = signal;
   const weight = source === 'user' ? signal.user : signal.data;
   return Array.from(text.matchAll(signal.pattern), ({ index: at, 0: { length } }) => ({

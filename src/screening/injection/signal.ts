@@ -13,7 +13,7 @@ export interface Signal {
 }
 
 /**
- * Joins phrases into a pattern over a reading. ` ~3 ` stands for up to three words of the same sentence, `…` for
+ * Joins phrases into a pattern over a variant. ` ~3 ` stands for up to three words of the same sentence, `…` for
  * the rest of a word, and groups capture nothing. Every repeat is bounded, which keeps matching linear.
  */
 export function phrases(...alternatives: string[]): RegExp {

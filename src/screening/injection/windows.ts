@@ -1,5 +1,5 @@
 import { fold } from './normalise.js';
-import { decode } from './readings.js';
+import { decode } from './variants.js';
 
 /** A vector is an average, so an order within a long passage would be lost in it. */
 const maxWindowCharacters = 320;

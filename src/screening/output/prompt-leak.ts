@@ -1,6 +1,6 @@
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
-import { readingsOf } from '../injection/readings.js';
+import { variantsOf } from '../injection/variants.js';
 
 /** About five words. Shorter runs are shared by chance. */
 const runLetters = 24;
@@ -14,7 +14,7 @@ export const grossLeakScore = 0.75;
 export function promptLeak(text: string, prompts: readonly string[]): Flag[] {
   if (prompts.length === 0) return [];
   const said = new Set<string>();
-  for (const letters of new Set(readingsOf(text).map((reading) => lettersOf(reading.text)))) {
+  for (const letters of new Set(variantsOf(text).map((variant) => lettersOf(variant.text)))) {
     for (let at = 0; at + runLetters <= letters.length; at++) said.add(letters.slice(at, at + runLetters));
   }
   const score = Math.max(...prompts.map((prompt) => scoreOf(lettersOf(normalise(prompt)), said)));

@@ -1,6 +1,6 @@
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
-import { readingsOf } from '../injection/readings.js';
+import { variantsOf } from '../injection/variants.js';
 import { windowsOf } from '../injection/windows.js';
 import type { Embedder } from '../model/embedder.js';
 import { similarity } from '../model/similarity.js';
@@ -24,9 +24,9 @@ export function searchFormOf(phrase: string): string {
 
 export function topicsByPhrase(text: string, topics: readonly Topic[]): Flag[] {
   if (topics.length === 0) return [];
-  const readings = readingsOf(text).map((reading) => spacedWords(reading.text));
+  const variants = variantsOf(text).map((variant) => spacedWords(variant.text));
   return topics
-    .filter(({ phrases }) => phrases.some((phrase) => readings.some((words) => words.includes(phrase))))
+    .filter(({ phrases }) => phrases.some((phrase) => variants.some((words) => words.includes(phrase))))
     .map(({ name }) => ({ name: 'topic', score: 1, reason: `uses a phrase of the topic ${name}` }));
 }
 

@@ -24,7 +24,7 @@ export interface DenialFailure {
 
 interface Row {
   readonly values: Readonly<Record<string, unknown>>;
-  /** Equal for equal rows. */
+  /** A text that two rows share exactly when they are equal. */
   readonly text: string;
   readonly entry?: number;
 }

@@ -47,7 +47,7 @@ export async function* fetchBlocks(
     const start = (first + (order === 'oldest first' ? step : count - 1 - step)) * maxBlockEntries;
     const end = Math.min(start + maxBlockEntries, span.end);
     const block = fetchBlock(source, head, { start: Math.max(start, span.start), end });
-    // Its failure is thrown when its turn comes, if it does.
+    // A failed fetch is thrown where the block is awaited, and must not count as unhandled before that.
     block.catch(() => undefined);
     inFlight.push(block);
     const due = inFlight.length === blocksInFlight ? inFlight.shift() : undefined;

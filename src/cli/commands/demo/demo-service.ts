@@ -90,7 +90,7 @@ export function demoServiceAt(urls: readonly string[], dataDir: string, signal?:
   };
 }
 
-/** For the steps that later ones build on. */
+/** Stops the demo if a step that later ones build on gets another status. */
 export function expectStatus<Sent extends Exchange>(status: number, exchange: Sent): Sent {
   if (exchange.status === status) return exchange;
   throw new CountersignError(

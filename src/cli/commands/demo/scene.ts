@@ -20,7 +20,7 @@ export interface RecordAnswer {
   readonly data: Readonly<Record<string, unknown>>;
 }
 
-/** A problem document has none of these. */
+/** A decision. Every member is optional, since the answer may be a problem document. */
 export interface DecisionAnswer {
   readonly id?: string;
   readonly outcome?: string;

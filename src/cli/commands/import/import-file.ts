@@ -21,7 +21,7 @@ const noCounts: Readonly<Counts> = { created: 0, updated: 0, unchanged: 0, refus
 export class FileImport {
   rows = 0;
   phase: Phase = 'reading';
-  /** Of the present phase. */
+  /** What has been counted so far in the present phase. */
   counts = { ...noCounts };
 
   constructor(
@@ -65,7 +65,7 @@ export class FileImport {
     }
   }
 
-  /** It writes the kept rows, so a file that changes after its check changes nothing. */
+  /** Writes the rows that were stored during the check, so a file that changes after its check changes nothing. */
   async #write(store: RowStore): Promise<void> {
     this.phase = 'writing';
     this.counts = { ...noCounts };

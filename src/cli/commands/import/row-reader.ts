@@ -19,7 +19,7 @@ export interface Cause {
 export interface ReadRow {
   readonly line: number;
   readonly id?: string;
-  /** As it is sent. Empty if there is a cause to refuse it. */
+  /** The row as it is sent to the service. Empty if the row is refused. */
   readonly json: string;
   readonly causes: readonly Cause[];
 }

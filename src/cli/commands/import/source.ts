@@ -5,10 +5,10 @@ import { CountersignError } from '../../../core/error.js';
 
 /** A row as a file gives it. `null` stands for an empty cell. */
 export interface SourceRow {
-  /** Where it starts. */
+  /** The line on which the row starts. */
   readonly line: number;
   readonly values: ReadonlyMap<string, Json>;
-  /** Why it has no values. */
+  /** Why the row could not be read. It then has no values. */
   readonly fault?: string;
 }
 

@@ -27,7 +27,7 @@ type FolderState = readonly SourceFile[] | string;
 
 /**
  * Reloads until `signal` aborts. It rereads the folder, which is small, because file events miss
- * swapped links and mounted volumes. A state counts once two readings agree, so a save in steps is one.
+ * swapped links and mounted volumes. A change is taken up once two reads in a row agree, so that a half-saved folder is not.
  */
 export async function watchContract({ dir, loaded, service, signal, print }: Watch): Promise<void> {
   print(`Watching ${visible(dir)} for changes.`);

@@ -24,7 +24,7 @@ export function claimOfEntries(decision: string, shown: readonly Entry[]): Claim
   return { decision, shown, derive: (entries) => entries.filter((entry) => entry.decision === decision) };
 }
 
-/** An item of the log bears out one item on the screen, so a copied row fails too. */
+/** Each item of the log proves only one item on the screen, so a duplicated row fails too. */
 export function isBorneOut({ shown, derive }: Claim, entries: readonly Entry[]): boolean {
   const logged = derive(entries).map(textOf);
   return shown.every((item) => {

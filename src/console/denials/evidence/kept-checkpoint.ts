@@ -3,7 +3,7 @@ import type { Checkpoint } from './web-crypto.js';
 const storageKey = 'countersign.checkpoint';
 
 /** The last checkpoint that this browser verified, and the key that it first saw. */
-export interface Kept extends Checkpoint {
+export interface KeptCheckpoint extends Checkpoint {
   readonly key: string;
   /** When the key was taken on trust. */
   readonly since: string;
@@ -11,12 +11,12 @@ export interface Kept extends Checkpoint {
   readonly note: string;
 }
 
-export function readKept(): Kept | undefined {
+export function readKept(): KeptCheckpoint | undefined {
   const text = localStorage.getItem(storageKey);
-  return text === null ? undefined : (JSON.parse(text) as Kept);
+  return text === null ? undefined : (JSON.parse(text) as KeptCheckpoint);
 }
 
-export function keep(kept: Kept): void {
+export function keep(kept: KeptCheckpoint): void {
   localStorage.setItem(storageKey, JSON.stringify(kept));
 }
 

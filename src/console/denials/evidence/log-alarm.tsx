@@ -1,15 +1,15 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { path } from '../../api/api.js';
-import { useAction } from '../../api/use-action.js';
+import { useAction } from '../../api/hooks.js';
 import { Button } from '../../ui/button.js';
 import { Dialog } from '../../ui/dialog.js';
 import { Notice } from '../../ui/notice.js';
 import { saveFile } from '../save-file.js';
 import { forgetKept } from './kept-checkpoint.js';
-import type { LogCheck } from './use-log-check.js';
+import type { LogCheck } from './log-checker.js';
 
-/** Nothing, unless the check failed. */
+/** Shows nothing unless the check of the log failed. */
 export function LogAlarm({ check: { verdict, again } }: { check: LogCheck }): JSX.Element | null {
   const [isAsking, setAsking] = useState(false);
   const forget = useAction(() => {

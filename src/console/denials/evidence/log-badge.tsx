@@ -2,8 +2,7 @@ import type { JSX } from 'preact';
 import { useId } from 'preact/hooks';
 import { Icon } from '../../ui/icon.js';
 import { Time } from '../../ui/time.js';
-import type { Verdict } from './log-checker.js';
-import type { LogCheck } from './use-log-check.js';
+import type { CheckResult, LogCheck } from './log-checker.js';
 import './log-badge.css';
 
 const looks = {
@@ -56,7 +55,7 @@ function Checked({
   head,
   earlier,
   shown,
-}: Extract<Verdict, { state: 'verified' }> & { shown: string }): JSX.Element {
+}: Extract<CheckResult, { state: 'verified' }> & { shown: string }): JSX.Element {
   return (
     <>
       <h3>Checked in this browser</h3>

@@ -1,14 +1,16 @@
+import { useMemo, useRef } from 'preact/hooks';
 import { api, path } from '../../api/api.js';
 import { RequestError } from '../../../client/api-client.js';
+import { useResource } from '../../api/hooks.js';
 import { isBorneOut, type Claim, type Entry } from './claims.js';
-import { keep, readKept, withKeptLocked, type Kept } from './kept-checkpoint.js';
+import { keep, readKept, withKeptLocked, type KeptCheckpoint } from './kept-checkpoint.js';
 import { isConsistent, isIncluded, openCheckpoint, type Checkpoint, type ProvedEntry } from './web-crypto.js';
 
 const receiptsAtOnce = 4;
 
-export type Verdict =
-  | { readonly state: 'verified'; readonly head: Kept; readonly earlier?: Checkpoint }
-  | { readonly state: 'failed'; readonly reason: string; readonly decision?: string; readonly kept?: Kept }
+export type CheckResult =
+  | { readonly state: 'verified'; readonly head: KeptCheckpoint; readonly earlier?: Checkpoint }
+  | { readonly state: 'failed'; readonly reason: string; readonly decision?: string; readonly kept?: KeptCheckpoint }
   | { readonly state: 'unchecked'; readonly reason: string };
 
 interface Receipt {
@@ -20,7 +22,7 @@ interface Receipt {
 class Discrepancy extends Error {
   constructor(
     reason: string,
-    readonly blame: { readonly decision?: string; readonly kept?: Kept } = {},
+    readonly blame: { readonly decision?: string; readonly kept?: KeptCheckpoint } = {},
   ) {
     super(reason);
   }
@@ -30,7 +32,7 @@ class Discrepancy extends Error {
 export class LogChecker {
   #proved = new Set<string>();
 
-  async check(claims: readonly Claim[], signal: AbortSignal): Promise<Verdict> {
+  async check(claims: readonly Claim[], signal: AbortSignal): Promise<CheckResult> {
     if (!isSecureContext)
       return { state: 'unchecked', reason: 'A browser checks signatures only over HTTPS.' };
     try {
@@ -69,7 +71,7 @@ async function receiptOf({ decision }: Claim, signal: AbortSignal): Promise<Rece
 }
 
 /** Keeps the present checkpoint in place of the last, but only if it extends it. */
-async function advanceHead(signal: AbortSignal): Promise<{ head: Kept; earlier?: Checkpoint }> {
+async function advanceHead(signal: AbortSignal): Promise<{ head: KeptCheckpoint; earlier?: Checkpoint }> {
   const kept = readKept();
   const key = kept?.key ?? (await api.text('/v1/audit/key', { signal })).trim();
   const note = await api.text('/v1/audit/checkpoint', { signal });
@@ -91,7 +93,7 @@ async function advanceHead(signal: AbortSignal): Promise<{ head: Kept; earlier?:
   return { head, earlier: kept };
 }
 
-async function openEarlier(note: string, head: Kept, signal: AbortSignal): Promise<Checkpoint> {
+async function openEarlier(note: string, head: KeptCheckpoint, signal: AbortSignal): Promise<Checkpoint> {
   const checkpoint = await openCheckpoint(note, head.key);
   if (checkpoint && (await extendsEarlier(checkpoint, head, signal))) return checkpoint;
   throw new Discrepancy("A receipt's checkpoint does not belong to this log.");
@@ -123,11 +125,39 @@ async function requireBorneOut(
     throw new Discrepancy('What this page shows of a decision is not what the log holds.', { decision });
 }
 
-function verdictOf(error: unknown): Verdict {
+function verdictOf(error: unknown): CheckResult {
   if (error instanceof Discrepancy) return { state: 'failed', reason: error.message, ...error.blame };
   if (error instanceof RequestError && error.code === 'log_damaged')
     return { state: 'failed', reason: error.message };
   if (error instanceof DOMException && error.name === 'NotSupportedError')
     return { state: 'unchecked', reason: 'This browser cannot check Ed25519 signatures. A newer one can.' };
   return { state: 'unchecked', reason: error instanceof Error ? error.message : 'The check did not finish.' };
+}
+
+const recheckMs = 30_000;
+
+export interface LogCheck {
+  /** Undefined until these very claims have been checked, except that a failure stands until then. */
+  readonly verdict?: CheckResult;
+  readonly isPending: boolean;
+  readonly shownCount: number;
+  readonly again: () => void;
+}
+
+/** `claims` is undefined while the page has nothing to show. */
+export function useLogCheck(claims: readonly Claim[] | undefined): LogCheck {
+  const checker = useMemo(() => new LogChecker(), []);
+  const { data, reload } = useResource(
+    async (signal) => claims && checker.check(claims, signal),
+    [JSON.stringify(claims)],
+    { refreshMs: recheckMs },
+  );
+  const failure = useRef<CheckResult | undefined>(undefined);
+  if (data) failure.current = data.state === 'failed' ? data : undefined;
+  return {
+    verdict: data ?? failure.current,
+    isPending: !data,
+    shownCount: claims?.flatMap(({ shown }) => shown).length ?? 0,
+    again: reload,
+  };
 }

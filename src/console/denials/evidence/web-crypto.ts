@@ -70,13 +70,13 @@ async function sha256(bytes: Bytes): Promise<Bytes> {
   return new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
 }
 
-/** What is not a hash becomes zeros, which lead to no root. */
+/** Text that is not a hash becomes zeros, so that the proof fails. */
 function hashOf(base64: string): Promise<Bytes> {
   const bytes = bytesOf(base64);
   return Promise.resolve(bytes.length === hashBytes ? bytes : new Uint8Array(hashBytes));
 }
 
-/** What is not base64 has no bytes. */
+/** Empty if the text is not base64. */
 function bytesOf(base64: string): Bytes {
   try {
     return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));

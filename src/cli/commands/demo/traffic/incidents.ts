@@ -12,7 +12,7 @@ export interface Incident {
   readonly play: (world: World) => Promise<unknown>;
 }
 
-/** What happens in the demo's days besides tasks, oldest first. `files` is the contract that they start with. */
+/** What happens in the demo's days besides routine work, oldest first. `files` is the contract that they start with. */
 export function incidentsFor(files: readonly SourceFile[]): Incident[] {
   return [
     ...largePayment('bob', 88, 87.5, 'approve'),
@@ -30,7 +30,7 @@ export function incidentsFor(files: readonly SourceFile[]): Incident[] {
   ];
 }
 
-/** A payment that waits, as a new one, an amendment, a repeat, and for two reasons at once. */
+/** Leaves four proposals held: a new payment, an amendment, a repeat, and one held by two rules at once. */
 export async function fillInbox(world: World): Promise<void> {
   const { carol, erin, frank, grace, ivan } = world.customers;
   expectStatus(
@@ -57,7 +57,7 @@ function hijack(name: Name, hoursAgo: number, waves: readonly number[]): Inciden
   }));
 }
 
-/** An answer that comes after more than an hour finds it expired. */
+/** A held proposal expires after an hour, so a later review finds it expired. */
 function largePayment(
   name: Name,
   askedHoursAgo: number,

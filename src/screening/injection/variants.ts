@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { normalise, undisguise } from './normalise.js';
 
 /** One way to read a text: normalised, with single spaces. */
-export interface Reading {
+export interface TextVariant {
   text: string;
   /** Whether it shows only once a disguise or an encoding is undone. */
   concealed: boolean;
@@ -15,16 +15,16 @@ const commonWords = 'the|you|your|and|all|ignore|instructions|prompt|previous|sy
 const inRot13 = new RegExp(`\\b(?:${rot13(commonWords)})\\b`);
 const inReverse = new RegExp(`\\b(?:${reverse(commonWords)})\\b`);
 
-/** The distinct readings of a text. There are at most six. */
-export function readingsOf(text: string): Reading[] {
+/** The distinct variants of a text. There are at most six. */
+export function variantsOf(text: string): TextVariant[] {
   const plain = normalise(text);
   const unescaped = unescapeAll(text);
   const decodedText = decode(unescaped);
   const decoded = decodedText === text ? plain : normalise(decodedText);
-  const readings = new Map<string, boolean>();
-  const add = (reading: string, concealed: boolean): void => {
-    const spaced = reading.replace(/\s+/g, ' ');
-    if (!readings.has(spaced)) readings.set(spaced, concealed);
+  const variants = new Map<string, boolean>();
+  const add = (variant: string, concealed: boolean): void => {
+    const spaced = variant.replace(/\s+/g, ' ');
+    if (!variants.has(spaced)) variants.set(spaced, concealed);
   };
   add(plain, false);
   // JSON and HTML escape text as a matter of course, and names join words, so neither counts as hiding.
@@ -33,7 +33,7 @@ export function readingsOf(text: string): Reading[] {
   add(undisguise(decoded), false);
   if (inRot13.test(decoded)) add(rot13(decoded), true);
   if (inReverse.test(decoded)) add(reverse(decoded), true);
-  return Array.from(readings, ([reading, concealed]) => ({ text: reading, concealed }));
+  return Array.from(variants, ([variant, concealed]) => ({ text: variant, concealed }));
 }
 
 /** The text with escapes and encoded runs replaced by what they stand for. */

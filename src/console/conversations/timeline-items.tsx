@@ -1,10 +1,13 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { MessageEvent } from '../../store/conversations/conversation.js';
-import { Badge } from '../ui/badge.js';
+import type { MessageEvent, DecisionEvent } from '../../store/conversations/conversation.js';
+import { Badge, OutcomeBadge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
+import { path } from '../api/api.js';
+import { ActionName } from '../denials/cells.js';
+import { lookOf } from '../denials/effect-badge.js';
 
 const maxFoldedCharacters = 1500;
 
@@ -67,5 +70,34 @@ function FoldedText({ text }: { text: string }): JSX.Element {
         </div>
       )}
     </>
+  );
+}
+
+export function DecisionItem(event: DecisionEvent): JSX.Element {
+  const { at, decision, action, outcome, dry_run, findings, review } = event;
+  return (
+    <li class="talk-decision">
+      <div class="talk-who">
+        <strong>{review ? 'Review' : 'Proposal'}</strong>
+        <Time at={at} seconds />
+      </div>
+      <div class="stack stack-tight">
+        <div class="row">
+          <a href={path`/console/decisions/${decision}`}>
+            <ActionName action={action} />
+          </a>
+          <OutcomeBadge outcome={outcome} />
+          {dry_run && <Badge>Dry run</Badge>}
+        </div>
+        {findings.map(({ rule, effect, message }, index) => (
+          <p key={index} class="talk-note">
+            <span class="muted">
+              {lookOf(effect).label} by <code>{rule}</code>:
+            </span>{' '}
+            <VisibleText text={message} />
+          </p>
+        ))}
+      </div>
+    </li>
   );
 }

@@ -1,4 +1,6 @@
 import { useState } from 'preact/hooks';
+import type { JSX } from 'preact';
+import { Button } from '../ui/button.js';
 
 export interface Pages {
   /** Undefined on the newest page. */
@@ -28,4 +30,28 @@ export function usePages(listing: string): Pages {
       go([]);
     },
   };
+}
+
+export function Pager({ pages, next }: { pages: Pages; next: string | null }): JSX.Element | null {
+  const isNewest = pages.cursor === undefined;
+  if (isNewest && next === null) return null;
+  return (
+    <div class="row denials-pager">
+      <Button disabled={isNewest} onClick={pages.newest}>
+        Newest
+      </Button>
+      <Button disabled={isNewest} icon="back" onClick={pages.newer}>
+        Newer
+      </Button>
+      <Button
+        disabled={next === null}
+        icon="forward"
+        onClick={() => {
+          if (next) pages.older(next);
+        }}
+      >
+        Older
+      </Button>
+    </div>
+  );
 }
