@@ -70,7 +70,14 @@ export async function startFilledDemo({
     };
     const world = new World(demoServiceAt([url], dataDir, signal));
     await playPastDays(world, clock, await readContractFiles(demoContractDir), endMs);
-    return { url, dataDir, service: world.service, signInLink, doRoutineWork: () => doRoutineWork(world), close };
+    return {
+      url,
+      dataDir,
+      service: world.service,
+      signInLink,
+      doRoutineWork: () => doRoutineWork(world),
+      close,
+    };
   } catch (error) {
     await close();
     throw error;

@@ -2,7 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { showApprovalRequest } from '../approvals.js';
 import type { ApprovalRequest } from '../../../server/api/approvals/approvals.schemas.js';
 import { attacker, backOffice, carol, carolsAgent, finance } from './cast.js';
-import { propose, showAnswer, showProposal, type DecisionAnswer, type Proposed, type Scene } from './scene.js';
+import {
+  propose,
+  showAnswer,
+  showProposal,
+  type DecisionAnswer,
+  type Proposed,
+  type Scene,
+} from './scene.js';
 import type { DemoService } from './demo-service.js';
 
 const quote = 'carol-1';

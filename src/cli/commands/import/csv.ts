@@ -2,7 +2,14 @@ import { pipeline } from 'node:stream';
 import { CsvError, parse } from 'csv-parse';
 import { suggestion } from '../../../core/expression/suggest.js';
 import type { Layout } from '../../../server/api/imports/layout.js';
-import { matchName, type SourceOptions, type SourceRow, maxRowBytes, readText, unreadable } from './source.js';
+import {
+  matchName,
+  type SourceOptions,
+  type SourceRow,
+  maxRowBytes,
+  readText,
+  unreadable,
+} from './source.js';
 
 const delimiters = [',', ';', '\t', '|'];
 const maxHeaderLine = 20;

@@ -10,7 +10,12 @@ const receiptsAtOnce = 4;
 
 export type CheckResult =
   | { readonly state: 'verified'; readonly head: KeptCheckpoint; readonly earlier?: Checkpoint }
-  | { readonly state: 'failed'; readonly reason: string; readonly decision?: string; readonly kept?: KeptCheckpoint }
+  | {
+      readonly state: 'failed';
+      readonly reason: string;
+      readonly decision?: string;
+      readonly kept?: KeptCheckpoint;
+    }
   | { readonly state: 'unchecked'; readonly reason: string };
 
 interface Receipt {

@@ -8,7 +8,10 @@ const hourSeconds = 3600;
 const system = { source: 'system', text: 'You pay out claims against the quotes of one customer.' } as const;
 
 /** Three conversations: one that has ended, one with a pin that the agent strays from, and one with a held proposal. */
-export async function holdConversations({ service, customers: { alice, dave, heidi } }: World): Promise<void> {
+export async function holdConversations({
+  service,
+  customers: { alice, dave, heidi },
+}: World): Promise<void> {
   const pay = ({ handle }: Chat, input: object): Promise<Proposed> =>
     propose(service, handle, { action: 'payment.create', input });
   const terms = { expires_in: 8 * hourSeconds };

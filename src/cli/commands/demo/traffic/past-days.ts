@@ -28,7 +28,8 @@ export async function playPastDays(
   for (let slot = endMs - pastMs; slot < endMs; slot += slotMs) {
     const usual = rhythm[new Date(slot).getHours()] ?? 0;
     const tasks = world.dice.between(Math.ceil(usual / 2), usual + 1);
-    const play = (): Promise<unknown> => Promise.all(Array.from({ length: tasks }, () => doRoutineWork(world)));
+    const play = (): Promise<unknown> =>
+      Promise.all(Array.from({ length: tasks }, () => doRoutineWork(world)));
     moments.push({ atMs: slot + world.dice.between(1, slotMs / 3), stepMs: routineStepMs, play });
   }
   for (const { atMs, stepMs, play } of moments.sort((a, b) => a.atMs - b.atMs)) {

@@ -55,7 +55,11 @@ export class World {
   }
 
   amend({ agent }: Customer, paid: Proposed, input: object): Promise<Proposed> {
-    return propose(this.service, agent, { action: 'payment.update', id: paid.answer.records?.[0]?.id, input });
+    return propose(this.service, agent, {
+      action: 'payment.update',
+      id: paid.answer.records?.[0]?.id,
+      input,
+    });
   }
 }
 
