@@ -30,7 +30,7 @@ function liveBytes() {
 it.each([
   ['record', (id) => ({ action: 'fund.update', id, input: { memo: 'a memo of ordinary length' } })],
   ['total', (id) => ({ action: 'gift.create', input: { fund: id, amount: '1000000000000001' } })],
-])('a carried %s does not keep the body of its request alive', async (_, proposalFor) => {
+])('a cached %s does not keep the body of its request alive', async (_, proposalFor) => {
   const clerk = service.token('carl', 'clerk');
   const [requests, bodyBytes] = [40, 1_000_000];
   const before = liveBytes();
