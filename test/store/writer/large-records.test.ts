@@ -117,7 +117,13 @@ it('ends a page of records or changes early, and leaves none out', async () => {
 it('lists and approves large held proposals a few at a time', async () => {
   const held = [];
   while (held.length < 8)
-    held.push((await service.propose(service.agent('alice'), 'letter.create', { lines: [...lines, `copy ${held.length}`] })).body.id);
+    held.push(
+      (
+        await service.propose(service.agent('alice'), 'letter.create', {
+          lines: [...lines, `copy ${held.length}`],
+        })
+      ).body.id,
+    );
   const alice = service.token('alice', [], { client_id: 'console' });
   expect((await pagesOf(alice, '/v1/approvals')).map(({ id }) => id)).toEqual(held);
   const loads = watchLoads();
