@@ -108,6 +108,21 @@ export default {
       from: { pathNot: '^src/(screening/|cli/|(app[.]module|service)[.]ts$)' },
       to: { path: '^src/screening/' },
     },
+    {
+      name: 'sql-stays-in-the-store',
+      comment: 'Other code reads and writes through a repository: see src/store/repositories.ts.',
+      severity: 'error',
+      from: { pathNot: '^src/store/' },
+      to: { path: ['^node_modules/(@types/)?(pg|@prisma)/', '^src/store/generated/'] },
+    },
+    {
+      name: 'pools-stay-in-the-store',
+      comment:
+        'Modules, the publisher and import rehearsals are given the `Database` only to hand it to the store.',
+      severity: 'error',
+      from: { path: '^src/(server|screening)/', pathNot: '([.]module|/publisher|/rehearsals)[.]ts$' },
+      to: { path: '^src/store/postgres/(database|in-transaction|writer-connection)[.]ts$' },
+    },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
     {

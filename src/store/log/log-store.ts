@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import type { Contract, Operation } from '../../core/contract/contract.js';
 import type { StoredRecord } from '../../core/decision/decision.js';
+import type { DecisionLeaf } from '../../core/log/leaf.js';
 import { hashBytes } from '../../core/log/merkle.js';
 import { rootOf, subtreesOf, type Span } from '../../core/log/proofs.js';
 import type { Values } from '../../core/values/value.js';
@@ -85,6 +86,27 @@ export class LogStore {
       orderBy: { position: 'asc' },
     });
     return rows.map(({ leaf }) => leaf);
+  }
+
+  /** The entries of a span that hold a refused value which the search index lacks, or has under another field. */
+  async unindexed({ start, end }: Span): Promise<number[]> {
+    const entries = await this.database.auditPrisma.logEntry.findMany({
+      select: { position: true, leaf: true },
+      where: { position: { gte: start, lt: end }, leaf: { contains: '"values":' } },
+    });
+    const expected = entries.flatMap(({ position, leaf }) =>
+      ((JSON.parse(leaf) as DecisionLeaf).values ?? []).flatMap(({ field, hashes }) =>
+        hashes.map((hash) => ({ hash, position: Number(position), field })),
+      ),
+    );
+    const { rows } = await this.database.auditPool.query<{ position: string }>(
+      `SELECT DISTINCT position FROM json_populate_recordset(NULL::refused_values, $1) logged WHERE NOT EXISTS (
+         SELECT FROM refused_values WHERE hash = logged.hash AND position = logged.position
+           AND field IS NOT DISTINCT FROM logged.field)
+       ORDER BY position`,
+      [JSON.stringify(expected)],
+    );
+    return rows.map(({ position }) => Number(position));
   }
 
   /** For following the log in the background. `hash` is the leaf's. */

@@ -4,7 +4,7 @@ import { refusal } from '../../../core/log/bundle-failure.js';
 import type { Checkpoint } from '../../../core/log/checkpoint.js';
 import { denialRowsOf } from '../../../core/log/denial-rows.js';
 import { leafFormat, type DecisionLeaf } from '../../../core/log/leaf.js';
-import { fetchBlocks } from './fetch-blocks.js';
+import { fetchBlocks, type FetchedBlock } from './fetch-blocks.js';
 import type { ServedDenials, ServedLog } from './log-source.js';
 
 /** How far apart two rows can be and still be seen as out of order, rather than as missing and added. */
@@ -13,7 +13,7 @@ const lookaheadRows = 256;
 const maxDifferences = 10_000;
 
 export interface DenialFailure {
-  readonly kind: 'denial_missing' | 'denial_added' | 'denial_altered';
+  readonly kind: 'denial_missing' | 'denial_added' | 'denial_altered' | 'denial_unindexed';
   /** The entry that holds the row. For an added row, the newest entry with denials that is listed after it. */
   readonly entry: number | null;
   readonly decision: string;
@@ -38,7 +38,8 @@ export async function checkDenials(
   source: ServedLog,
   { head, settled, firstPage }: { head: Checkpoint; settled: number; firstPage: ServedDenials },
 ): Promise<{ rows: number; failure?: DenialFailure }> {
-  const logged = new Lookahead(loggedRows(source, head), lookaheadRows);
+  const index = new IndexCheck(source);
+  const logged = new Lookahead(loggedRows(source, head, index), lookaheadRows);
   const served = new Lookahead(servedRows(source, firstPage), lookaheadRows);
   let [rows, differences] = [0, 0];
   let oldest: Difference | undefined;
@@ -62,16 +63,40 @@ export async function checkDenials(
     if (kind !== 'denial_added') logged.skip();
     if (kind !== 'denial_missing') served.skip();
   }
-  return { rows, failure: oldest && describe(oldest, differences) };
+  return { rows, failure: oldest ? describe(oldest, differences) : index.failure };
+}
+
+/** Has the service compare its index of refused values with proven leaves. Give it the newest block first. */
+class IndexCheck {
+  failure: DenialFailure | undefined;
+
+  constructor(private readonly source: ServedLog) {}
+
+  async check(block: FetchedBlock): Promise<void> {
+    if (!block.leaves.some((leaf) => leaf.includes('"values":'))) return;
+    const entries = await this.source.unindexed(block);
+    const [entry] = entries;
+    if (entry === undefined) return;
+    const { decision } = membersOf(block.leaves[entry - block.start] ?? '');
+    const differences = entries.length + (this.failure?.differences ?? 0);
+    this.failure = {
+      kind: 'denial_unindexed',
+      entry,
+      decision: typeof decision === 'string' ? decision : '',
+      columns: [],
+      differences,
+      message: `A search would miss a value of entry ${entry}, since the index lacks it. Entries affected: ${differences}.`,
+    };
+  }
 }
 
 interface Difference {
-  readonly kind: DenialFailure['kind'];
+  readonly kind: Exclude<DenialFailure['kind'], 'denial_unindexed'>;
   readonly expected?: Row;
   readonly actual?: Row;
 }
 
-function differenceBetween(logged: Lookahead<Row>, served: Lookahead<Row>): DenialFailure['kind'] {
+function differenceBetween(logged: Lookahead<Row>, served: Lookahead<Row>): Difference['kind'] {
   const [expected, actual] = [logged.first, served.first];
   if (!expected || !actual) return expected ? 'denial_missing' : 'denial_added';
   const ifMissing = logged.distanceTo(({ text }) => text === actual.text);
@@ -105,7 +130,7 @@ function describe({ kind, expected, actual }: Difference, differences: number): 
 }
 
 /** The leaves are proven again: the service could answer differently the second time. */
-async function* loggedRows(source: ServedLog, head: Checkpoint): AsyncGenerator<Row[]> {
+async function* loggedRows(source: ServedLog, head: Checkpoint, index: IndexCheck): AsyncGenerator<Row[]> {
   for await (const block of fetchBlocks(source, head, { start: 0, end: head.size }, 'newest first')) {
     if (!block.proven) {
       throw refusal(
@@ -113,6 +138,7 @@ async function* loggedRows(source: ServedLog, head: Checkpoint): AsyncGenerator<
         `Entries ${block.start} to ${block.end - 1} were not as signed when read again.`,
       );
     }
+    await index.check(block);
     yield block.leaves.flatMap((leaf, offset) => rowsOf(leaf, block.start + offset)).reverse();
   }
 }

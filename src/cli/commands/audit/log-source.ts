@@ -64,6 +64,13 @@ export class ServedLog implements LogSource {
     throw new CountersignError('unexpected_answer', 'The service did not answer with a page of denials.');
   }
 
+  /** The entries with a refused value that the search index lacks, oldest first. */
+  async unindexed({ start, end }: Span): Promise<number[]> {
+    const { entries } = await this.#json(`/v1/audit/unindexed?from=${start}&limit=${end - start}`);
+    if (Array.isArray(entries) && entries.every((entry) => typeof entry === 'number')) return entries;
+    throw new CountersignError('unexpected_answer', 'The service did not answer with a list of entries.');
+  }
+
   async #proof(query: string): Promise<Buffer[] | undefined> {
     return readHashes((await this.#json(`/v1/audit/proofs/${query}`).catch(unlessDamaged))?.proof);
   }

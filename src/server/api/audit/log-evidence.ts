@@ -36,6 +36,14 @@ export class LogEvidence {
     return this.#lines({ start, end: Math.min(end, size) });
   }
 
+  async unindexed(span: Span): Promise<number[]> {
+    const end = Math.min(span.end, (await this.log.head()).size);
+    const entries: number[] = [];
+    for (let start = span.start; start < end; start += chunkEntries)
+      entries.push(...(await this.log.unindexed({ start, end: Math.min(start + chunkEntries, end) })));
+    return entries;
+  }
+
   async inclusion(asked: InclusionQuery): Promise<InclusionProof> {
     const head = await this.log.head();
     const size = requireBetween('size', asked.size ?? head.size, 1, head.size);

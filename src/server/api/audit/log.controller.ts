@@ -27,6 +27,8 @@ import {
   recordEventSchema,
   type RecordEvent,
   decisionHistorySchema,
+  unindexedSchema,
+  type Unindexed,
 } from './log.schemas.js';
 
 const plain = ['text/plain'];
@@ -80,6 +82,19 @@ export class LogController {
   })
   async entries(@ValidQuery(entriesQuery) span: Span): Promise<StreamableFile> {
     return plainText(await this.evidence.leaves(span));
+  }
+
+  @Get('audit/unindexed')
+  @Route({
+    id: 'listUnindexedEntries',
+    summary: 'Check the index of refused values against the log',
+    answer: [
+      'The indexes of the entries with a value that a search would miss. Empty unless rows were damaged.',
+      unindexedSchema,
+    ],
+  })
+  async unindexed(@ValidQuery(entriesQuery) span: Span): Promise<Unindexed> {
+    return { entries: await this.evidence.unindexed(span) };
   }
 
   @Get('audit/proofs/inclusion')

@@ -28,6 +28,9 @@ const proof = list(text.meta({ format: 'byte' })).describe('RFC 6962 hashes, fro
 export const verifierKeysSchema = object({ items: list(object({ version: natural, key: text })) });
 export type VerifierKeys = z.output<typeof verifierKeysSchema>;
 
+export const unindexedSchema = object({ entries: list(natural) });
+export type Unindexed = z.output<typeof unindexedSchema>;
+
 export const inclusionProofSchema = object({ index: natural, size: natural, proof });
 export type InclusionProof = z.output<typeof inclusionProofSchema>;
 

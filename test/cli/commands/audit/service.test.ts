@@ -11,7 +11,7 @@ import { writeWholeFile } from '../../../../src/cli/commands/audit/files.js';
 import { runCommand } from '../../../support/command.js';
 import { startTestService, type TestService } from '../../../support/service.js';
 
-const tables = ['log_entries', 'denials', 'log_head'];
+const tables = ['log_entries', 'denials', 'refused_values', 'log_head'];
 const size = 300;
 let service: TestService;
 let folder: string;
@@ -195,6 +195,8 @@ describe('denial rows', () => {
     ['denial_missing', 299, 2, 'DELETE FROM denials WHERE position = 299'],
     ['denial_missing', 50, 400, 'DELETE FROM denials WHERE position >= 50 AND position < 250'],
     ['denial_missing', 1, 598, 'DELETE FROM denials'],
+    ['denial_unindexed', 37, 2, 'DELETE FROM refused_values WHERE position IN (37, 280)'],
+    ['denial_unindexed', 37, 1, `UPDATE refused_values SET field = 'memo' WHERE position = 37`],
     ['denial_added', 37, 1, copy(37, `ordinal = 9, rule = 'invented'`)],
     ['denial_added', 299, 1, copy(37, 'position = 5000')],
     ['denial_added', null, 1, copy(37, 'position = 0')],
