@@ -120,7 +120,7 @@ it('lists and approves large held proposals a few at a time', async () => {
     held.push(
       (
         await service.propose(service.agent('alice'), 'letter.create', {
-          lines: [...lines, `copy ${held.length}`],
+          lines: lines.with(0, `copy ${held.length}`),
         })
       ).body.id,
     );
