@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { auditCommand } from '../../src/cli/commands/audit/command.js';
-import { readKeys, trustCheckpoint } from '../../src/core/log/bundle-trust.js';
+import { readKeys, trustCheckpoint } from '../../src/core/log/bundle/trust.js';
 import { newAuditor } from '../support/auditor.js';
 import { runCommand } from '../support/command.js';
 import { releasedFile, saved, upgrade, type Upgraded } from './release.js';

@@ -1,5 +1,5 @@
 import { connect } from '../../src/cli/connect.js';
-import { readKeys, trustCheckpoint } from '../../src/core/log/bundle-trust.js';
+import { readKeys, trustCheckpoint } from '../../src/core/log/bundle/trust.js';
 import { ServedLog } from '../../src/cli/commands/audit/log-source.js';
 import { verifyService } from '../../src/cli/commands/audit/verify-service.js';
 

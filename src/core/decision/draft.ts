@@ -11,7 +11,7 @@ import { Findings } from './findings.js';
 import type { Held, Hold } from './approval/held.js';
 import { Reads } from './state/reads.js';
 import type { FactRequest, Gathered, MissingConversation } from './missing.js';
-import { Recall } from './state/recall.js';
+import { Recall } from './state/conversation.js';
 import { mayRead } from './state/scope.js';
 import {
   nothingStored,

@@ -2,7 +2,7 @@ import type { Contract } from '../contract/contract.js';
 import type { Location } from '../contract/diagnostic.js';
 import type { Call, Decision, Effect, StoredRecord } from '../decision/decision.js';
 import { compareCreated, compareRecord, type Difference } from './compare-records.js';
-import { Impasse, Rehearsal } from './rehearsal.js';
+import { Impasse, Rehearsal } from './scenario.js';
 import { fullNameOf, isCalled } from './rule-names.js';
 import type { Expected, Step, TestCase } from './test-case.js';
 

@@ -1,7 +1,7 @@
 import type { Contract, SourceFile } from '../contract/contract.js';
 import type { Diagnostic } from '../contract/diagnostic.js';
 import { Report, ReportFull } from '../contract/report.js';
-import { readTestFile } from './read-test-file.js';
+import { readTestFile } from './read/test-file.js';
 import { rulesOf } from './rule-names.js';
 import { runTest, type Failure } from './run-test.js';
 import type { TestCase } from './test-case.js';

@@ -10,7 +10,7 @@ import type {
   Hold,
   Lineage,
 } from '../../core/decision/approval/held.js';
-import type { PlacedProvenance } from '../../core/decision/state/recall.js';
+import type { PlacedProvenance } from '../../core/decision/state/conversation.js';
 import { CountersignError } from '../../core/error.js';
 import type { Values } from '../../core/values/value.js';
 import type { JsonObject } from '../../core/values/json.js';

@@ -1,6 +1,6 @@
 import { denialColumns } from '../../../core/log/denial-report.js';
-import { membersOf } from '../../../core/log/bundle.js';
-import { refusal } from '../../../core/log/bundle-failure.js';
+import { membersOf } from '../../../core/log/bundle/format.js';
+import { refusal } from '../../../core/log/bundle/failure.js';
 import type { Checkpoint } from '../../../core/log/checkpoint.js';
 import { denialRowsOf } from '../../../core/log/denial-rows.js';
 import { leafFormat, type DecisionLeaf } from '../../../core/log/leaf.js';

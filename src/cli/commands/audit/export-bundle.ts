@@ -1,6 +1,6 @@
 import { CountersignError } from '../../../core/error.js';
-import { formatBlock, formatHeader } from '../../../core/log/bundle.js';
-import { claimOf } from '../../../core/log/bundle-trust.js';
+import { formatBlock, formatHeader } from '../../../core/log/bundle/format.js';
+import { claimOf } from '../../../core/log/bundle/trust.js';
 import type { Checkpoint } from '../../../core/log/checkpoint.js';
 import { hashBytes } from '../../../core/log/merkle.js';
 import { consistencyPath, type Span } from '../../../core/log/proofs.js';

@@ -1,13 +1,13 @@
 import { pipeline } from 'node:stream/promises';
 import { CountersignError } from '../../../core/error.js';
-import { Refutation } from '../../../core/log/bundle-failure.js';
-import { BundleReader } from '../../../core/log/bundle-reader.js';
-import { claimOf, readNote } from '../../../core/log/bundle-trust.js';
+import { Refutation } from '../../../core/log/bundle/failure.js';
+import { BundleReader } from '../../../core/log/bundle/reader.js';
+import { claimOf, readNote } from '../../../core/log/bundle/trust.js';
 import { connect } from '../../connect.js';
 import type { ServiceOptions } from '../../options.js';
 import { visibleJson } from '../../terminal.js';
 import { isDate, parseInstant } from '../../../core/values/instant.js';
-import { membersOf } from '../../../core/log/bundle.js';
+import { membersOf } from '../../../core/log/bundle/format.js';
 import type { Span } from '../../../core/log/proofs.js';
 import { BundleExport } from './export-bundle.js';
 import { readChunks, readSmallFile, writeWholeFile } from './files.js';

@@ -1,5 +1,5 @@
-import { maxBlockEntries } from '../../../core/log/bundle.js';
-import { rootWith } from '../../../core/log/bundle-locate.js';
+import { maxBlockEntries } from '../../../core/log/bundle/format.js';
+import { rootWith } from '../../../core/log/bundle/locate.js';
 import type { Checkpoint } from '../../../core/log/checkpoint.js';
 import { leafHash, type Frontier } from '../../../core/log/merkle.js';
 import { verifyConsistency, type Span } from '../../../core/log/proofs.js';

@@ -3,7 +3,7 @@ import { createReadStream, createWriteStream, openSync, rmSync } from 'node:fs';
 import { realpath, rename, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { CountersignError } from '../../../core/error.js';
-import type { Chunks } from '../../../core/log/bundle-lines.js';
+import type { Chunks } from '../../../core/log/bundle/lines.js';
 
 const maxSmallFileBytes = 64 * 1024;
 const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

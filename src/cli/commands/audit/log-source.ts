@@ -1,5 +1,5 @@
 import { CountersignError } from '../../../core/error.js';
-import { readHashes } from '../../../core/log/bundle.js';
+import { readHashes } from '../../../core/log/bundle/format.js';
 import { parseCheckpoint } from '../../../core/log/checkpoint.js';
 import { Frontier } from '../../../core/log/merkle.js';
 import { subtreesOf, type Span } from '../../../core/log/proofs.js';

@@ -1,6 +1,6 @@
-import { refusal, type Failure } from '../../../core/log/bundle-failure.js';
-import { trustCheckpoint } from '../../../core/log/bundle-trust.js';
-import { verifyBundle, type Trust, type Verified } from '../../../core/log/bundle-verify.js';
+import { refusal, type Failure } from '../../../core/log/bundle/failure.js';
+import { trustCheckpoint } from '../../../core/log/bundle/trust.js';
+import { verifyBundle, type Trust, type Verified } from '../../../core/log/bundle/verify.js';
 import type { Checkpoint } from '../../../core/log/checkpoint.js';
 import { verifyConsistency } from '../../../core/log/proofs.js';
 import { checkDenials, type DenialFailure } from './check-denials.js';

@@ -1,7 +1,7 @@
 import { CountersignError } from '../../../core/error.js';
-import { Refutation } from '../../../core/log/bundle-failure.js';
-import { readKeys, readNote, trustCheckpoint } from '../../../core/log/bundle-trust.js';
-import { verifyBundle, type Trust } from '../../../core/log/bundle-verify.js';
+import { Refutation } from '../../../core/log/bundle/failure.js';
+import { readKeys, readNote, trustCheckpoint } from '../../../core/log/bundle/trust.js';
+import { verifyBundle, type Trust } from '../../../core/log/bundle/verify.js';
 import { connect } from '../../connect.js';
 import type { ServiceOptions } from '../../options.js';
 import { visible, visibleJson } from '../../terminal.js';

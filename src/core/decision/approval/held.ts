@@ -3,7 +3,7 @@ import type { Values } from '../../values/value.js';
 import type { Recollection } from '../../provenance/provenance.js';
 import type { Actor, Identity } from '../actor.js';
 import type { Call, Proposal, StoredRecord, Write } from '../proposal.js';
-import type { PlacedProvenance } from '../state/recall.js';
+import type { PlacedProvenance } from '../state/conversation.js';
 
 /** One rule's reason to hold a proposal. */
 export interface Hold {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { maxLineBytes } from '../../../../src/core/log/bundle.js';
-import { readKeys, readNote, trustCheckpoint } from '../../../../src/core/log/bundle-trust.js';
-import { verifyBundle, type Trust } from '../../../../src/core/log/bundle-verify.js';
+import { maxLineBytes } from '../../../../src/core/log/bundle/format.js';
+import { readKeys, readNote, trustCheckpoint } from '../../../../src/core/log/bundle/trust.js';
+import { verifyBundle, type Trust } from '../../../../src/core/log/bundle/verify.js';
 import { leafHash } from '../../../../src/core/log/merkle.js';
 import { formatVerifierKey } from '../../../../src/core/log/signed-note.js';
 import { key, keyOf, leavesOf, memoryLog } from './memory-log.js';

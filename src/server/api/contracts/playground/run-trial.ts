@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import { presentCall } from '../../calls/present-call.js';
-import { readTrial } from '../../../../core/testing/read-trial.js';
-import { Rehearsal } from '../../../../core/testing/rehearsal.js';
+import { readTrial } from '../../../../core/testing/read/trial.js';
+import { Rehearsal } from '../../../../core/testing/scenario.js';
 import type { Contract, Operation } from '../../../../core/contract/contract.js';
 import type { Diagnostic } from '../../../../core/contract/diagnostic.js';
 import type { Finding, Outcome, Write } from '../../../../core/decision/decision.js';

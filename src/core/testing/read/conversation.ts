@@ -5,12 +5,12 @@ import {
   readKeys,
   readOneOrMore,
   reportMissing,
-} from '../contract/yaml/read.js';
-import type { Tree } from '../contract/yaml/tree.js';
-import { flagNames } from '../provenance/flags.js';
-import { sources } from '../provenance/transcript.js';
-import type { Reading } from './reading.js';
-import type { Conversation, Message } from './test-case.js';
+} from '../../contract/yaml/read.js';
+import type { Tree } from '../../contract/yaml/tree.js';
+import { flagNames } from '../../provenance/flags.js';
+import { sources } from '../../provenance/transcript.js';
+import type { Reading } from './reader.js';
+import type { Conversation, Message } from '../test-case.js';
 
 /** A test's messages follow the file's, and its pins replace the file's for the same entity. */
 export function readConversation(

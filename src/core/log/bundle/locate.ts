@@ -1,7 +1,7 @@
-import { Refutation, type Change } from './bundle-failure.js';
-import type { BundleReader, ReadBlock } from './bundle-reader.js';
-import { Frontier } from './merkle.js';
-import { rootOf } from './proofs.js';
+import { Refutation, type Change } from './failure.js';
+import type { BundleReader, ReadBlock } from './reader.js';
+import { Frontier } from '../merkle.js';
+import { rootOf } from '../proofs.js';
 
 const maxSwapTries = 512;
 

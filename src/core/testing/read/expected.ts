@@ -1,12 +1,12 @@
-import { requestEntity } from '../contract/link.js';
-import { readChoice, readOneOrMore, reportWrongType, type Keys } from '../contract/yaml/read.js';
-import type { Tree } from '../contract/yaml/tree.js';
-import { outcomes } from '../decision/decision.js';
-import { readByOperation } from './read-answers.js';
-import { isAbsent, readByEntity, readById, readFields } from './read-fields.js';
-import { textOf } from './read-json.js';
-import type { Reading } from './reading.js';
-import type { Expected, ExpectedCreations, ExpectedRecord } from './test-case.js';
+import { requestEntity } from '../../contract/link.js';
+import { readChoice, readOneOrMore, reportWrongType, type Keys } from '../../contract/yaml/read.js';
+import type { Tree } from '../../contract/yaml/tree.js';
+import { outcomes } from '../../decision/decision.js';
+import { readByOperation } from './answers.js';
+import { isAbsent, readByEntity, readById, readFields } from './values.js';
+import { textOf } from '../read-json.js';
+import type { Reading } from './reader.js';
+import type { Expected, ExpectedCreations, ExpectedRecord } from '../test-case.js';
 
 export function readExpected(
   keys: Keys<'expect' | 'rules' | 'records' | 'created' | 'calls'>,

@@ -1,7 +1,7 @@
-import { refusal } from './bundle-failure.js';
-import { leadingText } from './bundle-lines.js';
-import { openCheckpoint, parseCheckpoint, type Checkpoint } from './checkpoint.js';
-import { parseNote, parseVerifierKey, type VerifierKey } from './signed-note.js';
+import { refusal } from './failure.js';
+import { leadingText } from './lines.js';
+import { openCheckpoint, parseCheckpoint, type Checkpoint } from '../checkpoint.js';
+import { parseNote, parseVerifierKey, type VerifierKey } from '../signed-note.js';
 
 /** One key on each line. */
 export function readKeys(bytes: Buffer, what: string): VerifierKey[] {

@@ -1,18 +1,18 @@
-import type { Entity } from '../contract/contract.js';
-import type { Location } from '../contract/diagnostic.js';
-import { referencesIn } from '../contract/references.js';
-import type { Report } from '../contract/report.js';
-import { quoted } from '../contract/wording.js';
-import { typeOfTree, type Tree } from '../contract/yaml/tree.js';
-import type { StoredRecord } from '../decision/decision.js';
-import { recordKey } from '../decision/state/state.js';
-import { isRecordId } from '../decision/state/term.js';
-import { maxIdCharacters } from '../expression/limits.js';
-import { closest } from '../expression/suggest.js';
-import type { Value } from '../values/value.js';
-import { isAbsent, readById, readFields } from './read-fields.js';
-import type { Reading } from './reading.js';
-import type { FieldValues } from './test-case.js';
+import type { Entity } from '../../contract/contract.js';
+import type { Location } from '../../contract/diagnostic.js';
+import { referencesIn } from '../../contract/references.js';
+import type { Report } from '../../contract/report.js';
+import { quoted } from '../../contract/wording.js';
+import { typeOfTree, type Tree } from '../../contract/yaml/tree.js';
+import type { StoredRecord } from '../../decision/decision.js';
+import { recordKey } from '../../decision/state/state.js';
+import { isRecordId } from '../../decision/state/term.js';
+import { maxIdCharacters } from '../../expression/limits.js';
+import { closest } from '../../expression/suggest.js';
+import type { Value } from '../../values/value.js';
+import { isAbsent, readById, readFields } from './values.js';
+import type { Reading } from './reader.js';
+import type { FieldValues } from '../test-case.js';
 
 interface GivenRecord {
   readonly entity: Entity;

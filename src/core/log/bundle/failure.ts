@@ -1,4 +1,4 @@
-import type { Span } from './proofs.js';
+import type { Span } from '../proofs.js';
 
 export type Change = 'changed' | 'removed' | 'reordered' | 'added' | 'cut_off';
 

@@ -1,11 +1,11 @@
-import type { Entity, Field } from '../contract/contract.js';
-import { quoted } from '../contract/wording.js';
-import { readEntries } from '../contract/yaml/read.js';
-import type { Entry, Tree } from '../contract/yaml/tree.js';
-import { inspectValue } from '../decision/stages/field-value.js';
-import { jsonOf } from './read-json.js';
-import type { Reading } from './reading.js';
-import type { Deferred, FieldValues } from './test-case.js';
+import type { Entity, Field } from '../../contract/contract.js';
+import { quoted } from '../../contract/wording.js';
+import { readEntries } from '../../contract/yaml/read.js';
+import type { Entry, Tree } from '../../contract/yaml/tree.js';
+import { inspectValue } from '../../decision/stages/field-value.js';
+import { jsonOf } from '../read-json.js';
+import type { Reading } from './reader.js';
+import type { Deferred, FieldValues } from '../test-case.js';
 
 /** Some of a record's fields. Each must fit its type, or be `null`. */
 export function readFields(tree: Tree, entity: Entity, reading: Reading): Deferred<FieldValues> {

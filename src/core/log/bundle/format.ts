@@ -1,5 +1,5 @@
-import { hashBytes } from './merkle.js';
-import { parseBase64 } from './signed-note.js';
+import { hashBytes } from '../merkle.js';
+import { parseBase64 } from '../signed-note.js';
 
 export const bundleFormat = 1;
 export const maxBlockEntries = 256;

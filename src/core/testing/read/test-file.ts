@@ -1,18 +1,18 @@
-import type { Contract } from '../contract/contract.js';
-import type { Report } from '../contract/report.js';
-import { quoted } from '../contract/wording.js';
-import { parseFile } from '../contract/yaml/parse-file.js';
-import { readEntries, readKeys, reportWrongType, type Keys } from '../contract/yaml/read.js';
-import type { AliasBudget } from '../contract/yaml/tree-builder.js';
-import type { Entry, Tree } from '../contract/yaml/tree.js';
-import { parseInstant } from '../values/instant.js';
-import { readActors } from './read-actors.js';
-import { readAnswers } from './read-answers.js';
-import { readConversation } from './read-conversation.js';
-import { readGiven, storedRecordsOf, type Given } from './read-given.js';
-import { readStep, type Cast } from './read-step.js';
-import { Reading } from './reading.js';
-import type { Answer, Conversation, Step, TestCase } from './test-case.js';
+import type { Contract } from '../../contract/contract.js';
+import type { Report } from '../../contract/report.js';
+import { quoted } from '../../contract/wording.js';
+import { parseFile } from '../../contract/yaml/parse-file.js';
+import { readEntries, readKeys, reportWrongType, type Keys } from '../../contract/yaml/read.js';
+import type { AliasBudget } from '../../contract/yaml/tree-builder.js';
+import type { Entry, Tree } from '../../contract/yaml/tree.js';
+import { parseInstant } from '../../values/instant.js';
+import { readActors } from './actors.js';
+import { readAnswers } from './answers.js';
+import { readConversation } from './conversation.js';
+import { readGiven, storedRecordsOf, type Given } from './given.js';
+import { readStep, type Cast } from './step.js';
+import { Reading } from './reader.js';
+import type { Answer, Conversation, Step, TestCase } from '../test-case.js';
 
 export const settingKeys = ['now', 'actors', 'as', 'given', 'facts', 'messages', 'pins'] as const;
 

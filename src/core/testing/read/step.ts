@@ -1,4 +1,4 @@
-import { quoted } from '../contract/wording.js';
+import { quoted } from '../../contract/wording.js';
 import {
   readDurationMs,
   readEntries,
@@ -7,17 +7,17 @@ import {
   readText,
   reportMissing,
   type Keys,
-} from '../contract/yaml/read.js';
-import type { Tree } from '../contract/yaml/tree.js';
-import type { Identity } from '../decision/actor.js';
-import type { Proposal } from '../decision/decision.js';
-import { closest } from '../expression/suggest.js';
-import { readAnswers } from './read-answers.js';
-import { readMessages } from './read-conversation.js';
-import { readExpected, readRules } from './read-expected.js';
-import { jsonOf, textOf } from './read-json.js';
-import type { Reading } from './reading.js';
-import type { Act, Deferred, Step } from './test-case.js';
+} from '../../contract/yaml/read.js';
+import type { Tree } from '../../contract/yaml/tree.js';
+import type { Identity } from '../../decision/actor.js';
+import type { Proposal } from '../../decision/decision.js';
+import { closest } from '../../expression/suggest.js';
+import { readAnswers } from './answers.js';
+import { readMessages } from './conversation.js';
+import { readExpected, readRules } from './expected.js';
+import { jsonOf, textOf } from '../read-json.js';
+import type { Reading } from './reader.js';
+import type { Act, Deferred, Step } from '../test-case.js';
 
 const maxRepeats = 10_000;
 const maxWaitMs = 3650 * 24 * 60 * 60 * 1000;

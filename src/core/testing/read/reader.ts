@@ -1,10 +1,10 @@
-import type { Contract } from '../contract/contract.js';
-import type { Report } from '../contract/report.js';
-import { quoted } from '../contract/wording.js';
-import { reportWrongType } from '../contract/yaml/read.js';
-import { typeOfTree, type Scalar, type Tree } from '../contract/yaml/tree.js';
-import { suggestion } from '../expression/suggest.js';
-import type { IdOf } from './test-case.js';
+import type { Contract } from '../../contract/contract.js';
+import type { Report } from '../../contract/report.js';
+import { quoted } from '../../contract/wording.js';
+import { reportWrongType } from '../../contract/yaml/read.js';
+import { typeOfTree, type Scalar, type Tree } from '../../contract/yaml/tree.js';
+import { suggestion } from '../../expression/suggest.js';
+import type { IdOf } from '../test-case.js';
 
 /** What the readers of one test share. */
 export class Reading {

@@ -1,11 +1,11 @@
-import { EntryWalk } from './bundle-entries.js';
-import { refusal, Refutation, type Failure } from './bundle-failure.js';
-import { Kept } from './bundle-kept.js';
-import type { Chunks } from './bundle-lines.js';
-import { BundleReader } from './bundle-reader.js';
-import { trustCheckpoint } from './bundle-trust.js';
-import type { Checkpoint } from './checkpoint.js';
-import type { VerifierKey } from './signed-note.js';
+import { EntryWalk } from './entries.js';
+import { refusal, Refutation, type Failure } from './failure.js';
+import { Kept } from './evidence.js';
+import type { Chunks } from './lines.js';
+import { BundleReader } from './reader.js';
+import { trustCheckpoint } from './trust.js';
+import type { Checkpoint } from '../checkpoint.js';
+import type { VerifierKey } from '../signed-note.js';
 
 /** What the auditor brings. Nothing else is trusted. */
 export interface Trust {

@@ -1,13 +1,13 @@
-import type { ConnectorOperation } from '../contract/contract.js';
-import { requestEntity } from '../contract/link.js';
-import { listed, quoted } from '../contract/wording.js';
-import { readEntries, readItems, readKeys, reportMissing } from '../contract/yaml/read.js';
-import type { Tree } from '../contract/yaml/tree.js';
-import { readOutput } from '../decision/calls/connector-output.js';
-import { isAbsent, readFields } from './read-fields.js';
-import { jsonOf } from './read-json.js';
-import type { Reading } from './reading.js';
-import type { Answer } from './test-case.js';
+import type { ConnectorOperation } from '../../contract/contract.js';
+import { requestEntity } from '../../contract/link.js';
+import { listed, quoted } from '../../contract/wording.js';
+import { readEntries, readItems, readKeys, reportMissing } from '../../contract/yaml/read.js';
+import type { Tree } from '../../contract/yaml/tree.js';
+import { readOutput } from '../../decision/calls/connector-output.js';
+import { isAbsent, readFields } from './values.js';
+import { jsonOf } from '../read-json.js';
+import type { Reading } from './reader.js';
+import type { Answer } from '../test-case.js';
 
 /** In the order written. */
 export function readAnswers(tree: Tree | undefined, reading: Reading): Answer[] {

@@ -9,9 +9,9 @@ import {
   parseHeader,
   type Block,
   type Header,
-} from './bundle.js';
-import { refusal } from './bundle-failure.js';
-import { leadingText, linesOf, type Chunks, type Line } from './bundle-lines.js';
+} from './format.js';
+import { refusal } from './failure.js';
+import { leadingText, linesOf, type Chunks, type Line } from './lines.js';
 
 const leafPrefix = Buffer.of(0);
 const blockPrefixBytes = Buffer.from(blockPrefix);

@@ -1,13 +1,13 @@
-import type { Contract } from '../contract/contract.js';
-import type { Diagnostic } from '../contract/diagnostic.js';
-import { Report, ReportFull } from '../contract/report.js';
-import { parseFile } from '../contract/yaml/parse-file.js';
-import { readKeys } from '../contract/yaml/read.js';
-import { storedRecordsOf } from './read-given.js';
-import { readAct } from './read-step.js';
-import { blank, readSetting, settingKeys } from './read-test-file.js';
-import { Reading } from './reading.js';
-import type { Act, TestCase } from './test-case.js';
+import type { Contract } from '../../contract/contract.js';
+import type { Diagnostic } from '../../contract/diagnostic.js';
+import { Report, ReportFull } from '../../contract/report.js';
+import { parseFile } from '../../contract/yaml/parse-file.js';
+import { readKeys } from '../../contract/yaml/read.js';
+import { storedRecordsOf } from './given.js';
+import { readAct } from './step.js';
+import { blank, readSetting, settingKeys } from './test-file.js';
+import { Reading } from './reader.js';
+import type { Act, TestCase } from '../test-case.js';
 
 /** What a trial's diagnostics name as their file. No contract file can be called this. */
 const file = 'trial';

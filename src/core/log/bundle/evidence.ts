@@ -1,10 +1,10 @@
-import type { Header } from './bundle.js';
-import { atEntry, inRange, refusal, Refutation, type Change } from './bundle-failure.js';
-import { changeAt, holds, restOf, rootWith } from './bundle-locate.js';
-import type { BundleReader, ReadBlock } from './bundle-reader.js';
-import type { Checkpoint } from './checkpoint.js';
-import { Frontier } from './merkle.js';
-import { verifyConsistency, type Span } from './proofs.js';
+import type { Header } from './format.js';
+import { atEntry, inRange, refusal, Refutation, type Change } from './failure.js';
+import { changeAt, holds, restOf, rootWith } from './locate.js';
+import type { BundleReader, ReadBlock } from './reader.js';
+import type { Checkpoint } from '../checkpoint.js';
+import { Frontier } from '../merkle.js';
+import { verifyConsistency, type Span } from '../proofs.js';
 
 /** The root of the log's first `size` entries, as the auditor once saw it. */
 interface Mark {

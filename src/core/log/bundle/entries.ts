@@ -1,11 +1,11 @@
-import { maxBlockEntries, type Header } from './bundle.js';
-import { atEntry, inRange, refusal, Refutation, type Change } from './bundle-failure.js';
-import type { Departure, Kept } from './bundle-kept.js';
-import { changeAt, extended, firstDifference, restOf, rootWith, swappedEntry } from './bundle-locate.js';
-import type { BundleReader, ReadBlock } from './bundle-reader.js';
-import type { Checkpoint } from './checkpoint.js';
-import { Frontier } from './merkle.js';
-import { subtreesOf, verifyConsistency } from './proofs.js';
+import { maxBlockEntries, type Header } from './format.js';
+import { atEntry, inRange, refusal, Refutation, type Change } from './failure.js';
+import type { Departure, Kept } from './evidence.js';
+import { changeAt, extended, firstDifference, restOf, rootWith, swappedEntry } from './locate.js';
+import type { BundleReader, ReadBlock } from './reader.js';
+import type { Checkpoint } from '../checkpoint.js';
+import { Frontier } from '../merkle.js';
+import { subtreesOf, verifyConsistency } from '../proofs.js';
 
 const witness = 'the signed checkpoint';
 

@@ -1,5 +1,5 @@
-import { maxLineBytes } from './bundle.js';
-import { refusal } from './bundle-failure.js';
+import { maxLineBytes } from './format.js';
+import { refusal } from './failure.js';
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 

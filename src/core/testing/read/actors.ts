@@ -1,11 +1,11 @@
-import { quoted } from '../contract/wording.js';
-import { readBoolean, readEntries, readKeys, readOneOrMore, reportMissing } from '../contract/yaml/read.js';
-import type { Entry, Tree } from '../contract/yaml/tree.js';
-import type { Identity } from '../decision/actor.js';
-import { readClaim } from '../decision/claim.js';
-import type { Json, JsonObject } from '../values/json.js';
-import { jsonOf } from './read-json.js';
-import type { Reading } from './reading.js';
+import { quoted } from '../../contract/wording.js';
+import { readBoolean, readEntries, readKeys, readOneOrMore, reportMissing } from '../../contract/yaml/read.js';
+import type { Entry, Tree } from '../../contract/yaml/tree.js';
+import type { Identity } from '../../decision/actor.js';
+import { readClaim } from '../../decision/claim.js';
+import type { Json, JsonObject } from '../../values/json.js';
+import { jsonOf } from '../read-json.js';
+import type { Reading } from './reader.js';
 
 export function readActors(tree: Tree | undefined, reading: Reading): Map<string, Identity> {
   const entries = readEntries(tree, reading.report) ?? [];
