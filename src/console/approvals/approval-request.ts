@@ -1,4 +1,4 @@
-import type { PlacedProvenance } from '../../core/decision/state/conversation.js';
+import type { PlacedProvenance } from '../../core/provenance/provenance.js';
 import type { Values } from '../api/api.js';
 import type { AwaitedApproval } from '../api/decision.js';
 import type { Origin } from '../ui/value-view.js';

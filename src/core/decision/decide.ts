@@ -89,12 +89,15 @@ function runStages(
   return report.allowed();
 }
 
-/** A denial that a flag causes comes before the limits, and must not spare an agent the freeze that it has earned. */
+/**
+ * A flagged message can get a proposal denied before the `limit` stage, where it might have frozen the agent.
+ * A detector may only tighten a decision, so such a proposal is decided once more without the flags.
+ */
 function mayEscapeFreeze(draft: Draft, { findings }: Verdict): boolean {
   return (
     findings.some((finding) => isDenial(finding) && finding.stage !== 'limit') &&
     !draft.dryRun &&
-    draft.recall.foundFlag &&
+    draft.conversation.foundFlag &&
     draft.contract.limits.some(({ enforcement }) => enforcement.effect === 'freeze')
   );
 }

@@ -1,9 +1,8 @@
 import type { Json } from '../values/json.js';
 import type { Actor } from './actor.js';
-import type { FreezeTarget } from './state/freeze-target.js';
 import type { Held } from './approval/held.js';
 import type { Call, Write } from './proposal.js';
-import type { Tables } from './state/state.js';
+import type { FreezeTarget, Tables } from './state/state.js';
 
 export type * from './proposal.js';
 

@@ -11,7 +11,7 @@ import { Findings } from './findings.js';
 import type { Held, Hold } from './approval/held.js';
 import { Reads } from './state/reads.js';
 import type { FactRequest, Gathered, MissingConversation } from './missing.js';
-import { Recall } from './state/conversation.js';
+import { ConversationView } from './state/conversation.js';
 import { mayRead } from './state/scope.js';
 import {
   nothingStored,
@@ -35,7 +35,7 @@ export interface DecisionContext {
   /** The held proposal that is being decided again, with all its approvals. */
   readonly approving?: Held;
   readonly gathered?: Gathered;
-  /** Decide as if no flag were raised. */
+  /** Decide as if screening had flagged no message. */
   readonly withoutFlags?: true;
 }
 
@@ -59,7 +59,7 @@ export class Draft {
   readonly reads = new Reads();
   readonly sight = new Sight();
   readonly holds: Hold[] = [];
-  /** The shortest time that one of those holds lasts. */
+  /** How long the shortest of the holds lasts. */
   holdMs = Infinity;
   /** Of a named action: the step that made each write, and then each call. */
   readonly steps: Step[] = [];
@@ -78,7 +78,7 @@ export class Draft {
   #writtenCharacters = 0;
   #lastRead: StoredRecord | null = null;
   #id: string | undefined;
-  #recall: Recall | undefined;
+  #conversation: ConversationView | undefined;
 
   constructor(
     readonly contract: Contract,
@@ -97,19 +97,19 @@ export class Draft {
   }
 
   /** An approval goes by what the conversation had said when the proposal was made. */
-  get recall(): Recall {
-    return (this.#recall ??= this.approving
-      ? new Recall(undefined, this.approving.recollection)
-      : new Recall(this.actor.identity.conversation?.id, this.given.gathered?.conversation));
+  get conversation(): ConversationView {
+    return (this.#conversation ??= this.approving
+      ? new ConversationView(undefined, this.approving.recollection)
+      : new ConversationView(this.actor.identity.conversation?.id, this.given.gathered?.conversation));
   }
 
   get missingConversation(): MissingConversation | undefined {
-    return this.#recall?.missing;
+    return this.#conversation?.missing;
   }
 
   /** How often it has read what it does not know yet. */
   get unloadedCount(): number {
-    return this.missingKeys.length + (this.#recall?.misses ?? 0);
+    return this.missingKeys.length + (this.#conversation?.misses ?? 0);
   }
 
   /** It has read something that it does not know yet, so it will be thrown away. */
@@ -121,7 +121,7 @@ export class Draft {
     return pinnedIds(this.actor, entity)?.includes(id) === false;
   }
 
-  /** Pins also bind what the contract chooses, but for a record that this draft has itself created. */
+  /** A conversation's pins also limit the records that the contract chooses, except those that this draft creates. */
   isBeyondPins(entity: string, id: string): boolean {
     return (
       this.isPinnedOut(entity, id) &&
@@ -180,7 +180,7 @@ export class Draft {
     return record && mayRead(this.actor, record, this.now) ? record : null;
   }
 
-  /** A role that the conversation leaves out might have read it, so not finding it proves nothing. */
+  /** Whether a role that the conversation leaves out might read the record. A rule must not then take it for absent. */
   #mayBeHidden(entity: string, id: string, when?: 'before'): boolean {
     const { roles, roleNames } = this.actor;
     if (roles.length === roleNames.length) return false;
@@ -194,10 +194,10 @@ export class Draft {
     return {
       variable: (name) => {
         if (name === 'actor') return this.actor.values;
-        return name === 'now' ? this.now : name === 'conversation' ? this.recall.values : variable(name);
+        return name === 'now' ? this.now : name === 'conversation' ? this.conversation.values : variable(name);
       },
-      originOf: (sought) => this.recall.provenanceOf(sought)?.origin,
-      isFlagged: (question) => this.recall.isFlagged(question, this.given.withoutFlags),
+      originOf: (sought) => this.conversation.provenanceOf(sought)?.origin,
+      isFlagged: (question) => this.conversation.isFlagged(question, this.given.withoutFlags),
       isPinnedOut: (entity, id) => this.isPinnedOut(entity, id) || this.#mayBeHidden(entity, id, when),
       record: (entity, id) => this.record(entity, id, when)?.data,
       mayRead: (entity, id) => {

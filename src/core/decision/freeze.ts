@@ -4,10 +4,10 @@ import type { Decision } from './decision.js';
 import type { Draft } from './draft.js';
 import type { Denial } from './findings.js';
 import { missingKeys, type Undecided } from './missing.js';
-import type { FreezeTarget } from './state/freeze-target.js';
+import type { FreezeTarget } from './state/state.js';
 import { conclude, refuse } from './verdict.js';
 
-export type * from './state/freeze-target.js';
+export type { Freeze, FreezeTarget } from './state/state.js';
 
 export const freezeGrant = 'agents.freeze';
 

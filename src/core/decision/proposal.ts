@@ -34,3 +34,7 @@ export interface Call {
   /** Of the arguments. */
   readonly untrusted?: Origins;
 }
+
+export const callStates = ['queued', 'succeeded', 'failed', 'unknown'] as const;
+export type CallState = (typeof callStates)[number];
+

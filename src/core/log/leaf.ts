@@ -1,5 +1,5 @@
 import type { Operation, TokenKind } from '../contract/contract.js';
-import type { Effect, Outcome, Stage } from '../decision/decision.js';
+import type { CallState, Effect, Outcome, Stage } from '../decision/decision.js';
 
 export const leafFormat = 1;
 
@@ -94,9 +94,6 @@ export interface LoggedCall {
   /** Of its arguments, less those that may be sensitive. */
   readonly hash: string;
 }
-
-export const callStates = ['queued', 'succeeded', 'failed', 'unknown'] as const;
-export type CallState = (typeof callStates)[number];
 
 /** A call's change of state. Its decision's leaf is what first queued it. */
 export interface CallLeaf extends LeafHeader {

@@ -1,5 +1,6 @@
 import type { Action, Contract, Shape } from '../contract/contract.js';
 import type { Proposal } from '../decision/decision.js';
+import { secretInputs } from '../decision/secret-inputs.js';
 import { isJsonArray, isJsonObject, type Json } from '../values/json.js';
 import { canonicalValue } from '../values/canonical.js';
 
@@ -45,21 +46,6 @@ export function refusedValuesOf(
   for (const { texts } of secrets.values())
     for (const text of texts) for (const place of places.values()) place.texts.delete(text);
   return shareOut([...places.values()]);
-}
-
-/** The inputs that are sensitive, or that an effect copies to a sensitive field. */
-export function secretInputs({ entities }: Contract, action: Action): string[] {
-  const { fields } = action.kind === 'named' ? action.input : action.entity;
-  const copied = (action.kind === 'named' ? action.effects : []).flatMap(({ entity, set }) =>
-    [...set].flatMap(([name, { value }]) =>
-      value.node.kind === 'variable' && entities.get(entity)?.fields.get(name)?.sensitive
-        ? value.node.name
-        : [],
-    ),
-  );
-  return [...fields.values()]
-    .filter(({ name, sensitive }) => sensitive ?? copied.includes(name))
-    .map(({ name }) => name);
 }
 
 /** An unknown action may be a misspelling of any other, so only a name that is ordinary everywhere is safe there. */

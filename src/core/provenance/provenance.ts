@@ -15,6 +15,11 @@ export interface Provenance {
   readonly near?: { readonly text: string; readonly origin: Exclude<Origin, 'unknown'> };
 }
 
+/** Where one supplied value came from. `path` starts with its field, as in `lines[2].iban`. */
+export interface PlacedProvenance extends Provenance {
+  readonly path: string;
+}
+
 /** For each raised flag, where the first and the last message with it stand among the flagged ones. */
 export type RaisedFlags = Readonly<
   Partial<Record<FlagName, { readonly first: number; readonly last: number }>>

@@ -2,7 +2,7 @@ import type { Contract } from '../contract/contract.js';
 import type { Location } from '../contract/diagnostic.js';
 import type { Call, Decision, Effect, StoredRecord } from '../decision/decision.js';
 import { compareCreated, compareRecord, type Difference } from './compare-records.js';
-import { Impasse, Rehearsal } from './scenario.js';
+import { StepError, Scenario } from './scenario.js';
 import { fullNameOf, isCalled } from './rule-names.js';
 import type { Expected, Step, TestCase } from './test-case.js';
 
@@ -16,10 +16,10 @@ export interface Failure {
 
 /** Stops at the first step that fails. Adds the full name of each rule that fires to `fired`. */
 export function runTest(contract: Contract, test: TestCase, fired: Set<string>): Failure | undefined {
-  const rehearsal = new Rehearsal(contract, test.nowMs, test.given, test.conversation);
-  rehearsal.answers.push(...test.answers);
+  const scenario = new Scenario(contract, test.nowMs, test.given, test.conversation);
+  scenario.answers.push(...test.answers);
   for (const [index, step] of test.steps.entries()) {
-    const { differences, decisions, time } = runStep(rehearsal, step, fired);
+    const { differences, decisions, time } = runStep(scenario, step, fired);
     if (differences.length === 0) continue;
     const repetition = step.repeat > 1 ? ` (time ${time} of ${step.repeat})` : '';
     const findings = decisions
@@ -31,17 +31,17 @@ export function runTest(contract: Contract, test: TestCase, fired: Set<string>):
 }
 
 function runStep(
-  rehearsal: Rehearsal,
+  scenario: Scenario,
   { act, answers, repeat, expected }: Step,
   fired: Set<string>,
 ): { differences: Difference[]; decisions: Decision[]; time: number } {
-  rehearsal.answers.push(...answers);
+  scenario.answers.push(...answers);
   const created: StoredRecord[] = [];
   const sent: Call[] = [];
   for (let time = 1; ; time += 1) {
     let decisions: Decision[] = [];
     try {
-      decisions = rehearsal.take(act);
+      decisions = scenario.take(act);
       for (const { findings, writes, calls = [] } of decisions) {
         for (const finding of findings) fired.add(fullNameOf(finding));
         created.push(...writes.filter(({ operation }) => operation === 'create'));
@@ -51,12 +51,12 @@ function runStep(
       if (differences.length > 0) return { differences, decisions, time };
       if (time < repeat) continue;
       const left = [
-        ...compareRecords(expected, rehearsal, created),
-        ...compareCalls(expected, rehearsal, sent),
+        ...compareRecords(expected, scenario, created),
+        ...compareCalls(expected, scenario, sent),
       ];
       return { differences: left, decisions, time };
     } catch (error) {
-      if (!(error instanceof Impasse)) throw error;
+      if (!(error instanceof StepError)) throw error;
       const difference = { subject: 'the step', expected: 'It can be taken.', actual: error.message };
       return { differences: [difference], decisions, time };
     }
@@ -80,7 +80,7 @@ function compareRules({ rules }: Expected, decisions: readonly Decision[]): Diff
 
 function compareRecords(
   expected: Expected,
-  { store, idOf }: Rehearsal,
+  { store, idOf }: Scenario,
   created: readonly StoredRecord[],
 ): Difference[] {
   // A later effect may have changed a new record, or deleted it.
@@ -105,7 +105,7 @@ function compareRecords(
   ];
 }
 
-function compareCalls({ calls }: Expected, { idOf }: Rehearsal, sent: readonly Call[]): Difference[] {
+function compareCalls({ calls }: Expected, { idOf }: Scenario, sent: readonly Call[]): Difference[] {
   return calls.flatMap(({ entity, records }) =>
     compareCreated(
       'call',

@@ -10,10 +10,10 @@ import type { Act, Answer, Conversation, IdOf, Message } from './test-case.js';
 const conversationId = '00000000-0000-7000-8000-000000000000';
 
 /** A step cannot be taken, because those before it did not leave what it needs. */
-export class Impasse extends Error {}
+export class StepError extends Error {}
 
 /** Takes steps on sample records. */
-export class Rehearsal {
+export class Scenario {
   readonly store: MemoryStore;
   /** The last that matches is given. */
   readonly answers: Answer[] = [];
@@ -44,7 +44,7 @@ export class Rehearsal {
   readonly idOf: IdOf = (name) => {
     const decision = this.#named.get(name);
     const created = (decision?.held ?? decision)?.writes.find(({ operation }) => operation === 'create');
-    if (!created) throw new Impasse(`The step named ${quoted(name)} created no record.`);
+    if (!created) throw new StepError(`The step named ${quoted(name)} created no record.`);
     return created.id;
   };
 
@@ -79,15 +79,15 @@ export class Rehearsal {
     const identity = this.#bearer(act.identity);
     if (act.kind === 'propose') {
       const decision = this.store.run({ kind: 'propose', identity, proposal: act.proposal(this.idOf) });
-      if (!decision) throw new Error('A proposal is never moot.');
+      if (!decision) throw new Error('A proposal always has an answer.');
       if (act.named !== undefined) this.#named.set(act.named, decision);
       return decision;
     }
     const id = act.proposal === undefined ? [...this.#pending].at(-1) : this.#named.get(act.proposal)?.id;
     if (id === undefined || !this.#pending.has(id))
-      throw new Impasse(act.proposal ? `${quoted(act.proposal)} is not pending.` : 'No proposal is pending.');
+      throw new StepError(act.proposal ? `${quoted(act.proposal)} is not pending.` : 'No proposal is pending.');
     const decision = this.store.run({ kind: 'review', identity, id, verdict: act.kind });
-    if (!decision) throw new Impasse('All that this actor may approve is approved already.');
+    if (!decision) throw new StepError('All that this actor may approve is approved already.');
     return decision;
   }
 }

@@ -10,13 +10,12 @@ import type {
   Hold,
   Lineage,
 } from '../../core/decision/approval/held.js';
-import type { PlacedProvenance } from '../../core/decision/state/conversation.js';
+import type { PlacedProvenance, Recollection, Trace } from '../../core/provenance/provenance.js';
 import { CountersignError } from '../../core/error.js';
 import type { Values } from '../../core/values/value.js';
 import type { JsonObject } from '../../core/values/json.js';
 import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
-import type { Recollection, Trace } from '../../core/provenance/provenance.js';
 import { decodeIdentity, encodeIdentity, type StoredIdentity } from './identity-format.js';
 
 const format = 2;

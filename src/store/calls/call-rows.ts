@@ -5,7 +5,7 @@ import type { Origins } from '../../core/fence/fence.js';
 import type { JsonObject } from '../../core/values/json.js';
 import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
-import type { CallState } from '../../core/log/leaf.js';
+import type { CallState } from '../../core/decision/proposal.js';
 import type { Keyring } from '../keys/keyring.js';
 
 export interface CallRow extends CallLife {

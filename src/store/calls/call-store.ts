@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
 import { advance, reasonNotToSend, type AttemptEnded } from '../../core/decision/calls/call-life.js';
-import { callStates, type CallState } from '../../core/log/leaf.js';
+import { callStates, type CallState } from '../../core/decision/proposal.js';
 import type { Call } from '../../core/decision/decision.js';
 import type { Keyring } from '../keys/keyring.js';
 import { hashSubject, openArguments, statusOfCall, type CallRow, type CallStatus } from './call-rows.js';

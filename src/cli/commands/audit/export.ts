@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import { CountersignError } from '../../../core/error.js';
-import { Refutation } from '../../../core/log/bundle/failure.js';
+import { VerificationFailure } from '../../../core/log/bundle/failure.js';
 import { BundleReader } from '../../../core/log/bundle/reader.js';
 import { claimOf, readNote } from '../../../core/log/bundle/trust.js';
 import { connect } from '../../connect.js';
@@ -26,7 +26,7 @@ export async function runExport(options: ExportOptions): Promise<void> {
   try {
     await exportBundle(options);
   } catch (error) {
-    if (error instanceof Refutation) throw new CountersignError(error.failure.kind, error.message);
+    if (error instanceof VerificationFailure) throw new CountersignError(error.failure.kind, error.message);
     // A reader that has seen enough, such as `head`, closes the pipe.
     if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
   }

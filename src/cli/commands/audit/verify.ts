@@ -1,5 +1,5 @@
 import { CountersignError } from '../../../core/error.js';
-import { Refutation } from '../../../core/log/bundle/failure.js';
+import { VerificationFailure } from '../../../core/log/bundle/failure.js';
 import { readKeys, readNote, trustCheckpoint } from '../../../core/log/bundle/trust.js';
 import { verifyBundle, type Trust } from '../../../core/log/bundle/verify.js';
 import { connect } from '../../connect.js';
@@ -22,7 +22,7 @@ type Report = ServiceVerdict | { readonly ok: false; readonly failure: { kind: s
 
 export async function runVerify(bundle: string | undefined, options: VerifyOptions): Promise<void> {
   const report = await verify(bundle, options).catch((error: unknown): Report => {
-    if (error instanceof Refutation) return { ok: false, failure: error.failure };
+    if (error instanceof VerificationFailure) return { ok: false, failure: error.failure };
     if (!(options.json && error instanceof CountersignError)) throw error;
     return { ok: false, failure: { kind: error.code, message: error.message } };
   });

@@ -1,9 +1,8 @@
 import { userApprover } from '../../contract/contract.js';
 import type { Values } from '../../values/value.js';
-import type { Recollection } from '../../provenance/provenance.js';
+import type { PlacedProvenance, Recollection } from '../../provenance/provenance.js';
 import type { Actor, Identity } from '../actor.js';
 import type { Call, Proposal, StoredRecord, Write } from '../proposal.js';
-import type { PlacedProvenance } from '../state/conversation.js';
 
 /** One rule's reason to hold a proposal. */
 export interface Hold {
@@ -26,7 +25,7 @@ export interface Approval {
 }
 
 /** What an approver agrees to. */
-export interface Outcome {
+export interface ShownOutcome {
   /** Of a named action, after binding. */
   readonly input?: Values;
   readonly writes: readonly HeldWrite[];
@@ -66,7 +65,7 @@ export interface Lineage {
 }
 
 /** A proposal that waits for people. It is stored encrypted, and erased when it ends. */
-export interface Held extends Outcome {
+export interface Held extends ShownOutcome {
   readonly id: string;
   readonly identity: Identity;
   readonly proposer: Pick<Actor, 'id' | 'agent' | 'kind'>;

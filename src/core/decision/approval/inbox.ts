@@ -53,7 +53,7 @@ export function proposeOnce(
   return decision;
 }
 
-/** No rule is asked: one that would allow it by now must not overrule the person. */
+/** A rejected proposal is denied without running the rules: they might allow it by now, against the approver's word. */
 function denyAgain(draft: Draft, { action }: Proposal, { id }: InboxEntry): Decision | Undecided {
   const frozen = frozenDenial(draft);
   if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);

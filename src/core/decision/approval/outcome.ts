@@ -8,15 +8,15 @@ import { isList, own, type Value, type Values } from '../../values/value.js';
 import { canonicalJson } from '../../values/canonical.js';
 import { sameValue } from '../stages/candidate.js';
 import type { Write } from '../decision.js';
-import type { HeldCall, HeldWrite, Outcome } from './held.js';
+import type { HeldCall, HeldWrite, ShownOutcome } from './held.js';
 import { withoutOrigins } from '../origins/origins.js';
 
 const datesAndTimes = /\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?Z)?/g;
 
 /** `shown` was worked out at the time `at`. With `apartFromTimes`, any date or time equals any other. */
 export function isSameOutcome(
-  shown: Outcome,
-  present: Outcome,
+  shown: ShownOutcome,
+  present: ShownOutcome,
   at: string,
   apartFromTimes: boolean,
 ): boolean {
@@ -24,7 +24,7 @@ export function isSameOutcome(
     return false;
   if (shown.referred !== undefined && shown.referred !== present.referred && !apartFromTimes) return false;
   const exemptions = shown.writes.map((write, place) => exemptionsOf(write, present.writes[place], at));
-  const textOf = ({ input = {}, writes, calls }: Outcome): string => {
+  const textOf = ({ input = {}, writes, calls }: ShownOutcome): string => {
     const text = canonicalJson([
       withoutOrigins(input),
       writes.map((write, place) => termsOfWrite(write, exemptions[place])),

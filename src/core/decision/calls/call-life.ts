@@ -1,4 +1,4 @@
-import type { CallState } from '../../log/leaf.js';
+import type { CallState } from '../proposal.js';
 
 /*
  * A call's life, from the commit that queues it to its end. `advance` is the only way from one state to the next.

@@ -1,10 +1,10 @@
 import type { Action } from '../../contract/contract.js';
 import { instantAt } from '../../values/instant.js';
-import { secretInputs } from '../../log/refused-values.js';
+import { secretInputs } from '../secret-inputs.js';
 import type { FindingWithValue, Proposal } from '../decision.js';
 import type { Draft } from '../draft.js';
 import { denial } from '../findings.js';
-import type { Held, Outcome } from '../approval/held.js';
+import type { Held, ShownOutcome } from '../approval/held.js';
 import { lineageOf } from '../approval/lineage.js';
 import { destinationOf, isSameOutcome } from '../approval/outcome.js';
 import { digestOfReferred } from '../approval/referred-records.js';
@@ -32,8 +32,8 @@ export function hold(draft: Draft, action: Action, proposal: Proposal): Held {
     ...outcomeOf(draft, action),
     lineage: lineageOf(draft, proposal),
     secretInputs: secretInputs(draft.contract, action),
-    provenance: identity.conversation && draft.recall.provenanceWithin(supplied, data),
-    recollection: draft.recall.known,
+    provenance: identity.conversation && draft.conversation.provenanceWithin(supplied, data),
+    recollection: draft.conversation.known,
     newIds: draft.newIds,
   };
 }
@@ -55,7 +55,7 @@ export function staleApproval(draft: Draft, action: Action): FindingWithValue[] 
 
 export const outcomeDiffers = 'It would no longer do what was approved.';
 
-function outcomeOf(draft: Draft, action: Action): Outcome {
+function outcomeOf(draft: Draft, action: Action): ShownOutcome {
   const named = action.kind === 'named' ? action : undefined;
   return {
     input: withoutFacts(action, draft.input?.data),
@@ -69,7 +69,7 @@ function outcomeOf(draft: Draft, action: Action): Outcome {
 }
 
 /** A fact is not shown, and is fetched again for the rules. It counts where it goes into the outcome. */
-function withoutFacts(action: Action, input: Outcome['input']): Outcome['input'] {
+function withoutFacts(action: Action, input: ShownOutcome['input']): ShownOutcome['input'] {
   if (!input || action.kind !== 'named') return input;
   return Object.fromEntries(
     Object.entries(input).filter(([key]) => !action.facts.some(({ name }) => name === key)),

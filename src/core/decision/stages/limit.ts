@@ -26,7 +26,7 @@ export function applyLimits(draft: Draft): readonly FindingWithValue[] {
   checkWindows(draft);
   const { findings, revealingDenial } = draft;
   if (findings.of('limit').some(isDenial)) return findings.of('limit');
-  // It has waited for any other denial that could be given in its place.
+  // This denial shows that a hidden record exists, so it is given only when there is no other.
   if (revealingDenial) return [revealingDenial];
   if (draft.holds.length > 0 && !draft.approving) checkOpenProposals(draft);
   return findings.of('limit');

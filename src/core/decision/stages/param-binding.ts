@@ -67,7 +67,10 @@ function isChosenByServer(candidate: Candidate, { name, shape, bind }: Field): b
   return !value || readsOnlyActor(value.node) || holdsOnlyRecords(shape, value.node.type);
 }
 
-/** An anchor that has left the actor's scope can no longer be spent against or probed. */
+/**
+ * Whether the update draws on this reference's record, or runs a rule that reads it. The actor must then still be
+ * able to read that record, although the reference stays the same.
+ */
 function anchorsAChange(candidate: Candidate, reference: string): boolean {
   const { fields, boundFields, draws } = candidate.entity;
   const moving = new Set([...fields.keys()].filter((name) => candidate.changed(name)));

@@ -56,8 +56,8 @@ export function checkWrittenSize({ draft, findings }: Candidate): void {
   findings.deny('shape', { rule: 'max_length', field: null, message });
 }
 
-export function checkSoughtValues({ recall, findings }: Draft): void {
-  if (!recall.isOverrun) return;
+export function checkSoughtValues({ conversation, findings }: Draft): void {
+  if (!conversation.isOverrun) return;
   const message = `The rules ask about more than ${maxSoughtValues} values of the conversation. Propose less at once.`;
   findings.deny('shape', { rule: 'max_length', field: null, message });
 }

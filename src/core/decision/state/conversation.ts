@@ -5,17 +5,13 @@ import {
   maxSoughtValues,
   soughtKey,
   type FlagQuestion,
+  type PlacedProvenance,
   type Provenance,
   type Recollection,
   type Sought,
   type Trace,
 } from '../../provenance/provenance.js';
 import type { MissingConversation } from '../missing.js';
-
-/** Where one supplied value came from. `path` starts with its field, as in `lines[2].iban`. */
-export interface PlacedProvenance extends Provenance {
-  readonly path: string;
-}
 
 const unknown: Provenance = { origin: 'unknown' };
 const soughtTypes: Partial<Record<Shape['type'], Sought['type']>> = {
@@ -31,7 +27,7 @@ const soughtTypes: Partial<Record<Shape['type'], Sought['type']>> = {
  * One decision's view of its conversation. What has not been found out reads as the worst, and is
  * noted; such a draft is thrown away. Without a conversation, the worst is the answer.
  */
-export class Recall {
+export class ConversationView {
   readonly #sought = new Map<string, Sought>();
   #misses = 0;
   #askedFlag = false;
@@ -60,7 +56,7 @@ export class Recall {
     return this.#foundFlag;
   }
 
-  /** It ran out of values to ask about, and flags may have had a say in which rule that struck. */
+  /** The rules asked about too many values, and about a flag, which may have decided which rule was left unanswered. */
   get isOverrun(): boolean {
     return this.#askedFlag && this.#askedTooMuch;
   }

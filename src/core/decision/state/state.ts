@@ -1,7 +1,20 @@
-import type { Freeze } from './freeze-target.js';
 import type { Held, InboxEntry } from '../approval/held.js';
 import type { Baseline } from '../imports/import-merge.js';
 import type { StoredRecord, Write } from '../proposal.js';
+
+/** Whom a freeze stops. `null` means any. */
+export interface FreezeTarget {
+  readonly actor: string | null;
+  readonly agent: string | null;
+}
+
+export interface Freeze extends FreezeTarget {
+  readonly at: string;
+  readonly decision: string;
+  /** The limit that froze it, or else who did. */
+  readonly rule: string | null;
+  readonly by: string | null;
+}
 
 /** What each kind of key loads. */
 export interface Loaded {

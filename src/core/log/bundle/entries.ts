@@ -1,6 +1,6 @@
 import { maxBlockEntries, type Header } from './format.js';
-import { atEntry, inRange, refusal, Refutation, type Change } from './failure.js';
-import type { Departure, Kept } from './evidence.js';
+import { atEntry, inRange, refusal, VerificationFailure, type Change } from './failure.js';
+import type { Mismatch, Evidence } from './evidence.js';
 import { changeAt, extended, firstDifference, restOf, rootWith, swappedEntry } from './locate.js';
 import type { BundleReader, ReadBlock } from './reader.js';
 import type { Checkpoint } from '../checkpoint.js';
@@ -24,7 +24,7 @@ export class EntryWalk {
     private readonly reader: BundleReader,
     private readonly header: Header,
     private readonly head: Checkpoint,
-    private readonly kept: Kept,
+    private readonly kept: Evidence,
   ) {
     this.#proven = this.#read = new Frontier(header.start, Buffer.concat(header.before));
   }
@@ -83,13 +83,13 @@ export class EntryWalk {
   }
 
   /** Nothing, if the block has no proof of its own and has to wait for a later one. */
-  #faultIn(block: ReadBlock, before: Frontier, root?: Buffer, offset?: number): Departure | undefined {
+  #faultIn(block: ReadBlock, before: Frontier, root?: Buffer, offset?: number): Mismatch | undefined {
     const start = this.#firstInDoubt(block.end);
     if (offset !== undefined) {
       const entry = block.start + offset;
       const change = (): Promise<Change> => changeAt(block, offset, block.hashes[offset], this.reader);
       if (block.hashes.length > 0 && root?.equals(rootWith(before, block.hashes))) {
-        const explain = async (): Promise<Refutation> =>
+        const explain = async (): Promise<VerificationFailure> =>
           withCodePageNote(atEntry(await change(), entry, witness), block.nonAscii.includes(offset));
         return { span: { start: entry, end: entry + 1 }, explain };
       }
@@ -113,7 +113,7 @@ export class EntryWalk {
     return { span, explain: () => inRange(span, witness, this.#suspect) };
   }
 
-  async #misplaced(block: ReadBlock): Promise<Refutation> {
+  async #misplaced(block: ReadBlock): Promise<VerificationFailure> {
     const next = this.#read.size;
     if (block.start <= next || next === this.header.end) {
       return refusal(
@@ -126,7 +126,7 @@ export class EntryWalk {
     return this.#at('removed', next);
   }
 
-  #at(kind: Change, entry: number): Refutation {
+  #at(kind: Change, entry: number): VerificationFailure {
     return inRange({ start: this.#firstInDoubt(entry + 1), end: entry + 1 }, witness, { kind, entry });
   }
 
@@ -146,16 +146,16 @@ export class EntryWalk {
 }
 
 /** Whether one span ends before the other begins, or is a smaller part of it. */
-function isTighter({ span: one }: Departure, { span: other }: Departure): boolean {
+function isTighter({ span: one }: Mismatch, { span: other }: Mismatch): boolean {
   return (
     one.end <= other.start || (one.start >= other.start && one.end - one.start < other.end - other.start)
   );
 }
 
-function withCodePageNote(refutation: Refutation, isNonAscii: boolean): Refutation {
+function withCodePageNote(refutation: VerificationFailure, isNonAscii: boolean): VerificationFailure {
   const { failure } = refutation;
   if (!isNonAscii || failure.kind !== 'changed') return refutation;
   const note =
     'It has characters outside ASCII, which a pass through a code page other than UTF-8 also changes.';
-  return new Refutation({ ...failure, message: `${failure.message} ${note}` });
+  return new VerificationFailure({ ...failure, message: `${failure.message} ${note}` });
 }

@@ -1,5 +1,5 @@
 import type { Header } from './format.js';
-import { atEntry, inRange, refusal, Refutation, type Change } from './failure.js';
+import { atEntry, inRange, refusal, VerificationFailure, type Change } from './failure.js';
 import { changeAt, holds, restOf, rootWith } from './locate.js';
 import type { BundleReader, ReadBlock } from './reader.js';
 import type { Checkpoint } from '../checkpoint.js';
@@ -13,13 +13,13 @@ interface Mark {
 }
 
 /** Where a bundle first departs from what was kept. Saying how may use up the reader, so that is put off. */
-export interface Departure {
+export interface Mismatch {
   readonly span: Span;
-  explain(suspect?: { kind: Change; entry: number }): Promise<Refutation> | Refutation;
+  explain(suspect?: { kind: Change; entry: number }): Promise<VerificationFailure> | VerificationFailure;
 }
 
 /** Holds a bundle to what the auditor kept: checkpoints, and perhaps an earlier bundle that has been verified. */
-export class Kept {
+export class Evidence {
   /** The entries before this one are as they were. */
   agreed = 0;
   readonly #marks: Mark[];
@@ -58,8 +58,8 @@ export class Kept {
   }
 
   /** Appends the block's entries to `frontier`. */
-  async pass(block: ReadBlock, frontier: Frontier, reader: BundleReader): Promise<Departure | undefined> {
-    let departure: Departure | undefined;
+  async pass(block: ReadBlock, frontier: Frontier, reader: BundleReader): Promise<Mismatch | undefined> {
+    let departure: Mismatch | undefined;
     for (const [offset, entry] of block.entries.slice(0, block.end - block.start).entries()) {
       const index = frontier.size;
       frontier.appendHash(entry);
@@ -67,7 +67,7 @@ export class Kept {
       const expected = this.#earlier && index === this.agreed ? await this.#earlierHash(index) : undefined;
       if (expected?.equals(entry)) this.agreed++;
       else if (expected) {
-        const explain = async (): Promise<Refutation> => {
+        const explain = async (): Promise<VerificationFailure> => {
           const change = await changeAt(
             block,
             offset,
@@ -93,7 +93,7 @@ export class Kept {
     const [beyond, { size }] = [this.#marks.at(-1), this.head];
     if (!beyond) return;
     const exact = this.agreed === size;
-    throw new Refutation({
+    throw new VerificationFailure({
       kind: 'cut_off',
       entry: size,
       exact,
@@ -130,7 +130,7 @@ export class Kept {
     this.#marks.shift();
   }
 
-  #rewritten(size: number, suspect?: { kind: Change; entry: number }): Refutation {
+  #rewritten(size: number, suspect?: { kind: Change; entry: number }): VerificationFailure {
     return inRange({ start: this.#firstInDoubt(size), end: size }, 'the checkpoint that you kept', suspect);
   }
 

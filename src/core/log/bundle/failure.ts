@@ -15,7 +15,7 @@ export interface Failure {
 }
 
 /** Ends a verification. `verifyBundle` turns it into a verdict. */
-export class Refutation extends Error {
+export class VerificationFailure extends Error {
   constructor(readonly failure: Failure) {
     super(failure.message);
   }
@@ -29,13 +29,13 @@ const wording: Record<Change, string> = {
   cut_off: 'and all after it were cut off',
 };
 
-export function refusal(kind: Failure['kind'], message: string): Refutation {
-  return new Refutation({ kind, entry: null, exact: false, range: null, message });
+export function refusal(kind: Failure['kind'], message: string): VerificationFailure {
+  return new VerificationFailure({ kind, entry: null, exact: false, range: null, message });
 }
 
-export function atEntry(kind: Change, entry: number, witness: string): Refutation {
+export function atEntry(kind: Change, entry: number, witness: string): VerificationFailure {
   const message = `Entry ${entry} ${wording[kind]}, according to ${witness}.`;
-  return new Refutation({ kind, entry, exact: true, range: { first: entry, last: entry }, message });
+  return new VerificationFailure({ kind, entry, exact: true, range: { first: entry, last: entry }, message });
 }
 
 /** `suspect` comes from hashes or numbering that nobody signed, which a forger could have arranged. */
@@ -43,15 +43,15 @@ export function inRange(
   { start, end }: Span,
   witness: string,
   suspect?: { readonly kind: Change; readonly entry: number },
-): Refutation {
+): VerificationFailure {
   const pointed = suspect && suspect.entry >= start && suspect.entry < end ? suspect : undefined;
   if (end - start === 1) {
     if (pointed) return atEntry(pointed.kind, start, witness);
     const message = `Entry ${start} is not the one that ${witness} signed.`;
-    return new Refutation({ ...atEntry('changed', start, witness).failure, kind: 'altered', message });
+    return new VerificationFailure({ ...atEntry('changed', start, witness).failure, kind: 'altered', message });
   }
   const proven = `Entries ${start} to ${end - 1} are not all as ${witness} signed them.`;
-  return new Refutation({
+  return new VerificationFailure({
     kind: pointed?.kind ?? 'altered',
     entry: pointed?.entry ?? null,
     exact: false,

@@ -1,4 +1,4 @@
-import { Refutation, type Change } from './failure.js';
+import { VerificationFailure, type Change } from './failure.js';
 import type { BundleReader, ReadBlock } from './reader.js';
 import { Frontier } from '../merkle.js';
 import { rootOf } from '../proofs.js';
@@ -46,7 +46,7 @@ export async function* restOf(reader: BundleReader): AsyncGenerator<ReadBlock> {
   try {
     for (let block = await reader.block(); block; block = await reader.block()) yield block;
   } catch (error) {
-    if (!(error instanceof Refutation)) throw error;
+    if (!(error instanceof VerificationFailure)) throw error;
   }
 }
 

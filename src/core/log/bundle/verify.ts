@@ -1,6 +1,6 @@
 import { EntryWalk } from './entries.js';
-import { refusal, Refutation, type Failure } from './failure.js';
-import { Kept } from './evidence.js';
+import { refusal, VerificationFailure, type Failure } from './failure.js';
+import { Evidence } from './evidence.js';
 import type { Chunks } from './lines.js';
 import { BundleReader } from './reader.js';
 import { trustCheckpoint } from './trust.js';
@@ -28,10 +28,10 @@ export interface Verified {
   readonly since: readonly number[];
 }
 
-export type Verdict = Verified | { readonly ok: false; readonly failure: Failure };
+export type Verification = Verified | { readonly ok: false; readonly failure: Failure };
 
 /** Any bytes give a verdict, in memory that does not grow with them. Only a failure to read them is thrown. */
-export async function verifyBundle(chunks: Chunks, trust: Trust): Promise<Verdict> {
+export async function verifyBundle(chunks: Chunks, trust: Trust): Promise<Verification> {
   const { keys, earlier, whole } = trust;
   const reader = new BundleReader(chunks);
   let earlierReader: BundleReader | undefined;
@@ -43,13 +43,13 @@ export async function verifyBundle(chunks: Chunks, trust: Trust): Promise<Verdic
       throw refusal('partial', `The bundle has ${end - start} of the log's ${head.size} entries.`);
     }
     const since = [...(trust.since ?? []), ...(earlier ? [await headOfEarlier(earlier(), keys)] : [])];
-    const kept = new Kept(since, header, head);
+    const kept = new Evidence(since, header, head);
     earlierReader = earlier && new BundleReader(earlier());
     if (earlierReader) await kept.compareWith(earlierReader);
     await new EntryWalk(reader, header, head, kept).run();
     return { ok: true, head, checkpoint, start, end, since: since.map(({ size }) => size) };
   } catch (error) {
-    if (error instanceof Refutation) return { ok: false, failure: error.failure };
+    if (error instanceof VerificationFailure) return { ok: false, failure: error.failure };
     throw error;
   } finally {
     await Promise.all([reader.close(), earlierReader?.close()]);

@@ -4,23 +4,23 @@ import type { Entry, Tree } from '../../contract/yaml/tree.js';
 import type { Identity } from '../../decision/actor.js';
 import { readClaim } from '../../decision/claim.js';
 import type { Json, JsonObject } from '../../values/json.js';
-import { jsonOf } from '../read-json.js';
-import type { Reading } from './reader.js';
+import { jsonOf } from './values.js';
+import type { TestReader } from './reader.js';
 
-export function readActors(tree: Tree | undefined, reading: Reading): Map<string, Identity> {
-  const entries = readEntries(tree, reading.report) ?? [];
-  return new Map(entries.map((entry) => [entry.key.text, readActor(entry, reading)]));
+export function readActors(tree: Tree | undefined, reader: TestReader): Map<string, Identity> {
+  const entries = readEntries(tree, reader.report) ?? [];
+  return new Map(entries.map((entry) => [entry.key.text, readActor(entry, reader)]));
 }
 
 /** The token that `countersign token` would sign. */
-function readActor({ key, value }: Entry, reading: Reading): Identity {
-  const { contract, report } = reading;
+function readActor({ key, value }: Entry, reader: TestReader): Identity {
+  const { contract, report } = reader;
   const keys = readKeys(value, ['user', 'roles', 'agent', 'claims', 'human'], 'an actor', report);
   if (keys && !keys.roles && !keys.human) reportMissing(key.at, 'An actor', 'roles', '[agent]', report);
   const hasNoRole = keys?.roles?.kind === 'sequence' && keys.roles.items.length === 0;
   const roles = hasNoRole ? [] : (readOneOrMore(keys?.roles, report) ?? []);
-  const user = reading.scalar(keys?.user, "a user's name")?.text ?? key.text;
-  const agent = reading.scalar(keys?.agent, "an agent's name")?.text ?? null;
+  const user = reader.scalar(keys?.user, "a user's name")?.text ?? key.text;
+  const agent = reader.scalar(keys?.agent, "an agent's name")?.text ?? null;
   return {
     subject: user,
     userName: user,
@@ -28,16 +28,16 @@ function readActor({ key, value }: Entry, reading: Reading): Identity {
     delegated: agent !== null,
     humanClient: readBoolean(keys?.human, report) ?? false,
     local: true,
-    roles: roles.flatMap((role) => reading.find(role, contract.roles, 'a role of the contract')?.name ?? []),
-    claims: readClaims(keys?.claims, reading),
+    roles: roles.flatMap((role) => reader.find(role, contract.roles, 'a role of the contract')?.name ?? []),
+    claims: readClaims(keys?.claims, reader),
   };
 }
 
-function readClaims(tree: Tree | undefined, reading: Reading): JsonObject {
-  const { contract, report, idOf } = reading;
+function readClaims(tree: Tree | undefined, reader: TestReader): JsonObject {
+  const { contract, report, idOf } = reader;
   const claims: [string, Json][] = [];
   for (const { key, value } of readEntries(tree, report) ?? []) {
-    const claim = reading.find(key, contract.claims, 'a claim that the contract declares');
+    const claim = reader.find(key, contract.claims, 'a claim that the contract declares');
     if (!claim || value.kind === 'faulty') continue;
     const read = (item: Tree): Json => jsonOf(item, claim.shape, idOf);
     const json = value.kind === 'sequence' ? value.items.map(read) : read(value);

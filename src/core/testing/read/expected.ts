@@ -3,60 +3,59 @@ import { readChoice, readOneOrMore, reportWrongType, type Keys } from '../../con
 import type { Tree } from '../../contract/yaml/tree.js';
 import { outcomes } from '../../decision/decision.js';
 import { readByOperation } from './answers.js';
-import { isAbsent, readByEntity, readById, readFields } from './values.js';
-import { textOf } from '../read-json.js';
-import type { Reading } from './reader.js';
+import { isAbsent, readByEntity, readById, readFields, textOf } from './values.js';
+import type { TestReader } from './reader.js';
 import type { Expected, ExpectedCreations, ExpectedRecord } from '../test-case.js';
 
 export function readExpected(
   keys: Keys<'expect' | 'rules' | 'records' | 'created' | 'calls'>,
-  reading: Reading,
+  reader: TestReader,
 ): Expected {
   return {
-    outcome: readChoice(keys.expect, outcomes, 'an outcome', reading.report),
-    rules: readRules(keys.rules, reading),
-    records: readRecords(keys.records, reading),
-    created: readCreations(keys.created, reading),
-    calls: keys.calls ? readCalls(keys.calls, reading) : [],
+    outcome: readChoice(keys.expect, outcomes, 'an outcome', reader.report),
+    rules: readRules(keys.rules, reader),
+    records: readRecords(keys.records, reader),
+    created: readCreations(keys.created, reader),
+    calls: keys.calls ? readCalls(keys.calls, reader) : [],
   };
 }
 
-export function readRules(tree: Tree | undefined, { report }: Reading): string[] | undefined {
+export function readRules(tree: Tree | undefined, { report }: TestReader): string[] | undefined {
   if (tree?.kind === 'sequence' && tree.items.length === 0) return [];
   return readOneOrMore(tree, report)?.map(({ text }) => text);
 }
 
-function readRecords(tree: Tree | undefined, reading: Reading): ExpectedRecord[] {
-  return readById(tree, reading).map(([entity, { key, value }]) => {
-    textOf(key, reading.idOf);
+function readRecords(tree: Tree | undefined, reader: TestReader): ExpectedRecord[] {
+  return readById(tree, reader).map(([entity, { key, value }]) => {
+    textOf(key, reader.idOf);
     if (value.kind === 'scalar' && !isAbsent(value)) {
       const hint = 'Write the fields to compare, `{}` if it need only exist, or `absent`.';
-      reportWrongType(value, 'a record', hint, reading.report);
+      reportWrongType(value, 'a record', hint, reader.report);
     }
-    const fields = value.kind === 'scalar' ? 'absent' : readFields(value, entity, reading);
+    const fields = value.kind === 'scalar' ? 'absent' : readFields(value, entity, reader);
     return { entity, id: (idOf) => textOf(key, idOf), fields };
   });
 }
 
-function readCreations(tree: Tree | undefined, reading: Reading): ExpectedCreations[] {
-  return readByEntity(tree, reading).map(([entity, list]) => {
+function readCreations(tree: Tree | undefined, reader: TestReader): ExpectedCreations[] {
+  return readByEntity(tree, reader).map(([entity, list]) => {
     if (list.kind !== 'sequence') {
       const hint = 'List the records without ids, as in `[{ amount: 5 }]`, or write `[]` for none.';
-      reportWrongType(list, 'a list', hint, reading.report);
+      reportWrongType(list, 'a list', hint, reader.report);
     }
     const items = list.kind === 'sequence' ? list.items : [];
-    return { entity, records: items.map((item) => readFields(item, entity, reading)) };
+    return { entity, records: items.map((item) => readFields(item, entity, reader)) };
   });
 }
 
-function readCalls(tree: Tree, reading: Reading): ExpectedCreations[] {
+function readCalls(tree: Tree, reader: TestReader): ExpectedCreations[] {
   const isNone = tree.kind === 'sequence' && tree.items.length === 0;
-  const listed = new Map(isNone ? [] : readByOperation(tree, 'call', reading));
-  return [...reading.contract.operations.values()].map((operation) => {
+  const listed = new Map(isNone ? [] : readByOperation(tree, 'call', reader));
+  return [...reader.contract.operations.values()].map((operation) => {
     const entity = requestEntity(operation);
     return {
       entity,
-      records: (listed.get(operation) ?? []).map((item) => readFields(item, entity, reading)),
+      records: (listed.get(operation) ?? []).map((item) => readFields(item, entity, reader)),
     };
   });
 }

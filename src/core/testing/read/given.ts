@@ -11,7 +11,7 @@ import { maxIdCharacters } from '../../expression/limits.js';
 import { closest } from '../../expression/suggest.js';
 import type { Value } from '../../values/value.js';
 import { isAbsent, readById, readFields } from './values.js';
-import type { Reading } from './reader.js';
+import type { TestReader } from './reader.js';
 import type { FieldValues } from '../test-case.js';
 
 interface GivenRecord {
@@ -27,19 +27,19 @@ interface GivenRecord {
 export type Given = ReadonlyMap<string, GivenRecord>;
 
 /** The inherited records, with those of `tree` laid over them. */
-export function readGiven(tree: Tree | undefined, inherited: Given, reading: Reading): Given {
+export function readGiven(tree: Tree | undefined, inherited: Given, reader: TestReader): Given {
   const given = new Map(inherited);
-  for (const [entity, { key, value }] of readById(tree, reading)) {
+  for (const [entity, { key, value }] of readById(tree, reader)) {
     const { text: id, at } = key;
     const place = recordKey(entity.name, id);
     if (!isRecordId(id)) {
       const hint = `Use 1 to ${maxIdCharacters} characters, none of them a control character.`;
-      reading.report.add(at, { code: 'invalid_value', message: 'This cannot be an id.', hint });
+      reader.report.add(at, { code: 'invalid_value', message: 'This cannot be an id.', hint });
     }
     if (isAbsent(value)) {
       if (given.delete(place)) continue;
       const message = `The file gives no ${entity.name} ${quoted(id)} to leave out.`;
-      reading.report.add(at, {
+      reader.report.add(at, {
         code: 'unknown_name',
         message,
         hint: 'Correct the id, or remove this entry.',
@@ -47,7 +47,7 @@ export function readGiven(tree: Tree | undefined, inherited: Given, reading: Rea
       continue;
     }
     const base = given.get(place);
-    const fields = new Map([...(base?.fields ?? []), ...readFields(value, entity, reading)(reading.idOf)]);
+    const fields = new Map([...(base?.fields ?? []), ...readFields(value, entity, reader)(reader.idOf)]);
     const places = new Map(base?.places);
     for (const [name, entry] of value.kind === 'mapping' ? value.entries : []) {
       const meant = entity.fields.has(name) ? name : (closest(name, entity.fields.keys()) ?? name);

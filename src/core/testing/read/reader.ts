@@ -7,7 +7,7 @@ import { suggestion } from '../../expression/suggest.js';
 import type { IdOf } from '../test-case.js';
 
 /** What the readers of one test share. */
-export class Reading {
+export class TestReader {
   /** The proposals that the steps read so far have named. */
   readonly names = new Set<string>();
 

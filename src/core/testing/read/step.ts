@@ -15,8 +15,8 @@ import { closest } from '../../expression/suggest.js';
 import { readAnswers } from './answers.js';
 import { readMessages } from './conversation.js';
 import { readExpected, readRules } from './expected.js';
-import { jsonOf, textOf } from '../read-json.js';
-import type { Reading } from './reader.js';
+import { jsonOf, textOf } from './values.js';
+import type { TestReader } from './reader.js';
 import type { Act, Deferred, Step } from '../test-case.js';
 
 const maxRepeats = 10_000;
@@ -34,29 +34,29 @@ const kinds = ['propose', 'approve', 'reject', 'wait', 'messages'] as const;
 
 type StepKeys = Keys<(typeof keysByKind)[Act['kind']][number]>;
 
-export interface Cast {
+export interface TestActors {
   readonly actors: ReadonlyMap<string, Identity>;
   /** Who proposes, unless a step says. */
   readonly proposer: Tree | undefined;
 }
 
-export function readStep(tree: Tree, cast: Cast, reading: Reading): Step | undefined {
-  const { report } = reading;
-  const kind = readKind(tree, reading);
+export function readStep(tree: Tree, actors: TestActors, reader: TestReader): Step | undefined {
+  const { report } = reader;
+  const kind = readKind(tree, reader);
   if (!kind) return undefined;
   const keys: StepKeys = readKeys(tree, keysByKind[kind], `a step with \`${kind}\``, report) ?? {};
   const subject = keys[kind];
   const at = subject?.at ?? tree.at;
   if (kind !== 'wait' && kind !== 'messages' && !keys.expect)
     reportMissing(at, 'This step', 'expect', 'allowed', report);
-  const answers = readAnswers(keys.facts, reading);
-  const act = readAct(kind, keys, cast, reading);
+  const answers = readAnswers(keys.facts, reader);
+  const act = readAct(kind, keys, actors, reader);
   const title = `${kind} ${subject?.kind === 'scalar' ? subject.text : ''}`;
-  const rest = { repeat: readRepeat(keys.repeat, reading), expected: readExpected(keys, reading) };
+  const rest = { repeat: readRepeat(keys.repeat, reader), expected: readExpected(keys, reader) };
   return act && { at, title, act, answers, ...rest };
 }
 
-function readKind(tree: Tree, { report }: Reading): Act['kind'] | undefined {
+function readKind(tree: Tree, { report }: TestReader): Act['kind'] | undefined {
   const names = readEntries(tree, report)?.map(({ key }) => key.text);
   if (!names) return undefined;
   const kind =
@@ -69,12 +69,12 @@ function readKind(tree: Tree, { report }: Reading): Act['kind'] | undefined {
   return kind;
 }
 
-function readRepeat(tree: Tree | undefined, reading: Reading): number {
-  const count = reading.scalar(tree, 'a number');
+function readRepeat(tree: Tree | undefined, reader: TestReader): number {
+  const count = reader.scalar(tree, 'a number');
   if (!count) return 1;
   if (/^[1-9]\d*$/.test(count.text) && Number(count.text) <= maxRepeats) return Number(count.text);
   const hint = `Use a whole number from 1 to ${maxRepeats}.`;
-  reading.report.add(count.at, {
+  reader.report.add(count.at, {
     code: 'invalid_number',
     message: 'A step cannot be taken this often.',
     hint,
@@ -85,17 +85,17 @@ function readRepeat(tree: Tree | undefined, reading: Reading): number {
 export function readAct(
   kind: Act['kind'],
   keys: StepKeys,
-  { actors, proposer }: Cast,
-  reading: Reading,
+  { actors, proposer }: TestActors,
+  reader: TestReader,
 ): Act | undefined {
-  const { report, names } = reading;
+  const { report, names } = reader;
   if (kind === 'wait') return { kind, ms: readDurationMs(keys.wait, maxWaitMs, report) ?? 0 };
-  if (kind === 'messages') return { kind, messages: readMessages(keys.messages, reading) };
+  if (kind === 'messages') return { kind, messages: readMessages(keys.messages, reader) };
   const who = kind === 'propose' ? (keys.as ?? proposer) : keys[kind];
-  let identity = reading.find(who, actors, 'one of the `actors`');
+  let identity = reader.find(who, actors, 'one of the `actors`');
   if (kind !== 'propose') {
     const earlier = new Map([...names].map((name) => [name, name]));
-    const proposal = reading.find(keys.proposal, earlier, 'the name of an earlier step');
+    const proposal = reader.find(keys.proposal, earlier, 'the name of an earlier step');
     return identity && { kind, identity, proposal };
   }
   if (!who && actors.size === 1) [identity] = actors.values();
@@ -104,12 +104,12 @@ export function readAct(
       actors.size === 0 ? ['actors', '{ alice: { roles: [agent] } }'] : ['as', [...actors.keys()][0]];
     reportMissing(keys.propose.at, 'A test that proposes', key, example ?? '', report);
   }
-  const proposal = readProposal(keys, reading);
-  const named = readName(keys.named, reading);
+  const proposal = readProposal(keys, reader);
+  const named = readName(keys.named, reader);
   return identity && proposal && { kind, identity, proposal, named };
 }
 
-function readName(tree: Tree | undefined, { report, names }: Reading): string | undefined {
+function readName(tree: Tree | undefined, { report, names }: TestReader): string | undefined {
   const name = readText(tree, report);
   if (!name) return undefined;
   if (names.has(name.text) || !/^[a-z_]\w*$/i.test(name.text)) {
@@ -124,17 +124,17 @@ function readName(tree: Tree | undefined, { report, names }: Reading): string | 
   return name.text;
 }
 
-function readProposal(keys: StepKeys, reading: Reading): Deferred<Proposal> | undefined {
-  const action = reading.find(keys.propose, reading.contract.actions, 'an action of the contract');
+function readProposal(keys: StepKeys, reader: TestReader): Deferred<Proposal> | undefined {
+  const action = reader.find(keys.propose, reader.contract.actions, 'an action of the contract');
   if (!action) return undefined;
   const { fields } = action.kind === 'named' ? action.input : action.entity;
-  const id = reading.scalar(keys.id, 'an id');
-  const input = readEntries(keys.input, reading.report) ?? [];
-  const unset = readOneOrMore(keys.unset, reading.report) ?? [];
+  const id = reader.scalar(keys.id, 'an id');
+  const input = readEntries(keys.input, reader.report) ?? [];
+  const unset = readOneOrMore(keys.unset, reader.report) ?? [];
   // A misspelt field is denied, so a test that expects a denial would pass for the wrong reason.
-  if (!readRules(keys.rules, reading)?.some((rule) => rule.endsWith('unknown_field'))) {
+  if (!readRules(keys.rules, reader)?.some((rule) => rule.endsWith('unknown_field'))) {
     for (const name of [...input.map(({ key }) => key), ...unset])
-      reading.find(name, fields, `an input of ${quoted(action.name)}`);
+      reader.find(name, fields, `an input of ${quoted(action.name)}`);
   }
   const proposal: Deferred<Proposal> = (idOf) => ({
     action: action.name,
@@ -145,6 +145,6 @@ function readProposal(keys: StepKeys, reading: Reading): Deferred<Proposal> | un
     unset: unset.map(({ text }) => text),
     dryRun: false,
   });
-  proposal(reading.idOf);
+  proposal(reader.idOf);
   return proposal;
 }

@@ -10,13 +10,13 @@ import { readActors } from './actors.js';
 import { readAnswers } from './answers.js';
 import { readConversation } from './conversation.js';
 import { readGiven, storedRecordsOf, type Given } from './given.js';
-import { readStep, type Cast } from './step.js';
-import { Reading } from './reader.js';
+import { readStep, type TestActors } from './step.js';
+import { TestReader } from './reader.js';
 import type { Answer, Conversation, Step, TestCase } from '../test-case.js';
 
 export const settingKeys = ['now', 'actors', 'as', 'given', 'facts', 'messages', 'pins'] as const;
 
-interface Setting extends Cast {
+interface Setting extends TestActors {
   readonly nowMs: number;
   readonly given: Given;
   readonly answers: readonly Answer[];
@@ -40,7 +40,7 @@ export function readTestFile(
 ): TestCase[] {
   const keys = readKeys(parseFile(file, budget, report), [...settingKeys, 'tests'], 'a test file', report);
   if (!keys) return [];
-  const setting = readSetting(keys, blank, new Reading(contract, report));
+  const setting = readSetting(keys, blank, new TestReader(contract, report));
   if (readEntries(keys.tests, report)?.length === 0) {
     report.add(keys.tests?.at ?? { file, start: 0, end: 0 }, {
       code: 'no_tests',
@@ -49,23 +49,23 @@ export function readTestFile(
     });
   }
   const entries = keys.tests?.kind === 'mapping' ? [...keys.tests.entries.values()] : [];
-  return entries.flatMap((entry) => readTest(entry, setting, new Reading(contract, report)) ?? []);
+  return entries.flatMap((entry) => readTest(entry, setting, new TestReader(contract, report)) ?? []);
 }
 
-function readTest({ key, value }: Entry, shared: Setting, reading: Reading): TestCase | undefined {
-  const { report } = reading;
+function readTest({ key, value }: Entry, shared: Setting, reader: TestReader): TestCase | undefined {
+  const { report } = reader;
   if (value.kind === 'sequence') {
     reportWrongType(value, 'a test', 'Put this list under `steps`.', report);
     return undefined;
   }
   const keys = readKeys(value, [...settingKeys, 'steps'], 'a test', report);
   if (!keys) return undefined;
-  const setting = readSetting(keys, shared, reading);
+  const setting = readSetting(keys, shared, reader);
   if (keys.steps && keys.steps.kind !== 'sequence') {
     reportWrongType(keys.steps, 'a list of steps', 'Start each step with a dash.', report);
     return undefined;
   }
-  const steps = (keys.steps?.items ?? []).map((item) => readStep(item, setting, reading));
+  const steps = (keys.steps?.items ?? []).map((item) => readStep(item, setting, reader));
   if (!steps.some((step) => !step || expectsSomething(step))) {
     const hint = 'Under `steps`, add one such as `{ propose: ACTION, expect: allowed }`.';
     report.add(key.at, {
@@ -93,24 +93,24 @@ function expectsSomething({ act }: Step): boolean {
 export function readSetting(
   keys: Keys<(typeof settingKeys)[number]>,
   inherited: Setting,
-  reading: Reading,
+  reader: TestReader,
 ): Setting {
   return {
-    nowMs: readNowMs(keys.now, reading) ?? inherited.nowMs,
-    actors: new Map([...inherited.actors, ...readActors(keys.actors, reading)]),
+    nowMs: readNowMs(keys.now, reader) ?? inherited.nowMs,
+    actors: new Map([...inherited.actors, ...readActors(keys.actors, reader)]),
     proposer: keys.as ?? inherited.proposer,
-    given: readGiven(keys.given, inherited.given, reading),
-    answers: [...inherited.answers, ...readAnswers(keys.facts, reading)],
-    conversation: readConversation(keys, inherited.conversation, reading),
+    given: readGiven(keys.given, inherited.given, reader),
+    answers: [...inherited.answers, ...readAnswers(keys.facts, reader)],
+    conversation: readConversation(keys, inherited.conversation, reader),
   };
 }
 
-function readNowMs(tree: Tree | undefined, reading: Reading): number | undefined {
-  const now = reading.scalar(tree, 'a time');
+function readNowMs(tree: Tree | undefined, reader: TestReader): number | undefined {
+  const now = reader.scalar(tree, 'a time');
   if (!now) return undefined;
   const instant = parseInstant(now.text);
   if (instant) return Date.parse(instant);
   const hint = 'Write a date, a time and an offset, as in `2026-03-02T09:00:00Z`.';
-  reading.report.add(now.at, { code: 'invalid_value', message: `${quoted(now.text)} is not a time.`, hint });
+  reader.report.add(now.at, { code: 'invalid_value', message: `${quoted(now.text)} is not a time.`, hint });
   return undefined;
 }

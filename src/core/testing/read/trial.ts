@@ -6,7 +6,7 @@ import { readKeys } from '../../contract/yaml/read.js';
 import { storedRecordsOf } from './given.js';
 import { readAct } from './step.js';
 import { blank, readSetting, settingKeys } from './test-file.js';
-import { Reading } from './reader.js';
+import { TestReader } from './reader.js';
 import type { Act, TestCase } from '../test-case.js';
 
 /** What a trial's diagnostics name as their file. No contract file can be called this. */
@@ -21,7 +21,7 @@ export interface Trial extends Pick<TestCase, 'nowMs' | 'given' | 'answers' | 'c
 export function readTrial(contract: Contract, text: string): Trial | { readonly diagnostics: Diagnostic[] } {
   const report = new Report([{ path: file, text }]);
   try {
-    const trial = read(new Reading(contract, report));
+    const trial = read(new TestReader(contract, report));
     if (trial && report.isEmpty) return trial;
   } catch (error) {
     if (!(error instanceof ReportFull)) throw error;
@@ -29,8 +29,8 @@ export function readTrial(contract: Contract, text: string): Trial | { readonly 
   return { diagnostics: report.diagnostics() };
 }
 
-function read(reading: Reading): Trial | undefined {
-  const { report } = reading;
+function read(reader: TestReader): Trial | undefined {
+  const { report } = reader;
   const keys = readKeys(parseFile(file, { usedCharacters: 0 }, report), trialKeys, 'a trial', report) ?? {};
   if (!keys.propose && report.isEmpty) {
     report.add(
@@ -38,9 +38,9 @@ function read(reading: Reading): Trial | undefined {
       { code: 'missing_key', message: 'Nothing is proposed.', hint: 'Name an action under `propose`.' },
     );
   }
-  const setting = readSetting(keys, blank, reading);
+  const setting = readSetting(keys, blank, reader);
   const given = storedRecordsOf(setting.given, report);
-  const act = readAct('propose', keys, setting, reading);
+  const act = readAct('propose', keys, setting, reader);
   return (
     act && { nowMs: setting.nowMs, given, answers: setting.answers, conversation: setting.conversation, act }
   );

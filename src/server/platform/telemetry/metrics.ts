@@ -2,7 +2,7 @@ import type { Meter } from '@opentelemetry/api';
 import { PrometheusExporter, PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
 import { MeterProvider } from '@opentelemetry/sdk-metrics';
 import type { Outcome, Stage } from '../../../core/decision/decision.js';
-import type { CallState } from '../../../core/log/leaf.js';
+import type { CallState } from '../../../core/decision/proposal.js';
 import { createInstruments, type Instruments } from './instruments.js';
 
 const withoutTargetInfo = true;

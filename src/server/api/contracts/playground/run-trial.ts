@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import { presentCall } from '../../calls/present-call.js';
 import { readTrial } from '../../../../core/testing/read/trial.js';
-import { Rehearsal } from '../../../../core/testing/scenario.js';
+import { Scenario } from '../../../../core/testing/scenario.js';
 import type { Contract, Operation } from '../../../../core/contract/contract.js';
 import type { Diagnostic } from '../../../../core/contract/diagnostic.js';
 import type { Finding, Outcome, Write } from '../../../../core/decision/decision.js';
@@ -30,9 +30,9 @@ interface TrialWrite {
 export function runTrial(contract: Contract, text: string): TrialDecision | { diagnostics: Diagnostic[] } {
   const trial = readTrial(contract, text);
   if ('diagnostics' in trial) return trial;
-  const rehearsal = new Rehearsal(contract, trial.nowMs, trial.given, trial.conversation);
-  rehearsal.answers.push(...trial.answers);
-  const [decision] = rehearsal.take(trial.act);
+  const scenario = new Scenario(contract, trial.nowMs, trial.given, trial.conversation);
+  scenario.answers.push(...trial.answers);
+  const [decision] = scenario.take(trial.act);
   assert(decision);
   const { writes, calls = [] } = decision.held ?? decision;
   return {
