@@ -19,9 +19,14 @@ type Heading = Stage | 'override' | 'confirm';
 
 const none: readonly FindingWithValue[] = [];
 
+function emptyLists(): Record<Heading, FindingWithValue[]> {
+  return { authz: [], param_binding: [], shape: [], check: [], limit: [], approval: [], override: [], confirm: [] };
+}
+
 /** What rules have found, kept apart by stage. Nothing is ever taken out. */
 export class Findings {
-  #lists: Map<Heading, FindingWithValue[]> | undefined;
+  /** Most proposals have no finding, and then there are no lists. */
+  #lists: Record<Heading, FindingWithValue[]> | undefined;
   #deniesBeforeLimit = false;
 
   /** Given a `subject`, they are about one record or action input. `preface` says which, for an effect's. */
@@ -36,7 +41,7 @@ export class Findings {
   }
 
   of(heading: Heading): readonly FindingWithValue[] {
-    return this.#lists?.get(heading) ?? none;
+    return this.#lists?.[heading] ?? none;
   }
 
   deny(stage: Stage, finding: Denial): void {
@@ -46,16 +51,17 @@ export class Findings {
   add(finding: FindingWithValue): void {
     const { stage, effect } = finding;
     const heading = effect === 'override' || effect === 'confirm' ? effect : stage;
-    const lists = (this.#lists ??= new Map<Heading, FindingWithValue[]>());
-    let list = lists.get(heading);
-    if (!list) lists.set(heading, (list = []));
-    list.push(this.subject ? this.#attributed(finding, this.subject) : finding);
+    this.#lists ??= emptyLists();
+    this.#lists[heading].push(this.subject ? this.#attributed(finding, this.subject) : finding);
     this.#deniesBeforeLimit ||= isDenial(finding) && stage !== 'limit';
   }
 
+  /** Takes over the findings of one record, which must get no more. */
   addAll(other: Findings): void {
     if (!other.#lists) return;
-    for (const list of other.#lists.values()) for (const finding of list) this.add(finding);
+    if (this.#lists) for (const finding of Object.values(other.#lists).flat()) this.add(finding);
+    else this.#lists = other.#lists;
+    this.#deniesBeforeLimit ||= other.#deniesBeforeLimit;
   }
 
   /** Drops a value that may be sensitive. A misspelt field may hold a secret too. */
