@@ -194,7 +194,11 @@ export class Draft {
     return {
       variable: (name) => {
         if (name === 'actor') return this.actor.values;
-        return name === 'now' ? this.now : name === 'conversation' ? this.conversation.values : variable(name);
+        return name === 'now'
+          ? this.now
+          : name === 'conversation'
+            ? this.conversation.values
+            : variable(name);
       },
       originOf: (sought) => this.conversation.provenanceOf(sought)?.origin,
       isFlagged: (question) => this.conversation.isFlagged(question, this.given.withoutFlags),

@@ -20,7 +20,16 @@ type Heading = Stage | 'override' | 'confirm';
 const none: readonly FindingWithValue[] = [];
 
 function emptyLists(): Record<Heading, FindingWithValue[]> {
-  return { authz: [], param_binding: [], shape: [], check: [], limit: [], approval: [], override: [], confirm: [] };
+  return {
+    authz: [],
+    param_binding: [],
+    shape: [],
+    check: [],
+    limit: [],
+    approval: [],
+    override: [],
+    confirm: [],
+  };
 }
 
 /** What rules have found, kept apart by stage. Nothing is ever taken out. */

@@ -37,4 +37,3 @@ export interface Call {
 
 export const callStates = ['queued', 'succeeded', 'failed', 'unknown'] as const;
 export type CallState = (typeof callStates)[number];
-

@@ -14,4 +14,3 @@ export function secretInputs({ entities }: Contract, action: Action): string[] {
     .filter(({ name, sensitive }) => sensitive ?? copied.includes(name))
     .map(({ name }) => name);
 }
-

@@ -85,7 +85,9 @@ export class Scenario {
     }
     const id = act.proposal === undefined ? [...this.#pending].at(-1) : this.#named.get(act.proposal)?.id;
     if (id === undefined || !this.#pending.has(id))
-      throw new StepError(act.proposal ? `${quoted(act.proposal)} is not pending.` : 'No proposal is pending.');
+      throw new StepError(
+        act.proposal ? `${quoted(act.proposal)} is not pending.` : 'No proposal is pending.',
+      );
     const decision = this.store.run({ kind: 'review', identity, id, verdict: act.kind });
     if (!decision) throw new StepError('All that this actor may approve is approved already.');
     return decision;

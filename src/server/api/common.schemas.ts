@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { integer, jsonObject, list, object, text, texts, uuid, only } from '../platform/schema.js';
 import { effects, stages } from '../../core/decision/decision.js';
-import { callStates } from '../../core/log/leaf.js';
+import { callStates } from '../../core/decision/proposal.js';
 
 /** For a route where ignoring `?dry_run=true` would write for real. */
 export const noQuery = only({});

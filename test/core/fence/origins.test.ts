@@ -16,7 +16,7 @@ roles:
   office:
     kind: service
     grants: { note.read: true, note.create: true, note.update: true, email.read: true, email.create: true, gather: true }
-  boss: { kind: human, grants: { note.read: true } }
+  boss: { kind: human, grants: { note.read: true, email.read: true } }
 entities:
   email:
     fields:

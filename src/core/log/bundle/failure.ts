@@ -48,7 +48,11 @@ export function inRange(
   if (end - start === 1) {
     if (pointed) return atEntry(pointed.kind, start, witness);
     const message = `Entry ${start} is not the one that ${witness} signed.`;
-    return new VerificationFailure({ ...atEntry('changed', start, witness).failure, kind: 'altered', message });
+    return new VerificationFailure({
+      ...atEntry('changed', start, witness).failure,
+      kind: 'altered',
+      message,
+    });
   }
   const proven = `Entries ${start} to ${end - 1} are not all as ${witness} signed them.`;
   return new VerificationFailure({

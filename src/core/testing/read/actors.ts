@@ -1,5 +1,11 @@
 import { quoted } from '../../contract/wording.js';
-import { readBoolean, readEntries, readKeys, readOneOrMore, reportMissing } from '../../contract/yaml/read.js';
+import {
+  readBoolean,
+  readEntries,
+  readKeys,
+  readOneOrMore,
+  reportMissing,
+} from '../../contract/yaml/read.js';
 import type { Entry, Tree } from '../../contract/yaml/tree.js';
 import type { Identity } from '../../decision/actor.js';
 import { readClaim } from '../../decision/claim.js';

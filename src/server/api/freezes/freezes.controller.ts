@@ -7,7 +7,7 @@ import { Authenticated, Caller, Granted } from '../../platform/http/access.js';
 import { Route, ValidBody, ValidQuery } from '../../platform/http/route.js';
 import { pageQuery, pageSchema, type Page, type PageRequest } from '../../platform/page.js';
 import { freezeGrant } from '../../../core/decision/freeze.js';
-import type { FreezeTarget } from '../../../core/decision/state/freeze-target.js';
+import type { FreezeTarget } from '../../../core/decision/state/state.js';
 import { sendDecision } from '../proposals/proposals.controller.js';
 import { decisionSchema } from '../proposals/proposals.schemas.js';
 import { freezeBody, freezeSchema, type ListedFreeze } from './freezes.schemas.js';
