@@ -1,45 +1,76 @@
-import { Module, type DynamicModule, type ValueProvider } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
-import { ApprovalsModule } from './server/api/approvals/approvals.module.js';
-import { AuditModule } from './server/api/audit/audit.module.js';
-import { CallsModule } from './server/api/calls/calls.module.js';
-import { ConsoleModule } from './server/api/console/console.module.js';
-import { ConversationsModule } from './server/api/conversations/conversations.module.js';
-import { FreezesModule } from './server/api/freezes/freezes.module.js';
+import { Global, Module, type DynamicModule } from '@nestjs/common';
+import { Configuration } from './server/platform/configuration.js';
+import { Lifecycle } from './server/platform/lifecycle.js';
+import { provider } from './server/platform/provider.js';
+import { loggerToken } from './server/platform/telemetry/logger.js';
+import { settingsChecked, contractReviewer } from './server/platform/store.module.js';
+import { IdentityModule } from './server/platform/identity/identity.module.js';
+import { TokenVerifier } from './server/platform/identity/token-verifier.js';
+import { ConnectorsModule } from './server/outbound/connectors/connectors.module.js';
+import { ConnectorWarnings } from './server/outbound/connectors/connector-warnings.js';
+import { webhookEndpoints, WebhooksModule } from './server/outbound/webhooks/webhooks.module.js';
+import { MessageScreen } from './server/api/conversations/message-screen.js';
+import { screeningPlan, ScreeningModule } from './screening/screening.module.js';
+import { Screener } from './screening/screener.js';
+import { HttpModule } from './server/platform/http/http.module.js';
 import { HealthModule } from './server/platform/health/health.module.js';
-import { OpenApiController } from './server/platform/http/openapi.controller.js';
-import { AccessGuard } from './server/platform/http/access.js';
-import { ImportsModule } from './server/api/imports/imports.module.js';
-import { McpModule } from './server/api/mcp/mcp.module.js';
+import { DeliveryModule } from './server/outbound/calls/delivery.module.js';
+import { ConversationsModule } from './server/api/conversations/conversations.module.js';
 import { ProposalsModule } from './server/api/proposals/proposals.module.js';
-import { PublishingModule } from './server/api/contracts/publishing.module.js';
+import { ApprovalsModule } from './server/api/approvals/approvals.module.js';
+import { CallsModule } from './server/api/calls/calls.module.js';
+import { FreezesModule } from './server/api/freezes/freezes.module.js';
 import { RecordsModule } from './server/api/records/records.module.js';
+import { ImportsModule } from './server/api/imports/imports.module.js';
+import { AuditModule } from './server/api/audit/audit.module.js';
+import { ContractsModule } from './server/api/contracts/contracts.module.js';
+import { McpModule } from './server/api/mcp/mcp.module.js';
+import { ConsoleModule } from './server/api/console/console.module.js';
 import { ChatModule } from './screening/chat/chat.module.js';
-import { ScreeningModule } from './screening/screening.module.js';
+
+/** Gives the lower layers what they ask of higher ones, which they may not import. */
+@Global()
+@Module({
+  imports: [IdentityModule, ConnectorsModule, WebhooksModule, ScreeningModule],
+  providers: [
+    provider(settingsChecked, [screeningPlan, webhookEndpoints, TokenVerifier], () => true as const),
+    provider(contractReviewer, [ConnectorWarnings], (warnings) => warnings.review.bind(warnings)),
+    { provide: MessageScreen, useExisting: Screener },
+  ],
+  exports: [settingsChecked, contractReviewer, MessageScreen],
+})
+class HooksModule {}
 
 @Module({
   imports: [
+    HooksModule,
+    HttpModule,
+    HealthModule,
+    DeliveryModule,
+    WebhooksModule,
+    ConversationsModule,
     ProposalsModule,
     ApprovalsModule,
     CallsModule,
-    ConversationsModule,
-    ScreeningModule,
-    ChatModule,
     FreezesModule,
     RecordsModule,
     ImportsModule,
     AuditModule,
-    PublishingModule,
+    ContractsModule,
     McpModule,
     ConsoleModule,
-    HealthModule,
+    ScreeningModule,
+    ChatModule,
   ],
-  controllers: [OpenApiController],
-  providers: [{ provide: APP_GUARD, useClass: AccessGuard }],
 })
 export class AppModule {
-  /** Offers `parts` to every module. Whoever started them closes them. */
-  static sharing(parts: ValueProvider[]): DynamicModule {
-    return { module: AppModule, global: true, providers: parts, exports: parts };
+  /** Any provider may ask for these three. All else must come from a module that its own module imports. */
+  static forRoot(configuration: Configuration, lifecycle: Lifecycle): DynamicModule {
+    const providers = [
+      { provide: Configuration, useValue: configuration },
+      { provide: Lifecycle, useValue: lifecycle },
+      { provide: loggerToken, useValue: configuration.logger },
+    ];
+    return { module: AppModule, global: true, providers, exports: providers };
   }
 }

@@ -1,6 +1,27 @@
 import { Module } from '@nestjs/common';
+import { Configuration } from '../server/platform/configuration.js';
+import { Lifecycle, closing } from '../server/platform/lifecycle.js';
+import { provider, token } from '../server/platform/provider.js';
+import { StoreModule } from '../server/platform/store.module.js';
+import { loggerToken } from '../server/platform/telemetry/logger.js';
+import { Chunks } from './documents/chunks.js';
 import { DocumentsController } from './documents/documents.controller.js';
+import { type ScreeningPlan, readPlan } from './plan.js';
 import { ScreenController } from './screen.controller.js';
+import { Screener } from './screener.js';
 
-@Module({ controllers: [ScreenController, DocumentsController] })
+export const screeningPlan = token<ScreeningPlan>('screening plan');
+
+@Module({
+  imports: [StoreModule],
+  controllers: [ScreenController, DocumentsController],
+  providers: [
+    Chunks,
+    provider(screeningPlan, [Configuration], ({ settings }) => readPlan(settings.screening)),
+    provider(Screener, [Lifecycle, screeningPlan, Chunks, loggerToken], (lifecycle, plan, chunks, logger) =>
+      lifecycle.open(() => Screener.start(plan, { chunks, logger }), closing),
+    ),
+  ],
+  exports: [Screener, screeningPlan],
+})
 export class ScreeningModule {}

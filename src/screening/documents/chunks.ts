@@ -1,16 +1,18 @@
+import { Injectable } from '@nestjs/common';
 import { timingSafeEqual } from 'node:crypto';
 import type { Message } from '../../store/conversations/conversation.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../server/platform/page.js';
 import type { DocumentLeaf } from '../../core/log/leaf.js';
-import type { Keyring } from '../../store/keys/keyring.js';
+import { Keyring } from '../../store/keys/keyring.js';
 import type { Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
-import type { Chunk, DocumentStore, ChunkState } from '../../store/documents/document-store.js';
+import { type Chunk, DocumentStore, type ChunkState } from '../../store/documents/document-store.js';
 
 const hexHash = /^[\da-f]{64}$/;
 
 /** Signs retrieval chunks and keeps their quarantine. It stores keyed hashes, and no text. */
+@Injectable()
 export class Chunks {
   constructor(
     private readonly documents: DocumentStore,

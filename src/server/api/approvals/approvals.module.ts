@@ -3,12 +3,13 @@ import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { ProposalsModule } from '../proposals/proposals.module.js';
 import { Submitter } from '../proposals/submitter.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
+import { StoreModule } from '../../platform/store.module.js';
 import { ApprovalsController } from './approvals.controller.js';
 import { Inbox } from './inbox.js';
 
 const maxExpiredPerRun = 500;
 
-@Module({ imports: [ProposalsModule], controllers: [ApprovalsController], providers: [Inbox] })
+@Module({ imports: [StoreModule, ProposalsModule], controllers: [ApprovalsController], providers: [Inbox] })
 export class ApprovalsModule {
   constructor(tasks: PeriodicTasks, approvals: ApprovalStore, submitter: Submitter) {
     // Logs and erases the expired proposals that nobody asks about. None can be approved, whether or not it runs.

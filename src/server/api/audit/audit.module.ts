@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { DenialStore } from '../../../store/denials/denial-store.js';
+import { StoreModule } from '../../platform/store.module.js';
 import { DenialLog } from './denial-log.js';
 import { DenialsController } from './denials.controller.js';
 import { History } from './history.js';
@@ -8,6 +9,7 @@ import { LogEvidence } from './log-evidence.js';
 import { LogController } from './log.controller.js';
 
 @Module({
+  imports: [StoreModule],
   controllers: [DenialsController, LogController],
   providers: [History, LogEvidence, DenialLog],
 })

@@ -1,13 +1,12 @@
 import { Module } from '@nestjs/common';
-import { ConnectorsModule } from '../../outbound/connectors/connectors.module.js';
 import { CallsController } from './calls.controller.js';
 import { CallsService } from './calls.service.js';
-import { CallSender } from '../../outbound/calls/call-sender.js';
-import { Dispatcher } from '../../outbound/calls/dispatcher.js';
+import { StoreModule } from '../../platform/store.module.js';
+import { TelemetryModule } from '../../platform/telemetry/telemetry.module.js';
 
 @Module({
-  imports: [ConnectorsModule],
+  imports: [StoreModule, TelemetryModule],
   controllers: [CallsController],
-  providers: [CallsService, CallSender, Dispatcher],
+  providers: [CallsService],
 })
 export class CallsModule {}

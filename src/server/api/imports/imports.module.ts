@@ -1,11 +1,13 @@
 import { Module } from '@nestjs/common';
 import { ProposalsModule } from '../proposals/proposals.module.js';
+import { StoreModule } from '../../platform/store.module.js';
+import { QuotasModule } from '../../platform/quotas/quotas.module.js';
 import { ImportsController } from './imports.controller.js';
 import { ImportsService } from './imports.service.js';
 import { Rehearsals } from './rehearsals.js';
 
 @Module({
-  imports: [ProposalsModule],
+  imports: [StoreModule, QuotasModule, ProposalsModule],
   controllers: [ImportsController],
   providers: [ImportsService, Rehearsals],
 })

@@ -15,8 +15,8 @@ import { stringifyJson } from '../../../core/values/stringify.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { version } from '../../platform/version.js';
 import { type ServiceError, toServiceError } from '../../platform/errors/service-error.js';
+import { Configuration } from '../../platform/configuration.js';
 import { ExactWire } from './exact-wire.js';
-import { McpOptions } from './mcp-options.js';
 import { MessageQueue } from './message-queue.js';
 import { offeredTools } from './offered-tools.js';
 import { mcpPath, PublicAddress } from './public-address.js';
@@ -57,7 +57,7 @@ export class McpEndpoint {
     private readonly contracts: ContractStore,
     private readonly tools: ToolRunner,
     private readonly address: PublicAddress,
-    private readonly options: McpOptions,
+    private readonly configuration: Configuration,
   ) {}
 
   async answer(body: Json, exchange: Exchange): Promise<McpReply> {
@@ -142,7 +142,7 @@ export class McpEndpoint {
   #problem(error: unknown): ServiceError {
     const problem = toServiceError(error);
     if (problem !== error) {
-      this.options.logger.error({ route: mcpPath, code: problem.code, err: error }, 'request failed');
+      this.configuration.logger.error({ route: mcpPath, code: problem.code, err: error }, 'request failed');
     }
     return problem;
   }

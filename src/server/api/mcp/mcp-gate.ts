@@ -4,7 +4,7 @@ import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { sendProblem } from '../../platform/http/problem-filter.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import { McpOptions } from './mcp-options.js';
+import { Configuration } from '../../platform/configuration.js';
 import { mcpPath, metadataPath, PublicAddress } from './public-address.js';
 
 const preflightHeaders = {
@@ -18,7 +18,7 @@ const preflightHeaders = {
 export class McpGate {
   /** The hooks are added here so that they precede the access guard's, which it adds once modules start. */
   constructor(
-    private readonly options: McpOptions,
+    private readonly configuration: Configuration,
     private readonly address: PublicAddress,
     host: HttpAdapterHost<FastifyAdapter>,
   ) {
@@ -44,7 +44,7 @@ export class McpGate {
   }
 
   #allows(origin: string): boolean {
-    return origin === this.address.origin || (this.options.settings.mcpOrigins ?? []).includes(origin);
+    return origin === this.address.origin || (this.configuration.settings.mcpOrigins ?? []).includes(origin);
   }
 
   #challenge(reply: FastifyReply): void {

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ProposalsModule } from '../proposals/proposals.module.js';
 import { RecordsModule } from '../records/records.module.js';
+import { StoreModule } from '../../platform/store.module.js';
 import { McpEndpoint } from './mcp-endpoint.js';
 import { McpGate } from './mcp-gate.js';
 import { McpController } from './mcp.controller.js';
@@ -9,7 +10,7 @@ import { ResourceMetadataController } from './resource-metadata.controller.js';
 import { ToolRunner } from './tool-runner.js';
 
 @Module({
-  imports: [ProposalsModule, RecordsModule],
+  imports: [StoreModule, ProposalsModule, RecordsModule],
   controllers: [McpController, ResourceMetadataController],
   providers: [McpEndpoint, McpGate, PublicAddress, ToolRunner],
 })

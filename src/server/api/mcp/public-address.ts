@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import { urlOf } from '../../platform/http/address.js';
-import { McpOptions } from './mcp-options.js';
+import { Configuration } from '../../platform/configuration.js';
 
 export const mcpPath = '/mcp';
 export const metadataPath = '/.well-known/oauth-protected-resource';
@@ -14,8 +14,8 @@ export const metadataPath = '/.well-known/oauth-protected-resource';
 export class PublicAddress {
   #origin: string | undefined;
 
-  constructor(options: McpOptions, host: HttpAdapterHost<FastifyAdapter>) {
-    this.#origin = options.settings.publicUrl;
+  constructor(configuration: Configuration, host: HttpAdapterHost<FastifyAdapter>) {
+    this.#origin = configuration.settings.publicUrl;
     const { server } = host.httpAdapter.getInstance();
     server.once('listening', () => (this.#origin ??= urlOf(server.address() as AddressInfo)));
   }

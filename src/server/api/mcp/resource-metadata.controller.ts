@@ -1,7 +1,7 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiOkResponse, ApiOperation, ApiTags } from '@nestjs/swagger';
 import { Public } from '../../platform/http/access.js';
-import { McpOptions } from './mcp-options.js';
+import { Configuration } from '../../platform/configuration.js';
 import { mcpPath, metadataPath, PublicAddress } from './public-address.js';
 
 interface ResourceMetadata {
@@ -20,7 +20,7 @@ const answer = { description: 'RFC 9728 metadata.', schema: { type: 'object', ad
 @Controller(metadataPath)
 export class ResourceMetadataController {
   constructor(
-    private readonly options: McpOptions,
+    private readonly configuration: Configuration,
     private readonly address: PublicAddress,
   ) {}
 
@@ -39,7 +39,7 @@ export class ResourceMetadataController {
   }
 
   #metadata(resource: string): ResourceMetadata {
-    const { provider } = this.options.settings.identity;
+    const { provider } = this.configuration.settings.identity;
     return {
       resource,
       resource_name: 'Countersign',

@@ -2,9 +2,12 @@ import { Module } from '@nestjs/common';
 import { Database } from '../../../store/postgres/database.js';
 import { sweepIdempotencyKeys } from '../../../store/writer/idempotency.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
-import { EarlierCalls } from '../../outbound/calls/earlier-calls.js';
 import { ConnectorsModule } from '../../outbound/connectors/connectors.module.js';
 import { ConversationsModule } from '../conversations/conversations.module.js';
+import { StoreModule } from '../../platform/store.module.js';
+import { TelemetryModule } from '../../platform/telemetry/telemetry.module.js';
+import { QuotasModule } from '../../platform/quotas/quotas.module.js';
+import { DeliveryModule } from '../../outbound/calls/delivery.module.js';
 import { Gatherer } from './gatherer.js';
 import { PastDecisions } from './past-decisions.js';
 import { ProposalsController } from './proposals.controller.js';
@@ -13,9 +16,16 @@ import { Submitter } from './submitter.js';
 import { WaitingRoom } from './waiting-room.js';
 
 @Module({
-  imports: [ConnectorsModule, ConversationsModule],
+  imports: [
+    StoreModule,
+    TelemetryModule,
+    QuotasModule,
+    DeliveryModule,
+    ConnectorsModule,
+    ConversationsModule,
+  ],
   controllers: [ProposalsController],
-  providers: [ProposalsService, PastDecisions, Submitter, Gatherer, EarlierCalls, WaitingRoom],
+  providers: [ProposalsService, PastDecisions, Submitter, Gatherer, WaitingRoom],
   exports: [ProposalsService, Submitter],
 })
 export class ProposalsModule {

@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
 import { ConversationsModule } from '../conversations/conversations.module.js';
+import { StoreModule } from '../../platform/store.module.js';
 import { ChangeFeed } from './change-feed.js';
 import { RecordReader } from './record-reader.js';
 import { RecordsController } from './records.controller.js';
 
 @Module({
-  imports: [ConversationsModule],
+  imports: [StoreModule, ConversationsModule],
   controllers: [RecordsController],
   providers: [RecordReader, ChangeFeed],
   exports: [RecordReader],

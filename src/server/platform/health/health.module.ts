@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
+import { StoreModule } from '../store.module.js';
+import { TelemetryModule } from '../telemetry/telemetry.module.js';
 import { HealthController } from './health.controller.js';
 import { Readiness } from './readiness.js';
 
-@Module({ controllers: [HealthController], providers: [Readiness] })
+@Module({ imports: [StoreModule, TelemetryModule], controllers: [HealthController], providers: [Readiness] })
 export class HealthModule {}

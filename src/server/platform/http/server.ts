@@ -20,10 +20,8 @@ const idleSweepIntervalMs = 50;
 const nestOptions: NestApplicationOptions = { logger: false, abortOnError: false, bodyParser: false };
 
 export interface ServerOptions {
-  readonly module: DynamicModule;
   readonly host: string;
   readonly port: number;
-  readonly lifecycle: Lifecycle;
   readonly logger: Logger;
 }
 
@@ -33,15 +31,20 @@ export interface Server {
   close(): Promise<void>;
 }
 
-export async function startServer({ module, host, port, lifecycle, logger }: ServerOptions): Promise<Server> {
-  const adapter = createAdapter(lifecycle);
-  const app = await NestFactory.create<NestFastifyApplication>(module, adapter, nestOptions);
+/** Makes every provider of `module`. Nothing is served yet. */
+export function createApp(module: DynamicModule, lifecycle: Lifecycle): Promise<NestFastifyApplication> {
+  return NestFactory.create<NestFastifyApplication>(module, createAdapter(lifecycle), nestOptions);
+}
+
+export async function startServer(
+  app: NestFastifyApplication,
+  { host, port, logger }: ServerOptions,
+): Promise<Server> {
   const listener = app.getHttpServer();
   const connections = new Connections(listener);
-  admitRequests(adapter.getInstance(), app.get(Quotas), connections);
+  admitRequests(app.getHttpAdapter().getInstance(), app.get(Quotas), connections);
 
   async function close(): Promise<void> {
-    lifecycle.stop();
     const sweep = setInterval(() => {
       listener.closeIdleConnections();
       // Node does not count a connection as idle until it has carried a request.

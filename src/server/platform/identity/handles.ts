@@ -1,8 +1,9 @@
+import { Injectable } from '@nestjs/common';
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Identity } from '../../../core/decision/actor.js';
-import type { Keyring } from '../../../store/keys/keyring.js';
+import { Keyring } from '../../../store/keys/keyring.js';
 import type { ServiceError } from '../errors/service-error.js';
-import type { ConversationStore } from '../../../store/conversations/conversation-store.js';
+import { ConversationStore } from '../../../store/conversations/conversation-store.js';
 import { invalidToken } from './token-refusal.js';
 
 /** The longest that a handle goes on working, on another replica, after its conversation is closed. */
@@ -39,6 +40,7 @@ export function isHandle(token: string): boolean {
  * A handle is a random secret and its HMAC. So a made-up one is refused without a query, and a real
  * one costs a replica one query per `handleRecheckMs`, and none once it has ended.
  */
+@Injectable()
 export class Handles {
   /** By hash. When full it starts again empty. */
   readonly #lookups = new Map<string, Lookup>();

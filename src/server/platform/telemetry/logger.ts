@@ -1,10 +1,11 @@
 import { destination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
 import type { LogLevel } from '../settings/settings.js';
+import { token } from '../provider.js';
 
 export type { Logger };
 
 /** What Nest knows the logger by. */
-export const loggerToken = Symbol('logger');
+export const loggerToken = token<Logger>('logger');
 
 const maxCauseDepth = 3;
 

@@ -1,0 +1,22 @@
+import { Module } from '@nestjs/common';
+import { Configuration } from '../../platform/configuration.js';
+import { provider } from '../../platform/provider.js';
+import { StoreModule } from '../../platform/store.module.js';
+import { TelemetryModule } from '../../platform/telemetry/telemetry.module.js';
+import { ConnectorsModule } from '../connectors/connectors.module.js';
+import { CallSender } from './call-sender.js';
+import { Dispatcher } from './dispatcher.js';
+import { EarlierCalls } from './earlier-calls.js';
+import { CallTiming } from './call-timing.js';
+
+@Module({
+  imports: [StoreModule, TelemetryModule, ConnectorsModule],
+  providers: [
+    CallSender,
+    Dispatcher,
+    EarlierCalls,
+    provider(CallTiming, [Configuration], ({ callTiming }) => new CallTiming(callTiming)),
+  ],
+  exports: [EarlierCalls],
+})
+export class DeliveryModule {}

@@ -1,0 +1,36 @@
+import { Module } from '@nestjs/common';
+import { Keyring } from '../../../store/keys/keyring.js';
+import { Configuration } from '../../platform/configuration.js';
+import { Lifecycle } from '../../platform/lifecycle.js';
+import { provider, token } from '../../platform/provider.js';
+import { repositoriesToken, StoreModule } from '../../platform/store.module.js';
+import { loggerToken } from '../../platform/telemetry/logger.js';
+import { Metrics } from '../../platform/telemetry/metrics.js';
+import { TelemetryModule } from '../../platform/telemetry/telemetry.module.js';
+import { ConnectorsModule } from '../connectors/connectors.module.js';
+import { Egress } from '../connectors/egress.js';
+import { Secrets } from '../connectors/secrets.js';
+import { Endpoint } from './endpoint.js';
+import { startWebhooks } from './follower.js';
+
+export const webhookEndpoints = token<Endpoint[]>('webhook endpoints');
+
+@Module({
+  imports: [StoreModule, TelemetryModule, ConnectorsModule],
+  providers: [
+    provider(webhookEndpoints, [Configuration, Egress, Secrets], ({ settings }, egress, secrets) =>
+      settings.webhooks.map((setting) => new Endpoint(setting, egress, secrets)),
+    ),
+    provider(
+      token('webhook followers'),
+      [Lifecycle, webhookEndpoints, repositoriesToken, Keyring, loggerToken, Metrics],
+      (lifecycle, endpoints, repositories, { signer }, logger, metrics) =>
+        lifecycle.open(
+          () => startWebhooks(endpoints, { repositories, signer, logger, metrics }),
+          (stop) => stop(),
+        ),
+    ),
+  ],
+  exports: [webhookEndpoints],
+})
+export class WebhooksModule {}

@@ -1,0 +1,22 @@
+import { Module } from '@nestjs/common';
+import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { Configuration } from '../configuration.js';
+import { provider } from '../provider.js';
+import { StoreModule } from '../store.module.js';
+import { Metrics } from '../telemetry/metrics.js';
+import { TelemetryModule } from '../telemetry/telemetry.module.js';
+import { Quotas } from './quotas.js';
+
+@Module({
+  imports: [StoreModule, TelemetryModule],
+  providers: [
+    provider(
+      Quotas,
+      [Configuration, ContractStore, Metrics],
+      ({ settings, logger }, contracts, metrics) =>
+        new Quotas(settings.quotas, { contracts, metrics, logger }),
+    ),
+  ],
+  exports: [Quotas],
+})
+export class QuotasModule {}
