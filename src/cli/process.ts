@@ -13,6 +13,9 @@ export function keepHeapSmall(): void {
  */
 export function keepServiceSmall(): void {
   setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up --heap-growing-percent=40');
+  // Requests that wait for a batch outlive a collection, and V8 may conclude that their like belong in the old
+  // generation. From there they would keep every later request alive until a full collection.
+  setFlagsFromString('--no-allocation-site-pretenuring');
 }
 
 /** A repeat changes nothing: under npm one Ctrl-C arrives twice, from the terminal and from npm. */
