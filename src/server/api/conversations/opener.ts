@@ -47,7 +47,7 @@ export class Opener {
     return { id, handle, expires_at: expiresAt.toISOString() };
   }
 
-  /** A 401 would say that the orchestrator's own token is bad. */
+  /** `invalid_token` would say that the orchestrator's own token is bad. */
   async #verify(token: string): Promise<Identity> {
     if (isHandle(token)) throw badToken("It is a conversation's handle. Send the user's own agent token.");
     try {

@@ -57,7 +57,7 @@ export class ImportsService {
     if (this.#waitingRequests >= maxWaitingRequests) {
       throw unavailable('overloaded', 'Too many imports are waiting. Nothing was decided.');
     }
-    // As a whole, so that a 429 never follows rows that were written.
+    // As a whole, so that `over_quota` never follows rows that were written.
     const admitted = this.quotas.solventAccount(identity, performance.now());
     this.#waitingRequests += 1;
     const arrival = { headers, admitted, sizeBytes: Math.ceil(bodyBytes / rows.length) };

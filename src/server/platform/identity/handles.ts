@@ -57,7 +57,7 @@ export class Handles {
     return { handle, hash: hashOf(handle) };
   }
 
-  /** Rejects with a 401 unless the handle's conversation is open. */
+  /** Rejects with `invalid_token` unless the handle's conversation is open. */
   async verify(handle: string): Promise<Identity> {
     const [, secret, tag] = handlePattern.exec(handle) ?? [];
     if (!secret || !tag || !timingSafeEqual(Buffer.from(tag), Buffer.from(this.#tagOf(secret))))

@@ -50,14 +50,14 @@ export class Quotas {
     };
   }
 
-  /** Throws a 429 or 503 problem, or returns a ticket, which must be released. A caller without a token is its address. */
+  /** Throws `over_quota` or `overloaded`, or returns a ticket, which must be released. A caller without a token is its address. */
   admit(caller: Identity | string, places: number, bytes: number): Ticket {
     const ticket = new Ticket(this.#accountOf(caller), this.#capacity);
     ticket.take(bytes, places);
     return ticket;
   }
 
-  /** The account to charge for a decision. Throws a 429 problem while one of its budgets is overdrawn. */
+  /** The account to charge for a decision. Throws `over_quota` while one of its budgets is overdrawn. */
   solventAccount(identity: Identity, nowMs: number): Account {
     const account = this.#accountOf(identity);
     if (account.blockedUntilMs <= nowMs) return account;

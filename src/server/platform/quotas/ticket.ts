@@ -36,7 +36,7 @@ export class Ticket {
     private readonly capacity: Capacity,
   ) {}
 
-  /** Takes more bytes, and places among the requests in flight, or throws a 429 or 503 problem. */
+  /** Takes more bytes, and places among the requests in flight, or throws `over_quota` or `overloaded`. */
   take(bytes: number, places = 0): void {
     const { account, capacity } = this;
     const { inFlight, inFlightBytes } = capacity.settings;

@@ -4,7 +4,7 @@ import { fillLog } from '../../../../bench/audit-queries-fill.js';
 import { scansOf } from '../../../../bench/query-plan.js';
 import { exportDenials } from '../../../../src/server/api/audit/denial-export.js';
 import { DenialLog } from '../../../../src/server/api/audit/denial-log.js';
-import { readCountsRequest, readDenialRequest } from '../../../../src/server/api/audit/denials.schemas.js';
+import { countsQuery, denialsQuery } from '../../../../src/server/api/audit/denials.schemas.js';
 import { dimensions, intervals } from '../../../../src/core/log/denial-report.js';
 import { History } from '../../../../src/server/api/audit/history.js';
 import { Dice } from '../../../../src/cli/commands/demo/traffic/world.js';
@@ -13,6 +13,7 @@ import { openDatabase } from '../../../../src/store/postgres/database.js';
 import { createTestDatabase } from '../../../support/database.js';
 import { DenialStore } from '../../../../src/store/denials/denial-store.js';
 import { LogStore } from '../../../../src/store/log/log-store.js';
+import { parseQuery } from '../../../../src/server/platform/schema.js';
 
 const entries = 12_000;
 let database;
@@ -91,7 +92,7 @@ test.each([
           ? { ...query, from: '2026-03-15T10:00:00.001Z', to: '2026-03-16T00:07:31.000Z' }
           : query;
       const counts = await new DenialLog(new DenialStore(database)).count(
-        readCountsRequest({ ...counted, by, interval, top: '3' }),
+        parseQuery(countsQuery, { ...counted, by, interval, top: '3' }),
       );
       expect(counts, JSON.stringify(counted)).toEqual(naiveCounts(matching(counted), by, interval, 3));
 
@@ -99,7 +100,7 @@ test.each([
       const found = [];
       for (let page = 0, paging = {}; page < 3 && paging.cursor !== null; page++) {
         const { items, next_cursor } = await new DenialLog(new DenialStore(database)).find(
-          readDenialRequest({ ...query, ...paging, limit: String(limit) }),
+          parseQuery(denialsQuery, { ...query, ...paging, limit: String(limit) }),
         );
         found.push(...items);
         paging = { cursor: next_cursor };
@@ -133,7 +134,9 @@ test.each([
   [{ stage: 'shape' }, 350],
   [{ actor: 'user0@example.com', rule: 'grant' }, 100],
 ])('a page for %j reads few denial rows', async (query, most) => {
-  const read = await rowsRead((spy) => new DenialLog(new DenialStore(spy)).find(readDenialRequest(query)));
+  const read = await rowsRead((spy) =>
+    new DenialLog(new DenialStore(spy)).find(parseQuery(denialsQuery, query)),
+  );
   expect(read.denials).toBeLessThanOrEqual(most);
 });
 
@@ -142,7 +145,9 @@ test.each([
   [{ by: 'actor', interval: 'hour' }, 2],
   [{ by: 'stage', interval: 'day', from: '2026-03-16T00:04:30Z' }, 200],
 ])('counts for %j read denial rows only at the ends of their span', async (query, most) => {
-  const read = await rowsRead((spy) => new DenialLog(new DenialStore(spy)).count(readCountsRequest(query)));
+  const read = await rowsRead((spy) =>
+    new DenialLog(new DenialStore(spy)).count(parseQuery(countsQuery, query)),
+  );
   expect(read.denials).toBeLessThanOrEqual(most);
   expect(read.denial_tallies).toBeGreaterThan(0);
 });
@@ -150,7 +155,7 @@ test.each([
 test('counts by actor read fewer tallies than there are days of actors', async () => {
   const actorDays = new Set(all.map(({ actor, at }) => `${actor} ${at.toISOString().slice(0, 10)}`));
   const read = await rowsRead((spy) =>
-    new DenialLog(new DenialStore(spy)).count(readCountsRequest({ by: 'actor', interval: 'day' })),
+    new DenialLog(new DenialStore(spy)).count(parseQuery(countsQuery, { by: 'actor', interval: 'day' })),
   );
   expect(read.denial_tallies).toBeLessThan(actorDays.size);
 });

@@ -197,7 +197,7 @@ describe('the thread', () => {
     expect(results).toMatchObject([
       { status: 'fulfilled' },
       { status: 'fulfilled' },
-      { reason: { status: 503, code: 'busy' } },
+      { reason: { code: 'busy' } },
     ]);
   });
 });

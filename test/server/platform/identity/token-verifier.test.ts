@@ -88,7 +88,7 @@ describe('claims', () => {
     const tokenWith = (member: string) => issuer.signPayload(`${base.slice(0, -1)},${member}}`);
     const { claims } = await verifier.verify(tokenWith('"cap":9007199254740993.10'));
     expect((claims.cap as JsonNumber).text).toBe('9007199254740993.10');
-    await expect(verifier.verify(tokenWith('"sub":"bob"'))).rejects.toMatchObject({ status: 401 });
+    await expect(verifier.verify(tokenWith('"sub":"bob"'))).rejects.toMatchObject({ code: 'invalid_token' });
   });
 
   test('a list of audiences and a clock slightly ahead are accepted', async () => {
@@ -112,7 +112,7 @@ describe('refusals', () => {
     [{ client_id: ['console'] }, '"client_id"'],
   ] as const)('%j', async (claims, reason) => {
     const refusal = (await verifierWith()).verify(issuer.token('alice', 'a', claims));
-    await expect(refusal).rejects.toMatchObject({ status: 401, code: 'invalid_token' });
+    await expect(refusal).rejects.toMatchObject({ code: 'invalid_token' });
     await expect(refusal).rejects.toThrow(reason);
   });
 
@@ -165,7 +165,9 @@ describe('caches', () => {
     await verifier.verify(late);
     pass(1000);
     await Promise.all(
-      [early, late].map((token) => expect(verifier.verify(token)).rejects.toMatchObject({ status: 401 })),
+      [early, late].map((token) =>
+        expect(verifier.verify(token)).rejects.toMatchObject({ code: 'invalid_token' }),
+      ),
     );
   });
 
@@ -189,14 +191,14 @@ describe('the provider', () => {
     issuer.state.down = true;
     const verifier = await verifierWith();
     const token = issuer.token('alice', 'a');
-    await expect(verifier.verify(token)).rejects.toMatchObject({ status: 503 });
+    await expect(verifier.verify(token)).rejects.toMatchObject({ code: 'identity_provider_unavailable' });
     expect(logged.join()).toContain('answered 500');
     issuer.state.down = false;
     pass(1000);
     expect((await verifier.verify(token)).subject).toBe('alice');
     issuer.state.down = true;
     pass(30_000);
-    await expect(verifier.verify(token)).rejects.toMatchObject({ status: 503 });
+    await expect(verifier.verify(token)).rejects.toMatchObject({ code: 'identity_provider_unavailable' });
   });
 
   test.each([
@@ -205,7 +207,7 @@ describe('the provider', () => {
   ])('discovery that says %j is not trusted', async (metadata, reason) => {
     issuer.state.metadata = metadata;
     await expect((await verifierWith()).verify(issuer.token('alice', 'a'))).rejects.toMatchObject({
-      status: 503,
+      code: 'identity_provider_unavailable',
     });
     expect(logged.join()).toContain(reason);
   });
