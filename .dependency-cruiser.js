@@ -117,10 +117,12 @@ export default {
     },
     {
       name: 'pools-stay-in-the-store',
-      comment:
-        'Modules, the publisher and import rehearsals are given the `Database` only to hand it to the store.',
+      comment: 'The files that are excepted only hand the database, or its settings, on to the store.',
       severity: 'error',
-      from: { path: '^src/(server|screening)/', pathNot: '([.]module|/publisher|/rehearsals)[.]ts$' },
+      from: {
+        path: '^src/(server|screening)/',
+        pathNot: '([.]module|/configuration|/publisher|/rehearsals)[.]ts$',
+      },
       to: { path: '^src/store/postgres/(database|in-transaction|writer-connection)[.]ts$' },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },

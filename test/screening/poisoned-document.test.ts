@@ -26,9 +26,11 @@ afterAll(async () => {
   await services.on.close();
 });
 
-/** Posts the messages, and proposes the payment with the conversation's handle. */
+let users = 0;
+
+/** Posts the messages and proposes the payment, as a new user: a repeat of a held payment is answered with that one. */
 async function payAfter(service: TestService, ...messages: object[]) {
-  const { post, handle } = await converse(service, service.agent('alice'));
+  const { post, handle } = await converse(service, service.agent(`user${++users}`));
   const posted = JSON.parse((await post({ messages })).text) as PostedMessages;
   const { body } = await service.propose(handle, 'payment.create', { account, amount: 98.7 });
   return {
