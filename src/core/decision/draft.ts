@@ -4,7 +4,7 @@ import type { ActionEffect, Contract } from '../contract/contract.js';
 import type { Reference } from '../contract/references.js';
 import type { Context } from '../expression/expression.js';
 import { Sight } from '../expression/sight.js';
-import { charactersOf, type Value, type Values } from '../values/value.js';
+import { charactersOf, type Value } from '../values/value.js';
 import { pinnedIds, type Actor } from './actor.js';
 import type { Call, FindingWithValue, StoredRecord, Write } from './decision.js';
 import { Findings } from './findings.js';
