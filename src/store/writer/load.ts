@@ -140,13 +140,10 @@ export class Load {
   }
 
   /** Hands each value in the statement's result to `put`, and returns the bytes of the large ones. */
-  fill(
-    { rows }: QueryResult<Record<number, unknown[]>>,
-    put: (key: LoadKey, found: Found<unknown>) => void,
-  ): number {
+  fill({ rows }: QueryResult, put: (key: LoadKey, found: Found<unknown>) => void): number {
     let bytes = 0;
     this.#columns.forEach(([lookup, keys], column) => {
-      const items = rows[0]?.[column];
+      const items = (rows[0] as Record<number, unknown[] | undefined>)[column];
       assert(items?.length === keys.size, 'A lookup gives one item for each key.');
       [...keys.values()].forEach((wanted, place) => {
         const found = lookup.open(items[place], wanted.key);
