@@ -6,7 +6,7 @@ import { costOf } from './cost.js';
 import { evaluatorOf } from './evaluator.js';
 import type { Compiled, Environment, Evaluator, Expression, ExpressionProblem } from './expression.js';
 import { guardsOf, type Guards } from './check/guards.js';
-import { maxCostSteps } from './limits.js';
+import { maxCostSteps } from './bounds.js';
 import type { Node } from './node.js';
 import { explorerOf, worstOf } from './possibilities.js';
 import { parseSource, withBrackets } from './syntax.js';

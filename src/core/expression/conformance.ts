@@ -1,4 +1,4 @@
-import { maxComputedDigits } from './limits.js';
+import { maxComputedDigits } from './bounds.js';
 import type { Type } from './type.js';
 import { isList, isValues, own, type Value } from '../values/value.js';
 

@@ -1,6 +1,6 @@
 import { Environment as Cel, ParseError, type ASTNode } from '@marcbachmann/cel-js';
 import type { ExpressionProblem } from './expression.js';
-import { maxNestingLevels, maxSourceCharacters, maxTreeLevels } from './limits.js';
+import { maxNestingLevels, maxSourceCharacters, maxTreeLevels } from './bounds.js';
 import type { Span } from './node.js';
 
 const cel = new Cel({ limits: { maxDepth: maxNestingLevels, maxListElements: maxSourceCharacters } });

@@ -1,4 +1,4 @@
-import { maxIdCharacters } from './limits.js';
+import { maxIdCharacters } from './bounds.js';
 
 export type Type =
   | {

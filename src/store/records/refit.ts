@@ -2,7 +2,7 @@ import type { Contract, Draw, Entity, Field } from '../../core/contract/contract
 import { drawsOf, type Backlog } from '../../core/contract/ledger/carry-totals.js';
 import { termsOf } from '../../core/decision/state/term.js';
 import { accountKey } from '../../core/decision/stages/totals.js';
-import { maxIdCharacters } from '../../core/expression/limits.js';
+import { maxIdCharacters } from '../../core/expression/bounds.js';
 import type { Query } from '../postgres/writer-connection.js';
 import { recordsOf } from './fit-check.js';
 import { referenceLayoutOf } from './stored-fit.js';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { sameValue } from '../../../src/core/expression/compare.js';
 import { evaluatorOf } from '../../../src/core/expression/evaluator.js';
-import { maxSourceCharacters } from '../../../src/core/expression/limits.js';
+import { maxSourceCharacters } from '../../../src/core/expression/bounds.js';
 import { closest } from '../../../src/core/expression/suggest.js';
 import { compile, contextWith, expressionOf, types } from './world.js';
 

@@ -1,6 +1,6 @@
 import { inspectValue } from '../../../core/decision/stages/field-value.js';
 import { isRecordId } from '../../../core/decision/state/term.js';
-import { maxIdCharacters } from '../../../core/expression/limits.js';
+import { maxIdCharacters } from '../../../core/expression/bounds.js';
 import { suggestion } from '../../../core/expression/suggest.js';
 import { JsonNumber, type Json } from '../../../core/values/json.js';
 import { stringifyJson } from '../../../core/values/stringify.js';

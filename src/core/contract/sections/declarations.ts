@@ -1,5 +1,5 @@
 import type { Environment } from '../../expression/expression.js';
-import { maxIdCharacters } from '../../expression/limits.js';
+import { maxIdCharacters } from '../../expression/bounds.js';
 import { booleanType, type Member, type Members, type Type } from '../../expression/type.js';
 import type { ConnectorOperation } from '../contract.js';
 import { typeOfShape } from '../shape-type.js';

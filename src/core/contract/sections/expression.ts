@@ -1,6 +1,6 @@
 import { compileExpression } from '../../expression/compile.js';
 import type { Environment, Expression, ExpressionProblem } from '../../expression/expression.js';
-import { maxSourceCharacters } from '../../expression/limits.js';
+import { maxSourceCharacters } from '../../expression/bounds.js';
 import { closest } from '../../expression/suggest.js';
 import type { Type } from '../../expression/type.js';
 import type { Report } from '../report.js';

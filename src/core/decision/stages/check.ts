@@ -1,7 +1,7 @@
 import type { Check, Entity, Operation } from '../../contract/contract.js';
 import { referencesIn, type Reference } from '../../contract/references.js';
 import type { Context, Expression } from '../../expression/expression.js';
-import { maxIdCharacters } from '../../expression/limits.js';
+import { maxIdCharacters } from '../../expression/bounds.js';
 import { own, type Values } from '../../values/value.js';
 import type { Candidate } from './candidate.js';
 import type { Draft } from '../draft.js';

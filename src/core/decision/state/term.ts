@@ -1,7 +1,7 @@
 import type { Entity, Field } from '../../contract/contract.js';
 import { referencesIn, type Reference } from '../../contract/references.js';
 import { canonicalDecimal } from '../../values/decimal.js';
-import { maxIdCharacters } from '../../expression/limits.js';
+import { maxIdCharacters } from '../../expression/bounds.js';
 import { own, type Value, type Values } from '../../values/value.js';
 
 const idSizedStart = new RegExp(`^.{0,${maxIdCharacters}}`, 'su');

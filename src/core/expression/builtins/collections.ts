@@ -3,7 +3,7 @@ import { commonType } from '../compatibility.js';
 import { strayEnumLiterals } from '../check/expected.js';
 import { sameValue } from '../compare.js';
 import type { ExpressionProblem } from '../expression.js';
-import { maxJoinedItems } from '../limits.js';
+import { maxJoinedItems } from '../bounds.js';
 import type { Node } from '../node.js';
 import { booleanType, integerType, maxLengthOf, type Type } from '../type.js';
 import type { Value, Values } from '../../values/value.js';

@@ -1,5 +1,5 @@
 import { canonicalDecimal } from '../../values/decimal.js';
-import { maxComputedDigits, maxIdCharacters } from '../limits.js';
+import { maxComputedDigits, maxIdCharacters } from '../bounds.js';
 import { isJoined, type Type } from '../type.js';
 import { prepared, type Builtin } from './builtin.js';
 

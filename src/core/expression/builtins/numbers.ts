@@ -2,7 +2,7 @@ import { commonType, commonTypeOf } from '../compatibility.js';
 import { forms } from '../conformance.js';
 import { Decimal, maxFractionDigits } from '../../values/decimal.js';
 import type { ExpressionProblem } from '../expression.js';
-import { maxComputedDigits } from '../limits.js';
+import { maxComputedDigits } from '../bounds.js';
 import type { Node } from '../node.js';
 import { currencyOf, decimalType, numberType, type Type } from '../type.js';
 import { literalText, strict, type Builtin, type Implementation } from './builtin.js';

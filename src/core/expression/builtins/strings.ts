@@ -3,7 +3,7 @@ import { countCodePoints } from '../conformance.js';
 import { canonicalDecimal } from '../../values/decimal.js';
 import type { ExpressionProblem } from '../expression.js';
 import { showInstant } from '../../values/instant.js';
-import { maxComputedDigits, maxJoinedCharacters } from '../limits.js';
+import { maxComputedDigits, maxJoinedCharacters } from '../bounds.js';
 import type { Node } from '../node.js';
 import { booleanType, integerType, isJoined, maxLengthOf, type Type } from '../type.js';
 import { literalText, prepared, scanCost, strict, type Builtin, type Parameter } from './builtin.js';

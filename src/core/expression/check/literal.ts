@@ -2,7 +2,7 @@ import type { ASTNode } from '@marcbachmann/cel-js';
 import { collectionOf } from '../compatibility.js';
 import { countCodePoints } from '../conformance.js';
 import { Decimal, maxFractionDigits, maxIntegerDigits } from '../../values/decimal.js';
-import { maxTypeParts } from '../limits.js';
+import { maxTypeParts } from '../bounds.js';
 import type { Node } from '../node.js';
 import { report, spanOf, type Check, type Scope } from './scope.js';
 import { booleanType, countParts, decimalType, describeType, integerType } from '../type.js';

@@ -7,7 +7,7 @@ import { typeOfTree, type Tree } from '../../contract/yaml/tree.js';
 import type { StoredRecord } from '../../decision/decision.js';
 import { recordKey } from '../../decision/state/state.js';
 import { isRecordId } from '../../decision/state/term.js';
-import { maxIdCharacters } from '../../expression/limits.js';
+import { maxIdCharacters } from '../../expression/bounds.js';
 import { closest } from '../../expression/suggest.js';
 import type { Value } from '../../values/value.js';
 import { isAbsent, readById, readFields } from './values.js';
