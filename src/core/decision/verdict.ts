@@ -20,7 +20,7 @@ export class Report {
   /** Adds one stage's findings, and says whether they deny. */
   deniedBy(found: readonly FindingWithValue[]): boolean {
     if (found.length === 0) return false;
-    this.findings = this.findings.concat(found);
+    this.findings = this.findings.length === 0 ? found : [...this.findings, ...found];
     return found.some(isDenial);
   }
 
