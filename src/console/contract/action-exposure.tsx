@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Control, Say } from '../../core/analysis/exposure/control.js';
+import type { Control, InputControl } from '../../core/analysis/exposure/control.js';
 import { Badge } from '../ui/badge.js';
 import { Facts, Panel } from '../ui/panel.js';
 import { Notice } from '../ui/notice.js';
@@ -84,7 +84,7 @@ function byControl(inputs: readonly InputExposure[]): Record<string, JSX.Element
   const values = inputs.flatMap((input) =>
     input.parts?.some((part) => labelOf(part) !== labelOf(input)) ? [input, ...input.parts] : [input],
   );
-  const rank = ({ control }: Say): number => Object.keys(controlLabels).indexOf(control);
+  const rank = ({ control }: InputControl): number => Object.keys(controlLabels).indexOf(control);
   const names = new Map<string, string[]>();
   for (const value of values.sort((a, b) => rank(a) - rank(b)))
     names.set(labelOf(value), [...(names.get(labelOf(value)) ?? []), value.name]);
@@ -93,11 +93,11 @@ function byControl(inputs: readonly InputExposure[]): Record<string, JSX.Element
   );
 }
 
-function waysOf({ control, or = [] }: Say): Control[] {
+function waysOf({ control, or = [] }: InputControl): Control[] {
   return [...or, control];
 }
 
-function labelOf(say: Say): string {
+function labelOf(say: InputControl): string {
   const labels: Partial<Record<string, string>> = controlLabels;
   return waysOf(say)
     .map((way) => labels[way] ?? way)

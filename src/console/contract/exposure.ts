@@ -1,4 +1,4 @@
-import type { Say } from '../../core/analysis/exposure/control.js';
+import type { InputControl } from '../../core/analysis/exposure/control.js';
 
 /** The answer of `GET /v1/contracts/{id}/exposure`, as far as it is shown. */
 export interface Exposure {
@@ -28,7 +28,7 @@ export interface ActionExposure {
   readonly warnings: readonly { code: string; message: string }[];
 }
 
-export interface InputExposure extends Say {
+export interface InputExposure extends InputControl {
   readonly name: string;
   readonly parts?: readonly InputExposure[];
 }

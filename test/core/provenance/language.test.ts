@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { runTests } from '../../../src/core/testing/run-tests.js';
 import { compileContract } from '../../../src/core/compile.js';
-import { describeSay } from '../../../src/core/analysis/exposure/control.js';
+import { describeControl } from '../../../src/core/analysis/exposure/control.js';
 import { exposureOf } from '../../../src/core/analysis/exposure/exposure.js';
 import { wideningsOf } from '../../../src/core/analysis/exposure/widenings.js';
 import { compile } from '../../support/sandbox.js';
@@ -70,7 +70,7 @@ describe('exposure', () => {
   ])('under %s, %s is %s', (rule, name, say) => {
     const { inputs, needs_person } = exposed(rule);
     expect(needs_person).toBe(false);
-    expect(describeSay(inputs.find((input) => input.name === name))).toBe(say);
+    expect(describeControl(inputs.find((input) => input.name === name))).toBe(say);
   });
 
   it('does not take a quoted amount as bounded', () => {

@@ -7,7 +7,7 @@ import type {
   SendExposure,
 } from '../../../core/analysis/exposure/exposure.js';
 import { isBounded } from '../../../core/analysis/reach/bound.js';
-import { describeSay } from '../../../core/analysis/exposure/control.js';
+import { describeControl } from '../../../core/analysis/exposure/control.js';
 import type { Figure } from '../../../core/analysis/exposure/describe.js';
 import type { Measure } from '../../../core/analysis/exposure/measure.js';
 import type { Widening } from '../../../core/analysis/exposure/widenings.js';
@@ -64,9 +64,9 @@ function actionText({
   const title = wrap(`${action}, held by ${roles.join(', ')}`, pageColumns).join('\n');
   const inputRows = inputs
     .flatMap(({ parts = [], ...input }) =>
-      parts.some((part) => describeSay(part) !== describeSay(input)) ? [input, ...parts] : [input],
+      parts.some((part) => describeControl(part) !== describeControl(input)) ? [input, ...parts] : [input],
     )
-    .map((input) => [input.name, describeSay(input)]);
+    .map((input) => [input.name, describeControl(input)]);
   const warningRows = warnings.map(({ code, message }) => [code, message]);
   return section(title, [
     wrap(description ?? '', pageColumns - 2)
@@ -91,7 +91,7 @@ function effectRow({ operation, entity, fields, needs_person }: EffectExposure):
 }
 
 function sendRow({ operation, arguments: args, needs_person }: SendExposure): string[] {
-  const controls = args.map((argument) => `${argument.name} (${describeSay(argument)})`);
+  const controls = args.map((argument) => `${argument.name} (${describeControl(argument)})`);
   return [`call ${operation}`, needs_person ? 'approval only' : 'the agent', controls.join(', ')];
 }
 

@@ -119,7 +119,7 @@ function breachBy(path: WritePath, anchor: Anchor, parts: readonly EffectPart[])
   if (!path.effect || path.operation === 'delete') return { anchor, path };
   for (const part of parts) {
     const input = inputsOf(part.sources).find(
-      ({ sway }) => sway === 'free' || (sway === 'picked' && isOnPath(anchor)),
+      ({ influence }) => influence === 'free' || (influence === 'picked' && isOnPath(anchor)),
     );
     if (input) return { anchor, path, entry: { input: input.name, part } };
   }
@@ -154,9 +154,9 @@ function operandsOf(
   const { entity, field, constraint, use } = anchor;
   const sources = asValue(bind.node.type, flowOf(bind.node, entityFrame(entity)).sources);
   const cause = { constraint, feeds: { anchor } };
-  const useOf = ({ sway }: InputSource): Anchor['use'] => {
-    if (sway === 'free') return 'value';
-    return sway === 'picked' && holdsReferences(field) ? use : 'choice';
+  const useOf = ({ influence }: InputSource): Anchor['use'] => {
+    if (influence === 'free') return 'value';
+    return influence === 'picked' && holdsReferences(field) ? use : 'choice';
   };
   const siblings = inputsOf(inSense(anchor.sense, sources)).flatMap((input) =>
     finder

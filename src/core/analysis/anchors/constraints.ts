@@ -150,7 +150,7 @@ function movesOf(entity: Entity, field: Field, agents: readonly Role[]): Rule[] 
     if (!move.when || !isMoveFor(move, agents)) return [];
     const rule = conditionOf(`A move of \`${entity.name}.${field.name}\``, move.when, entityFrame(entity));
     const stored = inputsOf(rule.reads)
-      .filter(({ name, sway }) => name !== field.name && sway === 'free')
+      .filter(({ name, influence }) => name !== field.name && influence === 'free')
       .map(({ name, sense }): Source => ({
         kind: 'field',
         entity: entity.name,

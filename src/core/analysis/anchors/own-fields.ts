@@ -78,7 +78,7 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
   const { entity, operation, writes } = path;
   const term = { ...rule, node };
   const read = operandsOf(path, term);
-  const all = read.filter((operand) => operand.sway === 'free' && !isDerived(path, operand));
+  const all = read.filter((operand) => operand.influence === 'free' && !isDerived(path, operand));
   const runs = ({ field }: Operand): boolean => !field.bind && reach.runs(path, field.name);
   const given = all.filter(({ name, old }) => !old && writes.has(name));
   const amounts = given.filter((each) => isAmount(each) && (runs(each) || each.sense !== 'rises'));
@@ -129,7 +129,7 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
   const pointers = read.filter(
     (operand) =>
       amounts.length > 0 &&
-      operand.sway !== 'free' &&
+      operand.influence !== 'free' &&
       (operand.old ?? !writes.has(operand.name)) &&
       !isOwn(operand),
   );
@@ -261,8 +261,8 @@ function comparison(field: string, operator: string, value: string): Node {
   return { ...number, kind: 'call', name: operator, args, type: booleanType };
 }
 
-function storedField({ entity }: WritePath, { name, sway, sense }: Operand): Source {
-  return { kind: 'field', entity: entity.name, field: name, use: sway === 'free' ? 'value' : 'path', sense };
+function storedField({ entity }: WritePath, { name, influence, sense }: Operand): Source {
+  return { kind: 'field', entity: entity.name, field: name, use: influence === 'free' ? 'value' : 'path', sense };
 }
 
 function isAmount({ field: { shape }, sense }: Operand): boolean {

@@ -7,7 +7,7 @@ import {
   type Move,
   type NamedAction,
 } from '../../contract/contract.js';
-import { swayOf, type Sway } from './flag-sway.js';
+import { directionOf, type FlagDirection } from './flag-direction.js';
 import type { Mistake, Report } from '../../contract/report.js';
 import { quoted } from '../../contract/wording.js';
 
@@ -32,12 +32,12 @@ export function checkFlags(contract: Contract, report: Report): void {
   // Whatever is not found below to be a condition, or a `let`, is no place for a flag.
   const unchecked = new Set([...report.scalars.keys()].filter(({ node }) => flagIn(node)));
   if (unchecked.size === 0) return;
-  const checkConditions = (conditions: readonly Expression[], ofLet: (name: string) => Sway): void => {
+  const checkConditions = (conditions: readonly Expression[], ofLet: (name: string) => FlagDirection): void => {
     for (const condition of conditions) {
       unchecked.delete(condition);
-      const sway = swayOf(condition.node, ofLet);
-      if (sway === 'to_true' || sway === 'unproved')
-        refuse(condition, sway === 'to_true' ? loosens : unproved, report);
+      const direction = directionOf(condition.node, ofLet);
+      if (direction === 'to_true' || direction === 'unproved')
+        refuse(condition, direction === 'to_true' ? loosens : unproved, report);
     }
   };
 
@@ -63,16 +63,16 @@ function conditionsOf({ checks, fields }: Entity): Expression[] {
   return [...checks.map(({ assert }) => assert), ...ofFields.filter((each) => each !== undefined)];
 }
 
-function checkLets({ lets }: NamedAction, report: Report): (name: string) => Sway {
-  const sways = new Map<string, Sway>();
-  const ofLet = (name: string): Sway => {
+function checkLets({ lets }: NamedAction, report: Report): (name: string) => FlagDirection {
+  const directions = new Map<string, FlagDirection>();
+  const ofLet = (name: string): FlagDirection => {
     const definition = lets.get(name);
     if (!definition) return 'unproved';
-    const sway = sways.get(name) ?? swayOf(definition.node, ofLet);
-    if (sway === 'unproved') refuse(definition, unproved, report);
+    const direction = directions.get(name) ?? directionOf(definition.node, ofLet);
+    if (direction === 'unproved') refuse(definition, unproved, report);
     // Its uses need no error of their own.
-    sways.set(name, sway === 'unproved' ? 'none' : sway);
-    return sway === 'unproved' ? 'none' : sway;
+    directions.set(name, direction === 'unproved' ? 'none' : direction);
+    return direction === 'unproved' ? 'none' : direction;
   };
   for (const name of lets.keys()) ofLet(name);
   return ofLet;

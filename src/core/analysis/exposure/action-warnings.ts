@@ -2,7 +2,7 @@ import type { Limit } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import { listed, quoted } from '../../contract/wording.js';
 import type { Reach } from '../reach/reach.js';
-import { sayOf } from './control.js';
+import { inputControlOf } from './control.js';
 import { conversationWarnings } from './conversation-warnings.js';
 import { isScoped } from '../reach/fetched.js';
 import { limitsOn } from './limits-on.js';
@@ -12,24 +12,24 @@ import { anchorWarnings, distinct, limitWarnings } from './warnings.js';
 import type { WritePath } from '../reach/write-path.js';
 
 /** For the calls and effects of one named action that need no person. */
-export function actionWarnings(writes: Reach, paths: readonly WritePath[]): Warning[] {
+export function actionWarnings(reach: Reach, paths: readonly WritePath[]): Warning[] {
   return distinct(
     paths.flatMap((path) => [
-      ...anchorWarnings(writes, path),
+      ...anchorWarnings(reach, path),
       ...conversationWarnings(path),
-      ...limitsMet(writes, path).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
+      ...limitsMet(reach, path).flatMap((limit) => [...limitWarnings(reach, limit, paths)]),
       ...(path.named
-        ? [...negativeInputs(writes, path), ...factWarnings(writes, path)]
-        : [...waysRound(writes, path), ...missingFloors(writes, path)]),
+        ? [...negativeInputs(reach, path), ...factWarnings(reach, path)]
+        : [...waysRound(reach, path), ...missingFloors(reach, path)]),
     ]),
   );
 }
 
 /** The limits and approvals that hold back another action which makes the same write, and not this one. */
-export function* waysRound(writes: Reach, path: WritePath): Generator<Warning> {
+export function* waysRound(reach: Reach, path: WritePath): Generator<Warning> {
   const { entity, operation } = path;
-  const own = new Set(limitsOfAction(writes, path.action));
-  for (const other of writes.paths) {
+  const own = new Set(limitsOfAction(reach, path.action));
+  for (const other of reach.paths) {
     if (other.action === path.action || other.entity !== entity || other.operation !== operation) continue;
     if (!other.effect && !path.effect) continue;
     const shared = [...path.writes].filter((name) => other.grant.fields?.has(name) ?? true);
@@ -45,7 +45,7 @@ export function* waysRound(writes: Reach, path: WritePath): Generator<Warning> {
     if (other.needsPerson || (asks && !ownAsks)) {
       yield { code: 'skips_approval', message: `${both}, under an approval that this action does not need.` };
     }
-    for (const limit of call ? limitsMet(writes, call) : []) {
+    for (const limit of call ? limitsMet(reach, call) : []) {
       if (own.has(limit) || limit.enforcement.effect === 'observe') continue;
       const message = `${both}, under the limit ${quoted(limit.name)}, which does not count this action.`;
       yield { code: 'uncovered_action', message };
@@ -53,7 +53,7 @@ export function* waysRound(writes: Reach, path: WritePath): Generator<Warning> {
   }
 }
 
-function* factWarnings(writes: Reach, call: WritePath): Generator<Warning> {
+function* factWarnings(reach: Reach, call: WritePath): Generator<Warning> {
   for (const fact of call.named?.facts ?? []) {
     const { connector } = fact.operation;
     const name = quoted(fact.name);
@@ -61,13 +61,13 @@ function* factWarnings(writes: Reach, call: WritePath): Generator<Warning> {
       const message = `The scope of ${name} does not look at the answer, so any that ${quoted(connector.name)} gives will do.`;
       yield { code: 'unscoped_fact', message };
     }
-    for (const path of writes.paths) {
+    for (const path of reach.paths) {
       if (path.needsPerson || path.sends?.connector.url !== connector.url) continue;
       // An action's own call, such as a refund of the charge, is what the fact is there to bound.
       const given = [...path.entity.fields.values()].filter((field) => path.writes.has(field.name));
       if (
         path.action === call.action &&
-        given.every((field) => !['quoted', 'free'].includes(sayOf(writes, path, field).control))
+        given.every((field) => !['quoted', 'free'].includes(inputControlOf(reach, path, field).control))
       )
         continue;
       const message = `The agent can call ${quoted(path.sends.name)}, which may change what ${name} holds.`;
@@ -76,31 +76,31 @@ function* factWarnings(writes: Reach, call: WritePath): Generator<Warning> {
   }
 }
 
-function* negativeInputs(writes: Reach, path: WritePath): Generator<Warning> {
+function* negativeInputs(reach: Reach, path: WritePath): Generator<Warning> {
   for (const { name, shape } of path.entity.fields.values()) {
     const isAmount = isNumberShape(shape) && shape.type !== 'integer';
     if (!isAmount || path.entity.draws.some(({ field }) => field === name)) continue;
     const node = { kind: 'variable', name, type: { kind: 'decimal' }, span: { start: 0, end: 0 } } as const;
-    if (isNonNegative(writes, path, { node })) continue;
+    if (isNonNegative(reach, path, { node })) continue;
     const message = `${quoted(name)} may be negative, which no limit counts. Give it \`min: 0\`.`;
     yield { code: 'negative_amount', message };
   }
 }
 
-function* missingFloors(writes: Reach, path: WritePath): Generator<Warning> {
+function* missingFloors(reach: Reach, path: WritePath): Generator<Warning> {
   for (const { name, shape } of path.operation === 'update' ? path.entity.fields.values() : []) {
     if (!path.writes.has(name) || !isNumberShape(shape) || shape.min !== undefined) continue;
-    if (movesOf(writes, path, name, 'increase') ?? movesOf(writes, path, name, 'decrease')) continue;
+    if (movesOf(reach, path, name, 'increase') ?? movesOf(reach, path, name, 'decrease')) continue;
     const message = `${quoted(`${path.entity.name}.${name}`)} has no \`min\`, so nothing bounds how far it moves.`;
     yield { code: 'negative_amount', message };
   }
 }
 
-function limitsOfAction(writes: Reach, action: string): Limit[] {
-  return writes.paths.filter((path) => path.action === action).flatMap((path) => limitsMet(writes, path));
+function limitsOfAction(reach: Reach, action: string): Limit[] {
+  return reach.paths.filter((path) => path.action === action).flatMap((path) => limitsMet(reach, path));
 }
 
-function limitsMet(writes: Reach, path: WritePath): Limit[] {
+function limitsMet(reach: Reach, path: WritePath): Limit[] {
   const fields = [...path.entity.fields.values()].filter(({ name }) => path.writes.has(name));
-  return [undefined, ...fields].flatMap((field) => limitsOn(writes, path, field));
+  return [undefined, ...fields].flatMap((field) => limitsOn(reach, path, field));
 }

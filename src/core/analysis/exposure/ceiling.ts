@@ -36,7 +36,7 @@ export class Ceilings {
   readonly #open = new Set<string>();
   #visits = 0;
 
-  constructor(private readonly writes: Reach) {}
+  constructor(private readonly reach: Reach) {}
 
   /** The most by which one write raises a field, by its shape and rules alone. */
   ofIncrease(path: WritePath, field: Field): Bound {
@@ -52,7 +52,7 @@ export class Ceilings {
     );
     // Clearing a negative value raises it to zero, and no rule on the value sees that.
     const mayClear = field.optional && (!path.effect || !path.effect.values.has(field.name));
-    const moved = this.#ofMoves(path, movesOf(this.writes, path, field.name, 'increase'));
+    const moved = this.#ofMoves(path, movesOf(this.reach, path, field.name, 'increase'));
     return most([least([plus(value, depth), moved, ...steps]), mayClear ? depth : zero]);
   }
 
@@ -61,7 +61,7 @@ export class Ceilings {
     const { min } = numberShape(field);
     const depth = min === undefined ? unbounded : constant(new Decimal(min).negated());
     return least([
-      this.#ofMoves(path, movesOf(this.writes, path, field.name, 'decrease')),
+      this.#ofMoves(path, movesOf(this.reach, path, field.name, 'decrease')),
       plus(this.ofStored(path.entity.name, field.name, 'all'), depth),
     ]);
   }
@@ -74,21 +74,21 @@ export class Ceilings {
         if (fact) return { kind: 'answer', operation: anchorEntity, field: anchorField };
         const anchor = path.entity.fields.get(reference);
         return anchor
-          ? this.ofStored(anchorEntity, anchorField, extentOf(this.writes, path, field.name, anchor))
+          ? this.ofStored(anchorEntity, anchorField, extentOf(this.reach, path, field.name, anchor))
           : [];
       });
-    return [...caps, ...enforcedOn(this.writes, path, field).map(({ max }) => constant(max))];
+    return [...caps, ...enforcedOn(this.reach, path, field).map(({ max }) => constant(max))];
   }
 
   /** The most that a stored field holds, or that the agent can make it hold. */
   ofStored(entity: string, name: string, over: Extent): Bound {
-    const field = this.writes.field(entity, name);
+    const field = this.reach.field(entity, name);
     if (!field) return unbounded;
     const declared = constant(numberShape(field).max);
-    const paths = this.writes.writing(entity, name);
-    const raising = paths.filter((path) => !onlyLowers(this.writes, path, name));
+    const paths = this.reach.writing(entity, name);
+    const raising = paths.filter((path) => !onlyLowers(this.reach, path, name));
     const isOnlySpent = paths.length > 0 && raising.length === 0;
-    if (!isOnlySpent && this.writes.whyWritable(entity, name) !== undefined) return declared;
+    if (!isOnlySpent && this.reach.whyWritable(entity, name) !== undefined) return declared;
     const written = raising.map((path) => this.#ofField({ path, changed: name }, field));
     return least([declared, most([{ kind: 'greatest', entity, field: name, over }, ...written])]);
   }
@@ -146,7 +146,7 @@ export class Ceilings {
       return times(constant(String(a.type.maxLength)), of(itemOf(a, a.type.element)));
     if (!a || !b) return unbounded;
     const hasNoSign = (part: Node): boolean =>
-      isNonNegative(this.writes, change.path, { ...term, node: part });
+      isNonNegative(this.reach, change.path, { ...term, node: part });
     switch (node.name) {
       case 'min':
         return least(node.args.map(of));
@@ -176,8 +176,8 @@ export class Ceilings {
     if (node.kind === 'select' && node.target.type.kind === 'record') {
       const { entity } = node.target.type;
       const named =
-        sibling && further.length === 0 ? extentOf(this.writes, path, changed, sibling) : undefined;
-      return this.ofStored(entity, node.member, named ?? lookupExtent(this.writes, node.target));
+        sibling && further.length === 0 ? extentOf(this.reach, path, changed, sibling) : undefined;
+      return this.ofStored(entity, node.member, named ?? lookupExtent(this.reach, node.target));
     }
     if (node.kind === 'index' && node.target.kind === 'list')
       return this.#ofTerm(change, { ...term, node: node.target });
@@ -185,7 +185,7 @@ export class Ceilings {
       const isOverList = node.target.target.type.kind === 'list';
       return isOverList ? this.#ofTerm(change, { ...term, node: bodyForEveryItem(node.target) }) : unbounded;
     }
-    const shape = sibling && second === undefined ? undefined : declaredShape(this.writes, path, term);
+    const shape = sibling && second === undefined ? undefined : declaredShape(this.reach, path, term);
     if (shape && isNumberShape(shape)) {
       const operation = factNamed(path, first)?.operation.name;
       if (operation && second && further.length === 0)
@@ -201,20 +201,20 @@ export class Ceilings {
   }
 }
 
-function lookupExtent(writes: Reach, record: Node): Extent {
+function lookupExtent(reach: Reach, record: Node): Extent {
   if (record.kind !== 'lookup') return 'all';
   if (stepsOf({ node: record.key })?.join('.') === 'actor.user_name') return 'own';
-  return record.scoped ? writes.readExtent(record.entity) : 'all';
+  return record.scoped ? reach.readExtent(record.entity) : 'all';
 }
 
 /** The records that a reference can name when `changed` gets a new value. */
-export function extentOf(writes: Reach, path: WritePath, changed: string, reference: Field): Extent {
+export function extentOf(reach: Reach, path: WritePath, changed: string, reference: Field): Extent {
   const { entity, operation } = path;
   const { name, shape, bind } = reference;
   if (path.effect) {
     const value = operation === 'create' ? path.effect.values.get(name) : undefined;
     const input = value?.kind === 'variable' ? path.effect.call.entity.fields.get(value.name) : undefined;
-    return input ? extentOf(writes, path.effect.call, input.name, input) : 'all';
+    return input ? extentOf(reach, path.effect.call, input.name, input) : 'all';
   }
   const chosenByServer = bind && ![...bind.variables].some((variable) => entity.fields.has(variable));
   const field = entity.fields.get(changed);
@@ -225,7 +225,7 @@ export function extentOf(writes: Reach, path: WritePath, changed: string, refere
     [field?.assert, field?.bind].some((rule) => rule?.variables.has(name)) ||
     entity.draws.some((draw) => draw.field === changed && draw.reference === name);
   return shape.type === 'reference' && isLookedAt && !chosenByServer
-    ? writes.readExtent(shape.entity)
+    ? reach.readExtent(shape.entity)
     : 'all';
 }
 

@@ -26,26 +26,26 @@ export function loosest(found: readonly Control[]): Control {
   return controls.findLast((control) => found.includes(control)) ?? 'bound';
 }
 
-export interface Say {
+export interface InputControl {
   readonly control: Control;
   /** For a `quoted` value: what it may be instead. */
   readonly or?: readonly Control[];
 }
 
 /** As the report spells it: `anchored or quoted`. */
-export function describeSay({ control, or = [] }: Say): string {
+export function describeControl({ control, or = [] }: InputControl): string {
   return [...or, control].join(' or ');
 }
 
 /** The say of an agent that may take any of these ways. */
-export function eitherSay(says: readonly Say[]): Say {
+export function widestControl(says: readonly InputControl[]): InputControl {
   const found = says.flatMap(({ control, or = [] }) => [control, ...or]);
   const control = loosest(found);
   const or = (['anchored', 'bounded'] as const).filter((each) => found.includes(each));
   return control === 'quoted' && or.length > 0 ? { control, or } : { control };
 }
 
-export function sayOf(writes: Reach, start: WritePath, input: Field): Say {
+export function inputControlOf(reach: Reach, start: WritePath, input: Field): InputControl {
   const alternatives = new Set<Control>();
   const open = new Set<string>();
   let visits = 0;
@@ -75,13 +75,13 @@ export function sayOf(writes: Reach, start: WritePath, input: Field): Say {
         ? 'free'
         : loosest(['anchored', ...leavesOf(field).map((leaf) => ofChosen(path, leaf))]);
     }
-    if (shape.type === 'reference' || isKeyOfStored(writes, path, name) || picksFact(path, name))
+    if (shape.type === 'reference' || isKeyOfStored(reach, path, name) || picksFact(path, name))
       return 'anchored';
     if (shape.type === 'enum' || shape.type === 'boolean') return 'bounded';
     // Only in a call does every rule run on a nested value, whatever changes.
     if (name.includes('.') && !path.named)
       return isNumberShape(shape) && shape.max !== undefined ? 'bounded' : 'free';
-    if (isNumberShape(shape) && isBounded(perCall(writes, path, field))) return 'bounded';
+    if (isNumberShape(shape) && isBounded(perCall(reach, path, field))) return 'bounded';
     const hasMax = isNumberShape(shape) && shape.max !== undefined;
     const isPinned = factsOf(path, name, name).some((fact) => pins(path, field, fact, 'bounded'));
     return hasMax || isPinned ? 'bounded' : ofQuoted(path, field);
@@ -92,7 +92,7 @@ export function sayOf(writes: Reach, start: WritePath, input: Field): Say {
     if (isQuoted(path, name)) return 'quoted';
     const ways = new Set<Control>();
     const confines = (condition: Term): boolean => {
-      const picks = isKeyOfStored(writes, path, name, [condition]);
+      const picks = isKeyOfStored(reach, path, name, [condition]);
       if (!picks && !pins(path, field, condition, 'quoted')) return false;
       ways.add(picks ? 'anchored' : 'bounded');
       return true;
@@ -124,10 +124,10 @@ export function sayOf(writes: Reach, start: WritePath, input: Field): Say {
   }
 
   function ofStored(entity: string, name: string, ignored?: Ignored): Control {
-    const field = writes.field(entity, name);
+    const field = reach.field(entity, name);
     if (!field) return 'bound';
-    if (writes.whyWritable(entity, name) !== undefined) return 'free';
-    const paths = writes.writing(entity, name).filter((path) => !ignored?.(path, name));
+    if (reach.whyWritable(entity, name) !== undefined) return 'free';
+    const paths = reach.writing(entity, name).filter((path) => !ignored?.(path, name));
     return loosest(paths.map((path) => ofField(path, field)));
   }
 
@@ -166,7 +166,7 @@ export function sayOf(writes: Reach, start: WritePath, input: Field): Say {
   }
 
   const control = ofField(start, input);
-  return control === 'quoted' ? eitherSay([{ control, or: [...alternatives] }]) : { control };
+  return control === 'quoted' ? widestControl([{ control, or: [...alternatives] }]) : { control };
 }
 
 function holdsUntrusted({ shape, untrusted }: Pick<Part, 'shape' | 'untrusted'>): boolean {

@@ -1,5 +1,5 @@
 import type { Operation } from '../../contract/contract.js';
-import type { Say } from './control.js';
+import type { InputControl } from './control.js';
 import type { Measure } from './measure.js';
 import type { Direction } from '../reach/steps.js';
 

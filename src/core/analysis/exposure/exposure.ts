@@ -16,19 +16,19 @@ export type * from './exposure-report.js';
 
 /** Never understates: what the analysis does not understand is `free` and `unbounded`. */
 export function exposureOf(contract: Contract): Exposure {
-  const writes = reachOf(contract);
+  const reach = reachOf(contract);
   const entities = [...contract.entities.values()];
   return {
     contract: contract.id,
     actions: [...contract.actions.values()].flatMap((action) => {
-      const paths = writes.paths.filter((path) => path.action === action.name);
+      const paths = reach.paths.filter((path) => path.action === action.name);
       if (paths.length === 0) return [];
       return action.kind === 'named'
-        ? namedExposure(writes, action, paths)
-        : actionExposure(writes, action, paths);
+        ? namedExposure(reach, action, paths)
+        : actionExposure(reach, action, paths);
     }),
     reads: entities.flatMap(({ name: entity }) =>
-      writes.roles.flatMap(({ name: role, grants }) => {
+      reach.roles.flatMap(({ name: role, grants }) => {
         const grant = grants.get(`${entity}.read`);
         return grant ? [{ entity, role, when: grant.when?.source.trim() ?? null }] : [];
       }),
@@ -45,18 +45,18 @@ export function exposureOf(contract: Contract): Exposure {
   };
 }
 
-function actionExposure(writes: Reach, action: RecordAction, paths: readonly WritePath[]): ActionExposure {
+function actionExposure(reach: Reach, action: RecordAction, paths: readonly WritePath[]): ActionExposure {
   const fields = action.operation === 'delete' ? [] : [...action.entity.fields.values()];
   const unattended = paths.filter(({ needsPerson }) => !needsPerson);
   const amounts = fields.flatMap((field) => {
     const writing = isNumberShape(field.shape) ? paths.filter((path) => path.writes.has(field.name)) : [];
-    return writing.length > 0 ? [{ field, measure: measureAmount(writes, writing, field) }] : [];
+    return writing.length > 0 ? [{ field, measure: measureAmount(reach, writing, field) }] : [];
   });
   const nested = fields
     .filter(({ shape }) => isNested(shape))
     .flatMap((field) => {
       const writing = paths.filter((path) => path.writes.has(field.name));
-      const count = widest(writing.map((path) => callSpans(writes, path)));
+      const count = widest(writing.map((path) => callSpans(reach, path)));
       return leavesOf(field)
         .filter(({ shape }) => isNumberShape(shape) && writing.length > 0)
         .map((leaf) =>
@@ -69,16 +69,16 @@ function actionExposure(writes: Reach, action: RecordAction, paths: readonly Wri
     needs_person: unattended.length === 0,
     inputs: fields.flatMap((field) => {
       const setting = paths.filter((path) => field.bind !== undefined || takesInput(path, field));
-      return setting.length > 0 ? [inputExposure(writes, setting, field)] : [];
+      return setting.length > 0 ? [inputExposure(reach, setting, field)] : [];
     }),
-    writes: measureWrites(writes, unattended),
+    writes: measureWrites(reach, unattended),
     amounts: [
       ...amounts.map(({ field, measure }) => amountOf(field.name, field, 'increase', measure)),
       ...nested,
     ],
     warnings: distinct([
-      ...warningsOf(writes, unattended, amounts),
-      ...unattended.flatMap((path) => [...waysRound(writes, path)]),
+      ...warningsOf(reach, unattended, amounts),
+      ...unattended.flatMap((path) => [...waysRound(reach, path)]),
     ]),
   };
 }

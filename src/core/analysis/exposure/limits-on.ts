@@ -19,8 +19,8 @@ export function limitsOn({ contract }: Reach, path: WritePath, field?: Field): L
 }
 
 /** Those of them that stop every token that can take this path. */
-export function enforcedOn(writes: Reach, path: WritePath, field?: Field): Limit[] {
-  return limitsOn(writes, path, field).filter(
+export function enforcedOn(reach: Reach, path: WritePath, field?: Field): Limit[] {
+  return limitsOn(reach, path, field).filter(
     (limit) => limit.enforcement.effect !== 'observe' && appliesTo(limit, path.role),
   );
 }

@@ -6,7 +6,7 @@ import type { WritePath } from '../reach/write-path.js';
 
 /** Whether the rules pass only if the value is the id, or a part of the key, of a record that the agent cannot name. */
 export function isKeyOfStored(
-  writes: Reach,
+  reach: Reach,
   path: WritePath,
   name: string,
   facts: readonly Term[] = factsOf(path, name, name),
@@ -19,7 +19,7 @@ export function isKeyOfStored(
     const { node } = term;
     const found = node.kind === 'has' && truth ? [node.operand] : recordsRead(node);
     const ties = found.some(
-      (each) => each.kind === 'lookup' && !writes.mayName(each.entity) && isValue(each.key),
+      (each) => each.kind === 'lookup' && !reach.mayName(each.entity) && isValue(each.key),
     );
     return ties ? zero : unbounded;
   };

@@ -43,10 +43,10 @@ export function* loosenedRules(
 }
 
 /** Why an old limit may no longer stop an agent where it did, if that is so. */
-export function loosenedLimit(old: Limit, writes: Reach): string | undefined {
+export function loosenedLimit(old: Limit, reach: Reach): string | undefined {
   if (old.enforcement.effect === 'observe') return undefined;
   const counted = old.sources.flatMap((source) =>
-    writes.paths
+    reach.paths
       .filter(({ entity, role }) => entity.name === source.subject && appliesTo(old, role))
       .filter((path) =>
         old.measure === 'sum' ? path.writes.has(source.member) : countedAs(path) === source.member,
@@ -65,7 +65,7 @@ export function loosenedLimit(old: Limit, writes: Reach): string | undefined {
         appliesTo(limit, role) &&
         limit.sources.some(({ subject, member }) => subject === source.subject && member === source.member),
     );
-  const { limits } = writes.contract;
+  const { limits } = reach.contract;
   if (counted.length === 0 || limits.some(covers)) return undefined;
   const heir = limits.find(({ name }) => name === old.name);
   if (!heir) return 'The limit is gone, and no other is as strict.';

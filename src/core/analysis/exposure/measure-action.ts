@@ -18,40 +18,40 @@ export interface Call {
   readonly effects: readonly WritePath[];
 }
 
-export function callSpans(writes: Reach, path: WritePath): Spans {
+export function callSpans(reach: Reach, path: WritePath): Spans {
   const once = constant('1');
-  const anchors = new Map(usedUpBy(writes, path).map((name) => [name, once]));
-  return tightest([{ call: once, windows: allowances(writes, path), anchors }]);
+  const anchors = new Map(usedUpBy(reach, path).map((name) => [name, once]));
+  return tightest([{ call: once, windows: allowances(reach, path), anchors }]);
 }
 
-export function writeSpans(writes: Reach, { path, effects }: Call): Spans {
+export function writeSpans(reach: Reach, { path, effects }: Call): Spans {
   const kinds = new Set(effects.map(kindOf));
   const byKind = [...kinds].map((kind) => {
     const alike = effects.filter((effect) => kindOf(effect) === kind);
     return tightest([
-      added(alike.map((effect) => scaled(callSpans(writes, path), repeatsOf(effect)))),
-      ...alike.map((effect) => limited(allowances(writes, effect))),
+      added(alike.map((effect) => scaled(callSpans(reach, path), repeatsOf(effect)))),
+      ...alike.map((effect) => limited(allowances(reach, effect))),
     ]);
   });
   return tightest([added(byKind), { call: constant(String(maxWritesPerAction)) }]);
 }
 
 /** The sum of an input, or of the numbers at one place within it. */
-export function inputSpans(writes: Reach, { path, effects }: Call, input: Leaf): Spans {
+export function inputSpans(reach: Reach, { path, effects }: Call, input: Leaf): Spans {
   // What every call writes down is held to the rules of the field that takes it.
   const kept = effects.flatMap((each) => {
     const { when, forEach } = each.effect?.definition ?? {};
     if (when || forEach || each.operation !== 'create') return [];
     return [...each.entity.fields.values()]
       .filter(({ name }) => inputAssigned(each, name)?.name === input.name)
-      .map((field) => fieldSpans(writes, each, field, perCall(writes, each, field)));
+      .map((field) => fieldSpans(reach, each, field, perCall(reach, each, field)));
   });
-  return tightest([ownInputSpans(writes, path, input), ...kept]);
+  return tightest([ownInputSpans(reach, path, input), ...kept]);
 }
 
 /** How far these effects, which write one entity, move a number in it. */
 export function effectSpans(
-  writes: Reach,
+  reach: Reach,
   { path, effects }: Call,
   field: Leaf,
   direction: Direction,
@@ -61,21 +61,21 @@ export function effectSpans(
     const perWrite = field.name.includes('.')
       ? nestedPerWrite(field)
       : isCounted
-        ? perCall(writes, effect, field)
-        : new Ceilings(writes).ofDecrease(effect, field);
-    const [move, ...others] = movesOf(writes, effect, field.name, direction) ?? [];
+        ? perCall(reach, effect, field)
+        : new Ceilings(reach).ofDecrease(effect, field);
+    const [move, ...others] = movesOf(reach, effect, field.name, direction) ?? [];
     const input = move?.kind === 'variable' && others.length === 0 && path.entity.fields.get(move.name);
     const once = tightest([
-      scaled(callSpans(writes, path), perWrite),
-      input && isNumberShape(input.shape) ? ownInputSpans(writes, path, { ...input, count: 1 }) : {},
+      scaled(callSpans(reach, path), perWrite),
+      input && isNumberShape(input.shape) ? ownInputSpans(reach, path, { ...input, count: 1 }) : {},
     ]);
     return tightest([
       scaled(once, repeatsOf(effect)),
-      isCounted ? fieldSpans(writes, effect, field, perWrite) : {},
+      isCounted ? fieldSpans(reach, effect, field, perWrite) : {},
     ]);
   });
   const [first] = effects;
-  return tightest([added(each), isCounted && first ? limited(allowances(writes, first, field)) : {}]);
+  return tightest([added(each), isCounted && first ? limited(allowances(reach, first, field)) : {}]);
 }
 
 /** No rule is followed into a stored list or object, so only its type bounds what it holds. */
@@ -83,27 +83,27 @@ export function nestedPerWrite(leaf: Leaf): Bound {
   return scaled({ call: constant(numberShape(leaf).max) }, constant(String(leaf.count))).call ?? unbounded;
 }
 
-function ownInputSpans(writes: Reach, path: WritePath, input: Leaf): Spans {
-  const one = perCall(writes, path, input);
+function ownInputSpans(reach: Reach, path: WritePath, input: Leaf): Spans {
+  const one = perCall(reach, path, input);
   return scaled(
-    tightest([scaled(callSpans(writes, path), one), fieldSpans(writes, path, input, one)]),
+    tightest([scaled(callSpans(reach, path), one), fieldSpans(reach, path, input, one)]),
     constant(String(input.count)),
   );
 }
 
 /** What the totals and limits on a field, and on the writes that raise it, allow this path. */
-function fieldSpans(writes: Reach, path: WritePath, field: Field, perWrite: Bound): Spans {
+function fieldSpans(reach: Reach, path: WritePath, field: Field, perWrite: Bound): Spans {
   const draws = path.entity.draws.filter((draw) => draw.field === field.name);
   const drawn = draws.map((draw): Spans => {
     const reference = path.named ? draw.reference : inputAssigned(path, draw.reference)?.name;
-    const total = drawnFromAll(writes, path, draw);
+    const total = drawnFromAll(reach, path, draw);
     if (reference === undefined || path.operation !== 'create') return { total };
-    const one = drawnFromOne(writes, { ...draw, reference });
+    const one = drawnFromOne(reach, { ...draw, reference });
     return { total, anchors: new Map([[reference, one]]) };
   });
   return tightest([
-    limited(allowances(writes, path, field)),
-    scaled(limited(allowances(writes, path)), perWrite),
+    limited(allowances(reach, path, field)),
+    scaled(limited(allowances(reach, path)), perWrite),
     ...drawn,
   ]);
 }

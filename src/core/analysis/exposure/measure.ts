@@ -28,19 +28,19 @@ export interface Measure {
 }
 
 /** The writes of one action, given its paths that need no person. */
-export function measureWrites(writes: Reach, paths: readonly WritePath[]): Measure {
+export function measureWrites(reach: Reach, paths: readonly WritePath[]): Measure {
   const any = paths.length > 0;
   return {
     per_call: figureOf(any ? constant('1') : zero),
     per_anchor: referencesOf(paths).map(({ name }) => ({ anchor: name, ...figureOf(unbounded) })),
-    per_window: perWindow(paths.map((path) => allowances(writes, path))),
+    per_window: perWindow(paths.map((path) => allowances(reach, path))),
     in_total: figureOf(any ? unbounded : zero),
   };
 }
 
 /** The increases of a number field, given the paths of one action that write it. */
-export function measureAmount(writes: Reach, all: readonly WritePath[], field: Field): Measure {
-  const calls = all.map((path) => ({ path, call: perCall(writes, path, field) }));
+export function measureAmount(reach: Reach, all: readonly WritePath[], field: Field): Measure {
+  const calls = all.map((path) => ({ path, call: perCall(reach, path, field) }));
   const raising = calls.filter(({ call }) => !isZero(call));
   const paths = raising.map(({ path }) => path);
   const overDraws = (bound: (path: WritePath, draw: Draw) => Bound): Bound =>
@@ -49,17 +49,17 @@ export function measureAmount(writes: Reach, all: readonly WritePath[], field: F
         least(path.entity.draws.filter((draw) => draw.field === field.name).map((draw) => bound(path, draw))),
       ),
     );
-  const total = overDraws((path, draw) => drawnFromAll(writes, path, draw));
+  const total = overDraws((path, draw) => drawnFromAll(reach, path, draw));
   return {
     per_call: figureOf(most(calls.map(({ call }) => call))),
     per_anchor: referencesOf(paths).map(({ name }) => {
-      const own = overDraws((_, draw) => (draw.reference === name ? drawnFromOne(writes, draw) : unbounded));
+      const own = overDraws((_, draw) => (draw.reference === name ? drawnFromOne(reach, draw) : unbounded));
       return { anchor: name, ...figureOf(isBounded(own) ? own : total) };
     }),
     per_window: perWindow(
       raising.map(({ path, call }) => [
-        ...allowances(writes, path, field),
-        ...allowances(writes, path).map(({ windowMs, bound }) => ({ windowMs, bound: times(bound, call) })),
+        ...allowances(reach, path, field),
+        ...allowances(reach, path).map(({ windowMs, bound }) => ({ windowMs, bound: times(bound, call) })),
       ]),
     ),
     in_total: figureOf(total),
@@ -71,9 +71,9 @@ export interface Allowance {
   readonly bound: Bound;
 }
 
-export function allowances(writes: Reach, path: WritePath, field?: Field): Allowance[] {
-  return enforcedOn(writes, path, field)
-    .filter((limit) => hasFixedKey(writes, limit))
+export function allowances(reach: Reach, path: WritePath, field?: Field): Allowance[] {
+  return enforcedOn(reach, path, field)
+    .filter((limit) => hasFixedKey(reach, limit))
     .map(({ windowMs, max }) => ({ windowMs, bound: constant(max) }));
 }
 
@@ -90,18 +90,18 @@ function perWindow(byPath: readonly (readonly Allowance[])[]): Measure['per_wind
   });
 }
 
-export function drawnFromOne(writes: Reach, { reference, anchorEntity, anchorField, fact }: Draw): Bound {
+export function drawnFromOne(reach: Reach, { reference, anchorEntity, anchorField, fact }: Draw): Bound {
   if (fact) return { kind: 'anchor', reference, field: anchorField };
-  const highest = new Ceilings(writes).ofStored(anchorEntity, anchorField, 'all');
-  const isFixed = isBounded(highest) && !writes.mayChange(anchorEntity, anchorField);
+  const highest = new Ceilings(reach).ofStored(anchorEntity, anchorField, 'all');
+  const isFixed = isBounded(highest) && !reach.mayChange(anchorEntity, anchorField);
   return isFixed ? { kind: 'anchor', reference, field: anchorField } : highest;
 }
 
-export function drawnFromAll(writes: Reach, path: WritePath, draw: Draw): Bound {
+export function drawnFromAll(reach: Reach, path: WritePath, draw: Draw): Bound {
   const { anchorEntity: entity, anchorField: field } = draw;
   const reference = path.entity.fields.get(draw.reference);
-  if (!reference || writes.mayCreate(entity) || writes.mayChange(entity, field)) return unbounded;
-  return { kind: 'sum', entity, field, over: extentOf(writes, path, draw.field, reference) };
+  if (!reference || reach.mayCreate(entity) || reach.mayChange(entity, field)) return unbounded;
+  return { kind: 'sum', entity, field, over: extentOf(reach, path, draw.field, reference) };
 }
 
 export function referencesOf([path]: readonly WritePath[]): Field[] {

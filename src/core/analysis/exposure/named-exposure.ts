@@ -14,7 +14,7 @@ import type { WritePath } from '../reach/write-path.js';
 
 /** `paths` are those of the action, for every agent role that holds it. */
 export function namedExposure(
-  writes: Reach,
+  reach: Reach,
   action: NamedAction,
   paths: readonly WritePath[],
 ): ActionExposure {
@@ -33,7 +33,7 @@ export function namedExposure(
   const measure = (of: (call: Call) => Spans): Measure => measureOf(widest(calls.map(of)), anchors);
   const numbers = (leaves: Leaf[]): Leaf[] => leaves.filter(({ shape }) => isNumberShape(shape));
 
-  const exposed = inputs.map((input) => inputExposure(writes, held, input));
+  const exposed = inputs.map((input) => inputExposure(reach, held, input));
   const picks = new Set(exposed.filter(({ control }) => control === 'anchored').map(({ name }) => name));
   const asked = numbers(calls.length > 0 ? inputs.flatMap(leavesOf) : [])
     // A whole number that picks a record is no amount.
@@ -43,7 +43,7 @@ export function namedExposure(
         labelOf(leaf),
         leaf,
         'input',
-        measure((call) => inputSpans(writes, call, leaf)),
+        measure((call) => inputSpans(reach, call, leaf)),
       ),
     );
 
@@ -57,10 +57,10 @@ export function namedExposure(
             path.writes.has(field.name) &&
             (direction === 'increase' || (path.operation === 'update' && leaf.name === field.name));
           const figures = measure(({ path, effects }) =>
-            effectSpans(writes, { path, effects: effects.filter(moves) }, leaf, direction),
+            effectSpans(reach, { path, effects: effects.filter(moves) }, leaf, direction),
           );
           if (isZero(figures.per_call.bound)) return [];
-          const kind = writes.contract.operations.has(entity.name) ? 'sent' : direction;
+          const kind = reach.contract.operations.has(entity.name) ? 'sent' : direction;
           return [amountOf(`${entity.name}.${labelOf(leaf)}`, leaf, kind, figures)];
         }),
       ),
@@ -80,9 +80,9 @@ export function namedExposure(
         needs_person: open.length === 0,
         arguments: [...requestEntity(operation).fields.values()].flatMap((field) => {
           const giving = open.filter((path) => path.writes.has(field.name));
-          return giving.length > 0 ? inputExposure(writes, giving, field) : [];
+          return giving.length > 0 ? inputExposure(reach, giving, field) : [];
         }),
-        times: measure((call) => writeSpans(writes, only(call, operation))),
+        times: measure((call) => writeSpans(reach, only(call, operation))),
       };
     },
   );
@@ -102,12 +102,12 @@ export function namedExposure(
         needs_person: open.length === 0,
       };
     }),
-    calls: measure(({ path }) => callSpans(writes, path)),
+    calls: measure(({ path }) => callSpans(reach, path)),
     ...(facts.length > 0 && { facts }),
     ...(sends.length > 0 && { sends }),
-    writes: measure((call) => writeSpans(writes, only(call, undefined))),
+    writes: measure((call) => writeSpans(reach, only(call, undefined))),
     amounts: [...asked, ...moved],
-    warnings: actionWarnings(writes, unattended),
+    warnings: actionWarnings(reach, unattended),
   };
 }
 

@@ -5,6 +5,6 @@ import { Ceilings } from './ceiling.js';
 import type { WritePath } from '../reach/write-path.js';
 
 /** The most by which one write raises a field. Under any key, one write cannot pass a whole limit. */
-export function perCall(writes: Reach, path: WritePath, field: Field): Bound {
-  return least([new Ceilings(writes).ofIncrease(path, field), ...new Ceilings(writes).ofTotals(path, field)]);
+export function perCall(reach: Reach, path: WritePath, field: Field): Bound {
+  return least([new Ceilings(reach).ofIncrease(path, field), ...new Ceilings(reach).ofTotals(path, field)]);
 }

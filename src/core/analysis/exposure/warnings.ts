@@ -18,19 +18,19 @@ import { membersIn, type WritePath } from '../reach/write-path.js';
 /** A way round a rule, or a reason why a figure is larger than the contract suggests. */
 /** For the paths of one action that need no person, with the amounts that they raise. */
 export function warningsOf(
-  writes: Reach,
+  reach: Reach,
   paths: readonly WritePath[],
   amounts: readonly { readonly field: Field; readonly measure: Measure }[],
 ): Warning[] {
   const found = paths.flatMap((path) => [
-    ...anchorWarnings(writes, path),
+    ...anchorWarnings(reach, path),
     ...conversationWarnings(path),
-    ...limitsOn(writes, path).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
+    ...limitsOn(reach, path).flatMap((limit) => [...limitWarnings(reach, limit, paths)]),
     ...amounts
       .filter(({ field }) => path.writes.has(field.name))
       .flatMap(({ field, measure }) => [
-        ...limitsOn(writes, path, field).flatMap((limit) => [...limitWarnings(writes, limit, paths)]),
-        ...amountWarnings(writes, path, field, measure),
+        ...limitsOn(reach, path, field).flatMap((limit) => [...limitWarnings(reach, limit, paths)]),
+        ...amountWarnings(reach, path, field, measure),
       ]),
   ]);
   return distinct(found);
@@ -40,7 +40,7 @@ export function distinct(found: readonly Warning[]): Warning[] {
   return [...new Map(found.map((warning) => [warning.message, warning])).values()];
 }
 
-export function* limitWarnings(writes: Reach, limit: Limit, paths: readonly WritePath[]): Generator<Warning> {
+export function* limitWarnings(reach: Reach, limit: Limit, paths: readonly WritePath[]): Generator<Warning> {
   const name = `The limit ${quoted(limit.name)}`;
   const { effect } = limit.enforcement;
   if (effect === 'observe') {
@@ -57,7 +57,7 @@ export function* limitWarnings(writes: Reach, limit: Limit, paths: readonly Writ
     };
   }
   const key = limit.sources[0]?.per ?? [];
-  if (!hasFixedKey(writes, limit)) {
+  if (!hasFixedKey(reach, limit)) {
     const parts = listed(key.map(({ source }) => source.trim()));
     yield { code: 'chosen_key', message: `${name} is kept per ${parts}: each new key has a new allowance.` };
   }
@@ -69,7 +69,7 @@ export function* limitWarnings(writes: Reach, limit: Limit, paths: readonly Writ
   }
 }
 
-function* amountWarnings(writes: Reach, path: WritePath, field: Field, measure: Measure): Generator<Warning> {
+function* amountWarnings(reach: Reach, path: WritePath, field: Field, measure: Measure): Generator<Warning> {
   const { entity, operation } = path;
   const name = quoted(field.name);
   const isDrawn = entity.draws.some((draw) => draw.field === field.name);
@@ -90,17 +90,17 @@ function* amountWarnings(writes: Reach, path: WritePath, field: Field, measure: 
       message: `Updates can lower ${name} and raise it again, on the same record.`,
     };
   }
-  if (enforcedOn(writes, path, field).some((limit) => hasFixedKey(writes, limit))) return;
-  for (const limit of enforcedOn(writes, path)) {
-    for (const other of writes.writing(entity.name, field.name)) {
-      if (limitsOn(writes, other).includes(limit) || isZero(perCall(writes, other, field))) continue;
+  if (enforcedOn(reach, path, field).some((limit) => hasFixedKey(reach, limit))) return;
+  for (const limit of enforcedOn(reach, path)) {
+    for (const other of reach.writing(entity.name, field.name)) {
+      if (limitsOn(reach, other).includes(limit) || isZero(perCall(reach, other, field))) continue;
       const message = `The limit ${quoted(limit.name)} does not count ${quoted(other.action)}, which also raises ${name}.`;
       yield { code: 'uncovered_action', message };
     }
   }
 }
 
-export function* anchorWarnings(writes: Reach, { entity, operation, grant }: WritePath): Generator<Warning> {
+export function* anchorWarnings(reach: Reach, { entity, operation, grant }: WritePath): Generator<Warning> {
   const fields = [...entity.fields.values()];
   const rules = [
     grant.when,
@@ -114,24 +114,24 @@ export function* anchorWarnings(writes: Reach, { entity, operation, grant }: Wri
       : entity.draws.map((draw) => [draw.anchorEntity, draw.anchorField] as const)),
   ];
   for (const [anchor, name] of reads) {
-    if (writes.mayCreate(anchor)) {
-      const reason = because(writes.contract.entities.get(anchor)?.agentWritable);
+    if (reach.mayCreate(anchor)) {
+      const reason = because(reach.contract.entities.get(anchor)?.agentWritable);
       yield {
         code: 'creatable_anchor',
         message: `The agent can create more of the anchor ${quoted(anchor)}${reason}`,
       };
     }
-    const scope = writes.roles.flatMap(({ grants }) => grants.get(`${anchor}.read`)?.when ?? []);
+    const scope = reach.roles.flatMap(({ grants }) => grants.get(`${anchor}.read`)?.when ?? []);
     for (const each of new Set([name, ...scope.flatMap(({ node }) => membersIn(node))])) {
-      if (!writes.mayChange(anchor, each)) continue;
-      const writing = writes.writing(anchor, each);
+      if (!reach.mayChange(anchor, each)) continue;
+      const writing = reach.writing(anchor, each);
       // Using a value up only narrows what the agent may do next.
-      if (writing.length > 0 && writing.every((path) => onlyLowers(writes, path, each))) continue;
+      if (writing.length > 0 && writing.every((path) => onlyLowers(reach, path, each))) continue;
       const isFixed =
         writing.length > 0 && writing.every(({ effect }) => effect?.values.get(each)?.kind === 'literal');
       const reason = isFixed
         ? ', but only with values that the contract fixes.'
-        : because(writes.whyWritable(anchor, each));
+        : because(reach.whyWritable(anchor, each));
       const message = `The agent can write ${quoted(`${anchor}.${each}`)}, which a rule relies on${reason}`;
       yield { code: 'writable_anchor', message };
     }

@@ -4,7 +4,7 @@ import type { Restart } from '../../contract/ledger/restart.js';
 import { listed, quoted } from '../../contract/wording.js';
 import { reachOf, type Reach } from '../reach/reach.js';
 import { isAtMost, isZero, unbounded, zero } from '../reach/bound.js';
-import { controls, describeSay } from './control.js';
+import { controls, describeControl } from './control.js';
 import { figureOf, type Figure } from './describe.js';
 import { exposureOf, type ActionExposure, type InputExposure } from './exposure.js';
 import { implies } from './implies.js';
@@ -34,8 +34,8 @@ export function wideningsOf(
   restarts: readonly Restart[] = carryBetween(old, next).losses,
 ): Widening[] {
   const [before, after] = [exposureOf(old), exposureOf(next)];
-  const writes = reachOf(next);
-  const found = writes.roles.flatMap((role) => [...widerGrants(old.roles.get(role.name), role, writes)]);
+  const reach = reachOf(next);
+  const found = reach.roles.flatMap((role) => [...widerGrants(old.roles.get(role.name), role, reach)]);
 
   for (const { name, kind } of next.roles.values()) {
     if (kind === 'agent' || old.roles.get(name)?.kind !== 'agent') continue;
@@ -59,11 +59,11 @@ export function wideningsOf(
   }
   for (const entity of next.entities.values()) {
     const earlier = old.entities.get(entity.name);
-    const operations = writes.paths.filter((path) => path.entity === entity).map((path) => path.operation);
+    const operations = reach.paths.filter((path) => path.entity === entity).map((path) => path.operation);
     if (!earlier) continue;
     found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));
     found.push(...unsealed(earlier, entity));
-    const movers = operations.length > 0 ? writes.roles.map(({ name }) => name) : [];
+    const movers = operations.length > 0 ? reach.roles.map(({ name }) => name) : [];
     for (const field of movers.length > 0 ? entity.fields.values() : []) {
       const texts = loosenedTransitions(earlier.fields.get(field.name) ?? field, field, movers);
       found.push(...[...texts].map((text) => mayWiden(entity.name, text)));
@@ -73,7 +73,7 @@ export function wideningsOf(
     if (added.length > 0) found.push(widens(`${entity.name}.read`, `It now also shows ${listed(added)}.`));
   }
   for (const limit of old.limits) {
-    const reason = loosenedLimit(limit, writes);
+    const reason = loosenedLimit(limit, reach);
     if (reason !== undefined) found.push(mayWiden(limit.name, reason));
   }
   for (const { name, path, shape } of next.claims.values()) {
@@ -103,7 +103,7 @@ function unsealed(old: Entity, next: Entity): Widening[] {
   return [...shown, ...trusted];
 }
 
-function* widerGrants(old: Role | undefined, role: Role, writes: Reach): Generator<Widening> {
+function* widerGrants(old: Role | undefined, role: Role, reach: Reach): Generator<Widening> {
   const holder = `The agent role ${quoted(role.name)}`;
   for (const [name, grant] of role.grants) {
     const earlier = old?.kind === 'agent' ? old.grants.get(name) : undefined;
@@ -117,7 +117,7 @@ function* widerGrants(old: Role | undefined, role: Role, writes: Reach): Generat
         ? mayWiden(name, `${holder} now has the condition: ${grant.when.source.trim()}. ${was}`)
         : widens(name, `${holder} no longer has a condition. ${was}`);
     }
-    const action = writes.contract.actions.get(name);
+    const action = reach.contract.actions.get(name);
     if (action?.kind !== 'record') continue;
     const { entity, operation } = action;
     const added = [...entity.fields.values()].filter(
@@ -141,12 +141,12 @@ function* widerAction(old: ActionExposure, next: ActionExposure): Generator<stri
     const { name, control, or = [] } = input;
     const earlier = withParts(old).find((each) => each.name === name);
     if (earlier === undefined) {
-      if (control !== 'bound') yield `${quoted(name)} is a new input, and is ${describeSay(input)}.`;
+      if (control !== 'bound') yield `${quoted(name)} is a new input, and is ${describeControl(input)}.`;
     } else if (
       controls.indexOf(control) > controls.indexOf(earlier.control) ||
       (control === earlier.control && or.some((way) => !earlier.or?.includes(way)))
     ) {
-      yield `${quoted(name)} was ${describeSay(earlier)}, and is now ${describeSay(input)}.`;
+      yield `${quoted(name)} was ${describeControl(earlier)}, and is now ${describeControl(input)}.`;
     }
   }
   if (old.needs_person) {

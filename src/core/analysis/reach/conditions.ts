@@ -64,7 +64,7 @@ export function operands(node: Node, operator: string): Node[] {
 
 const negations: Partial<Record<string, string>> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '!=': '==' };
 
-export interface Reading {
+export interface BoundOptions {
   /** Ask what the field is at least: `<=` then relates it to a term below it. */
   readonly below?: boolean;
   /** What a part with no `&&`, `||`, `!` or `?:` says by being true or false, other than by comparing. */
@@ -80,7 +80,7 @@ export function boundFrom(
   path: WritePath,
   field: string,
   relate: (relation: Relation, other: Term) => Bound,
-  reading: Reading = {},
+  options: BoundOptions = {},
 ): Bound {
   const isField = (node: Node): boolean => stepsOf({ ...fact, node })?.join('.') === field;
 
@@ -96,7 +96,7 @@ export function boundFrom(
         : unbounded;
     }
     const joins = node.kind === 'call' && ['!', '?:', '&&', '||'].includes(node.name);
-    if (!joins && reading.atom) return reading.atom({ ...fact, node }, truth);
+    if (!joins && options.atom) return options.atom({ ...fact, node }, truth);
     if (node.kind !== 'call') return unbounded;
     const [a, b, c] = node.args;
     if (a && node.name === '!') return from(a, !truth);
@@ -110,7 +110,7 @@ export function boundFrom(
     const below = (relation: Relation, low: Node, high: Node): Bound =>
       isField(low) ? relate(relation, { ...fact, node: high }) : unbounded;
     const operator = truth ? node.name : negations[node.name];
-    const [left, right] = reading.below ? [b, a] : [a, b];
+    const [left, right] = options.below ? [b, a] : [a, b];
     if (operator === '<' || operator === '<=') return below('<=', left, right);
     if (operator === '>' || operator === '>=') return below('<=', right, left);
     if (operator === '==') return least([below('==', a, b), below('==', b, a)]);

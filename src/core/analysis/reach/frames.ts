@@ -15,7 +15,7 @@ export function entityFrame(entity: Entity, value?: Field): Frame {
             {
               kind: 'input',
               name: field.name,
-              sway: 'free',
+              influence: 'free',
               ...(old && { old }),
               sense:
                 isNumberShape(field.shape) || ['date', 'datetime'].includes(field.shape.type)
@@ -53,7 +53,7 @@ export function actionFrame(action: NamedAction): Frame {
     const field = input.fields.get(name);
     const expression = field ? field.bind : lets.get(name);
     const picks = field ? picksBy(input, field) : [];
-    if (!expression) return { sources: field ? [{ kind: 'input', name, sway: 'free' }, ...picks] : [] };
+    if (!expression) return { sources: field ? [{ kind: 'input', name, influence: 'free' }, ...picks] : [] };
     const flow = flowOf(expression.node, frame);
     return { ...flow, sources: [...flow.sources, ...picks] };
   };

@@ -153,14 +153,14 @@ export class Reach {
 
   #isAuthored(entity: string, field: Field): boolean {
     const paths = this.unattended(entity).filter((path) => path.operation === 'create');
-    const isFree = ({ sway, old }: InputSource): boolean => sway === 'free' && !old;
+    const isFree = ({ influence, old }: InputSource): boolean => influence === 'free' && !old;
     const [first] = paths;
     if (field.bind && first) {
       const operands = inputsOf(flowOf(field.bind.node, entityFrame(first.entity)).sources).filter(isFree);
       return operands.some((operand) => this.authors(entity, operand.name));
     }
     const isChosen = (input: InputSource): boolean =>
-      isFree(input) || (input.sway === 'picked' && field.shape.type === 'reference');
+      isFree(input) || (input.influence === 'picked' && field.shape.type === 'reference');
     return paths.some((path) => {
       const { effect } = path;
       if (!this.decides(path, field)) return false;

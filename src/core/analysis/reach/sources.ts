@@ -4,7 +4,7 @@ import { isNumeric, type Type } from '../../expression/type.js';
  * How far an input decides a value. `free`: it may be anything. `picked`: it is a record that the agent
  * picked in its scope. `chosen`: it comes from such a record, or from a place in a stored list.
  */
-export type Sway = 'free' | 'picked' | 'chosen';
+export type Influence = 'free' | 'picked' | 'chosen';
 
 /**
  * The expression grows, or comes true, as the source `rises` or as it `falls`. A list rises by gaining items. `presence`: it only asks
@@ -16,7 +16,7 @@ export type Sense = 'rises' | 'falls' | 'presence';
 export interface InputSource {
   readonly kind: 'input';
   readonly name: string;
-  readonly sway: Sway;
+  readonly influence: Influence;
   readonly old?: true;
   readonly sense?: Sense;
 }
@@ -49,9 +49,9 @@ export function inputsOf(sources: readonly Source[]): InputSource[] {
 }
 
 /** The sources of a value that these only select. */
-export function selecting(sources: readonly Source[], sway: 'picked' | 'chosen'): Source[] {
+export function selecting(sources: readonly Source[], influence: 'picked' | 'chosen'): Source[] {
   return sources.map((source) =>
-    source.kind === 'input' && source.sway !== 'chosen' ? { ...source, sway } : source,
+    source.kind === 'input' && source.influence !== 'chosen' ? { ...source, influence } : source,
   );
 }
 

@@ -20,7 +20,7 @@ const keepsSign = new Set(['round', 'floor', 'ceil', 'int', 'decimal']);
  * which is the most that one write moves the field this way. None if it never does; undefined if unknown.
  */
 export function movesOf(
-  writes: Reach,
+  reach: Reach,
   { effect, operation }: WritePath,
   field: string,
   direction: Direction,
@@ -46,21 +46,21 @@ export function movesOf(
     if (!earlier) return undefined;
     const step = effect.inlined(other);
     if (isSum !== (direction === 'increase'))
-      return isNonNegative(writes, effect.call, { node: step }) ? earlier : undefined;
+      return isNonNegative(reach, effect.call, { node: step }) ? earlier : undefined;
     return [step, ...earlier.map((each): Node => ({ ...node, name: '+', args: [each, step] }))];
   };
   return from(value);
 }
 
-export function onlyLowers(writes: Reach, path: WritePath, field: string): boolean {
-  return movesOf(writes, path, field, 'increase')?.length === 0;
+export function onlyLowers(reach: Reach, path: WritePath, field: string): boolean {
+  return movesOf(reach, path, field, 'increase')?.length === 0;
 }
 
-export function isNonNegative(writes: Reach, path: WritePath, term: Term): boolean {
+export function isNonNegative(reach: Reach, path: WritePath, term: Term): boolean {
   const { node } = term;
-  const shape = declaredShape(writes, path, term);
+  const shape = declaredShape(reach, path, term);
   if (isAtLeastZero(shape && isNumberShape(shape) ? shape.min : settledValue(node))) return true;
-  const holds = (part: Node): boolean => isNonNegative(writes, path, { ...term, node: part });
+  const holds = (part: Node): boolean => isNonNegative(reach, path, { ...term, node: part });
   if (node.kind === 'index' && node.target.kind === 'comprehension' && node.target.macro === 'map')
     return node.target.target.type.kind === 'list' && holds(bodyForEveryItem(node.target));
   if (node.kind === 'call') {
@@ -82,10 +82,10 @@ export function isNonNegative(writes: Reach, path: WritePath, term: Term): boole
 }
 
 /** Of a field of the written record or a stored one, of a fact, or of a part of one of these. */
-export function declaredShape(writes: Reach, path: WritePath, term: Term): Shape | undefined {
+export function declaredShape(reach: Reach, path: WritePath, term: Term): Shape | undefined {
   return shapeOf(term.node, (node) => {
     if (node.kind === 'select' && node.target.type.kind === 'record')
-      return writes.field(node.target.type.entity, node.member);
+      return reach.field(node.target.type.entity, node.member);
     const name = stepsOf({ ...term, node })?.join('.') ?? '';
     const fact = factNamed(path, name);
     return fact ? { shape: fact.operation.output } : path.entity.fields.get(name);

@@ -3,12 +3,12 @@ import type { Node } from '../../expression/node.js';
 import { implies } from '../exposure/implies.js';
 
 /** What raising a flag can do to a condition. */
-export type Sway = 'none' | 'to_true' | 'to_false' | 'unproved';
+export type FlagDirection = 'none' | 'to_true' | 'to_false' | 'unproved';
 
 /** `ofLet` is asked only about a `let` that reads a flag. */
-export function swayOf(node: Node, ofLet: (name: string) => Sway): Sway {
+export function directionOf(node: Node, ofLet: (name: string) => FlagDirection): FlagDirection {
   if (!flagIn(node)) return 'none';
-  const of = (part: Node): Sway => swayOf(part, ofLet);
+  const of = (part: Node): FlagDirection => directionOf(part, ofLet);
   if (node.kind === 'variable') return ofLet(node.name);
   if (node.kind === 'comprehension')
     return ['all', 'exists'].includes(node.macro) && !flagIn(node.target) ? of(node.body) : 'unproved';
@@ -29,16 +29,16 @@ export function swayOf(node: Node, ofLet: (name: string) => Sway): Sway {
 }
 
 /** Going from one branch to the other has a direction only if one is the stricter. */
-function ofSwitch(test: Sway, then: Node, otherwise: Node): Sway {
+function ofSwitch(test: FlagDirection, then: Node, otherwise: Node): FlagDirection {
   if (test === 'none' || implies(otherwise, then)) return test;
   return implies(then, otherwise) ? reversed(test) : 'unproved';
 }
 
-function reversed(sway: Sway): Sway {
-  return sway === 'to_true' ? 'to_false' : sway === 'to_false' ? 'to_true' : sway;
+function reversed(direction: FlagDirection): FlagDirection {
+  return direction === 'to_true' ? 'to_false' : direction === 'to_false' ? 'to_true' : direction;
 }
 
-function joined(a: Sway, b: Sway): Sway {
+function joined(a: FlagDirection, b: FlagDirection): FlagDirection {
   if (a === 'none' || b === 'none') return a === 'none' ? b : a;
   return a === b ? a : 'unproved';
 }
