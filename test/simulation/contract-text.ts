@@ -93,7 +93,12 @@ function entityOf(spend: Spend) {
         agent_writable,
         param_binding: spend.fixedPayee ? { immutable_after_set: true } : undefined,
       },
-      status: { type: 'enum', values: statuses, transitions: { initial: 'draft', moves } },
+      status: {
+        type: 'enum',
+        values: statuses,
+        transitions: { initial: 'draft', moves },
+        agent_writable: 'The moves may go round, and totals bound what that spends.',
+      },
     },
     checks: byName(spend.checks, (check) => ({ assert: assertOf(check), on: check.on, ...effectOf(check) })),
   };

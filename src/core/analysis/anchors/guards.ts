@@ -206,11 +206,15 @@ function isRefused({ effect }: WritePath, suppose: (part: Node) => Value | undef
 function isScarce(key: Node, { effect }: WritePath): boolean {
   if (!effect) return false;
   const inputsIn = (node: Node) => inputsOf(flowOf(node, actionFrame(effect.action)).sources);
-  const picking = [...effect.values.values()].flatMap(inputsIn).filter(({ influence }) => influence !== 'free');
+  const picking = [...effect.values.values()]
+    .flatMap(inputsIn)
+    .filter(({ influence }) => influence !== 'free');
   const isMadeUp = nodesIn(key).some((node) => node.kind === 'variable' && /^(now$|[?])/.test(node.name));
   return (
     !isMadeUp &&
-    inputsIn(key).every(({ name, influence }) => influence !== 'free' || picking.some((each) => each.name === name))
+    inputsIn(key).every(
+      ({ name, influence }) => influence !== 'free' || picking.some((each) => each.name === name),
+    )
   );
 }
 

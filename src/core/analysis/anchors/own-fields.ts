@@ -262,7 +262,13 @@ function comparison(field: string, operator: string, value: string): Node {
 }
 
 function storedField({ entity }: WritePath, { name, influence, sense }: Operand): Source {
-  return { kind: 'field', entity: entity.name, field: name, use: influence === 'free' ? 'value' : 'path', sense };
+  return {
+    kind: 'field',
+    entity: entity.name,
+    field: name,
+    use: influence === 'free' ? 'value' : 'path',
+    sense,
+  };
 }
 
 function isAmount({ field: { shape }, sense }: Operand): boolean {

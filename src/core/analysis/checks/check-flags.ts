@@ -32,7 +32,10 @@ export function checkFlags(contract: Contract, report: Report): void {
   // Whatever is not found below to be a condition, or a `let`, is no place for a flag.
   const unchecked = new Set([...report.scalars.keys()].filter(({ node }) => flagIn(node)));
   if (unchecked.size === 0) return;
-  const checkConditions = (conditions: readonly Expression[], ofLet: (name: string) => FlagDirection): void => {
+  const checkConditions = (
+    conditions: readonly Expression[],
+    ofLet: (name: string) => FlagDirection,
+  ): void => {
     for (const condition of conditions) {
       unchecked.delete(condition);
       const direction = directionOf(condition.node, ofLet);

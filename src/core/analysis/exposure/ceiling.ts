@@ -224,9 +224,7 @@ export function extentOf(reach: Reach, path: WritePath, changed: string, referen
     changed === name ||
     [field?.assert, field?.bind].some((rule) => rule?.variables.has(name)) ||
     entity.draws.some((draw) => draw.field === changed && draw.reference === name);
-  return shape.type === 'reference' && isLookedAt && !chosenByServer
-    ? reach.readExtent(shape.entity)
-    : 'all';
+  return shape.type === 'reference' && isLookedAt && !chosenByServer ? reach.readExtent(shape.entity) : 'all';
 }
 
 export function numberShape({ shape }: Field): Pick<NumberShape, 'min' | 'max'> {

@@ -30,7 +30,7 @@ export interface ActionExposure {
   readonly warnings: readonly Warning[];
 }
 
-export interface InputExposure extends Say {
+export interface InputExposure extends InputControl {
   readonly name: string;
   /** The values within a list, map or object. */
   readonly parts?: readonly InputExposure[];

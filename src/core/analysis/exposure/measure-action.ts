@@ -50,12 +50,7 @@ export function inputSpans(reach: Reach, { path, effects }: Call, input: Leaf): 
 }
 
 /** How far these effects, which write one entity, move a number in it. */
-export function effectSpans(
-  reach: Reach,
-  { path, effects }: Call,
-  field: Leaf,
-  direction: Direction,
-): Spans {
+export function effectSpans(reach: Reach, { path, effects }: Call, field: Leaf, direction: Direction): Spans {
   const isCounted = direction === 'increase' && !field.name.includes('.');
   const each = effects.map((effect) => {
     const perWrite = field.name.includes('.')
