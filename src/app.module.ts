@@ -65,7 +65,7 @@ class HooksModule {}
 })
 export class AppModule {
   /** Any provider may ask for these three. All else must come from a module that its own module imports. */
-  static forRoot(configuration: Configuration, lifecycle: Lifecycle): DynamicModule {
+  static forRoot(configuration: Readonly<Configuration>, lifecycle: Lifecycle): DynamicModule {
     const providers = [
       { provide: Configuration, useValue: configuration },
       { provide: Lifecycle, useValue: lifecycle },

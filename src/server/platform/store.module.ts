@@ -77,7 +77,11 @@ const providers = [
       return continuity;
     },
   ),
-  provider(RecordStore, [Database, Keyring], (database, keyring) => new OwnRecords(database, keyring)),
+  {
+    provide: RecordStore,
+    inject: [Database, Keyring],
+    useFactory: (database: Database, keyring: Keyring) => new OwnRecords(database, keyring),
+  },
   provider(
     ContractStore,
     [Configuration, Database, RecordStore, contractReviewer, Continuity],

@@ -162,7 +162,7 @@ test('counts by actor read fewer tallies than there are days of actors', async (
 
 test("a page of a record's decisions reads one entry for each", async () => {
   const read = await rowsRead((spy) =>
-    new History(new LogStore(spy)).ofRecord('payment', 'hot', { limit: '10' }),
+    new History(new LogStore(spy)).ofRecord('payment', 'hot', { limit: 10 }),
   );
   expect(read.log_entries).toBe(11);
   expect(read.changes).toBeLessThan(200);
