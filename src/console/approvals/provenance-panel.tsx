@@ -86,11 +86,7 @@ export function NearWarnings({ request }: { request: ApprovalRequest }): JSX.Ele
         const proposed = typeof value === 'string' ? value : undefined;
         const { what, label } = nearMatchWords[near.origin];
         return (
-          <Notice
-            key={index}
-            tone="danger"
-            title={`A value nearMatchWords like ${what}, but is not the same`}
-          >
+          <Notice key={index} tone="danger" title={`A value looks like ${what}, but is not the same`}>
             <dl class="near">
               <dt>
                 Proposed as{' '}
