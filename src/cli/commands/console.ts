@@ -40,7 +40,7 @@ async function printLink({ sub: subject, role, claim: claims, url, data }: Conso
       `A link needs a service on loopback that has no identity provider, and its local key in ${data} (see --data). With a provider, open /console and sign in there.`,
     );
   });
-  const signIn = (await client.request('GET', '/console/sign-in')) as SignInMethod;
+  const signIn = await client.request<SignInMethod>('GET', '/console/sign-in');
   if (signIn.method !== 'link') {
     const address = new URL('/console', url).href;
     throw new CountersignError(

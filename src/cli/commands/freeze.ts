@@ -39,9 +39,9 @@ async function run(options: FreezeOptions): Promise<void> {
   }
   const client = await connect(options);
   if (list) return printFreezes(client, options);
-  const decision = (await (lift === undefined
+  const decision: PresentedDecision = await (lift === undefined
     ? client.request('POST', '/v1/freezes', { body: { actor, agent, all } })
-    : client.request('DELETE', `/v1/freezes/${encodeURIComponent(lift)}`))) as PresentedDecision;
+    : client.request('DELETE', `/v1/freezes/${encodeURIComponent(lift)}`));
   if (json) process.stdout.write(`${visibleJson(decision)}\n`);
   if (decision.outcome !== 'allowed') throw new CountersignError('not_done', showDecision(decision));
   const done =

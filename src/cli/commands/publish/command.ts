@@ -54,7 +54,7 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
   const { previewOf, describePreview } = await import('./preview.js');
   const contract = await loadContract(dir);
   const client = await connect(options);
-  const active = (await client.request('GET', '/v1/contracts/active')) as ContractVersion;
+  const active = await client.request<ContractVersion>('GET', '/v1/contracts/active');
   const send = (trial: boolean): Promise<Publication> => {
     const body = { files: contract.files, replaces: active.id, dry_run: trial, restart };
     return client.request('POST', '/v1/contracts', { body });
