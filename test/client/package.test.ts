@@ -75,11 +75,11 @@ test("the manual's examples compile and run with none of the server's dependenci
   for (const path of [
     'package.json',
     'dist/core/error.js',
-    'dist/error.d.ts',
+    'dist/core/error.d.ts',
     'dist/client',
     'dist/core/fence',
-    'dist/json',
-    'dist/provenance/flags.d.ts',
+    'dist/core/values',
+    'dist/core/provenance/flags.d.ts',
   ])
     await cp(join(root, path), join(project, 'node_modules/countersign', path), { recursive: true });
   const manual = await readFile(join(root, 'docs/guides/client.md'), 'utf8');
