@@ -3,7 +3,7 @@ import { CountersignError } from '../../core/error.js';
 import type { JsonObject } from '../../core/values/json.js';
 import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
-import type { Origin } from '../../core/provenance/provenance.js';
+import type { ConversationOrigin } from '../../core/provenance/provenance.js';
 import { connect } from '../connect.js';
 import { withServiceOptions, type ServiceOptions } from '../options.js';
 import { showArguments, showDecision } from '../show.js';
@@ -14,7 +14,7 @@ import type { ApprovalRequest, ShownWrite } from '../../server/api/approvals/app
 
 type Verdict = 'approve' | 'reject';
 
-const originWords: Record<Origin, string> = {
+const originWords: Record<ConversationOrigin, string> = {
   user: "the user's own words",
   untrusted: 'a tool result or a document',
   unknown: 'neither the user, a tool result nor a document',

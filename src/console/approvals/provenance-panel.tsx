@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { diffArrays } from 'diff';
-import type { Origin } from '../../core/provenance/provenance.js';
+import type { ConversationOrigin } from '../../core/provenance/provenance.js';
 import { path } from '../api/api.js';
 import { holds, useMe } from '../session/me.js';
 import { Badge, type Tone } from '../ui/badge.js';
@@ -11,7 +11,7 @@ import { Notice } from '../ui/notice.js';
 import { fieldOf, type ApprovalRequest } from './approval-request.js';
 import { valueAt } from './value-at.js';
 
-const looks: Record<Origin, readonly [Tone, string]> = {
+const looks: Record<ConversationOrigin, readonly [Tone, string]> = {
   user: ['success', "The user's words"],
   untrusted: ['danger', 'Untrusted content'],
   unknown: ['warning', 'Nobody supplied it'],

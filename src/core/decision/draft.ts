@@ -3,7 +3,7 @@ import type { CallEffect } from '../contract/connector.js';
 import type { ActionEffect, Contract } from '../contract/contract.js';
 import type { Reference } from '../contract/references.js';
 import type { Context } from '../expression/expression.js';
-import { Sight } from '../expression/sight.js';
+import { HiddenRecords } from '../expression/hidden-records.js';
 import { charactersOf, type Value } from '../values/value.js';
 import { pinnedIds, type Actor } from './actor.js';
 import type { Call, FindingWithValue, StoredRecord, Write } from './decision.js';
@@ -57,7 +57,7 @@ export class Draft {
   readonly calls: Call[] = [];
   readonly updates = new Tables();
   readonly reads = new Reads();
-  readonly sight = new Sight();
+  readonly hiddenRecords = new HiddenRecords();
   readonly holds: Hold[] = [];
   /** How long the shortest of the holds lasts. */
   holdMs = Infinity;
@@ -208,7 +208,7 @@ export class Draft {
         (this.lookedUp ??= new Map()).set(recordKey(entity, id), { entity, id });
         return this.readableRecord(entity, id, when) !== null;
       },
-      sight: this.sight,
+      hiddenRecords: this.hiddenRecords,
       unloadedCount: () => this.unloadedCount,
     };
   }

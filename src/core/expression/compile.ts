@@ -38,7 +38,7 @@ function evaluationOf(node: Node): Pick<Expression, 'evaluate' | 'possibilities'
     ? (context) => worstOf(possibilities(context))
     : evaluatorOf(node);
   const evaluate: Evaluator = (context) =>
-    context.sight ? context.sight.agreed(inOneView, context) : inOneView(context);
+    context.hiddenRecords ? context.hiddenRecords.agreed(inOneView, context) : inOneView(context);
   return { evaluate, ...(possibilities && { possibilities }) };
 }
 

@@ -98,7 +98,7 @@ function accessOf(node: Node, locals: Locals): Access {
   }
 }
 
-/** A record that the actor may not read is absent, as one that does not exist. Only a test for it can tell, by `Sight`. */
+/** A record that the actor may not read is absent, as one that does not exist. Only a test for it can tell, by `HiddenRecords`. */
 function lookupOf(
   { entity, key, scoped }: Extract<Node, { kind: 'lookup' }>,
   locals: Locals,
@@ -112,7 +112,7 @@ function lookupOf(
     if (typeof id !== 'string' || (scoped && context.isPinnedOut?.(entity, id))) return undefined;
     if (!isId(id) || !context.record(entity, id)) return absent;
     if (!scoped || context.mayRead?.(entity, id)) return id;
-    return purpose === 'test' && context.sight?.findsHidden() ? id : absent;
+    return purpose === 'test' && context.hiddenRecords?.findsHidden() ? id : absent;
   };
 }
 

@@ -1,6 +1,6 @@
-import type { FlagQuestion, Origin, Sought } from '../provenance/provenance.js';
+import type { FlagQuestion, ConversationOrigin, Sought } from '../provenance/provenance.js';
 import type { Node, Span } from './node.js';
-import type { Sight } from './sight.js';
+import type { HiddenRecords } from './hidden-records.js';
 import type { Members } from './type.js';
 import type { Value, Values } from '../values/value.js';
 
@@ -22,10 +22,10 @@ export interface Context {
   /** Without it, no scoped lookup finds anything. */
   mayRead?(entity: string, id: string): boolean;
   /** Without it, a record that may not be read is simply absent. */
-  readonly sight?: Sight;
+  readonly hiddenRecords?: HiddenRecords;
   /** A conversation is about other records of this entity. */
   isPinnedOut?(entity: string, id: string): boolean;
-  originOf?(sought: Sought): Origin | undefined;
+  originOf?(sought: Sought): ConversationOrigin | undefined;
   isFlagged?(question: FlagQuestion): boolean | undefined;
   /** For a `let` that reads a flag. */
   possibilitiesOf?(name: string): Possibilities | undefined;

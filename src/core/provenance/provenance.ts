@@ -1,7 +1,7 @@
 import type { FlagName } from './flags.js';
 
 export const origins = ['user', 'untrusted', 'unknown'] as const;
-export type Origin = (typeof origins)[number];
+export type ConversationOrigin = (typeof origins)[number];
 
 /** A value to look for in a conversation, in its stored form. */
 export interface Sought {
@@ -10,9 +10,9 @@ export interface Sought {
 }
 
 export interface Provenance {
-  readonly origin: Origin;
+  readonly origin: ConversationOrigin;
   /** For approvers only: a value of the conversation that this one nearly matches. No rule reads it. */
-  readonly near?: { readonly text: string; readonly origin: Exclude<Origin, 'unknown'> };
+  readonly near?: { readonly text: string; readonly origin: Exclude<ConversationOrigin, 'unknown'> };
 }
 
 /** Where one supplied value came from. `path` starts with its field, as in `lines[2].iban`. */

@@ -1,31 +1,32 @@
 import { canonicalDecimal, isPlainDecimal } from '../values/decimal.js';
 import type { Sought } from './provenance.js';
-import { minStandaloneCharacters, spelling, termsOf, type Term } from './terms.js';
+import { minStandaloneCharacters, spelling, segmentsOf, type Segment } from './segments.js';
 import { hasDigit, lowerCase, wordsOf, type Word } from './words.js';
 
 /** The whole values of some messages. */
 export class ValueIndex {
-  /** Each term as it was first written, by its lower-case form without spaces. */
+  /** Each segment as it was first written, by its lower-case form without spaces. */
   readonly written = new Map<string, string>();
   readonly #numbers = new Set<string>();
   readonly #dates = new Set<string>();
-  /** For phrases: each message's terms, with a line break on both sides of each. */
+  /** For phrases: each message's segments, with a line break on both sides of each. */
   readonly #messages: string[] = [];
   readonly #pairs = new Set<string>();
   /** By a word's lower-case form, the endings that it must have letter for letter. */
   readonly #exactEndings = new Map<string, Set<string>>();
 
-  /** If `generous`, a term in doubt counts both as one value and as several. */
+  /** If `generous`, a segment in doubt counts both as one value and as several. */
   constructor(private readonly generous = false) {}
 
   add(text: string): void {
-    const terms = termsOf(text);
-    for (const term of terms) {
-      if (!this.generous) for (const word of term.words) this.#noteCase(word);
-      if (!term.doubtful || this.generous) this.#addTerm(term);
-      if (term.doubtful && this.generous) for (const word of term.words) this.#addTerm({ words: [word] });
+    const segments = segmentsOf(text);
+    for (const segment of segments) {
+      if (!this.generous) for (const word of segment.words) this.#noteCase(word);
+      if (!segment.doubtful || this.generous) this.#addSegment(segment);
+      if (segment.doubtful && this.generous)
+        for (const word of segment.words) this.#addSegment({ words: [word] });
     }
-    const spellings = terms.map(({ words }) => spelling(words));
+    const spellings = segments.map(({ words }) => spelling(words));
     for (const pair of pairsOf(spellings)) this.#pairs.add(pair);
     this.#messages.push(lines(spellings));
   }
@@ -53,7 +54,7 @@ export class ValueIndex {
     });
   }
 
-  #addTerm({ words, number, date }: Term): void {
+  #addSegment({ words, number, date }: Segment): void {
     const key = spelling(words, '');
     if (!this.written.has(key)) this.written.set(key, words.map(({ text }) => text).join(' '));
     if (number !== undefined) this.#numbers.add(number);
@@ -61,14 +62,14 @@ export class ValueIndex {
   }
 
   #hasPhrase(value: string): boolean {
-    const terms = termsOf(value);
-    const spellings = terms.map(({ words }) => spelling(words));
+    const segments = segmentsOf(value);
+    const spellings = segments.map(({ words }) => spelling(words));
     // With no plain word in it, it would be neighbouring values glued together.
     const isPhrase =
-      terms.some(({ date }) => date) || spellings.some((each) => /^\p{L}[\p{L}\p{M}'’-]*$/u.test(each));
+      segments.some(({ date }) => date) || spellings.some((each) => /^\p{L}[\p{L}\p{M}'’-]*$/u.test(each));
     if (
       !isPhrase ||
-      startsWithIdentifier(terms) ||
+      startsWithIdentifier(segments) ||
       !pairsOf(spellings).every((pair) => this.#pairs.has(pair))
     )
       return false;
@@ -89,7 +90,7 @@ function caseSensitiveEnding(word: string): string | undefined {
 }
 
 /** An account with the next word attached is not that account. */
-function startsWithIdentifier([first]: readonly Term[]): boolean {
+function startsWithIdentifier([first]: readonly Segment[]): boolean {
   const key = first && !first.date ? spelling(first.words, '') : '';
   return key.length >= minStandaloneCharacters && /[\d@]/.test(key);
 }

@@ -174,7 +174,7 @@ export const bugs = [
   {
     name: 'a deny-list misses what the agent may not read',
     breaks: 'no blocked account is paid',
-    file: 'src/core/expression/sight.ts',
+    file: 'src/core/expression/hidden-records.ts',
     text: "return this.#view === 'whole';",
     becomes: 'return false;',
   },

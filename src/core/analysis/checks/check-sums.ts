@@ -10,13 +10,13 @@ import type {
   Operation,
 } from '../../contract/contract.js';
 import {
-  chosenTerm,
+  chosenInfluence,
   narrowed,
-  TermReader,
-  withTerm,
+  InfluenceReader,
+  withInfluence,
   type Netting,
-  type Term,
-  type Terms,
+  type Influence,
+  type Influences,
 } from './netting.js';
 import type { Report } from '../../contract/report.js';
 
@@ -57,22 +57,27 @@ class Search {
 
   inGrantedWrite(entity: Entity, operation: Operation, { when, fields }: Grant): void {
     if (operation === 'delete') return;
-    const terms = this.#inWrite(entity, enforced(entity.checks, operation), (field, free) =>
+    const influences = this.#inWrite(entity, enforced(entity.checks, operation), (field, free) =>
       fields?.has(field.name) === false ? {} : free,
     );
-    this.#inRule(when, withTerm(terms, 'record', { member: terms }), true);
+    this.#inRule(when, withInfluence(influences, 'record', { member: influences }), true);
   }
 
   inAction({ input, lets, checks, effects, calls }: NamedAction): void {
-    const terms = this.#inWrite(input, enforced(checks), (_, free) => free, lets);
-    const inLoop = ({ forEach, when }: NamedAction['calls' | 'effects'][number]): Terms => {
-      const inner = forEach ? withTerm(terms, forEach.as, this.#termOf(forEach.list, terms)) : terms;
+    const influences = this.#inWrite(input, enforced(checks), (_, free) => free, lets);
+    const inLoop = ({ forEach, when }: NamedAction['calls' | 'effects'][number]): Influences => {
+      const inner = forEach
+        ? withInfluence(influences, forEach.as, this.#influenceOf(forEach.list, influences))
+        : influences;
       this.#inRule(when, inner, undefined, lets);
       return inner;
     };
-    const assigned = (assignments: ReadonlyMap<string, Assignment>, inner: Terms): Map<string, Term> => {
+    const assigned = (
+      assignments: ReadonlyMap<string, Assignment>,
+      inner: Influences,
+    ): Map<string, Influence> => {
       for (const { value } of assignments.values()) this.#inRule(value, inner, undefined, lets);
-      return new Map([...assignments].map(([name, { value }]) => [name, this.#termOf(value, inner)]));
+      return new Map([...assignments].map(([name, { value }]) => [name, this.#influenceOf(value, inner)]));
     };
     for (const call of calls) assigned(call.args, inLoop(call));
     for (const effect of effects) {
@@ -89,42 +94,44 @@ class Search {
   #inWrite(
     subject: Entity,
     checks: readonly Check[],
-    given: (field: Field, free: Term) => Term,
+    given: (field: Field, free: Influence) => Influence,
     lets?: NamedAction['lets'],
-  ): Terms {
+  ): Influences {
     const fields = [...subject.fields.values()];
-    const termsWith = (guarded: ReadonlySet<string>): Terms => {
-      const known = new Map<string, Term>();
-      const terms: Terms = (name) => {
+    const influencesWith = (guarded: ReadonlySet<string>): Influences => {
+      const known = new Map<string, Influence>();
+      const influences: Influences = (name) => {
         const [field, definition] = [subject.fields.get(name), lets?.get(name)];
-        let term = known.get(name);
-        if (!term && definition) term = this.#termOf(definition, terms);
-        if (!term && field) {
-          const free = chosenTerm(field.shape, name, guarded);
-          term = field.bind ? narrowed(this.#termOf(field.bind, terms), free) : given(field, free);
+        let influence = known.get(name);
+        if (!influence && definition) influence = this.#influenceOf(definition, influences);
+        if (!influence && field) {
+          const free = chosenInfluence(field.shape, name, guarded);
+          influence = field.bind
+            ? narrowed(this.#influenceOf(field.bind, influences), free)
+            : given(field, free);
         }
-        known.set(name, (term ??= {}));
-        return term;
+        known.set(name, (influence ??= {}));
+        return influence;
       };
-      return terms;
+      return influences;
     };
-    const rulesWith = (terms: Terms, some: readonly Check[]): [Expression, Terms][] => [
-      ...some.map(({ assert }): [Expression, Terms] => [assert, terms]),
-      ...fields.flatMap(({ name, assert }): [Expression, Terms][] =>
-        assert ? [[assert, withTerm(terms, 'value', terms(name))]] : [],
+    const rulesWith = (influences: Influences, some: readonly Check[]): [Expression, Influences][] => [
+      ...some.map(({ assert }): [Expression, Influences] => [assert, influences]),
+      ...fields.flatMap(({ name, assert }): [Expression, Influences][] =>
+        assert ? [[assert, withInfluence(influences, 'value', influences(name))]] : [],
       ),
     ];
-    const guarded = rulesWith(termsWith(new Set()), checks).flatMap(([rule, terms]) =>
-      new TermReader(this.contract, rule).guardedBy(rule.node, terms),
+    const guarded = rulesWith(influencesWith(new Set()), checks).flatMap(([rule, influences]) =>
+      new InfluenceReader(this.contract, rule).guardedBy(rule.node, influences),
     );
     const drawn = subject.draws.map(({ field }) => field);
-    const terms = termsWith(new Set([...guarded, ...drawn]));
+    const influences = influencesWith(new Set([...guarded, ...drawn]));
 
-    for (const [rule, inner] of rulesWith(terms, checks)) this.#inRule(rule, inner, true, lets);
+    for (const [rule, inner] of rulesWith(influences, checks)) this.#inRule(rule, inner, true, lets);
     for (const { name, shape, bind, transitions } of fields) {
-      this.#inRule(bind, terms, undefined);
-      for (const { when } of transitions?.moves ?? []) this.#inRule(when, terms, true);
-      const { lowered, raised } = terms(name);
+      this.#inRule(bind, influences, undefined);
+      for (const { when } of transitions?.moves ?? []) this.#inRule(when, influences, true);
+      const { lowered, raised } = influences(name);
       if (
         lowered &&
         (('max' in shape && shape.max) || drawn.includes(name) || this.#isLimited(subject, name))
@@ -132,28 +139,33 @@ class Search {
         this.found.push(lowered);
       if (raised && 'min' in shape && shape.min) this.found.push(raised);
     }
-    return terms;
+    return influences;
   }
 
   #inRule(
     rule: Expression | undefined,
-    terms: Terms,
+    influences: Influences,
     wanted: boolean | undefined,
     lets?: NamedAction['lets'],
   ): void {
     const seen = new Set<string>();
     const inExpression = (expression: Expression, outcome: boolean | undefined): Netting[] =>
-      new TermReader(this.contract, expression).defeating(expression.node, terms, outcome, (name, ofLet) => {
-        const [definition, key] = [lets?.get(name), `${name} ${String(ofLet)}`];
-        if (!definition || seen.has(key)) return [];
-        seen.add(key);
-        return inExpression(definition, ofLet);
-      });
+      new InfluenceReader(this.contract, expression).defeating(
+        expression.node,
+        influences,
+        outcome,
+        (name, ofLet) => {
+          const [definition, key] = [lets?.get(name), `${name} ${String(ofLet)}`];
+          if (!definition || seen.has(key)) return [];
+          seen.add(key);
+          return inExpression(definition, ofLet);
+        },
+      );
     if (rule) this.found.push(...inExpression(rule, wanted));
   }
 
-  #termOf(expression: Expression, terms: Terms): Term {
-    return new TermReader(this.contract, expression).termOf(expression.node, terms);
+  #influenceOf(expression: Expression, influences: Influences): Influence {
+    return new InfluenceReader(this.contract, expression).influenceOf(expression.node, influences);
   }
 
   #isLimited({ name }: Entity, field: string): boolean {

@@ -12,7 +12,7 @@ export interface Netting {
 }
 
 /** What an agent can do to a value. A list or a map is described by its items. */
-export interface Term {
+export interface Influence {
   readonly chosen?: boolean;
   /** The agent can choose it to be below zero. */
   readonly negative?: boolean;
@@ -23,10 +23,10 @@ export interface Term {
   readonly addends?: readonly [Addends, Addends];
   /** The field or input that it is, or the part of one, as in `lines.price`. */
   readonly path?: string;
-  readonly member?: (name: string) => Term;
+  readonly member?: (name: string) => Influence;
 }
 
-export type Terms = (variable: string) => Term;
+export type Influences = (variable: string) => Influence;
 
 /** Chosen numbers on one side of a sum. `negative`: one of them can be below zero. */
 interface Addends {
@@ -35,87 +35,92 @@ interface Addends {
 }
 
 /** A value of this shape that an agent chooses freely, but for the paths that a rule keeps from being negative. */
-export function chosenTerm(shape: Shape, path: string, guarded: ReadonlySet<string>): Term {
-  if ('items' in shape) return chosenTerm(shape.items, path, guarded);
+export function chosenInfluence(shape: Shape, path: string, guarded: ReadonlySet<string>): Influence {
+  if ('items' in shape) return chosenInfluence(shape.items, path, guarded);
   if (shape.type === 'reference') return {};
-  const member = (name: string): Term => {
+  const member = (name: string): Influence => {
     const part = shape.type === 'object' && shape.fields.get(name);
-    return part ? chosenTerm(part.shape, `${path}.${name}`, guarded) : {};
+    return part ? chosenInfluence(part.shape, `${path}.${name}`, guarded) : {};
   };
   const isNumber = shape.type === 'integer' || shape.type === 'decimal' || shape.type === 'currency';
   const negative = isNumber && (shape.min?.startsWith('-') ?? true) && !guarded.has(path);
   return { chosen: true, negative, path, member };
 }
 
-/** A value that is `term`, and must also fit what `allowed` describes. */
-export function narrowed(term: Term, allowed: Term): Term {
+/** A value that is `influence`, and must also fit what `allowed` describes. */
+export function narrowed(influence: Influence, allowed: Influence): Influence {
   return {
-    ...term,
+    ...influence,
     path: allowed.path,
-    negative: term.negative && allowed.negative,
-    member: (name) => narrowed(term.member?.(name) ?? {}, allowed.member?.(name) ?? {}),
+    negative: influence.negative && allowed.negative,
+    member: (name) => narrowed(influence.member?.(name) ?? {}, allowed.member?.(name) ?? {}),
   };
 }
 
 /** Follows what an agent chooses through one expression. */
-export class TermReader {
+export class InfluenceReader {
   constructor(
     private readonly contract: Contract,
     private readonly expression: Expression,
   ) {}
 
-  termOf(node: Node, terms: Terms): Term {
+  influenceOf(node: Node, influences: Influences): Influence {
     switch (node.kind) {
       case 'variable':
-        return terms(node.name);
+        return influences(node.name);
       case 'select':
-        return this.#memberOf(node.target, node.member, terms);
+        return this.#memberOf(node.target, node.member, influences);
       case 'index':
-        return without(this.termOf(node.target, terms), []);
+        return without(this.influenceOf(node.target, influences), []);
       case 'list':
-        return either(node.items.map((item) => this.termOf(item, terms)));
+        return either(node.items.map((item) => this.influenceOf(item, influences)));
       case 'object': {
-        const members = new Map([...node.entries].map(([name, value]) => [name, this.termOf(value, terms)]));
+        const members = new Map(
+          [...node.entries].map(([name, value]) => [name, this.influenceOf(value, influences)]),
+        );
         return { ...either([...members.values()]), member: (name) => members.get(name) ?? {} };
       }
       case 'comprehension': {
-        const item = this.termOf(node.target, terms);
-        const inner = withTerm(terms, node.variable, item);
-        if (node.macro === 'map') return this.termOf(node.body, inner);
+        const item = this.influenceOf(node.target, influences);
+        const inner = withInfluence(influences, node.variable, item);
+        if (node.macro === 'map') return this.influenceOf(node.body, inner);
         return node.macro === 'filter' ? without(item, this.guardedBy(node.body, inner)) : {};
       }
       case 'call':
-        return this.#callOf(node, terms);
+        return this.#callOf(node, influences);
       default:
         return {};
     }
   }
 
   /** The paths that cannot be negative if this condition holds. */
-  guardedBy(node: Node, terms: Terms): string[] {
+  guardedBy(node: Node, influences: Influences): string[] {
     if (node.kind === 'comprehension' && node.macro === 'all')
-      return this.guardedBy(node.body, withTerm(terms, node.variable, this.termOf(node.target, terms)));
+      return this.guardedBy(
+        node.body,
+        withInfluence(influences, node.variable, this.influenceOf(node.target, influences)),
+      );
     if (node.kind !== 'call') return [];
-    if (node.name === '&&') return node.args.flatMap((part) => this.guardedBy(part, terms));
+    if (node.name === '&&') return node.args.flatMap((part) => this.guardedBy(part, influences));
     const [small, large] = sidesOf(node);
     const isFloor =
       small?.kind === 'literal' && isNumeric(small.type) && !(small.value as string).startsWith('-');
-    const path = isFloor && large ? this.termOf(large, terms).path : undefined;
+    const path = isFloor && large ? this.influenceOf(large, influences).path : undefined;
     return path === undefined ? [] : [path];
   }
 
   /** The nettings that defeat a comparison in this node. `wanted` is what it must come to, if that is known. */
   defeating(
     node: Node,
-    terms: Terms,
+    influences: Influences,
     wanted: boolean | undefined,
     ofLet: (name: string, wanted?: boolean) => Netting[],
   ): Netting[] {
-    const within = (child: Node, outcome: boolean | undefined, inner = terms): Netting[] =>
+    const within = (child: Node, outcome: boolean | undefined, inner = influences): Netting[] =>
       this.defeating(child, inner, outcome, ofLet);
     if (node.kind === 'variable') return ofLet(node.name, wanted);
     if (node.kind === 'comprehension') {
-      const inner = withTerm(terms, node.variable, this.termOf(node.target, terms));
+      const inner = withInfluence(influences, node.variable, this.influenceOf(node.target, influences));
       const passesOn = node.macro === 'all' || node.macro === 'exists';
       return [...within(node.target, undefined), ...within(node.body, passesOn ? wanted : undefined, inner)];
     }
@@ -125,7 +130,7 @@ export class TermReader {
     if (['&&', '||', '?:'].includes(node.name))
       return node.args.flatMap((arg, at) => within(arg, node.name === '?:' && at === 0 ? undefined : wanted));
 
-    const [small = {}, large = {}] = sidesOf(node).map((side) => this.termOf(side, terms));
+    const [small = {}, large = {}] = sidesOf(node).map((side) => this.influenceOf(side, influences));
     // Entries that must balance are meant to cancel.
     const isEquation = ['==', '!='].includes(node.name) && !node.args.some(isZero);
     // `p <= cap - q` is `p + q <= cap`.
@@ -136,7 +141,7 @@ export class TermReader {
       ...(wanted === false ? [] : [small.lowered ?? large.raised ?? up]),
       ...(wanted === true ? [] : [small.raised ?? large.lowered ?? down]),
       ...(isEquation
-        ? node.args.map((arg) => this.termOf(arg, terms)).map((side) => side.lowered ?? side.raised)
+        ? node.args.map((arg) => this.influenceOf(arg, influences)).map((side) => side.lowered ?? side.raised)
         : []),
     ];
     return [
@@ -145,16 +150,16 @@ export class TermReader {
     ];
   }
 
-  #memberOf(target: Node, name: string, terms: Terms): Term {
-    if (target.type.kind !== 'record') return this.termOf(target, terms).member?.(name) ?? {};
+  #memberOf(target: Node, name: string, influences: Influences): Influence {
+    if (target.type.kind !== 'record') return this.influenceOf(target, influences).member?.(name) ?? {};
     // The anchor check keeps an agent from the other stored fields, and `balance + change` is meant to net.
     const field = this.contract.entities.get(target.type.entity)?.fields.get(name);
     if (!field?.agentWritable || !('items' in field.shape)) return {};
-    return chosenTerm(field.shape, `${target.type.entity}/${name}`, new Set());
+    return chosenInfluence(field.shape, `${target.type.entity}/${name}`, new Set());
   }
 
-  #callOf(node: Extract<Node, { kind: 'call' }>, terms: Terms): Term {
-    const args = node.args.map((arg) => this.termOf(arg, terms));
+  #callOf(node: Extract<Node, { kind: 'call' }>, influences: Influences): Influence {
+    const args = node.args.map((arg) => this.influenceOf(arg, influences));
     const [first = {}, second] = args;
     const any = either(args);
     const netting = { expression: this.expression, node };
@@ -190,19 +195,20 @@ export class TermReader {
   }
 }
 
-export function withTerm(terms: Terms, name: string, term: Term): Terms {
-  return (variable) => (variable === name ? term : terms(variable));
+export function withInfluence(influences: Influences, name: string, influence: Influence): Influences {
+  return (variable) => (variable === name ? influence : influences(variable));
 }
 
-function either(terms: readonly Term[]): Term {
-  const members = new Map<string, Term>();
+function either(influences: readonly Influence[]): Influence {
+  const members = new Map<string, Influence>();
   return {
-    chosen: terms.some(({ chosen }) => chosen),
-    negative: terms.some(({ negative }) => negative),
-    lowered: terms.find(({ lowered }) => lowered)?.lowered,
-    raised: terms.find(({ raised }) => raised)?.raised,
+    chosen: influences.some(({ chosen }) => chosen),
+    negative: influences.some(({ negative }) => negative),
+    lowered: influences.find(({ lowered }) => lowered)?.lowered,
+    raised: influences.find(({ raised }) => raised)?.raised,
     member: (name) => {
-      const member = members.get(name) ?? either(terms.map((term) => term.member?.(name) ?? {}));
+      const member =
+        members.get(name) ?? either(influences.map((influence) => influence.member?.(name) ?? {}));
       members.set(name, member);
       return member;
     },
@@ -210,16 +216,16 @@ function either(terms: readonly Term[]): Term {
 }
 
 /** Some items of a list, picked by place or by a filter. The result has no path, since a rule on it says nothing of the other items. */
-function without({ path, ...term }: Term, guarded: readonly string[]): Term {
+function without({ path, ...influence }: Influence, guarded: readonly string[]): Influence {
   return {
-    ...term,
-    negative: term.negative && (path === undefined || !guarded.includes(path)),
-    member: (name) => without(term.member?.(name) ?? {}, guarded),
+    ...influence,
+    negative: influence.negative && (path === undefined || !guarded.includes(path)),
+    member: (name) => without(influence.member?.(name) ?? {}, guarded),
   };
 }
 
 /** The chosen numbers that a value adds, and those that it takes away. */
-function addendsOf({ addends, chosen, negative }: Term): readonly [Addends, Addends] {
+function addendsOf({ addends, chosen, negative }: Influence): readonly [Addends, Addends] {
   return (
     addends ?? [
       { count: chosen ? 1 : 0, negative: negative === true },
@@ -229,7 +235,7 @@ function addendsOf({ addends, chosen, negative }: Term): readonly [Addends, Adde
 }
 
 /** The addends of `a + b`, or of `a - b`. */
-function joined(a: Term, operator: string, b: Term): readonly [Addends, Addends] {
+function joined(a: Influence, operator: string, b: Influence): readonly [Addends, Addends] {
   const [plus, minus] = addendsOf(a);
   const [up, down] = addendsOf(b);
   const both = (x: Addends, y: Addends): Addends => ({

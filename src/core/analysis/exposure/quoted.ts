@@ -1,13 +1,13 @@
 import { isOriginCall } from '../../expression/builtins/origin.js';
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
-import type { Origin } from '../../provenance/provenance.js';
+import type { ConversationOrigin } from '../../provenance/provenance.js';
 import { isBounded, unbounded, zero, type Bound } from '../reach/bound.js';
 import { boundFrom, factsOf, stepsOf, type Term } from '../reach/conditions.js';
 import { supposing } from '../reach/supposing.js';
 import type { WritePath } from '../reach/write-path.js';
 
-const otherOrigins: readonly Origin[] = ['untrusted', 'unknown'];
+const otherOrigins: readonly ConversationOrigin[] = ['untrusted', 'unknown'];
 
 /** Whether the rules pass only a value that the user typed, or one that meets a condition which `confines` it. */
 export function isQuoted(
@@ -16,7 +16,7 @@ export function isQuoted(
   confines: (condition: Term) => boolean = () => false,
 ): boolean {
   const atomIf =
-    (origin: Origin) =>
+    (origin: ConversationOrigin) =>
     (term: Term, truth: boolean): Bound => {
       const isValue = (node: Node): boolean => stepsOf({ ...term, node })?.join('.') === name;
       // The list or object that holds the value is there if the value is.

@@ -55,18 +55,18 @@ function judgeInput(
 
 /** The inputs and `let` values, on the records as they stood before the action. */
 function contextBefore(input: Candidate, { lets }: NamedAction): Context {
-  const { sight } = input.draft;
+  const { hiddenRecords } = input.draft;
   const values = new Map<string, Value | undefined>();
   const possibilities = new Map<string, Possibilities | undefined>();
   const context = input.draft.context((name) => {
     const definition = lets.get(name);
     if (!definition) return input.get(name);
-    const key = sight.inView(name);
+    const key = hiddenRecords.inView(name);
     if (!values.has(key)) values.set(key, definition.evaluate(context));
     return values.get(key);
   }, 'before');
   context.possibilitiesOf = (name) => {
-    const key = sight.inView(name);
+    const key = hiddenRecords.inView(name);
     if (!possibilities.has(key)) possibilities.set(key, lets.get(name)?.possibilities?.(context));
     return possibilities.get(key);
   };

@@ -23,7 +23,7 @@ export function runEntityChecks(candidate: Candidate, operation: Operation): voi
 /** Returns the checks that do not hold. */
 export function runChecks(candidate: Candidate, checks: readonly Check[], context: Context): Check[] {
   const broken = checks
-    .map((check) => ({ check, result: candidate.draft.sight.holds(check.assert.evaluate, context) }))
+    .map((check) => ({ check, result: candidate.draft.hiddenRecords.holds(check.assert.evaluate, context) }))
     .filter(({ result }) => result !== true);
   // One check often guards what the others read. Their failing to evaluate then adds nothing to its message.
   const isExplained = broken.some(
@@ -49,12 +49,13 @@ export function runChecks(candidate: Candidate, checks: readonly Check[], contex
 
 /** Whether lowering some of the raised flags would make the condition true. */
 export function holdsWithoutFlags(
-  { sight }: Draft,
+  { hiddenRecords }: Draft,
   { possibilities }: Expression,
   context: Context,
 ): boolean {
   return (
-    possibilities !== undefined && sight.holds((each) => possibilities(each).has(true), context) === true
+    possibilities !== undefined &&
+    hiddenRecords.holds((each) => possibilities(each).has(true), context) === true
   );
 }
 

@@ -13,7 +13,7 @@ export interface PlacedMisfit extends Misfit {
   readonly part: Json | undefined;
 }
 
-export interface Reading {
+export interface InspectedValue {
   /** Absent if no rule can be evaluated on it. */
   readonly value: Value | undefined;
   readonly misfits: readonly PlacedMisfit[];
@@ -21,7 +21,7 @@ export interface Reading {
 
 const mapKey: ScalarShape = { type: 'string', minLength: 0, maxLength: maxLengthOf(mapKeyType) };
 
-export function inspectValue(shape: Shape, json: Json): Reading {
+export function inspectValue(shape: Shape, json: Json): InspectedValue {
   const misfits: PlacedMisfit[] = [];
   const value = read(shape, json, '', misfits);
   return { value: misfits.every((misfit) => misfit.usable) ? value : undefined, misfits };

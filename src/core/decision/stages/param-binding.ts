@@ -135,7 +135,7 @@ function runAssert(candidate: Candidate, { name, assert, bind }: Field, proposal
   if (!assert || value === undefined) return;
   if (candidate.lacksOperandOf(assert)) return;
   if (!candidate.changed(name) && !candidate.changedOperandOf(assert)) return;
-  const result = candidate.draft.sight.holds(assert.evaluate, candidate.context(value));
+  const result = candidate.draft.hiddenRecords.holds(assert.evaluate, candidate.context(value));
   if (result === true) return;
   const verdict = result === false ? 'must satisfy' : 'could not be checked against';
   candidate.findings.deny('param_binding', {

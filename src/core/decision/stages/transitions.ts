@@ -38,7 +38,7 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
   );
   const declared = open.filter((move) => move.to.includes(to));
   const usable = declared.filter(
-    ({ when }) => !when || draft.sight.holds(when.evaluate, candidate.context()) === true,
+    ({ when }) => !when || draft.hiddenRecords.holds(when.evaluate, candidate.context()) === true,
   );
   if (usable.some(({ approval }) => !approval)) return;
 

@@ -5,7 +5,7 @@ import type { Context } from '../expression.js';
 import { macros } from '../macros.js';
 import { conversionHint } from '../compatibility.js';
 import type { Node, Span } from '../node.js';
-import { report, spanOf, type Scope } from './scope.js';
+import { report, spanOf, type CheckContext } from './context.js';
 import { closest } from '../suggest.js';
 import { describeType } from '../type.js';
 import { own } from '../../values/value.js';
@@ -34,14 +34,14 @@ const foreignNames = {
   indexOf: 'positions',
 };
 
-export function reportUnknownFunction(name: string, at: Span, scope: Scope): Node | undefined {
+export function reportUnknownFunction(name: string, at: Span, context: CheckContext): Node | undefined {
   const nearest = own(foreignNames, name) ?? closest(name, [...functionNames, ...Object.keys(macros), 'has']);
-  const hint = scope.environment.variables.has(name)
+  const hint = context.environment.variables.has(name)
     ? `\`${name}\` is a value: write it without brackets.`
     : nearest === undefined
       ? 'docs/reference/expressions.md lists the functions.'
       : `Did you mean \`${nearest}\`?`;
-  return report(scope, at, 'unknown_function', `There is no function \`${name}\`.`, hint);
+  return report(context, at, 'unknown_function', `There is no function \`${name}\`.`, hint);
 }
 
 /** Applies an operator or a function to operands that have been checked. */
@@ -49,17 +49,17 @@ export function checkCall(
   name: string,
   operands: readonly (Node | undefined)[],
   at: Span,
-  scope: Scope,
+  context: CheckContext,
 ): Node | undefined {
   if (!operands.every((operand) => operand !== undefined)) return undefined;
   const args = builtinOf(name, operands) ? operands : operands.map(asMap);
   const builtin = builtinOf(name, args);
   const result = builtin?.result;
   const type = typeof result === 'function' ? result(...args.map((arg) => arg.type)) : result;
-  if (!builtin || !type) return reportMismatch(name, operands, at, scope);
+  if (!builtin || !type) return reportMismatch(name, operands, at, context);
 
   const problems = builtin.problems?.(...args) ?? [];
-  scope.problems.push(...problems);
+  context.problems.push(...problems);
   if (problems.length > 0) return undefined;
 
   const call: Node = { kind: 'call', name, args, type, span: spanOf(at) };
@@ -67,7 +67,7 @@ export function checkCall(
   const value = evaluatorOf(call)(emptyContext);
   if (value !== undefined) return { kind: 'literal', value, type, span: call.span };
   return report(
-    scope,
+    context,
     args[0]?.span ?? at,
     'invalid_literal',
     `\`${name}\` cannot read this value.`,
@@ -75,13 +75,18 @@ export function checkCall(
   );
 }
 
-function reportMismatch(name: string, args: readonly Node[], at: Span, scope: Scope): Node | undefined {
+function reportMismatch(
+  name: string,
+  args: readonly Node[],
+  at: Span,
+  context: CheckContext,
+): Node | undefined {
   const types = (name === '?:' ? args.slice(1) : args).map((arg) => arg.type);
   const message = `\`${name}\` cannot be applied to ${types.map(describeType).join(' and ') || 'nothing'}.`;
   const leaves = types.map((type) => (name === 'in' && type.kind === 'list' ? type.element : type));
   const convertible = !functionNames.has(name) || name === 'min' || name === 'max';
   const hint = (convertible ? conversionHint(leaves) : undefined) ?? usageHint(name);
-  return report(scope, at, 'type_mismatch', message, hint);
+  return report(context, at, 'type_mismatch', message, hint);
 }
 
 function usageHint(name: string): string {

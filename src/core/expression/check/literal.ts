@@ -4,7 +4,7 @@ import { countCodePoints } from '../conformance.js';
 import { Decimal, maxFractionDigits, maxIntegerDigits } from '../../values/decimal.js';
 import { maxTypeParts } from '../bounds.js';
 import type { Node } from '../node.js';
-import { report, spanOf, type Check, type Scope } from './scope.js';
+import { report, spanOf, type Check, type CheckContext } from './context.js';
 import { booleanType, countParts, decimalType, describeType, integerType } from '../type.js';
 
 export function stringLiteral(value: string, ast: ASTNode): Node {
@@ -16,18 +16,18 @@ export function stringLiteral(value: string, ast: ASTNode): Node {
   };
 }
 
-export function checkScalar(ast: Extract<ASTNode, { op: 'value' }>, scope: Scope): Node | undefined {
+export function checkScalar(ast: Extract<ASTNode, { op: 'value' }>, context: CheckContext): Node | undefined {
   const value = ast.args;
   const span = spanOf(ast);
   if (typeof value === 'string') return stringLiteral(value, ast);
   if (typeof value === 'boolean') return { kind: 'literal', value, type: booleanType, span };
   if (value === null) {
     const hint = 'It can only be compared with an optional field, as in `memo != null`.';
-    return report(scope, ast, 'unsupported', '`null` is not a value.', hint);
+    return report(context, ast, 'unsupported', '`null` is not a value.', hint);
   }
   if (typeof value === 'object') {
     const hint = 'Write a plain string or number, without `b` or `u`.';
-    return report(scope, ast, 'unsupported', 'There are no bytes or unsigned integers.', hint);
+    return report(context, ast, 'unsupported', 'There are no bytes or unsigned integers.', hint);
   }
   // The parser's own value has been through a double.
   const text = ast.input.slice(ast.start, ast.end);
@@ -35,7 +35,7 @@ export function checkScalar(ast: Extract<ASTNode, { op: 'value' }>, scope: Scope
   const underflows = number.isZero() && /^[^e]*[1-9]/i.test(text);
   if (underflows || number.e >= maxIntegerDigits || number.decimalPlaces() > maxFractionDigits) {
     const hint = `Use at most ${String(maxIntegerDigits)} digits before the point and ${String(maxFractionDigits)} after it.`;
-    return report(scope, ast, 'invalid_literal', 'This number has too many digits.', hint);
+    return report(context, ast, 'invalid_literal', 'This number has too many digits.', hint);
   }
   return {
     kind: 'literal',
@@ -47,37 +47,37 @@ export function checkScalar(ast: Extract<ASTNode, { op: 'value' }>, scope: Scope
 
 export function checkList(
   ast: Extract<ASTNode, { op: 'list' }>,
-  scope: Scope,
+  context: CheckContext,
   check: Check,
 ): Node | undefined {
-  const items = ast.args.map((item) => check(item, scope));
+  const items = ast.args.map((item) => check(item, context));
   if (!items.every((item) => item !== undefined)) return undefined;
   const types = items.map((item) => item.type);
   const type = collectionOf('list', types);
-  if (type) return withinSize({ kind: 'list', items, type, span: spanOf(ast) }, scope);
+  if (type) return withinSize({ kind: 'list', items, type, span: spanOf(ast) }, context);
   const message = `This list mixes ${[...new Set(types.map(describeType))].join(' and ')}.`;
-  return report(scope, ast, 'type_mismatch', message, 'Give all of its items one type.');
+  return report(context, ast, 'type_mismatch', message, 'Give all of its items one type.');
 }
 
 export function checkObject(
   ast: Extract<ASTNode, { op: 'map' }>,
-  scope: Scope,
+  context: CheckContext,
   check: Check,
 ): Node | undefined {
   const entries = new Map<string, Node>();
   const keys = new Set<string>();
   for (const [key, value] of ast.args) {
-    const entry = check(value, scope);
+    const entry = check(value, context);
     if (key.op !== 'value' || typeof key.args !== 'string') {
       report(
-        scope,
+        context,
         key,
         'invalid_key',
         'A key must be a string literal.',
         "Put it in quotes: `{'name': …}`.",
       );
     } else if (keys.has(key.args)) {
-      report(scope, key, 'invalid_key', 'This key is given twice.', 'Remove one of the two.');
+      report(context, key, 'invalid_key', 'This key is given twice.', 'Remove one of the two.');
     } else {
       keys.add(key.args);
       if (entry) entries.set(key.args, entry);
@@ -85,7 +85,10 @@ export function checkObject(
   }
   if (entries.size < ast.args.length) return undefined;
   const members = new Map([...entries].map(([name, { type }]) => [name, { type, optional: false }]));
-  return withinSize({ kind: 'object', entries, type: { kind: 'object', members }, span: spanOf(ast) }, scope);
+  return withinSize(
+    { kind: 'object', entries, type: { kind: 'object', members }, span: spanOf(ast) },
+    context,
+  );
 }
 
 /** An object literal whose values share a type also serves as a lookup table. */
@@ -99,11 +102,11 @@ export function asMap(node: Node): Node {
 }
 
 /** Each `map(x, {'a': x, 'b': x})` doubles a type, and with it the work of checking what follows. */
-function withinSize(node: Node, scope: Scope): Node | undefined {
+function withinSize(node: Node, context: CheckContext): Node | undefined {
   if (countParts(node.type) <= maxTypeParts) return node;
   const message = `This value has more than ${String(maxTypeParts)} nested parts.`;
   return report(
-    scope,
+    context,
     node.span,
     'too_large',
     message,

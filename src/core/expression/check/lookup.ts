@@ -1,7 +1,7 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { forgeableKeyProblem } from './forgeable-key.js';
 import type { Node } from '../node.js';
-import { report, spanOf, type Check, type Scope } from './scope.js';
+import { report, spanOf, type Check, type CheckContext } from './context.js';
 import { suggestion } from '../suggest.js';
 import { describeType } from '../type.js';
 import { childrenOf } from '../walk.js';
@@ -10,50 +10,50 @@ export const recordsName = 'records';
 
 type Table = Extract<ASTNode, { op: '.' }>;
 
-export function namesRecords(ast: ASTNode, { locals, environment }: Scope): boolean {
+export function namesRecords(ast: ASTNode, { locals, environment }: CheckContext): boolean {
   const isHidden = locals.has(recordsName) || environment.variables.has(recordsName);
   return ast.op === 'id' && ast.args === recordsName && !isHidden;
 }
 
 /** `records.<entity>` */
-export function isTable(ast: ASTNode, scope: Scope): ast is Table {
-  return ast.op === '.' && namesRecords(ast.args[0], scope);
+export function isTable(ast: ASTNode, context: CheckContext): ast is Table {
+  return ast.op === '.' && namesRecords(ast.args[0], context);
 }
 
 /** For `records` where no lookup is allowed, or with no key. */
-export function reportRecords(ast: ASTNode, scope: Scope): Node | undefined {
-  if (!scope.environment.lookups) {
+export function reportRecords(ast: ASTNode, context: CheckContext): Node | undefined {
+  if (!context.environment.lookups) {
     const hint = 'Look records up in a binding, a check, a `let`, an effect or a move.';
-    return report(scope, ast, 'invalid_lookup', '`records` cannot be read here.', hint);
+    return report(context, ast, 'invalid_lookup', '`records` cannot be read here.', hint);
   }
   const hint = 'Write `records.<entity>[key]`, or `key in records.<entity>` to ask whether it exists.';
-  return report(scope, ast, 'invalid_lookup', 'Records are reached only by key.', hint);
+  return report(context, ast, 'invalid_lookup', 'Records are reached only by key.', hint);
 }
 
 export function checkLookup(
   ast: ASTNode,
   table: Table,
   keyAst: ASTNode,
-  scope: Scope,
+  context: CheckContext,
   check: Check,
 ): Node | undefined {
-  const { lookups, entities } = scope.environment;
+  const { lookups, entities } = context.environment;
   const [records, entity] = table.args;
-  const key = check(keyAst, scope);
-  if (!lookups) return reportRecords(records, scope);
+  const key = check(keyAst, context);
+  if (!lookups) return reportRecords(records, context);
   if (!entities.has(entity)) {
     const at = { start: table.end - entity.length, end: table.end };
     const hint = suggestion(entity, entities.keys());
-    return report(scope, at, 'unknown_entity', `There is no entity \`${entity}\`.`, hint);
+    return report(context, at, 'unknown_entity', `There is no entity \`${entity}\`.`, hint);
   }
   if (!key) return undefined;
   if (key.type.kind !== 'string' && key.type.kind !== 'record') {
     const message = `An id is a string, but this is of type ${describeType(key.type)}.`;
-    return report(scope, key.span, 'wrong_type', message, 'Make an id with `key(…)` or `string(…)`.');
+    return report(context, key.span, 'wrong_type', message, 'Make an id with `key(…)` or `string(…)`.');
   }
   const forgeable = forgeableKeyProblem(key);
-  if (forgeable) return report(scope, key.span, forgeable.code, forgeable.message, forgeable.hint);
-  const scoped = scope.locals.has('actor') || !readsOnlyActor(key);
+  if (forgeable) return report(context, key.span, forgeable.code, forgeable.message, forgeable.hint);
+  const scoped = context.locals.has('actor') || !readsOnlyActor(key);
   return { kind: 'lookup', entity, key, scoped, type: { kind: 'record', entity }, span: spanOf(ast) };
 }
 

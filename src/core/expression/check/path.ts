@@ -4,7 +4,7 @@ import { asMap, stringLiteral } from './literal.js';
 import { checkLookup, isTable, namesRecords, recordsName, reportRecords } from './lookup.js';
 import { pathOf } from './guards.js';
 import type { Node } from '../node.js';
-import { report, spanOf, type Check, type Scope } from './scope.js';
+import { report, spanOf, type Check, type CheckContext } from './context.js';
 import { closest, suggestion } from '../suggest.js';
 import {
   booleanType,
@@ -18,50 +18,51 @@ import {
 
 type Path = Extract<ASTNode, { op: 'id' | '.' | '[]' }>;
 
-export function checkPath(ast: Path, scope: Scope, check: Check): Node | undefined {
-  if (ast.op === '[]' && isTable(ast.args[0], scope))
-    return checkLookup(ast, ast.args[0], ast.args[1], scope, check);
-  if (namesRecords(ast, scope)) return reportRecords(ast, scope);
-  if (ast.op === 'id') return checkVariable(ast, scope);
-  return ast.op === '.' ? checkSelect(ast, scope, check) : checkIndex(ast, scope, check);
+export function checkPath(ast: Path, context: CheckContext, check: Check): Node | undefined {
+  if (ast.op === '[]' && isTable(ast.args[0], context))
+    return checkLookup(ast, ast.args[0], ast.args[1], context, check);
+  if (namesRecords(ast, context)) return reportRecords(ast, context);
+  if (ast.op === 'id') return checkVariable(ast, context);
+  return ast.op === '.' ? checkSelect(ast, context, check) : checkIndex(ast, context, check);
 }
 
 /** `has(operand)` or `operand != null`. Only the last step of the path may be absent. */
 export function checkPresence(
   ast: ASTNode,
   operandAst: ASTNode,
-  scope: Scope,
+  context: CheckContext,
   check: Check,
 ): Node | undefined {
-  const operand = check(operandAst, { ...scope, guards: [...scope.guards, pathOf(operandAst)] });
+  const operand = check(operandAst, { ...context, guards: [...context.guards, pathOf(operandAst)] });
   if (!operand) return undefined;
   if (['variable', 'select', 'index', 'lookup'].includes(operand.kind)) {
     // A named value that fails to evaluate has no value, and must not pass for an absent one.
-    const required = operand.kind === 'variable' && !scope.environment.variables.get(operand.name)?.optional;
+    const required =
+      operand.kind === 'variable' && !context.environment.variables.get(operand.name)?.optional;
     return { kind: 'has', operand, required, type: booleanType, span: spanOf(ast) };
   }
   const hint = 'Name a field, as in `has(memo)` or `has(quote.note)`.';
-  return report(scope, operandAst, 'invalid_guard', 'Only a field can be absent.', hint);
+  return report(context, operandAst, 'invalid_guard', 'Only a field can be absent.', hint);
 }
 
-function checkVariable(ast: Extract<Path, { op: 'id' }>, scope: Scope): Node | undefined {
+function checkVariable(ast: Extract<Path, { op: 'id' }>, context: CheckContext): Node | undefined {
   const name = ast.args;
   const span = spanOf(ast);
-  if (scope.locals.has(name)) {
-    const type = scope.locals.get(name);
+  if (context.locals.has(name)) {
+    const type = context.locals.get(name);
     return type && { kind: 'variable', name, type, span };
   }
-  const variable = scope.environment.variables.get(name);
+  const variable = context.environment.variables.get(name);
   if (!variable)
-    return report(scope, ast, 'unknown_name', `\`${name}\` is not known here.`, nameHint(name, scope));
-  if (variable.optional) requireGuard(ast, scope);
+    return report(context, ast, 'unknown_name', `\`${name}\` is not known here.`, nameHint(name, context));
+  if (variable.optional) requireGuard(ast, context);
   return { kind: 'variable', name, type: variable.type, span };
 }
 
-function nameHint(name: string, scope: Scope): string {
-  const { variables, lookups } = scope.environment;
-  const names = [...scope.locals.keys(), ...variables.keys(), ...(lookups ? [recordsName] : [])];
-  const owners = [...variables].filter(([, { type }]) => membersOf(type, scope)?.has(name));
+function nameHint(name: string, context: CheckContext): string {
+  const { variables, lookups } = context.environment;
+  const names = [...context.locals.keys(), ...variables.keys(), ...(lookups ? [recordsName] : [])];
+  const owners = [...variables].filter(([, { type }]) => membersOf(type, context)?.has(name));
   const nearest =
     closest(name, [...names, 'true', 'false', 'null']) ??
     owners.map(([owner]) => `${owner}.${name}`).sort()[0];
@@ -69,16 +70,16 @@ function nameHint(name: string, scope: Scope): string {
   return `${suggestion(name, names)} Text goes in quotes: \`'${name}'\`.`;
 }
 
-function membersOf(type: Type, scope: Scope): Members | undefined {
+function membersOf(type: Type, context: CheckContext): Members | undefined {
   if (type.kind === 'object') return type.members;
   if (type.kind !== 'record') return undefined;
-  return new Map(scope.environment.entities.get(type.entity)).set('id', { type: idType, optional: false });
+  return new Map(context.environment.entities.get(type.entity)).set('id', { type: idType, optional: false });
 }
 
-function checkSelect(ast: Extract<Path, { op: '.' }>, scope: Scope, check: Check): Node | undefined {
+function checkSelect(ast: Extract<Path, { op: '.' }>, context: CheckContext, check: Check): Node | undefined {
   const [targetAst, name] = ast.args;
-  const target = check(targetAst, scope);
-  if (target?.type.kind !== 'map') return target && select(ast, target, name, scope);
+  const target = check(targetAst, context);
+  if (target?.type.kind !== 'map') return target && select(ast, target, name, context);
   return {
     kind: 'index',
     target,
@@ -92,9 +93,9 @@ function select(
   ast: Exclude<Path, { op: 'id' }>,
   target: Node,
   name: string,
-  scope: Scope,
+  context: CheckContext,
 ): Node | undefined {
-  const members = membersOf(target.type, scope);
+  const members = membersOf(target.type, context);
   const member = members?.get(name);
   if (!member) {
     const message = `There is no \`${name}\` in this ${describeType(target.type)}.`;
@@ -102,42 +103,49 @@ function select(
       ? suggestion(name, members.keys())
       : 'Only records, objects and maps have members. A function needs brackets, as in `.size()`.';
     return report(
-      scope,
+      context,
       ast.op === '.' ? { start: ast.pos, end: ast.end } : ast.args[1],
       'unknown_member',
       message,
       hint,
     );
   }
-  if (member.optional) requireGuard(ast, scope);
+  if (member.optional) requireGuard(ast, context);
   return { kind: 'select', target, member: name, type: member.type, span: spanOf(ast) };
 }
 
-function checkIndex(ast: Extract<Path, { op: '[]' }>, scope: Scope, check: Check): Node | undefined {
-  const [container, key] = ast.args.map((operand) => check(operand, scope));
+function checkIndex(ast: Extract<Path, { op: '[]' }>, context: CheckContext, check: Check): Node | undefined {
+  const [container, key] = ast.args.map((operand) => check(operand, context));
   if (!container || !key) return undefined;
   const name = key.kind === 'literal' && key.type.kind === 'string' && key.value;
-  if (typeof name === 'string' && membersOf(container.type, scope))
-    return select(ast, container, name, scope);
+  if (typeof name === 'string' && membersOf(container.type, context))
+    return select(ast, container, name, context);
   const target = asMap(container);
   const { type } = target;
   if (type.kind !== 'list' && type.kind !== 'map') {
     const hint = 'Only a list or a map can be indexed. Read a member of an object as `a.b`.';
-    return report(scope, target.span, 'type_mismatch', `This ${describeType(type)} cannot be indexed.`, hint);
+    return report(
+      context,
+      target.span,
+      'type_mismatch',
+      `This ${describeType(type)} cannot be indexed.`,
+      hint,
+    );
   }
   const keyType = key.type.kind === 'record' ? key.type : mapKeyType;
   const problems = checkExpected(key, type.kind === 'list' ? integerType : keyType);
-  scope.problems.push(...problems);
+  context.problems.push(...problems);
   return problems.length > 0
     ? undefined
     : { kind: 'index', target, key, type: type.element, span: spanOf(ast) };
 }
 
 /** Reports each unguarded path once: one guard in front usually cures all of its uses. */
-function requireGuard(ast: Path, scope: Scope): void {
+function requireGuard(ast: Path, context: CheckContext): void {
   const path = pathOf(ast);
   const message = `\`${path}\` is optional, and is read without a guard.`;
-  if (scope.guards.includes(path) || scope.problems.some((problem) => problem.message === message)) return;
+  if (context.guards.includes(path) || context.problems.some((problem) => problem.message === message))
+    return;
   const hint = `Write \`has(${path}) && …\` to require it, or \`!has(${path}) || …\` to let it be absent.`;
-  report(scope, ast, 'unguarded_optional', message, hint);
+  report(context, ast, 'unguarded_optional', message, hint);
 }
