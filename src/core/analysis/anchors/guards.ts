@@ -12,7 +12,7 @@ import { bodyForEveryItem } from '../reach/inline.js';
 import { leavesOf } from '../reach/leaves.js';
 import { added, linearOf, sidesOf } from '../reach/linear.js';
 import type { Reach } from '../reach/reach.js';
-import { inputsOf } from '../reach/sources.js';
+import { inputsOf, type InputSource } from '../reach/sources.js';
 import {
   agentMovesFrom,
   canMove,
@@ -205,7 +205,7 @@ function isRefused({ effect }: WritePath, suppose: (part: Node) => Value | undef
 /** Whether the agent can run out of values for a key: it makes up no part of it, unless that also picks what `path` writes. */
 function isScarce(key: Node, { effect }: WritePath): boolean {
   if (!effect) return false;
-  const inputsIn = (node: Node) => inputsOf(flowOf(node, actionFrame(effect.action)).sources);
+  const inputsIn = (node: Node): InputSource[] => inputsOf(flowOf(node, actionFrame(effect.action)).sources);
   const picking = [...effect.values.values()]
     .flatMap(inputsIn)
     .filter(({ influence }) => influence !== 'free');
