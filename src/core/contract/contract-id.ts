@@ -73,11 +73,13 @@ function encodeGrant([name, { when, fields, ...rest }]: [string, Grant]): object
 }
 
 function encodeEntity(entity: Omit<Entity, Linked>): object {
-  const { name, description, agentWritable, fields, checks, draws, ...rest } = entity;
+  const { name, description, agentWritable, table, key, fields, checks, draws, ...rest } = entity;
   return whole(rest, {
     name,
     description,
     agentWritable,
+    table: table && [table.schema, table.name],
+    key,
     fields: [...fields.values()].map(encodeField),
     checks: checks.map(encodeCheck),
     draws: draws.map(encodeDraw),
@@ -85,10 +87,11 @@ function encodeEntity(entity: Omit<Entity, Linked>): object {
 }
 
 function encodeField(field: Field): object {
-  const { name, description, shape, optional, untrusted, ...rules } = field;
+  const { name, description, shape, optional, untrusted, columns, ...rules } = field;
   const { bind, assert, immutableAfterSet, agentWritable, sensitive, transitions, ...rest } = rules;
   return whole(rest, {
     ...encodePart({ name, description, shape, optional, untrusted }),
+    columns,
     bind: bind?.canonical,
     assert: assert?.canonical,
     immutableAfterSet,

@@ -108,6 +108,10 @@ export interface Entity {
   readonly description?: string;
   /** Why an agent may create or delete these records although a rule relies on their existence. */
   readonly agentWritable?: string;
+  /** Present if its records are the rows of an application's table or view. */
+  readonly table?: TableName;
+  /** The columns that make a row's id. Absent: the primary key, or a view's column `id`. */
+  readonly key?: readonly string[];
   readonly fields: ReadonlyMap<string, Field>;
   /** The fields with a `bind`, each after the bound fields that it reads. */
   readonly boundFields: readonly Field[];
@@ -123,7 +127,15 @@ export interface Entity {
   readonly indexedFields: readonly Field[];
 }
 
+/** As the database's catalog spells them, without quotes. */
+export interface TableName {
+  readonly schema: string;
+  readonly name: string;
+}
+
 export interface Field extends Part {
+  /** Present if its entity has a `table`. Only a reference to a composite key has more than one. */
+  readonly columns?: readonly string[];
   /** Sees the sibling fields by name, `actor`, `now` and the optional `old`. */
   readonly bind?: Expression;
   /** Sees the same, and `value`, which is never absent. */

@@ -33,3 +33,13 @@ export function charactersOf(value: Value): number {
 export function isValues(value: Value | null | undefined): value is Values {
   return typeof value === 'object' && value !== null && !isList(value);
 }
+
+/**
+ * Stands in a record's data for a value that an application stored and that does not fit its field. It is
+ * neither absent nor of any type, since no list holds both text and a boolean, so whatever reads it fails.
+ */
+export const unfitValue: Value = ['$unfit', false];
+
+export function isUnfit(value: Value | undefined): boolean {
+  return isList(value) && value[0] === '$unfit' && value[1] === false;
+}

@@ -13,6 +13,7 @@ const homes = {
   agent_readable: "an operation's output",
   agent_writable: "an entity's field",
   transitions: "an entity's field",
+  column: "an entity's field",
 };
 type Extra = keyof typeof homes;
 const extras = Object.keys(homes) as readonly Extra[];

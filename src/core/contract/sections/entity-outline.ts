@@ -1,6 +1,6 @@
 import { suggestion } from '../../expression/suggest.js';
 import { maxEntityFields } from '../bounds.js';
-import type { Field } from '../contract.js';
+import type { Entity, Field } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
@@ -10,10 +10,11 @@ import { readDefinition } from './definition.js';
 import type { FactOutline } from './fact-outline.js';
 import { checkName, whyReservedInAction, whyReservedInEntity } from './names.js';
 import { systemGrants } from './system-grants.js';
+import { readTable } from './table.js';
 import type { TypeReader } from './type-reader.js';
 
 /** An entity's types, with its rules still unread: a rule needs the types of every entity. */
-export interface EntityOutline {
+export interface EntityOutline extends Pick<Entity, 'table' | 'key'> {
   readonly name: string;
   /** It is the input of the action of this name. */
   readonly isInput: boolean;
@@ -31,6 +32,7 @@ export interface FieldOutline {
   readonly binding: Tree | undefined;
   readonly agentWritable: Tree | undefined;
   readonly transitions: Tree | undefined;
+  readonly column: Tree | undefined;
   readonly at: Location;
 }
 
@@ -47,7 +49,12 @@ function readOutline({ key, value }: Entry, types: TypeReader, report: Report): 
   const clash = systemGrants.find((grant) => grant.startsWith(`${name}.`));
   checkName(key, 'an entity', clash && `the grant \`${clash}\` is built in`, report);
 
-  const keys = readKeys(value, ['description', 'fields', 'checks', 'agent_writable'], 'an entity', report);
+  const keys = readKeys(
+    value,
+    ['description', 'table', 'key', 'fields', 'checks', 'agent_writable'],
+    'an entity',
+    report,
+  );
   if (keys && !keys.fields)
     reportMissing(key.at, 'An entity', 'fields', '{ title: { type: string } }', report);
   const entries = keys?.fields && readEntries(keys.fields, report);
@@ -55,6 +62,7 @@ function readOutline({ key, value }: Entry, types: TypeReader, report: Report): 
     name,
     isInput: false,
     description: readProse(keys?.description, report),
+    ...readTable(name, keys ?? {}, report),
     fields: readFieldOutlines(entries, 'a field', key.at, types, report),
     checks: keys?.checks,
     agentWritable: keys?.agent_writable,
@@ -97,6 +105,7 @@ export function readFieldOutlines(
       binding: keys.param_binding,
       agentWritable: keys.agent_writable,
       transitions: keys.transitions,
+      column: keys.column,
       at: key.at,
     });
   }

@@ -8,6 +8,7 @@ import { readDraw } from './draws-down.js';
 import type { EntityOutline, FieldOutline } from './entity-outline.js';
 import { condition, readExpression } from './expression.js';
 import type { Declarations } from './declarations.js';
+import { readColumns } from './table.js';
 import { readTransitions } from './transitions.js';
 import assert from 'node:assert';
 import { quoted } from '../wording.js';
@@ -36,6 +37,8 @@ export function readEntityRules(
     name: entity.name,
     ...(agentWritable && { agentWritable }),
     ...(entity.description && { description: entity.description }),
+    ...(entity.table && { table: entity.table }),
+    ...(entity.key && { key: entity.key }),
     fields,
     boundFields: orderBoundFields(fields, report),
     checks: readChecks(entity.checks, 'an entity', declarations.forRule(entity), roles, report),
@@ -71,9 +74,11 @@ function readField(
   const agentWritable = readAgentWritable(outline.agentWritable, report);
   const transitions =
     outline.transitions && readTransitions(outline, declarations.forRule(entity), roles, report);
+  const columns = readColumns(outline.field, outline.column, entity, report);
   return {
     field: {
       ...outline.field,
+      ...(columns && { columns }),
       ...(bind && { bind }),
       ...(assert && { assert }),
       immutableAfterSet,
