@@ -5,7 +5,7 @@ import { runRecordAction } from './actions/write.js';
 import { holds, type Actor } from './actor.js';
 import type { Decision, Proposal } from './decision.js';
 import { Draft, type DecisionContext } from './draft.js';
-import { isDenial } from './findings.js';
+import { isDenial, type Denial } from './findings.js';
 import { frozenDenial } from './freeze.js';
 import { missingKeys, undecided, type Undecided } from './missing.js';
 import { hold, staleApproval } from './stages/approval.js';
@@ -13,6 +13,7 @@ import { authorizeAction, type RoleGrant } from './stages/authz.js';
 import { applyLimits } from './stages/limit.js';
 import { checkSoughtValues } from './stages/shape.js';
 import { foresee } from './state/foresee.js';
+import { mayRead } from './state/scope.js';
 import type { State, StateKey } from './state/state.js';
 import { conclude, refuse, Report, type Verdict } from './verdict.js';
 
@@ -26,6 +27,7 @@ export function decide(
 ): Decision | Undecided {
   const draft = new Draft(contract, actor, state, context, proposal.dryRun);
   const action = contract.actions.get(proposal.action);
+  draft.action = action;
   const grants = authorizeAction(draft, action, proposal);
   if (!action || grants.length === 0) {
     if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
@@ -38,14 +40,11 @@ export function decide(
     return missingKeys(draft.missingKeys);
   }
   if (draft.missingConversation) return undecided(draft.missingConversation);
-  if (draft.reads.excess) {
-    // Past the bound every record reads as missing, so nothing else that the draft found is true.
+  const unreadable = whyUnreadable(draft, verdict);
+  if (unreadable) {
+    // Records that exist have read as missing, so nothing else that the draft found is true.
     const fresh = new Draft(contract, actor, state, context, proposal.dryRun);
-    return refuse(fresh, action.name, 'shape', {
-      rule: 'max_length',
-      field: null,
-      message: draft.reads.excess,
-    });
+    return refuse(fresh, action.name, 'shape', unreadable);
   }
   if (!verdict) {
     assert(draft.missingFacts.length > 0, 'The stages stop short only when something is missing.');
@@ -87,6 +86,17 @@ function runStages(
   if (report.deniedBy(staleApproval(draft, action))) return report.denied();
   if (draft.holds.length > 0) return report.pending(hold(draft, action, proposal), findings.of('confirm'));
   return report.allowed();
+}
+
+function whyUnreadable(
+  { reads, unfit, actor, now }: Draft,
+  verdict: Verdict | undefined,
+): Denial | undefined {
+  if (reads.excess) return { rule: 'max_length', field: null, message: reads.excess };
+  // A record that is out of the actor's scope must still look like one that does not exist.
+  if (!unfit || (verdict?.outcome === 'denied' && !mayRead(actor, unfit.record, now))) return undefined;
+  const message = `The stored ${unfit.record.entity}.${unfit.field} does not fit the contract, and a rule relies on it.`;
+  return { rule: 'stored_value', field: null, message };
 }
 
 /**

@@ -21,6 +21,9 @@ export interface Finding {
   readonly message: string;
 }
 
+/** A reason to deny that lies outside the contract. */
+export type Obstacle = Pick<Finding, 'stage' | 'rule' | 'message'>;
+
 export interface FindingWithValue extends Finding {
   /** The offending value. It leaves the process only as a hash and a mask. */
   readonly value?: Json;
@@ -55,6 +58,8 @@ export interface Decision {
   readonly findingsOmitted: number;
   readonly writes: readonly Write[];
   readonly calls?: readonly Call[];
+  /** The ids that were made for its records and calls. An application's table may replace them with its own. */
+  readonly newIds?: readonly string[];
   /** What it changes besides records. */
   readonly updates: Tables;
   /** Present if the proposal is or was held. */

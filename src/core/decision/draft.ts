@@ -1,14 +1,15 @@
 import { maxWrittenCharacters } from '../contract/bounds.js';
 import type { CallEffect } from '../contract/connector.js';
-import type { ActionEffect, Contract } from '../contract/contract.js';
+import type { Action, ActionEffect, Contract } from '../contract/contract.js';
 import type { Reference } from '../contract/references.js';
 import type { Context } from '../expression/expression.js';
 import { HiddenRecords } from '../expression/hidden-records.js';
-import { charactersOf, type Value } from '../values/value.js';
+import { charactersOf, isUnfit, type Value } from '../values/value.js';
 import { pinnedIds, type Actor } from './actor.js';
 import type { Call, FindingWithValue, StoredRecord, Write } from './decision.js';
 import { Findings } from './findings.js';
 import type { Held, Hold } from './approval/held.js';
+import { reliedFields } from './relied-fields.js';
 import { Reads } from './state/reads.js';
 import type { FactRequest, Gathered, MissingConversation } from './missing.js';
 import { ConversationView } from './state/conversation.js';
@@ -71,6 +72,10 @@ export class Draft {
   input: Write | undefined;
   /** By `recordKey`: the records that rules and effects found by a key that the proposal has a say in. */
   lookedUp: Map<string, Reference> | undefined;
+  /** What is being decided, once it is known to be an action of the contract. */
+  action: Action | undefined;
+  /** A stored value that does not fit, and that a rule relies on. Its record reads as missing, and the draft is denied. */
+  unfit: { readonly record: StoredRecord; readonly field: string } | undefined;
   /** A denial that tells of a record which the actor may not read. It is made only if nothing else denies. */
   revealingDenial: FindingWithValue | undefined;
   /** By `recordKey`: the place in `writes` of the record's last write. */
@@ -170,8 +175,19 @@ export class Draft {
     if (!isRecordId(id) || this.reads.excess) return null;
     const stored = this.load('records', key);
     this.reads.add(key, stored, this.writes.length);
+    if (stored && this.#reliesOnUnfit(stored)) return null;
     if (!written) this.#lastRead = stored;
     return stored;
+  }
+
+  #reliesOnUnfit(record: StoredRecord): boolean {
+    const { contract, action } = this;
+    if (!action || !contract.entities.get(record.entity)?.table) return false;
+    const field = Object.keys(record.data).find(
+      (name) => isUnfit(record.data[name]) && reliedFields(contract, action).reads(record.entity, name),
+    );
+    if (field !== undefined) this.unfit ??= { record, field };
+    return field !== undefined;
   }
 
   /** A record that the actor may not read looks like one that does not exist. */

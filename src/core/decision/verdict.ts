@@ -1,5 +1,5 @@
 import type { Held } from './approval/held.js';
-import type { Decision, FindingWithValue, Stage } from './decision.js';
+import type { Decision, FindingWithValue, Obstacle, Stage } from './decision.js';
 import type { Draft } from './draft.js';
 import { denial, isDenial, type Denial } from './findings.js';
 import { Tables } from './state/state.js';
@@ -39,12 +39,25 @@ export class Report {
 
 /** Only an allowed draft's changes are kept, except that a denial keeps the freeze that a rule has made. */
 export function conclude(draft: Draft, action: string | null, verdict: Verdict): Decision {
-  const { id, actor: proposer, dryRun, writes, calls, updates } = draft;
+  const { id, actor: proposer, dryRun, writes, calls, updates, newIds } = draft;
   const { outcome } = verdict;
   const { findings, findingsOmitted } = capFindings(verdict.findings);
   const kind = 'decided';
   if (outcome === 'allowed')
-    return { kind, id, proposer, action, dryRun, outcome, findings, findingsOmitted, writes, calls, updates };
+    return {
+      kind,
+      id,
+      proposer,
+      action,
+      dryRun,
+      outcome,
+      findings,
+      findingsOmitted,
+      writes,
+      calls,
+      updates,
+      newIds,
+    };
   const held = outcome === 'pending' ? verdict.held : undefined;
   const kept = held ? new Tables().set('held', id, held) : new Tables().merge(updates, 'freezes');
   return {
@@ -65,6 +78,19 @@ export function conclude(draft: Draft, action: string | null, verdict: Verdict):
 /** Denies a request for one reason that needs no stage to be run. */
 export function refuse(draft: Draft, action: string | null, stage: Stage, reason: Denial): Decision {
   return conclude(draft, action, { outcome: 'denied', findings: [denial(stage, reason)] });
+}
+
+/** Denies an allowed decision whose writes the database refused. If it was an approval, that ends the held proposal. */
+export function overrule(allowed: Decision, { stage, ...reason }: Obstacle): Decision {
+  return {
+    ...allowed,
+    ...capFindings([...allowed.findings, denial(stage, { ...reason, field: null })]),
+    outcome: 'denied',
+    writes: [],
+    calls: undefined,
+    row: undefined,
+    updates: new Tables().merge(allowed.updates, 'held').merge(allowed.updates, 'inboxes'),
+  };
 }
 
 /** The reasons for the outcome come last, and are the last to be left out. */

@@ -8,6 +8,8 @@ import { settledMasterKey } from '../../store/keys/key-rotation.js';
 import { Continuity } from '../../store/log/continuity.js';
 import { RecordStore } from '../../store/records/record-store.js';
 import { OwnRecords } from '../../store/records/own-records.js';
+import { Mappings } from '../../store/tables/mappings.js';
+import { TableRecords } from '../../store/tables/table-records.js';
 import { ContractStore } from '../../store/contracts/contract-store.js';
 import { activateContract } from '../../store/contracts/activation.js';
 import { DueCalls } from '../../store/calls/call-changes.js';
@@ -77,10 +79,12 @@ const providers = [
       return continuity;
     },
   ),
+  provider(Mappings, [Database], ({ lookupPool }) => new Mappings(lookupPool)),
   {
     provide: RecordStore,
-    inject: [Database, Keyring],
-    useFactory: (database: Database, keyring: Keyring) => new OwnRecords(database, keyring),
+    inject: [Database, Keyring, Mappings],
+    useFactory: (database: Database, keyring: Keyring, mappings: Mappings) =>
+      new TableRecords(database, mappings, new OwnRecords(database, keyring)),
   },
   provider(
     ContractStore,

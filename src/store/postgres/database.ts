@@ -20,7 +20,6 @@ const maxCallConnections = 4;
 
 /** What the code relies on, whatever the defaults of the server, the role or the URL. */
 const sessionSettings = [
-  'timezone=UTC',
   'datestyle=ISO',
   'default_transaction_isolation=read\\ committed',
   // On a large table, compiling a query takes far longer than the few rows that it reads.
@@ -158,9 +157,12 @@ export async function withOwner<T>(
   });
 }
 
-/** With no other schema on the path, an application's table or function is never taken for one of ours. */
+/**
+ * With no other schema on the path, an application's table or function is never taken for one of ours. The time zone
+ * is set here and not on connecting, so that the session's default stays the one that an application's triggers expect.
+ */
 async function useOnly(client: pg.ClientBase, schema: string): Promise<void> {
-  await client.query(`SET search_path = ${pg.escapeIdentifier(schema)}`);
+  await client.query(`SET search_path = ${pg.escapeIdentifier(schema)}; SET timezone = 'UTC'`);
 }
 
 function ownerSettingOf(migrationUrl: string | undefined): string {
@@ -214,6 +216,7 @@ async function withClient<T>(
   try {
     client = new pg.Client(connectionConfig(setting, url)).on('error', survive);
     await client.connect();
+    await client.query("SET timezone = 'UTC'");
     return await use(client);
   } catch (error) {
     if (error instanceof CountersignError) throw error;

@@ -20,6 +20,8 @@ const servicePrivileges = {
   'SELECT, INSERT, UPDATE, DELETE': [
     'records',
     'record_terms',
+    'row_notes',
+    'row_draws',
     'denial_tallies',
     'totals',
     'meter_readings',

@@ -5,7 +5,7 @@ import type { Database, PastClock } from './database.js';
 export const stallTimeoutMs = 5000;
 /** Longer than a stall, so that those who wait behind one go on to succeed. */
 export const lockTimeoutMs = 8000;
-const statementTimeoutMs = 10_000;
+export const statementTimeoutMs = 10_000;
 const lockNotAvailable = '55P03';
 
 // Every statement here finds rows by key. A plan cached while a table was small must not scan it.
@@ -19,6 +19,8 @@ const sessionSettings = `
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
 
 export type Query = WriterConnection['query'];
+
+export type Sender = Pick<WriterConnection, 'send'>;
 
 const prepared = new WeakSet<PoolClient>();
 

@@ -58,6 +58,10 @@ export class OwnRecords implements RecordStore {
     return referrers;
   }
 
+  sharedReader(): undefined {
+    return undefined;
+  }
+
   async list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage> {
     const query = recordQuery(entity, scope, { ...range, limit: range.limit + 1 });
     const { rows } = await this.database.pool.query<StoredRecord>(query);
@@ -72,15 +76,16 @@ export class OwnRecords implements RecordStore {
   writer({ rows }: LogTransaction, contract: Contract): RecordWriter {
     const net = new Map<string, NetWrite>();
     return {
-      write({ writes, dryRun }) {
-        for (const write of dryRun ? [] : writes) {
+      write(decision) {
+        for (const write of decision.dryRun ? [] : decision.writes) {
           const key = recordKey(write.entity, write.id);
           net.set(key, { before: (net.get(key) ?? write).before, last: write });
         }
-        return Promise.resolve({ kind: 'stored', writes });
+        return Promise.resolve({ kind: 'stored', decision });
       },
       finish: () => {
         for (const write of net.values()) this.#addRows(rows, contract, write);
+        return Promise.resolve(new Map());
       },
     };
   }

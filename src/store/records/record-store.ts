@@ -1,9 +1,11 @@
 import type { Contract, Entity } from '../../core/contract/contract.js';
 import type { Backlog } from '../../core/contract/ledger/carry-totals.js';
-import type { Decision, Finding, StoredRecord, Write } from '../../core/decision/decision.js';
+import type { Decision, Obstacle, StoredRecord, Write } from '../../core/decision/decision.js';
 import type { Scope } from '../../core/decision/state/scope.js';
-import type { Loaded } from '../../core/decision/state/state.js';
+import type { Loaded, State, StateKey, Table } from '../../core/decision/state/state.js';
+import { CountersignError } from '../../core/error.js';
 import type { Lookup } from '../postgres/lookup.js';
+import type { Sender } from '../postgres/writer-connection.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
 
 /**
@@ -17,11 +19,14 @@ export abstract class RecordStore {
   /** How a batch counts the records that hold the reference in one `referenceTerm`. */
   abstract referrerLookup(contract: Contract, term: string): Lookup<Loaded['referrers']>;
 
+  /** For the keys whose values others write too, in the place of their lookups. `undefined` if the contract has none. */
+  abstract sharedReader(contract: Contract): SharedReader | undefined;
+
   /** The records in scope, in id order. One that is out of scope never leaves the database. */
   abstract list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage>;
 
   /** Begins the writes of one batch. */
-  abstract writer(transaction: LogTransaction, contract: Contract): RecordWriter;
+  abstract writer(transaction: LogTransaction, contract: Contract, batch: BatchView): RecordWriter;
 
   /** Throws `RecordsDoNotFit` unless the stored records fit `next`. It runs without the lock, and may be slow. */
   abstract checkFit(previous: Contract | undefined, next: Contract): Promise<void>;
@@ -42,22 +47,58 @@ export interface RecordPage {
   readonly hasMore: boolean;
 }
 
-export interface RecordWriter {
-  /**
-   * Is given each decision that has writes, in the log's order and before it is logged. A refusal or a
-   * dry run must leave nothing behind, and the transaction usable.
-   */
-  write(decision: Pick<Decision, 'writes' | 'dryRun'>): Promise<WriteResult>;
+/** Why a value cannot be read, or a decision written. Nothing is left behind, and the transaction stays usable. */
+export type Hindrance =
+  /** Someone else holds a lock. The submission is set aside, and tried again later. */
+  | { readonly kind: 'locked' }
+  /** That submission alone is denied, with this finding. */
+  | { readonly kind: 'refused'; readonly finding: Obstacle };
 
-  /** Is called once, before the commit, for whatever `write` has put off. */
-  finish(): void;
+export function recordLocked(): CountersignError {
+  const message =
+    'The application has locked a row or table that this needs. Nothing was decided. Try again.';
+  return new CountersignError('record_locked', message);
+}
+
+/** What a batch did for several submissions at once has failed. It rolls back, and each gets a batch of its own. */
+export class BatchSpoiled extends Error {}
+
+export interface SharedReader {
+  has(key: StateKey): boolean;
+
+  /**
+   * Locks what it reads until the commit, and waits for no lock. What it finds is never cached. Unless `isAlone`,
+   * it may throw `BatchSpoiled`.
+   */
+  read(connection: Sender, keys: readonly StateKey[], isAlone: boolean): Promise<[StateKey, SharedValue][]>;
+}
+
+export type SharedValue =
+  { readonly kind: 'found'; readonly value: Loaded[Table]; readonly bytes?: number } | Hindrance;
+
+export interface BatchView {
+  /** Without the decision that is being written. */
+  readonly state: State;
+  /** It has one submission, since an earlier batch was spoiled. No write is deferred. */
+  readonly isAlone: boolean;
+}
+
+export interface RecordWriter {
+  /** Is given each decision that has writes, in the log's order and before it is logged. A dry run leaves nothing. */
+  write(decision: Decision): Promise<WriteResult>;
+
+  /** Is called once, before the commit. Gives each deferred decision as it was stored, or throws `BatchSpoiled`. */
+  finish(): Promise<ReadonlyMap<Decision, Decision>>;
 }
 
 export type WriteResult =
-  /** The log, the answer and later decisions all see these. */
-  | { readonly kind: 'stored'; readonly writes: readonly Write[] }
-  /** That decision alone is denied, with this finding. */
-  | { readonly kind: 'refused'; readonly finding: Pick<Finding, 'stage' | 'rule' | 'message'> };
+  /** The log, the answer and later decisions all see this. If `endsBatch`, what was loaded may have changed with it. */
+  | { readonly kind: 'stored'; readonly decision: Decision; readonly endsBatch?: boolean }
+  /** `finish` will write it. Until then, later decisions see these. */
+  | { readonly kind: 'deferred'; readonly writes: readonly Write[] }
+  /** It cannot follow the deferred ones, and opens the next batch. */
+  | { readonly kind: 'next_batch' }
+  | Hindrance;
 
 export interface ContractChange {
   /** Absent if there is none, or it no longer compiles. */

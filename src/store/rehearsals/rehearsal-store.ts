@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import type { ClientBase, QueryConfig, QueryResult } from 'pg';
+import { CountersignError } from '../../core/error.js';
 import type { Contract } from '../../core/contract/contract.js';
 import { inTransaction } from '../postgres/in-transaction.js';
 import {
@@ -13,7 +15,7 @@ import {
 import { withinBytesSql } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
 import type { Keyring } from '../keys/keyring.js';
-import type { RecordStore } from '../records/record-store.js';
+import { recordLocked, type RecordStore, type SharedReader } from '../records/record-store.js';
 import { Load, lookupsOf, type Lookups } from '../writer/load.js';
 
 /** From its last request. */
@@ -38,6 +40,7 @@ export class RehearsalStore {
     private readonly database: Database,
     private readonly keyring: Keyring,
     private readonly lookups: Lookups,
+    private readonly records: RecordStore,
   ) {}
 
   /** Begins one, or goes on with the one that `id` names. `undefined` if this subject has no such rehearsal. */
@@ -56,7 +59,8 @@ export class RehearsalStore {
     );
     const [row] = rows;
     return (
-      row && new RehearsalStore(row.id, row.now.getTime(), database, keyring, lookupsOf(records, keyring))
+      row &&
+      new RehearsalStore(row.id, row.now.getTime(), database, keyring, lookupsOf(records, keyring), records)
     );
   }
 
@@ -80,7 +84,14 @@ export class RehearsalStore {
         bytes += size;
         state.set(table, key, JSON.parse(this.keyring.unseal(this.#labelOf(hash), sealed)) as Loaded[Table]);
       });
-      const load = new Load(this.lookups, contract, unchanged);
+      const reader = this.records.sharedReader(contract);
+      const shared = unchanged.filter((key) => reader?.has(key));
+      if (reader && shared.length > 0) bytes += await peek(client, reader, shared, state);
+      const load = new Load(
+        this.lookups,
+        contract,
+        unchanged.filter((key) => !reader?.has(key)),
+      );
       const statement = load.statement(maxBytes);
       if (!statement) return bytes;
       await client.query(
@@ -136,6 +147,36 @@ export class RehearsalStore {
   #labelOf(hash: string): string {
     return `rehearsal ${this.id} ${hash}`;
   }
+}
+
+/** Reads an application's rows as a batch would, and lets go of their locks at once. Returns their bytes. */
+async function peek(
+  client: ClientBase,
+  reader: SharedReader,
+  keys: readonly StateKey[],
+  state: State,
+): Promise<number> {
+  // This connection is not pipelined, so each statement waits for the one before it.
+  let last: Promise<unknown> = Promise.resolve();
+  const send = (...statements: QueryConfig[]): Promise<QueryResult[]> =>
+    Promise.all(
+      statements.map((statement) => {
+        const result = last.then(() => client.query(statement));
+        last = result.catch(() => undefined);
+        return result;
+      }),
+    );
+  await send({ text: 'SAVEPOINT peek' });
+  const values = await reader.read({ send }, keys, true);
+  await send({ text: 'ROLLBACK TO peek' });
+  let bytes = 0;
+  for (const [{ table, key }, found] of values) {
+    if (found.kind === 'locked') throw recordLocked();
+    if (found.kind === 'refused') throw new CountersignError('record_unreadable', found.finding.message);
+    state.set(table, key, found.value);
+    bytes += found.bytes ?? 0;
+  }
+  return bytes;
 }
 
 /** Deletes the rehearsals that have ended or were abandoned. */

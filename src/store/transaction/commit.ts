@@ -51,6 +51,14 @@ const parts = {
   newTerms: insert('record_terms'),
   goneTerms: remove('record_terms', ['term', 'id']),
   totals: upsert('totals', ['key'], ['amount']),
+  rowNotes: upsert('row_notes', ['key'], ['version', 'origins']),
+  goneRowNotes: remove('row_notes', ['key']),
+  // A new row's `kept` is the amount before the write. Of that, only what was not yet counted is added.
+  rowDraws: insert(
+    'row_draws',
+    `ON CONFLICT (total, source, id) DO UPDATE
+     SET counted = excluded.counted, kept = row_draws.kept + greatest(excluded.kept - row_draws.counted, 0)`,
+  ),
   newReadings: insert('meter_readings'),
   changedReadings: upsert('meter_readings', ['meter', 'at'], ['total']),
   freezes: upsert('freezes', ['id'], ['at', 'decision', 'rule', 'by']),

@@ -1,10 +1,11 @@
-import { setImmediate as afterPendingInput } from 'node:timers/promises';
+import { setImmediate as afterPendingInput, setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
-import { Batch, type BatchParts } from './batch.js';
+import { Batch, type BatchAnswer, type BatchParts } from './batch.js';
 import type { CallAnswer, CallChange } from '../calls/call-changes.js';
 import { StateCache } from './state-cache.js';
 import type { Database } from '../postgres/database.js';
+import { BatchSpoiled, recordLocked } from '../records/record-store.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
 import type { WriterMetrics } from '../telemetry.js';
 import { lookupsOf, type Lookups } from './load.js';
@@ -19,12 +20,18 @@ const maxBatchLength = 256;
 const maxBatchBytes = 256 * 1024;
 /** The longest that a committed batch's answers wait for the next batch to be sent. */
 const maxAnswerDelayMs = 2;
+/** How long a submission is tried again while an application holds a lock that it needs. */
+export const maxLockedMs = 5000;
+const minRetryMs = 5;
+const maxRetryMs = 250;
 
 interface Waiting {
   readonly submission: Submission | CallChange;
   readonly answer: (answer: Answer | CallAnswer) => void;
   /** Its batch was refused for someone's data, so it gets a batch of its own. */
   alone?: true;
+  /** When it first met an application's lock. */
+  lockedSinceMs?: number;
 }
 
 interface Parts extends BatchParts {
@@ -42,6 +49,9 @@ export class BatchWriter {
   readonly #committed: [Waiting, Answer | CallAnswer][] = [];
   #answerTimer: NodeJS.Timeout | undefined;
   #nextLock: Promise<LogTransaction> | undefined;
+  /** Each resolves once its submission is back in the queue. */
+  readonly #setAside = new Set<Promise<void>>();
+  #batchLength = maxBatchLength;
   #queuedBytes = 0;
   #draining: Promise<void> | undefined;
   #closed = false;
@@ -56,7 +66,11 @@ export class BatchWriter {
   submit(submission: Submission): Promise<Answer>;
   submit(change: CallChange): Promise<CallAnswer | Extract<Answer, { kind: 'failed' }>>;
   submit(submission: Submission | CallChange): Promise<Answer | CallAnswer> {
-    if (this.#closed || this.#queue.length >= maxQueueLength || this.#queuedBytes > maxQueueBytes) {
+    if (
+      this.#closed ||
+      this.#queue.length + this.#setAside.size >= maxQueueLength ||
+      this.#queuedBytes > maxQueueBytes
+    ) {
       const error = new CountersignError(
         'overloaded',
         'Too many proposals are waiting. Nothing was decided.',
@@ -73,7 +87,7 @@ export class BatchWriter {
   /** Takes no more, and resolves when all that was taken has been answered. */
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#draining;
+    while (this.#draining || this.#setAside.size > 0) await Promise.all([this.#draining, ...this.#setAside]);
   }
 
   async #drain(): Promise<void> {
@@ -94,15 +108,31 @@ export class BatchWriter {
           continue;
         }
         const submissions = batch.map(({ submission }) => submission);
-        const loader = new Loader(connection, this.#lookups, this.#cache);
-        const answers = await new Batch(submissions, this.#parts, connection, loader).run({
-          lock,
-          whileCommitting: this.#overlap.bind(this, connection),
-        });
+        const loader = new Loader(
+          connection,
+          this.#lookups,
+          this.#cache,
+          this.#parts.records,
+          batch[0]?.alone === true,
+        );
+        const work = new Batch(submissions, this.#parts, connection, loader);
+        const answers = await work.run({ lock, whileCommitting: this.#overlap.bind(this, connection) });
+        // Loading for those whom a batch cannot serve would lock their rows for nothing.
+        this.#batchLength = Math.min(
+          2 * (work.wasCutShort ? answers.length : this.#batchLength),
+          maxBatchLength,
+        );
         metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
       } catch (error) {
+        if (
+          error instanceof BatchSpoiled &&
+          (await connection?.send({ text: 'ROLLBACK' }).catch(() => undefined))
+        ) {
+          for (const waiting of batch) waiting.alone = true;
+          continue;
+        }
         connection?.destroy();
         connection = this.#nextLock = undefined;
         this.#fail(batch, error);
@@ -128,8 +158,9 @@ export class BatchWriter {
     const batch: Waiting[] = [];
     let bytes = 0;
     for (const waiting of this.#queue) {
+      if (waiting.alone && batch.length > 0) break;
       bytes += waiting.submission.sizeBytes;
-      if (batch.push(waiting) === maxBatchLength || bytes >= maxBatchBytes || waiting.alone) break;
+      if (batch.push(waiting) === this.#batchLength || bytes >= maxBatchBytes || waiting.alone) break;
     }
     return batch;
   }
@@ -144,13 +175,31 @@ export class BatchWriter {
   }
 
   /** Writing replies takes as long as deciding. It is done while the database commits the next batch, not before that is sent. */
-  #takeCommitted(answers: readonly (Answer | CallAnswer)[]): void {
+  #takeCommitted(answers: readonly BatchAnswer[]): void {
     this.#queue.splice(0, answers.length).forEach((waiting, index) => {
-      this.#queuedBytes -= waiting.submission.sizeBytes;
       const answer = answers[index];
-      if (answer) this.#committed.push([waiting, answer]);
+      if (answer?.kind === 'locked' && this.#retryLater(waiting)) return;
+      this.#queuedBytes -= waiting.submission.sizeBytes;
+      if (answer)
+        this.#committed.push([
+          waiting,
+          answer.kind === 'locked' ? { kind: 'failed', error: recordLocked() } : answer,
+        ]);
     });
     if (this.#queue.length > 0) this.#answerTimer ??= setTimeout(this.#answerCommitted, maxAnswerDelayMs);
+  }
+
+  /** It waits outside the queue, so that others go on. False once it has waited long enough. */
+  #retryLater(waiting: Waiting): boolean {
+    const waitedMs = performance.now() - (waiting.lockedSinceMs ??= performance.now());
+    if (waitedMs >= maxLockedMs) return false;
+    const back = sleep(Math.min(minRetryMs + waitedMs / 4, maxRetryMs)).then(() => {
+      this.#setAside.delete(back);
+      this.#queue.push(waiting);
+      this.#draining ??= this.#drain();
+    });
+    this.#setAside.add(back);
+    return true;
   }
 
   readonly #answerCommitted = (): void => {

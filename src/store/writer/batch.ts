@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import type { Contract } from '../../core/contract/contract.js';
-import type { Decision, Unchanged } from '../../core/decision/decision.js';
+import type { Decision, Unchanged, Write } from '../../core/decision/decision.js';
+import { overrule } from '../../core/decision/verdict.js';
 import { instantAt } from '../../core/values/instant.js';
 import { CallChanges, type CallAnswer, type CallChange, type DueCalls } from '../calls/call-changes.js';
 import type { ContractStore } from '../contracts/contract-store.js';
@@ -43,13 +44,26 @@ interface Locked {
   readonly records: RecordWriter;
 }
 
+/** `locked`: nothing was decided, since an application holds a lock that the submission needs. */
+export type BatchAnswer = Answer | CallAnswer | { readonly kind: 'locked' };
+
+/** The log shows records as they are stored, so from the first deferred write on, entries wait until those are made. */
+interface Unlogged {
+  readonly kind: 'unlogged';
+  readonly submission: Submission;
+  readonly decision: Decision;
+}
+
 /** One transaction: lock, load, decide, commit. */
 export class Batch {
-  readonly #answers: (Answer | CallAnswer)[] = [];
+  /** A write ended it, so what it loaded for the submissions after that was wasted. */
+  wasCutShort = false;
+  readonly #answers: (BatchAnswer | Unlogged)[] = [];
   readonly #decider: Decider;
   readonly #calls: CallChanges;
   /** Submissions from here on are left for a later batch. */
   #end: number;
+  #hasDeferred = false;
 
   constructor(
     private readonly submissions: readonly (Submission | CallChange)[],
@@ -63,7 +77,7 @@ export class Batch {
   }
 
   /** Resolves after the commit. Answers are in order; submissions left without one go in the next batch. */
-  async run({ lock, whileCommitting }: Overlap): Promise<(Answer | CallAnswer)[]> {
+  async run({ lock, whileCommitting }: Overlap): Promise<BatchAnswer[]> {
     const locked = await this.#lock(lock);
     await this.#calls.load(locked.transaction, this.submissions);
     for (;;) {
@@ -73,8 +87,14 @@ export class Batch {
       if (this.loader.isOverBudget && this.#end > 1) this.#end = 1;
       else await this.loader.load(locked.contract, missing);
     }
+    const stored = await locked.records.finish();
+    const answers = this.#answers.map((each) =>
+      each.kind === 'unlogged'
+        ? this.#log(locked, each.submission, stored.get(each.decision) ?? each.decision)
+        : each,
+    );
     await this.#commit(locked, whileCommitting);
-    return this.#answers;
+    return answers;
   }
 
   /** Takes the lock, and in the same round trip loads what the submissions are likely to need. */
@@ -89,7 +109,7 @@ export class Batch {
     const contract = await contracts.activeAs(transaction.contractId, transaction.activation);
     this.loader.confirm(transaction, contract);
     const now = instantAt(transaction.nowMs);
-    return { transaction, contract, now, records: records.writer(transaction, contract) };
+    return { transaction, contract, now, records: records.writer(transaction, contract, this.loader) };
   }
 
   #likelyKeys(contract: Contract): LoadKey[] {
@@ -108,6 +128,8 @@ export class Batch {
     const missing: LoadKey[] = [];
     for (const submission of this.#unanswered()) {
       if ('call' in submission) {
+        // Its entry would come before those that wait.
+        if (this.#hasDeferred) break;
         if (missing.length === 0) this.#answers.push(this.#calls.apply(transaction, contract.id, submission));
         continue;
       }
@@ -115,13 +137,16 @@ export class Batch {
       if (attempt.kind === 'unloaded') {
         assert(attempt.keys.length > 0, 'Otherwise the next answer would go to this submission.');
         for (const key of attempt.keys) missing.push(key);
-      } else if (missing.length === 0) this.#answers.push(await this.#answer(locked, submission, attempt));
+      } else if (missing.length === 0) {
+        const answer = await this.#answer(locked, submission, attempt);
+        if (answer) this.#answers.push(answer);
+        if (this.wasCutShort) break;
+      }
     }
     return missing;
   }
 
-  async #commit({ transaction, contract, records }: Locked, whileCommitting: () => void): Promise<void> {
-    records.finish();
+  async #commit({ transaction, contract }: Locked, whileCommitting: () => void): Promise<void> {
     addStateRows(transaction, this.loader.state, this.parts.keyring);
     this.#calls.addRows(transaction);
     const committed = transaction.commit();
@@ -143,11 +168,13 @@ export class Batch {
     this.#end = end;
   }
 
+  /** `undefined` if the submission is left for the next batch. */
   async #answer(
     locked: Locked,
     submission: Submission,
     attempt: Exclude<Attempt, { kind: 'unloaded' }>,
-  ): Promise<Answer> {
+  ): Promise<BatchAnswer | Unlogged | undefined> {
+    if (attempt.kind === 'locked') return attempt;
     const logSize = locked.transaction.size;
     if (attempt.kind === 'undecided') return { ...attempt, logSize };
     if (attempt.kind === 'key_used') {
@@ -160,15 +187,23 @@ export class Batch {
 
     const subjects = this.#calls.outdatedSubjects(submission, attempt);
     if (subjects.length > 0) return { kind: 'undecided', missing: { kind: 'calls', subjects }, logSize };
-    if (attempt.writes.length === 0) return this.#log(locked, submission, attempt);
+    if (attempt.writes.length === 0) return this.#take(locked, submission, attempt);
 
     const result = await locked.records.write(attempt);
-    if (result.kind === 'stored') return this.#log(locked, submission, { ...attempt, writes: result.writes });
-    return this.#answer(
-      locked,
-      submission,
-      this.#decider.deny(submission, locked.contract, locked.now, result.finding),
-    );
+    switch (result.kind) {
+      case 'stored':
+        if (result.endsBatch) this.wasCutShort = true;
+        return this.#take(locked, submission, result.decision);
+      case 'deferred':
+        return this.#take(locked, submission, attempt, result.writes);
+      case 'refused':
+        return this.#take(locked, submission, overrule(attempt, result.finding));
+      case 'locked':
+        return result;
+      case 'next_batch':
+        this.wasCutShort = true;
+        return undefined;
+    }
   }
 
   #repeat(locked: Locked, submission: Submission, { id, row }: Unchanged): Answer {
@@ -177,19 +212,25 @@ export class Batch {
     return { kind: 'repeated', decision: id, row };
   }
 
-  /** Appends the decision to the log, and shows it to the submissions that follow. */
-  #log(locked: Locked, submission: Submission, decision: Decision): Answer {
-    const { transaction, contract, now } = locked;
-    const { request, traceId } = submission;
-    const leaf = logDecision(transaction, decision, {
-      contract,
-      traceId,
-      keyring: this.parts.keyring,
-      request,
-    });
-    this.#calls.track(transaction, contract, submission, decision);
-    this.loader.state.apply(decision);
+  /** Shows the decision to the submissions that follow. Behind a deferred write, its entry waits for the commit. */
+  #take(
+    locked: Locked,
+    submission: Submission,
+    decision: Decision,
+    deferred?: readonly Write[],
+  ): Answer | Unlogged {
+    this.#calls.track(locked.transaction, locked.contract, submission, decision);
+    this.loader.state.apply(deferred ? { ...decision, writes: deferred } : decision);
     this.#keepKey(locked, submission, decision.id);
+    this.#hasDeferred ||= deferred !== undefined;
+    return this.#hasDeferred
+      ? { kind: 'unlogged', submission, decision }
+      : this.#log(locked, submission, decision);
+  }
+
+  #log({ transaction, contract, now }: Locked, { request, traceId }: Submission, decision: Decision): Answer {
+    const { keyring } = this.parts;
+    const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request });
     const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;
     const receipt = { leaf, records: decision.writes, wouldCall, contract, now };
     return { kind: 'decided', receipt, row: decision.row };

@@ -13,6 +13,7 @@ import {
 import { decideRequest, undecidable } from '../../core/decision/request.js';
 import { fingerprintHash } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
+import type { Hindrance } from '../records/record-store.js';
 import type { Logger } from '../telemetry.js';
 import { idempotencyKeyOf } from './idempotency.js';
 import type { KeyUse, LoadKey } from './load.js';
@@ -26,6 +27,7 @@ export type Attempt =
   | Unchanged
   | Undecided<Exclude<Missing, MissingKeys>>
   | { readonly kind: 'key_used'; readonly use: KeyUse }
+  | Extract<Hindrance, { kind: 'locked' }>
   | { readonly kind: 'unloaded'; readonly keys: readonly LoadKey[] };
 
 /** Puts one batch's submissions to `decide()`. It writes nothing, so a submission may be tried any number of times. */
@@ -65,12 +67,16 @@ export class Decider {
     const result = obstacle
       ? this.deny(submission, contract, now, obstacle)
       : this.#decide(submission, contract, now);
-    if (use === undefined) return { kind: 'unloaded', keys: withIdempotencyKey(keysMissing(result), key) };
+    if (use === undefined)
+      return { kind: 'unloaded', keys: withIdempotencyKey(this.#loadable(keysMissing(result)), key) };
     if (result.kind !== 'undecided') return result;
     const { missing } = result;
-    return missing.kind === 'keys'
-      ? { kind: 'unloaded', keys: missing.keys }
-      : { kind: 'undecided', missing };
+    if (missing.kind !== 'keys') return { kind: 'undecided', missing };
+    // Some keys are only foreseen, so a hindrance counts once all else is loaded. The first key is always needed.
+    const keys = this.#loadable(missing.keys);
+    const hindrance = keys.length === 0 && missing.keys[0] && this.loader.hindranceOf(missing.keys[0]);
+    if (!hindrance) return { kind: 'unloaded', keys };
+    return hindrance.kind === 'locked' ? hindrance : this.deny(submission, contract, now, hindrance.finding);
   }
 
   /** A denial for a reason that lies outside the contract. With no finding, the reason is a fault. */
@@ -91,6 +97,10 @@ export class Decider {
     const key = idempotencyKeyOf(this.keyring, actorOf(contract, identity), idempotency.key);
     this.#lastKey = { of: idempotency, contract, key };
     return key;
+  }
+
+  #loadable(keys: readonly LoadKey[]): readonly LoadKey[] {
+    return keys.filter((key) => !this.loader.hindranceOf(key));
   }
 
   /** A fault in deciding one request is a logged denial, and leaves its neighbours alone. */

@@ -90,7 +90,9 @@ export function lookupsOf(records: RecordStore, keyring: Keyring): Lookups {
     isCacheable: false,
   });
   const baselines = baselineLookup(keyring);
-  const others: { [T in Exclude<keyof Loadable, 'records' | 'referrers'>]: Lookup<Loadable[T]> } = {
+  const others: {
+    [T in Exclude<keyof Loadable, 'records' | 'referrers' | 'applicationDraws'>]: Lookup<Loadable[T]>;
+  } = {
     totals,
     meters,
     pastMeters,
@@ -101,6 +103,7 @@ export function lookupsOf(records: RecordStore, keyring: Keyring): Lookups {
     idempotency,
   };
   return (contract, { table, key }) => {
+    assert(table !== 'applicationDraws', 'Only a shared reader has these.');
     if (table === 'records') return records.recordLookup(contract, key);
     return table === 'referrers' ? records.referrerLookup(contract, key) : others[table];
   };

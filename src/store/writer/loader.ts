@@ -1,8 +1,9 @@
 import assert from 'node:assert';
 import type { QueryResult } from 'pg';
 import type { Contract } from '../../core/contract/contract.js';
-import { State, type Loaded, type Table } from '../../core/decision/state/state.js';
+import { State, type Loaded, type StateKey, type Table } from '../../core/decision/state/state.js';
 import type { WriterConnection } from '../postgres/writer-connection.js';
+import type { Hindrance, RecordStore, SharedValue } from '../records/record-store.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
 import { Load, type KeyUse, type LoadKey, type Lookups } from './load.js';
 import type { StateCache } from './state-cache.js';
@@ -14,13 +15,22 @@ const maxSharedBytes = 1024 * 1024;
 /** Of one round, for a submission that has its batch to itself. */
 const maxRoundBytes = 4 * 1024 * 1024;
 
+/** What one round has read. */
+interface Round {
+  readonly load: Load;
+  readonly result: QueryResult | undefined;
+  readonly shared: readonly [StateKey, SharedValue][];
+}
+
 /** Gets one batch what it reads: from the cache, by a prefetch that travels with the lock, or in later rounds. */
 export class Loader {
   readonly state: State;
   /** By idempotency key; `null` if it is unused. */
   readonly keyUses = new Map<string, KeyUse | null>();
   readonly #expiriesMs = new Map<string, number>();
-  #prefetched: [Load, QueryResult] | undefined;
+  /** By `<table> <key>`: why it was not loaded. */
+  readonly #hindrances = new Map<string, Hindrance>();
+  #prefetched: Round | undefined;
   #rounds = 0;
   #bytes = 0;
 
@@ -28,6 +38,8 @@ export class Loader {
     private readonly connection: WriterConnection,
     private readonly lookups: Lookups,
     private readonly cache: StateCache,
+    private readonly records: RecordStore,
+    readonly isAlone: boolean,
   ) {
     this.state = new State(cache);
     cache.assumeTime(Date.now());
@@ -52,31 +64,54 @@ export class Loader {
   confirm({ head, nowMs }: LogTransaction, contract: Contract): void {
     this.cache.confirm(head, nowMs);
     // Another contract may keep the same records elsewhere.
-    if (this.#prefetched?.[0].contract === contract) this.#fill(...this.#prefetched);
+    if (this.#prefetched?.load.contract === contract) this.#fill(this.#prefetched);
   }
 
-  /** Loads at least one of the keys. */
+  /** Why this batch cannot have the key, if it has tried. */
+  hindranceOf({ table, key }: LoadKey): Hindrance | undefined {
+    return this.#hindrances.size === 0 ? undefined : this.#hindrances.get(`${table} ${key}`);
+  }
+
+  /** Loads at least one of the keys, or finds its hindrance. */
   async load(contract: Contract, keys: readonly LoadKey[]): Promise<void> {
     const read = await this.#read(contract, keys);
     assert(read, 'A submission that waits for a load names a key.');
-    this.#fill(...read);
+    this.#fill(read);
     this.#rounds++;
   }
 
   /** Call it after the commit. */
   keep({ head }: LogTransaction, contract: Contract): void {
     this.cache.hadEverything = this.#rounds === 0 && !this.#prefetched;
-    this.cache.keep(head, this.state, this.#expiriesMs, (key) => this.lookups(contract, key).isCacheable);
+    const reader = this.records.sharedReader(contract);
+    const isCacheable = (key: StateKey): boolean =>
+      !reader?.has(key) && this.lookups(contract, key).isCacheable;
+    this.cache.keep(head, this.state, this.#expiriesMs, isCacheable);
   }
 
-  async #read(contract: Contract, keys: readonly LoadKey[]): Promise<[Load, QueryResult] | undefined> {
-    const load = new Load(this.lookups, contract, keys);
+  async #read(contract: Contract, keys: readonly LoadKey[]): Promise<Round | undefined> {
+    const reader = this.records.sharedReader(contract);
+    const isShared = (key: LoadKey): key is StateKey =>
+      key.table !== 'idempotency' && reader?.has(key as StateKey) === true;
+    const sharedKeys = reader ? keys.filter(isShared) : [];
+    const load = new Load(this.lookups, contract, reader ? keys.filter((key) => !isShared(key)) : keys);
     const statement = load.statement(this.isOverBudget ? maxRoundBytes : maxSharedBytes - this.#bytes);
-    const [result] = statement ? await this.connection.send(statement) : [];
-    return result && [load, result];
+    if (!statement && sharedKeys.length === 0) return undefined;
+    const [[result], shared] = await Promise.all([
+      statement ? this.connection.send(statement) : [],
+      reader && sharedKeys.length > 0 ? reader.read(this.connection, sharedKeys, this.isAlone) : [],
+    ]);
+    return { load, result, shared };
   }
 
-  #fill(load: Load, result: QueryResult): void {
+  #fill({ load, result, shared }: Round): void {
+    for (const [{ table, key }, found] of shared) {
+      if (found.kind === 'found') {
+        this.state.set(table, key, found.value);
+        this.#bytes += found.bytes ?? 0;
+      } else this.#hindrances.set(`${table} ${key}`, found);
+    }
+    if (!result) return;
     this.#bytes += load.fill(result, ({ table, key }, { value, expiresMs }) => {
       if (table === 'idempotency') this.keyUses.set(key, value as KeyUse | null);
       else this.state.set(table, key, value as Loaded[Table]);

@@ -1,5 +1,5 @@
 import type { Contract } from '../../core/contract/contract.js';
-import type { Finding, RowNote, StoredRecord } from '../../core/decision/decision.js';
+import type { Obstacle, RowNote, StoredRecord } from '../../core/decision/decision.js';
 import type { Gathered, Missing, MissingKeys } from '../../core/decision/missing.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { Submitted } from '../calls/call-changes.js';
@@ -16,7 +16,7 @@ export interface Submission extends Submitted {
   readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
   readonly gathered?: Gathered;
   /** It could not get facts that are up to date, and is to be denied with this. */
-  readonly obstacle?: Pick<Finding, 'stage' | 'rule' | 'message'>;
+  readonly obstacle?: Obstacle;
   /** The service's own requests have none. */
   readonly account?: CallerAccount;
   readonly traceId: string | null;

@@ -50,8 +50,8 @@ it('logs a write that the store refuses as a denial of that proposal alone, whic
 
 it('answers and logs a record as the store wrote it', async () => {
   await newFund('altering');
-  interceptWrites(({ writes: [write], dryRun }, real) =>
-    real.write({ writes: [{ ...write, id: '17', data: { ...write.data, memo: 'default' } }], dryRun }),
+  interceptWrites(({ writes: [write], ...decision }, real) =>
+    real.write({ ...decision, writes: [{ ...write, id: '17', data: { ...write.data, memo: 'default' } }] }),
   );
   const { body } = await give({ fund: 'altering', amount: 1 });
   expect(body.records).toMatchObject([{ id: '17', data: { memo: 'default' } }]);

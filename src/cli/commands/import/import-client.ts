@@ -14,7 +14,7 @@ const maxAttempts = 5;
 const firstPauseMs = 500;
 const envelopeValues = 6;
 /** Only these are retried. After a lost answer, rows that were written would be reported as unchanged. */
-const retriedCodes = ['overloaded', 'over_quota', 'not_committed'];
+const retriedCodes = ['overloaded', 'over_quota', 'not_committed', 'record_locked'];
 
 /** Counts rows until one more would not fit a request. */
 class RequestRoom {

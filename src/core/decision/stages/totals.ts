@@ -4,6 +4,7 @@ import { compareNumbers } from '../../expression/compare.js';
 import { own, type Values } from '../../values/value.js';
 import type { Write } from '../decision.js';
 import type { Draft } from '../draft.js';
+import { anchorKey } from '../state/state.js';
 import type { Candidate } from './candidate.js';
 
 const accountsByContract = new WeakMap<Contract, Map<Draw, readonly string[]>>();
@@ -18,15 +19,26 @@ export function totalKey(contract: Contract, draw: Draw, anchorId: string): stri
   return accountKey(accountsOf(contract, draw)[0] ?? '', anchorId);
 }
 
-/** All that has been drawn on the anchor, under this contract and the earlier ones. */
+/** All that has been drawn on the anchor, under this contract and the earlier ones, and by an application. */
 export function drawnOn(draft: Draft, draw: Draw, anchorId: string): string {
-  let drawn = '0';
+  let drawn = isDrawnInTables(draft.contract, draw)
+    ? draft.load('applicationDraws', anchorKey(draw.anchorEntity, draw.anchorField, anchorId))
+    : '0';
   for (const account of accountsOf(draft.contract, draw))
     drawn = addNumbers(drawn, draft.load('totals', accountKey(account, anchorId)));
   return drawn;
 }
 
-function accountsOf(contract: Contract, draw: Draw): readonly string[] {
+function isDrawnInTables({ entities }: Contract, { anchorEntity, anchorField }: Draw): boolean {
+  const anchor = entities.get(anchorEntity);
+  return (
+    anchor?.table !== undefined &&
+    anchor.drawnBy.some((draw) => draw.anchorField === anchorField && entities.get(draw.entity)?.table)
+  );
+}
+
+/** The accounts whose totals count against the draw's anchor. New draws go to the first. */
+export function accountsOf(contract: Contract, draw: Draw): readonly string[] {
   let known = accountsByContract.get(contract);
   if (!known) accountsByContract.set(contract, (known = new Map<Draw, readonly string[]>()));
   let accounts = known.get(draw);
@@ -45,18 +57,19 @@ export function drawDown({ draft, entity, findings }: Candidate, write: Write): 
   for (const draw of entity.draws) {
     const { field, reference, anchorField } = draw;
     const value = own(write.data, field) as string | undefined;
-    if (value?.startsWith('-')) {
+    if (value?.startsWith('-') && value !== write.before?.[field]) {
       findings.deny('limit', { rule: 'draws_down', field, value, message: `${field} cannot be negative.` });
       continue;
     }
-    const increase = increaseOf(write, field);
+    const increase = drawnBy(write, draw);
     if (!increase) continue;
     const fact = draw.fact && (own(write.data, reference) as Values);
     const anchorId = (fact ? own(fact, 'id') : own(write.data, reference)) as string;
     const key = totalKey(draft.contract, draw, anchorId);
     const total = addNumbers(increase, draft.load('totals', key));
     draft.updates.set('totals', key, total);
-    const drawn = accountsOf(draft.contract, draw).length === 1 ? total : drawnOn(draft, draw, anchorId);
+    const isAll = accountsOf(draft.contract, draw).length === 1 && !isDrawnInTables(draft.contract, draw);
+    const drawn = isAll ? total : drawnOn(draft, draw, anchorId);
     if (
       fact ? compareNumbers(drawn, numberAt(fact, anchorField)) <= 0 : isCovered(draft, draw, anchorId, drawn)
     )
@@ -64,6 +77,13 @@ export function drawDown({ draft, entity, findings }: Candidate, write: Write): 
     const message = `${field} is more than is left of ${reference}.${anchorField}.`;
     findings.deny('limit', { rule: 'draws_down', field, value, message });
   }
+}
+
+/** What a write adds to its anchor's total. An application's row that had no anchor brings its whole amount. */
+export function drawnBy(write: Write, { field, reference }: Draw): string | undefined {
+  const { before, data } = write;
+  const gainsAnchor = before && own(before, reference) === undefined && own(data, reference) !== undefined;
+  return increaseOf(gainsAnchor ? { ...write, before: undefined } : write, field);
 }
 
 /** Only increases count: a decrease or a delete gives nothing back. */

@@ -22,6 +22,8 @@ export interface Loaded {
   records: StoredRecord | null;
   /** By `totalKey`. */
   totals: string;
+  /** By `anchorKey`: what an application's own writes have drawn on the anchor, which is in no total. */
+  applicationDraws: string;
   /** By term: how many committed records hold that reference, up to `maxReferrersCounted`. */
   referrers: number;
   /** By meter: all that it has ever counted. */
@@ -46,6 +48,7 @@ export const maxReferrersCounted = 1000;
 export const nothingStored: Readonly<Loaded> = {
   records: null,
   totals: '0',
+  applicationDraws: '0',
   referrers: 0,
   meters: '0',
   pastMeters: '0',
@@ -63,6 +66,11 @@ export interface StateKey {
 /** An entity's name has no slash, so the first one ends it. */
 export function recordKey(entity: string, id: string): string {
   return `${entity}/${id}`;
+}
+
+/** One field of one record. Neither name has a dot or a slash. */
+export function anchorKey(entity: string, field: string, id: string): string {
+  return `${entity}.${field}/${id}`;
 }
 
 /** Values by table and key. */

@@ -68,7 +68,7 @@ export class Submitter {
 }
 
 function notCommitted({ kind }: Request, error: unknown): ServiceError {
-  if (error instanceof CountersignError && error.code === 'overloaded')
+  if (error instanceof CountersignError && (error.code === 'overloaded' || error.code === 'record_locked'))
     return unavailable(error.code, error.message);
   if (error instanceof CountersignError && error.code === callUnderWay.rule)
     return new ServiceError('call_under_way', error.message);

@@ -61,6 +61,7 @@ export const statusByCode = {
   identity_provider_unavailable: 503,
   not_committed: 503,
   overloaded: 503,
+  record_locked: 503,
   screening_failed: 503,
   shutting_down: 503,
   model_timeout: 504,

@@ -1,0 +1,109 @@
+/** Turns writes into statements on an application's table, and the rows that come back into writes as stored. */
+import type { QueryConfig, QueryResult } from 'pg';
+import pg from 'pg';
+import { changedFields } from '../../core/decision/approval/outcome.js';
+import type { Write } from '../../core/decision/decision.js';
+import { own } from '../../core/values/value.js';
+import { Hindered, prepared } from './application-session.js';
+import type { Column } from './catalog.js';
+import { castSql } from './column-values.js';
+import type { MappedTable, RowTexts } from './mapped-table.js';
+import { refusal } from './refusals.js';
+
+export interface RowChange {
+  readonly table: MappedTable;
+  readonly write: Write;
+  /** The write's id only stands in for the one that the row gets. */
+  readonly isIdOpen: boolean;
+  /** Only these are written: on a create the rest get their defaults, and on an update they stay. */
+  readonly columns: ReadonlyMap<Column, string | null>;
+}
+
+export function rowChangeOf(table: MappedTable, write: Write, isIdOpen: boolean): RowChange {
+  const columns = new Map<Column, string | null>();
+  const unsuited = (name: string): Hindered =>
+    new Hindered(refusal(`The table cannot hold this ${write.entity}.${name}.`));
+  if (write.operation === 'create' && !isIdOpen) {
+    const parts = table.keyOf(write.id);
+    if (!parts) throw unsuited('id');
+    table.key.forEach((column, place) => columns.set(column, parts[place] ?? null));
+  } else if (write.operation === 'create') {
+    // A key with no default is the application's to make, and a UUID suits these.
+    const [column, ...others] = table.key;
+    const takesUuid =
+      column?.type.kind === 'uuid' ||
+      (column?.type.kind === 'text' && (column.type.length ?? Infinity) >= write.id.length);
+    if (takesUuid && !column.hasDefault && others.length === 0) columns.set(column, write.id);
+  }
+  const changed = changedFields(write);
+  for (const name of table.fields.keys()) {
+    if (!changed.includes(name)) continue;
+    const encoded = table.encode(name, own(write.data, name));
+    if (!encoded) throw unsuited(name);
+    for (const { column, text } of encoded) columns.set(column, text);
+  }
+  return { table, write, isIdOpen, columns };
+}
+
+/** Changes that have the same form can share a statement. */
+export function formOf({ write, columns }: RowChange): string {
+  return JSON.stringify([write.entity, write.operation, ...[...columns.keys()].map(({ name }) => name)]);
+}
+
+/** For changes of one form, each to another row. An update that changes nothing only reads its row. */
+export function statementOf(changes: readonly [RowChange, ...RowChange[]]): QueryConfig {
+  const [
+    {
+      table,
+      write: { operation },
+      columns,
+    },
+  ] = changes;
+  const written = [...columns.keys()];
+  const key = operation === 'create' ? [] : table.key;
+  const keys = changes.map(({ write }) => (key.length > 0 ? table.keyOf(write.id) : undefined));
+  const arrays = [
+    changes.map((_, place) => String(place)),
+    ...written.map((column) => changes.map((change) => change.columns.get(column))),
+    ...key.map((_, part) => keys.map((parts) => parts?.[part])),
+  ];
+  const given = `unnest(${arrays.map((_, at) => `$${at + 1}::text[]`).join(', ')}) AS given (${arrays.map((_, at) => `c${at}`).join(', ')})`;
+  const names = written.map(({ name }) => pg.escapeIdentifier(name));
+  const values = written.map(({ type }, at) => castSql(type, `given.c${at + 1}`));
+  const matches = table.matchSql(
+    'r',
+    key.map((_, at) => `given.c${written.length + at + 1}`),
+  );
+  const texts = `to_json(${table.rowSql('r')}) AS texts`;
+  const returned = `given.c0::int AS place, ${texts}`;
+
+  if (operation === 'create') {
+    const list = names.length > 0 ? `(${names.join(', ')})` : '';
+    return prepared(
+      `INSERT INTO ${table.sql} AS r ${list} SELECT ${values.join(', ')} FROM ${given} RETURNING ${texts}`,
+      arrays,
+    );
+  }
+  if (operation === 'delete')
+    return prepared(
+      `DELETE FROM ${table.sql} r USING ${given} WHERE ${matches} RETURNING ${returned}`,
+      arrays,
+    );
+  if (written.length === 0)
+    return prepared(`SELECT ${returned} FROM ${table.sql} r, ${given} WHERE ${matches}`, arrays);
+  const assignments = names.map((name, at) => `${name} = ${values[at]}`).join(', ');
+  return prepared(
+    `UPDATE ${table.sql} r SET ${assignments} FROM ${given} WHERE ${matches} RETURNING ${returned}`,
+    arrays,
+  );
+}
+
+/** Each change's row. An insert returns its rows in the order in which it was given them. */
+export function rowsOf(changes: readonly RowChange[], result: QueryResult | undefined): RowTexts[] {
+  const rows = (result?.rows ?? []) as { place?: number; texts: RowTexts }[];
+  if (rows.length !== changes.length)
+    throw new Hindered(
+      refusal('The database refused it: a trigger or a row-level security policy skipped the write.'),
+    );
+  return rows.sort((a, b) => (a.place ?? 0) - (b.place ?? 0)).map(({ texts }) => texts);
+}

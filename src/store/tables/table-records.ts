@@ -1,0 +1,66 @@
+import type { Contract, Entity } from '../../core/contract/contract.js';
+import type { Scope } from '../../core/decision/state/scope.js';
+import type { Database } from '../postgres/database.js';
+import type { OwnRecords } from '../records/own-records.js';
+import type {
+  BatchView,
+  ContractChange,
+  RecordPage,
+  RecordRange,
+  RecordStore,
+  RecordWriter,
+} from '../records/record-store.js';
+import type { LogTransaction } from '../transaction/log-transaction.js';
+import type { Mapping } from './mapping.js';
+import { hasTables, type Mappings } from './mappings.js';
+import { TableReader } from './table-reader.js';
+import { TableWriter } from './table-writer.js';
+
+/** Records in an application's own tables. The entities that name no table are left to `own`. */
+export class TableRecords implements RecordStore {
+  /** The reader of the contract and mapping in use. */
+  #last: { contract: Contract; mapping: Mapping; reader: TableReader | undefined } | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly mappings: Mappings,
+    private readonly own: OwnRecords,
+  ) {}
+
+  recordLookup(): ReturnType<RecordStore['recordLookup']> {
+    return this.own.recordLookup();
+  }
+
+  referrerLookup(): ReturnType<RecordStore['referrerLookup']> {
+    return this.own.referrerLookup();
+  }
+
+  sharedReader(contract: Contract): TableReader | undefined {
+    const mapping = this.mappings.of(contract);
+    if (this.#last?.contract !== contract || this.#last.mapping !== mapping) {
+      const reader = hasTables(contract)
+        ? new TableReader(contract, mapping, this.database.schema)
+        : undefined;
+      this.#last = { contract, mapping, reader };
+    }
+    return this.#last.reader;
+  }
+
+  list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage> {
+    return this.own.list(contract, entity, scope, range);
+  }
+
+  writer(transaction: LogTransaction, contract: Contract, batch: BatchView): RecordWriter {
+    const reader = this.sharedReader(contract);
+    const own = this.own.writer(transaction, contract);
+    return reader ? new TableWriter(transaction, batch, reader, own) : own;
+  }
+
+  checkFit(previous: Contract | undefined, next: Contract): Promise<void> {
+    return this.own.checkFit(previous, next);
+  }
+
+  refit(transaction: LogTransaction, change: ContractChange): Promise<void> {
+    return this.own.refit(transaction, change);
+  }
+}

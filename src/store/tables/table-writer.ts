@@ -1,0 +1,346 @@
+import assert from 'node:assert';
+import type { Contract } from '../../core/contract/contract.js';
+import type { Decision, StoredRecord, Write } from '../../core/decision/decision.js';
+import { originsKey, storedOrigins, withoutOrigins } from '../../core/decision/origins/origins.js';
+import { reliedFields } from '../../core/decision/relied-fields.js';
+import { sameValue } from '../../core/decision/stages/candidate.js';
+import { drawnBy } from '../../core/decision/stages/totals.js';
+import {
+  anchorKey,
+  nothingStored,
+  recordKey,
+  Tables,
+  type StateKey,
+  type Table,
+} from '../../core/decision/state/state.js';
+import { isRecordId } from '../../core/decision/state/term.js';
+import { compareNumbers } from '../../core/expression/compare.js';
+import { addNumbers } from '../../core/values/decimal.js';
+import { own, type Values } from '../../core/values/value.js';
+import {
+  BatchSpoiled,
+  type BatchView,
+  type RecordWriter,
+  type WriteResult,
+} from '../records/record-store.js';
+import type { LogTransaction } from '../transaction/log-transaction.js';
+import { ApplicationSession, Hindered, prepared } from './application-session.js';
+import { isView } from './catalog.js';
+import type { MappedTable } from './mapped-table.js';
+import { refusal, refusalByMapping } from './refusals.js';
+import { formOf, rowChangeOf, rowsOf, statementOf, type RowChange } from './row-changes.js';
+import { addRowDraws } from './row-draws.js';
+import { addNote } from './row-notes.js';
+import { groupBy } from './group-by.js';
+import type { TableReader } from './table-reader.js';
+
+// Deferred constraints are checked once all of a decision's rows are written, and never left for the commit.
+const deferConstraints = { text: 'SET CONSTRAINTS ALL DEFERRED' };
+const checkConstraints = { text: 'SET CONSTRAINTS ALL IMMEDIATE' };
+
+// It runs behind the writes, whose table locks keep a trigger from being added.
+const triggeredSql = `SELECT name FROM unnest($1::text[]) AS name WHERE EXISTS (
+  SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgenabled <> 'D'
+    AND tgrelid = ANY (name::regclass::oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(name::regclass))))`;
+
+/** Whether a write to the table changes nothing that decisions read, besides its own record. */
+const isolated = new WeakMap<MappedTable, boolean>();
+
+interface DeferredWrite {
+  readonly decision: Decision;
+  readonly write: Write;
+  /** How many earlier writes of the batch are to the same row. */
+  readonly turn: number;
+  /** A later decision has looked at it, and so relies on its being stored as it was decided. */
+  wasRead: boolean;
+}
+
+/**
+ * Writes one batch's decisions to an application's tables, and hands the rest of their writes to `ownRecords`.
+ * Plain writes are deferred, and made in a few statements. Any other is made at once, and ends the batch.
+ */
+export class TableWriter implements RecordWriter {
+  readonly #contract: Contract;
+  readonly #session: ApplicationSession;
+  readonly #deferred: DeferredWrite[] = [];
+  /** By `recordKey`. */
+  readonly #turns = new Map<string, number>();
+  /** In order, and as stored. */
+  readonly #written: Write[] = [];
+
+  constructor(
+    private readonly transaction: LogTransaction,
+    private readonly batch: BatchView,
+    private readonly reader: TableReader,
+    private readonly ownRecords: RecordWriter,
+  ) {
+    this.#contract = reader.contract;
+    this.#session = new ApplicationSession(transaction.connection, reader.ourSchema);
+  }
+
+  async write(decision: Decision): Promise<WriteResult> {
+    const { mapping } = this.reader;
+    const rows = decision.writes.filter((write) => this.#isRow(write));
+    const refused = [{ action: decision.action ?? '' }, ...rows.map(({ entity }) => ({ entity }))]
+      .map((use) => refusalByMapping(mapping, use))
+      .find(Boolean);
+    if (refused) return refused;
+    if (rows.length === 0) return this.ownRecords.write(decision);
+    if (this.#canDefer(decision, rows)) {
+      await this.#writeOwn(decision);
+      const writes = decision.writes.map((write) =>
+        this.#isRow(write) ? this.#defer(decision, write) : write,
+      );
+      return { kind: 'deferred', writes };
+    }
+    if (this.#deferred.length > 0) return { kind: 'next_batch' };
+
+    const stored = await this.#session.attempt(() => this.#writeNow(decision), !decision.dryRun);
+    if (stored instanceof Hindered) return stored.hindrance;
+    await this.#writeOwn(stored);
+    if (!decision.dryRun) this.#written.push(...stored.writes.filter((write) => this.#isRow(write)));
+    return { kind: 'stored', decision: stored, endsBatch: !decision.dryRun };
+  }
+
+  async finish(): Promise<ReadonlyMap<Decision, Decision>> {
+    const stored =
+      this.#deferred.length > 0
+        ? await this.#session.together(() => this.#writeDeferred())
+        : new Map<Decision, Decision>();
+    for (const writes of groupBy(this.#written, ({ entity, id }) => recordKey(entity, id)).values()) {
+      const last = writes.at(-1);
+      assert(last);
+      addNote(this.transaction.rows, last);
+      addRowDraws(this.transaction.rows, this.#contract, this.#tableOf(last), writes);
+    }
+    await this.ownRecords.finish();
+    return stored;
+  }
+
+  #canDefer(decision: Decision, rows: readonly Write[]): boolean {
+    const { dryRun, writes, calls = [] } = decision;
+    if (dryRun || this.batch.isAlone || !rows.every((write) => this.#isIsolated(this.#tableOf(write))))
+      return false;
+    if (writes.length === 1 && calls.length === 0) return true;
+    const values = JSON.stringify([writes.map(({ data }) => data), calls]);
+    return !rows.some(
+      (write) =>
+        isIdOpen(decision, write) &&
+        (values.includes(write.id) || writes.some((other) => other !== write && other.id === write.id)),
+    );
+  }
+
+  #isIsolated(table: MappedTable): boolean {
+    let known = isolated.get(table);
+    if (known === undefined) {
+      const { oid, ancestors, triggers } = table.relation;
+      const sharesRows = ({ relation }: MappedTable): boolean =>
+        isView(relation) ||
+        relation.oid === oid ||
+        ancestors.includes(relation.oid) ||
+        relation.ancestors.includes(oid);
+      const others = [...this.reader.mapping.tables.values()].filter((other) => other !== table);
+      isolated.set(table, (known = !triggers.some(({ isEnabled }) => isEnabled) && !others.some(sharesRows)));
+    }
+    return known;
+  }
+
+  /** Returns the write as later decisions are to see it. */
+  #defer(decision: Decision, write: Write): Write {
+    const key = recordKey(write.entity, write.id);
+    const deferred = { decision, write, turn: this.#turns.get(key) ?? 0, wasRead: false };
+    this.#turns.set(key, deferred.turn + 1);
+    this.#deferred.push(deferred);
+    return {
+      ...write,
+      get data(): Values {
+        deferred.wasRead = true;
+        return write.data;
+      },
+    };
+  }
+
+  async #writeDeferred(): Promise<Map<Decision, Decision>> {
+    const changes = this.#deferred.map((each) => ({ ...each, ...this.#changeOf(each.decision, each.write) }));
+    changes.sort((a, b) => a.turn - b.turn);
+    const groups = [...groupBy(changes, (change) => `${change.turn}${formOf(change)}`).values()];
+    const tables = [...new Set(changes.map(({ table }) => table))];
+    // Constraints that are not deferred by default stay so, since one decision must not mend what another breaks.
+    const results = await this.#session.send([
+      ...groups.map(statementOf),
+      checkConstraints,
+      prepared(triggeredSql, [tables.map(({ sql }) => sql)]),
+    ]);
+    const triggered = (results.at(-1)?.rows ?? []) as { name: string }[];
+    for (const table of tables)
+      if (triggered.some(({ name }) => name === table.sql)) isolated.set(table, false);
+    if (triggered.length > 0) throw new BatchSpoiled();
+
+    const stored = new Map<Write, Write>();
+    groups.forEach((group, at) => {
+      const rows = rowsOf(group, results[at]);
+      group.forEach((change, place) => {
+        const write = this.#asStored(change.decision, change, change.table.decode(rows[place] ?? []));
+        if (change.wasRead && !sameValue(write.data, change.write.data)) throw new BatchSpoiled();
+        stored.set(change.write, write);
+      });
+    });
+    for (const { write } of this.#deferred) this.#written.push(stored.get(write) ?? write);
+    return new Map(
+      this.#deferred.map(({ decision }) => [
+        decision,
+        { ...decision, writes: decision.writes.map((write) => stored.get(write) ?? write) },
+      ]),
+    );
+  }
+
+  /** Row by row, so that each knows the ids that the database gave to those before it. */
+  async #writeNow(decision: Decision): Promise<Decision> {
+    const ids = new Map<string, string>();
+    const writes: Write[] = [];
+    /** By `recordKey`: each row's last change, and its place in `writes`. */
+    const last = new Map<string, [RowChange, number]>();
+    for (const decided of decision.writes) {
+      let write = withIds(decided, ids);
+      if (this.#isRow(write)) {
+        const change = this.#changeOf(decision, write);
+        const [, result] = await this.#session.send([deferConstraints, statementOf([change])]);
+        write = this.#asStored(decision, change, change.table.decode(rowsOf([change], result)[0] ?? []));
+        if (change.isIdOpen) ids.set(decided.id, write.id);
+        last.set(recordKey(write.entity, write.id), [change, writes.length]);
+      }
+      writes.push(write);
+    }
+
+    // RETURNING does not show what an AFTER trigger does, so all that the rules relied on is read again.
+    const draws = this.#drawsOf(writes);
+    const keys = [...last.keys(), ...draws.map(({ anchor }) => anchor)].map((key): StateKey => ({
+      table: 'records',
+      key,
+    }));
+    const [, found] = await Promise.all([
+      this.#session.send([checkConstraints]),
+      this.reader.readIn(this.#session, [
+        ...keys,
+        ...draws.map(({ key }): StateKey => ({ table: 'applicationDraws', key })),
+      ]),
+    ]);
+    const after = new Tables();
+    for (const [{ table, key }, value] of found) {
+      if (value.kind !== 'found') throw new Hindered(value);
+      after.set(table, key, value.value);
+    }
+    for (const [key, [change, place]] of last) {
+      const row = after.get('records', key);
+      if (!row !== (change.write.operation === 'delete'))
+        throw new Hindered(refusal('The database refused it: a trigger undid the write.'));
+      if (row) writes[place] = this.#asStored(decision, change, row);
+    }
+    for (const draw of draws) this.#checkDraw(draw, after, last.has(draw.anchor));
+
+    const updates = new Tables();
+    for (const table of Object.keys(nothingStored) as Table[])
+      for (const [key, value] of decision.updates.entries(table))
+        updates.set(table, withIds(key, ids), value);
+    return { ...decision, writes, updates, calls: withIds(decision.calls, ids) };
+  }
+
+  #drawsOf(writes: readonly Write[]): Drawn[] {
+    const drawn = new Map<string, Drawn>();
+    for (const write of writes.filter((each) => this.#isRow(each))) {
+      for (const draw of this.#tableOf(write).entity.draws) {
+        const amount = drawnBy(write, draw);
+        if (!amount) continue;
+        const { anchorEntity: entity, anchorField: field } = draw;
+        const id = own(write.data, draw.reference) as string;
+        const key = anchorKey(entity, field, id);
+        drawn.set(key, {
+          key,
+          anchor: recordKey(entity, id),
+          entity,
+          field,
+          amount: addNumbers(amount, drawn.get(key)?.amount ?? '0'),
+        });
+      }
+    }
+    return [...drawn.values()];
+  }
+
+  /** A trigger may have drawn more with other rows, or changed the anchor. */
+  #checkDraw({ key, anchor, entity, field, amount }: Drawn, after: Tables, isAnchorWritten: boolean): void {
+    const { state } = this.batch;
+    const [was, is] = [state, after].map((tables) => own(tables.get('records', anchor)?.data ?? {}, field));
+    if (!isAnchorWritten && !sameValue(was, is)) throw altered(entity, field);
+    const expected = addNumbers(state.get('applicationDraws', key) ?? '0', amount);
+    if (compareNumbers(after.get('applicationDraws', key) ?? '0', expected) > 0)
+      throw new Hindered(
+        refusal(`The database refused it: a trigger drew more on ${entity}.${field} than was decided.`),
+      );
+  }
+
+  /** Throws unless the rules that allowed the write hold for the row that the database made of it. */
+  #asStored(
+    { action: name, review }: Decision,
+    { write, isIdOpen }: RowChange,
+    { id, data }: StoredRecord,
+  ): Write {
+    if (write.operation === 'delete') return write;
+    const action = this.#contract.actions.get(name ?? '');
+    assert(action, 'Only an action writes.');
+    if (isIdOpen ? !isRecordId(id) : id !== write.id) throw altered(write.entity, 'id');
+    const field = reliedFields(this.#contract, action).altered(write, data, review !== undefined);
+    if (field !== undefined) throw altered(write.entity, field);
+    const origins = storedOrigins(write.data);
+    return { ...write, id, data: origins ? { ...data, [originsKey]: origins } : withoutOrigins(data) };
+  }
+
+  #changeOf(decision: Decision, write: Write): RowChange {
+    return rowChangeOf(this.#tableOf(write), write, isIdOpen(decision, write));
+  }
+
+  async #writeOwn(decision: Decision): Promise<void> {
+    const writes = decision.writes.filter((write) => !this.#isRow(write));
+    if (writes.length > 0) await this.ownRecords.write({ ...decision, writes });
+  }
+
+  #isRow({ entity }: Write): boolean {
+    return this.#contract.entities.get(entity)?.table !== undefined;
+  }
+
+  #tableOf({ entity }: Write): MappedTable {
+    const table = this.reader.mapping.tables.get(entity);
+    assert(table, 'A write to an entity that is not mapped has been refused.');
+    return table;
+  }
+}
+
+/** What one decision draws on one anchor. */
+interface Drawn {
+  /** Its `anchorKey`. */
+  readonly key: string;
+  /** Its `recordKey`. */
+  readonly anchor: string;
+  readonly entity: string;
+  readonly field: string;
+  readonly amount: string;
+}
+
+function isIdOpen({ newIds }: Decision, { operation, id }: Write): boolean {
+  return operation === 'create' && newIds?.includes(id) === true;
+}
+
+function altered(entity: string, field: string): Hindered {
+  return new Hindered(
+    refusal(
+      `A trigger, a default or the column's rounding would change ${entity}.${field}, which a rule relied on.`,
+    ),
+  );
+}
+
+/** Puts the database's ids wherever their stand-ins appear. Those are random, so no other text holds one. */
+function withIds<Value>(value: Value, ids: ReadonlyMap<string, string>): Value {
+  if (ids.size === 0 || value === undefined) return value;
+  let text = JSON.stringify(value);
+  for (const [standIn, id] of ids) text = text.replaceAll(standIn, () => JSON.stringify(id).slice(1, -1));
+  return JSON.parse(text) as Value;
+}
