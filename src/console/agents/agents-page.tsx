@@ -15,17 +15,11 @@ import { EmptyState, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
-import { FreezeDialog, TargetName, type FreezeTarget } from './freeze-dialog.js';
+import type { ListedFreeze } from '../../server/api/freezes/freezes.schemas.js';
+import type { FreezeTarget } from '../../core/decision/state/state.js';
+import { FreezeDialog, TargetName } from './freeze-dialog.js';
 
-interface Freeze extends FreezeTarget {
-  readonly id: string;
-  readonly at: string;
-  readonly decision: string;
-  readonly rule: string | null;
-  readonly by: string | null;
-}
-
-const columns: Column<Freeze>[] = [
+const columns: Column<ListedFreeze>[] = [
   { header: 'Frozen', cell: (freeze) => <TargetName target={freeze} /> },
   {
     header: 'By',
@@ -37,10 +31,10 @@ const columns: Column<Freeze>[] = [
 ];
 
 export function AgentsPage(): JSX.Element {
-  const freezes = useListing<Freeze>('/v1/freezes');
-  const [asking, setAsking] = useState<Freeze | 'freeze'>();
+  const freezes = useListing<ListedFreeze>('/v1/freezes');
+  const [asking, setAsking] = useState<ListedFreeze | 'freeze'>();
   const [done, setDone] = useState<{ title: string; target: FreezeTarget }>();
-  const ask = (about?: Freeze | 'freeze') => () => {
+  const ask = (about?: ListedFreeze | 'freeze') => () => {
     setDone(undefined);
     setAsking(about);
   };
@@ -52,7 +46,7 @@ export function AgentsPage(): JSX.Element {
     setDone({ title, target });
     freezes.reload();
   };
-  const lift: Column<Freeze> = {
+  const lift: Column<ListedFreeze> = {
     header: 'Action',
     hideHeader: true,
     align: 'end',
@@ -99,7 +93,7 @@ export function AgentsPage(): JSX.Element {
 }
 
 function LiftDialog(props: {
-  freeze: Freeze;
+  freeze: ListedFreeze;
   onLifted: (target: FreezeTarget) => void;
   onClose: () => void;
 }): JSX.Element {

@@ -6,6 +6,7 @@ import { useAction } from '../api/hooks.js';
 import { Dialog } from '../ui/dialog.js';
 import { Field } from '../ui/field.js';
 import { VisibleText } from '../ui/visible-text.js';
+import type { FreezeTarget } from '../../core/decision/state/state.js';
 
 const reaches = [
   { value: 'some', label: 'The agents that I name' },
@@ -50,12 +51,6 @@ export function FreezeDialog({ onFrozen, onClose }: FreezeDialogProps): JSX.Elem
       )}
     </Dialog>
   );
-}
-
-/** Whom a freeze stops. `null` stands for any actor, or any agent. */
-export interface FreezeTarget {
-  readonly actor: string | null;
-  readonly agent: string | null;
 }
 
 export function TargetName({ target: { actor, agent } }: { target: FreezeTarget }): JSX.Element {

@@ -1,5 +1,6 @@
 import { ApiClient, RequestError, type RequestOptions as SentOptions } from '../../client/api-client.js';
 import { endSession, session } from '../session/session.js';
+import type { JsonObject } from '../../core/values/json.js';
 
 /** A whole number too large for a double arrives as a bigint, and such a fraction as a string. */
 export type Value = null | boolean | string | number | bigint | readonly Value[] | Values;
@@ -7,6 +8,13 @@ export type Value = null | boolean | string | number | bigint | readonly Value[]
 export interface Values {
   readonly [name: string]: Value;
 }
+
+/** One of the service's answer types as it is parsed here, where a record's numbers are not `JsonNumber`s. */
+export type Received<Sent> = Sent extends unknown
+  ? JsonObject extends Sent
+    ? Values
+    : { readonly [Key in keyof Sent]: Received<Sent[Key]> }
+  : never;
 
 export interface Listing<Item> {
   readonly items: readonly Item[];

@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Values } from '../api/api.js';
-import { ValueView, type Origin } from '../ui/value-view.js';
+import { ValueView } from '../ui/value-view.js';
+import type { Origin } from '../../core/fence/fence.js';
 
 interface FieldRowsProps {
   readonly values: Values;

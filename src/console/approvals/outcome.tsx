@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { whyDenied, type AwaitedApproval, type Decision } from '../api/decision.js';
+import { whyDenied, type Decision } from '../api/decision.js';
 import type { Tone } from '../ui/badge.js';
 import { Notice } from '../ui/notice.js';
 import { VisibleText } from '../ui/visible-text.js';
@@ -68,7 +68,7 @@ export function Outcome({ decision, verdict }: { decision: Decision; verdict?: V
   );
 }
 
-export function approversOf({ approvers }: AwaitedApproval): string {
+export function approversOf({ approvers }: { approvers: readonly string[] }): string {
   return approvers.map((name) => (name === 'user' ? 'the user it acts for' : name)).join(' or ');
 }
 

@@ -1,10 +1,13 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { api, path, type Values } from '../api/api.js';
+import { api, path, type Received } from '../api/api.js';
 import { useAction } from '../api/hooks.js';
 import { Dialog } from '../ui/dialog.js';
 import { Field } from '../ui/field.js';
 import { ValueView } from '../ui/value-view.js';
+import type { ListedCall as SentCall } from '../../server/api/calls/calls.schemas.js';
+
+export type ListedCall = Received<SentCall>;
 
 const verdicts = [
   {
@@ -90,21 +93,6 @@ export function GiveBackDialog({ call, onDone, onClose }: CallDialogProps): JSX.
 
 export function Draws({ call }: { call: ListedCall }): JSX.Element {
   return <ValueView value={Object.fromEntries(call.draws.map(({ total, amount }) => [total, amount]))} />;
-}
-
-/** An item of `GET /v1/calls`. */
-export interface ListedCall {
-  readonly id: string;
-  readonly operation: string;
-  readonly arguments: Values;
-  readonly state: 'unknown' | 'queued' | 'failed';
-  readonly proposal: string;
-  readonly actor: string | null;
-  readonly at: string;
-  readonly attempts: number;
-  readonly cause: string | null;
-  readonly held: boolean;
-  readonly draws: readonly { readonly total: string; readonly amount: string }[];
 }
 
 export interface CallDialogProps {

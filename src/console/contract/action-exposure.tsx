@@ -3,7 +3,7 @@ import type { Control, InputControl } from '../../core/analysis/exposure/control
 import { Badge } from '../ui/badge.js';
 import { Facts, Panel } from '../ui/panel.js';
 import { Notice } from '../ui/notice.js';
-import type { ActionExposure, InputExposure } from './exposure.js';
+import type { ActionExposure, InputExposure } from '../../core/analysis/exposure/exposure-report.js';
 import { FiguresTable } from './figures-table.js';
 import { amountsOf, countsOf } from './quantities.js';
 import { Worded } from './worded.js';

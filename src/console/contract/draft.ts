@@ -1,10 +1,11 @@
 import { cleanText } from '../../core/contract/diagnostic.js';
 import { createPersonalStore } from '../session/personal-store.js';
+import type { SourceFile } from '../../core/contract/contract.js';
+import type { ContractVersion } from '../../server/api/contracts/contracts.schemas.js';
 import type { Choice } from './use-analysis.js';
-import type { SourceFile, Version } from './versions.js';
 
 export interface Draft {
-  readonly base: Version;
+  readonly base: ContractVersion;
   readonly files: readonly SourceFile[];
   readonly choice?: Choice;
   /** Undefined until the sample for `choice` has come. It then stays put, so that it does not adapt to a rule that is being tried. */

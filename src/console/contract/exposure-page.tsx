@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
-import type { Exposure } from './exposure.js';
 import { api, path } from '../api/api.js';
 import { useResource } from '../api/hooks.js';
 import { useQuery } from '../app/location.js';
 import { Icon } from '../ui/icon.js';
 import { Page } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
+import type { Exposure } from '../../core/analysis/exposure/exposure-report.js';
 import { ExposureReport } from './exposure-report.js';
 import { isUnknownVersion, UnknownVersion } from './version-view.js';
 import { shortId } from './versions.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { ActionExposure, Exposure } from './exposure.js';
+import type { Exposure, ActionExposure } from '../../core/analysis/exposure/exposure-report.js';
 import { Badge, type Tone } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
 import { EmptyState } from '../ui/states.js';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import type { Figure } from './exposure.js';
 import { Badge } from '../ui/badge.js';
 import { Table, type Column } from '../ui/table.js';
+import type { Figure } from '../../core/analysis/exposure/describe.js';
 import { reachOf, type Quantity } from './quantities.js';
 import { Worded } from './worded.js';
 

@@ -8,7 +8,8 @@ import { Dialog } from '../ui/dialog.js';
 import { Panel } from '../ui/panel.js';
 import { Tabs } from '../ui/tabs.js';
 import { Field } from '../ui/field.js';
-import type { SourceFile } from './versions.js';
+import type { SourceFile } from '../../core/contract/contract.js';
+import { saveFile } from '../denials/save-file.js';
 import { changeDraft } from './draft.js';
 import { ProblemList } from './problem-list.js';
 import type { Answer } from './use-analysis.js';
@@ -159,9 +160,7 @@ function Status({ answer: { analysis, isCurrent }, count }: { answer: Answer; co
 }
 
 function download({ path, text }: SourceFile): void {
-  const href = URL.createObjectURL(new Blob([text], { type: 'application/yaml' }));
-  Object.assign(document.createElement('a'), { href, download: path.split('/').at(-1) }).click();
-  URL.revokeObjectURL(href);
+  saveFile(path.slice(path.lastIndexOf('/') + 1), new Blob([text], { type: 'application/yaml' }));
 }
 
 interface AddFileDialogProps {

@@ -7,9 +7,16 @@ import { Button } from '../ui/button.js';
 import { ErrorNotice } from '../ui/notice.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
-import { howLabels, loadHistory, shortId, type Activation } from './versions.js';
+import type { HistoryItem } from '../../server/api/contracts/contracts.schemas.js';
+import { howLabels, loadHistory, shortId } from './versions.js';
 
-export function HistoryList({ newest, shown }: { newest: Listing<Activation>; shown?: number }): JSX.Element {
+export function HistoryList({
+  newest,
+  shown,
+}: {
+  newest: Listing<HistoryItem>;
+  shown?: number;
+}): JSX.Element {
   const [{ items, next_cursor: cursor }, setListing] = useState(newest);
   const more = useAction(async () => {
     const older = await loadHistory(cursor);

@@ -1,4 +1,5 @@
-import type { ActionExposure, Amount, Measure } from './exposure.js';
+import type { ActionExposure, Amount } from '../../core/analysis/exposure/exposure-report.js';
+import type { Measure } from '../../core/analysis/exposure/measure.js';
 
 /** Something that an action adds up: a sum of money or another number, or a count. */
 export interface Quantity {

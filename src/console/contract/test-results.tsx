@@ -2,7 +2,8 @@ import type { JSX } from 'preact';
 import { Badge } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
 import { Table, type Column } from '../ui/table.js';
-import type { Analysis, TestResult } from './use-analysis.js';
+import type { TestResult } from '../../core/testing/run-tests.js';
+import type { Analysis } from './use-analysis.js';
 
 const columns: Column<TestResult>[] = [
   {
@@ -44,7 +45,7 @@ export function TestResults({
   return (
     <Panel title={`${passed} of ${tests.length} passed`} flush>
       <Table label="Tests" columns={columns} rows={tests} rowKey={(_, at) => at} />
-      {unfired.length > 0 && (
+      {unfired && unfired.length > 0 && (
         <p class="panel-body muted contract-words">
           No test made these rules fire: <code>{unfired.join(', ')}</code>
         </p>

@@ -1,8 +1,12 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { SourceFile } from './versions.js';
-import type { Diagnostic } from '../../core/contract/diagnostic.js';
-import type { Exposure } from './exposure.js';
-import { api, type Values } from '../api/api.js';
+import { api, type Received } from '../api/api.js';
+import type { SourceFile } from '../../core/contract/contract.js';
+import type { TrialDecision as SentDecision } from '../../server/api/contracts/playground/run-trial.js';
+import type { PlaygroundResult } from '../../server/api/contracts/playground/run-job.js';
+
+export type Analysis = Received<PlaygroundResult>;
+
+export type TrialDecision = Received<SentDecision>;
 
 const typingPauseMs = 350;
 
@@ -17,51 +21,6 @@ export interface Question {
   readonly sample?: Choice;
   readonly trial?: string;
   readonly run_tests: boolean;
-}
-
-export interface Analysis {
-  readonly contract: string | null;
-  readonly diagnostics: readonly Diagnostic[];
-  readonly exposure?: Exposure;
-  readonly actions?: readonly string[];
-  readonly roles?: readonly { name: string; kind: string; actions: readonly string[] }[];
-  readonly sample?: string;
-  readonly decision?: TrialDecision;
-  readonly tests?: {
-    readonly passed: boolean;
-    readonly tests: readonly TestResult[];
-    readonly unfired: readonly string[];
-  };
-}
-
-export interface TrialDecision {
-  readonly outcome: 'allowed' | 'pending' | 'denied';
-  readonly findings: readonly {
-    stage: string;
-    rule: string;
-    field: string | null;
-    effect: string;
-    message: string;
-  }[];
-  readonly awaiting: readonly { rule: string; approvers: readonly string[] }[];
-  readonly writes: readonly {
-    operation: string;
-    entity: string;
-    id: string;
-    before: Values | null;
-    after: Values | null;
-  }[];
-  readonly calls: readonly { id: string; operation: string; arguments: Values }[];
-}
-
-export interface TestResult {
-  readonly file: string;
-  readonly name: string;
-  readonly failure: {
-    readonly line: number;
-    readonly step: string;
-    readonly differences: readonly { subject: string; expected: string; actual: string }[];
-  } | null;
 }
 
 export interface Answer {

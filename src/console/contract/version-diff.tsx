@@ -1,36 +1,15 @@
-import { structuredPatch } from 'diff';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { SourceFile } from './versions.js';
-import { cleanText, compareText } from '../../core/contract/diagnostic.js';
 import { Badge } from '../ui/badge.js';
 import { VisibleText } from '../ui/visible-text.js';
-
-const contextLines = 3;
-/** Finding the shortest difference takes time by the square of its length. */
-const maxEditedLines = 2000;
-
-interface Hunk {
-  readonly newStart: number;
-  /** Each starts with `+`, `-` or a space. */
-  readonly lines: readonly string[];
-}
+import type { SourceFile } from '../../core/contract/contract.js';
+import { changedFiles } from '../../core/contract/changed-files.js';
 
 export function VersionDiff({
   before,
   after,
 }: Record<'before' | 'after', readonly SourceFile[]>): JSX.Element {
-  const changes = useMemo(() => {
-    const [old, next] = [textsByPath(before), textsByPath(after)];
-    return [...new Set([...old.keys(), ...next.keys()])]
-      .sort(compareText)
-      .filter((path) => old.get(path) !== next.get(path))
-      .map((path) => ({
-        path,
-        fate: !old.has(path) ? 'Added' : !next.has(path) ? 'Removed' : 'Changed',
-        hunks: hunksOf(old.get(path) ?? '', next.get(path) ?? ''),
-      }));
-  }, [before, after]);
+  const changes = useMemo(() => changedFiles(before, after), [before, after]);
   return (
     <div class="stack">
       {changes.map(({ path, fate, hunks }) => (
@@ -41,9 +20,9 @@ export function VersionDiff({
             </code>
             <Badge>{fate}</Badge>
           </h3>
-          {hunks.map(({ newStart, lines }) => (
-            <div key={newStart} class="mono">
-              <p class="contract-diff-place">From line {newStart}</p>
+          {hunks.map(({ range, lines }) => (
+            <div key={range?.newStart} class="mono">
+              <p class="contract-diff-place">From line {range?.newStart ?? 1}</p>
               {lines.map((line, index) => {
                 const Line = line.startsWith('+') ? 'ins' : line.startsWith('-') ? 'del' : 'div';
                 return (
@@ -58,23 +37,5 @@ export function VersionDiff({
         </div>
       ))}
     </div>
-  );
-}
-
-function textsByPath(files: readonly SourceFile[]): Map<string, string> {
-  return new Map(files.map(({ path, text }) => [path, cleanText(text).replace(/(?<!\n)$/, '\n')]));
-}
-
-function hunksOf(before: string, after: string): readonly Hunk[] {
-  const options = { context: contextLines, maxEditLength: maxEditedLines };
-  const marked = (sign: string, text: string): string[] =>
-    text
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => sign + line);
-  return (
-    structuredPatch('', '', before, after, '', '', options)?.hunks ?? [
-      { newStart: 1, lines: [...marked('-', before), ...marked('+', after)] },
-    ]
   );
 }

@@ -11,13 +11,14 @@ import { Tabs } from '../ui/tabs.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { RequestError } from '../../client/api-client.js';
+import type { HistoryItem, ContractVersion } from '../../server/api/contracts/contracts.schemas.js';
 import { VersionDiff } from './version-diff.js';
-import { howLabels, loadVersion, shortId, type Activation, type Version } from './versions.js';
+import { howLabels, loadVersion, shortId } from './versions.js';
 import { YamlEditor } from './yaml-editor.js';
 
 export interface VersionViewProps {
-  readonly version: Version;
-  readonly activation: Activation | undefined;
+  readonly version: ContractVersion;
+  readonly activation: HistoryItem | undefined;
 }
 
 export function VersionView({ version, activation }: VersionViewProps): JSX.Element {
@@ -102,7 +103,7 @@ export function VersionView({ version, activation }: VersionViewProps): JSX.Elem
   );
 }
 
-function Files({ version: { files } }: { version: Version }): JSX.Element {
+function Files({ version: { files } }: { version: ContractVersion }): JSX.Element {
   const [selected, select] = useState('0');
   const file = files[Number(selected)];
   return (
@@ -119,7 +120,7 @@ function Files({ version: { files } }: { version: Version }): JSX.Element {
   );
 }
 
-function Changes({ version, previous }: { version: Version; previous: string }): JSX.Element {
+function Changes({ version, previous }: { version: ContractVersion; previous: string }): JSX.Element {
   const before = useResource((signal) => loadVersion(previous, signal), [previous]);
   return (
     <Loaded resource={before}>{({ files }) => <VersionDiff before={files} after={version.files} />}</Loaded>

@@ -1,49 +1,18 @@
 import { api, path, type Listing } from '../api/api.js';
+import type { HistoryItem, ContractVersion } from '../../server/api/contracts/contracts.schemas.js';
 
-export interface SourceFile {
-  readonly path: string;
-  readonly text: string;
-}
-
-export interface Version {
-  readonly id: string;
-  readonly active: boolean;
-  readonly files: readonly SourceFile[];
-  readonly suspensions: readonly Suspension[];
-}
-
-/** An error in the active version, and what is denied because of it. */
-export interface Suspension {
-  readonly file: string;
-  readonly line: number;
-  readonly message: string;
-  readonly actions: readonly string[];
-  readonly agents_only: boolean;
-}
-
-/** One time that a version became the active one. */
-export interface Activation {
-  readonly id: string;
-  readonly previous: string | null;
-  readonly at: string;
-  readonly actor: string | null;
-  readonly how: 'publish' | 'start' | 'watch' | 'force';
-  readonly position: number;
-  readonly restarted: readonly string[];
-}
-
-export const howLabels: Record<Activation['how'], string> = {
+export const howLabels: Record<HistoryItem['how'], string> = {
   publish: 'Published',
   start: 'Loaded at start-up',
   watch: 'Reloaded from its folder',
   force: 'Forced at start-up',
 };
 
-export function loadVersion(id: string, signal?: AbortSignal): Promise<Version> {
+export function loadVersion(id: string, signal?: AbortSignal): Promise<ContractVersion> {
   return api.get(path`/v1/contracts/${id}`, { signal });
 }
 
-export function loadHistory(cursor: string | null, signal?: AbortSignal): Promise<Listing<Activation>> {
+export function loadHistory(cursor: string | null, signal?: AbortSignal): Promise<Listing<HistoryItem>> {
   return api.get('/v1/contracts', { query: { cursor }, signal });
 }
 
@@ -52,7 +21,7 @@ export async function findActivation(
   id: string,
   position: string | null,
   signal: AbortSignal,
-): Promise<Activation | undefined> {
+): Promise<HistoryItem | undefined> {
   let cursor: string | null = null;
   do {
     const page = await loadHistory(cursor, signal);

@@ -8,8 +8,10 @@ import { classHighlighter } from '@lezer/highlight';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { cleanText, type Diagnostic, type Excerpt } from '../../core/contract/diagnostic.js';
-import { styleNonce } from '../app/style-nonce.js';
 import './yaml-editor.css';
+
+/** The page's policy refuses the style element that CodeMirror adds unless it has this. */
+const styleNonce = document.querySelector<HTMLLinkElement>('link[rel=stylesheet]')?.nonce ?? '';
 
 interface YamlEditorProps {
   /** Each name keeps its own cursor and undo history. */

@@ -2,8 +2,7 @@ import type { JSX } from 'preact';
 import { path } from '../api/api.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
-
-const shownIdLength = 12;
+import { shortId } from '../contract/versions.js';
 
 export function DecisionLink({ decision, at }: { decision: string; at: string }): JSX.Element {
   return (
@@ -59,7 +58,7 @@ export function MaskedValue({
 export function ContractLink({ id }: { id: string }): JSX.Element {
   return (
     <a class="mono" href={path`/console/contract?id=${id}`} title={id}>
-      {id.replace(/^sha256:/, '').slice(0, shownIdLength)}
+      {shortId(id)}
     </a>
   );
 }

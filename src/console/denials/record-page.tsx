@@ -7,20 +7,9 @@ import { Panel } from '../ui/panel.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { VisibleText } from '../ui/visible-text.js';
+import type { RecordEvent } from '../../server/api/audit/log.schemas.js';
 import { ActionName, ContractLink, DecisionLink, Proposer } from './cells.js';
 import { Pager, usePages } from './paging.js';
-
-interface RecordEvent {
-  readonly decision: string;
-  readonly at: string;
-  readonly operation: string;
-  readonly version: number;
-  readonly actor: string;
-  readonly agent: string | null;
-  readonly action: string | null;
-  readonly approved_by: string | null;
-  readonly contract: string;
-}
 
 const columns: readonly Column<RecordEvent>[] = [
   { header: 'Time', width: '9rem', cell: (event) => <DecisionLink {...event} /> },

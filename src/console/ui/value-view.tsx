@@ -1,8 +1,7 @@
 import type { JSX } from 'preact';
 import type { Value } from '../api/api.js';
+import type { Origin } from '../../core/fence/fence.js';
 import { VisibleText } from './visible-text.js';
-
-export type Origin = 'agent' | 'outside';
 
 const originLabels: Record<Origin, string> = { agent: 'Written by an agent', outside: 'From outside' };
 

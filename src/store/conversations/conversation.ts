@@ -67,5 +67,3 @@ export interface DecisionEvent {
   readonly findings: readonly Finding[];
   readonly review?: Review;
 }
-
-export type TimelineEvent = MessageEvent | DecisionEvent;

@@ -1,5 +1,5 @@
 import { compileStoredContract } from '../../../core/compile.js';
-import type { Contract, Draw } from '../../../core/contract/contract.js';
+import type { Contract, Draw, SourceFile } from '../../../core/contract/contract.js';
 import { wideningsOf, type Widening } from '../../../core/analysis/exposure/widenings.js';
 import { carryBetween, roleRestartName } from '../../../core/contract/ledger/carry.js';
 import { anchorName, drawsOf } from '../../../core/contract/ledger/carry-totals.js';
@@ -8,7 +8,8 @@ import { reportSuspensions } from '../../../core/contract/suspension.js';
 import { wideningsText } from '../exposure/report-text.js';
 import { describeSuspension } from '../../show.js';
 import type { ContractVersion } from '../../../server/api/contracts/contracts.schemas.js';
-import { contractDiff } from './contract-diff.js';
+import { changedFiles } from '../../../core/contract/changed-files.js';
+import { visible } from '../../terminal.js';
 
 export interface Preview {
   /** Empty if the two mean the same. */
@@ -73,4 +74,21 @@ export function describePreview({ diff, widenings, warnings }: Preview): string 
       : 'What this widens is unknown: this version of countersign cannot compile the active contract.',
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n\n');
+}
+
+/** A unified diff that is safe to print. */
+function contractDiff(old: readonly SourceFile[], next: readonly SourceFile[]): string {
+  return changedFiles(old, next)
+    .flatMap(({ path, fate, hunks }) => [
+      `--- ${fate === 'Added' ? '/dev/null' : `active/${path}`}`,
+      `+++ ${fate === 'Removed' ? '/dev/null' : `new/${path}`}`,
+      ...hunks.flatMap(({ range, lines }) => [
+        range
+          ? `@@ -${range.oldStart},${range.oldLines} +${range.newStart},${range.newLines} @@`
+          : '@@ the whole file @@',
+        ...lines,
+      ]),
+    ])
+    .map(visible)
+    .join('\n');
 }

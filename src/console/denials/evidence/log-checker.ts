@@ -2,6 +2,7 @@ import { useMemo, useRef } from 'preact/hooks';
 import { api, path } from '../../api/api.js';
 import { RequestError } from '../../../client/api-client.js';
 import { useResource } from '../../api/hooks.js';
+import type { DecisionReceipt } from '../../../server/api/audit/log.schemas.js';
 import { isBorneOut, type Claim, type Entry } from './claims.js';
 import { keep, readKept, withKeptLocked, type KeptCheckpoint } from './kept-checkpoint.js';
 import { isConsistent, isIncluded, openCheckpoint, type Checkpoint, type ProvedEntry } from './web-crypto.js';
@@ -17,11 +18,6 @@ export type CheckResult =
       readonly kept?: KeptCheckpoint;
     }
   | { readonly state: 'unchecked'; readonly reason: string };
-
-interface Receipt {
-  readonly checkpoint: string;
-  readonly entries: readonly ProvedEntry[];
-}
 
 /** The evidence is wrong, as opposed to out of reach. */
 class Discrepancy extends Error {
@@ -43,7 +39,7 @@ export class LogChecker {
     try {
       const open = claims.filter((claim) => !this.#proved.has(JSON.stringify(claim)));
       // Receipts come first, so that the head is no older than any of their checkpoints.
-      const receipts: (readonly [Claim, Receipt])[] = [];
+      const receipts: (readonly [Claim, DecisionReceipt])[] = [];
       for (let at = 0; at < open.length; at += receiptsAtOnce) {
         const some = open.slice(at, at + receiptsAtOnce);
         receipts.push(
@@ -66,9 +62,9 @@ export class LogChecker {
   }
 }
 
-async function receiptOf({ decision }: Claim, signal: AbortSignal): Promise<Receipt> {
+async function receiptOf({ decision }: Claim, signal: AbortSignal): Promise<DecisionReceipt> {
   try {
-    return await api.get<Receipt>(path`/v1/proposals/${decision}/receipt`, { signal });
+    return await api.get<DecisionReceipt>(path`/v1/proposals/${decision}/receipt`, { signal });
   } catch (error) {
     if (!(error instanceof RequestError && error.status === 404)) throw error;
     throw new Discrepancy('A decision on this page has no entry in the log.', { decision });
