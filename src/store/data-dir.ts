@@ -1,5 +1,7 @@
-import { access, constants, mkdir, open } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { access, constants, mkdir, open, link, rm, writeFile } from 'node:fs/promises';
+import { resolve, dirname } from 'node:path';
 import { CountersignError } from '../core/error.js';
 
 export const defaultDataDir = '.countersign';
@@ -29,4 +31,18 @@ export async function syncFolder(path: string): Promise<void> {
   } finally {
     await folder.close();
   }
+}
+
+/** The file appears whole and durable or not at all, and the first of several writers wins. */
+export async function createSecretFile(path: string, content: string | Buffer): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    await writeFile(draft, content, { mode: 0o600, flush: true });
+    await link(draft, path);
+  } catch (error) {
+    if (!existsSync(path)) throw error;
+  } finally {
+    await rm(draft, { force: true });
+  }
+  await syncFolder(dirname(path));
 }

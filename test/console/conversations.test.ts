@@ -1,8 +1,8 @@
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { valueAt } from '../../src/console/approvals/value-at.js';
 import { converse, deskContract } from '../server/api/conversations/desk.js';
 import { startTestService, type TestService } from '../support/service.js';
+import { valueAt } from '../../src/console/approvals/approval-request.js';
 import { expectAccessible, narrow, saveScreenshots, useBrowser } from './browser.js';
 
 const browser = useBrowser();

@@ -8,8 +8,7 @@ import { Panel } from '../ui/panel.js';
 import { ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { Notice } from '../ui/notice.js';
-import { fieldOf, type ApprovalRequest } from './approval-request.js';
-import { valueAt } from './value-at.js';
+import { fieldOf, type ApprovalRequest, valueAt } from './approval-request.js';
 
 const looks: Record<ConversationOrigin, readonly [Tone, string]> = {
   user: ['success', "The user's words"],

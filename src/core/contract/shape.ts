@@ -38,3 +38,10 @@ export interface Part {
   /** Its text comes from outside, and is fenced when a model is shown it. */
   readonly untrusted?: true;
 }
+
+/** Whether the contract marks it, or any part of it, as text from outside. */
+export function holdsUntrusted({ shape, untrusted }: Pick<Part, 'shape' | 'untrusted'>): boolean {
+  if (untrusted) return true;
+  if ('items' in shape) return holdsUntrusted({ shape: shape.items });
+  return shape.type === 'object' && [...shape.fields.values()].some(holdsUntrusted);
+}

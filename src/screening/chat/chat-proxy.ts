@@ -1,9 +1,9 @@
 import assert from 'node:assert';
 import { Injectable } from '@nestjs/common';
 import type { RaisedFlag } from '../../store/conversations/conversation.js';
-import { followedBy } from '../../server/api/conversations/history.js';
 import { Recorder } from '../../server/api/conversations/recorder.js';
 import type { Identity } from '../../core/decision/actor.js';
+import { followedBy } from '../../server/api/conversations/message-screen.js';
 import { readCompletion, type Completion, type UnscreenedChoice } from './completion.js';
 import { HistoryRecorder } from './history-recorder.js';
 import { ModelClient } from './model-client.js';

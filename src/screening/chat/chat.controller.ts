@@ -12,8 +12,8 @@ import { statusOf } from '../../server/platform/http/problem.js';
 import { ChatProxy } from './chat-proxy.js';
 import { readRequest } from './read-request.js';
 import { asEvents, asJson } from './write-completion.js';
-import { ModelError } from './chat-error.js';
 import { chatRequestSchema, completionSchema } from './chat.schemas.js';
+import { ModelError } from './model-client.js';
 
 @ApiTags('screening')
 @Controller('v1/chat/completions')

@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Message, RaisedFlag } from '../../store/conversations/conversation.js';
-import { Recorder } from '../../server/api/conversations/recorder.js';
+import { Recorder, noSuchConversation } from '../../server/api/conversations/recorder.js';
 import type { Identity } from '../../core/decision/actor.js';
 import { isUuid } from '../../store/writer/new-id.js';
 import { redact } from '../output/redact.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { ConversationStore } from '../../store/conversations/conversation-store.js';
-import { noSuchConversation } from '../../server/api/conversations/no-such-conversation.js';
 import { encodeMessage } from '../../store/conversations/conversation-rows.js';
 import { ChatOptions } from './chat-options.js';
 import { keyOf, unrecorded, type Recorded } from './unrecorded.js';

@@ -10,8 +10,19 @@ import { stringifyJson } from '../../core/values/stringify.js';
 import { ContractStore } from '../../store/contracts/contract-store.js';
 import { Screener } from '../screener.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
-import { ModelError } from './chat-error.js';
 import { ChatOptions } from './chat-options.js';
+
+/** The model's server refused a request. Its words have been scrubbed and screened. */
+export class ModelError extends ServiceError {
+  constructor(
+    status: number,
+    message: string,
+    readonly labels: { readonly type?: string; readonly code?: string; readonly param?: string },
+    retryAfterSeconds: number | undefined,
+  ) {
+    super('model_error', message, { upstreamStatus: status, retryAfterSeconds });
+  }
+}
 
 /** A connector's own timeout is too short for a model. This is just under the five minutes that undici waits. */
 const modelTimeoutMs = 290_000;

@@ -5,8 +5,7 @@ import { emptyLedger, type Ledger, type Moment } from '../../core/contract/ledge
 import type { Restart } from '../../core/contract/ledger/restart.js';
 import { CountersignError } from '../../core/error.js';
 import { leafFormat, type ContractLeaf } from '../../core/log/leaf.js';
-import { encodeFiles } from './contract-files.js';
-import type { ContractStore } from './contract-store.js';
+import { type ContractStore, encodeFiles } from './contract-store.js';
 import type { Database } from '../postgres/database.js';
 import type { RecordStore } from '../records/record-store.js';
 import { LogTransaction } from '../transaction/log-transaction.js';

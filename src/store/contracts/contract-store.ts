@@ -1,7 +1,6 @@
 import { compileStoredContract } from '../../core/compile.js';
 import type { Contract, SourceFile } from '../../core/contract/contract.js';
 import { CountersignError } from '../../core/error.js';
-import { decodeFiles } from './contract-files.js';
 import type { Database } from '../postgres/database.js';
 import { ledgerOf } from './stored-ledger.js';
 
@@ -90,4 +89,18 @@ export class ContractStore {
     this.#latestActivation = activation;
     return contract;
   }
+}
+
+/** An item of `contracts.files`. */
+interface StoredFile {
+  readonly path: string;
+  readonly text: string;
+}
+
+export function encodeFiles(files: readonly SourceFile[]): StoredFile[] {
+  return files.map(({ path, text }) => ({ path, text }));
+}
+
+export function decodeFiles(stored: unknown): SourceFile[] {
+  return (stored as StoredFile[]).map(({ path, text }) => ({ path, text }));
 }

@@ -1,9 +1,9 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { link, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { CountersignError } from '../../core/error.js';
-import { clusterDirOf, prepareDataDir, syncFolder } from '../data-dir.js';
+import { clusterDirOf, prepareDataDir, createSecretFile } from '../data-dir.js';
 import { keyBytes } from './stored-keys.js';
 
 export function masterKeyPath(dataDir: string): string {
@@ -36,16 +36,6 @@ export async function readKeyFile(path: string): Promise<Buffer> {
   return key;
 }
 
-/** The file appears whole and durable or not at all, and the first of several writers wins. */
-export async function createKeyFile(path: string, key: Buffer): Promise<void> {
-  const draft = `${path}.${randomUUID()}`;
-  try {
-    await writeFile(draft, `${key.toString('base64')}\n`, { mode: 0o600, flush: true });
-    await link(draft, path);
-  } catch (error) {
-    if (!existsSync(path)) throw error;
-  } finally {
-    await rm(draft, { force: true });
-  }
-  await syncFolder(dirname(path));
+export function createKeyFile(path: string, key: Buffer): Promise<void> {
+  return createSecretFile(path, `${key.toString('base64')}\n`);
 }

@@ -1,7 +1,8 @@
 import { compileContract } from '../../../src/core/compile.js';
-import { exposureOf, type Exposure } from '../../../src/core/analysis/exposure/exposure.js';
+import { exposureOf } from '../../../src/core/analysis/exposure/exposure.js';
 import type { TestService } from '../../support/service.js';
 import type { Random } from '../random.js';
+import type { Exposure } from '../../../src/core/analysis/exposure/exposure-report.js';
 import { contractText } from './contract.js';
 import type { Provider } from './provider.js';
 import type { Terms } from './terms.js';

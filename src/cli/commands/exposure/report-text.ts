@@ -1,11 +1,4 @@
 import stringWidth from 'string-width';
-import type {
-  ActionExposure,
-  Amount,
-  EffectExposure,
-  Exposure,
-  SendExposure,
-} from '../../../core/analysis/exposure/exposure.js';
 import { isBounded } from '../../../core/analysis/reach/bound.js';
 import { describeControl } from '../../../core/analysis/exposure/control.js';
 import type { Figure } from '../../../core/analysis/exposure/describe.js';
@@ -13,6 +6,13 @@ import type { Measure } from '../../../core/analysis/exposure/measure.js';
 import type { Widening } from '../../../core/analysis/exposure/widenings.js';
 import { counted } from '../../../core/contract/wording.js';
 import { table, visible } from '../../terminal.js';
+import type {
+  ActionExposure,
+  Amount,
+  EffectExposure,
+  Exposure,
+  SendExposure,
+} from '../../../core/analysis/exposure/exposure-report.js';
 
 const pageColumns = 100;
 const minLastColumns = 30;

@@ -1,5 +1,5 @@
 import type { Node } from '../../expression/node.js';
-import { childrenOf } from '../../expression/walk.js';
+import { nodesIn } from '../../expression/walk.js';
 import { canonicalText } from '../../expression/canonical.js';
 import type { Field } from '../../contract/contract.js';
 import type { Term } from '../reach/conditions.js';
@@ -79,12 +79,10 @@ export function keepsOut(
 /** The distinct records of an entity in which the expression reads this field. */
 function recordsRead(root: Node, entity: string, field: string): Node[] {
   const found = new Map<string, Node>();
-  const visit = (node: Node): void => {
+  for (const node of nodesIn(root)) {
     const type = node.kind === 'select' && node.member === field ? node.target.type : undefined;
     if (node.kind === 'select' && type?.kind === 'record' && type.entity === entity)
       found.set(canonicalText(node.target), node.target);
-    childrenOf(node).forEach(visit);
-  };
-  visit(root);
+  }
   return [...found.values()];
 }

@@ -2,17 +2,11 @@ import { costOf } from '../../expression/cost.js';
 import type { Expression } from '../../expression/expression.js';
 import { maxLengthOf, weightOf } from '../../expression/type.js';
 import { maxCallsPerAction, maxDecisionSteps, maxWritesPerAction } from '../../contract/bounds.js';
-import type {
-  Assignment,
-  Contract,
-  Entity,
-  NamedAction,
-  Operation,
-  Repetition,
-} from '../../contract/contract.js';
+import type { Contract, Entity, NamedAction, Operation, Repetition } from '../../contract/contract.js';
 import type { Report } from '../../contract/report.js';
 import { typeOfShape } from '../../contract/shape-type.js';
 import { counted, quoted } from '../../contract/wording.js';
+import { assignedIn } from '../../contract/expressions.js';
 
 /** Nested collections multiply out to far more than a request can fill. */
 const maxFieldSteps = 500_000;
@@ -51,12 +45,12 @@ function stepsOfAction(
   return sum([
     stepsOfRules(contract, input, 'create'),
     stepsOf([...lets.values(), ...checks.map(({ assert }) => assert)]),
-    ...facts.map(({ args, scope }) => stepsOf([...valuesOf(args), scope])),
+    ...facts.map(({ args, scope }) => stepsOf([...assignedIn(args), scope])),
     ...effects.map((effect) => {
-      const own = stepsOf([effect.target, ...valuesOf(effect.set)]);
+      const own = stepsOf([effect.target, ...assignedIn(effect.set)]);
       return stepsOfLoop(effect, maxWritesPerAction, own + stepsOfWrite(effect.entity, effect.operation));
     }),
-    ...calls.map((call) => stepsOfLoop(call, maxCallsPerAction, stepsOf(valuesOf(call.args)))),
+    ...calls.map((call) => stepsOfLoop(call, maxCallsPerAction, stepsOf(assignedIn(call.args)))),
   ]);
 }
 
@@ -81,10 +75,6 @@ function stepsOfRules({ limits }: Contract, { name, fields, checks }: Entity, op
       limits.flatMap(({ sources }) => sources.flatMap((each) => (each.subject === name ? each.per : []))),
     ),
   ]);
-}
-
-function valuesOf(assignments: ReadonlyMap<string, Assignment>): Expression[] {
-  return [...assignments.values()].map(({ value }) => value);
 }
 
 function stepsOf(expressions: readonly (Expression | undefined)[]): number {

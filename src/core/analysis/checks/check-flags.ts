@@ -1,12 +1,7 @@
 import { flagIn } from '../../expression/builtins/flags.js';
 import type { Expression } from '../../expression/expression.js';
-import {
-  approvedVariable,
-  type Contract,
-  type Entity,
-  type Move,
-  type NamedAction,
-} from '../../contract/contract.js';
+import { approvedVariable, type Contract, type Move, type NamedAction } from '../../contract/contract.js';
+import { conditionsOf, effectExpressions } from '../../contract/expressions.js';
 import { directionOf, type FlagDirection } from './flag-direction.js';
 import type { Mistake, Report } from '../../contract/report.js';
 import { quoted } from '../../contract/wording.js';
@@ -58,14 +53,6 @@ export function checkFlags(contract: Contract, report: Report): void {
   for (const expression of unchecked) refuse(expression, misplaced, report);
 }
 
-function conditionsOf({ checks, fields }: Entity): Expression[] {
-  const ofFields = [...fields.values()].flatMap(({ assert, transitions }) => [
-    assert,
-    ...(transitions?.moves ?? []).map(({ when }) => when),
-  ]);
-  return [...checks.map(({ assert }) => assert), ...ofFields.filter((each) => each !== undefined)];
-}
-
 function checkLets({ lets }: NamedAction, report: Report): (name: string) => FlagDirection {
   const directions = new Map<string, FlagDirection>();
   const ofLet = (name: string): FlagDirection => {
@@ -82,22 +69,16 @@ function checkLets({ lets }: NamedAction, report: Report): (name: string) => Fla
 }
 
 /** A `confirm` check that a flag trips would make `approved` true, and so change the effects. */
-function checkApproved({ name, checks, effects, calls }: NamedAction, report: Report): void {
-  const reader = [
-    ...[...effects, ...calls].flatMap(({ when, forEach }) => [when, forEach?.list]),
-    ...effects.map(({ target }) => target),
-    ...[...effects.map(({ set }) => set), ...calls.map(({ args }) => args)].flatMap((assignments) =>
-      [...assignments.values()].map(({ value }) => value),
-    ),
-  ].find((expression) => expression?.variables.has(approvedVariable));
+function checkApproved(action: NamedAction, report: Report): void {
+  const reader = effectExpressions(action).find((expression) => expression.variables.has(approvedVariable));
   if (!reader) return;
   const mistake = {
     code: 'flag_sets_approved',
-    message: `A raised flag would make \`approved\` true, and so change what ${quoted(name)} does.`,
+    message: `A raised flag would make \`approved\` true, and so change what ${quoted(action.name)} does.`,
     hint: 'Let this check deny, or move it to an entity that the action writes.',
     related: { at: report.placeOfSpan(reader, reader.node.span), label: 'this reads `approved`' },
   };
-  for (const { assert, enforcement } of checks)
+  for (const { assert, enforcement } of action.checks)
     if (enforcement.effect === 'confirm') refuse(assert, mistake, report);
 }
 

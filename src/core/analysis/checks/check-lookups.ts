@@ -4,10 +4,15 @@ import { childrenOf } from '../../expression/walk.js';
 import type { Action, Contract, Entity, Operation, Role } from '../../contract/contract.js';
 import type { Report } from '../../contract/report.js';
 import { quoted } from '../../contract/wording.js';
+import { assignedIn, conditionsOf } from '../../contract/expressions.js';
 
 /** Without a read grant, a scoped lookup can still block, but whatever must find a record never does. */
 export function checkLookups(contract: Contract, report: Report): void {
-  const conditions = conditionsOf(contract);
+  const named = [...contract.actions.values()].filter((action) => action.kind === 'named');
+  const conditions = new Set([
+    ...[...contract.entities.values(), ...named.map(({ input }) => input)].flatMap(conditionsOf),
+    ...named.flatMap(({ checks }) => checks.map(({ assert }) => assert)),
+  ]);
   for (const role of contract.roles.values()) {
     if (role.kind !== 'agent') continue;
     const reported = new Set<string>();
@@ -47,12 +52,9 @@ function expressionsRunBy(
   };
   if (action.kind === 'record') return rulesOfWrite(action.entity.name, action.operation);
   const ofEffects = action.effects.flatMap(({ forEach, when, target, set, entity, operation }) => {
-    const values = [...set.values()].map(({ value }) => value);
-    return [forEach?.list, when, target, ...values, ...rulesOfWrite(entity, operation)];
+    return [forEach?.list, when, target, ...assignedIn(set), ...rulesOfWrite(entity, operation)];
   });
-  const ofRequests = [...action.facts, ...action.calls].flatMap(({ args }) =>
-    [...args.values()].map(({ value }) => value),
-  );
+  const ofRequests = [...action.facts, ...action.calls].flatMap(({ args }) => assignedIn(args));
   const ofRepetitions = action.calls.flatMap(({ forEach, when }) => [forEach?.list, when]);
   return [
     ...rulesOf(action.input, 'create', role),
@@ -72,20 +74,6 @@ function rulesOf({ fields, checks }: Entity, operation: Operation, role: Role): 
     ...ofFields.filter((expression) => expression !== undefined),
     ...checks.filter(({ on }) => on.includes(operation)).map(({ assert }) => assert),
   ];
-}
-
-/** The expressions that must be true. */
-function conditionsOf({ entities, actions }: Contract): Set<Expression | undefined> {
-  const named = [...actions.values()].filter((action) => action.kind === 'named');
-  const subjects = [...entities.values(), ...named.map(({ input }) => input)];
-  const fields = subjects.flatMap((subject) => [...subject.fields.values()]);
-  return new Set([
-    ...[...subjects, ...named].flatMap(({ checks }) => checks.map(({ assert }) => assert)),
-    ...fields.flatMap(({ assert, transitions }) => [
-      assert,
-      ...(transitions?.moves ?? []).map(({ when }) => when),
-    ]),
-  ]);
 }
 
 /** The scoped lookups whose record is used, and those whose finding it can only help a condition to hold. */

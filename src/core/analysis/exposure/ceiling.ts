@@ -230,3 +230,8 @@ export function extentOf(reach: Reach, path: WritePath, changed: string, referen
 export function numberShape({ shape }: Field): Pick<NumberShape, 'min' | 'max'> {
   return isNumberShape(shape) ? shape : {};
 }
+
+/** The most by which one write raises a field. Under any key, one write cannot pass a whole limit. */
+export function perCall(reach: Reach, path: WritePath, field: Field): Bound {
+  return least([new Ceilings(reach).ofIncrease(path, field), ...new Ceilings(reach).ofTotals(path, field)]);
+}

@@ -1,6 +1,6 @@
 import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
-import type { Fact, Field, Part } from '../../contract/contract.js';
+import type { Fact, Field } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import type { Reach } from '../reach/reach.js';
 import { isBounded, unbounded, zero } from '../reach/bound.js';
@@ -8,10 +8,11 @@ import { boundFrom, factsOf, stepsOf, type Term } from '../reach/conditions.js';
 import { factNamed, picksFact } from '../reach/fetched.js';
 import { unknownMark } from '../reach/inline.js';
 import { holdsMap, isNested, leavesOf } from '../reach/leaves.js';
+import { holdsUntrusted } from '../../contract/shape.js';
 import { isKeyOfStored } from './lookup-keys.js';
-import { perCall } from './per-call.js';
 import { isQuoted } from './quoted.js';
 import type { WritePath } from '../reach/write-path.js';
+import { perCall } from './ceiling.js';
 
 /** From the least say that an agent has in a value to the most. */
 export const controls = ['bound', 'anchored', 'bounded', 'quoted', 'free'] as const;
@@ -167,12 +168,6 @@ export function inputControlOf(reach: Reach, start: WritePath, input: Field): In
 
   const control = ofField(start, input);
   return control === 'quoted' ? widestControl([{ control, or: [...alternatives] }]) : { control };
-}
-
-function holdsUntrusted({ shape, untrusted }: Pick<Part, 'shape' | 'untrusted'>): boolean {
-  if (untrusted) return true;
-  if ('items' in shape) return holdsUntrusted({ shape: shape.items });
-  return shape.type === 'object' && [...shape.fields.values()].some(holdsUntrusted);
 }
 
 /** Such as `customer.address.city`. */

@@ -2,7 +2,7 @@ import { isOriginCall } from '../../expression/builtins/origin.js';
 import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
 import type { Value } from '../../values/value.js';
-import { childrenOf } from '../../expression/walk.js';
+import { nodesIn } from '../../expression/walk.js';
 import { enforces } from '../reach/gates.js';
 import { quoted } from '../../contract/wording.js';
 import { stepsOf } from '../reach/conditions.js';
@@ -22,7 +22,7 @@ export function* conversationWarnings(path: WritePath): Generator<Warning> {
         );
       return !implies(given(reachable), given(other));
     };
-    const parts = partsOf(rule);
+    const parts = nodesIn(rule);
     if (
       parts.some(
         (part) =>
@@ -52,8 +52,4 @@ function* rulesOf({ entity, operation }: WritePath): Generator<[title: string, r
     if (assert) yield [`The assert of ${quoted(name)}`, assert.node];
     for (const { when } of transitions?.moves ?? []) if (when) yield [`A move of ${quoted(name)}`, when.node];
   }
-}
-
-function partsOf(node: Node): Node[] {
-  return [node, ...childrenOf(node).flatMap(partsOf)];
 }

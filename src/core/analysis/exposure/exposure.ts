@@ -12,8 +12,6 @@ import { measureOf, scaled, widest } from './spans.js';
 import { distinct, warningsOf } from './warnings.js';
 import { takesInput, type WritePath } from '../reach/write-path.js';
 
-export type * from './exposure-report.js';
-
 /** Never understates: what the analysis does not understand is `free` and `unbounded`. */
 export function exposureOf(contract: Contract): Exposure {
   const reach = reachOf(contract);

@@ -3,6 +3,7 @@ import { Decimal } from '../../values/decimal.js';
 import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
 import { operands, settledValue } from '../reach/conditions.js';
+import { sidesOf } from '../reach/linear.js';
 
 /** True only if an agent that meets `premise` always meets `conclusion`. An absent condition always holds. */
 export function implies(premise: Node | undefined, conclusion: Node | undefined): boolean {
@@ -29,9 +30,8 @@ function isTighter(premise: Node, conclusion: Node): boolean {
 }
 
 function orderingOf(node: Node): { low: Node; high: Node; strict: boolean } | undefined {
-  if (node.kind !== 'call' || !['<', '<=', '>', '>='].includes(node.name)) return undefined;
-  const [low, high] = node.name.startsWith('<') ? node.args : node.args.toReversed();
-  return low && high && { low, high, strict: !node.name.endsWith('=') };
+  const [low, high] = sidesOf(node);
+  return low && high && { low, high, strict: node.kind === 'call' && !node.name.endsWith('=') };
 }
 
 /** Below zero if `a` is less, zero if it is no more, and above zero if that cannot be shown. */

@@ -1,9 +1,9 @@
 import { Decimal } from '../../values/decimal.js';
-import type { Enforcement, Entity, Field, Limit, Operation, Shape } from '../../contract/contract.js';
+import type { Enforcement, Entity, Field, Limit, Operation, Shape, Move } from '../../contract/contract.js';
 import { appliesTo } from '../../contract/limit.js';
 import { referredEntities } from '../../contract/references.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
-import { quoted } from '../../contract/wording.js';
+import { quoted, listed } from '../../contract/wording.js';
 import type { Reach } from '../reach/reach.js';
 import { describeWindow } from './describe.js';
 import { operands } from '../reach/conditions.js';
@@ -138,4 +138,37 @@ export function isAsStrict(next: Enforcement, old: Enforcement): boolean {
   }
   const order = ['observe', 'confirm', 'deny', 'freeze'];
   return order.indexOf(next.effect) >= order.indexOf(old.effect);
+}
+
+/** The first values and moves that these roles may have under `next`, and did not under `old`. */
+export function* loosenedTransitions(old: Field, next: Field, roles: readonly string[]): Generator<string> {
+  const [before, after] = [old.transitions, next.transitions];
+  const name = quoted(old.name);
+  if (!before) return;
+  if (!after) {
+    yield `${name} no longer has transitions.`;
+    return;
+  }
+  const values = next.shape.type === 'enum' ? next.shape.values : [];
+  const first = (after.initial ?? values).filter((value) => before.initial?.includes(value) === false);
+  if (first.length > 0) yield `${name} can now start as ${listed(first)}.`;
+  for (const move of after.moves) {
+    const movers = roles.filter((role) => move.roles?.includes(role) ?? true);
+    for (const from of move.from) {
+      const opened = move.to.filter((to) => {
+        const earlier = before.moves.filter((each) => each.from.includes(from) && each.to.includes(to));
+        return to !== from && !movers.every((role) => earlier.some((each) => allows(each, move, role)));
+      });
+      if (opened.length > 0)
+        yield `${name} can move from ${quoted(from)} to ${listed(opened)} where it could not.`;
+    }
+  }
+}
+
+function allows(old: Move, next: Move, role: string): boolean {
+  return (
+    (old.roles?.includes(role) ?? true) &&
+    implies(next.when?.node, old.when?.node) &&
+    (!old.approval || (!!next.approval && isAsStrict(next.approval, old.approval)))
+  );
 }

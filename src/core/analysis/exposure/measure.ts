@@ -11,10 +11,9 @@ import {
   zero,
   type Bound,
 } from '../reach/bound.js';
-import { Ceilings, extentOf } from './ceiling.js';
+import { Ceilings, extentOf, perCall } from './ceiling.js';
 import { describeWindow, figureOf, type Figure } from './describe.js';
 import { enforcedOn, hasFixedKey } from './limits-on.js';
-import { perCall } from './per-call.js';
 import type { WritePath } from '../reach/write-path.js';
 
 /** The most of one thing that one agent token can do through one action. Named as in the JSON report. */

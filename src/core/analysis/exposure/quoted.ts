@@ -1,6 +1,6 @@
 import { isOriginCall } from '../../expression/builtins/origin.js';
 import type { Node } from '../../expression/node.js';
-import { childrenOf } from '../../expression/walk.js';
+import { childrenOf, nodesIn } from '../../expression/walk.js';
 import type { ConversationOrigin } from '../../provenance/provenance.js';
 import { isBounded, unbounded, zero, type Bound } from '../reach/bound.js';
 import { boundFrom, factsOf, stepsOf, type Term } from '../reach/conditions.js';
@@ -33,13 +33,9 @@ export function isQuoted(
     };
   const facts = factsOf(path, name, name);
   return (
-    facts.some(({ node }) => asksOrigin(node)) &&
+    facts.some(({ node }) => nodesIn(node).some(isOriginCall)) &&
     otherOrigins.every((origin) =>
       facts.some((fact) => isBounded(boundFrom(fact, path, name, () => unbounded, { atom: atomIf(origin) }))),
     )
   );
-}
-
-function asksOrigin(node: Node): boolean {
-  return isOriginCall(node) || childrenOf(node).some(asksOrigin);
 }

@@ -6,15 +6,15 @@ import { reachOf, type Reach } from '../reach/reach.js';
 import { isAtMost, isZero, unbounded, zero } from '../reach/bound.js';
 import { controls, describeControl } from './control.js';
 import { figureOf, type Figure } from './describe.js';
-import { exposureOf, type ActionExposure, type InputExposure } from './exposure.js';
+import { exposureOf } from './exposure.js';
 import { implies } from './implies.js';
 import { leavesOf, labelOf } from '../reach/leaves.js';
 import { loosenedAction } from './loosened-action.js';
 import { unfenced } from './loosened-connector.js';
-import { loosenedTransitions } from './loosened-transitions.js';
-import { fitsWithin, loosenedLimit, loosenedRules } from './loosened-rules.js';
+import { fitsWithin, loosenedLimit, loosenedRules, loosenedTransitions } from './loosened-rules.js';
 import type { Measure } from './measure.js';
 import { takesInput } from '../reach/write-path.js';
+import type { ActionExposure, InputExposure } from './exposure-report.js';
 
 export interface Widening {
   /** A role, action, grant, entity, field, limit or claim. */

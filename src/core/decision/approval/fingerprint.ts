@@ -8,6 +8,7 @@ import { canonicalJson } from '../../values/canonical.js';
 import type { Actor } from '../actor.js';
 import type { Proposal } from '../decision.js';
 import { readValue } from '../stages/field-value.js';
+import { assignedIn, effectExpressions } from '../../contract/expressions.js';
 
 const claimsByAction = new WeakMap<Action, readonly string[]>();
 
@@ -56,14 +57,12 @@ function claimsWrittenBy(contract: Contract, action: Action): readonly string[] 
 
 function writingExpressions({ entities }: Contract, action: Action): (Expression | undefined)[] {
   if (action.kind === 'record') return action.entity.boundFields.map(({ bind }) => bind);
-  const { input, facts, lets, effects, calls } = action;
+  const { input, facts, lets, effects } = action;
   const written = [input, ...effects.flatMap(({ entity }) => entities.get(entity) ?? [])];
-  const assigned = [...effects.map(({ set }) => set), ...[...facts, ...calls].map(({ args }) => args)];
   return [
     ...written.flatMap(({ boundFields }) => boundFields.map(({ bind }) => bind)),
-    ...assigned.flatMap((assignments) => [...assignments.values()].map(({ value }) => value)),
-    ...[...effects, ...calls].flatMap(({ when, forEach }) => [when, forEach?.list]),
-    ...effects.map(({ target }) => target),
+    ...facts.flatMap(({ args }) => assignedIn(args)),
+    ...effectExpressions(action),
     ...lets.values(),
   ];
 }

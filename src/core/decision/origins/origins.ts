@@ -1,6 +1,7 @@
 import type { Part, Shape } from '../../contract/contract.js';
 import { isList, isValues, own, type Value, type Values } from '../../values/value.js';
 import type { Origin, Origins } from '../../fence/fence.js';
+import { holdsUntrusted } from '../../contract/shape.js';
 
 /** In a record's data: where its untrusted text came from, by field. No field can have this name. */
 export const originsKey = '$untrusted';
@@ -18,7 +19,7 @@ export function withoutOrigins(data: Values): Values {
 export function originIn(data: Values, part: Part): Origin | undefined {
   const value = own(data, part.name);
   if (value === undefined) return undefined;
-  if (isFromOutside(part) && holdsText(part.shape, value)) return 'outside';
+  if (holdsUntrusted(part) && holdsText(part.shape, value)) return 'outside';
   const stored = storedOrigins(data);
   return stored && own(stored, part.name);
 }
@@ -41,10 +42,4 @@ export function holdsText(shape: Shape, value: Value | undefined): boolean {
   return (
     isValues(value) && [...shape.fields.values()].some((part) => holdsText(part.shape, own(value, part.name)))
   );
-}
-
-function isFromOutside({ shape, untrusted }: Pick<Part, 'shape' | 'untrusted'>): boolean {
-  if (untrusted) return true;
-  if ('items' in shape) return isFromOutside({ shape: shape.items });
-  return shape.type === 'object' && [...shape.fields.values()].some(isFromOutside);
 }

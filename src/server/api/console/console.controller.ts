@@ -6,7 +6,6 @@ import { cacheForever } from '../../platform/http/problem-filter.js';
 import { Public } from '../../platform/http/access.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import { readBundle, type Bundle } from './bundle.js';
-import { pageHeaders } from './page-headers.js';
 import { SignIn } from './sign-in.js';
 
 const nonceBytes = 16;
@@ -47,4 +46,24 @@ export class ConsoleController {
   private async bundle(): Promise<Bundle> {
     return (this.#bundle ??= await readBundle());
   }
+}
+
+/** `tokenOrigin` is where the page exchanges a sign-in code for a token. */
+function pageHeaders(styleNonce: string, tokenOrigin = ''): Record<string, string> {
+  return {
+    'content-security-policy': [
+      "default-src 'none'",
+      "script-src 'self'",
+      `style-src 'self' 'nonce-${styleNonce}'`,
+      "img-src 'self' data:",
+      "font-src 'self'",
+      `connect-src 'self' ${tokenOrigin}`.trim(),
+      "base-uri 'none'",
+      "form-action 'none'",
+      "frame-ancestors 'none'",
+      "require-trusted-types-for 'script'",
+    ].join('; '),
+    'cross-origin-opener-policy': 'same-origin',
+    'referrer-policy': 'no-referrer',
+  };
 }

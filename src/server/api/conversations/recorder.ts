@@ -4,12 +4,10 @@ import { Handles } from '../../platform/identity/handles.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import type { ConversationSummary, Message, Screened } from '../../../store/conversations/conversation.js';
-import { followedBy, storedHistory } from './history.js';
 import { maxConversationCharacters, maxConversationMessages } from '../../../store/conversations/limits.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
-import { MessageScreen } from './message-screen.js';
+import { MessageScreen, followedBy, storedHistory } from './message-screen.js';
 import { Transcripts } from './transcripts.js';
-import { noSuchConversation } from './no-such-conversation.js';
 import type { PostedMessages } from './conversations.schemas.js';
 
 const refusals = {
@@ -63,4 +61,8 @@ export class Recorder {
     this.transcripts.forget(closed.summary.id);
     return closed.summary;
   }
+}
+
+export function noSuchConversation(): ServiceError {
+  return new ServiceError('not_found', 'There is no such conversation that this token may use.');
 }

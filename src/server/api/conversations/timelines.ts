@@ -10,8 +10,8 @@ import {
   type DecisionEvent,
 } from '../../../store/conversations/conversation.js';
 import { TimelineStore } from '../../../store/conversations/timeline-store.js';
-import { noSuchConversation } from './no-such-conversation.js';
 import type { ConversationTimeline } from './conversations.schemas.js';
+import { noSuchConversation } from './recorder.js';
 
 /** Conversations as auditors see them. */
 @Injectable()

@@ -1,16 +1,10 @@
-import {
-  createPrivateKey,
-  createPublicKey,
-  generateKeyPairSync,
-  randomUUID,
-  type KeyObject,
-} from 'node:crypto';
+import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { link, readFile, rm, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createLocalJWKSet, exportJWK } from 'jose';
 import { CountersignError } from '../../../core/error.js';
-import { prepareDataDir } from '../../../store/data-dir.js';
+import { prepareDataDir, createSecretFile } from '../../../store/data-dir.js';
 import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js';
 
 export const localIssuer = 'urn:countersign:local';
@@ -25,7 +19,8 @@ export async function openLocalKey(dataDir: string): Promise<KeyObject> {
   const path = keyPath(dataDir);
   if (!hasLocalKey(dataDir)) {
     await prepareDataDir(dataDir);
-    await createKeyFile(path);
+    const { privateKey } = generateKeyPairSync('ed25519');
+    await createSecretFile(path, privateKey.export({ type: 'pkcs8', format: 'pem' }));
   }
   try {
     return createPrivateKey(await readFile(path));
@@ -45,18 +40,4 @@ export async function localKeys(dataDir: string): Promise<SigningKeys> {
 
 function keyPath(dataDir: string): string {
   return join(dataDir, 'token-key.pem');
-}
-
-/** A hard link appears whole, and never replaces a file that another process made first. */
-async function createKeyFile(path: string): Promise<void> {
-  const draft = `${path}.${randomUUID()}`;
-  const pem = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
-  await writeFile(draft, pem, { mode: 0o600, flag: 'wx', flush: true });
-  try {
-    await link(draft, path);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-  } finally {
-    await rm(draft);
-  }
 }

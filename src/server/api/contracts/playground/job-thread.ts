@@ -1,6 +1,6 @@
 import { WorkerPool } from '../../../platform/worker-pool.js';
 import { ServiceError, unavailable } from '../../../platform/errors/service-error.js';
-import type { Job, JobAnswer } from './job.js';
+import type { Job, JobAnswer } from './run-job.js';
 
 export interface JobBounds {
   readonly timeoutMs: number;

@@ -9,13 +9,13 @@ import { ServiceError } from '../../../platform/errors/service-error.js';
 import { maxPublishBodyBytes } from '../contracts.schemas.js';
 import { Route, ValidBody } from '../../../platform/http/route.js';
 import { JobThread } from './job-thread.js';
-import type { Job, Refusal } from './job.js';
 import {
   playgroundBody,
   type PlaygroundRequest,
   exposureSchema,
   playgroundAnswerSchema,
 } from './playground.schemas.js';
+import type { Job, Refusal } from './run-job.js';
 
 const refusals: Record<Refusal, () => ServiceError> = {
   stored_contract: () => new ServiceError('stored_contract', 'This release cannot compile that version.'),

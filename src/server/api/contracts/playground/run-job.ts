@@ -1,12 +1,23 @@
 import { runTests, type TestRun } from '../../../../core/testing/run-tests.js';
 import { compileContract, compileStoredContract, isTestFile } from '../../../../core/compile.js';
-import type { Contract, TokenKind } from '../../../../core/contract/contract.js';
+import type { Contract, TokenKind, SourceFile } from '../../../../core/contract/contract.js';
 import type { Diagnostic } from '../../../../core/contract/diagnostic.js';
-import { exposureOf, type Exposure } from '../../../../core/analysis/exposure/exposure.js';
+import { exposureOf } from '../../../../core/analysis/exposure/exposure.js';
 import { stringifyJson } from '../../../../core/values/stringify.js';
-import type { Job, JobAnswer } from './job.js';
+import type { Exposure } from '../../../../core/analysis/exposure/exposure-report.js';
 import { runTrial, type TrialDecision } from './run-trial.js';
 import { sampleTrial } from './sample-trial.js';
+import type { PlaygroundRequest } from './playground.schemas.js';
+
+/** All that the worker thread is ever given. */
+export type Job =
+  | ({ readonly kind: 'playground' } & PlaygroundRequest)
+  | { readonly kind: 'exposure'; readonly id: string; readonly files: readonly SourceFile[] };
+
+/** JSON text, so that the main thread neither copies a large tree nor serialises one. */
+export type JobAnswer = { readonly json: string } | { readonly refusal: Refusal };
+
+export type Refusal = 'stored_contract' | 'unknown_sample';
 
 export interface PlaygroundResult {
   /** `null` if the contract has errors. Only `diagnostics` is then given. */
