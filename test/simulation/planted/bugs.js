@@ -42,8 +42,8 @@ export const bugs = [
   {
     name: 'a carried reading is kept a millisecond too long',
     file: 'src/store/writer/state-cache.ts',
-    text: 'this.#nowMs >= (this.#pastMeterEndsMs',
-    becomes: 'this.#nowMs > (this.#pastMeterEndsMs',
+    text: 'this.#nowMs >= (this.#expiriesMs',
+    becomes: 'this.#nowMs > (this.#expiriesMs',
   },
   {
     name: 'a window includes its edge',
@@ -73,7 +73,7 @@ export const bugs = [
   {
     name: 'an idempotency key is ignored within a batch',
     file: 'src/store/writer/batch.ts',
-    text: 'this.#answered.set(key, answered);',
+    text: 'this.loader.keyUses.set(key, { payload, decision });',
     becomes: '',
   },
   {
@@ -245,8 +245,8 @@ export const bugs = [
     name: 'lookups are bounded by cache misses',
     breaks: 'a verdict is the same cold and warm',
     file: 'src/core/decision/decide.ts',
-    text: 'if (needs.length > 0) return { needs };',
+    text: 'if (draft.missingKeys.length > 0) {',
     becomes:
-      "if (needs.length > 0 && (proposal.misses = (proposal.misses ?? 0) + 1) <= 64) return { needs }; if (needs.length > 0) draft.reads.excess = 'Too many lookups.';",
+      "if (draft.missingKeys.length > 0 && (proposal.misses = (proposal.misses ?? 0) + 1) > 64) draft.reads.excess = 'Too many lookups.'; else if (draft.missingKeys.length > 0) {",
   },
 ];
