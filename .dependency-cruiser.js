@@ -113,7 +113,6 @@ const pureLibraries = [
   'ajv',
   'canonicalize',
   'decimal[.]js',
-  'diff',
   'fastest-levenshtein',
   'jsonc-parser',
   're2js',
