@@ -14,9 +14,9 @@ const tablesIn = (schema) => `
     id uuid PRIMARY KEY, at timestamptz NOT NULL DEFAULT now(), actor text NOT NULL,
     outcome text NOT NULL, rule text, payment uuid)`;
 
-/** The hand-written application. `peer` is a running policy server for it to ask. */
-export async function startBaseline(rig, name, { peer, databaseUrl = rig.database.url } = {}) {
-  const { database, provider } = rig;
+/** The application's tables with their quotes, in a new schema. Resolves to its name. */
+export async function createTables(rig) {
+  const { database } = rig;
   const schema = rig.newSchemaName();
   await database.query(tablesIn(schema));
   await database.query(
@@ -24,6 +24,13 @@ export async function startBaseline(rig, name, { peer, databaseUrl = rig.databas
      SELECT id, customer, cap FROM json_populate_recordset(NULL::${schema}.quotes, $1)`,
     [JSON.stringify(quotes)],
   );
+  return schema;
+}
+
+/** The hand-written application. `peer` is a running policy server for it to ask, and `tables` a schema to use. */
+export async function startBaseline(rig, name, { peer, tables, databaseUrl = rig.database.url } = {}) {
+  const { provider } = rig;
+  const schema = tables ?? (await createTables(rig));
   const { port, child } = await startServerProcess({
     ...rig.processNamed(name),
     args: [join(import.meta.dirname, 'baseline-server.js')],

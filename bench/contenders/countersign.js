@@ -30,8 +30,15 @@ async function writeContract(folder, amend) {
   await writeFile(join(folder, 'payments.yaml'), stringify(contract, { aliasDuplicateObjects: false }));
 }
 
-/** `countersign serve` with default settings, in a schema of its own. `amend` edits the parsed contract. */
-export async function startCountersign(rig, name, { amend, probes, databaseUrl = rig.database.url } = {}) {
+/**
+ * `countersign serve` with default settings, in a schema of its own. `amend` edits the parsed contract.
+ * `tables` is the schema of an application whose quotes and payments that contract governs.
+ */
+export async function startCountersign(
+  rig,
+  name,
+  { amend, probes, tables, databaseUrl = rig.database.url } = {},
+) {
   const { database, provider, folder, options } = rig;
   const schema = rig.newSchemaName();
   const contractFolder = join(folder, `${schema}-contract`);
@@ -50,9 +57,10 @@ export async function startCountersign(rig, name, { amend, probes, databaseUrl =
       COUNTERSIGN_JWKS_URL: provider.jwksUrl,
     },
   });
-  await createQuotes(port, await provider.sign({ sub: 'seeder', roles: ['seeder'] }));
+  if (!tables) await createQuotes(port, await provider.sign({ sub: 'seeder', roles: ['seeder'] }));
+  const payments = tables ? `${tables}.payments` : `${schema}.records WHERE entity = 'payment'`;
   const rowCounts = `
-    SELECT (SELECT count(*) FROM ${schema}.records WHERE entity = 'payment')::int AS payments,
+    SELECT (SELECT count(*) FROM ${payments})::int AS payments,
            (SELECT count(*) FROM ${schema}.log_entries)::int AS logged`;
   const profiler = options.profile && profilerOf(child);
   const server = { name, port, pids: [child.pid], rowCounts, schema, contractFolder, profiler };

@@ -16,8 +16,11 @@ export type Rig = Awaited<ReturnType<typeof startRig>>;
 export type Replica = ReturnType<typeof replicaOf>;
 export type Defer = (cleanup: () => Promise<unknown>) => void;
 
-/** Three replica processes, each behind a proxy, on a cluster of their own. */
-export async function startRig(defer: Defer) {
+/** Replica processes, each behind a proxy, on a cluster of their own. `schema` is SQL that runs before they start. */
+export async function startRig(
+  defer: Defer,
+  { contract = contractWith(windowMaxima[0]), names = ['first', 'second', 'third'], schema = '' } = {},
+) {
   const root = await mkdtemp(join(tmpdir(), 'countersign-faults-'));
   defer(() => rm(root, { recursive: true, force: true }));
   const cluster = await startCluster(root);
@@ -28,10 +31,11 @@ export async function startRig(defer: Defer) {
   const setClockLag = await installMovableClock(cluster.url);
   const folder = join(root, 'contract');
   await mkdir(folder);
-  await writeFile(join(folder, 'contract.yaml'), contractWith(windowMaxima[0]));
+  await writeFile(join(folder, 'contract.yaml'), contract);
+  await query(cluster.url, schema);
 
   const replicas: Replica[] = [];
-  for (const name of ['first', 'second', 'third']) {
+  for (const name of names) {
     const proxy = await startProxy(join(server.socketDir, '.s.PGSQL.5432'));
     defer(() => proxy.close());
     const replica = replicaOf(name, proxy, ['--contracts', folder, '--data', join(root, name)], issuer.env);

@@ -106,7 +106,7 @@ export class Traffic {
   }
 }
 
-async function send({ url }: Replica, token: string, key: string, body: string) {
+export async function send({ url }: Replica, token: string, key: string, body: string) {
   if (url === '') return { status: 0 };
   try {
     const response = await fetch(`${url}/v1/proposals`, {
