@@ -6,6 +6,7 @@ import { approvalsCommand } from './commands/approvals.js';
 import { auditCommand } from './commands/audit/command.js';
 import { callsCommand } from './commands/calls.js';
 import { checkCommand } from './commands/check.js';
+import { connectCommand } from './commands/connect/command.js';
 import { consoleCommand } from './commands/console.js';
 import { databaseCommand } from './commands/database.js';
 import { demoCommand } from './commands/demo/command.js';
@@ -31,6 +32,7 @@ const program = new Command('countersign')
 for (const command of [
   serveCommand(),
   initCommand(),
+  connectCommand(),
   checkCommand(),
   testCommand(),
   exposureCommand(),
