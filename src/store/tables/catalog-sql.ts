@@ -1,4 +1,7 @@
-/** The statements behind `readCatalog`. Their JSON has the members of the types in catalog.ts. */
+/**
+ * The statements behind `readCatalog`. Their JSON has the members of the types in catalog.ts. They call nothing
+ * that locks a table, as `pg_get_expr` does, so an application's migration never holds them up.
+ */
 
 const tableName = (oid: string): string => `(
   SELECT json_build_object('schema', nspname, 'name', relname)
@@ -28,9 +31,15 @@ const foreignKey = `json_build_object(
 const column = `json_build_object(
   'name', a.attname, 'comment', col_description(c.oid, a.attnum), 'type', a.atttypid::bigint, 'modifier', a.atttypmod,
   'declared', format_type(a.atttypid, a.atttypmod), 'notNull', a.attnotnull,
-  'hasDefault', a.atthasdef OR a.attidentity <> '', 'default', pg_get_expr(d.adbin, d.adrelid),
+  'hasDefault', a.atthasdef OR a.attidentity <> '',
   'identity', CASE a.attidentity WHEN 'a' THEN 'always' WHEN 'd' THEN 'default' END,
   'isGenerated', a.attgenerated <> '',
+  'generatedFrom', ${list(
+    'operand.attname',
+    `pg_depend JOIN pg_attribute operand ON operand.attrelid = refobjid AND operand.attnum = refobjsubid
+     WHERE classid = 'pg_attrdef'::regclass AND objid = d.oid AND refobjid = c.oid AND refobjsubid <> a.attnum`,
+    'operand.attnum',
+  )},
   'isDeterministic', coalesce((SELECT collisdeterministic FROM pg_collation WHERE oid = a.attcollation), true),
   'may', json_build_object('select', has_column_privilege(c.oid, a.attnum, 'SELECT'),
     'insert', has_column_privilege(c.oid, a.attnum, 'INSERT'), 'update', has_column_privilege(c.oid, a.attnum, 'UPDATE')),
@@ -53,16 +62,19 @@ const trigger = `json_build_object(
   'on', array_remove(ARRAY[CASE WHEN tgtype & 4 > 0 THEN 'insert' END, CASE WHEN tgtype & 16 > 0 THEN 'update' END,
     CASE WHEN tgtype & 8 > 0 THEN 'delete' END], NULL))`;
 
-/**
- * True unless the policies of `relation` are known to give `role` every row for this command: a permissive one
- * is `true`, and no restrictive one is anything else.
- */
-const hidesRows = (relation: string, role: string, command: 'r' | 'w'): string => `(
+/** How the catalog stores the expression `true`. */
+const constantTrue = '^[{]CONST :consttype 16 .* :constisnull false .* :constvalue 1 [[][ 0]* 1[ 0]* []][}]$';
+/** A permissive policy is `true`, and no restrictive one is anything else. */
+const givesAllRows = 'bool_or(polpermissive AND is_true) AND bool_and(polpermissive OR is_true IS NOT false)';
+const givesSomeRows = 'bool_or(polpermissive)';
+
+/** True if row-level security applies to `role`, and its policies for this command do not pass `test`. */
+const policiesFail = (test: string, relation: string, role: string, command: 'r' | 'w'): string => `(
   SELECT guarded.relrowsecurity AND NOT (reader.rolsuper OR reader.rolbypassrls)
     AND (guarded.relforcerowsecurity OR NOT pg_has_role(reader.oid, guarded.relowner, 'USAGE'))
     AND NOT (
-      SELECT coalesce(bool_or(polpermissive AND is_true) AND bool_and(polpermissive OR is_true IS NOT false), false)
-      FROM pg_policy, LATERAL (SELECT pg_get_expr(polqual, polrelid) = 'true') AS qual (is_true)
+      SELECT coalesce(${test}, false)
+      FROM pg_policy, LATERAL (SELECT polqual::text ~ '${constantTrue}') AS qual (is_true)
       WHERE polrelid = guarded.oid AND polcmd IN ('*', '${command}') AND EXISTS (
         SELECT FROM unnest(polroles) AS granted WHERE CASE WHEN granted = 0 THEN true ELSE pg_has_role(reader.oid, granted, 'USAGE') END))
   FROM pg_class guarded, pg_roles reader WHERE guarded.oid = ${relation} AND reader.oid = ${role})`;
@@ -92,7 +104,11 @@ const relation = `
     'ancestors', ${list('oid::bigint', 'above WHERE oid <> c.oid', 'oid')},
     'hasChildren', c.relkind <> 'p' AND EXISTS (SELECT FROM below WHERE oid <> c.oid),
     'sources', ${list(
-      `json_build_object('oid', s.oid::bigint, 'schema', sn.nspname, 'name', s.relname, 'columns', CASE
+      `json_build_object('oid', s.oid::bigint, 'schema', sn.nspname, 'name', s.relname,
+        'ancestors', ARRAY(WITH RECURSIVE up (oid) AS (
+          SELECT inhparent FROM pg_inherits WHERE inhrelid = s.oid
+          UNION SELECT inhparent FROM pg_inherits JOIN up ON inhrelid = up.oid) SELECT oid::bigint FROM up),
+        'columns', CASE
         WHEN NOT 0 = ANY (numbers) THEN ${columnNames('s.oid', 'numbers')} END)`,
       `(SELECT oid, array_agg(DISTINCT number) AS numbers FROM reads WHERE oid <> c.oid GROUP BY oid) AS used
        JOIN pg_class s USING (oid) JOIN pg_namespace sn ON sn.oid = s.relnamespace`,
@@ -124,8 +140,9 @@ const relation = `
       'ev_type',
     )},
     'hidesRows', json_build_object(
-      'fromReads', (SELECT bool_or(${hidesRows('reads.oid', 'reads.reader', 'r')}) FROM reads),
-      'fromLocks', ${hidesRows('c.oid', me, 'w')}),
+      'fromReads', (SELECT bool_or(${policiesFail(givesAllRows, 'reads.oid', 'reads.reader', 'r')}) FROM reads),
+      'fromLocks', ${policiesFail(givesAllRows, 'c.oid', me, 'w')},
+      'allFromLocks', ${policiesFail(givesSomeRows, 'c.oid', me, 'w')}),
     'may', json_build_object('useSchema', has_schema_privilege(n.oid, 'USAGE'),
       'lock', has_any_column_privilege(c.oid, 'UPDATE'), 'delete', has_table_privilege(c.oid, 'DELETE')))`;
 
@@ -152,3 +169,17 @@ export const typesSql = `
     CASE WHEN typtype = 'e' THEN ${list('enumlabel', 'pg_enum WHERE enumtypid = t.oid', 'enumsortorder')} END AS labels,
     typnotnull AS "notNull", typdefaultbin IS NOT NULL AS "hasDefault"
   FROM wanted JOIN pg_type t USING (oid) JOIN pg_namespace n ON n.oid = typnamespace`;
+
+const versionsIn = (catalog: string, relation: string): string =>
+  `(SELECT concat(count(*), '/', sum(hashtext(xmin::text))) FROM ${catalog} WHERE ${relation} = ANY ((SELECT $1::oid[])::oid[]))`;
+
+/** Changes with the columns, privileges, constraints, indexes, triggers, rules or policies of the relations in `$1`. */
+export const stampSql = `SELECT concat_ws(' ', ${[
+  versionsIn('pg_class', 'oid'),
+  versionsIn('pg_attribute', 'attnum > 0 AND attrelid'),
+  versionsIn('pg_constraint', 'conrelid'),
+  versionsIn('pg_index', 'indrelid'),
+  versionsIn('pg_trigger', 'tgrelid'),
+  versionsIn('pg_rewrite', 'ev_class'),
+  versionsIn('pg_policy', 'polrelid'),
+].join()}) AS stamp`;

@@ -30,7 +30,7 @@ export interface Relation extends TableName {
   /** The commands that a `CREATE RULE` rewrites. */
   readonly rewritten: readonly Command[];
   /** Row-level security may keep rows from the role: from its reads, or from its row locks. */
-  readonly hidesRows: { readonly fromReads: boolean; readonly fromLocks: boolean };
+  readonly hidesRows: Readonly<Record<'fromReads' | 'fromLocks' | 'allFromLocks', boolean>>;
   readonly may: { readonly useSchema: boolean; readonly lock: boolean; readonly delete: boolean };
 }
 
@@ -38,6 +38,7 @@ export type Command = 'insert' | 'update' | 'delete';
 
 export interface ViewSource extends TableName {
   readonly oid: number;
+  readonly ancestors: readonly number[];
   /** `null`: the whole row. */
   readonly columns: readonly string[] | null;
 }
@@ -52,9 +53,9 @@ export interface Column {
   readonly notNull: boolean;
   /** An insert that leaves it out gets a value: from a default, its domain's, an identity or a generation. */
   readonly hasDefault: boolean;
-  readonly default: string | null;
   readonly identity: 'always' | 'default' | null;
   readonly isGenerated: boolean;
+  readonly generatedFrom: readonly string[];
   /** False under a collation by which different texts can be equal. */
   readonly isDeterministic: boolean;
   readonly may: { readonly select: boolean; readonly insert: boolean; readonly update: boolean };
@@ -130,6 +131,8 @@ export interface Trigger {
 
 export interface Catalog {
   readonly role: string;
+  /** Countersign's own schema, where the caller knows it. */
+  readonly ownSchema?: string;
   /** By schema and name. One that was asked for and does not exist is left out. */
   readonly relations: readonly Relation[];
 }

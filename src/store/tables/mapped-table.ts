@@ -4,7 +4,7 @@ import type { StoredRecord } from '../../core/decision/decision.js';
 import { unfitValue, type Value } from '../../core/values/value.js';
 import { qualifiedSql, type Column, type Relation } from './catalog.js';
 import { boundedTextSql, columnSql, compareSql, decodeValue, encodeValue } from './column-values.js';
-import { idSql, keyOf, matchSql } from './row-key.js';
+import { idSql, isExact, keyOf, matchSql } from './row-key.js';
 
 export interface MappedField {
   readonly field: Field;
@@ -83,7 +83,7 @@ export class MappedTable {
 export function fieldSql({ field, columns, target }: MappedField, row: string): string {
   if (!target) return boundedTextSql(columns[0].type, field.shape, columnSql(columns[0], row));
   const written = idSql(columns, row);
-  if (target.key.every(({ type, isDeterministic }) => isDeterministic && type.kind !== 'citext'))
+  if (target.key.every(isExact))
     return written;
   // A foreign key lets `ANN` refer to the row `ann`, whose id the reference must be.
   const tests = target.key.map((column, place) =>

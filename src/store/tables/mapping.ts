@@ -49,10 +49,16 @@ export function resolveMapping(contract: Contract, catalog: Catalog): Mapping {
   return { tables, problems };
 }
 
-function findRelation({ table }: Entity, { relations }: Catalog, report: Report): Relation | undefined {
+function findRelation({ table }: Entity, { relations, ownSchema }: Catalog, report: Report): Relation | undefined {
   if (!table) return undefined;
   const relation = relations.find((each) => isSameTable(each, table));
-  if (!relation) {
+  if ([table, ...(relation?.sources ?? [])].some(({ schema }) => schema === ownSchema)) {
+    report({
+      code: 'invalid_table',
+      message: `${showTable(table)} is in Countersign's own schema, or reads from it.`,
+      hint: "Name one of the application's tables.",
+    });
+  } else if (!relation) {
     report({
       code: 'no_such_table',
       message: `The database has no table or view ${showTable(table)}.`,

@@ -1,34 +1,97 @@
 import assert from 'node:assert';
-import type { Contract } from '../../core/contract/contract.js';
-import { readCatalog, type Queryable } from './catalog.js';
-import { resolveMapping, type Mapping } from './mapping.js';
+import type pg from 'pg';
+import type { Contract, TableName } from '../../core/contract/contract.js';
+import { readCatalog } from './catalog.js';
+import { stampSql } from './catalog-sql.js';
+import { checkMapping } from './checks/check-mapping.js';
+import { checkMoves } from './checks/moves.js';
+import { TablesDoNotFit } from './drift.js';
+import type { Mapping } from './mapping.js';
+import type { Problem } from './problem.js';
+
+/** For what the stamp does not cover, such as a role's attributes, an enum's labels or a table that is missing. */
+const maxAgeMs = 5_000;
 
 const noTables: Mapping = { tables: new Map(), problems: [] };
 
-/** The mapping of each contract in use, as the catalog stood when it was last read. */
+interface Known {
+  readonly mapping: Mapping;
+  readonly catalogJson: string;
+  readonly oids: readonly number[];
+  readonly stamp: string;
+  readonly readAtMs: number;
+}
+
+/** The mapping of each contract in use. While the catalog says the same, it stays the same object. */
 export class Mappings {
   /** By a contract's entities, which its copies with a ledger or suspensions share. */
-  readonly #known = new WeakMap<Contract['entities'], Mapping>();
+  readonly #known = new WeakMap<Contract['entities'], Known>();
+  readonly #reading = new WeakMap<Contract['entities'], Promise<Mapping>>();
 
-  constructor(private readonly client: Queryable) {}
+  constructor(private readonly pool: pg.Pool, private readonly ownSchema: string) {}
 
-  /** For a contract that `ContractStore` gave as active, or that `refresh` has seen. */
+  /** As last read. For a contract that `ContractStore` gave as active, or that `refresh` has seen. */
   of(contract: Contract): Mapping {
-    const mapping = this.#known.get(contract.entities);
+    const mapping = this.#known.get(contract.entities)?.mapping;
     assert(mapping ?? !hasTables(contract), "A contract's mapping is loaded before it is used.");
     return mapping ?? noTables;
   }
 
+  /** As the database stands now. Unless something has changed, that takes one short query. */
+  async current(contract: Contract): Promise<Mapping> {
+    for (;;) {
+      const known = this.#known.get(contract.entities);
+      const isFresh = known && performance.now() - known.readAtMs < maxAgeMs;
+      if (isFresh && known.stamp === (await this.#stamp(known.oids))) return known.mapping;
+      // A reading that is under way may have begun before the change.
+      const earlier = this.#reading.get(contract.entities);
+      if (!earlier) return this.refresh(contract);
+      await earlier;
+    }
+  }
+
   /** Reads the catalog again. */
-  async refresh(contract: Contract): Promise<Mapping> {
-    if (!hasTables(contract)) return noTables;
-    const tables = [...contract.entities.values()].flatMap(({ table }) => table ?? []);
-    const mapping = resolveMapping(contract, await readCatalog(this.client, { tables }));
-    this.#known.set(contract.entities, mapping);
+  refresh(contract: Contract): Promise<Mapping> {
+    if (!hasTables(contract)) return Promise.resolve(noTables);
+    const { entities } = contract;
+    const reading = this.#reading.get(entities) ?? this.#read(contract).finally(() => this.#reading.delete(entities));
+    this.#reading.set(entities, reading);
+    return reading;
+  }
+
+  /** Throws `TablesDoNotFit` unless the database can uphold `next` in the place of `previous`. Returns the warnings. */
+  async admit(previous: Contract | undefined, next: Contract): Promise<readonly Problem[]> {
+    const { problems } = await this.current(next);
+    const errors = problems.filter(({ isWarning }) => !isWarning);
+    if (previous && hasTables(previous))
+      errors.push(...checkMoves(previous, next, await readCatalog(this.pool, { tables: tablesOf(previous) })));
+    if (errors.length > 0) throw new TablesDoNotFit(next, errors);
+    return problems;
+  }
+
+  async #read(contract: Contract): Promise<Mapping> {
+    const known = this.#known.get(contract.entities);
+    // The stamp comes first, so that a change during the reading shows in the next one.
+    const stamp = await this.#stamp(known?.oids ?? []);
+    const catalog = await readCatalog(this.pool, { tables: tablesOf(contract) });
+    const catalogJson = JSON.stringify(catalog);
+    const mapping = known?.catalogJson === catalogJson ? known.mapping : checkMapping(contract, { ...catalog, ownSchema: this.ownSchema });
+    const oids = catalog.relations.flatMap(({ oid, sources }) => [oid, ...sources.map((source) => source.oid)]);
+    this.#known.set(contract.entities, { mapping, catalogJson, oids, stamp, readAtMs: performance.now() });
     return mapping;
+  }
+
+  async #stamp(oids: readonly number[]): Promise<string> {
+    const { rows } = await this.pool.query<{ stamp: string }>({ name: 'catalog_stamp', text: stampSql, values: [oids] });
+    return rows[0]?.stamp ?? '';
   }
 }
 
 export function hasTables({ entities }: Contract): boolean {
-  return [...entities.values()].some(({ table }) => table);
+  for (const { table } of entities.values()) if (table) return true;
+  return false;
+}
+
+function tablesOf({ entities }: Contract): TableName[] {
+  return [...entities.values()].flatMap(({ table }) => table ?? []);
 }

@@ -15,6 +15,11 @@ export function canBeKey({ type }: Column): boolean {
   return canHold(type, { type: 'reference', entity: '' });
 }
 
+/** False if texts that differ can be equal in this column. */
+export function isExact({ type, isDeterministic }: Column): boolean {
+  return isDeterministic && type.kind !== 'citext';
+}
+
 /** SQL for the id that these columns of `row` make. It is NULL if one of them is. */
 export function idSql(columns: readonly Column[], row: string): string {
   const parts = columns.map((column, place) => {

@@ -1,0 +1,93 @@
+/** Whether each write can be made, and changes nothing but the row that was decided on. */
+import { quoted } from '../../../core/contract/wording.js';
+import { isView } from '../catalog.js';
+import { showName, showTable } from '../problem.js';
+import { isSettable } from './access.js';
+import { actionsOf, type TableProblem, type TableUse } from './table-use.js';
+
+const commands = { create: 'insert', update: 'update', delete: 'delete' } as const;
+
+export function* checkWrites(use: TableUse): Generator<TableProblem> {
+  const { relation } = use.table;
+  if (isView(relation)) {
+    const actions = actionsOf(use.writes);
+    yield {
+      code: 'write_to_view',
+      message: `${use.name} is a view, which is read-only, but ${actions.map(quoted).join(' and ')} would write it.`,
+      hint: 'Remove the grant or the effect, or name the table behind the view.',
+      actions,
+    };
+    return;
+  }
+  yield {
+    code: 'rewritten_write',
+    message: `A rule (CREATE RULE) on ${use.name} turns a write into other statements, which no decision would cover.`,
+    hint: 'Drop the rule, or remove the grant or the effect.',
+    actions: actionsOf(use.writes.filter(({ operation }) => relation.rewritten.includes(commands[operation]))),
+  };
+  yield* checkInserts(use);
+  yield* checkCascades(use);
+  yield* checkGeneratedAnchors(use);
+}
+
+function* checkInserts(use: TableUse): Generator<TableProblem> {
+  const { relation, key, fields } = use.table;
+  const actions = actionsOf(use.writing('create'));
+  const named = new Set([...key, ...[...fields.values()].flatMap(({ columns }) => columns)]);
+  const mayBeFilled = relation.triggers.some(
+    ({ timing, on, isEnabled }) => isEnabled && timing === 'before' && on.includes('insert'),
+  );
+  for (const column of relation.columns) {
+    if (mayBeFilled || !column.notNull || column.hasDefault || named.has(column)) continue;
+    yield {
+      code: 'unfilled_column',
+      message: `${use.name}.${showName(column.name)} is NOT NULL and has no default, and no field fills it, so no row could be created.`,
+      hint: `Add a field for it, or run: ALTER TABLE ${use.name} ALTER ${showName(column.name)} SET DEFAULT …;`,
+      actions,
+    };
+  }
+}
+
+function* checkCascades(use: TableUse): Generator<TableProblem> {
+  for (const key of use.table.relation.referencedBy) {
+    const changing = use
+      .writing('update')
+      .filter(({ columns }) => use.changedWith(columns).some((name) => key.targetColumns.includes(name)));
+    for (const [event, action, writes] of [
+      ['DELETE', key.onDelete, use.writing('delete')],
+      ['UPDATE', key.onUpdate, changing],
+    ] as const) {
+      if (action === 'no action' || action === 'restrict') continue;
+      const [table, name] = [showTable(key.table), showName(key.name)];
+      const definition = `FOREIGN KEY (${key.columns.map(showName).join(', ')}) REFERENCES ${showTable(key.target)} (${key.targetColumns.map(showName).join(', ')})`;
+      yield {
+        code: 'uncounted_cascade',
+        message: `The foreign key ${name} has ON ${event} ${action.toUpperCase()}, so ${actionsOf(writes).map(quoted).join(' and ')} would also write rows of ${table} that no rule or limit sees.`,
+        hint: `${event === 'DELETE' ? 'Remove the grant or the effect' : "Leave that column out of the grant's `fields`"}, or run: ALTER TABLE ${table} DROP CONSTRAINT ${name}, ADD CONSTRAINT ${name} ${definition};`,
+        actions: actionsOf(writes),
+      };
+    }
+  }
+}
+
+/** The compiler's anchor check cannot know what a column is generated from. */
+function* checkGeneratedAnchors(use: TableUse): Generator<TableProblem> {
+  const { entity, fields } = use.table;
+  for (const { field, columns } of fields.values()) {
+    const [column] = columns;
+    const isRelied = use.around.usages.some(
+      ({ isByAgents, readFields }) => isByAgents && readFields.has(`${entity.name}.${field.name}`),
+    );
+    if (isSettable(column) || field.agentWritable || !isRelied) continue;
+    const moving = use.writes.filter(
+      (write) => write.isByAgents && write.columns.some(({ name }) => column.generatedFrom.includes(name)),
+    );
+    yield {
+      code: 'writable_anchor',
+      field: field.name,
+      message: `A rule relies on ${quoted(field.name)}, which is generated from ${column.generatedFrom.map(showName).join(', ')}, and an agent can write there with ${actionsOf(moving).map(quoted).join(' and ')}.`,
+      hint: "Leave those columns out of the grant's `fields`, or say why that is safe with `agent_writable`.",
+      actions: actionsOf(moving),
+    };
+  }
+}
