@@ -6,11 +6,13 @@ export interface Concern {
   readonly actions: readonly string[];
   /** The mistake is about what an agent can do, so people and services may go on. */
   readonly agentsOnly?: boolean;
+  /** The contract is sound, but an application's table is no longer as it needs. */
+  readonly isDrift?: boolean;
 }
 
 /**
- * An error in a contract that an earlier, more lenient version accepted and stored. The contract stays in
- * force, and the proposals concerned are denied until a mended one replaces it.
+ * An error in a contract that an earlier, more lenient version accepted and stored, or in a table that has
+ * changed under it. The contract stays in force, and the proposals concerned are denied until it is mended.
  */
 export interface Suspension extends Concern {
   readonly diagnostic: Diagnostic;

@@ -1,7 +1,7 @@
 import type { Contract, Field, Part, Shape, TokenKind } from '../contract/contract.js';
 import { isPlainDecimal } from '../values/decimal.js';
 import { showInstant } from '../values/instant.js';
-import { isList, isValues, own, type Value, type Values } from '../values/value.js';
+import { isList, isUnfit, isValues, own, type Value, type Values } from '../values/value.js';
 import type { Origins } from '../fence/fence.js';
 import { JsonNumber, type Json, type JsonObject } from '../values/json.js';
 import type { StoredRecord } from './decision.js';
@@ -14,6 +14,8 @@ export interface PresentedRecord {
   readonly data: JsonObject;
   /** Absent if no field that is shown holds untrusted text. */
   readonly untrusted?: Origins;
+  /** The fields left out of `data` because an application's table holds a value there that does not fit. */
+  readonly unfit?: readonly string[];
 }
 
 /** A record as the API shows it. Of an earlier version, only the fields still declared are shown. */
@@ -24,7 +26,15 @@ export function presentRecord(
 ): PresentedRecord {
   const shown = shownFields(contract.entities.get(entity)?.fields, viewer);
   const untrusted = originsIn(data, shown);
-  return { entity, id, version, data: presentParts(shown, data), ...(untrusted && { untrusted }) };
+  const unfit = shown.filter(({ name }) => isUnfit(own(data, name))).map(({ name }) => name);
+  return {
+    entity,
+    id,
+    version,
+    data: presentParts(shown, data),
+    ...(untrusted && { untrusted }),
+    ...(unfit.length > 0 && { unfit }),
+  };
 }
 
 /** A record's data or an action's input. An agent is shown no sensitive field. */
@@ -67,7 +77,7 @@ function presentParts(parts: Iterable<Part>, values: Values): JsonObject {
   const shown: Record<string, Json> = {};
   for (const { name, shape } of parts) {
     const value = own(values, name);
-    if (value !== undefined) shown[name] = presentValue(shape, value);
+    if (value !== undefined && !isUnfit(value)) shown[name] = presentValue(shape, value);
   }
   return shown;
 }

@@ -1,3 +1,4 @@
+import { asId } from '../values/decimal.js';
 import { isJsonArray, isJsonObject, type Json } from '../values/json.js';
 import type { Proposal } from './decision.js';
 
@@ -11,12 +12,12 @@ export function readProposal(body: Json | undefined): Proposal | { readonly refu
     return { refusal: `The body may only have the keys ${keys.join(', ')}. Fields go inside input.` };
   }
   const { action } = body;
-  const id = body.id ?? undefined;
+  const id = asId(body.id ?? undefined);
   const input = body.input ?? {};
   const unset = body.unset ?? [];
   const dryRun = body.dry_run ?? false;
   if (typeof action !== 'string') return { refusal: 'action must be a string, such as "payment.create".' };
-  if (id !== undefined && typeof id !== 'string') return { refusal: 'id must be a string.' };
+  if (id !== undefined && typeof id !== 'string') return { refusal: 'id must be a string or a number.' };
   if (!isJsonObject(input)) return { refusal: 'input must be an object.' };
   if (
     !isJsonArray(unset) ||

@@ -64,3 +64,8 @@ export function numberIn(json: unknown): string | undefined {
   // Written out, a larger exponent would make a short body a long text.
   return /e[+-]?0*[1-9]\d{2}/i.test(json.text) ? undefined : canonicalDecimal(json.text);
 }
+
+/** Ids are text, but a JSON number stands for the id that its digits spell. Anything else is returned as it is. */
+export function asId<Given>(given: Given): Given | string {
+  return given instanceof JsonNumber ? (numberIn(given) ?? given) : given;
+}

@@ -20,6 +20,11 @@ export const recordMembers = {
   version: integer.min(1),
   data: jsonObject.describe("The entity's fields. Currency and decimal values are strings."),
   untrusted: originsSchema,
+  unfit: list(text)
+    .optional()
+    .describe(
+      "The fields left out of `data`, because the application's table holds a value there that does not fit.",
+    ),
 };
 
 export const findingSchema = object({

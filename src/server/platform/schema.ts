@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import { z } from 'zod';
+import { asId } from '../../core/values/decimal.js';
 import { isJsonObject, JsonNumber, type Json, type JsonObject } from '../../core/values/json.js';
 import type { ErrorCode } from './errors/codes.js';
 import { ServiceError } from './errors/service-error.js';
@@ -18,6 +19,9 @@ export const jsonObject = z
   .meta({ type: 'object', additionalProperties: true });
 /** An object of an answer whose members are not described. */
 export const anyObject = z.custom<object>().meta({ type: 'object', additionalProperties: true });
+
+/** A record's id in a body, where a number stands for its digits. */
+export const recordId = z.preprocess(asId, text).meta({ type: ['string', 'number'] });
 
 /** Text that PostgreSQL can store. */
 export const storableText = text.refine(

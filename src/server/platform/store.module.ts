@@ -24,6 +24,7 @@ import { TimelineStore } from '../../store/conversations/timeline-store.js';
 import { DocumentStore } from '../../store/documents/document-store.js';
 import { FreezeStore } from '../../store/freezes/freeze-store.js';
 import { LogStore } from '../../store/log/log-store.js';
+import { warningsOf } from '../../store/tables/drift.js';
 import { Configuration } from './configuration.js';
 import { Lifecycle, closing } from './lifecycle.js';
 import { PeriodicTasks } from './periodic-tasks.js';
@@ -79,7 +80,7 @@ const providers = [
       return continuity;
     },
   ),
-  provider(Mappings, [Database], ({ lookupPool }) => new Mappings(lookupPool)),
+  provider(Mappings, [Database], ({ lookupPool, schema }) => new Mappings(lookupPool, schema)),
   {
     provide: RecordStore,
     inject: [Database, Keyring, Mappings],
@@ -88,7 +89,7 @@ const providers = [
   },
   provider(
     ContractStore,
-    [Configuration, Database, RecordStore, contractReviewer, Continuity],
+    [Configuration, Database, RecordStore, Mappings, contractReviewer, Continuity],
     openContracts,
   ),
   provider(DueCalls, [], () => new DueCalls()),
@@ -131,16 +132,23 @@ async function openContracts(
   { contract, force, restart, logger }: Configuration,
   database: Database,
   records: RecordStore,
+  mappings: Mappings,
   review: (contract: Contract) => void,
 ): Promise<ContractStore> {
-  const contracts = new ContractStore(database, (seen) => {
-    review(seen);
-    for (const suspension of reportSuspensions(seen))
-      logger.error(
-        { contract: seen.id, ...suspension },
-        'the active contract has an error, so these actions are denied',
-      );
-  });
+  const contracts = new ContractStore(
+    database,
+    (seen) => {
+      review(seen);
+      for (const suspension of reportSuspensions(seen))
+        logger.error(
+          { contract: seen.id, ...suspension },
+          'the active contract has an error, so these actions are denied',
+        );
+      for (const warning of warningsOf(seen, mappings.of(seen).problems))
+        logger.warn({ contract: seen.id, ...warning }, 'a table lacks an index');
+    },
+    mappings,
+  );
   if (contract)
     await activateContract({ database, contracts, records }, contract, {
       how: force ? 'force' : 'start',

@@ -2,6 +2,9 @@ import { compileStoredContract } from '../../core/compile.js';
 import type { Contract, SourceFile } from '../../core/contract/contract.js';
 import { CountersignError } from '../../core/error.js';
 import type { Database } from '../postgres/database.js';
+import { withDrift } from '../tables/drift.js';
+import type { Mapping } from '../tables/mapping.js';
+import { hasTables, Mappings } from '../tables/mappings.js';
 import { ledgerOf } from './stored-ledger.js';
 
 const maxLoadedVersions = 8;
@@ -13,16 +16,22 @@ export class ContractStore {
   readonly #loaded = new Map<string, Contract>();
   #latest: Contract | undefined;
   #latestActivation: string | null = null;
+  /** `stored` as it is in force while its tables are as `mapping` found them. */
+  #checked: { stored: Contract; mapping: Mapping; contract: Contract } | undefined;
 
-  /** `onChange` hears of each version that this replica comes to see as active. */
-  constructor(database: Database, onChange?: (contract: Contract) => void) {
+  /** `onChange` hears of each version that this replica comes to see as active, and again when its tables change. */
+  constructor(
+    database: Database,
+    onChange?: (contract: Contract) => void,
+    private readonly mappings = new Mappings(database.lookupPool, database.schema),
+  ) {
     this.#onChange = onChange;
     this.#database = database;
   }
 
   /** The version last seen to be active. Another replica may have replaced it since. */
   get latest(): Contract | undefined {
-    return this.#latest;
+    return this.#checked && this.#checked.stored === this.#latest ? this.#checked.contract : this.#latest;
   }
 
   async active(): Promise<Contract> {
@@ -33,8 +42,19 @@ export class ContractStore {
     return this.activeAs(head?.contract ?? null, head?.activation?.toString() ?? null);
   }
 
-  /** The version that the log head names, with the ledger of that activation. */
+  /** The version that the log head names, with the ledger of that activation, and as its tables now stand. */
   async activeAs(id: string | null, activation: string | null): Promise<Contract> {
+    const stored = await this.#storedAs(id, activation);
+    if (!hasTables(stored)) return stored;
+    const mapping = await this.mappings.current(stored);
+    if (this.#checked?.stored !== stored || this.#checked.mapping !== mapping) {
+      this.#checked = { stored, mapping, contract: withDrift(stored, mapping.problems) };
+      this.#onChange?.(this.#checked.contract);
+    }
+    return this.#checked.contract;
+  }
+
+  async #storedAs(id: string | null, activation: string | null): Promise<Contract> {
     if (id === null) {
       throw new CountersignError(
         'no_contract',
@@ -47,6 +67,7 @@ export class ContractStore {
     if (known) return known;
     const version = await this.version(id);
     const ledger = await ledgerOf(this.#database, activation);
+    await this.mappings.current(version);
     return current() ?? this.remember({ ...version, ledger }, activation);
   }
 
@@ -84,7 +105,7 @@ export class ContractStore {
   }
 
   remember(contract: Contract, activation: string | null): Contract {
-    if (this.#latest?.id !== contract.id) this.#onChange?.(contract);
+    if (this.#latest?.id !== contract.id && !hasTables(contract)) this.#onChange?.(contract);
     this.#latest = contract;
     this.#latestActivation = activation;
     return contract;

@@ -69,7 +69,9 @@ export class FitCheck {
   async targetsDeletedSince(position: bigint): Promise<void> {
     for (const [entity, declared] of this.next.entities) {
       const references = newlyReferring(this.previous?.entities.get(entity), declared).flatMap((field) =>
-        referredEntities(field.shape).map((target) => ({ field, target })),
+        referredEntities(field.shape)
+          .filter((target) => this.#isOwn(target))
+          .map((target) => ({ field, target })),
       );
       for (const { field, target } of references) {
         const rows = await this.query<{ id: string }>(
@@ -96,7 +98,9 @@ export class FitCheck {
     const fields = newlyReferring(this.previous?.entities.get(entity), this.next.entities.get(entity));
     for (const { name, shape } of fields) {
       const references = records.flatMap(({ id, data }) =>
-        referencesIn(shape, own(data, name)).map((to) => ({ source: id, ...to })),
+        referencesIn(shape, own(data, name))
+          .filter((to) => this.#isOwn(to.entity))
+          .map((to) => ({ source: id, ...to })),
       );
       const rows = await this.query<{ source: string; entity: string }>(
         `SELECT DISTINCT source, entity FROM json_to_recordset($1) AS named (source text, entity text, id text)
@@ -144,6 +148,11 @@ export class FitCheck {
       .filter(
         (name) => !previous || layoutOf(previous.entities.get(name)) !== layoutOf(next.entities.get(name)),
       );
+  }
+
+  /** An application may delete its rows at any time, so a reference to one is checked whenever a rule reads it. */
+  #isOwn(entity: string): boolean {
+    return !this.next.entities.get(entity)?.table;
   }
 
   #add(unfit: Unfit): void {

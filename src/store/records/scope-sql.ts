@@ -1,5 +1,6 @@
 import type { Column } from '../../core/contract/read-condition.js';
 import { storedForms, type Scope } from '../../core/decision/state/scope.js';
+import { unfitValue } from '../../core/values/value.js';
 
 type Parameter = string | number | readonly string[];
 
@@ -21,9 +22,12 @@ export function scopeSql(scope: Scope, row: string, parameters: Parameters): str
       const parts = scope.parts.map((part) => scopeSql(part, row, parameters));
       return `(${parts.join(scope.kind === 'all' ? ' AND ' : ' OR ')})`;
     }
-    case 'present':
+    case 'present': {
       if (scope.field === 'id') return String(!scope.negated);
-      return `(${scope.negated ? 'NOT ' : ''}${row}.data ? ${parameters.add(scope.field, 'text')})`;
+      const field = parameters.add(scope.field, 'text');
+      if (scope.negated) return `(NOT ${row}.data ? ${field})`;
+      return `coalesce(${row}.data -> ${field} <> ${parameters.add(JSON.stringify(unfitValue), 'jsonb')}, false)`;
+    }
     case 'among': {
       const values = parameters.add(storable(scope.values), `${sqlType(scope.column)}[]`);
       return compare(scope.column, `${scope.negated ? '<> ALL' : '= ANY'} (${values})`, row, parameters);

@@ -19,6 +19,7 @@ export function reasonUnfit(
 ): string | undefined {
   const entity = contract.entities.get(entityName);
   if (!entity) return 'its entity is no longer declared';
+  if (entity.table) return 'it is kept by Countersign, and its entity would have a table instead';
   const data = { ...withoutOrigins(clear), ...sealed };
   const undeclared = Object.keys(data).find((name) => !entity.fields.has(name));
   if (undeclared !== undefined) return `${undeclared} is set, but no longer declared`;
@@ -46,6 +47,7 @@ export function storedInTheClear(field: string): string {
 
 /** Equal for two versions of an entity that accept the same records. */
 export function layoutOf(entity: Entity | undefined): string {
+  if (entity?.table) return 'table';
   const fields = entity && [...entity.fields.values()];
   return JSON.stringify(
     fields?.map(({ name, shape, optional, sensitive }) => [name, shape, optional, sensitive]) ?? null,

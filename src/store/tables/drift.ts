@@ -1,5 +1,5 @@
 /** Problems as errors of the contract, placed in its files. */
-import type { Contract } from '../../core/contract/contract.js';
+import type { Contract, Entity } from '../../core/contract/contract.js';
 import type { Diagnostic, Location } from '../../core/contract/diagnostic.js';
 import { formatDiagnostics } from '../../core/contract/format-diagnostics.js';
 import { Report } from '../../core/contract/report.js';
@@ -20,7 +20,34 @@ export class TablesDoNotFit extends CountersignError {
   }
 }
 
-export function suspensionsOf({ files }: Contract, problems: readonly Problem[]): Suspension[] {
+/** A read of an entity whose table is no longer as the contract says. Its message holds only names. */
+export class TableDrifted extends CountersignError {
+  constructor({ name }: Entity, problems: readonly Problem[]) {
+    const cause = problems.find(({ entity, isWarning }) => entity === name && !isWarning)?.message ?? '';
+    super(
+      'table_drifted',
+      `No ${name} can be read until an operator mends the database or the contract. ${cause}`,
+    );
+  }
+}
+
+/** The contract with what its tables' problems concern suspended. */
+export function withDrift(contract: Contract, problems: readonly Problem[]): Contract {
+  const drift = suspensionsOf(
+    contract,
+    problems.filter(({ isWarning }) => !isWarning),
+  );
+  return drift.length === 0
+    ? contract
+    : { ...contract, suspensions: [...(contract.suspensions ?? []), ...drift] };
+}
+
+export function warningsOf(contract: Contract, problems: readonly Problem[]): Diagnostic[] {
+  const warnings = problems.filter(({ isWarning }) => isWarning);
+  return suspensionsOf(contract, warnings).map(({ diagnostic }) => diagnostic);
+}
+
+function suspensionsOf({ files }: Contract, problems: readonly Problem[]): Suspension[] {
   if (problems.length === 0) return [];
   const report = new Report(files, true);
   const { entities } = mergeFiles(
@@ -29,7 +56,7 @@ export function suspensionsOf({ files }: Contract, problems: readonly Problem[])
   );
   for (const { entity, field, code, message, hint, actions = [] } of problems) {
     const entry = entities.find(({ key }) => key.text === entity);
-    const concerns = { actions, drifted: field === undefined ? entity : `${entity}.${field}` };
+    const concerns = { actions, isDrift: true };
     if (entry) report.add(placeIn(entry, field), { code, message, hint, concerns });
   }
   return report.suspensions();
@@ -38,6 +65,9 @@ export function suspensionsOf({ files }: Contract, problems: readonly Problem[])
 function placeIn(entity: Entry, field: string | undefined): Location {
   const find = (tree: Tree | undefined, key: string): Entry | undefined =>
     tree?.kind === 'mapping' ? tree.entries.get(key) : undefined;
-  const place = field === undefined ? find(entity.value, 'table')?.value : find(find(entity.value, 'fields')?.value, field)?.key;
+  const place =
+    field === undefined
+      ? find(entity.value, 'table')?.value
+      : find(find(entity.value, 'fields')?.value, field)?.key;
   return (place ?? entity.key).at;
 }

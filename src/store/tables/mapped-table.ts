@@ -83,8 +83,7 @@ export class MappedTable {
 export function fieldSql({ field, columns, target }: MappedField, row: string): string {
   if (!target) return boundedTextSql(columns[0].type, field.shape, columnSql(columns[0], row));
   const written = idSql(columns, row);
-  if (target.key.every(isExact))
-    return written;
+  if (target.key.every(isExact)) return written;
   // A foreign key lets `ANN` refer to the row `ann`, whose id the reference must be.
   const tests = target.key.map((column, place) =>
     compareSql(column, 'referred', '=', `${columnSql(columns[place] ?? column, row)}::${column.type.sql}`),

@@ -49,7 +49,11 @@ export function resolveMapping(contract: Contract, catalog: Catalog): Mapping {
   return { tables, problems };
 }
 
-function findRelation({ table }: Entity, { relations, ownSchema }: Catalog, report: Report): Relation | undefined {
+function findRelation(
+  { table }: Entity,
+  { relations, ownSchema }: Catalog,
+  report: Report,
+): Relation | undefined {
   if (!table) return undefined;
   const relation = relations.find((each) => isSameTable(each, table));
   if ([table, ...(relation?.sources ?? [])].some(({ schema }) => schema === ownSchema)) {
@@ -132,6 +136,14 @@ function mapField(
     });
     return undefined;
   }
+  if (!target && others.length > 0) {
+    report({
+      code: 'reference_columns',
+      message: `${showNames(columns)} of ${showTable(relation)} refer to an entity that has no composite key.`,
+      hint: 'Name one column, or give that entity its `table`.',
+    });
+    return undefined;
+  }
   const mismatch = target && keyMismatch(columns, relation, target);
   if (!mismatch) return { field, columns, target };
   report({
@@ -144,7 +156,7 @@ function mapField(
 
 /** Were a reference to hold anything but its target's key, rules would read one row and the application another. */
 function keyMismatch(columns: readonly Column[], relation: Relation, target: Keyed): string | undefined {
-  if (columns.length !== target.key.length) return `makes ${columns.length} of the key's columns`;
+  if (columns.length !== target.key.length) return 'has another number of columns';
   const declared = relation.foreignKeys.filter(
     (key) =>
       isSameTable(key.target, target.relation) &&

@@ -28,9 +28,12 @@ export class Mappings {
   readonly #known = new WeakMap<Contract['entities'], Known>();
   readonly #reading = new WeakMap<Contract['entities'], Promise<Mapping>>();
 
-  constructor(private readonly pool: pg.Pool, private readonly ownSchema: string) {}
+  constructor(
+    private readonly pool: pg.Pool,
+    private readonly ownSchema: string,
+  ) {}
 
-  /** As last read. For a contract that `ContractStore` gave as active, or that `refresh` has seen. */
+  /** As last read. For a contract that `ContractStore` gave as active, or that `current` has seen. */
   of(contract: Contract): Mapping {
     const mapping = this.#known.get(contract.entities)?.mapping;
     assert(mapping ?? !hasTables(contract), "A contract's mapping is loaded before it is used.");
@@ -39,34 +42,35 @@ export class Mappings {
 
   /** As the database stands now. Unless something has changed, that takes one short query. */
   async current(contract: Contract): Promise<Mapping> {
+    if (!hasTables(contract)) return noTables;
     for (;;) {
       const known = this.#known.get(contract.entities);
       const isFresh = known && performance.now() - known.readAtMs < maxAgeMs;
       if (isFresh && known.stamp === (await this.#stamp(known.oids))) return known.mapping;
       // A reading that is under way may have begun before the change.
       const earlier = this.#reading.get(contract.entities);
-      if (!earlier) return this.refresh(contract);
+      if (!earlier) return this.#refresh(contract);
       await earlier;
     }
   }
 
-  /** Reads the catalog again. */
-  refresh(contract: Contract): Promise<Mapping> {
-    if (!hasTables(contract)) return Promise.resolve(noTables);
+  #refresh(contract: Contract): Promise<Mapping> {
     const { entities } = contract;
-    const reading = this.#reading.get(entities) ?? this.#read(contract).finally(() => this.#reading.delete(entities));
+    const reading =
+      this.#reading.get(entities) ?? this.#read(contract).finally(() => this.#reading.delete(entities));
     this.#reading.set(entities, reading);
     return reading;
   }
 
-  /** Throws `TablesDoNotFit` unless the database can uphold `next` in the place of `previous`. Returns the warnings. */
-  async admit(previous: Contract | undefined, next: Contract): Promise<readonly Problem[]> {
+  /** Throws `TablesDoNotFit` unless the database can uphold `next` in the place of `previous`. */
+  async admit(previous: Contract | undefined, next: Contract): Promise<void> {
     const { problems } = await this.current(next);
     const errors = problems.filter(({ isWarning }) => !isWarning);
     if (previous && hasTables(previous))
-      errors.push(...checkMoves(previous, next, await readCatalog(this.pool, { tables: tablesOf(previous) })));
+      errors.push(
+        ...checkMoves(previous, next, await readCatalog(this.pool, { tables: tablesOf(previous) })),
+      );
     if (errors.length > 0) throw new TablesDoNotFit(next, errors);
-    return problems;
   }
 
   async #read(contract: Contract): Promise<Mapping> {
@@ -75,14 +79,24 @@ export class Mappings {
     const stamp = await this.#stamp(known?.oids ?? []);
     const catalog = await readCatalog(this.pool, { tables: tablesOf(contract) });
     const catalogJson = JSON.stringify(catalog);
-    const mapping = known?.catalogJson === catalogJson ? known.mapping : checkMapping(contract, { ...catalog, ownSchema: this.ownSchema });
-    const oids = catalog.relations.flatMap(({ oid, sources }) => [oid, ...sources.map((source) => source.oid)]);
+    const mapping =
+      known?.catalogJson === catalogJson
+        ? known.mapping
+        : checkMapping(contract, { ...catalog, ownSchema: this.ownSchema });
+    const oids = catalog.relations.flatMap(({ oid, sources }) => [
+      oid,
+      ...sources.map((source) => source.oid),
+    ]);
     this.#known.set(contract.entities, { mapping, catalogJson, oids, stamp, readAtMs: performance.now() });
     return mapping;
   }
 
   async #stamp(oids: readonly number[]): Promise<string> {
-    const { rows } = await this.pool.query<{ stamp: string }>({ name: 'catalog_stamp', text: stampSql, values: [oids] });
+    const { rows } = await this.pool.query<{ stamp: string }>({
+      name: 'catalog_stamp',
+      text: stampSql,
+      values: [oids],
+    });
     return rows[0]?.stamp ?? '';
   }
 }

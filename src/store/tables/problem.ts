@@ -10,7 +10,7 @@ export interface Problem {
   readonly message: string;
   /** What to do, with the SQL where some would mend it. */
   readonly hint: string;
-  /** The actions that it makes unsafe or impossible. Absent: all that touch the entity, and its reads. */
+  /** The actions that it makes unsafe or impossible. A check leaves them out if the entity cannot be used at all. */
   readonly actions?: readonly string[];
   /** It only makes things slow, so nothing is refused or denied for it. */
   readonly isWarning?: true;

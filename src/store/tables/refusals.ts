@@ -40,12 +40,13 @@ export function isConnectionLost(error: pg.DatabaseError): boolean {
 
 /** What the checks of the mapping have found to stop all use of an entity, or else one action. */
 export function refusalByMapping(
-  { problems }: Mapping,
+  { problems, tables }: Mapping,
   use: { entity: string } | { action: string },
 ): Hindrance | undefined {
   const problem = problems.find(
     ({ entity, actions, isWarning }) =>
-      !isWarning && ('action' in use ? actions?.includes(use.action) : !actions && entity === use.entity),
+      !isWarning &&
+      ('action' in use ? actions?.includes(use.action) : entity === use.entity && !tables.has(entity)),
   );
   return problem && refusal(problem.message);
 }

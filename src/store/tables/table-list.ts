@@ -5,13 +5,16 @@
 import type { Column as ScopeColumn, Ordering } from '../../core/contract/read-condition.js';
 import type { StoredRecord } from '../../core/decision/decision.js';
 import { inScope, type Scope } from '../../core/decision/state/scope.js';
+import { recordKey } from '../../core/decision/state/state.js';
 import { withinPageSql } from '../postgres/byte-budget.js';
+import type { Database } from '../postgres/database.js';
 import type { RecordPage, RecordRange } from '../records/record-store.js';
 import { Parameters, storable } from '../records/scope-sql.js';
-import type { Column, Queryable } from './catalog.js';
+import type { Column } from './catalog.js';
 import { castSql, columnSql, compareSql } from './column-values.js';
 import { fieldSql, type MappedField, type MappedTable, type RowTexts } from './mapped-table.js';
 import { castableText, isExact, keyOf } from './row-key.js';
+import { noteSql, withNote, type RowNote } from './row-notes.js';
 
 const row = 'listed';
 /** Read at a time once some rows have turned out not to be in scope. */
@@ -22,10 +25,11 @@ interface ListedRow {
   readonly parts: string[];
   /** `null` past a page's bytes. */
   readonly texts: RowTexts | null;
+  readonly note: RowNote;
 }
 
 export async function listRows(
-  client: Queryable,
+  { pool, schema }: Pick<Database, 'pool' | 'schema'>,
   table: MappedTable,
   scope: Scope,
   { after, limit }: RecordRange,
@@ -34,13 +38,12 @@ export async function listRows(
   let start = after === undefined ? undefined : table.keyOf(after);
   if (after !== undefined && !start) return { records, hasMore: false };
   for (let chunk = limit + 1; ; chunk = laterChunkRows) {
-    const { text, values } = listQuery(table, scope, start, chunk);
-    const rows = (await client.query(text, values)).rows as ListedRow[];
-    for (const { parts, texts } of rows) {
+    const { rows } = await pool.query<ListedRow>(listQuery(schema, table, scope, start, chunk));
+    for (const { parts, texts, note } of rows) {
       if (!texts && records.length > 0) return { records, hasMore: true };
       if (!texts) break;
       start = parts;
-      const record = table.decode(texts);
+      const record = withNote(table.decode(texts), note);
       if (!table.keyOf(record.id) || !inScope(scope, record)) continue;
       if (records.length === limit) return { records, hasMore: true };
       records.push(record);
@@ -50,6 +53,7 @@ export async function listRows(
 }
 
 export function listQuery(
+  ourSchema: string,
   table: MappedTable,
   scope: Scope,
   after: readonly string[] | undefined,
@@ -63,7 +67,8 @@ export function listQuery(
     new ScopeSql(table, parameters).of(scope),
   ];
   const text = `
-    SELECT parts, ${withinPageSql('texts', { size: 'pg_column_size(texts)', order: 'place' })} AS texts FROM (
+    SELECT parts, ${noteSql(ourSchema, `${parameters.add(recordKey(table.entity.name, ''), 'text')} || texts[1]`)} AS note,
+      ${withinPageSql('texts', { size: 'pg_column_size(texts)', order: 'place' })} AS texts FROM (
       SELECT *, row_number() OVER () AS place FROM (
         SELECT ARRAY[${key.map((part) => `${part}::text COLLATE "C"`).join()}] AS parts, ${table.rowSql(row)} AS texts
         FROM ${table.sql} ${row} WHERE ${conditions.join(' AND ')}
@@ -74,7 +79,11 @@ export function listQuery(
 }
 
 /** A row comparison has one operator for all its columns, which `citext` beside another type does not. */
-function afterSql([column, ...rest]: readonly Column[], parts: readonly string[], parameters: Parameters): string {
+function afterSql(
+  [column, ...rest]: readonly Column[],
+  parts: readonly string[],
+  parameters: Parameters,
+): string {
   if (!column) return 'false';
   const bound = castSql(column.type, parameters.add(parts[0] ?? '', 'text'));
   const beyond = compareSql(column, row, '>', bound);
@@ -126,13 +135,21 @@ class ScopeSql {
     const test =
       kind === 'money'
         ? `${columnSql(column, row)}::numeric = ANY (${this.parameters.add(held, 'numeric[]')})`
-        : this.#oneOf(column, held.flatMap((value) => castableText(column.type, value) ?? []));
+        : this.#oneOf(
+            column,
+            held.flatMap((value) => castableText(column.type, value) ?? []),
+          );
     return negated ? `NOT (${test})` : test;
   }
 
   #keys(columns: readonly Column[], ids: readonly string[]): string {
     const keys = ids.map((id) => keyOf(columns, id)).filter((key) => key !== undefined);
-    const tests = columns.map((column, place) => this.#oneOf(column, keys.flatMap((key) => key[place] ?? [])));
+    const tests = columns.map((column, place) =>
+      this.#oneOf(
+        column,
+        keys.flatMap((key) => key[place] ?? []),
+      ),
+    );
     return `(${tests.join(' AND ')})`;
   }
 

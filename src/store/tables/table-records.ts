@@ -15,6 +15,8 @@ import type { Mapping } from './mapping.js';
 import { hasTables, type Mappings } from './mappings.js';
 import { TableReader } from './table-reader.js';
 import { TableWriter } from './table-writer.js';
+import { TableDrifted } from './drift.js';
+import { listRows } from './table-list.js';
 
 /** Records in an application's own tables. The entities that name no table are left to `own`. */
 export class TableRecords implements RecordStore {
@@ -47,7 +49,11 @@ export class TableRecords implements RecordStore {
   }
 
   list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage> {
-    return this.own.list(contract, entity, scope, range);
+    if (!entity.table) return this.own.list(contract, entity, scope, range);
+    const { tables, problems } = this.mappings.of(contract);
+    const table = tables.get(entity.name);
+    if (table) return listRows(this.database, table, scope, range);
+    return Promise.reject(new TableDrifted(entity, problems));
   }
 
   writer(transaction: LogTransaction, contract: Contract, batch: BatchView): RecordWriter {
@@ -56,11 +62,14 @@ export class TableRecords implements RecordStore {
     return reader ? new TableWriter(transaction, batch, reader, own) : own;
   }
 
-  checkFit(previous: Contract | undefined, next: Contract): Promise<void> {
-    return this.own.checkFit(previous, next);
+  async checkFit(previous: Contract | undefined, next: Contract): Promise<void> {
+    await this.mappings.admit(previous, next);
+    await this.own.checkFit(previous, next);
   }
 
   refit(transaction: LogTransaction, change: ContractChange): Promise<void> {
-    return this.own.refit(transaction, change);
+    // A table's rows are summed as they stand whenever they are drawn on.
+    const backlogs = change.backlogs.filter(({ draw }) => !change.next.entities.get(draw.entity)?.table);
+    return this.own.refit(transaction, { ...change, backlogs });
   }
 }

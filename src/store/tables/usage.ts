@@ -29,7 +29,9 @@ export function usagesOf(contract: Contract): Usage[] {
   return [...contract.actions.values()].flatMap((action) => {
     const roles = [...contract.roles.values()].filter(({ grants }) => grants.has(action.name));
     const [agents, others] = [true, false].map((isAgent) =>
-      roles.filter(({ kind }) => (kind === 'agent') === isAgent).flatMap(({ grants }) => grants.get(action.name) ?? []),
+      roles
+        .filter(({ kind }) => (kind === 'agent') === isAgent)
+        .flatMap(({ grants }) => grants.get(action.name) ?? []),
     );
     return [
       ...(agents?.length ? [usageOf(contract, action, agents, true)] : []),
@@ -46,7 +48,9 @@ function usageOf(contract: Contract, action: Action, grants: readonly Grant[], i
   ];
   const deleted = writes.filter(({ operation }) => operation === 'delete').map(({ entity }) => entity);
   const { conditions, values } = rulesOf(contract, action, [...saved, ...deleted]);
-  const nodes = [...conditions, ...values, ...grants.flatMap(({ when }) => when ?? [])].flatMap(({ node }) => nodesIn(node));
+  const nodes = [...conditions, ...values, ...grants.flatMap(({ when }) => when ?? [])].flatMap(({ node }) =>
+    nodesIn(node),
+  );
 
   const draws = saved.flatMap((entity) => [...entity.draws, ...entity.drawnBy]).filter(({ fact }) => !fact);
   const summed = draws.flatMap(({ anchorEntity, anchorField }) =>
@@ -59,9 +63,14 @@ function usageOf(contract: Contract, action: Action, grants: readonly Grant[], i
     ...deleted.flatMap(({ referredBy }) => referredBy.map(({ entity }) => entity)),
   ]);
   const selected = nodes.flatMap((node) =>
-    node.kind === 'select' && node.target.type.kind === 'record' ? [[node.target.type.entity, node.member] as const] : [],
+    node.kind === 'select' && node.target.type.kind === 'record'
+      ? [[node.target.type.entity, node.member] as const]
+      : [],
   );
-  const readFields = [...selected, ...draws.map(({ anchorEntity, anchorField }) => [anchorEntity, anchorField] as const)];
+  const readFields = [
+    ...selected,
+    ...draws.map(({ anchorEntity, anchorField }) => [anchorEntity, anchorField] as const),
+  ];
   const reads = new Set([
     ...counted,
     ...writes.map(({ entity }) => entity.name),
@@ -69,7 +78,14 @@ function usageOf(contract: Contract, action: Action, grants: readonly Grant[], i
     ...nodes.flatMap((node) => (node.kind === 'lookup' ? [node.entity] : [])),
     ...saved.flatMap(({ fields }) => [...fields.values()].flatMap(({ shape }) => referredEntities(shape))),
   ]);
-  return { action: action.name, isByAgents, writes, reads, counted, readFields: new Set(readFields.map((pair) => pair.join('.'))) };
+  return {
+    action: action.name,
+    isByAgents,
+    writes,
+    reads,
+    counted,
+    readFields: new Set(readFields.map((pair) => pair.join('.'))),
+  };
 }
 
 function writesOf({ entities }: Contract, action: Action, grants: readonly Grant[]): EntityWrite[] {
@@ -84,7 +100,11 @@ function writesOf({ entities }: Contract, action: Action, grants: readonly Grant
     return { entity, operation, fields: [...entity.fields.values()].filter(isWritten) };
   };
   if (action.kind === 'record')
-    return [write(action.entity, action.operation, (name) => grants.some(({ fields }) => fields?.has(name) ?? true))];
+    return [
+      write(action.entity, action.operation, (name) =>
+        grants.some(({ fields }) => fields?.has(name) ?? true),
+      ),
+    ];
   return action.effects.flatMap(({ entity: name, operation, set, unset }) => {
     const entity = entities.get(name);
     return entity ? [write(entity, operation, (field) => set.has(field) || unset.includes(field))] : [];
@@ -101,7 +121,10 @@ function rulesOf(
   const named = action.kind === 'named' ? [action] : [];
   const conditions = [
     ...[...subjects, ...named].flatMap(({ checks }) => checks.map(({ assert }) => assert)),
-    ...fields.flatMap(({ assert, transitions }) => [assert, ...(transitions?.moves.map(({ when }) => when) ?? [])]),
+    ...fields.flatMap(({ assert, transitions }) => [
+      assert,
+      ...(transitions?.moves.map(({ when }) => when) ?? []),
+    ]),
   ];
   const values = [
     ...fields.map(({ bind }) => bind),
@@ -128,5 +151,7 @@ function soughtIn(node: Node, shouldHold: boolean): string[] {
     (node.kind === 'call' && ['&&', '||'].includes(node.name)) ||
     (node.kind === 'comprehension' && ['all', 'exists'].includes(node.macro));
   const inner = childrenOf(node).flatMap((child) => soughtIn(child, shouldHold && passesOn));
-  return node.kind === 'has' && node.operand.kind === 'lookup' && !shouldHold ? [node.operand.entity, ...inner] : inner;
+  return node.kind === 'has' && node.operand.kind === 'lookup' && !shouldHold
+    ? [node.operand.entity, ...inner]
+    : inner;
 }

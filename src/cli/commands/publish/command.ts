@@ -38,13 +38,20 @@ export function publishCommand(): Command {
       const lines = (examples ?? []).map(({ entity, id, reason }) =>
         visible(`  ${entity} "${id}": ${reason}`),
       );
+      lines.push(...(diagnostics ?? []).map(describeDiagnostic));
       if (restarts) lines.push(...describeRefusedRestarts(restarts).map(visible));
       throw new CountersignError(code, [message, ...lines].join('\n'));
     });
   });
 }
 
-function evidenceOf(error: unknown): { examples?: Unfit[]; diagnostics?: object[]; restarts?: Restart[] } {
+type Notice = NonNullable<Publication['warnings']>[number];
+
+function describeDiagnostic({ file, line, message, hint }: Notice): string {
+  return visible(`  ${file}:${line}: ${message} ${hint}`);
+}
+
+function evidenceOf(error: unknown): { examples?: Unfit[]; diagnostics?: Notice[]; restarts?: Restart[] } {
   return (error instanceof RequestError && error.problem) || {};
 }
 
@@ -75,6 +82,8 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
     throw error;
   });
   const preview = show(publication.restarted ?? []);
+  for (const warning of json ? [] : (publication.warnings ?? []))
+    process.stderr.write(`Warning:\n${describeDiagnostic(warning)}\n`);
   if (asks) {
     await confirm();
     publication = await send(false);

@@ -62,7 +62,7 @@ export function wideningsOf(
     const operations = reach.paths.filter((path) => path.entity === entity).map((path) => path.operation);
     if (!earlier) continue;
     found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));
-    found.push(...unsealed(earlier, entity));
+    found.push(...unsealed(earlier, entity), ...remapped(earlier, entity));
     const movers = operations.length > 0 ? reach.roles.map(({ name }) => name) : [];
     for (const field of movers.length > 0 ? entity.fields.values() : []) {
       const texts = loosenedTransitions(earlier.fields.get(field.name) ?? field, field, movers);
@@ -89,6 +89,20 @@ function shownBy({ fields }: Entity): string[] {
     .filter(({ sensitive }) => !sensitive)
     .flatMap(leavesOf)
     .map(labelOf);
+}
+
+/** The same names then stand for other data, which the contracts alone cannot compare. */
+function remapped(old: Entity, next: Entity): Widening[] {
+  if (JSON.stringify([old.table, old.key]) !== JSON.stringify([next.table, next.key]))
+    return [mayWiden(next.name, 'Its `table` or `key` has changed, so it may have other records.')];
+  return [...next.fields.values()]
+    .filter(
+      ({ name, columns }) =>
+        old.fields.has(name) && old.fields.get(name)?.columns?.join() !== columns?.join(),
+    )
+    .map(({ name }) =>
+      mayWiden(`${next.name}.${name}`, 'It is now another column, which rules read and grants reach.'),
+    );
 }
 
 function unsealed(old: Entity, next: Entity): Widening[] {

@@ -37,14 +37,20 @@ function ungrantedDenial({ actor }: Draft, action: Action | undefined, proposal:
   return { rule: 'grant', field: null, value: action ? undefined : proposal.action, message };
 }
 
-/** The error's own text stays out of the finding: it would tell an agent where the contract is weak. */
+/** Errors that only name what a database lacks. */
+const nameCodes = ['no_such_table', 'no_such_column', 'column_type', 'missing_privilege'];
+
+/** Any other error's own text stays out of the finding: it would tell an agent where the contract is weak. */
 function suspendedDenial({ contract, actor }: Draft, { name }: Action): Denial | undefined {
   const suspension = contract.suspensions?.find(
     ({ actions, agentsOnly }) => actions.includes(name) && (actor.kind === 'agent' || !agentsOnly),
   );
   if (!suspension) return undefined;
   const { code, file, line } = suspension.diagnostic;
-  const message = `This action is suspended: this version of Countersign finds an error in the active contract (${code} at ${file}:${line}). An operator must publish a mended one.`;
+  const cause = nameCodes.includes(code) ? ` ${suspension.diagnostic.message}` : '';
+  const message = suspension.isDrift
+    ? `This action is suspended: the database no longer matches the active contract (${code} at ${file}:${line}).${cause} An operator must mend one or the other.`
+    : `This action is suspended: this version of Countersign finds an error in the active contract (${code} at ${file}:${line}). An operator must publish a mended one.`;
   return { rule: 'suspended', field: null, message };
 }
 

@@ -4,7 +4,7 @@ import { mapKeyType, maxLengthOf } from '../../expression/type.js';
 import { own, type Value } from '../../values/value.js';
 import { isJsonArray, isJsonObject, type Json } from '../../values/json.js';
 import { misfitsOf, type Misfit, type ScalarShape } from './field-schema.js';
-import { numberIn } from '../../values/decimal.js';
+import { asId, numberIn } from '../../values/decimal.js';
 
 export interface PlacedMisfit extends Misfit {
   /** Where in the value, such as `[2].price`. A map's keys are the caller's text, so they show as `*`. */
@@ -34,7 +34,8 @@ export function readValue(shape: Shape, json: Json): Value | undefined {
 }
 
 /** What it returns means nothing once it has added a misfit that is not usable. */
-function read(shape: Shape, json: Json, path: string, misfits: PlacedMisfit[]): Value {
+function read(shape: Shape, given: Json, path: string, misfits: PlacedMisfit[]): Value {
+  const json = shape.type === 'reference' ? asId(given) : given;
   if ('items' in shape) return readCollection(shape, json, path, misfits);
   if ('fields' in shape) return readObject(shape.fields, json, path, misfits);
   const found = misfitsOf(shape, json);

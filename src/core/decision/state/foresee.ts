@@ -1,4 +1,5 @@
 import type { Action } from '../../contract/contract.js';
+import { asId } from '../../values/decimal.js';
 import { own } from '../../values/value.js';
 import { proposed } from '../stages/candidate.js';
 import type { Proposal } from '../decision.js';
@@ -28,7 +29,7 @@ export function foresee(draft: Draft, action: Action, proposal: Proposal): void 
   for (const { name, shape, bind } of entity.indexedFields) {
     if (shape.type !== 'reference') continue;
     const anchorId =
-      (bind ? undefined : proposed(proposal, name)) ?? (target ? own(target.data, name) : undefined);
+      (bind ? undefined : asId(proposed(proposal, name))) ?? (target ? own(target.data, name) : undefined);
     if (typeof anchorId !== 'string' || !isRecordId(anchorId)) continue;
     draft.record(shape.entity, anchorId);
     for (const draw of entity.draws) {

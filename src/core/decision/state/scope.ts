@@ -8,7 +8,7 @@ import {
 import { canonicalDecimal, Decimal, maxFractionDigits, maxIntegerDigits } from '../../values/decimal.js';
 import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Context, Expression } from '../../expression/expression.js';
-import { isList, own, type Value } from '../../values/value.js';
+import { isList, isUnfit, own, type Value } from '../../values/value.js';
 import { pinnedIds, type Actor } from '../actor.js';
 import type { StoredRecord } from '../decision.js';
 
@@ -80,6 +80,7 @@ export function inScope(scope: Scope, record: Pick<StoredRecord, 'id' | 'data'>)
     case 'any':
       return scope.parts.some((part) => inScope(part, record));
     case 'present':
+      if (isUnfit(own(record.data, scope.field))) return false;
       return (scope.field === 'id' || Object.hasOwn(record.data, scope.field)) !== scope.negated;
     case 'among': {
       const text = storedText(scope.column, record);

@@ -30,6 +30,15 @@ export const publishBody = only({
 });
 export type PublishRequest = z.output<typeof publishBody>;
 
+export const diagnosticMembers = {
+  code: text,
+  message: text,
+  hint: text,
+  file: text,
+  line: integer,
+  column: integer,
+};
+
 export const publicationSchema = object({
   id: text,
   previous: text.nullable(),
@@ -38,6 +47,7 @@ export const publicationSchema = object({
   restarted: list(object({ name: text, reason: text }))
     .optional()
     .describe('Absent if all history is carried over.'),
+  warnings: list(object(diagnosticMembers)).optional().describe("Indexes that an application's tables lack."),
 });
 export type Publication = z.output<typeof publicationSchema>;
 
@@ -51,15 +61,6 @@ export const historyItemSchema = object({
   restarted: texts,
 });
 export type HistoryItem = z.output<typeof historyItemSchema>;
-
-export const diagnosticMembers = {
-  code: text,
-  message: text,
-  hint: text,
-  file: text,
-  line: integer,
-  column: integer,
-};
 
 export const contractVersionSchema = object({
   id: text,

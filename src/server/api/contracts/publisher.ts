@@ -8,6 +8,8 @@ import { Database } from '../../../store/postgres/database.js';
 import { RecordsDoNotFit } from '../../../store/records/fit-check.js';
 import { RecordStore } from '../../../store/records/record-store.js';
 import { HistoryWouldRestart } from '../../../store/contracts/stored-ledger.js';
+import { TablesDoNotFit, warningsOf } from '../../../store/tables/drift.js';
+import { Mappings } from '../../../store/tables/mappings.js';
 import { assertGranted } from '../../platform/identity/grants.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import type { PublishRequest, Publication } from './contracts.schemas.js';
@@ -20,6 +22,7 @@ export class Publisher {
     private readonly database: Database,
     private readonly contracts: ContractStore,
     private readonly records: RecordStore,
+    private readonly mappings: Mappings,
   ) {}
 
   async publish(
@@ -46,18 +49,26 @@ export class Publisher {
         contract,
         request,
       );
+      const warnings = warningsOf(contract, (await this.mappings.current(contract)).problems);
       return {
         id: contract.id,
         previous,
         changed: outcome === 'activated',
         dry_run: dryRun,
         ...(restarted.length > 0 && { restarted }),
+        ...(warnings.length > 0 && { warnings }),
       };
     } catch (error) {
       if (error instanceof HistoryWouldRestart) {
         const detail =
           'What has been spent would be forgotten, unless each of these is named as one to restart.';
         throw new ServiceError('history_would_restart', detail, { evidence: { restarts: error.restarts } });
+      }
+      if (error instanceof TablesDoNotFit) {
+        const evidence = { diagnostics: error.diagnostics };
+        throw new ServiceError('invalid_contract', "The database's tables do not fit the contract.", {
+          evidence,
+        });
       }
       if (!(error instanceof RecordsDoNotFit)) throw error;
       const detail = 'Stored records would no longer fit. Change them first, or loosen the contract.';

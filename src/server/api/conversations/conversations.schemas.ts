@@ -17,6 +17,7 @@ import { outcomes } from '../../../core/decision/decision.js';
 import { isRecordId } from '../../../core/decision/state/term.js';
 import { flagNames } from '../../../core/provenance/flags.js';
 import { sources } from '../../../core/provenance/transcript.js';
+import { asId } from '../../../core/values/decimal.js';
 import { isJsonObject, type Json } from '../../../core/values/json.js';
 import { maxHeaderBytes } from '../../platform/limits.js';
 import type { Message, Pins } from '../../../store/conversations/conversation.js';
@@ -34,6 +35,7 @@ function isPins(value: unknown): value is Record<string, string | string[]> {
     isJsonObject(value as Json) &&
     Object.values(value as object)
       .flat()
+      .map(asId)
       .every(isId)
   );
 }
@@ -42,7 +44,7 @@ function isPins(value: unknown): value is Record<string, string | string[]> {
 const pinsSchema = z
   .custom<Record<string, string | string[]>>(
     isPins,
-    "must map each entity to a record's id as a string, or to a list of them",
+    "must map each entity to a record's id, or to a list of them",
   )
   .meta({
     type: 'object',
@@ -51,7 +53,9 @@ const pinsSchema = z
     example: { quote: 'q1' },
   })
   .transform((pins): Pins =>
-    Object.fromEntries(Object.entries(pins).map(([entity, ids]) => [entity, [...new Set([ids].flat())]])),
+    Object.fromEntries(
+      Object.entries(pins).map(([entity, ids]) => [entity, [...new Set([ids].flat().map(asId))]]),
+    ),
   )
   .refine(
     (pins) => Object.values(pins).flat().length <= maxPinnedIds,

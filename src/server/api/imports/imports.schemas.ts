@@ -7,6 +7,7 @@ import {
   list,
   object,
   only,
+  recordId,
   text,
   texts,
   uuid,
@@ -17,7 +18,7 @@ import { isUuid } from '../../../store/writer/new-id.js';
 export const maxRowsPerRequest = 500;
 
 const rowSchema = only({
-  id: text,
+  id: recordId,
   input: jsonObject.default({}),
   unset: texts.default([]).describe('Optional fields to clear.'),
 });

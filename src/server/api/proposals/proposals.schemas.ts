@@ -22,7 +22,8 @@ export const maxWaitSeconds = 60;
 /** Only describes the body. `readProposal` in the core reads it, for MCP and `countersign test` too. */
 export const proposalSchema = z.strictObject({
   action: text.meta({ example: 'payment.create' }),
-  id: text
+  id: z
+    .union([text, z.number()])
     .nullish()
     .describe('The target of an update or delete; on create, a key of your own (not for agents).'),
   input: jsonObject.nullish().meta({ example: { quote: 'q1', amount: '60.00' } }),

@@ -6,7 +6,8 @@ import { among, intersect, scopeOf } from '../../../core/decision/state/scope.js
 import { instantAt } from '../../../core/values/instant.js';
 import { encodeCursor, invalidCursor, readPage, type Page } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { RecordStore } from '../../../store/records/record-store.js';
+import { RecordStore, type RecordPage } from '../../../store/records/record-store.js';
+import { TableDrifted } from '../../../store/tables/drift.js';
 import { filterNames, filterScope } from './filters.js';
 import { readableEntity, requireReadableEntity } from './readable-entity.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
@@ -29,7 +30,7 @@ export class RecordReader {
 
     const scopes = [scopeOf(actor, entity.name, instantAt(Date.now())), filterScope(entity, filters)];
     const range = { after: cursor?.[1], limit };
-    const { records, hasMore } = await this.records.list(contract, entity, intersect(scopes), range);
+    const { records, hasMore } = await this.#list(contract, entity, intersect(scopes), range);
     const items = records.map((record) => presentRecord(contract, record, actor.kind));
     await this.taint.note(identity, items);
     const last = hasMore ? records.at(-1) : undefined;
@@ -46,11 +47,17 @@ export class RecordReader {
       among({ field: 'id', domain: 'text' }, [id]),
       scopeOf(actor, entity.name, instantAt(Date.now())),
     ];
-    const [record] = (await this.records.list(contract, entity, intersect(scopes), { limit: 1 })).records;
+    const [record] = (await this.#list(contract, entity, intersect(scopes), { limit: 1 })).records;
     if (!record) throw notFound();
     const shown = presentRecord(contract, record, actor.kind);
     await this.taint.note(identity, [shown]);
     return shown;
+  }
+
+  #list(...query: Parameters<RecordStore['list']>): Promise<RecordPage> {
+    return this.records.list(...query).catch((error: unknown) => {
+      throw error instanceof TableDrifted ? new ServiceError('table_drifted', error.message) : error;
+    });
   }
 }
 

@@ -64,6 +64,7 @@ export const statusByCode = {
   record_locked: 503,
   screening_failed: 503,
   shutting_down: 503,
+  table_drifted: 503,
   model_timeout: 504,
 } as const;
 

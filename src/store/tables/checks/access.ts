@@ -22,12 +22,20 @@ export function* checkPrivileges(use: TableUse): Generator<TableProblem> {
 
   const [creates, updates, deletes] = [use.writing('create'), use.writing('update'), use.writing('delete')];
   const newKey = creates.length > 0 ? key.filter(({ hasDefault }) => !hasDefault) : [];
-  const uninsertable = denied([...newKey, ...creates.flatMap(({ columns }) => columns)].filter(isSettable), 'insert');
+  const uninsertable = denied(
+    [...newKey, ...creates.flatMap(({ columns }) => columns)].filter(isSettable),
+    'insert',
+  );
   if (uninsertable)
-    yield lacks(`insert ${uninsertable} of ${use.name}`, `INSERT (${uninsertable}) ON ${use.name}`, actionsOf(creates));
+    yield lacks(
+      `insert ${uninsertable} of ${use.name}`,
+      `INSERT (${uninsertable}) ON ${use.name}`,
+      actionsOf(creates),
+    );
   for (const sequence of new Set(relation.columns.flatMap(({ deniedSequences }) => deniedSequences)))
     yield lacks(`use the sequence ${sequence}`, `USAGE ON SEQUENCE ${sequence}`, actionsOf(creates));
-  if (!relation.may.delete) yield lacks(`delete from ${use.name}`, `DELETE ON ${use.name}`, actionsOf(deletes));
+  if (!relation.may.delete)
+    yield lacks(`delete from ${use.name}`, `DELETE ON ${use.name}`, actionsOf(deletes));
 
   const unchangeable = denied(updates.flatMap(({ columns }) => columns).filter(isSettable), 'update');
   if (unchangeable) {

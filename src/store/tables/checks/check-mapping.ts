@@ -25,10 +25,12 @@ export function checkMapping(contract: Contract, catalog: Catalog): Mapping {
   });
 
   const tables = new Map(resolved.tables);
-  const problems = [...resolved.problems, ...found.filter(({ actions }) => actions?.length !== 0)].map((problem) => {
-    if (problem.actions ?? problem.isWarning) return problem;
-    tables.delete(problem.entity);
-    return { ...problem, actions: actionsOf(usages.filter(({ reads }) => reads.has(problem.entity))) };
-  });
+  const problems = [...resolved.problems, ...found.filter(({ actions }) => actions?.length !== 0)].map(
+    (problem) => {
+      if (problem.actions ?? problem.isWarning) return problem;
+      tables.delete(problem.entity);
+      return { ...problem, actions: actionsOf(usages.filter(({ reads }) => reads.has(problem.entity))) };
+    },
+  );
   return { tables, problems };
 }

@@ -20,7 +20,9 @@ export function* checkDraws(use: TableUse): Generator<TableProblem> {
   ];
   for (const [{ anchorEntity, anchorField }, field, flaw] of roles) {
     const found = amountFlaw(use, field) ?? flaw;
-    const relying = use.around.usages.filter(({ readFields }) => readFields.has(`${anchorEntity}.${anchorField}`));
+    const relying = use.around.usages.filter(({ readFields }) =>
+      readFields.has(`${anchorEntity}.${anchorField}`),
+    );
     if (found) yield { ...found, field, actions: actionsOf(relying) };
   }
 }
@@ -54,7 +56,9 @@ function drawerFlaw({ table, name, around }: TableUse, draw: Draw): Flaw | undef
     (key) =>
       isSameTable(key.target, target.relation) &&
       key.columns.length === columns.length &&
-      columns.every((column, place) => key.targetColumns[key.columns.indexOf(column.name)] === target.key[place]?.name),
+      columns.every(
+        (column, place) => key.targetColumns[key.columns.indexOf(column.name)] === target.key[place]?.name,
+      ),
   );
   const mends = keys.map((key) => mendOf(key, name));
   if (mends.includes(undefined)) return undefined;
@@ -71,7 +75,8 @@ function drawerFlaw({ table, name, around }: TableUse, draw: Draw): Flaw | undef
 
 function mendOf(key: ForeignKey, table: string): [state: string, sql: string] | undefined {
   const name = showName(key.name);
-  if (key.isDeferrable) return [`${name} is deferrable`, `ALTER TABLE ${table} ALTER CONSTRAINT ${name} NOT DEFERRABLE`];
+  if (key.isDeferrable)
+    return [`${name} is deferrable`, `ALTER TABLE ${table} ALTER CONSTRAINT ${name} NOT DEFERRABLE`];
   if (!key.isValid) return [`${name} is NOT VALID`, `ALTER TABLE ${table} VALIDATE CONSTRAINT ${name}`];
   if (key.isEnabled) return undefined;
   const enable = [table, showTable(key.target)].map((each) => `ALTER TABLE ${each} ENABLE TRIGGER ALL`);
@@ -93,10 +98,16 @@ export function* checkIndexes({ table, name, around }: TableUse): Generator<Tabl
     const { field, columns } = mapped;
     const isScoping = scoping.includes(field.name) && !['boolean', 'enum'].includes(field.shape.type);
     const isSummed = entity.draws.some(({ reference }) => reference === field.name);
-    const need = isSummed ? 'each sum' : isDeleted(mapped) ? 'each check for referrers' : isScoping && 'a scoped list';
+    const need = isSummed
+      ? 'each sum'
+      : isDeleted(mapped)
+        ? 'each check for referrers'
+        : isScoping && 'a scoped list';
     const isIndexed = relation.indexes.some(
       (index) =>
-        !index.isPartial && ['btree', 'hash'].includes(index.method) && columns.some((each) => each.name === index.columns[0]),
+        !index.isPartial &&
+        ['btree', 'hash'].includes(index.method) &&
+        columns.some((each) => each.name === index.columns[0]),
     );
     if (!need || isIndexed || columns[0].type.kind === 'json') continue;
     const indexed = new Set([...columns, ...(isScoping ? table.key : [])]);

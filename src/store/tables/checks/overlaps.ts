@@ -47,7 +47,11 @@ function* checkSharedColumns(use: TableUse, other: MappedTable): Generator<Table
       const column = mine.columns.find(({ name }) => theirs.columns.some((each) => each.name === name));
       if (!column || mine === theirs) continue;
       const both = `${quoted(`${table.entity.name}.${mine.field.name}`)} and ${quoted(`${other.entity.name}.${theirs.field.name}`)} share the column ${showName(column.name)}`;
-      const problem = { code: 'shared_column', field: mine.field.name, hint: 'Keep one field for the column.' };
+      const problem = {
+        code: 'shared_column',
+        field: mine.field.name,
+        hint: 'Keep one field for the column.',
+      };
       if (theirs.field.sensitive && !mine.field.sensitive)
         yield { ...problem, message: `${both}, but only the second is sensitive.` };
       if (isAnchor(table, mine) && isAnchor(other, theirs)) {

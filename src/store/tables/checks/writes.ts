@@ -23,7 +23,9 @@ export function* checkWrites(use: TableUse): Generator<TableProblem> {
     code: 'rewritten_write',
     message: `A rule (CREATE RULE) on ${use.name} turns a write into other statements, which no decision would cover.`,
     hint: 'Drop the rule, or remove the grant or the effect.',
-    actions: actionsOf(use.writes.filter(({ operation }) => relation.rewritten.includes(commands[operation]))),
+    actions: actionsOf(
+      use.writes.filter(({ operation }) => relation.rewritten.includes(commands[operation])),
+    ),
   };
   yield* checkInserts(use);
   yield* checkCascades(use);
