@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 
-const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+export const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** For a command that streams. Little is alive at any time, but V8 would let more garbage pile up the longer it runs. */
 export function keepHeapSmall(): void {

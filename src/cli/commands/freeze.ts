@@ -1,12 +1,12 @@
 import { Command, Option } from 'commander';
 import { CountersignError } from '../../core/error.js';
-import type { ListedFreeze } from '../../server/api/freezes/freezes.service.js';
 import { connect } from '../connect.js';
 import { withServiceOptions, type ServiceOptions } from '../options.js';
 import { showDecision } from '../show.js';
 import { table, visible, visibleJson } from '../terminal.js';
 import type { ApiClient } from '../../client/api-client.js';
 import type { PresentedDecision } from '../../server/api/proposals/proposals.schemas.js';
+import type { ListedFreeze } from '../../server/api/freezes/freezes.schemas.js';
 
 interface FreezeOptions extends ServiceOptions {
   readonly actor?: string;

@@ -4,6 +4,7 @@ import type { Tone } from '../ui/badge.js';
 import { Notice } from '../ui/notice.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { Panel } from '../ui/panel.js';
+import type { AwaitedApproval } from '../../core/decision/present.js';
 import { fieldOf, type ApprovalRequest } from './approval-request.js';
 import { FieldRows } from './field-rows.js';
 
@@ -68,7 +69,7 @@ export function Outcome({ decision, verdict }: { decision: Decision; verdict?: V
   );
 }
 
-export function approversOf({ approvers }: { approvers: readonly string[] }): string {
+export function approversOf({ approvers }: AwaitedApproval): string {
   return approvers.map((name) => (name === 'user' ? 'the user it acts for' : name)).join(' or ');
 }
 

@@ -97,9 +97,9 @@ function waysOf({ control, or = [] }: InputControl): Control[] {
   return [...or, control];
 }
 
-function labelOf(say: InputControl): string {
+function labelOf(input: InputControl): string {
   const labels: Partial<Record<string, string>> = controlLabels;
-  return waysOf(say)
+  return waysOf(input)
     .map((way) => labels[way] ?? way)
     .map((label, index) => (index === 0 ? label : label.toLowerCase()))
     .join(', or ');

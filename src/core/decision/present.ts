@@ -4,8 +4,9 @@ import { showInstant } from '../values/instant.js';
 import { isList, isUnfit, isValues, own, type Value, type Values } from '../values/value.js';
 import type { Origins } from '../fence/fence.js';
 import { JsonNumber, type Json, type JsonObject } from '../values/json.js';
-import type { StoredRecord } from './decision.js';
+import type { StoredRecord, Finding } from './decision.js';
 import { originsIn } from './origins/origins.js';
+import type { Hold } from './approval/held.js';
 
 export interface PresentedRecord {
   readonly entity: string;
@@ -85,4 +86,15 @@ function presentParts(parts: Iterable<Part>, values: Values): JsonObject {
 function withPlaces(number: string, places: number): string {
   const [whole = '', fraction = ''] = number.split('.');
   return `${whole}.${fraction.padEnd(places, '0')}`;
+}
+
+/** Only the members that hold the contract's words: never the offending value, its hash or its mask. */
+export function presentFinding({ stage, rule, field, effect, message }: Finding): Finding {
+  return { stage, rule, field, effect, message };
+}
+
+export type AwaitedApproval = Pick<Hold, 'rule' | 'message' | 'approvers'>;
+
+export function presentHold({ rule, message, approvers }: AwaitedApproval): AwaitedApproval {
+  return { rule, message, approvers };
 }

@@ -63,12 +63,7 @@ export class Chunks {
   async list({ limit, cursor, state }: PageRequest & { state: ChunkState }): Promise<Page<Chunk>> {
     if (cursor && !hexHash.test(cursor.join(' '))) throw invalidCursor();
     const rows = await this.documents.list(state, cursor?.[0], limit + 1);
-    return pageOf(
-      rows,
-      limit,
-      ({ id }) => [id],
-      (row) => row,
-    );
+    return pageOf(rows, limit, ({ id }) => [id]);
   }
 
   async #find(id: string): Promise<Chunk> {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isUuid } from '../../store/writer/new-id.js';
 import { ServiceError } from './errors/service-error.js';
 import { digits, object, only, parseQuery, storableText, text } from './schema.js';
 
@@ -51,17 +52,23 @@ export function encodeCursor(parts: readonly string[]): string {
 }
 
 /** `rows` is the result of asking for `limit + 1`: the extra row only shows that another page follows. */
-export function pageOf<Row, Item>(
+export function pageOf<Row, Item = Row>(
   rows: readonly Row[],
   limit: number,
   cursorOf: (row: Row) => readonly string[],
-  present: (row: Row) => Item,
+  present = (row: Row) => row as unknown as Item,
 ): Page<Item> {
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
     items: rows.slice(0, limit).map((row) => present(row)),
     next_cursor: last === undefined ? null : encodeCursor(cursorOf(last)),
   };
+}
+
+/** The id in the cursor of a list that is in the order of its UUIDs. */
+export function uuidIn(cursor: readonly string[] | undefined): string | undefined {
+  if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
+  return cursor?.[0];
 }
 
 export function invalidCursor(): ServiceError {

@@ -54,7 +54,7 @@ export const bugs = [
   {
     name: 'a decrease frees budget',
     file: 'src/core/decision/stages/totals.ts',
-    text: 'const increase = increaseOf(write, field);',
+    text: 'const increase = drawnBy(write, draw);',
     becomes:
       'const increase = subtractNumbers(numberAt(write.data, field), numberAt(write.before ?? {}, field));',
   },

@@ -4,10 +4,9 @@ import { realpath, rename, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { CountersignError } from '../../../core/error.js';
 import type { Chunks } from '../../../core/log/bundle/lines.js';
+import { stopSignals } from '../../process.js';
 
 const maxSmallFileBytes = 64 * 1024;
-const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-
 /** `-` is standard input. */
 export async function* readChunks(path: string): AsyncGenerator<Buffer> {
   try {

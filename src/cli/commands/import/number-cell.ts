@@ -53,8 +53,8 @@ export class NumberColumn {
     const digits = (
       negative ? (negative[1] ?? negative[2] ?? negative[3] ?? '') : bare.replace(/^\+/, '')
     ).trim();
-    const reading = this.#readDigits(digits, sign !== undefined);
-    if ('advice' in reading) return reading;
+    const parsed = this.#readDigits(digits, sign !== undefined);
+    if ('advice' in parsed) return parsed;
     if (sign !== undefined) {
       if (this.shape.type === 'integer' || !(/\p{Sc}/u.test(sign) || currencyCodes.has(sign))) {
         return { advice: 'must be a number with no unit' };
@@ -63,7 +63,7 @@ export class NumberColumn {
       if (!this.#signs.has(sign))
         return { advice: `is in another currency than ${[...this.#signs][0] ?? ''}` };
     }
-    return { value: (negative ? '-' : '') + reading.value };
+    return { value: (negative ? '-' : '') + parsed.value };
   }
 
   #readDigits(digits: string, hasSign: boolean): ParsedCell {

@@ -89,9 +89,9 @@ export class RowReader {
   #readCell(name: string, given: Json, causes: Cause[]): Json | undefined {
     const read = this.#cellReaders.get(name);
     if (!read || typeof given !== 'string') return given;
-    const reading = read(given);
-    if ('value' in reading) return reading.value;
-    causes.push(this.#cause(name, given, reading.advice));
+    const parsed = read(given);
+    if ('value' in parsed) return parsed.value;
+    causes.push(this.#cause(name, given, parsed.advice));
     return undefined;
   }
 

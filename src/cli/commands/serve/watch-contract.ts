@@ -34,19 +34,19 @@ export async function watchContract({ dir, loaded, service, signal, print }: Wat
   let handled: FolderState = loaded.files;
   let last: FolderState = handled;
   while (await setTimeout(pollIntervalMs, true, { signal }).catch(() => false)) {
-    const reading = await read(dir);
-    if (isDeepStrictEqual(reading, last) && !isDeepStrictEqual(reading, handled)) {
+    const state = await read(dir);
+    if (isDeepStrictEqual(state, last) && !isDeepStrictEqual(state, handled)) {
       try {
-        print(await reload(reading, service));
+        print(await reload(state, service));
       } catch (error) {
         // The save is not lost: it is tried until the database is back.
         if (isDatabaseOutage(error)) continue;
         const message = error instanceof Error ? error.message : String(error);
         print(`${message.split('\n').map(visible).join('\n')}\n${kept}`);
       }
-      handled = reading;
+      handled = state;
     }
-    last = reading;
+    last = state;
   }
 }
 
@@ -66,10 +66,10 @@ async function read(dir: string): Promise<FolderState> {
   }
 }
 
-async function reload(reading: FolderState, service: Watch['service']): Promise<string> {
-  if (typeof reading === 'string') return `${reading}\n${kept}`;
-  const compiled = compileContract(reading);
-  if ('diagnostics' in compiled) return `${formatDiagnostics(compiled.diagnostics, reading)}\n${kept}`;
+async function reload(state: FolderState, service: Watch['service']): Promise<string> {
+  if (typeof state === 'string') return `${state}\n${kept}`;
+  const compiled = compileContract(state);
+  if ('diagnostics' in compiled) return `${formatDiagnostics(compiled.diagnostics, state)}\n${kept}`;
   const { contract } = compiled;
   const { outcome, previous } = await service.reload(contract);
   if (outcome === 'ignored') return folderIgnored(contract, previous);

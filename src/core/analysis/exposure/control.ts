@@ -39,8 +39,8 @@ export function describeControl({ control, or = [] }: InputControl): string {
 }
 
 /** The say of an agent that may take any of these ways. */
-export function widestControl(says: readonly InputControl[]): InputControl {
-  const found = says.flatMap(({ control, or = [] }) => [control, ...or]);
+export function widestControl(inputs: readonly InputControl[]): InputControl {
+  const found = inputs.flatMap(({ control, or = [] }) => [control, ...or]);
   const control = loosest(found);
   const or = (['anchored', 'bounded'] as const).filter((each) => found.includes(each));
   return control === 'quoted' && or.length > 0 ? { control, or } : { control };

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, invalidCursor, type Page } from '../../platform/page.js';
+import { encodeCursor, type Page, uuidIn } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
@@ -29,9 +29,9 @@ export class Inbox implements OnModuleInit {
         'Only a person has an inbox: a token with no "act" claim, from a client in COUNTERSIGN_HUMAN_CLIENTS.';
       throw new ServiceError('forbidden', `${needed} This token's kind is ${actor.kind}.`);
     }
-    if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
+    const after = uuidIn(cursor);
     if (only !== undefined && !isUuid(only)) return { items: [], next_cursor: null };
-    const { held, hasMore } = await this.approvals.inbox(actor, { after: cursor?.[0], only, limit });
+    const { held, hasMore } = await this.approvals.inbox(actor, { after, only, limit });
     const now = instantAt(Date.now());
     const last = hasMore ? held.at(-1) : undefined;
     return {

@@ -4,11 +4,10 @@ import type { Actor } from '../../../core/decision/actor.js';
 import type { Proposal } from '../../../core/decision/decision.js';
 import { openHolds, type Held, type SourcesByName } from '../../../core/decision/approval/held.js';
 import { originsIn, originsKey } from '../../../core/decision/origins/origins.js';
-import { presentFields, presentRecord } from '../../../core/decision/present.js';
+import { presentFields, presentRecord, presentHold } from '../../../core/decision/present.js';
 import { showInstant } from '../../../core/values/instant.js';
 import { own, type Values } from '../../../core/values/value.js';
-import { ifAny, presentWrites } from './present-writes.js';
-import { visibilityFor, type IsVisible } from './visibility.js';
+import { ifAny, presentWrites, visibilityFor, type IsVisible } from './present-writes.js';
 import type { ApprovalRequest, ShownHeldCall } from './approvals.schemas.js';
 
 type Content = Pick<
@@ -27,7 +26,7 @@ export function presentHeld(contract: Contract, held: Held, approver: Actor, now
     user: held.identity.userName,
     agent: proposer.agent,
     action: proposal.action,
-    awaiting: openHolds(held).map(({ rule, message, approvers }) => ({ rule, message, approvers })),
+    awaiting: openHolds(held).map(presentHold),
     approvals: held.approvals.flatMap(({ by, at, holds }) =>
       held.holds
         .filter(({ key }) => holds.includes(key))

@@ -7,9 +7,10 @@ import { changedFields, changeOf } from '../../../core/decision/approval/outcome
 import { presentFields } from '../../../core/decision/present.js';
 import { mayRead } from '../../../core/decision/state/scope.js';
 import { recordKey } from '../../../core/decision/state/state.js';
-import { own, type Values } from '../../../core/values/value.js';
+import { own, type Values, type Value } from '../../../core/values/value.js';
 import type { JsonObject } from '../../../core/values/json.js';
-import type { IsVisible } from './visibility.js';
+import { readableSources } from '../../../core/decision/approval/lineage.js';
+import { canonicalJson } from '../../../core/values/canonical.js';
 import type { ShownWrite } from './approvals.schemas.js';
 
 /**
@@ -90,4 +91,20 @@ function changesOf(write: Write, names: readonly string[]): Values {
 
 export function ifAny(names: readonly string[]): readonly string[] | undefined {
   return names.length > 0 ? names : undefined;
+}
+
+/** Whether a value comes only from records that the approver may read. `source` is its place in the lineage. */
+export type IsVisible = (source: number | undefined, value: Value | undefined) => boolean;
+
+export function visibilityFor(contract: Contract, held: Held, approver: Actor, now: string): IsVisible {
+  if (held.lineage) {
+    const readable = readableSources(contract, held.lineage, approver, now);
+    return (source) => source !== undefined && readable[source] === true;
+  }
+  // Format 1 does not say where values came from, so only those that the proposer gave are safe to show.
+  const data = held.input ?? held.writes[0]?.data ?? {};
+  const unsigned = (value: Value | undefined): string => canonicalJson(value ?? null).replace(/^"-/, '"');
+  const given = Object.keys(held.proposal.input).filter((name) => held.proposal.input[name] !== null);
+  const texts = new Set(given.map((name) => unsigned(own(data, name))));
+  return (_, value) => texts.has(unsigned(value));
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Identity } from '../../../core/decision/actor.js';
-import { invalidCursor, pageOf, type Page } from '../../platform/page.js';
+import { pageOf, type Page, uuidIn } from '../../platform/page.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
@@ -37,9 +37,9 @@ export class CallsService {
 
   /** Oldest first. */
   async list({ limit, cursor, state }: CallsQuery): Promise<Page<ListedCall>> {
-    if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
+    const after = uuidIn(cursor);
     const calls: ListedCall[] = [];
-    for (const row of await this.store.list(state, cursor?.[0], limit + 1)) {
+    for (const row of await this.store.list(state, after, limit + 1)) {
       const { id, operation, decision, actor, agent, at, attempts, cause, held, draws } = row;
       const contract = await this.contracts.version(row.contract);
       calls.push({
@@ -55,12 +55,7 @@ export class CallsService {
         draws: draws ?? [],
       });
     }
-    return pageOf(
-      calls,
-      limit,
-      ({ id }) => [id],
-      (call) => call,
-    );
+    return pageOf(calls, limit, ({ id }) => [id]);
   }
 
   /** It is logged under the person's name. */

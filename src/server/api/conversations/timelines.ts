@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
+import { invalidCursor, pageOf, type Page, type PageRequest, uuidIn } from '../../platform/page.js';
 import type { DecisionLeaf } from '../../../core/log/leaf.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
@@ -10,6 +10,7 @@ import {
   type DecisionEvent,
 } from '../../../store/conversations/conversation.js';
 import { TimelineStore } from '../../../store/conversations/timeline-store.js';
+import { presentFinding } from '../../../core/decision/present.js';
 import type { ConversationTimeline } from './conversations.schemas.js';
 import { noSuchConversation } from './recorder.js';
 
@@ -22,14 +23,9 @@ export class Timelines {
   ) {}
 
   async list({ limit, cursor }: PageRequest): Promise<Page<ConversationSummary>> {
-    if (cursor && (cursor.length !== 1 || !cursor.every(isUuid))) throw invalidCursor();
-    const rows = await this.store.list(cursor?.[0], limit + 1);
-    return pageOf(
-      rows,
-      limit,
-      ({ id }) => [id],
-      (summary) => summary,
-    );
+    const after = uuidIn(cursor);
+    const rows = await this.store.list(after, limit + 1);
+    return pageOf(rows, limit, ({ id }) => [id]);
   }
 
   async read(reader: Identity, id: string, { limit, cursor }: PageRequest): Promise<ConversationTimeline> {
@@ -42,9 +38,11 @@ export class Timelines {
       await this.store.items(summary, { after: cursor, limit: limit + 1, withText }),
       limit,
       ({ key }) => key,
-      ({ content }) => (content.type === 'entry' ? presentEntry(content.leaf) : content),
     );
-    return { ...summary, timeline: items, next_cursor };
+    const timeline = items.map(({ content }) =>
+      content.type === 'entry' ? presentEntry(content.leaf) : content,
+    );
+    return { ...summary, timeline, next_cursor };
   }
 }
 
@@ -57,13 +55,7 @@ function presentEntry(leaf: string): DecisionEvent {
     action,
     outcome,
     dry_run,
-    findings: findings.map(({ stage, rule, field, effect, message }) => ({
-      stage,
-      rule,
-      field,
-      effect,
-      message,
-    })),
+    findings: findings.map(presentFinding),
     review,
   };
 }

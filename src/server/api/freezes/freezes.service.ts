@@ -9,8 +9,6 @@ import { FreezeStore, type ListedFreeze } from '../../../store/freezes/freeze-st
 import { ServiceError } from '../../platform/errors/service-error.js';
 import type { PresentedDecision } from '../proposals/proposals.schemas.js';
 
-export type { ListedFreeze };
-
 /** No token has an empty subject. */
 const nobody: FreezeTarget = { actor: '', agent: '' };
 
@@ -25,12 +23,7 @@ export class FreezesService {
   async list({ limit, cursor = [''] }: PageRequest): Promise<Page<ListedFreeze>> {
     if (cursor.length !== 1) throw invalidCursor();
     const rows = await this.freezes.list(cursor[0], limit + 1);
-    return pageOf(
-      rows,
-      limit,
-      ({ id }) => [id],
-      (row) => row,
-    );
+    return pageOf(rows, limit, ({ id }) => [id]);
   }
 
   freeze(identity: Identity, target: FreezeTarget, headers: IncomingHttpHeaders): Promise<PresentedDecision> {

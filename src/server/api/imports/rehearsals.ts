@@ -14,6 +14,7 @@ import { newId } from '../../../store/writer/new-id.js';
 import { RecordStore } from '../../../store/records/record-store.js';
 import { RehearsalStore, sweepRehearsals } from '../../../store/rehearsals/rehearsal-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
+import { presentFinding } from '../../../core/decision/present.js';
 
 // These only share out memory and time. None of them sways a verdict.
 const maxLoadBytes = 4 * 1024 * 1024;
@@ -109,12 +110,6 @@ function attemptRow(
     return { forecast: { note: decision.row ?? { change: 'unchanged', kept: [] } } };
   if (decision.outcome === 'allowed' && decision.row)
     return { forecast: { note: decision.row }, allowed: decision };
-  const findings = decision.findings.map(({ stage, rule, field, effect, message }) => ({
-    stage,
-    rule,
-    field,
-    effect,
-    message,
-  }));
+  const findings = decision.findings.map(presentFinding);
   return { forecast: { findings, dryRun: { ...request, rehearsed: read } } };
 }

@@ -1,7 +1,7 @@
 import { shownStatus } from '../../outbound/calls/sensitive-echoes.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { freezeId } from '../../../core/decision/freeze.js';
-import { presentRecord } from '../../../core/decision/present.js';
+import { presentRecord, presentHold } from '../../../core/decision/present.js';
 import { mayRead } from '../../../core/decision/state/scope.js';
 import { recordKey } from '../../../core/decision/state/state.js';
 import type { Receipt } from '../../../store/writer/submission.js';
@@ -22,9 +22,7 @@ export function presentDecision(
     contract: leaf.contract,
     dry_run: leaf.dry_run || undefined,
     expires_at: held?.expires_at,
-    awaiting: held?.holds
-      .filter(({ approved }) => !approved)
-      .map(({ rule, message, approvers }) => ({ rule, message, approvers })),
+    awaiting: held?.holds.filter(({ approved }) => !approved).map(presentHold),
     reason,
     freeze: leaf.freeze && { id: freezeId(leaf.freeze), ...leaf.freeze },
     findings: leaf.findings.map(({ stage, rule, field, effect, message }) => ({

@@ -96,11 +96,6 @@ export class ProposalsController {
     const contract = await this.contracts.active();
     const offered = offeredActions(contract, actorOf(contract, identity));
     const rest = offered.filter(({ action }) => action > (cursor?.[0] ?? ''));
-    return pageOf(
-      rest,
-      limit,
-      ({ action }) => [action],
-      (action) => action,
-    );
+    return pageOf(rest, limit, ({ action }) => [action]);
   }
 }

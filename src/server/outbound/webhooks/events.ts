@@ -2,6 +2,7 @@ import { freezeId, type FreezeTarget } from '../../../core/decision/freeze.js';
 import type { DecisionLeaf, Leaf } from '../../../core/log/leaf.js';
 import type { TreeHead } from '../../../store/log/log-store.js';
 import { checkpointType, eventTypes, type EventType } from '../../platform/settings/webhook-settings.js';
+import { presentHold } from '../../../core/decision/present.js';
 
 export interface WebhookEvent {
   /** The same on every replica and at every attempt. */
@@ -19,7 +20,7 @@ const describers = {
     outcome === 'pending' && held && !review && !repeats
       ? {
           expires_at: held.expires_at,
-          awaiting: held.holds.map(({ rule, message, approvers }) => ({ rule, message, approvers })),
+          awaiting: held.holds.map(presentHold),
         }
       : undefined,
   ),

@@ -40,3 +40,12 @@ export function toServiceError(error: unknown): ServiceError {
   if (isDatabaseOutage(error)) return databaseUnavailable();
   return new ServiceError('internal_error', 'The service failed to answer. Its log says where.');
 }
+
+export function missingToken(): ServiceError {
+  return new ServiceError('unauthenticated', 'Send a token in the header "Authorization: Bearer <JWT>".');
+}
+
+/** `reason` goes to the caller, so it must repeat nothing from the token. */
+export function invalidToken(reason: string): ServiceError {
+  return new ServiceError('invalid_token', reason);
+}

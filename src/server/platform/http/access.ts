@@ -15,9 +15,8 @@ import type { Identity } from '../../../core/decision/actor.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Handles, isHandle } from '../identity/handles.js';
 import { assertGranted, type Grants } from '../identity/grants.js';
-import { missingToken } from '../identity/token-refusal.js';
 import { TokenVerifier } from '../identity/token-verifier.js';
-import { ServiceError } from '../errors/service-error.js';
+import { ServiceError, missingToken } from '../errors/service-error.js';
 
 export type Access = 'public' | 'authenticated' | { readonly grants: Grants };
 

@@ -2,9 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Identity } from '../../../core/decision/actor.js';
 import { Keyring } from '../../../store/keys/keyring.js';
-import type { ServiceError } from '../errors/service-error.js';
+import { type ServiceError, invalidToken } from '../errors/service-error.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
-import { invalidToken } from './token-refusal.js';
 
 /** The longest that a handle goes on working, on another replica, after its conversation is closed. */
 export const handleRecheckMs = 1000;

@@ -3,7 +3,7 @@ import { claimAt } from '../../../core/decision/claim.js';
 import { own } from '../../../core/values/value.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../core/values/json.js';
 import type { IdentitySettings } from '../settings/settings.js';
-import { invalidToken } from './token-refusal.js';
+import { invalidToken } from '../errors/service-error.js';
 
 const maxNameChars = 256;
 

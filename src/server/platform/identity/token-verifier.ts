@@ -4,13 +4,12 @@ import type { JsonObject } from '../../../core/values/json.js';
 import { parseJson } from '../../../core/values/parse.js';
 import type { IdentitySettings } from '../settings/settings.js';
 import type { Logger } from '../telemetry/logger.js';
-import { ServiceError } from '../errors/service-error.js';
+import { ServiceError, invalidToken } from '../errors/service-error.js';
 import { identityOf } from './identity-claims.js';
 import { localKeys } from './local-key.js';
 import { ProviderKeys } from './provider-keys.js';
 import type { KeySet, SigningKeys } from './signing-keys.js';
 import { TokenCache } from './token-cache.js';
-import { invalidToken } from './token-refusal.js';
 
 const asymmetricAlgorithms = ['RS', 'PS', 'ES']
   .flatMap((family) => [`${family}256`, `${family}384`, `${family}512`])

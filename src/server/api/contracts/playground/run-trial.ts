@@ -5,15 +5,19 @@ import { Scenario } from '../../../../core/testing/scenario.js';
 import type { Contract, Operation } from '../../../../core/contract/contract.js';
 import type { Diagnostic } from '../../../../core/contract/diagnostic.js';
 import type { Finding, Outcome, Write } from '../../../../core/decision/decision.js';
-import type { Hold } from '../../../../core/decision/approval/held.js';
-import { presentFields } from '../../../../core/decision/present.js';
+import {
+  presentFields,
+  presentFinding,
+  presentHold,
+  type AwaitedApproval,
+} from '../../../../core/decision/present.js';
 import type { JsonObject } from '../../../../core/values/json.js';
 import type { ShownCall } from '../../calls/calls.schemas.js';
 
 export interface TrialDecision {
   readonly outcome: Outcome;
   readonly findings: readonly Finding[];
-  readonly awaiting: readonly Pick<Hold, 'rule' | 'message' | 'approvers'>[];
+  readonly awaiting: readonly AwaitedApproval[];
   /** If it is pending, what it would write and call once approved. */
   readonly writes: readonly TrialWrite[];
   readonly calls: readonly ShownCall[];
@@ -37,18 +41,8 @@ export function runTrial(contract: Contract, text: string): TrialDecision | { di
   const { writes, calls = [] } = decision.held ?? decision;
   return {
     outcome: decision.outcome,
-    findings: decision.findings.map(({ stage, rule, field, effect, message }) => ({
-      stage,
-      rule,
-      field,
-      effect,
-      message,
-    })),
-    awaiting: (decision.held?.holds ?? []).map(({ rule, message, approvers }) => ({
-      rule,
-      message,
-      approvers,
-    })),
+    findings: decision.findings.map(presentFinding),
+    awaiting: (decision.held?.holds ?? []).map(presentHold),
     writes: writes.map((write) => presentWrite(contract, write)),
     calls: calls.map((call) => presentCall(contract, call)),
   };
