@@ -2,7 +2,7 @@ import { ApiClient, RequestError } from '../client/api-client.js';
 import { CountersignError } from '../core/error.js';
 import type { LocalToken, signLocalToken } from '../server/platform/identity/local-token.js';
 import { isLoopback } from '../server/platform/identity/loopback.js';
-import type { ServiceOptions } from './options.js';
+import { type ServiceOptions, serviceUrl } from './options.js';
 import { visible } from './terminal.js';
 
 const requestTimeoutMs = 60_000;
@@ -11,13 +11,7 @@ const renewalMarginMs = 60_000;
 
 /** A client for a command: it does not retry, and its errors are safe to print. Their `problem` is not. */
 export async function connect(options: ServiceOptions): Promise<ApiClient> {
-  const url = URL.parse(options.url);
-  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password) {
-    throw new CountersignError(
-      'usage',
-      '--url must be an address such as http://127.0.0.1:8787, with no password.',
-    );
-  }
+  const url = serviceUrl(options.url);
   const token = options.token?.trim().replace(/^bearer +/i, '') ?? '';
   // fetch would quote a malformed header, token and all, in its error.
   if (!/^[\w.-]*$/.test(token)) throw new CountersignError('usage', 'The token is not a JWT.');

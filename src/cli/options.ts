@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { defaultDataDir } from '../store/data-dir.js';
+import { CountersignError } from '../core/error.js';
 
 export const defaultPort = 8787;
 export const defaultUrl = `http://127.0.0.1:${defaultPort}`;
@@ -50,4 +51,15 @@ export function collect(value: string, earlier: readonly string[] = []): string[
 export function readPort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= maxPort) return Number(text);
   throw new InvalidArgumentError(`Give a whole number from 0 to ${String(maxPort)}.`);
+}
+
+export function serviceUrl(text: string): URL {
+  const url = URL.parse(text);
+  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password) {
+    throw new CountersignError(
+      'usage',
+      '--url must be an address such as http://127.0.0.1:8787, with no password.',
+    );
+  }
+  return url;
 }

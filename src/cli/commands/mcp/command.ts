@@ -1,15 +1,12 @@
 import { Command, Option } from 'commander';
-import { CountersignError } from '../../../core/error.js';
-import { dataOption } from '../../options.js';
+import { dataOption, serviceUrl, urlOption } from '../../options.js';
 import { addClaim, addRoles } from '../token.js';
 import type { TokenOptions } from './token-source.js';
 
 export function mcpCommand(): Command {
   return new Command('mcp')
     .description("Bridge a desktop MCP client's stdio to a running service")
-    .addOption(
-      new Option('--url <url>', 'the service').env('COUNTERSIGN_URL').default('http://127.0.0.1:8787'),
-    )
+    .addOption(urlOption())
     .addOption(
       new Option('--token-file <file>', 'a file that holds the token; read again for each request').conflicts(
         ['sub', 'role', 'agent', 'claim'],
@@ -48,12 +45,6 @@ async function bridge(options: TokenOptions & { readonly url: string }): Promise
 
 /** The service's address, with or without `/mcp`. */
 function endpointOf(text: string): URL {
-  const url = URL.parse(text);
-  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password) {
-    throw new CountersignError(
-      'usage',
-      '--url must be an address such as http://127.0.0.1:8787, with no password.',
-    );
-  }
+  const url = serviceUrl(text);
   return new URL(url.origin + url.pathname.replace(/(\/mcp)?\/?$/, '/mcp'));
 }

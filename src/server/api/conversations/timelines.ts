@@ -38,11 +38,9 @@ export class Timelines {
       await this.store.items(summary, { after: cursor, limit: limit + 1, withText }),
       limit,
       ({ key }) => key,
+      ({ content }) => (content.type === 'entry' ? presentEntry(content.leaf) : content),
     );
-    const timeline = items.map(({ content }) =>
-      content.type === 'entry' ? presentEntry(content.leaf) : content,
-    );
-    return { ...summary, timeline, next_cursor };
+    return { ...summary, timeline: items, next_cursor };
   }
 }
 

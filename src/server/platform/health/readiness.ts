@@ -1,4 +1,4 @@
-import { Inject, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Lifecycle } from '../lifecycle.js';
@@ -11,8 +11,8 @@ export class Readiness {
   #probe: Promise<Contract> | undefined;
 
   constructor(
-    @Inject(Lifecycle) private readonly lifecycle: Lifecycle,
-    @Inject(ContractStore) private readonly contracts: ContractStore,
+    private readonly lifecycle: Lifecycle,
+    private readonly contracts: ContractStore,
   ) {}
 
   /** Resolves to the id of the active contract, or throws why no proposal can be decided. */
