@@ -57,7 +57,9 @@ test('another data folder and a service with a provider refuse it', async () => 
   const jwt = await token(...alice);
   await expect((await verifierOf(join(scratch, 'other'))).verify(jwt)).rejects.toThrow('the same --data');
   const issuer = await startIssuer();
-  await expect((await verifierOf(data, issuer.env)).verify(jwt)).rejects.toMatchObject({ status: 401 });
+  await expect((await verifierOf(data, issuer.env)).verify(jwt)).rejects.toMatchObject({
+    code: 'invalid_token',
+  });
   await issuer.close();
 });
 
