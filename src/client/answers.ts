@@ -25,6 +25,8 @@ export type RecordOf<C extends ContractTypes = ContractTypes, E extends EntityNa
     readonly version: number;
     readonly data: C['records'][Name];
     readonly untrusted?: Origins;
+    /** The fields that `data` lacks, required ones too, because the application's table holds a value there that does not fit. */
+    readonly unfit?: readonly string[];
   };
 }[E];
 

@@ -145,7 +145,7 @@ async function openContracts(
           'the active contract has an error, so these actions are denied',
         );
       for (const warning of warningsOf(seen, mappings.of(seen).problems))
-        logger.warn({ contract: seen.id, ...warning }, 'a table lacks an index');
+        logger.warn({ contract: seen.id, ...warning }, 'a table does not suit the contract well');
     },
     mappings,
   );

@@ -12,7 +12,7 @@ export interface Problem {
   readonly hint: string;
   /** The actions that it makes unsafe or impossible. A check leaves them out if the entity cannot be used at all. */
   readonly actions?: readonly string[];
-  /** It only makes things slow, so nothing is refused or denied for it. */
+  /** It endangers no rule, so nothing is refused or suspended for it. */
   readonly isWarning?: true;
 }
 

@@ -3,7 +3,9 @@ import { wideningsOf } from '../../../src/core/analysis/exposure/widenings.js';
 import { compileContract } from '../../../src/core/compile.js';
 
 const compile = (keys, field = 'string') =>
-  compileContract([{ path: 'contract.yaml', text: `entities: { bill: { ${keys}, fields: { to: ${field} } } }` }]);
+  compileContract([
+    { path: 'contract.yaml', text: `entities: { bill: { ${keys}, fields: { to: ${field} } } }` },
+  ]);
 
 it.each([
   ['bills', 'public', 'bills'],

@@ -25,7 +25,13 @@ beforeAll(async () => {
 });
 afterAll(() => client.end());
 
-function contractOf({ grants = '', invoice = 'table: invoices', fields = '', check = 'true', more = '' } = {}) {
+function contractOf({
+  grants = '',
+  invoice = 'table: invoices',
+  fields = '',
+  check = 'true',
+  more = '',
+} = {}) {
   const text = `
 roles:
   agent:
@@ -62,10 +68,12 @@ async function after(sql, use) {
   }
 }
 
-const problemsAfter = (sql, contract) => after(sql, async (read) => checkMapping(contract, await read()).problems);
+const problemsAfter = (sql, contract) =>
+  after(sql, async (read) => checkMapping(contract, await read()).problems);
 const denyList = { check: '!(invoice.customer in records.blocked)' };
 const dropKey = 'ALTER TABLE refunds DROP CONSTRAINT of_invoice';
-const withKey = (options) => `${dropKey}, ADD CONSTRAINT of_invoice FOREIGN KEY (invoice_id) REFERENCES invoices ${options}`;
+const withKey = (options) =>
+  `${dropKey}, ADD CONSTRAINT of_invoice FOREIGN KEY (invoice_id) REFERENCES invoices ${options}`;
 const secured = (table, using) =>
   `ALTER TABLE ${table} ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON ${table} ${using}`;
 const view = (select) => `CREATE VIEW seen AS ${select}; GRANT SELECT ON seen TO ${role}`;
@@ -79,7 +87,11 @@ describe('a problem whose SQL mends it', () => {
     ['missing_privilege', `REVOKE USAGE ON SCHEMA public FROM PUBLIC`, {}],
     ['missing_privilege', `REVOKE SELECT ON invoices FROM ${role}`, {}],
     ['missing_privilege', `REVOKE UPDATE ON invoices FROM ${role}`, {}],
-    ['missing_privilege', `REVOKE UPDATE ON invoices FROM ${role}`, { grants: 'invoice.update: { fields: [note] }' }],
+    [
+      'missing_privilege',
+      `REVOKE UPDATE ON invoices FROM ${role}`,
+      { grants: 'invoice.update: { fields: [note] }' },
+    ],
     ['missing_privilege', `REVOKE INSERT ON refunds FROM ${role}`, {}],
     ['missing_privilege', `REVOKE DELETE ON refunds FROM ${role}`, { grants: 'refund.delete: true' }],
     ['missing_privilege', `REVOKE ALL ON refunds_id_seq FROM ${role}`, {}],
@@ -95,7 +107,11 @@ describe('a problem whose SQL mends it', () => {
       { grants: 'invoice.update: true', fields: 'number: string' },
     ],
     ['column_type', 'ALTER TABLE invoices ALTER total TYPE float8', {}],
-    ['key_not_unique', 'ALTER TABLE blocked ADD code int', { more: 'code: { table: blocked, key: code, fields: {} }' }],
+    [
+      'key_not_unique',
+      'ALTER TABLE blocked ADD code int',
+      { more: 'code: { table: blocked, key: code, fields: {} }' },
+    ],
     ['missing_index', 'DROP INDEX by_invoice', {}],
     ['missing_index', 'DROP INDEX by_customer', {}],
   ])('%s after %s', (code, sql, options) =>
@@ -103,7 +119,8 @@ describe('a problem whose SQL mends it', () => {
       const contract = contractOf(options);
       const { problems } = checkMapping(contract, await read());
       expect(new Set(problems.map((problem) => problem.code))).toEqual(new Set([code]));
-      for (const { hint } of problems) await client.query(/run: (.*;)/i.exec(hint)[1].replace('CONCURRENTLY ', ''));
+      for (const { hint } of problems)
+        await client.query(/run: (.*;)/i.exec(hint)[1].replace('CONCURRENTLY ', ''));
       expect(checkMapping(contract, await read()).problems).toEqual([]);
     }),
   );
@@ -116,16 +133,44 @@ describe('other problems', () => {
     ['no_such_column', 'ALTER TABLE invoices DROP note', {}],
     ['no_key', 'ALTER TABLE blocked DROP CONSTRAINT blocked_pkey', {}],
     ['unsupported_table', 'CREATE TABLE old_refunds () INHERITS (refunds)', {}],
-    ['invalid_table', 'CREATE SCHEMA ours; CREATE TABLE ours.totals (key text PRIMARY KEY)', { more: 'sum: { table: ours.totals, fields: {} }' }],
-    ['invalid_table', `CREATE SCHEMA ours; CREATE TABLE ours.totals (id text); ${view('TABLE ours.totals')}`, { more: seen() }],
+    [
+      'invalid_table',
+      'CREATE SCHEMA ours; CREATE TABLE ours.totals (key text PRIMARY KEY)',
+      { more: 'sum: { table: ours.totals, fields: {} }' },
+    ],
+    [
+      'invalid_table',
+      `CREATE SCHEMA ours; CREATE TABLE ours.totals (id text); ${view('TABLE ours.totals')}`,
+      { more: seen() },
+    ],
     ['reference_columns', '', { invoice: 'table: invoices, key: number' }],
     ['unfilled_column', 'ALTER TABLE refunds ADD reason text NOT NULL', {}],
+    [
+      'generated_column',
+      'ALTER TABLE refunds DROP amount, ADD amount numeric GENERATED ALWAYS AS (5) STORED',
+      {},
+    ],
     ['rewritten_write', 'CREATE RULE also AS ON INSERT TO refunds DO ALSO DELETE FROM blocked', {}],
     ['write_to_view', view('SELECT name AS id FROM blocked'), { grants: 'seen.delete: true', more: seen() }],
     ['draw_on_view', view('TABLE invoices'), { invoice: 'table: seen' }],
-    ['shared_table', '', { grants: 'bill.update: true', more: 'bill: { table: \'public."invoices"\', fields: { total: currency } }' }],
-    ['shared_table', view('SELECT invoice_id AS id, sum(amount) FROM refunds GROUP BY 1'), { check: 'records.seen[actor.id].sum < 5', more: seen('{ sum: currency }') }],
-    ['shared_column', '', { grants: 'invoice.update: { fields: [cap] }', fields: 'cap: { type: currency, column: total }' }],
+    [
+      'shared_table',
+      '',
+      {
+        grants: 'bill.update: true',
+        more: 'bill: { table: \'public."invoices"\', fields: { total: currency } }',
+      },
+    ],
+    [
+      'shared_table',
+      view('SELECT invoice_id AS id, sum(amount) FROM refunds GROUP BY 1'),
+      { check: 'records.seen[actor.id].sum < 5', more: seen('{ sum: currency }') },
+    ],
+    [
+      'shared_column',
+      '',
+      { grants: 'invoice.update: { fields: [cap] }', fields: 'cap: { type: currency, column: total }' },
+    ],
     ['shared_column', '', { fields: 'secret: { type: string, column: note, sensitive: true }' }],
   ])('%s after %s with %j', async (code, sql, options) => {
     const problems = await problemsAfter(sql, contractOf(options));
@@ -143,9 +188,9 @@ entities:
       amount: { type: currency, min: 1, param_binding: { draws_down: line.total } }`;
     const sql = `CREATE TABLE lines (id int PRIMARY KEY, count int, total numeric GENERATED ALWAYS AS (count * 5) STORED);
       GRANT ALL ON lines TO ${role}`;
-    expect(await problemsAfter(sql, compileContract([{ path: 'contract.yaml', text }]).contract)).toMatchObject([
-      { code: 'writable_anchor', field: 'total', actions: ['line.update'] },
-    ]);
+    expect(
+      await problemsAfter(sql, compileContract([{ path: 'contract.yaml', text }]).contract),
+    ).toMatchObject([{ code: 'writable_anchor', field: 'total', actions: ['line.update'] }]);
   });
 
   it('concern only the actions that rest on what is wrong', async () => {
@@ -159,11 +204,23 @@ entities:
 describe('no problem', () => {
   it.each([
     ['a plain schema', '', denyList],
-    ['a cascade that no grant sets off', withKey('ON DELETE CASCADE ON UPDATE CASCADE'), { grants: 'invoice.update: true' }],
+    [
+      'a cascade that no grant sets off',
+      withKey('ON DELETE CASCADE ON UPDATE CASCADE'),
+      { grants: 'invoice.update: true' },
+    ],
     ['hidden anchors, which are only not found', secured('invoices', `USING (customer <> 'x')`), {}],
-    ['hidden rows of an allow-list', secured('blocked', `USING (name <> 'x')`), { check: 'invoice.customer in records.blocked' }],
+    [
+      'hidden rows of an allow-list',
+      secured('blocked', `USING (name <> 'x')`),
+      { check: 'invoice.customer in records.blocked' },
+    ],
     ['a view that no rule reads', view('TABLE refunds'), { more: 'seen: { table: seen, fields: {} }' }],
-    ['no right on a column that no field names', `REVOKE SELECT ON invoices FROM ${role}; GRANT SELECT (id, customer, total, note) ON invoices TO ${role}`, {}],
+    [
+      'no right on a column that no field names',
+      `REVOKE SELECT ON invoices FROM ${role}; GRANT SELECT (id, customer, total, note) ON invoices TO ${role}`,
+      {},
+    ],
   ])('in %s', async (_, sql, options) => {
     expect(await problemsAfter(sql, contractOf(options))).toEqual([]);
   });
@@ -171,7 +228,9 @@ describe('no problem', () => {
 
 describe('moving an entity', () => {
   const movesAfter = (sql, invoice) =>
-    after(sql, async (read) => checkMoves(contractOf(), contractOf({ invoice }), await read()).map(({ code }) => code));
+    after(sql, async (read) =>
+      checkMoves(contractOf(), contractOf({ invoice }), await read()).map(({ code }) => code),
+    );
 
   it('is refused while the rows that it had are there', async () => {
     for (const invoice of ['table: bills', 'table: invoices, key: number', 'description: Its own.'])

@@ -14,7 +14,6 @@ roles:
       refund.create: true
       memo.create: true
   clerk: { kind: human, grants: { invoice.read: true, refund.read: true, contract.publish: true } }
-  office: { kind: service, grants: { conversation.open: true } }
 entities:
   invoice:
     table: '"Billing"."Invoice"'
@@ -23,6 +22,7 @@ entities:
       total: currency
       note: { type: string, optional: true }
       iban: { type: string, optional: true, sensitive: true }
+      country: { type: string, max_length: 2, optional: true }
   blocked: { table: blocked, fields: {} }
   refund:
     table: refunds
@@ -42,7 +42,7 @@ beforeAll(async () => {
   await query(
     url,
     `CREATE SCHEMA "Billing";
-     CREATE TABLE "Billing"."Invoice" (id serial PRIMARY KEY, "customerEmail" text, total numeric, note text, iban text, hidden text DEFAULT 'unnamed');
+     CREATE TABLE "Billing"."Invoice" (id serial PRIMARY KEY, "customerEmail" text, total numeric, note text, iban text, country text, hidden text DEFAULT 'unnamed');
      CREATE TABLE public.refunds (id serial PRIMARY KEY, invoice_id int, amount numeric, card text, ${foreignKey});
      CREATE TABLE public.blocked (id uuid PRIMARY KEY);
      CREATE TABLE public.memos (id uuid PRIMARY KEY, text text);
@@ -51,11 +51,12 @@ beforeAll(async () => {
      VALUES ('alice', 100, 'DE0211'), ('alice', 'NaN', NULL), ('bob', 100, NULL), (NULL, 5, NULL)`,
   );
   service = await startTestService({ contract, databaseUrl: url });
-  [alice, clerk] = [service.agent('alice'), service.token('carol', 'clerk')];
+  [alice, clerk] = [service.agent('alice'), service.token('carol', 'clerk', { client_id: 'console' })];
 });
 afterAll(() => service.close());
 
-const refund = (input = {}, to = service) => to.propose(alice, 'refund.create', { invoice: 1, amount: 1, ...input });
+const refund = (input = {}, to = service) =>
+  to.propose(alice, 'refund.create', { invoice: 1, amount: 1, ...input });
 const get = (path, token = alice) => service.call(token, 'GET', `/v1/${path}`);
 const publish = (text) =>
   service.call(clerk, 'POST', '/v1/contracts', { files: [{ path: 'contract.yaml', text }], dry_run: true });
@@ -91,15 +92,28 @@ describe('reading', () => {
 describe('deciding', () => {
   it('denies what relies on a value that does not fit, and leaves it alone otherwise', async () => {
     expect((await refund({ invoice: 2 })).body.findings).toMatchObject([{ rule: 'stored_value' }]);
-    const noted = await service.propose(alice, 'invoice.update', { note: 'Odd' }, { id: 2 });
-    expect(noted.body.records).toMatchObject([{ id: '2', data: { note: 'Odd' }, unfit: ['total'] }]);
-    expect(await service.sql('SELECT total FROM "Billing"."Invoice" WHERE id = 2')).toEqual([{ total: 'NaN' }]);
-    expect((await get('changes')).body.items).toMatchObject([{ id: '2', version: 2, unfit: ['total'] }]);
-    expect((await get('records/invoice/2')).body).toMatchObject({ version: 2, untrusted: { note: 'agent' } });
+    const [{ id }] = await service.sql(
+      `INSERT INTO "Billing"."Invoice" ("customerEmail", total, country) VALUES ('alice', 9, 'Germany') RETURNING id`,
+    );
+    const noted = await service.propose(alice, 'invoice.update', { note: 'Odd' }, { id });
+    expect(noted.body.records).toMatchObject([{ id: '5', data: { note: 'Odd' }, unfit: ['country'] }]);
+    expect(await service.sql('SELECT country FROM "Billing"."Invoice" WHERE id = 5')).toEqual([
+      { country: 'Germany' },
+    ]);
+    expect((await get('changes')).body.items).toMatchObject([{ id: '5', version: 2, unfit: ['country'] }]);
+    expect((await get('records/invoice/5')).body).toMatchObject({ version: 2, untrusted: { note: 'agent' } });
+  });
+
+  it('hides the changes of a row that the application has given to someone else', async () => {
+    await service.sql(`UPDATE "Billing"."Invoice" SET "customerEmail" = 'bob' WHERE id = 5`);
+    expect((await get('changes')).body.items).toEqual([]);
+    expect((await get('changes', service.agent('bob'))).body.items).toEqual([]);
+    expect((await get('changes', clerk)).body.items).toMatchObject([{ id: '5' }]);
   });
 
   it('lets no other spelling past a deny-list', async () => {
-    for (const card of [uuid, uuid.toUpperCase(), `{${uuid}}`]) expect((await refund({ card })).status, card).toBe(403);
+    for (const card of [uuid, uuid.toUpperCase(), `{${uuid}}`])
+      expect((await refund({ card })).status, card).toBe(403);
     expect((await refund({ card: 'no uuid' })).status).toBe(200);
   });
 
@@ -107,7 +121,9 @@ describe('deciding', () => {
     expect((await service.propose(alice, 'invoice.update', { note: 'Paid' }, { id: '1' })).status).toBe(200);
     expect(JSON.stringify(await service.sql('SELECT * FROM changes'))).not.toMatch(/DE0211|unnamed/);
     expect((await get('changes?entity=invoice', clerk)).body.items.at(-1).data.iban).toBe('DE0211');
-    expect(await service.sql('SELECT iban FROM "Billing"."Invoice" WHERE id = 1')).toEqual([{ iban: 'DE0211' }]);
+    expect(await service.sql('SELECT iban FROM "Billing"."Invoice" WHERE id = 1')).toEqual([
+      { iban: 'DE0211' },
+    ]);
   });
 });
 
@@ -115,7 +131,7 @@ describe('publishing', () => {
   it('refuses what the database lacks, at its place in the file', async () => {
     expect((await publish(contract.replace('customerEmail', 'customer_email'))).body).toMatchObject({
       code: 'invalid_contract',
-      diagnostics: [{ code: 'no_such_column', line: 17, hint: expect.stringContaining('customerEmail') }],
+      diagnostics: [{ code: 'no_such_column', line: 16, hint: expect.stringContaining('customerEmail') }],
     });
   });
 
@@ -130,7 +146,9 @@ describe('publishing', () => {
 
   it('leaves no records behind, in its own storage or in a table', async () => {
     await service.propose(alice, 'memo.create', { text: 'Kept' });
-    expect((await publish(contract.replace('memo: {', 'memo: { table: memos,'))).body.code).toBe('records_do_not_fit');
+    expect((await publish(contract.replace('memo: {', 'memo: { table: memos,'))).body.code).toBe(
+      'records_do_not_fit',
+    );
     expect((await publish(contract.replace('table: blocked,', ''))).body.diagnostics).toMatchObject([
       { code: 'entity_moved' },
     ]);
@@ -155,7 +173,9 @@ describe('drift', () => {
     const restarted = await startTestService({ contract, databaseUrl, issuer });
     try {
       for (const each of [service, restarted]) {
-        expect((await refund({}, each)).body.findings[0].message).toContain('public.refunds has no column card');
+        expect((await refund({}, each)).body.findings[0].message).toContain(
+          'public.refunds has no column card',
+        );
         expect((await each.call(clerk, 'GET', '/v1/records/refund')).body.code).toBe('table_drifted');
         expect((await each.propose(alice, 'memo.create', { text: 'Fine' })).status).toBe(200);
         expect((await each.call(alice, 'GET', '/v1/records/invoice')).status).toBe(200);

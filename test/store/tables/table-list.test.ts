@@ -26,7 +26,11 @@ entities:
       done: { type: boolean, optional: true }
       extra: { type: decimal, optional: true }`;
 
-const times = ['2026-01-01T00:00:00.000000000Z', '2026-01-01T00:00:00.000000400Z', '2026-01-02T00:00:00.000000000Z'];
+const times = [
+  '2026-01-01T00:00:00.000000000Z',
+  '2026-01-01T00:00:00.000000400Z',
+  '2026-01-02T00:00:00.000000000Z',
+];
 const numbers = ['0', '1', '1.5', '2', '7', '99999999999'];
 const probes = {
   id: ['text', ['Ann:1', 'ann:1', 'Ann:01', 'b:c:2', 'nobody']],
@@ -70,14 +74,16 @@ beforeAll(async () => {
   const { contract } = compileContract([{ path: 'contract.yaml', text }]);
   ({ tables } = resolveMapping(contract, await readCatalog(pool, { schemas: ['public'] })));
   const items = tables.get('item');
-  const { rows } = await pool.query(`SELECT ${items.rowSql('t')} AS texts FROM public.items t ORDER BY shop, n`);
+  const { rows } = await pool.query(
+    `SELECT ${items.rowSql('t')} AS texts FROM public.items t ORDER BY shop, n`,
+  );
   all = rows.map(({ texts }) => items.decode(texts));
 });
 afterAll(() => database.pool.end());
 
 async function everyPage(entity, scope, limit) {
   const found = [];
-  for (let hasMore = true; hasMore; ) {
+  for (let hasMore = true; hasMore;) {
     const page = await listRows(database, tables.get(entity), scope, { after: found.at(-1)?.id, limit });
     found.push(...page.records);
     ({ hasMore } = page);
@@ -92,11 +98,18 @@ const leaf = fc.constantFrom(...Object.entries(probes)).chain(([field, [domain, 
     fc.boolean().map((negated) => ({ kind: 'present', field, negated })),
     fc.tuple(fc.subarray(values, { minLength: 1 }), fc.boolean()).map((chosen) => among(column, ...chosen)),
     ...(domain === 'number' || domain === 'datetime'
-      ? [fc.tuple(operator, fc.constantFrom(...values)).map(([operator, bound]) => ({ kind: 'order', column, operator, bound }))]
+      ? [
+          fc
+            .tuple(operator, fc.constantFrom(...values))
+            .map(([operator, bound]) => ({ kind: 'order', column, operator, bound })),
+        ]
       : []),
   );
 });
-const scopes = fc.oneof(leaf, fc.record({ kind: fc.constantFrom('all', 'any'), parts: fc.tuple(leaf, leaf) }));
+const scopes = fc.oneof(
+  leaf,
+  fc.record({ kind: fc.constantFrom('all', 'any'), parts: fc.tuple(leaf, leaf) }),
+);
 
 it('lists, page by page, exactly the rows that `inScope` admits', async () => {
   expect(all).toHaveLength(42);

@@ -47,7 +47,9 @@ export const publicationSchema = object({
   restarted: list(object({ name: text, reason: text }))
     .optional()
     .describe('Absent if all history is carried over.'),
-  warnings: list(object(diagnosticMembers)).optional().describe("Indexes that an application's tables lack."),
+  warnings: list(object(diagnosticMembers))
+    .optional()
+    .describe("What an application's tables lack and no rule rests on, such as an index."),
 });
 export type Publication = z.output<typeof publicationSchema>;
 

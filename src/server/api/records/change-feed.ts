@@ -3,11 +3,13 @@ import { ReadTaint } from '../conversations/read-taint.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
 import { scopeOf } from '../../../core/decision/state/scope.js';
+import { recordKey } from '../../../core/decision/state/state.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { encodeCursor, invalidCursor, type Page } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { ChangeStore, type ChangeKey, type ChangeRow } from '../../../store/records/change-store.js';
 import { readableEntities, requireReadableEntity } from './readable-entity.js';
+import { RecordReader } from './record-reader.js';
 import type { Change, ChangesQuery } from './records.schemas.js';
 
 @Injectable()
@@ -15,6 +17,7 @@ export class ChangeFeed {
   constructor(
     private readonly changes: ChangeStore,
     private readonly contracts: ContractStore,
+    private readonly records: RecordReader,
     private readonly taint: ReadTaint,
   ) {}
 
@@ -30,7 +33,18 @@ export class ChangeFeed {
     const scopes = new Map(entities.map(({ name }) => [name, scopeOf(actor, name, now)]));
     const after = cursor && keyOf(cursor);
     const { changes, next } = await this.changes.list(contract, scopes, { after, limit });
-    const items = changes.map((row) => presentChange(row, presentRecord(contract, row, actor.kind)));
+    // An application may have given a row to someone else since its last change in the log.
+    const hidden = new Set<string>();
+    for (const entity of entities) {
+      const scope = scopes.get(entity.name) ?? false;
+      if (!entity.table || scope === true) continue;
+      const ids = changes.filter((row) => row.entity === entity.name).map(({ id }) => id);
+      for (const id of await this.records.outOfScope(contract, entity, scope, ids))
+        hidden.add(recordKey(entity.name, id));
+    }
+    const items = changes
+      .filter((row) => !hidden.has(recordKey(row.entity, row.id)))
+      .map((row) => presentChange(row, presentRecord(contract, row, actor.kind)));
     await this.taint.note(identity, items);
     return { items, next_cursor: next ? encodeCursor(cursorOf(next)) : null };
   }

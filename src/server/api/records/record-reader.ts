@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { ReadTaint } from '../conversations/read-taint.js';
+import type { Contract, Entity } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
-import { among, intersect, scopeOf } from '../../../core/decision/state/scope.js';
+import { among, inScope, intersect, scopeOf, type Scope } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { encodeCursor, invalidCursor, readPage, type Page } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
@@ -52,6 +53,23 @@ export class RecordReader {
     const shown = presentRecord(contract, record, actor.kind);
     await this.taint.note(identity, [shown]);
     return shown;
+  }
+
+  /** Those of these records that exist now, and outside the scope. */
+  async outOfScope(
+    contract: Contract,
+    entity: Entity,
+    scope: Scope,
+    ids: readonly string[],
+  ): Promise<string[]> {
+    const wanted = among({ field: 'id', domain: 'text' }, ids);
+    const outside: string[] = [];
+    for (let after: string | undefined, hasMore = ids.length > 0; hasMore;) {
+      const page = await this.#list(contract, entity, wanted, { after, limit: ids.length });
+      outside.push(...page.records.filter((record) => !inScope(scope, record)).map(({ id }) => id));
+      [after, hasMore] = [page.records.at(-1)?.id, page.hasMore];
+    }
+    return outside;
   }
 
   #list(...query: Parameters<RecordStore['list']>): Promise<RecordPage> {

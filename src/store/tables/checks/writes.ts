@@ -48,6 +48,17 @@ function* checkInserts(use: TableUse): Generator<TableProblem> {
       actions,
     };
   }
+  for (const { field, columns } of fields.values()) {
+    if (columns.every(isSettable) || (field.optional && !field.bind)) continue;
+    yield {
+      code: 'generated_column',
+      field: field.name,
+      message: `The database generates ${quoted(field.name)}, so it refuses a new row that has a value for it.`,
+      hint: 'Give the field `optional: true` and no `bind`, so that a create can leave it out.',
+      actions,
+      isWarning: true,
+    };
+  }
 }
 
 function* checkCascades(use: TableUse): Generator<TableProblem> {
