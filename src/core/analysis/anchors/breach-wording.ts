@@ -28,7 +28,7 @@ export function nameOf({ entity, field }: Anchor): string {
   return field ? `\`${entity.name}.${field.name}\`` : `which \`${entity.name}\` records exist`;
 }
 
-export function mendsFor(reach: Reach, { anchor, path, entry, renews }: Breach): string {
+export function mendsFor(reach: Reach, { anchor, path, entry, renews, lifts }: Breach): string {
   const { field, entity } = anchor;
   const { operation, effect: by } = path;
   const unmarked =
@@ -42,7 +42,7 @@ export function mendsFor(reach: Reach, { anchor, path, entry, renews }: Breach):
         : '';
     const withhold = entry
       ? `Use a stored value in place of \`${entry.input}\``
-      : `Remove the effect${repeated}`;
+      : `Remove the effect${lifts ? `, or add a check of what ${nameOf(anchor)} must be before it` : repeated}`;
     const signed =
       entry && anchor.sense && field && reach.runs(path, field.name) && mayBeNegative(by, entry.input);
     const floor = signed
@@ -66,10 +66,11 @@ function mayBeNegative({ action }: EffectOrigin, input: string): boolean {
   return !!shape && isNumberShape(shape) && (shape.min?.startsWith('-') ?? true);
 }
 
-function writeOf({ anchor, path: { action, role, operation, effect: by }, entry, renews }: Breach): string {
+function writeOf({ anchor, path: { action, role, operation, effect: by }, entry, renews, lifts }: Breach): string {
   const grant = `The grant \`${action}\` lets the agent role \`${role.name}\``;
   if (!by) return `${grant} ${anchor.field ? `write ${nameOf(anchor)}` : `${operation} them`}.`;
   const runs = `${grant} run ${effectOf(by)}`;
+  if (lifts) return `${runs}, which overwrites ${nameOf(anchor)} so that the rule passes.`;
   if (renews && anchor.constraint.undoneBy) return `${runs}, which lets it be repeated.`;
   if (renews) return `${runs}, which makes new room in ${nameOf(anchor)} each time.`;
   if (!entry) return `${runs}, which deletes them.`;

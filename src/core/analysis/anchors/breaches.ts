@@ -8,6 +8,7 @@ import { flowOf } from '../reach/flow.js';
 import { entityFrame } from '../reach/frames.js';
 import { asValue, inSense, inputsOf, type InputSource, type Source } from '../reach/sources.js';
 import { tightens } from '../reach/gains.js';
+import { liftsBlock } from './lifted-blocks.js';
 import { isReceipt, payerOf, renews } from './tallies.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
@@ -20,6 +21,8 @@ export interface Breach {
   readonly actions: readonly string[];
   /** The effect needs no input to loosen the rule: repeating it is enough. */
   readonly renews?: true;
+  /** The effect needs no input either: what it writes makes the rule pass. */
+  readonly lifts?: true;
   /** For an effect that creates or updates: the input, and where it gets in. */
   readonly entry?: { readonly input: string; readonly part: EffectPart };
 }
@@ -51,6 +54,9 @@ export function breachesOf(reach: Reach): Breach[] {
       constraint.isValue,
       !constraint.undoneBy,
     ].join(' ');
+    for (const path of anchor.paths)
+      if (liftsBlock(reach, path, anchor) && reaches(path, anchor, reach) && seen.add(name, path))
+        breaches.push({ anchor, path, lifts: true });
     const open = anchor.paths.filter(
       (path) => !seen.has(followed, path) && reaches(path, anchor, reach) && seen.add(followed, path),
     );

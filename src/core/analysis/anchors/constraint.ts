@@ -26,6 +26,8 @@ export interface Constraint {
   /** The proposals that it holds back, by name. */
   readonly actions: readonly string[];
   readonly reads: readonly Source[];
+  /** What must be true, if it is a condition. `isOwn`: it is read as a rule on the record that is written. */
+  readonly condition?: Term & { readonly isOwn?: true };
   /** True only if this write of a field that it reads provably cannot loosen it. */
   readonly ignores?: (write: WritePath, field: Field) => boolean;
   /** It gives a value, where other rules are conditions. */

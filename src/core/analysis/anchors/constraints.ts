@@ -44,10 +44,11 @@ function onAction(reach: Reach, action: NamedAction, call: WritePath, limits: re
   const { name, input, facts, checks } = action;
   const frame = actionFrame(action);
   const inliner = new Inliner(action);
-  const inContext = (rule: Rule, expression: Expression | undefined): Rule => ({
-    ...rule,
-    ignores: expression && ignoredByAction(reach, call, inliner.inRule(expression.node)),
-  });
+  const inContext = (rule: Rule, expression: Expression | undefined): Rule => {
+    if (!expression) return rule;
+    const node = inliner.inRule(expression.node);
+    return { ...rule, condition: rule.condition && { node }, ignores: ignoredByAction(reach, call, node) };
+  };
   const frameFor = (field: Field): Frame =>
     withVariable(frame, 'value', frame.flowOf(field.name) ?? { sources: [] });
   return [
@@ -115,7 +116,8 @@ function onEntity(
 }
 
 function conditionOf(title: string, expression: Expression, frame: Frame): Rule {
-  return { title, source: expression, reads: relevant(flowOf(expression.node, frame).sources) };
+  const { node } = expression;
+  return { title, source: expression, condition: { node }, reads: relevant(flowOf(node, frame).sources) };
 }
 
 /** A binding that copies the id of a picked record relies on the pick as much as one that reads a field. */

@@ -47,6 +47,7 @@ export function effectConstraints(reach: Reach, path: WritePath, effect: EffectO
         source: expression,
         actions: [path.action],
         isValue: expression !== when,
+        condition: expression === when ? { node: effect.inlined(node) } : undefined,
         reads: relevant(reads).map(ofHistory),
         ignores: (write, field) =>
           isReceipt(reach, write, field) ||

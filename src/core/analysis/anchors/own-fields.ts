@@ -139,6 +139,7 @@ function constraintOf(reach: Reach, path: WritePath, rule: OwnRule, node: Node):
     title: rule.title,
     source: rule.source,
     actions: [path.action],
+    condition: { ...term, isOwn: true },
     reads: [...anchors, ...pointers].map((operand) => storedField(path, operand)),
     ignores(write, field) {
       const isCap = [...anchors, ...pointers].some(
