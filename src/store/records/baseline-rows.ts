@@ -11,6 +11,7 @@ const baselineFormat = 1;
 interface StoredBaseline {
   readonly format: number;
   readonly digests: Digests;
+  readonly by_importer?: Readonly<Record<string, Digests>>;
 }
 
 /** A baseline as it is loaded: sealed, or the record's first version if no import has noted one. */
@@ -32,16 +33,16 @@ export function baselineLookup(keyring: Keyring): Lookup<Baseline | null> {
   });
 }
 
-export function baselineRow(keyring: Keyring, key: string, { digests }: Baseline): object {
-  const stored: StoredBaseline = { format: baselineFormat, digests };
+export function baselineRow(keyring: Keyring, key: string, { digests, byImporter }: Baseline): object {
+  const stored: StoredBaseline = { format: baselineFormat, digests, by_importer: byImporter };
   return { key, sealed: keyring.seal(`baseline ${key}`, JSON.stringify(stored)) };
 }
 
 function openBaseline(keyring: Keyring, key: string, loaded: LoadedBaseline): Baseline {
   if (typeof loaded === 'string') {
-    const { format, digests } = JSON.parse(keyring.unseal(`baseline ${key}`, loaded)) as StoredBaseline;
+    const { format, digests, by_importer: byImporter } = JSON.parse(keyring.unseal(`baseline ${key}`, loaded)) as StoredBaseline;
     assert(format === baselineFormat, 'A later version stored this baseline.');
-    return { digests };
+    return { digests, byImporter };
   }
   const { actor, kind, action } = JSON.parse(loaded.leaf) as DecisionLeaf;
   const by = kind !== 'agent' && action === `${loaded.entity}.create` ? actor : null;

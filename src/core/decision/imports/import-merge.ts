@@ -9,7 +9,7 @@ import type { StoredRecord } from '../proposal.js';
 /*
  * A three-way merge for each field: what the row says, what the record holds, and what the last import said.
  * Say a file gave a balance of 400, and an agent has spent it. The same file then leaves the 0 alone, and one
- * that says 500 is in conflict.
+ * that says 500 is in conflict. To an importer that has given a field before, another importer's value is such a change too.
  */
 
 export interface Row {
@@ -24,6 +24,8 @@ export type Digests = Readonly<Record<string, string>>;
 /** What a record's fields are compared with, to tell who has changed them. */
 export interface Baseline {
   readonly digests: Digests;
+  /** What each subject that has imported the record gave last. */
+  readonly byImporter?: Readonly<Record<string, Digests>>;
   /** No import has noted any, so they are of the record as it was created. `by` is who gave those values, if anyone did. */
   readonly creation?: { readonly by: string | null };
 }
@@ -77,7 +79,7 @@ export function mergeRow(
   entity: Entity,
   row: Row,
   { data }: StoredRecord,
-  base: Digests,
+  { base, ownLast }: { readonly base: Digests; readonly ownLast: Digests },
   { overwrite, blind }: { readonly overwrite: boolean; readonly blind: boolean },
 ): Merge {
   const digests = { ...base };
@@ -86,13 +88,15 @@ export function mergeRow(
   let changesRecord = blind;
   for (const [name, given] of givenDigests(entity, row)) {
     const current = digestOf(own(data, name));
+    const last = own(ownLast, name) ?? base[name];
+    const isUntouched = current === base[name] && current === last;
     if (given === undefined) {
       changesRecord = true;
-    } else if (overwrite || current === base[name] || (!blind && given === current)) {
+    } else if (overwrite || isUntouched || (!blind && given === current)) {
       changesRecord ||= given !== current;
       digests[name] = given;
     } else {
-      (!blind && isAsBefore(given, base[name]) ? kept : conflicts).push(name);
+      (!blind && (given === last || isAsBefore(given, base[name])) ? kept : conflicts).push(name);
     }
   }
   const input = Object.fromEntries(Object.entries(row.input).filter(([name]) => !kept.includes(name)));
@@ -103,6 +107,13 @@ export function mergeRow(
 /** The row says nothing that the last import did not. */
 export function repeatsBase(entity: Entity, row: Row, base: Digests): boolean {
   return [...givenDigests(entity, row)].every(([name, given]) => isAsBefore(given, own(base, name)));
+}
+
+/** What an importer has given, once this row is among it. */
+export function digestsGiven(entity: Entity, row: Row, ownLast: Digests): Digests {
+  const digests = { ...ownLast };
+  for (const [name, given] of givenDigests(entity, row)) if (given !== undefined) digests[name] = given;
+  return digests;
 }
 
 /** What the import's own write changed, through a binding too, is not someone else's change. */

@@ -7,10 +7,11 @@ import { keysMissing, missingKeys, type Undecided } from '../missing.js';
 import { Draft, type DecisionContext } from '../draft.js';
 import { denial } from '../findings.js';
 import { readValue } from '../stages/field-value.js';
-import { baseOf, digestsAfter, mergeRow, repeatsBase, type Digests, type Row } from './import-merge.js';
+import { baseOf, digestsAfter, digestsGiven, mergeRow, repeatsBase, type Baseline, type Digests, type Row } from './import-merge.js';
 import { mayRead } from '../state/scope.js';
 import { recordKey, State, Tables } from '../state/state.js';
 import { isRecordId } from '../state/term.js';
+import { own } from '../../values/value.js';
 import { conclude, refuse } from '../verdict.js';
 
 export interface RowImport {
@@ -57,7 +58,9 @@ export function importRow(
     return refuse(draft, null, 'authz', { rule: 'grant', field: null, message });
   }
 
-  const plan = planRow(draft, entity, request);
+  const baseline = isRecordId(row.id) ? draft.load('baselines', recordKey(name, row.id)) : null;
+  const ownLast = own(baseline?.byImporter ?? {}, actor.id) ?? {};
+  const plan = planRow(draft, entity, request, baseline, ownLast);
   const action = `${name}.${draft.record(name, row.id) ? 'update' : 'create'}`;
   const unchanged = { kind: 'unchanged', id: row.id, row: plan.note } as const;
   if (!plan.row && !(plan.digests && holds(actor, action))) return unchanged;
@@ -80,13 +83,14 @@ export function importRow(
   if (dryRun) return unchanged;
   const [write = { data: {} }] = decision.writes;
   const digests = digestsAfter(entity, plan.digests ?? {}, write);
-  decision.updates.set('baselines', recordKey(name, row.id), { digests });
+  const given = digestsAfter(entity, digestsGiven(entity, row, ownLast), write);
+  const byImporter = { ...baseline?.byImporter, [actor.id]: given };
+  decision.updates.set('baselines', recordKey(name, row.id), { digests, byImporter });
   return { ...decision, row: plan.note };
 }
 
-function planRow(draft: Draft, entity: Entity, { row, overwrite }: RowImport): Plan {
+function planRow(draft: Draft, entity: Entity, { row, overwrite }: RowImport, baseline: Baseline | null, ownLast: Digests): Plan {
   const record = draft.record(entity.name, row.id);
-  const baseline = isRecordId(row.id) ? draft.load('baselines', recordKey(entity.name, row.id)) : null;
   const creation = { row, note: { change: 'created', kept: [] }, conflicts: [] } as const;
   if (draft.missingKeys.length > 0 || (!record && (!baseline || overwrite))) return creation;
 
@@ -99,7 +103,7 @@ function planRow(draft: Draft, entity: Entity, { row, overwrite }: RowImport): P
   }
 
   const blind = !mayRead(draft.actor, record, draft.now);
-  const merge = mergeRow(entity, row, record, base, { overwrite, blind });
+  const merge = mergeRow(entity, row, record, { base, ownLast }, { overwrite, blind });
   const cause = blind
     ? 'may have been changed by something else, and this token may not read it to merge the two.'
     : `was set by something else, and the file has another value. ${remedy}`;
@@ -107,11 +111,9 @@ function planRow(draft: Draft, entity: Entity, { row, overwrite }: RowImport): P
   const { kept, digests } = merge;
   if (merge.changesRecord || conflicts.length > 0)
     return { row: merge.row, note: { change: 'updated', kept }, conflicts, digests };
-  return {
-    note: { change: 'unchanged', kept },
-    conflicts,
-    ...(!isDeepStrictEqual(digests, base) && { digests }),
-  };
+  const given = digestsGiven(entity, row, ownLast);
+  const isNews = !isDeepStrictEqual(digests, base) || Object.keys(ownLast).some((name) => given[name] !== ownLast[name]);
+  return { note: { change: 'unchanged', kept }, conflicts, ...(isNews && { digests }) };
 }
 
 function recordOf({ name, fields }: Entity, { id, input }: Row): StoredRecord {

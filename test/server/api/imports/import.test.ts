@@ -175,6 +175,24 @@ describe('a second import', () => {
     expect(await read('product/m2')).toMatchObject({ version: 3, data: { price: '5.00' } });
   });
 
+  it("takes another importer's value for a change, once it has given one itself", async () => {
+    const other = ['--token', await service.token('other-feed', 'backoffice')];
+    const priced = (price, ...args) => load('product', `id,name,price\nf1,A,${price}`, ...args);
+    await priced(5);
+    expect(await priced(6, ...other)).toMatchObject({ updated: 1 });
+    const before = await logged();
+    expect(await priced(5)).toMatchObject({ ok: true, unchanged: 1, kept: 1 });
+    expect(await priced(6, ...other)).toMatchObject({ unchanged: 1, kept: 0 });
+    expect(await logged()).toEqual(before);
+    expect((await priced(7)).said).toMatch(/price was set by something else/);
+    expect((await dataOf('product/f1')).price).toBe('6.00');
+
+    expect(await priced(6)).toMatchObject({ unchanged: 1 });
+    expect(await priced(7)).toMatchObject({ updated: 1 });
+    expect(await priced(6, ...other)).toMatchObject({ kept: 1 });
+    expect(await priced(8, ...other, '--overwrite')).toMatchObject({ updated: 1 });
+  });
+
   it('does not bring back a deleted record', async () => {
     await load('product', 'id,name,price\nm4,A,5');
     await change('product.delete', 'm4');
