@@ -40,7 +40,11 @@ export function baselineRow(keyring: Keyring, key: string, { digests, byImporter
 
 function openBaseline(keyring: Keyring, key: string, loaded: LoadedBaseline): Baseline {
   if (typeof loaded === 'string') {
-    const { format, digests, by_importer: byImporter } = JSON.parse(keyring.unseal(`baseline ${key}`, loaded)) as StoredBaseline;
+    const {
+      format,
+      digests,
+      by_importer: byImporter,
+    } = JSON.parse(keyring.unseal(`baseline ${key}`, loaded)) as StoredBaseline;
     assert(format === baselineFormat, 'A later version stored this baseline.');
     return { digests, byImporter };
   }

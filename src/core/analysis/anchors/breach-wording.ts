@@ -66,7 +66,13 @@ function mayBeNegative({ action }: EffectOrigin, input: string): boolean {
   return !!shape && isNumberShape(shape) && (shape.min?.startsWith('-') ?? true);
 }
 
-function writeOf({ anchor, path: { action, role, operation, effect: by }, entry, renews, lifts }: Breach): string {
+function writeOf({
+  anchor,
+  path: { action, role, operation, effect: by },
+  entry,
+  renews,
+  lifts,
+}: Breach): string {
   const grant = `The grant \`${action}\` lets the agent role \`${role.name}\``;
   if (!by) return `${grant} ${anchor.field ? `write ${nameOf(anchor)}` : `${operation} them`}.`;
   const runs = `${grant} run ${effectOf(by)}`;

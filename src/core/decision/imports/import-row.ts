@@ -7,7 +7,16 @@ import { keysMissing, missingKeys, type Undecided } from '../missing.js';
 import { Draft, type DecisionContext } from '../draft.js';
 import { denial } from '../findings.js';
 import { readValue } from '../stages/field-value.js';
-import { baseOf, digestsAfter, digestsGiven, mergeRow, repeatsBase, type Baseline, type Digests, type Row } from './import-merge.js';
+import {
+  baseOf,
+  digestsAfter,
+  digestsGiven,
+  mergeRow,
+  repeatsBase,
+  type Baseline,
+  type Digests,
+  type Row,
+} from './import-merge.js';
 import { mayRead } from '../state/scope.js';
 import { recordKey, State, Tables } from '../state/state.js';
 import { isRecordId } from '../state/term.js';
@@ -89,7 +98,13 @@ export function importRow(
   return { ...decision, row: plan.note };
 }
 
-function planRow(draft: Draft, entity: Entity, { row, overwrite }: RowImport, baseline: Baseline | null, ownLast: Digests): Plan {
+function planRow(
+  draft: Draft,
+  entity: Entity,
+  { row, overwrite }: RowImport,
+  baseline: Baseline | null,
+  ownLast: Digests,
+): Plan {
   const record = draft.record(entity.name, row.id);
   const creation = { row, note: { change: 'created', kept: [] }, conflicts: [] } as const;
   if (draft.missingKeys.length > 0 || (!record && (!baseline || overwrite))) return creation;
@@ -112,7 +127,8 @@ function planRow(draft: Draft, entity: Entity, { row, overwrite }: RowImport, ba
   if (merge.changesRecord || conflicts.length > 0)
     return { row: merge.row, note: { change: 'updated', kept }, conflicts, digests };
   const given = digestsGiven(entity, row, ownLast);
-  const isNews = !isDeepStrictEqual(digests, base) || Object.keys(ownLast).some((name) => given[name] !== ownLast[name]);
+  const isNews =
+    !isDeepStrictEqual(digests, base) || Object.keys(ownLast).some((name) => given[name] !== ownLast[name]);
   return { note: { change: 'unchanged', kept }, conflicts, ...(isNews && { digests }) };
 }
 

@@ -1,5 +1,5 @@
 import { shownStatus } from '../../outbound/calls/sensitive-echoes.js';
-import { actorOf, type Identity } from '../../../core/decision/actor.js';
+import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
 import { freezeId } from '../../../core/decision/freeze.js';
 import { presentRecord, presentHold } from '../../../core/decision/present.js';
 import { mayRead } from '../../../core/decision/state/scope.js';
@@ -14,6 +14,9 @@ export function presentDecision(
 ): PresentedDecision {
   const actor = actorOf(contract, viewer);
   const held = leaf.outcome === 'pending' ? leaf.held : undefined;
+  // Reading the log is no right to what is kept out of it.
+  const isOwn = actor.id === leaf.actor && actor.kind === leaf.kind;
+  const seesSensitive = actor.kind !== 'agent' && (isOwn || holds(actor, 'calls.settle'));
   return {
     id: leaf.decision,
     outcome: leaf.outcome,
@@ -37,7 +40,7 @@ export function presentDecision(
       .filter((record) => mayRead(actor, record, now))
       .map((record) => presentRecord(contract, record, actor.kind)),
     calls:
-      calls?.map((call) => shownStatus(contract, call, actor.kind)) ??
+      calls?.map((call) => shownStatus(contract, call, { seesSensitive })) ??
       leaf.calls?.map(({ id, operation }) => ({ id, operation, state: 'queued' })),
     would_call: wouldCall?.length ? wouldCall : undefined,
   };

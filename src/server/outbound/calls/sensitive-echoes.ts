@@ -1,11 +1,5 @@
 import { sensitiveArguments } from '../../../core/analysis/checks/check-sensitive.js';
-import type {
-  ConnectorOperation,
-  Contract,
-  Output,
-  Shape,
-  TokenKind,
-} from '../../../core/contract/contract.js';
+import type { ConnectorOperation, Contract, Output, Shape } from '../../../core/contract/contract.js';
 import { readOutput } from '../../../core/decision/calls/connector-output.js';
 import { originsIn } from '../../../core/decision/origins/origins.js';
 import { presentValue } from '../../../core/decision/present.js';
@@ -58,14 +52,14 @@ export function storedResponse(
   return { response, untrusted, ...(Object.keys(sensitive).length > 0 && { sensitive }) };
 }
 
-/** A call as a token of this kind may see it. An output that has become sensitive since counts as such. */
+/** A call as a viewer may see it. An output that has become sensitive since counts as such. */
 export function shownStatus(
   { operations }: Contract,
   { sensitive, ...status }: CallStatus,
-  viewer: TokenKind,
+  { seesSensitive }: { readonly seesSensitive: boolean },
 ): CallStatus {
   if (!status.response) return status;
-  if (viewer !== 'agent') return { ...status, response: { ...status.response, ...sensitive } };
+  if (seesSensitive) return { ...status, response: { ...status.response, ...sensitive } };
   const outputs = operations.get(status.operation)?.output.fields;
   const shown = Object.entries(status.response).map(
     ([name, json]) => [name, outputs?.get(name)?.sensitive ? withheldText : json] as const,

@@ -91,18 +91,24 @@ test('a call that was not sent its optional sensitive argument keeps its text', 
   expect(stored('string', 'ok', {}).response).toEqual({ out: 'ok' });
 });
 
-test('a sensitive output is for people and services, also if it became sensitive later', () => {
+test('a sensitive output is withheld, also if it became sensitive later', () => {
   const output = '{ type: string, sensitive: true }';
   for (const answer of [stored(output, 'DE89', {}), stored('string', 'DE89', {})]) {
     const call = { id: '1', operation: 'bank.pay', state: 'succeeded', ...answer };
-    expect(JSON.stringify(shownStatus(contractWith(output), call, 'agent'))).not.toContain('DE89');
-    expect(shownStatus(contractWith(output), call, 'human').response).toEqual({ out: 'DE89' });
+    expect(JSON.stringify(shownStatus(contractWith(output), call, { seesSensitive: false }))).not.toContain(
+      'DE89',
+    );
+    expect(shownStatus(contractWith(output), call, { seesSensitive: true }).response).toEqual({
+      out: 'DE89',
+    });
   }
 });
 
 test('an output that was sensitive when it came stays so', () => {
   const call = { operation: 'bank.pay', ...stored('{ type: string, sensitive: true }', 'DE89') };
-  expect(JSON.stringify(shownStatus(contractWith('string'), call, 'agent'))).not.toContain('DE89');
+  expect(JSON.stringify(shownStatus(contractWith('string'), call, { seesSensitive: false }))).not.toContain(
+    'DE89',
+  );
 });
 
 test.each([

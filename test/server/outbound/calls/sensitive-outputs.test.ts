@@ -25,6 +25,8 @@ connectors:
 roles:
   agent: { kind: agent, grants: { payout: true, note.read: true } }
   auditor: { kind: human, grants: { audit.read: true } }
+  operator: { kind: human, grants: { audit.read: true, calls.settle: true } }
+  backoffice: { kind: service, grants: { payout: true } }
 entities:
   note: { fields: { memo: string } }
 actions:
@@ -54,7 +56,7 @@ afterAll(async () => {
   bank.close();
 });
 
-test("a fact's sensitive output, sent in a call, comes back to no agent and no log", async () => {
+test("a fact's sensitive output, sent in a call, comes back to no agent, auditor or log", async () => {
   const agent = await service.agent('ann');
   expect((await service.propose(agent, 'payout', { country: 'FR' })).body.outcome).toBe('denied');
   const { body } = await service.propose(agent, 'payout', { country: 'DE' });
@@ -64,11 +66,20 @@ test("a fact's sensitive output, sent in a call, comes back to no agent and no l
   const response = { status: 'sent', message: '[sensitive]', receipt: '[sensitive]' };
   expect(await callFor(agent)).toEqual({ ...call, response });
   const auditor = await service.token('auditor-1', 'auditor', { client_id: 'console' });
-  expect(await callFor(auditor)).toEqual({ ...call, response: { ...response, receipt: grouped } });
+  expect(await callFor(auditor)).toEqual({ ...call, response });
+  const operator = await service.token('operator-1', 'operator', { client_id: 'console' });
+  expect(await callFor(operator)).toEqual({ ...call, response: { ...response, receipt: grouped } });
 
   const leaves = (await service.sql('SELECT leaf FROM log_entries')).map(({ leaf }) => JSON.parse(leaf));
   expect(leaves.flatMap((leaf) => leaf.response ?? []).map(({ field }) => field)).toEqual(['status']);
   expect(JSON.stringify(leaves)).not.toContain('DE89');
+});
+
+test('a service sees the sensitive output of its own call', async () => {
+  const office = await service.token('office', 'backoffice');
+  const { body } = await service.propose(office, 'payout', { country: 'DE' });
+  const { calls } = (await service.call(office, 'GET', `/v1/proposals/${body.id}?wait=30`)).body;
+  expect(calls[0].response.receipt).toBe(grouped);
 });
 
 test("a fact's sensitive output flows into no ordinary field", () => {
