@@ -2,6 +2,7 @@ import type { Json } from '../values/json.js';
 import type { Actor } from './actor.js';
 import type { Held } from './approval/held.js';
 import type { Call, Write } from './proposal.js';
+import type { MeterParts } from './state/meter.js';
 import type { FreezeTarget, Tables } from './state/state.js';
 
 export type * from './proposal.js';
@@ -60,6 +61,7 @@ export interface Decision {
   readonly calls?: readonly Call[];
   /** The ids that were made for its records and calls. An application's table may replace them with its own. */
   readonly newIds?: readonly string[];
+  readonly metersOfNewIds?: MeterParts;
   /** What it changes besides records. */
   readonly updates: Tables;
   /** Present if the proposal is or was held. */

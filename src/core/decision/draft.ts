@@ -13,6 +13,7 @@ import { reliedFields } from './relied-fields.js';
 import { Reads } from './state/reads.js';
 import type { FactRequest, Gathered, MissingConversation } from './missing.js';
 import { ConversationView } from './state/conversation.js';
+import type { MeterParts } from './state/meter.js';
 import { mayRead } from './state/scope.js';
 import {
   nothingStored,
@@ -65,6 +66,8 @@ export class Draft {
   /** Of a named action: the step that made each write, and then each call. */
   readonly steps: Step[] = [];
   readonly newIds: string[] = [];
+  /** The meters whose keys hold one of `newIds`. */
+  metersOfNewIds: MeterParts | undefined;
   readonly now: string;
   readonly approving: Held | undefined;
   readonly fetched: Gathered['facts'] | undefined;

@@ -39,7 +39,7 @@ export class Report {
 
 /** Only an allowed draft's changes are kept, except that a denial keeps the freeze that a rule has made. */
 export function conclude(draft: Draft, action: string | null, verdict: Verdict): Decision {
-  const { id, actor: proposer, dryRun, writes, calls, updates, newIds } = draft;
+  const { id, actor: proposer, dryRun, writes, calls, updates, newIds, metersOfNewIds } = draft;
   const { outcome } = verdict;
   const { findings, findingsOmitted } = capFindings(verdict.findings);
   const kind = 'decided';
@@ -57,6 +57,7 @@ export function conclude(draft: Draft, action: string | null, verdict: Verdict):
       calls,
       updates,
       newIds,
+      metersOfNewIds,
     };
   const held = outcome === 'pending' ? verdict.held : undefined;
   const kept = held ? new Tables().set('held', id, held) : new Tables().merge(updates, 'freezes');

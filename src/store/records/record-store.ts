@@ -49,8 +49,8 @@ export interface RecordPage {
 
 /** Why a value cannot be read, or a decision written. Nothing is left behind, and the transaction stays usable. */
 export type Hindrance =
-  /** Someone else holds a lock. The submission is set aside, and tried again later. */
-  | { readonly kind: 'locked' }
+  /** Someone else holds a lock. The submission is set aside, and tried again later. `committed` is the locked record. */
+  | { readonly kind: 'locked'; readonly committed?: StoredRecord }
   /** That submission alone is denied, with this finding. */
   | { readonly kind: 'refused'; readonly finding: Obstacle };
 

@@ -38,16 +38,9 @@ export function isConnectionLost(error: pg.DatabaseError): boolean {
   return !isRaised(error) && /^(?:08|25|53|57P|58|XX)/.test(error.code ?? '');
 }
 
-/** What the checks of the mapping have found to stop all use of an entity, or else one action. */
-export function refusalByMapping(
-  { problems, tables }: Mapping,
-  use: { entity: string } | { action: string },
-): Hindrance | undefined {
-  const problem = problems.find(
-    ({ entity, actions, isWarning }) =>
-      !isWarning &&
-      ('action' in use ? actions?.includes(use.action) : entity === use.entity && !tables.has(entity)),
-  );
+/** What keeps an entity from being read or written at all. A problem of single actions suspends those. */
+export function refusalByMapping({ problems }: Mapping, entity: string): Hindrance | undefined {
+  const problem = problems.find((each) => each.entity === entity && !each.actions && !each.isWarning);
   return problem && refusal(problem.message);
 }
 

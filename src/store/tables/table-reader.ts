@@ -88,7 +88,7 @@ export class TableReader implements SharedReader {
   #readOf(kind: StateKey['table'], entity: string, field: string): KeyedRead | Hindrance {
     const drawing = kind === 'applicationDraws' ? (this.contract.entities.get(entity)?.drawnBy ?? []) : [];
     for (const name of [entity, ...drawing.map((draw) => draw.entity)]) {
-      const refused = refusalByMapping(this.mapping, { entity: name });
+      const refused = refusalByMapping(this.mapping, name);
       if (refused) return refused;
     }
     const table = this.mapping.tables.get(entity);
@@ -114,7 +114,8 @@ function recordsRead(table: MappedTable, ourSchema: string): KeyedRead {
   const { name } = table.entity;
   const row = `${table.sql} r WHERE ${table.matchSql('r', partsSql(table.key))}`;
   const lock = isView(table.relation) ? '' : 'FOR SHARE OF r SKIP LOCKED';
-  const text = `SELECT to_json(texts) AS texts, texts IS NULL AND EXISTS (SELECT FROM ${row}) AS is_locked,
+  const text = `SELECT to_json(texts) AS texts, 
+      CASE WHEN texts IS NULL THEN (SELECT to_json(${table.rowSql('r')}) FROM ${row}) END AS skipped,
       ${noteSql(ourSchema, `$3 || '/' || wanted.id`)} AS note
     FROM ${wantedSql}, LATERAL (SELECT (SELECT ${table.rowSql('r')} FROM ${row} ${lock}) AS texts OFFSET 0) AS found ORDER BY place`;
   const isNumbered = table.key.every(({ type }) => type.kind === 'integer');
@@ -125,14 +126,14 @@ function recordsRead(table: MappedTable, ourSchema: string): KeyedRead {
       prepared(text, [ids, JSON.stringify(ids.map((id) => table.keyOf(id) ?? null)), name]),
     ],
     open([result], place, id) {
-      const { texts, is_locked, note } = result?.rows[place] as {
+      const { texts, skipped, note } = result?.rows[place] as {
         texts: RowTexts | null;
-        is_locked: boolean;
+        skipped: RowTexts | null;
         note: RowNote;
       };
       // Whether or not the row exists, so that counting up tells nothing.
       if (isNumbered && (table.keyOf(id)?.join(':') ?? id) !== id) return misspelt;
-      if (!texts) return is_locked ? { kind: 'locked' } : { kind: 'found', value: null };
+      if (!texts) return skipped ? { kind: 'locked', committed: table.decode(skipped) } : { kind: 'found', value: null };
       const record = withNote(table.decode(texts), note);
       return record.id === id ? { kind: 'found', value: record, bytes: charactersOf(record.data) } : misspelt;
     },

@@ -5,14 +5,7 @@ import { originsKey, storedOrigins, withoutOrigins } from '../../core/decision/o
 import { reliedFields } from '../../core/decision/relied-fields.js';
 import { sameValue } from '../../core/decision/stages/candidate.js';
 import { drawnBy } from '../../core/decision/stages/totals.js';
-import {
-  anchorKey,
-  nothingStored,
-  recordKey,
-  Tables,
-  type StateKey,
-  type Table,
-} from '../../core/decision/state/state.js';
+import { anchorKey, recordKey, Tables, type StateKey } from '../../core/decision/state/state.js';
 import { isRecordId } from '../../core/decision/state/term.js';
 import { compareNumbers } from '../../core/expression/compare.js';
 import { addNumbers } from '../../core/values/decimal.js';
@@ -26,6 +19,7 @@ import {
 import type { LogTransaction } from '../transaction/log-transaction.js';
 import { ApplicationSession, Hindered, prepared } from './application-session.js';
 import { isView } from './catalog.js';
+import { isIdOpen, isIdUsed, updatesWithIds, withIds } from './made-ids.js';
 import type { MappedTable } from './mapped-table.js';
 import { refusal, refusalByMapping } from './refusals.js';
 import { formOf, rowChangeOf, rowsOf, statementOf, type RowChange } from './row-changes.js';
@@ -79,11 +73,8 @@ export class TableWriter implements RecordWriter {
   }
 
   async write(decision: Decision): Promise<WriteResult> {
-    const { mapping } = this.reader;
     const rows = decision.writes.filter((write) => this.#isRow(write));
-    const refused = [{ action: decision.action ?? '' }, ...rows.map(({ entity }) => ({ entity }))]
-      .map((use) => refusalByMapping(mapping, use))
-      .find(Boolean);
+    const refused = rows.map(({ entity }) => refusalByMapping(this.reader.mapping, entity)).find(Boolean);
     if (refused) return refused;
     if (rows.length === 0) return this.ownRecords.write(decision);
     if (this.#canDefer(decision, rows)) {
@@ -118,16 +109,13 @@ export class TableWriter implements RecordWriter {
   }
 
   #canDefer(decision: Decision, rows: readonly Write[]): boolean {
-    const { dryRun, writes, calls = [] } = decision;
-    if (dryRun || this.batch.isAlone || !rows.every((write) => this.#isIsolated(this.#tableOf(write))))
-      return false;
-    if (writes.length === 1 && calls.length === 0) return true;
-    const values = JSON.stringify([writes.map(({ data }) => data), calls]);
-    return !rows.some(
-      (write) =>
-        isIdOpen(decision, write) &&
-        (values.includes(write.id) || writes.some((other) => other !== write && other.id === write.id)),
-    );
+    if (decision.dryRun || this.batch.isAlone) return false;
+    return rows.every((write) => {
+      const table = this.#tableOf(write);
+      if (!this.#isIsolated(table)) return false;
+      // Later decisions can name a row whose key is made of its fields, and must find it.
+      return !isIdOpen(decision, write) || !(isIdUsed(decision, write) || isKeyedByFields(table));
+    });
   }
 
   #isIsolated(table: MappedTable): boolean {
@@ -238,10 +226,7 @@ export class TableWriter implements RecordWriter {
     }
     for (const draw of draws) this.#checkDraw(draw, after, last.has(draw.anchor));
 
-    const updates = new Tables();
-    for (const table of Object.keys(nothingStored) as Table[])
-      for (const [key, value] of decision.updates.entries(table))
-        updates.set(table, withIds(key, ids), value);
+    const updates = await updatesWithIds(this.transaction.connection, decision, ids);
     return { ...decision, writes, updates, calls: withIds(decision.calls, ids) };
   }
 
@@ -325,8 +310,10 @@ interface Drawn {
   readonly amount: string;
 }
 
-function isIdOpen({ newIds }: Decision, { operation, id }: Write): boolean {
-  return operation === 'create' && newIds?.includes(id) === true;
+/** No part of its key is a serial number or a UUID that only the database knows. */
+function isKeyedByFields({ key, fields }: MappedTable): boolean {
+  const given = [...fields.values()].flatMap(({ columns }) => columns);
+  return key.every((column) => given.includes(column) || !['integer', 'uuid'].includes(column.type.kind));
 }
 
 function altered(entity: string, field: string): Hindered {
@@ -337,10 +324,3 @@ function altered(entity: string, field: string): Hindered {
   );
 }
 
-/** Puts the database's ids wherever their stand-ins appear. Those are random, so no other text holds one. */
-function withIds<Value>(value: Value, ids: ReadonlyMap<string, string>): Value {
-  if (ids.size === 0 || value === undefined) return value;
-  let text = JSON.stringify(value);
-  for (const [standIn, id] of ids) text = text.replaceAll(standIn, () => JSON.stringify(id).slice(1, -1));
-  return JSON.parse(text) as Value;
-}

@@ -11,9 +11,9 @@ import {
   type Undecided,
 } from '../../core/decision/missing.js';
 import { decideRequest, undecidable } from '../../core/decision/request.js';
+import { State } from '../../core/decision/state/state.js';
 import { fingerprintHash } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
-import type { Hindrance } from '../records/record-store.js';
 import type { Logger } from '../telemetry.js';
 import { idempotencyKeyOf } from './idempotency.js';
 import type { KeyUse, LoadKey } from './load.js';
@@ -27,7 +27,7 @@ export type Attempt =
   | Unchanged
   | Undecided<Exclude<Missing, MissingKeys>>
   | { readonly kind: 'key_used'; readonly use: KeyUse }
-  | Extract<Hindrance, { kind: 'locked' }>
+  | { readonly kind: 'locked' }
   | { readonly kind: 'unloaded'; readonly keys: readonly LoadKey[] };
 
 /** Puts one batch's submissions to `decide()`. It writes nothing, so a submission may be tried any number of times. */
@@ -76,7 +76,21 @@ export class Decider {
     const keys = this.#loadable(missing.keys);
     const hindrance = keys.length === 0 && missing.keys[0] && this.loader.hindranceOf(missing.keys[0]);
     if (!hindrance) return { kind: 'unloaded', keys };
-    return hindrance.kind === 'locked' ? hindrance : this.deny(submission, contract, now, hindrance.finding);
+    if (hindrance.kind === 'refused') return this.deny(submission, contract, now, hindrance.finding);
+    return this.#outOfReach(submission, contract, now, missing.keys) ?? { kind: 'locked' };
+  }
+
+  /** A locked record that the caller may not reach is denied at once, since a wait would show that it exists. */
+  #outOfReach(submission: Submission, contract: Contract, now: string, keys: readonly LoadKey[]): Decision | undefined {
+    if (submission.request.kind !== 'propose') return undefined;
+    const state = new State(this.loader.state);
+    for (const key of keys) {
+      const hindrance = this.loader.hindranceOf(key);
+      if (hindrance?.kind === 'locked' && hindrance.committed) state.set('records', key.key, hindrance.committed);
+    }
+    const result = this.#decide(submission, contract, now, state);
+    if (result.kind !== 'decided' || result.outcome !== 'denied') return undefined;
+    return result.findings.some(({ stage, rule }) => stage === 'authz' || rule === 'reference') ? result : undefined;
   }
 
   /** A denial for a reason that lies outside the contract. With no finding, the reason is a fault. */
@@ -104,12 +118,12 @@ export class Decider {
   }
 
   /** A fault in deciding one request is a logged denial, and leaves its neighbours alone. */
-  #decide(submission: Submission, contract: Contract, now: string): ReturnType<typeof decideRequest> {
+  #decide(submission: Submission, contract: Contract, now: string, state = this.loader.state): ReturnType<typeof decideRequest> {
     const { request, gathered } = submission;
     const ids = this.#ids.get(submission) ?? new StableIds(newId);
     const context = { now, gathered, keyedHash: this.#keyedHash, newId: ids.rewound() };
     try {
-      const result = decideRequest(contract, request, this.loader.state, context);
+      const result = decideRequest(contract, request, state, context);
       if (result.kind === 'undecided') this.#ids.set(submission, ids);
       return result;
     } catch (error) {

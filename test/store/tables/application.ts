@@ -2,11 +2,13 @@ import pg from 'pg';
 import { createMigratedDatabase, query } from '../../support/database.js';
 import { startTestService } from '../../support/service.js';
 
-/** A service on an application's schema, with that application's own sessions beside it. */
-export async function startBeside(schema: string, contract: string) {
+/** A service on an application's schema, with that application's own sessions beside it. The schema may create a `role` for it. */
+export async function startBeside(schema: string, contract: string, role?: string) {
   const { url } = await createMigratedDatabase();
   await query(url, `SET search_path = public; ${schema}`);
-  const service = await startTestService({ contract, databaseUrl: url });
+  const lesser = Object.assign(new URL(url), { username: role, password: 'secret' }).href;
+  const env = role ? { DATABASE_URL: lesser, COUNTERSIGN_MIGRATION_URL: url } : undefined;
+  const service = await startTestService({ contract, databaseUrl: url, env });
   const pool = new pg.Pool({ connectionString: url, options: '-c search_path=public' });
   const sql = async (text: string, values?: unknown[]) => (await pool.query(text, values)).rows;
   return {

@@ -48,7 +48,7 @@ actions:
 `,
 );
 const agent = service.agent('alice');
-const boss = service.token('bea', 'boss');
+const boss = service.token('bea', 'boss', { client_id: 'console' });
 afterAll(close);
 
 const newInvoice = async (columns = '100, NULL') => (await sql(`INSERT INTO invoices (total, note) VALUES (${columns}) RETURNING id::text`))[0].id;

@@ -73,8 +73,16 @@ function count(draft: Draft, write: Write, touched: Map<string, TouchedWindow>):
     if (!counted.includes(meter))
       draft.updates.set('meters', meter, addNumbers(amount, draft.load('meters', meter)));
     counted.push(meter);
+    if (!known) noteNewIds(draft, window, meter);
     touched.set(window.id, { window, field, value: field === null ? undefined : own(write.data, field) });
   }
+}
+
+/** A meter's key is a hash, so a store that makes ids of its own needs its parts to make it again. */
+function noteNewIds(draft: Draft, { meters, names, values }: Window, meter: string): void {
+  const name = names[meters.indexOf(meter)];
+  const text = JSON.stringify(values);
+  if (name && draft.newIds.some((id) => text.includes(id))) (draft.metersOfNewIds ??= new Map()).set(meter, { name, values });
 }
 
 function contextOf(draft: Draft, write: Write): Context {

@@ -14,11 +14,17 @@ export interface Window {
   readonly id: string;
   readonly limit: Limit;
   readonly meters: readonly string[];
+  /** What `meterKey` made each of them from. */
+  readonly names: readonly MeterName[];
+  readonly values: readonly Value[];
   /** The same meters as they read one window ago. */
   readonly pastMeters: readonly string[];
   /** What earlier contracts counted for it, as the ledger lists it. */
   readonly carried: readonly (readonly ClosedMeter[])[];
 }
+
+/** By meter: what its key was made from. */
+export type MeterParts = Map<string, { readonly name: MeterName; readonly values: readonly Value[] }>;
 
 export interface ClosedMeter {
   readonly meter: string;
@@ -104,6 +110,8 @@ export function windowOf(
     id: `${limit.name}/${meters[0] ?? ''}`,
     limit,
     meters,
+    names: own,
+    values,
     pastMeters: meters.map(past),
     carried: carried.map((list) =>
       list.map(({ name, parts, closedMs }) => {
