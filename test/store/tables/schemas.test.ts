@@ -64,7 +64,7 @@ afterAll(close);
 const outcomes = (replies) => replies.map(({ body }) => body.outcome);
 
 it('writes and draws by a composite key, in a partitioned table with a quoted name', async () => {
-  const input = { owner: 'alice', total: 10, mood: 'calm', tags: ['a"b', 'NULL'], at: '2030-01-02T03:04:05Z' };
+  const input = { owner: 'alice', total: 10, mood: 'calm', tags: ['a"b', 'NULL'], at: '2030-01-02T03:04:05.000Z' };
   const { body } = await service.propose(loader, 'order.create', input, { id: 'north:1' });
   expect(body.records).toMatchObject([{ id: 'north:1', data: { ...input, total: '10.00', doubled: '20' } }]);
   await sql(`INSERT INTO payouts VALUES (gen_random_uuid(), 'north', 1, 4)`);
@@ -101,4 +101,18 @@ it('denies what an exclusion constraint or row-level security refuses', async ()
     expect.stringContaining('row-level security'),
     undefined,
   ]);
+});
+
+it('imports rows, and rehearses an import on the rows as they stand', async () => {
+  await sql(`INSERT INTO "Orders" VALUES ('north', 10, 'alice', 1)`);
+  const rows = ['north:10', 'north:11'].map((id) => ({ id, input: { owner: 'alice', total: 7 } }));
+  const totals = () => sql(`SELECT total FROM "Orders" WHERE "No" >= 10`);
+  const load = async (dry_run) =>
+    (await service.call(loader, 'POST', '/v1/imports/order', { rows, overwrite: true, dry_run })).body.results;
+  const expected = [{ result: 'updated' }, { result: 'created' }];
+  expect(await load(true)).toMatchObject(expected);
+  expect(await totals()).toEqual([{ total: '1' }]);
+  expect(await load(false)).toMatchObject(expected);
+  expect(await totals()).toEqual([{ total: '7' }, { total: '7' }]);
+  expect(await load(false)).toMatchObject([{ result: 'unchanged' }, { result: 'unchanged' }]);
 });
