@@ -32,7 +32,11 @@ export function withIds<Value>(value: Value, ids: MadeIds): Value {
 }
 
 /** Moves what was counted under a stand-in to the row's id. The rules took it that nothing was counted there before. */
-export async function updatesWithIds(connection: Sender, { updates, metersOfNewIds }: Decision, ids: MadeIds): Promise<Tables> {
+export async function updatesWithIds(
+  connection: Sender,
+  { updates, metersOfNewIds }: Decision,
+  ids: MadeIds,
+): Promise<Tables> {
   const moved = new Tables();
   const newKeys: string[] = [];
   for (const table of Object.keys(nothingStored) as Table[]) {
@@ -45,6 +49,8 @@ export async function updatesWithIds(connection: Sender, { updates, metersOfNewI
   }
   const [used] = newKeys.length > 0 ? await connection.send({ text: usedSql, values: [newKeys] }) : [];
   if (used?.rowCount)
-    throw new Hindered(refusal('The new row has the id of an earlier one, under which a total or a limit has counted.'));
+    throw new Hindered(
+      refusal('The new row has the id of an earlier one, under which a total or a limit has counted.'),
+    );
   return moved;
 }

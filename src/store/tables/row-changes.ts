@@ -91,7 +91,7 @@ export function statementOf(changes: readonly [RowChange, ...RowChange[]]): Quer
     );
   if (written.length === 0)
     return prepared(`SELECT ${returned} FROM ${table.sql} r, ${given} WHERE ${matches}`, arrays);
-  const assignments = names.map((name, at) => `${name} = ${values[at]}`).join(', ');
+  const assignments = values.map((value, at) => [names[at], value].join(' = ')).join(', ');
   return prepared(
     `UPDATE ${table.sql} r SET ${assignments} FROM ${given} WHERE ${matches} RETURNING ${returned}`,
     arrays,

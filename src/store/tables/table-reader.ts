@@ -133,7 +133,10 @@ function recordsRead(table: MappedTable, ourSchema: string): KeyedRead {
       };
       // Whether or not the row exists, so that counting up tells nothing.
       if (isNumbered && (table.keyOf(id)?.join(':') ?? id) !== id) return misspelt;
-      if (!texts) return skipped ? { kind: 'locked', committed: table.decode(skipped) } : { kind: 'found', value: null };
+      if (!texts)
+        return skipped
+          ? { kind: 'locked', committed: table.decode(skipped) }
+          : { kind: 'found', value: null };
       const record = withNote(table.decode(texts), note);
       return record.id === id ? { kind: 'found', value: record, bytes: charactersOf(record.data) } : misspelt;
     },

@@ -323,4 +323,3 @@ function altered(entity: string, field: string): Hindered {
     ),
   );
 }
-

@@ -81,16 +81,24 @@ export class Decider {
   }
 
   /** A locked record that the caller may not reach is denied at once, since a wait would show that it exists. */
-  #outOfReach(submission: Submission, contract: Contract, now: string, keys: readonly LoadKey[]): Decision | undefined {
+  #outOfReach(
+    submission: Submission,
+    contract: Contract,
+    now: string,
+    keys: readonly LoadKey[],
+  ): Decision | undefined {
     if (submission.request.kind !== 'propose') return undefined;
     const state = new State(this.loader.state);
     for (const key of keys) {
       const hindrance = this.loader.hindranceOf(key);
-      if (hindrance?.kind === 'locked' && hindrance.committed) state.set('records', key.key, hindrance.committed);
+      if (hindrance?.kind === 'locked' && hindrance.committed)
+        state.set('records', key.key, hindrance.committed);
     }
     const result = this.#decide(submission, contract, now, state);
     if (result.kind !== 'decided' || result.outcome !== 'denied') return undefined;
-    return result.findings.some(({ stage, rule }) => stage === 'authz' || rule === 'reference') ? result : undefined;
+    return result.findings.some(({ stage, rule }) => stage === 'authz' || rule === 'reference')
+      ? result
+      : undefined;
   }
 
   /** A denial for a reason that lies outside the contract. With no finding, the reason is a fault. */
@@ -118,7 +126,12 @@ export class Decider {
   }
 
   /** A fault in deciding one request is a logged denial, and leaves its neighbours alone. */
-  #decide(submission: Submission, contract: Contract, now: string, state = this.loader.state): ReturnType<typeof decideRequest> {
+  #decide(
+    submission: Submission,
+    contract: Contract,
+    now: string,
+    state = this.loader.state,
+  ): ReturnType<typeof decideRequest> {
     const { request, gathered } = submission;
     const ids = this.#ids.get(submission) ?? new StableIds(newId);
     const context = { now, gathered, keyedHash: this.#keyedHash, newId: ids.rewound() };

@@ -19,7 +19,11 @@ export async function startBeside(schema: string, contract: string, role?: strin
       const client = await pool.connect();
       await client.query(`BEGIN; ${text}`);
       const end = (last: string) => client.query(last).finally(() => client.release());
-      return { query: (more: string) => client.query(more), commit: () => end('COMMIT'), rollback: () => end('ROLLBACK') };
+      return {
+        query: (more: string) => client.query(more),
+        commit: () => end('COMMIT'),
+        rollback: () => end('ROLLBACK'),
+      };
     },
     async close() {
       await service.close();

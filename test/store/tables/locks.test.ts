@@ -34,13 +34,17 @@ const clerk = service.token('carl', 'clerk');
 afterEach(() => vi.restoreAllMocks());
 afterAll(close);
 
-const newInvoice = async () => (await sql('INSERT INTO invoices (total) VALUES (100) RETURNING id::text'))[0].id;
-const insert = (invoice, amount) => `INSERT INTO refunds (invoice_id, amount) VALUES (${invoice}, ${amount}) RETURNING id::text`;
-const refund = (invoice, amount, more = {}) => service.propose(clerk, 'refund.create', { invoice, amount, ...more });
+const newInvoice = async () =>
+  (await sql('INSERT INTO invoices (total) VALUES (100) RETURNING id::text'))[0].id;
+const insert = (invoice, amount) =>
+  `INSERT INTO refunds (invoice_id, amount) VALUES (${invoice}, ${amount}) RETURNING id::text`;
+const refund = (invoice, amount, more = {}) =>
+  service.propose(clerk, 'refund.create', { invoice, amount, ...more });
 const outcome = async (reply) => (await reply).body.outcome;
 
 async function expectLeft(invoice, left) {
-  const tried = (amount) => outcome(service.propose(clerk, 'refund.create', { invoice, amount }, { dry_run: true }));
+  const tried = (amount) =>
+    outcome(service.propose(clerk, 'refund.create', { invoice, amount }, { dry_run: true }));
   expect([await tried(left), await tried(left + 1)]).toEqual(['allowed', 'denied']);
 }
 
@@ -94,7 +98,9 @@ it("frees nothing when a proposal lowers or deletes the application's row", asyn
   await expectLeft(invoice, 40);
   expect(await outcome(service.propose(clerk, 'refund.delete', {}, { id }))).toBe('allowed');
   await expectLeft(invoice, 40);
-  expect(await outcome(service.propose(clerk, 'invoice.update', { total: 59 }, { id: invoice }))).toBe('denied');
+  expect(await outcome(service.propose(clerk, 'invoice.update', { total: 59 }, { id: invoice }))).toBe(
+    'denied',
+  );
 });
 
 it('never passes the anchor within one batch, which it writes in one transaction', async () => {
@@ -102,15 +108,22 @@ it('never passes the anchor within one batch, which it writes in one transaction
   await sql(insert(invoice, 50));
   const replies = await inOneBatch([10, 20, 30, 15].map((amount) => () => refund(invoice, amount)));
   expect(replies.map(({ body }) => body.outcome)).toEqual(['allowed', 'allowed', 'denied', 'allowed']);
-  const rows = await sql(`SELECT id::text, amount, xmin::text FROM refunds WHERE invoice_id = ${invoice} AND amount < 50 ORDER BY refunds.id`);
-  expect(replies.flatMap(({ body }) => body.records ?? [])).toMatchObject(rows.map(({ id, amount }) => ({ id, data: { amount } })));
+  const rows = await sql(
+    `SELECT id::text, amount, xmin::text FROM refunds WHERE invoice_id = ${invoice} AND amount < 50 ORDER BY refunds.id`,
+  );
+  expect(replies.flatMap(({ body }) => body.records ?? [])).toMatchObject(
+    rows.map(({ id, amount }) => ({ id, data: { amount } })),
+  );
   expect(new Set(rows.map(({ xmin }) => xmin)).size).toBe(1);
 });
 
 it.each([
   ['insert', (invoice) => insert(invoice, 60)],
   ['raise of an amount', (invoice) => `UPDATE refunds SET amount = 61 WHERE invoice_id = ${invoice}`],
-  ['move of a row', (invoice, other) => `UPDATE refunds SET invoice_id = ${invoice} WHERE invoice_id = ${other}`],
+  [
+    'move of a row',
+    (invoice, other) => `UPDATE refunds SET invoice_id = ${invoice} WHERE invoice_id = ${other}`,
+  ],
   ['cut of the anchor', (invoice) => `UPDATE invoices SET total = 40 WHERE id = ${invoice}`],
   ['table lock', (invoice) => `LOCK refunds; ${insert(invoice, 60)}`],
 ])('waits for an uncommitted %s, while other proposals go on', async (name, change) => {
@@ -119,7 +132,10 @@ it.each([
   await sql(insert(other, 60));
   const application = await begin(change(invoice, other));
   const { reply } = await setAside(() => refund(invoice, 50));
-  const meanwhile = name === 'table lock' ? service.propose(clerk, 'invoice.update', { note: 'x' }, { id: free }) : refund(free, 1);
+  const meanwhile =
+    name === 'table lock'
+      ? service.propose(clerk, 'invoice.update', { note: 'x' }, { id: free })
+      : refund(free, 1);
   expect(await outcome(meanwhile)).toBe('allowed');
   await application.commit();
   expect((await reply).body.findings).toMatchObject([{ rule: 'draws_down' }]);
@@ -127,7 +143,9 @@ it.each([
 
 it('holds no row while it waits for a unique index, so the application meets no deadlock', async () => {
   const [invoice, other] = [await newInvoice(), await newInvoice()];
-  const application = await begin(`INSERT INTO refunds (invoice_id, amount, code) VALUES (${other}, 1, 'taken')`);
+  const application = await begin(
+    `INSERT INTO refunds (invoice_id, amount, code) VALUES (${other}, 1, 'taken')`,
+  );
   const { reply } = await setAside(() => refund(invoice, 5, { code: 'taken' }));
   await application.query(`UPDATE invoices SET note = 'mine' WHERE id = ${invoice}`);
   await application.rollback();

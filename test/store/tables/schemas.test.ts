@@ -64,25 +64,41 @@ afterAll(close);
 const outcomes = (replies) => replies.map(({ body }) => body.outcome);
 
 it('writes and draws by a composite key, in a partitioned table with a quoted name', async () => {
-  const input = { owner: 'alice', total: 10, mood: 'calm', tags: ['a"b', 'NULL'], at: '2030-01-02T03:04:05.000Z' };
+  const input = {
+    owner: 'alice',
+    total: 10,
+    mood: 'calm',
+    tags: ['a"b', 'NULL'],
+    at: '2030-01-02T03:04:05.000Z',
+  };
   const { body } = await service.propose(loader, 'order.create', input, { id: 'north:1' });
   expect(body.records).toMatchObject([{ id: 'north:1', data: { ...input, total: '10.00', doubled: '20' } }]);
   await sql(`INSERT INTO payouts VALUES (gen_random_uuid(), 'north', 1, 4)`);
-  const replies = await inOneBatch([5, 2, 1].map((amount) => () => service.propose(agent, 'payout.create', { order: 'north:1', amount })));
+  const replies = await inOneBatch(
+    [5, 2, 1].map((amount) => () => service.propose(agent, 'payout.create', { order: 'north:1', amount })),
+  );
   expect(outcomes(replies)).toEqual(['allowed', 'denied', 'allowed']);
-  expect((await service.propose(loader, 'order.create', input, { id: 'south:1' })).body.findings).toMatchObject([{ rule: 'database' }]);
+  expect(
+    (await service.propose(loader, 'order.create', input, { id: 'south:1' })).body.findings,
+  ).toMatchObject([{ rule: 'database' }]);
 });
 
 it('shows each of two updates in one batch with the generated column that it left', async () => {
   await sql(`INSERT INTO "Orders" VALUES ('north', 2, 'alice', 1)`);
-  const replies = await inOneBatch([{ total: 5 }, { mood: 'cross' }].map((input) => () => service.propose(loader, 'order.update', input, { id: 'north:2' })));
+  const replies = await inOneBatch(
+    [{ total: 5 }, { mood: 'cross' }].map(
+      (input) => () => service.propose(loader, 'order.update', input, { id: 'north:2' }),
+    ),
+  );
   expect(replies.map(({ body }) => body.records[0].data.doubled)).toEqual(['10', '10']);
 });
 
 it("denies another user's locked row as it does a missing one", async () => {
   await sql(`INSERT INTO "Orders" VALUES ('north', 3, 'bob', 10)`);
   const application = await begin(`UPDATE "Orders" SET total = 9 WHERE "No" = 3`);
-  const [locked, missing] = await Promise.all(['north:3', 'north:4'].map((order) => service.propose(agent, 'payout.create', { order, amount: 1 })));
+  const [locked, missing] = await Promise.all(
+    ['north:3', 'north:4'].map((order) => service.propose(agent, 'payout.create', { order, amount: 1 })),
+  );
   await application.rollback();
   expect([locked.status, locked.body.findings]).toEqual([403, missing.body.findings]);
 });
@@ -94,7 +110,9 @@ it('counts a limit under the id that the database made', async () => {
 });
 
 it('denies what an exclusion constraint or row-level security refuses', async () => {
-  const replies = await inOneBatch([1, 1, 7, 2].map((day) => () => service.propose(agent, 'slot.create', { day })));
+  const replies = await inOneBatch(
+    [1, 1, 7, 2].map((day) => () => service.propose(agent, 'slot.create', { day })),
+  );
   expect(replies.map(({ body }) => body.findings[0]?.message)).toEqual([
     undefined,
     expect.stringContaining('one_a_day'),
@@ -108,7 +126,8 @@ it('imports rows, and rehearses an import on the rows as they stand', async () =
   const rows = ['north:10', 'north:11'].map((id) => ({ id, input: { owner: 'alice', total: 7 } }));
   const totals = () => sql(`SELECT total FROM "Orders" WHERE "No" >= 10`);
   const load = async (dry_run) =>
-    (await service.call(loader, 'POST', '/v1/imports/order', { rows, overwrite: true, dry_run })).body.results;
+    (await service.call(loader, 'POST', '/v1/imports/order', { rows, overwrite: true, dry_run })).body
+      .results;
   const expected = [{ result: 'updated' }, { result: 'created' }];
   expect(await load(true)).toMatchObject(expected);
   expect(await totals()).toEqual([{ total: '1' }]);

@@ -51,9 +51,12 @@ const agent = service.agent('alice');
 const boss = service.token('bea', 'boss', { client_id: 'console' });
 afterAll(close);
 
-const newInvoice = async (columns = '100, NULL') => (await sql(`INSERT INTO invoices (total, note) VALUES (${columns}) RETURNING id::text`))[0].id;
-const refund = (invoice, amount, more = {}, options = {}) => service.propose(agent, 'refund.create', { invoice, amount, ...more }, options);
-const rowsOf = (invoice) => sql(`SELECT id::text, amount, memo FROM refunds WHERE invoice_id = ${invoice} ORDER BY refunds.id`);
+const newInvoice = async (columns = '100, NULL') =>
+  (await sql(`INSERT INTO invoices (total, note) VALUES (${columns}) RETURNING id::text`))[0].id;
+const refund = (invoice, amount, more = {}, options = {}) =>
+  service.propose(agent, 'refund.create', { invoice, amount, ...more }, options);
+const rowsOf = (invoice) =>
+  sql(`SELECT id::text, amount, memo FROM refunds WHERE invoice_id = ${invoice} ORDER BY refunds.id`);
 const reasonOf = ({ body }) => body.findings.at(-1)?.message ?? body.outcome;
 const approve = (id) => service.call(boss, 'POST', `/v1/proposals/${id}/approve`);
 
@@ -72,13 +75,29 @@ it("answers and logs the row as stored, with the database's id and defaults", as
   const { body } = await refund(invoice, 5, { memo: 'sorry' });
   const [{ id }] = await rowsOf(invoice);
   expect(body.records).toMatchObject([{ id, data: { state: 'new' }, untrusted: { memo: 'agent' } }]);
-  expect(await service.sql(`SELECT id, data ->> 'state' AS state FROM changes WHERE decision = $1`, [body.id])).toEqual([{ id, state: 'new' }]);
+  expect(
+    await service.sql(`SELECT id, data ->> 'state' AS state FROM changes WHERE decision = $1`, [body.id]),
+  ).toEqual([{ id, state: 'new' }]);
 });
 
 it('denies only what the database refuses, and decides the rest of the batch on the truth', async () => {
   const invoice = await newInvoice();
-  const inputs = [[13], [40, { code: 'hush' }], [60, { code: 'hush' }], [1, { memo: 'hush'.repeat(6) }], [1.25], [60], [1]];
-  const replies = await inOneBatch(inputs.map(([amount, more]) => () => refund(invoice, amount, more)));
+  const inputs = [
+    [13],
+    [40, { code: 'hush' }],
+    [60, { code: 'hush' }],
+    [1, { memo: 'hush'.repeat(6) }],
+    [1.25],
+    [60],
+    [1],
+  ];
+  const replies = await inOneBatch(
+    inputs.map(
+      ([amount, more]) =>
+        () =>
+          refund(invoice, amount, more),
+    ),
+  );
   expect(replies.map(reasonOf)).toEqual([
     expect.stringContaining('not_unlucky'),
     'allowed',
@@ -88,8 +107,12 @@ it('denies only what the database refuses, and decides the rest of the batch on 
     'allowed',
     expect.stringContaining('more than is left'),
   ]);
-  expect(JSON.stringify(await service.sql('SELECT leaf FROM log_entries')) + service.logs()).not.toContain('hush');
-  expect(await service.sql('SELECT rule FROM denials WHERE decision = $1', [replies[0].body.id])).toEqual([{ rule: 'database' }]);
+  expect(JSON.stringify(await service.sql('SELECT leaf FROM log_entries')) + service.logs()).not.toContain(
+    'hush',
+  );
+  expect(await service.sql('SELECT rule FROM denials WHERE decision = $1', [replies[0].body.id])).toEqual([
+    { rule: 'database' },
+  ]);
 });
 
 it.each([
@@ -127,7 +150,9 @@ it('gives later effects the id that the database made, also after an approval', 
     expect(body.outcome).toBe('allowed');
     const [{ id }] = await rowsOf(invoice);
     expect(await sql(`SELECT label FROM lines WHERE refund_id = ${id}`)).toEqual([{ label: 'first' }]);
-    expect(await service.sql(`SELECT entity FROM records WHERE data ->> 'refund' = $1`, [id])).toEqual([{ entity: 'receipt' }]);
+    expect(await service.sql(`SELECT entity FROM records WHERE data ->> 'refund' = $1`, [id])).toEqual([
+      { entity: 'receipt' },
+    ]);
   }
 });
 
@@ -150,12 +175,18 @@ it('puts a dry run to the constraints, and leaves nothing written', async () => 
 
 it('denies only what relies on a stored value that does not fit, and writes only what changes', async () => {
   expect((await refund(await newInvoice("100, 'far too long a note'"), 5)).body.outcome).toBe('allowed');
-  expect((await refund(await newInvoice("'NaN', NULL"), 5)).body.findings).toMatchObject([{ rule: 'stored_value' }]);
+  expect((await refund(await newInvoice("'NaN', NULL"), 5)).body.findings).toMatchObject([
+    { rule: 'stored_value' },
+  ]);
 
   const id = await newInvoice('100.00, NULL');
-  const replies = await inOneBatch(['a', 'b'].map((note) => () => service.propose(agent, 'invoice.update', { note }, { id })));
+  const replies = await inOneBatch(
+    ['a', 'b'].map((note) => () => service.propose(agent, 'invoice.update', { note }, { id })),
+  );
   expect(replies.map(({ body }) => body.records[0].version)).toEqual([2, 3]);
-  expect(await sql(`SELECT total, note, secret FROM invoices WHERE id = ${id}`)).toEqual([{ total: '100.00', note: 'b', secret: 'unnamed' }]);
+  expect(await sql(`SELECT total, note, secret FROM invoices WHERE id = ${id}`)).toEqual([
+    { total: '100.00', note: 'b', secret: 'unnamed' },
+  ]);
 });
 
 it('denies clearly once a column is gone', async () => {

@@ -82,7 +82,8 @@ function count(draft: Draft, write: Write, touched: Map<string, TouchedWindow>):
 function noteNewIds(draft: Draft, { meters, names, values }: Window, meter: string): void {
   const name = names[meters.indexOf(meter)];
   const text = JSON.stringify(values);
-  if (name && draft.newIds.some((id) => text.includes(id))) (draft.metersOfNewIds ??= new Map()).set(meter, { name, values });
+  if (name && draft.newIds.some((id) => text.includes(id)))
+    (draft.metersOfNewIds ??= new Map()).set(meter, { name, values });
 }
 
 function contextOf(draft: Draft, write: Write): Context {

@@ -37,7 +37,10 @@ export function databaseUnavailable(): ServiceError {
 /** What a caller may be told of `error`. Any other error's message might quote a value. */
 export function toServiceError(error: unknown): ServiceError {
   if (error instanceof ServiceError) return error;
-  if (error instanceof CountersignError && (error.code === 'record_locked' || error.code === 'record_unreadable'))
+  if (
+    error instanceof CountersignError &&
+    (error.code === 'record_locked' || error.code === 'record_unreadable')
+  )
     return unavailable(error.code === 'record_locked' ? error.code : 'database_unavailable', error.message);
   if (isDatabaseOutage(error)) return databaseUnavailable();
   return new ServiceError('internal_error', 'The service failed to answer. Its log says where.');
