@@ -78,7 +78,7 @@ export function CommittedBalances(props: { request: ApprovalRequest; decision: D
   const { request, decision } = props;
   return (
     <>
-      {decision.records?.map(({ entity, id, data, untrusted }) => {
+      {decision.records.map(({ entity, id, data, untrusted }) => {
         const running = request.writes.flatMap((write) =>
           write.entity === entity && write.id === id ? (write.running ?? []) : [],
         );

@@ -224,7 +224,7 @@ export const bugs = [
     name: 'an import overwrites later changes',
     breaks: 'an import undoes no later change',
     file: 'src/core/decision/imports/import-merge.ts',
-    text: 'overwrite || current === base[name]',
+    text: 'overwrite || isUntouched',
     becomes: 'true',
   },
   {
