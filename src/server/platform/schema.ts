@@ -21,7 +21,7 @@ export const jsonObject = z
 export const anyObject = z.custom<object>().meta({ type: 'object', additionalProperties: true });
 
 /** A record's id in a body, where a number stands for its digits. */
-export const recordId = z.preprocess(asId, text).meta({ type: ['string', 'number'] });
+export const recordId = z.preprocess(asId, text).describe('A number is taken as its digits.');
 
 /** Text that PostgreSQL can store. */
 export const storableText = text.refine(

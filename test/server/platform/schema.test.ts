@@ -22,7 +22,7 @@ test.each([
   [
     '{"token":"t","pins":{"canary":1}}',
     openingBody,
-    `"pins" must map each entity to a record's id as a string, or to a list of them.`,
+    `"pins" must map each entity to a record's id, or to a list of them.`,
   ],
   ['{"source":"canary","text":""}', messagesBody, `"source" must be one of: ${sources.join(', ')}.`],
   ['{"messages":[{"source":"user"}]}', messagesBody, '"messages[0].text" is required.'],

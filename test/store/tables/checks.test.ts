@@ -237,6 +237,14 @@ describe('moving an entity', () => {
       expect(await movesAfter('', invoice), invoice).toEqual(['entity_moved']);
   });
 
+  it('is refused if what the application drew would be forgotten', () =>
+    after('ALTER TABLE refunds ADD fee numeric', async (read) => {
+      const [file] = contractOf().files;
+      const text = file.text.replace('min: 0.01,', 'min: 0.01, column: fee,');
+      const { contract } = compileContract([{ ...file, text }]);
+      expect(checkMoves(contractOf(), contract, await read())).toMatchObject([{ entity: 'refund' }]);
+    }));
+
   it('may follow a rename, or spell out its key', async () => {
     expect(await movesAfter('ALTER TABLE invoices RENAME TO bills', 'table: bills')).toEqual([]);
     expect(await movesAfter('', 'table: public.invoices, key: id')).toEqual([]);
