@@ -1,40 +1,13 @@
-import { execFile } from 'node:child_process';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { createTestDatabase } from '../support/database.js';
-import { cliPath, spawnServe } from '../support/serve.js';
+import { patched, run } from '../support/page-terminal.js';
+import { spawnServe } from '../support/serve.js';
 import { testMasterKey } from '../support/service.js';
 
 const page = await readFile(new URL('../../docs/start/tutorial.md', import.meta.url), 'utf8');
-
-/** Runs blocks as one terminal would: each sees the variables and functions of those before it. */
-function run(commands, cwd, url): Promise<{ failed: boolean; output: string }> {
-  const script = `
-    set -ae
-    if [ -f .terminal ]; then . ./.terminal; fi
-    npx() { [ "$1" = countersign ] && "$NODE" "$CLI" "\${@:2}"; }
-    ${commands.replaceAll('localhost:8787', url)}
-    { export -p; declare -f; } > .terminal`;
-  const env = {
-    PATH: process.env.PATH,
-    NODE: process.execPath,
-    CLI: cliPath,
-    ...(url && { COUNTERSIGN_URL: url }),
-  };
-  return new Promise((resolve) => {
-    execFile('bash', ['-c', script], { cwd, env }, (error, stdout, stderr) =>
-      resolve({ failed: error !== null, output: stdout + stderr }),
-    );
-  });
-}
-
-function patched(text, diff) {
-  const side = (dropped) => diff.replace(dropped, '').replace(/^./gm, '');
-  expect(text).toContain(side(/^\+.*\n/gm));
-  return text.replace(side(/^\+.*\n/gm), side(/^-.*\n/gm));
-}
 
 it('works as written, from init to a published action', async () => {
   const root = await mkdtemp(join(tmpdir(), 'countersign-tutorial-'));

@@ -207,7 +207,7 @@ function survive(): void {
   // An unheard `error` event ends the process. Queries on the lost connection fail, and the pool replaces it.
 }
 
-async function withClient<T>(
+export async function withClient<T>(
   setting: string,
   url: string,
   use: (client: pg.Client) => Promise<T>,

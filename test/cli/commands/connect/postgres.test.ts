@@ -269,6 +269,16 @@ entities:
     expect(Object.keys((await entities()).invoices.fields)).toEqual(['customer_email', 'total', 'state']);
   });
 
+  it('does not take what its role may not read for dropped', async () => {
+    const { url, connect, sql, read } = await project(shop);
+    await connect();
+    const text = await read();
+    await sql('CREATE ROLE connect_reader LOGIN; GRANT SELECT (id, total) ON invoices TO connect_reader');
+    vi.stubEnv('DATABASE_URL', Object.assign(new URL(url), { username: 'connect_reader' }).href);
+    expect(await connect()).toMatch(/invoices.note: .*may not read it.*public.jobs: .*may not read it/s);
+    expect(await read()).toBe(text);
+  });
+
   it('gives agents no new column', async () => {
     const { connect, sql, write, read } = await project(shop);
     await connect();

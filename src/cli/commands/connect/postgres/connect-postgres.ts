@@ -9,7 +9,7 @@ import { CountersignError } from '../../../../core/error.js';
 import { suggestion } from '../../../../core/expression/suggest.js';
 import type { Catalog, Relation } from '../../../../store/tables/catalog.js';
 import { inspectSchema } from '../../../../store/tables/inspect.js';
-import { resolveMapping } from '../../../../store/tables/mapping.js';
+import { checkMapping } from '../../../../store/tables/checks/check-mapping.js';
 import { showName, showTable } from '../../../../store/tables/problem.js';
 import { loadContract } from '../../../contract-folder.js';
 import { visible } from '../../../terminal.js';
@@ -75,7 +75,7 @@ export async function connectPostgres(options: PostgresOptions): Promise<void> {
   );
   await writeAll(out, [...changed, { path: lockName, text: `${JSON.stringify(lock, null, 2)}\n` }]);
 
-  const problems = resolveMapping(compiled.contract, catalog).problems.filter(({ isWarning }) => !isWarning);
+  const problems = checkMapping(compiled.contract, catalog).problems.filter(({ isWarning }) => !isWarning);
   print([
     ...lines,
     ...section(

@@ -2,7 +2,7 @@
 import { compileContract } from '../../../../core/compile.js';
 import { CountersignError } from '../../../../core/error.js';
 import type { Catalog, Relation } from '../../../../store/tables/catalog.js';
-import { resolveMapping } from '../../../../store/tables/mapping.js';
+import { checkMapping } from '../../../../store/tables/checks/check-mapping.js';
 import { showTable } from '../../../../store/tables/problem.js';
 import { applyAll } from '../contract-editor.js';
 import { newEntitiesFile } from './merge-tables.js';
@@ -49,7 +49,7 @@ function refusals(tables: ReadonlyMap<string, TableOutline>, catalog: Catalog): 
       `These tables do not make one contract. ${cause} Choose some with --tables.`,
     );
   }
-  return resolveMapping(compiled.contract, catalog).problems.flatMap(
+  return checkMapping(compiled.contract, catalog).problems.flatMap(
     ({ entity: name, field, message, hint, isWarning }) => {
       const entity = compiled.contract.entities.get(name);
       if (isWarning || !entity?.table) return [];

@@ -122,6 +122,7 @@ function whyNoEntity(relation: Relation, key: readonly string[] = []): string | 
   if (relation.isPartition) return 'It is a partition. Its rows are those of its parent.';
   if ([relation.schema, relation.name, ...key].some(hasControls))
     return 'Its name or its key has a control character.';
+  if (!relation.columns.some(({ may }) => may.select)) return 'The role in DATABASE_URL may not read it.';
   if (relation.kind === 'foreign') return 'It is a foreign table, so no key or lock covers its rows.';
   return undefined;
 }
@@ -133,7 +134,8 @@ function whyNoKey(relation: Relation): string {
 }
 
 /** A definition, or why there is none. */
-function definitionOf({ name, type, declared, notNull, comment }: Column): Definition | string {
+function definitionOf({ name, type, declared, notNull, comment, may }: Column): Definition | string {
+  if (!may.select) return 'The role in DATABASE_URL may not read it.';
   if (hasControls(name)) return 'Its name has a control character.';
   const own = typeOf(type.element ?? type);
   if (!own) {
