@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { compileContract } from '../../../src/core/compile.js';
+import { sandbox } from '../../support/sandbox.js';
 
 const page = readFileSync('docs/reference/contracts.md', 'utf8');
 const schema = JSON.parse(readFileSync('schema/contract.schema.json', 'utf8'));
@@ -18,6 +19,20 @@ test("the language reference's examples make one valid contract", () => {
 
   const fitsSchema = new Ajv({ allowUnionTypes: true }).compile(schema);
   expect(files.filter(({ text }) => !fitsSchema(parse(text)))).toEqual([]);
+});
+
+test.each([
+  ['pending', ['allowed', 'pending']],
+  ['shipped', ['pending', 'pending']],
+])('refunding a %s order line by line needs a manager as the whole would', (status, outcomes) => {
+  const world = sandbox('roles: {}');
+  world.store.contract = compileContract(files).contract;
+  const lines = ['a', 'b'].map((sku) => ({ sku, price: '150' }));
+  const data = { customer: 'ann', address: { city: 'Ulm' }, lines, total: '300', status };
+  world.store.seed([{ entity: 'order', id: 'o', version: 1, data }]);
+  const ann = world.as('ann', 'agent');
+  ann.identity.claims = { regions: ['eu'] };
+  expect(lines.map(({ sku }) => ann('refund_order', { order: 'o', skus: [sku] }).outcome)).toEqual(outcomes);
 });
 
 test('the language reference names every key', () => {
