@@ -20,7 +20,7 @@ test.each([
   ['{"rows":[],"dry_run":"canary"}', importBody, '"dry_run" must be true or false.'],
   ['{"token":"t","expires_in":1.5}', openingBody, '"expires_in" must be a whole number from 1 to 86400.'],
   [
-    '{"token":"t","pins":{"canary":1}}',
+    '{"token":"t","pins":{"canary":true}}',
     openingBody,
     `"pins" must map each entity to a record's id, or to a list of them.`,
   ],

@@ -65,7 +65,7 @@ test('the first stage that denies hides the later ones, and keeps the overrides'
 
 test('a binding with a missing or ill-typed operand is left to shape', () => {
   expect(alice('line.create', { count: 99 }).found).toEqual(['shape required item']);
-  expect(alice('line.create', { item: 7, count: 99 }).found).toEqual(['shape type item']);
+  expect(alice('line.create', { item: true, count: 99 }).found).toEqual(['shape type item']);
   expect(alice('line.create', { item: 'pen', count: 'many' }).found).toEqual(['shape type count']);
 });
 

@@ -155,7 +155,7 @@ describe.each(['2026-07-28', '2025-11-25', '2025-06-18', '2025-03-26'])('on %s',
   it.each([
     ['note_list', '{"cont":1}', 'invalid_query'],
     ['note_list', '{"count":[1]}', 'invalid_arguments'],
-    ['note_update', '{"id":7}', 'invalid_arguments'],
+    ['note_update', '{"id":true}', 'invalid_arguments'],
     ['proposal_status', '{"id":"\\u0000"}', 'not_found'],
     ['proposal_status', '{"id":"x","wait":61}', 'invalid_query'],
   ])('explains %s %s', async (name, args, code) => {
