@@ -36,6 +36,7 @@ const layers = {
     'cluster',
     'transaction',
     'records',
+    'tables',
     'contracts',
     'approvals',
     'freezes',

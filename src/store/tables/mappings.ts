@@ -7,7 +7,6 @@ import { checkMapping } from './checks/check-mapping.js';
 import { checkMoves } from './checks/moves.js';
 import { TablesDoNotFit } from './drift.js';
 import type { Mapping } from './mapping.js';
-import type { Problem } from './problem.js';
 
 /** For what the stamp does not cover, such as a role's attributes, an enum's labels or a table that is missing. */
 const maxAgeMs = 5_000;
