@@ -25,13 +25,13 @@ test.each([
   ['pending', ['allowed', 'pending']],
   ['shipped', ['pending', 'pending']],
 ])('refunding a %s order line by line needs a manager as the whole would', (status, outcomes) => {
-  const world = sandbox('roles: {}');
+  const world = sandbox('roles: { agent: { kind: agent } }');
   world.store.contract = compileContract(files).contract;
   const lines = ['a', 'b'].map((sku) => ({ sku, price: '150' }));
   const data = { customer: 'ann', address: { city: 'Ulm' }, lines, total: '300', status };
   world.store.seed([{ entity: 'order', id: 'o', version: 1, data }]);
   const ann = world.as('ann', 'agent');
-  ann.identity.claims = { regions: ['eu'] };
+  ann.identity.claims = { app: { regions: ['eu'] } };
   expect(lines.map(({ sku }) => ann('refund_order', { order: 'o', skus: [sku] }).outcome)).toEqual(outcomes);
 });
 

@@ -10,7 +10,8 @@ import type { Anchor } from './anchors.js';
 /**
  * Whether an effect switches a rule off, whatever someone else had stored: `frozen: false` under `!card.frozen`, or
  * `unset: [cap]` under `!has(card.cap) || amount <= card.cap`. A move that the contract spells out, by transitions or
- * by a rule of the write on that field, is a step of a workflow. So is one in records that agents create.
+ * by a rule of the write on that field, is a step of a workflow. So is one in records that agents create,
+ * or of a field that the held-back action writes itself, which `guards.ts` judges.
  */
 export function liftsBlock(reach: Reach, path: WritePath, anchor: Anchor): boolean {
   const { entity, field, feeds, constraint } = anchor;
@@ -39,6 +40,7 @@ export function liftsBlock(reach: Reach, path: WritePath, anchor: Anchor): boole
   return (
     operands(condition.node, '&&').some(passes) &&
     !factsOf(effect.call, '', '').some(({ node }) => nodesIn(node).some(isMember)) &&
+    !reach.writing(entity.name, field.name).some(({ action }) => constraint.actions.includes(action)) &&
     !reach.mayCreate(entity.name)
   );
 }
