@@ -7,9 +7,9 @@
 import type { Action, Contract, Entity, Field, NamedAction } from '../contract/contract.js';
 import type { Expression } from '../expression/expression.js';
 import { nodesIn } from '../expression/walk.js';
+import { canonicalJson } from '../values/canonical.js';
 import { own } from '../values/value.js';
 import type { Write } from './proposal.js';
-import { sameValue } from './stages/candidate.js';
 
 const knownFields = new WeakMap<Action, ReliedFields>();
 
@@ -65,11 +65,12 @@ export class ReliedFields {
     return [...fields].find((field) => {
       const { name, shape, transitions } = field;
       const [value, actual] = [own(decided.data, name), own(stored, name)];
-      if (sameValue(value, actual)) return false;
+      const text = canonicalJson(value ?? null);
+      if (text === canonicalJson(actual ?? null)) return false;
       if (this.#isJudged(decided.entity, name)) return true;
       if (!decided.before && value === undefined)
         return transitions !== undefined && transitions.initial?.includes(actual as string) === false;
-      if (sameValue(value, decided.before && own(decided.before, name)))
+      if (text === canonicalJson(own(decided.before ?? {}, name) ?? null))
         return this.#isCompared(decided.entity, name);
       return (
         isApproved ||
