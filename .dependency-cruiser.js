@@ -114,6 +114,7 @@ const pureLibraries = [
   'ajv',
   'canonicalize',
   'decimal[.]js',
+  'diff',
   'fastest-levenshtein',
   'jsonc-parser',
   're2js',
