@@ -10,6 +10,7 @@ export const suiteOfCase = {
   million: 'million',
   actions: 'actions',
   'rolling-limit': 'rolling-limit',
+  tables: 'tables',
   delay: 'delay',
   soak: 'soak',
 };

@@ -94,7 +94,7 @@ export class ContractEditor {
       }
       if (!isMap(old)) {
         // `total: currency` is short for `total: { type: currency }`.
-        const short = isScalar(old) && old.value ? { type: String(old.value as string) } : {};
+        const short = isScalar<string>(old) && old.value ? { type: old.value } : {};
         put(nodeOf(short, depth + 1));
       }
       map = map.get(key, true) as unknown as YAMLMap;
