@@ -120,7 +120,7 @@ function unsupported(node: Node): ReadCondition {
     ? {
         code: 'read_through_reference',
         message: 'A read condition cannot read a field of another record.',
-        hint: 'Add a field to this entity with a `bind` that copies the value, and compare that field.',
+        hint: 'Add a field to this entity with a `bind` that copies the value, and compare that field. For a `table`, read a view that joins the value in.',
         span: lookup.span,
       }
     : { code: 'unsupported_read_condition', ...explain(node), span: node.span };

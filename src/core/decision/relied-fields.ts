@@ -8,7 +8,7 @@ import type { Action, Contract, Entity, Field, NamedAction } from '../contract/c
 import type { Expression } from '../expression/expression.js';
 import { nodesIn } from '../expression/walk.js';
 import { canonicalJson } from '../values/canonical.js';
-import { own } from '../values/value.js';
+import { isUnfit, own } from '../values/value.js';
 import type { Write } from './proposal.js';
 
 const knownFields = new WeakMap<Action, ReliedFields>();
@@ -26,6 +26,8 @@ export class ReliedFields {
   readonly #ruled = new Set<string>();
   /** As `<entity>.<field>`: what an effect sets from a value that a rule has judged or worked out. */
   readonly #assigned = new Set<string>();
+  /** As `<entity>.<field>`: the fields of the written entities that something draws on. */
+  readonly #drawnOn = new Set<string>();
 
   constructor(
     private readonly contract: Contract,
@@ -53,9 +55,7 @@ export class ReliedFields {
   /** Whether the action depends on the stored value of this field, if only to tell who may read the record. */
   reads(entity: string, field: string): boolean {
     return (
-      this.#isJudged(entity, field) ||
-      this.#isCompared(entity, field) ||
-      membersOf(conditionsOf(this.contract, `${entity}.read`)).has(field)
+      this.#isJudged(entity, field) || membersOf(conditionsOf(this.contract, `${entity}.read`)).has(field)
     );
   }
 
@@ -67,15 +67,17 @@ export class ReliedFields {
       const [value, actual] = [own(decided.data, name), own(stored, name)];
       const text = canonicalJson(value ?? null);
       if (text === canonicalJson(actual ?? null)) return false;
-      if (this.#isJudged(decided.entity, name)) return true;
+      if (this.#isJudged(decided.entity, name) || this.#drawnOn.has(`${decided.entity}.${name}`)) return true;
       if (!decided.before && value === undefined)
         return transitions !== undefined && transitions.initial?.includes(actual as string) === false;
       if (text === canonicalJson(own(decided.before ?? {}, name) ?? null))
-        return this.#isCompared(decided.entity, name);
+        return this.isCompared(decided.entity, name);
       return (
         isApproved ||
         shape.type === 'reference' ||
         isBounded(field) ||
+        isUnfit(actual) ||
+        this.isCompared(decided.entity, name) ||
         this.#assigned.has(`${decided.entity}.${name}`) ||
         this.reads(decided.entity, name)
       );
@@ -86,10 +88,13 @@ export class ReliedFields {
     return this.#members.has(field) || this.#ruled.has(`${entity}.${field}`);
   }
 
-  /** A rule holds its new value against its old one. */
-  #isCompared(entity: string, name: string): boolean {
+  /** A rule holds its new value against its old one, so a write that sets it relies on both. */
+  isCompared(entity: string, name: string): boolean {
     const field = this.contract.entities.get(entity)?.fields.get(name);
-    return this.#ruled.has(entity) && (field?.immutableAfterSet === true || field?.transitions !== undefined);
+    return (
+      this.#drawnOn.has(`${entity}.${name}`) ||
+      (this.#ruled.has(entity) && (field?.immutableAfterSet === true || field?.transitions !== undefined))
+    );
   }
 
   #addRuled(entity: Entity): void {
@@ -97,10 +102,10 @@ export class ReliedFields {
       ...rulesOfEntity(this.contract, entity).flatMap(({ variables }) => [...variables]),
       ...[...entity.fields.values()].filter(({ bind, assert }) => bind ?? assert).map(({ name }) => name),
       ...entity.draws.flatMap(({ field, reference }) => [field, reference]),
-      ...entity.drawnBy.map(({ anchorField }) => anchorField),
       ...limitSourcesOf(this.contract, entity).map(({ member }) => member),
     ];
     this.#ruled.add(entity.name);
+    for (const { anchorField } of entity.drawnBy) this.#drawnOn.add(`${entity.name}.${anchorField}`);
     for (const name of names) this.#ruled.add(`${entity.name}.${name}`);
     for (const { anchorEntity, anchorField } of entity.draws)
       this.#ruled.add(`${anchorEntity}.${anchorField}`);

@@ -41,7 +41,9 @@ function compile(node: Node, locals: Locals): Evaluator {
       const { operand } = node;
       const access =
         operand.kind === 'lookup' ? lookupOf(operand, locals, 'test') : accessOf(operand, locals);
-      const conforms = conformsTo(operand.type);
+      // `has(old)` reads no field, so one that does not fit must not fail it.
+      const isOld = operand.kind === 'variable' && operand.name === 'old';
+      const conforms = isOld ? isValues : conformsTo(operand.type);
       return (context) => {
         const value = access(context);
         if (value === absent) return node.required ? undefined : false;

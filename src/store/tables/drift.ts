@@ -20,10 +20,9 @@ export class TablesDoNotFit extends CountersignError {
   }
 }
 
-/** A read of an entity whose table is no longer as the contract says. Its message holds only names. */
+/** A read of an entity whose table is no longer as the contract says, or refuses to be read. Its message holds only names. */
 export class TableDrifted extends CountersignError {
-  constructor({ name }: Entity, problems: readonly Problem[]) {
-    const cause = problems.find(({ entity, isWarning }) => entity === name && !isWarning)?.message ?? '';
+  constructor({ name }: Entity, cause: string) {
     super(
       'table_drifted',
       `No ${name} can be read until an operator mends the database or the contract. ${cause}`,

@@ -1,5 +1,8 @@
 import type { QueryConfig, QueryResult } from 'pg';
 import type { SharedValue } from '../records/record-store.js';
+import { qualifiedSql } from './catalog.js';
+import type { MappedTable } from './mapped-table.js';
+import { matchSql } from './row-key.js';
 
 /** Reads one kind of value for any number of ids. Each statement gives a row for each id, in order. */
 export interface KeyedRead {
@@ -12,4 +15,10 @@ export const wantedSql = `ROWS FROM (unnest($1::text[]), json_array_elements($2:
 
 export function partsSql(columns: readonly unknown[]): string[] {
   return columns.map((_, place) => `wanted.parts ->> ${place}`);
+}
+
+/** Locks the wanted row FOR UPDATE, which also holds back new rows that refer to it. False if another has it locked. */
+export function lockRowSql({ relation, key }: Pick<MappedTable, 'relation' | 'key'>): string {
+  const row = `${qualifiedSql(relation)} r WHERE ${matchSql(key, 'r', partsSql(key))}`;
+  return `coalesce((SELECT true FROM ${row} FOR UPDATE SKIP LOCKED), NOT EXISTS (SELECT FROM ${row}))`;
 }

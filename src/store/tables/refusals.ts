@@ -1,5 +1,5 @@
 /** What an error on an application's table means for a proposal. An error's own text can hold values, so it is not passed on. */
-import type pg from 'pg';
+import pg from 'pg';
 import type { Hindrance } from '../records/record-store.js';
 import type { Mapping } from './mapping.js';
 
@@ -18,6 +18,7 @@ const causes: Readonly<Record<string, string | undefined>> = {
   '23P01': 'it breaks an exclusion constraint',
   '23': 'it breaks a constraint',
   '428C9': 'it sets a column that the database generates',
+  '42704': "a policy, a view or a trigger needs a setting or an object that the service's session lacks",
   '57014': 'it took too long',
 };
 
@@ -31,6 +32,13 @@ export function refusal(message: string): Hindrance {
 export function hindranceOf(error: pg.DatabaseError): Hindrance {
   if (lockCodes.includes(error.code ?? '')) return { kind: 'locked' };
   return refusal(`The database refused it: ${causeOf(error)}.`);
+}
+
+/** Why a policy or a view failed a read, as they will again until they are mended. `undefined` for any other error. */
+export function readFailureOf(error: unknown): string | undefined {
+  if (!(error instanceof pg.DatabaseError)) return undefined;
+  const isLasting = isRaised(error) || /^(?:21|22|42|55000)/.test(error.code ?? '');
+  return isLasting ? `The database refused it: ${causeOf(error)}.` : undefined;
 }
 
 /** The server or the transaction has failed, which says nothing about the proposal. */

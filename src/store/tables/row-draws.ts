@@ -17,7 +17,7 @@ import type { MappedField, MappedTable } from './mapped-table.js';
 import type { Mapping } from './mapping.js';
 import { refusal } from './refusals.js';
 import { keyOf, matchSql } from './row-key.js';
-import { partsSql, wantedSql, type KeyedRead } from './keyed-read.js';
+import { lockRowSql, partsSql, wantedSql, type KeyedRead } from './keyed-read.js';
 
 interface DrawRow {
   readonly is_free: boolean;
@@ -39,8 +39,7 @@ export function applicationDrawsRead(
   const accounts = accountsOf(contract, draws[0]);
   const ours = `${pg.escapeIdentifier(ourSchema)}.row_draws ours
     WHERE ours.total = ANY (ARRAY[${accounts.map((account) => `${pg.escapeLiteral(accountKey(account, ''))} || wanted.id`).join(', ')}])`;
-  const anchorRow = `${anchor.sql} r WHERE ${anchor.matchSql('r', partsSql(anchor.key))}`;
-  const lockSql = `SELECT coalesce((SELECT true FROM ${anchorRow} FOR UPDATE SKIP LOCKED), NOT EXISTS (SELECT FROM ${anchorRow})) AS is_free,
+  const lockSql = `SELECT ${lockRowSql(anchor)} AS is_free,
     (SELECT trim_scale(coalesce(sum(kept), 0))::text FROM ${ours}) AS drawn FROM ${wantedSql} ORDER BY place`;
 
   // Two entities may name one column, whose rows count once.

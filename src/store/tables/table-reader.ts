@@ -8,7 +8,7 @@ import { ApplicationSession, Hindered, prepared } from './application-session.js
 import { isView } from './catalog.js';
 import { columnSql } from './column-values.js';
 import { groupBy } from './group-by.js';
-import { partsSql, wantedSql, type KeyedRead } from './keyed-read.js';
+import { lockRowSql, partsSql, wantedSql, type KeyedRead } from './keyed-read.js';
 import type { MappedField, MappedTable, RowTexts } from './mapped-table.js';
 import type { Mapping } from './mapping.js';
 import { refusal, refusalByMapping } from './refusals.js';
@@ -143,21 +143,40 @@ function recordsRead(table: MappedTable, ourSchema: string): KeyedRead {
   };
 }
 
-/** It locks nothing: if a foreign key is there, the delete itself meets an uncommitted referrer. */
-function referrersRead(table: MappedTable, { field, columns }: MappedField): KeyedRead {
+/**
+ * First locks the row that is to be deleted FOR UPDATE, so that a foreign key lets no referrer be added after the count.
+ * One that came later would be deleted unseen by an ON DELETE CASCADE.
+ */
+function referrersRead(table: MappedTable, { field, columns, target }: MappedField): KeyedRead {
   const isNested = field.shape.type !== 'reference';
   const refers = isNested
     ? `EXISTS (SELECT FROM jsonb_path_query(to_jsonb(${columnSql(columns[0], 'r')}), 'strict $.**') AS part WHERE part #>> '{}' = wanted.id)`
     : matchSql(columns, 'r', partsSql(columns));
   const text = `SELECT (SELECT count(*)::int FROM (SELECT FROM ${table.sql} r WHERE ${refers} LIMIT ${maxReferrersCounted}) AS referrers) AS count
     FROM ${wantedSql} ORDER BY place`;
+  const locks =
+    target && !isNested
+      ? [
+          {
+            text: `SELECT ${lockRowSql(target)} AS is_free FROM ${wantedSql} ORDER BY place`,
+            columns: target.key,
+          },
+        ]
+      : [];
   return {
-    statements: (ids) => [
-      prepared(text, [
-        ids,
-        JSON.stringify(ids.map((id) => (isNested ? null : (keyOf(columns, id) ?? null)))),
-      ]),
-    ],
-    open: ([result], place) => ({ kind: 'found', value: (result?.rows[place] as { count: number }).count }),
+    statements: (ids) =>
+      [...locks, { text, columns }].map((each) =>
+        prepared(each.text, [
+          ids,
+          JSON.stringify(ids.map((id) => (isNested ? null : (keyOf(each.columns, id) ?? null)))),
+        ]),
+      ),
+    open(results, place) {
+      const parts = results.map(({ rows }) => rows[place] as { is_free?: boolean; count: number });
+      if (parts.some(({ is_free }) => is_free === false)) return { kind: 'locked' };
+      const counted = parts.at(-1);
+      assert(counted);
+      return { kind: 'found', value: counted.count };
+    },
   };
 }

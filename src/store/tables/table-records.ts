@@ -16,6 +16,7 @@ import { hasTables, type Mappings } from './mappings.js';
 import { TableReader } from './table-reader.js';
 import { TableWriter } from './table-writer.js';
 import { TableDrifted } from './drift.js';
+import { readFailureOf } from './refusals.js';
 import { listRows } from './table-list.js';
 
 /** Records in an application's own tables. The entities that name no table are left to `own`. */
@@ -48,12 +49,20 @@ export class TableRecords implements RecordStore {
     return this.#last.reader;
   }
 
-  list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage> {
+  async list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage> {
     if (!entity.table) return this.own.list(contract, entity, scope, range);
     const { tables, problems } = this.mappings.of(contract);
     const table = tables.get(entity.name);
-    if (table) return listRows(this.database, table, scope, range);
-    return Promise.reject(new TableDrifted(entity, problems));
+    if (!table) {
+      const problem = problems.find((each) => each.entity === entity.name && !each.isWarning);
+      throw new TableDrifted(entity, problem?.message ?? '');
+    }
+    try {
+      return await listRows(this.database, table, scope, range);
+    } catch (error) {
+      const cause = readFailureOf(error);
+      throw cause === undefined ? error : new TableDrifted(entity, cause);
+    }
   }
 
   writer(transaction: LogTransaction, contract: Contract, batch: BatchView): RecordWriter {

@@ -99,8 +99,11 @@ describe('a problem whose SQL mends it', () => {
     ['hidden_rows', secured('refunds', 'USING (false)'), {}],
     ['hidden_rows', secured('blocked', `USING (name <> 'x')`), denyList],
     ['hidden_rows', secured('invoices', 'FOR SELECT USING (true)'), {}],
-    ['uncounted_cascade', withKey('ON DELETE CASCADE'), { grants: 'invoice.delete: true' }],
-    ['uncounted_cascade', withKey('ON DELETE SET DEFAULT'), { grants: 'invoice.delete: true' }],
+    ...[
+      'CREATE TABLE lines (invoice_id int REFERENCES invoices ON DELETE CASCADE)',
+      'CREATE TABLE lines (invoice_id int REFERENCES invoices ON DELETE SET DEFAULT)',
+      'ALTER TABLE refunds ADD replaces int REFERENCES invoices ON DELETE CASCADE',
+    ].map((sql) => ['uncounted_cascade', sql, { grants: 'invoice.delete: true' }]),
     [
       'uncounted_cascade',
       'CREATE TABLE copies (number text REFERENCES invoices (number) ON UPDATE SET NULL)',

@@ -1,9 +1,11 @@
 /** Takes one record through the stages that judge single records: authz, param_binding, shape and check. */
 import assert from 'node:assert';
 import type { RecordAction } from '../../contract/contract.js';
+import { isUnfit } from '../../values/value.js';
 import type { Proposal, Write } from '../decision.js';
 import type { Draft } from '../draft.js';
 import { markOrigins } from '../origins/mark-origins.js';
+import { reliedFields } from '../relied-fields.js';
 import {
   authorizeChosenId,
   authorizeFields,
@@ -51,6 +53,7 @@ export function save(candidate: Candidate, proposal: Proposal, grants?: readonly
   takeInput(candidate, proposal);
   const covering = grants && authorizeFields(candidate, proposal, grants);
   if (covering?.length === 0) return;
+  denyReplacingUnfit(candidate, proposal);
   applyBindings(candidate, proposal);
   if (covering) authorizeResult(candidate, covering);
   if (candidate.findings.deniesBeforeLimit) return;
@@ -71,6 +74,22 @@ export function remove(candidate: Candidate): void {
   runEntityChecks(candidate, 'delete');
   addWrite(candidate, { ...old, operation: 'delete', version: old.version + 1, before: old.data });
   checkUnreferenced(candidate);
+}
+
+/** A move, an immutable field and an anchor are judged against the stored value, but only by a write that sets them. */
+function denyReplacingUnfit(candidate: Candidate, { input, unset }: Proposal): void {
+  const { draft, entity, old, findings } = candidate;
+  if (!old || !entity.table || !draft.action) return;
+  const relied = reliedFields(draft.contract, draft.action);
+  for (const field of [...Object.keys(input), ...unset]) {
+    if (!isUnfit(candidate.previous(field)) || !relied.isCompared(entity.name, field)) continue;
+    draft.unfit ??= { record: old, field };
+    findings.deny('shape', {
+      rule: 'stored_value',
+      field,
+      message: `The stored ${field} does not fit the contract.`,
+    });
+  }
 }
 
 function addWrite(candidate: Candidate, write: Write): void {

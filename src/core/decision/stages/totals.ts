@@ -5,7 +5,7 @@ import { own, type Values } from '../../values/value.js';
 import type { Write } from '../decision.js';
 import type { Draft } from '../draft.js';
 import { anchorKey } from '../state/state.js';
-import type { Candidate } from './candidate.js';
+import { sameValue, type Candidate } from './candidate.js';
 
 const accountsByContract = new WeakMap<Contract, Map<Draw, readonly string[]>>();
 
@@ -99,6 +99,8 @@ export function keepAnchorsCovered(
 ): void {
   for (const draw of new Map(entity.drawnBy.map((each) => [each.anchorField, each])).values()) {
     const field = draw.anchorField;
+    // It may be a stored value that is no number.
+    if (before && sameValue(own(data, field), own(before, field))) continue;
     if (
       (before && compareNumbers(numberAt(data, field), numberAt(before, field)) >= 0) ||
       isCovered(draft, draw, id, drawnOn(draft, draw, id))

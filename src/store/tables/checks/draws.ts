@@ -8,7 +8,7 @@ import { quoted } from '../../../core/contract/wording.js';
 import { isSameTable, isView, type ForeignKey } from '../catalog.js';
 import type { MappedField } from '../mapped-table.js';
 import { showName, showNames, showTable } from '../problem.js';
-import { actionsOf, type TableProblem, type TableUse } from './table-use.js';
+import { actionsOf, isKeyOfReference, type TableProblem, type TableUse } from './table-use.js';
 
 type Flaw = Pick<TableProblem, 'code' | 'message' | 'hint'>;
 
@@ -52,14 +52,7 @@ function drawerFlaw({ table, name, around }: TableUse, draw: Draw): Flaw | undef
       hint: `Give ${quoted(draw.anchorEntity)} a \`table\` too.`,
     };
   }
-  const keys = table.relation.foreignKeys.filter(
-    (key) =>
-      isSameTable(key.target, target.relation) &&
-      key.columns.length === columns.length &&
-      columns.every(
-        (column, place) => key.targetColumns[key.columns.indexOf(column.name)] === target.key[place]?.name,
-      ),
-  );
+  const keys = table.relation.foreignKeys.filter((key) => isKeyOfReference(key, columns, target));
   const mends = keys.map((key) => mendOf(key, name));
   if (mends.includes(undefined)) return undefined;
   const [state, sql] = mends[0] ?? [

@@ -1,5 +1,5 @@
 import type { Contract, Operation } from '../../../core/contract/contract.js';
-import type { Column } from '../catalog.js';
+import { isSameTable, type Column, type ForeignKey } from '../catalog.js';
 import type { MappedTable } from '../mapped-table.js';
 import { showName, showTable, type Problem } from '../problem.js';
 import type { Usage } from '../usage.js';
@@ -63,6 +63,21 @@ export class TableUse {
     );
     return [...names, ...generated.map(({ name }) => name)];
   }
+}
+
+/** Whether the foreign key says what a reference says: that these columns hold the key of `target`. */
+export function isKeyOfReference(
+  key: ForeignKey,
+  columns: readonly Column[],
+  target: Pick<MappedTable, 'relation' | 'key'>,
+): boolean {
+  return (
+    isSameTable(key.target, target.relation) &&
+    key.columns.length === columns.length &&
+    columns.every(
+      (column, place) => key.targetColumns[key.columns.indexOf(column.name)] === target.key[place]?.name,
+    )
+  );
 }
 
 export function actionsOf(uses: readonly { readonly action: string }[]): string[] {

@@ -1,9 +1,10 @@
 /** Whether each write can be made, and changes nothing but the row that was decided on. */
 import { quoted } from '../../../core/contract/wording.js';
-import { isView } from '../catalog.js';
+import { isSameTable, isView, type ForeignKey } from '../catalog.js';
 import { showName, showTable } from '../problem.js';
+import { isExact } from '../row-key.js';
 import { isSettable } from './access.js';
-import { actionsOf, type TableProblem, type TableUse } from './table-use.js';
+import { actionsOf, isKeyOfReference, type TableProblem, type TableUse } from './table-use.js';
 
 const commands = { create: 'insert', update: 'update', delete: 'delete' } as const;
 
@@ -67,7 +68,7 @@ function* checkCascades(use: TableUse): Generator<TableProblem> {
       .writing('update')
       .filter(({ columns }) => use.changedWith(columns).some((name) => key.targetColumns.includes(name)));
     for (const [event, action, writes] of [
-      ['DELETE', key.onDelete, use.writing('delete')],
+      ['DELETE', key.onDelete, isGuardedByReference(use, key) ? [] : use.writing('delete')],
       ['UPDATE', key.onUpdate, changing],
     ] as const) {
       if (action === 'no action' || action === 'restrict') continue;
@@ -76,11 +77,30 @@ function* checkCascades(use: TableUse): Generator<TableProblem> {
       yield {
         code: 'uncounted_cascade',
         message: `The foreign key ${name} has ON ${event} ${action.toUpperCase()}, so ${actionsOf(writes).map(quoted).join(' and ')} would also write rows of ${table} that no rule or limit sees.`,
-        hint: `${event === 'DELETE' ? 'Remove the grant or the effect' : "Leave that column out of the grant's `fields`"}, or run: ALTER TABLE ${table} DROP CONSTRAINT ${name}, ADD CONSTRAINT ${name} ${definition};`,
+        hint: `${event === 'DELETE' ? `Give ${table} an entity with a reference to ${quoted(use.table.entity.name)}, so that only rows which nothing refers to are deleted. Or remove the grant or the effect` : "Leave that column out of the grant's `fields`"}, or run: ALTER TABLE ${table} DROP CONSTRAINT ${name}, ADD CONSTRAINT ${name} ${definition};`,
         actions: actionsOf(writes),
       };
     }
   }
+}
+
+/** A reference keeps its target from being deleted, so the key's `ON DELETE` never finds a row to act on. */
+function isGuardedByReference({ table, around }: TableUse, key: ForeignKey): boolean {
+  return table.entity.referredBy.some(({ entity, field }) => {
+    const referrer = around.tables.get(entity);
+    const mapped = referrer?.fields.get(field);
+    if (!referrer || mapped?.field.shape.type !== 'reference') return false;
+    // Referrers are counted by their own columns' equality, and the cascade goes by the key's.
+    const comparesAlike = table.key.every((part, place) => {
+      const column = mapped.columns[place];
+      return isExact(part) && column?.type.kind === part.type.kind;
+    });
+    return (
+      comparesAlike &&
+      isSameTable(key.table, referrer.relation) &&
+      isKeyOfReference(key, mapped.columns, table)
+    );
+  });
 }
 
 /** The compiler's anchor check cannot know what a column is generated from. */
