@@ -11,6 +11,7 @@ export const suiteOfCase = {
   actions: 'actions',
   'rolling-limit': 'rolling-limit',
   tables: 'tables',
+  'tables-few-rows': 'tables',
   delay: 'delay',
   soak: 'soak',
 };
