@@ -2,9 +2,10 @@ import { compileStoredContract } from '../../core/compile.js';
 import type { Contract, SourceFile } from '../../core/contract/contract.js';
 import { CountersignError } from '../../core/error.js';
 import type { Database } from '../postgres/database.js';
+import type { Sender } from '../postgres/writer-connection.js';
 import { withDrift } from '../tables/drift.js';
 import type { Mapping } from '../tables/mapping.js';
-import { hasTables, Mappings } from '../tables/mappings.js';
+import { hasTables, Mappings, type Stamp } from '../tables/mappings.js';
 import { ledgerOf } from './stored-ledger.js';
 
 const maxLoadedVersions = 8;
@@ -42,11 +43,16 @@ export class ContractStore {
     return this.activeAs(head?.contract ?? null, head?.activation?.toString() ?? null);
   }
 
+  /** Lets `activeAs` check the tables of that version with no round trip of its own. */
+  stampOn(connection: Sender, contract: Contract): Promise<Stamp | undefined> {
+    return this.mappings.stampOn(connection, contract);
+  }
+
   /** The version that the log head names, with the ledger of that activation, and as its tables now stand. */
-  async activeAs(id: string | null, activation: string | null): Promise<Contract> {
+  async activeAs(id: string | null, activation: string | null, stamp?: Stamp): Promise<Contract> {
     const stored = await this.#storedAs(id, activation);
     if (!hasTables(stored)) return stored;
-    const mapping = await this.mappings.current(stored);
+    const mapping = await this.mappings.current(stored, stamp);
     if (this.#checked?.stored !== stored || this.#checked.mapping !== mapping) {
       this.#checked = { stored, mapping, contract: withDrift(stored, mapping.problems) };
       this.#onChange?.(this.#checked.contract);

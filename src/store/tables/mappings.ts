@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import type pg from 'pg';
 import type { Contract, TableName } from '../../core/contract/contract.js';
+import type { Sender } from '../postgres/writer-connection.js';
 import { readCatalog } from './catalog.js';
 import { stampSql } from './catalog-sql.js';
 import { checkMapping } from './checks/check-mapping.js';
@@ -21,6 +22,12 @@ interface Known {
   readonly readAtMs: number;
 }
 
+/** It counts only for the reading of the catalog that these very `oids` came from. */
+export interface Stamp {
+  readonly oids: readonly number[];
+  readonly text: string;
+}
+
 /** The mapping of each contract in use. While the catalog says the same, it stays the same object. */
 export class Mappings {
   /** By a contract's entities, which its copies with a ledger or suspensions share. */
@@ -39,13 +46,25 @@ export class Mappings {
     return mapping ?? noTables;
   }
 
-  /** As the database stands now. Unless something has changed, that takes one short query. */
-  async current(contract: Contract): Promise<Mapping> {
+  /** Asks `current`'s question ahead of time, behind whatever has been sent on the connection. */
+  async stampOn(connection: Sender, contract: Contract): Promise<Stamp | undefined> {
+    const oids = this.#known.get(contract.entities)?.oids;
+    if (!oids) return undefined;
+    const [result] = await connection.send(stampQuery(oids));
+    return { oids, text: (result?.rows[0] as { stamp: string }).stamp };
+  }
+
+  /** As the database stands now, or stood at `taken`. Unless something has changed, that takes one short query at most. */
+  async current(contract: Contract, taken?: Stamp): Promise<Mapping> {
     if (!hasTables(contract)) return noTables;
     for (;;) {
       const known = this.#known.get(contract.entities);
       const isFresh = known && performance.now() - known.readAtMs < maxAgeMs;
-      if (isFresh && known.stamp === (await this.#stamp(known.oids))) return known.mapping;
+      if (
+        isFresh &&
+        known.stamp === (taken?.oids === known.oids ? taken.text : await this.#stamp(known.oids))
+      )
+        return known.mapping;
       // A reading that is under way may have begun before the change.
       const earlier = this.#reading.get(contract.entities);
       if (!earlier) return this.#refresh(contract);
@@ -91,13 +110,13 @@ export class Mappings {
   }
 
   async #stamp(oids: readonly number[]): Promise<string> {
-    const { rows } = await this.pool.query<{ stamp: string }>({
-      name: 'catalog_stamp',
-      text: stampSql,
-      values: [oids],
-    });
+    const { rows } = await this.pool.query<{ stamp: string }>(stampQuery(oids));
     return rows[0]?.stamp ?? '';
   }
+}
+
+function stampQuery(oids: readonly number[]): pg.QueryConfig {
+  return { name: 'catalog_stamp', text: stampSql, values: [oids] };
 }
 
 export function hasTables({ entities }: Contract): boolean {

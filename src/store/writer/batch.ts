@@ -102,11 +102,16 @@ export class Batch {
     const { contracts, records } = this.parts;
     const assumed = this.loader.shouldPrefetch ? contracts.latest : undefined;
     const likely = assumed ? this.#likelyKeys(assumed) : [];
-    const [transaction] = await Promise.all([
+    const loading = Promise.all([
       asked ?? LogTransaction.begin(this.connection),
       assumed && this.loader.prefetch(assumed, likely),
     ]);
-    const contract = await contracts.activeAs(transaction.contractId, transaction.activation);
+    // The stamp must follow the prefetch, whose locks hold off DDL. A lone submission's takes several round trips.
+    const stamp = assumed && !this.loader.isAlone ? contracts.stampOn(this.connection, assumed) : undefined;
+    // If the prefetch fails, so does the stamp, and nobody awaits it.
+    stamp?.catch(() => undefined);
+    const [transaction] = await loading;
+    const contract = await contracts.activeAs(transaction.contractId, transaction.activation, await stamp);
     this.loader.confirm(transaction, contract);
     const now = instantAt(transaction.nowMs);
     return { transaction, contract, now, records: records.writer(transaction, contract, this.loader) };
