@@ -55,11 +55,17 @@ export function applicationDrawsRead(
     const value =
       amount.type.kind === 'json' ? `(${columnSql(amount, 'r')} #>> '{}')` : columnSql(amount, 'r');
     const rows = `${table.sql} r WHERE ${matchSql(columns, 'r', partsSql(columns))}`;
-    const counted = `SELECT max(counted) FROM ${ours} AND ours.source = ${pg.escapeLiteral(source)} AND ours.id = locked.id`;
+    const locked = `SELECT ${table.idSql('r')} AS id, ${value}::numeric AS amount FROM ${rows} FOR SHARE OF r SKIP LOCKED`;
+    // Grouping pairs each row with its count in one scan of each table. A join would search an index for each row.
     const text = `SELECT summed.row_count = (SELECT count(*) FROM ${rows}) AS is_free, trim_scale(summed.drawn)::text AS drawn
       FROM ${wantedSql}, LATERAL (
-        SELECT count(*) AS row_count, coalesce(sum(greatest(amount - coalesce((${counted}), 0), 0)), 0) AS drawn
-        FROM (SELECT ${table.idSql('r')} AS id, ${value}::numeric AS amount FROM ${rows} FOR SHARE OF r SKIP LOCKED) AS locked
+        SELECT coalesce(sum(row_count), 0) AS row_count, coalesce(sum(amount - counted) FILTER (WHERE amount > counted), 0) AS drawn
+        FROM (
+          SELECT count(amount)::int AS row_count, sum(amount) AS amount, coalesce(max(counted), 0) AS counted FROM (
+            SELECT id, greatest(amount, 0) AS amount, NULL::numeric AS counted FROM (${locked}) AS locked
+            UNION ALL SELECT id, NULL, counted FROM ${ours} AND ours.source = ${pg.escapeLiteral(source)}
+          ) AS both_sides GROUP BY id
+        ) AS paired
       ) AS summed ORDER BY place`;
     return { text, columns };
   });
