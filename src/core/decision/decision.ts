@@ -62,6 +62,8 @@ export interface Decision {
   /** The ids that were made for its records and calls. An application's table may replace them with its own. */
   readonly newIds?: readonly string[];
   readonly metersOfNewIds?: MeterParts;
+  /** By a number of writes: the rows of an application's tables, as `recordKey`s, that effects read after that many. */
+  readonly rowsReadAfter?: ReadonlyMap<number, ReadonlySet<string>>;
   /** What it changes besides records. */
   readonly updates: Tables;
   /** Present if the proposal is or was held. */

@@ -68,6 +68,9 @@ export class Draft {
   readonly newIds: string[] = [];
   /** The meters whose keys hold one of `newIds`. */
   metersOfNewIds: MeterParts | undefined;
+  /** While an action's effects run: how many of its writes are complete. Otherwise 0. */
+  finishedWrites = 0;
+  rowsReadAfter: Map<number, Set<string>> | undefined;
   readonly now: string;
   readonly approving: Held | undefined;
   readonly fetched: Gathered['facts'] | undefined;
@@ -165,6 +168,7 @@ export class Draft {
 
   /** The record as this draft's own writes leave it, or as it stood before them. */
   record(entity: string, id: string, when?: 'before'): StoredRecord | null {
+    if (this.finishedWrites > 0 && !when) this.#noteLateRead(entity, id);
     const last = this.#lastRead;
     // Rules read the same anchor again and again, and a record that is not written cannot change.
     if (last?.id === id && last.entity === entity) return last;
@@ -181,6 +185,13 @@ export class Draft {
     if (stored && this.#reliesOnUnfit(stored)) return null;
     if (!written) this.#lastRead = stored;
     return stored;
+  }
+
+  #noteLateRead(entity: string, id: string): void {
+    if (!this.contract.entities.get(entity)?.table || !isRecordId(id)) return;
+    const rows = (this.rowsReadAfter ??= new Map<number, Set<string>>());
+    const keys = rows.get(this.finishedWrites) ?? new Set<string>();
+    rows.set(this.finishedWrites, keys.add(recordKey(entity, id)));
   }
 
   #reliesOnUnfit(record: StoredRecord): boolean {

@@ -84,6 +84,13 @@ export class ReliedFields {
     })?.name;
   }
 
+  /** Whether all that the action asks of this field is that it covers what was drawn on it. */
+  isOnlyAnchor(entity: string, name: string): boolean {
+    const field = this.contract.entities.get(entity)?.fields.get(name);
+    if (!field || isBounded(field) || field.immutableAfterSet) return false;
+    return this.#drawnOn.has(`${entity}.${name}`) && !this.reads(entity, name);
+  }
+
   #isJudged(entity: string, field: string): boolean {
     return this.#members.has(field) || this.#ruled.has(`${entity}.${field}`);
   }

@@ -58,6 +58,7 @@ export function conclude(draft: Draft, action: string | null, verdict: Verdict):
       updates,
       newIds,
       metersOfNewIds,
+      rowsReadAfter: draft.rowsReadAfter,
     };
   const held = outcome === 'pending' ? verdict.held : undefined;
   const kept = held ? new Tables().set('held', id, held) : new Tables().merge(updates, 'freezes');

@@ -2,9 +2,9 @@ import assert from 'node:assert';
 import type { Contract } from '../../core/contract/contract.js';
 import type { Decision, StoredRecord, Write } from '../../core/decision/decision.js';
 import { originsKey, storedOrigins, withoutOrigins } from '../../core/decision/origins/origins.js';
-import { reliedFields } from '../../core/decision/relied-fields.js';
+import { reliedFields, type ReliedFields } from '../../core/decision/relied-fields.js';
 import { sameValue } from '../../core/decision/stages/candidate.js';
-import { drawnBy } from '../../core/decision/stages/totals.js';
+import { drawnBy, isDrawnInTables } from '../../core/decision/stages/totals.js';
 import { anchorKey, recordKey, Tables, type StateKey } from '../../core/decision/state/state.js';
 import { isRecordId } from '../../core/decision/state/term.js';
 import { compareNumbers } from '../../core/expression/compare.js';
@@ -188,6 +188,7 @@ export class TableWriter implements RecordWriter {
     const writes: Write[] = [];
     /** By `recordKey`: each row's last change, and its place in `writes`. */
     const last = new Map<string, [RowChange, number]>();
+    let hasSideEffects = false;
     for (const decided of decision.writes) {
       let write = withIds(decided, ids);
       if (this.#isRow(write)) {
@@ -196,8 +197,12 @@ export class TableWriter implements RecordWriter {
         write = this.#asStored(decision, change, change.table.decode(rowsOf([change], result)[0] ?? []));
         if (change.isIdOpen) ids.set(decided.id, write.id);
         last.set(recordKey(write.entity, write.id), [change, writes.length]);
+        hasSideEffects ||= !this.#isIsolated(change.table);
       }
       writes.push(write);
+      const read = decision.rowsReadAfter?.get(writes.length);
+      if (read && hasSideEffects)
+        await this.#checkRead(decision, withIds([...read], ids), (key) => writes[last.get(key)?.[1] ?? -1]);
     }
 
     // RETURNING does not show what an AFTER trigger does, so all that the rules relied on is read again.
@@ -206,18 +211,15 @@ export class TableWriter implements RecordWriter {
       table: 'records',
       key,
     }));
-    const [, found] = await Promise.all([
+    const [, after] = await Promise.all([
       this.#session.send([checkConstraints]),
-      this.reader.readIn(this.#session, [
+      this.#readAgain([
         ...keys,
-        ...draws.map(({ key }): StateKey => ({ table: 'applicationDraws', key })),
+        ...draws
+          .filter(({ isDrawnByRows }) => isDrawnByRows)
+          .map(({ key }): StateKey => ({ table: 'applicationDraws', key })),
       ]),
     ]);
-    const after = new Tables();
-    for (const [{ table, key }, value] of found) {
-      if (value.kind !== 'found') throw new Hindered(value);
-      after.set(table, key, value.value);
-    }
     for (const [key, [change, place]] of last) {
       const row = after.get('records', key);
       if (!row !== (change.write.operation === 'delete'))
@@ -230,12 +232,44 @@ export class TableWriter implements RecordWriter {
     return { ...decision, writes, updates, calls: withIds(decision.calls, ids) };
   }
 
+  async #readAgain(keys: readonly StateKey[]): Promise<Tables> {
+    const found = new Tables();
+    for (const [{ table, key }, value] of await this.reader.readIn(this.#session, keys)) {
+      if (value.kind !== 'found') throw new Hindered(value);
+      found.set(table, key, value.value);
+    }
+    return found;
+  }
+
+  /** The next effect was decided on these rows as the earlier writes left them, without what their triggers did. */
+  async #checkRead(
+    decision: Decision,
+    keys: readonly string[],
+    lastWriteTo: (key: string) => Write | undefined,
+  ): Promise<void> {
+    const relied = this.#reliedBy(decision);
+    const found = await this.#readAgain(keys.map((key) => ({ table: 'records', key })));
+    for (const key of keys) {
+      const written = lastWriteTo(key);
+      const was = written?.operation === 'delete' ? null : (written ?? this.batch.state.get('records', key));
+      const is = found.get('records', key);
+      const entity = (was ?? is)?.entity;
+      if (entity === undefined) continue;
+      if (!was || !is) throw altered(entity, 'id');
+      for (const field of this.#tableOf(is).fields.keys()) {
+        if (sameValue(own(was.data, field), own(is.data, field))) continue;
+        if (relied.reads(entity, field) || relied.isCompared(entity, field)) throw altered(entity, field);
+      }
+    }
+  }
+
+  /** The draws on an application's rows, whichever kind of record makes them. */
   #drawsOf(writes: readonly Write[]): Drawn[] {
     const drawn = new Map<string, Drawn>();
-    for (const write of writes.filter((each) => this.#isRow(each))) {
-      for (const draw of this.#tableOf(write).entity.draws) {
+    for (const write of writes) {
+      for (const draw of this.#contract.entities.get(write.entity)?.draws ?? []) {
         const amount = drawnBy(write, draw);
-        if (!amount) continue;
+        if (!amount || !this.#isRow({ entity: draw.anchorEntity })) continue;
         const { anchorEntity: entity, anchorField: field } = draw;
         const id = own(write.data, draw.reference) as string;
         const key = anchorKey(entity, field, id);
@@ -244,7 +278,8 @@ export class TableWriter implements RecordWriter {
           anchor: recordKey(entity, id),
           entity,
           field,
-          amount: addNumbers(amount, drawn.get(key)?.amount ?? '0'),
+          isDrawnByRows: isDrawnInTables(this.#contract, draw),
+          amount: addNumbers(this.#isRow(write) ? amount : '0', drawn.get(key)?.amount ?? '0'),
         });
       }
     }
@@ -264,19 +299,22 @@ export class TableWriter implements RecordWriter {
   }
 
   /** Throws unless the rules that allowed the write hold for the row that the database made of it. */
-  #asStored(
-    { action: name, review }: Decision,
-    { write, isIdOpen }: RowChange,
-    { id, data }: StoredRecord,
-  ): Write {
+  #asStored(decision: Decision, change: RowChange, { id, data }: StoredRecord): Write {
+    const { write, isIdOpen } = change;
     if (write.operation === 'delete') return write;
-    const action = this.#contract.actions.get(name ?? '');
-    assert(action, 'Only an action writes.');
     if (isIdOpen ? !isRecordId(id) : id !== write.id) throw altered(write.entity, 'id');
-    const field = reliedFields(this.#contract, action).altered(write, data, review !== undefined);
+    const relied = this.#reliedBy(decision);
+    const decided = { ...write, data: { ...write.data, ...raisedAnchors(change, data, relied) } };
+    const field = relied.altered(decided, data, decision.review !== undefined);
     if (field !== undefined) throw altered(write.entity, field);
     const origins = storedOrigins(write.data);
     return { ...write, id, data: origins ? { ...data, [originsKey]: origins } : withoutOrigins(data) };
+  }
+
+  #reliedBy({ action: name }: Decision): ReliedFields {
+    const action = this.#contract.actions.get(name ?? '');
+    assert(action, 'Only an action writes.');
+    return reliedFields(this.#contract, action);
   }
 
   #changeOf(decision: Decision, write: Write): RowChange {
@@ -288,11 +326,11 @@ export class TableWriter implements RecordWriter {
     if (writes.length > 0) await this.ownRecords.write({ ...decision, writes });
   }
 
-  #isRow({ entity }: Write): boolean {
+  #isRow({ entity }: Pick<Write, 'entity'>): boolean {
     return this.#contract.entities.get(entity)?.table !== undefined;
   }
 
-  #tableOf({ entity }: Write): MappedTable {
+  #tableOf({ entity }: Pick<Write, 'entity'>): MappedTable {
     const table = this.reader.mapping.tables.get(entity);
     assert(table, 'A write to an entity that is not mapped has been refused.');
     return table;
@@ -307,6 +345,8 @@ interface Drawn {
   readonly anchor: string;
   readonly entity: string;
   readonly field: string;
+  readonly isDrawnByRows: boolean;
+  /** The part that rows draw. */
   readonly amount: string;
 }
 
@@ -314,6 +354,18 @@ interface Drawn {
 function isKeyedByFields({ key, fields }: MappedTable): boolean {
   const given = [...fields.values()].flatMap(({ columns }) => columns);
   return key.every((column) => given.includes(column) || !['integer', 'uuid'].includes(column.type.kind));
+}
+
+/** The anchors that are generated from a written column, and that rose with it. They still cover what was drawn. */
+function raisedAnchors({ table, write, columns }: RowChange, stored: Values, relied: ReliedFields): Values {
+  const isWritten = (name: string): boolean => [...columns.keys()].some((column) => column.name === name);
+  const raised = table.entity.drawnBy.flatMap(({ anchorField: field }): [string, string][] => {
+    const [was, is] = [own(write.data, field), own(stored, field)];
+    const isGenerated = table.fields.get(field)?.columns[0].generatedFrom.some(isWritten);
+    if (!isGenerated || typeof was !== 'string' || typeof is !== 'string') return [];
+    return compareNumbers(is, was) > 0 && relied.isOnlyAnchor(write.entity, field) ? [[field, is]] : [];
+  });
+  return Object.fromEntries(raised);
 }
 
 function altered(entity: string, field: string): Hindered {

@@ -77,6 +77,7 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
     const sources = sourcesOf(effect);
     repeat(effect, `calls ${effect.operation.name}`, () => call(draft, effect, sources));
   }
+  draft.finishedWrites = 0;
 }
 
 /** Returns what kept it from being tried. */
@@ -102,6 +103,7 @@ function write(
   else save(candidate, { action: '', id: chosenId, input, unset, dryRun: false });
   if (!draft.isIncomplete) draft.findings.addAll(candidate.findings);
   if (named) locals.set(named, id);
+  draft.finishedWrites = draft.writes.length;
   return undefined;
 }
 

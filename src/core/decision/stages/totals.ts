@@ -29,7 +29,7 @@ export function drawnOn(draft: Draft, draw: Draw, anchorId: string): string {
   return drawn;
 }
 
-function isDrawnInTables({ entities }: Contract, { anchorEntity, anchorField }: Draw): boolean {
+export function isDrawnInTables({ entities }: Contract, { anchorEntity, anchorField }: Draw): boolean {
   const anchor = entities.get(anchorEntity);
   return (
     anchor?.table !== undefined &&
