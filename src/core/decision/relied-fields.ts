@@ -8,7 +8,7 @@ import type { Action, Contract, Entity, Field, NamedAction } from '../contract/c
 import type { Expression } from '../expression/expression.js';
 import { nodesIn } from '../expression/walk.js';
 import { canonicalJson } from '../values/canonical.js';
-import { isUnfit, own } from '../values/value.js';
+import { isUnfit, own, type Value } from '../values/value.js';
 import type { Write } from './proposal.js';
 
 const knownFields = new WeakMap<Action, ReliedFields>();
@@ -66,7 +66,7 @@ export class ReliedFields {
       const { name, shape, transitions } = field;
       const [value, actual] = [own(decided.data, name), own(stored, name)];
       const text = canonicalJson(value ?? null);
-      if (text === canonicalJson(actual ?? null)) return false;
+      if (text === canonicalJson(actual ?? null) || isRoundedClock(field, value, actual)) return false;
       if (this.#isJudged(decided.entity, name) || this.#drawnOn.has(`${decided.entity}.${name}`)) return true;
       if (!decided.before && value === undefined)
         return transitions !== undefined && transitions.initial?.includes(actual as string) === false;
@@ -133,6 +133,18 @@ export class ReliedFields {
       }
     }
   }
+}
+
+/** A time that is bound to the clock, in a column with fewer digits. The proposal could as well have come at that time. */
+function isRoundedClock(
+  { bind, shape }: Field,
+  decided: Value | undefined,
+  stored: Value | undefined,
+): boolean {
+  if (shape.type !== 'datetime' || typeof decided !== 'string' || typeof stored !== 'string') return false;
+  if (!bind?.variables.has('now') || [...bind.variables].some((name) => name !== 'now' && name !== 'old'))
+    return false;
+  return [10, 100, 1000].some((ms) => Math.round(Date.parse(decided) / ms) * ms === Date.parse(stored));
 }
 
 function isBounded({ shape }: Field): boolean {

@@ -32,7 +32,9 @@ export function rowChangeOf(table: MappedTable, write: Write, isIdOpen: boolean)
     const [column, ...others] = table.key;
     const takesUuid =
       column?.type.kind === 'uuid' ||
-      (column?.type.kind === 'text' && (column.type.length ?? Infinity) >= write.id.length);
+      (column !== undefined &&
+        ['text', 'char', 'citext'].includes(column.type.kind) &&
+        (column.type.length ?? Infinity) >= write.id.length);
     if (takesUuid && !column.hasDefault && others.length === 0) columns.set(column, write.id);
   }
   const changed = changedFields(write);

@@ -8,6 +8,7 @@ const { service, sql, begin, close } = await startBeside(
    CREATE TABLE items (id serial PRIMARY KEY, cart_id int NOT NULL REFERENCES carts ON UPDATE CASCADE ON DELETE CASCADE);
    CREATE TABLE credits (id serial PRIMARY KEY, cart_id int NOT NULL REFERENCES carts ON DELETE CASCADE, amount numeric NOT NULL);
    CREATE TABLE visits (id serial PRIMARY KEY, cart_id int REFERENCES carts ON DELETE SET NULL DEFERRABLE INITIALLY DEFERRED);
+   CREATE TABLE notes (id char(36) PRIMARY KEY, created_at timestamp(0), due timestamp(0));
    CREATE VIEW owned_items AS SELECT items.id, cart_id, owner FROM items JOIN carts ON carts.id = cart_id;
    CREATE VIEW tenants AS SELECT 1 AS id WHERE current_setting('app.tenant') = 'acme'`,
   `
@@ -16,7 +17,7 @@ roles:
     kind: service
     grants:
       { cart.read: true, cart.delete: true, cart.update: true, close_cart: true, item.create: true,
-        item.delete: true, item.read: true, credit.create: true, tenant.read: true }
+        item.delete: true, item.read: true, credit.create: true, tenant.read: true, note.create: true, note.read: true }
   agent:
     kind: agent
     grants: { owned_item.read: record.owner == actor.user_name, credit_item: true }
@@ -37,6 +38,11 @@ entities:
       cart: { type: reference, entity: cart, column: cart_id }
       amount: { type: currency, min: 0.01, param_binding: { draws_down: cart.budget } }
   owned_item: { table: owned_items, fields: { owner: string, cart: { type: reference, entity: cart, column: cart_id } } }
+  note:
+    table: notes
+    fields:
+      created_at: { type: datetime, param_binding: { bind: now } }
+      due: { type: datetime, optional: true, param_binding: { assert: "value < timestamp('2040-01-01T00:00:00Z')" } }
   tenant: { table: tenants, fields: {} }
 actions:
   credit_item:
@@ -130,6 +136,14 @@ describe('a stored value that does not fit', () => {
 it('keeps an updated_at up to date with a bind', async () => {
   const { body } = await label(await newCart(), 'gift');
   expect(body.records[0].data.updated_at).toBe(body.at);
+});
+
+it('lets a column round the clock, but not a time that was proposed', async () => {
+  const { body } = await service.propose(clerk, 'note.create', {});
+  expect(Date.parse(body.records[0].data.created_at)).toBe(Math.round(Date.parse(body.at) / 1000) * 1000);
+  expect(await rules(service.propose(clerk, 'note.create', { due: '2039-12-31T23:59:59.9Z' }))).toEqual([
+    'database',
+  ]);
 });
 
 it('scopes rows by their parent through a view', async () => {
