@@ -71,6 +71,9 @@ export interface SharedReader {
    * it may throw `BatchSpoiled`.
    */
   read(connection: Sender, keys: readonly StateKey[], isAlone: boolean): Promise<[StateKey, SharedValue][]>;
+
+  /** Those of the writes that would be refused whatever was written before them. It leaves nothing written. */
+  foreseeRefusals(connection: Sender, writes: readonly Write[]): Promise<ReadonlyMap<Write, Obstacle>>;
 }
 
 export type SharedValue =

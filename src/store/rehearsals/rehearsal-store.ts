@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { ClientBase, QueryConfig, QueryResult } from 'pg';
 import { CountersignError } from '../../core/error.js';
 import type { Contract } from '../../core/contract/contract.js';
+import type { Obstacle, Write } from '../../core/decision/decision.js';
 import { inTransaction } from '../postgres/in-transaction.js';
 import {
   nothingStored,
@@ -14,6 +15,7 @@ import {
 } from '../../core/decision/state/state.js';
 import { withinBytesSql } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
+import type { Sender } from '../postgres/writer-connection.js';
 import type { Keyring } from '../keys/keyring.js';
 import { recordLocked, type RecordStore, type SharedReader } from '../records/record-store.js';
 import { Load, lookupsOf, type Lookups } from '../writer/load.js';
@@ -108,6 +110,14 @@ export class RehearsalStore {
     });
   }
 
+  /** Those of the writes that an application's table would refuse. */
+  async refusalsOf(contract: Contract, writes: readonly Write[]): Promise<ReadonlyMap<Write, Obstacle>> {
+    const reader = this.records.sharedReader(contract);
+    const rows = writes.filter(({ entity }) => contract.entities.get(entity)?.table);
+    if (!reader || rows.length === 0) return new Map();
+    return inTransaction(this.database.pool, (client) => reader.foreseeRefusals(senderOn(client), rows));
+  }
+
   /** Keeps what the decisions that were applied to `state` have changed. */
   async keep(state: State): Promise<void> {
     const changed = new Tables().merge(state.updates);
@@ -149,14 +159,8 @@ export class RehearsalStore {
   }
 }
 
-/** Reads an application's rows as a batch would, and lets go of their locks at once. Returns their bytes. */
-async function peek(
-  client: ClientBase,
-  reader: SharedReader,
-  keys: readonly StateKey[],
-  state: State,
-): Promise<number> {
-  // This connection is not pipelined, so each statement waits for the one before it.
+/** A pool's connection is not pipelined, so each statement waits for the one before it. */
+function senderOn(client: ClientBase): Sender {
   let last: Promise<unknown> = Promise.resolve();
   const send = (...statements: QueryConfig[]): Promise<QueryResult[]> =>
     Promise.all(
@@ -166,9 +170,19 @@ async function peek(
         return result;
       }),
     );
-  await send({ text: 'SAVEPOINT peek' });
-  const values = await reader.read({ send }, keys, true);
-  await send({ text: 'ROLLBACK TO peek' });
+  return { send };
+}
+
+/** Reads an application's rows as a batch would, and lets go of their locks at once. Returns their bytes. */
+async function peek(
+  client: ClientBase,
+  reader: SharedReader,
+  keys: readonly StateKey[],
+  state: State,
+): Promise<number> {
+  await client.query('SAVEPOINT peek');
+  const values = await reader.read(senderOn(client), keys, true);
+  await client.query('ROLLBACK TO peek');
   let bytes = 0;
   for (const [{ table, key }, found] of values) {
     if (found.kind === 'locked') throw recordLocked();

@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import type { Contract } from '../../core/contract/contract.js';
+import type { Obstacle, Write } from '../../core/decision/decision.js';
 import { maxReferrersCounted, type StateKey } from '../../core/decision/state/state.js';
 import { charactersOf } from '../../core/values/value.js';
 import type { Sender } from '../postgres/writer-connection.js';
@@ -7,6 +8,7 @@ import type { Hindrance, SharedReader, SharedValue } from '../records/record-sto
 import { ApplicationSession, Hindered, prepared } from './application-session.js';
 import { isView } from './catalog.js';
 import { columnSql } from './column-values.js';
+import { foreseeRefusals } from './foresee-refusals.js';
 import { groupBy } from './group-by.js';
 import { lockRowSql, partsSql, wantedSql, type KeyedRead } from './keyed-read.js';
 import type { MappedField, MappedTable, RowTexts } from './mapped-table.js';
@@ -52,6 +54,10 @@ export class TableReader implements SharedReader {
         found.push(each);
     }
     return found;
+  }
+
+  foreseeRefusals(connection: Sender, writes: readonly Write[]): Promise<Map<Write, Obstacle>> {
+    return foreseeRefusals(new ApplicationSession(connection, this.ourSchema), this.mapping, writes);
   }
 
   /** In one round trip. A statement that fails leaves the transaction aborted. */

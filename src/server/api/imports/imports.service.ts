@@ -101,9 +101,9 @@ export class ImportsService {
 
   async #report(forecast: Forecast, arrival: Arrival): Promise<RowResult> {
     if ('note' in forecast) return resultOf(forecast.note);
-    const logged = await this.#decide(forecast.dryRun, arrival);
+    const logged = forecast.dryRun && (await this.#decide(forecast.dryRun, arrival));
     // The contract or the time may have moved on meanwhile, but the later rows were judged without this one.
-    return logged.result === 'refused' ? logged : { result: 'refused', findings: forecast.findings };
+    return logged?.result === 'refused' ? logged : { result: 'refused', findings: forecast.findings };
   }
 
   async #decide(row: RowRequest, arrival: Arrival): Promise<RowResult> {

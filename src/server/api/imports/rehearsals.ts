@@ -1,7 +1,7 @@
 import { setImmediate as afterPendingInput } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
-import type { Decision, Finding, RowNote } from '../../../core/decision/decision.js';
+import type { Decision, Finding, RowNote, Write } from '../../../core/decision/decision.js';
 import { keysMissing } from '../../../core/decision/missing.js';
 import { decideRequest, undecidable, type Request } from '../../../core/decision/request.js';
 import { State, Tables, type Loaded, type StateKey, type Table } from '../../../core/decision/state/state.js';
@@ -22,9 +22,9 @@ const maxBusyMs = 5;
 
 export type RowRequest = Extract<Request, { kind: 'import' }>;
 
-/** How a row would fare. A refusal comes as a dry run with all that it rests on, for the writer to decide again and log. */
+/** How a row would fare. A refusal by the rules comes as a dry run with all that it rests on, for the writer to decide again and log. */
 export type Forecast =
-  { readonly note: RowNote } | { readonly findings: readonly Finding[]; readonly dryRun: RowRequest };
+  { readonly note: RowNote } | { readonly findings: readonly Finding[]; readonly dryRun?: RowRequest };
 
 /** Dry runs of whole files. Each row is decided exactly as it would be for real, on what those before it would leave. */
 @Injectable()
@@ -58,6 +58,7 @@ export class Rehearsals {
     const contract = await this.contracts.active();
     const state = new State();
     const forecasts: Forecast[] = [];
+    const places = new Map<Write, number>();
     let end = rows.length;
     let bytes = 0;
     while (forecasts.length < end) {
@@ -69,6 +70,7 @@ export class Rehearsals {
         if ('needs' in attempt) needs.push(...attempt.needs);
         else if (needs.length === 0) {
           if (attempt.allowed) state.apply(attempt.allowed);
+          for (const write of attempt.allowed?.writes ?? []) places.set(write, forecasts.length);
           forecasts.push(attempt.forecast);
         }
         if (performance.now() < pauseMs) continue;
@@ -79,6 +81,11 @@ export class Rehearsals {
       else if (needs.length > 0) bytes += await store.load(contract, needs, state, maxLoadBytes);
     }
     await store.keep(state);
+    const refusals = await store.refusalsOf(contract, [...places.keys()]);
+    for (const [write, place] of places) {
+      const refusal = refusals.get(write);
+      if (refusal) forecasts[place] = { findings: [{ ...refusal, field: null, effect: 'deny' }] };
+    }
     return forecasts;
   }
 }
