@@ -52,6 +52,14 @@ async function project(schema) {
 }
 
 describe('a first run', () => {
+  it('gives no field to the serial in a composite key', async () => {
+    const { connect, entities } = await project(
+      'CREATE TABLE events (id bigserial, at timestamptz, PRIMARY KEY (id, at)) PARTITION BY RANGE (at)',
+    );
+    expect(await connect()).toContain('public.events.id: The database makes it');
+    expect((await entities()).events.fields).toEqual({ at: 'datetime' });
+  });
+
   it('writes an awkward schema as a valid contract, and changes nothing in the database', async () => {
     const { url, dir, connect, entities, read } = await project(awkward);
     const objects = () =>

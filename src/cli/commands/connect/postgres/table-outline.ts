@@ -78,7 +78,7 @@ export function outlineTable(
   for (const column of relation.columns) {
     const found =
       columns.length < maxEntityFields
-        ? definitionOf(column)
+        ? (whyOnlyInId(relation, key, column) ?? definitionOf(column))
         : `An entity has at most ${maxEntityFields} fields.`;
     if (typeof found === 'string') leftOut.push({ table, column: column.name, why: found });
     else columns.push({ name: column.name, definition: found });
@@ -131,6 +131,20 @@ function whyNoKey(relation: Relation): string {
   return isView(relation)
     ? 'It is a view with no column id. Write its entity by hand, and name the columns that tell its rows apart in `key`.'
     : 'It has no primary key, nor a unique index on columns that are NOT NULL, so its rows have no ids.';
+}
+
+/** As a field, the serial of a key such as `(id, created_at)` would be a create's to choose, and could take the application's next. */
+function whyOnlyInId({ foreignKeys }: Relation, key: readonly string[], column: Column): string | undefined {
+  const { name, identity, hasDefault } = column;
+  const isMade = identity !== null || (hasDefault && name === 'id');
+  if (
+    !isMade ||
+    key.length < 2 ||
+    !key.includes(name) ||
+    foreignKeys.some(({ columns }) => columns.includes(name))
+  )
+    return undefined;
+  return "The database makes it, and it is part of the record's id.";
 }
 
 /** A definition, or why there is none. */
