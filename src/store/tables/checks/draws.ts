@@ -5,7 +5,7 @@
 import type { Draw } from '../../../core/contract/contract.js';
 import { matchedFields } from '../../../core/contract/read-condition.js';
 import { quoted } from '../../../core/contract/wording.js';
-import { isSameTable, isView, type ForeignKey } from '../catalog.js';
+import { isView, type ForeignKey } from '../catalog.js';
 import type { MappedField } from '../mapped-table.js';
 import { showName, showNames, showTable } from '../problem.js';
 import { actionsOf, isKeyOfReference, type TableProblem, type TableUse } from './table-use.js';
