@@ -88,7 +88,9 @@ export const tallyStepSql = `
     (SELECT max(minute) FROM fresh) AS until`;
 
 const minuteSeries = allSeries.filter(({ interval }) => interval === 'minute').map(({ name }) => `'${name}'`);
-const endedHours = `at >= ${bucketSql('hour', '$1::timestamptz')} AND at < ${bucketSql('hour', '$2::timestamptz')}`;
+const endedMinutes = `series IN (${minuteSeries.join(', ')})
+  AND at >= ${bucketSql('hour', '$1::timestamptz')} AND at < ${bucketSql('hour', '$2::timestamptz')}`;
+const seriesAndHour = `series || extract(epoch FROM ${bucketSql('hour', 'at')})::text`;
 
 /**
  * Of the hours that ended between two tallied rows, drops the tallies by the minute that do not pay: those that are
@@ -96,7 +98,7 @@ const endedHours = `at >= ${bucketSql('hour', '$1::timestamptz')} AND at < ${buc
  * no row is added to such an hour, and a series has either all of an hour's minutes or none.
  */
 export const dropSparseMinutesSql = `
-  DELETE FROM denial_tallies WHERE series IN (${minuteSeries.join(', ')}) AND ${endedHours}
-    AND (series, ${bucketSql('hour', 'at')}) IN (
-      SELECT series, ${bucketSql('hour', 'at')} FROM denial_tallies WHERE series IN (${minuteSeries.join(', ')}) AND ${endedHours}
-      GROUP BY 1, 2 HAVING 2 * count(*) > sum(count))`;
+  DELETE FROM denial_tallies WHERE ${endedMinutes}
+    -- An array is computed once. With IN, stale statistics make PostgreSQL group the tallies again for each row.
+    AND ${seriesAndHour} = ANY (ARRAY(
+      SELECT ${seriesAndHour} FROM denial_tallies WHERE ${endedMinutes} GROUP BY 1 HAVING 2 * count(*) > sum(count)))`;
