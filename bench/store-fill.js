@@ -20,7 +20,7 @@ function fillPayments(client, count) {
     INSERT INTO record_terms (term, id)
     SELECT unnest(ARRAY['payment.recipient=' || recipient, 'payment.quote=' || quote]), id FROM payments;
 
-    INSERT INTO totals (key, amount) SELECT 'payment.amount>quote.cap/' || quote, sum(amount) FROM payments GROUP BY quote;
+    INSERT INTO totals (key, amount) SELECT '>quote.cap/' || quote, sum(amount) FROM payments GROUP BY quote;
     DROP TABLE payments`);
 }
 

@@ -1,4 +1,4 @@
--- Each activation says which stored totals and meters its contract reads: see src/contract/ledger/ledger.ts.
+-- Each activation says which stored totals and meters its contract reads: see src/core/contract/ledger/ledger.ts.
 ALTER TABLE activations ADD COLUMN ledger jsonb, ALTER COLUMN dropped_draws DROP NOT NULL;
 
 -- One contract can be activated twice with different ledgers, so its id does not tell a replica which to use.
