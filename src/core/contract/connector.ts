@@ -50,7 +50,11 @@ export interface ConnectorOperation {
   readonly connector: Connector;
   readonly endpoint: Endpoint;
   readonly input: ObjectShape;
-  /** All that is kept of an answer. */
+  /** It changes nothing in the other system, so it is never in doubt and outdates no fact. */
+  readonly readOnly?: true;
+  /** A call gives back all of the answer, and not only `output`. */
+  readonly wholeResult?: true;
+  /** All that is kept of an answer, unless the whole result is. */
   readonly output: { readonly type: 'object'; readonly fields: ReadonlyMap<string, Output> };
   /** Where each member of `output` is in the answer. */
   readonly sources: ReadonlyMap<string, readonly string[]>;
@@ -81,7 +85,16 @@ export interface Repetition {
 
 export interface CallEffect extends Repetition {
   readonly operation: ConnectorOperation;
+  /** This call gives back all of the answer, although other calls of its operation may not. */
+  readonly wholeResult?: true;
   readonly args: ReadonlyMap<string, Assignment>;
+}
+
+/** Whether the action's calls of this operation give back all of the answer. */
+export function givesWholeResult(calls: readonly CallEffect[], operation: string): boolean {
+  return calls.some(
+    (call) => call.operation.name === operation && (call.wholeResult ?? call.operation.wholeResult),
+  );
 }
 
 /** The inputs that fill a segment of the operation's path. */

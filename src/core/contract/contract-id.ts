@@ -221,9 +221,10 @@ function encodeEffect({
   });
 }
 
-function encodeCall({ operation, args, when, forEach, ...rest }: CallEffect): object {
+function encodeCall({ operation, wholeResult, args, when, forEach, ...rest }: CallEffect): object {
   return whole(rest, {
     operation: operation.name,
+    wholeResult,
     args: [...args].map(encodeAssignment),
     when: when?.canonical,
     forEach: forEach && encodeLoop(forEach),
@@ -239,10 +240,13 @@ function encodeLoop({ list, as, ...rest }: NonNullable<Repetition['forEach']>): 
 }
 
 function encodeOperation(operation: ConnectorOperation): object {
-  const { name, description, connector, endpoint, input, output, sources, ...rest } = operation;
+  const { name, description, connector, endpoint, input, output, sources, readOnly, wholeResult, ...rest } =
+    operation;
   return whole(rest, {
     name,
     description,
+    readOnly,
+    wholeResult,
     connector: encodeConnector(connector),
     endpoint: encodeEndpoint(endpoint),
     input: encodeShape(input),

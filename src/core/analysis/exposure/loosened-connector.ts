@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { givesWholeResult } from '../../contract/connector.js';
 import type { ConnectorOperation, Fact, NamedAction, Part, Shape } from '../../contract/contract.js';
 import { listed, quoted } from '../../contract/wording.js';
 import { implies } from './implies.js';
@@ -19,6 +20,8 @@ export function* loosenedConnections(old: NamedAction, next: NamedAction): Gener
   for (const [name, operation] of operationsOf(next)) {
     const earlier = before.get(name);
     if (earlier) yield* changedOperation(earlier, operation);
+    if (earlier && givesWholeResult(next.calls, name) && !givesWholeResult(old.calls, name))
+      yield `The whole result of ${quoted(name)} is now shown to agents.`;
   }
 }
 
@@ -65,6 +68,8 @@ function* changedOperation(old: ConnectorOperation, next: ConnectorOperation): G
     yield is.idempotent
       ? `${connector} is now idempotent: a call that may have happened is sent again.`
       : `${connector} is no longer idempotent: a call that may have happened waits for a person.`;
+  if (next.readOnly && !old.readOnly)
+    yield `${operation} is now taken to change nothing: it may be sent again, and no fact waits for it.`;
   if (!isDeepStrictEqual(old.endpoint, next.endpoint))
     yield `The method, path, body or tool of ${operation} has changed.`;
   if (!fitsWithin(next.input, old.input)) yield `The input of ${operation} accepts values that it did not.`;

@@ -22,7 +22,15 @@ import { checkName, whyKeyword } from './names.js';
 import type { TypeReader } from './type-reader.js';
 
 const endpointKeys = { http: ['method', 'path', 'body'], mcp: ['tool'] } as const;
-const operationKeys = ['description', ...endpointKeys.http, ...endpointKeys.mcp, 'input', 'output'] as const;
+const operationKeys = [
+  'description',
+  ...endpointKeys.http,
+  ...endpointKeys.mcp,
+  'read_only',
+  'input',
+  'output',
+  'result',
+] as const;
 type OperationKeys = Keys<(typeof operationKeys)[number]>;
 
 export function readOperation(
@@ -48,16 +56,37 @@ export function readOperation(
   const output = readMembers(keys.output, "an operation's output", types, report);
   const endpoint =
     type === 'http' ? readRequest(keys, key.at, input?.fields, report) : readTool(keys, key.at, report);
+  const readOnly = readBoolean(keys.read_only, report);
+  const wholeResult = readWholeResult(keys, output?.fields, report);
   if (!input || !output || !endpoint) return undefined;
   return {
     name: `${connector.name}.${key.text}`,
     ...(description && { description }),
     connector,
     endpoint,
+    ...(readOnly && { readOnly }),
+    ...(wholeResult && { wholeResult }),
     input: { type: 'object', fields: input.fields },
     output: { type: 'object', fields: output.fields },
     sources: output.sources,
   };
+}
+
+function readWholeResult(
+  keys: OperationKeys,
+  outputs: ReadonlyMap<string, Output> | undefined,
+  report: Report,
+): boolean {
+  const isWhole = readChoice(keys.result, ['output', 'whole'], 'a kind of result', report) === 'whole';
+  const secret = [...(outputs?.values() ?? [])].find(({ sensitive }) => sensitive);
+  if (keys.result && isWhole && secret) {
+    report.add(keys.result.at, {
+      code: 'misplaced_key',
+      message: `The whole result would show an agent the sensitive output ${quoted(secret.name)}.`,
+      hint: 'Remove `result`, and name under `output` what the agent may see.',
+    });
+  }
+  return isWhole;
 }
 
 function readRequest(
