@@ -20,6 +20,7 @@ const servicePrivileges = {
   'SELECT, INSERT, UPDATE, DELETE': [
     'records',
     'record_terms',
+    'staged_records',
     'row_notes',
     'row_draws',
     'denial_tallies',
