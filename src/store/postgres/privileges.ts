@@ -29,6 +29,7 @@ const servicePrivileges = {
     'freezes',
     'call_subjects',
     'call_draws',
+    'call_results',
     'held',
     'rejections',
     'idempotency_keys',

@@ -18,10 +18,13 @@ const tryLater = [425, 429];
 
 /** What a status says of the call. `undefined` is success. */
 export function failureOf(
-  { status, headers }: Pick<Answered, 'status' | 'headers'>,
+  answer: Pick<Answered, 'status' | 'headers'> & Partial<Answered>,
   nowMs = Date.now(),
 ): Exclude<Delivery, { kind: 'succeeded' }> | undefined {
+  const { status, headers, body, interrupted } = answer;
   if (status < 300) return undefined;
+  // A body that was cut off may end in a part of a secret, which scrubbing would not recognise.
+  const text = body?.length && !interrupted ? readText({ headers, body }) : undefined;
   const retryAfterMs = readRetryAfter(headers['retry-after'], nowMs);
   if (status < 400)
     return {
@@ -29,9 +32,10 @@ export function failureOf(
       status,
       cause: 'redirect',
     };
-  if (tryLater.includes(status)) return { kind: 'not_sent', cause: 'rate_limited', retryAfterMs };
-  if (refusals.includes(status)) return { kind: 'refused', status, cause: 'status' };
-  return { kind: 'uncertain', status, cause: 'status', retryAfterMs };
+  if (tryLater.includes(status))
+    return { kind: 'not_sent', cause: 'rate_limited', status, text, retryAfterMs };
+  if (refusals.includes(status)) return { kind: 'refused', status, cause: 'status', text };
+  return { kind: 'uncertain', status, cause: 'status', text, retryAfterMs };
 }
 
 /** Seconds, or an HTTP date. The caller bounds it. */
@@ -41,6 +45,17 @@ export function readRetryAfter(header: string | undefined, nowMs: number): numbe
     ? Math.ceil(Number(text) * 1000)
     : Date.parse(text.endsWith(' GMT') ? text : '') - nowMs;
   return Number.isFinite(waitMs) ? Math.max(0, waitMs) : undefined;
+}
+
+/** `undefined` for bytes that are not text in the charset that the answer names, or else in UTF-8. */
+export function readText({ headers, body }: Pick<Answered, 'headers' | 'body'>): string | undefined {
+  const charset = /;\s*charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1] ?? 'utf-8';
+  try {
+    const text = new TextDecoder(charset, { fatal: true }).decode(body);
+    return text.includes('\0') ? undefined : text;
+  } catch {
+    return undefined;
+  }
 }
 
 /** `undefined` for anything but JSON in UTF-8. */

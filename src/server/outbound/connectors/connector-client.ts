@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Connector, ConnectorAuth, ConnectorOperation } from '../../../core/contract/connector.js';
 import type { Values } from '../../../core/values/value.js';
 import { ConnectorWarnings } from './connector-warnings.js';
-import type { Delivery } from './delivery.js';
+import { scrubbed, type Delivery } from './delivery.js';
 import { Egress } from './egress.js';
 import { inputAsJson } from './encode-input.js';
 import { callHttp } from './http-call.js';
@@ -24,8 +24,7 @@ export class ConnectorClient {
     try {
       const url = new URL(operation.connector.url);
       const delivery = await this.#attempt(operation, url, args, idempotencyKey);
-      if (delivery.kind !== 'succeeded' || delivery.body === undefined) return delivery;
-      return { ...delivery, body: this.secrets.scrub(delivery.body, url.origin) };
+      return scrubbed(delivery, (json) => this.secrets.scrub(json, url.origin));
     } catch (error) {
       this.warnings.crashed(operation, error);
       return { kind: 'uncertain', cause: 'internal' };

@@ -2,10 +2,10 @@ import { pathInputs, staysInSegment, type Endpoint } from '../../../core/contrac
 import { own } from '../../../core/values/value.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
-import { failureOf, readJson } from './classify.js';
 import type { Delivery } from './delivery.js';
 import type { Egress, OutboundRequest } from './egress.js';
 import { formEncode, scalarText } from './encode-input.js';
+import { deliveryOf } from './http-result.js';
 
 type HttpEndpoint = Extract<Endpoint, { type: 'http' }>;
 
@@ -21,14 +21,7 @@ export async function callHttp(
   const request = httpRequest(target, endpoint, input);
   if (!request) return { kind: 'refused', cause: 'invalid_request' };
   const answer = await egress.request(request);
-  if (answer.kind !== 'answered') return answer;
-  return (
-    failureOf(answer) ?? {
-      kind: 'succeeded',
-      status: answer.status,
-      body: answer.interrupted ? undefined : readJson(answer.body),
-    }
-  );
+  return answer.kind === 'answered' ? deliveryOf(answer) : answer;
 }
 
 /** `undefined` if an input would leave its place. */

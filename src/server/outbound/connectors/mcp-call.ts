@@ -1,17 +1,10 @@
-import { own } from '../../../core/values/value.js';
-import {
-  isJsonArray,
-  isJsonObject,
-  JsonNumber,
-  type Json,
-  type JsonObject,
-} from '../../../core/values/json.js';
+import { isJsonArray, type JsonObject } from '../../../core/values/json.js';
 import { version } from '../../platform/version.js';
-import { readJson } from './classify.js';
 import type { Delivery } from './delivery.js';
 import type { Egress } from './egress.js';
 import type { Target } from './http-call.js';
 import { McpChannel, type Failure } from './mcp-channel.js';
+import { member, outcomeOf } from './mcp-result.js';
 
 const currentRevision = '2026-07-28';
 const latestRevisionWithSessions = '2025-11-25';
@@ -22,8 +15,6 @@ const currentMeta = {
   'io.modelcontextprotocol/clientInfo': clientInfo,
   'io.modelcontextprotocol/clientCapabilities': {},
 };
-/** "Parse error" and "method not found". Servers also give "invalid params" for a tool's output, after it ran. */
-const errorsBeforeActing = ['-32700', '-32601'];
 
 export interface ToolCall {
   readonly tool: string;
@@ -75,31 +66,6 @@ async function greet(channel: McpChannel): Promise<{ meta: JsonObject } | Failur
   return (await channel.notify('notifications/initialized')) ?? { meta: {} };
 }
 
-function outcomeOf({ result, error }: JsonObject, status: number): Delivery {
-  if (!isJsonObject(result)) {
-    const code = member(error, 'code');
-    const didNothing = code instanceof JsonNumber && errorsBeforeActing.includes(code.text);
-    return { kind: didNothing ? 'refused' : 'uncertain', status, cause: 'mcp_error' };
-  }
-  // A server reports whatever a tool throws this way, also half-way through its work.
-  if (result.isError === true) return { kind: 'uncertain', status, cause: 'tool_error' };
-  if ((result.resultType ?? 'complete') !== 'complete')
-    return { kind: 'uncertain', status, cause: 'tool_incomplete' };
-  return { kind: 'succeeded', status, body: result.structuredContent ?? contentOf(result.content) };
-}
-
-/** Tools without structured output give JSON as text, or prose, which is offered as `text`. */
-function contentOf(content: Json | undefined): Json | undefined {
-  const texts = (isJsonArray(content) ? content : []).map((block) => member(block, 'text'));
-  const text = texts.filter((part) => typeof part === 'string').join('\n');
-  const json = readJson(text);
-  return isJsonObject(json) || isJsonArray(json) ? json : { text };
-}
-
 function headerText(name: string): string {
   return /^[\w./-]+$/.test(name) ? name : `=?base64?${Buffer.from(name).toString('base64')}?=`;
-}
-
-function member(json: Json | undefined, name: string): Json | undefined {
-  return isJsonObject(json) ? own(json, name) : undefined;
 }

@@ -110,7 +110,7 @@ describe('an answer', () => {
     [{ status: 307 }, { kind: 'refused', status: 307, cause: 'redirect' }],
     [
       { status: 402, echo: true },
-      { kind: 'refused', status: 402, cause: 'status' },
+      { kind: 'refused', status: 402, cause: 'status', text: expect.stringContaining('Bearer [secret]') },
     ],
     [{ status: 408 }, { kind: 'uncertain', status: 408, cause: 'status' }],
     [{ status: 424 }, { kind: 'uncertain', status: 424, cause: 'status' }],
@@ -127,7 +127,7 @@ describe('an answer', () => {
     [{ cut: 'after' }, { kind: 'uncertain', cause: 'connection_lost' }],
   ])('is classified: %#', async (fault, delivery) => {
     api.fault = () => fault;
-    expect(await sender(refund)(refundArgs)).toEqual(delivery);
+    expect(await sender(refund)(refundArgs)).toMatchObject(delivery);
     expect(api.requests).toHaveLength(1);
   });
 

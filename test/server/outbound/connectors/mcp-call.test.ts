@@ -92,7 +92,12 @@ describe.each([
     const { pay, requests } = await upstream(
       start(() => ({ content: [], structuredContent: { echo: key } })),
     );
-    expect(await pay()).toEqual({ kind: 'succeeded', status: 200, body: { echo: '[secret]' } });
+    expect(await pay()).toEqual({
+      kind: 'succeeded',
+      status: 200,
+      body: { echo: '[secret]' },
+      result: { content: [], structured: { echo: '[secret]' } },
+    });
     expect(requests.map(({ rpc }) => rpc)).toEqual(sequence);
     const keyed = requests.filter(({ headers }) => headers['idempotency-key'] === 'call-1');
     expect(keyed).toMatchObject([{ rpc: 'tools/call', headers: { authorization: `Bearer ${key}` } }]);
@@ -102,7 +107,7 @@ describe.each([
 
   it('may have acted before it reported an error', async () => {
     const { pay } = await upstream(start(() => ({ ...saying('failed'), isError: true })));
-    expect(await pay()).toEqual({ kind: 'uncertain', status: 200, cause: 'tool_error' });
+    expect(await pay()).toEqual({ kind: 'uncertain', status: 200, cause: 'tool_error', text: 'failed' });
   });
 });
 
@@ -113,6 +118,14 @@ describe('an MCP call', () => {
   ])('reads the text %s', async (text, body) => {
     const delivery = await (await upstream(current(() => saying(text)))).pay();
     expect(delivery.kind === 'succeeded' && stringifyJson(delivery.body)).toBe(body);
+  });
+
+  it.each([
+    ['Paid.', { text: 'Paid.', result: 'Paid.' }],
+    ['{"id":"p1"}', { id: 'p1', result: '{"id":"p1"}' }],
+  ])("reads through the wrapper that Python's SDK puts round %s", async (result, body) => {
+    const { pay } = await upstream(current(() => ({ ...saying(result), structuredContent: { result } })));
+    expect((await pay()).body).toEqual(body);
   });
 
   const replyWith = (status: number, rest: object) => (id: string) => ({
