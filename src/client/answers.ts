@@ -1,4 +1,4 @@
-import type { Origins } from '../core/fence/fence.js';
+import type { Origins, PlainParts } from '../core/fence/fence.js';
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -25,6 +25,7 @@ export type RecordOf<C extends ContractTypes = ContractTypes, E extends EntityNa
     readonly version: number;
     readonly data: C['records'][Name];
     readonly untrusted?: Origins;
+    readonly plain?: PlainParts;
     /** The fields that `data` lacks, required ones too, because the application's table holds a value there that does not fit. */
     readonly unfit?: readonly string[];
   };
@@ -55,6 +56,7 @@ export interface Call {
   readonly state: 'queued' | 'succeeded' | 'failed' | 'unknown';
   readonly response?: Fields;
   readonly untrusted?: Origins;
+  readonly plain?: PlainParts;
 }
 
 export interface Decision<C extends ContractTypes = ContractTypes> {

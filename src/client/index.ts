@@ -1,6 +1,13 @@
 export { CountersignError } from '../core/error.js';
-export { fence, fenceDecision, fenceFields, fenceNotice, fenceRecord } from '../core/fence/fence.js';
-export type { Origin, Origins } from '../core/fence/fence.js';
+export {
+  fence,
+  fenceDecision,
+  fenceFields,
+  fenceNotice,
+  fenceRecord,
+  fenceValue,
+} from '../core/fence/fence.js';
+export type { Origin, Origins, PlainParts } from '../core/fence/fence.js';
 export type * from './answers.js';
 export { RequestError, type ClientOptions } from './api-client.js';
 export * from './client.js';

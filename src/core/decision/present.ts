@@ -2,10 +2,11 @@ import type { Contract, Field, Part, Shape, TokenKind } from '../contract/contra
 import { isPlainDecimal } from '../values/decimal.js';
 import { showInstant } from '../values/instant.js';
 import { isList, isUnfit, isValues, own, type Value, type Values } from '../values/value.js';
-import type { Origins } from '../fence/fence.js';
+import type { Origins, PlainParts } from '../fence/fence.js';
 import { JsonNumber, type Json, type JsonObject } from '../values/json.js';
 import type { StoredRecord, Finding } from './decision.js';
 import { originsIn } from './origins/origins.js';
+import { plainPartsIn } from './origins/plain-parts.js';
 import type { Hold } from './approval/held.js';
 
 export interface PresentedRecord {
@@ -15,6 +16,8 @@ export interface PresentedRecord {
   readonly data: JsonObject;
   /** Absent if no field that is shown holds untrusted text. */
   readonly untrusted?: Origins;
+  /** The parts of those fields that need no fence. */
+  readonly plain?: PlainParts;
   /** The fields left out of `data` because an application's table holds a value there that does not fit. */
   readonly unfit?: readonly string[];
 }
@@ -25,15 +28,19 @@ export function presentRecord(
   { entity, id, version, data }: StoredRecord,
   viewer: TokenKind,
 ): PresentedRecord {
-  const shown = shownFields(contract.entities.get(entity)?.fields, viewer);
+  const fields = contract.entities.get(entity)?.fields;
+  const shown = shownFields(fields, viewer);
+  const presented = presentParts(shown, data);
   const untrusted = originsIn(data, shown);
+  const plain = untrusted && plainPartsIn(presented, fields, untrusted);
   const unfit = shown.filter(({ name }) => isUnfit(own(data, name))).map(({ name }) => name);
   return {
     entity,
     id,
     version,
-    data: presentParts(shown, data),
+    data: presented,
     ...(untrusted && { untrusted }),
+    ...(plain && { plain }),
     ...(unfit.length > 0 && { unfit }),
   };
 }

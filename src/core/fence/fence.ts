@@ -1,4 +1,5 @@
-import { stringifyJson } from '../values/stringify.js';
+import { JsonNumber } from '../values/json.js';
+import { own } from '../values/value.js';
 
 /** `agent`: an agent's input reached it. `outside`: the contract says that it comes from elsewhere. */
 export type Origin = 'agent' | 'outside';
@@ -6,14 +7,30 @@ export type Origin = 'agent' | 'outside';
 /** By field. A field without untrusted text has no key. */
 export type Origins = Readonly<Record<string, Origin>>;
 
-interface AnnotatedRecord {
-  readonly data: object;
+/**
+ * Which text in a value needs no fence: all of it, none of it, or that of some members. A list is described
+ * by its items. The keys are the contract's own names, but for `anyKey`, which stands for each entry of a map.
+ */
+export type Plain = boolean | PlainParts;
+
+export interface PlainParts {
+  readonly [name: string]: Plain;
+}
+
+export const anyKey = '*';
+
+interface Annotated {
   readonly untrusted?: Origins;
+  readonly plain?: PlainParts;
+}
+
+interface AnnotatedRecord extends Annotated {
+  readonly data: object;
 }
 
 interface AnnotatedDecision {
   readonly records: readonly AnnotatedRecord[];
-  readonly calls?: readonly { readonly response?: object; readonly untrusted?: Origins }[];
+  readonly calls?: readonly (Annotated & { readonly response?: object })[];
 }
 
 /** For a system prompt or a server's instructions. */
@@ -29,6 +46,10 @@ const escaped = new RegExp(
   'gu',
 );
 
+/** One or two words, as in `city`, `created_at` or `entityType`. */
+const shortName =
+  /^([a-z]{1,12}|[A-Z][a-z]{0,11})([_-][a-z]{1,12}|[A-Z][a-z]{1,11})?[_-]?\d{0,4}$|^[A-Z]{0,4}[\d-]{0,20}$/;
+
 /**
  * No list of look-alike characters is complete, so the margin is what holds: only the two markers
  * can start a line, whatever the text is made of.
@@ -38,25 +59,60 @@ export function fence(text: string, origin: Origin): string {
   return `<untrusted origin="${origin === 'agent' ? 'agent' : 'outside'}">\n| ${body}\n</untrusted>`;
 }
 
-/** A list, a map or an object goes into one fence as JSON, so that its keys are inside too. */
-export function fenceFields(values: object, origins: Origins = {}): Record<string, unknown> {
+/** The text that `fence` was given, or `undefined` if this is not exactly what it makes. It says nothing of who made it. */
+export function unfence(fenced: string): string | undefined {
+  const [, origin, body] =
+    /^<untrusted origin="(agent|outside)">\n\| ([^]*)\n<\/untrusted>$/.exec(fenced) ?? [];
+  const text = body
+    ?.replaceAll('\n| ', '\n')
+    .replace(/&#x((?:10|[\dA-F])?[\dA-F]{1,4});/g, (_, hex: string) =>
+      String.fromCodePoint(parseInt(hex, 16)),
+    );
+  return text !== undefined && fence(text, origin as Origin) === fenced ? text : undefined;
+}
+
+/** A value of the same shape, with a fence around each string that is not `plain`, and each key that is more than a name. */
+export function fenceValue(value: unknown, origin: Origin, plain: Plain = false): unknown {
+  if (plain === true) return value;
+  if (typeof value === 'string') return fence(value, origin);
+  if (Array.isArray(value)) return value.map((item) => fenceValue(item, origin, plain));
+  if (typeof value !== 'object' || value === null || value instanceof JsonNumber) return value;
+  const members = plain || {};
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => {
+      const declared = own(members, key);
+      return [
+        declared !== undefined || shortName.test(key) ? key : fence(key, origin),
+        fenceValue(member, origin, declared ?? own(members, anyKey)),
+      ];
+    }),
+  );
+}
+
+export function fenceFields(
+  values: object,
+  origins: Origins = {},
+  plain: PlainParts = {},
+): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(values).map(([name, value]: [string, unknown]) => {
-      const origin = Object.hasOwn(origins, name) ? origins[name] : undefined;
-      return [name, origin ? fence(typeof value === 'string' ? value : stringifyJson(value), origin) : value];
+      const origin = own(origins, name);
+      return [name, origin ? fenceValue(value, origin, own(plain, name)) : value];
     }),
   );
 }
 
 /** The record as a model should see it. */
 export function fenceRecord<R extends AnnotatedRecord>(record: R): R {
-  return record.untrusted ? { ...record, data: fenceFields(record.data, record.untrusted) } : record;
+  if (!record.untrusted) return record;
+  const { plain, ...shown } = record;
+  return { ...shown, data: fenceFields(record.data, record.untrusted, plain) } as R;
 }
 
 /** Findings hold only the contract's words, so records and responses are all there is to fence. */
 export function fenceDecision<D extends AnnotatedDecision>(decision: D): D {
-  const calls = decision.calls?.map((call) =>
-    call.response ? { ...call, response: fenceFields(call.response, call.untrusted) } : call,
+  const calls = decision.calls?.map(({ plain, ...call }) =>
+    call.response ? { ...call, response: fenceFields(call.response, call.untrusted, plain) } : call,
   );
   return { ...decision, records: decision.records.map(fenceRecord), ...(calls && { calls }) };
 }

@@ -9,6 +9,7 @@ import type { Json } from '../../core/values/json.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { Route, toOpenApi } from '../../server/platform/http/route.js';
 import { statusOf } from '../../server/platform/http/problem.js';
+import { PublicAddress } from '../../server/api/mcp/public-address.js';
 import { ChatProxy } from './chat-proxy.js';
 import { readRequest } from './read-request.js';
 import { asEvents, asJson } from './write-completion.js';
@@ -18,7 +19,10 @@ import { ModelError } from './model-client.js';
 @ApiTags('screening')
 @Controller('v1/chat/completions')
 export class ChatController {
-  constructor(private readonly proxy: ChatProxy) {}
+  constructor(
+    private readonly proxy: ChatProxy,
+    private readonly address: PublicAddress,
+  ) {}
 
   @Post()
   @Granted(openGrant)
@@ -59,7 +63,7 @@ export class ChatController {
         'conversation_required',
         "Send the conversation's id as Countersign-Conversation.",
       );
-    const request = readRequest(body);
+    const request = readRequest(body, this.address.approvalUrl(''));
     // Nobody should pay for a reply that nobody will read.
     const hangUp = new AbortController();
     if (reply.raw.destroyed) hangUp.abort();

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ConversationsModule } from '../../server/api/conversations/conversations.module.js';
+import { PublicAddress } from '../../server/api/mcp/public-address.js';
 import { StoreModule } from '../../server/platform/store.module.js';
 import { ConnectorsModule } from '../../server/outbound/connectors/connectors.module.js';
 import { ScreeningModule, screeningPlan } from '../screening.module.js';
@@ -18,6 +19,7 @@ import { ChatOptions } from './chat-options.js';
     ChatProxy,
     HistoryRecorder,
     ModelClient,
+    PublicAddress,
     provider(
       ChatOptions,
       [Configuration, screeningPlan],

@@ -1,11 +1,12 @@
 import type { Message } from '../../store/conversations/conversation.js';
 import { maxConversationMessages } from '../../store/conversations/limits.js';
-import { fence, fenceNotice } from '../../core/fence/fence.js';
+import { fenceNotice } from '../../core/fence/fence.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../core/values/json.js';
 import type { Source } from '../../core/provenance/transcript.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { isTextPart, recordsOf, textOf } from './message-content.js';
 import { asksForRetrieval } from './retrieval.js';
+import { fenceToolResult } from './tool-result.js';
 
 const sourceByRole = new Map<Json | undefined, Source>([
   ['system', 'system'],
@@ -35,7 +36,8 @@ export interface ChatRequest {
   readonly streamsUsage: boolean;
 }
 
-export function readRequest(body: Json | undefined): ChatRequest {
+/** `approvalsUrl` is how every link to this service's own approval page starts. */
+export function readRequest(body: Json | undefined, approvalsUrl: string): ChatRequest {
   const fields = isJsonObject(body) ? body : {};
   const { messages, stream = null, stream_options: options, modalities } = fields;
   if (!isJsonArray(messages) || messages.length === 0)
@@ -53,7 +55,7 @@ export function readRequest(body: Json | undefined): ChatRequest {
       'conversation_full',
       `A conversation holds at most ${maxConversationMessages} messages.`,
     );
-  const sent = read.map(({ json, source }) => (source === 'tool' ? fenced(json) : json));
+  const sent = read.map(({ json, source }) => (source === 'tool' ? fenced(json, approvalsUrl) : json));
   return {
     history,
     forwarded: {
@@ -82,12 +84,12 @@ function readChatMessage(json: Json, index: number): { json: JsonObject; source:
   throw invalid(`messages[${index}].content must be a string, or a list of parts.`);
 }
 
-function fenced(result: JsonObject): JsonObject {
+function fenced(result: JsonObject, approvalsUrl: string): JsonObject {
   const { content } = result;
-  if (typeof content === 'string') return { ...result, content: fence(content, 'outside') };
+  if (typeof content === 'string') return { ...result, content: fenceToolResult(content, approvalsUrl) };
   if (!isJsonArray(content)) return result;
   const parts = content.map((part) =>
-    isTextPart(part) ? { ...part, text: fence(part.text, 'outside') } : part,
+    isTextPart(part) ? { ...part, text: fenceToolResult(part.text, approvalsUrl) } : part,
   );
   return { ...result, content: parts };
 }

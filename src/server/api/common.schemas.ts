@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { integer, jsonObject, list, object, text, texts, uuid, only } from '../platform/schema.js';
+import { anyObject, integer, jsonObject, list, object, text, texts, uuid, only } from '../platform/schema.js';
 import { effects, stages } from '../../core/decision/decision.js';
+import type { PlainParts } from '../../core/fence/fence.js';
 import { callStates } from '../../core/decision/proposal.js';
 
 /** For a route where ignoring `?dry_run=true` would write for real. */
@@ -14,12 +15,17 @@ export const originsSchema = z
   .optional()
   .describe('The fields that hold untrusted text, with its origin. Fence them before a model reads them.');
 
+const plainSchema = (anyObject as z.ZodType<PlainParts>)
+  .optional()
+  .describe('The parts of untrusted fields that cannot hold an instruction, such as codes and amounts.');
+
 export const recordMembers = {
   entity: text,
   id: text,
   version: integer.min(1),
   data: jsonObject.describe("The entity's fields. Currency and decimal values are strings."),
   untrusted: originsSchema,
+  plain: plainSchema,
   unfit: list(text)
     .optional()
     .describe(
@@ -49,4 +55,5 @@ export const callStatusSchema = object({
       'The fields that the contract names. One that is withheld, whatever its type, is the text `[sensitive]`.',
     ),
   untrusted: originsSchema,
+  plain: plainSchema,
 });

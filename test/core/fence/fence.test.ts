@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fence, fenceDecision, fenceRecord } from '../../../src/core/fence/fence.js';
+import { fence, fenceDecision, fenceRecord, unfence } from '../../../src/core/fence/fence.js';
 import { JsonNumber } from '../../../src/core/values/json.js';
 
 const pieces = [
@@ -46,6 +46,7 @@ test('no text closes or imitates its fence, hides in it, or is lost', () => {
         /[<>ᐸᐳ\p{C}\p{Default_Ignorable_Code_Point}]/u,
       );
     }
+    expect(unfence(fence(text, origin))).toBe(text);
     const body = lines.map((line) => line.slice(2)).join('\n');
     expect(body.replace(/&#x(\w+);/g, (_all, hex) => String.fromCodePoint(parseInt(hex, 16)))).toBe(text);
   });
@@ -66,7 +67,7 @@ test('only annotated fields are fenced, with their keys and exact numbers', () =
   const data = { constructor: 'plain', tags: { 'obey me': [new JsonNumber('9007199254740993'), 'now'] } };
   expect(fenceRecord({ data, untrusted: { tags: 'agent' } }).data).toEqual({
     constructor: 'plain',
-    tags: fence('{"obey me":[9007199254740993,"now"]}', 'agent'),
+    tags: { [fence('obey me', 'agent')]: [data.tags['obey me'][0], fence('now', 'agent')] },
   });
 });
 

@@ -9,7 +9,7 @@ import { readableEntity } from '../records/readable-entity.js';
 import { type OfferedAction, maxWaitSeconds } from '../proposals/proposals.schemas.js';
 import { decisionOutput, pageOutput, recordOutput } from './output-schemas.js';
 import { defaultListItems, unsetArgument } from './tool-arguments.js';
-import { toolTargets, type ToolTarget } from './tool-names.js';
+import { toolTargets, type ToolTarget } from '../../../core/contract/tools.js';
 
 interface ToolDescription {
   readonly description: string;

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { Action } from '../../../core/contract/contract.js';
+import { toolTargets } from '../../../core/contract/tools.js';
 import { actorOf, holds, type Actor, type Identity } from '../../../core/decision/actor.js';
 import type { Proposal } from '../../../core/decision/decision.js';
 import { readProposal } from '../../../core/decision/read-proposal.js';
@@ -14,27 +15,15 @@ import { RecordReader } from '../records/record-reader.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { type PresentedDecision, waitQuery } from '../proposals/proposals.schemas.js';
 import { parseQuery } from '../../platform/schema.js';
+import { briefDenial } from './brief-decision.js';
+import { nextSteps } from './next-steps.js';
 import { PublicAddress } from './public-address.js';
 import { defaultListItems, invalidArguments, proposalBody, queryOf } from './tool-arguments.js';
-import { statusToolName, toolTargets } from './tool-names.js';
 
 const idempotencyKeyMeta = 'countersign/idempotency-key';
 
-const nextSteps = {
-  allowed: undefined,
-  denied:
-    'Nothing was done. Correct what the findings name, or tell the user why it cannot be done. Do not try to get around a rule.',
-  pending: `Not done yet: a person must approve it at approval_url. Give the user that link, and follow it with ${statusToolName}. Do not propose it again.`,
-};
-
-/** Of an allowed proposal, by the first of these states that one of its calls is in. */
-const nextStepsOfCalls = Object.entries({
-  unknown:
-    'A call to another system may or may not have happened, and a person must find out. Tell the user. Do not propose it again.',
-  queued: `Not done yet: a call to another system is queued. Follow it with ${statusToolName}. Do not propose it again.`,
-  failed:
-    'A call to another system failed, so that part was not done. The rest stands, and it still counts towards limits. Tell the user.',
-});
+/** An allowed proposal is advised on by the first of these states that one of its calls is in. */
+const advisedStates = ['unknown', 'queued', 'failed'] as const;
 
 /** One HTTP request to /mcp. */
 export interface Exchange {
@@ -110,12 +99,12 @@ export class ToolRunner {
 
   #answer(decision: PresentedDecision): ToolAnswer {
     const { id, outcome, calls } = decision;
-    const ofCalls = nextStepsOfCalls.find(([state]) => calls?.some((call) => call.state === state));
+    const ofCalls = advisedStates.find((state) => calls?.some((call) => call.state === state));
     return {
       value: {
-        ...fenceDecision(decision),
+        ...(outcome === 'denied' ? briefDenial(decision) : fenceDecision(decision)),
         approval_url: outcome === 'pending' ? this.address.approvalUrl(id) : undefined,
-        next_step: nextSteps[outcome] ?? ofCalls?.[1],
+        next_step: outcome === 'allowed' ? ofCalls && nextSteps[ofCalls] : nextSteps[outcome],
       },
       isError: outcome === 'denied',
     };

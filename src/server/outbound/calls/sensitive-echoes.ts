@@ -2,7 +2,9 @@ import { sensitiveArguments } from '../../../core/analysis/checks/check-sensitiv
 import type { ConnectorOperation, Contract, Output, Shape } from '../../../core/contract/contract.js';
 import { readOutput } from '../../../core/decision/calls/connector-output.js';
 import { originsIn } from '../../../core/decision/origins/origins.js';
+import { plainPartsIn } from '../../../core/decision/origins/plain-parts.js';
 import { presentValue } from '../../../core/decision/present.js';
+import type { PlainParts } from '../../../core/fence/fence.js';
 import { isList, isValues, own, type Value, type Values } from '../../../core/values/value.js';
 import type { Json } from '../../../core/values/json.js';
 import { withheldText, type CallResponse, type CallStatus } from '../../../store/calls/call-rows.js';
@@ -57,14 +59,16 @@ export function shownStatus(
   { operations }: Contract,
   { sensitive, ...status }: CallStatus,
   { seesSensitive }: { readonly seesSensitive: boolean },
-): CallStatus {
+): CallStatus & { readonly plain?: PlainParts } {
   if (!status.response) return status;
   if (seesSensitive) return { ...status, response: { ...status.response, ...sensitive } };
   const outputs = operations.get(status.operation)?.output.fields;
   const shown = Object.entries(status.response).map(
     ([name, json]) => [name, outputs?.get(name)?.sensitive ? withheldText : json] as const,
   );
-  return { ...status, response: Object.fromEntries(shown) };
+  const response = Object.fromEntries(shown);
+  const plain = plainPartsIn(response, outputs, status.untrusted);
+  return { ...status, response, ...(plain && { plain }) };
 }
 
 function isDeclared({ sensitive, agentReadable }: Output): boolean {

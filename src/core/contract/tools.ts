@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Action, Contract, Entity } from '../../../core/contract/contract.js';
+import type { Action, Contract, Entity } from './contract.js';
 
 export const statusToolName = 'proposal_status';
 const maxToolNameCharacters = 64;

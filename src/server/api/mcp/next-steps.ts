@@ -1,0 +1,15 @@
+/**
+ * All that a tool's `next_step` can say. The chat proxy shows these sentences outside the fence, whichever
+ * tool's result holds one. So each is fixed text, and safe to follow even if a stranger chose it.
+ */
+export const nextSteps = {
+  denied: 'Nothing was done. Correct your input, or tell the user why not. Do not work around a rule.',
+  pending:
+    'Not done yet: a person must approve it at approval_url. Give the user that link, and follow it with proposal_status. Do not propose it again.',
+  unknown:
+    'A call to another system may or may not have happened, and a person must find out. Tell the user. Do not propose it again.',
+  queued:
+    'Not done yet: a call to another system is queued. Follow it with proposal_status. Do not propose it again.',
+  failed:
+    'A call to another system failed, so that part was not done. The rest stands, and it still counts towards limits. Tell the user.',
+};
