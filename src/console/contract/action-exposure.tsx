@@ -39,7 +39,7 @@ export function ActionPanel({ exposure }: { exposure: ActionExposure }): JSX.Ele
       needs_person,
     })),
     ...sends.map(({ operation, url, arguments: args, needs_person }) => ({
-      text: `May call \`${operation}\` at ${url}${args.map((each) => `, ${each.name} (${waysOf(each).join(' or ')})`).join('')}`,
+      text: `May call \`${operation}\`${url === null ? '' : ` at ${url}`}${args.map((each) => `, ${each.name} (${waysOf(each).join(' or ')})`).join('')}`,
       needs_person,
     })),
   ];

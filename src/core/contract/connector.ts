@@ -5,13 +5,16 @@ import type { Part, Shape } from './shape.js';
 export interface Connector {
   readonly name: string;
   readonly description?: string;
-  readonly url: string;
+  /** The operator's setting outranks it. Absent: only the operator says where it is. */
+  readonly url?: string;
   readonly auth?: ConnectorAuth;
   readonly headers: ReadonlyMap<string, string>;
   /** The other side does a call once for each key, so one that may have happened can be sent again. */
   readonly idempotent: boolean;
   readonly idempotencyHeader: string;
   readonly timeoutMs: number;
+  /** Its amounts count a currency's smallest unit. These currencies' places are not ISO 4217's there. */
+  readonly minorUnits?: ReadonlyMap<string, number>;
 }
 
 export interface ConnectorAuth {
@@ -19,19 +22,47 @@ export interface ConnectorAuth {
   readonly header: string;
   /** `raw` sends the secret as the header's whole value. */
   readonly scheme: 'bearer' | 'basic' | 'raw';
+  /** The secret is `client_id:client_secret`, and what is sent is the token that it is exchanged for. */
+  readonly oauth?: OAuthClient;
+}
+
+export interface OAuthClient {
+  readonly tokenUrl?: string;
+  readonly scope?: string;
+  readonly audience?: string;
+  /** How the token endpoint takes the client's credentials. */
+  readonly clientAuth: 'basic' | 'body';
 }
 
 export type HttpMethod = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
-export type Endpoint =
-  /** A segment of `path` may be `{<input>}`. */
-  | {
-      readonly type: 'http';
-      readonly method: HttpMethod;
-      readonly path: string;
-      readonly body: 'json' | 'form';
-    }
-  | { readonly type: 'mcp'; readonly tool: string };
+export type Endpoint = HttpEndpoint | { readonly type: 'mcp'; readonly tool: string };
+
+export interface HttpEndpoint {
+  readonly type: 'http';
+  readonly method: HttpMethod;
+  /** A segment may be `{<input>}`. */
+  readonly path: string;
+  readonly body: 'json' | 'form';
+  /** By input. One that is not here, and fills no segment, is sent under its own name where `sendsBody` says. */
+  readonly parameters?: ReadonlyMap<string, Parameter>;
+}
+
+/** Where an input is sent. */
+export interface Parameter {
+  /** A `member` of the body, or the whole `body`. */
+  readonly in: 'query' | 'header' | 'member' | 'body' | 'none';
+  readonly name: string;
+  /** As in OpenAPI. Absent: lists and objects nest with brackets. */
+  readonly style?: 'form' | 'spaceDelimited' | 'pipeDelimited' | 'deepObject';
+  readonly explode?: boolean;
+}
+
+/** An answer with one of these values at this place says that nothing was done, whatever its status. */
+export interface FailureSign {
+  readonly path: readonly string[];
+  readonly values: readonly string[];
+}
 
 export type ObjectShape = Extract<Shape, { type: 'object' }>;
 
@@ -58,6 +89,7 @@ export interface ConnectorOperation {
   readonly output: { readonly type: 'object'; readonly fields: ReadonlyMap<string, Output> };
   /** Where each member of `output` is in the answer. */
   readonly sources: ReadonlyMap<string, readonly string[]>;
+  readonly failedWhen?: readonly FailureSign[];
 }
 
 export interface Assignment {
@@ -113,10 +145,15 @@ export function staysInSegment(text: string): boolean {
   return !/^\.{0,2}(;|$)|[/\\]|%(2e|2f|5c|25)/i.test(text);
 }
 
+/** Without a URL, a connector may be anywhere, and so where another is. */
+export function mayBeOneSystem(a: Connector, b: Connector): boolean {
+  return a.url === b.url || a.url === undefined || b.url === undefined;
+}
+
 /** What an operation asks of the other system, whatever the contract calls it. Ledgers store this. */
 export function requestOf({ connector, endpoint }: ConnectorOperation): string {
   const target = endpoint.type === 'mcp' ? endpoint.tool : endpoint.path.replace(/\{\w+\}/g, '{}');
-  return `${connector.url} ${target}`;
+  return `${connector.url ?? ''} ${target}`;
 }
 
 /** Where the answer has an output, whatever the contract calls it. Ledgers store this. */

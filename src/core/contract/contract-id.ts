@@ -7,6 +7,7 @@
 import canonicalize from 'canonicalize';
 import { createHash } from 'node:crypto';
 import { whole } from '../values/canonical.js';
+import type { OAuthClient, Parameter } from './connector.js';
 import type {
   ActionEffect,
   Assignment,
@@ -240,8 +241,19 @@ function encodeLoop({ list, as, ...rest }: NonNullable<Repetition['forEach']>): 
 }
 
 function encodeOperation(operation: ConnectorOperation): object {
-  const { name, description, connector, endpoint, input, output, sources, readOnly, wholeResult, ...rest } =
-    operation;
+  const {
+    name,
+    description,
+    connector,
+    endpoint,
+    input,
+    output,
+    sources,
+    readOnly,
+    wholeResult,
+    failedWhen,
+    ...rest
+  } = operation;
   return whole(rest, {
     name,
     description,
@@ -252,12 +264,23 @@ function encodeOperation(operation: ConnectorOperation): object {
     input: encodeShape(input),
     output: { type: 'object', fields: [...output.fields.values()].map(encodeOutput) },
     sources: [...sources],
+    failedWhen: failedWhen?.map(({ path, values, ...more }) => whole(more, { path, values })),
   });
 }
 
 function encodeConnector(connector: Connector): object {
-  const { name, description, url, auth, headers, idempotent, idempotencyHeader, timeoutMs, ...rest } =
-    connector;
+  const {
+    name,
+    description,
+    url,
+    auth,
+    headers,
+    idempotent,
+    idempotencyHeader,
+    timeoutMs,
+    minorUnits,
+    ...rest
+  } = connector;
   return whole(rest, {
     name,
     description,
@@ -267,11 +290,20 @@ function encodeConnector(connector: Connector): object {
     idempotent,
     idempotencyHeader,
     timeoutMs,
+    minorUnits: minorUnits && [...minorUnits],
   });
 }
 
-function encodeAuth({ secret, header, scheme, ...rest }: ConnectorAuth): object {
-  return whole(rest, { secret, header, scheme });
+function encodeAuth({ secret, header, scheme, oauth, ...rest }: ConnectorAuth): object {
+  return whole(rest, { secret, header, scheme, oauth: oauth && encodeOAuth(oauth) });
+}
+
+function encodeOAuth({ tokenUrl, scope, audience, clientAuth, ...rest }: OAuthClient): object {
+  return whole(rest, { tokenUrl, scope, audience, clientAuth });
+}
+
+function encodeParameter([input, { in: place, name, style, explode, ...rest }]: [string, Parameter]): object {
+  return whole(rest, { input, in: place, name, style, explode });
 }
 
 function encodeEndpoint(endpoint: Endpoint): object {
@@ -279,8 +311,14 @@ function encodeEndpoint(endpoint: Endpoint): object {
     const { type, tool, ...rest } = endpoint;
     return whole(rest, { type, tool });
   }
-  const { type, method, path, body, ...rest } = endpoint;
-  return whole(rest, { type, method, path, body });
+  const { type, method, path, body, parameters, ...rest } = endpoint;
+  return whole(rest, {
+    type,
+    method,
+    path,
+    body,
+    parameters: parameters && [...parameters].map(encodeParameter),
+  });
 }
 
 function encodeOutput(output: Output): object {

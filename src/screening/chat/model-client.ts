@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { readJson, readRetryAfter } from '../../server/outbound/connectors/classify.js';
-import { headersFor } from '../../server/outbound/connectors/connector-client.js';
-import { Egress, type Answered, type OutboundRequest } from '../../server/outbound/connectors/egress.js';
+import { Credentials, type Target } from '../../server/outbound/connectors/credentials.js';
+import type { Answered } from '../../server/outbound/connectors/egress.js';
 import { Secrets } from '../../server/outbound/connectors/secrets.js';
 import { maxMessageCharacters } from '../../store/conversations/limits.js';
 import type { History } from '../../server/api/conversations/message-screen.js';
@@ -27,7 +27,11 @@ export class ModelError extends ServiceError {
 /** A connector's own timeout is too short for a model. This is just under the five minutes that undici waits. */
 const modelTimeoutMs = 290_000;
 
-type Target = Pick<OutboundRequest, 'url' | 'headers'>;
+const unusable = new Map([
+  ['no_address', 'Neither the contract nor a setting says where the connector is.'],
+  ['egress', "The connector's origin is not in COUNTERSIGN_EGRESS."],
+  ['secret', "The connector's secret is not set, or not tied to its origin."],
+]);
 
 /** Asks the model. It is given no header of the caller's, so no token can be passed on. */
 @Injectable()
@@ -35,7 +39,7 @@ export class ModelClient {
   constructor(
     private readonly options: ChatOptions,
     private readonly contracts: ContractStore,
-    private readonly egress: Egress,
+    private readonly credentials: Credentials,
     private readonly secrets: Secrets,
     private readonly screener: Screener,
   ) {}
@@ -49,25 +53,29 @@ export class ModelClient {
     )?.connector;
     if (!connector)
       throw misconfigured('COUNTERSIGN_CHAT_CONNECTOR names no HTTP connector of the active contract.');
-    const url = new URL(`${connector.url}/chat/completions`);
-    if (!this.egress.allows(url.origin))
-      throw misconfigured("The connector's origin is not in COUNTERSIGN_EGRESS.");
-    const headers = headersFor(connector, this.secrets);
-    if (!headers) throw misconfigured("The connector's secret is not set, or not tied to its origin.");
-    return { url, headers: { accept: 'application/json', 'content-type': 'application/json', ...headers } };
+    const target = await this.credentials.targetOf(connector, performance.now() + connector.timeoutMs);
+    if ('kind' in target) {
+      const advice = unusable.get(target.cause);
+      throw advice === undefined ? unanswered(target.cause) : misconfigured(advice);
+    }
+    const url = new URL(`${target.url.href.replace(/\/$/, '')}/chat/completions`);
+    const headers = { accept: 'application/json', 'content-type': 'application/json', ...target.headers };
+    return { ...target, url, headers };
   }
 
   /** Resolves to the answer without the secret, or to null if it is not JSON. */
   async complete(target: Target, request: JsonObject, history: History, signal: AbortSignal): Promise<Json> {
     const body = stringifyJson(request);
-    const answer = await this.egress.request({
-      ...target,
+    const answer = await target.egress.request({
+      url: target.url,
+      headers: target.headers,
       method: 'POST',
       body,
       timeoutMs: modelTimeoutMs,
       signal,
     });
     if (answer.kind !== 'answered') throw unanswered(answer.cause);
+    if (answer.status === 401) target.dropToken?.();
     if (answer.status < 400 && answer.interrupted) throw unanswered(answer.interrupted);
     const json = this.secrets.scrub(readJson(answer.body) ?? null, target.url.origin);
     if (answer.status >= 400) throw await this.#errorOf(answer, json, history);

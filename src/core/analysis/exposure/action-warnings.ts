@@ -1,3 +1,4 @@
+import { mayBeOneSystem } from '../../contract/connector.js';
 import type { Limit } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import { listed, quoted } from '../../contract/wording.js';
@@ -62,7 +63,7 @@ function* factWarnings(reach: Reach, call: WritePath): Generator<Warning> {
       yield { code: 'unscoped_fact', message };
     }
     for (const path of reach.paths) {
-      if (path.needsPerson || path.sends?.connector.url !== connector.url) continue;
+      if (path.needsPerson || !path.sends || !mayBeOneSystem(path.sends.connector, connector)) continue;
       // An action's own call, such as a refund of the charge, is what the fact is there to bound.
       const given = [...path.entity.fields.values()].filter((field) => path.writes.has(field.name));
       if (

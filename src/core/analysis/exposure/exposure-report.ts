@@ -52,7 +52,8 @@ export interface FactExposure {
 /** All of an action's calls of one operation of another system. */
 export interface SendExposure {
   readonly operation: string;
-  readonly url: string;
+  /** `null`: the operator says where the connector is. */
+  readonly url: string | null;
   readonly needs_person: boolean;
   readonly arguments: readonly InputExposure[];
   readonly times: Measure;

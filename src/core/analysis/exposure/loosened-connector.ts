@@ -56,7 +56,12 @@ function* loosenedFact(old: Fact, next: Fact): Generator<string> {
 function* changedOperation(old: ConnectorOperation, next: ConnectorOperation): Generator<string> {
   const [was, is] = [old.connector, next.connector];
   const [connector, operation] = [quoted(is.name), quoted(next.name)];
-  if (was.url !== is.url) yield `The URL of ${connector} was ${was.url}, and is now ${is.url}.`;
+  if (was.url !== is.url)
+    yield `The URL of ${connector} was ${was.url ?? 'unstated'}, and is now ${is.url ?? 'unstated'}.`;
+  if (!isDeepStrictEqual(was.minorUnits, is.minorUnits))
+    yield `The units of amounts at ${connector} have changed.`;
+  if (!isDeepStrictEqual(old.failedWhen, next.failedWhen))
+    yield `Other answers of ${operation} now count as failures, which can give draws back.`;
   if (
     !isDeepStrictEqual(
       [was.auth, was.headers, was.idempotencyHeader],

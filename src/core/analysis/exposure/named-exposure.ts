@@ -76,7 +76,7 @@ export function namedExposure(
       const open = unattended.filter((path) => path.sends === operation);
       return {
         operation: operation.name,
-        url: operation.connector.url,
+        url: operation.connector.url ?? null,
         needs_person: open.length === 0,
         arguments: [...requestEntity(operation).fields.values()].flatMap((field) => {
           const giving = open.filter((path) => path.writes.has(field.name));

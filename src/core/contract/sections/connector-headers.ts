@@ -1,10 +1,12 @@
 import type { Connector, ConnectorAuth } from '../contract.js';
+import type { OAuthClient } from '../connector.js';
 import { maxNameCharacters } from '../bounds.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
 import { readChoice, readEntries, readKeys, readText, reportMissing, type Keys } from '../yaml/read.js';
 import { typeOfTree, type Scalar, type Tree } from '../yaml/tree.js';
+import { readUrl } from './connector-url.js';
 
 const defaultAuthHeader = 'Authorization';
 const defaultIdempotencyHeader = 'Idempotency-Key';
@@ -13,6 +15,8 @@ const transportHeader =
   /^(?:host|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|accept-encoding|(?:content|proxy|mcp)-.*)$/i;
 const credentialHeader =
   /(?:^|[-_])(?:authorization|auth|cookie|token|secret|password|(?:api|access|auth|secret|subscription)[-_]?key)$/i;
+
+const oauthKeys = ['token_url', 'scope', 'audience', 'client_auth'] as const;
 
 /** Where each header was named, by its name in lower case. A default has no place. */
 type Taken = Map<string, Location | undefined>;
@@ -36,8 +40,18 @@ export function readHeaders(
   return { ...(auth && { auth }), headers, idempotencyHeader: named?.text ?? defaultIdempotencyHeader };
 }
 
+/** An input may fill a header that is neither a credential nor one that the connector sends itself. */
+export function checkInputHeader(
+  name: Scalar,
+  { auth, headers, idempotencyHeader }: Connector,
+  report: Report,
+): void {
+  const sent = [idempotencyHeader, ...headers.keys(), ...(auth ? [auth.header] : [])];
+  checkPlainHeader(name, new Map(sent.map((header) => [header.toLowerCase(), undefined])), report);
+}
+
 function readAuth(tree: Tree, taken: Taken, report: Report): ConnectorAuth | undefined {
-  const keys = readKeys(tree, ['secret', 'header', 'scheme'], '`auth`', report);
+  const keys = readKeys(tree, ['secret', 'header', 'scheme', ...oauthKeys], '`auth`', report);
   if (keys && !keys.secret) reportMissing(tree.at, '`auth`', 'secret', 'psp_key', report);
   const secret = readText(keys?.secret, report);
   if (secret && (secret.text.length > maxNameCharacters || !/^[a-z0-9_]+$/.test(secret.text))) {
@@ -56,14 +70,37 @@ function readAuth(tree: Tree, taken: Taken, report: Report): ConnectorAuth | und
   }
   const header = readText(keys?.header, report);
   if (header) checkHeader(header, taken, report);
-  const scheme = readChoice(keys?.scheme, ['bearer', 'basic', 'raw'], 'a scheme', report);
+  const scheme = readChoice(keys?.scheme, ['bearer', 'basic', 'raw', 'oauth'], 'a scheme', report);
+  const oauth = keys && readOAuth(keys, scheme === 'oauth', report);
   return (
     secret && {
       secret: secret.text,
       header: header?.text ?? defaultAuthHeader,
-      scheme: scheme ?? (header ? 'raw' : 'bearer'),
+      scheme: scheme === 'oauth' ? 'bearer' : (scheme ?? (header ? 'raw' : 'bearer')),
+      ...(oauth && { oauth }),
     }
   );
+}
+
+function readOAuth(
+  keys: Keys<(typeof oauthKeys)[number]>,
+  applies: boolean,
+  report: Report,
+): OAuthClient | undefined {
+  if (applies) {
+    return {
+      tokenUrl: readUrl(keys.token_url, report),
+      scope: readText(keys.scope, report)?.text,
+      audience: readText(keys.audience, report)?.text,
+      clientAuth:
+        readChoice(keys.client_auth, ['basic', 'body'], 'a place for credentials', report) ?? 'basic',
+    };
+  }
+  for (const key of oauthKeys) {
+    const message = `\`${key}\` applies only to OAuth.`;
+    if (keys[key]) report.add(keys[key].at, { code: 'misplaced_key', message, hint: 'Add `scheme: oauth`.' });
+  }
+  return undefined;
 }
 
 function checkPlainHeader(name: Scalar, taken: Taken, report: Report): boolean {

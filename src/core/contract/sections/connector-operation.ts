@@ -17,11 +17,13 @@ import {
 } from '../yaml/read.js';
 import type { Entry, Scalar, Tree } from '../yaml/tree.js';
 import { readAgentReadable, readDefinition, type Definition } from './definition.js';
+import { checkCurrenciesKnown, readFailureSigns } from './connector-conventions.js';
+import { readParameters } from './connector-parameters.js';
 import { readPath } from './connector-url.js';
 import { checkName, whyKeyword } from './names.js';
 import type { TypeReader } from './type-reader.js';
 
-const endpointKeys = { http: ['method', 'path', 'body'], mcp: ['tool'] } as const;
+const endpointKeys = { http: ['method', 'path', 'body', 'parameters'], mcp: ['tool'] } as const;
 const operationKeys = [
   'description',
   ...endpointKeys.http,
@@ -30,6 +32,7 @@ const operationKeys = [
   'input',
   'output',
   'result',
+  'failed_when',
 ] as const;
 type OperationKeys = Keys<(typeof operationKeys)[number]>;
 
@@ -55,10 +58,15 @@ export function readOperation(
   const input = readMembers(keys.input, "an operation's input", types, report);
   const output = readMembers(keys.output, "an operation's output", types, report);
   const endpoint =
-    type === 'http' ? readRequest(keys, key.at, input?.fields, report) : readTool(keys, key.at, report);
+    type === 'http'
+      ? readRequest(keys, key.at, input?.fields, connector, report)
+      : readTool(keys, key.at, report);
   const readOnly = readBoolean(keys.read_only, report);
   const wholeResult = readWholeResult(keys, output?.fields, report);
+  const failedWhen = readFailureSigns(keys.failed_when, report);
   if (!input || !output || !endpoint) return undefined;
+  for (const { fields } of connector.minorUnits ? [input, output] : [])
+    checkCurrenciesKnown(key.text, { type: 'object', fields }, key.at, report);
   return {
     name: `${connector.name}.${key.text}`,
     ...(description && { description }),
@@ -69,6 +77,7 @@ export function readOperation(
     input: { type: 'object', fields: input.fields },
     output: { type: 'object', fields: output.fields },
     sources: output.sources,
+    ...(failedWhen.length > 0 && { failedWhen }),
   };
 }
 
@@ -93,6 +102,7 @@ function readRequest(
   keys: OperationKeys,
   owner: Location,
   inputs: ReadonlyMap<string, Part> | undefined,
+  connector: Connector,
   report: Report,
 ): Endpoint | undefined {
   if (!keys.method) reportMissing(owner, 'This operation', 'method', 'POST', report);
@@ -100,14 +110,17 @@ function readRequest(
   const method = readChoice(keys.method, ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'], 'a method', report);
   const path = readPath(keys.path, inputs, report);
   const body = readChoice(keys.body, ['json', 'form'], 'a kind of body', report) ?? 'json';
-  if (keys.body && method && !sendsBody(method)) {
+  if (keys.body && method && !sendsBody(method) && !(method === 'DELETE' && keys.parameters)) {
     report.add(keys.body.at, {
       code: 'misplaced_key',
       message: `A ${method} has no body: its inputs go into the path and the query.`,
       hint: 'Remove `body`.',
     });
   }
-  return method && path ? { type: 'http', method, path, body } : undefined;
+  if (!method || !path) return undefined;
+  const endpoint = { type: 'http', method, path, body } as const;
+  if (!keys.parameters || !inputs) return endpoint;
+  return { ...endpoint, parameters: readParameters(keys.parameters, endpoint, inputs, connector, report) };
 }
 
 function readTool(keys: OperationKeys, owner: Location, report: Report): Endpoint | undefined {

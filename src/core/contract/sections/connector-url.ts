@@ -58,22 +58,13 @@ export function readUrl(tree: Tree | undefined, report: Report): string | undefi
     report.add(locateSpan(scalar, span, report.textOf(at.file)), { code: 'invalid_url', ...fault });
     return undefined;
   }
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && (url.protocol === 'https:' || isLoopback(url))) return url.href;
+  if (URL.canParse(text)) return new URL(text).href;
   report.add(at, {
     code: 'invalid_url',
-    ...(url
-      ? {
-          message: 'Plain `http` would send the secret and the arguments in the clear.',
-          hint: 'Use `https`. Only `localhost`, `127.0.0.1` and `[::1]` may use `http`.',
-        }
-      : { message: 'This is not a valid URL.', hint: 'Check its host and its port.' }),
+    message: 'This is not a valid URL.',
+    hint: 'Check its host and its port.',
   });
   return undefined;
-}
-
-function isLoopback({ hostname }: URL): boolean {
-  return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
 /** `inputs` is absent if they could not be read. */
@@ -100,7 +91,7 @@ export function readPath(
   } else if (query >= 0) {
     refuse(query, text.length, {
       message: 'A path has no query and no fragment.',
-      hint: 'Declare each parameter under `input`. A GET or a DELETE sends them as its query.',
+      hint: 'Declare each parameter under `input`. A GET or a DELETE sends them as its query, and so does `in: query`.',
     });
   } else {
     const faults = [...text.matchAll(/[^/]+/g)].flatMap(({ 0: segment, index }) => {

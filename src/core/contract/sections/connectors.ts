@@ -14,6 +14,7 @@ import {
   reportMissing,
 } from '../yaml/read.js';
 import type { Entry, Tree } from '../yaml/tree.js';
+import { readMinorUnits } from './connector-conventions.js';
 import { readHeaders } from './connector-headers.js';
 import { readOperation } from './connector-operation.js';
 import { readUrl } from './connector-url.js';
@@ -32,6 +33,7 @@ const connectorKeys = [
   'idempotent',
   'idempotency_header',
   'timeout',
+  'minor_units',
   'operations',
 ] as const;
 
@@ -49,18 +51,19 @@ function readConnector({ key, value }: Entry, types: TypeReader, report: Report)
     return [];
   }
   if (!keys.type) reportMissing(key.at, 'A connector', 'type', 'http', report);
-  if (!keys.url) reportMissing(key.at, 'A connector', 'url', 'https://api.example.com/v1', report);
   const type = readChoice(keys.type, ['http', 'mcp'], 'a type of connector', report);
-  const url = readUrl(keys.url, report) ?? '';
+  const url = readUrl(keys.url, report);
+  const minorUnits = readMinorUnits(keys.minor_units, report);
   const description = readProse(keys.description, report);
   const connector: Connector = {
     name: key.text,
     ...(description && { description }),
     // An operation's path brings its own slash.
-    url: type === 'http' ? url.replace(/\/$/, '') : url,
+    ...(url && { url: type === 'http' ? url.replace(/\/$/, '') : url }),
     ...readHeaders(keys, report),
     idempotent: readBoolean(keys.idempotent, report) ?? false,
     timeoutMs: readDurationMs(keys.timeout, maxCallTimeoutMs, report) ?? defaultCallTimeoutMs,
+    ...(minorUnits && { minorUnits }),
   };
 
   const entries = readEntries(keys.operations, report);

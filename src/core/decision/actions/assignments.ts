@@ -6,6 +6,8 @@ import {
 } from '../../contract/connector.js';
 import type { Context } from '../../expression/expression.js';
 import { own, type Values } from '../../values/value.js';
+import { toMinorUnits } from '../calls/minor-units.js';
+import { presentValue } from '../present.js';
 import { inspectValue } from '../stages/field-value.js';
 
 /** `undefined` if one of them fails to evaluate. */
@@ -26,7 +28,7 @@ export function evaluateAssignments(
 
 /** What an operation is to be sent, in stored form, or why it cannot be. */
 export function argumentsFor(
-  { input, endpoint }: ConnectorOperation,
+  { input, endpoint, connector: { minorUnits } }: ConnectorOperation,
   assignments: ReadonlyMap<string, Assignment>,
   context: Context,
 ): { readonly args: Values } | { readonly fault: string } {
@@ -38,6 +40,10 @@ export function argumentsFor(
   } = inspectValue(input, values);
   if (misfit) return { fault: `${misfit.path.slice(1)} ${misfit.advice}` };
   const args = value as Values;
+  if (minorUnits && toMinorUnits(input, presentValue(input, args), minorUnits) === undefined)
+    return {
+      fault: "an amount is not a whole number of its currency's smallest unit, or that currency is not known",
+    };
   const climbing = pathInputs(endpoint).find((name) => {
     const segment = own(args, name);
     return typeof segment !== 'string' || !staysInSegment(segment);

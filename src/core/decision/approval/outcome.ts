@@ -59,9 +59,22 @@ export function isTimestamp({ data }: Write, field: string, at: string): boolean
 
 /** All that decides where a call goes, and as whom. */
 export function destinationOf({ connector, endpoint }: ConnectorOperation): Values {
-  const { url, headers, auth } = connector;
+  const { name, url = name, headers, auth, minorUnits } = connector;
+  const parameters = endpoint.type === 'http' ? endpoint.parameters : undefined;
+  const { tokenUrl = '', scope = '', audience = '' } = auth?.oauth ?? {};
   return {
     url,
+    ...(parameters && {
+      parameters: [...parameters].map(([input, sent]) => [
+        input,
+        sent.in,
+        sent.name,
+        sent.style ?? '',
+        sent.explode ?? false,
+      ]),
+    }),
+    ...(minorUnits && { minor_units: [...minorUnits].map((entry) => entry.join()) }),
+    ...(auth?.oauth && { oauth: [tokenUrl, scope, audience] }),
     endpoint:
       endpoint.type === 'http'
         ? ['http', endpoint.method, endpoint.path, endpoint.body]

@@ -1,18 +1,34 @@
 import type { ConnectorOperation } from '../../contract/connector.js';
 import type { Shape } from '../../contract/contract.js';
 import { own, type Values } from '../../values/value.js';
-import { isJsonArray, isJsonObject, type Json } from '../../values/json.js';
+import { isJsonArray, isJsonObject, JsonNumber, type Json } from '../../values/json.js';
 import { readValue } from '../stages/field-value.js';
+import { fromMinorUnits } from './minor-units.js';
 
 /** The fields that the contract names, or `undefined` if one of them does not fit. */
 export function readOutput(
-  { output, sources }: ConnectorOperation,
+  { output, sources, connector: { minorUnits } }: ConnectorOperation,
   answer: Json | undefined,
 ): Values | undefined {
   const named = Object.fromEntries(
     [...sources].map(([name, path]) => [name, path.reduce(step, answer) ?? null]),
   );
-  return readValue(output, declaredPart(output, named)) as Values | undefined;
+  const declared = declaredPart(output, named);
+  // An answer in yen is not read as cents, even if the contract does not ask for its currency.
+  const currency = step(answer, 'currency');
+  const converted = minorUnits
+    ? fromMinorUnits(output, declared, minorUnits, typeof currency === 'string' ? currency : undefined)
+    : declared;
+  return converted === undefined ? undefined : (readValue(output, converted) as Values | undefined);
+}
+
+/** Whether the answer says, in the way that `failed_when` describes, that nothing was done. */
+export function reportsFailure({ failedWhen = [] }: ConnectorOperation, answer: Json): boolean {
+  return failedWhen.some(({ path, values }) => {
+    const found = path.reduce(step, answer);
+    if (found instanceof JsonNumber) return values.includes(found.text);
+    return (typeof found === 'string' || typeof found === 'boolean') && values.includes(String(found));
+  });
 }
 
 function step(json: Json | undefined, name: string): Json | undefined {

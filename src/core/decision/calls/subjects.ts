@@ -1,4 +1,4 @@
-import { placeOf, requestOf, type ConnectorOperation } from '../../contract/connector.js';
+import { placeOf, requestOf, type Connector, type ConnectorOperation } from '../../contract/connector.js';
 import type { Contract, Shape } from '../../contract/contract.js';
 import { isList, isValues, own, type Value, type Values } from '../../values/value.js';
 import { canonicalJson } from '../../values/canonical.js';
@@ -20,11 +20,11 @@ const maxSubjectsPerCall = 100;
 
 /** A fact that was fetched for a proposal. */
 export interface FactSubjects {
-  /** Of the connector's URL. */
-  readonly origin: string;
+  /** The contract's names for the system that it came from. The operator may have put several at one address. */
+  readonly systems: readonly string[];
   readonly subjects: readonly string[];
   readonly lookup: string;
-  /** For each action that calls this origin, the lookups that it makes there. */
+  /** For each action that calls this system, the lookups that it makes there. */
   readonly callers: readonly (readonly string[])[];
 }
 
@@ -35,14 +35,19 @@ export const callUnderWay = {
     'An earlier call to the other system about the same thing has not ended, so what that system reports may be out of date. Nothing was done. Try again once it has ended.',
 } as const;
 
+/** `locate` gives the origin that a connector's requests really go to, or its command. */
 export function subjectsOfFact(
   contract: Contract,
   operation: ConnectorOperation,
   args: Values,
   answer: Values,
+  locate: (connector: Connector) => string | undefined,
 ): FactSubjects {
-  const origin = originOf(operation);
-  const source = { origin, lookup: lookupOf(operation), callers: callersOf(contract, origin) };
+  const origin = locate(operation.connector) ?? systemOf(operation.connector);
+  const connectors = new Set([...contract.operations.values()].map(({ connector }) => connector));
+  const there = [operation.connector, ...[...connectors].filter((connector) => locate(connector) === origin)];
+  const systems = [...new Set(there.map(systemOf))];
+  const source = { systems, lookup: lookupOf(operation), callers: callersOf(contract, systems) };
   const asked = namesIn(operation.input, args);
   const id = own(answer, 'id');
   // Beside an id, one of several arguments is likely to be shared by many things, as an account is.
@@ -55,10 +60,12 @@ export function subjectsOfFact(
 
 /** The subjects by which a call can outdate these facts. */
 export function subjectsRead(readings: readonly FactSubjects[]): string[] {
-  const all = readings.flatMap(({ origin, subjects, callers }) => {
-    const ours = readings.filter((each) => each.origin === origin).map(({ lookup }) => lookup);
+  const all = readings.flatMap(({ systems, subjects, callers }) => {
+    const ours = readings
+      .filter((each) => each.systems.some((system) => systems.includes(system)))
+      .map(({ lookup }) => lookup);
     const unlike = callers.filter((theirs) => !includesAll(ours, theirs) && !includesAll(theirs, ours));
-    return [anythingAt(origin), ...subjects, ...unlike.map(restingOn)];
+    return [...systems.map(anythingAt), ...subjects, ...unlike.map(restingOn)];
   });
   return [...new Set(all)];
 }
@@ -71,12 +78,12 @@ export function subjectsOfCall(
 ): string[] {
   const operation = operations.get(call.operation);
   if (!operation) return [];
-  const origin = originOf(operation);
-  const read = readings.filter((reading) => reading.origin === origin);
+  const system = systemOf(operation.connector);
+  const read = readings.filter((reading) => reading.systems.includes(system));
   const subjects = [
     ...new Set([...namesIn(operation.input, call.args), ...read.flatMap((each) => each.subjects)]),
   ];
-  if (subjects.length > maxSubjectsPerCall) return [anythingAt(origin)];
+  if (subjects.length > maxSubjectsPerCall) return [anythingAt(system)];
   return read.length > 0 ? [...subjects, restingOn(read.map(({ lookup }) => lookup))] : subjects;
 }
 
@@ -84,12 +91,13 @@ export function subjectsOfCall(
 function lookupOf(operation: ConnectorOperation): string {
   const { fields } = operation.output;
   const places = (fields.has('id') ? ['id'] : [...fields.keys()]).map((name) => placeOf(operation, name));
-  return `${requestOf(operation)} ${places.sort().join()}`;
+  const { url, name } = operation.connector;
+  return `${url === undefined ? name : ''}${requestOf(operation)} ${places.sort().join()}`;
 }
 
-function callersOf({ actions }: Contract, origin: string): string[][] {
+function callersOf({ actions }: Contract, systems: readonly string[]): string[][] {
   const isThere = ({ operation }: { operation: ConnectorOperation }): boolean =>
-    originOf(operation) === origin;
+    systems.includes(systemOf(operation.connector));
   return [...actions.values()].flatMap((action) =>
     action.kind === 'named' && action.calls.some(isThere)
       ? [action.facts.filter(isThere).map(({ operation }) => lookupOf(operation))]
@@ -106,12 +114,13 @@ function restingOn(lookups: readonly string[]): string {
 }
 
 /** No name is folded to this, since it has capitals. */
-function anythingAt(origin: string): string {
-  return `Anything at ${origin}`;
+function anythingAt(system: string): string {
+  return `Anything at ${system}`;
 }
 
-function originOf({ connector }: ConnectorOperation): string {
-  return new URL(connector.url).origin;
+/** Which system a connector is, as far as the contract says. */
+function systemOf({ url, name }: Connector): string {
+  return url === undefined ? name : new URL(url).origin;
 }
 
 /** The values whose types can name a thing. Amounts, times and choices cannot. */

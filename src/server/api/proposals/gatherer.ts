@@ -1,6 +1,7 @@
 import assert from 'node:assert';
 import { Injectable } from '@nestjs/common';
 import { EarlierCalls, type Turn } from '../../outbound/calls/earlier-calls.js';
+import { Addresses } from '../../outbound/connectors/addresses.js';
 import { FactFetcher } from '../../outbound/connectors/fact-fetcher.js';
 import { Transcripts } from '../conversations/transcripts.js';
 import { callUnderWay, subjectsOfFact, type FactSubjects } from '../../../core/decision/calls/subjects.js';
@@ -20,6 +21,7 @@ export class Gatherer {
   constructor(
     private readonly writer: BatchWriter,
     private readonly facts: FactFetcher,
+    private readonly addresses: Addresses,
     private readonly transcripts: Transcripts,
     private readonly earlierCalls: EarlierCalls,
   ) {}
@@ -62,7 +64,10 @@ export class Gatherer {
         for (const [key, output] of outputs) gathered.addFact({ key }, output);
         for (const { key, contract, operation, args } of missing.facts) {
           const output = gathered.facts.get(key);
-          if (output) readings.push(subjectsOfFact(contract, operation, args, output));
+          if (output)
+            readings.push(
+              subjectsOfFact(contract, operation, args, output, (each) => this.addresses.locate(each)),
+            );
         }
       }
       const facts = { since: first.logSize, readings };

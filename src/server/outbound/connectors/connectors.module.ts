@@ -3,8 +3,11 @@ import { Configuration } from '../../platform/configuration.js';
 import { Lifecycle, closing } from '../../platform/lifecycle.js';
 import { provider } from '../../platform/provider.js';
 import { loggerToken } from '../../platform/telemetry/logger.js';
+import { Addresses } from './addresses.js';
 import { ConnectorClient } from './connector-client.js';
+import { Credentials } from './credentials.js';
 import { FactFetcher } from './fact-fetcher.js';
+import { McpServers } from './mcp/mcp-servers.js';
 import { Secrets } from './secrets.js';
 import { Egress } from './egress.js';
 import { ConnectorWarnings } from './connector-warnings.js';
@@ -12,11 +15,27 @@ import { ConnectorWarnings } from './connector-warnings.js';
 const providers = [
   ConnectorClient,
   FactFetcher,
-  provider(Secrets, [Configuration], ({ settings }) => new Secrets(settings.secrets)),
+  provider(Secrets, [Configuration], ({ settings }) => new Secrets(settings.secrets, settings.connectors)),
   provider(Egress, [Configuration, Lifecycle], ({ settings }, lifecycle) =>
     lifecycle.open(() => new Egress(settings.egress), closing),
   ),
-  provider(ConnectorWarnings, [loggerToken, Egress, Secrets], (...parts) => new ConnectorWarnings(...parts)),
+  provider(
+    Addresses,
+    [Configuration, Egress],
+    ({ settings }, egress) => new Addresses(settings.connectors, egress),
+  ),
+  provider(Credentials, [Addresses, Secrets], (...parts) => new Credentials(...parts)),
+  provider(
+    ConnectorWarnings,
+    [loggerToken, Addresses, Secrets],
+    (...parts) => new ConnectorWarnings(...parts),
+  ),
+  provider(McpServers, [Configuration, Lifecycle, ConnectorWarnings], ({ settings }, lifecycle, warnings) =>
+    lifecycle.open(
+      () => new McpServers(settings.connectors, (name) => warnings.processEnded.bind(warnings, name)),
+      closing,
+    ),
+  ),
 ];
 
 @Module({ providers, exports: providers })

@@ -8,18 +8,41 @@ import type { EgressSettings } from '../../platform/settings/outbound-settings.j
 
 export type { Answered, Exchange, OutboundRequest } from './exchange.js';
 
+/** Loopback and private networks. Not link-local addresses, where clouds serve a machine's credentials. */
+const ownNetworks = [
+  '127.0.0.0/8',
+  '::1/128',
+  '10.0.0.0/8',
+  '172.16.0.0/12',
+  '192.168.0.0/16',
+  '100.64.0.0/10',
+  'fc00::/7',
+];
+
 /** The only way out for connectors and webhooks. It uses no proxy, follows no redirect and repeats nothing. */
 export class Egress {
   readonly #origins: ReadonlySet<string>;
+  readonly #ranges: readonly string[];
   readonly #agent: Agent;
+  readonly #narrow = new Map<string, Egress>();
 
   constructor({ origins, ranges }: EgressSettings) {
     this.#origins = new Set(origins);
+    this.#ranges = ranges;
     this.#agent = new Agent({ connect: { lookup: guardedLookup(ranges) } });
   }
 
   allows(origin: string): boolean {
     return this.#origins.has(origin);
+  }
+
+  /** A way out to one origin that the operator has set, which may be in their own network. */
+  toward(origin: string): Egress {
+    const egress =
+      this.#narrow.get(origin) ??
+      new Egress({ origins: [origin], ranges: [...this.#ranges, ...ownNetworks] });
+    this.#narrow.set(origin, egress);
+    return egress;
   }
 
   /** Never rejects, and settles within `timeoutMs`. */
@@ -40,8 +63,8 @@ export class Egress {
   }
 
   /** Cuts the requests that are under way. */
-  close(): Promise<void> {
-    return this.#agent.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.#agent.destroy(), ...[...this.#narrow.values()].map((egress) => egress.close())]);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Shape } from '../../../core/contract/shape.js';
+import { toMinorUnits } from '../../../core/decision/calls/minor-units.js';
 import { presentValue } from '../../../core/decision/present.js';
 import { isPlainDecimal } from '../../../core/values/decimal.js';
 import {
@@ -8,18 +9,29 @@ import {
   type Json,
   type JsonObject,
 } from '../../../core/values/json.js';
-import type { ObjectShape } from '../../../core/contract/connector.js';
+import type { ConnectorOperation } from '../../../core/contract/connector.js';
 import type { Values } from '../../../core/values/value.js';
 
-/** The arguments as other systems take them: every number is a JSON number, money with its declared places. */
-export function inputAsJson(shape: ObjectShape, args: Values): JsonObject {
-  return withNumbers(shape, presentValue(shape, args)) as JsonObject;
+export type Pair = [name: string, text: string];
+
+/**
+ * The arguments as other systems take them: every number is a JSON number, and money has its declared places
+ * or is in minor units. `undefined` if an amount has no such form.
+ */
+export function inputAsJson(
+  { input, connector: { minorUnits } }: ConnectorOperation,
+  args: Values,
+): JsonObject | undefined {
+  const json = withNumbers(input, presentValue(input, args));
+  return (minorUnits ? toMinorUnits(input, json, minorUnits) : json) as JsonObject | undefined;
 }
 
 /** For a query or a form body: `items[0][price]=2.50`. `undefined` if a key would name another place. */
-export function formEncode(input: JsonObject): string | undefined {
-  if (hasAmbiguousKey(input)) return undefined;
-  const pairs = Object.entries(input).flatMap(([name, value]) => formPairs(name, value));
+export function bracketPairs(name: string, json: Json): Pair[] | undefined {
+  return hasAmbiguousKey(json) ? undefined : formPairs(name, json);
+}
+
+export function encodePairs(pairs: Pair[]): string {
   // Every decoder reads %20 as a space. Not every one reads + so in a query.
   return new URLSearchParams(pairs).toString().replaceAll('+', '%20');
 }
@@ -42,7 +54,7 @@ function withNumbers(shape: Shape | undefined, json: Json): Json {
   );
 }
 
-function formPairs(name: string, json: Json): [string, string][] {
+function formPairs(name: string, json: Json): Pair[] {
   if (!isJsonArray(json) && !isJsonObject(json)) return [[name, scalarText(json)]];
   return Object.entries<Json>(json).flatMap(([key, member]) => formPairs(`${name}[${key}]`, member));
 }

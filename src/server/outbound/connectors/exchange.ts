@@ -11,6 +11,8 @@ export interface OutboundRequest {
   readonly timeoutMs: number;
   /** Ends it early, as if the time were up. */
   readonly signal?: AbortSignal;
+  /** Sees the body as it arrives, up to the cap. */
+  readonly onChunk?: (head: Pick<Answered, 'status' | 'headers'>, chunk: Buffer) => void;
 }
 
 type Interruption = 'timeout' | 'connection_lost' | 'too_large';
@@ -36,7 +38,7 @@ export class AddressRefused extends Error {}
 
 /** One request. It uses undici's lowest interface, since only that tells whether writing has begun. */
 export function exchange(dispatcher: Dispatcher, request: OutboundRequest): Promise<Exchange> {
-  const { url, method, headers, body, timeoutMs, signal } = request;
+  const { url, method, headers, body, timeoutMs, signal, onChunk } = request;
   return new Promise((resolve) => {
     let writing: Dispatcher.DispatchController | undefined;
     let head: Pick<Answered, 'status' | 'headers'> | undefined;
@@ -46,7 +48,7 @@ export function exchange(dispatcher: Dispatcher, request: OutboundRequest): Prom
 
     const timer = setTimeout(giveUp, timeoutMs);
     signal?.addEventListener('abort', giveUp);
-    if (signal?.aborted) giveUp();
+    if (signal?.aborted || timeoutMs <= 0) giveUp();
 
     function giveUp(): void {
       if (writing) interrupt('timeout');
@@ -84,8 +86,12 @@ export function exchange(dispatcher: Dispatcher, request: OutboundRequest): Prom
         },
         onResponseData(_controller, chunk) {
           bytes += chunk.length;
-          if (bytes > maxAnswerBytes) interrupt('too_large');
-          else chunks.push(chunk);
+          if (bytes > maxAnswerBytes) {
+            interrupt('too_large');
+            return;
+          }
+          chunks.push(chunk);
+          if (head) onChunk?.(head, chunk);
         },
         onResponseEnd() {
           if (head) settle({ kind: 'answered', ...head, body: Buffer.concat(chunks) });

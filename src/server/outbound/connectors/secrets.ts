@@ -1,8 +1,21 @@
 import { readFileSync } from 'node:fs';
 import { CountersignError } from '../../../core/error.js';
 import type { Json } from '../../../core/values/json.js';
+import type { ConnectorSettings, Program } from '../../platform/settings/connector-settings.js';
 import { secretVariable, type SecretSetting } from '../../platform/settings/outbound-settings.js';
 import { echoesOf, scrub, type Echoes } from './scrub.js';
+
+/** Of a program's variables, those that are scrubbed. Others, such as a folder, rightly show in its answers. */
+const credentialName = /KEY|TOKEN|SECRET|PASS|PWD|CREDENTIAL|AUTH(?!OR_)|COOKIE|DSN|(?:^|_)PAT(?:_|$)/i;
+/** A shorter value is a switch such as `true`, and would match ordinary text. */
+const minCredentialChars = 6;
+/** An answer may still be on its way for a token that has been replaced. */
+const tokensKept = 3;
+
+/** What stands for an origin where a connector is a program. */
+export function programOrigin(connector: string): string {
+  return `stdio:${connector}`;
+}
 
 interface Secret {
   readonly value: string;
@@ -13,12 +26,31 @@ interface Secret {
 /** The only way to a secret. The values are in a private field, which no logger or inspector prints. */
 export class Secrets {
   readonly #byVariable = new Map<string, Secret>();
+  /** What is only scrubbed, by who holds it. */
+  readonly #passedOn = new Map<string, Secret[]>();
 
-  constructor(settings: readonly SecretSetting[]) {
+  constructor(settings: readonly SecretSetting[], connectors: ConnectorSettings = new Map()) {
     for (const setting of settings) {
       const value = valueOf(setting);
       this.#byVariable.set(setting.variable, { value, origins: setting.origins, echoes: echoesOf(value) });
     }
+    for (const [name, { program }] of connectors) {
+      const origins = [programOrigin(name)];
+      const values = program ? credentialsOf(program) : [];
+      this.#passedOn.set(
+        name,
+        values.map((value) => ({ value, origins, echoes: echoesOf(value) })),
+      );
+    }
+  }
+
+  /** From now on, this token is scrubbed from the answers of `origin`. */
+  remember(holder: string, value: string, origin: string): void {
+    const tokens = [
+      ...(this.#passedOn.get(holder) ?? []),
+      { value, origins: [origin], echoes: echoesOf(value) },
+    ];
+    this.#passedOn.set(holder, tokens.slice(-tokensKept));
   }
 
   /** `undefined` if it is not set, or the operator has not tied it to `origin`. */
@@ -29,11 +61,22 @@ export class Secrets {
 
   /** An answer from `origin`, without any of the secrets that it may have been sent. */
   scrub(answer: Json, origin: string): Json {
-    const known = [...this.#byVariable.values()].filter(({ origins }) => origins.includes(origin));
+    const known = [...this.#byVariable.values(), ...[...this.#passedOn.values()].flat()].filter(
+      ({ origins }) => origins.includes(origin),
+    );
     // The longest goes first, since another may be a part of it.
     known.sort((a, b) => b.value.length - a.value.length);
     return known.reduce((json, { echoes }) => scrub(json, echoes), answer);
   }
+}
+
+/** The values of variables that are named like credentials, and the passwords in URLs. */
+function credentialsOf({ command, env }: Program): string[] {
+  const named = Object.entries(env).flatMap(([name, value]) => (credentialName.test(name) ? [value] : []));
+  const passwords = [...command, ...Object.values(env)].flatMap(
+    (text) => /:\/\/[^/@:]*:([^/]+)@/.exec(text)?.[1] ?? [],
+  );
+  return [...named, ...passwords].filter(({ length }) => length >= minCredentialChars);
 }
 
 function valueOf({ variable, source }: SecretSetting): string {

@@ -1,5 +1,6 @@
 import { CountersignError } from '../../../core/error.js';
 import { readRange } from './address-rules.js';
+import { readConnectorSettings } from './connector-settings.js';
 
 const secretPrefix = 'COUNTERSIGN_SECRET_';
 
@@ -56,11 +57,23 @@ export function readSecretSettings(env: Environment): SecretSetting[] {
 
 function originsOf(env: Environment, variable: string): string[] {
   const entries = entriesOf(env[`${variable}_ORIGIN`]);
-  const origins = entries.flatMap((entry) => readOrigin(entry)?.origin ?? []);
-  if (origins.length > 0 && origins.length === entries.length) return origins;
+  const origins =
+    entries.length > 0
+      ? entries.flatMap((entry) => readOrigin(entry)?.origin ?? [])
+      : namesakeOrigins(env, variable);
+  if (origins.length > 0 && origins.length >= entries.length) return origins;
   throw invalid(
     `${variable}_ORIGIN must name the origin that this secret is for, such as https://api.example.com, with no path.`,
   );
+}
+
+/** `psp_key` is for the connector `psp`, wherever the operator has said that is. */
+function namesakeOrigins(env: Environment, variable: string): string[] {
+  const [longest] = [...readConnectorSettings(env)]
+    .filter(([name]) => `${variable}_`.startsWith(`${secretVariable(name)}_`))
+    .sort(([a], [b]) => b.length - a.length);
+  const { url, tokenUrl } = longest?.[1] ?? {};
+  return [url, tokenUrl].flatMap((each) => (each === undefined ? [] : [new URL(each).origin]));
 }
 
 /** A path is refused, not dropped: whoever wrote one expects it to restrict something. */

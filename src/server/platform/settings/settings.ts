@@ -4,6 +4,7 @@ import {
   type EgressSettings,
   type SecretSetting,
 } from './outbound-settings.js';
+import { readConnectorSettings, type ConnectorSettings } from './connector-settings.js';
 import { readConsoleClient, type ConsoleClient } from './console-settings.js';
 import { CountersignError } from '../../../core/error.js';
 import { readMcpOrigins, readPublicUrl } from './mcp-settings.js';
@@ -40,6 +41,7 @@ export interface Settings {
   readonly masterKey?: Buffer;
   readonly identity: IdentitySettings;
   readonly consoleClient?: ConsoleClient;
+  readonly connectors: ConnectorSettings;
   readonly egress: EgressSettings;
   readonly secrets: readonly SecretSetting[];
   readonly webhooks: readonly WebhookSetting[];
@@ -60,6 +62,7 @@ export function readSettings(env: Environment): Settings {
     ...readStorageSettings(env),
     identity,
     consoleClient: readConsoleClient((name) => read(env, name), identity),
+    connectors: readConnectorSettings(env),
     egress: readEgressSettings(env),
     secrets: readSecretSettings(env),
     webhooks: readWebhookSettings(env),

@@ -25,8 +25,6 @@
         c4: { type: mcp, operations: *o, url: 'https://a.example:99999' }
         c5: { type: mcp, operations: *o, url: 'http://[::1]:80/' }
   errors:
-    - [invalid_url, 'a.yaml:2:60', "'http://a.example'", 'Use `https`. Only `localhost`,']
-    - [invalid_url, 'a.yaml:3:41', "'http://127.0.0.1.a.example'", 'Use `https`. Only `localhost`,']
     - [invalid_url, 'a.yaml:4:63', '%2E%2e', 'Write the path that']
     - [invalid_url, 'a.yaml:5:59', '\', 'Remove it, or percent-encode']
     - [invalid_url, 'a.yaml:6:41', "'https://a.example:99999'", 'Check its host and']

@@ -85,7 +85,7 @@ const handshake = ['server/discover', 'initialize', 'notifications/initialized']
 
 describe.each([
   ['of the current revision', current, ['server/discover', 'tools/call']],
-  ['of 2025, with sessions and streams', withSession, [...handshake, 'tools/call', 'DELETE']],
+  ['of 2025, with sessions and streams', withSession, [...handshake, 'tools/call']],
   ['of 2025, without either', withoutSession, [...handshake, 'tools/call']],
 ])('an MCP server %s', (_name, start, sequence) => {
   it('is asked once, with exact numbers, its own secret and the key', async () => {

@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
 import { onTestFinished } from 'vitest';
+import { Addresses } from '../../../../src/server/outbound/connectors/addresses.js';
+import { Credentials } from '../../../../src/server/outbound/connectors/credentials.js';
+import { McpServers } from '../../../../src/server/outbound/connectors/mcp/mcp-servers.js';
 import { ConnectorClient } from '../../../../src/server/outbound/connectors/connector-client.js';
 import { ConnectorWarnings } from '../../../../src/server/outbound/connectors/connector-warnings.js';
 import { Egress } from '../../../../src/server/outbound/connectors/egress.js';
@@ -22,11 +25,13 @@ export function senderFor(connector: object, env: Record<string, string>) {
   const settings = readSettings(env);
   const egress = new Egress(settings.egress);
   onTestFinished(() => egress.close());
-  const secrets = new Secrets(settings.secrets);
-  const client = new ConnectorClient(
-    egress,
-    secrets,
-    new ConnectorWarnings(createLogger('error'), egress, secrets),
-  );
-  return (args: Values = {}, key?: string) => client.send(operation, args, key);
+  const secrets = new Secrets(settings.secrets, settings.connectors);
+  const addresses = new Addresses(settings.connectors, egress);
+  const endings: string[] = [];
+  const servers = new McpServers(settings.connectors, () => (ending) => endings.push(ending));
+  onTestFinished(() => servers.close());
+  const warnings = new ConnectorWarnings(createLogger('error'), addresses, secrets);
+  const client = new ConnectorClient(new Credentials(addresses, secrets), servers, secrets, warnings);
+  const send = (args: Values = {}, key?: string) => client.send(operation, args, key);
+  return Object.assign(send, { operation, endings, close: () => servers.close() });
 }
