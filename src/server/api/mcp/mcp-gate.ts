@@ -50,7 +50,9 @@ export class McpGate {
   #challenge(reply: FastifyReply): void {
     const error = String(reply.getHeader('www-authenticate')).slice('Bearer '.length);
     const metadata = `Bearer resource_metadata="${this.address.origin}${metadataPath}${mcpPath}"`;
-    void reply.header('www-authenticate', error ? `${metadata}, ${error}` : metadata);
+    const scopes = this.configuration.settings.mcpOAuth?.scopes;
+    const parts = [metadata, scopes && `scope="${scopes.join(' ')}"`, error];
+    void reply.header('www-authenticate', parts.filter(Boolean).join(', '));
   }
 }
 

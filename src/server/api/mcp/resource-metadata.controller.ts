@@ -9,6 +9,7 @@ interface ResourceMetadata {
   readonly resource_name: string;
   /** Absent where only local tokens are accepted. */
   readonly authorization_servers?: readonly string[];
+  readonly scopes_supported?: readonly string[];
   readonly bearer_methods_supported: readonly string[];
 }
 
@@ -39,11 +40,12 @@ export class ResourceMetadataController {
   }
 
   #metadata(resource: string): ResourceMetadata {
-    const { provider } = this.configuration.settings.identity;
+    const { identity, mcpOAuth } = this.configuration.settings;
     return {
       resource,
       resource_name: 'Countersign',
-      authorization_servers: provider && [provider.issuer],
+      authorization_servers: identity.provider && [mcpOAuth?.authorizationServer ?? identity.provider.issuer],
+      scopes_supported: mcpOAuth?.scopes,
       bearer_methods_supported: ['header'],
     };
   }

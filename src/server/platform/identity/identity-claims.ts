@@ -15,18 +15,28 @@ export function identityOf(claims: JsonObject, settings: IdentitySettings): Iden
   const local = settings.provider === undefined;
   const client = clientOf(claims);
   const delegate = delegateOf(claims);
+  const isMachine = isMachineToken(claims);
   // The claim paths describe a provider's tokens. A local token is not made to carry the user claim.
-  const user = claimAt(claims, settings.userClaim) ?? (local ? own(claims, 'sub') : undefined);
+  const user = claimAt(claims, settings.userClaim) ?? (local || isMachine ? own(claims, 'sub') : undefined);
   return {
     subject: readName(own(claims, 'sub'), 'sub'),
     userName: readName(user, settings.userClaim),
     agent: delegate ?? client,
     delegated: delegate !== null,
-    humanClient: client !== null && settings.humanClients.includes(client),
+    humanClient: client !== null && !isMachine && settings.humanClients.includes(client),
     local,
     roles: rolesOf(claims, local ? 'roles' : settings.rolesClaim),
     claims,
   };
+}
+
+/**
+ * Okta and Cognito give a client that acts for itself its own id as `sub`, and no user claim. Other providers
+ * are left out, since some let a client choose its id, which could then be a user's name.
+ */
+function isMachineToken(claims: JsonObject): boolean {
+  const client = own(claims, 'token_use') === 'access' ? own(claims, 'client_id') : own(claims, 'cid');
+  return client !== undefined && client === own(claims, 'sub') && !Object.hasOwn(claims, 'uid') && !Object.hasOwn(claims, 'username');
 }
 
 function clientOf(claims: JsonObject): string | null {

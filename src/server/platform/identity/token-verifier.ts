@@ -10,6 +10,7 @@ import { localKeys } from './local-key.js';
 import { ProviderKeys } from './provider-keys.js';
 import type { KeySet, SigningKeys } from './signing-keys.js';
 import { TokenCache } from './token-cache.js';
+import { audiencesOf, requireBearerAccessToken } from './token-use.js';
 
 const asymmetricAlgorithms = ['RS', 'PS', 'ES']
   .flatMap((family) => [`${family}256`, `${family}384`, `${family}512`])
@@ -33,15 +34,16 @@ export async function createTokenVerifier(
 export class TokenVerifier {
   readonly #keys: SigningKeys;
   readonly #settings: IdentitySettings;
+  readonly #audiences: readonly unknown[];
   readonly #options: JWTVerifyOptions;
   readonly #cache = new TokenCache();
 
   constructor(keys: SigningKeys, settings: IdentitySettings) {
     this.#keys = keys;
     this.#settings = settings;
+    this.#audiences = keys.audience.split(',').map((audience) => audience.trim()).filter(Boolean);
     this.#options = {
       issuer: keys.issuer,
-      audience: keys.audience,
       algorithms: asymmetricAlgorithms,
       requiredClaims: ['exp', 'sub'],
       clockTolerance: clockSkewSeconds,
@@ -59,7 +61,7 @@ export class TokenVerifier {
   async #verifyAfresh(token: string): Promise<Identity> {
     try {
       let keys: KeySet | undefined;
-      const { payload } = await jwtVerify(
+      const { payload, protectedHeader } = await jwtVerify(
         token,
         async (header, input) => {
           keys = await this.#keys.current();
@@ -75,7 +77,11 @@ export class TokenVerifier {
       );
       const expiresAtMs = (payload.exp ?? 0) * 1000;
       if (expiresAtMs <= Date.now()) throw new errors.JWTExpired('expired', payload);
-      const identity = identityOf(exactClaims(token), this.#settings);
+      const claims = exactClaims(token);
+      if (!audiencesOf(claims).some((audience) => this.#audiences.includes(audience)))
+        throw invalidToken("The token's audience does not include this service's COUNTERSIGN_AUDIENCE.");
+      requireBearerAccessToken(claims, protectedHeader.typ);
+      const identity = identityOf(claims, this.#settings);
       this.#cache.set(token, identity, Math.min(expiresAtMs, keys?.expiresAtMs ?? 0));
       return identity;
     } catch (error) {
@@ -88,8 +94,6 @@ export class TokenVerifier {
     if (error instanceof errors.JWTClaimValidationFailed) {
       if (error.reason === 'missing') return `The token has no "${error.claim}" claim.`;
       if (error.claim === 'iss') return "The token's issuer is not this service's COUNTERSIGN_ISSUER.";
-      if (error.claim === 'aud')
-        return "The token's audience does not include this service's COUNTERSIGN_AUDIENCE.";
       return `The token's "${error.claim}" claim is not valid now.`;
     }
     if (error instanceof errors.JOSEAlgNotAllowed)

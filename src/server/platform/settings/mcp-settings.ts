@@ -1,4 +1,5 @@
 import { CountersignError } from '../../../core/error.js';
+import { requireSecureUrl } from '../identity/discovery.js';
 
 /** `COUNTERSIGN_PUBLIC_URL`: the origin at which people and clients reach the service. */
 export function readPublicUrl(text: string | undefined): string | undefined {
@@ -21,6 +22,33 @@ export function readMcpOrigins(text: string | undefined): string[] | undefined {
       'COUNTERSIGN_MCP_ORIGINS must list origins such as https://chat.example.com, with no path or wildcard.',
     );
   });
+}
+
+/** What MCP clients are told about getting a token. */
+export interface McpOAuthSettings {
+  readonly scopes?: readonly string[];
+  /** Absent: the tokens' issuer. */
+  readonly authorizationServer?: string;
+}
+
+export function readMcpOAuth(read: (name: string) => string | undefined, hasProvider: boolean): McpOAuthSettings {
+  const scopes = read('COUNTERSIGN_MCP_SCOPES')?.match(/[^\s,]+/g) ?? undefined;
+  const authorizationServer = read('COUNTERSIGN_MCP_AUTHORIZATION_SERVER');
+  if (!hasProvider && (scopes ?? authorizationServer)) {
+    throw new CountersignError(
+      'invalid_setting',
+      'COUNTERSIGN_MCP_SCOPES and COUNTERSIGN_MCP_AUTHORIZATION_SERVER need COUNTERSIGN_ISSUER.',
+    );
+  }
+  // RFC 6749's characters, which can stand between quotes in a header.
+  if (scopes?.some((scope) => /[^!#-[\]-~]/.test(scope))) {
+    throw new CountersignError(
+      'invalid_setting',
+      'COUNTERSIGN_MCP_SCOPES must list scopes in ASCII, with no quotes or backslashes.',
+    );
+  }
+  if (authorizationServer) requireSecureUrl(authorizationServer, 'COUNTERSIGN_MCP_AUTHORIZATION_SERVER');
+  return { scopes, authorizationServer };
 }
 
 /** `URL.origin` is "null" for an extension's scheme, so the origin is put together here. */

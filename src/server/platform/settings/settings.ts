@@ -7,7 +7,7 @@ import {
 import { readConnectorSettings, type ConnectorSettings } from './connector-settings.js';
 import { readConsoleClient, type ConsoleClient } from './console-settings.js';
 import { CountersignError } from '../../../core/error.js';
-import { readMcpOrigins, readPublicUrl } from './mcp-settings.js';
+import { readMcpOAuth, readMcpOrigins, readPublicUrl, type McpOAuthSettings } from './mcp-settings.js';
 import { readQuotaSettings, type QuotaSettings } from './quota-settings.js';
 import { readWebhookSettings, type WebhookSetting } from './webhook-settings.js';
 
@@ -48,6 +48,7 @@ export interface Settings {
   /** An origin. Absent: the address that the service listens on. */
   readonly publicUrl?: string;
   readonly mcpOrigins?: readonly string[];
+  readonly mcpOAuth?: McpOAuthSettings;
   readonly quotas: QuotaSettings;
   readonly screening: ScreeningSettings;
   readonly logLevel: LogLevel;
@@ -68,6 +69,7 @@ export function readSettings(env: Environment): Settings {
     webhooks: readWebhookSettings(env),
     publicUrl: readPublicUrl(read(env, 'COUNTERSIGN_PUBLIC_URL')),
     mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
+    mcpOAuth: readMcpOAuth((name) => read(env, name), identity.provider !== undefined),
     quotas: readQuotaSettings((name) => read(env, name)),
     screening: {
       detectors: read(env, 'COUNTERSIGN_SCREEN'),
