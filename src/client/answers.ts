@@ -88,6 +88,8 @@ export interface OfferedAction {
   readonly id: 'required' | 'optional' | 'never';
   readonly input_schema: Fields & { readonly properties: Fields; readonly required: readonly string[] };
   readonly unset: readonly string[];
+  /** Its name as a tool for a model. Null if the contract hides it. */
+  readonly tool: string | null;
 }
 
 export interface Page<Item> {

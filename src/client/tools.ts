@@ -1,6 +1,7 @@
 import { CountersignError } from '../core/error.js';
 import { fenceDecision, fenceRecord } from '../core/fence/fence.js';
 import { stringifyJson } from '../core/values/stringify.js';
+import { toolSchema } from '../core/values/tool-schema.js';
 import type { ContractTypes, EntityName, Fields, OfferedAction, Target } from './answers.js';
 import type { CallOptions, Countersign } from './client.js';
 
@@ -23,7 +24,9 @@ export async function agentTools<C extends ContractTypes>(
   // A model's arguments have no static type. The service checks them.
   const untyped = client as unknown as Countersign;
   const tools = [
-    ...(await client.actions({ signal })).map((action) => actionTool(untyped, action)),
+    ...(await client.actions({ signal })).flatMap((action) =>
+      action.tool === null ? [] : [actionTool(untyped, action.tool, action)],
+    ),
     ...read.map((entity) => listTool(untyped, entity)),
   ];
   const names = new Set<string>();
@@ -35,7 +38,7 @@ export async function agentTools<C extends ContractTypes>(
   return tools;
 }
 
-function actionTool(client: Countersign, offered: OfferedAction): AgentTool {
+function actionTool(client: Countersign, name: string, offered: OfferedAction): AgentTool {
   const { action, description, input_schema: schema } = offered;
   const takesId = offered.id !== 'never';
   const takesUnset = offered.unset.length > 0 && !Object.hasOwn(schema.properties, 'unset');
@@ -52,9 +55,9 @@ function actionTool(client: Countersign, offered: OfferedAction): AgentTool {
   };
   const required = offered.id === 'required' ? ['id', ...schema.required] : schema.required;
   return {
-    name: action.replace('.', '_'),
+    name,
     description,
-    inputSchema: withoutDoubles({ ...schema, properties, required }) as Fields,
+    inputSchema: toolSchema(withoutDoubles({ ...schema, properties, required }) as Fields),
     execute: async (args, { signal } = {}) => {
       const isTarget = (name: string): boolean =>
         (name === 'id' && takesId) || (name === 'unset' && takesUnset);
@@ -72,17 +75,24 @@ function listTool(client: Countersign, entity: string): AgentTool {
   return {
     name: `${entity}_list`,
     description: `List the ${entity} records that you may read.`,
-    inputSchema: {
+    inputSchema: toolSchema({
       type: 'object',
       properties: {
         id: { type: 'string', description: 'Only the record with this id.' },
-        cursor: { type: 'string', description: 'The next_cursor of the page before.' },
+        cursor: {
+          type: 'string',
+          description: 'The next_cursor of the page before. Null for the first page.',
+        },
       },
       additionalProperties: false,
-    },
+    }),
     execute: async (args, { signal } = {}) => {
       const { id, cursor } = (args ?? {}) as { id?: string | null; cursor?: string | null };
-      const options = { cursor: cursor ?? undefined, pageSize: toolPageItems, signal };
+      const options = {
+        cursor: cursor === null || cursor === '' ? undefined : cursor,
+        pageSize: toolPageItems,
+        signal,
+      };
       const page = await client.page(entity, id ? { id } : {}, options);
       return stringifyJson({ ...page, items: page.items.map(fenceRecord) });
     },
@@ -92,13 +102,12 @@ function listTool(client: Countersign, entity: string): AgentTool {
 /** Agent libraries use `JSON.parse`, so decimals are asked for as strings, and only exact bounds are kept. */
 function withoutDoubles(schema: unknown): unknown {
   if (typeof schema !== 'object' || schema === null || Array.isArray(schema)) return schema;
-  const { type } = schema as Fields;
-  const isDecimal = Array.isArray(type) && type.includes('number');
+  const { anyOf, ...rest } = schema as Fields;
+  const [number, text, other] = Array.isArray(anyOf) ? (anyOf as Fields[]) : [];
+  if (number?.type === 'number' && text?.type === 'string' && text.pattern && !other)
+    return withoutDoubles({ ...rest, ...number, ...text });
   const isInexactBound = (key: string, value: unknown): boolean =>
     ['minimum', 'maximum'].includes(key) && ['bigint', 'string'].includes(typeof value);
   const kept = Object.entries(schema).filter(([key, value]) => !isInexactBound(key, value));
-  return {
-    ...Object.fromEntries(kept.map(([key, value]) => [key, withoutDoubles(value)])),
-    ...(isDecimal && { type: 'string' }),
-  };
+  return Object.fromEntries(kept.map(([key, value]) => [key, withoutDoubles(value)]));
 }

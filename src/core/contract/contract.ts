@@ -26,6 +26,13 @@ export interface Contract {
   readonly suspensions?: readonly Suspension[];
 }
 
+/** How the author wants a generated tool shown. It is no rule: only grants decide what a token may do. */
+export interface ToolSetting {
+  readonly name?: string;
+  readonly description?: string;
+  readonly hidden?: true;
+}
+
 export interface SourceFile {
   /** Relative to the contract's folder, with forward slashes. */
   readonly path: string;

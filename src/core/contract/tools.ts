@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import type { Action, Contract, Entity } from './contract.js';
+import type { Action, Contract, Entity, ToolSetting } from './contract.js';
 
 export const statusToolName = 'proposal_status';
-const maxToolNameCharacters = 64;
+export const maxToolNameCharacters = 64;
 const suffixCharacters = 12;
 
 export type ToolTarget =
@@ -10,16 +10,29 @@ export type ToolTarget =
   | { readonly kind: 'action'; readonly action: Action }
   | { readonly kind: 'get' | 'list'; readonly entity: Entity };
 
-const known = new WeakMap<Contract, ReadonlyMap<string, ToolTarget>>();
+export type NamedTool = ToolTarget & Omit<ToolSetting, 'name'>;
+
+const known = new WeakMap<Contract, ReadonlyMap<string, NamedTool>>();
 
 /** Every tool of a contract by name. Names depend on no token, so one that is not granted is still recognised. */
-export function toolTargets(contract: Contract): ReadonlyMap<string, ToolTarget> {
+export function toolTargets(contract: Contract): ReadonlyMap<string, NamedTool> {
   let targets = known.get(contract);
-  if (!targets) known.set(contract, (targets = nameTargets(contract)));
+  if (!targets) {
+    targets = new Map(
+      [...generatedTools(contract)].map(([generated, target]) => {
+        const { name = generated, ...shown } = {} as ToolSetting;
+        return [name, { ...target, ...shown }];
+      }),
+    );
+    known.set(contract, targets);
+  }
   return targets;
 }
 
-function nameTargets({ actions, entities }: Contract): Map<string, ToolTarget> {
+export function generatedTools({
+  actions,
+  entities,
+}: Omit<Contract, 'id' | 'files'>): Map<string, ToolTarget> {
   const targets = new Map<string, ToolTarget>([[statusToolName, { kind: 'status' }]]);
   function add(fullName: string, target: ToolTarget): void {
     const name = fullName.replace('.', '_');

@@ -97,7 +97,11 @@ function withSubschemas(schema: JsonSchema, rewrite: (subschema: JsonSchema) => 
     Array.isArray(value) ? value.map(one) : isSchema(value) ? rewrite(value) : value;
   return Object.fromEntries(
     Object.entries(schema).map(([keyword, value]) => {
-      if (/^(items|prefixItems|additionalProperties|propertyNames|contains|not|if|then|else|(any|one|all)Of)$/.test(keyword))
+      if (
+        /^(items|prefixItems|additionalProperties|propertyNames|contains|not|if|then|else|(any|one|all)Of)$/.test(
+          keyword,
+        )
+      )
         return [keyword, one(value)];
       if (!/^(properties|patternProperties|\$defs|definitions)$/.test(keyword) || !isSchema(value))
         return [keyword, value];

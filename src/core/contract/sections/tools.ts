@@ -1,6 +1,7 @@
 import { suggestion } from '../../expression/suggest.js';
+import type { ToolSetting } from '../contract.js';
 import type { Report } from '../report.js';
-import { maxToolNameCharacters, statusToolName, type ToolSetting, type ToolTarget } from '../tools.js';
+import { maxToolNameCharacters, statusToolName, type ToolTarget } from '../tools.js';
 import { quoted } from '../wording.js';
 import { readBoolean, readKeys, readProse, readText } from '../yaml/read.js';
 import type { Entry, Tree } from '../yaml/tree.js';
@@ -37,7 +38,12 @@ export function readTools(
   return settings;
 }
 
-function readName(tree: Tree | undefined, own: string, taken: Set<string>, report: Report): string | undefined {
+function readName(
+  tree: Tree | undefined,
+  own: string,
+  taken: Set<string>,
+  report: Report,
+): string | undefined {
   const name = readText(tree, report);
   if (!name || name.text === own) return undefined;
   if (name.text.length > maxToolNameCharacters || !/^[A-Za-z][\w-]*$/.test(name.text)) {

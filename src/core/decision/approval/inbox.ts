@@ -14,16 +14,19 @@ import { frozenDenial } from '../freeze.js';
 import { unexpired, type InboxEntry } from './held.js';
 import { confirmationsOf } from './review.js';
 import { Tables, type State } from '../state/state.js';
+import { withJsonTextRead } from '../json-text.js';
 import { capFindings, refuse } from '../verdict.js';
 
 /** Decides a proposal, and holds it only if the same one is neither held nor lately rejected. */
 export function proposeOnce(
   contract: Contract,
   actor: Actor,
-  proposal: Proposal,
+  given: Proposal,
   state: State,
   context: DecisionContext,
 ): Decision | Undecided | Unchanged {
+  // First of all, so that a rejected proposal is still the same one when it is spelt as text.
+  const proposal = withJsonTextRead(contract, given);
   const { userName } = actor.identity;
   const stored = state.get('inboxes', userName);
   if (!stored) {

@@ -1,8 +1,9 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import type { Action, Contract, Entity } from '../../../core/contract/contract.js';
 import type { Actor } from '../../../core/decision/actor.js';
+import { toolSchema } from '../../../core/values/tool-schema.js';
 import { maxPageItems } from '../../platform/page.js';
-import { described, schemaOfShape, type JsonSchema } from '../proposals/input-schema.js';
+import { described, inAuthorsOrder, schemaOfShape, type JsonSchema } from '../proposals/input-schema.js';
 import { offeredActions } from '../proposals/offered-actions.js';
 import { filterName } from '../records/filters.js';
 import { readableEntity } from '../records/readable-entity.js';
@@ -29,7 +30,7 @@ const statusTool: ToolDescription = {
       type: 'integer',
       minimum: 0,
       maximum: maxWaitSeconds,
-      description: 'Seconds to wait while it is pending or a call is queued, such as 30. Default 0.',
+      description: 'Seconds to wait while it is pending or a call is queued, such as 4. Default 0.',
     },
   }),
   outputSchema: decisionOutput,
@@ -49,13 +50,20 @@ export function offeredTools(contract: Contract, actor: Actor): (ToolDescription
     return entity && (target.kind === 'get' ? getTool(entity) : listTool(entity));
   }
   return [...toolTargets(contract)].flatMap(([name, target]) => {
-    const tool = describe(target);
-    return tool ? [{ name, ...tool }] : [];
+    const tool = target.hidden ? undefined : describe(target);
+    if (!tool) return [];
+    const description = target.description ?? tool.description;
+    return [{ name, ...tool, description, inputSchema: toolSchema(tool.inputSchema) }];
   });
 }
 
 function actionTool(action: Action, offer: OfferedAction): ToolDescription {
   const isNamed = action.kind === 'named';
+  const onlyReads =
+    isNamed &&
+    action.effects.length === 0 &&
+    action.calls.length > 0 &&
+    action.calls.every(({ operation }) => operation.readOnly);
   return {
     description: offer.description || `Propose ${action.name}.`,
     inputSchema:
@@ -68,16 +76,17 @@ function actionTool(action: Action, offer: OfferedAction): ToolDescription {
               [unsetArgument(action.entity)]: {
                 type: 'array',
                 items: { type: 'string', enum: offer.unset },
-                description: 'Fields to clear. A field that is only left out keeps its value.',
+                description: 'Fields to clear. A field that is null or left out keeps its value.',
               },
             }),
           }),
     outputSchema: decisionOutput,
     annotations: {
-      readOnlyHint: false,
-      idempotentHint: false,
+      readOnlyHint: onlyReads,
+      idempotentHint: onlyReads,
       destructiveHint: isNamed
-        ? action.calls.length > 0 || action.effects.some(({ operation }) => operation !== 'create')
+        ? action.calls.some(({ operation }) => !operation.readOnly) ||
+          action.effects.some(({ operation }) => operation !== 'create')
         : action.operation !== 'create',
       openWorldHint: isNamed && action.calls.length + action.facts.length > 0,
     },
@@ -94,7 +103,7 @@ function getTool(entity: Entity): ToolDescription {
 }
 
 function listTool(entity: Entity): ToolDescription {
-  const filters = [...entity.fields.values()]
+  const filters = inAuthorsOrder([...entity.fields.values()])
     .filter(({ sensitive, shape }) => !sensitive && !['list', 'map', 'object'].includes(shape.type))
     .map((field) => [filterName(field), described(schemaOfShape(field.shape), field.description)] as const);
   return {
@@ -108,7 +117,7 @@ function listTool(entity: Entity): ToolDescription {
         maximum: maxPageItems,
         description: `Default ${defaultListItems}.`,
       },
-      cursor: { type: 'string', description: 'The next_cursor of the page before.' },
+      cursor: { type: 'string', description: 'The next_cursor of the page before. Null for the first page.' },
     }),
     outputSchema: pageOutput,
     annotations: readOnly,

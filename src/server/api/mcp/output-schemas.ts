@@ -4,7 +4,7 @@ import type { JsonSchema } from '../proposals/input-schema.js';
 // Clients refuse a result that does not fit, and keep schemas across upgrades, so every object is open.
 
 const text = { type: 'string' };
-const textOrNull = { type: ['string', 'null'] };
+const textOrNull = { anyOf: [text, { type: 'null' }] };
 
 export const recordOutput: JsonSchema = {
   type: 'object',

@@ -1,9 +1,17 @@
-import type { Action, Entity } from '../../../core/contract/contract.js';
+import type { Action, Entity, Shape } from '../../../core/contract/contract.js';
+import { JsonTextReader } from '../../../core/decision/json-text.js';
 import { JsonNumber, type JsonObject } from '../../../core/values/json.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 
 /** Fewer than over HTTP, since each one takes up a model's context. */
 export const defaultListItems = 25;
+
+const fieldNames: Shape = {
+  type: 'list',
+  items: { type: 'string', minLength: 0, maxLength: Infinity },
+  minLength: 0,
+  maxLength: Infinity,
+};
 
 /** No field's name starts with an underscore. */
 export function unsetArgument(entity: Entity): string {
@@ -16,12 +24,14 @@ export function proposalBody(action: Action, args: JsonObject): JsonObject {
   const { id = null, ...fields } = args;
   if (action.operation === 'delete') return { action: action.name, id, input: fields };
   const { [unsetArgument(action.entity)]: unset = null, ...input } = fields;
-  return { action: action.name, id, input, unset };
+  return { action: action.name, id, input, unset: new JsonTextReader().value(fieldNames, unset) };
 }
 
 /** The arguments of a read, as the query that HTTP would be sent. `null` means absent, as models send it. */
 export function queryOf(args: JsonObject): Record<string, string> {
-  const given = Object.entries(args).filter(([, value]) => value !== null);
+  const given = Object.entries(args).filter(
+    ([name, value]) => value !== null && !(name === 'cursor' && value === ''),
+  );
   return Object.fromEntries(
     given.map(([name, value]) => {
       if (value instanceof JsonNumber) return [name, value.text];

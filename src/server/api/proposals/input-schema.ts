@@ -1,7 +1,8 @@
 import type { NumberShape, Part, Shape } from '../../../core/contract/contract.js';
 import { JsonNumber } from '../../../core/values/json.js';
+import type { JsonSchema } from '../../../core/values/tool-schema.js';
 
-export type JsonSchema = Readonly<Record<string, unknown>>;
+export type { JsonSchema };
 
 /** A shape as a JSON Schema for callers and models. The pipeline's own validation has the last word. */
 export function schemaOfShape(shape: Shape): JsonSchema {
@@ -47,15 +48,21 @@ export function schemaOfShape(shape: Shape): JsonSchema {
 }
 
 export function schemaOfObject<P extends Part>(
-  parts: readonly P[],
+  given: readonly P[],
   schemaOf: (part: P) => JsonSchema,
 ): JsonSchema {
+  const parts = inAuthorsOrder(given);
   return {
     type: 'object',
     properties: Object.fromEntries(parts.map((part) => [part.name, schemaOf(part)])),
     required: parts.filter(({ optional }) => !optional).map(({ name }) => name),
     additionalProperties: false,
   };
+}
+
+/** A model writes its arguments in the order of the schema, so a reason can come before a choice. */
+export function inAuthorsOrder<P extends Part & { position?: number }>(parts: readonly P[]): P[] {
+  return parts.toSorted((a, b) => (a.position ?? 0) - (b.position ?? 0));
 }
 
 function schemaOfNumber({ type, min, max, precision, currency }: NumberShape): JsonSchema {

@@ -6,14 +6,35 @@ import type {
   Operation,
   RecordAction,
 } from '../../../core/contract/contract.js';
+import { toolTargets } from '../../../core/contract/tools.js';
 import type { Actor } from '../../../core/decision/actor.js';
+import { portableSchema } from '../../../core/values/tool-schema.js';
 import { described, schemaOfObject, schemaOfShape, type JsonSchema } from './input-schema.js';
 import type { OfferedAction } from './proposals.schemas.js';
+
+type Offer = Omit<OfferedAction, 'tool'>;
 
 const verbs: Record<Operation, string> = { create: 'Create', update: 'Change', delete: 'Delete' };
 
 /** What this actor may propose, without the fields that the server binds or that no grant lets it set. */
 export function offeredActions(contract: Contract, actor: Actor): OfferedAction[] {
+  const tools = new Map(
+    [...toolTargets(contract)].flatMap(([name, tool]) =>
+      tool.kind === 'action' ? [[tool.action.name, { ...tool, name }] as const] : [],
+    ),
+  );
+  return grantedActions(contract, actor).map((offer) => {
+    const tool = tools.get(offer.action);
+    return {
+      ...offer,
+      description: tool?.description ?? offer.description,
+      input_schema: portableSchema(offer.input_schema),
+      tool: tool && !tool.hidden ? tool.name : null,
+    };
+  });
+}
+
+function grantedActions(contract: Contract, actor: Actor): Offer[] {
   return [...contract.actions.values()].flatMap((action) => {
     const grants = actor.roles.flatMap((role) => role.grants.get(action.name) ?? []);
     if (grants.length === 0) return [];
@@ -30,7 +51,7 @@ function mayHold({ when }: Grant, { values }: Actor): boolean {
   );
 }
 
-function offerCall({ name, description, input }: NamedAction): OfferedAction {
+function offerCall({ name, description, input }: NamedAction): Offer {
   const fields = [...input.fields.values()].filter(({ bind }) => !bind);
   return {
     action: name,
@@ -45,7 +66,7 @@ function offerWrite(
   { name, operation, entity }: RecordAction,
   actor: Actor,
   grants: readonly Grant[],
-): OfferedAction {
+): Offer {
   const fields = [...(operation === 'delete' ? [] : entity.fields.values())].filter(
     (field) => !field.bind && grants.some((grant) => grant.fields?.has(field.name) ?? true),
   );

@@ -73,5 +73,6 @@ export const offeredActionSchema = object({
   id: z.enum(['required', 'optional', 'never']).describe('Whether the proposal carries an `id`.'),
   input_schema: anyObject as z.ZodType<JsonSchema>,
   unset: texts.describe('The fields that `unset` may name.'),
+  tool: text.nullable().describe('Its name as a tool for a model. Null if the contract hides it.'),
 });
 export type OfferedAction = z.output<typeof offeredActionSchema>;

@@ -36,7 +36,12 @@ export function identityOf(claims: JsonObject, settings: IdentitySettings): Iden
  */
 function isMachineToken(claims: JsonObject): boolean {
   const client = own(claims, 'token_use') === 'access' ? own(claims, 'client_id') : own(claims, 'cid');
-  return client !== undefined && client === own(claims, 'sub') && !Object.hasOwn(claims, 'uid') && !Object.hasOwn(claims, 'username');
+  return (
+    client !== undefined &&
+    client === own(claims, 'sub') &&
+    !Object.hasOwn(claims, 'uid') &&
+    !Object.hasOwn(claims, 'username')
+  );
 }
 
 function clientOf(claims: JsonObject): string | null {

@@ -22,7 +22,11 @@ export function requireBearerAccessToken(claims: JsonObject, headerType: unknown
   const type = typeof headerType === 'string' ? headerType.toLowerCase() : '';
   const isTypedAsAccess = /\bat\+jwt$/.test(type);
   const saysAccess =
-    isTypedAsAccess || text('typ') === 'Bearer' || text('token_use') === 'access' || has('scope') || has('scp');
+    isTypedAsAccess ||
+    text('typ') === 'Bearer' ||
+    text('token_use') === 'access' ||
+    has('scope') ||
+    has('scp');
   const isOther =
     (type.endsWith('+jwt') && !isTypedAsAccess) ||
     otherKeycloakTypes.test(text('typ')) ||
@@ -34,7 +38,8 @@ export function requireBearerAccessToken(claims: JsonObject, headerType: unknown
     (has('nonce') && !saysAccess) ||
     // Each access token of Entra's names its client, and no ID token does.
     (has('tid') && has('ver') && !has('azp') && !has('appid') && !saysAccess);
-  if (isOther) throw invalidToken('This is an ID token, or another that is not for an API. Send an access token.');
+  if (isOther)
+    throw invalidToken('This is an ID token, or another that is not for an API. Send an access token.');
 }
 
 /** Cognito's access tokens have no `aud` unless the client asks for one. The client is then all that says whom one is for. */

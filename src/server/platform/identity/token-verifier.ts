@@ -41,7 +41,10 @@ export class TokenVerifier {
   constructor(keys: SigningKeys, settings: IdentitySettings) {
     this.#keys = keys;
     this.#settings = settings;
-    this.#audiences = keys.audience.split(',').map((audience) => audience.trim()).filter(Boolean);
+    this.#audiences = keys.audience
+      .split(',')
+      .map((audience) => audience.trim())
+      .filter(Boolean);
     this.#options = {
       issuer: keys.issuer,
       algorithms: asymmetricAlgorithms,

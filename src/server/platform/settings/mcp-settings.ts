@@ -31,7 +31,10 @@ export interface McpOAuthSettings {
   readonly authorizationServer?: string;
 }
 
-export function readMcpOAuth(read: (name: string) => string | undefined, hasProvider: boolean): McpOAuthSettings {
+export function readMcpOAuth(
+  read: (name: string) => string | undefined,
+  hasProvider: boolean,
+): McpOAuthSettings {
   const scopes = read('COUNTERSIGN_MCP_SCOPES')?.match(/[^\s,]+/g) ?? undefined;
   const authorizationServer = read('COUNTERSIGN_MCP_AUTHORIZATION_SERVER');
   if (!hasProvider && (scopes ?? authorizationServer)) {
