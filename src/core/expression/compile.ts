@@ -2,9 +2,18 @@ import { flagIn } from './builtins/flags.js';
 import { canonicalText } from './canonical.js';
 import { checkExpected } from './check/expected.js';
 import { check } from './check/check.js';
+import type { CheckContext } from './check/context.js';
+import { checkBody } from './check/functions.js';
 import { costOf } from './cost.js';
 import { evaluatorOf } from './evaluator.js';
-import type { Compiled, Environment, Evaluator, Expression, ExpressionProblem } from './expression.js';
+import type {
+  Compiled,
+  Environment,
+  Evaluator,
+  Expression,
+  ExpressionProblem,
+  SharedFunction,
+} from './expression.js';
 import { guardsOf, type Guards } from './check/guards.js';
 import { maxCostSteps } from './bounds.js';
 import type { Node } from './node.js';
@@ -19,7 +28,7 @@ export function compileExpression(source: string, environment: Environment, expe
   if (Array.isArray(ast)) return { problems: ast.sort(bySpan) };
 
   const problems: ExpressionProblem[] = [];
-  const node = check(ast, { environment, locals: new Map(), guards: assumedGuards(environment), problems });
+  const node = check(ast, contextOf(environment, problems));
   if (node) problems.push(...(expected ? checkExpected(node, expected) : []), ...checkCost(node));
   if (!node || problems.length > 0) {
     return {
@@ -29,6 +38,26 @@ export function compileExpression(source: string, environment: Environment, expe
   const canonical = canonicalText(node);
   return {
     expression: { source, canonical, node, variables: freeVariables(node), ...evaluationOf(node) },
+  };
+}
+
+/** The problems that a function has whatever its arguments are. */
+export function problemsOfFunction(shared: SharedFunction, environment: Environment): ExpressionProblem[] {
+  const problems: ExpressionProblem[] = [];
+  checkBody(shared, [], { start: 0, end: shared.source.length }, contextOf(environment, problems), check);
+  return problems;
+}
+
+function contextOf(environment: Environment, problems: ExpressionProblem[]): CheckContext {
+  const guards = assumedGuards(environment);
+  return {
+    environment,
+    locals: new Map(),
+    loopVariables: [],
+    calls: [],
+    expanded: { parts: 0, levels: 0 },
+    guards,
+    problems,
   };
 }
 

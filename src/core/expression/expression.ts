@@ -1,3 +1,4 @@
+import type { ASTNode } from '@marcbachmann/cel-js';
 import type { FlagQuestion, ConversationOrigin, Sought } from '../provenance/provenance.js';
 import type { Node, Span } from './node.js';
 import type { HiddenRecords } from './hidden-records.js';
@@ -13,6 +14,22 @@ export interface Environment {
   readonly lookups?: boolean;
   /** A condition known to be true, whose guards therefore count here. */
   readonly assuming?: Expression;
+  readonly functions?: SharedFunctions;
+}
+
+/** A contract's own functions. */
+export interface SharedFunctions {
+  readonly byName: ReadonlyMap<string, SharedFunction>;
+  /** How much has been written out for their calls so far. */
+  readonly expanded: { parts: number };
+}
+
+export interface SharedFunction {
+  readonly name: string;
+  readonly parameters: readonly string[];
+  readonly source: string;
+  /** Absent if the definition is faulty. */
+  readonly ast?: ASTNode;
 }
 
 /** What those names hold during one evaluation. `undefined` means absent. */
@@ -56,6 +73,8 @@ export interface ExpressionProblem {
   readonly message: string;
   readonly hint: string;
   readonly span: Span;
+  /** Where it is in a function's body. `span` is then the call that led there. */
+  readonly within?: { readonly shared: SharedFunction; readonly span: Span };
 }
 
 export type Compiled =

@@ -36,7 +36,3 @@ export const macros: Readonly<Record<MacroName, Macro>> = {
   map,
   filter,
 };
-
-export function isMacroName(name: string): name is MacroName {
-  return Object.hasOwn(macros, name);
-}

@@ -3,13 +3,18 @@ import type { ExpressionProblem } from './expression.js';
 import { maxNestingLevels, maxSourceCharacters, maxTreeLevels } from './bounds.js';
 import type { Span } from './node.js';
 
-const cel = new Cel({ limits: { maxDepth: maxNestingLevels, maxListElements: maxSourceCharacters } });
+const cel = new Cel({
+  enableOptionalTypes: true,
+  limits: { maxDepth: maxNestingLevels, maxListElements: maxSourceCharacters },
+});
 
 const stringsAndComments = /'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\/\/.*/g;
 
 /** Habits from other languages and from word processors, each with its cure. */
 const slips: readonly (readonly [RegExp, string])[] = [
   [/[‘’“”][^‘’“”]*[‘’“”]?/g, 'Replace the curly quotes with straight ones: \' or ".'],
+  [/\?\./g, 'The question mark comes second, as in `old.?memo.orValue(…)`.'],
+  [/\?\?/g, 'Give a default with `.orValue(…)`.'],
   [/===|(?<![=!<>])=(?![=<>])/g, 'Use `==` to compare.'],
   [/!==|<>|≠/g, 'Use `!=` for "is not equal to".'],
   [/=<|≤/g, 'Use `<=`.'],

@@ -16,6 +16,8 @@ export interface Builtin {
   readonly variadic?: true;
   /** A function here returns `undefined` when the arguments do not fit together. */
   readonly result: Type | ((...types: Type[]) => Type | undefined);
+  /** For a result whose length depends on a literal argument: its type, given what `result` says. */
+  readonly refine?: (type: Type, args: readonly Node[]) => Type;
   readonly implementation: Implementation;
   /** Worst-case steps, without those of the arguments. One, if not given. */
   readonly cost?: (args: readonly Node[]) => number;

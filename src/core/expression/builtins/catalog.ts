@@ -1,38 +1,52 @@
 import type { Node } from '../node.js';
 import { isNumeric, type Type } from '../type.js';
 import type { Builtin, Parameter } from './builtin.js';
+import { clock } from './clock.js';
 import { collections } from './collections.js';
 import { comparisons } from './comparisons.js';
 import { flagOverloads } from './flags.js';
 import { keys } from './keys.js';
+import { listExtensions } from './list-extensions.js';
 import { lists } from './lists.js';
 import { logic } from './logic.js';
+import { math } from './math.js';
 import { numbers } from './numbers.js';
 import { objects } from './objects.js';
 import { originOverloads } from './origin.js';
+import { stringExtensions } from './string-extensions.js';
 import { strings } from './strings.js';
+import { tables } from './tables.js';
 import { times } from './times.js';
 
 const builtins = [
   ...logic,
   ...comparisons,
   ...numbers,
+  ...math,
   ...strings,
+  ...stringExtensions,
   ...keys,
   ...collections,
   ...lists,
+  ...listExtensions,
+  ...tables,
   ...objects,
   ...times,
+  ...clock,
   ...originOverloads,
   ...flagOverloads,
 ];
 
 export const functionNames: ReadonlySet<string> = new Set(
-  builtins.map(({ name }) => name).filter((name) => /^\w+$/.test(name) && name !== 'in'),
+  builtins.map(({ name }) => name).filter((name) => /^[\w.]+$/.test(name) && name !== 'in'),
 );
 
-export function overloadsOf(name: string): Builtin[] {
-  return builtins.filter((builtin) => builtin.name === name);
+const overloads = new Map(
+  builtins.map(({ name }) => [name, builtins.filter((builtin) => builtin.name === name)]),
+);
+
+export function overloadsOf(name: string): readonly Builtin[] {
+  return overloads.get(name) ?? [];
 }
 
 export function builtinOf(name: string, args: readonly Node[]): Builtin | undefined {

@@ -20,11 +20,15 @@ import { arithmeticSteps, bounded } from './numbers.js';
 const fingerprintStepsPerWeight = 60;
 const unorderedKinds: readonly Type['kind'][] = ['boolean', 'list', 'map', 'object'];
 
-function fingerprintCost(args: readonly Node[]): number {
+export function fingerprintCost(args: readonly Node[]): number {
   return fingerprintStepsPerWeight * passCost(args);
 }
 
-function sortSteps(list: Type): number {
+export function isSortable(list: Type): boolean {
+  return !unorderedKinds.includes(elementOf(list).kind);
+}
+
+export function sortSteps(list: Type): number {
   const count = maxLengthOf(list);
   const element = elementOf(list);
   return 1 + count * Math.log2(count + 1) * (1 + scanSteps(element.kind === 'record' ? idType : element));
@@ -74,7 +78,7 @@ export const lists: readonly Builtin[] = [
   {
     name: 'sort',
     parameters: ['list'],
-    result: (list) => (unorderedKinds.includes(elementOf(list).kind) ? undefined : list),
+    result: (list) => (isSortable(list) ? list : undefined),
     usage: 'Give it a list of numbers, strings, times or references.',
     cost: (args) => args.reduce((sum, { type }) => sum + sortSteps(type), 0),
     implementation: prepared(({ type }) => {

@@ -7,7 +7,7 @@ import type { Node } from '../node.js';
 import { currencyOf, decimalType, numberType, type Type } from '../type.js';
 import { literalText, strict, type Builtin, type Implementation } from './builtin.js';
 
-type Rounding = typeof Decimal.ROUND_HALF_EVEN | typeof Decimal.ROUND_FLOOR | typeof Decimal.ROUND_CEIL;
+type Rounding = NonNullable<Parameters<Decimal['toDecimalPlaces']>[1]>;
 
 export const arithmeticSteps = 20;
 const arithmeticCost = (): number => arithmeticSteps;
@@ -65,7 +65,7 @@ function placesProblems(_: Node, places: Node): ExpressionProblem[] {
   return [{ code: 'invalid_literal', message: 'This is not a number of places.', hint, span: places.span }];
 }
 
-function rounder(name: string, rounding: Rounding): Builtin[] {
+export function rounder(name: string, rounding: Rounding): Builtin[] {
   const ofQuotient = strict((dividend: string, divisor: string, places: string = '0') =>
     isPlaces(places) ? bounded(quotient(dividend, divisor, Number(places), rounding)) : undefined,
   );

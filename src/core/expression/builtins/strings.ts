@@ -1,8 +1,7 @@
 import { RE2JS, RE2JSException } from 're2js';
 import { countCodePoints } from '../conformance.js';
-import { canonicalDecimal } from '../../values/decimal.js';
+import { canonicalDecimal, Decimal } from '../../values/decimal.js';
 import type { ExpressionProblem } from '../expression.js';
-import { showInstant } from '../../values/instant.js';
 import { maxComputedDigits, maxJoinedCharacters } from '../bounds.js';
 import type { Node } from '../node.js';
 import { booleanType, integerType, isJoined, maxLengthOf, type Type } from '../type.js';
@@ -21,6 +20,21 @@ function search(name: string, method: 'startsWith' | 'endsWith' | 'includes'): B
 function rewrite(name: string, apply: (text: string) => string): Builtin {
   return { name, parameters: ['string'], result: textType, cost: scanCost, implementation: strict(apply) };
 }
+
+const visible = /\P{White_Space}/u;
+/** The lookahead is tried once for each run of white space, so the search is linear. */
+const lastVisible = /\P{White_Space}(?=\p{White_Space}*$)/u;
+
+/** JavaScript's own also trims U+FEFF, and leaves U+0085. */
+function trim(text: string): string {
+  const last = lastVisible.exec(text);
+  return last ? text.slice(text.search(visible), last.index + last[0].length) : '';
+}
+
+const truths = new Map([
+  ...['1', 't', 'true', 'TRUE', 'True'].map((text) => [text, true] as const),
+  ...['0', 'f', 'false', 'FALSE', 'False'].map((text) => [text, false] as const),
+]);
 
 const printedType: Type = { kind: 'string', maxLength: 2 * maxComputedDigits + '-.'.length };
 
@@ -82,7 +96,7 @@ export const strings: readonly Builtin[] = [
   search('contains', 'includes'),
   rewrite('lowerAscii', (text) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase())),
   rewrite('upperAscii', (text) => text.replace(/[a-z]+/g, (letters) => letters.toUpperCase())),
-  rewrite('trim', (text) => text.trim()),
+  rewrite('trim', trim),
   {
     name: 'matches',
     parameters: ['string', 'string'],
@@ -94,9 +108,23 @@ export const strings: readonly Builtin[] = [
       return (text: string) => pattern.test(text);
     }),
   },
+  {
+    name: 'bool',
+    parameters: ['string'],
+    result: booleanType,
+    literalHint: 'Write `true` or `false`.',
+    implementation: strict((text: string) => truths.get(text)),
+  },
+  {
+    name: 'bool',
+    parameters: ['boolean'],
+    result: booleanType,
+    implementation: strict((truth: boolean) => truth),
+  },
   rewrite('string', String),
   printer('boolean', String),
   printer('date', String),
-  printer('datetime', showInstant),
+  printer('datetime', (time) => time.replace(/\.?0*Z$/, 'Z')),
+  printer('duration', (ns) => `${new Decimal(ns).times('1e-9').toFixed()}s`),
   printer('number', canonicalDecimal),
 ];

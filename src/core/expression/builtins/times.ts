@@ -1,3 +1,4 @@
+import { canonicalDecimal } from '../../values/decimal.js';
 import { parseDuration } from '../../values/duration.js';
 import { isDate, parseInstant } from '../../values/instant.js';
 import type { ExpressionProblem } from '../expression.js';
@@ -8,7 +9,6 @@ type Kind = 'string' | 'integer' | 'date' | 'datetime' | 'duration';
 
 const secondNs = 1_000_000_000n;
 const dayNs = 86_400n * secondNs;
-const dayMs = 86_400_000;
 const firstNs = epochNs('0000-01-01');
 const endNs = epochNs('9999-12-31') + dayNs;
 
@@ -17,7 +17,7 @@ function epochNs(time: string): bigint {
   return BigInt(wholeSecond(time).getTime()) * 1_000_000n + BigInt(time.slice(20, 29));
 }
 
-function wholeSecond(time: string): Date {
+export function wholeSecond(time: string): Date {
   return new Date(`${time.slice(0, 10)}T${time.slice(11, 19) || '00:00:00'}Z`);
 }
 
@@ -44,21 +44,13 @@ function partialDays(...args: Node[]): ExpressionProblem[] {
     }));
 }
 
-function entry(
+export function entry(
   name: string,
   parameters: Kind[],
   result: Exclude<Kind, 'string'>,
   apply: (...values: string[]) => string | undefined,
 ): Builtin {
   return { name, parameters, result: { kind: result }, cost: () => 40, implementation: strict(apply) };
-}
-
-function getter(name: string, kinds: Kind[], read: (time: Date) => number): Builtin[] {
-  return kinds.map((kind) => entry(name, [kind], 'integer', (time) => String(read(wholeSecond(time)))));
-}
-
-function dayOfYear(time: Date): number {
-  return (time.getTime() - new Date(time).setUTCMonth(0, 1)) / dayMs;
 }
 
 const calendar: Kind[] = ['date', 'datetime'];
@@ -90,14 +82,11 @@ export const times: readonly Builtin[] = [
   entry('+', ['duration', 'duration'], 'duration', (a, b) => String(BigInt(a) + BigInt(b))),
   entry('-', ['duration', 'duration'], 'duration', (a, b) => String(BigInt(a) - BigInt(b))),
   entry('-', ['duration'], 'duration', (a) => String(-BigInt(a))),
-  ...getter('getFullYear', calendar, (time) => time.getUTCFullYear()),
-  ...getter('getMonth', calendar, (time) => time.getUTCMonth()),
-  ...getter('getDate', calendar, (time) => time.getUTCDate()),
-  ...getter('getDayOfMonth', calendar, (time) => time.getUTCDate() - 1),
-  ...getter('getDayOfWeek', calendar, (time) => time.getUTCDay()),
-  ...getter('getDayOfYear', calendar, dayOfYear),
-  ...getter('getHours', ['datetime'], (time) => time.getUTCHours()),
-  ...getter('getMinutes', ['datetime'], (time) => time.getUTCMinutes()),
-  ...getter('getSeconds', ['datetime'], (time) => time.getUTCSeconds()),
-  entry('getMilliseconds', ['datetime'], 'integer', (time) => String(Number(time.slice(20, 23)))),
+  entry('timestamp', ['datetime'], 'datetime', (time) => time),
+  entry('date', ['date'], 'date', (date) => date),
+  entry('duration', ['duration'], 'duration', (ns) => ns),
+  entry('int', ['datetime'], 'integer', (time) => String(wholeSecond(time).getTime() / 1000)),
+  entry('timestamp', ['integer'], 'datetime', (seconds) =>
+    shift('1970-01-01', BigInt(canonicalDecimal(seconds)) * secondNs),
+  ),
 ];

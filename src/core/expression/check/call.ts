@@ -2,7 +2,7 @@ import { builtinOf, functionNames, overloadsOf } from '../builtins/catalog.js';
 import { asMap } from './literal.js';
 import { evaluatorOf } from '../evaluator.js';
 import type { Context } from '../expression.js';
-import { macros } from '../macros.js';
+import { asTable } from './build.js';
 import { conversionHint } from '../compatibility.js';
 import type { Node, Span } from '../node.js';
 import { report, spanOf, type CheckContext } from './context.js';
@@ -31,11 +31,17 @@ const foreignNames = {
   sorted: 'sort',
   unique: 'distinct',
   total: 'sum',
-  indexOf: 'positions',
+  replaceAll: 'replace',
+  orElse: 'orValue',
 };
 
-export function reportUnknownFunction(name: string, at: Span, context: CheckContext): Node | undefined {
-  const nearest = own(foreignNames, name) ?? closest(name, [...functionNames, ...Object.keys(macros), 'has']);
+export function reportUnknownFunction(
+  name: string,
+  at: Span,
+  known: Iterable<string>,
+  context: CheckContext,
+): Node | undefined {
+  const nearest = own(foreignNames, name) ?? closest(name, known);
   const hint = context.environment.variables.has(name)
     ? `\`${name}\` is a value: write it without brackets.`
     : nearest === undefined
@@ -52,16 +58,17 @@ export function checkCall(
   context: CheckContext,
 ): Node | undefined {
   if (!operands.every((operand) => operand !== undefined)) return undefined;
-  const args = builtinOf(name, operands) ? operands : operands.map(asMap);
+  const args = builtinOf(name, operands) ? operands : withMaps(name, operands);
   const builtin = builtinOf(name, args);
   const result = builtin?.result;
-  const type = typeof result === 'function' ? result(...args.map((arg) => arg.type)) : result;
-  if (!builtin || !type) return reportMismatch(name, operands, at, context);
+  const fitting = typeof result === 'function' ? result(...args.map((arg) => arg.type)) : result;
+  if (!builtin || !fitting) return reportMismatch(name, operands, at, context);
 
   const problems = builtin.problems?.(...args) ?? [];
   context.problems.push(...problems);
   if (problems.length > 0) return undefined;
 
+  const type = builtin.refine?.(fitting, args) ?? fitting;
   const call: Node = { kind: 'call', name, args, type, span: spanOf(at) };
   if (builtin.literalHint === undefined || args.some((arg) => arg.kind !== 'literal')) return call;
   const value = evaluatorOf(call)(emptyContext);
@@ -75,6 +82,13 @@ export function checkCall(
   );
 }
 
+/** Only `size` and the right side of `in` read as a map an object that is not written out. */
+function withMaps(name: string, operands: readonly Node[]): Node[] {
+  return operands.map((operand, at) =>
+    (name === 'size' || (name === 'in' && at === 1) ? asTable : asMap)(operand),
+  );
+}
+
 function reportMismatch(
   name: string,
   args: readonly Node[],
@@ -82,7 +96,7 @@ function reportMismatch(
   context: CheckContext,
 ): Node | undefined {
   const types = (name === '?:' ? args.slice(1) : args).map((arg) => arg.type);
-  const message = `\`${name}\` cannot be applied to ${types.map(describeType).join(' and ') || 'nothing'}.`;
+  const message = `\`${name.replace('#', '')}\` cannot be applied to ${types.map(describeType).join(' and ') || 'nothing'}.`;
   const leaves = types.map((type) => (name === 'in' && type.kind === 'list' ? type.element : type));
   const convertible = !functionNames.has(name) || name === 'min' || name === 'max';
   const hint = (convertible ? conversionHint(leaves) : undefined) ?? usageHint(name);

@@ -2,18 +2,54 @@ import type { ASTNode } from '@marcbachmann/cel-js';
 import { functionNames } from '../builtins/catalog.js';
 import { originName } from '../builtins/origin.js';
 import { checkCall, reportUnknownFunction } from './call.js';
-import { checkExpected } from './expected.js';
-import { asMap, checkList, checkObject, checkScalar } from './literal.js';
+import { maxExpandedLevels } from '../bounds.js';
+import { assuming, checkCondition } from './expected.js';
+import { checkFormat } from './format.js';
+import { checkBind, checkSharedCall } from './functions.js';
+import { checkList, checkObject, checkScalar } from './literal.js';
 import { checkLookup, isTable } from './lookup.js';
+import { checkLoop, loopNames } from './loops.js';
+import { aliases, checkNamedCall, qualifiedName } from './namespaces.js';
+import {
+  checkHasValue,
+  checkOptionalRead,
+  checkOptionalsEqual,
+  isOptional,
+  optionalNames,
+  readsOptional,
+  reportOptional,
+} from './optionals.js';
 import { checkPath, checkPresence } from './path.js';
-import { comparedWithNull, guardsOf, withoutVariable } from './guards.js';
-import { isMacroName, type MacroName } from '../macros.js';
+import { comparedWithNull } from './guards.js';
 import type { Node } from '../node.js';
-import { report, spanOf, type CheckContext } from './context.js';
-import { booleanType, describeType, mapKeyType, maxLengthOf, type Type } from '../type.js';
+import { report, reportTooLarge, spanOf, withinSize, type CheckContext } from './context.js';
+import { booleanType } from '../type.js';
+
+const builtInNames: ReadonlySet<string> = new Set([
+  ...functionNames,
+  ...aliases.keys(),
+  ...loopNames,
+  'has',
+  'format',
+  'cel.bind',
+]);
+
+export function isBuiltInName(name: string): boolean {
+  return builtInNames.has(name) || optionalNames.includes(name);
+}
 
 /** Turns syntax into a typed tree, and adds every problem that it finds to the context. */
 export function check(ast: ASTNode, context: CheckContext): Node | undefined {
+  const { expanded } = context;
+  if (expanded.levels === maxExpandedLevels) return reportTooLarge(ast, context);
+  expanded.levels++;
+  const node = checkForm(ast, context);
+  expanded.levels--;
+  return withinSize(node, context);
+}
+
+function checkForm(ast: ASTNode, context: CheckContext): Node | undefined {
+  if (isOptional(ast, context)) return reportOptional(ast, context, check);
   switch (ast.op) {
     case 'value':
       return checkScalar(ast, context);
@@ -27,28 +63,32 @@ export function check(ast: ASTNode, context: CheckContext): Node | undefined {
       return checkPath(ast, context, check);
     case '.?':
     case '[?]':
-      return report(context, ast, 'unsupported', 'There is no optional chaining.', 'Guard it with `has(…)`.');
+      return reportOptional(ast, context, check);
     case 'call':
       return checkFunction(ast, ast.args[0], ast.args[1], context);
-    case 'rcall':
-      return checkFunction(ast, ast.args[0], [ast.args[1], ...ast.args[2]], context);
+    case 'rcall': {
+      if (readsOptional(ast)) return checkOptionalRead(ast, context, check);
+      const [method, receiver, args] = ast.args;
+      const name = qualifiedName(ast, context);
+      return checkFunction(ast, name, name === method ? [receiver, ...args] : args, context);
+    }
     case '!_':
-      return checkCall('!', [checkCondition(ast.args, context)], ast, context);
+      return checkCall('!', [checkCondition(ast.args, context, check)], ast, context);
     case '-_':
       return checkCall('-', [check(ast.args, context)], ast, context);
     case '&&':
     case '||': {
       const [left, right] = ast.args;
       const operands = [
-        checkCondition(left, context),
-        checkCondition(right, assuming(context, left, ast.op === '&&')),
+        checkCondition(left, context, check),
+        checkCondition(right, assuming(context, left, ast.op === '&&'), check),
       ];
       return checkCall(ast.op, operands, ast, context);
     }
     case '?:': {
       const [condition, then, otherwise] = ast.args;
       const operands = [
-        checkCondition(condition, context),
+        checkCondition(condition, context, check),
         check(then, assuming(context, condition, true)),
         check(otherwise, assuming(context, condition, false)),
       ];
@@ -59,29 +99,33 @@ export function check(ast: ASTNode, context: CheckContext): Node | undefined {
         const operand = checkLookup(ast, ast.args[1], ast.args[0], context, check);
         return operand && { kind: 'has', operand, type: booleanType, span: spanOf(ast) };
       }
-      const nullable = (ast.op === '==' || ast.op === '!=') && comparedWithNull(ast.args);
-      if (!nullable)
-        return checkCall(
-          ast.op,
-          ast.args.map((operand) => check(operand, context)),
-          ast,
-          context,
-        );
-      const presence = checkPresence(ast, nullable, context, check);
-      return ast.op === '!=' ? presence : checkCall('!', [presence], ast, context);
+      if (ast.op === '==' || ast.op === '!=') {
+        const nullable = comparedWithNull(ast.args);
+        if (nullable) return negatedIf(ast.op === '==', checkHas(ast, nullable, context), ast, context);
+        if (ast.args.some((operand) => isOptional(operand, context)))
+          return negatedIf(ast.op === '!=', checkOptionalsEqual(ast, ast.args, context, check), ast, context);
+      }
+      return checkCall(
+        ast.op,
+        ast.args.map((operand) => check(operand, context)),
+        ast,
+        context,
+      );
     }
   }
 }
 
-function assuming(context: CheckContext, condition: ASTNode, outcome: boolean): CheckContext {
-  return { ...context, guards: [...context.guards, ...guardsOf(condition, outcome)] };
+function negatedIf(
+  negates: boolean,
+  node: Node | undefined,
+  ast: ASTNode,
+  context: CheckContext,
+): Node | undefined {
+  return negates ? checkCall('!', [node], ast, context) : node;
 }
 
-function checkCondition(ast: ASTNode, context: CheckContext): Node | undefined {
-  const node = check(ast, context);
-  const problems = node ? checkExpected(node, booleanType) : [];
-  context.problems.push(...problems);
-  return problems.length > 0 ? undefined : node;
+function checkHas(ast: ASTNode, operand: ASTNode, context: CheckContext): Node | undefined {
+  return (isOptional(operand, context) ? checkHasValue : checkPresence)(ast, operand, context, check);
 }
 
 function checkFunction(
@@ -90,10 +134,15 @@ function checkFunction(
   args: readonly ASTNode[],
   context: CheckContext,
 ): Node | undefined {
-  if (isMacroName(name)) return checkComprehension(ast, name, args, context);
+  const shared = context.environment.functions?.byName;
+  const own = shared?.get(name);
+  if (own) return checkSharedCall(ast, own, args, context, check);
+  if (loopNames.includes(name)) return checkLoop(ast, name, args, context, check);
+  if (name === 'cel.bind') return checkBind(ast, args, context, check);
+  if (name === 'format') return checkFormat(ast, args, context, check);
   if (name === 'has') {
     const [operand] = args;
-    if (operand && args.length === 1 && ast.op === 'call') return checkPresence(ast, operand, context, check);
+    if (operand && args.length === 1 && ast.op === 'call') return checkHas(ast, operand, context);
     return report(
       context,
       ast,
@@ -106,8 +155,8 @@ function checkFunction(
     const hint = 'Ask for an origin in a binding, a check, a `let`, an effect or a move.';
     return report(context, ast, 'invalid_origin', '`origin` cannot be used here.', hint);
   }
-  if (functionNames.has(name))
-    return checkCall(
+  if (builtInNames.has(name))
+    return checkNamedCall(
       name,
       args.map((arg) => check(arg, context)),
       ast,
@@ -116,43 +165,8 @@ function checkFunction(
 
   // Its further arguments may name the variable of a misspelt loop, so they are left unchecked.
   if (args[0]) check(args[0], context);
-  const start = ast.input.indexOf(name, ast.op === 'rcall' ? ast.args[1].end : ast.start);
-  return reportUnknownFunction(name, { start, end: start + name.length }, context);
-}
-
-function checkComprehension(
-  ast: ASTNode,
-  macro: MacroName,
-  args: readonly ASTNode[],
-  context: CheckContext,
-): Node | undefined {
-  const [targetAst, variableAst, bodyAst] = args;
-  if (!targetAst || variableAst?.op !== 'id' || !bodyAst || args.length > 3) {
-    const message = `\`${macro}\` takes a name for the item, and one expression.`;
-    return report(context, ast, 'invalid_loop', message, `Write \`items.${macro}(item, …)\`.`);
-  }
-  const checked = check(targetAst, context);
-  const target = checked && asMap(checked);
-  const element = target && elementOf(target, context);
-  const variable = variableAst.args;
-  const locals = new Map(context.locals).set(variable, element);
-  const inner = { ...context, locals, guards: withoutVariable(context.guards, variable) };
-  const body = macro === 'map' ? check(bodyAst, inner) : checkCondition(bodyAst, inner);
-  if (!target || !element || !body) return undefined;
-
-  const list: Type = {
-    kind: 'list',
-    element: macro === 'map' ? body.type : element,
-    maxLength: maxLengthOf(target.type),
-  };
-  const type = macro === 'map' || macro === 'filter' ? list : booleanType;
-  return { kind: 'comprehension', macro, target, variable, body, type, span: spanOf(ast) };
-}
-
-function elementOf({ type, span }: Node, context: CheckContext): Type | undefined {
-  if (type.kind === 'list') return type.element;
-  if (type.kind === 'map') return mapKeyType;
-  const message = `This ${describeType(type)} has no items to loop over.`;
-  report(context, span, 'type_mismatch', message, 'Loop over a list, or the keys of a map.');
-  return undefined;
+  const word = name.slice(name.indexOf('.') + 1);
+  const start = ast.input.indexOf(word, ast.op === 'rcall' ? ast.args[1].end : ast.start);
+  const known = [...builtInNames, ...(ast.op === 'rcall' ? optionalNames : []), ...(shared?.keys() ?? [])];
+  return reportUnknownFunction(name, { start, end: start + word.length }, known, context);
 }

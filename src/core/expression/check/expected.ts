@@ -1,8 +1,22 @@
+import type { ASTNode } from '@marcbachmann/cel-js';
+import type { Check, CheckContext } from './context.js';
+import { guardsOf } from './guards.js';
 import type { ExpressionProblem } from '../expression.js';
 import { commonType, conversionHint } from '../compatibility.js';
 import type { Node } from '../node.js';
 import { suggestion } from '../suggest.js';
-import { describeType, isNumeric, type Members, type Type } from '../type.js';
+import { booleanType, describeType, isNumeric, type Members, type Type } from '../type.js';
+
+export function assuming(context: CheckContext, condition: ASTNode, outcome: boolean): CheckContext {
+  return { ...context, guards: [...context.guards, ...guardsOf(condition, outcome)] };
+}
+
+export function checkCondition(ast: ASTNode, context: CheckContext, check: Check): Node | undefined {
+  const node = check(ast, context);
+  const problems = node ? checkExpected(node, booleanType) : [];
+  context.problems.push(...problems);
+  return problems.length > 0 ? undefined : node;
+}
 
 /** What is wrong with `node` in a place that takes `expected`. */
 export function checkExpected(node: Node, expected: Type): ExpressionProblem[] {

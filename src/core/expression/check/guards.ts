@@ -7,10 +7,16 @@ import type { ASTNode } from '@marcbachmann/cel-js';
 export type Guards = readonly string[];
 
 export function pathOf(ast: ASTNode): string {
-  if (ast.op === '.') return `${pathOf(ast.args[0])}.${ast.args[1]}`;
-  if (ast.op === '[]') return `${pathOf(ast.args[0])}[${pathOf(ast.args[1])}]`;
+  if (ast.op === '.' || ast.op === '.?') return `${pathOf(ast.args[0])}.${ast.args[1]}`;
+  if (ast.op === '[]' || ast.op === '[?]') return `${pathOf(ast.args[0])}[${pathOf(ast.args[1])}]`;
   if (ast.op === 'value' && typeof ast.args === 'string') return JSON.stringify(ast.args);
   return ast.input.slice(ast.start, ast.end);
+}
+
+/** A path and each that leads to it, all of which are present if it is. */
+function stepsTo(ast: ASTNode): Guards {
+  const isStep = ast.op === '.' || ast.op === '.?' || ast.op === '[]' || ast.op === '[?]';
+  return [pathOf(ast), ...(isStep ? stepsTo(ast.args[0]) : [])];
 }
 
 /** The `x` of `x == null`, `null != x` and the like. */
@@ -23,11 +29,13 @@ export function comparedWithNull([left, right]: readonly [ASTNode, ASTNode]): AS
 export function guardsOf(condition: ASTNode, outcome: boolean): Guards {
   switch (condition.op) {
     case 'call':
-      return outcome && condition.args[0] === 'has' ? condition.args[1].map(pathOf) : [];
+      return outcome && condition.args[0] === 'has' ? condition.args[1].flatMap(stepsTo) : [];
+    case 'rcall':
+      return outcome && condition.args[0] === 'hasValue' ? stepsTo(condition.args[1]) : [];
     case '==':
     case '!=': {
       const operand = comparedWithNull(condition.args);
-      return operand && outcome === (condition.op === '!=') ? [pathOf(operand)] : [];
+      return operand && outcome === (condition.op === '!=') ? stepsTo(operand) : [];
     }
     case '!_':
       return guardsOf(condition.args, !outcome);

@@ -3,7 +3,7 @@ import { collectionOf } from '../compatibility.js';
 import { countCodePoints } from '../conformance.js';
 import { Decimal, maxFractionDigits, maxIntegerDigits } from '../../values/decimal.js';
 import { maxTypeParts } from '../bounds.js';
-import type { Node } from '../node.js';
+import type { Node, Span } from '../node.js';
 import { report, spanOf, type Check, type CheckContext } from './context.js';
 import { booleanType, countParts, decimalType, describeType, integerType } from '../type.js';
 
@@ -54,7 +54,7 @@ export function checkList(
   if (!items.every((item) => item !== undefined)) return undefined;
   const types = items.map((item) => item.type);
   const type = collectionOf('list', types);
-  if (type) return withinSize({ kind: 'list', items, type, span: spanOf(ast) }, context);
+  if (type) return withinTypeSize({ kind: 'list', items, type, span: spanOf(ast) }, context);
   const message = `This list mixes ${[...new Set(types.map(describeType))].join(' and ')}.`;
   return report(context, ast, 'type_mismatch', message, 'Give all of its items one type.');
 }
@@ -84,11 +84,12 @@ export function checkObject(
     }
   }
   if (entries.size < ast.args.length) return undefined;
+  return withinTypeSize(objectOf(entries, ast), context);
+}
+
+export function objectOf(entries: ReadonlyMap<string, Node>, at: Span): Node {
   const members = new Map([...entries].map(([name, { type }]) => [name, { type, optional: false }]));
-  return withinSize(
-    { kind: 'object', entries, type: { kind: 'object', members }, span: spanOf(ast) },
-    context,
-  );
+  return { kind: 'object', entries, type: { kind: 'object', members }, span: spanOf(at) };
 }
 
 /** An object literal whose values share a type also serves as a lookup table. */
@@ -102,7 +103,7 @@ export function asMap(node: Node): Node {
 }
 
 /** Each `map(x, {'a': x, 'b': x})` doubles a type, and with it the work of checking what follows. */
-function withinSize(node: Node, context: CheckContext): Node | undefined {
+function withinTypeSize(node: Node, context: CheckContext): Node | undefined {
   if (countParts(node.type) <= maxTypeParts) return node;
   const message = `This value has more than ${String(maxTypeParts)} nested parts.`;
   return report(

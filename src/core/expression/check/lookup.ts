@@ -53,7 +53,7 @@ export function checkLookup(
   }
   const forgeable = forgeableKeyProblem(key);
   if (forgeable) return report(context, key.span, forgeable.code, forgeable.message, forgeable.hint);
-  const scoped = context.locals.has('actor') || !readsOnlyActor(key);
+  const scoped = context.loopVariables.includes('actor') || !readsOnlyActor(key);
   return { kind: 'lookup', entity, key, scoped, type: { kind: 'record', entity }, span: spanOf(ast) };
 }
 

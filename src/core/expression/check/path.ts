@@ -1,6 +1,7 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
 import { checkExpected } from './expected.js';
-import { asMap, stringLiteral } from './literal.js';
+import { asTable } from './build.js';
+import { stringLiteral } from './literal.js';
 import { checkLookup, isTable, namesRecords, recordsName, reportRecords } from './lookup.js';
 import { pathOf } from './guards.js';
 import type { Node } from '../node.js';
@@ -17,13 +18,24 @@ import {
 } from '../type.js';
 
 type Path = Extract<ASTNode, { op: 'id' | '.' | '[]' }>;
+type Step = Extract<ASTNode, { op: '.' | '.?' | '[]' | '[?]' }>;
 
 export function checkPath(ast: Path, context: CheckContext, check: Check): Node | undefined {
   if (ast.op === '[]' && isTable(ast.args[0], context))
     return checkLookup(ast, ast.args[0], ast.args[1], context, check);
   if (namesRecords(ast, context)) return reportRecords(ast, context);
   if (ast.op === 'id') return checkVariable(ast, context);
-  return ast.op === '.' ? checkSelect(ast, context, check) : checkIndex(ast, context, check);
+  const target = check(ast.args[0], context);
+  if (ast.op === '.') return target && selectFrom(ast, target, ast.args[1], context);
+  const key = check(ast.args[1], context);
+  return target && key && indexInto(ast, target, key, context);
+}
+
+/** Whether it is a variable or a member that is declared optional. */
+export function mayBeAbsent(node: Node, context: CheckContext): boolean {
+  if (node.kind === 'select')
+    return membersOf(node.target.type, context)?.get(node.member)?.optional === true;
+  return node.kind === 'variable' && context.environment.variables.get(node.name)?.optional === true;
 }
 
 /** `has(operand)` or `operand != null`. Only the last step of the path may be absent. */
@@ -49,8 +61,12 @@ function checkVariable(ast: Extract<Path, { op: 'id' }>, context: CheckContext):
   const name = ast.args;
   const span = spanOf(ast);
   if (context.locals.has(name)) {
-    const type = context.locals.get(name);
-    return type && { kind: 'variable', name, type, span };
+    const meaning = context.locals.get(name);
+    return meaning && meaning.kind !== 'optional' ? { ...meaning, span } : undefined;
+  }
+  if (context.loopVariables.includes(name) && context.environment.variables.has(name)) {
+    const message = `A loop around the call of this function hides \`${name}\`.`;
+    return report(context, ast, 'hidden_name', message, "Give the loop's variable another name.");
   }
   const variable = context.environment.variables.get(name);
   if (!variable)
@@ -67,6 +83,8 @@ function nameHint(name: string, context: CheckContext): string {
     closest(name, [...names, 'true', 'false', 'null']) ??
     owners.map(([owner]) => `${owner}.${name}`).sort()[0];
   if (nearest !== undefined) return `Did you mean \`${nearest}\`?`;
+  if (context.calls.length > 0)
+    return `A function sees only its parameters, \`actor\`, \`now\`, \`conversation\` and \`records\`, where its caller does. Add \`${name}\` to \`params\`.`;
   return `${suggestion(name, names)} Text goes in quotes: \`'${name}'\`.`;
 }
 
@@ -76,10 +94,8 @@ function membersOf(type: Type, context: CheckContext): Members | undefined {
   return new Map(context.environment.entities.get(type.entity)).set('id', { type: idType, optional: false });
 }
 
-function checkSelect(ast: Extract<Path, { op: '.' }>, context: CheckContext, check: Check): Node | undefined {
-  const [targetAst, name] = ast.args;
-  const target = check(targetAst, context);
-  if (target?.type.kind !== 'map') return target && select(ast, target, name, context);
+export function selectFrom(ast: Step, target: Node, name: string, context: CheckContext): Node | undefined {
+  if (target.type.kind !== 'map') return select(ast, target, name, context);
   return {
     kind: 'index',
     target,
@@ -89,12 +105,7 @@ function checkSelect(ast: Extract<Path, { op: '.' }>, context: CheckContext, che
   };
 }
 
-function select(
-  ast: Exclude<Path, { op: 'id' }>,
-  target: Node,
-  name: string,
-  context: CheckContext,
-): Node | undefined {
+function select(ast: Step, target: Node, name: string, context: CheckContext): Node | undefined {
   const members = membersOf(target.type, context);
   const member = members?.get(name);
   if (!member) {
@@ -104,7 +115,7 @@ function select(
       : 'Only records, objects and maps have members. A function needs brackets, as in `.size()`.';
     return report(
       context,
-      ast.op === '.' ? { start: ast.pos, end: ast.end } : ast.args[1],
+      typeof ast.args[1] === 'string' ? { start: ast.pos, end: ast.end } : ast.args[1],
       'unknown_member',
       message,
       hint,
@@ -114,16 +125,15 @@ function select(
   return { kind: 'select', target, member: name, type: member.type, span: spanOf(ast) };
 }
 
-function checkIndex(ast: Extract<Path, { op: '[]' }>, context: CheckContext, check: Check): Node | undefined {
-  const [container, key] = ast.args.map((operand) => check(operand, context));
-  if (!container || !key) return undefined;
+export function indexInto(ast: Step, container: Node, key: Node, context: CheckContext): Node | undefined {
   const name = key.kind === 'literal' && key.type.kind === 'string' && key.value;
   if (typeof name === 'string' && membersOf(container.type, context))
     return select(ast, container, name, context);
-  const target = asMap(container);
+  const target = asTable(container);
   const { type } = target;
   if (type.kind !== 'list' && type.kind !== 'map') {
-    const hint = 'Only a list or a map can be indexed. Read a member of an object as `a.b`.';
+    const hint =
+      'Only a list or a map can be indexed, or an object whose values have one type. Read a member of an object as `a.b`.';
     return report(
       context,
       target.span,
@@ -141,7 +151,7 @@ function checkIndex(ast: Extract<Path, { op: '[]' }>, context: CheckContext, che
 }
 
 /** Reports each unguarded path once: one guard in front usually cures all of its uses. */
-function requireGuard(ast: Path, context: CheckContext): void {
+function requireGuard(ast: ASTNode, context: CheckContext): void {
   const path = pathOf(ast);
   const message = `\`${path}\` is optional, and is read without a guard.`;
   if (context.guards.includes(path) || context.problems.some((problem) => problem.message === message))

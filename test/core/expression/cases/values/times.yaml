@@ -16,4 +16,4 @@
 - ['[now.getFullYear(), now.getMonth(), now.getDate(), now.getDayOfMonth()]', ['2028', '2', '5', '4']]
 - ['[now.getDayOfWeek(), now.getDayOfYear(), due.getDayOfWeek()]', ['0', '64', '1']]
 - ['[now.getHours(), now.getMinutes(), now.getSeconds(), now.getMilliseconds()]', ['9', '30', '15', '123']]
-- ["string(timestamp('2030-01-01T00:00:00Z'))", '2030-01-01T00:00:00.000Z']
+- ["string(timestamp('2030-01-01T00:00:00Z'))", '2030-01-01T00:00:00Z']
