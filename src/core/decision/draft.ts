@@ -25,6 +25,7 @@ import {
   type Table,
 } from './state/state.js';
 import { isRecordId } from './state/term.js';
+import { ReferrerLists } from './state/referrers.js';
 
 /** What a pure function cannot make for itself. */
 export interface DecisionContext {
@@ -90,6 +91,7 @@ export class Draft {
   #lastRead: StoredRecord | null = null;
   #id: string | undefined;
   #conversation: ConversationView | undefined;
+  #referrers: ReferrerLists | undefined;
 
   constructor(
     readonly contract: Contract,
@@ -112,6 +114,11 @@ export class Draft {
     return (this.#conversation ??= this.approving
       ? new ConversationView(undefined, this.approving.recollection)
       : new ConversationView(this.actor.identity.conversation?.id, this.given.gathered?.conversation));
+  }
+
+  /** Absent until a rule reads a list of referrers. */
+  get referrers(): ReferrerLists | undefined {
+    return this.#referrers;
   }
 
   get missingConversation(): MissingConversation | undefined {
@@ -219,8 +226,8 @@ export class Draft {
     return couldRead && this.readableRecord(entity, id, when) === null;
   }
 
-  /** Every expression sees `actor`, `now` and `conversation`; `variable` gives the rest. */
-  context(variable: (name: string) => Value | undefined, when?: 'before'): Context {
+  /** Every expression sees `actor`, `now` and `conversation`; `variable` gives the rest. `self` is the record whose rule it is. */
+  context(variable: (name: string) => Value | undefined, when?: 'before', self?: Reference): Context {
     return {
       variable: (name) => {
         if (name === 'actor') return this.actor.values;
@@ -234,6 +241,7 @@ export class Draft {
       isFlagged: (question) => this.conversation.isFlagged(question, this.given.withoutFlags),
       isPinnedOut: (entity, id) => this.isPinnedOut(entity, id) || this.#mayBeHidden(entity, id, when),
       record: (entity, id) => this.record(entity, id, when)?.data,
+      referrers: (list, id) => (this.#referrers ??= new ReferrerLists(this)).idsOf(list, id, when, self),
       mayRead: (entity, id) => {
         (this.lookedUp ??= new Map()).set(recordKey(entity, id), { entity, id });
         return this.readableRecord(entity, id, when) !== null;

@@ -10,6 +10,7 @@ import { nodesIn } from '../expression/walk.js';
 import { canonicalJson } from '../values/canonical.js';
 import { isUnfit, own, type Value } from '../values/value.js';
 import type { Write } from './proposal.js';
+import { referrersRead } from '../expression/referrers.js';
 
 const knownFields = new WeakMap<Action, ReliedFields>();
 
@@ -184,5 +185,7 @@ function rulesOfAction({ lets, checks, facts, effects, calls }: NamedAction): Ex
 
 function membersOf(expressions: readonly Expression[]): Set<string> {
   const nodes = expressions.flatMap(({ node }) => nodesIn(node));
-  return new Set(nodes.flatMap((node) => (node.kind === 'select' ? [node.member] : [])));
+  return new Set(
+    nodes.flatMap((node) => (node.kind === 'select' ? [referrersRead(node)?.field ?? node.member] : [])),
+  );
 }

@@ -1,5 +1,6 @@
 import type { Node } from './node.js';
 import { childrenOf } from './walk.js';
+import { referrersRead } from './referrers.js';
 
 /** Contract ids are hashes of this text, so a change to its form changes every id. */
 export function canonicalText(node: Node): string {
@@ -9,8 +10,11 @@ export function canonicalText(node: Node): string {
       return `${node.type.kind}:${JSON.stringify(node.value)}`;
     case 'variable':
       return node.name;
-    case 'select':
+    case 'select': {
+      const read = referrersRead(node);
+      if (read) return `#referrers(${read.entity}.${read.field},${read.maxLength},${children.join()})`;
       return `${children.join()}.${node.member}`;
+    }
     case 'lookup':
       return `#lookup(${node.entity},${children.join()})`;
     case 'call':

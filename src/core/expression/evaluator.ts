@@ -8,6 +8,7 @@ import type { Node } from './node.js';
 import { compareText } from './compare.js';
 import { idType } from './type.js';
 import { isList, isValues, own, type Value } from '../values/value.js';
+import { referrersRead } from './referrers.js';
 
 /** Holds the present item of each enclosing comprehension. */
 type Locals = ReadonlyMap<string, { item?: Value }>;
@@ -80,7 +81,7 @@ function accessOf(node: Node, locals: Locals): Access {
       return local ? () => local.item : (context) => context.variable(name) ?? absent;
     }
     case 'select':
-      return selectionOf(node.target, node.member, locals);
+      return referrersOf(node, locals) ?? selectionOf(node.target, node.member, locals);
     case 'lookup':
       return lookupOf(node, locals, 'read');
     case 'index': {
@@ -115,6 +116,16 @@ function lookupOf(
     if (!isId(id) || !context.record(entity, id)) return absent;
     if (!scoped || context.mayRead?.(entity, id)) return id;
     return purpose === 'test' && context.hiddenRecords?.findsHidden() ? id : absent;
+  };
+}
+
+function referrersOf(node: Node, locals: Locals): Access | undefined {
+  const read = referrersRead(node);
+  if (!read) return undefined;
+  const target = accessOf(read.target, locals);
+  return (context) => {
+    const id = target(context);
+    return typeof id === 'string' ? context.referrers?.(read, id) : undefined;
   };
 }
 

@@ -15,7 +15,13 @@ export type Type =
   /** `readsFlag` marks a `let` that does. */
   | { readonly kind: 'boolean'; readonly readsFlag?: true }
   | { readonly kind: 'date' | 'datetime' | 'duration' }
-  | { readonly kind: 'list' | 'map'; readonly element: Type; readonly maxLength: number }
+  /** `through` marks a list of referrers: it is the field by which each item refers back. */
+  | {
+      readonly kind: 'list' | 'map';
+      readonly element: Type;
+      readonly maxLength: number;
+      readonly through?: string;
+    }
   | { readonly kind: 'object'; readonly members: Members }
   /** Its value is the id. Selecting any member but `id` reads the record. */
   | { readonly kind: 'record'; readonly entity: string };

@@ -24,6 +24,14 @@ const referrers = smallLookup('referrers', {
   isCacheable: false,
 });
 
+const referrerIds = smallLookup<readonly string[]>('referrerIds', {
+  select: `SELECT json_agg(id) FROM (
+    SELECT id FROM record_terms WHERE term = regexp_replace(wanted.key, '>[0-9]+=', '=')
+    ORDER BY id LIMIT substring(wanted.key FROM '>([0-9]+)=')::int) AS referrers`,
+  absent: [],
+  isCacheable: false,
+});
+
 /** What a batch does to one record. */
 interface NetWrite {
   readonly before: Values | undefined;
@@ -56,6 +64,10 @@ export class OwnRecords implements RecordStore {
 
   referrerLookup(): Lookup<number> {
     return referrers;
+  }
+
+  referrerIdsLookup(): Lookup<readonly string[]> {
+    return referrerIds;
   }
 
   sharedReader(): undefined {

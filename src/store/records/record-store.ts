@@ -19,6 +19,9 @@ export abstract class RecordStore {
   /** How a batch counts the records that hold the reference in one `referenceTerm`. */
   abstract referrerLookup(contract: Contract, term: string): Lookup<Loaded['referrers']>;
 
+  /** How a batch lists the records in one `referrerIdsKey`. */
+  abstract referrerIdsLookup(): Lookup<Loaded['referrerIds']>;
+
   /** For the keys whose values others write too, in the place of their lookups. `undefined` if the contract has none. */
   abstract sharedReader(contract: Contract): SharedReader | undefined;
 

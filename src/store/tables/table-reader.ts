@@ -17,8 +17,10 @@ import { refusal, refusalByMapping } from './refusals.js';
 import { applicationDrawsRead } from './row-draws.js';
 import { keyOf, matchSql } from './row-key.js';
 import { noteSql, withNote, type RowNote } from './row-notes.js';
+import { limitOfReferrerIds } from '../../core/decision/state/referrers.js';
+import { referrerIdsRead } from './referrer-ids.js';
 
-/** The start of a `recordKey`, an `anchorKey` or a `referenceTerm`, up to its id. */
+/** The start of a `recordKey`, an `anchorKey`, a `referenceTerm` or a `referrerIdsKey`, up to its id. */
 const keyStart = /^([^./]+)(?:\.([^>=/]+)[^=/]*)?[=/]/;
 
 type Found = [StateKey, SharedValue][];
@@ -38,7 +40,8 @@ export class TableReader implements SharedReader {
   }
 
   has({ table, key }: StateKey): boolean {
-    if (table !== 'records' && table !== 'referrers') return table === 'applicationDraws';
+    if (table !== 'records' && table !== 'referrers' && table !== 'referrerIds')
+      return table === 'applicationDraws';
     return this.contract.entities.get(keyStart.exec(key)?.[1] ?? '')?.table !== undefined;
   }
 
@@ -66,7 +69,7 @@ export class TableReader implements SharedReader {
     const groups = new Map<KeyedRead, Map<string, StateKey>>();
     for (const key of inLockOrder(keys)) {
       const [start = '', entity = '', field = ''] = keyStart.exec(key.key) ?? [];
-      const read = this.#reads.get(start) ?? this.#readOf(key.table, entity, field);
+      const read = this.#reads.get(start) ?? this.#readOf(key, entity, field);
       this.#reads.set(start, read);
       if ('kind' in read) found.push([key, read]);
       else
@@ -91,7 +94,7 @@ export class TableReader implements SharedReader {
     return found;
   }
 
-  #readOf(kind: StateKey['table'], entity: string, field: string): KeyedRead | Hindrance {
+  #readOf({ table: kind, key }: StateKey, entity: string, field: string): KeyedRead | Hindrance {
     const drawing = kind === 'applicationDraws' ? (this.contract.entities.get(entity)?.drawnBy ?? []) : [];
     for (const name of [entity, ...drawing.map((draw) => draw.entity)]) {
       const refused = refusalByMapping(this.mapping, name);
@@ -103,7 +106,9 @@ export class TableReader implements SharedReader {
     if (kind === 'applicationDraws') return applicationDrawsRead(this, table, field);
     const mapped = table.fields.get(field);
     assert(mapped);
-    return referrersRead(table, mapped);
+    return kind === 'referrers'
+      ? referrersRead(table, mapped)
+      : referrerIdsRead(table, mapped, limitOfReferrerIds(key));
   }
 }
 

@@ -38,6 +38,10 @@ export class TableRecords implements RecordStore {
     return this.own.referrerLookup();
   }
 
+  referrerIdsLookup(): ReturnType<RecordStore['referrerIdsLookup']> {
+    return this.own.referrerIdsLookup();
+  }
+
   sharedReader(contract: Contract): TableReader | undefined {
     const mapping = this.mappings.of(contract);
     if (this.#last?.contract !== contract || this.#last.mapping !== mapping) {

@@ -27,6 +27,7 @@ import { addRowDraws } from './row-draws.js';
 import { addNote } from './row-notes.js';
 import { groupBy } from './group-by.js';
 import type { TableReader } from './table-reader.js';
+import { isListedAsReferrer } from './usage.js';
 
 // Deferred constraints are checked once all of a decision's rows are written, and never left for the commit.
 const deferConstraints = { text: 'SET CONSTRAINTS ALL DEFERRED' };
@@ -113,8 +114,13 @@ export class TableWriter implements RecordWriter {
     return rows.every((write) => {
       const table = this.#tableOf(write);
       if (!this.#isIsolated(table)) return false;
-      // Later decisions can name a row whose key is made of its fields, and must find it.
-      return !isIdOpen(decision, write) || !(isIdUsed(decision, write) || isKeyedByFields(table));
+      if (!isIdOpen(decision, write)) return true;
+      // Later decisions can name a row whose key is made of its fields, or list it as a referrer, and need its real id.
+      return !(
+        isIdUsed(decision, write) ||
+        isKeyedByFields(table) ||
+        isListedAsReferrer(this.#contract, write.entity)
+      );
     });
   }
 

@@ -5,6 +5,7 @@ import { referredEntities } from '../../core/contract/references.js';
 import type { Expression } from '../../core/expression/expression.js';
 import type { Node } from '../../core/expression/node.js';
 import { childrenOf, nodesIn } from '../../core/expression/walk.js';
+import { referrersRead } from '../../core/expression/referrers.js';
 
 export interface Usage {
   readonly action: string;
@@ -16,6 +17,8 @@ export interface Usage {
   readonly readFields: ReadonlySet<string>;
   /** The entities of which a record that goes unseen could let it pass: deny-lists, sums and referrers. */
   readonly counted: ReadonlySet<string>;
+  /** As `<entity>.<field>`: the references by which its rules list referrers. */
+  readonly listedBy: ReadonlySet<string>;
 }
 
 export interface EntityWrite {
@@ -40,6 +43,15 @@ export function usagesOf(contract: Contract): Usage[] {
   });
 }
 
+const listedByContract = new WeakMap<Contract, readonly string[]>();
+
+export function isListedAsReferrer(contract: Contract, entity: string): boolean {
+  const listed =
+    listedByContract.get(contract) ?? usagesOf(contract).flatMap(({ listedBy }) => [...listedBy]);
+  listedByContract.set(contract, listed);
+  return listed.some((reference) => reference.startsWith(`${entity}.`));
+}
+
 function usageOf(contract: Contract, action: Action, grants: readonly Grant[], isByAgents: boolean): Usage {
   const writes = writesOf(contract, action, grants);
   const saved = [
@@ -56,7 +68,9 @@ function usageOf(contract: Contract, action: Action, grants: readonly Grant[], i
   const summed = draws.flatMap(({ anchorEntity, anchorField }) =>
     (contract.entities.get(anchorEntity)?.drawnBy ?? []).filter((draw) => draw.anchorField === anchorField),
   );
+  const lists = nodes.flatMap((node) => referrersRead(node) ?? []);
   const counted = new Set([
+    ...lists.map(({ entity }) => entity),
     ...conditions.flatMap(({ node }) => soughtIn(node, true)),
     ...values.flatMap(({ node }) => soughtIn(node, false)),
     ...summed.map(({ entity }) => entity),
@@ -69,6 +83,7 @@ function usageOf(contract: Contract, action: Action, grants: readonly Grant[], i
   );
   const readFields = [
     ...selected,
+    ...lists.map(({ entity, field }) => [entity, field] as const),
     ...draws.map(({ anchorEntity, anchorField }) => [anchorEntity, anchorField] as const),
   ];
   const reads = new Set([
@@ -84,6 +99,7 @@ function usageOf(contract: Contract, action: Action, grants: readonly Grant[], i
     writes,
     reads,
     counted,
+    listedBy: new Set(lists.map(({ entity, field }) => `${entity}.${field}`)),
     readFields: new Set(readFields.map((pair) => pair.join('.'))),
   };
 }

@@ -91,7 +91,9 @@ export function lookupsOf(records: RecordStore, keyring: Keyring): Lookups {
   });
   const baselines = baselineLookup(keyring);
   const others: {
-    [T in Exclude<keyof Loadable, 'records' | 'referrers' | 'applicationDraws'>]: Lookup<Loadable[T]>;
+    [T in Exclude<keyof Loadable, 'records' | 'referrers' | 'referrerIds' | 'applicationDraws'>]: Lookup<
+      Loadable[T]
+    >;
   } = {
     totals,
     meters,
@@ -105,6 +107,7 @@ export function lookupsOf(records: RecordStore, keyring: Keyring): Lookups {
   return (contract, { table, key }) => {
     assert(table !== 'applicationDraws', 'Only a shared reader has these.');
     if (table === 'records') return records.recordLookup(contract, key);
+    if (table === 'referrerIds') return records.referrerIdsLookup();
     return table === 'referrers' ? records.referrerLookup(contract, key) : others[table];
   };
 }

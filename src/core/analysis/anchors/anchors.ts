@@ -5,6 +5,7 @@ import { entityFrame } from '../reach/frames.js';
 import { inputsOf, type Sense, type Source } from '../reach/sources.js';
 import type { Reach } from '../reach/reach.js';
 import type { EffectOrigin, WritePath } from '../reach/write-path.js';
+import { mayBeNegative } from '../reach/referrer-flow.js';
 
 /** Something stored that constrains an agent: a field, or else which records of the entity exist. */
 export interface Anchor extends Cause {
@@ -12,6 +13,10 @@ export interface Anchor extends Cause {
   readonly field?: Field;
   /** As in `Source`. `choice`: the field only selects among stored values. */
   readonly use: Extract<Source, { use: string }>['use'] | 'choice';
+  /** Without `field`: it is which records refer to a given one by this field. */
+  readonly through?: Field;
+  /** The field is read of each item in a list of referrers. */
+  readonly ofReferrer?: true;
   /** The way in which it loosens the rule. */
   readonly sense?: Sense;
   /** It puts in the agent's scope the records that are read. */
@@ -31,13 +36,22 @@ export class AnchorFinder {
   constructor(private readonly reach: Reach) {}
 
   read(sources: readonly Source[], cause: Cause): Anchor[] {
-    return sources.flatMap((source) => {
+    return sources.flatMap((source): Anchor[] => {
       if (source.kind === 'field')
         return this.at(source.entity, source.field, source.use, cause).map((anchor) => ({
           ...anchor,
           sense: source.sense,
+          ofReferrer: source.ofReferrer,
         }));
-      return source.kind === 'record' ? this.at(source.entity, undefined, source.use, cause) : [];
+      if (source.kind !== 'record') return [];
+      const through =
+        source.through === undefined ? undefined : this.reach.field(source.entity, source.through);
+      const uses = mayBeNegative(this.reach, source.amounts)
+        ? (['present', 'absent'] as const)
+        : [source.use];
+      return uses
+        .flatMap((use) => this.at(source.entity, undefined, use, cause))
+        .map((anchor) => ({ ...anchor, through }));
     });
   }
 

@@ -24,7 +24,8 @@ export function linksOf(anchor: Anchor): [Anchor, ...Anchor[]] {
   return anchor.feeds ? [...linksOf(anchor.feeds.anchor), anchor] : [anchor];
 }
 
-export function nameOf({ entity, field }: Anchor): string {
+export function nameOf({ entity, field, through }: Anchor): string {
+  if (through) return `which \`${entity.name}\` records refer to one by \`${through.name}\``;
   return field ? `\`${entity.name}.${field.name}\`` : `which \`${entity.name}\` records exist`;
 }
 
@@ -50,11 +51,14 @@ export function mendsFor(reach: Reach, { anchor, path, entry, renews, lifts }: B
       : '';
     return `${floor}${withhold}; or give the effect \`when: approved\`, and \`${by.action.name}\` a check with \`effect: confirm\`; ${declare}`;
   }
-  const withhold = !field
-    ? `Take \`${entity.name}.${operation}\` from the role`
-    : operation === 'create'
-      ? `Remove the grant, or give \`${field.name}\` a \`bind\``
-      : `Take \`${field.name}\` out of the grant's \`fields\``;
+  const withhold =
+    anchor.through && operation === 'update'
+      ? `Take \`${anchor.through.name}\` out of the grant's \`fields\``
+      : !field
+        ? `Take \`${entity.name}.${operation}\` from the role`
+        : operation === 'create'
+          ? `Remove the grant, or give \`${field.name}\` a \`bind\``
+          : `Take \`${field.name}\` out of the grant's \`fields\``;
   // Holding every update would also hold the one that the rule is there to limit.
   const isPlain = field && operation === 'update' && !field.optional && !anchor.feeds;
   const unchanged = isPlain ? ` || !has(old) || ${field.name} == old.${field.name}` : '';
@@ -79,7 +83,8 @@ function writeOf({
   if (lifts) return `${runs}, which overwrites ${nameOf(anchor)} so that the rule passes.`;
   if (renews && anchor.constraint.undoneBy) return `${runs}, which lets it be repeated.`;
   if (renews) return `${runs}, which makes new room in ${nameOf(anchor)} each time.`;
-  if (!entry) return `${runs}, which deletes them.`;
+  if (!entry && anchor.field) return `${runs}, which changes ${nameOf(anchor)}.`;
+  if (!entry) return `${runs}, which ${operation}s them.`;
   return anchor.field
     ? `${runs}, which sets ${nameOf(anchor)} from the input \`${entry.input}\`.`
     : `${runs}, which creates them, and whose \`${entry.part.key}\` depends on the input \`${entry.input}\`.`;

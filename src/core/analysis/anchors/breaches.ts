@@ -12,6 +12,7 @@ import { liftsBlock } from './lifted-blocks.js';
 import { isReceipt, payerOf, renews } from './tallies.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
+import { changesList, onlyCountsAgainst } from './swayed-referrers.js';
 
 /** A path that lets an agent write an anchor. */
 export interface Breach {
@@ -54,10 +55,22 @@ export function breachesOf(reach: Reach): Breach[] {
       constraint.isValue,
       !constraint.undoneBy,
     ].join(' ');
+    if (anchor.through) {
+      for (const path of anchor.paths)
+        if (changesList(reach, path, anchor) && seen.add(`${name}<${anchor.through.name}`, path))
+          breaches.push({ anchor, path });
+      continue;
+    }
+    const skipsCreates = anchor.ofReferrer && onlyCountsAgainst(reach, anchor, constraints);
+    const paths = anchor.paths.filter(({ operation }) => !skipsCreates || operation !== 'create');
+    for (const path of anchor.ofReferrer ? paths : [])
+      if (path.operation === 'update' && reaches(path, anchor, reach) && seen.add(name, path))
+        breaches.push({ anchor, path });
+
     for (const path of anchor.paths)
       if (liftsBlock(reach, path, anchor) && reaches(path, anchor, reach) && seen.add(name, path))
         breaches.push({ anchor, path, lifts: true });
-    const open = anchor.paths.filter(
+    const open = paths.filter(
       (path) => !seen.has(followed, path) && reaches(path, anchor, reach) && seen.add(followed, path),
     );
     if (field?.bind) {
@@ -112,7 +125,7 @@ function reaches(path: WritePath, anchor: Anchor, reach: Reach): boolean {
   if (!reach.decides(path, field) && !reach.primes(path, field)) return false;
   if (tightens(reach, path, field.name, sense)) return false;
   if (feeds) return !isReceipt(reach, path, field, feeds.anchor);
-  return scopes === true || !constraint.ignores?.(path, field);
+  return scopes === true || anchor.ofReferrer === true || !constraint.ignores?.(path, field);
 }
 
 function partsOf({ effect: by, operation }: WritePath, { field, use }: Anchor): EffectPart[] {

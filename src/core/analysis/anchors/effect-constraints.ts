@@ -38,6 +38,10 @@ export function effectConstraints(reach: Reach, path: WritePath, effect: EffectO
     const { sources } = flowOf(node, frame);
     const reads = (expression === when ? sources : asValue(node.type, sources)).filter((source) => {
       if (source.kind === 'field') return counts(source);
+      if (source.kind === 'record' && source.through !== undefined)
+        return (
+          expression === when || counts({ ...source, kind: 'field', field: source.through, use: 'value' })
+        );
       // An effect may ask whether its own record is there yet.
       return source.kind !== 'record' || (source.use !== 'id' && source.entity !== entity.name);
     });

@@ -13,6 +13,7 @@ import { isKeyOfStored } from './lookup-keys.js';
 import { isQuoted } from './quoted.js';
 import type { WritePath } from '../reach/write-path.js';
 import { perCall } from './ceiling.js';
+import { referrersRead } from '../../expression/referrers.js';
 
 /** From the least say that an agent has in a value to the most. */
 export const controls = ['bound', 'anchored', 'bounded', 'quoted', 'free'] as const;
@@ -142,6 +143,10 @@ export function inputControlOf(reach: Reach, start: WritePath, input: Field): In
   function ofTerm(path: WritePath, term: Term, ignored?: Ignored): Control {
     const { node } = term;
     const { entity, operation } = path;
+    const list = referrersRead(node);
+    // Whoever can add a referrer, or take one away, has a say in how many there are.
+    if (list && reach.unattended(list.entity).length > 0)
+      return loosest(['bounded', ofTerm(path, { ...term, node: list.target })]);
     if (node.kind === 'select' && node.target.type.kind === 'record' && node.member !== 'id') {
       // Choosing among the records in scope gives no say in what they hold.
       const choice =

@@ -13,6 +13,7 @@ import { enforcedOn, hasFixedKey, limitsOn } from './limits-on.js';
 import { onlyLowers } from '../reach/steps.js';
 import type { Warning } from './exposure-report.js';
 import { membersIn, type WritePath } from '../reach/write-path.js';
+import { referrersRead } from '../../expression/referrers.js';
 
 /** A way round a rule, or a reason why a figure is larger than the contract suggests. */
 /** For the paths of one action that need no person, with the amounts that they raise. */
@@ -143,6 +144,8 @@ function because(reason: string | undefined): string {
 
 function storedReads(node: Node): (readonly [entity: string, field: string])[] {
   const below = childrenOf(node).flatMap(storedReads);
+  const list = referrersRead(node);
+  if (list) return [...below, [list.owner, 'id'], [list.entity, list.field]];
   if (node.kind === 'lookup') return [...below, [node.entity, 'id']];
   if (node.kind !== 'select' || node.target.type.kind !== 'record') return below;
   return [...below, [node.target.type.entity, node.member]];

@@ -15,6 +15,7 @@ import {
   type Sense,
   type Source,
 } from './sources.js';
+import { referrerFlow, type ReferrerSet } from './referrer-flow.js';
 
 /** Where a value comes from. */
 export interface Flow {
@@ -23,6 +24,10 @@ export interface Flow {
   readonly stored?: boolean;
   /** For the record that a conditional effect names: what decides that there is one. */
   readonly presence?: readonly Source[];
+  /** For a list that is made from referrers. */
+  readonly set?: ReferrerSet;
+  /** It is an item in a list of referrers. */
+  readonly isReferrer?: true;
 }
 
 /** What an expression's variables stand for. */
@@ -42,8 +47,13 @@ const keepsOrder = new Set(['round', 'floor', 'ceil', 'int', 'decimal', 'date', 
 
 /** Follows an expression back to inputs and stored data. Where it cannot tell, everything named counts. */
 export function flowOf(node: Node, frame: Frame): Flow {
-  const { sources, stored = false } = partsOf(node, frame);
-  return { sources: union(isRecords(node.type) ? selecting(sources, 'picked') : sources), stored };
+  const ofReferrers = referrerFlow(node, frame, { flowOf, withVariable });
+  const { sources, stored = false, set, isReferrer } = ofReferrers ?? partsOf(node, frame);
+  return {
+    sources: union(isRecords(node.type) ? selecting(sources, 'picked') : sources),
+    stored,
+    ...((ofReferrers ?? node.kind === 'variable') && { set, isReferrer }),
+  };
 }
 
 export function withVariable(frame: Frame, name: string, flow: Flow): Frame {
@@ -91,7 +101,15 @@ function selected({ target, member, type }: NodeOf<'select'>, frame: Frame): Flo
     source.kind === 'field' ? { ...source, use: 'path' } : source,
   );
   const sense = isOrdered(type) || isPlainList(type) ? 'rises' : undefined;
-  return { sources: [...path, { kind: 'field', entity, field: member, use: 'value', sense }], stored: true };
+  const field: Source = {
+    kind: 'field',
+    entity,
+    field: member,
+    use: 'value',
+    sense,
+    ofReferrer: flow.isReferrer,
+  };
+  return { sources: [...path, field], stored: true };
 }
 
 function tested(operand: Node, frame: Frame): Flow {

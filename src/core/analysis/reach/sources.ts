@@ -27,6 +27,8 @@ export interface FieldSource {
   readonly entity: string;
   readonly field: string;
   readonly use: 'value' | 'path';
+  /** It is read of each item in a list of referrers. */
+  readonly ofReferrer?: true;
   readonly sense?: Sense;
 }
 
@@ -35,7 +37,15 @@ export type Source =
   | InputSource
   | FieldSource
   /** Which ids an entity's records have, or that one is `present` or `absent` where that makes a condition true. */
-  | { readonly kind: 'record'; readonly entity: string; readonly use: 'id' | 'present' | 'absent' }
+  | {
+      readonly kind: 'record';
+      readonly entity: string;
+      readonly use: 'id' | 'present' | 'absent';
+      /** It is about a list of referrers: which records refer to a given one by this field. */
+      readonly through?: string;
+      /** `use` is the only direction as long as none of these fields can be negative. */
+      readonly amounts?: readonly { readonly entity: string; readonly field: string }[];
+    }
   /** Which records the agent may read, as it names one by a reference (`pick`) or by a key (`search`). */
   | { readonly kind: 'pick' | 'search'; readonly entity: string };
 

@@ -5,13 +5,15 @@ import type { ConnectorOperation } from '../contract.js';
 import { typeOfShape } from '../shape-type.js';
 import type { ActionOutline } from './action-outline.js';
 import { isBound, type EntityOutline } from './entity-outline.js';
+import { referrerMembers } from './referrers.js';
 
 const conversation = required({ kind: 'object', members: new Map([['tainted', required(booleanType)]]) });
 
 /** Everything that a contract declares, and what each kind of expression sees of it. */
 export class Declarations {
   readonly #members: ReadonlyMap<string, Members>;
-  readonly #inputMembers: ReadonlyMap<string, Members>;
+  /** Of each entity and each action's input, without referrers. */
+  readonly #fields: ReadonlyMap<EntityOutline, Members>;
   readonly #everywhere: Members;
 
   constructor(
@@ -19,8 +21,14 @@ export class Declarations {
     readonly actions: ReadonlyMap<string, ActionOutline>,
     actor: Type,
   ) {
-    this.#members = new Map([...entities].map(([name, entity]) => [name, membersOf(entity)]));
-    this.#inputMembers = new Map([...actions].map(([name, { input }]) => [name, membersOf(input)]));
+    this.#members = new Map(
+      [...entities].map(([name, entity]) => [
+        name,
+        new Map([...membersOf(entity), ...referrerMembers(entity.referrers ?? [])]),
+      ]),
+    );
+    const outlines = [...entities.values(), ...[...actions.values()].map(({ input }) => input)];
+    this.#fields = new Map(outlines.map((outline) => [outline, membersOf(outline)]));
     this.#everywhere = new Map([
       ['actor', required(actor)],
       ['now', required({ kind: 'datetime' })],
@@ -34,7 +42,12 @@ export class Declarations {
     variables.set('conversation', conversation);
     if (!entity.isInput) variables.set('old', { type: { kind: 'object', members: fields }, optional: true });
     if (value) variables.set('value', required(value));
-    return { variables, entities: this.#members, lookups: true };
+    return {
+      variables,
+      entities: this.#members,
+      lookups: true,
+      ...(!entity.isInput && { self: entity.name }),
+    };
   }
 
   /** A fact's arguments see no bound input, which may read facts. Nor `now`, which would differ once the answer had been fetched. */
@@ -75,7 +88,7 @@ export class Declarations {
   }
 
   #fieldsOf(entity: EntityOutline): Members {
-    return (entity.isInput ? this.#inputMembers : this.#members).get(entity.name) ?? membersOf(entity);
+    return this.#fields.get(entity) ?? membersOf(entity);
   }
 }
 

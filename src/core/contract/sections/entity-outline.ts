@@ -12,6 +12,8 @@ import { checkName, whyReservedInAction, whyReservedInEntity } from './names.js'
 import { systemGrants } from './system-grants.js';
 import { readTable } from './table.js';
 import type { TypeReader } from './type-reader.js';
+import { readReferrers } from './referrers.js';
+import type { Referrers } from '../../expression/referrers.js';
 
 /** An entity's types, with its rules still unread: a rule needs the types of every entity. */
 export interface EntityOutline extends Pick<Entity, 'table' | 'key'> {
@@ -23,6 +25,8 @@ export interface EntityOutline extends Pick<Entity, 'table' | 'key'> {
   /** Those of the action, if it is an input. */
   readonly facts?: ReadonlyMap<string, FactOutline>;
   readonly checks?: Tree;
+  readonly referrersTree?: Tree;
+  readonly referrers?: readonly Referrers[];
   readonly agentWritable?: Tree;
   readonly at: Location;
 }
@@ -41,7 +45,13 @@ export function readOutlines(
   types: TypeReader,
   report: Report,
 ): Map<string, EntityOutline> {
-  return new Map(entries.map((entry) => [entry.key.text, readOutline(entry, types, report)]));
+  const outlines = new Map(entries.map((entry) => [entry.key.text, readOutline(entry, types, report)]));
+  return new Map(
+    [...outlines].map(([name, outline]) => [
+      name,
+      { ...outline, referrers: readReferrers(outline, outlines, report) },
+    ]),
+  );
 }
 
 function readOutline({ key, value }: Entry, types: TypeReader, report: Report): EntityOutline {
@@ -51,7 +61,7 @@ function readOutline({ key, value }: Entry, types: TypeReader, report: Report): 
 
   const keys = readKeys(
     value,
-    ['description', 'table', 'key', 'fields', 'checks', 'agent_writable'],
+    ['description', 'table', 'key', 'fields', 'referrers', 'checks', 'agent_writable'],
     'an entity',
     report,
   );
@@ -65,6 +75,7 @@ function readOutline({ key, value }: Entry, types: TypeReader, report: Report): 
     ...readTable(name, keys ?? {}, report),
     fields: readFieldOutlines(entries, 'a field', key.at, types, report),
     checks: keys?.checks,
+    referrersTree: keys?.referrers,
     agentWritable: keys?.agent_writable,
     at: key.at,
   };

@@ -1,4 +1,4 @@
-import { judgedUpdatesOf } from '../../analysis/reach/judged-records.js';
+import { judgedUpdatesOf, type JudgedUpdate } from '../../analysis/reach/judged-records.js';
 import { maxCallsPerAction, maxWritesPerAction } from '../../contract/bounds.js';
 import type { CallEffect, Repetition } from '../../contract/connector.js';
 import { approvedVariable, type NamedAction } from '../../contract/contract.js';
@@ -27,13 +27,14 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
   const judged = judgedUpdatesOf(action);
   /** By record and field: what the action first called the record. Each item of a loop is a name of its own. */
   const names = judged.size > 0 ? new Map<string, string | symbol>() : undefined;
-  const isNamedTwice = (effect: Step['effect']): boolean => {
-    const update = judged.get(effect);
-    if (!names || !update || !('target' in effect)) return false;
-    const id = effect.target?.evaluate(context);
+  const isNamedTwice = (effect: Step['effect']): boolean =>
+    judged.get(effect)?.some(wasNamedOtherwise) === true;
+  const wasNamedOtherwise = (update: JudgedUpdate): boolean => {
+    if (!names) return false;
+    const id = update.target.evaluate(context);
     const name = update.name ?? Symbol();
     return update.fields.some((field) => {
-      const key = JSON.stringify([effect.entity, id, field]);
+      const key = JSON.stringify([update.entity, id, field]);
       if (!names.has(key)) names.set(key, name);
       return id !== undefined && names.get(key) !== name;
     });

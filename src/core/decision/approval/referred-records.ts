@@ -7,6 +7,8 @@ import { own, type Values } from '../../values/value.js';
 import { canonicalJson } from '../../values/canonical.js';
 import type { Draft } from '../draft.js';
 import { recordKey } from '../state/state.js';
+import type { Write } from '../proposal.js';
+import { isListed, refersTo, type ReferrerList } from '../state/referrers.js';
 
 /** Enough for a payment's invoice, that invoice's supplier and that supplier's account. */
 const maxHops = 3;
@@ -20,10 +22,13 @@ export function digestOfReferred(draft: Draft, subject: Entity): string {
   const { contract, writes, input } = draft;
   const digest = createHash('sha256');
   const seen = new Set(writes.map(({ entity, id }) => recordKey(entity, id)));
+  const lists = watchedLists(draft);
+  for (const [key, members] of lists) digest.update(canonicalJson([key, members.map(({ id }) => id)]));
   let references = [
     ...referencesOf(subject.fields.values(), input?.data ?? {}),
     ...writes.flatMap(({ entity, data }) => referencesOf(fieldsOf(contract, entity), data)),
     ...[...(draft.lookedUp?.values() ?? [])].sort(byKey),
+    ...lists.flatMap(([, members]) => members),
   ];
   for (let hops = maxHops; hops > 0; hops--) {
     const watched = new Map<string, Field[]>();
@@ -39,6 +44,23 @@ export function digestOfReferred(draft: Draft, subject: Entity): string {
     });
   }
   return digest.digest('base64url');
+}
+
+/**
+ * The lists of referrers that the rules read and that agents write. One that the draft itself adds to is a running
+ * balance: others may join it meanwhile, as far as the rules still allow.
+ */
+function watchedLists({ contract, referrers, writes }: Draft): [string, Reference[]][] {
+  const joins = (list: ReferrerList, write: Write): boolean =>
+    isListed(list, write) && !refersTo(list.field, write.before, list.target);
+  return [...(referrers?.read ?? [])]
+    .filter(([, list]) => reachOf(contract).pathsTo(list.declared.entity).length > 0)
+    .filter(([, list]) => !writes.some((write) => joins(list, write)))
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([key, { declared, target }]) => [
+      key,
+      (referrers?.idsOf(declared, target.id, 'before') ?? []).map((id) => ({ entity: declared.entity, id })),
+    ]);
 }
 
 /** The fields that an agent can change, and the references that lead to such a field in the hops left. */

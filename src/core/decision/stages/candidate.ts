@@ -10,6 +10,7 @@ import { inspectValue } from './field-value.js';
 import type { Sources } from '../origins/origin-flow.js';
 import { withoutOrigins } from '../origins/origins.js';
 import { mayRead } from '../state/scope.js';
+import { selfVariable } from '../../expression/referrers.js';
 
 /** The record that a create or an update would leave, while the stages work on it. */
 export class Candidate {
@@ -91,11 +92,15 @@ export class Candidate {
   }
 
   context(value?: Value): Context {
-    return this.draft.context((name) => {
-      if (name === 'value') return value;
-      if (name === 'old') return this.old && withId(this.old);
-      return this.get(name);
-    });
+    return this.draft.context(
+      (name) => {
+        if (name === 'value') return value;
+        if (name === 'old') return this.old && withId(this.old);
+        return name === selfVariable ? this.id : this.get(name);
+      },
+      undefined,
+      { entity: this.entity.name, id: this.id },
+    );
   }
 
   toWrite(): Write {

@@ -25,7 +25,9 @@ export function enforce(
     rule: name,
     field,
     value,
-    message: failed ? `${name} could not be evaluated.` : message,
+    message: failed
+      ? [`${name} could not be evaluated.`, draft.referrers?.excess].filter(Boolean).join(' ')
+      : message,
   };
   // Nobody can vouch for what could not be evaluated, and a dry run freezes nobody.
   if (enforcement.effect !== 'observe' && (failed || (enforcement.effect === 'freeze' && draft.dryRun))) {

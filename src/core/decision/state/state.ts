@@ -26,6 +26,8 @@ export interface Loaded {
   applicationDraws: string;
   /** By term: how many committed records hold that reference, up to `maxReferrersCounted`. */
   referrers: number;
+  /** By `referrerIdsKey`: the committed records that hold that reference, up to the key's limit. */
+  referrerIds: readonly string[];
   /** By meter: all that it has ever counted. */
   meters: string;
   /** By `<window in ms>/<meter>`: what the meter read that long ago. */
@@ -50,6 +52,7 @@ export const nothingStored: Readonly<Loaded> = {
   totals: '0',
   applicationDraws: '0',
   referrers: 0,
+  referrerIds: [],
   meters: '0',
   pastMeters: '0',
   freezes: null,

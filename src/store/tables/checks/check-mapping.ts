@@ -4,12 +4,20 @@ import { resolveMapping, type Mapping } from '../mapping.js';
 import type { Problem } from '../problem.js';
 import { usagesOf } from '../usage.js';
 import { checkPrivileges, checkRowSecurity } from './access.js';
-import { checkDraws, checkIndexes } from './draws.js';
+import { checkDraws, checkIndexes, checkReferrers } from './draws.js';
 import { checkOverlaps } from './overlaps.js';
 import { actionsOf, TableUse } from './table-use.js';
 import { checkWrites } from './writes.js';
 
-const checks = [checkPrivileges, checkRowSecurity, checkWrites, checkDraws, checkOverlaps, checkIndexes];
+const checks = [
+  checkPrivileges,
+  checkRowSecurity,
+  checkWrites,
+  checkDraws,
+  checkReferrers,
+  checkOverlaps,
+  checkIndexes,
+];
 
 /**
  * A contract's mapping, with all that keeps the database from upholding the contract. Each problem comes out with

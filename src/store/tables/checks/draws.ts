@@ -1,5 +1,5 @@
 /**
- * A total is safe from an application's insert only if that insert must lock the anchor's row, as a foreign key
+ * A total or a list of referrers is safe from an application's insert only if that insert must lock the anchor's row, as a foreign key
  * makes it do. The indexes that keep sums and scoped lists quick are checked here too.
  */
 import type { Draw } from '../../../core/contract/contract.js';
@@ -27,6 +27,25 @@ export function* checkDraws(use: TableUse): Generator<TableProblem> {
   }
 }
 
+export function* checkReferrers(use: TableUse): Generator<TableProblem> {
+  const { table, name, around } = use;
+  for (const { field, target } of table.fields.values()) {
+    const actions = actionsOf(
+      around.usages.filter(({ listedBy }) => listedBy.has(`${table.entity.name}.${field.name}`)),
+    );
+    if (actions.length === 0 || !target) continue;
+    const view = [table.relation, target.relation].find(isView);
+    const flaw = view
+      ? {
+          code: 'referrers_in_view',
+          message: `${showTable(view)} is a view, whose rows cannot be locked, so no rule can list the referrers in ${name}.`,
+          hint: 'Name the table behind the view.',
+        }
+      : foreignKeyFlaw(use, field.name, 'referrers_need_foreign_key', 'A list of `referrers`');
+    if (flaw) yield { ...flaw, field: field.name, actions };
+  }
+}
+
 function amountFlaw({ table, name }: TableUse, field: string): Flaw | undefined {
   if (isView(table.relation)) {
     const message = `${name} is a view, whose rows cannot be locked, so it can have no part in a \`draws_down\`.`;
@@ -41,10 +60,10 @@ function amountFlaw({ table, name }: TableUse, field: string): Flaw | undefined 
   };
 }
 
-function drawerFlaw({ table, name, around }: TableUse, draw: Draw): Flaw | undefined {
+function drawerFlaw(use: TableUse, draw: Draw): Flaw | undefined {
+  const { table, name, around } = use;
   const code = 'draw_needs_foreign_key';
-  const { columns = [], target } = table.fields.get(draw.reference) ?? {};
-  if (!target) {
+  if (!table.fields.get(draw.reference)?.target) {
     if (around.contract.entities.get(draw.anchorEntity)?.table) return undefined;
     return {
       code,
@@ -52,6 +71,17 @@ function drawerFlaw({ table, name, around }: TableUse, draw: Draw): Flaw | undef
       hint: `Give ${quoted(draw.anchorEntity)} a \`table\` too.`,
     };
   }
+  return foreignKeyFlaw(use, draw.reference, code, 'A `draws_down`');
+}
+
+function foreignKeyFlaw(
+  { table, name }: TableUse,
+  reference: string,
+  code: string,
+  subject: string,
+): Flaw | undefined {
+  const { columns = [], target } = table.fields.get(reference) ?? {};
+  if (!target) return undefined;
   const keys = table.relation.foreignKeys.filter((key) => isKeyOfReference(key, columns, target));
   const mends = keys.map((key) => mendOf(key, name));
   if (mends.includes(undefined)) return undefined;
@@ -61,7 +91,7 @@ function drawerFlaw({ table, name, around }: TableUse, draw: Draw): Flaw | undef
   ];
   return {
     code,
-    message: `A \`draws_down\` needs a foreign key from ${name} (${showNames(columns)}) to ${showTable(target.relation)}, or it would miss an insert that is not yet committed, and ${state}.`,
+    message: `${subject} needs a foreign key from ${name} (${showNames(columns)}) to ${showTable(target.relation)}, or it would miss an insert that is not yet committed, and ${state}.`,
     hint: `Run: ${sql};`,
   };
 }
@@ -93,7 +123,8 @@ export function* checkIndexes({ table, name, around }: TableUse): Generator<Tabl
     const isSummed = entity.draws.some(({ reference }) => reference === field.name);
     const need = isSummed
       ? 'each sum'
-      : isDeleted(mapped)
+      : isDeleted(mapped) ||
+          around.usages.some(({ listedBy }) => listedBy.has(`${entity.name}.${field.name}`))
         ? 'each check for referrers'
         : isScoping && 'a scoped list';
     const isIndexed = relation.indexes.some(
