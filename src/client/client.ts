@@ -21,6 +21,8 @@ export interface CallOptions {
 export interface ProposeOptions extends CallOptions {
   /** Default: a new one for this call and its retries. Give your own to be safe across a restart too. */
   readonly idempotencyKey?: string;
+  /** Up to 60. If it is allowed, the answer waits this long for its calls to end, and holds their results. */
+  readonly waitSeconds?: number;
 }
 
 export interface PageOptions extends CallOptions {
@@ -71,10 +73,13 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
       id,
       unset,
       signal,
+      waitSeconds,
       idempotencyKey = crypto.randomUUID(),
     }: Target & ProposeOptions = options ?? {};
     return this.#api.request('POST', '/v1/proposals', {
       body: { action, id, input, unset },
+      query: { wait: waitSeconds?.toString() },
+      waitMs: (waitSeconds ?? 0) * 1000,
       idempotencyKey,
       signal,
     });

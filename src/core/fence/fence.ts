@@ -28,9 +28,22 @@ interface AnnotatedRecord extends Annotated {
   readonly data: object;
 }
 
+interface AnnotatedCall extends Annotated {
+  readonly response?: object;
+  readonly result?: {
+    readonly content: readonly {
+      readonly type: string;
+      readonly text?: string;
+      readonly mimeType?: string;
+    }[];
+    readonly structured?: unknown;
+  };
+  readonly error?: { readonly text?: string };
+}
+
 interface AnnotatedDecision {
   readonly records: readonly AnnotatedRecord[];
-  readonly calls?: readonly (Annotated & { readonly response?: object })[];
+  readonly calls?: readonly AnnotatedCall[];
 }
 
 /** For a system prompt or a server's instructions. */
@@ -109,12 +122,28 @@ export function fenceRecord<R extends AnnotatedRecord>(record: R): R {
   return { ...shown, data: fenceFields(record.data, record.untrusted, plain) } as R;
 }
 
-/** Findings hold only the contract's words, so records and responses are all there is to fence. */
+/** Findings hold only the contract's words, so records and what calls gave back are all there is to fence. */
 export function fenceDecision<D extends AnnotatedDecision>(decision: D): D {
-  const calls = decision.calls?.map(({ plain, ...call }) =>
-    call.response ? { ...call, response: fenceFields(call.response, call.untrusted, plain) } : call,
-  );
+  const calls = decision.calls?.map(fenceCall);
   return { ...decision, records: decision.records.map(fenceRecord), ...(calls && { calls }) };
+}
+
+/** An image or a sound is only named: its bytes mean nothing to a model as text. */
+function fenceCall({ plain, ...call }: AnnotatedCall): object {
+  const { response, untrusted, result, error } = call;
+  return {
+    ...call,
+    ...(response && { response: fenceFields(response, untrusted, plain) }),
+    ...(error?.text && { error: { ...error, text: fence(error.text, 'outside') } }),
+    ...(result && {
+      result: {
+        content: result.content.map(({ type, text, mimeType }) =>
+          text === undefined ? { type, mimeType } : { type, text: fence(text, 'outside') },
+        ),
+        structured: fenceValue(result.structured, 'outside'),
+      },
+    }),
+  };
 }
 
 function characterReference(character: string): string {

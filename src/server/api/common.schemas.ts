@@ -1,5 +1,17 @@
 import { z } from 'zod';
-import { anyObject, integer, jsonObject, list, object, text, texts, uuid, only } from '../platform/schema.js';
+import {
+  flag,
+  anyObject,
+  integer,
+  jsonObject,
+  list,
+  object,
+  text,
+  texts,
+  uuid,
+  only,
+} from '../platform/schema.js';
+import type { Json } from '../../core/values/json.js';
 import { effects, stages } from '../../core/decision/decision.js';
 import type { PlainParts } from '../../core/fence/fence.js';
 import { callStates } from '../../core/decision/proposal.js';
@@ -45,6 +57,27 @@ export const awaitingSchema = list(object({ rule: text, message: text, approvers
   'The rules that still hold it. Each needs one of its approvers.',
 );
 
+const resultSchema = object({
+  content: list(
+    z.union([
+      object({ type: z.literal('text'), text }),
+      object({ type: z.enum(['image', 'audio']), mimeType: text, data: text.describe('In base64.') }),
+    ]),
+  ),
+  structured: (z.unknown() as z.ZodType<Json>)
+    .optional()
+    .describe("A JSON answer, or a tool's structured content."),
+}).describe('All of the answer, if the contract asks for that. Fence it before a model reads it.');
+
+const callErrorSchema = object({
+  cause: text,
+  status: integer.optional().describe("The other system's HTTP status."),
+  field: text.optional().describe('The output that the answer did not fit.'),
+  message: text.optional(),
+  text: text.optional().describe("The other system's words. Fence them before a model reads them."),
+  may_have_acted: flag.optional().describe('It has failed, but a part of it may have been done.'),
+}).describe('Why the last attempt did not succeed, or why a call that did has nothing to show.');
+
 export const callStatusSchema = object({
   id: uuid.describe('Also its idempotency key.'),
   operation: text,
@@ -55,5 +88,7 @@ export const callStatusSchema = object({
       'The fields that the contract names. One that is withheld, whatever its type, is the text `[sensitive]`.',
     ),
   untrusted: originsSchema,
+  result: resultSchema.optional(),
+  error: callErrorSchema.optional(),
   plain: plainSchema,
 });

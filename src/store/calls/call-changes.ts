@@ -1,15 +1,20 @@
+import assert from 'node:assert';
+import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { sensitiveArguments } from '../../core/analysis/checks/check-sensitive.js';
+import { givesWholeResult } from '../../core/contract/connector.js';
 import type { Contract } from '../../core/contract/contract.js';
 import {
   advance,
   fateOfDraws,
   isOpen,
+  mayHaveActed,
   newCallLife,
   type AttemptEnded,
   type Intervention,
 } from '../../core/decision/calls/call-life.js';
 import type { Decision } from '../../core/decision/decision.js';
+import type { Gathered } from '../../core/decision/missing.js';
 import type { Request } from '../../core/decision/request.js';
 import { Tables, type State } from '../../core/decision/state/state.js';
 import { subjectsOfCall, subjectsRead, type FactSubjects } from '../../core/decision/calls/subjects.js';
@@ -23,11 +28,11 @@ import {
   sealResponse,
   statusOfCall,
   withheldText,
-  type CallResponse,
   type CallRow,
   type CallStatus,
 } from './call-rows.js';
-import { loadSubjects, lockCalls, type OpenDraws } from './call-store.js';
+import type { CallResponse } from './call-results.js';
+import { loadSubjects, lockCalls, type ClaimedCall, type OpenDraws } from './call-store.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
 import { digestValue } from '../keys/value-digest.js';
@@ -46,6 +51,7 @@ export interface CallChange {
 /** The part of a submission to the writer that concerns calls. */
 export interface Submitted {
   readonly request: Request;
+  readonly gathered?: Gathered;
   /** What the gathered facts are about. The log had `since` entries before the first was fetched. */
   readonly facts?: { readonly since: number; readonly readings: readonly FactSubjects[] };
 }
@@ -56,29 +62,36 @@ export interface CallAnswer {
   readonly call: CallStatus | undefined;
 }
 
-/** Tells this replica's dispatcher of a commit that queued a connector's call, or lifted a freeze. */
-export class DueCalls extends EventEmitter<{ queued: [connector: string]; released: [] }> {}
+/** A sender's promise to take a call as soon as it is committed. */
+export interface Reservation {
+  readonly leaseMs: number;
+  /** To be called once: with nothing, if the commit failed. */
+  readonly hand: (claim?: ClaimedCall) => void;
+}
 
-/** Adds a row for each call, and returns what the decision's leaf says of them. */
-export function queueCalls(
-  { rows, nowMs, dueMs }: LogTransaction,
-  { id: decision, proposer, calls = [] }: Decision,
+/** Tells this replica's dispatcher of a commit that queued a connector's call, or lifted a freeze. */
+export class DueCalls extends EventEmitter<{ queued: [connector: string]; released: [] }> {
+  /** The dispatcher sets this. It gives nothing if no sender is free. */
+  reserve: (connector: string, isRead: boolean) => Reservation | undefined = () => undefined;
+}
+
+/** The whole results of one decision share this, so that its answer is bounded however many calls it makes. */
+export const maxWholeResultCharacters = 4 * 1024 * 1024;
+
+interface NewCall {
+  readonly row: CallRow;
+  readonly isRead: boolean;
+  /** Its decision has just found its proposer not frozen. An approval does not. */
+  readonly mayStart: boolean;
+  readonly gathered: Gathered | undefined;
+}
+
+/** What a decision's leaf says of its calls. */
+export function loggedCalls(
+  { calls = [] }: Decision,
   { contract, keyring }: { contract: Contract; keyring: Keyring },
 ): LoggedCall[] {
-  return calls.map(({ id, operation, args, untrusted }) => {
-    rows.add('newCalls', {
-      ...newCallLife(new Date(dueMs)),
-      id,
-      decision,
-      contract: contract.id,
-      connector: connectorOf(operation),
-      operation,
-      actor: proposer.id,
-      agent: proposer.kind === 'agent' ? (proposer.agent ?? '') : null,
-      at: new Date(nowMs),
-      args: sealArguments(keyring, id, { args, untrusted }),
-      response: null,
-    } satisfies CallRow);
+  return calls.map(({ id, operation, args }) => {
     const sensitive = sensitiveArguments(contract).get(operation);
     const ordinary = Object.fromEntries(Object.entries(args).filter(([name]) => !sensitive?.has(name)));
     return { id, operation, hash: keyring.hash('call', canonicalJson(ordinary)) };
@@ -94,6 +107,8 @@ export class CallChanges {
   /** By hashed subject, as `loadSubjects` gives it. */
   #subjectsEnded = new Map<string, number>();
   readonly #dueConnectors = new Set<string>();
+  readonly #newCalls: NewCall[] = [];
+  readonly #reserved: { readonly reservation: Reservation; readonly claim: ClaimedCall }[] = [];
 
   constructor(
     private readonly state: State,
@@ -131,11 +146,12 @@ export class CallChanges {
     );
   }
 
-  /** Notes what a decision's calls are about, and what it drew. The state must not show the decision yet. */
-  track({ rows }: LogTransaction, contract: Contract, { facts }: Submitted, decision: Decision): void {
+  /** Queues a decision's calls, with what they are about and what it drew. The state must not show the decision yet. */
+  track(transaction: LogTransaction, contract: Contract, submission: Submitted, decision: Decision): void {
     if (decision.dryRun || !decision.calls?.length) return;
+    const [{ rows }, { facts }] = [transaction, submission];
+    this.#queue(transaction, contract, submission, decision);
     for (const call of decision.calls) {
-      this.#dueConnectors.add(connectorOf(call.operation));
       for (const name of subjectsOfCall(contract, call, facts?.readings ?? [])) {
         const subject = hashSubject(this.keyring, name);
         rows.add('newSubjects', { call: call.id, subject });
@@ -180,28 +196,82 @@ export class CallChanges {
       this.#leafOf(after, change, { at: transaction.at, contract, given_back }),
     );
     if (after.state === 'queued') this.#dueConnectors.add(after.connector);
-    if (after.state === 'failed') transaction.rows.add('goneSubjects', { call: after.id });
-    if (after.state === 'succeeded')
+    if (after.state === 'succeeded' || mayHaveActed(after))
       transaction.rows.add('endedSubjects', { call: after.id, ended, ended_at: transaction.at });
+    else if (after.state === 'failed') transaction.rows.add('goneSubjects', { call: after.id });
     return { kind: 'changed', call: statusOfCall(this.keyring, after) };
   }
 
-  /** Once, at the end, since a statement may touch a row only once. */
-  addRows({ rows }: LogTransaction): void {
+  /**
+   * Once, at the end, since a statement may touch a row only once. A new call for which a sender is free is stored
+   * with its lease, which saves it a commit. `announce` or `abandon` must follow.
+   */
+  addRows({ rows, clockMs }: LogTransaction, due: DueCalls | undefined): void {
+    const mayBeFrozen = this.#newCalls.length > 0 && [...this.state.updates.entries('freezes')].length > 0;
+    for (const { row, isRead, mayStart, gathered } of this.#newCalls) {
+      const reservation = mayStart && !mayBeFrozen ? due?.reserve(row.connector, isRead) : undefined;
+      if (reservation) {
+        const lease = randomUUID();
+        const call = advance(row, { type: 'claim', lease, leaseMs: reservation.leaseMs }, new Date(clockMs));
+        assert(call, 'A new call is due.');
+        this.#reserved.push({ reservation, claim: { call, lease, notToSend: undefined, gathered } });
+        rows.add('newCalls', call);
+      } else {
+        this.#dueConnectors.add(row.connector);
+        rows.add('newCalls', row);
+      }
+    }
     for (const row of this.#rows.values()) if (this.#changed.has(row.id)) rows.add('changedCalls', row);
   }
 
   /** After the commit. */
   announce(due: DueCalls | undefined): void {
+    for (const { reservation, claim } of this.#reserved) reservation.hand(claim);
     for (const connector of this.#dueConnectors) due?.emit('queued', connector);
     for (const [, freeze] of this.state.updates.entries('freezes')) if (!freeze) due?.emit('released');
   }
 
+  /** If the commit was not confirmed. */
+  abandon(): void {
+    for (const { reservation } of this.#reserved) reservation.hand();
+  }
+
+  #queue(
+    { nowMs, dueMs }: LogTransaction,
+    contract: Contract,
+    { request, gathered }: Submitted,
+    { id: decision, proposer, action: name, calls = [] }: Decision,
+  ): void {
+    const action = contract.actions.get(name ?? '');
+    const effects = action?.kind === 'named' ? action.calls : [];
+    const whole = new Set(calls.filter(({ operation }) => givesWholeResult(effects, operation)));
+    for (const call of calls) {
+      const { id, operation, args, untrusted } = call;
+      const wholeUpTo = whole.has(call) ? Math.floor(maxWholeResultCharacters / whole.size) : undefined;
+      const row: CallRow = {
+        ...newCallLife(new Date(dueMs)),
+        id,
+        decision,
+        contract: contract.id,
+        connector: connectorOf(operation),
+        operation,
+        actor: proposer.id,
+        agent: proposer.kind === 'agent' ? (proposer.agent ?? '') : null,
+        at: new Date(nowMs),
+        args: sealArguments(this.keyring, id, { args, untrusted, wholeUpTo }),
+        response: null,
+      };
+      const isRead = contract.operations.get(operation)?.readOnly === true;
+      this.#newCalls.push({ row, isRead, mayStart: request.kind === 'propose', gathered });
+    }
+  }
+
   /** True if the draws of the call's decision were given back. Their rows go with that, so it happens once. */
-  #settleDraws({ rows }: LogTransaction, { id, decision, state }: CallRow, byPerson: boolean): boolean {
+  #settleDraws({ rows }: LogTransaction, call: CallRow, byPerson: boolean): boolean {
+    const { id, decision, state } = call;
     const open = this.#draws.get(decision);
     if (!open) return false;
-    open.states[id] = state;
+    open.states[id] = mayHaveActed(call) ? 'declined' : state;
     const fate = fateOfDraws(Object.values(open.states), open.only_calls);
     if (fate === 'undecided' || (fate === 'for_a_person' && !byPerson)) return false;
     this.#draws.delete(decision);

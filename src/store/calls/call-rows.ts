@@ -7,6 +7,7 @@ import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
 import type { CallState } from '../../core/decision/proposal.js';
 import type { Keyring } from '../keys/keyring.js';
+import type { CallResponse, CallResult } from './call-results.js';
 
 export interface CallRow extends CallLife {
   readonly id: string;
@@ -31,6 +32,7 @@ interface StoredArguments {
   readonly format?: 1;
   readonly args: Values;
   readonly untrusted?: Origins;
+  readonly wholeUpTo?: number;
 }
 
 /** Format 1, likewise. The values are as the API shows them. */
@@ -44,16 +46,13 @@ interface StoredResponse {
 /** Stands in a response for a field that is sensitive, or might echo a sensitive argument. */
 export const withheldText = '[sensitive]';
 
-/** The fields of an answer that the contract names. */
-export interface CallResponse {
-  readonly response: JsonObject;
-  /** The values of its `sensitive` outputs, which are neither logged nor shown to an agent. */
-  readonly sensitive?: JsonObject;
-  readonly untrusted?: Origins;
+export interface CallArguments extends Pick<Call, 'args' | 'untrusted'> {
+  /** If it gives back its whole result: how many characters that may have. */
+  readonly wholeUpTo?: number;
 }
 
 /** A call as its proposal shows it. */
-export interface CallStatus extends Partial<CallResponse> {
+export interface CallStatus extends CallResult {
   readonly id: string;
   readonly operation: string;
   readonly state: CallState;
@@ -71,19 +70,22 @@ export function hashSubject(keyring: Keyring, subject: string): string {
 export function sealArguments(
   keyring: Keyring,
   id: string,
-  { args, untrusted }: Pick<Call, 'args' | 'untrusted'>,
+  { args, untrusted, wholeUpTo }: CallArguments,
 ): string {
-  return keyring.seal(`call ${id}`, JSON.stringify({ format: 1, args, untrusted } satisfies StoredArguments));
+  return keyring.seal(
+    `call ${id}`,
+    JSON.stringify({ format: 1, args, untrusted, wholeUpTo } satisfies StoredArguments),
+  );
 }
 
 /** None once they have been erased. */
 export function openArguments(
   keyring: Keyring,
   { id, args: sealed }: Pick<CallRow, 'id' | 'args'>,
-): Pick<Call, 'args' | 'untrusted'> {
+): CallArguments {
   if (sealed === null) return { args: {} };
-  const { args, untrusted } = JSON.parse(keyring.unseal(`call ${id}`, sealed)) as StoredArguments;
-  return { args, untrusted };
+  const { args, untrusted, wholeUpTo } = JSON.parse(keyring.unseal(`call ${id}`, sealed)) as StoredArguments;
+  return { args, untrusted, wholeUpTo };
 }
 
 export function sealResponse(keyring: Keyring, id: string, answer: CallResponse): string {

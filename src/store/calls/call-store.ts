@@ -1,10 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import type pg from 'pg';
-import { advance, reasonNotToSend, type AttemptEnded } from '../../core/decision/calls/call-life.js';
+import {
+  advance,
+  reasonNotToSend,
+  type AttemptEnded,
+  type DrawingState,
+} from '../../core/decision/calls/call-life.js';
 import { callStates, type CallState } from '../../core/decision/proposal.js';
-import type { Call } from '../../core/decision/decision.js';
+import type { Gathered } from '../../core/decision/missing.js';
 import type { Keyring } from '../keys/keyring.js';
-import { hashSubject, openArguments, statusOfCall, type CallRow, type CallStatus } from './call-rows.js';
+import { openResult, resultLifetimeMs, sealResult, type CallResult } from './call-results.js';
+import {
+  hashSubject,
+  openArguments,
+  statusOfCall,
+  type CallArguments,
+  type CallRow,
+  type CallStatus,
+} from './call-rows.js';
 import type { Database } from '../postgres/database.js';
 import { inTransaction } from '../postgres/in-transaction.js';
 import { stallTimeoutMs, type WriterConnection } from '../postgres/writer-connection.js';
@@ -18,6 +31,9 @@ import { callLifeColumns, updateSql } from '../transaction/commit.js';
 
 /** Far longer than a proposal can take from fetching a fact to its decision. */
 const subjectsKept = `interval '1 hour'`;
+
+const maxStatementCharacters = 1024 * 1024;
+const sweepChunkRows = 1000;
 
 const isHeld = `(calls.agent IS NOT NULL AND calls.lease IS NULL AND EXISTS (SELECT FROM freezes
   WHERE coalesce(freezes.actor = calls.actor, true) AND coalesce(freezes.agent = calls.agent, true)))`;
@@ -34,7 +50,7 @@ export interface OpenDraws {
   readonly only_calls: boolean;
   /** `drawn` is the whole total now. */
   readonly draws: readonly { readonly total: string; readonly amount: string; readonly drawn: string }[];
-  readonly states: Record<string, CallState>;
+  readonly states: Record<string, DrawingState>;
 }
 
 /** Under the log's lock. Senders take leases without it, so the rows are locked too. */
@@ -53,7 +69,8 @@ export async function lockCalls(
       text: `SELECT decision, bool_and(only_calls) AS only_calls,
           json_agg(json_build_object('total', total, 'amount', amount::text,
             'drawn', coalesce((SELECT amount::text FROM totals WHERE key = total), '0'))) AS draws,
-          (SELECT json_object_agg(id, state) FROM calls
+          (SELECT json_object_agg(id, CASE WHEN state = 'failed' AND doubted_at IS NOT NULL AND cause IS NOT NULL
+             THEN 'declined' ELSE state END) FROM calls
            WHERE state = ANY ($2::text[]) AND calls.decision = call_draws.decision) AS states
         FROM call_draws WHERE decision = ANY (ARRAY(SELECT decision FROM calls WHERE id = ANY ($1::uuid[])))
         GROUP BY decision`,
@@ -82,9 +99,20 @@ export interface ClaimedCall {
   readonly call: CallRow;
   readonly lease: string;
   readonly notToSend: ReturnType<typeof reasonNotToSend>;
+  /** What its decision fetched, if it comes straight from that decision's commit. */
+  readonly gathered?: Gathered;
 }
 
-type Arguments = Pick<Call, 'args' | 'untrusted'>;
+export interface KeptResult {
+  readonly call: string;
+  readonly succeeded: boolean;
+  readonly result: CallResult;
+}
+
+interface StatusRow extends Pick<CallRow, 'id' | 'operation' | 'state' | 'cause' | 'response' | 'at'> {
+  readonly succeeded: boolean | null;
+  readonly sealed: string | null;
+}
 
 export interface ListedRow extends CallRow {
   readonly held: boolean;
@@ -106,19 +134,49 @@ export class CallStore {
   ) {}
 
   /** None once the call has succeeded or failed, since they are erased then. */
-  argumentsOf(call: CallRow): Arguments {
+  argumentsOf(call: CallRow): CallArguments {
     return openArguments(this.keyring, call);
   }
 
-  /** In the order of `ids`. */
+  /** In the order of `ids`. One statement, so that a call that has ended is seen with its result. */
   async statuses(ids: readonly string[]): Promise<CallStatus[]> {
-    const rows = await this.database.prisma.call.findMany({
-      select: { id: true, operation: true, state: true, response: true },
-      where: { id: { in: [...ids] } },
-    });
+    const rows = await this.database.prisma.$queryRaw<StatusRow[]>`
+      SELECT id, operation, state, cause, response, calls.at, succeeded, sealed
+      FROM calls LEFT JOIN call_results ON call = id WHERE id = ANY (${ids}::uuid[])`;
     return rows
       .sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))
-      .map((row) => statusOfCall(this.keyring, { ...row, state: row.state as CallState }));
+      .map((row) => ({ ...statusOfCall(this.keyring, row), ...this.#resultOf(row) }));
+  }
+
+  /** A result replaces that of an earlier attempt, but nothing replaces a success. */
+  async keepResults(results: readonly KeptResult[]): Promise<void> {
+    let rows: (KeptResult & { sealed: string })[] = [];
+    let characters = 0;
+    for (const kept of results) {
+      const sealed = sealResult(this.keyring, kept.call, kept.result);
+      rows.push({ ...kept, sealed });
+      characters += sealed.length;
+      if (characters < maxStatementCharacters && kept !== results.at(-1)) continue;
+      await this.database.callPool.query(
+        `INSERT INTO call_results (call, succeeded, sealed, at)
+         VALUES ${rows.map((_, index) => `($${3 * index + 1}, $${3 * index + 2}, $${3 * index + 3}, now())`).join()}
+         ON CONFLICT (call) DO UPDATE SET succeeded = excluded.succeeded, sealed = excluded.sealed, at = excluded.at
+         WHERE NOT call_results.succeeded`,
+        rows.flatMap((row) => [row.call, row.succeeded, row.sealed]),
+      );
+      [rows, characters] = [[], 0];
+    }
+  }
+
+  async forgetOldResults(stopping: AbortSignal): Promise<void> {
+    for (let deleted = sweepChunkRows; deleted === sweepChunkRows && !stopping.aborted;) {
+      const { rowCount } = await this.database.callPool.query(
+        `DELETE FROM call_results WHERE call IN (SELECT call FROM call_results
+           WHERE at < now() - $1 * interval '1 ms' LIMIT $2 FOR UPDATE SKIP LOCKED)`,
+        [resultLifetimeMs, sweepChunkRows],
+      );
+      deleted = rowCount ?? 0;
+    }
   }
 
   /** Takes leases on a connector's due calls, other than those in `except`. They are durable when this resolves. */
@@ -224,6 +282,18 @@ export class CallStore {
       [state, after, limit],
     );
     return rows;
+  }
+
+  /** What is kept may be of an earlier attempt, or of one whose end is not yet logged. */
+  #resultOf({ id, state, cause, response, at, succeeded, sealed }: StatusRow): CallResult {
+    if (sealed !== null && succeeded === (state === 'succeeded')) {
+      const kept = openResult(this.keyring, id, sealed);
+      if ((kept.error?.cause ?? null) === cause) return kept;
+    }
+    if (cause !== null) return { error: { cause } };
+    const isErased =
+      state === 'succeeded' && response === null && Date.now() - at.getTime() > resultLifetimeMs;
+    return isErased ? { error: { cause: 'result_expired' } } : {};
   }
 
   /** The writer may wait for these rows while it holds the log's lock, so they are not held for long. */

@@ -39,6 +39,8 @@ export class LogTransaction {
   readonly repeatsTime: boolean;
   /** When work that should start at once is due: earlier than `nowMs` if the clock was set back. */
   readonly dueMs: number;
+  /** The database's clock itself, by which leases run out. */
+  readonly clockMs: number;
   /** The log position of the active contract's activation, as it was when the lock was taken. */
   readonly activation: string | null;
   readonly #frontier: Frontier;
@@ -50,7 +52,8 @@ export class LogTransaction {
     head: HeadRow,
   ) {
     this.nowMs = head.now.getTime();
-    this.dueMs = Math.min(this.nowMs, Math.floor(head.clock_ms));
+    this.clockMs = Math.floor(head.clock_ms);
+    this.dueMs = Math.min(this.nowMs, this.clockMs);
     this.repeatsTime = this.nowMs === head.at.getTime();
     this.at = head.now.toISOString();
     this.#frontier = new Frontier(Number(head.size), head.frontier);

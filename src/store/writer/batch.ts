@@ -153,11 +153,16 @@ export class Batch {
 
   async #commit({ transaction, contract }: Locked, whileCommitting: () => void): Promise<void> {
     addStateRows(transaction, this.loader.state, this.parts.keyring);
-    this.#calls.addRows(transaction);
-    const committed = transaction.commit();
-    whileCommitting();
-    await committed;
-    this.loader.keep(transaction, contract);
+    this.#calls.addRows(transaction, this.parts.dueCalls);
+    try {
+      const committed = transaction.commit();
+      whileCommitting();
+      await committed;
+      this.loader.keep(transaction, contract);
+    } catch (error) {
+      this.#calls.abandon();
+      throw error;
+    }
     this.#calls.announce(this.parts.dueCalls);
   }
 

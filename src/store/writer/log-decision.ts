@@ -8,7 +8,7 @@ import { canonicalJson } from '../../core/values/canonical.js';
 import { denialRowsOf } from '../../core/log/denial-rows.js';
 import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../../core/log/leaf.js';
 import { refusedValuesOf } from '../../core/log/refused-values.js';
-import { queueCalls } from '../calls/call-changes.js';
+import { loggedCalls } from '../calls/call-changes.js';
 import { heldRow, rejectionRow } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
@@ -23,7 +23,7 @@ interface EntryContext {
   readonly request: Request;
 }
 
-/** Appends a decision's leaf, with the denial, change and call rows that are derived from it. */
+/** Appends a decision's leaf, with the denial and change rows that are derived from it. */
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
@@ -59,9 +59,7 @@ export function logDecision(
       return { operation, entity, id, version, hash };
     }),
     calls:
-      decision.calls?.length && !decision.dryRun
-        ? queueCalls(transaction, decision, { contract, keyring })
-        : undefined,
+      decision.calls?.length && !decision.dryRun ? loggedCalls(decision, { contract, keyring }) : undefined,
     trace_id: traceId,
     conversation,
     held: decision.held && holdingOf(decision.held),

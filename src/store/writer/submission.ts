@@ -1,6 +1,6 @@
 import type { Contract } from '../../core/contract/contract.js';
 import type { Obstacle, RowNote, StoredRecord } from '../../core/decision/decision.js';
-import type { Gathered, Missing, MissingKeys } from '../../core/decision/missing.js';
+import type { Missing, MissingKeys } from '../../core/decision/missing.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { Submitted } from '../calls/call-changes.js';
 import type { CallStatus } from '../calls/call-rows.js';
@@ -14,7 +14,6 @@ interface CallerAccount {
 export interface Submission extends Submitted {
   /** `payloads` are the proposal's HMACs, of which the first is stored. */
   readonly idempotency?: { readonly key: string; readonly payloads: readonly string[] };
-  readonly gathered?: Gathered;
   /** It could not get facts that are up to date, and is to be denied with this. */
   readonly obstacle?: Obstacle;
   /** The service's own requests have none. */

@@ -9,7 +9,7 @@ import type { CallState } from '../proposal.js';
  *   unknown ─ resend ─▶ queued
  *
  * A lease is stored before anything is sent, so a call that still has one when it is claimed may have happened.
- * `failed` gives money back, so it always means that the call certainly did not happen.
+ * Money is given back only for a call that certainly did not happen: one that is `failed`, and was never in doubt.
  */
 
 export const maxCallAttempts = 12;
@@ -31,8 +31,11 @@ export interface CallLife {
   readonly doubted_at: Date | null;
 }
 
-/** What is known of an attempt. `not_sent` did not happen and may be tried again; `refused` may not. */
-export type AttemptOutcome = 'succeeded' | 'refused' | 'not_sent' | 'uncertain';
+/**
+ * What is known of an attempt. `not_sent` did not happen and may be tried again; `refused` may not.
+ * `declined` has ended in an error that leaves a person nothing to find out, although a part of it may have been done.
+ */
+export type AttemptOutcome = 'succeeded' | 'refused' | 'not_sent' | 'declined' | 'uncertain';
 
 export interface AttemptEnded {
   readonly type: 'attempt';
@@ -106,24 +109,37 @@ function afterAttempt<Call extends CallLife>(call: Call, attempt: AttemptEnded, 
   if (outcome === 'succeeded') return isOpen(call.state) ? { ...ended, state: 'succeeded' } : undefined;
   if (call.state !== 'queued' || call.lease !== attempt.lease) return undefined;
 
+  // After an attempt that may have happened, an error may only mean that the work is done, or is under way.
+  if (outcome === 'declined' && !call.doubted_at)
+    return { ...ended, doubted_at: call.due_at, state: 'failed' };
+
   const doubted_at = call.doubted_at ?? (outcome === 'uncertain' ? call.due_at : null);
-  const isRepeatable = outcome === 'not_sent' || (outcome === 'uncertain' && idempotent);
+  const isRepeatable = outcome === 'not_sent' || (outcome !== 'refused' && idempotent);
   if (isRepeatable && call.attempts_left > 0)
     return { ...ended, doubted_at, due_at: new Date(now.getTime() + attempt.retryDelayMs) };
   return { ...ended, doubted_at, state: doubted_at ? 'unknown' : 'failed' };
 }
 
 /** It may yet change the other system, or may have done so unseen. */
-export function isOpen(state: CallState): boolean {
+export function isOpen(state: DrawingState): boolean {
   return state === 'queued' || state === 'unknown';
 }
 
+/** It was declined. A person who settles a call as failed ends the doubt, and leaves it no cause. */
+export function mayHaveActed({ state, cause, doubted_at }: CallLife): boolean {
+  return state === 'failed' && doubted_at !== null && cause !== null;
+}
+
+/** A call's state, where one that has failed but may have acted is `declined`. */
+export type DrawingState = CallState | 'declined';
+
 /** What becomes of a decision's draws, given the states of all its calls and whether it wrote nothing. */
 export function fateOfDraws(
-  states: readonly CallState[],
+  states: readonly DrawingState[],
   onlyCalls: boolean,
 ): 'undecided' | 'spent' | 'given_back' | 'for_a_person' {
   if (states.some(isOpen)) return 'undecided';
+  if (states.includes('declined')) return 'for_a_person';
   if (!states.includes('failed')) return 'spent';
   return onlyCalls && !states.includes('succeeded') ? 'given_back' : 'for_a_person';
 }

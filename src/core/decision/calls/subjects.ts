@@ -70,14 +70,14 @@ export function subjectsRead(readings: readonly FactSubjects[]): string[] {
   return [...new Set(all)];
 }
 
-/** What its arguments name, and whatever its decision read from the same system. */
+/** What its arguments name, and whatever its decision read from the same system. A read outdates nothing. */
 export function subjectsOfCall(
   { operations }: Contract,
   call: Call,
   readings: readonly FactSubjects[],
 ): string[] {
   const operation = operations.get(call.operation);
-  if (!operation) return [];
+  if (!operation || operation.readOnly) return [];
   const system = systemOf(operation.connector);
   const read = readings.filter((reading) => reading.systems.includes(system));
   const subjects = [
@@ -99,7 +99,7 @@ function callersOf({ actions }: Contract, systems: readonly string[]): string[][
   const isThere = ({ operation }: { operation: ConnectorOperation }): boolean =>
     systems.includes(systemOf(operation.connector));
   return [...actions.values()].flatMap((action) =>
-    action.kind === 'named' && action.calls.some(isThere)
+    action.kind === 'named' && action.calls.some((call) => isThere(call) && !call.operation.readOnly)
       ? [action.facts.filter(isThere).map(({ operation }) => lookupOf(operation))]
       : [],
   );

@@ -123,11 +123,15 @@ export class McpEndpoint {
     const { exchange, wire, queue } = round;
     try {
       return await queue.run<CallToolResult>(async () => {
-        const { value, isError } = await this.tools.run(call, exchange);
+        const { value, content, isError } = await this.tools.run(call, exchange);
         const text = stringifyJson(value);
+        const blocks = content ? [...content] : [{ type: 'text' as const, text }];
         return {
-          result: { content: [{ type: 'text', text }], structuredContent: wire.standIn(text), isError },
-          bytes: 2 * text.length,
+          result: { content: blocks, structuredContent: wire.standIn(text), isError },
+          bytes: blocks.reduce(
+            (sum, block) => sum + ('text' in block ? block.text : block.data).length,
+            text.length,
+          ),
         };
       });
     } catch (error) {

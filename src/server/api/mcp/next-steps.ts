@@ -9,7 +9,11 @@ export const nextSteps = {
   unknown:
     'A call to another system may or may not have happened, and a person must find out. Tell the user. Do not propose it again.',
   queued:
-    'Not done yet: a call to another system is queued. Follow it with proposal_status. Do not propose it again.',
+    'Not done yet: a call to another system is queued. Follow it with proposal_status, with a wait of 4. Do not propose it again.',
+  declined:
+    'The other system answered a call with an error, and may have done a part of it first. Check what was done before you try again.',
+  unshown:
+    'A call succeeded, but its answer cannot be shown: see its error. Do not repeat a change because of that.',
   failed:
-    'A call to another system failed, so that part was not done. The rest stands, and it still counts towards limits. Tell the user.',
+    'A call to another system failed, so that part was not done. The rest stands, and it still counts towards limits. Correct what its error names, or tell the user.',
 };

@@ -5,7 +5,7 @@ import { toolTargets } from '../../../core/contract/tools.js';
 import { actorOf, holds, type Actor, type Identity } from '../../../core/decision/actor.js';
 import type { Proposal } from '../../../core/decision/decision.js';
 import { readProposal } from '../../../core/decision/read-proposal.js';
-import { fenceDecision, fenceRecord } from '../../../core/fence/fence.js';
+import { fenceRecord } from '../../../core/fence/fence.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import type { Ticket } from '../../platform/quotas/ticket.js';
 import { readIdempotencyKey } from '../idempotency-key.js';
@@ -15,15 +15,14 @@ import { RecordReader } from '../records/record-reader.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { type PresentedDecision, waitQuery } from '../proposals/proposals.schemas.js';
 import { parseQuery } from '../../platform/schema.js';
-import { briefDenial } from './brief-decision.js';
-import { nextSteps } from './next-steps.js';
+import { decisionAnswer, type ToolAnswer } from './decision-answer.js';
 import { PublicAddress } from './public-address.js';
 import { defaultListItems, invalidArguments, proposalBody, queryOf } from './tool-arguments.js';
 
 const idempotencyKeyMeta = 'countersign/idempotency-key';
 
-/** An allowed proposal is advised on by the first of these states that one of its calls is in. */
-const advisedStates = ['unknown', 'queued', 'failed'] as const;
+/** The OpenAI Agents SDK gives up on a tool after 5 s by default. A call that takes longer is followed by its id. */
+export const oneTurnMs = 4000;
 
 /** One HTTP request to /mcp. */
 export interface Exchange {
@@ -41,11 +40,6 @@ export interface ToolCall {
   readonly meta: Readonly<Record<string, unknown>> | undefined;
 }
 
-export interface ToolAnswer {
-  readonly value: object;
-  readonly isError: boolean;
-}
-
 @Injectable()
 export class ToolRunner {
   constructor(
@@ -57,7 +51,8 @@ export class ToolRunner {
 
   /** Whatever is not a read that this token may make is a proposal, so that trying it is logged. */
   async run({ name, args, meta }: ToolCall, exchange: Exchange): Promise<ToolAnswer> {
-    const { identity, headers, sizeBytes } = exchange;
+    const { identity, headers, sizeBytes, gone } = exchange;
+    const patience = { untilMs: performance.now() + oneTurnMs, gone };
     const contract = await this.contracts.active();
     const actor = actorOf(contract, identity);
     const target = toolTargets(contract).get(name);
@@ -71,7 +66,7 @@ export class ToolRunner {
     const proposal = proposalOf(actor, action, name, args);
     const idempotencyKey = idempotencyKeyOf(meta?.[idempotencyKeyMeta] ?? headers['idempotency-key']);
     return this.#answer(
-      await this.proposals.propose(identity, proposal, { headers, idempotencyKey, sizeBytes }),
+      await this.proposals.propose(identity, proposal, { headers, idempotencyKey, sizeBytes, patience }),
     );
   }
 
@@ -98,16 +93,8 @@ export class ToolRunner {
   }
 
   #answer(decision: PresentedDecision): ToolAnswer {
-    const { id, outcome, calls } = decision;
-    const ofCalls = advisedStates.find((state) => calls?.some((call) => call.state === state));
-    return {
-      value: {
-        ...(outcome === 'denied' ? briefDenial(decision) : fenceDecision(decision)),
-        approval_url: outcome === 'pending' ? this.address.approvalUrl(id) : undefined,
-        next_step: outcome === 'allowed' ? ofCalls && nextSteps[ofCalls] : nextSteps[outcome],
-      },
-      isError: outcome === 'denied',
-    };
+    const { id, outcome } = decision;
+    return decisionAnswer(decision, outcome === 'pending' ? this.address.approvalUrl(id) : undefined);
   }
 }
 

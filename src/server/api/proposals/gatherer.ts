@@ -59,7 +59,7 @@ export class Gatherer {
     for (let round = 0; round < maxGatherRounds; round++) {
       if (missing.kind === 'conversation') gathered.addConversation(await this.transcripts.answer(missing));
       if (missing.kind === 'facts') {
-        const outputs = await this.facts.fetchAll(missing.facts);
+        const outputs = await this.facts.fetchAll(missing.facts, gathered);
         submission.account?.spend('fetches', outputs.length, performance.now());
         for (const [key, output] of outputs) gathered.addFact({ key }, output);
         for (const { key, contract, operation, args } of missing.facts) {

@@ -9,7 +9,9 @@ import { isUuid } from '../../../store/writer/new-id.js';
 import type { Receipt } from '../../../store/writer/submission.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
 import { CallStore } from '../../../store/calls/call-store.js';
+import type { CallStatus } from '../../../store/calls/call-rows.js';
 import { LogStore } from '../../../store/log/log-store.js';
+import { CallEndings } from '../../outbound/calls/call-endings.js';
 
 @Injectable()
 export class PastDecisions {
@@ -17,6 +19,7 @@ export class PastDecisions {
     private readonly log: LogStore,
     private readonly approvals: ApprovalStore,
     private readonly calls: CallStore,
+    private readonly endings: CallEndings,
     private readonly contracts: ContractStore,
   ) {}
 
@@ -35,7 +38,7 @@ export class PastDecisions {
     const records = await this.log.writtenBy(entry.position, contract, (latest) =>
       mayRead(actor, latest, now),
     );
-    const calls = leaf.calls && (await this.calls.statuses(leaf.calls.map((call) => call.id)));
+    const calls = leaf.calls && (await this.callsOf(leaf.calls.map((call) => call.id)));
     return {
       leaf,
       // An answer may repeat arguments that were withheld from an approver.
@@ -45,6 +48,10 @@ export class PastDecisions {
       contract,
       now,
     };
+  }
+
+  callsOf(ids: readonly string[]): Promise<CallStatus[]> {
+    return this.endings.present(ids, () => this.calls.statuses(ids));
   }
 
   async reasonFor(leaf: DecisionLeaf): Promise<string | undefined> {

@@ -1,5 +1,5 @@
 import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
-import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import { ApiHeader, ApiQuery, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type Identity, actorOf } from '../../../core/decision/actor.js';
 import { Authenticated, Caller } from '../../platform/http/access.js';
@@ -11,9 +11,11 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import type { Outcome } from '../../../core/decision/decision.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import { maxBodyBytes } from '../../platform/limits.js';
+import { parseQuery } from '../../platform/schema.js';
 import { readIdempotencyKey } from '../idempotency-key.js';
 import { offeredActions } from './offered-actions.js';
 import {
+  maxWaitSeconds,
   proposalSchema,
   waitQuery,
   type WaitQuery,
@@ -23,12 +25,28 @@ import {
   offeredActionSchema,
   type OfferedAction,
 } from './proposals.schemas.js';
-import { ProposalsService } from './proposals.service.js';
+import { ProposalsService, type Patience } from './proposals.service.js';
 
 const statusByOutcome: Record<Outcome, number> = { allowed: 200, pending: 202, denied: 403 };
 
 export function sendDecision(reply: FastifyReply, decision: PresentedDecision): void {
   void reply.code(statusByOutcome[decision.outcome]).send(decision);
+}
+
+function patienceOf(wait: string, reply: FastifyReply): Patience {
+  return {
+    untilMs: performance.now() + parseQuery(waitQuery, { wait }).wait * 1000,
+    gone: whenClosed(reply),
+  };
+}
+
+function whenClosed({ raw }: FastifyReply): AbortSignal {
+  const gone = new AbortController();
+  raw.once('close', () => {
+    // An abort makes an exception with a stack, which an answer that was sent has no use for.
+    if (!raw.writableEnded) gone.abort();
+  });
+  return gone.signal;
 }
 
 @ApiTags('proposals')
@@ -49,9 +67,17 @@ export class ProposalsController {
     others: { 202: ['Held for approval.', decisionSchema], 403: ['Denied, and logged.', decisionSchema] },
   })
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'Makes a retry safe for 24 hours.' })
+  @ApiQuery({
+    name: 'wait',
+    required: false,
+    schema: { type: 'number', minimum: 0, maximum: maxWaitSeconds, default: 0 },
+    description:
+      'Seconds to wait for the calls of an allowed proposal, so that the answer holds their results.',
+  })
   async propose(
     @Caller() identity: Identity,
-    @Req() { body, headers }: FastifyRequest<{ Body: Json | undefined }>,
+    @Req()
+    { body, headers, query }: FastifyRequest<{ Body: Json | undefined; Querystring: { wait?: string } }>,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const proposal = readProposal(body);
@@ -60,6 +86,7 @@ export class ProposalsController {
       headers,
       idempotencyKey: readIdempotencyKey(headers['idempotency-key']),
       sizeBytes: Number(headers['content-length'] ?? maxBodyBytes),
+      patience: query.wait === undefined ? undefined : patienceOf(query.wait, reply),
     });
     sendDecision(reply, decision);
   }
@@ -76,11 +103,7 @@ export class ProposalsController {
     @ValidQuery(waitQuery) { wait }: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<PresentedDecision> {
-    const gone = new AbortController();
-    reply.raw.once('close', () => {
-      gone.abort();
-    });
-    return this.proposals.read(identity, id, wait * 1000, gone.signal);
+    return this.proposals.read(identity, id, wait * 1000, whenClosed(reply));
   }
 
   @Get('actions')

@@ -11,6 +11,7 @@ import { Keyring } from '../../../store/keys/keyring.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import type { Receipt } from '../../../store/writer/submission.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
+import { CallEndings } from '../../outbound/calls/call-endings.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import { isWaiting, PastDecisions, rejectionBehind } from './past-decisions.js';
 import { presentDecision } from './present-decision.js';
@@ -23,7 +24,24 @@ export interface Envelope {
   readonly headers: IncomingHttpHeaders;
   readonly idempotencyKey: string | undefined;
   readonly sizeBytes: number;
+  /** Given if the answer is to hold the results of its calls. */
+  readonly patience?: Patience;
 }
+
+/** How long a proposer waits for its calls to end. */
+export interface Patience {
+  /** By `performance.now()`. */
+  readonly untilMs: number;
+  readonly gone: AbortSignal;
+}
+
+/** Whole results and the words of an error are untrusted, whatever the contract marks. */
+const outsideText = { untrusted: { text: 'outside' } } as const;
+
+const notShown = {
+  cause: 'not_shown',
+  message: 'What it gave back cannot be shown just now. Ask for it again.',
+};
 
 @Injectable()
 export class ProposalsService {
@@ -34,17 +52,22 @@ export class ProposalsService {
     private readonly past: PastDecisions,
     private readonly approvals: ApprovalStore,
     private readonly room: WaitingRoom,
+    private readonly endings: CallEndings,
   ) {}
 
   propose(
     identity: Identity,
     proposal: Proposal,
-    { headers, idempotencyKey, sizeBytes }: Envelope,
+    { headers, idempotencyKey, sizeBytes, patience }: Envelope,
   ): Promise<PresentedDecision> {
     // A dry run leaves its key free for the real proposal.
     const key = proposal.dryRun ? undefined : idempotencyKey;
     const idempotency = key === undefined ? undefined : { key, payloads: payloadsOf(this.keyring, proposal) };
-    return this.decide({ kind: 'propose', identity, proposal }, { headers, idempotency, sizeBytes });
+    return this.decide(
+      { kind: 'propose', identity, proposal },
+      { headers, idempotency, sizeBytes },
+      patience,
+    );
   }
 
   review(
@@ -57,11 +80,17 @@ export class ProposalsService {
   }
 
   /** A request that repeats an earlier one is answered with that decision's present state. */
-  async decide(request: Exclude<Request, { kind: 'expire' }>, arrival: Arrival): Promise<PresentedDecision> {
+  async decide(
+    request: Exclude<Request, { kind: 'expire' }>,
+    arrival: Arrival,
+    patience?: Patience,
+  ): Promise<PresentedDecision> {
     const { identity } = request;
     const answer = await this.submitter.submit(request, arrival);
     if (answer.kind === 'decided') {
       const { receipt } = answer;
+      if (patience && receipt.leaf.calls)
+        return this.#show(await this.#withEndedCalls(receipt, patience), identity);
       if (!rejectionBehind(receipt.leaf)) return this.#show(receipt, identity);
       // The decision is committed, so it is answered even if its reason cannot be read just now.
       const reason = await this.past.reasonFor(receipt.leaf).catch(() => undefined);
@@ -76,19 +105,45 @@ export class ProposalsService {
     const receipt = await this.#presentState(identity, answer.decision);
     if (request.kind === 'review' && (!receipt?.leaf.held || receipt.leaf.dry_run)) throw notFound();
     assert(receipt, 'A proposer may see its own decision.');
+    if (patience && queuedCalls(receipt).length > 0)
+      return this.read(identity, answer.decision, patience.untilMs - performance.now(), patience.gone);
     return this.#show(receipt, identity);
   }
 
   /** Waits up to `waitMs` for a held proposal, and for queued calls, to end. */
   async read(identity: Identity, id: string, waitMs: number, gone: AbortSignal): Promise<PresentedDecision> {
     let receipt = await this.#presentState(identity, id);
-    const isSending = receipt?.calls?.some(({ state }) => state === 'queued');
-    if (receipt && (isWaiting(receipt.leaf) || isSending) && waitMs > 0) {
-      await this.room.wait(identity.subject, receipt.leaf.decision, waitMs, gone);
+    if (receipt && (isWaiting(receipt.leaf) || queuedCalls(receipt).length > 0) && waitMs > 0) {
+      await this.#waitAnywhere(identity, receipt, waitMs, gone);
       if (!gone.aborted) receipt = await this.#presentState(identity, id);
     }
     if (!receipt) throw notFound();
     return this.#show(receipt, identity);
+  }
+
+  /** This replica has just committed the calls, so it is the one that sends them. */
+  async #withEndedCalls(receipt: Receipt, { untilMs, gone }: Patience): Promise<Receipt> {
+    const ids = queuedCalls(receipt);
+    const ended = await this.endings.wait(ids, untilMs - performance.now(), gone);
+    // The decision is committed, so it is answered even if its calls cannot be read just now.
+    return { ...receipt, calls: ended ?? (await this.past.callsOf(ids).catch(() => undefined)) };
+  }
+
+  /** For what any replica may end. Calls that this one ends are heard of at once. */
+  async #waitAnywhere(
+    { subject }: Identity,
+    receipt: Receipt,
+    waitMs: number,
+    gone: AbortSignal,
+  ): Promise<void> {
+    const over = new AbortController();
+    const either = AbortSignal.any([gone, over.signal]);
+    const ids = queuedCalls(receipt);
+    const waits: Promise<unknown>[] = [this.room.wait(subject, receipt.leaf.decision, waitMs, either)];
+    if (ids.length > 0) waits.push(this.endings.wait(ids, waitMs, either));
+    await Promise.race(waits).finally(() => {
+      over.abort();
+    });
   }
 
   /** A decision stands whatever becomes of the taint, so if that cannot be stored, the answer leaves the text out. */
@@ -96,12 +151,13 @@ export class ProposalsService {
     const decision = presentDecision(receipt, viewer);
     if (!viewer.conversation) return decision;
     const { records, calls } = decision;
-    return this.taint.note(viewer, [...records, ...(calls ?? [])]).then(
+    const shown = calls?.map((call) => (call.result || call.error?.text ? outsideText : call)) ?? [];
+    return this.taint.note(viewer, [...records, ...shown]).then(
       () => decision,
       () => ({
         ...decision,
         records: [],
-        calls: calls?.map(({ id, operation, state }) => ({ id, operation, state })),
+        calls: calls?.map(({ id, operation, state }) => ({ id, operation, state, error: notShown })),
       }),
     );
   }
@@ -115,6 +171,10 @@ export class ProposalsService {
     await this.submitter.submit({ kind: 'expire', id: decision });
     return this.past.find(identity, decision);
   }
+}
+
+function queuedCalls({ calls, leaf }: Receipt): string[] {
+  return (calls?.filter(({ state }) => state === 'queued') ?? leaf.calls ?? []).map(({ id }) => id);
 }
 
 function notFound(): ServiceError {

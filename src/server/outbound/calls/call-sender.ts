@@ -3,50 +3,69 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { ConnectorClient } from '../connectors/connector-client.js';
 import type { Delivery } from '../connectors/delivery.js';
+import { FactFetcher } from '../connectors/fact-fetcher.js';
 import { retryDelayMs } from '../connectors/retry-delay.js';
-import { advance, maxCallAttempts, type AttemptEnded } from '../../../core/decision/calls/call-life.js';
+import type { ConnectorOperation } from '../../../core/contract/connector.js';
+import {
+  advance,
+  mayHaveActed,
+  maxCallAttempts,
+  type AttemptEnded,
+  type AttemptOutcome,
+} from '../../../core/decision/calls/call-life.js';
 import { Lifecycle } from '../../platform/lifecycle.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
-import { CallStore, type ClaimedCall } from '../../../store/calls/call-store.js';
+import type { CallRow, CallStatus } from '../../../store/calls/call-rows.js';
+import { CallStore, type ClaimedCall, type KeptResult } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
+import { CallEndings } from './call-endings.js';
+import { resultOf } from './call-result.js';
 import { CallTiming } from './call-timing.js';
-import { storedResponse } from './sensitive-echoes.js';
 
 const recordRetryMs = 500;
+/** Somebody waits for a read, and can ask again. */
+const maxReadAttempts = 3;
+/** Reads that were answered within this time are stored together, so that each costs only its decision's commit. */
+const readRecordDelayMs = 25;
 
 /** Makes one attempt at a call that has been claimed, and records how it ended. */
 @Injectable()
 export class CallSender {
+  #reads: { readonly results: KeptResult[]; readonly stored: Promise<void> } | undefined;
+
   constructor(
     private readonly store: CallStore,
     private readonly contracts: ContractStore,
     private readonly client: ConnectorClient,
+    private readonly facts: FactFetcher,
     private readonly writer: BatchWriter,
+    private readonly endings: CallEndings,
     private readonly metrics: Metrics,
     private readonly lifecycle: Lifecycle,
     private readonly timing: CallTiming,
   ) {}
 
   /** Resolves to the wait before the next attempt, if there is to be one. If it rejects, the lease runs out. */
-  async deliver({ call, lease, notToSend }: ClaimedCall): Promise<number | undefined> {
+  async deliver({ call, lease, notToSend, gathered }: ClaimedCall): Promise<number | undefined> {
     // Giving up here would put a call in doubt that was never sent.
     const contract = await this.#insist(() => this.contracts.version(call.contract));
     const operation = contract.operations.get(call.operation);
     assert(operation, 'The contract that decided a call declares its operation.');
-    const { args } = this.store.argumentsOf(call);
-    const delivery: Delivery = notToSend ?? (await this.client.send(operation, args, call.id));
+    const sent = this.store.argumentsOf(call);
+    const fetched = operation.readOnly && gathered && this.facts.answerTo(gathered, operation, sent.args);
+    const delivery: Delivery =
+      notToSend ?? fetched ?? (await this.client.send(operation, sent.args, call.id));
 
-    const succeeded = delivery.kind === 'succeeded';
-    const answer = succeeded ? storedResponse(contract, operation, args, delivery.body) : undefined;
+    let result = resultOf(contract, operation, sent, delivery);
     const event: AttemptEnded = {
       type: 'attempt',
       lease,
-      outcome: delivery.kind,
       // A success stands, whatever its answer looks like.
-      cause: succeeded ? (answer ? null : 'response_unfit') : delivery.cause,
+      outcome: outcomeOf(operation, call, delivery),
+      cause: result.error?.cause ?? null,
       idempotent: operation.connector.idempotent,
       retryDelayMs: retryDelayMs(
         maxCallAttempts - call.attempts_left,
@@ -54,21 +73,56 @@ export class CallSender {
         { firstMs: this.timing.firstRetryMs },
       ),
     };
-    if (advance(call, event, new Date())?.state === 'queued') {
+    const after = advance(call, event, new Date());
+    if (result.error && after && mayHaveActed(after) && !operation.readOnly)
+      result = { error: { ...result.error, may_have_acted: true } };
+    const kept = { call: call.id, succeeded: delivery.kind === 'succeeded', result };
+    const change = { call: call.id, event, status: delivery.status, sizeBytes: 0 };
+
+    if (operation.readOnly && kept.succeeded) {
+      // The decision is in the log, and nothing rests on how a read ended, so its answer need not wait.
+      const ended = { id: call.id, operation: call.operation, state: 'succeeded', ...result } as const;
+      await this.endings.announceAhead(ended, () => this.#keepRead(kept).then(() => this.#end(change)));
+      return undefined;
+    }
+    const { response, sensitive, untrusted } = result;
+    if (!response) await this.#insist(() => this.store.keepResults([kept]));
+    if (after?.state === 'queued') {
       await this.#insist(() => this.store.postpone(call.id, event));
       return event.retryDelayMs;
     }
-    const status = 'status' in delivery ? delivery.status : undefined;
-    const sizeBytes = answer ? stringifyJson(answer).length : 0;
-    await this.#insist(() => this.#end({ call: call.id, event, status, answer, sizeBytes }));
+    const answer = response && { response, sensitive, untrusted };
+    const ended = await this.#end({
+      ...change,
+      answer,
+      sizeBytes: answer ? stringifyJson(answer).length : 0,
+    });
+    if (ended) this.endings.announce({ ...ended, ...result });
     return undefined;
   }
 
-  async #end(change: CallChange): Promise<void> {
-    const answer = await this.writer.submit(change);
-    if (answer.kind === 'failed') throw answer.error;
-    if (answer.kind === 'changed' && answer.call)
+  #keepRead(kept: KeptResult): Promise<void> {
+    if (!this.#reads) {
+      const results: KeptResult[] = [];
+      const stored = sleep(readRecordDelayMs).then(() => {
+        this.#reads = undefined;
+        return this.#insist(() => this.store.keepResults(results));
+      });
+      this.#reads = { results, stored };
+    }
+    this.#reads.results.push(kept);
+    return this.#reads.stored;
+  }
+
+  /** The call as this left it, or `undefined` if another attempt or a person came first. */
+  #end(change: CallChange): Promise<CallStatus | undefined> {
+    return this.#insist(async () => {
+      const answer = await this.writer.submit(change);
+      if (answer.kind === 'failed') throw answer.error;
+      if (answer.kind !== 'changed' || !answer.call) return undefined;
       this.metrics.callChanged(answer.call.operation, answer.call.state);
+      return answer.call;
+    });
   }
 
   /** Only this process knows what became of the attempt, so it outwaits an outage of the database. */
@@ -82,4 +136,18 @@ export class CallSender {
       await sleep(recordRetryMs);
     }
   }
+}
+
+function outcomeOf(
+  { readOnly }: ConnectorOperation,
+  { attempts }: CallRow,
+  delivery: Delivery,
+): AttemptOutcome {
+  if (delivery.kind === 'not_sent' && readOnly)
+    return attempts >= maxReadAttempts || delivery.cause === 'rate_limited' ? 'refused' : 'not_sent';
+  if (delivery.kind !== 'uncertain') return delivery.kind;
+  // The other side has finished, and has said why. Asking again would get the same answer.
+  const isFinalWord =
+    delivery.cause === 'tool_error' || (delivery.cause === 'status' && delivery.status === 409);
+  return readOnly || isFinalWord ? 'declined' : 'uncertain';
 }

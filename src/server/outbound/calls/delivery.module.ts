@@ -4,6 +4,7 @@ import { provider } from '../../platform/provider.js';
 import { StoreModule } from '../../platform/store.module.js';
 import { TelemetryModule } from '../../platform/telemetry/telemetry.module.js';
 import { ConnectorsModule } from '../connectors/connectors.module.js';
+import { CallEndings } from './call-endings.js';
 import { CallSender } from './call-sender.js';
 import { Dispatcher } from './dispatcher.js';
 import { EarlierCalls } from './earlier-calls.js';
@@ -12,11 +13,12 @@ import { CallTiming } from './call-timing.js';
 @Module({
   imports: [StoreModule, TelemetryModule, ConnectorsModule],
   providers: [
+    CallEndings,
     CallSender,
     Dispatcher,
     EarlierCalls,
     provider(CallTiming, [Configuration], ({ callTiming }) => new CallTiming(callTiming)),
   ],
-  exports: [EarlierCalls],
+  exports: [CallEndings, EarlierCalls],
 })
 export class DeliveryModule {}

@@ -5,7 +5,7 @@ import {
   type OnApplicationShutdown,
   type OnModuleDestroy,
 } from '@nestjs/common';
-import { DueCalls } from '../../../store/calls/call-changes.js';
+import { DueCalls, type Reservation } from '../../../store/calls/call-changes.js';
 import { CallStore, type ClaimedCall } from '../../../store/calls/call-store.js';
 import { Continuity } from '../../../store/log/continuity.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
@@ -14,22 +14,27 @@ import { Metrics } from '../../platform/telemetry/metrics.js';
 import { CallTiming } from './call-timing.js';
 import { CallSender } from './call-sender.js';
 
-const maxInFlightPerConnector = 16;
+/** Reads that start with their commit have places of their own, so that they and other calls never wait for each other. */
+const maxPerConnector = { calls: 16, reads: 128 };
+type Share = keyof typeof maxPerConnector;
 const renewalsPerLease = 4;
 /** A timer may fire this much before the database thinks a call due. */
 const timerSlackMs = 2;
 
 /** One connector's share of this replica, so that one that hangs holds up only its own calls. */
 interface Lane {
+  readonly connector: string;
   readonly inFlight: Set<ClaimedCall>;
+  /** Also counts the places that are reserved for a commit. */
+  readonly taken: Record<Share, number>;
   isClaiming: boolean;
   /** Something may have become due since the last claim began. */
   isWoken: boolean;
 }
 
 /**
- * Claims calls and hands them to `CallSender`. This replica's commits and retries wake it. A slow check finds
- * what other replicas have left behind.
+ * Hands calls to `CallSender`: straight from their commit if there is room, and otherwise by claiming them from
+ * the queue. This replica's commits and retries wake it. A slow check finds what other replicas have left behind.
  */
 @Injectable()
 export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
@@ -50,6 +55,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
   ) {}
 
   onApplicationBootstrap(): void {
+    this.due.reserve = this.#reserve;
     this.due.on('queued', this.#wake).on('released', () => {
       this.#start(this.#check());
     });
@@ -64,7 +70,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     this.tasks.start({
       name: 'call-subjects',
       intervalMs: 600_000,
-      run: () => this.store.forgetOldSubjects(),
+      run: (stopping) => this.store.forgetOldSubjects().then(() => this.store.forgetOldResults(stopping)),
     });
   }
 
@@ -78,43 +84,80 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     clearInterval(this.#renewals);
   }
 
-  readonly #wake = (connector: string): void => {
-    const lane = this.#lanes.get(connector) ?? { inFlight: new Set(), isClaiming: false, isWoken: false };
-    this.#lanes.set(connector, lane);
-    lane.isWoken = true;
-    if (!lane.isClaiming) this.#start(this.#fill(connector, lane));
+  #laneOf(connector: string): Lane {
+    let lane = this.#lanes.get(connector);
+    if (!lane) {
+      lane = {
+        connector,
+        inFlight: new Set(),
+        taken: { calls: 0, reads: 0 },
+        isClaiming: false,
+        isWoken: false,
+      };
+      this.#lanes.set(connector, lane);
+    }
+    return lane;
+  }
+
+  readonly #reserve = (connector: string, isRead: boolean): Reservation | undefined => {
+    const lane = this.#laneOf(connector);
+    const share = isRead ? 'reads' : 'calls';
+    // Calls that already wait go first, and a claim that is under way counts on the free places.
+    const isBehind = !isRead && (lane.isWoken || lane.isClaiming);
+    if (this.#isStopping || isBehind || lane.taken[share] >= maxPerConnector[share]) return undefined;
+    let hand!: Reservation['hand'];
+    this.#start(this.#send(new Promise((resolve) => (hand = resolve)), lane, share));
+    return { leaseMs: this.timing.leaseMs, hand };
   };
 
-  async #fill(connector: string, lane: Lane): Promise<void> {
-    const { inFlight } = lane;
+  readonly #wake = (connector: string): void => {
+    const lane = this.#laneOf(connector);
+    lane.isWoken = true;
+    if (!lane.isClaiming) this.#start(this.#fill(lane));
+  };
+
+  async #fill(lane: Lane): Promise<void> {
+    const { connector, inFlight, taken } = lane;
     lane.isClaiming = true;
     try {
-      while (lane.isWoken && inFlight.size < maxInFlightPerConnector && !this.#isStopping) {
+      while (lane.isWoken && taken.calls < maxPerConnector.calls && !this.#isStopping) {
         lane.isWoken = false;
+        const limit = maxPerConnector.calls - taken.calls;
         const claims = await this.store.claim(connector, {
-          limit: maxInFlightPerConnector - inFlight.size,
+          limit,
           leaseMs: this.timing.leaseMs,
           // Their leases may have run out in an outage, and their ends are still to be recorded.
           except: [...inFlight].map(({ call }) => call.id),
         });
-        for (const claim of claims) this.#start(this.#send(claim, lane));
+        if (claims.length === limit) lane.isWoken = true;
+        for (const claim of claims) this.#start(this.#send(claim, lane, 'calls'));
       }
     } finally {
       lane.isClaiming = false;
     }
   }
 
-  async #send(claim: ClaimedCall, { inFlight }: Lane): Promise<void> {
-    const { connector, id } = claim.call;
-    inFlight.add(claim);
-    try {
-      const retryMs = await this.sender.deliver(claim);
-      if (retryMs !== undefined) setTimeout(this.#wake, retryMs + timerSlackMs, connector).unref();
-    } catch (error) {
-      this.logger.warn({ err: error, call: id }, 'an attempt at a call could not be recorded');
+  /** Takes a place in the lane at once, and keeps it until the attempt is recorded. */
+  async #send(
+    coming: ClaimedCall | Promise<ClaimedCall | undefined>,
+    lane: Lane,
+    share: Share,
+  ): Promise<void> {
+    const { connector, inFlight, taken } = lane;
+    taken[share]++;
+    const claim = coming instanceof Promise ? await coming : coming;
+    if (claim) {
+      inFlight.add(claim);
+      try {
+        const retryMs = await this.sender.deliver(claim);
+        if (retryMs !== undefined) setTimeout(this.#wake, retryMs + timerSlackMs, connector).unref();
+      } catch (error) {
+        this.logger.warn({ err: error, call: claim.call.id }, 'an attempt at a call could not be recorded');
+      }
+      inFlight.delete(claim);
     }
-    inFlight.delete(claim);
-    this.#wake(connector);
+    taken[share]--;
+    if (lane.isWoken) this.#wake(connector);
   }
 
   readonly #renew = (): void => {

@@ -7,7 +7,8 @@ import { presentValue } from '../../../core/decision/present.js';
 import type { PlainParts } from '../../../core/fence/fence.js';
 import { isList, isValues, own, type Value, type Values } from '../../../core/values/value.js';
 import type { Json } from '../../../core/values/json.js';
-import { withheldText, type CallResponse, type CallStatus } from '../../../store/calls/call-rows.js';
+import type { CallResponse } from '../../../store/calls/call-results.js';
+import { withheldText, type CallStatus } from '../../../store/calls/call-rows.js';
 
 /*
  * Another system can regroup, encode, split or re-type what it was sent, so no search finds every echo.
@@ -17,6 +18,15 @@ import { withheldText, type CallResponse, type CallStatus } from '../../../store
 const booleanSpellings = ['true', 'false', 'yes', 'no', '1', '0'];
 /** Booleans and enums that together have this many combinations can spell three digits. */
 const tellingCombinations = 1000;
+
+export const withheldError = {
+  cause: 'result_withheld',
+  message: "The other system's words are withheld, since they could hold a sensitive value.",
+} as const;
+
+export function hasSensitiveOutput({ output }: ConnectorOperation): boolean {
+  return [...output.fields.values()].some(({ sensitive }) => sensitive);
+}
 
 /** What is kept of a call's answer, or `undefined` if it does not fit the operation's output. */
 export function storedResponse(
@@ -60,9 +70,17 @@ export function shownStatus(
   { sensitive, ...status }: CallStatus,
   { seesSensitive }: { readonly seesSensitive: boolean },
 ): CallStatus & { readonly plain?: PlainParts } {
-  if (!status.response) return status;
+  const operation = operations.get(status.operation);
+  if (!status.response) {
+    const { result, error } = status;
+    if (seesSensitive || !operation || !hasSensitiveOutput(operation)) return status;
+    if (result) return { ...status, result: undefined, error: withheldError };
+    return error?.text
+      ? { ...status, error: { ...error, text: undefined, message: withheldError.message } }
+      : status;
+  }
   if (seesSensitive) return { ...status, response: { ...status.response, ...sensitive } };
-  const outputs = operations.get(status.operation)?.output.fields;
+  const outputs = operation?.output.fields;
   const shown = Object.entries(status.response).map(
     ([name, json]) => [name, outputs?.get(name)?.sensitive ? withheldText : json] as const,
   );

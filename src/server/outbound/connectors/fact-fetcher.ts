@@ -1,31 +1,60 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
+import type { ConnectorOperation } from '../../../core/contract/connector.js';
 import { readOutput } from '../../../core/decision/calls/connector-output.js';
-import type { FactRequest } from '../../../core/decision/missing.js';
+import type { FactRequest, Gathered } from '../../../core/decision/missing.js';
+import { canonicalJson } from '../../../core/values/canonical.js';
 import type { Values } from '../../../core/values/value.js';
 import { ConnectorClient } from './connector-client.js';
 import { ConnectorWarnings } from './connector-warnings.js';
+import type { Delivery } from './delivery.js';
+
+interface Fetched extends Pick<FactRequest, 'operation' | 'args'> {
+  readonly delivery: Delivery;
+}
 
 /** Fetches what a decision wants while no lock is held. */
 @Injectable()
 export class FactFetcher {
+  readonly #fetched = new WeakMap<Gathered, Fetched[]>();
+
   constructor(
     private readonly client: ConnectorClient,
     private readonly warnings: ConnectorWarnings,
   ) {}
 
-  /** The answers by key; `null` for a fetch that failed. */
-  fetchAll(wants: readonly FactRequest[]): Promise<[string, Values | null][]> {
+  /** The answers by key; `null` for a fetch that failed. `answerTo` knows them for as long as `gathered` lives. */
+  fetchAll(wants: readonly FactRequest[], gathered?: Gathered): Promise<[string, Values | null][]> {
     const distinct = new Map(wants.map((want) => [want.key, want]));
     return Promise.all(
       [...distinct].map(async ([key, want]): Promise<[string, Values | null]> => [
         key,
-        await this.#fetch(want),
+        await this.#fetch(want, gathered),
       ]),
     );
   }
 
-  async #fetch({ operation, args }: FactRequest): Promise<Values | null> {
+  /** A read that a fact has made already is not made again, so its caller gets the very answer that the rules saw. */
+  answerTo(
+    gathered: Gathered,
+    { connector, endpoint, input }: ConnectorOperation,
+    args: Values,
+  ): Delivery | undefined {
+    return this.#fetched
+      .get(gathered)
+      ?.find(
+        ({ operation, args: asked }) =>
+          isDeepStrictEqual(
+            [operation.connector, operation.endpoint, operation.input],
+            [connector, endpoint, input],
+          ) && canonicalJson(asked) === canonicalJson(args),
+      )?.delivery;
+  }
+
+  async #fetch({ operation, args }: FactRequest, gathered: Gathered | undefined): Promise<Values | null> {
     const delivery = await this.client.send(operation, args);
+    if (gathered && delivery.kind === 'succeeded')
+      this.#fetched.set(gathered, [...(this.#fetched.get(gathered) ?? []), { operation, args, delivery }]);
     const output = delivery.kind === 'succeeded' ? readOutput(operation, delivery.body) : undefined;
     if (!output) this.warnings.fetchFailed(operation, delivery);
     return output ?? null;

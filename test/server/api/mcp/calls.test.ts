@@ -20,9 +20,12 @@ async function refund(fault: Fault) {
   api.fault = ({ method }) => (method === 'POST' ? fault : undefined);
   const client = await connectMcp('2.x on 2026-07-28', 'http', service.url, await service.agent('alice'));
   onTestFinished(() => client.close());
-  const { structuredContent: first } = await client.call('refund', { charge_id: 'ch_1', amount: '1' });
-  expect(first.next_step).toMatch(/^Not done yet.*proposal_status/);
-  return (await client.call('proposal_status', { id: first.id, wait: 30 })).structuredContent;
+  const answer = await client.call('refund', { charge_id: 'ch_1', amount: '1' });
+  expect(await client.call('proposal_status', { id: answer.structuredContent.id })).toMatchObject({
+    structuredContent: answer.structuredContent,
+    isError: answer.isError,
+  });
+  return answer.structuredContent;
 }
 
 test("a call's marked response is fenced, and nothing is left to do", async () => {

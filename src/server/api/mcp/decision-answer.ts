@@ -1,0 +1,55 @@
+import { fence, fenceDecision } from '../../../core/fence/fence.js';
+import { stringifyJson } from '../../../core/values/stringify.js';
+import type { ResultBlock, WholeResult } from '../../../store/calls/call-results.js';
+import type { PresentedDecision } from '../proposals/proposals.schemas.js';
+import { briefDenial } from './brief-decision.js';
+import { nextSteps } from './next-steps.js';
+
+export interface ToolAnswer {
+  readonly value: object;
+  /** For clients that show a model no structured content. Default: `value` as JSON. */
+  readonly content?: readonly ResultBlock[];
+  readonly isError: boolean;
+}
+
+type Call = NonNullable<PresentedDecision['calls']>[number];
+
+/** An allowed proposal is advised on by the first of these that holds for one of its calls. */
+const adviceOnCalls: readonly (readonly [string, (call: Call) => boolean])[] = [
+  [nextSteps.unknown, ({ state }) => state === 'unknown'],
+  [nextSteps.queued, ({ state }) => state === 'queued'],
+  [nextSteps.declined, ({ error }) => error?.may_have_acted === true],
+  [nextSteps.failed, ({ state }) => state === 'failed'],
+  [nextSteps.unshown, ({ error }) => error !== undefined],
+];
+
+/** A decision as a model reads it. */
+export function decisionAnswer(decision: PresentedDecision, approvalUrl: string | undefined): ToolAnswer {
+  const { outcome, calls = [] } = decision;
+  if (outcome === 'denied')
+    return { value: { ...briefDenial(decision), next_step: nextSteps.denied }, isError: true };
+  const advice =
+    outcome === 'pending' ? nextSteps.pending : adviceOnCalls.find(([, holds]) => calls.some(holds))?.[0];
+  const value = { ...fenceDecision(decision), approval_url: approvalUrl, next_step: advice };
+  const isError = calls.some(({ state }) => state === 'failed' || state === 'unknown');
+  const [result, ...others] = calls.flatMap((call) => call.result ?? []);
+  if (!result) return { value, isError };
+  // Several results stay in the JSON, where it is plain whose each is.
+  if (others.length > 0) {
+    const media = [result, ...others].flatMap(({ content }) => content.filter(({ type }) => type !== 'text'));
+    return { value, content: [asText(value), ...media], isError };
+  }
+  const summary = { ...value, calls: value.calls?.map((call) => ({ ...call, result: undefined })) };
+  return { value, content: [asText(summary), ...blocksOf(result)], isError };
+}
+
+/** As the tool gave them, so that a file's text is not escaped for JSON on top of its fence. */
+function blocksOf({ content, structured }: WholeResult): ResultBlock[] {
+  return [...content, ...(structured === undefined ? [] : [asText(structured)])].map((block) =>
+    block.type === 'text' ? { type: 'text', text: fence(block.text, 'outside') } : block,
+  );
+}
+
+function asText(value: unknown): ResultBlock {
+  return { type: 'text', text: stringifyJson(value) };
+}
