@@ -1,6 +1,7 @@
+import { tableName } from '../../expression/builtins/tables.js';
 import type { Expression } from '../../expression/expression.js';
 import type { Node } from '../../expression/node.js';
-import { isNumeric } from '../../expression/type.js';
+import { isNumeric, type Type } from '../../expression/type.js';
 import { childrenOf } from '../../expression/walk.js';
 import { sidesOf } from '../reach/linear.js';
 import type { Contract, Shape } from '../../contract/contract.js';
@@ -78,6 +79,7 @@ export class InfluenceReader {
         const members = new Map(
           [...node.entries].map(([name, value]) => [name, this.influenceOf(value, influences)]),
         );
+        if (node.type.kind === 'map') return either([...members.values()]);
         return { ...either([...members.values()]), member: (name) => members.get(name) ?? {} };
       }
       case 'comprehension': {
@@ -188,7 +190,22 @@ export class InfluenceReader {
         return {};
       case 'int':
       case 'decimal':
-        return { ...any, negative: node.args[0]?.type.kind === 'string' ? any.chosen : any.negative };
+        return {
+          ...any,
+          negative: node.args.every(({ type }) => isNumeric(type)) ? any.negative : any.chosen,
+        };
+      case 'getHours':
+      case 'getMinutes':
+      case 'getSeconds':
+      case 'getMilliseconds':
+        return node.args[0]?.type.kind === 'duration' ? { ...any, negative: any.chosen } : any;
+      case 'math.bitNot':
+      case 'math.bitShiftLeft':
+      case 'math.bitXor':
+      case 'math.bitOr':
+        return { ...any, negative: any.chosen };
+      case tableName:
+        return node.args[0] ? ofCells(first, node.args[0].type, node.type) : any;
       default:
         return any;
     }
@@ -213,6 +230,14 @@ function either(influences: readonly Influence[]): Influence {
       return member;
     },
   };
+}
+
+/** An object that is read as a map is described by its members, as a map is by its items. */
+function ofCells(influence: Influence, from: Type, to: Type): Influence {
+  if (from.kind !== 'object' || to.kind !== 'map') return influence;
+  return either(
+    [...from.members].map(([name, { type }]) => ofCells(influence.member?.(name) ?? {}, type, to.element)),
+  );
 }
 
 /** Some items of a list, picked by place or by a filter. The result has no path, since a rule on it says nothing of the other items. */

@@ -1,4 +1,5 @@
 import { Decimal } from '../../values/decimal.js';
+import { cellsOf } from '../../expression/builtins/tables.js';
 import type { Node } from '../../expression/node.js';
 import { isNumeric } from '../../expression/type.js';
 import type { Field, NumberShape } from '../../contract/contract.js';
@@ -138,6 +139,8 @@ export class Ceilings {
     if (!isNumeric(node.type)) return unbounded;
     const settled = settledValue(node);
     if (typeof settled === 'string') return constant(settled);
+    const cells = cellsOf(node);
+    if (cells) return most(cells.map(of));
     if (node.kind !== 'call') return this.#ofName(change, term);
 
     const [a, b, c] = node.args;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
 import { integerType, type Type } from '../../expression/type.js';
-import { childrenOf } from '../../expression/walk.js';
+import { childrenOf, mapChildren } from '../../expression/walk.js';
 import { approvedVariable, type ActionEffect, type NamedAction } from '../../contract/contract.js';
 
 /** Lets can double at each step. A larger one stays a name of which nothing is known. */
@@ -74,22 +74,8 @@ export function bodyForEveryItem({ target, variable, body }: Extract<Node, { kin
 function replaced(node: Node, meaning: Meaning): Node {
   const within = (part: Node): Node => replaced(part, meaning);
   switch (node.kind) {
-    case 'literal':
-      return node;
     case 'variable':
       return meaning(node.name, node) ?? node;
-    case 'select':
-      return { ...node, target: within(node.target) };
-    case 'index':
-      return { ...node, target: within(node.target), key: within(node.key) };
-    case 'lookup':
-      return { ...node, key: within(node.key) };
-    case 'has':
-      return { ...node, operand: within(node.operand) };
-    case 'list':
-      return { ...node, items: node.items.map(within) };
-    case 'object':
-      return { ...node, entries: new Map([...node.entries].map(([name, part]) => [name, within(part)])) };
     case 'call':
       return folded({ ...node, args: node.args.map(within) });
     case 'comprehension': {
@@ -100,6 +86,8 @@ function replaced(node: Node, meaning: Meaning): Node {
       );
       return { ...node, target: within(node.target), variable, body };
     }
+    default:
+      return mapChildren(node, within);
   }
 }
 

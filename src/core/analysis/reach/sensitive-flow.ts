@@ -80,6 +80,8 @@ export function taintOf(
         return wholly(visit(operand.target, variables));
       }
       case 'object':
+        // The entries of a table are reached by any key, so they are not told apart.
+        if (node.type.kind === 'map') return mixed(childrenOf(node), variables);
         return ofMembers([...node.entries].map(([name, entry]) => [name, visit(entry, variables)]));
       case 'comprehension': {
         const target = visit(node.target, variables);
