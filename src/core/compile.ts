@@ -17,6 +17,7 @@ import { readClaims, typeOfActor } from './contract/sections/actor.js';
 import { readConnectors } from './contract/sections/connectors.js';
 import { readOutlines } from './contract/sections/entity-outline.js';
 import { readEntityRules } from './contract/sections/entity-rules.js';
+import { checkFunctions, readFunctions } from './contract/sections/functions.js';
 import { readLimits } from './contract/sections/limits.js';
 import { mergeFiles } from './contract/sections/merge-files.js';
 import { readRoles } from './contract/sections/roles.js';
@@ -78,7 +79,13 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   const outlines = readOutlines(sections.entities, types, report);
   const operations = readConnectors(sections.connectors, types, report);
   const actionOutlines = readActionOutlines(sections.actions, outlines, operations, types, report);
-  const declarations = new Declarations(outlines, actionOutlines, typeOfActor(claims));
+  const declarations = new Declarations(
+    outlines,
+    actionOutlines,
+    typeOfActor(claims),
+    readFunctions(sections.functions, report),
+  );
+  checkFunctions(declarations.forFunction(), report);
   const roles = readRoles(sections.roles, declarations, report);
   const unlinked = [...declarations.entities.values()].map((outline) =>
     readEntityRules(outline, declarations, roles, report),

@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import type { Expression } from '../expression/expression.js';
+import type { Expression, SharedFunction } from '../expression/expression.js';
 import type { Span } from '../expression/node.js';
 import { maxDiagnostics } from './bounds.js';
 import type { SourceFile } from './contract.js';
@@ -36,6 +36,7 @@ export class Report {
   readonly places = new Map<object, Location>();
   /** The YAML that each expression was compiled from. */
   readonly scalars = new Map<Expression, Scalar>();
+  readonly functionBodies = new Map<SharedFunction, Scalar>();
 
   readonly #texts: ReadonlyMap<string, string>;
   readonly #mistakes = new Map<string, Placed>();

@@ -1,4 +1,4 @@
-import type { Environment } from '../../expression/expression.js';
+import type { Environment, SharedFunctions } from '../../expression/expression.js';
 import { maxIdCharacters } from '../../expression/bounds.js';
 import { booleanType, type Member, type Members, type Type } from '../../expression/type.js';
 import type { ConnectorOperation } from '../contract.js';
@@ -20,6 +20,7 @@ export class Declarations {
     readonly entities: ReadonlyMap<string, EntityOutline>,
     readonly actions: ReadonlyMap<string, ActionOutline>,
     actor: Type,
+    private readonly functions: SharedFunctions,
   ) {
     this.#members = new Map(
       [...entities].map(([name, entity]) => [
@@ -45,6 +46,7 @@ export class Declarations {
     return {
       variables,
       entities: this.#members,
+      functions: this.functions,
       lookups: true,
       ...(!entity.isInput && { self: entity.name }),
     };
@@ -62,29 +64,36 @@ export class Declarations {
       ...this.#everywhere,
     ]);
     variables.set('conversation', conversation).delete('now');
-    return { variables, entities: this.#members, lookups: true };
+    return { variables, entities: this.#members, functions: this.functions, lookups: true };
+  }
+
+  /** The most that a shared function can see besides its parameters. */
+  forFunction(): Environment {
+    const variables = new Map(this.#everywhere).set('conversation', conversation);
+    return { variables, entities: this.#members, functions: this.functions, lookups: true };
   }
 
   forFactScope({ output }: ConnectorOperation): Environment {
     const variables = new Map(this.#everywhere).set('record', required(typeOfShape(output)));
-    return { variables, entities: this.#members };
+    return { variables, entities: this.#members, functions: this.functions };
   }
 
   forGrant(entity: EntityOutline): Environment {
-    if (entity.isInput) return { variables: this.#everywhere, entities: this.#members };
+    if (entity.isInput)
+      return { variables: this.#everywhere, entities: this.#members, functions: this.functions };
     const members = new Map(this.#fieldsOf(entity));
     members.set('id', required({ kind: 'string', maxLength: maxIdCharacters }));
     const variables = new Map(this.#everywhere).set('record', required({ kind: 'object', members }));
-    return { variables, entities: this.#members };
+    return { variables, entities: this.#members, functions: this.functions };
   }
 
   /** `now` is declared only so that a use of it is refused with a reason, and not as an unknown name. */
   forLimitKey(entity: EntityOutline): Environment {
-    const { variables, entities } = this.forGrant(entity);
+    const { variables, ...rest } = this.forGrant(entity);
     const members = this.#fieldsOf(entity);
     const all = new Map([...members, ...variables]);
     if (entity.isInput) all.set('input', required({ kind: 'object', members }));
-    return { variables: all, entities };
+    return { ...rest, variables: all };
   }
 
   #fieldsOf(entity: EntityOutline): Members {

@@ -3,6 +3,8 @@ import type { Environment, Expression, ExpressionProblem } from '../../expressio
 import { maxSourceCharacters } from '../../expression/bounds.js';
 import { closest } from '../../expression/suggest.js';
 import type { Type } from '../../expression/type.js';
+import type { Span } from '../../expression/node.js';
+import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
 import { locateSpan } from '../yaml/locate-span.js';
@@ -11,18 +13,28 @@ import { typeOfTree, type Scalar, type Tree } from '../yaml/tree.js';
 
 export const condition: Type = { kind: 'boolean' };
 
-export function readExpression(
+/** The text of an expression, and the YAML that holds it. */
+export function readSource(
   tree: Tree | undefined,
-  environment: Environment,
-  expected: Type | undefined,
   report: Report,
-): Expression | undefined {
+): { source: string; scalar: Scalar } | undefined {
   if (tree?.kind !== 'scalar' || typeOfTree(tree) === 'null') {
     const hint = 'Write one expression, in quotes if it starts with a bracket. Join conditions with `&&`.';
     reportWrongType(tree, 'an expression', hint, report);
     return undefined;
   }
-  const source = typeOfTree(tree) === 'boolean' ? tree.text.toLowerCase() : tree.text;
+  return { source: typeOfTree(tree) === 'boolean' ? tree.text.toLowerCase() : tree.text, scalar: tree };
+}
+
+export function readExpression(
+  yaml: Tree | undefined,
+  environment: Environment,
+  expected: Type | undefined,
+  report: Report,
+): Expression | undefined {
+  const written = readSource(yaml, report);
+  if (!written) return undefined;
+  const { source, scalar: tree } = written;
   const compiled = compileExpression(source, environment, expected);
   if ('expression' in compiled) {
     report.places.set(compiled.expression, tree.at);
@@ -50,13 +62,19 @@ export function unknownNamesIn(tree: Tree, environment: Environment): string[] {
   if (tree.kind !== 'scalar') return [];
   const compiled = compileExpression(tree.text, environment);
   return ('problems' in compiled ? compiled.problems : [])
-    .filter(({ code }) => code === 'unknown_name')
+    .filter(({ code, within }) => code === 'unknown_name' && !within)
     .flatMap(({ span }) => /\w+/.exec(tree.text.slice(span.start, span.end))?.[0] ?? []);
 }
 
 export function reportProblems(problems: readonly ExpressionProblem[], scalar: Scalar, report: Report): void {
-  for (const { span, ...mistake } of problems) {
-    report.add(locateSpan(scalar, span, report.textOf(scalar.at.file)), mistake);
+  const place = (text: Scalar, span: Span): Location => locateSpan(text, span, report.textOf(text.at.file));
+  for (const { span, within, ...mistake } of problems) {
+    const body = within && report.functionBodies.get(within.shared);
+    const related = body !== scalar && {
+      related: { at: place(scalar, span), label: 'reached through this call' },
+    };
+    if (body) report.add(place(body, within.span), { ...mistake, ...related });
+    else report.add(place(scalar, span), mistake);
   }
 }
 

@@ -7,7 +7,10 @@ import type { Entry, Tree } from '../yaml/tree.js';
 
 /** The definitions of all files, each section sorted by name. */
 export type Sections = Readonly<
-  Record<'claims' | 'types' | 'roles' | 'entities' | 'connectors' | 'actions' | 'limits', readonly Entry[]>
+  Record<
+    'claims' | 'types' | 'functions' | 'roles' | 'entities' | 'connectors' | 'actions' | 'limits',
+    readonly Entry[]
+  >
 >;
 
 export function mergeFiles(paths: readonly string[], report: Report): Sections {
@@ -15,7 +18,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
   const files = paths.map((path) => {
     const keys = readKeys(
       parseFile(path, budget, report),
-      ['actor', 'types', 'roles', 'entities', 'connectors', 'actions', 'limits'],
+      ['actor', 'types', 'functions', 'roles', 'entities', 'connectors', 'actions', 'limits'],
       'a contract',
       report,
     );
@@ -31,6 +34,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
   return {
     claims: merge('claims'),
     types: merge('types'),
+    functions: merge('functions'),
     roles: merge('roles'),
     entities: merge('entities'),
     connectors: merge('connectors'),
