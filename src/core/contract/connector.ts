@@ -81,6 +81,8 @@ export interface ConnectorOperation {
   readonly connector: Connector;
   readonly endpoint: Endpoint;
   readonly input: ObjectShape;
+  /** The JSON Schema that `input` was read from, as canonical JSON. */
+  readonly inputSchema?: string;
   /** It changes nothing in the other system, so it is never in doubt and outdates no fact. */
   readonly readOnly?: true;
   /** A call gives back all of the answer, and not only `output`. */
@@ -132,7 +134,7 @@ export function givesWholeResult(calls: readonly CallEffect[], operation: string
 /** The inputs that fill a segment of the operation's path. */
 export function pathInputs(endpoint: Endpoint): string[] {
   if (endpoint.type !== 'http') return [];
-  return endpoint.path.split('/').flatMap((segment) => /^\{(\w+)\}$/.exec(segment)?.[1] ?? []);
+  return endpoint.path.split('/').flatMap((segment) => /^\{([^{}]+)\}$/.exec(segment)?.[1] ?? []);
 }
 
 /** Otherwise the inputs that fill no segment go into the query. */
@@ -152,7 +154,7 @@ export function mayBeOneSystem(a: Connector, b: Connector): boolean {
 
 /** What an operation asks of the other system, whatever the contract calls it. Ledgers store this. */
 export function requestOf({ connector, endpoint }: ConnectorOperation): string {
-  const target = endpoint.type === 'mcp' ? endpoint.tool : endpoint.path.replace(/\{\w+\}/g, '{}');
+  const target = endpoint.type === 'mcp' ? endpoint.tool : endpoint.path.replace(/\{[^{}]+\}/g, '{}');
   return `${connector.url ?? ''} ${target}`;
 }
 

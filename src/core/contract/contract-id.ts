@@ -43,6 +43,8 @@ const unwrittenOperations = 'create,update';
 type Meaning = Omit<Contract, 'id' | 'files' | 'ledger' | 'suspensions'>;
 /** Linking works these out from the rest. */
 type Linked = 'boundFields' | 'drawnBy' | 'referredBy' | 'indexedFields';
+/** The first changes no meaning, and the second follows from an operation's schema. */
+type Unhashed = 'position' | 'closed';
 
 export function contractId(meaning: Meaning): string {
   const text = canonicalize(encodeContract(meaning)) ?? '';
@@ -87,11 +89,22 @@ function encodeEntity(entity: Omit<Entity, Linked>): object {
   });
 }
 
-function encodeField(field: Field): object {
-  const { name, description, shape, optional, untrusted, columns, ...rules } = field;
+function encodeField(field: Omit<Field, Unhashed>): object {
+  const {
+    name,
+    description,
+    shape,
+    optional,
+    untrusted,
+    key,
+    default: preset,
+    orNull,
+    columns,
+    ...rules
+  } = field;
   const { bind, assert, immutableAfterSet, agentWritable, sensitive, transitions, ...rest } = rules;
   return whole(rest, {
-    ...encodePart({ name, description, shape, optional, untrusted }),
+    ...encodePart({ name, description, shape, optional, untrusted, key, default: preset, orNull }),
     columns,
     bind: bind?.canonical,
     assert: assert?.canonical,
@@ -252,6 +265,7 @@ function encodeOperation(operation: ConnectorOperation): object {
     readOnly,
     wholeResult,
     failedWhen,
+    inputSchema,
     ...rest
   } = operation;
   return whole(rest, {
@@ -262,6 +276,7 @@ function encodeOperation(operation: ConnectorOperation): object {
     connector: encodeConnector(connector),
     endpoint: encodeEndpoint(endpoint),
     input: encodeShape(input),
+    inputSchema,
     output: { type: 'object', fields: [...output.fields.values()].map(encodeOutput) },
     sources: [...sources],
     failedWhen: failedWhen?.map(({ path, values, ...more }) => whole(more, { path, values })),
@@ -321,7 +336,7 @@ function encodeEndpoint(endpoint: Endpoint): object {
   });
 }
 
-function encodeOutput(output: Output): object {
+function encodeOutput(output: Omit<Output, Unhashed | 'key' | 'default' | 'orNull'>): object {
   const { name, description, shape, optional, untrusted, sensitive, agentReadable, ...rest } = output;
   return whole(rest, {
     ...encodePart({ name, description, shape, optional, untrusted }),
@@ -330,8 +345,18 @@ function encodeOutput(output: Output): object {
   });
 }
 
-function encodePart({ name, description, shape, optional, untrusted, ...rest }: Part): object {
-  return whole(rest, { name, description, shape: encodeShape(shape), optional, untrusted });
+function encodePart(part: Omit<Part, Unhashed>): object {
+  const { name, description, shape, optional, untrusted, key, default: preset, orNull, ...rest } = part;
+  return whole(rest, {
+    name,
+    description,
+    shape: encodeShape(shape),
+    optional,
+    untrusted,
+    key,
+    default: preset,
+    orNull,
+  });
 }
 
 function encodeShape(shape: Shape): object {
@@ -366,8 +391,8 @@ function encodeShape(shape: Shape): object {
       return whole(rest, { type, items: encodeShape(items), minLength, maxLength });
     }
     case 'object': {
-      const { type, fields, ...rest } = shape;
-      return whole(rest, { type, fields: [...fields.values()].map(encodePart) });
+      const { type, fields, opaque, ...rest } = shape;
+      return whole(rest, { type, fields: [...fields.values()].map(encodePart), opaque: opaque?.kinds });
     }
   }
 }

@@ -10,7 +10,16 @@ export type Shape =
   | { readonly type: 'enum'; readonly values: readonly string[] }
   | { readonly type: 'reference'; readonly entity: string }
   | CollectionShape
-  | { readonly type: 'object'; readonly fields: ReadonlyMap<string, Part> };
+  | { readonly type: 'object'; readonly fields: ReadonlyMap<string, Part>; readonly opaque?: Opaque };
+
+export type JsonKind = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
+
+/** A part of a JSON Schema that passes as it is. `opaque.ts` says how it is held. */
+export interface Opaque {
+  readonly kinds: readonly JsonKind[];
+  /** For callers: its schema as JSON text, with no reference in it. */
+  readonly schema: string;
+}
 
 export interface CollectionShape {
   readonly type: 'list' | 'map';
@@ -37,6 +46,16 @@ export interface Part {
   readonly optional: boolean;
   /** Its text comes from outside, and is fenced when a model is shown it. */
   readonly untrusted?: true;
+  /** Sorts the members as their author wrote them. It is no part of the id. */
+  readonly position?: number;
+  /** What callers call it, if rules cannot use that name. */
+  readonly key?: string;
+  /** As JSON text: what the other system takes it to be if it is left out. */
+  readonly default?: string;
+  /** The other system requires it and takes null, so null is sent if it is left out. */
+  readonly orNull?: true;
+  /** If it holds an opaque part: its shape for a rule, in which an object has only the members that it names. */
+  readonly closed?: Shape;
 }
 
 /** Whether the contract marks it, or any part of it, as text from outside. */

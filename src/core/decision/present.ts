@@ -1,4 +1,6 @@
 import type { Contract, Field, Part, Shape, TokenKind } from '../contract/contract.js';
+import { opaqueMember, opaqueOf } from '../contract/opaque.js';
+import { parseJson } from '../values/parse.js';
 import { isPlainDecimal } from '../values/decimal.js';
 import { showInstant } from '../values/instant.js';
 import { isList, isUnfit, isValues, own, type Value, type Values } from '../values/value.js';
@@ -62,6 +64,8 @@ function shownFields(fields: ReadonlyMap<string, Field> | undefined, viewer: Tok
 /** A value from an earlier version may be of another shape, and is then shown as it is stored. */
 export function presentValue(shape: Shape, value: Value): Json {
   if (shape.type === 'list' && isList(value)) return value.map((item) => presentValue(shape.items, item));
+  const json = opaqueOf(shape) && isValues(value) ? own(value, opaqueMember) : undefined;
+  if (typeof json === 'string') return parseJson(json);
   if (shape.type === 'object' && isValues(value)) return presentParts(shape.fields.values(), value);
   if (shape.type === 'map' && isValues(value))
     return Object.fromEntries(
@@ -83,9 +87,9 @@ export function presentValue(shape: Shape, value: Value): Json {
 
 function presentParts(parts: Iterable<Part>, values: Values): JsonObject {
   const shown: Record<string, Json> = {};
-  for (const { name, shape } of parts) {
+  for (const { name, key = name, shape } of parts) {
     const value = own(values, name);
-    if (value !== undefined && !isUnfit(value)) shown[name] = presentValue(shape, value);
+    if (value !== undefined && !isUnfit(value)) shown[key] = presentValue(shape, value);
   }
   return shown;
 }

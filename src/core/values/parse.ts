@@ -11,7 +11,7 @@ type Container = Json[] | Record<string, Json>;
 const emptyPrototype = Object.create(null) as object;
 
 /** Strict JSON with exact numbers. Errors give a position and never quote the text. */
-export function parseJson(text: string): Json {
+export function parseJson(text: string, bounds = { depth: maxJsonDepth, values: maxJsonValues }): Json {
   const root: Json[] = [];
   const parents: Container[] = [];
   let current: Container = root;
@@ -19,8 +19,8 @@ export function parseJson(text: string): Json {
   let values = 0;
 
   function add(value: Json): void {
-    if (++values > maxJsonValues) {
-      throw new CountersignError('too_many_values', `The JSON holds more than ${maxJsonValues} values.`);
+    if (++values > bounds.values) {
+      throw new CountersignError('too_many_values', `The JSON holds more than ${bounds.values} values.`);
     }
     if (Array.isArray(current)) current.push(value);
     else current[key] = value;
@@ -28,8 +28,8 @@ export function parseJson(text: string): Json {
 
   function open(container: Container): void {
     add(container);
-    if (parents.push(current) > maxJsonDepth) {
-      throw new CountersignError('too_deep', `The JSON is nested more than ${maxJsonDepth} deep.`);
+    if (parents.push(current) > bounds.depth) {
+      throw new CountersignError('too_deep', `The JSON is nested more than ${bounds.depth} deep.`);
     }
     current = container;
   }

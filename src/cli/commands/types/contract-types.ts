@@ -52,8 +52,8 @@ function recordMember({ name, description, fields }: Entity): Member {
   return { name, description, type: objectType(members) };
 }
 
-function partMember({ name, description, optional, shape }: Part, direction: Direction): Member {
-  return { name, description, optional, type: typeOf(shape, direction) };
+function partMember({ name, key, description, optional, shape }: Part, direction: Direction): Member {
+  return { name: key ?? name, description, optional, type: typeOf(shape, direction) };
 }
 
 function typeOf(shape: Shape, direction: Direction): string {
@@ -71,6 +71,7 @@ function typeOf(shape: Shape, direction: Direction): string {
     case 'map':
       return `{ readonly [key: string]: ${typeOf(shape.items, direction)} }`;
     case 'object':
+      if (shape.opaque) return 'unknown';
       return objectType([...shape.fields.values()].map((part) => partMember(part, direction)));
     default:
       return 'string';

@@ -1,9 +1,10 @@
 import type { Report } from '../report.js';
 import { readEntries, readKeys, readProse, type Keys } from '../yaml/read.js';
 import type { Entry } from '../yaml/tree.js';
-import type { Operations } from './connectors.js';
+import { findOperation, type Operations } from './connectors.js';
 import { readFieldOutlines, type EntityOutline } from './entity-outline.js';
 import { readFactOutlines } from './fact-outline.js';
+import { readForwardedInputs, type Forward } from './forward.js';
 import { checkName } from './names.js';
 import type { TypeReader } from './type-reader.js';
 
@@ -11,6 +12,7 @@ import type { TypeReader } from './type-reader.js';
 export interface ActionOutline {
   readonly input: EntityOutline;
   readonly description: string | undefined;
+  readonly forward: Forward | undefined;
   readonly keys: Keys<'let' | 'checks' | 'effects'>;
 }
 
@@ -27,17 +29,25 @@ export function readActionOutlines(
     checkName(key, 'an action', entities.has(name) ? 'an entity has that name' : undefined, report);
     const keys = readKeys(
       value,
-      ['description', 'input', 'facts', 'let', 'checks', 'effects'],
+      ['description', 'forward', 'input', 'facts', 'let', 'checks', 'effects'],
       'an action',
       report,
     );
     const inputs = keys && readEntries(keys.input, report);
-    const fields = readFieldOutlines(inputs, 'an input', key.at, types, report);
+    const operation = findOperation(keys?.forward, operations, report);
+    const forward = operation && { operation, at: keys?.forward?.at ?? key.at };
+    // Without the operation, nothing can be said of inputs that only add to its own.
+    const own = keys?.forward && !forward ? undefined : inputs;
+    const fields =
+      forward && own
+        ? readForwardedInputs(forward, own, types, report)
+        : readFieldOutlines(own, 'an input', key.at, types, report);
     const defined = new Map([...fields].map(([input, { at }]) => [input, at]));
     const facts = readFactOutlines(keys?.facts, defined, operations, report);
     actions.set(name, {
       input: { name, isInput: true, fields, facts, at: key.at },
-      description: readProse(keys?.description, report),
+      description: readProse(keys?.description, report) ?? operation?.description,
+      forward,
       keys: keys ?? {},
     });
   }

@@ -5,6 +5,7 @@ import { readChecks } from './checks.js';
 import type { Operations } from './connectors.js';
 import { readEffects } from './effects.js';
 import { readEntityRules } from './entity-rules.js';
+import { readForwardedCall } from './forward.js';
 import { readLets } from './lets.js';
 import type { Declarations } from './declarations.js';
 import { quoted } from '../wording.js';
@@ -13,7 +14,7 @@ import type { EntityOutline } from './entity-outline.js';
 import { condition, readExpression } from './expression.js';
 
 export function readAction(
-  { input: outline, description, keys }: ActionOutline,
+  { input: outline, description, forward, keys }: ActionOutline,
   declarations: Declarations,
   operations: Operations,
   roles: ReadonlyMap<string, Role>,
@@ -27,6 +28,11 @@ export function readAction(
   };
   const defined = new Map([...outline.fields, ...(outline.facts ?? [])].map(([name, { at }]) => [name, at]));
   const { lets, environment } = readLets(keys.let, declarations.forRule(outline), defined, report);
+  const { effects, calls } = readEffects(
+    keys.effects,
+    { entities: declarations.entities, operations, input: outline, defined, environment },
+    report,
+  );
   const action: NamedAction = {
     kind: 'named',
     name: outline.name,
@@ -35,11 +41,8 @@ export function readAction(
     facts: readFacts(outline, declarations, report),
     lets,
     checks: readChecks(keys.checks, 'an action', environment, roles, report),
-    ...readEffects(
-      keys.effects,
-      { entities: declarations.entities, operations, input: outline, defined, environment },
-      report,
-    ),
+    effects,
+    calls: forward ? [...calls, readForwardedCall(forward, outline, environment, report)] : calls,
   };
   report.places.set(action, outline.at).set(input, outline.at);
   return action;

@@ -1,6 +1,7 @@
 import type { Environment } from '../../expression/expression.js';
 import type { Assignment, Field } from '../contract.js';
 import type { Location } from '../diagnostic.js';
+import { holdsOpaque } from '../opaque.js';
 import type { Report } from '../report.js';
 import { typeOfShape } from '../shape-type.js';
 import { listed, quoted } from '../wording.js';
@@ -64,7 +65,8 @@ export function readAssignment(
     reportWrongType(tree, 'an expression', 'To clear a field, list it under `unset`.', report);
     return undefined;
   }
-  const type = typeOfShape(field.shape);
+  // An opaque part takes a value of any type. The argument is checked when it is sent.
+  const type = holdsOpaque(field.shape) ? undefined : typeOfShape(field.shape);
   const name = tree.kind === 'scalar' ? tree.text.trim() : '';
   const input = write.environment.variables.has(name) ? write.input.fields.get(name)?.field : undefined;
   const ifPresent = input?.optional === true && (field.optional || write.operation === 'update');

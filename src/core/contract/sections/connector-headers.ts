@@ -50,6 +50,12 @@ export function checkInputHeader(
   checkPlainHeader(name, new Map(sent.map((header) => [header.toLowerCase(), undefined])), report);
 }
 
+/** Whether an input could fill this header of a connector that has only the default ones. */
+export function isInputHeader(name: string): boolean {
+  const isOwn = /^(?:accept|content-type|idempotency-key)$/i.test(name);
+  return !isOwn && !credentialHeader.test(name) && !transportHeader.test(name);
+}
+
 function readAuth(tree: Tree, taken: Taken, report: Report): ConnectorAuth | undefined {
   const keys = readKeys(tree, ['secret', 'header', 'scheme', ...oauthKeys], '`auth`', report);
   if (keys && !keys.secret) reportMissing(tree.at, '`auth`', 'secret', 'psp_key', report);

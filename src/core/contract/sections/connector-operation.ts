@@ -1,4 +1,4 @@
-import { maxEntityFields, maxNameCharacters } from '../bounds.js';
+import { maxEntityFields, maxStringCharacters, maxTextCharacters } from '../bounds.js';
 import type { Connector, ConnectorOperation, Endpoint, Output, Part } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import { sendsBody } from '../connector.js';
@@ -15,12 +15,13 @@ import {
   reportMissing,
   type Keys,
 } from '../yaml/read.js';
-import type { Entry, Scalar, Tree } from '../yaml/tree.js';
+import type { Entry, Tree } from '../yaml/tree.js';
 import { readAgentReadable, readDefinition, type Definition } from './definition.js';
 import { checkCurrenciesKnown, readFailureSigns } from './connector-conventions.js';
 import { readParameters } from './connector-parameters.js';
 import { readPath } from './connector-url.js';
-import { checkName, whyKeyword } from './names.js';
+import { readInputSchema } from './input-schema.js';
+import { checkMemberName, checkName, isVariableName, whyKeyword } from './names.js';
 import type { TypeReader } from './type-reader.js';
 
 const endpointKeys = { http: ['method', 'path', 'body', 'parameters'], mcp: ['tool'] } as const;
@@ -30,6 +31,7 @@ const operationKeys = [
   ...endpointKeys.mcp,
   'read_only',
   'input',
+  'input_schema',
   'output',
   'result',
   'failed_when',
@@ -43,7 +45,7 @@ export function readOperation(
   types: TypeReader,
   report: Report,
 ): ConnectorOperation | undefined {
-  checkName(key, 'an operation', undefined, report);
+  checkMemberName(key, 'an operation', report);
   const keys = readKeys(value, operationKeys, 'an operation', report);
   if (!keys) return undefined;
   for (const name of endpointKeys[type === 'http' ? 'mcp' : 'http']) {
@@ -54,8 +56,8 @@ export function readOperation(
       hint: type === 'http' ? 'Give the operation a `method` and a `path`.' : 'Give the operation a `tool`.',
     });
   }
-  const description = readProse(keys.description, report);
-  const input = readMembers(keys.input, "an operation's input", types, report);
+  const description = readDescription(keys.description, report);
+  const input = readInput(keys, types, report);
   const output = readMembers(keys.output, "an operation's output", types, report);
   const endpoint =
     type === 'http'
@@ -75,6 +77,7 @@ export function readOperation(
     ...(readOnly && { readOnly }),
     ...(wholeResult && { wholeResult }),
     input: { type: 'object', fields: input.fields },
+    ...(input.schema && { inputSchema: input.schema }),
     output: { type: 'object', fields: output.fields },
     sources: output.sources,
     ...(failedWhen.length > 0 && { failedWhen }),
@@ -149,8 +152,8 @@ function readMembers(
   for (const { key, value } of entries) {
     const isNamed =
       what === "an operation's input"
-        ? checkParameterName(key, report)
-        : checkName(key, what, whyKeyword(key.text), report);
+        ? checkMemberName(key, what, report)
+        : checkName(key, what, whyKeyword(key.text), report, isVariableName);
     const keys = readDefinition(value, what, report);
     const part = keys && types.readPart(key, keys);
     sources.set(key.text, readSource(keys?.from, report) ?? [key.text]);
@@ -174,15 +177,30 @@ function readSecrecy(keys: Definition, report: Report): Pick<Output, 'sensitive'
   return { ...(sensitive && { sensitive }), ...(agentReadable && { agentReadable }) };
 }
 
-/** The other side chose these names, and no expression reads them. */
-function checkParameterName({ text, at }: Scalar, report: Report): boolean {
-  if (text.length <= maxNameCharacters && /^[a-z][\w.-]*$/i.test(text)) return true;
-  report.add(at, {
-    code: 'invalid_name',
-    message: `${quoted(text)} cannot name an operation's input.`,
-    hint: `Start with a letter and go on with letters, digits, _, - or a dot, up to ${String(maxNameCharacters)} characters.`,
-  });
-  return false;
+/** A tool's own description, which is pinned whole, is often longer than an author's. */
+function readDescription(tree: Tree | undefined, report: Report): string | undefined {
+  const text = tree?.kind === 'scalar' ? tree.text.trim() : '';
+  return text.length > maxTextCharacters && text.length <= maxStringCharacters
+    ? text
+    : readProse(tree, report);
+}
+
+function readInput(
+  keys: OperationKeys,
+  types: TypeReader,
+  report: Report,
+): { fields: Map<string, Part>; schema?: string } | undefined {
+  if (!keys.input_schema) return readMembers(keys.input, "an operation's input", types, report);
+  if (keys.input) {
+    report.add(keys.input.at, {
+      code: 'misplaced_key',
+      message: 'An operation has `input` or `input_schema`, and not both.',
+      hint: 'Put rules on its inputs under the `input` of an action that forwards to it.',
+    });
+  }
+  // What a PATCH leaves out stays as it is, whatever its `default`.
+  const isPatch = keys.method?.kind === 'scalar' && keys.method.text === 'PATCH';
+  return readInputSchema(keys.input_schema, !isPatch, report);
 }
 
 function checkNoReference({ name, shape }: Part, at: Location, report: Report): boolean {

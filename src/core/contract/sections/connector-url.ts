@@ -105,7 +105,7 @@ export function readPath(
 }
 
 function faultOfSegment(segment: string, inputs: ReadonlyMap<string, Part> | undefined): Fault | undefined {
-  const [, name] = /^\{(\w+)\}$/.exec(segment) ?? [];
+  const [, name] = /^\{([^{}]+)\}$/.exec(segment) ?? [];
   if (name) return inputs && faultOfPlaceholder(name, inputs);
   if (/[{}]/.test(segment))
     return { message: 'A placeholder fills one whole segment.', hint: 'Write it like `/charges/{id}`.' };

@@ -8,7 +8,7 @@ import { readBoolean, readEntries, readKeys, readProse, reportMissing } from '..
 import type { Entry, Tree } from '../yaml/tree.js';
 import { readDefinition } from './definition.js';
 import type { FactOutline } from './fact-outline.js';
-import { checkName, whyReservedInAction, whyReservedInEntity } from './names.js';
+import { checkName, isVariableName, whyReservedInAction, whyReservedInEntity } from './names.js';
 import { systemGrants } from './system-grants.js';
 import { readTable } from './table.js';
 import type { TypeReader } from './type-reader.js';
@@ -32,7 +32,10 @@ export interface EntityOutline extends Pick<Entity, 'table' | 'key'> {
 }
 
 export interface FieldOutline {
-  readonly field: Pick<Field, 'name' | 'description' | 'shape' | 'optional' | 'untrusted' | 'sensitive'>;
+  readonly field: Pick<
+    Field,
+    'name' | 'description' | 'shape' | 'optional' | 'position' | 'key' | 'default' | 'untrusted' | 'sensitive'
+  >;
   readonly binding: Tree | undefined;
   readonly agentWritable: Tree | undefined;
   readonly transitions: Tree | undefined;
@@ -103,7 +106,7 @@ export function readFieldOutlines(
   const whyReserved = isField ? whyReservedInEntity : whyReservedInAction;
   const fields = new Map<string, FieldOutline>();
   for (const { key, value } of entries?.slice(0, maxEntityFields) ?? []) {
-    const isNamed = checkName(key, what, whyReserved(key.text), report);
+    const isNamed = checkName(key, what, whyReserved(key.text), report, isField ? undefined : isVariableName);
     const keys = readDefinition(value, what, report);
     const part = keys && types.readPart(key, keys);
     const sensitive = readBoolean(keys?.sensitive, report);

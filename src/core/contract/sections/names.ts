@@ -1,8 +1,11 @@
 import { maxNameCharacters, maxRoleNameCharacters } from '../bounds.js';
 import { approvedVariable } from '../contract.js';
+import { opaqueMember } from '../opaque.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
 import type { Scalar } from '../yaml/tree.js';
+
+const maxForeignNameCharacters = 128;
 
 const celKeywords: readonly string[] =
   'as break const continue else false for function if import in let loop namespace null package return true var void while'.split(
@@ -33,7 +36,13 @@ function whyTaken(name: string, variables: readonly string[]): string | undefine
 }
 
 /** Whether the key is a usable name. `reserved` says why it is taken, if it is. */
-export function checkName(key: Scalar, what: string, reserved: string | undefined, report: Report): boolean {
+export function checkName(
+  key: Scalar,
+  what: string,
+  reserved: string | undefined,
+  report: Report,
+  isValid = isName,
+): boolean {
   const name = key.text;
   if (reserved) {
     report.add(key.at, {
@@ -41,7 +50,7 @@ export function checkName(key: Scalar, what: string, reserved: string | undefine
       message: `${quoted(name)} cannot name ${what}: ${reserved}.`,
       hint: `Choose another name, such as ${quoted(`${name}_info`)}.`,
     });
-  } else if (!isName(name)) {
+  } else if (!isValid(name)) {
     const snakeCase = name
       .replace(/(?<=[a-z\d])(?=[A-Z])|[ .-]+/g, '_')
       .replace(/^_+/, '')
@@ -66,6 +75,33 @@ export function checkRuleName(key: Scalar, what: string, report: Report): void {
 
 function isName(name: string): boolean {
   return name.length <= maxNameCharacters && /^[a-z][a-z0-9_]*$/.test(name);
+}
+
+/** For a value that another system may have named, such as `dryRun`, and that rules read by that name. */
+export function isVariableName(name: string): boolean {
+  return name.length <= maxNameCharacters && /^[a-z]\w*$/i.test(name);
+}
+
+/** Another system chose it, so almost any text will do. A rule reads an unusual one as `options['dry-run']`. */
+export function isMemberName(name: string): boolean {
+  const isOurs = ['__proto__', '[]', opaqueMember].includes(name);
+  return !isOurs && name.length <= maxForeignNameCharacters && name === name.trim() && /^\P{C}+$/u.test(name);
+}
+
+export function checkMemberName({ text, at }: Scalar, what: string, report: Report): boolean {
+  if (isMemberName(text)) return true;
+  report.add(at, {
+    code: 'invalid_name',
+    message: `${quoted(text)} cannot name ${what}.`,
+    hint: `Use 1 to ${String(maxForeignNameCharacters)} visible characters, and not \`__proto__\`, \`[]\` or \`${opaqueMember}\`.`,
+  });
+  return false;
+}
+
+/** `a.b` beside `a`. The analysis spells a path with dots, so it would take a rule on one for a rule on the other. */
+export function shadowedMember(names: readonly string[]): string | undefined {
+  const all = new Set(names);
+  return names.find((name) => [...name.matchAll(/\./g)].some(({ index }) => all.has(name.slice(0, index))));
 }
 
 /** Roles are named by identity providers, so almost any text will do. */

@@ -179,6 +179,20 @@ export function reportUnknownEntity(
   });
 }
 
+/** The shape with the options that these keys state in place of its own. `values` makes an enum of text. */
+export function narrowed(shape: Shape, keys: ShapeKeys, report: Report): Shape | undefined {
+  if (keys.values && (shape.type === 'string' || shape.type === 'enum'))
+    return readEnumShape(keys.values, report);
+  const pattern = shape.type === 'string' && readPattern(keys.pattern, report);
+  const precision =
+    shape.type === 'decimal' ? readCount(keys.precision, maxFractionDigits, report) : undefined;
+  return withBounds(
+    { ...shape, ...(pattern && { pattern }), ...(precision !== undefined && { precision }) },
+    keys,
+    report,
+  );
+}
+
 type BoundKeys = Keys<(typeof boundKeys)[number]>;
 
 /** The shape with the bounds that these keys state in place of its own. */

@@ -13,7 +13,7 @@ import { counted, quoted } from '../wording.js';
 import { readBoolean, readChoice, readEntries, readProse, reportMissing } from '../yaml/read.js';
 import type { Entry, Scalar, Tree } from '../yaml/tree.js';
 import { readDefinition, type Definition } from './definition.js';
-import { checkName, whyKeyword } from './names.js';
+import { checkMemberName, checkName, shadowedMember } from './names.js';
 import { boundKeys, builtInTypes, checkOptions, optionsOf, readFlatShape, withBounds } from './shape.js';
 
 type Described = Pick<Part, 'shape' | 'description'>;
@@ -65,6 +65,19 @@ export class TypeReader {
     return { name: key.text, ...described, optional, ...(untrusted && { untrusted }) };
   }
 
+  /** For one more use of a shape that is written once. False if there is no room left for it. */
+  charge(shape: Shape, description: string | undefined, at: Location): boolean {
+    if (this.#usedCharacters > maxAliasedCharacters) return false;
+    this.#usedCharacters += sizeOfShape(shape).characters + (description?.length ?? 0);
+    if (this.#usedCharacters <= maxAliasedCharacters) return true;
+    this.report.add(at, {
+      code: 'type_too_large',
+      message: `Written out, the named types and forwarded inputs would add more than ${counted(maxAliasedCharacters, 'character')}.`,
+      hint: 'Use large types in fewer places, or make one an entity and refer to it.',
+    });
+    return false;
+  }
+
   #read(keys: Definition, owner: Location): Described | undefined {
     const { report } = this;
     const description = readProse(keys.description, report);
@@ -87,16 +100,7 @@ export class TypeReader {
 
   #use(entry: Entry, keys: Definition, at: Location): Described | undefined {
     const named = this.#readNamed(entry, at);
-    if (!named || this.#usedCharacters > maxAliasedCharacters) return undefined;
-    this.#usedCharacters += sizeOfShape(named.shape).characters + (named.description?.length ?? 0);
-    if (this.#usedCharacters > maxAliasedCharacters) {
-      this.report.add(at, {
-        code: 'type_too_large',
-        message: `Written out, the named types would add more than ${counted(maxAliasedCharacters, 'character')}.`,
-        hint: 'Use large types in fewer places, or make one an entity and refer to it.',
-      });
-      return undefined;
-    }
+    if (!named || !this.charge(named.shape, named.description, at)) return undefined;
     const bounds = boundKeys.filter((key) => optionsOf[named.shape.type].includes(key));
     checkOptions(keys, entry.key.text, bounds, this.report);
     return { ...named, shape: withBounds(named.shape, keys, this.report) };
@@ -156,10 +160,18 @@ export class TypeReader {
     if (!entries?.length) return undefined;
     const fields = new Map<string, Part>();
     for (const { key, value } of entries) {
-      const isNamed = checkName(key, 'a member of an object', whyKeyword(key.text), this.report);
+      const isNamed = checkMemberName(key, 'a member of an object', this.report);
       const keys = readDefinition(value, 'a member of an object', this.report);
       const part = keys && this.readPart(key, keys);
       if (isNamed && part) fields.set(part.name, part);
+    }
+    const shadowed = shadowedMember([...fields.keys()]);
+    if (shadowed !== undefined) {
+      this.report.add(owner, {
+        code: 'invalid_name',
+        message: `The member ${quoted(shadowed)} reads like a part of another member.`,
+        hint: 'Rename one of the two.',
+      });
     }
     return fields.size === entries.length ? { type: 'object', fields } : undefined;
   }

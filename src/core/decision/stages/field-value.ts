@@ -1,4 +1,7 @@
-import type { CollectionShape, Part, Shape } from '../../contract/contract.js';
+import { maxStringCharacters } from '../../contract/bounds.js';
+import { kindOf, opaqueMember, opaqueOf } from '../../contract/opaque.js';
+import { stringifyJson } from '../../values/stringify.js';
+import type { CollectionShape, Opaque, Part, Shape } from '../../contract/contract.js';
 import { parseInstant } from '../../values/instant.js';
 import { mapKeyType, maxLengthOf } from '../../expression/type.js';
 import { own, type Value } from '../../values/value.js';
@@ -37,6 +40,8 @@ export function readValue(shape: Shape, json: Json): Value | undefined {
 function read(shape: Shape, given: Json, path: string, misfits: PlacedMisfit[]): Value {
   const json = shape.type === 'reference' ? asId(given) : given;
   if ('items' in shape) return readCollection(shape, json, path, misfits);
+  const opaque = opaqueOf(shape);
+  if (opaque) return readOpaque(opaque, json, path, misfits);
   if ('fields' in shape) return readObject(shape.fields, json, path, misfits);
   const found = misfitsOf(shape, json);
   for (const misfit of found) misfits.push({ ...misfit, path, part: json });
@@ -65,6 +70,18 @@ function readCollection(shape: CollectionShape, json: Json, path: string, misfit
       return [key, read(items, item, `${path}.*`, misfits)];
     }),
   );
+}
+
+/** Only its kind and size are checked here. The other system checks the rest. */
+function readOpaque({ kinds }: Opaque, json: Json, path: string, misfits: PlacedMisfit[]): Value {
+  const text = stringifyJson(json);
+  if (!kinds.includes(kindOf(json)))
+    misfits.push({ rule: 'type', advice: `must be a JSON ${kinds.join(' or ')}`, path, part: json });
+  else if (text.length > maxStringCharacters) {
+    const advice = `must have at most ${maxStringCharacters} characters as JSON`;
+    misfits.push({ rule: 'max_length', advice, path, part: json });
+  }
+  return { [opaqueMember]: text };
 }
 
 function itemCount(count: number): string {

@@ -33,11 +33,13 @@ export function takeInput(candidate: Candidate, proposal: Proposal): void {
 export function denyUnknownFields(
   { findings }: Candidate,
   { input, unset }: Proposal,
-  known: ReadonlyMap<string, { readonly name: string; readonly bind?: unknown }>,
+  known: ReadonlyMap<string, { readonly name: string; readonly key?: string; readonly bind?: unknown }>,
 ): void {
   let message: string | undefined;
   const deny = (value: Json | undefined): void => {
-    message ??= unknownFieldMessage([...known.values()].filter(({ bind }) => !bind).map(({ name }) => name));
+    message ??= unknownFieldMessage(
+      [...known.values()].filter(({ bind }) => !bind).map(({ name, key }) => key ?? name),
+    );
     findings.deny('shape', { rule: 'unknown_field', field: null, value, maskWhole: true, message });
   };
   for (const name of Object.keys(input)) if (!known.has(name)) deny(input[name]);

@@ -14,6 +14,7 @@ import { numbers } from './numbers.js';
 import { objects } from './objects.js';
 import { originOverloads } from './origin.js';
 import { stringExtensions } from './string-extensions.js';
+import { places } from './places.js';
 import { strings } from './strings.js';
 import { tables } from './tables.js';
 import { times } from './times.js';
@@ -24,6 +25,7 @@ const builtins = [
   ...numbers,
   ...math,
   ...strings,
+  ...places,
   ...stringExtensions,
   ...keys,
   ...collections,

@@ -1,5 +1,6 @@
 import type { NumberShape, Part, Shape } from '../../../core/contract/contract.js';
 import { JsonNumber } from '../../../core/values/json.js';
+import { parseJson } from '../../../core/values/parse.js';
 import type { JsonSchema } from '../../../core/values/tool-schema.js';
 
 export type { JsonSchema };
@@ -39,6 +40,7 @@ export function schemaOfShape(shape: Shape): JsonSchema {
         maxProperties: shape.maxLength,
       };
     case 'object':
+      if (shape.opaque) return parseJson(shape.opaque.schema) as JsonSchema;
       return schemaOfObject([...shape.fields.values()], (part) =>
         described(schemaOfShape(part.shape), part.description),
       );
@@ -54,14 +56,14 @@ export function schemaOfObject<P extends Part>(
   const parts = inAuthorsOrder(given);
   return {
     type: 'object',
-    properties: Object.fromEntries(parts.map((part) => [part.name, schemaOf(part)])),
-    required: parts.filter(({ optional }) => !optional).map(({ name }) => name),
+    properties: Object.fromEntries(parts.map((part) => [part.key ?? part.name, schemaOf(part)])),
+    required: parts.filter(({ optional }) => !optional).map(({ name, key }) => key ?? name),
     additionalProperties: false,
   };
 }
 
 /** A model writes its arguments in the order of the schema, so a reason can come before a choice. */
-export function inAuthorsOrder<P extends Part & { position?: number }>(parts: readonly P[]): P[] {
+export function inAuthorsOrder<P extends Part>(parts: readonly P[]): P[] {
   return parts.toSorted((a, b) => (a.position ?? 0) - (b.position ?? 0));
 }
 

@@ -46,8 +46,9 @@ function withNumbers(shape: Shape | undefined, json: Json): Json {
     return typeof json === 'string' && isPlainDecimal(json) ? new JsonNumber(json) : json;
   if (shape?.type === 'list' && isJsonArray(json)) return json.map((item) => withNumbers(shape.items, item));
   if ((shape?.type !== 'object' && shape?.type !== 'map') || !isJsonObject(json)) return json;
+  const nulls = shape.type === 'object' ? [...shape.fields.values()].filter(({ orNull }) => orNull) : [];
   return Object.fromEntries(
-    Object.entries(json).map(([name, member]) => [
+    [...nulls.map(({ name }) => [name, null] as const), ...Object.entries(json)].map(([name, member]) => [
       name,
       withNumbers(shape.type === 'object' ? shape.fields.get(name)?.shape : shape.items, member),
     ]),

@@ -30,7 +30,7 @@ export function httpRequest(
   const segment = (name: string): string => scalarText(own(input, name));
   if (!inPath.map(segment).every((text) => text.isWellFormed() && staysInSegment(text))) return undefined;
   const url = new URL(target.url);
-  const path = endpoint.path.replace(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(segment(name)));
+  const path = endpoint.path.replace(/\{([^{}]+)\}/g, (_, name: string) => encodeURIComponent(segment(name)));
   url.pathname = url.pathname.replace(/\/$/, '') + path;
 
   const { method, parameters } = endpoint;

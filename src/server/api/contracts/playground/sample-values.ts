@@ -7,6 +7,14 @@ import { JsonNumber, type Json, type JsonObject } from '../../../../core/values/
 export const sampleUser = 'alice';
 export const sampleNow = '2026-01-01T00:00:00Z';
 const sampleDays = ['2026-01-01', '2026-01-02', '2025-12-31'];
+const opaqueSamples = {
+  object: {},
+  array: [],
+  string: 'text',
+  number: new JsonNumber('1'),
+  boolean: true,
+  null: null,
+};
 const maxEnumOptions = 12;
 
 /** Which option is taken at each place, such as `quote.cap`. The first, unless it says otherwise. */
@@ -59,6 +67,7 @@ export class SampleValues {
       case 'reference':
         return this.pick(place, [this.idOf(shape.entity), `${shape.entity}_2`]);
       case 'object':
+        if (shape.opaque) return opaqueSamples[shape.opaque.kinds[0] ?? 'object'];
         return this.parts(place, shape.fields.values(), side);
       case 'list':
         return Array.from({ length: Math.max(shape.minLength, 1) }, () =>
