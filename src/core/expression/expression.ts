@@ -4,6 +4,7 @@ import type { Node, Span } from './node.js';
 import type { HiddenRecords } from './hidden-records.js';
 import type { Members } from './type.js';
 import type { Value, Values } from '../values/value.js';
+import type { Referrers } from './referrers.js';
 
 /** What an expression may name. */
 export interface Environment {
@@ -12,6 +13,8 @@ export interface Environment {
   readonly entities: ReadonlyMap<string, Members>;
   /** It may reach records by key, through `records`, and ask for an `origin`. */
   readonly lookups?: boolean;
+  /** The entity whose rule it is. */
+  readonly self?: string;
   /** A condition known to be true, whose guards therefore count here. */
   readonly assuming?: Expression;
   readonly functions?: SharedFunctions;
@@ -36,6 +39,8 @@ export interface SharedFunction {
 export interface Context {
   variable(name: string): Value | undefined;
   record(entity: string, id: string): Values | undefined;
+  /** The ids of the records that refer to one, whoever may read them. Without it, reading such a list fails. */
+  referrers?(list: Referrers, id: string): readonly string[] | undefined;
   /** Without it, no scoped lookup finds anything. */
   mayRead?(entity: string, id: string): boolean;
   /** Without it, a record that may not be read is simply absent. */

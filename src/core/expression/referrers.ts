@@ -2,8 +2,8 @@
  * `order.lines`, where `lines` is one of the entity's `referrers`, is an ordinary selection from a record. Only its
  * type tells it from a stored list of references, by naming the field `through` which each item refers back.
  */
-import type { Environment } from './expression.js';
 import type { Node, Span } from './node.js';
+import type { Members } from './type.js';
 
 /** In a rule of an entity, the id of the record being written. No contract can spell it. */
 export const selfVariable = '@self';
@@ -18,17 +18,6 @@ export interface Referrers {
   readonly maxLength: number;
 }
 
-declare module './expression.js' {
-  interface Environment {
-    /** The entity whose rule it is. */
-    readonly self?: string;
-  }
-  interface Context {
-    /** The ids of the records that refer to one, whoever may read them. Without it, reading such a list fails. */
-    referrers?(list: Referrers, id: string): readonly string[] | undefined;
-  }
-}
-
 export function referrersRead(node: Node): (Referrers & { readonly target: Node }) | undefined {
   if (node.kind !== 'select') return undefined;
   const { target, type, member: name } = node;
@@ -39,7 +28,12 @@ export function referrersRead(node: Node): (Referrers & { readonly target: Node 
 }
 
 /** A rule of an entity names its record's referrers bare, as it does the fields. */
-export function ownReferrers(name: string, span: Span, { self, entities }: Environment): Node | undefined {
+export function ownReferrers(
+  name: string,
+  span: Span,
+  self: string | undefined,
+  entities: ReadonlyMap<string, Members>,
+): Node | undefined {
   const type = self === undefined ? undefined : entities.get(self)?.get(name)?.type;
   if (self === undefined || type?.kind !== 'list' || type.through === undefined) return undefined;
   const target: Node = { kind: 'variable', name: selfVariable, type: { kind: 'record', entity: self }, span };

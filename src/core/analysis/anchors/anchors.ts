@@ -16,7 +16,7 @@ export interface Anchor extends Cause {
   /** Without `field`: it is which records refer to a given one by this field. */
   readonly through?: Field;
   /** The field is read of each item in a list of referrers. */
-  readonly ofReferrer?: true;
+  readonly ofReferrer?: true | 'summed';
   /** The way in which it loosens the rule. */
   readonly sense?: Sense;
   /** It puts in the agent's scope the records that are read. */

@@ -125,7 +125,7 @@ function reaches(path: WritePath, anchor: Anchor, reach: Reach): boolean {
   if (!reach.decides(path, field) && !reach.primes(path, field)) return false;
   if (tightens(reach, path, field.name, sense)) return false;
   if (feeds) return !isReceipt(reach, path, field, feeds.anchor);
-  return scopes === true || anchor.ofReferrer === true || !constraint.ignores?.(path, field);
+  return scopes === true || anchor.ofReferrer !== undefined || !constraint.ignores?.(path, field);
 }
 
 function partsOf({ effect: by, operation }: WritePath, { field, use }: Anchor): EffectPart[] {

@@ -28,9 +28,11 @@ export function changesList(reach: Reach, path: WritePath, { use, through }: Anc
  */
 export function onlyCountsAgainst(
   reach: Reach,
-  { entity, constraint }: Anchor,
+  { entity, constraint, ofReferrer, sense }: Anchor,
   constraints: readonly Constraint[],
 ): boolean {
+  // An amount that adds to a capped sum vouches for nothing.
+  if (ofReferrer === 'summed' && sense === 'falls') return true;
   const isAskedFor = ({ actions, reads }: Constraint): boolean =>
     actions.some((action) => constraint.actions.includes(action)) &&
     reads.some(

@@ -95,7 +95,10 @@ function asked(
   const directed = grows.flatMap((source) =>
     !amounts || isFiltered(source) ? eitherWay([source]) : [signed(source)],
   );
-  return stored([...directed, ...item.sources]);
+  const summed = item.sources.map((source): Source =>
+    amounts && source.kind === 'field' && source.ofReferrer ? { ...source, ofReferrer: 'summed' } : source,
+  );
+  return stored([...directed, ...summed]);
 }
 
 function isSet(node: Node, frame: Frame): boolean {

@@ -27,8 +27,8 @@ export interface FieldSource {
   readonly entity: string;
   readonly field: string;
   readonly use: 'value' | 'path';
-  /** It is read of each item in a list of referrers. */
-  readonly ofReferrer?: true;
+  /** It is read of each item in a list of referrers, and perhaps only to be `summed`. */
+  readonly ofReferrer?: true | 'summed';
   readonly sense?: Sense;
 }
 

@@ -16,6 +16,7 @@ import {
   type Members,
   type Type,
 } from '../type.js';
+import { ownReferrers } from '../referrers.js';
 
 type Path = Extract<ASTNode, { op: 'id' | '.' | '[]' }>;
 type Step = Extract<ASTNode, { op: '.' | '.?' | '[]' | '[?]' }>;
@@ -68,6 +69,8 @@ function checkVariable(ast: Extract<Path, { op: 'id' }>, context: CheckContext):
     const message = `A loop around the call of this function hides \`${name}\`.`;
     return report(context, ast, 'hidden_name', message, "Give the loop's variable another name.");
   }
+  const referrers = ownReferrers(name, span, context.environment.self, context.environment.entities);
+  if (referrers) return referrers;
   const variable = context.environment.variables.get(name);
   if (!variable)
     return report(context, ast, 'unknown_name', `\`${name}\` is not known here.`, nameHint(name, context));
