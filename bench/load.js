@@ -58,8 +58,8 @@ export async function openConnection(port) {
 }
 
 /** Keeps every connection busy for `seconds`, then waits for the answers still on their way. */
-export async function applyLoad({ port, requests, status, connections, seconds }) {
-  const opened = await Promise.all(Array.from({ length: connections }, () => openConnection(port)));
+export async function applyLoad({ port, requests, status, connections, seconds, open = openConnection }) {
+  const opened = await Promise.all(Array.from({ length: connections }, () => open(port, requests)));
   const latenciesMs = [];
   const startedAt = performance.now();
   let sent = 0;

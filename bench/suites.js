@@ -9,6 +9,7 @@ export const suiteOfCase = {
   decide: 'decide',
   million: 'million',
   actions: 'actions',
+  calls: 'calls',
   'rolling-limit': 'rolling-limit',
   tables: 'tables',
   'tables-few-rows': 'tables',

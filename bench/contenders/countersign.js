@@ -37,7 +37,7 @@ async function writeContract(folder, amend) {
 export async function startCountersign(
   rig,
   name,
-  { amend, probes, tables, databaseUrl = rig.database.url } = {},
+  { amend, env, probes, tables, databaseUrl = rig.database.url } = {},
 ) {
   const { database, provider, folder, options } = rig;
   const schema = rig.newSchemaName();
@@ -55,6 +55,7 @@ export async function startCountersign(
       COUNTERSIGN_ISSUER: provider.issuer,
       COUNTERSIGN_AUDIENCE: provider.audience,
       COUNTERSIGN_JWKS_URL: provider.jwksUrl,
+      ...env,
     },
   });
   if (!tables) await createQuotes(port, await provider.sign({ sub: 'seeder', roles: ['seeder'] }));
