@@ -22,6 +22,8 @@ import { readLimits } from './contract/sections/limits.js';
 import { mergeFiles } from './contract/sections/merge-files.js';
 import { readRoles } from './contract/sections/roles.js';
 import { Declarations } from './contract/sections/declarations.js';
+import { readTools } from './contract/sections/tools.js';
+import { generatedTools } from './contract/tools.js';
 import { TypeReader } from './contract/sections/type-reader.js';
 import { counted } from './contract/wording.js';
 
@@ -101,7 +103,9 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
     const outline = declarations.entities.get(entity.name);
     if (outline) report.places.set(entity, outline.at);
   }
-  const meaning = { claims, roles, entities, actions: actionsOf(entities, named), limits, operations };
+  const linked = { claims, roles, entities, actions: actionsOf(entities, named), limits, operations };
+  const tools = sections.tools.length > 0 && readTools(sections.tools, generatedTools(linked), report);
+  const meaning = { ...linked, ...(tools && tools.size > 0 && { tools }) };
   const contract = { id: contractId(meaning), files, ...meaning };
   report.linked(contract.actions.keys());
   checkCost(contract, report);

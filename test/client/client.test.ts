@@ -117,7 +117,7 @@ test('a tool has a plain JSON schema, and takes the id and unset beside the fiel
   const update = (await agentTools(connect())).find(({ name }) => name === 'item_update');
   expect(JSON.parse(JSON.stringify(update.inputSchema))).toMatchObject({
     required: ['id'],
-    properties: { price: { type: 'string' } },
+    properties: { price: { anyOf: [{ type: 'string' }, { type: 'null' }] } },
   });
   await connect().propose('item.create', { tag: 'tool', count: 1 }, { id: 't' });
   const { records } = JSON.parse(await update.execute({ id: 't', price: '2.5', unset: ['count'] }));

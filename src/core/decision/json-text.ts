@@ -1,8 +1,10 @@
 /** Many models write a list, an object or a boolean as a string of JSON, however they are told not to. */
-import type { Contract, Part, Shape } from '../contract/contract.js';
+import type { Contract, Opaque, Part, Shape } from '../contract/contract.js';
 import { CountersignError } from '../error.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../values/json.js';
 import { maxJsonValues, parseJson } from '../values/parse.js';
+import { alternativesOf, isSchema, namesType, type JsonSchema } from '../values/tool-schema.js';
+import { own } from '../values/value.js';
 import type { Proposal } from './decision.js';
 
 /** A parse that fails throws, which is slow, so only about a hundred may. */
@@ -17,16 +19,19 @@ export function withJsonTextRead(contract: Contract, proposal: Proposal): Propos
   return input === proposal.input ? proposal : { ...proposal, input };
 }
 
-/** A value in which nothing was text comes back as the same object. */
 export class JsonTextReader {
   /** All the texts of one proposal share the bound of one body. */
   #valuesLeft = maxJsonValues;
 
   members(parts: ReadonlyMap<string, Part>, json: JsonObject): JsonObject {
-    return withMembers(json, (name, member) => {
-      const shape = parts.get(name)?.shape;
-      return shape ? this.value(shape, member) : member;
-    });
+    let changed: Record<string, Json> | undefined;
+    for (const { name, key = name, shape } of parts.values()) {
+      const given = own(json, key);
+      if (given === undefined) continue;
+      const member = this.value(shape, given);
+      if (member !== given) (changed ??= { ...json })[key] = member;
+    }
+    return changed ?? json;
   }
 
   value(shape: Shape, given: Json): Json {
@@ -43,12 +48,41 @@ export class JsonTextReader {
         return isJsonObject(json) ? withMembers(json, (_, item) => this.value(shape.items, item)) : json;
       }
       case 'object': {
+        if (shape.opaque) return this.#opaque([schemaOf(shape.opaque)], given);
         const json = this.#parsed(given);
         return isJsonObject(json) ? this.members(shape.fields, json) : json;
       }
       default:
         return given;
     }
+  }
+
+  /**
+   * Text stays text wherever one of the schemas may take it. A tool's schema lets every optional member be
+   * null, so a null that the other system does not take is left out.
+   */
+  #opaque(schemas: readonly JsonSchema[], given: Json): Json {
+    const options = schemas.flatMap(alternativesOf);
+    const of = (type: string): JsonSchema[] =>
+      options.filter((each) => each.type === undefined || namesType(each, type));
+    const isParsed =
+      of('string').length === 0 && ['object', 'array', 'boolean'].some((type) => of(type).length > 0);
+    const json = isParsed ? this.#parsed(given) : given;
+    if (isJsonArray(json)) {
+      const items = of('array').map((each) => (isSchema(each.items) && !each.prefixItems ? each.items : {}));
+      return items.length > 0 ? withItems(json, (item) => this.#opaque(items, item)) : json;
+    }
+    const objects = of('object');
+    if (!isJsonObject(json) || objects.length === 0) return json;
+    const members = Object.entries(json).flatMap(([name, member]): [string, Json][] => {
+      const declared = objects
+        .map(({ properties }) => isSchema(properties) && own(properties, name))
+        .filter(isSchema);
+      if (member === null && declared.length > 0 && !declared.some(takesNull)) return [];
+      const others = objects.map(({ additionalProperties: each }) => (isSchema(each) ? each : {}));
+      return [[name, this.#opaque(declared.length > 0 ? declared : others, member)]];
+    });
+    return Object.fromEntries(members);
   }
 
   #parsed(given: Json): Json {
@@ -63,6 +97,22 @@ export class JsonTextReader {
       return given;
     }
   }
+}
+
+const schemas = new WeakMap<Opaque, JsonSchema>();
+
+function schemaOf(opaque: Opaque): JsonSchema {
+  let schema = schemas.get(opaque);
+  if (!schema) schemas.set(opaque, (schema = JSON.parse(opaque.schema) as JsonSchema));
+  return schema;
+}
+
+function takesNull(schema: JsonSchema): boolean {
+  return alternativesOf(schema).some((each) => {
+    if (each.nullable === true || namesType(each, 'null')) return true;
+    const listed = 'const' in each ? [each.const] : each.enum;
+    return each.type === undefined && (!Array.isArray(listed) || listed.includes(null));
+  });
 }
 
 function valuesIn(json: Json): number {

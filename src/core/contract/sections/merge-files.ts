@@ -8,7 +8,7 @@ import type { Entry, Tree } from '../yaml/tree.js';
 /** The definitions of all files, each section sorted by name. */
 export type Sections = Readonly<
   Record<
-    'claims' | 'types' | 'functions' | 'roles' | 'entities' | 'connectors' | 'actions' | 'limits',
+    'claims' | 'types' | 'functions' | 'roles' | 'entities' | 'connectors' | 'actions' | 'limits' | 'tools',
     readonly Entry[]
   >
 >;
@@ -18,7 +18,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
   const files = paths.map((path) => {
     const keys = readKeys(
       parseFile(path, budget, report),
-      ['actor', 'types', 'functions', 'roles', 'entities', 'connectors', 'actions', 'limits'],
+      ['actor', 'types', 'functions', 'roles', 'entities', 'connectors', 'actions', 'limits', 'tools'],
       'a contract',
       report,
     );
@@ -40,6 +40,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
     connectors: merge('connectors'),
     actions: merge('actions'),
     limits: merge('limits'),
+    tools: merge('tools'),
   };
 }
 

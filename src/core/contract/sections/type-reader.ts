@@ -62,7 +62,13 @@ export class TypeReader {
         hint: 'Remove it.',
       });
     }
-    return { name: key.text, ...described, optional, ...(untrusted && { untrusted }) };
+    return {
+      name: key.text,
+      ...described,
+      optional,
+      position: key.at.start,
+      ...(untrusted && { untrusted }),
+    };
   }
 
   /** For one more use of a shape that is written once. False if there is no room left for it. */

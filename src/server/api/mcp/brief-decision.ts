@@ -8,6 +8,7 @@ const maxListingCharacters = 200;
 export function briefDenial({
   id,
   outcome,
+  action,
   reason,
   findings,
   findings_omitted = 0,
@@ -26,6 +27,7 @@ export function briefDenial({
   return {
     id,
     outcome,
+    action,
     reason,
     findings: shown.slice(0, maxFindings),
     findings_omitted: findings_omitted + Math.max(0, all.length - maxFindings) || undefined,
