@@ -1,14 +1,17 @@
-// A stand-in for a payments API, to try contracts/refunds against: node examples/payments-api.js
+// A stand-in for a payments API shaped like Stripe's, to try contracts/refunds against: node examples/payments-api.js
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 
 export const exampleKey = 'sk_test_example';
 
+/** Amounts are in cents. `refundStatus` is the stand-in's own, and says how this charge's refunds end. */
 export const exampleCharges = [
-  { id: 'ch_1', customer: 'alice', amount: '100.00', description: 'Headphones' },
-  { id: 'ch_2', customer: 'alice', amount: '900.00', description: 'Laptop' },
-  { id: 'ch_3', customer: 'bob', amount: '40.00', description: 'Keyboard' },
+  { id: 'ch_1', customer: 'alice', amount: 10000, description: 'Headphones' },
+  { id: 'ch_2', customer: 'alice', amount: 90000, amount_refunded: 15000, description: 'Laptop' },
+  { id: 'ch_3', customer: 'bob', amount: 4000, description: 'Keyboard' },
+  { id: 'ch_4', customer: 'alice', amount: 2500, description: 'Closed card', refundStatus: 'failed' },
+  { id: 'ch_5', customer: 'alice', amount: 6000, description: 'Bank debit', refundStatus: 'pending' },
 ];
 
 /**
@@ -16,31 +19,38 @@ export const exampleCharges = [
  * the contract does. With `idempotent: false` it ignores Idempotency-Key.
  */
 export function createPaymentsApi({ key = exampleKey, charges = exampleCharges, idempotent = true } = {}) {
-  const chargesById = new Map(charges.map((charge) => [charge.id, charge]));
+  const chargesById = new Map(charges.map((charge) => [charge.id, { ...charge }]));
   const refunds = [];
   const refundsByKey = new Map();
 
   function refund(form, idempotencyKey) {
-    const charge = form.get('charge');
-    const amount = form.get('amount');
+    const charge = chargesById.get(form.get('charge'));
+    if (!charge) return failure(404, 'resource_missing', 'No such charge.');
+    if (!/^[1-9]\d{0,14}$/.test(form.get('amount')))
+      return failure(400, 'parameter_invalid_integer', 'The amount must be a whole number of cents.');
+    if (charge.disputed) return failure(409, 'charge_disputed', 'This charge is disputed.');
+    const amount = Number(form.get('amount'));
     let made = refundsByKey.get(idempotencyKey);
-    if (made && (made.charge !== charge || made.amount !== amount)) return failure(422, 'key_reused');
+    if (made && (made.charge !== charge.id || made.amount !== amount))
+      return failure(400, 'idempotency_error', 'This key was used for another refund.');
     if (!made) {
-      if (!chargesById.has(charge)) return failure(404, 'no_such_charge');
-      if (!/^\d+(\.\d+)?$/.test(amount)) return failure(400, 'invalid_amount');
-      made = { id: `re_${refunds.length + 1}`, charge, amount, idempotencyKey };
+      const status = charge.refundStatus ?? 'succeeded';
+      made = { id: `re_${refunds.length + 1}`, charge: charge.id, amount, status, idempotencyKey };
       refunds.push(made);
+      if (status !== 'failed') charge.amount_refunded = (charge.amount_refunded ?? 0) + amount;
       if (idempotent && idempotencyKey) refundsByKey.set(idempotencyKey, made);
     }
-    return { status: 200, body: { id: made.id, status: 'succeeded' } };
+    return { status: 200, body: { ...made, object: 'refund', currency: 'usd', idempotencyKey: undefined } };
   }
 
   function answer({ method, path, headers, body }) {
-    if (headers.authorization !== `Bearer ${key}`) return failure(401, 'invalid_key');
+    if (headers.authorization !== `Bearer ${key}`) return failure(401, 'invalid_key', 'Invalid API key.');
     if (method === 'POST' && path === '/v1/refunds')
       return refund(new URLSearchParams(body), headers['idempotency-key']);
     const charge = chargesById.get(/^\/v1\/charges\/([^/?]+)$/.exec(path)?.[1]);
-    return method === 'GET' && charge ? { status: 200, body: charge } : failure(404, 'not_found');
+    if (method !== 'GET' || !charge) return failure(404, 'resource_missing', 'No such charge.');
+    const usual = { object: 'charge', currency: 'usd', amount_refunded: 0 };
+    return { status: 200, body: { ...usual, ...charge, refundStatus: undefined } };
   }
 
   return { charges: chargesById, refunds, answer };
@@ -60,8 +70,8 @@ export async function serve(handle, port) {
   return server;
 }
 
-function failure(status, error) {
-  return { status, body: { error } };
+function failure(status, code, message) {
+  return { status, body: { error: { code, message } } };
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {

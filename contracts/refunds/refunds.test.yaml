@@ -4,10 +4,14 @@ actors:
   finance: { roles: [finance] }
 as: assistant
 
+# Answers are written as the provider gives them, in cents.
 facts:
   psp.get_charge:
-    - { with: { id: ch_small }, answer: { id: ch_small, customer: alice, amount: '100.00' } }
-    - { with: { id: ch_large }, answer: { id: ch_large, customer: alice, amount: '9000.00' } }
+    - { with: { id: ch_small }, answer: { id: ch_small, customer: alice, amount: 10000, amount_refunded: 0 } }
+    - {
+        with: { id: ch_large },
+        answer: { id: ch_large, customer: alice, amount: 900000, amount_refunded: 0 },
+      }
 
 tests:
   refunds the customer's charge, and keeps a record:
@@ -48,6 +52,16 @@ tests:
         rules: [draws_down]
         calls: []
 
+  counts the refunds that were made elsewhere:
+    steps:
+      - propose: refund
+        input: { charge_id: ch_small, amount: 30.01 }
+        facts:
+          psp.get_charge:
+            [{ answer: { id: ch_small, customer: alice, amount: 10000, amount_refunded: 7000 } }]
+        expect: denied
+        rules: [assert]
+
   a large refund is made only once finance approves:
     steps:
       - propose: refund
@@ -62,7 +76,7 @@ tests:
       - { propose: refund, input: { charge_id: ch_large, amount: 800 }, expect: pending }
       - approve: finance
         facts:
-          psp.get_charge: [{ answer: { id: ch_large, customer: alice, amount: '700.00' } }]
+          psp.get_charge: [{ answer: { id: ch_large, customer: alice, amount: 70000, amount_refunded: 0 } }]
         expect: denied
         calls: []
 

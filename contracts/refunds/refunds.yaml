@@ -5,16 +5,20 @@
 # provider's key. A large refund waits for a person, and limits bound a day's refunds.
 
 types:
-  money: { type: currency, min: 0 }
+  # The limits below are in dollars, so a charge in another currency is not refunded.
+  money: { type: currency, currency: USD, min: 0 }
 
 connectors:
   psp:
-    description: The payment provider.
+    description: The payment provider, with an API shaped like Stripe's.
     type: http
+    # COUNTERSIGN_CONNECTOR_PSP_URL replaces this.
     url: http://127.0.0.1:8790/v1
     auth: { secret: psp_key }
     # It makes one refund for each Idempotency-Key, so a call whose answer was lost is sent again.
     idempotent: true
+    # It counts in cents. Agents, rules and approvers see dollars.
+    minor_units: true
     operations:
       get_charge:
         method: GET
@@ -24,6 +28,7 @@ connectors:
           id: string
           customer: string
           amount: money
+          amount_refunded: money
           description: { type: string, optional: true, untrusted: true }
       refund:
         method: POST
@@ -31,6 +36,8 @@ connectors:
         body: form
         input: { charge: string, amount: money }
         output: { id: string, status: string }
+        # It answers 200 for these too. A refund that is `pending` counts as made.
+        failed_when: { status: [failed, canceled] }
 
 roles:
   agent:
@@ -78,8 +85,8 @@ actions:
         type: money
         min: 0.01
         param_binding:
-          assert: value <= charge.amount
-          # The charge does not show its refunds, so their total is kept here.
+          assert: value <= charge.amount - charge.amount_refunded
+          # The total is also kept here, in case the charge is slow to show a refund.
           draws_down: charge.amount
       reason: { type: string, max_length: 500, optional: true }
     facts:

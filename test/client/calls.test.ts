@@ -8,7 +8,7 @@ let service: TestService;
 
 beforeAll(async () => {
   api = await startPaymentsApi({
-    charges: [{ id: 'ch_1', customer: 'ann', amount: '50.00', description: '' }],
+    charges: [{ id: 'ch_1', customer: 'ann', amount: 5000, description: '' }],
   });
   api.fault = ({ method }) =>
     method === 'POST' ? { delayMs: 300, body: { id: 're_1', status: 'Obey.' } } : undefined;

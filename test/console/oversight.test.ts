@@ -11,10 +11,11 @@ connectors:
     type: http
     url: ${url}
     auth: { secret: psp_key }
+    minor_units: true
     operations:
       refund: { method: POST, path: /refunds, body: form, input: { charge: string, amount: money, note: string }, output: { id: string } }
 types:
-  money: { type: currency, min: 0, precision: 2 }
+  money: { type: currency, currency: USD, min: 0, precision: 2 }
 roles:
   agent:
     kind: agent
@@ -83,7 +84,7 @@ let service: TestService;
 
 beforeAll(async () => {
   api = await startPaymentsApi({
-    charges: [{ id: 'ch_1', customer: 'c', amount: '99999.00', description: '' }],
+    charges: [{ id: 'ch_1', customer: 'c', amount: 9999900, description: '' }],
   });
   service = await startTestService({ contract: contractFor(api.url), env: api.env });
 });
@@ -268,7 +269,7 @@ describe('approvals', () => {
     await saveScreenshots(page, 'approval-call');
     await confirm(page, 'Approve');
     await page.getByText('The call psp.refund succeeded.').waitFor();
-    expect(api.refunds).toMatchObject([{ amount: '700.00' }]);
+    expect(api.refunds).toMatchObject([{ amount: 70000 }]);
   });
 });
 

@@ -20,7 +20,7 @@ const iban = 'DE89370400440532013000';
 
 const contractFor = (url: string) => `
 types:
-  money: { type: currency, min: 0 }
+  money: { type: currency, currency: USD, min: 0 }
 connectors:
 ${[true, false]
   .map(
@@ -29,6 +29,7 @@ ${[true, false]
     type: http
     url: ${url}
     auth: { secret: psp_key }
+    minor_units: true
     idempotent: ${idempotent}
     operations:
       refund: { method: POST, path: /refunds, body: form, input: { charge: string, amount: money }, output: { id: string } }`,
@@ -87,7 +88,7 @@ async function expectToSurvive(
 ) {
   const issuer = await startIssuer();
   onTestFinished(() => issuer.close());
-  const charges = ['safe', 'plain'].map((id) => ({ id, customer: 'ann', amount: '100', description: '' }));
+  const charges = ['safe', 'plain'].map((id) => ({ id, customer: 'ann', amount: 10000, description: '' }));
   const api = await startPaymentsApi({ charges, idempotent: true });
   onTestFinished(() => api.close());
   const start = async (env: Settings) => {

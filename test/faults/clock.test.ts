@@ -6,7 +6,7 @@ import { startTestService } from '../support/service.js';
 
 it("sends calls while the database's clock is behind the log's time", async () => {
   const api = await startPaymentsApi({
-    charges: [{ id: 'ch', customer: 'ann', amount: '10', description: '' }],
+    charges: [{ id: 'ch', customer: 'ann', amount: 1000, description: '' }],
   });
   onTestFinished(() => api.close());
   const { url } = await createTestDatabase();

@@ -9,14 +9,19 @@ const refundsFolder = new URL('../../contracts/refunds/', import.meta.url);
 export interface Charge {
   id: string;
   customer: string;
-  amount: string;
+  /** In cents. */
+  amount: number;
+  amount_refunded?: number;
+  currency?: string;
   description: string;
+  refundStatus?: string;
+  disputed?: boolean;
 }
 
 export interface Refund {
   id: string;
   charge: string;
-  amount: string;
+  amount: number;
   idempotencyKey?: string;
 }
 

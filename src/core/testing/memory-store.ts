@@ -5,7 +5,7 @@ import { instantAt } from '../values/instant.js';
 import { own, type Values } from '../values/value.js';
 import type { Json } from '../values/json.js';
 import { nothingRecalled, type Recollection } from '../provenance/provenance.js';
-import { readOutput } from '../decision/calls/connector-output.js';
+import { readOutput, reportsFailure } from '../decision/calls/connector-output.js';
 import type { Decision, StoredRecord } from '../decision/decision.js';
 import { Gathered, StableIds, type Missing, type MissingConversation } from '../decision/missing.js';
 import { decideRequest, type Request } from '../decision/request.js';
@@ -99,7 +99,8 @@ export class MemoryStore {
       case 'facts':
         for (const fact of missing.facts) {
           const answer = this.facts(fact.operation.name, fact.args);
-          gathered.addFact(fact, (answer !== undefined && readOutput(fact.operation, answer)) || null);
+          const isGiven = answer !== undefined && !reportsFailure(fact.operation, answer);
+          gathered.addFact(fact, (isGiven && readOutput(fact.operation, answer)) || null);
         }
         return;
       case 'calls':

@@ -5,7 +5,7 @@ import { compile } from '../../support/sandbox.js';
 
 const contract = compile(readFileSync('contracts/refunds/refunds.yaml', 'utf8'));
 
-function run(expectation, answer = '{ id: c, customer: alice, amount: 9 }') {
+function run(expectation, answer = '{ id: c, customer: alice, amount: 900, amount_refunded: 0 }') {
   const text = `actors: { alice: { roles: [agent] } }
 facts: { psp.get_charge: [{ answer: ${answer} }] }
 tests:
@@ -30,7 +30,7 @@ it('takes a misspelt operation, argument or answer as a mistake in the file', ()
     { hint: 'Did you mean `psp.refund`?' },
   ]);
   expect(run('calls: { psp.refund: [{ amuont: 5 }] }').diagnostics).toMatchObject([{ code: 'unknown_name' }]);
-  expect(run('', '{ id: c, custmer: alice, amount: 9 }').diagnostics).toMatchObject([
+  expect(run('', '{ id: c, custmer: alice, amount: 9, amount_refunded: 0 }').diagnostics).toMatchObject([
     { hint: expect.stringContaining('Add or correct `customer`.') },
   ]);
 });

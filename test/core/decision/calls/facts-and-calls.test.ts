@@ -7,9 +7,9 @@ const refunds = readFileSync('contracts/refunds/refunds.yaml', 'utf8');
 function shop(text = refunds) {
   const box = sandbox(text);
   const charges = new Map<string, unknown>([
-    ['small', { id: 'small', customer: 'alice', amount: '100.00' }],
-    ['large', { id: 'large', customer: 'alice', amount: '900.00' }],
-    ['bobs', { id: 'bobs', customer: 'bob', amount: '100.00' }],
+    ['small', { id: 'small', customer: 'alice', amount: '10000', amount_refunded: '0' }],
+    ['large', { id: 'large', customer: 'alice', amount: '90000', amount_refunded: '0' }],
+    ['bobs', { id: 'bobs', customer: 'bob', amount: '10000', amount_refunded: '0' }],
   ]);
   const fetched = [];
   box.store.facts = (_, { id }) => {
@@ -35,7 +35,7 @@ test('a fact that is out of scope, missing or misshapen is denied in the same wo
   expect(foreign.found).toEqual(['param_binding fact charge']);
   charges.delete('bobs');
   expect(refund('bobs', '1000').findings).toEqual(foreign.findings);
-  charges.set('bobs', { id: 'bobs', customer: 'alice', amount: 'much' });
+  charges.set('bobs', { id: 'bobs', customer: 'alice', amount: 'much', amount_refunded: '0' });
   expect(refund('bobs', '1000').findings).toEqual(foreign.findings);
 });
 
@@ -54,10 +54,10 @@ test('an approval fetches again, and only then is the call made', () => {
   expect([first.outcome, first.calls ?? []]).toEqual(['pending', []]);
   const finance = person('fiona', 'finance');
 
-  charges.set('large', { id: 'large', customer: 'bob', amount: '900.00' });
+  charges.set('large', { id: 'large', customer: 'bob', amount: '90000', amount_refunded: '0' });
   const refused = finance.approve(first);
   expect([refused.outcome, refused.calls ?? []]).toEqual(['denied', []]);
-  charges.set('large', { id: 'large', customer: 'alice', amount: '900.00' });
+  charges.set('large', { id: 'large', customer: 'alice', amount: '90000', amount_refunded: '0' });
   expect(finance.approve(second).calls).toMatchObject([{ args: { charge: 'large', amount: '601' } }]);
   expect(fetched).toHaveLength(4);
 });

@@ -15,6 +15,7 @@ connectors:
     type: http
     url: ${url}
     auth: { secret: psp_key }
+    minor_units: true
     idempotent: true
     operations:
       refund:
@@ -23,11 +24,12 @@ connectors:
     type: http
     url: ${url}
     auth: { secret: psp_key }
+    minor_units: true
     operations:
       refund:
         { method: POST, path: /refunds, body: form, input: { charge: string, amount: money, card: string }, output: { id: string } }
 types:
-  money: { type: currency, min: 0 }
+  money: { type: currency, currency: USD, min: 0 }
 roles:
   agent: { kind: agent, grants: { safe_refund: true, plain_refund: true } }
   finance: { kind: human, grants: { audit.read: true } }
@@ -54,7 +56,7 @@ let operator: string;
 
 beforeAll(async () => {
   api = await startPaymentsApi({
-    charges: [{ id: 'ch_1', customer: 'c', amount: '99999.00', description: '' }],
+    charges: [{ id: 'ch_1', customer: 'c', amount: 9999900, description: '' }],
   });
   service = await startTestService({ contract: contractFor(api.url), env: api.env });
   operator = await service.token('operator-1', 'operator', { client_id: 'console' });
@@ -119,7 +121,7 @@ test('an allowed call is sent once, shown on its proposal, logged with masks, an
   expect(body.calls).toEqual([{ id: expect.any(String), operation: 'safe.refund', state: 'queued' }]);
   const call = await ended(body.id);
   const made = api.refunds.filter(({ idempotencyKey }) => idempotencyKey === call.id);
-  expect(made).toMatchObject([{ amount: '12.50' }]);
+  expect(made).toMatchObject([{ amount: 1250 }]);
   expect(call).toMatchObject({
     state: 'succeeded',
     response: { id: made[0]?.id },

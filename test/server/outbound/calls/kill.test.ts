@@ -12,7 +12,7 @@ const clients = 12;
 async function refundUnderFire(idempotent: boolean, seed: number) {
   const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
   const charges = Array.from({ length: refunds }, (_, n) => {
-    return { id: `ch_${n}`, customer: 'customer', amount: '3.00', description: '' };
+    return { id: `ch_${n}`, customer: 'customer', amount: 300, description: '' };
   });
   const api = await startPaymentsApi({ charges, idempotent });
   onTestFinished(() => api.close());

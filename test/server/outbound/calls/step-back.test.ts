@@ -19,8 +19,9 @@ connectors:
     type: http
     url: ${url}
     auth: { secret: psp_key }
+    minor_units: true
     operations:
-      refund: { method: POST, path: /refunds, body: form, input: { charge: string, amount: currency } }
+      refund: { method: POST, path: /refunds, body: form, input: { charge: string, amount: { type: currency, currency: USD } } }
 roles:
   agent: { kind: agent, grants: { refund: true } }
 actions:
@@ -31,7 +32,7 @@ actions:
 async function setUp() {
   const issuer = await startIssuer();
   const api = await startPaymentsApi({
-    charges: [{ id: 'ch_1', customer: 'c', amount: '99', description: '' }],
+    charges: [{ id: 'ch_1', customer: 'c', amount: 9900, description: '' }],
   });
   const folder = await mkdtemp(join(tmpdir(), 'countersign-step-back-'));
   onTestFinished(async () => {

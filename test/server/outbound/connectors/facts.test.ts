@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { startPaymentsApi, type Fault } from '../../../support/payments-api.js';
+import { startPaymentsApi, type Charge, type Fault } from '../../../support/payments-api.js';
 import { startTestService } from '../../../support/service.js';
 
 const api = await startPaymentsApi();
@@ -16,9 +16,9 @@ beforeEach(() => {
 const person = (name: string, role: string) => service.token(name, role, { client_id: 'console' });
 
 /** A new customer with one charge. */
-function customer(amount = '100.00') {
+function customer(amount = 10000, more: Partial<Charge> = {}) {
   const name = randomUUID();
-  const charge = { id: `ch_${name}`, customer: name, amount, description: 'Books' };
+  const charge = { id: `ch_${name}`, customer: name, amount, description: 'Books', ...more };
   api.charges.set(charge.id, charge);
   const token = service.agent(name);
   return {
@@ -86,10 +86,10 @@ describe('a fact', () => {
   });
 
   it.each([
-    ['900.00', 'allowed'],
-    ['100.00', 'denied'],
+    [90000, 'allowed'],
+    [10000, 'denied'],
   ])('is fetched again on approval: a charge now at %s is %s', async (amount, outcome) => {
-    const { refund, charge, fetches } = customer('900.00');
+    const { refund, charge, fetches } = customer(90000);
     const { id } = (await refund('600')).body;
     expect(fetches()).toBe(1);
     charge.amount = amount;
@@ -99,9 +99,73 @@ describe('a fact', () => {
   });
 });
 
+describe('the refunds contract, against an API that counts in cents', () => {
+  const ended = async (token: string, id: string) =>
+    (await service.call(token, 'GET', `/v1/proposals/${id}?wait=10`)).body.calls[0];
+
+  it('refunds no more than is left, and sends cents', async () => {
+    const { refund, charge, token } = customer(10000, { amount_refunded: 2500 });
+    for (const amount of ['400', '75.01']) expect((await refund(amount)).body.outcome).toBe('denied');
+    expect(await ended(token, (await refund('75')).body.id)).toMatchObject({ state: 'succeeded' });
+    expect(api.refunds.filter((made) => made.charge === charge.id)).toMatchObject([{ amount: 7500 }]);
+  });
+
+  it('does not read yen as cents', async () => {
+    expect((await customer(10000, { currency: 'jpy' }).refund('1')).body).toMatchObject(factDenial);
+  });
+
+  it.each([
+    ['failed', 'failed'],
+    ['pending', 'succeeded'],
+  ])('takes a 200 for a refund that is %s as a call that %s', async (refundStatus, state) => {
+    const { refund, token } = customer(10000, { refundStatus });
+    expect(await ended(token, (await refund('100')).body.id)).toMatchObject({ state });
+  });
+});
+
+describe('connectors that the operator puts at one address', () => {
+  it('are one system, so a fact from one waits for a call to the other', async () => {
+    const contract = `
+types: { usd: { type: currency, currency: USD, min: 0 } }
+connectors:
+  books:
+    type: http
+    auth: { secret: books_key }
+    minor_units: true
+    operations:
+      left: { method: GET, path: /charges/ch_shared, output: { amount: usd, amount_refunded: usd } }
+  till:
+    type: http
+    auth: { secret: till_key }
+    minor_units: true
+    operations:
+      refund: { method: POST, path: /refunds, body: form, input: { charge: string, amount: usd } }
+roles: { agent: { kind: agent, grants: { refund: true } } }
+actions:
+  refund:
+    input: { amount: { type: usd, param_binding: { assert: value <= charge.amount - charge.amount_refunded } } }
+    facts: { charge: { from: books.left } }
+    effects: [{ call: till.refund, with: { charge: "'ch_shared'", amount: amount } }]`;
+    const env = {
+      COUNTERSIGN_CONNECTOR_BOOKS_URL: api.url,
+      COUNTERSIGN_CONNECTOR_TILL_URL: api.url,
+      COUNTERSIGN_SECRET_BOOKS_KEY: api.key,
+      COUNTERSIGN_SECRET_TILL_KEY: api.key,
+    };
+    const shared = await startTestService({ contract, env, issuer: service.issuer });
+    onTestFinished(() => shared.close());
+    api.charges.set('ch_shared', { id: 'ch_shared', customer: 'ann', amount: 5000, description: '' });
+    api.fault = ({ method }) => (method === 'POST' ? { delayMs: 200 } : undefined);
+    const replies = await Promise.all(
+      [1, 2].map(() => shared.propose(shared.agent('ann'), 'refund', { amount: '50' })),
+    );
+    expect(replies.map(({ body }) => body.outcome).sort()).toEqual(['allowed', 'denied']);
+  });
+});
+
 describe('a secret', () => {
   it('that is echoed reaches no reply, log line or table, and no token goes the other way', async () => {
-    const { refund, token, charge } = customer('900.00');
+    const { refund, token, charge } = customer(90000);
     api.fault = () => ({ echo: true });
     const [allowed, held] = [await refund('1'), await refund('600')];
     const delivered = await vi.waitFor(
@@ -112,7 +176,7 @@ describe('a secret', () => {
       },
       { timeout: 15_000 },
     );
-    expect(api.refunds.filter((made) => made.charge === charge.id)).toMatchObject([{ amount: '1.00' }]);
+    expect(api.refunds.filter((made) => made.charge === charge.id)).toMatchObject([{ amount: 100 }]);
     api.fault = () => ({ echo: true, status: 401 });
     const denied = await refund('1');
 

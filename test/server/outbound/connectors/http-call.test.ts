@@ -20,7 +20,7 @@ const refund = {
   method: 'POST',
   path: '/refunds',
   body: 'form',
-  input: { charge: 'string', amount: 'currency' },
+  input: { charge: 'string', amount: 'integer' },
 };
 const refundArgs = { charge: 'ch_1', amount: '5' };
 

@@ -78,7 +78,7 @@ async function upstream(
     { type: 'mcp', url: `${origin}/mcp`, auth: { secret: 'key' }, operations: { op } },
     { COUNTERSIGN_EGRESS: origin, COUNTERSIGN_SECRET_KEY: key, COUNTERSIGN_SECRET_KEY_ORIGIN: origin },
   );
-  return { requests, pay: () => send({ amount: '90071992547409.9' }, 'call-1') };
+  return { requests, close: send.close, pay: () => send({ amount: '90071992547409.9' }, 'call-1') };
 }
 
 const handshake = ['server/discover', 'initialize', 'notifications/initialized'];
@@ -156,5 +156,66 @@ describe('an MCP call', () => {
       (method, id) => (method === step ? answer(id) : undefined),
     );
     expect(await pay()).toMatchObject({ kind, cause });
+  });
+});
+
+describe('a session', () => {
+  const done = () => saying('Done.');
+  const calls = (requests: { rpc: string }[]) => requests.filter(({ rpc }) => rpc === 'tools/call');
+
+  it('is opened once for many calls, and ended with the service', async () => {
+    const { pay, requests, close } = await upstream(withSession(done));
+    await Promise.all([pay(), pay()]);
+    await pay();
+    await close();
+    expect(requests.map(({ rpc }) => rpc)).toEqual([...handshake, ...Array(3).fill('tools/call'), 'DELETE']);
+  });
+
+  it('is opened anew when the server has restarted, and the tool runs once', async () => {
+    let runs = 0;
+    const start = () => withSession(() => saying(String(++runs)));
+    let handler = start();
+    const { pay } = await upstream((request) => handler(request));
+    await pay();
+    handler = start();
+    expect(await pay()).toMatchObject({ kind: 'succeeded', body: { text: '2' } });
+  });
+
+  it('is opened anew after a 404', async () => {
+    let isForgotten = true;
+    const inner = withoutSession(done);
+    const handler: Handler = async (request) => {
+      const response = await inner(request);
+      response.headers.set('mcp-session-id', 'one');
+      return response;
+    };
+    const { pay, requests } = await upstream(handler, (method) => {
+      if (method !== 'tools/call' || !isForgotten) return undefined;
+      isForgotten = false;
+      return { status: 404 };
+    });
+    expect(await pay()).toMatchObject({ kind: 'succeeded' });
+    expect(requests.filter(({ rpc }) => rpc === 'initialize')).toHaveLength(2);
+  });
+
+  it('resumes a stream that ends early, answers a ping on it, and does not ask again', async () => {
+    const stream = (body: string) => ({
+      status: 200,
+      headers: { 'content-type': 'text/event-stream' },
+      body,
+    });
+    let callId = '';
+    const { pay, requests } = await upstream(withSession(done), (method, id) => {
+      if (method === 'GET')
+        return stream(`data: {"jsonrpc":"2.0","id":${callId},"result":{"structuredContent":{"n":1.10}}}\n\n`);
+      if (method !== 'tools/call') return undefined;
+      callId = id;
+      return stream('id: e1\nretry: 10\ndata: {"jsonrpc":"2.0","id":"p","method":"ping"}\n\n');
+    });
+    const delivery = await pay();
+    expect(delivery.kind === 'succeeded' && stringifyJson(delivery.body)).toBe('{"n":1.10}');
+    expect(calls(requests)).toHaveLength(1);
+    expect(requests.find(({ rpc }) => rpc === 'GET')?.headers['last-event-id']).toBe('e1');
+    await expect.poll(() => requests.some(({ body }) => body.includes('"id":"p"'))).toBe(true);
   });
 });

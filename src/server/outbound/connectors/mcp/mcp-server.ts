@@ -42,8 +42,7 @@ export class McpServer {
   /** Never rejects, and settles by the request's deadline. */
   async request(method: string, params: Record<string, unknown>, request: TrackedRequest): Promise<Reply> {
     const reply = await this.#attempt(method, params, request);
-    const wasLost = reply.kind === 'not_sent' && ['mcp_session', 'process'].includes(reply.cause);
-    return wasLost ? this.#attempt(method, params, request) : reply;
+    return wasLost(reply) ? this.#attempt(method, params, request) : reply;
   }
 
   async close(): Promise<void> {
@@ -58,14 +57,10 @@ export class McpServer {
     if (session.transport instanceof HttpTransport && 'url' in this.place)
       session.transport.target = this.place;
     const reply = await session.request(method, params, request);
-    const status = 'status' in reply ? reply.status : undefined;
     if (reply.kind === 'replied') this.#starts = this.#nextStartAtMs = 0;
-    if (reply.kind === 'uncertain' && reply.cause === 'timeout') void this.#checkOn(session);
-    if (reply.kind === 'not_sent' && ['mcp_session', 'process'].includes(reply.cause)) this.#retire(session);
-    if (status !== 400) return reply;
-    // The server may have been replaced by one of another revision.
     const isForgotten = await wasForgotten(session, reply, request.deadlineMs);
-    this.#retire(session);
+    if (isForgotten || wasLost(reply)) this.#retire(session);
+    else if (!isHealthy(reply)) void this.#checkOn(session);
     return isForgotten ? { kind: 'not_sent', cause: 'mcp_session' } : reply;
   }
 
@@ -125,12 +120,13 @@ export class McpServer {
     return failure ?? session;
   }
 
+  /** The server may hang, or have been replaced by one that knows neither the session nor its revision. */
   async #checkOn(session: Session): Promise<void> {
-    if (this.#isPinging || !(session.transport instanceof StdioTransport)) return;
+    if (this.#isPinging) return;
     this.#isPinging = true;
-    const { kind } = await session.ping(performance.now() + pingTimeoutMs);
+    const reply = await session.ping(performance.now() + pingTimeoutMs);
     this.#isPinging = false;
-    if (kind !== 'replied') this.#retire(session);
+    if (!isHealthy(reply) && reply.status !== 429) this.#retire(session);
   }
 
   #retire(session: Session): void {
@@ -140,15 +136,26 @@ export class McpServer {
   }
 }
 
+/** The request was not sent, and needs a new session. */
+function wasLost(reply: Reply): boolean {
+  return (
+    reply.kind === 'not_sent' &&
+    reply.retryAfterMs === undefined &&
+    ['mcp_session', 'process'].includes(reply.cause)
+  );
+}
+
+function isHealthy({ kind, status = 200 }: Reply): boolean {
+  return kind === 'replied' && status < 300;
+}
+
 /**
  * Many servers answer 400, and not 404, for a session that they do not know. Such an error names no
  * request, and a ping gets the same.
  */
 async function wasForgotten(session: Session, reply: Reply, deadlineMs: number): Promise<boolean> {
   const isStray = (each: Reply): boolean =>
-    'status' in each &&
-    each.status === 400 &&
-    (each.kind === 'refused' || (each.kind === 'replied' && !each.message.id));
+    each.status === 400 && (each.kind === 'refused' || (each.kind === 'replied' && !each.message.id));
   const hasSession = session.transport instanceof HttpTransport && session.transport.sessionId !== undefined;
   return hasSession && isStray(reply) && isStray(await session.ping(deadlineMs));
 }
