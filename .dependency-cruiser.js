@@ -39,6 +39,7 @@ const layers = {
     'tables',
     'contracts',
     'approvals',
+    'requests',
     'freezes',
     'calls',
     'log',

@@ -4,6 +4,7 @@ import type { Keyring } from './keys/keyring.js';
 import { LogStore } from './log/log-store.js';
 import type { Database } from './postgres/database.js';
 import { ChangeStore } from './records/change-store.js';
+import { RequestStore } from './requests/request-store.js';
 import { WebhookStore } from './webhooks/webhook-store.js';
 import { DenialStore } from './denials/denial-store.js';
 import { ConversationStore } from './conversations/conversation-store.js';
@@ -20,6 +21,7 @@ export interface Repositories {
   readonly documents: DocumentStore;
   readonly freezes: FreezeStore;
   readonly log: LogStore;
+  readonly requests: RequestStore;
   readonly webhooks: WebhookStore;
 }
 
@@ -33,6 +35,7 @@ export function createRepositories(database: Database, keyring: Keyring): Reposi
     documents: new DocumentStore(database),
     freezes: new FreezeStore(database),
     log: new LogStore(database, keyring),
+    requests: new RequestStore(database, keyring),
     webhooks: new WebhookStore(database),
   };
 }

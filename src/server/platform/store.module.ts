@@ -24,6 +24,7 @@ import { TimelineStore } from '../../store/conversations/timeline-store.js';
 import { DocumentStore } from '../../store/documents/document-store.js';
 import { FreezeStore } from '../../store/freezes/freeze-store.js';
 import { LogStore } from '../../store/log/log-store.js';
+import { RequestStore } from '../../store/requests/request-store.js';
 import { warningsOf } from '../../store/tables/drift.js';
 import { Configuration } from './configuration.js';
 import { Lifecycle, closing } from './lifecycle.js';
@@ -121,6 +122,7 @@ const providers = [
   provider(TimelineStore, [repositoriesToken], ({ timelines }) => timelines),
   provider(DocumentStore, [repositoriesToken], ({ documents }) => documents),
   provider(FreezeStore, [repositoriesToken], ({ freezes }) => freezes),
+  provider(RequestStore, [repositoriesToken], ({ requests }) => requests),
   provider(LogStore, [repositoriesToken], ({ log }) => log),
 ];
 

@@ -93,7 +93,7 @@ interface StoredOrigin {
   readonly near?: { readonly text: string; readonly origin: 'user' | 'untrusted' };
 }
 
-interface StoredRecollection {
+export interface StoredRecollection {
   readonly tainted: boolean;
   readonly flags?: Readonly<Record<string, { readonly first: number; readonly last: number }>>;
   readonly values: Readonly<Record<string, StoredOrigin & Pick<Trace, 'flags'>>>;
@@ -194,7 +194,11 @@ function copyOrigin({ origin, near }: PlacedProvenance | Trace | StoredOrigin): 
   return { origin, near: near && { text: near.text, origin: near.origin } };
 }
 
-function copyRecollection({ tainted, flags, values }: Recollection | StoredRecollection): StoredRecollection {
+export function copyRecollection({
+  tainted,
+  flags,
+  values,
+}: Recollection | StoredRecollection): StoredRecollection {
   return {
     tainted,
     flags:

@@ -17,6 +17,7 @@ const servicePrivileges = {
   ],
   'SELECT, UPDATE': ['log_head', 'tally_cursor', 'log_place'],
   'SELECT, INSERT, UPDATE': ['calls', 'webhook_cursors', 'document_chunks'],
+  'SELECT, INSERT, DELETE': ['kept_requests'],
   'SELECT, INSERT, UPDATE, DELETE': [
     'records',
     'record_terms',

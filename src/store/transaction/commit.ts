@@ -45,6 +45,10 @@ const parts = {
   denials: insert('denials'),
   refusedValues: insert('refused_values'),
   changes: insert('changes'),
+  requests: insert('kept_requests'),
+  goneRequests: (rows: string) => `DELETE FROM kept_requests
+    USING json_populate_recordset(NULL::log_entries, ${rows}) AS gone JOIN log_entries USING (decision)
+    WHERE kept_requests.position = log_entries.position`,
   newRecords: insert('records'),
   changedRecords: upsert('records', ['entity', 'id'], ['version', 'data']),
   goneRecords: remove('records', ['entity', 'id']),

@@ -238,9 +238,13 @@ export class Batch {
       : this.#log(locked, submission, decision);
   }
 
-  #log({ transaction, contract, now }: Locked, { request, traceId }: Submission, decision: Decision): Answer {
+  #log(
+    { transaction, contract, now }: Locked,
+    { request, traceId, gathered }: Submission,
+    decision: Decision,
+  ): Answer {
     const { keyring } = this.parts;
-    const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request });
+    const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request, gathered });
     const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;
     const receipt = { leaf, records: decision.writes, wouldCall, contract, now };
     return { kind: 'decided', receipt, row: decision.row };

@@ -1,6 +1,7 @@
 import type { Contract } from '../../core/contract/contract.js';
 import type { Decision, Proposal } from '../../core/decision/decision.js';
 import { openHolds, type Held } from '../../core/decision/approval/held.js';
+import type { Gathered } from '../../core/decision/missing.js';
 import type { Request } from '../../core/decision/request.js';
 import type { State } from '../../core/decision/state/state.js';
 import { showInstant } from '../../core/values/instant.js';
@@ -12,6 +13,7 @@ import { loggedCalls } from '../calls/call-changes.js';
 import { heldRow, rejectionRow } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
+import { addRequestRows } from '../requests/request-rows.js';
 import { baselineRow } from '../records/baseline-rows.js';
 import { ordinaryData, sealData } from '../records/sealed-fields.js';
 import { digestFinding, digestRefused } from '../keys/value-digest.js';
@@ -21,13 +23,14 @@ interface EntryContext {
   readonly traceId: string | null;
   readonly keyring: Keyring;
   readonly request: Request;
+  readonly gathered?: Gathered;
 }
 
 /** Appends a decision's leaf, with the denial and change rows that are derived from it. */
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
-  { contract, traceId, keyring, request }: EntryContext,
+  { contract, traceId, keyring, request, gathered }: EntryContext,
 ): DecisionLeaf {
   const { at, rows } = transaction;
   const writes = decision.dryRun ? [] : decision.writes;
@@ -70,6 +73,7 @@ export function logDecision(
     freeze: freeze && { actor: freeze.actor, agent: freeze.agent },
   };
   const position = transaction.append(leaf);
+  addRequestRows(transaction, keyring, decision, { position, contract, request, gathered });
   if (conversation) rows.add('conversationEntries', { conversation, position });
   for (const row of denialRowsOf(leaf, position)) rows.add('denials', row);
   for (const { field, hashes } of leaf.values ?? [])

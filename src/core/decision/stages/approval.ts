@@ -2,6 +2,7 @@ import type { Action } from '../../contract/contract.js';
 import { instantAt } from '../../values/instant.js';
 import { secretInputs } from '../secret-inputs.js';
 import type { FindingWithValue, Proposal } from '../decision.js';
+import { withoutBoundFields } from '../unbound-input.js';
 import type { Draft } from '../draft.js';
 import { denial } from '../findings.js';
 import type { Held, ShownOutcome } from '../approval/held.js';
@@ -14,17 +15,16 @@ import { withRunningBalances } from '../approval/running-balances.js';
 export function hold(draft: Draft, action: Action, proposal: Proposal): Held {
   const { identity, id, agent, kind } = draft.actor;
   const { fields } = action.kind === 'named' ? action.input : action.entity;
-  const isKept = (name: string): boolean => !fields.get(name)?.bind;
-  const input = Object.fromEntries(Object.entries(proposal.input).filter(([name]) => isKept(name)));
+  const kept = withoutBoundFields(action, proposal);
   const supplied = [...fields.values()].filter(
-    ({ name, sensitive }) => !sensitive && Object.hasOwn(input, name),
+    ({ name, sensitive }) => !sensitive && Object.hasOwn(kept.input, name),
   );
   const { data = {} } = draft.input ?? draft.writes[0] ?? {};
   return {
     id: draft.id,
     identity,
     proposer: { id, agent, kind },
-    proposal: { ...proposal, input, unset: proposal.unset.filter(isKept) },
+    proposal: kept,
     at: draft.now,
     expiresAt: instantAt(Date.parse(draft.now) + draft.holdMs),
     holds: draft.holds,

@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
 import { Database } from '../../../store/postgres/database.js';
 import { sweepIdempotencyKeys } from '../../../store/writer/idempotency.js';
+import { RequestStore } from '../../../store/requests/request-store.js';
+import { Configuration } from '../../platform/configuration.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { ConnectorsModule } from '../../outbound/connectors/connectors.module.js';
 import { ConversationsModule } from '../conversations/conversations.module.js';
@@ -29,12 +31,17 @@ import { WaitingRoom } from './waiting-room.js';
   exports: [ProposalsService, Submitter],
 })
 export class ProposalsModule {
-  constructor(tasks: PeriodicTasks, database: Database) {
+  constructor(tasks: PeriodicTasks, database: Database, requests: RequestStore, { settings }: Configuration) {
     // This only frees space: a key stops counting on time whether or not it runs.
     tasks.start({
       name: 'idempotency-keys',
       intervalMs: 60_000,
       run: (stopping) => sweepIdempotencyKeys(database, stopping),
+    });
+    tasks.start({
+      name: 'kept-requests',
+      intervalMs: 60_000,
+      run: (stopping) => requests.eraseOlderThan(settings.retention.requestsMs, stopping),
     });
   }
 }

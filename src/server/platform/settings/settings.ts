@@ -9,6 +9,7 @@ import { readConsoleClient, type ConsoleClient } from './console-settings.js';
 import { CountersignError } from '../../../core/error.js';
 import { readMcpOAuth, readMcpOrigins, readPublicUrl, type McpOAuthSettings } from './mcp-settings.js';
 import { readQuotaSettings, type QuotaSettings } from './quota-settings.js';
+import { readRetentionSettings, type RetentionSettings } from './retention-settings.js';
 import { readWebhookSettings, type WebhookSetting } from './webhook-settings.js';
 
 const masterKeyBytes = 32;
@@ -50,6 +51,7 @@ export interface Settings {
   readonly mcpOrigins?: readonly string[];
   readonly mcpOAuth?: McpOAuthSettings;
   readonly quotas: QuotaSettings;
+  readonly retention: RetentionSettings;
   readonly screening: ScreeningSettings;
   readonly logLevel: LogLevel;
 }
@@ -71,6 +73,7 @@ export function readSettings(env: Environment): Settings {
     mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
     mcpOAuth: readMcpOAuth((name) => read(env, name), identity.provider !== undefined),
     quotas: readQuotaSettings((name) => read(env, name)),
+    retention: readRetentionSettings((name) => read(env, name)),
     screening: {
       detectors: read(env, 'COUNTERSIGN_SCREEN'),
       model: read(env, 'COUNTERSIGN_SCREEN_MODEL'),
