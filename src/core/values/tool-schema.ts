@@ -38,7 +38,8 @@ export function toolSchema(schema: JsonSchema): JsonSchema {
   return withNulls(withSubschemas(portableSchema(schema), strictSchema));
 }
 
-function strictSchema(schema: JsonSchema): JsonSchema {
+function strictSchema(given: JsonSchema): JsonSchema {
+  const schema = withImpliedType(given);
   if (schema.type !== 'object') return withSubschemas(schema, strictSchema);
   const { additionalProperties: others, properties, description } = schema;
   const hasMembers = isSchema(properties) && Object.keys(properties).length > 0;
@@ -53,10 +54,14 @@ function strictSchema(schema: JsonSchema): JsonSchema {
 function withNulls(schema: JsonSchema): JsonSchema {
   const { properties, required } = schema;
   if (!isSchema(properties)) return schema;
-  const members = Object.entries(properties).map(([name, member]) => {
-    const isRequired = Array.isArray(required) && required.includes(name);
-    return [name, isRequired || !isSchema(member) ? member : orNull(member)] as const;
-  });
+  // Converters expect an object for each member, and not the schemas `true` and `false`.
+  const members = Object.entries(properties)
+    .filter(([, member]) => member !== false)
+    .map(([name, given]) => {
+      const member = isSchema(given) ? given : {};
+      const isRequired = Array.isArray(required) && required.includes(name);
+      return [name, isRequired ? member : orNull(member)] as const;
+    });
   return { ...schema, properties: Object.fromEntries(members) };
 }
 
@@ -75,7 +80,15 @@ export function namesType(schema: JsonSchema, type: string): boolean {
 
 export function alternativesOf(schema: JsonSchema): JsonSchema[] {
   const branches = [schema.anyOf, schema.oneOf].flat().filter(isSchema);
-  return branches.length > 0 && schema.type === undefined ? branches.flatMap(alternativesOf) : [schema];
+  return branches.length > 0 && schema.type === undefined
+    ? branches.flatMap(alternativesOf)
+    : [withImpliedType(schema)];
+}
+
+/** Authors who describe an object's members often leave out that it is one. */
+function withImpliedType(schema: JsonSchema): JsonSchema {
+  const isImplied = schema.type === undefined && ('properties' in schema || 'additionalProperties' in schema);
+  return isImplied ? { type: 'object', ...schema } : schema;
 }
 
 export function isSchema(value: unknown): value is JsonSchema {

@@ -78,6 +78,7 @@ describe('the compiled contract', () => {
     const { items } = contract.entities.get('parcel').fields.get('lines').shape;
     expect(items.fields.get('cost')).toEqual({
       name: 'cost',
+      position: expect.any(Number),
       description: 'In euros.',
       optional: false,
       shape: { type: 'currency', currency: 'EUR', min: '0', max: '90', precision: 2 },

@@ -157,3 +157,7 @@ limits:
     message: Wait a day.
   tally: { count: [ship, parcel.delete], per: actor.id, max: 9, window: 1h }
   tolls: { sum: ship.fee, per: input.payer, max: 80, window: 1h }
+
+tools:
+  parcel_get: { name: read-parcel, description: Read one parcel. }
+  parcel_list: { hidden: true }

@@ -21,6 +21,8 @@ entities:
         items: { type: object, fields: { sku: { type: string, pattern: '^[0-9]+$' }, gift: { type: boolean, optional: true } } }
     checks:
       ask: { assert: 'title != "ask"', effect: confirm, approvers: [boss], on: [create] }
+limits:
+  deletions: { count: note.delete, per: actor.user_name, max: 20, window: 1h }
 tools:
   note_get: { name: read_note, description: Read one note. }
   note_create: { name: write-note }
