@@ -1,8 +1,9 @@
 import { ApiClient, RequestError } from '../client/api-client.js';
 import { CountersignError } from '../core/error.js';
 import type { LocalToken, signLocalToken } from '../server/platform/identity/local-token.js';
-import { isLoopback } from '../server/platform/identity/loopback.js';
-import { type ServiceOptions, serviceUrl } from './options.js';
+import type { Me } from '../server/api/console/me.controller.js';
+import { commandSubject, isLoopback } from '../server/platform/identity/loopback.js';
+import { type ServiceOptions, type WantedRole, serviceUrl } from './options.js';
 import { visible } from './terminal.js';
 
 const requestTimeoutMs = 60_000;
@@ -16,9 +17,35 @@ export async function connect(options: ServiceOptions): Promise<ApiClient> {
   // fetch would quote a malformed header, token and all, in its error.
   if (!/^[\w.-]*$/.test(token)) throw new CountersignError('usage', 'The token is not a JWT.');
   const address = url.origin + url.pathname.replace(/\/$/, '');
+  if (token) return clientOf(address, token);
+  const { role, data } = options;
+  const signed = async (roles: readonly string[]): Promise<ApiClient> => clientOf(address, await ownTokens(url, data, roles));
+  if (typeof role === 'string') return signed([role]);
+  // If this fails, so will the command's own request, which then says why.
+  const me = await (await signed([])).request<Me>('GET', '/v1/me').catch(() => undefined);
+  return signed(rolesFor(role, me?.local_roles ?? []));
+}
+
+/** The usual role, and those that hold what it lacks. A token's roles count only if they are of one kind. */
+function rolesFor({ usual, grants }: WantedRole, declared: NonNullable<Me['local_roles']>): string[] {
+  const roles = declared.toSorted((a, b) => Number(b.name === usual) - Number(a.name === usual));
+  if (grants === 'approver') {
+    const people = roles.filter(({ kind }) => kind === 'human').map(({ name }) => name);
+    return people.length > 0 ? people : [usual];
+  }
+  const choices = [...new Set(roles.map(({ kind }) => kind))].map((kind) => {
+    const holders = roles.filter((role) => role.kind === kind);
+    const whole = holders.find((role) => grants.every((grant) => role.grants.includes(grant)));
+    return grants.flatMap((grant) => (whole ?? holders.find((role) => role.grants.includes(grant)))?.name ?? []);
+  });
+  const [best = []] = choices.sort((a, b) => b.length - a.length);
+  return best.length === 0 ? [usual] : [...new Set(best)];
+}
+
+function clientOf(address: string, token: string | (() => Promise<string>)): ApiClient {
   return new ApiClient({
     url: address,
-    token: token || (await ownTokens(url, options)),
+    token,
     retries: 0,
     timeoutMs: requestTimeoutMs,
     parse: JSON.parse,
@@ -42,7 +69,7 @@ export function localTokens(
 }
 
 /** Only for loopback: a mistyped or hostile address must not be handed a token that nobody asked to send. */
-async function ownTokens(url: URL, { data, role }: ServiceOptions): Promise<() => Promise<string>> {
+async function ownTokens(url: URL, data: string, roles: readonly string[]): Promise<() => Promise<string>> {
   const noToken = (reason: string): CountersignError =>
     new CountersignError('token_required', `Give a token with --token or COUNTERSIGN_TOKEN: ${reason}.`);
   if (process.env.COUNTERSIGN_ISSUER?.trim())
@@ -51,8 +78,8 @@ async function ownTokens(url: URL, { data, role }: ServiceOptions): Promise<() =
   const { hasLocalKey } = await import('../server/platform/identity/local-key.js');
   if (!hasLocalKey(data)) throw noToken(`there is no local key in ${data} (see --data)`);
   return localTokens(data, {
-    subject: 'countersign-cli',
-    roles: [role],
+    subject: commandSubject,
+    roles,
     lifetimeSeconds: ownTokenLifetimeSeconds,
   });
 }

@@ -9,8 +9,16 @@ const maxPort = 65_535;
 export interface ServiceOptions {
   readonly url: string;
   readonly token?: string;
-  readonly role: string;
+  readonly role: string | WantedRole;
   readonly data: string;
+}
+
+/** Stands for the role while `--role` is not given. */
+export interface WantedRole {
+  /** Taken if no other role does better. */
+  readonly usual: string;
+  /** What the command would use, or `approver`, which no grant names. */
+  readonly grants: readonly string[] | 'approver';
 }
 
 export function dataOption(): Option {
@@ -24,7 +32,7 @@ export function urlOption(): Option {
 }
 
 /** Adds the options that `connect` reads. */
-export function withServiceOptions(command: Command, defaultRole: string): Command {
+export function withServiceOptions(command: Command, usual: string, grants: WantedRole['grants']): Command {
   return command
     .addOption(urlOption())
     .addOption(
@@ -32,7 +40,7 @@ export function withServiceOptions(command: Command, defaultRole: string): Comma
         'COUNTERSIGN_TOKEN',
       ),
     )
-    .option('--role <role>', 'the role of a token signed with the local key', defaultRole)
+    .addOption(new Option('--role <role>', 'the role of a token signed with the local key').default({ usual, grants }, `${usual}, or another that may do this`))
     .addOption(dataOption());
 }
 

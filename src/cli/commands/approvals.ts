@@ -32,7 +32,7 @@ export function approvalsCommand(): Command {
     .argument('[id]', 'the held proposal')
     .option('--reason <text>', 'why you reject it, which the agent is told')
     .option('--json', 'print { items }, or the decision');
-  return withServiceOptions(command, 'finance').action(run);
+  return withServiceOptions(command, 'finance', 'approver').action(run);
 }
 
 export function showApprovalRequest(request: ApprovalRequest): string[] {

@@ -32,7 +32,7 @@ export function callsCommand(): Command {
     .addOption(new Option('--state <state>', 'which calls to list').choices(listedStates).default('unknown'))
     .option('--held', 'list, or cancel, all the queued calls that a freeze holds')
     .option('--json', 'print { items }, or the call');
-  return withServiceOptions(command, 'operator').action(run);
+  return withServiceOptions(command, 'operator', ['calls.settle']).action(run);
 }
 
 async function run(

@@ -26,7 +26,7 @@ export function freezeCommand(): Command {
     .addOption(new Option('--list', 'show the freezes in force').conflicts(['actor', 'agent', 'all']))
     .addOption(new Option('--lift <id>', 'end a freeze').conflicts(['actor', 'agent', 'all', 'list']))
     .option('--json', 'print { items }, or the decision');
-  return withServiceOptions(command, 'operator').action(run);
+  return withServiceOptions(command, 'operator', ['agents.freeze']).action(run);
 }
 
 async function run(options: FreezeOptions): Promise<void> {

@@ -13,7 +13,7 @@ export function auditCommand(): Command {
     .option('--since <file>', 'a checkpoint that the bundle will be verified against; repeatable', collect)
     .option('--earlier <bundle>', 'a bundle that this one will be verified against')
     .option('--json', 'with --output, print what was exported as JSON');
-  withServiceOptions(exporting, 'auditor').action(async (options: ExportOptions) => {
+  withServiceOptions(exporting, 'auditor', ['audit.read']).action(async (options: ExportOptions) => {
     await (await import('./export.js')).runExport(options);
   });
 
@@ -26,7 +26,7 @@ export function auditCommand(): Command {
     .option('--whole', 'fail unless the bundle has every entry of the log')
     .option('--save <file>', 'if all is well, keep the checkpoint for the next --since')
     .option('--json', 'print the verdict as JSON');
-  withServiceOptions(verifying, 'auditor').action(
+  withServiceOptions(verifying, 'auditor', ['audit.read']).action(
     async (bundle: string | undefined, options: VerifyOptions) => {
       if (bundle !== undefined && verifying.getOptionValueSource('url') === 'cli') {
         verifying.error('Give a bundle or --url, not both.');

@@ -73,7 +73,7 @@ export function denialsCommand(): Command {
         'format',
       ]),
     );
-  return withServiceOptions(command, 'auditor').action(answer);
+  return withServiceOptions(command, 'auditor', ['audit.read']).action(answer);
 }
 
 /** Hashes are cut short: enough to see that two rows hold the same value. */

@@ -1,6 +1,6 @@
 import type { Shape } from '../../../core/contract/contract.js';
 import { CountersignError } from '../../../core/error.js';
-import type { Json } from '../../../core/values/json.js';
+import { isJsonArray, isJsonObject, type Json } from '../../../core/values/json.js';
 import { parseJson } from '../../../core/values/parse.js';
 import { readDateCell, type DateOptions } from './date-cell.js';
 import {
@@ -32,6 +32,26 @@ export function cellReader(shape: Shape, notation: Notation): CellReader {
   };
 }
 
+/** JSON is taken as it is, except for texts of a kind that an option speaks of, at any depth. */
+export function readNotation(shape: Shape, json: Json, notation: Notation): ParsedCell<Json> {
+  const { decimal, dates, utcOffset } = notation;
+  if (!(decimal ?? dates ?? utcOffset)) return { value: json };
+  if (typeof json === 'string') {
+    const isNumber = ['integer', 'decimal', 'currency'].includes(shape.type);
+    const option = shape.type === 'date' ? dates : shape.type === 'datetime' ? (dates ?? utcOffset) : isNumber && decimal;
+    return option ? typedReader(shape, notation)(json.trim()) : { value: json };
+  }
+  if (!isJsonArray(json) && !isJsonObject(json)) return { value: json };
+  const entries: [string, Json][] = [];
+  for (const [key, member] of Object.entries(json)) {
+    const inner = 'items' in shape ? shape.items : 'fields' in shape && shape.fields.get(key)?.shape;
+    const read = inner ? readNotation(inner, member, notation) : { value: member };
+    if ('advice' in read) return { advice: `holds a value that ${read.advice}` };
+    entries.push([key, read.value]);
+  }
+  return { value: isJsonArray(json) ? entries.map(([, value]) => value) : Object.fromEntries(entries) };
+}
+
 function typedReader(shape: Shape, notation: Notation): CellReader {
   switch (shape.type) {
     case 'string':
@@ -55,7 +75,10 @@ function typedReader(shape: Shape, notation: Notation): CellReader {
       return (cell) => column.read(cell);
     }
     default:
-      return readNested;
+      return (cell) => {
+        const nested = readNested(cell);
+        return 'value' in nested ? readNotation(shape, nested.value, notation) : nested;
+      };
   }
 }
 

@@ -41,13 +41,22 @@ export function fitsOneRequest(json: string): boolean {
   return json.length < maxJsonValues / 2 || new RequestRoom().admit(json);
 }
 
-/** Groups rows, in order, so that each group fits one request. */
-export async function* inRequests<Row extends { readonly json: string }>(
+interface SentRow {
+  readonly entity: string;
+  readonly json: string;
+}
+
+/** Groups rows, in order, so that each group is of one entity and fits one request. */
+export async function* inRequests<Row extends SentRow>(
   rows: AsyncIterable<Row> | Iterable<Row>,
 ): AsyncGenerator<Row[]> {
-  const room = new RequestRoom();
+  let room = new RequestRoom();
   let group: Row[] = [];
   for await (const row of rows) {
+    if (group[0] && group[0].entity !== row.entity) {
+      yield group;
+      [group, room] = [[], new RequestRoom()];
+    }
     if (!room.admit(row.json)) {
       yield group;
       group = [];
@@ -58,23 +67,21 @@ export async function* inRequests<Row extends { readonly json: string }>(
 }
 
 export class ImportClient {
-  readonly #path: string;
+  /** Of the last request. */
+  #path = '';
   #rehearsal: string | undefined;
 
   constructor(
     private readonly api: ApiClient,
-    entity: string,
     private readonly overwrite: boolean,
-  ) {
-    this.#path = `/v1/imports/${encodeURIComponent(entity)}`;
-  }
+  ) {}
 
-  layout(): Promise<Layout> {
-    return this.api.request('GET', this.#path, { parse: parseLayout });
+  layout(entity: string): Promise<Layout> {
+    return this.api.request('GET', pathOf(entity), { parse: parseLayout });
   }
 
   /** A dry run of these rows, as if all that were rehearsed before them were written. */
-  rehearse<Row extends { readonly json: string }>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
+  rehearse<Row extends SentRow>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
     return this.#decide(rows, { dry_run: true, more: true, rehearsal: this.#rehearsal });
   }
 
@@ -86,14 +93,16 @@ export class ImportClient {
     await this.api.request('POST', this.#path, { body }).catch(() => undefined);
   }
 
-  write<Row extends { readonly json: string }>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
+  write<Row extends SentRow>(rows: readonly Row[]): Promise<[Row, RowResult][]> {
     return this.#decide(rows, {});
   }
 
-  async #decide<Row extends { readonly json: string }>(
+  async #decide<Row extends SentRow>(
     rows: readonly Row[],
     options: object,
   ): Promise<[Row, RowResult][]> {
+    if (!rows[0]) return [];
+    this.#path = pathOf(rows[0].entity);
     const envelope = JSON.stringify({ ...options, overwrite: this.overwrite }).slice(0, -1);
     const body = `${envelope},"rows":[${rows.map(({ json }) => json).join()}]}`;
     const { results, rehearsal } = (await this.#post(body)) as Partial<ImportAnswer>;
@@ -116,4 +125,8 @@ export class ImportClient {
       }
     }
   }
+}
+
+function pathOf(entity: string): string {
+  return `/v1/imports/${encodeURIComponent(entity)}`;
 }

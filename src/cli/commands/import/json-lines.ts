@@ -1,15 +1,12 @@
 import { CountersignError } from '../../../core/error.js';
-import { isJsonObject, type Json } from '../../../core/values/json.js';
+import { isJsonObject, type Json, type JsonObject } from '../../../core/values/json.js';
 import { parseJson } from '../../../core/values/parse.js';
-import { type SourceOptions, type SourceRow, maxRowBytes, readText, unreadable } from './source.js';
+import { type SourceOptions, type SourceRow, matchName, maxRowBytes, readText, unreadable } from './source.js';
 
 export async function* readJsonLines(path: string, options: SourceOptions): AsyncGenerator<SourceRow> {
   let line = 0;
   let rest = '';
   for await (const chunk of readText(path, options.encoding)) {
-    if (line === 0 && rest === '' && chunk.trimStart().startsWith('[')) {
-      throw unreadable(`${path} is one JSON array. Put one object on each line, as \`jq -c '.[]'\` does.`);
-    }
     // A CR at a chunk's end may be half of a CRLF.
     const texts = (rest + chunk).split(/\r\n|\r(?!$)|\n/);
     rest = texts.pop() ?? '';
@@ -22,16 +19,22 @@ export async function* readJsonLines(path: string, options: SourceOptions): Asyn
   if (rest.trim() !== '') yield rowOf(line + 1, rest, options);
 }
 
-function rowOf(line: number, text: string, { id, ignore }: SourceOptions): SourceRow {
+/** A record's members by field, with its id under `id`. */
+export function valuesOf(record: JsonObject, { id, ignore }: SourceOptions): Map<string, Json> {
+  const values = new Map<string, Json>();
+  for (const [key, value] of Object.entries(record)) {
+    if (key === id) values.set('id', value);
+    else if (key !== 'id' && (ignore.length === 0 || !matchName(key, ignore))) values.set(key, value);
+  }
+  return values;
+}
+
+function rowOf(line: number, text: string, options: SourceOptions): SourceRow {
   const values = new Map<string, Json>();
   try {
     const json = parseJson(text.trim());
     if (!isJsonObject(json)) return { line, values, fault: 'Each line must be one JSON object.' };
-    for (const [key, value] of Object.entries(json)) {
-      if (key === id) values.set('id', value);
-      else if (key !== 'id' && !ignore.includes(key)) values.set(key, value);
-    }
-    return { line, values };
+    return { line, values: valuesOf(json, options) };
   } catch (error) {
     if (!(error instanceof CountersignError)) throw error;
     return { line, values, fault: error.message.replace('line 1, ', '') };

@@ -1,13 +1,14 @@
 import type { Layout } from '../../../server/api/imports/layout.js';
 import type { Notation } from './cell.js';
 import { findHeader, readCsv } from './csv.js';
+import { isOneDocument, readJsonDocument } from './json-document.js';
 import { readJsonLines } from './json-lines.js';
 import { markShownBy, type DecimalMark } from './number-cell.js';
 import { RowReader, type ReadRow } from './row-reader.js';
 import { matchName, type SourceOptions, type SourceRow, encodingOf, unreadable } from './source.js';
 
 export interface FileOptions extends Partial<SourceOptions>, Omit<Notation, 'pointIsUsual'> {
-  readonly format?: 'csv' | 'jsonl';
+  readonly format?: 'csv' | 'json' | 'jsonl';
 }
 
 export interface OpenedFile {
@@ -23,10 +24,11 @@ export async function openFile(
   onRow: (count: number) => void,
 ): Promise<OpenedFile> {
   const source = { id, ignore, encoding: await encodingOf(path, options.encoding) };
-  const format = options.format ?? (/\.(?:jsonl?|ndjson)$/i.test(path) ? 'jsonl' : 'csv');
+  const format = options.format ?? (/\.(?:jsonl?|ndjson)$/i.test(path) ? 'json' : 'csv');
+  const readJson = format !== 'csv' && (await isOneDocument(path, source)) ? readJsonDocument : readJsonLines;
   const header = format === 'csv' ? await findHeader(path, source) : undefined;
   const read = (): AsyncGenerator<SourceRow> =>
-    header ? readCsv(path, header, layout, source) : readJsonLines(path, source);
+    header ? readCsv(path, header, layout, source) : readJson(path, source);
 
   const numbers = layout.fields.filter(({ shape }) =>
     ['integer', 'decimal', 'currency'].includes(shape.type),
@@ -41,7 +43,7 @@ export async function openFile(
     }
   }
   const pointIsUsual = !marks.has('comma') && (header?.delimiter === ',' || marks.has('point'));
-  const reader = new RowReader(layout, header && { ...options, pointIsUsual });
+  const reader = new RowReader(layout, { ...options, pointIsUsual }, header !== undefined);
 
   const idField = matchName(
     id,
@@ -52,7 +54,7 @@ export async function openFile(
     let count = 0;
     for await (const row of read()) {
       if (++count > rowCount) break;
-      const values = idField ? new Map(row.values).set(idField, row.values.get('id') ?? null) : row.values;
+      const values = idField && !row.fault ? new Map(row.values).set(idField, row.values.get('id') ?? null) : row.values;
       yield reader.read({ ...row, values });
     }
     if (count !== rowCount) throw unreadable(`${path} changed while it was being read.`);

@@ -1,8 +1,12 @@
 import type { FileImport, ImportObserver, Phase } from './import-file.js';
 import type { Cause } from './row-reader.js';
+import type { RowPlace } from './row-store.js';
 import { visible, visibleExactJson } from '../../terminal.js';
 
 const redrawIntervalMs = 100;
+/** Where a bar cannot be redrawn, as in a job's log. */
+const [firstLineAfterMs, lineIntervalMs, minRowsForLines] = [2000, 10_000, 1000];
+const screenful = 20;
 const barCharacters = 24;
 const clearLine = '\r\u001b[K';
 
@@ -10,6 +14,7 @@ interface ReportOptions {
   readonly json?: true;
   readonly dryRun?: boolean;
   readonly overwrite?: true;
+  readonly hasSeveralFiles: boolean;
 }
 
 /** Prints bad lines as they are found, so that none is held in memory. */
@@ -17,15 +22,22 @@ export class ImportReport implements ImportObserver {
   #drawnMs = -Infinity;
   #hasBar = false;
   #problems = 0;
+  #nextLineMs = performance.now() + firstLineAfterMs;
 
-  constructor(
-    private readonly path: string,
-    private readonly options: ReportOptions,
-  ) {
+  constructor(private readonly options: ReportOptions) {
     if (options.json) process.stdout.write('{"problems":[');
   }
 
+  /** A program that reads the JSON gets every problem. */
+  get hasEnough(): boolean {
+    return !this.options.json && this.#problems >= screenful;
+  }
+
   progress(phase: Phase, rows: number, total?: number): void {
+    if (!process.stderr.isTTY && (total ?? rows) >= minRowsForLines && performance.now() >= this.#nextLineMs) {
+      this.#nextLineMs = performance.now() + lineIntervalMs;
+      process.stderr.write(`${phase} ${rows}${total ? `/${total}` : ''} rows\n`);
+    }
     if (!process.stderr.isTTY || performance.now() - this.#drawnMs < redrawIntervalMs) return;
     this.#drawnMs = performance.now();
     this.#hasBar = true;
@@ -33,13 +45,15 @@ export class ImportReport implements ImportObserver {
     process.stderr.write(`${clearLine}${phase} ${bar}${rows}${total ? `/${total}` : ''} rows`);
   }
 
-  badLine(line: number, causes: readonly Cause[]): void {
+  badLine({ path, line, item }: RowPlace, causes: readonly Cause[]): void {
     this.#clearBar();
     for (const { field, message } of causes) {
+      if (this.hasEnough) return;
+      this.#problems += 1;
       process.stdout.write(
         this.options.json
-          ? `${this.#problems++ > 0 ? ',' : ''}\n${visibleExactJson({ line, field, message })}`
-          : `${visible(`${this.path}:${line}: ${message}`)}\n`,
+          ? `${this.#problems > 1 ? ',' : ''}\n${visibleExactJson({ ...(this.options.hasSeveralFiles && { file: path }), line, item, field, message })}`
+          : `${visible(`${path}:${line}: ${item ? `${item}: ` : ''}${message}`)}\n`,
       );
     }
   }
@@ -76,7 +90,10 @@ export class ImportReport implements ImportObserver {
       if (!json) process.stdout.write(`${text}${rest}\n`);
       return undefined;
     }
-    const cause = failure ? visible(failure.message) : `Bad rows: ${refused} of ${rows}.`;
+    const bad = this.hasEnough
+      ? `Stopped after ${screenful} problems, at ${rows - undecided} of ${rows} rows; --json lists all.`
+      : `Bad rows: ${refused} of ${rows}.`;
+    const cause = failure ? visible(failure.message) : bad;
     if (phase !== 'writing') return `${cause} Nothing was written.`;
     const stop = failure
       ? `Stopped while writing, with at least ${tally}.`

@@ -5,7 +5,7 @@ import { suggestion } from '../../../core/expression/suggest.js';
 import { JsonNumber, type Json } from '../../../core/values/json.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
 import type { Column, Layout } from '../../../server/api/imports/layout.js';
-import { cellReader, type CellReader, type Notation } from './cell.js';
+import { cellReader, readNotation, type CellReader, type Notation } from './cell.js';
 import { fitsOneRequest } from './import-client.js';
 import type { SourceRow } from './source.js';
 
@@ -18,13 +18,14 @@ export interface Cause {
 
 export interface ReadRow {
   readonly line: number;
+  readonly item?: string;
   readonly id?: string;
   /** The row as it is sent to the service. Empty if the row is refused. */
   readonly json: string;
   readonly causes: readonly Cause[];
 }
 
-/** Checks rows against the entity's shapes. With a `notation`, values are a spreadsheet's cells. */
+/** Checks rows against the entity's shapes. `hasCells`: its values are a spreadsheet's cells, and not JSON. */
 export class RowReader {
   readonly #columns: ReadonlyMap<string, Column>;
   readonly #cellReaders = new Map<string, CellReader>();
@@ -33,17 +34,18 @@ export class RowReader {
 
   constructor(
     private readonly layout: Layout,
-    notation?: Notation,
+    private readonly notation: Notation,
+    hasCells: boolean,
   ) {
     this.#columns = new Map(layout.fields.map((field) => [field.name, field]));
     this.#showsValues = layout.fields.every(({ sensitive }) => !sensitive);
-    if (!notation) return;
+    if (!hasCells) return;
     this.#cellReaders.set('id', cellReader({ type: 'reference', entity: layout.entity }, notation));
     for (const { name, shape } of layout.fields) this.#cellReaders.set(name, cellReader(shape, notation));
   }
 
-  read({ line, values, fault }: SourceRow): ReadRow {
-    if (fault) return { line, json: '', causes: [{ field: null, message: fault }] };
+  read({ line, item, values, fault }: SourceRow): ReadRow {
+    if (fault) return { line, item, json: '', causes: [{ field: null, message: fault }] };
     const causes: Cause[] = [];
     const id = this.#readId(values.get('id') ?? null, causes);
     const input: Record<string, Json> = {};
@@ -60,12 +62,12 @@ export class RowReader {
         if (value !== undefined) input[name] = value;
       } else if (!column.bound) {
         if (column.optional) unset.push(name);
-        else causes.push({ field: name, message: `${name} is required, but is empty.` });
+        else if (!column.defaulted) causes.push({ field: name, message: `${name} is required, but is empty.` });
       }
     }
     const json = stringifyJson({ id, input, unset });
     if (!fitsOneRequest(json)) causes.push({ field: null, message: 'The row is too large for one request.' });
-    return { line, id, json: causes.length > 0 ? '' : json, causes };
+    return { line, item, id, json: causes.length > 0 ? '' : json, causes };
   }
 
   #readId(given: Json, causes: Cause[]): string | undefined {
@@ -88,8 +90,8 @@ export class RowReader {
 
   #readCell(name: string, given: Json, causes: Cause[]): Json | undefined {
     const read = this.#cellReaders.get(name);
-    if (!read || typeof given !== 'string') return given;
-    const parsed = read(given);
+    const shape = this.#columns.get(name)?.shape;
+    const parsed = read && typeof given === 'string' ? read(given) : shape ? readNotation(shape, given, this.notation) : { value: given };
     if ('value' in parsed) return parsed.value;
     causes.push(this.#cause(name, given, parsed.advice));
     return undefined;

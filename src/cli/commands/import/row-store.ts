@@ -7,10 +7,17 @@ const digestBytes = 18;
 const offsetBytes = 6;
 /** An id's digest, then one more than its row's offset, so that an empty slot is all zeros. */
 const slotBytes = digestBytes + offsetBytes;
-const frameBytes = 8;
+const frameBytes = 4;
 
-export interface KeptRow {
+export interface RowPlace {
+  readonly path: string;
   readonly line: number;
+  /** Which record it is, where a line may hold many. */
+  readonly item?: string;
+}
+
+export interface KeptRow extends RowPlace {
+  readonly entity: string;
   /** Empty for a row that was refused. */
   readonly json: string;
 }
@@ -29,7 +36,7 @@ export class RowStore {
   }
 
   /** Keeps the row, unless one has this id already: that one is returned. */
-  add(id: string, { line, json }: KeptRow): KeptRow | undefined {
+  add(id: string, kept: KeptRow): KeptRow | undefined {
     const { position, digest, row } = this.#seek(id);
     if (row) return row;
     digest.copy(this.#slot);
@@ -37,18 +44,22 @@ export class RowStore {
     if (writeSync(this.#index, this.#slot, 0, slotBytes, position) < slotBytes) {
       throw new Error('The temporary folder is full.');
     }
-    const frame = Buffer.allocUnsafe(frameBytes + Buffer.byteLength(json));
-    frame.writeUInt32BE(line, 0);
-    frame.writeUInt32BE(frame.write(json, frameBytes), 4);
+    const text = JSON.stringify(kept);
+    const frame = Buffer.allocUnsafe(frameBytes + Buffer.byteLength(text));
+    frame.writeUInt32BE(frame.write(text, frameBytes));
     writeFileSync(this.#rows, frame);
     this.#sizeBytes += frame.length;
     return undefined;
   }
 
+  get(id: string): KeptRow | undefined {
+    return this.#seek(id).row;
+  }
+
   *inOrder(): Generator<KeptRow> {
     for (let offset = 0; offset < this.#sizeBytes;) {
-      const row = this.#read(offset);
-      offset += frameBytes + Buffer.byteLength(row.json);
+      const { row, bytes } = this.#read(offset);
+      offset += bytes;
       yield row;
     }
   }
@@ -66,16 +77,16 @@ export class RowStore {
       const offset = this.#slot.readUIntBE(digestBytes, offsetBytes) - 1;
       if (offset < 0) return { position, digest };
       if (digest.compare(this.#slot, 0, digestBytes) === 0)
-        return { position, digest, row: this.#read(offset) };
+        return { position, digest, row: this.#read(offset).row };
     }
   }
 
-  #read(offset: number): KeptRow {
+  #read(offset: number): { row: KeptRow; bytes: number } {
     const frame = Buffer.allocUnsafe(frameBytes);
     readSync(this.#rows, frame, 0, frameBytes, offset);
-    const json = Buffer.allocUnsafe(frame.readUInt32BE(4));
+    const json = Buffer.allocUnsafe(frame.readUInt32BE());
     readSync(this.#rows, json, 0, json.length, offset + frameBytes);
-    return { line: frame.readUInt32BE(0), json: json.toString() };
+    return { row: JSON.parse(json.toString()) as KeptRow, bytes: frameBytes + json.length };
   }
 }
 

@@ -7,6 +7,8 @@ import { CountersignError } from '../../../core/error.js';
 export interface SourceRow {
   /** The line on which the row starts. */
   readonly line: number;
+  /** Which record it is, where a line may hold many. */
+  readonly item?: string;
   readonly values: ReadonlyMap<string, Json>;
   /** Why the row could not be read. It then has no values. */
   readonly fault?: string;

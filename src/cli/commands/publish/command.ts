@@ -26,7 +26,7 @@ export function publishCommand(): Command {
     .option('--dry-run', 'show the difference and check the stored records, but change nothing')
     .addOption(restartOption())
     .option('--json', 'print the result as JSON');
-  return withServiceOptions(command, 'operator').action(async (dir: string, options: PublishOptions) => {
+  return withServiceOptions(command, 'operator', ['contract.publish']).action(async (dir: string, options: PublishOptions) => {
     await publish(dir, options).catch((error: unknown) => {
       if (!(error instanceof CountersignError)) throw error;
       const { examples, diagnostics, restarts } = evidenceOf(error);

@@ -16,6 +16,8 @@ export interface Row {
   readonly id: string;
   readonly input: JsonObject;
   readonly unset: readonly string[];
+  /** It only creates a record that there never was. */
+  readonly if_new?: boolean;
 }
 
 /** Digests by field name. A field that is left out had no value. Unsealed, a short value could be guessed from one. */

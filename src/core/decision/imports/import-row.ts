@@ -108,6 +108,8 @@ function planRow(
   const record = draft.record(entity.name, row.id);
   const creation = { row, note: { change: 'created', kept: [] }, conflicts: [] } as const;
   if (draft.missingKeys.length > 0 || (!record && (!baseline || overwrite))) return creation;
+  // A token that may not read the record learns no more here than a create would tell it.
+  if (row.if_new) return { note: { change: 'unchanged', kept: [] }, conflicts: [] };
 
   const base = baseOf(entity, baseline, record, draft.actor.id);
   if (!record) {

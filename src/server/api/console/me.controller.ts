@@ -3,9 +3,10 @@ import { Controller, Get } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { Authenticated, Caller } from '../../platform/http/access.js';
+import { commandSubject } from '../../platform/identity/loopback.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Route } from '../../platform/http/route.js';
-import { flag, object, text, texts } from '../../platform/schema.js';
+import { flag, list, object, text, texts } from '../../platform/schema.js';
 
 const meSchema = object({
   id: text,
@@ -14,7 +15,11 @@ const meSchema = object({
   roles: texts.describe('Those that count: the roles of its own kind.'),
   grants: texts.describe('By name. A grant may have a condition.'),
   may_approve: flag.describe('It has an inbox at /v1/approvals.'),
+  local_roles: list(object({ name: text, kind: z.enum(['human', 'service']), grants: texts }))
+    .optional()
+    .describe('Only for a token that a command has signed with the local key: the roles that it could give itself.'),
 });
+export type Me = z.output<typeof meSchema>;
 
 @ApiTags('identity')
 @Controller('v1/me')
@@ -28,8 +33,13 @@ export class MeController {
     summary: 'This token, as the active contract sees it',
     answer: ['Who it is, and what it holds.', meSchema],
   })
-  async read(@Caller() identity: Identity): Promise<z.output<typeof meSchema>> {
-    const { id, kind, roles } = actorOf(await this.contracts.active(), identity);
+  async read(@Caller() identity: Identity): Promise<Me> {
+    const contract = await this.contracts.active();
+    const { id, kind, roles } = actorOf(contract, identity);
+    const isCommand = identity.local && id === commandSubject && kind !== 'agent';
+    const declared = [...(isCommand ? contract.roles.values() : [])].flatMap((role) =>
+      role.kind === 'agent' ? [] : { name: role.name, kind: role.kind, grants: [...role.grants.keys()] },
+    );
     return {
       id,
       user_name: identity.userName,
@@ -37,6 +47,7 @@ export class MeController {
       roles: roles.map(({ name }) => name),
       grants: [...new Set(roles.flatMap(({ grants }) => [...grants.keys()]))].sort(),
       may_approve: kind === 'human',
+      ...(isCommand && { local_roles: declared }),
     };
   }
 }

@@ -21,6 +21,7 @@ const rowSchema = only({
   id: recordId,
   input: jsonObject.default({}),
   unset: texts.default([]).describe('Optional fields to clear.'),
+  if_new: flag.optional().describe('Leave the record unchanged if it exists or has been deleted.'),
 });
 
 export const importBody = only({
@@ -57,6 +58,6 @@ export type ImportAnswer = z.output<typeof importAnswerSchema>;
 
 export const layoutSchema = object({
   entity: text,
-  fields: list(object({ name: text, shape: anyObject, optional: flag, bound: flag, sensitive: flag })),
+  fields: list(object({ name: text, shape: anyObject, optional: flag, bound: flag, defaulted: flag, sensitive: flag })),
 });
 export type PresentedLayout = z.output<typeof layoutSchema>;

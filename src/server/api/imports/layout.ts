@@ -7,6 +7,8 @@ export interface Column {
   readonly shape: Shape;
   readonly optional: boolean;
   readonly bound: boolean;
+  /** A new record that leaves it out gets a default. */
+  readonly defaulted: boolean;
   readonly sensitive: boolean;
 }
 
@@ -17,8 +19,9 @@ export interface Layout {
 
 /** As it is sent: an object's members are a list, since JSON has no `Map`. */
 export function presentLayout(entity: Entity): PresentedLayout {
-  const fields = [...entity.fields.values()].map(({ name, shape, optional, bind, sensitive = false }) => {
-    return { name, shape: presentShape(shape), optional, bound: bind !== undefined, sensitive };
+  const fields = [...entity.fields.values()].map((field) => {
+    const { name, shape, optional, bind, sensitive = false } = field;
+    return { name, shape: presentShape(shape), optional, bound: bind !== undefined, defaulted: 'default' in field, sensitive };
   });
   return { entity: entity.name, fields };
 }

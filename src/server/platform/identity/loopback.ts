@@ -6,3 +6,6 @@ export function isLoopback({ hostname }: URL): boolean {
     hostname === 'localhost' || hostname === '[::1]' || (isIPv4(hostname) && hostname.startsWith('127.'))
   );
 }
+
+/** The subject of the tokens that commands sign for themselves, for a service on loopback. */
+export const commandSubject = 'countersign-cli';
