@@ -19,7 +19,8 @@ export async function connect(options: ServiceOptions): Promise<ApiClient> {
   const address = url.origin + url.pathname.replace(/\/$/, '');
   if (token) return clientOf(address, token);
   const { role, data } = options;
-  const signed = async (roles: readonly string[]): Promise<ApiClient> => clientOf(address, await ownTokens(url, data, roles));
+  const signed = async (roles: readonly string[]): Promise<ApiClient> =>
+    clientOf(address, await ownTokens(url, data, roles));
   if (typeof role === 'string') return signed([role]);
   // If this fails, so will the command's own request, which then says why.
   const me = await (await signed([])).request<Me>('GET', '/v1/me').catch(() => undefined);
@@ -36,7 +37,9 @@ function rolesFor({ usual, grants }: WantedRole, declared: NonNullable<Me['local
   const choices = [...new Set(roles.map(({ kind }) => kind))].map((kind) => {
     const holders = roles.filter((role) => role.kind === kind);
     const whole = holders.find((role) => grants.every((grant) => role.grants.includes(grant)));
-    return grants.flatMap((grant) => (whole ?? holders.find((role) => role.grants.includes(grant)))?.name ?? []);
+    return grants.flatMap(
+      (grant) => (whole ?? holders.find((role) => role.grants.includes(grant)))?.name ?? [],
+    );
   });
   const [best = []] = choices.sort((a, b) => b.length - a.length);
   return best.length === 0 ? [usual] : [...new Set(best)];

@@ -40,7 +40,12 @@ export function withServiceOptions(command: Command, usual: string, grants: Want
         'COUNTERSIGN_TOKEN',
       ),
     )
-    .addOption(new Option('--role <role>', 'the role of a token signed with the local key').default({ usual, grants }, `${usual}, or another that may do this`))
+    .addOption(
+      new Option('--role <role>', 'the role of a token signed with the local key').default(
+        { usual, grants },
+        `${usual}, or another that may do this`,
+      ),
+    )
     .addOption(dataOption());
 }
 

@@ -38,7 +38,8 @@ export function readNotation(shape: Shape, json: Json, notation: Notation): Pars
   if (!(decimal ?? dates ?? utcOffset)) return { value: json };
   if (typeof json === 'string') {
     const isNumber = ['integer', 'decimal', 'currency'].includes(shape.type);
-    const option = shape.type === 'date' ? dates : shape.type === 'datetime' ? (dates ?? utcOffset) : isNumber && decimal;
+    const option =
+      shape.type === 'date' ? dates : shape.type === 'datetime' ? (dates ?? utcOffset) : isNumber && decimal;
     return option ? typedReader(shape, notation)(json.trim()) : { value: json };
   }
   if (!isJsonArray(json) && !isJsonObject(json)) return { value: json };

@@ -37,10 +37,14 @@ function readOffset(text: string): string {
 }
 
 async function run(entity: string, path: string, more: string[], options: ImportOptions): Promise<void> {
-  if (more.length % 2 > 0) throw new CountersignError('usage', 'Give each file after its entity: ENTITY FILE ENTITY FILE.');
+  if (more.length % 2 > 0)
+    throw new CountersignError('usage', 'Give each file after its entity: ENTITY FILE ENTITY FILE.');
   const sources = [{ entity, path }];
-  for (let at = 0; at < more.length; at += 2) sources.push({ entity: more[at] ?? '', path: more[at + 1] ?? '' });
-  const grants = sources.flatMap((source) => ['create', 'update', 'read'].map((verb) => `${source.entity}.${verb}`));
+  for (let at = 0; at < more.length; at += 2)
+    sources.push({ entity: more[at] ?? '', path: more[at + 1] ?? '' });
+  const grants = sources.flatMap((source) =>
+    ['create', 'update', 'read'].map((verb) => `${source.entity}.${verb}`),
+  );
   const role = typeof options.role === 'string' ? options.role : { ...options.role, grants };
   keepHeapSmall();
   const { ImportClient } = await import('./import-client.js');

@@ -97,10 +97,7 @@ export class ImportClient {
     return this.#decide(rows, {});
   }
 
-  async #decide<Row extends SentRow>(
-    rows: readonly Row[],
-    options: object,
-  ): Promise<[Row, RowResult][]> {
+  async #decide<Row extends SentRow>(rows: readonly Row[], options: object): Promise<[Row, RowResult][]> {
     if (!rows[0]) return [];
     this.#path = pathOf(rows[0].entity);
     const envelope = JSON.stringify({ ...options, overwrite: this.overwrite }).slice(0, -1);

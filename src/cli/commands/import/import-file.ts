@@ -65,7 +65,10 @@ export class FileImport {
     return this.rows - created - updated - unchanged - refused;
   }
 
-  async run(sources: readonly ImportSource[], options: FileOptions & { readonly dryRun?: boolean }): Promise<void> {
+  async run(
+    sources: readonly ImportSource[],
+    options: FileOptions & { readonly dryRun?: boolean },
+  ): Promise<void> {
     const files: OpenedSource[] = [];
     for (const { entity, path } of sources) {
       const layout = await this.client.layout(entity);
@@ -109,7 +112,9 @@ export class FileImport {
         const row = store.get(key);
         const layout = row && layouts.get(row.entity);
         assert(layout);
-        yield without ? { ...row, key, json: partOf(row, layout, without), isPartial: true } : { ...row, key };
+        yield without
+          ? { ...row, key, json: partOf(row, layout, without), isPartial: true }
+          : { ...row, key };
       }
     };
   }
@@ -165,8 +170,14 @@ async function* keepRows(files: readonly OpenedSource[], store: RowStore): Async
       const row = { entity, path, line, item, json };
       const key = id === undefined ? undefined : recordKey(entity, id);
       const first = key === undefined ? undefined : store.add(key, row);
-      const where = first && `${first.item ? `in ${first.item.toLowerCase()} ` : ''}on line ${first.line}${first.path === path ? '' : ` of ${first.path}`}`;
-      yield { ...row, key, causes: where ? [...causes, { field: 'id', message: `id is the same as ${where}.` }] : causes };
+      const where =
+        first &&
+        `${first.item ? `in ${first.item.toLowerCase()} ` : ''}on line ${first.line}${first.path === path ? '' : ` of ${first.path}`}`;
+      yield {
+        ...row,
+        key,
+        causes: where ? [...causes, { field: 'id', message: `id is the same as ${where}.` }] : causes,
+      };
     }
   }
 }
@@ -177,6 +188,8 @@ function rowIn({ json }: KeptRow): { id: string; input: JsonObject } {
 
 function partOf(row: KeptRow, { fields }: Layout, without: readonly string[]): string {
   const { id, input } = rowIn(row);
-  const standIns = fields.filter(({ name }) => without.includes(name)).map((column) => [column.name, standIn(column) ?? null] as const);
+  const standIns = fields
+    .filter(({ name }) => without.includes(name))
+    .map((column) => [column.name, standIn(column) ?? null] as const);
   return stringifyJson({ id, input: { ...input, ...Object.fromEntries(standIns) }, if_new: true });
 }

@@ -35,13 +35,16 @@ export async function* readJsonDocument(path: string, options: SourceOptions): A
     }
     const [key, record] = isKeyed && isJsonObject(json) ? (Object.entries(json)[0] ?? []) : [undefined, json];
     if (!isJsonObject(record)) {
-      yield refused(`Each ${isKeyed ? 'value of the outermost object' : 'item of the array'} must be one record, as a JSON object.`);
+      yield refused(
+        `Each ${isKeyed ? 'value of the outermost object' : 'item of the array'} must be one record, as a JSON object.`,
+      );
       continue;
     }
     const values = valuesOf(record, options);
     const own = values.get('id');
     if (key !== undefined && own === undefined && options.id === 'id') values.set('id', key);
-    const differs = options.id === 'id' && own !== undefined && (own instanceof JsonNumber ? own.text : own) !== key;
+    const differs =
+      options.id === 'id' && own !== undefined && (own instanceof JsonNumber ? own.text : own) !== key;
     yield key !== undefined && differs ? refused('Its id differs from its key.') : { ...place, values };
   }
 }
@@ -75,8 +78,10 @@ async function* piecesOf(path: string, encoding: string): AsyncGenerator<Piece> 
         if (!'[{'.includes(character)) throw unreadable(`${path} must hold one JSON array or object.`);
         [closer, depth, start] = [character === '[' ? ']' : '}', 1, at + 1];
       } else if (depth === 1 && (character === ',' || character === closer)) {
-        if (startLine > 0) yield { line: startLine, text: text + chunk.slice(start, at), isKeyed: closer === '}' };
-        else if (afterComma || character === ',') throw unreadable(`${path} has a comma too many at line ${line}.`);
+        if (startLine > 0)
+          yield { line: startLine, text: text + chunk.slice(start, at), isKeyed: closer === '}' };
+        else if (afterComma || character === ',')
+          throw unreadable(`${path} has a comma too many at line ${line}.`);
         [text, startLine, start, afterComma] = ['', 0, at + 1, true];
         if (character === closer) depth = 0;
       } else {
@@ -94,5 +99,6 @@ async function* piecesOf(path: string, encoding: string): AsyncGenerator<Piece> 
       );
     }
   }
-  if (depth > 0) throw unreadable(`${path} ends before its array or object does. It may have been cut short.`);
+  if (depth > 0)
+    throw unreadable(`${path} ends before its array or object does. It may have been cut short.`);
 }

@@ -1,7 +1,14 @@
 import { CountersignError } from '../../../core/error.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../core/values/json.js';
 import { parseJson } from '../../../core/values/parse.js';
-import { type SourceOptions, type SourceRow, matchName, maxRowBytes, readText, unreadable } from './source.js';
+import {
+  type SourceOptions,
+  type SourceRow,
+  matchName,
+  maxRowBytes,
+  readText,
+  unreadable,
+} from './source.js';
 
 export async function* readJsonLines(path: string, options: SourceOptions): AsyncGenerator<SourceRow> {
   let line = 0;

@@ -54,7 +54,8 @@ export async function openFile(
     let count = 0;
     for await (const row of read()) {
       if (++count > rowCount) break;
-      const values = idField && !row.fault ? new Map(row.values).set(idField, row.values.get('id') ?? null) : row.values;
+      const values =
+        idField && !row.fault ? new Map(row.values).set(idField, row.values.get('id') ?? null) : row.values;
       yield reader.read({ ...row, values });
     }
     if (count !== rowCount) throw unreadable(`${path} changed while it was being read.`);

@@ -32,7 +32,8 @@ export function standIn({ shape, optional }: Column): [] | JsonObject | undefine
 export function linksOf({ fields }: Layout, input: JsonObject, entities: ReadonlySet<string>): Link[] {
   return fields.flatMap((column) => {
     const json = own(input, column.name);
-    const value: Value | undefined = json === undefined || column.bound ? undefined : inspectValue(column.shape, json).value;
+    const value: Value | undefined =
+      json === undefined || column.bound ? undefined : inspectValue(column.shape, json).value;
     const spareField = standIn(column) === null ? undefined : column.name;
     return referencesIn(column.shape, value)
       .filter(({ entity }) => entities.has(entity))
@@ -52,10 +53,15 @@ export function inReferenceOrder(rows: ReadonlyMap<string, readonly Link[]>): Pl
   const linksFrom = (key: string): Link[] => (rows.get(key) ?? []).filter(({ target }) => rows.has(target));
 
   const place = (key: string, without?: readonly string[]): void => {
-    const level = linksFrom(key).reduce((highest, { target }) => {
-      const after = levels.get(target);
-      return after === undefined ? highest : Math.max(highest, after + (entityOf(target) === entityOf(key) ? 0 : 1));
-    }, levels.get(key) ?? 0);
+    const level = linksFrom(key).reduce(
+      (highest, { target }) => {
+        const after = levels.get(target);
+        return after === undefined
+          ? highest
+          : Math.max(highest, after + (entityOf(target) === entityOf(key) ? 0 : 1));
+      },
+      levels.get(key) ?? 0,
+    );
     placed.push({ key, level, ...(without && { without }) });
     if (!levels.has(key)) levels.set(key, level);
     if (!without) whole.add(key);
@@ -65,7 +71,9 @@ export function inReferenceOrder(rows: ReadonlyMap<string, readonly Link[]>): Pl
     if (levels.has(key) || creating.has(key)) return;
     creating.add(key);
     for (const { target, spareField } of linksFrom(key)) if (spareField === undefined) yield create(target);
-    const waiting = linksFrom(key).flatMap(({ target, spareField }) => (levels.has(target) ? [] : (spareField ?? [])));
+    const waiting = linksFrom(key).flatMap(({ target, spareField }) =>
+      levels.has(target) ? [] : (spareField ?? []),
+    );
     place(key, waiting.length > 0 ? [...new Set(waiting)] : undefined);
   }
 
@@ -83,7 +91,8 @@ export function inReferenceOrder(rows: ReadonlyMap<string, readonly Link[]>): Pl
       else stack.push(next.value);
     }
   }
-  const byEntity = (a: Placement, b: Placement): number => entityOf(a.key).localeCompare(entityOf(b.key), 'en');
+  const byEntity = (a: Placement, b: Placement): number =>
+    entityOf(a.key).localeCompare(entityOf(b.key), 'en');
   return placed.sort((a, b) => a.level - b.level || byEntity(a, b));
 }
 

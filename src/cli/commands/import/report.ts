@@ -34,7 +34,11 @@ export class ImportReport implements ImportObserver {
   }
 
   progress(phase: Phase, rows: number, total?: number): void {
-    if (!process.stderr.isTTY && (total ?? rows) >= minRowsForLines && performance.now() >= this.#nextLineMs) {
+    if (
+      !process.stderr.isTTY &&
+      (total ?? rows) >= minRowsForLines &&
+      performance.now() >= this.#nextLineMs
+    ) {
       this.#nextLineMs = performance.now() + lineIntervalMs;
       process.stderr.write(`${phase} ${rows}${total ? `/${total}` : ''} rows\n`);
     }

@@ -62,7 +62,8 @@ export class RowReader {
         if (value !== undefined) input[name] = value;
       } else if (!column.bound) {
         if (column.optional) unset.push(name);
-        else if (!column.defaulted) causes.push({ field: name, message: `${name} is required, but is empty.` });
+        else if (!column.defaulted)
+          causes.push({ field: name, message: `${name} is required, but is empty.` });
       }
     }
     const json = stringifyJson({ id, input, unset });
@@ -91,7 +92,12 @@ export class RowReader {
   #readCell(name: string, given: Json, causes: Cause[]): Json | undefined {
     const read = this.#cellReaders.get(name);
     const shape = this.#columns.get(name)?.shape;
-    const parsed = read && typeof given === 'string' ? read(given) : shape ? readNotation(shape, given, this.notation) : { value: given };
+    const parsed =
+      read && typeof given === 'string'
+        ? read(given)
+        : shape
+          ? readNotation(shape, given, this.notation)
+          : { value: given };
     if ('value' in parsed) return parsed.value;
     causes.push(this.#cause(name, given, parsed.advice));
     return undefined;

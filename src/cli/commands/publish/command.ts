@@ -26,23 +26,25 @@ export function publishCommand(): Command {
     .option('--dry-run', 'show the difference and check the stored records, but change nothing')
     .addOption(restartOption())
     .option('--json', 'print the result as JSON');
-  return withServiceOptions(command, 'operator', ['contract.publish']).action(async (dir: string, options: PublishOptions) => {
-    await publish(dir, options).catch((error: unknown) => {
-      if (!(error instanceof CountersignError)) throw error;
-      const { examples, diagnostics, restarts } = evidenceOf(error);
-      const { code, message } = error;
-      if (options.json)
-        process.stdout.write(
-          `${visibleJson({ error: { code, message, examples, diagnostics, restarts } })}\n`,
+  return withServiceOptions(command, 'operator', ['contract.publish']).action(
+    async (dir: string, options: PublishOptions) => {
+      await publish(dir, options).catch((error: unknown) => {
+        if (!(error instanceof CountersignError)) throw error;
+        const { examples, diagnostics, restarts } = evidenceOf(error);
+        const { code, message } = error;
+        if (options.json)
+          process.stdout.write(
+            `${visibleJson({ error: { code, message, examples, diagnostics, restarts } })}\n`,
+          );
+        const lines = (examples ?? []).map(({ entity, id, reason }) =>
+          visible(`  ${entity} "${id}": ${reason}`),
         );
-      const lines = (examples ?? []).map(({ entity, id, reason }) =>
-        visible(`  ${entity} "${id}": ${reason}`),
-      );
-      lines.push(...(diagnostics ?? []).map(describeDiagnostic));
-      if (restarts) lines.push(...describeRefusedRestarts(restarts).map(visible));
-      throw new CountersignError(code, [message, ...lines].join('\n'));
-    });
-  });
+        lines.push(...(diagnostics ?? []).map(describeDiagnostic));
+        if (restarts) lines.push(...describeRefusedRestarts(restarts).map(visible));
+        throw new CountersignError(code, [message, ...lines].join('\n'));
+      });
+    },
+  );
 }
 
 type Notice = NonNullable<Publication['warnings']>[number];

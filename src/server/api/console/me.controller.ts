@@ -17,7 +17,9 @@ const meSchema = object({
   may_approve: flag.describe('It has an inbox at /v1/approvals.'),
   local_roles: list(object({ name: text, kind: z.enum(['human', 'service']), grants: texts }))
     .optional()
-    .describe('Only for a token that a command has signed with the local key: the roles that it could give itself.'),
+    .describe(
+      'Only for a token that a command has signed with the local key: the roles that it could give itself.',
+    ),
 });
 export type Me = z.output<typeof meSchema>;
 

@@ -58,6 +58,8 @@ export type ImportAnswer = z.output<typeof importAnswerSchema>;
 
 export const layoutSchema = object({
   entity: text,
-  fields: list(object({ name: text, shape: anyObject, optional: flag, bound: flag, defaulted: flag, sensitive: flag })),
+  fields: list(
+    object({ name: text, shape: anyObject, optional: flag, bound: flag, defaulted: flag, sensitive: flag }),
+  ),
 });
 export type PresentedLayout = z.output<typeof layoutSchema>;

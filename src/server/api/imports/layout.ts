@@ -21,7 +21,14 @@ export interface Layout {
 export function presentLayout(entity: Entity): PresentedLayout {
   const fields = [...entity.fields.values()].map((field) => {
     const { name, shape, optional, bind, sensitive = false } = field;
-    return { name, shape: presentShape(shape), optional, bound: bind !== undefined, defaulted: 'default' in field, sensitive };
+    return {
+      name,
+      shape: presentShape(shape),
+      optional,
+      bound: bind !== undefined,
+      defaulted: 'default' in field,
+      sensitive,
+    };
   });
   return { entity: entity.name, fields };
 }

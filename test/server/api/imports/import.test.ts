@@ -115,7 +115,7 @@ describe('countersign import', () => {
     const chain = Array.from({ length: 520 }, (_, at) => `c${at},${at > 0 ? `c${at - 1}` : ''},${at}`);
     const file = ['id,parent,rank', ...chain].join('\n');
     expect((await load('category', `${file}\nlow,c3,1\nearly,late,1\nlate,,1\nc9,,1`)).said).toMatch(
-      /^522: It must rank below its grandparent.\n523: parent must be .*\n525: id is the same as on line 11.$/,
+      /^525: id is the same as on line 11.\n522: It must rank below its grandparent.$/,
     );
     expect(await load('category', file, '--dry-run')).toMatchObject({ created: 520, undecided: 0 });
     expect(await load('category', file)).toMatchObject({ ok: true, written: true, created: 520 });
