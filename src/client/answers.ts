@@ -4,7 +4,9 @@ export type Fields = Readonly<Record<string, unknown>>;
 
 /** What `countersign types` generates. Used as it is, it accepts any action and entity. */
 export interface ContractTypes {
-  readonly actions: Readonly<Record<string, { readonly input: object; readonly target: Target }>>;
+  readonly actions: Readonly<
+    Record<string, { readonly input: object; readonly target: Target; readonly returns?: object }>
+  >;
   readonly records: Readonly<Record<string, Fields>>;
 }
 
@@ -48,6 +50,8 @@ export interface Finding {
   readonly field: string | null;
   readonly effect: string;
   readonly message: string;
+  /** The item of a list that it is about, as in `lines[2]`. */
+  readonly item?: string;
 }
 
 export interface Call {
@@ -59,7 +63,13 @@ export interface Call {
   readonly plain?: PlainParts;
 }
 
-export interface Decision<C extends ContractTypes = ContractTypes> {
+export type ReturnsOf<C extends ContractTypes, A extends ActionName<C>> = C['actions'][A] extends {
+  readonly returns: infer Returns;
+}
+  ? Returns
+  : Fields;
+
+export interface Decision<C extends ContractTypes = ContractTypes, Returns = Fields> {
   readonly id: string;
   readonly outcome: 'allowed' | 'pending' | 'denied';
   /** Why an approver rejected it. */
@@ -73,9 +83,16 @@ export interface Decision<C extends ContractTypes = ContractTypes> {
     readonly rule: string;
     readonly message: string;
     readonly approvers: readonly string[];
+    readonly when?: string;
+    readonly count?: number;
   }[];
   readonly findings: readonly Finding[];
   readonly findings_omitted?: number;
+  /** Only in the first answer to a proposal that is not denied. */
+  readonly returns?: Returns;
+  readonly untrusted?: Origins;
+  /** The `returns` that are left out. */
+  readonly withheld?: readonly string[];
   readonly records: readonly RecordOf<C>[];
   readonly calls?: readonly Call[];
   /** Of an allowed dry run: the operation of each call that it would make. */
@@ -88,6 +105,7 @@ export interface OfferedAction {
   readonly id: 'required' | 'optional' | 'never';
   readonly input_schema: Fields & { readonly properties: Fields; readonly required: readonly string[] };
   readonly unset: readonly string[];
+  readonly returns?: readonly string[];
   /** Its name as a tool for a model. Null if the contract hides it. */
   readonly tool: string | null;
 }

@@ -8,6 +8,7 @@ import type {
   OfferedAction,
   Page,
   RecordOf,
+  ReturnsOf,
   Target,
 } from './answers.js';
 import { Conversation, type Message, type OpenedConversation, type Screened } from './conversation.js';
@@ -68,7 +69,7 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
   propose<A extends ActionName<C>>(
     action: A,
     ...[input, options]: ProposalArguments<C, A>
-  ): Promise<Decision<C>> {
+  ): Promise<Decision<C, ReturnsOf<C, A>>> {
     const {
       id,
       unset,
@@ -89,7 +90,7 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
   dryRun<A extends ActionName<C>>(
     action: A,
     ...[input, options]: ProposalArguments<C, A>
-  ): Promise<Decision<C>> {
+  ): Promise<Decision<C, ReturnsOf<C, A>>> {
     const { id, unset, signal }: Target & CallOptions = options ?? {};
     return this.#api.request('POST', '/v1/proposals', {
       body: { action, id, input, unset, dry_run: true },

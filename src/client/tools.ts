@@ -4,6 +4,7 @@ import { stringifyJson } from '../core/values/stringify.js';
 import { toolSchema } from '../core/values/tool-schema.js';
 import type { ContractTypes, EntityName, Fields, OfferedAction, Target } from './answers.js';
 import type { CallOptions, Countersign } from './client.js';
+import { withDryRun } from '../core/contract/dry-run-argument.js';
 
 export interface AgentTool {
   readonly name: string;
@@ -39,7 +40,9 @@ export async function agentTools<C extends ContractTypes>(
 }
 
 function actionTool(client: Countersign, name: string, offered: OfferedAction): AgentTool {
-  const { action, description, input_schema: schema } = offered;
+  const { action, description, input_schema: given } = offered;
+  const takesDryRun = offered.returns !== undefined && !Object.hasOwn(given.properties, 'dry_run');
+  const schema = takesDryRun ? withDryRun(given) : given;
   const takesId = offered.id !== 'never';
   const takesUnset = offered.unset.length > 0 && !Object.hasOwn(schema.properties, 'unset');
   const properties = {
@@ -61,12 +64,16 @@ function actionTool(client: Countersign, name: string, offered: OfferedAction): 
     execute: async (args, { signal } = {}) => {
       const isTarget = (name: string): boolean =>
         (name === 'id' && takesId) || (name === 'unset' && takesUnset);
-      const entries = Object.entries(args ?? {});
+      const { dry_run: isDry, ...others } = (args ?? {}) as Fields;
+      const entries = Object.entries(takesDryRun ? others : (args ?? {}));
+      // Whatever is not plainly a no is taken for a yes, since a dry run does no harm.
+      const send =
+        takesDryRun && ![undefined, null, false, 'false'].some((no) => no === isDry) ? 'dryRun' : 'propose';
       const input = Object.fromEntries(entries.filter(([name]) => !isTarget(name)));
       const target: Target = Object.fromEntries(
         entries.filter(([name, value]) => isTarget(name) && value !== null),
       );
-      return stringifyJson(fenceDecision(await client.propose(action, input, { ...target, signal })));
+      return stringifyJson(fenceDecision(await client[send](action, input, { ...target, signal })));
     },
   };
 }

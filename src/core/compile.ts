@@ -26,6 +26,7 @@ import { readTools } from './contract/sections/tools.js';
 import { generatedTools } from './contract/tools.js';
 import { TypeReader } from './contract/sections/type-reader.js';
 import { counted } from './contract/wording.js';
+import { SharedChecks } from './contract/sections/shared-checks.js';
 
 export type CompiledContract =
   { readonly contract: Contract } | { readonly diagnostics: readonly Diagnostic[] };
@@ -84,6 +85,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   const declarations = new Declarations(
     outlines,
     actionOutlines,
+    new SharedChecks(sections.checks),
     typeOfActor(claims),
     readFunctions(sections.functions, report),
   );
@@ -96,6 +98,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
     readAction(outline, declarations, operations, roles, report),
   );
   const limits = readLimits(sections.limits, declarations, roles, report);
+  declarations.checks.reportUnused(report);
   if (!report.isEmpty) return undefined;
 
   const entities = linkEntities(unlinked, named, roles);

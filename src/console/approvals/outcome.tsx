@@ -69,8 +69,9 @@ export function Outcome({ decision, verdict }: { decision: Decision; verdict?: V
   );
 }
 
-export function approversOf({ approvers }: AwaitedApproval): string {
-  return approvers.map((name) => (name === 'user' ? 'the user it acts for' : name)).join(' or ');
+export function approversOf({ approvers, when, count }: AwaitedApproval): string {
+  const roles = approvers.map((name) => (name === 'user' ? 'the user it acts for' : name)).join(' or ');
+  return `${count ? `${count} people of ` : ''}${roles}${when ? ` where ${when}` : ''}`;
 }
 
 /** Where each running balance came to stand, which may not be where it would have when it was proposed. */

@@ -8,6 +8,7 @@ import { ActionPanel } from './action-exposure.js';
 import { amountsOf, countsOf, loosestReach, type Quantity, type Reach } from './quantities.js';
 import './contract.css';
 import './exposure.css';
+import { describeWaiver } from '../../core/contract/waiver.js';
 
 const verdicts: Record<Reach, readonly [Tone, string]> = {
   in_total: ['success', 'Bounded in total'],
@@ -47,6 +48,7 @@ const readColumns: Column<Exposure['reads'][number]>[] = [
 
 const writableColumns: Column<Exposure['agent_writable'][number]>[] = [
   { header: 'What', cell: ({ target }) => <code class="contract-words">{target}</code> },
+  { header: 'Covers', cell: describeWaiver },
   { header: 'Stated reason', cell: ({ reason }) => reason },
 ];
 

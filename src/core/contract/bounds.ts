@@ -35,6 +35,9 @@ const dayMs = 24 * 60 * 60 * 1000;
 export const defaultExpiryMs = dayMs;
 export const maxExpiryMs = 30 * dayMs;
 export const maxWindowMs = 366 * dayMs;
+export const maxApprovers = 10;
+/** A rule whose approvers have a condition holds a proposal once for each set of values that this reads. */
+export const maxConditionalHolds = 50;
 export const maxLimits = 200;
 export const maxKeyParts = 16;
 export const maxCallsPerAction = 100;

@@ -36,6 +36,7 @@ import type {
   Shape,
   Transitions,
 } from './contract.js';
+import type { Waiver } from './waiver.js';
 
 /** What a check's `on` was by default when the format was fixed. */
 const unwrittenOperations = 'create,update';
@@ -76,11 +77,14 @@ function encodeGrant([name, { when, fields, ...rest }]: [string, Grant]): object
 }
 
 function encodeEntity(entity: Omit<Entity, Linked>): object {
-  const { name, description, agentWritable, table, key, fields, checks, draws, ...rest } = entity;
+  const { name, description, agentWritable, waivers, shortIds, table, key, fields, checks, draws, ...rest } =
+    entity;
   return whole(rest, {
     name,
     description,
     agentWritable,
+    waivers: waivers?.map(encodeWaiver),
+    shortIds: shortIds && [shortIds.prefix, shortIds.length],
     table: table && [table.schema, table.name],
     key,
     fields: [...fields.values()].map(encodeField),
@@ -102,7 +106,7 @@ function encodeField(field: Omit<Field, Unhashed>): object {
     columns,
     ...rules
   } = field;
-  const { bind, assert, immutableAfterSet, agentWritable, sensitive, transitions, ...rest } = rules;
+  const { bind, assert, immutableAfterSet, agentWritable, waivers, sensitive, transitions, ...rest } = rules;
   return whole(rest, {
     ...encodePart({ name, description, shape, optional, untrusted, key, default: preset, orNull }),
     columns,
@@ -110,9 +114,14 @@ function encodeField(field: Omit<Field, Unhashed>): object {
     assert: assert?.canonical,
     immutableAfterSet,
     agentWritable,
+    waivers: waivers?.map(encodeWaiver),
     sensitive,
     transitions: transitions && encodeTransitions(transitions),
   });
+}
+
+function encodeWaiver({ reason, actions, direction, ...rest }: Waiver): object {
+  return whole(rest, { reason, actions, direction });
 }
 
 function encodeTransitions({ initial, moves, ...rest }: Transitions): object {
@@ -142,7 +151,7 @@ function encodeDraw({
   return whole(rest, { entity, field, reference, anchorEntity, anchorField, byAction, fact });
 }
 
-function encodeCheck({ name, message, enforcement, assert, on, ...rest }: Check): object {
+function encodeCheck({ name, message, enforcement, assert, on, ...rest }: Omit<Check, 'template'>): object {
   return whole(rest, {
     name,
     message,
@@ -157,8 +166,8 @@ function encodeEnforcement(enforcement: Enforcement): object {
     const { effect, ...rest } = enforcement;
     return whole(rest, { effect });
   }
-  const { effect, approvers, expiresMs, ...rest } = enforcement;
-  return whole(rest, { effect, approvers, expiresMs });
+  const { effect, approvers, when, count, expiresMs, ...rest } = enforcement;
+  return whole(rest, { effect, approvers, when: when?.canonical, count, expiresMs });
 }
 
 function encodeLimit({
@@ -171,7 +180,7 @@ function encodeLimit({
   windowMs,
   roles,
   ...rest
-}: Limit): object {
+}: Omit<Limit, 'template'>): object {
   return whole(rest, {
     name,
     message,
@@ -189,7 +198,7 @@ function encodeLimitSource({ subject, member, per, ...rest }: LimitSource): obje
 }
 
 function encodeAction(action: NamedAction): object {
-  const { kind, name, description, input, facts, lets, checks, effects, calls, ...rest } = action;
+  const { kind, name, description, input, facts, lets, checks, effects, calls, returns, ...rest } = action;
   return whole(rest, {
     kind,
     name,
@@ -200,6 +209,7 @@ function encodeAction(action: NamedAction): object {
     checks: checks.map(encodeCheck),
     effects: effects.map(encodeEffect),
     calls: unlessEmpty(calls.map(encodeCall)),
+    returns: returns && [...returns].map(([key, { canonical }]) => [key, canonical]),
   });
 }
 
@@ -391,8 +401,13 @@ function encodeShape(shape: Shape): object {
       return whole(rest, { type, items: encodeShape(items), minLength, maxLength });
     }
     case 'object': {
-      const { type, fields, opaque, ...rest } = shape;
-      return whole(rest, { type, fields: [...fields.values()].map(encodePart), opaque: opaque?.kinds });
+      const { type, fields, opaque, dropsUnknown, ...rest } = shape;
+      return whole(rest, {
+        type,
+        fields: [...fields.values()].map(encodePart),
+        opaque: opaque?.kinds,
+        dropsUnknown,
+      });
     }
   }
 }

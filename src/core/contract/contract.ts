@@ -3,6 +3,8 @@ import type { Assignment, CallEffect, ConnectorOperation, Fact, Repetition } fro
 import type { Ledger } from './ledger/ledger.js';
 import type { Part, Shape } from './shape.js';
 import type { Suspension } from './suspension.js';
+import type { Waivable } from './waiver.js';
+import type { Template } from './template.js';
 
 export type * from './connector.js';
 export type * from './shape.js';
@@ -94,6 +96,8 @@ export interface NamedAction {
   readonly effects: readonly ActionEffect[];
   /** They see what a last effect would. */
   readonly calls: readonly CallEffect[];
+  /** What the caller is answered with. They see the records that effects name, as the effects leave them. */
+  readonly returns?: ReadonlyMap<string, Expression>;
 }
 
 /** In an effect: true if one of the action's own checks holds the proposal for a person. */
@@ -110,11 +114,19 @@ export interface ActionEffect extends Repetition {
   readonly named?: string;
 }
 
-export interface Entity {
+/** Generated ids that a person can read out. */
+export interface ShortIds {
+  readonly prefix: string;
+  /** Of what follows the prefix. */
+  readonly length: number;
+}
+
+/** Its `agentWritable` is about creating and deleting its records. */
+export interface Entity extends Waivable {
   readonly name: string;
   readonly description?: string;
-  /** Why an agent may create or delete these records although a rule relies on their existence. */
-  readonly agentWritable?: string;
+  /** Absent: new records get UUIDs. */
+  readonly shortIds?: ShortIds;
   /** Present if its records are the rows of an application's table or view. */
   readonly table?: TableName;
   /** The columns that make a row's id. Absent: the primary key, or a view's column `id`. */
@@ -140,7 +152,7 @@ export interface TableName {
   readonly name: string;
 }
 
-export interface Field extends Part {
+export interface Field extends Part, Waivable {
   /** Present if its entity has a `table`. Only a reference to a composite key has more than one. */
   readonly columns?: readonly string[];
   /** Sees the sibling fields by name, `actor`, `now` and the optional `old`. */
@@ -148,8 +160,6 @@ export interface Field extends Part {
   /** Sees the same, and `value`, which is never absent. */
   readonly assert?: Expression;
   readonly immutableAfterSet: boolean;
-  /** Why an agent may write this field although a rule relies on it. */
-  readonly agentWritable?: string;
   /** Encrypted at rest, and never shown to an agent or logged. */
   readonly sensitive?: true;
   /** Only on a required enum of an entity. */
@@ -170,7 +180,7 @@ export interface Move {
   readonly roles?: readonly string[];
   /** Sees what a check of the entity sees. */
   readonly when?: Expression;
-  readonly approval?: Extract<Enforcement, { effect: 'confirm' }>;
+  readonly approval?: Confirmation;
 }
 
 /** `draws_down`: increases of `entity.field` add up against `anchorField` of the record at `reference`. */
@@ -188,21 +198,28 @@ export interface Draw {
 }
 
 /** What happens when a check or a limit fails. Only a limit can freeze. */
-export type Enforcement =
-  | { readonly effect: 'deny' | 'observe' | 'freeze' }
-  | {
-      readonly effect: 'confirm';
-      /** Human roles, or `user`. One of them must approve. */
-      readonly approvers: readonly string[];
-      readonly expiresMs: number;
-    };
+export type Enforcement = { readonly effect: 'deny' | 'observe' | 'freeze' } | Confirmation;
+
+export interface Confirmation {
+  readonly effect: 'confirm';
+  /** Human roles, or `user`. An approver has one of them. */
+  readonly approvers: readonly string[];
+  /** Must be true of an approver. It sees `approver`, and all that its rule sees but `now`. */
+  readonly when?: Expression;
+  /** How many different people must approve, if more than one. */
+  readonly count?: number;
+  readonly expiresMs: number;
+}
 
 /** Among `approvers`: the person whom the agent acts for. */
 export const userApprover = 'user';
 
 export interface Rule {
   readonly name: string;
+  /** As it is written, and as it is stored. */
   readonly message: string;
+  /** Present if the message states a value. */
+  readonly template?: Template;
   readonly enforcement: Enforcement;
 }
 

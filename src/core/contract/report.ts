@@ -42,6 +42,7 @@ export class Report {
   readonly #mistakes = new Map<string, Placed>();
   readonly #tolerated = new Map<string, Placed & { readonly concerns: Concern }>();
   #defaultConcern: Concern | undefined;
+  #use: Mistake['related'];
 
   /** With `isStored`, a mistake that says what it concerns is kept apart, as a suspension. */
   constructor(
@@ -84,7 +85,15 @@ export class Report {
       });
       throw new ReportFull();
     }
-    this.#mistakes.set(key, { ...mistake, at });
+    this.#mistakes.set(key, { related: this.#use, ...mistake, at });
+  }
+
+  /** Reads a shared definition, so that each mistake in it also points at the use that it does not suit. */
+  onBehalfOf<Result>(use: Location | undefined, read: () => Result): Result {
+    this.#use = use && { at: use, label: 'as it is used here' };
+    const result = read();
+    this.#use = undefined;
+    return result;
   }
 
   /** From here on the contract is whole, so no mistake keeps a stored one from loading. */

@@ -10,7 +10,13 @@ export type Shape =
   | { readonly type: 'enum'; readonly values: readonly string[] }
   | { readonly type: 'reference'; readonly entity: string }
   | CollectionShape
-  | { readonly type: 'object'; readonly fields: ReadonlyMap<string, Part>; readonly opaque?: Opaque };
+  | {
+      readonly type: 'object';
+      readonly fields: ReadonlyMap<string, Part>;
+      readonly opaque?: Opaque;
+      /** A member that it does not declare is left out, and not denied. */
+      readonly dropsUnknown?: true;
+    };
 
 export type JsonKind = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
 

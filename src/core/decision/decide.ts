@@ -16,6 +16,7 @@ import { foresee } from './state/foresee.js';
 import { mayRead } from './state/scope.js';
 import type { State, StateKey } from './state/state.js';
 import { conclude, refuse, Report, type Verdict } from './verdict.js';
+import { returnedBy } from './answers/returns.js';
 
 /** Decides a proposal, or says what is missing to decide it. It changes nothing. */
 export function decide(
@@ -28,6 +29,7 @@ export function decide(
   const draft = new Draft(contract, actor, state, context, proposal.dryRun);
   const action = contract.actions.get(proposal.action);
   draft.action = action;
+  draft.proposal = proposal;
   const grants = authorizeAction(draft, action, proposal);
   if (!action || grants.length === 0) {
     if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
@@ -84,6 +86,7 @@ function runStages(
   if (report.deniedBy(applyLimits(draft))) return report.denied();
   if (draft.missingKeys.length > 0) return undefined;
   if (report.deniedBy(staleApproval(draft, action))) return report.denied();
+  if (action.kind === 'named') draft.returned = returnedBy(draft, action);
   if (draft.holds.length > 0) return report.pending(hold(draft, action, proposal), findings.of('confirm'));
   return report.allowed();
 }

@@ -4,6 +4,8 @@ import type { Held } from './approval/held.js';
 import type { Call, Write } from './proposal.js';
 import type { MeterParts } from './state/meter.js';
 import type { FreezeTarget, Tables } from './state/state.js';
+import type { Origins } from '../fence/fence.js';
+import type { Values } from '../values/value.js';
 
 export type * from './proposal.js';
 
@@ -25,7 +27,22 @@ export interface Finding {
 /** A reason to deny that lies outside the contract. */
 export type Obstacle = Pick<Finding, 'stage' | 'rule' | 'message'>;
 
+/** What only the caller is told of a finding, in the answer to its request. None of it is stored. */
+export interface Particulars {
+  /** The item of a list that it is about, as in `lines[2]`. */
+  readonly item?: string;
+  /** The message with its values. Untrusted text in it is fenced. */
+  readonly stated?: { readonly template: string; readonly text: string; readonly isFromOutside: boolean };
+}
+
+/** Those of an action's `returns` that the caller may see. They are not stored either. */
+export interface Returned {
+  readonly values: Values;
+  readonly untrusted: Origins;
+}
+
 export interface FindingWithValue extends Finding {
+  readonly particulars?: Particulars;
   /** The offending value. It leaves the process only as a hash and a mask. */
   readonly value?: Json;
   /** The mask must show none of the value. */
@@ -76,6 +93,7 @@ export interface Decision {
   /** Whom it froze or released by hand. */
   readonly freeze?: FreezeTarget;
   readonly row?: RowNote;
+  readonly returned?: Returned;
 }
 
 /** There is nothing to log: the held proposal, or the imported record, with this id stays as it is. */

@@ -6,7 +6,7 @@ import type { Context } from '../expression/expression.js';
 import { HiddenRecords } from '../expression/hidden-records.js';
 import { charactersOf, isUnfit, type Value } from '../values/value.js';
 import { pinnedIds, type Actor } from './actor.js';
-import type { Call, FindingWithValue, StoredRecord, Write } from './decision.js';
+import type { Call, FindingWithValue, Proposal, Returned, StoredRecord, Write } from './decision.js';
 import { Findings } from './findings.js';
 import type { Held, Hold } from './approval/held.js';
 import { reliedFields } from './relied-fields.js';
@@ -81,6 +81,8 @@ export class Draft {
   lookedUp: Map<string, Reference> | undefined;
   /** What is being decided, once it is known to be an action of the contract. */
   action: Action | undefined;
+  proposal: Proposal | undefined;
+  returned: Returned | undefined;
   /** A stored value that does not fit, and that a rule relies on. Its record reads as missing, and the draft is denied. */
   unfit: { readonly record: StoredRecord; readonly field: string } | undefined;
   /** A denial that tells of a record which the actor may not read. It is made only if nothing else denies. */
@@ -148,8 +150,9 @@ export class Draft {
   }
 
   /** An approved proposal creates its records under the ids that were shown. */
-  newRecordId(): string {
-    const id = this.approving?.newIds[this.newIds.length] ?? this.given.newId();
+  newRecordId(reshape?: (drawn: string) => string): string {
+    const drawn = this.approving?.newIds[this.newIds.length] ?? this.given.newId();
+    const id = reshape?.(drawn) ?? drawn;
     this.newIds.push(id);
     return id;
   }

@@ -5,9 +5,9 @@ export type Denial = Omit<FindingWithValue, 'stage' | 'effect'>;
 
 export function denial(
   stage: Stage,
-  { rule, field, message, value, maskWhole, owner }: Denial,
+  { rule, field, message, value, maskWhole, owner, particulars }: Denial,
 ): FindingWithValue {
-  return { stage, rule, field, effect: 'deny', message, value, maskWhole, owner };
+  return { stage, rule, field, effect: 'deny', message, value, maskWhole, owner, particulars };
 }
 
 export function isDenial({ effect }: Finding): boolean {
@@ -37,6 +37,8 @@ export class Findings {
   /** Most proposals have no finding, and then there are no lists. */
   #lists: Record<Heading, FindingWithValue[]> | undefined;
   #deniesBeforeLimit = false;
+  /** While an effect loops: the name of the item that it has come to. */
+  nameItem: (() => string | undefined) | undefined;
 
   /** Given a `subject`, they are about one record or action input. `preface` says which, for an effect's. */
   constructor(
@@ -57,7 +59,9 @@ export class Findings {
     this.add(denial(stage, finding));
   }
 
-  add(finding: FindingWithValue): void {
+  add(found: FindingWithValue): void {
+    const item = this.nameItem?.();
+    const finding = item ? { ...found, particulars: { ...found.particulars, item } } : found;
     const { stage, effect } = finding;
     const heading = effect === 'override' || effect === 'confirm' ? effect : stage;
     this.#lists ??= emptyLists();
@@ -68,14 +72,15 @@ export class Findings {
   /** Takes over the findings of one record, which must get no more. */
   addAll(other: Findings): void {
     if (!other.#lists) return;
-    if (this.#lists) for (const finding of Object.values(other.#lists).flat()) this.add(finding);
+    if (this.#lists ?? this.nameItem)
+      for (const finding of Object.values(other.#lists).flat()) this.add(finding);
     else this.#lists = other.#lists;
     this.#deniesBeforeLimit ||= other.#deniesBeforeLimit;
   }
 
   /** Drops a value that may be sensitive. A misspelt field may hold a secret too. */
   #attributed(finding: FindingWithValue, { name, fields }: Entity): FindingWithValue {
-    const { stage, rule, field, effect, maskWhole } = finding;
+    const { stage, rule, field, effect, maskWhole, particulars } = finding;
     const isSecret =
       field === null ? [...fields.values()].some(({ sensitive }) => sensitive) : fields.get(field)?.sensitive;
     // A check's message is the contract's own, and is left as it was written.
@@ -89,6 +94,7 @@ export class Findings {
       value: isSecret ? undefined : finding.value,
       maskWhole,
       owner: name,
+      particulars,
     };
   }
 }

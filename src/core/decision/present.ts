@@ -6,7 +6,7 @@ import { showInstant } from '../values/instant.js';
 import { isList, isUnfit, isValues, own, type Value, type Values } from '../values/value.js';
 import type { Origins, PlainParts } from '../fence/fence.js';
 import { JsonNumber, type Json, type JsonObject } from '../values/json.js';
-import type { StoredRecord, Finding } from './decision.js';
+import type { StoredRecord, Finding, FindingWithValue, Particulars } from './decision.js';
 import { originsIn } from './origins/origins.js';
 import { plainPartsIn } from './origins/plain-parts.js';
 import type { Hold } from './approval/held.js';
@@ -99,13 +99,21 @@ function withPlaces(number: string, places: number): string {
   return `${whole}.${fraction.padEnd(places, '0')}`;
 }
 
-/** Only the members that hold the contract's words: never the offending value, its hash or its mask. */
-export function presentFinding({ stage, rule, field, effect, message }: Finding): Finding {
-  return { stage, rule, field, effect, message };
+/** Never the offending value, its hash or its mask. Only the answer to the caller's own request has particulars. */
+export function presentFinding(
+  finding: Finding & Pick<FindingWithValue, 'particulars'>,
+): Finding & Pick<Particulars, 'item'> {
+  const { stage, rule, field, effect, message, particulars: { item, stated } = {} } = finding;
+  const told = stated
+    ? message.replace(stated.template, () => stated.text)
+    : item
+      ? `${message} (${item})`
+      : message;
+  return { stage, rule, field, effect, message: told, ...(item && { item }) };
 }
 
-export type AwaitedApproval = Pick<Hold, 'rule' | 'message' | 'approvers'>;
+export type AwaitedApproval = Pick<Hold, 'rule' | 'message' | 'approvers' | 'when' | 'count'>;
 
-export function presentHold({ rule, message, approvers }: AwaitedApproval): AwaitedApproval {
-  return { rule, message, approvers };
+export function presentHold({ rule, message, approvers, when, count }: AwaitedApproval): AwaitedApproval {
+  return { rule, message, approvers, ...(when && { when }), ...(count && { count }) };
 }

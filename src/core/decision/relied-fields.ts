@@ -101,7 +101,10 @@ export class ReliedFields {
     const field = this.contract.entities.get(entity)?.fields.get(name);
     return (
       this.#drawnOn.has(`${entity}.${name}`) ||
-      (this.#ruled.has(entity) && (field?.immutableAfterSet === true || field?.transitions !== undefined))
+      (this.#ruled.has(entity) &&
+        (field?.immutableAfterSet === true ||
+          field?.transitions !== undefined ||
+          field?.waivers?.some(({ direction }) => direction) === true))
     );
   }
 

@@ -59,6 +59,7 @@ export function conclude(draft: Draft, action: string | null, verdict: Verdict):
       newIds,
       metersOfNewIds,
       rowsReadAfter: draft.rowsReadAfter,
+      returned: draft.returned,
     };
   const held = outcome === 'pending' ? verdict.held : undefined;
   const kept = held ? new Tables().set('held', id, held) : new Tables().merge(updates, 'freezes');
@@ -74,6 +75,7 @@ export function conclude(draft: Draft, action: string | null, verdict: Verdict):
     writes: [],
     updates: kept,
     held,
+    returned: draft.returned,
   };
 }
 

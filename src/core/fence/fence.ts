@@ -41,7 +41,8 @@ interface AnnotatedCall extends Annotated {
   readonly error?: { readonly text?: string };
 }
 
-interface AnnotatedDecision {
+interface AnnotatedDecision extends Annotated {
+  readonly returns?: object;
   readonly records: readonly AnnotatedRecord[];
   readonly calls?: readonly AnnotatedCall[];
 }
@@ -122,10 +123,16 @@ export function fenceRecord<R extends AnnotatedRecord>(record: R): R {
   return { ...shown, data: fenceFields(record.data, record.untrusted, plain) } as R;
 }
 
-/** Findings hold only the contract's words, so records and what calls gave back are all there is to fence. */
+/** What a finding's message states is fenced already. */
 export function fenceDecision<D extends AnnotatedDecision>(decision: D): D {
   const calls = decision.calls?.map(fenceCall);
-  return { ...decision, records: decision.records.map(fenceRecord), ...(calls && { calls }) };
+  const returns = decision.returns && fenceFields(decision.returns, decision.untrusted);
+  return {
+    ...decision,
+    ...(returns && { returns }),
+    records: decision.records.map(fenceRecord),
+    ...(calls && { calls }),
+  };
 }
 
 /** An image or a sound is only named: its bytes mean nothing to a model as text. */

@@ -58,6 +58,8 @@ export interface LoggedHolding {
     readonly rule: string;
     readonly message: string;
     readonly approvers: readonly string[];
+    readonly when?: string;
+    readonly count?: number;
     readonly approved: boolean;
   }[];
 }

@@ -5,6 +5,8 @@ import { compareCreated, compareRecord, type Difference } from './compare-record
 import { StepError, Scenario } from './scenario.js';
 import { fullNameOf, isCalled } from './rule-names.js';
 import type { Expected, Step, TestCase } from './test-case.js';
+import { presentFinding } from '../decision/present.js';
+import { compareAnswer } from './compare-answer.js';
 
 export interface Failure {
   readonly at: Location;
@@ -24,7 +26,11 @@ export function runTest(contract: Contract, test: TestCase, fired: Set<string>):
     const repetition = step.repeat > 1 ? ` (time ${time} of ${step.repeat})` : '';
     const findings = decisions
       .flatMap((decision) => decision.findings)
-      .map((finding) => ({ rule: fullNameOf(finding), effect: finding.effect, message: finding.message }));
+      .map((finding) => ({
+        rule: fullNameOf(finding),
+        effect: finding.effect,
+        message: presentFinding(finding).message,
+      }));
     return { at: step.at, step: `step ${index + 1}, ${step.title}${repetition}`, differences, findings };
   }
   return undefined;
@@ -42,12 +48,17 @@ function runStep(
     let decisions: Decision[] = [];
     try {
       decisions = scenario.take(act);
-      for (const { findings, writes, calls = [] } of decisions) {
+      for (const { findings, writes, calls = [], dryRun } of decisions) {
         for (const finding of findings) fired.add(fullNameOf(finding));
+        if (dryRun) continue;
         created.push(...writes.filter(({ operation }) => operation === 'create'));
         sent.push(...calls);
       }
-      const differences = [...compareOutcome(expected, decisions), ...compareRules(expected, decisions)];
+      const differences = [
+        ...compareOutcome(expected, decisions),
+        ...compareRules(expected, decisions),
+        ...compareAnswer(scenario.store.contract, expected, decisions[0], scenario.idOf),
+      ];
       if (differences.length > 0) return { differences, decisions, time };
       if (time < repeat) continue;
       const left = [

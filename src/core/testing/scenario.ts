@@ -55,8 +55,8 @@ export class Scenario {
       return [];
     }
     const decisions = act.kind === 'wait' ? this.store.advance(act.ms) : [this.#decide(act)];
-    for (const { id, outcome } of decisions) {
-      if (outcome === 'pending') this.#pending.add(id);
+    for (const { id, outcome, dryRun } of decisions) {
+      if (outcome === 'pending' && !dryRun) this.#pending.add(id);
       else this.#pending.delete(id);
     }
     return decisions;

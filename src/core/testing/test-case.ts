@@ -5,6 +5,7 @@ import type { Outcome, Proposal, StoredRecord } from '../decision/decision.js';
 import type { Value } from '../values/value.js';
 import type { Json } from '../values/json.js';
 import type { Source } from '../provenance/transcript.js';
+import type { Entry } from '../contract/yaml/tree.js';
 
 export interface TestCase {
   readonly file: string;
@@ -69,6 +70,9 @@ export type Act =
 export interface Expected {
   readonly outcome?: Outcome;
   readonly rules?: readonly string[];
+  /** A part of one finding's message, with its values. */
+  readonly message?: string;
+  readonly returns: readonly Entry[];
   readonly records: readonly ExpectedRecord[];
   readonly created: readonly ExpectedCreations[];
   /** One for each operation of the contract, or none if the step says nothing of calls. */

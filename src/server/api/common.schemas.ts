@@ -51,11 +51,18 @@ export const findingSchema = object({
   field: text.nullable(),
   effect: z.enum(effects),
   message: text,
+  item: text.optional().describe('The item of a list that it is about, as in `lines[2]`.'),
 });
 
-export const awaitingSchema = list(object({ rule: text, message: text, approvers: texts })).describe(
-  'The rules that still hold it. Each needs one of its approvers.',
-);
+export const awaitingSchema = list(
+  object({
+    rule: text,
+    message: text,
+    approvers: texts,
+    when: text.optional().describe('What must be true of an approver.'),
+    count: integer.optional().describe('How many different people must approve, if more than one.'),
+  }),
+).describe('The rules that still hold it.');
 
 const resultSchema = object({
   content: list(

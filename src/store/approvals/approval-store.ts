@@ -3,13 +3,15 @@ import { actorOf, type Actor } from '../../core/decision/actor.js';
 import { fingerprintOf } from '../../core/decision/approval/fingerprint.js';
 import { approvingRoles, type Held } from '../../core/decision/approval/held.js';
 import type { Keyring } from '../keys/keyring.js';
-import { withinPageSql } from '../postgres/byte-budget.js';
+import { maxPageBytes, withinPageSql } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
 import { fingerprintHash, openHeld, openReason } from './held-rows.js';
+import { awaitedFrom } from '../../core/decision/approval/approvers.js';
 
 const lowestId = '00000000-0000-0000-0000-000000000000';
 const highestId = 'ffffffff-ffff-ffff-ffff-ffffffffffff';
 const sealedWithinPage = withinPageSql('sealed', { size: 'octet_length(sealed)', order: 'id' });
+const rowsPerScan = 200;
 /** So that an agent can still read the reason for a rejection that came just before the expiry. */
 const reasonOutlivesHoldMs = 24 * 60 * 60 * 1000;
 
@@ -26,11 +28,43 @@ export class ApprovalStore {
     private readonly keyring: Keyring,
   ) {}
 
-  /** What this person may approve now, oldest first. The condition on approvers is `standingOf` in SQL. */
+  /** What this person may approve now, oldest first. It reads on until the page is full and one more is found. */
   async inbox(
+    contract: Contract,
+    approver: Actor,
+    query: InboxQuery,
+  ): Promise<{ held: Held[]; hasMore: boolean }> {
+    const held: Held[] = [];
+    let bytes = 0;
+    for await (const { id, sealed } of this.#heldForRoles(approver, query)) {
+      const each = openHeld(this.keyring, id, sealed);
+      if (awaitedFrom(contract, approver, each).length === 0) continue;
+      if (held.length === query.limit || bytes >= maxPageBytes) return { held, hasMore: true };
+      held.push(each);
+      bytes += sealed.length;
+    }
+    return { held, hasMore: false };
+  }
+
+  async *#heldForRoles(approver: Actor, query: InboxQuery): AsyncGenerator<{ id: string; sealed: string }> {
+    let { after, limit } = query;
+    for (;;) {
+      const rows = await this.#rowsForRoles(approver, { ...query, after, limit });
+      for (const { id, sealed } of rows) {
+        if (sealed === null) break;
+        yield { id, sealed };
+        after = id;
+      }
+      if (rows.length <= limit && rows.at(-1)?.sealed !== null) return;
+      limit = Math.max(limit, rowsPerScan);
+    }
+  }
+
+  /** The condition on approvers is `standingOf` in SQL. What else a hold asks of them is sealed. */
+  async #rowsForRoles(
     approver: Actor,
     { after = lowestId, only, limit }: InboxQuery,
-  ): Promise<{ held: Held[]; hasMore: boolean }> {
+  ): Promise<{ id: string; sealed: string | null }[]> {
     const { userName, subject } = approver.identity;
     const { rows } = await this.database.pool.query<{ id: string; sealed: string | null }>(
       `SELECT id, ${sealedWithinPage} AS sealed FROM held
@@ -49,10 +83,12 @@ export class ApprovalStore {
         limit + 1,
       ],
     );
-    const held = rows
-      .slice(0, limit)
-      .flatMap(({ id, sealed }) => (sealed === null ? [] : openHeld(this.keyring, id, sealed)));
-    return { held, hasMore: rows.length > held.length };
+    return rows;
+  }
+
+  async held(id: string): Promise<Held | undefined> {
+    const row = await this.database.prisma.held.findUnique({ where: { id } });
+    return row ? openHeld(this.keyring, id, row.sealed) : undefined;
   }
 
   /** Those of these proposals that can still be approved. */

@@ -12,7 +12,7 @@ import type {
 } from '../../core/decision/approval/held.js';
 import type { PlacedProvenance, Recollection, Trace } from '../../core/provenance/provenance.js';
 import { CountersignError } from '../../core/error.js';
-import type { Values } from '../../core/values/value.js';
+import type { Value, Values } from '../../core/values/value.js';
 import type { JsonObject } from '../../core/values/json.js';
 import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
@@ -60,11 +60,15 @@ interface StoredHold {
   readonly rule: string;
   readonly message: string;
   readonly approvers: readonly string[];
+  readonly when?: string;
+  readonly condition?: { readonly id: string; readonly given: readonly (Value | null)[] };
+  readonly count?: number;
   readonly byFlag?: true;
 }
 
 interface StoredApproval {
   readonly by: string;
+  readonly user?: string;
   readonly at: string;
   readonly standing: readonly string[];
   readonly holds: readonly string[];
@@ -173,12 +177,30 @@ function copyHeld(held: Held | StoredHeld): Omit<StoredHeld, 'pins'> {
   };
 }
 
-function copyHold({ key, rule, message, approvers, byFlag }: Hold | StoredHold): StoredHold {
-  return { key, rule, message, approvers, byFlag };
+function copyHold({
+  key,
+  rule,
+  message,
+  approvers,
+  when,
+  condition,
+  count,
+  byFlag,
+}: Hold | StoredHold): StoredHold {
+  return {
+    key,
+    rule,
+    message,
+    approvers,
+    when,
+    condition: condition && { id: condition.id, given: condition.given },
+    count,
+    byFlag,
+  };
 }
 
-function copyApproval({ by, at, standing, holds }: Approval | StoredApproval): StoredApproval {
-  return { by, at, standing, holds };
+function copyApproval({ by, user, at, standing, holds }: Approval | StoredApproval): StoredApproval {
+  return { by, user, at, standing, holds };
 }
 
 function copyWrite(write: HeldWrite | StoredWrite): StoredWrite {

@@ -1,5 +1,5 @@
 /** A page ends with the item that takes it past this. */
-const maxPageBytes = 8 * 1024 * 1024;
+export const maxPageBytes = 8 * 1024 * 1024;
 
 /**
  * SQL for `value` while the rows before this one take less than `maxBytes`, and null from then on. `size`

@@ -235,7 +235,13 @@ export class TableWriter implements RecordWriter {
     for (const draw of draws) this.#checkDraw(draw, after, last.has(draw.anchor));
 
     const updates = await updatesWithIds(this.transaction.connection, decision, ids);
-    return { ...decision, writes, updates, calls: withIds(decision.calls, ids) };
+    return {
+      ...decision,
+      writes,
+      updates,
+      calls: withIds(decision.calls, ids),
+      returned: withIds(decision.returned, ids),
+    };
   }
 
   async #readAgain(keys: readonly StateKey[]): Promise<Tables> {

@@ -246,7 +246,7 @@ export class Batch {
     const { keyring } = this.parts;
     const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request, gathered });
     const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;
-    const receipt = { leaf, records: decision.writes, wouldCall, contract, now };
+    const receipt = { leaf, records: decision.writes, unstored: decision, wouldCall, contract, now };
     return { kind: 'decided', receipt, row: decision.row };
   }
 

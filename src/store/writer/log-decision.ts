@@ -130,6 +130,8 @@ function holdingOf(held: Held): LoggedHolding {
       rule: hold.rule,
       message: hold.message,
       approvers: hold.approvers,
+      when: hold.when,
+      count: hold.count,
       approved: !open.includes(hold),
     })),
   };

@@ -1,5 +1,5 @@
 import type { Contract } from '../../core/contract/contract.js';
-import type { Obstacle, RowNote, StoredRecord } from '../../core/decision/decision.js';
+import type { Decision, Obstacle, RowNote, StoredRecord } from '../../core/decision/decision.js';
 import type { Missing, MissingKeys } from '../../core/decision/missing.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { Submitted } from '../calls/call-changes.js';
@@ -32,6 +32,8 @@ export interface Receipt {
   readonly wouldCall?: readonly string[];
   /** What the approver said on rejecting it, or on rejecting the proposal that it repeats. */
   readonly reason?: string;
+  /** What only the answer to the request itself holds, since nothing stores it. */
+  readonly unstored?: Pick<Decision, 'findings' | 'returned'>;
   readonly contract: Contract;
   readonly now: string;
 }

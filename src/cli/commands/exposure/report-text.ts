@@ -13,13 +13,17 @@ import type {
   Exposure,
   SendExposure,
 } from '../../../core/analysis/exposure/exposure-report.js';
+import { describeWaiver } from '../../../core/contract/waiver.js';
 
 const pageColumns = 100;
 const minLastColumns = 30;
 
 export function exposureText({ actions, reads, agent_writable }: Exposure): string {
   const readRows = reads.map(({ entity, role, when }) => [entity, role, when ?? 'every record']);
-  const writableRows = agent_writable.map(({ target, reason }) => [target, reason]);
+  const writableRows = agent_writable.map(({ target, reason, ...terms }) => [
+    target,
+    (terms.actions ?? terms.direction) ? `${reason} (${describeWaiver(terms)})` : reason,
+  ]);
   return [
     'The most that one fully hijacked agent token can do, with no person involved.\nA span that is not listed has no bound of its own.',
     ...(actions.length > 0 ? actions.map(actionText) : ['No agent role may write anything.']),

@@ -1,4 +1,6 @@
 import type { Action, Contract, Entity, Part, Shape } from '../../../core/contract/contract.js';
+import { shapeOfType } from '../../../core/contract/shape-type.js';
+import type { Expression } from '../../../core/expression/expression.js';
 
 type Direction = 'input' | 'record';
 
@@ -39,8 +41,19 @@ function actionMember(action: Action): Member {
     type: objectType([
       { name: 'input', type: objectType(input) },
       { name: 'target', type: objectType(target) },
+      ...(action.kind === 'named' && action.returns ? [returnsMember(action.returns)] : []),
     ]),
   };
+}
+
+/** Any of them may be withheld. */
+function returnsMember(returns: ReadonlyMap<string, Expression>): Member {
+  const parts = [...returns].map(([name, { node }]) => ({
+    name,
+    shape: shapeOfType(node.type),
+    optional: true,
+  }));
+  return { name: 'returns', type: objectType(parts.map((part) => partMember(part, 'record'))) };
 }
 
 /** An agent is shown no sensitive field, so a reader cannot count on one. */

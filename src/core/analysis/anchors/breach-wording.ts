@@ -35,7 +35,9 @@ export function mendsFor(reach: Reach, { anchor, path, entry, renews, lifts }: B
   const unmarked =
     linksOf(anchor).findLast((link) => (link.field ?? link.entity).agentWritable === undefined) ?? anchor;
   const marked = unmarked.field ? `\`${unmarked.field.name}\`` : `the entity \`${unmarked.entity.name}\``;
-  const declare = `or, if this is intended, give ${marked} an \`agent_writable: <reason>\`.`;
+  const declare = (unmarked.field ?? unmarked.entity).waivers
+    ? `or, if this is intended, name \`${path.action}\` in a waiver of ${marked} that has no \`direction\`.`
+    : `or, if this is intended, give ${marked} an \`agent_writable: <reason>\`.`;
   if (by) {
     const repeated =
       renews && !anchor.constraint.undoneBy

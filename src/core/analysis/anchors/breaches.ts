@@ -13,6 +13,7 @@ import { isReceipt, payerOf, renews } from './tallies.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
 import { changesList, onlyCountsAgainst } from './swayed-referrers.js';
+import { isWaived } from '../../contract/waiver.js';
 
 /** A path that lets an agent write an anchor. */
 export interface Breach {
@@ -41,8 +42,9 @@ export function breachesOf(reach: Reach): Breach[] {
   const breaches: Found[] = [];
   const reliance = new Reliance();
   const seen = new Pairs();
-  for (const anchor of queue) {
-    if (isExcused(anchor)) continue;
+  for (const found of queue) {
+    const anchor = unexcused(found);
+    if (!anchor) continue;
     reliance.add(anchor);
     const { entity, field, use, sense, constraint } = anchor;
     const name = keyOf(anchor);
@@ -106,9 +108,11 @@ export function breachesOf(reach: Reach): Breach[] {
   }));
 }
 
-/** `agent_writable` does not excuse another anchor that an effect fills from the marked one. */
-function isExcused(anchor: Anchor): boolean {
-  return (anchor.field ?? anchor.entity).agentWritable !== undefined && !isCopied(anchor);
+/** The anchor with the paths that its `agent_writable` leaves. That excuses no other anchor which an effect fills from this one. */
+function unexcused(anchor: Anchor): Anchor | undefined {
+  const target = anchor.field ?? anchor.entity;
+  if (target.agentWritable === undefined || isCopied(anchor)) return anchor;
+  return target.waivers && { ...anchor, paths: anchor.paths.filter((path) => !isWaived(target, path)) };
 }
 
 function isCopied({ feeds }: Anchor): boolean {

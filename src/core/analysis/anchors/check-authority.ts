@@ -8,12 +8,14 @@ import { breachesOf, type Breach } from './breaches.js';
 import { enforces } from '../reach/gates.js';
 import { reachOf, type Reach } from '../reach/reach.js';
 import { effectOf, type WritePath } from '../reach/write-path.js';
+import { checkWaivers } from './check-waivers.js';
 
 const effectGate = 'give the effect `when: approved`, and the action a check with `effect: confirm`';
 
 /** Reports each grant and effect by which an agent could loosen what constrains it, or delete without end. */
 export function checkAuthority(contract: Contract, report: Report): void {
   const reach = reachOf(contract);
+  checkWaivers(reach, report);
   for (const breach of breachesOf(reach)) reportBreach(reach, breach, report);
   for (const path of reach.paths)
     if (deletes(path) && !path.needsPerson && !isLimited(contract, path)) reportDelete(path, report);

@@ -7,6 +7,7 @@ import type { Report } from '../../contract/report.js';
 import { typeOfShape } from '../../contract/shape-type.js';
 import { counted, quoted } from '../../contract/wording.js';
 import { assignedIn } from '../../contract/expressions.js';
+import { evaluatedBy, toldBy } from '../../contract/template.js';
 
 /** Nested collections multiply out to far more than a request can fill. */
 const maxFieldSteps = 500_000;
@@ -39,12 +40,14 @@ export function checkCost(contract: Contract, report: Report): void {
 
 function stepsOfAction(
   contract: Contract,
-  { input, facts, lets, checks, effects, calls }: NamedAction,
+  { input, facts, lets, checks, effects, calls, returns }: NamedAction,
   stepsOfWrite: (entity: string, operation: Operation) => number,
 ): number {
   return sum([
     stepsOfRules(contract, input, 'create'),
-    stepsOf([...lets.values(), ...checks.map(({ assert }) => assert)]),
+    stepsOf([...lets.values(), ...checks.flatMap(evaluatedBy), ...(returns?.values() ?? [])]),
+    // What the caller is told is worked out again, from what it may see.
+    toldBy({ checks, returns }).length > 0 ? stepsOf([...lets.values()]) : 0,
     ...facts.map(({ args, scope }) => stepsOf([...assignedIn(args), scope])),
     ...effects.map((effect) => {
       const own = stepsOf([effect.target, ...assignedIn(effect.set)]);
@@ -70,7 +73,7 @@ function stepsOfRules({ limits }: Contract, { name, fields, checks }: Entity, op
   return sum([
     ...[...fields.values()].map(({ shape }) => Math.min(weightOf(typeOfShape(shape)), maxFieldSteps)),
     operation === 'delete' ? 0 : stepsOf(ofFields),
-    stepsOf(checks.filter(({ on }) => on.includes(operation)).map(({ assert }) => assert)),
+    stepsOf(checks.filter(({ on }) => on.includes(operation)).flatMap(evaluatedBy)),
     stepsOf(
       limits.flatMap(({ sources }) => sources.flatMap((each) => (each.subject === name ? each.per : []))),
     ),

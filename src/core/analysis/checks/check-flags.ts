@@ -5,6 +5,7 @@ import { conditionsOf, effectExpressions } from '../../contract/expressions.js';
 import { directionOf, type FlagDirection } from './flag-direction.js';
 import type { Mistake, Report } from '../../contract/report.js';
 import { quoted } from '../../contract/wording.js';
+import { isAsStrict } from '../exposure/loosened-rules.js';
 
 const loosens: Mistake = {
   code: 'flag_loosens',
@@ -96,8 +97,7 @@ function checkMoves(moves: readonly Move[], report: Report): void {
           next.approval &&
           meet(from, next.from) &&
           meet(to, next.to) &&
-          (next.approval.expiresMs > approval.expiresMs ||
-            next.approval.approvers.some((approver) => !approval.approvers.includes(approver))),
+          (next.approval.expiresMs > approval.expiresMs || !isAsStrict(next.approval, approval)),
       );
     const place = heir && report.places.get(heir);
     if (!place) continue;

@@ -23,7 +23,9 @@ import {
   type Variables,
 } from '../reach/sensitive-flow.js';
 import { quoted } from '../../contract/wording.js';
+import { statedBy, toldBy } from '../../contract/template.js';
 
+const told = 'be stated in a message, or returned';
 const onlyInRules =
   'A sensitive value may be tested in a check or an assert, copied to a sensitive field, and sent in the body of a call.';
 
@@ -61,6 +63,7 @@ class SensitiveCheck {
     const variables = variablesOf(entity, ['old', 'record']);
     this.#fields(entity, variables);
     for (const check of entity.checks) this.#follow(check.assert, variables);
+    for (const value of entity.checks.flatMap(statedBy)) this.#keepOut(value, variables, told);
     for (const field of entity.fields.values()) {
       for (const { when } of field.transitions?.moves ?? []) this.#follow(when, variables);
       if (!field.sensitive) continue;
@@ -86,6 +89,7 @@ class SensitiveCheck {
     };
     for (const name of lets.keys()) variables(name);
     for (const check of checks) this.#follow(check.assert, variables);
+    for (const value of toldBy(action)) this.#keepOut(value, variables, told);
 
     for (const effect of effects) {
       const { entity, target, set } = effect;
@@ -115,6 +119,7 @@ class SensitiveCheck {
         assert(entity);
         const variables = action?.kind === 'named' ? inputsOf(action) : variablesOf(entity, ['record']);
         if (limit.measure === 'sum') this.#refuse(limit, sourceOf(variables(member)), 'be summed by a limit');
+        for (const value of statedBy(limit)) this.#keepOut(value, variables, told);
         for (const part of per) this.#keepOut(part, variables, "be part of a limit's key");
       }
     }

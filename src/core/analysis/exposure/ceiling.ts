@@ -88,7 +88,9 @@ export class Ceilings {
     const declared = constant(numberShape(field).max);
     const paths = this.reach.writing(entity, name);
     const raising = paths.filter((path) => !onlyLowers(this.reach, path, name));
-    const isOnlySpent = paths.length > 0 && raising.length === 0;
+    const isOnlySpent =
+      (paths.length > 0 && raising.length === 0) ||
+      field.waivers?.every(({ direction }) => direction === 'down');
     if (!isOnlySpent && this.reach.whyWritable(entity, name) !== undefined) return declared;
     const written = raising.map((path) => this.#ofField({ path, changed: name }, field));
     return least([declared, most([{ kind: 'greatest', entity, field: name, over }, ...written])]);

@@ -2,6 +2,7 @@ import type { Operation } from '../../contract/contract.js';
 import type { InputControl } from './control.js';
 import type { Measure } from './measure.js';
 import type { Direction } from '../reach/steps.js';
+import type { Waiver } from '../../contract/waiver.js';
 
 /** What a fully hijacked agent can do with no person involved. It is the JSON report as it stands. */
 export interface Exposure {
@@ -9,7 +10,7 @@ export interface Exposure {
   readonly actions: readonly ActionExposure[];
   readonly reads: readonly { readonly entity: string; readonly role: string; readonly when: string | null }[];
   /** `target` is an entity, or `entity.field`. */
-  readonly agent_writable: readonly { readonly target: string; readonly reason: string }[];
+  readonly agent_writable: readonly (Waiver & { readonly target: string })[];
 }
 
 export interface ActionExposure {

@@ -11,6 +11,7 @@ import { amountOf, inputExposure } from './report-rows.js';
 import { measureOf, scaled, widest } from './spans.js';
 import { distinct, warningsOf } from './warnings.js';
 import { takesInput, type WritePath } from '../reach/write-path.js';
+import type { Waivable } from '../../contract/waiver.js';
 
 /** Never understates: what the analysis does not understand is `free` and `unbounded`. */
 export function exposureOf(contract: Contract): Exposure {
@@ -31,16 +32,17 @@ export function exposureOf(contract: Contract): Exposure {
         return grant ? [{ entity, role, when: grant.when?.source.trim() ?? null }] : [];
       }),
     ),
-    agent_writable: entities.flatMap(({ name, agentWritable, fields }) =>
-      [
-        { target: name, reason: agentWritable },
-        ...[...fields.values()].map((field) => ({
-          target: `${name}.${field.name}`,
-          reason: field.agentWritable,
-        })),
-      ].flatMap(({ target, reason }) => (reason === undefined ? [] : [{ target, reason }])),
-    ),
+    agent_writable: entities.flatMap((entity) => [
+      ...waiversOf(entity.name, entity),
+      ...[...entity.fields.values()].flatMap((field) => waiversOf(`${entity.name}.${field.name}`, field)),
+    ]),
   };
+}
+
+function waiversOf(target: string, { agentWritable, waivers }: Waivable): Exposure['agent_writable'] {
+  if (waivers)
+    return waivers.map(({ reason, actions, direction }) => ({ target, reason, actions, direction }));
+  return agentWritable === undefined ? [] : [{ target, reason: agentWritable }];
 }
 
 function actionExposure(reach: Reach, action: RecordAction, paths: readonly WritePath[]): ActionExposure {

@@ -6,6 +6,8 @@ import { asCreate, callEntity } from '../reach/action-paths.js';
 import { Inliner } from '../reach/inline.js';
 import { loosenedConnections } from './loosened-connector.js';
 import { loosenedRules } from './loosened-rules.js';
+import { toldBy } from '../../contract/template.js';
+import { freeVariables, membersRead } from '../../expression/walk.js';
 
 /** What `next` cannot be shown to keep of `old`. Lets are compared where they are used, so their names do not matter. */
 export function* loosenedAction(old: NamedAction, next: NamedAction): Generator<string> {
@@ -13,6 +15,25 @@ export function* loosenedAction(old: NamedAction, next: NamedAction): Generator<
   yield* loosenedConnections(old, next);
   yield* changedEffects(old, next, 'Effect');
   yield* changedEffects(old, next, 'Call');
+  const toldBefore = factsToldBy(old);
+  for (const part of factsToldBy(next))
+    if (!toldBefore.has(part)) yield `Its messages or \`returns\` now tell the caller of ${quoted(part)}.`;
+}
+
+/** An answer shows only the records that a read grant opens anyway. But nothing else shows a fact. */
+function factsToldBy(action: NamedAction): Set<string> {
+  const inliner = new Inliner(action);
+  const told = toldBy(action).map(({ node }) => inliner.inRule(node));
+  const binds = action.input.boundFields.flatMap(({ bind }) => bind?.node ?? []);
+  const nodes = told.length > 0 ? [...told, ...binds] : [];
+  return new Set(
+    action.facts.flatMap(({ name }) =>
+      nodes.flatMap((node) => {
+        const members = [...membersRead(node, name)].map((member) => `${name}.${member}`);
+        return members.length === 0 && freeVariables(node).has(name) ? [name] : members;
+      }),
+    ),
+  );
 }
 
 function* changedEffects(old: NamedAction, next: NamedAction, kind: 'Effect' | 'Call'): Generator<string> {

@@ -134,7 +134,11 @@ function* loosenedField(old: Field, next: Field | undefined): Generator<string> 
 
 export function isAsStrict(next: Enforcement, old: Enforcement): boolean {
   if (next.effect === 'confirm' && old.effect === 'confirm') {
-    return next.approvers.every((approver) => old.approvers.includes(approver));
+    return (
+      next.approvers.every((approver) => old.approvers.includes(approver)) &&
+      (next.count ?? 1) >= (old.count ?? 1) &&
+      implies(next.when?.node, old.when?.node)
+    );
   }
   const order = ['observe', 'confirm', 'deny', 'freeze'];
   return order.indexOf(next.effect) >= order.indexOf(old.effect);

@@ -15,6 +15,7 @@ import { fitsWithin, loosenedLimit, loosenedRules, loosenedTransitions } from '.
 import type { Measure } from './measure.js';
 import { takesInput } from '../reach/write-path.js';
 import type { ActionExposure, InputExposure } from './exposure-report.js';
+import { loosenedWaivers } from './loosened-waivers.js';
 
 export interface Widening {
   /** A role, action, grant, entity, field, limit or claim. */
@@ -63,6 +64,7 @@ export function wideningsOf(
     if (!earlier) continue;
     found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));
     found.push(...unsealed(earlier, entity), ...remapped(earlier, entity));
+    found.push(...[...loosenedWaivers(earlier, entity, reach)].map(([target, text]) => widens(target, text)));
     const movers = operations.length > 0 ? reach.roles.map(({ name }) => name) : [];
     for (const field of movers.length > 0 ? entity.fields.values() : []) {
       const texts = loosenedTransitions(earlier.fields.get(field.name) ?? field, field, movers);

@@ -17,14 +17,20 @@ import { appliesTo } from '../../contract/limit.js';
 import { requestEntity } from '../../contract/link.js';
 import { Inliner } from './inline.js';
 import { agentRoles, writtenFields, type EffectOrigin, type WritePath } from './write-path.js';
+import type { Expression } from '../../expression/expression.js';
 
 /** The input of an action as an entity whose checks are the action's, so that a call is like a create. */
 export function callEntity(action: NamedAction): Entity {
   const inliner = new Inliner(action);
-  const checks = action.checks.map((check) => ({
+  const inlined = (rule: Expression): Expression => ({ ...rule, node: inliner.inRule(rule.node) });
+  const checks = action.checks.map(({ enforcement, ...check }) => ({
     ...check,
+    enforcement:
+      'when' in enforcement && enforcement.when
+        ? { ...enforcement, when: inlined(enforcement.when) }
+        : enforcement,
     on: ['create' as const],
-    assert: { ...check.assert, node: inliner.inRule(check.assert.node) },
+    assert: inlined(check.assert),
   }));
   return { ...action.input, checks };
 }

@@ -10,6 +10,7 @@ import { factNamed } from './fetched.js';
 import { shapeOf } from './leaves.js';
 import { bodyForEveryItem, itemOf } from './inline.js';
 import type { WritePath } from './write-path.js';
+import { waiverFor } from '../../contract/waiver.js';
 
 export type Direction = 'increase' | 'decrease';
 
@@ -21,10 +22,13 @@ const keepsSign = new Set(['round', 'floor', 'ceil', 'int', 'decimal']);
  */
 export function movesOf(
   reach: Reach,
-  { effect, operation }: WritePath,
+  { effect, operation, entity, action }: WritePath,
   field: string,
   direction: Direction,
 ): Node[] | undefined {
+  const definition = operation === 'update' ? entity.fields.get(field) : undefined;
+  const enforced = definition && isNumberShape(definition.shape) && waiverFor(definition, action)?.direction;
+  if (enforced === (direction === 'increase' ? 'down' : 'up')) return [];
   const value = effect?.written.get(field);
   if (!effect || !value) return undefined;
   if (operation === 'create') return direction === 'increase' ? [effect.values.get(field) ?? value] : [];

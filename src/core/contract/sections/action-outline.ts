@@ -13,7 +13,7 @@ export interface ActionOutline {
   readonly input: EntityOutline;
   readonly description: string | undefined;
   readonly forward: Forward | undefined;
-  readonly keys: Keys<'let' | 'checks' | 'effects'>;
+  readonly keys: Keys<'let' | 'checks' | 'effects' | 'returns'>;
 }
 
 export function readActionOutlines(
@@ -29,7 +29,7 @@ export function readActionOutlines(
     checkName(key, 'an action', entities.has(name) ? 'an entity has that name' : undefined, report);
     const keys = readKeys(
       value,
-      ['description', 'forward', 'input', 'facts', 'let', 'checks', 'effects'],
+      ['description', 'forward', 'input', 'facts', 'let', 'checks', 'effects', 'returns'],
       'an action',
       report,
     );

@@ -12,6 +12,7 @@ import { quoted } from '../wording.js';
 import { readArguments } from './arguments.js';
 import type { EntityOutline } from './entity-outline.js';
 import { condition, readExpression } from './expression.js';
+import { readReturns } from './returns.js';
 
 export function readAction(
   { input: outline, description, forward, keys }: ActionOutline,
@@ -33,17 +34,24 @@ export function readAction(
     { entities: declarations.entities, operations, input: outline, defined, environment },
     report,
   );
-  const action: NamedAction = {
+  const rules: NamedAction = {
     kind: 'named',
     name: outline.name,
     ...(description && { description }),
     input,
     facts: readFacts(outline, declarations, report),
     lets,
-    checks: readChecks(keys.checks, 'an action', environment, roles, report),
+    checks: readChecks(
+      declarations.checks.resolve(keys.checks, report),
+      'an action',
+      environment,
+      roles,
+      report,
+    ),
     effects,
     calls: forward ? [...calls, readForwardedCall(forward, outline, environment, report)] : calls,
   };
+  const action = { ...rules, ...readReturns(keys.returns, environment, rules.effects, report) };
   report.places.set(action, outline.at).set(input, outline.at);
   return action;
 }

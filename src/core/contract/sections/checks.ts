@@ -1,31 +1,25 @@
 import type { Environment } from '../../expression/expression.js';
 import { defaultCheckOperations, operations, type Check, type Operation, type Role } from '../contract.js';
 import type { Report } from '../report.js';
-import {
-  readChoice,
-  readEntries,
-  readKeys,
-  readOneOrMore,
-  readProse,
-  reportMissing,
-  reportWrongType,
-} from '../yaml/read.js';
+import { readChoice, readKeys, readOneOrMore, reportMissing, reportWrongType } from '../yaml/read.js';
 import { typeOfTree, type Entry, type Tree } from '../yaml/tree.js';
 import { enforcementKeys, readEnforcement } from './enforcement.js';
 import { condition, readExpression } from './expression.js';
 import { checkRuleName } from './names.js';
+import type { CheckUse } from './shared-checks.js';
+import { readMessage } from './messages.js';
 
 type Owner = 'an entity' | 'an action';
 
 export function readChecks(
-  tree: Tree | undefined,
+  uses: readonly CheckUse[],
   owner: Owner,
   environment: Environment,
   roles: ReadonlyMap<string, Role>,
   report: Report,
 ): Check[] {
-  return (readEntries(tree, report) ?? []).flatMap(
-    (entry) => readCheck(entry, owner, environment, roles, report) ?? [],
+  return uses.flatMap(
+    (use) => report.onBehalfOf(use.usedAt, () => readCheck(use, owner, environment, roles, report)) ?? [],
   );
 }
 
@@ -45,12 +39,10 @@ function readCheck(
   const keys = readKeys(value, ['assert', 'message', 'on', ...enforcementKeys], 'a check', report);
   if (!keys) return undefined;
   if (!keys.assert) reportMissing(key.at, 'A check', 'assert', 'amount <= 1000', report);
-  const enforcement = readEnforcement(keys, 'check', roles, report);
-  const message =
-    readProse(keys.message, report) ??
-    (enforcement?.effect === 'confirm'
-      ? `The check ${name} asks for approval.`
-      : `The check ${name} failed.`);
+  const enforcement = readEnforcement(keys, 'check', environment, roles, report);
+  const wording = readMessage(keys.message, environment, report) ?? {
+    message: `The check ${name} ${enforcement?.effect === 'confirm' ? 'asks for approval' : 'failed'}.`,
+  };
   if (keys.on && owner === 'an action') {
     report.add(keys.on.at, {
       code: 'misplaced_key',
@@ -62,7 +54,7 @@ function readCheck(
   const assert = readExpression(keys.assert, environment, condition, report);
   if (!assert || !enforcement) return undefined;
 
-  const check = { name, assert, message, enforcement, on };
+  const check = { name, assert, ...wording, enforcement, on };
   report.places.set(check, key.at);
   return check;
 }

@@ -6,6 +6,7 @@ import { typeOfShape } from '../shape-type.js';
 import type { ActionOutline } from './action-outline.js';
 import { isBound, type EntityOutline } from './entity-outline.js';
 import { referrerMembers } from './referrers.js';
+import type { SharedChecks } from './shared-checks.js';
 
 const conversation = required({ kind: 'object', members: new Map([['tainted', required(booleanType)]]) });
 
@@ -19,6 +20,7 @@ export class Declarations {
   constructor(
     readonly entities: ReadonlyMap<string, EntityOutline>,
     readonly actions: ReadonlyMap<string, ActionOutline>,
+    readonly checks: SharedChecks,
     actor: Type,
     private readonly functions: SharedFunctions,
   ) {
@@ -94,6 +96,13 @@ export class Declarations {
     const all = new Map([...members, ...variables]);
     if (entity.isInput) all.set('input', required({ kind: 'object', members }));
     return { ...rest, variables: all };
+  }
+
+  /** For a limit's message and approvers. They see what it counts only if that is one entity or action. */
+  forLimit(subjects: readonly string[]): Environment {
+    const [only = '', ...others] = new Set(subjects);
+    const subject = others.length === 0 && (this.entities.get(only) ?? this.actions.get(only)?.input);
+    return subject ? this.forLimitKey(subject) : { variables: this.#everywhere, entities: this.#members };
   }
 
   #fieldsOf(entity: EntityOutline): Members {

@@ -14,9 +14,10 @@ import { readTable } from './table.js';
 import type { TypeReader } from './type-reader.js';
 import { readReferrers } from './referrers.js';
 import type { Referrers } from '../../expression/referrers.js';
+import { readShortIds } from './short-ids.js';
 
 /** An entity's types, with its rules still unread: a rule needs the types of every entity. */
-export interface EntityOutline extends Pick<Entity, 'table' | 'key'> {
+export interface EntityOutline extends Pick<Entity, 'table' | 'key' | 'shortIds'> {
   readonly name: string;
   /** It is the input of the action of this name. */
   readonly isInput: boolean;
@@ -64,7 +65,7 @@ function readOutline({ key, value }: Entry, types: TypeReader, report: Report): 
 
   const keys = readKeys(
     value,
-    ['description', 'table', 'key', 'fields', 'referrers', 'checks', 'agent_writable'],
+    ['description', 'table', 'key', 'id', 'fields', 'referrers', 'checks', 'agent_writable'],
     'an entity',
     report,
   );
@@ -76,6 +77,7 @@ function readOutline({ key, value }: Entry, types: TypeReader, report: Report): 
     isInput: false,
     description: readProse(keys?.description, report),
     ...readTable(name, keys ?? {}, report),
+    ...readShortIds(keys ?? {}, report),
     fields: readFieldOutlines(entries, 'a field', key.at, types, report),
     checks: keys?.checks,
     referrersTree: keys?.referrers,

@@ -2,7 +2,7 @@ import type { Draw, Entity, Field, Role } from '../contract.js';
 import type { Report } from '../report.js';
 import { typeOfShape } from '../shape-type.js';
 import { readBoolean, readKeys, reportWrongType } from '../yaml/read.js';
-import { readAgentWritable } from './definition.js';
+import { readWaivers } from './waivers.js';
 import { readChecks } from './checks.js';
 import { readDraw } from './draws-down.js';
 import type { EntityOutline, FieldOutline } from './entity-outline.js';
@@ -32,16 +32,22 @@ export function readEntityRules(
     fields.set(name, field);
     if (draw) draws.push(draw);
   }
-  const agentWritable = readAgentWritable(entity.agentWritable, report);
   return {
     name: entity.name,
-    ...(agentWritable && { agentWritable }),
+    ...readWaivers(entity.agentWritable, { entity }, declarations, report),
+    ...(entity.shortIds && { shortIds: entity.shortIds }),
     ...(entity.description && { description: entity.description }),
     ...(entity.table && { table: entity.table }),
     ...(entity.key && { key: entity.key }),
     fields,
     boundFields: orderBoundFields(fields, report),
-    checks: readChecks(entity.checks, 'an entity', declarations.forRule(entity), roles, report),
+    checks: readChecks(
+      declarations.checks.resolve(entity.checks, report),
+      'an entity',
+      declarations.forRule(entity),
+      roles,
+      report,
+    ),
     draws,
   };
 }
@@ -71,7 +77,6 @@ function readField(
       hint: 'Move it to the field that an effect writes.',
     });
   }
-  const agentWritable = readAgentWritable(outline.agentWritable, report);
   const transitions =
     outline.transitions && readTransitions(outline, declarations.forRule(entity), roles, report);
   const columns = readColumns(outline.field, outline.column, entity, report);
@@ -82,7 +87,7 @@ function readField(
       ...(bind && { bind }),
       ...(assert && { assert }),
       immutableAfterSet,
-      ...(agentWritable && { agentWritable }),
+      ...readWaivers(outline.agentWritable, { entity, field: outline.field }, declarations, report),
       ...(transitions && { transitions }),
     },
     draw: readDraw(keys.draws_down, outline, entity, declarations, report),

@@ -12,6 +12,7 @@ import { condition, readExpression, reportProblems } from './expression.js';
 import type { Declarations } from './declarations.js';
 import { reportUnknownEntity } from './shape.js';
 import { systemGrants } from './system-grants.js';
+import { compareText } from '../diagnostic.js';
 
 const verbs = ['create', 'read', 'update', 'delete'];
 
@@ -19,6 +20,30 @@ interface Target {
   readonly entity: EntityOutline;
   /** Empty for a named action, whose input stands as the entity. */
   readonly verb: string;
+}
+
+/** Writes `order.*` out as a grant for each operation that has none of its own. Its `fields` are for those that take them. */
+export function withoutWildcards(entries: readonly Entry[]): Entry[] {
+  const written = new Set(entries.map(({ key }) => key.text));
+  const expanded = entries.flatMap(({ key, value }): Entry[] => {
+    if (!key.text.endsWith('.*')) return [{ key, value }];
+    const grants = verbs.map((verb) => ({
+      key: { ...key, text: key.text.slice(0, -1) + verb },
+      value: verb === 'create' || verb === 'update' ? value : withoutFields(value),
+    }));
+    // `audit.*` must not come to mean `audit.read`, so it is left to be refused as it stands.
+    if (grants.some((grant) => systemGrants.includes(grant.key.text))) return [{ key, value }];
+    return grants.filter((grant) => !written.has(grant.key.text));
+  });
+  return expanded.sort((a, b) => compareText(a.key.text, b.key.text));
+}
+
+function withoutFields(grant: Tree): Tree {
+  if (grant.kind !== 'mapping' || !grant.entries.has('fields')) return grant;
+  const entries = new Map([...grant.entries].filter(([name]) => name !== 'fields'));
+  return entries.size > 0
+    ? { ...grant, entries }
+    : { kind: 'scalar', text: 'true', style: 'plain', at: grant.at };
 }
 
 export function readGrant(

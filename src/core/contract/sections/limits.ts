@@ -11,7 +11,6 @@ import {
   readDurationMs,
   readKeys,
   readOneOrMore,
-  readProse,
   reportMissing,
   type Keys,
 } from '../yaml/read.js';
@@ -28,6 +27,9 @@ import { duplicate } from '../yaml/tree-builder.js';
 import { findField, type EntityOutline } from './entity-outline.js';
 import { readExpression } from './expression.js';
 import { isNumberShape, reportUnknownEntity } from './shape.js';
+import type { Member } from '../../expression/type.js';
+import { withVariable } from './lets.js';
+import { readMessage } from './messages.js';
 
 const limitKeys = ['sum', 'count', 'per', 'max', 'window', 'roles', 'message', ...enforcementKeys] as const;
 
@@ -64,15 +66,23 @@ function readLimit(
   const sources = measure && readSources(measure, keys[measure], keys.per, declarations, report);
   const max = readMax(keys.max, measure, report);
   const windowMs = readDurationMs(keys.window, maxWindowMs, report);
-  const enforcement = readEnforcement(keys, 'limit', knownRoles, report);
+  const environment = declarations.forLimit(sources?.map(({ subject }) => subject) ?? []);
+  const enforcement = readEnforcement(keys, 'limit', environment, knownRoles, report);
   const roles = readLimitRoles(keys.roles, enforcement, knownRoles, report);
-  const message = readProse(keys.message, report);
+  const wording = readMessage(keys.message, withVariable(environment, 'limit', figuresOf(measure)), report);
   if (!measure || !sources || !max || !windowMs || !enforcement) return undefined;
 
   const terms = { name: key.text, measure, sources, max, windowMs, enforcement, ...(roles && { roles }) };
-  const limit = { ...terms, message: message ?? defaultMessage(terms) };
+  const limit = { ...terms, ...(wording ?? { message: defaultMessage(terms) }) };
   report.places.set(limit, key.at);
   return limit;
+}
+
+/** What a limit's message reads as `limit`. */
+function figuresOf(measure: Limit['measure'] | undefined): Member {
+  const figure: Member = { type: { kind: measure === 'count' ? 'integer' : 'decimal' }, optional: false };
+  const members = new Map(['max', 'used', 'left'].map((name) => [name, figure]));
+  return { type: { kind: 'object', members }, optional: false };
 }
 
 function readMeasure(

@@ -8,7 +8,16 @@ import type { Entry, Tree } from '../yaml/tree.js';
 /** The definitions of all files, each section sorted by name. */
 export type Sections = Readonly<
   Record<
-    'claims' | 'types' | 'functions' | 'roles' | 'entities' | 'connectors' | 'actions' | 'limits' | 'tools',
+    | 'claims'
+    | 'types'
+    | 'functions'
+    | 'roles'
+    | 'entities'
+    | 'connectors'
+    | 'actions'
+    | 'checks'
+    | 'limits'
+    | 'tools',
     readonly Entry[]
   >
 >;
@@ -18,7 +27,18 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
   const files = paths.map((path) => {
     const keys = readKeys(
       parseFile(path, budget, report),
-      ['actor', 'types', 'functions', 'roles', 'entities', 'connectors', 'actions', 'limits', 'tools'],
+      [
+        'actor',
+        'types',
+        'functions',
+        'roles',
+        'entities',
+        'connectors',
+        'actions',
+        'checks',
+        'limits',
+        'tools',
+      ],
       'a contract',
       report,
     );
@@ -39,6 +59,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
     entities: merge('entities'),
     connectors: merge('connectors'),
     actions: merge('actions'),
+    checks: merge('checks'),
     limits: merge('limits'),
     tools: merge('tools'),
   };

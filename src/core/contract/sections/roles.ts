@@ -5,7 +5,7 @@ import { quoted } from '../wording.js';
 import { readChoice, readEntries, readKeys, readProse, reportMissing } from '../yaml/read.js';
 import type { Entry, Scalar } from '../yaml/tree.js';
 import { tokenKinds } from './actor.js';
-import { readGrant } from './grants.js';
+import { readGrant, withoutWildcards } from './grants.js';
 import { checkRoleName } from './names.js';
 import type { Declarations } from './declarations.js';
 
@@ -24,7 +24,7 @@ export function readRoles(
     readProse(keys.description, report);
 
     const grants = new Map<string, Grant>();
-    for (const entry of readEntries(keys.grants, report) ?? []) {
+    for (const entry of withoutWildcards(readEntries(keys.grants, report) ?? [])) {
       const grant = readGrant(entry, kind, declarations, report);
       if (!grant) continue;
       grants.set(entry.key.text, grant);

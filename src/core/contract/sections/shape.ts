@@ -25,6 +25,7 @@ const options = [
   'entity',
   'items',
   'fields',
+  'unknown_members',
 ] as const;
 type Option = (typeof options)[number];
 export const shapeKeys = ['type', ...options] as const;
@@ -42,7 +43,7 @@ export const optionsOf: Record<Shape['type'], readonly Option[]> = {
   reference: ['entity'],
   list: ['items', 'min_length', 'max_length'],
   map: ['items', 'min_length', 'max_length'],
-  object: ['fields'],
+  object: ['fields', 'unknown_members'],
 };
 
 export const builtInTypes = Object.keys(optionsOf) as readonly Shape['type'][];

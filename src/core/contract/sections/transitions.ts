@@ -79,7 +79,7 @@ function readMove(
     ?.flatMap((role) => findRole(role, knownRoles, report)?.name ?? [])
     .sort();
   const when = readExpression(keys.when, environment, condition, report);
-  const approval = keys.approvers && readApproval(keys, knownRoles, report);
+  const approval = keys.approvers && readApproval(keys, environment, knownRoles, report);
   if (!from || !to) return undefined;
 
   const move = { from, to, ...(roles && { roles }), ...(when && { when }), ...(approval && { approval }) };

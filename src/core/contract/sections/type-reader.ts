@@ -11,7 +11,7 @@ import type { Report } from '../report.js';
 import { sizeOfShape } from '../shape-size.js';
 import { counted, quoted } from '../wording.js';
 import { readBoolean, readChoice, readEntries, readProse, reportMissing } from '../yaml/read.js';
-import type { Entry, Scalar, Tree } from '../yaml/tree.js';
+import type { Entry, Scalar } from '../yaml/tree.js';
 import { readDefinition, type Definition } from './definition.js';
 import { checkMemberName, checkName, shadowedMember } from './names.js';
 import { boundKeys, builtInTypes, checkOptions, optionsOf, readFlatShape, withBounds } from './shape.js';
@@ -140,8 +140,7 @@ export class TypeReader {
     // Checked on the way down too, so that a long chain of named types cannot exhaust the stack.
     if (this.#levels === maxShapeLevels) return this.#refuseSize(owner);
     this.#levels += 1;
-    const shape =
-      type === 'object' ? this.#readObject(keys.fields, owner) : this.#readCollection(type, keys, owner);
+    const shape = type === 'object' ? this.#readObject(keys, owner) : this.#readCollection(type, keys, owner);
     this.#levels -= 1;
     if (!shape) return undefined;
     const { levels, parts } = sizeOfShape(shape);
@@ -160,8 +159,14 @@ export class TypeReader {
     );
   }
 
-  #readObject(tree: Tree | undefined, owner: Location): Shape | undefined {
-    const entries = readEntries(tree, this.report);
+  #readObject(definition: Definition, owner: Location): Shape | undefined {
+    const unknown = readChoice(
+      definition.unknown_members,
+      ['deny', 'drop'],
+      'what to do with a member',
+      this.report,
+    );
+    const entries = readEntries(definition.fields, this.report);
     if (entries?.length === 0) reportMissing(owner, 'An object', 'fields', '{ city: string }', this.report);
     if (!entries?.length) return undefined;
     const fields = new Map<string, Part>();
@@ -179,7 +184,9 @@ export class TypeReader {
         hint: 'Rename one of the two.',
       });
     }
-    return fields.size === entries.length ? { type: 'object', fields } : undefined;
+    return fields.size === entries.length
+      ? { type: 'object', fields, ...(unknown === 'drop' && { dropsUnknown: true }) }
+      : undefined;
   }
 
   #refuseSize(at: Location): Shape | undefined {

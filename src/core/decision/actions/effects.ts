@@ -10,6 +10,8 @@ import type { Draft, Step } from '../draft.js';
 import { originsOfArguments } from '../origins/mark-origins.js';
 import { originOf, type Sources } from '../origins/origin-flow.js';
 import { remove, save } from './write.js';
+import { newIdFor } from './new-id.js';
+import { itemOfLoop } from '../answers/messages.js';
 
 const unevaluable = 'it could not be evaluated';
 const namedTwice = 'the same record is named twice';
@@ -44,7 +46,11 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
     const { forEach, when } = effect;
     const items = forEach ? forEach.list.evaluate(context) : [true];
     let runs = 0;
+    let index = -1;
+    if (forEach && isList(items))
+      draft.findings.nameItem = () => itemOfLoop(draft, { effect, locals }, index);
     for (const item of !goesOn() ? [] : isList(items) ? items : [undefined]) {
+      index += 1;
       if (forEach && item !== undefined) locals.set(forEach.as, item);
       const applies = item === undefined ? undefined : when ? when.evaluate(context) : true;
       // The first copy's write may be why a second copy's `when` is false, after an earlier loop has paid for both.
@@ -58,6 +64,7 @@ export function runEffects(draft: Draft, action: NamedAction, before: Sources, a
       }
       if (!goesOn() || (applies && ++runs > maxWritesPerAction)) break;
     }
+    draft.findings.nameItem = undefined;
     if (forEach) locals.delete(forEach.as);
   };
 
@@ -98,7 +105,7 @@ function write(
   if (draft.writes.length >= maxWritesPerAction)
     return `one action makes at most ${maxWritesPerAction} writes`;
 
-  const id = chosenId ?? draft.newRecordId();
+  const id = chosenId ?? newIdFor(draft, entity);
   const candidate = new Candidate(draft, entity, id, old, cause);
   if (operation === 'delete') remove(candidate);
   else save(candidate, { action: '', id: chosenId, input, unset, dryRun: false });

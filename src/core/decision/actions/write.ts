@@ -19,6 +19,8 @@ import { applyBindings } from '../stages/param-binding.js';
 import { checkWrittenSize, denyUnknownFields, takeInput } from '../stages/shape.js';
 import { drawDown, keepAnchorsCovered } from '../stages/totals.js';
 import { checkTransitions } from '../stages/transitions.js';
+import { checkDirections } from '../stages/directions.js';
+import { newIdFor } from './new-id.js';
 
 /** A create, update or delete that the caller proposes itself. */
 export function runRecordAction(
@@ -33,7 +35,7 @@ export function runRecordAction(
       ? authorizeChosenId(draft, entity, proposal, grants)
       : authorizeTarget(draft, action, proposal, grants);
   if (!reached) return;
-  const candidate = new Candidate(draft, entity, proposal.id ?? draft.newRecordId(), reached.target);
+  const candidate = new Candidate(draft, entity, proposal.id ?? newIdFor(draft, entity), reached.target);
   if (operation === 'delete') {
     denyUnknownFields(candidate, proposal, new Map());
     remove(candidate);
@@ -60,6 +62,7 @@ export function save(candidate: Candidate, proposal: Proposal, grants?: readonly
 
   runEntityChecks(candidate, candidate.old ? 'update' : 'create');
   checkTransitions(candidate, proposal);
+  checkDirections(candidate);
   markOrigins(candidate);
   const write = candidate.toWrite();
   addWrite(candidate, write);

@@ -1,5 +1,5 @@
 import { userApprover } from '../../contract/contract.js';
-import type { Values } from '../../values/value.js';
+import type { Value, Values } from '../../values/value.js';
 import type { PlacedProvenance, Recollection } from '../../provenance/provenance.js';
 import type { Actor, Identity } from '../actor.js';
 import type { Call, Proposal, StoredRecord, Write } from '../proposal.js';
@@ -11,16 +11,24 @@ export interface Hold {
   readonly rule: string;
   readonly message: string;
   readonly approvers: readonly string[];
+  /** The condition on its approvers, as it is written. */
+  readonly when?: string;
+  /** Which of the contract's conditions that is, and the values of the proposal that it reads. */
+  readonly condition?: { readonly id: string; readonly given: readonly (Value | null)[] };
+  /** How many different people must approve, if more than one. */
+  readonly count?: number;
   /** Only a flag tripped the rule, so approving it waives no cause that arises later. */
   readonly byFlag?: true;
 }
 
 export interface Approval {
   readonly by: string;
+  /** Absent in format 1. */
+  readonly user?: string;
   readonly at: string;
   /** `user`, or the approver's roles: what `approvers` is matched against. */
   readonly standing: readonly string[];
-  /** The keys of the holds that it settles. */
+  /** The keys of the holds that it counts for. */
   readonly holds: readonly string[];
 }
 
@@ -100,7 +108,15 @@ export function unexpired(inbox: readonly InboxEntry[], now: string): InboxEntry
 }
 
 export function openHolds({ holds, approvals }: Pick<Held, 'holds' | 'approvals'>): Hold[] {
-  return holds.filter(({ key }) => !approvals.some((approval) => approval.holds.includes(key)));
+  return holds.filter((hold) => !isSettled(hold, approvals));
+}
+
+/** `review` counts no person twice for one hold. */
+export function isSettled(hold: Hold, approvals: readonly Approval[]): boolean {
+  const counted = approvals.filter(
+    ({ holds, standing }) => holds.includes(hold.key) && mayApprove(standing, hold),
+  );
+  return counted.length >= (hold.count ?? 1);
 }
 
 /** In what capacity a token may review a user's proposal. Nobody approves their own by role. */

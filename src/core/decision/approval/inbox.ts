@@ -16,6 +16,7 @@ import { confirmationsOf } from './review.js';
 import { Tables, type State } from '../state/state.js';
 import { withJsonTextRead } from '../json-text.js';
 import { capFindings, refuse } from '../verdict.js';
+import { isOutdated } from './approvers.js';
 
 /** Decides a proposal, and holds it only if the same one is neither held nor lately rejected. */
 export function proposeOnce(
@@ -43,7 +44,7 @@ export function proposeOnce(
 
   const decision = decide(contract, actor, proposal, state, context);
   if (decision.kind === 'undecided' || proposal.dryRun) return decision;
-  if (earlier) return asHeld(decision, earlier, inbox, state);
+  if (earlier) return asHeld(contract, decision, earlier, inbox, state);
   if (!decision.held) return decision;
   const { id, expiresAt } = decision.held;
   const entry = {
@@ -70,6 +71,7 @@ function denyAgain(draft: Draft, { action }: Proposal, { id }: InboxEntry): Deci
  * since typed the account, it is carried out under that id and leaves the inbox, so that it cannot be made twice.
  */
 function asHeld(
+  contract: Contract,
   decision: Decision,
   { id }: InboxEntry,
   inbox: readonly InboxEntry[],
@@ -78,12 +80,18 @@ function asHeld(
   const { outcome, findings } = decision;
   if (findings.some(({ stage, effect }) => stage === 'authz' || effect === 'freeze')) return decision;
   const overrides = findings.filter(({ effect }) => effect === 'override');
-  if (outcome !== 'allowed' && overrides.length === 0) return { kind: 'unchanged', id };
+  if (outcome === 'denied' && overrides.length === 0) return { kind: 'unchanged', id };
 
   const held = state.get('held', id);
   if (held === undefined) return missingKeys([{ table: 'held', key: id }]);
   assert(held, 'An inbox lists only what is held.');
+  if (decision.held && isOutdated(contract, held)) {
+    // Nobody could approve it, so it is held again under the present rules, for the time that it has left.
+    const renewed = { ...decision.held, id, expiresAt: held.expiresAt };
+    return { ...decision, id, held: renewed, updates: new Tables().set('held', id, renewed) };
+  }
   if (outcome !== 'allowed') {
+    if (overrides.length === 0) return { kind: 'unchanged', id };
     // An attempt to set a bound field is a sign of a hijacked agent, so auditors see each one.
     const reported = capFindings([...overrides, ...confirmationsOf(held)]);
     return { ...decision, ...reported, id, outcome: 'pending', held, updates: new Tables(), repeats: id };

@@ -6,9 +6,10 @@ import type { Decision, Finding, Review, Unchanged } from '../decision.js';
 import { missingKeys, type Undecided } from '../missing.js';
 import { Draft, type DecisionContext } from '../draft.js';
 import { fingerprintOf } from './fingerprint.js';
-import { mayApprove, openHolds, standingOf, unexpired, type Held } from './held.js';
+import { openHolds, standingOf, unexpired, type Held } from './held.js';
 import { Tables, type State } from '../state/state.js';
 import { refuse } from '../verdict.js';
+import { awaitedFrom, holdsFor } from './approvers.js';
 
 export interface ReviewRequest {
   /** A lower-case UUID. */
@@ -30,8 +31,7 @@ export function review(
   if (reviewer.kind !== 'human') return notAllowed();
   const held = state.get('held', id);
   if (!held) return held === null ? { kind: 'unchanged', id } : missingKeys([{ table: 'held', key: id }]);
-  const standing = standingOf(reviewer, held.identity);
-  if (!held.holds.some((hold) => mayApprove(standing, hold))) return notAllowed();
+  if (holdsFor(contract, reviewer, held).length === 0) return notAllowed();
   if (context.now >= held.expiresAt) return expired(held);
   const { userName } = held.identity;
   const inbox = state.get('inboxes', userName);
@@ -51,9 +51,15 @@ export function review(
     return { ...decision, rejection: { fingerprint, reason } };
   }
 
-  const settled = openHolds(held).filter((hold) => mayApprove(standing, hold));
+  const settled = awaitedFrom(contract, reviewer, held);
   if (settled.length === 0) return { kind: 'unchanged', id };
-  const approval = { by: reviewer.id, at: context.now, standing, holds: settled.map(({ key }) => key) };
+  const approval = {
+    by: reviewer.id,
+    user: reviewer.identity.userName,
+    at: context.now,
+    standing: standingOf(reviewer, held.identity),
+    holds: settled.map(({ key }) => key),
+  };
   const approving = { ...held, approvals: [...held.approvals, approval] };
   const made = { verdict, by: reviewer.id, rules: settled.map(({ rule }) => rule) };
   if (openHolds(approving).length > 0) return stillHeld(approving, made);

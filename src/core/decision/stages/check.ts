@@ -9,6 +9,7 @@ import { denial } from '../findings.js';
 import { enforce } from './enforce.js';
 import { maxReferrersCounted } from '../state/state.js';
 import { isRecordId, referenceTerm } from '../state/term.js';
+import { scopeOfRule } from '../answers/messages.js';
 
 export function runEntityChecks(candidate: Candidate, operation: Operation): void {
   const { checks } = candidate.entity;
@@ -40,6 +41,8 @@ export function runChecks(candidate: Candidate, checks: readonly Check[], contex
       owner: candidate.entity.name,
       field,
       value,
+      context,
+      scope: () => scopeOfRule(candidate),
       failed: result !== false,
       byFlag: holdsWithoutFlags(candidate.draft, check.assert, context),
     });

@@ -1,12 +1,20 @@
 import type { Rule } from '../../contract/contract.js';
-import type { FindingWithValue } from '../decision.js';
+import type { FindingWithValue, Particulars } from '../decision.js';
 import { freezeActor } from '../freeze.js';
-import { mayApprove } from '../approval/held.js';
+import { isSettled } from '../approval/held.js';
 import type { Candidate } from './candidate.js';
+import { maxConditionalHolds } from '../../contract/bounds.js';
+import type { Context } from '../../expression/expression.js';
+import { particularsOf, type RuleScope } from '../answers/messages.js';
+import { termsOf } from '../approval/approvers.js';
 
 export interface Breach extends Pick<FindingWithValue, 'stage' | 'field' | 'value'> {
   /** The entity or action that the rule belongs to; empty for a limit. */
   readonly owner: string;
+  /** What the rule was evaluated on. */
+  readonly context: Context;
+  /** What its message may state. */
+  readonly scope?: () => RuleScope;
   /** The rule could not be evaluated. */
   readonly failed?: boolean;
   /** Without flags, it would not have been broken. */
@@ -16,10 +24,13 @@ export interface Breach extends Pick<FindingWithValue, 'stage' | 'field' | 'valu
 /** Does what a broken rule's `effect` says. */
 export function enforce(
   { draft, findings }: Pick<Candidate, 'draft' | 'findings'>,
-  { name, message, enforcement }: Rule,
+  rule: Rule,
   breach: Breach,
 ): void {
-  const { stage, field, value, owner, failed, byFlag } = breach;
+  const { name, message, enforcement } = rule;
+  const { stage, field, value, owner, context, scope, failed, byFlag } = breach;
+  const particulars = (): Particulars | undefined =>
+    failed ? undefined : scope && particularsOf(draft, rule, scope());
   const finding = {
     stage,
     rule: name,
@@ -31,21 +42,18 @@ export function enforce(
   };
   // Nobody can vouch for what could not be evaluated, and a dry run freezes nobody.
   if (enforcement.effect !== 'observe' && (failed || (enforcement.effect === 'freeze' && draft.dryRun))) {
-    findings.deny(stage, finding);
+    findings.deny(stage, { ...finding, particulars: particulars() });
     return;
   }
   if (enforcement.effect === 'confirm') {
     const hold = {
-      key: `${owner}/${name}`,
+      ...termsOf(draft, `${owner}/${name}`, enforcement, context),
       rule: name,
       message,
-      approvers: enforcement.approvers,
       ...(byFlag && { byFlag }),
     };
     const approvals = draft.approving?.approvals ?? [];
-    const approved = approvals.some(
-      ({ holds, standing }) => holds.includes(hold.key) && mayApprove(standing, hold),
-    );
+    const approved = isSettled(hold, approvals);
     const hasNewCause =
       !byFlag && draft.approving?.holds.some((each) => each.key === hold.key && each.byFlag);
     if (approved && !hasNewCause) return;
@@ -54,9 +62,14 @@ export function enforce(
       if (!byFlag) draft.holds[earlier] = hold;
       return;
     }
+    if (hold.condition && draft.holds.filter(({ condition }) => condition).length >= maxConditionalHolds) {
+      const excess = `This would need more than ${maxConditionalHolds} separate approvals. Propose less at once.`;
+      findings.deny(stage, { ...finding, message: excess });
+      return;
+    }
     draft.holds.push(hold);
     draft.holdMs = Math.min(draft.holdMs, enforcement.expiresMs);
   }
   if (enforcement.effect === 'freeze') freezeActor(draft, name);
-  findings.add({ ...finding, effect: enforcement.effect });
+  findings.add({ ...finding, effect: enforcement.effect, particulars: particulars() });
 }

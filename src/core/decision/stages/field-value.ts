@@ -1,7 +1,7 @@
 import { maxStringCharacters } from '../../contract/bounds.js';
 import { kindOf, opaqueMember, opaqueOf } from '../../contract/opaque.js';
 import { stringifyJson } from '../../values/stringify.js';
-import type { CollectionShape, Opaque, Part, Shape } from '../../contract/contract.js';
+import type { CollectionShape, Opaque, Shape } from '../../contract/contract.js';
 import { parseInstant } from '../../values/instant.js';
 import { mapKeyType, maxLengthOf } from '../../expression/type.js';
 import { own, type Value } from '../../values/value.js';
@@ -42,7 +42,7 @@ function read(shape: Shape, given: Json, path: string, misfits: PlacedMisfit[]):
   if ('items' in shape) return readCollection(shape, json, path, misfits);
   const opaque = opaqueOf(shape);
   if (opaque) return readOpaque(opaque, json, path, misfits);
-  if ('fields' in shape) return readObject(shape.fields, json, path, misfits);
+  if ('fields' in shape) return readObject(shape, json, path, misfits);
   const found = misfitsOf(shape, json);
   for (const misfit of found) misfits.push({ ...misfit, path, part: json });
   return found.every((misfit) => misfit.usable) ? storedForm(shape, json) : '';
@@ -89,7 +89,7 @@ function itemCount(count: number): string {
 }
 
 function readObject(
-  parts: ReadonlyMap<string, Part>,
+  { fields: parts, dropsUnknown }: Extract<Shape, { type: 'object' }>,
   json: Json,
   path: string,
   misfits: PlacedMisfit[],
@@ -99,7 +99,7 @@ function readObject(
     return '';
   }
   const unknown = Object.keys(json).find((name) => !parts.has(name));
-  if (unknown !== undefined) {
+  if (unknown !== undefined && !dropsUnknown) {
     const advice = `may only have: ${[...parts.keys()].join(', ')}`;
     misfits.push({ rule: 'unknown_field', advice, path, part: json[unknown] });
   }

@@ -1,7 +1,7 @@
 import { addNumbers, subtractNumbers } from '../../values/decimal.js';
 import type { Context } from '../../expression/expression.js';
 import { compareNumbers } from '../../expression/compare.js';
-import { own, type Value } from '../../values/value.js';
+import { own } from '../../values/value.js';
 import { withId } from './candidate.js';
 import type { FindingWithValue, Write } from '../decision.js';
 import type { Draft } from '../draft.js';
@@ -11,14 +11,14 @@ import { enforce } from './enforce.js';
 import { metersOn, windowOf, type Window } from '../state/meter.js';
 import { withoutOrigins } from '../origins/origins.js';
 import { increaseOf } from './totals.js';
+import { scopeOfLimit } from '../answers/messages.js';
 
 export const maxOpenProposals = 100;
 
 /** A window that the draft added to, and what a finding on it is about. */
 interface TouchedWindow {
   readonly window: Window;
-  readonly field: string | null;
-  readonly value: Value | undefined;
+  readonly writes: { readonly write: Write; readonly field: string | null }[];
 }
 
 /** The stage's findings: on the totals that the writes drew on, on the contract's limits, and on open proposals. */
@@ -45,9 +45,31 @@ function checkWindows(draft: Draft): void {
   const touched = new Map<string, TouchedWindow>();
   if (draft.input) count(draft, draft.input, touched);
   for (const write of draft.writes) count(draft, write, touched);
-  for (const { window, field, value } of touched.values()) {
-    if (compareNumbers(usedIn(draft, window), window.limit.max) > 0)
-      enforce({ draft, findings: draft.findings }, window.limit, { stage: 'limit', owner: '', field, value });
+  for (const each of touched.values())
+    if (compareNumbers(usedIn(draft, each.window), each.window.limit.max) > 0) exceed(draft, each);
+}
+
+/** One finding, on the last write. But each write has a say in who may approve. */
+function exceed(draft: Draft, { window, writes }: TouchedWindow): void {
+  const { limit, meters } = window;
+  const usedBefore = (): string =>
+    [...new Set(meters)].reduce(
+      (used, meter) =>
+        subtractNumbers(
+          used,
+          subtractNumbers(draft.load('meters', meter), draft.state.get('meters', meter) ?? '0'),
+        ),
+      usedIn(draft, window),
+    );
+  for (const { write, field } of 'when' in limit.enforcement ? writes : writes.slice(-1)) {
+    enforce({ draft, findings: draft.findings }, limit, {
+      stage: 'limit',
+      owner: '',
+      field,
+      value: field === null ? undefined : own(write.data, field),
+      context: contextOf(draft, write),
+      scope: () => scopeOfLimit(draft, limit, write, usedBefore()),
+    });
   }
 }
 
@@ -66,6 +88,7 @@ function count(draft: Draft, write: Write, touched: Map<string, TouchedWindow>):
         stage: 'limit',
         owner: '',
         field: null,
+        context: contextOf(draft, write),
         failed: true,
       });
       continue;
@@ -74,7 +97,9 @@ function count(draft: Draft, write: Write, touched: Map<string, TouchedWindow>):
       draft.updates.set('meters', meter, addNumbers(amount, draft.load('meters', meter)));
     counted.push(meter);
     if (!known) noteNewIds(draft, window, meter);
-    touched.set(window.id, { window, field, value: field === null ? undefined : own(write.data, field) });
+    const writes = touched.get(window.id)?.writes ?? [];
+    writes.push({ write, field });
+    touched.set(window.id, { window, writes });
   }
 }
 

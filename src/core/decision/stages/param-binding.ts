@@ -16,6 +16,7 @@ import { resolveFact } from './facts.js';
 import { readValue } from './field-value.js';
 import { isSetByEffect } from '../actions/set-by-effect.js';
 import { recordKey } from '../state/state.js';
+import { particularsOf, placeOfReference, scopeOfRule } from '../answers/messages.js';
 
 /** References first, so that no rule is ever evaluated on a record that the actor may not read. */
 export function applyBindings(candidate: Candidate, proposal: Proposal, facts: readonly Fact[] = []): void {
@@ -53,10 +54,20 @@ function resolveReference(candidate: Candidate, field: Field, proposal: Proposal
   if (!missing) return;
   // A move is reported even to a record that is not there, so the two cannot be told apart.
   keepImmutable(candidate, field, proposal);
+  const isSent =
+    !field.bind && !candidate.cause && proposed(proposal, name) !== undefined && !draft.approving;
+  const place = isSent && placeOfReference(shape, candidate.get(name), missing);
+  const particulars = place ? { item: name + place } : undefined;
   candidate.discard(name);
   const subject = shape.type === 'reference' ? name : `Each ${missing.entity} in ${name}`;
   const message = `${subject} must be the id of a ${missing.entity} that this token may read.`;
-  candidate.findings.deny('param_binding', { rule: 'reference', field: name, value: missing.id, message });
+  candidate.findings.deny('param_binding', {
+    rule: 'reference',
+    field: name,
+    value: missing.id,
+    message,
+    particulars,
+  });
 }
 
 /** Its references cannot be the caller's guess, so they may lie outside the caller's scope. */
@@ -143,5 +154,6 @@ function runAssert(candidate: Candidate, { name, assert, bind }: Field, proposal
     field: name,
     value: (bind ? undefined : proposed(proposal, name)) ?? value,
     message: `${name} ${verdict}: ${assert.source.trim()}`,
+    particulars: particularsOf(candidate.draft, { assert }, scopeOfRule(candidate, name)),
   });
 }

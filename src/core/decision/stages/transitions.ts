@@ -4,6 +4,7 @@ import { holdsWithoutFlags } from './check.js';
 import type { Proposal } from '../decision.js';
 import { enforce } from './enforce.js';
 import { isSetByEffect } from '../actions/set-by-effect.js';
+import { ownerOfMove } from '../approval/approvers.js';
 
 const rule = 'transition';
 
@@ -45,8 +46,7 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
   const enforcement = usable[0]?.approval;
   if (enforcement) {
     const message = `This change of the ${entity.name}'s ${name} needs approval.`;
-    // Each move has its own approvers, so approving one waives no other.
-    const owner = `${entity.name}.${name}/${enforcement.approvers.join()}`;
+    const owner = ownerOfMove(entity.name, name, enforcement);
     const passedOver = declared.filter(
       ({ approval }, at) => !approval || at < declared.findIndex((move) => usable.includes(move)),
     );
@@ -54,7 +54,7 @@ function checkMove(candidate: Candidate, { name }: Field, moves: readonly Move[]
     enforce(
       candidate,
       { name: rule, message, enforcement },
-      { stage: 'check', owner, field: name, value: to, byFlag },
+      { stage: 'check', owner, field: name, value: to, byFlag, context: candidate.context() },
     );
     return;
   }

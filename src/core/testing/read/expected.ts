@@ -1,5 +1,12 @@
 import { requestEntity } from '../../contract/link.js';
-import { readChoice, readOneOrMore, reportWrongType, type Keys } from '../../contract/yaml/read.js';
+import {
+  readChoice,
+  readEntries,
+  readOneOrMore,
+  readText,
+  reportWrongType,
+  type Keys,
+} from '../../contract/yaml/read.js';
 import type { Tree } from '../../contract/yaml/tree.js';
 import { outcomes } from '../../decision/decision.js';
 import { readByOperation } from './answers.js';
@@ -8,12 +15,14 @@ import type { TestReader } from './reader.js';
 import type { Expected, ExpectedCreations, ExpectedRecord } from '../test-case.js';
 
 export function readExpected(
-  keys: Keys<'expect' | 'rules' | 'records' | 'created' | 'calls'>,
+  keys: Keys<'expect' | 'rules' | 'message' | 'returns' | 'records' | 'created' | 'calls'>,
   reader: TestReader,
 ): Expected {
   return {
     outcome: readChoice(keys.expect, outcomes, 'an outcome', reader.report),
     rules: readRules(keys.rules, reader),
+    message: readText(keys.message, reader.report)?.text,
+    returns: readEntries(keys.returns, reader.report) ?? [],
     records: readRecords(keys.records, reader),
     created: readCreations(keys.created, reader),
     calls: keys.calls ? readCalls(keys.calls, reader) : [],

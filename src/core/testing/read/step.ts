@@ -1,5 +1,6 @@
 import { quoted } from '../../contract/wording.js';
 import {
+  readBoolean,
   readDurationMs,
   readEntries,
   readKeys,
@@ -22,9 +23,9 @@ import type { Act, Deferred, Step } from '../test-case.js';
 const maxRepeats = 10_000;
 const maxWaitMs = 3650 * 24 * 60 * 60 * 1000;
 
-const deciding = ['facts', 'repeat', 'expect', 'rules', 'records', 'created', 'calls'] as const;
+const deciding = ['facts', 'repeat', 'expect', 'rules', 'message', 'records', 'created', 'calls'] as const;
 const keysByKind = {
-  propose: ['propose', 'as', 'id', 'input', 'unset', 'named', ...deciding],
+  propose: ['propose', 'as', 'id', 'input', 'unset', 'named', 'dry_run', 'returns', ...deciding],
   approve: ['approve', 'proposal', ...deciding],
   reject: ['reject', 'proposal', ...deciding],
   wait: ['wait', 'rules', 'records'],
@@ -136,6 +137,7 @@ function readProposal(keys: StepKeys, reader: TestReader): Deferred<Proposal> | 
     for (const name of [...input.map(({ key }) => key), ...unset])
       reader.find(name, fields, `an input of ${quoted(action.name)}`);
   }
+  const dryRun = readBoolean(keys.dry_run, reader.report) ?? false;
   const proposal: Deferred<Proposal> = (idOf) => ({
     action: action.name,
     id: id && textOf(id, idOf),
@@ -143,7 +145,7 @@ function readProposal(keys: StepKeys, reader: TestReader): Deferred<Proposal> | 
       input.map(({ key, value }) => [key.text, jsonOf(value, fields.get(key.text)?.shape, idOf)]),
     ),
     unset: unset.map(({ text }) => text),
-    dryRun: false,
+    dryRun,
   });
   proposal(reader.idOf);
   return proposal;

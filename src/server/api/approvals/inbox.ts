@@ -31,7 +31,7 @@ export class Inbox implements OnModuleInit {
     }
     const after = uuidIn(cursor);
     if (only !== undefined && !isUuid(only)) return { items: [], next_cursor: null };
-    const { held, hasMore } = await this.approvals.inbox(actor, { after, only, limit });
+    const { held, hasMore } = await this.approvals.inbox(contract, actor, { after, only, limit });
     const now = instantAt(Date.now());
     const last = hasMore ? held.at(-1) : undefined;
     return {

@@ -28,6 +28,8 @@ export function decisionAnswer(decision: PresentedDecision, approvalUrl: string 
   const { outcome, calls = [] } = decision;
   if (outcome === 'denied')
     return { value: { ...briefDenial(decision), next_step: nextSteps.denied }, isError: true };
+  if (decision.dry_run)
+    return { value: { ...fenceDecision(decision), next_step: nextSteps.dryRun }, isError: false };
   const advice =
     outcome === 'pending' ? nextSteps.pending : adviceOnCalls.find(([, holds]) => calls.some(holds))?.[0];
   const value = { ...fenceDecision(decision), approval_url: approvalUrl, next_step: advice };

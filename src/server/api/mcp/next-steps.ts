@@ -6,6 +6,7 @@ export const nextSteps = {
   denied: 'Nothing was done. Correct your input, or tell the user why not. Do not work around a rule.',
   pending:
     'Not done yet: a person must approve it at approval_url. Give the user that link, and follow it with proposal_status. Do not propose it again.',
+  dryRun: 'This was a dry run, and nothing was done. Only the same call without dry_run does it.',
   unknown:
     'A call to another system may or may not have happened, and a person must find out. Tell the user. Do not propose it again.',
   queued:

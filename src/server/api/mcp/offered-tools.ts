@@ -9,8 +9,9 @@ import { filterName } from '../records/filters.js';
 import { readableEntity } from '../records/readable-entity.js';
 import { type OfferedAction, maxWaitSeconds } from '../proposals/proposals.schemas.js';
 import { decisionOutput, pageOutput, recordOutput } from './output-schemas.js';
-import { defaultListItems, unsetArgument } from './tool-arguments.js';
+import { defaultListItems, takesDryRun, unsetArgument } from './tool-arguments.js';
 import { toolTargets, type ToolTarget } from '../../../core/contract/tools.js';
+import { withDryRun } from '../../../core/contract/dry-run-argument.js';
 
 interface ToolDescription {
   readonly description: string;
@@ -68,7 +69,9 @@ function actionTool(action: Action, offer: OfferedAction): ToolDescription {
     description: offer.description || `Propose ${action.name}.`,
     inputSchema:
       isNamed || action.operation === 'create'
-        ? offer.input_schema
+        ? takesDryRun(action)
+          ? withDryRun(offer.input_schema)
+          : offer.input_schema
         : argumentsOf(['id'], {
             id: idOf(action.entity),
             ...(offer.input_schema.properties as JsonSchema),

@@ -36,6 +36,7 @@ export const decisionOutput: JsonSchema = {
         properties: { stage: text, rule: text, field: textOrNull, effect: text, message: text },
       },
     },
+    returns: { type: 'object', description: 'What the action worked out.' },
     records: { type: 'array', items: recordOutput },
     calls: {
       type: 'array',

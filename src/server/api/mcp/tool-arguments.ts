@@ -18,8 +18,17 @@ export function unsetArgument(entity: Entity): string {
   return entity.fields.has('unset') ? '_unset' : 'unset';
 }
 
+/** A model has a use for a dry run where that tells it something, as a price. */
+export function takesDryRun(action: Action): boolean {
+  return action.kind === 'named' && action.returns !== undefined && !action.input.fields.has('dry_run');
+}
+
 /** The body that HTTP would be sent. Every argument is kept, known or not, for the pipeline to judge. */
 export function proposalBody(action: Action, args: JsonObject): JsonObject {
+  if (takesDryRun(action)) {
+    const { dry_run = null, ...input } = args;
+    return { action: action.name, input, dry_run: new JsonTextReader().value({ type: 'boolean' }, dry_run) };
+  }
   if (action.kind === 'named' || action.operation === 'create') return { action: action.name, input: args };
   const { id = null, ...fields } = args;
   if (action.operation === 'delete') return { action: action.name, id, input: fields };

@@ -41,9 +41,12 @@ export function schemaOfShape(shape: Shape): JsonSchema {
       };
     case 'object':
       if (shape.opaque) return parseJson(shape.opaque.schema) as JsonSchema;
-      return schemaOfObject([...shape.fields.values()], (part) =>
-        described(schemaOfShape(part.shape), part.description),
-      );
+      return {
+        ...schemaOfObject([...shape.fields.values()], (part) =>
+          described(schemaOfShape(part.shape), part.description),
+        ),
+        additionalProperties: shape.dropsUnknown === true,
+      };
     default:
       return schemaOfNumber(shape);
   }

@@ -51,12 +51,13 @@ function mayHold({ when }: Grant, { values }: Actor): boolean {
   );
 }
 
-function offerCall({ name, description, input }: NamedAction): Offer {
+function offerCall({ name, description, input, returns }: NamedAction): Offer {
   const fields = [...input.fields.values()].filter(({ bind }) => !bind);
   return {
     action: name,
     description: description ?? '',
     id: 'never',
+    returns: returns && [...returns.keys()],
     input_schema: schemaOfObject(fields, schemaOfField),
     unset: [],
   };

@@ -3,7 +3,7 @@ import { actorOf, holds, type Actor, type Identity } from '../../../core/decisio
 import { mayApprove, standingOf } from '../../../core/decision/approval/held.js';
 import { mayRead } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
-import type { DecisionLeaf, Leaf } from '../../../core/log/leaf.js';
+import type { DecisionLeaf, Leaf, LoggedHolding } from '../../../core/log/leaf.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import type { Receipt } from '../../../store/writer/submission.js';
@@ -12,6 +12,8 @@ import { CallStore } from '../../../store/calls/call-store.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
 import { LogStore } from '../../../store/log/log-store.js';
 import { CallEndings } from '../../outbound/calls/call-endings.js';
+import type { Contract } from '../../../core/contract/contract.js';
+import { holdsFor } from '../../../core/decision/approval/approvers.js';
 
 @Injectable()
 export class PastDecisions {
@@ -33,7 +35,7 @@ export class PastDecisions {
     const leaf = JSON.parse(entry.leaf) as DecisionLeaf;
     const actor = actorOf(contract, identity);
     const seesAll = isProposer(actor, leaf) || holds(actor, 'audit.read');
-    if (!seesAll && !isApprover(actor, leaf)) return undefined;
+    if (!seesAll && !(await this.#isApprover(contract, actor, leaf, entries))) return undefined;
     const now = instantAt(Date.now());
     const records = await this.log.writtenBy(entry.position, contract, (latest) =>
       mayRead(actor, latest, now),
@@ -54,6 +56,21 @@ export class PastDecisions {
     return this.endings.present(ids, () => this.calls.statuses(ids));
   }
 
+  /** What a condition read is erased with the held proposal. From then on, only those who reviewed it are known to meet it. */
+  async #isApprover(
+    contract: Contract,
+    actor: Actor,
+    leaf: DecisionLeaf,
+    entries: readonly { readonly leaf: string }[],
+  ): Promise<boolean> {
+    const byRole = holdsByRole(actor, leaf);
+    if (byRole.length === 0 || byRole.some(({ when }) => !when)) return byRole.length > 0;
+    if (entries.some((entry) => (JSON.parse(entry.leaf) as DecisionLeaf).review?.by === actor.id))
+      return true;
+    const held = await this.approvals.held(leaf.decision);
+    return held !== undefined && holdsFor(contract, actor, held).length > 0;
+  }
+
   async reasonFor(leaf: DecisionLeaf): Promise<string | undefined> {
     const id = rejectionBehind(leaf);
     return id && this.approvals.rejectionReason(id);
@@ -71,10 +88,10 @@ export function rejectionBehind({ decision, outcome, review, repeats }: Decision
   return review?.verdict === 'reject' ? decision : repeats;
 }
 
-function isApprover(actor: Actor, { actor: subject, held, dry_run }: DecisionLeaf): boolean {
-  if (!held || dry_run) return false;
+function holdsByRole(actor: Actor, { actor: subject, held, dry_run }: DecisionLeaf): LoggedHolding['holds'] {
+  if (!held || dry_run) return [];
   const standing = standingOf(actor, { subject, userName: held.user });
-  return held.holds.some((hold) => mayApprove(standing, hold));
+  return held.holds.filter((hold) => mayApprove(standing, hold));
 }
 
 /** Another agent of the same user is given a held proposal when it makes the same one, and must be able to follow it. */

@@ -1,15 +1,16 @@
 import { shownStatus } from '../../outbound/calls/sensitive-echoes.js';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
 import { freezeId } from '../../../core/decision/freeze.js';
-import { presentRecord, presentHold } from '../../../core/decision/present.js';
+import { presentRecord, presentFinding, presentHold } from '../../../core/decision/present.js';
 import { mayRead } from '../../../core/decision/state/scope.js';
 import { recordKey } from '../../../core/decision/state/state.js';
 import type { Receipt } from '../../../store/writer/submission.js';
 import type { PresentedDecision } from './proposals.schemas.js';
+import { presentReturns } from '../../../core/decision/answers/returns.js';
 
 /** Hashes and masks stay behind: they are for auditors, and a hash of a chosen value would be an oracle. */
 export function presentDecision(
-  { leaf, records, calls, wouldCall, reason, contract, now }: Receipt,
+  { leaf, records, calls, wouldCall, reason, unstored, contract, now }: Receipt,
   viewer: Identity,
 ): PresentedDecision {
   const actor = actorOf(contract, viewer);
@@ -17,6 +18,11 @@ export function presentDecision(
   // Reading the log is no right to what is kept out of it.
   const isOwn = actor.id === leaf.actor && actor.kind === leaf.kind;
   const seesSensitive = actor.kind !== 'agent' && (isOwn || holds(actor, 'calls.settle'));
+  const findings = leaf.findings.map((finding, place) => {
+    const message =
+      reason && finding.rule === 'rejected' ? `${finding.message} Their reason: ${reason}` : finding.message;
+    return presentFinding({ ...finding, message, particulars: unstored?.findings[place]?.particulars });
+  });
   return {
     id: leaf.decision,
     outcome: leaf.outcome,
@@ -28,14 +34,9 @@ export function presentDecision(
     awaiting: held?.holds.filter(({ approved }) => !approved).map(presentHold),
     reason,
     freeze: leaf.freeze && { id: freezeId(leaf.freeze), ...leaf.freeze },
-    findings: leaf.findings.map(({ stage, rule, field, effect, message }) => ({
-      stage,
-      rule,
-      field,
-      effect,
-      message: reason && rule === 'rejected' ? `${message} Their reason: ${reason}` : message,
-    })),
+    findings,
     findings_omitted: leaf.findings_omitted || undefined,
+    ...(unstored?.returned && presentReturns(contract, { ...leaf, returned: unstored.returned })),
     records: [...new Map(records.map((record) => [recordKey(record.entity, record.id), record])).values()]
       .filter((record) => mayRead(actor, record, now))
       .map((record) => presentRecord(contract, record, actor.kind)),

@@ -13,7 +13,13 @@ import {
   uuid,
 } from '../../platform/schema.js';
 import { maxPageItems, paging } from '../../platform/page.js';
-import { awaitingSchema, callStatusSchema, findingSchema, recordMembers } from '../common.schemas.js';
+import {
+  awaitingSchema,
+  callStatusSchema,
+  findingSchema,
+  originsSchema,
+  recordMembers,
+} from '../common.schemas.js';
 import { outcomes } from '../../../core/decision/decision.js';
 import type { JsonSchema } from './input-schema.js';
 
@@ -59,6 +65,13 @@ export const decisionSchema = object({
     .describe('The freeze that a person made or lifted.'),
   findings: list(findingSchema),
   findings_omitted: integer.optional(),
+  returns: jsonObject
+    .optional()
+    .describe("The action's `returns`. They are not stored, so only the first answer has them."),
+  untrusted: originsSchema,
+  withheld: texts
+    .optional()
+    .describe('The `returns` that are left out, since this token may not read what they come from.'),
   records: list(object(recordMembers)).describe('The written records that this token may read.'),
   calls: list(callStatusSchema).optional(),
   would_call: texts.optional().describe('Of an allowed dry run: the operation of each call.'),
@@ -72,6 +85,7 @@ export const offeredActionSchema = object({
   description: text,
   id: z.enum(['required', 'optional', 'never']).describe('Whether the proposal carries an `id`.'),
   input_schema: anyObject as z.ZodType<JsonSchema>,
+  returns: texts.optional().describe('The values that it answers with, also in a dry run.'),
   unset: texts.describe('The fields that `unset` may name.'),
   tool: text.nullable().describe('Its name as a tool for a model. Null if the contract hides it.'),
 });

@@ -152,10 +152,11 @@ export class ProposalsService {
     if (!viewer.conversation) return decision;
     const { records, calls } = decision;
     const shown = calls?.map((call) => (call.result || call.error?.text ? outsideText : call)) ?? [];
-    return this.taint.note(viewer, [...records, ...shown]).then(
+    const isStated = receipt.unstored?.findings.some(({ particulars }) => particulars?.stated?.isFromOutside);
+    return this.taint.note(viewer, [decision, ...records, ...shown, ...(isStated ? [outsideText] : [])]).then(
       () => decision,
       () => ({
-        ...decision,
+        ...presentDecision({ ...receipt, unstored: undefined }, viewer),
         records: [],
         calls: calls?.map(({ id, operation, state }) => ({ id, operation, state, error: notShown })),
       }),

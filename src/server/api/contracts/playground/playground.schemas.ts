@@ -45,7 +45,14 @@ export const exposureSchema = object({
     }),
   ),
   reads: list(object({ entity: text, role: text, when: text.nullable() })),
-  agent_writable: list(object({ target: text, reason: text })),
+  agent_writable: list(
+    object({
+      target: text,
+      reason: text,
+      actions: texts.optional(),
+      direction: z.enum(['up', 'down']).optional(),
+    }),
+  ),
 }).describe('As `countersign exposure --json` prints it.');
 
 const values = anyObject.nullable();
