@@ -37,7 +37,8 @@ async function pay(input: object, rest?: object) {
 }
 
 async function review(id: string, verdict: string) {
-  await service.call(await service.token('carol', 'approver'), 'POST', `/v1/proposals/${id}/${verdict}`, {});
+  const carol = await service.token('carol', 'approver', { azp: 'console' });
+  await service.call(carol, 'POST', `/v1/proposals/${id}/${verdict}`, {});
 }
 
 /** Who asked, and for what, in each of the decision's kept requests. */

@@ -9,11 +9,14 @@ describe('settings', () => {
   it('default to a private database and local tokens, and count an empty variable as unset', () => {
     const defaults = {
       identity: { rolesClaim: 'roles', userClaim: 'sub', humanClients: [] },
+      connectors: new Map(),
+      mcpOAuth: {},
       egress: { origins: [], ranges: [] },
       secrets: [],
       webhooks: [],
       screening: {},
       quotas: defaultQuotas,
+      retention: { requestsMs: 30 * 86_400_000 },
       logLevel: 'info',
     };
     expect(readSettings({})).toEqual(defaults);
@@ -46,11 +49,14 @@ describe('settings', () => {
         userClaim: 'email',
         humanClients: ['console', 'portal'],
       },
+      connectors: new Map(),
+      mcpOAuth: {},
       egress: { origins: [], ranges: [] },
       secrets: [],
       webhooks: [],
       screening: {},
       quotas: defaultQuotas,
+      retention: { requestsMs: 30 * 86_400_000 },
       logLevel: 'warn',
     });
   });
@@ -65,6 +71,7 @@ describe('settings', () => {
     [{ COUNTERSIGN_ISSUER: 'https://id.example' }, 'needs COUNTERSIGN_AUDIENCE'],
     [{ COUNTERSIGN_AUDIENCE: 'api' }, 'needs COUNTERSIGN_ISSUER'],
     [{ COUNTERSIGN_JWKS_URL: 'https://id.example/keys' }, 'needs COUNTERSIGN_ISSUER'],
+    [{ COUNTERSIGN_RETAIN_REQUESTS: '30' }, 'such as 90d'],
     [{ COUNTERSIGN_LOG_LEVEL: 'loud' }, 'one of: debug'],
   ])('refuse %o without quoting it', (env, cause) => {
     expect(() => readSettings(env)).toThrow(cause);
