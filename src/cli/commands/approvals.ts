@@ -42,7 +42,8 @@ export function showApprovalRequest(request: ApprovalRequest): string[] {
     `${id}  ${action} by ${agent === null ? user : `${agent} for ${user}`}, until ${expires_at}`,
     ...(description?.trim().split('\n') ?? []).map((line) => `  ${line}`),
     ...awaiting.map(
-      ({ rule, approvers, message }) => `  ${rule} awaits ${approvers.join(' or ')}: ${message}`,
+      ({ rule, approvers, when, count, message }) =>
+        `  ${rule} awaits ${count ? `${count} people of ` : ''}${approvers.join(' or ')}${when ? ` where ${when}` : ''}: ${message}`,
     ),
     ...approvals.map(({ rule, by }) => `  ${rule} was approved by ${by}`),
     ...(supplied ? [...showInput(input, supplied), ...showWithheld(request.withheld)] : []),

@@ -58,6 +58,34 @@ function expectPass(run) {
   expect(run.passed).toBe(true);
 }
 
+describe('what the caller is told', () => {
+  const priced = compile(`
+roles: { agent: { kind: agent, grants: { buy: true } } }
+entities: { sale: { fields: { total: decimal } } }
+actions:
+  buy:
+    input: { count: integer }
+    checks: { few: { assert: count < 5, message: 'Not {{ count }}.' } }
+    effects: [{ create: sale, set: { total: count * 1.5 } }]
+    returns: { total: count * 1.5 }`);
+  it.each([
+    [
+      'input: { count: 3 }, dry_run: true, expect: allowed, returns: { total: 4.50 }, created: { sale: [] }',
+      [],
+    ],
+    [
+      'input: { count: 3 }, expect: allowed, returns: { total: 4, totl: 4.5 }',
+      ['returns total', 'returns totl'],
+    ],
+    ['input: { count: 7 }, expect: denied, message: Not 7., returns: { total: null }', []],
+    ['input: { count: 7 }, expect: denied, message: Not 8.', ['message']],
+  ])('%s', (step, subjects) => {
+    const text = `actors: { ann: { roles: [agent] } }\ntests: { one: { steps: [{ propose: buy, ${step} }] } }`;
+    const [{ failure }] = runTests(priced, [{ path: 'a.test.yaml', text }]).tests;
+    expect(failure?.differences.map(({ subject }) => subject) ?? []).toEqual(subjects);
+  });
+});
+
 describe('a wrong expectation fails', () => {
   it.each([
     [touch('expect: denied'), 'outcome', 'denied', 'allowed'],

@@ -126,7 +126,7 @@ test.each([
 ])('a limit for each %s says: %s', (per, expected) => {
   const text = contractWith(
     '',
-    `limits: { most: { sum: act.n, per: ${per}, max: 10, window: 1h, message: '{{ limit.left }} of {{ limit.max }} left, not {{ n }}.' } }`,
+    `limits: { all: { sum: act.n, per: actor.id, max: 99, window: 1h }, most: { sum: act.n, per: ${per}, max: 10, window: 1h, message: '{{ limit.left }} of {{ limit.max }} left, not {{ n }}.' } }`,
   );
   const world = worldWith('');
   world.store.contract = compile(text.replace('word:', 'n: { type: integer, min: 0 }\n      word:'));
