@@ -16,5 +16,5 @@ export const nextSteps = {
   unshown:
     'A call succeeded, but its answer cannot be shown: see its error. Do not repeat a change because of that.',
   failed:
-    'A call to another system failed, so that part was not done. The rest stands, and it still counts towards limits. Correct what its error names, or tell the user.',
+    'A call to another system failed, so that part was not done. The rest stands, and it still counts towards limits. Correct your input, or tell the user.',
 };
