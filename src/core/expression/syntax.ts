@@ -54,6 +54,13 @@ function isDeeperThan(levels: number, part: unknown): boolean {
   return levels === 0 || isDeeperThan(levels - 1, part.args);
 }
 
+/** Whether a name stands anywhere in some syntax, or in a list of it. */
+export function mentions(part: unknown, name: string): boolean {
+  if (Array.isArray(part)) return part.some((each) => mentions(each, name));
+  if (typeof part !== 'object' || part === null || !('args' in part) || !('op' in part)) return false;
+  return part.op === 'id' ? part.args === name : mentions(part.args, name);
+}
+
 function tooDeep(span: Span): ExpressionProblem {
   const message = 'This expression is nested too deeply, or has too many parts.';
   return { code: 'too_deep', message, hint: 'Split it into several rules, or use `in` with a list.', span };

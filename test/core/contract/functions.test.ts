@@ -110,3 +110,15 @@ test('what doubles at each step is refused before it is written out', () => {
       expect.stringMatching(/^too_large rules.yaml/),
     ]);
 });
+
+test('a `let` may have the name of a namespace, and be read before it is defined', () => {
+  const world = sandbox(`
+roles: { agent: { kind: agent, grants: { pack: true } } }
+entities: { box: { fields: { count: integer } } }
+actions:
+  pack:
+    input: {}
+    let: { count: sets.size(), sets: '[1, 2]' }
+    effects: [{ create: box, set: { count: count } }]`);
+  expect(world.as('ann', 'agent')('pack', {}).writes[0].data.count).toBe('2');
+});

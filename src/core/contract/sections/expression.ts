@@ -1,6 +1,8 @@
 import { compileExpression } from '../../expression/compile.js';
 import type { Environment, Expression, ExpressionProblem } from '../../expression/expression.js';
 import { maxSourceCharacters } from '../../expression/bounds.js';
+import { namespaces } from '../../expression/check/namespaces.js';
+import { mentions, parseSource } from '../../expression/syntax.js';
 import { closest } from '../../expression/suggest.js';
 import type { Type } from '../../expression/type.js';
 import type { Span } from '../../expression/node.js';
@@ -61,9 +63,13 @@ export function readExpression(
 export function unknownNamesIn(tree: Tree, environment: Environment): string[] {
   if (tree.kind !== 'scalar') return [];
   const compiled = compileExpression(tree.text, environment);
+  const ast = parseSource(tree.text);
+  // Until a variable named `sets` is declared, `sets.size()` reads as a function of that namespace.
+  const prefixes = namespaces.filter((name) => !environment.variables.has(name) && mentions(ast, name));
   return ('problems' in compiled ? compiled.problems : [])
     .filter(({ code, within }) => code === 'unknown_name' && !within)
-    .flatMap(({ span }) => /\w+/.exec(tree.text.slice(span.start, span.end))?.[0] ?? []);
+    .flatMap(({ span }) => /\w+/.exec(tree.text.slice(span.start, span.end))?.[0] ?? [])
+    .concat(prefixes);
 }
 
 export function reportProblems(problems: readonly ExpressionProblem[], scalar: Scalar, report: Report): void {
@@ -90,6 +96,7 @@ function isUnknownName({ code }: ExpressionProblem): boolean {
 
 function isEcho(problem: ExpressionProblem, source: string, report: Report): boolean {
   const [name = ''] = /\w+$/.exec(source.slice(problem.span.start, problem.span.end)) ?? [];
+  if (problem.code === 'unknown_function') return report.incomplete;
   return isUnknownName(problem) && report.mayBeDefined(name);
 }
 

@@ -3,7 +3,7 @@ import { dayMs, startOfDay, zoneHint, zoneOf, type Zone } from '../../values/zon
 import { forms } from '../conformance.js';
 import type { ExpressionProblem } from '../expression.js';
 import type { Node } from '../node.js';
-import { literalText, strict, type Builtin } from './builtin.js';
+import { literalText, scanSteps, strict, type Builtin } from './builtin.js';
 import { entry, wholeSecond } from './times.js';
 
 const offsetSteps = 300;
@@ -36,7 +36,8 @@ function inZone(
     result: { kind: to },
     problems: zoneProblems,
     cost: ([, zone]) =>
-      (from === 'date' ? 4 : 1) * offsetSteps + (zone?.kind === 'literal' ? 0 : findZoneSteps),
+      (from === 'date' ? 4 : 1) * offsetSteps +
+      (!zone || zone.kind === 'literal' ? 0 : findZoneSteps + scanSteps(zone.type)),
     implementation: strict((time: string, zoneName: string) => {
       const zone = zoneOf(zoneName);
       const result = zone && apply(time, zone);

@@ -132,7 +132,9 @@ export const listExtensions: readonly Builtin[] = [
     implementation: prepared((...args) => {
       const maxLength = rangeLength(args);
       return (count: string) =>
-        Number(count) <= maxLength ? Array.from({ length: Number(count) }, (_, at) => String(at)) : undefined;
+        Number(count) >= 0 && Number(count) <= maxLength
+          ? Array.from({ length: Number(count) }, (_, at) => String(at))
+          : undefined;
     }),
   },
   search('indexOf', 'findIndex'),

@@ -160,7 +160,8 @@ export const stringExtensions: readonly Builtin[] = [
     result: (list) => (elementOf(list).kind === 'string' || maxLengthOf(list) === 0 ? list : undefined),
     refine: (_, args) => textOf(joinedLength(args), true),
     usage: "Give it a list of strings, as in `items.map(item, string(item)).join(', ')`.",
-    cost: (args) => characterCost(args) + joinedLength(args) / 8,
+    cost: (args) =>
+      characterCost(args) + joinedLength(args) / 8 + (args[0] ? scanSteps(elementOf(args[0].type)) : 0),
     implementation: (args, compile) => {
       const maxLength = joinedLength(args);
       return strict((pieces: string[], separator: string = '') => joinWithin(maxLength, pieces, separator))(

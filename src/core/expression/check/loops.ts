@@ -2,6 +2,7 @@ import type { ASTNode } from '@marcbachmann/cel-js';
 import { own } from '../../values/value.js';
 import type { MacroName } from '../macros.js';
 import type { Node } from '../node.js';
+import { mentions } from '../syntax.js';
 import { describeType, elementOf, integerType, mapKeyType, type Type } from '../type.js';
 import { asTable, itemAt, loop } from './build.js';
 import { checkCall } from './call.js';
@@ -149,10 +150,4 @@ function rangeOver(
     span: spanOf(span),
   });
   return naming(range, [first, member('index', integerType)], [second, member('item', elementOf(type))]);
-}
-
-function mentions(part: unknown, name: string): boolean {
-  if (Array.isArray(part)) return part.some((each) => mentions(each, name));
-  if (typeof part !== 'object' || part === null || !('args' in part) || !('op' in part)) return false;
-  return part.op === 'id' ? part.args === name : mentions(part.args, name);
 }

@@ -5,7 +5,7 @@ import { integer, itemAt } from './build.js';
 import { checkCall } from './call.js';
 import type { CheckContext } from './context.js';
 
-const namespaces = ['cel', 'lists', 'math', 'optional', 'sets', 'strings'];
+export const namespaces = ['cel', 'lists', 'math', 'optional', 'sets', 'strings'];
 
 /** The same functions as those without the prefix, which the analyses know by that name. */
 export const aliases: ReadonlyMap<string, string> = new Map([

@@ -35,6 +35,7 @@
 - ['[[items], [[9]]].flatten(2)', ['1', '2', '3', '9']]
 - ['[items.indexOf(2.0), (items + items).lastIndexOf(1), items.indexOf(7)]', ['1', '3', '-1']]
 - ['lists.range(count)', ['0', '1', '2']]
+- ['lists.range(-count)', null]
 - ['lists.range(count)', null, { with: { count: '1001' } }]
 - [
     '[sets.contains(items, [1.0, 1]), sets.contains(items, [4]), sets.contains(items, [])]',
