@@ -13,6 +13,7 @@ const layers = {
     'analysis',
     'compile.ts',
     'decision',
+    'query',
     'log',
     'testing',
   ],

@@ -27,6 +27,8 @@ import { generatedTools } from './contract/tools.js';
 import { TypeReader } from './contract/sections/type-reader.js';
 import { counted } from './contract/wording.js';
 import { SharedChecks } from './contract/sections/shared-checks.js';
+import { checkQueries } from './analysis/checks/check-queries.js';
+import { readQuery, readQueryOutlines } from './contract/sections/queries.js';
 
 export type CompiledContract =
   { readonly contract: Contract } | { readonly diagnostics: readonly Diagnostic[] };
@@ -82,9 +84,16 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   const outlines = readOutlines(sections.entities, types, report);
   const operations = readConnectors(sections.connectors, types, report);
   const actionOutlines = readActionOutlines(sections.actions, outlines, operations, types, report);
+  const queryOutlines = readQueryOutlines(
+    sections.queries,
+    [...outlines.keys(), ...actionOutlines.keys()],
+    types,
+    report,
+  );
   const declarations = new Declarations(
     outlines,
     actionOutlines,
+    new Map(queryOutlines.map(({ input }) => [input.name, input])),
     new SharedChecks(sections.checks),
     typeOfActor(claims),
     readFunctions(sections.functions, report),
@@ -97,16 +106,25 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   const named = [...actionOutlines.values()].map((outline) =>
     readAction(outline, declarations, operations, roles, report),
   );
+  const queries = queryOutlines.flatMap((outline) => readQuery(outline, declarations, report) ?? []);
   const limits = readLimits(sections.limits, declarations, roles, report);
   declarations.checks.reportUnused(report);
   if (!report.isEmpty) return undefined;
 
-  const entities = linkEntities(unlinked, named, roles);
+  const entities = linkEntities(unlinked, named, queries, roles);
   for (const entity of entities.values()) {
     const outline = declarations.entities.get(entity.name);
     if (outline) report.places.set(entity, outline.at);
   }
-  const linked = { claims, roles, entities, actions: actionsOf(entities, named), limits, operations };
+  const linked = {
+    claims,
+    roles,
+    entities,
+    actions: actionsOf(entities, named),
+    queries: new Map(queries.map((query) => [query.name, query])),
+    limits,
+    operations,
+  };
   const tools = sections.tools.length > 0 && readTools(sections.tools, generatedTools(linked), report);
   const meaning = { ...linked, ...(tools && tools.size > 0 && { tools }) };
   const contract = { id: contractId(meaning), files, ...meaning };
@@ -115,6 +133,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
   checkFlags(contract, report);
   checkLimits(contract, report);
   checkLookups(contract, report);
+  checkQueries(contract, report);
   checkSensitive(contract, report);
   checkSums(contract, report);
   checkAuthority(contract, report);

@@ -46,6 +46,13 @@ const readColumns: Column<Exposure['reads'][number]>[] = [
   },
 ];
 
+const queryColumns: Column<NonNullable<Exposure['queries']>[number]>[] = [
+  { header: 'Query', cell: ({ query }) => <code>{query}</code> },
+  { header: 'Roles', cell: ({ roles }) => roles.join(', ') },
+  { header: 'Records', cell: ({ entity, limit }) => `Up to ${limit} of ${entity}` },
+  { header: 'Fields', cell: ({ fields }) => <code class="contract-words">{fields.join(', ')}</code> },
+];
+
 const writableColumns: Column<Exposure['agent_writable'][number]>[] = [
   { header: 'What', cell: ({ target }) => <code class="contract-words">{target}</code> },
   { header: 'Covers', cell: describeWaiver },
@@ -53,7 +60,7 @@ const writableColumns: Column<Exposure['agent_writable'][number]>[] = [
 ];
 
 export function ExposureReport({
-  exposure: { actions, reads, agent_writable },
+  exposure: { actions, reads, queries, agent_writable },
 }: {
   exposure: Exposure;
 }): JSX.Element {
@@ -74,6 +81,11 @@ export function ExposureReport({
       {reads.length > 0 && (
         <Panel title="What an agent may read" flush>
           <Table label="Reads" columns={readColumns} rows={reads} rowKey={(_, at) => at} />
+        </Panel>
+      )}
+      {queries && (
+        <Panel title="Queries, within what it may read" flush>
+          <Table label="Queries" columns={queryColumns} rows={queries} rowKey={({ query }) => query} />
         </Panel>
       )}
       {agent_writable.length > 0 && (

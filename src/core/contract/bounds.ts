@@ -38,6 +38,11 @@ export const maxWindowMs = 366 * dayMs;
 export const maxApprovers = 10;
 /** A rule whose approvers have a condition holds a proposal once for each set of values that this reads. */
 export const maxConditionalHolds = 50;
+export const defaultQueryItems = 25;
+export const maxQueryItems = 500;
+/** The references that one path of a query follows. */
+export const maxQueryHops = 3;
+
 export const maxLimits = 200;
 export const maxKeyParts = 16;
 export const maxCallsPerAction = 100;

@@ -37,6 +37,7 @@ import type {
   Transitions,
 } from './contract.js';
 import type { Waiver } from './waiver.js';
+import type { Query } from './query.js';
 
 /** What a check's `on` was by default when the format was fixed. */
 const unwrittenOperations = 'create,update';
@@ -52,13 +53,23 @@ export function contractId(meaning: Meaning): string {
   return `sha256:${createHash('sha256').update(text).digest('hex')}`;
 }
 
-function encodeContract({ claims, roles, entities, actions, limits, operations, ...rest }: Meaning): object {
+function encodeContract({
+  claims,
+  roles,
+  entities,
+  actions,
+  limits,
+  operations,
+  queries,
+  ...rest
+}: Meaning): object {
   const named = [...actions.values()].filter((action) => action.kind === 'named');
   return whole(rest, {
     claims: [...claims.values()].map(encodeClaim),
     roles: [...roles.values()].map(encodeRole),
     entities: [...entities.values()].map(encodeEntity),
     actions: unlessEmpty(named.map(encodeAction)),
+    queries: unlessEmpty([...queries.values()].map(encodeQuery)),
     limits: unlessEmpty(limits.map(encodeLimit)),
     operations: unlessEmpty([...operations.values()].map(encodeOperation)),
   });
@@ -210,6 +221,29 @@ function encodeAction(action: NamedAction): object {
     effects: effects.map(encodeEffect),
     calls: unlessEmpty(calls.map(encodeCall)),
     returns: returns && [...returns].map(([key, { canonical }]) => [key, canonical]),
+  });
+}
+
+function encodeQuery({
+  name,
+  description,
+  input,
+  entity,
+  where,
+  order,
+  limit,
+  fields,
+  ...rest
+}: Omit<Query, 'paths'>): object {
+  return whole(rest, {
+    name,
+    description,
+    input: [...input.values()].map(encodePart),
+    entity,
+    where: where?.canonical,
+    order: order.map(({ field, descending }) => [field, descending]),
+    limit,
+    fields,
   });
 }
 

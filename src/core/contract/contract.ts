@@ -5,6 +5,7 @@ import type { Part, Shape } from './shape.js';
 import type { Suspension } from './suspension.js';
 import type { Waivable } from './waiver.js';
 import type { Template } from './template.js';
+import type { Query } from './query.js';
 
 export type * from './connector.js';
 export type * from './shape.js';
@@ -19,6 +20,7 @@ export interface Contract {
   readonly entities: ReadonlyMap<string, Entity>;
   /** Everything that can be proposed, by name. */
   readonly actions: ReadonlyMap<string, Action>;
+  readonly queries: ReadonlyMap<string, Query>;
   readonly limits: readonly Limit[];
   /** What connectors offer, by full name. */
   readonly operations: ReadonlyMap<string, ConnectorOperation>;
@@ -142,8 +144,8 @@ export interface Entity extends Waivable {
   readonly drawnBy: readonly Draw[];
   /** The fields, of any entity, that hold a reference to this one at any depth. */
   readonly referredBy: readonly { readonly entity: string; readonly field: string }[];
-  /** Fields that hold references at any depth, and those that a `read` condition matches by equality. */
-  readonly indexedFields: readonly Field[];
+  /** Fields that hold references at any depth, and those by which a `read` condition or a query finds records. */
+  readonly indexedFields: readonly (Field & { readonly sorted?: true })[];
 }
 
 /** As the database's catalog spells them, without quotes. */

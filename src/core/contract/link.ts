@@ -11,11 +11,13 @@ import { compareText } from './diagnostic.js';
 import { matchedFields } from './read-condition.js';
 import { referredEntities } from './references.js';
 import type { UnlinkedEntity } from './sections/entity-rules.js';
+import { indexedSteps, type Query } from './query.js';
 
 /** Tells each entity what draws on it, what refers to it, and which fields its readers match. */
 export function linkEntities(
   entities: readonly UnlinkedEntity[],
   actions: readonly NamedAction[],
+  queries: readonly Query[],
   roles: ReadonlyMap<string, Role>,
 ): Map<string, Entity> {
   const drawnBy = new Map<string, Draw[]>();
@@ -38,13 +40,18 @@ export function linkEntities(
     }
   }
 
+  const sought = queries.flatMap(indexedSteps);
   return new Map(
     entities.map((entity) => {
       const { name, fields } = entity;
       const matched = new Set(matchedByGrant.get(`${name}.read`));
-      const indexedFields = [...fields.values()].filter(
-        (field) => referredEntities(field.shape).length > 0 || matched.has(field.name),
-      );
+      const indexedFields = [...fields.values()].flatMap((field): Entity['indexedFields'] => {
+        const steps = sought.filter((step) => step.entity === name && step.field.name === field.name);
+        if (steps.some(({ sorted }) => sorted)) return [{ ...field, sorted: true }];
+        return referredEntities(field.shape).length > 0 || matched.has(field.name) || steps.length > 0
+          ? [field]
+          : [];
+      });
       return [
         name,
         {

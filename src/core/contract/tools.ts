@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Action, Contract, Entity, ToolSetting } from './contract.js';
+import type { Query } from './query.js';
 
 export const statusToolName = 'proposal_status';
 export const maxToolNameCharacters = 64;
@@ -8,6 +9,7 @@ const suffixCharacters = 12;
 export type ToolTarget =
   | { readonly kind: 'status' }
   | { readonly kind: 'action'; readonly action: Action }
+  | { readonly kind: 'query'; readonly query: Query; readonly entity: Entity }
   | { readonly kind: 'get' | 'list'; readonly entity: Entity };
 
 export type NamedTool = ToolTarget & Omit<ToolSetting, 'name'>;
@@ -33,6 +35,7 @@ export function toolTargets(contract: Contract): ReadonlyMap<string, NamedTool> 
 export function generatedTools({
   actions,
   entities,
+  queries,
 }: Omit<Contract, 'id' | 'files'>): Map<string, ToolTarget> {
   const targets = new Map<string, ToolTarget>([[statusToolName, { kind: 'status' }]]);
   function add(fullName: string, target: ToolTarget): void {
@@ -41,6 +44,10 @@ export function generatedTools({
     targets.set(isFree ? name : withSuffix(name, fullName), target);
   }
   // A name that an author wrote goes before one that is derived.
+  for (const query of queries.values()) {
+    const entity = entities.get(query.entity);
+    if (entity) add(query.name, { kind: 'query', query, entity });
+  }
   for (const kind of ['named', 'record']) {
     for (const action of actions.values()) {
       if (action.kind === kind) add(action.name, { kind: 'action', action });

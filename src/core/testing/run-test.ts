@@ -7,6 +7,7 @@ import { fullNameOf, isCalled } from './rule-names.js';
 import type { Expected, Step, TestCase } from './test-case.js';
 import { presentFinding } from '../decision/present.js';
 import { compareAnswer } from './compare-answer.js';
+import { compareItems } from './query-step.js';
 
 export interface Failure {
   readonly at: Location;
@@ -47,6 +48,12 @@ function runStep(
   for (let time = 1; ; time += 1) {
     let decisions: Decision[] = [];
     try {
+      if (act.kind === 'query')
+        return {
+          differences: compareItems(act.expected, scenario.answer(act), scenario.idOf),
+          decisions,
+          time,
+        };
       decisions = scenario.take(act);
       for (const { findings, writes, calls = [], dryRun } of decisions) {
         for (const finding of findings) fired.add(fullNameOf(finding));

@@ -5,7 +5,9 @@ import type { Decision, StoredRecord } from '../decision/decision.js';
 import { MemoryStore } from './memory-store.js';
 import { Transcript } from '../provenance/transcript.js';
 import { hasFields } from './compare-records.js';
-import type { Act, Answer, Conversation, IdOf, Message } from './test-case.js';
+import type { Act, Answer, Conversation, IdOf, Message, QueryAct } from './test-case.js';
+import { queryRecords } from './query-step.js';
+import { instantAt } from '../values/instant.js';
 
 const conversationId = '00000000-0000-7000-8000-000000000000';
 
@@ -50,6 +52,7 @@ export class Scenario {
 
   /** One decision, or for a wait, one for each proposal that expires. */
   take(act: Act): Decision[] {
+    if (act.kind === 'query') return [];
     if (act.kind === 'messages') {
       this.#say(act.messages);
       return [];
@@ -60,6 +63,12 @@ export class Scenario {
       else this.#pending.delete(id);
     }
     return decisions;
+  }
+
+  answer({ identity, name, input }: QueryAct): ReturnType<typeof queryRecords> {
+    const { contract, nowMs } = this.store;
+    const actor = actorOf(contract, this.#bearer(identity));
+    return queryRecords(contract, this.store.records(), actor, name, input(this.idOf), instantAt(nowMs));
   }
 
   #say(messages: readonly Message[], pins: Conversation['pins'] = {}): void {
@@ -75,7 +84,7 @@ export class Scenario {
       : identity;
   }
 
-  #decide(act: Extract<Act, { identity: Identity }>): Decision {
+  #decide(act: Exclude<Extract<Act, { identity: Identity }>, QueryAct>): Decision {
     const identity = this.#bearer(act.identity);
     if (act.kind === 'propose') {
       const decision = this.store.run({ kind: 'propose', identity, proposal: act.proposal(this.idOf) });

@@ -3,7 +3,7 @@ import type { Location } from '../contract/diagnostic.js';
 import type { Identity } from '../decision/actor.js';
 import type { Outcome, Proposal, StoredRecord } from '../decision/decision.js';
 import type { Value } from '../values/value.js';
-import type { Json } from '../values/json.js';
+import type { Json, JsonObject } from '../values/json.js';
 import type { Source } from '../provenance/transcript.js';
 import type { Entry } from '../contract/yaml/tree.js';
 
@@ -64,8 +64,25 @@ export type Act =
     }
   /** Without `proposal`, it reviews the latest that is pending. */
   | { readonly kind: 'approve' | 'reject'; readonly identity: Identity; readonly proposal?: string }
+  | QueryAct
   | { readonly kind: 'messages'; readonly messages: readonly Message[] }
   | { readonly kind: 'wait'; readonly ms: number };
+
+export interface QueryAct {
+  readonly kind: 'query';
+  readonly identity: Identity;
+  readonly name: string;
+  readonly input: Deferred<JsonObject>;
+  readonly expected: ExpectedAnswer;
+}
+
+/** The fields of `entity` are the query's paths. */
+export type ExpectedAnswer =
+  | { readonly refusal: string }
+  | {
+      readonly entity: Entity;
+      readonly items: readonly { readonly id: Deferred<string>; readonly fields: Deferred<FieldValues> }[];
+    };
 
 export interface Expected {
   readonly outcome?: Outcome;

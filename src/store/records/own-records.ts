@@ -16,6 +16,7 @@ import { recordQuery } from './record-query.js';
 import type { ContractChange, RecordPage, RecordRange, RecordStore, RecordWriter } from './record-store.js';
 import { refitIndex, refitTotals } from './refit.js';
 import { openRecord, openVersion, sealData } from './sealed-fields.js';
+import { sortedQuery } from './sorted-query.js';
 
 const referrers = smallLookup('referrers', {
   select: `SELECT to_json(count(*)) FROM
@@ -75,12 +76,16 @@ export class OwnRecords implements RecordStore {
   }
 
   async list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage> {
-    const query = recordQuery(entity, scope, { ...range, limit: range.limit + 1 });
-    const { rows } = await this.database.pool.query<StoredRecord>(query);
+    const limit = range.limit + 1;
+    const query = range.by
+      ? sortedQuery(entity, scope, range.by, limit)
+      : recordQuery(entity, scope, { ...range, limit });
+    const { rows } = await this.database.pool.query<StoredRecord & { term?: string }>(query);
     const page = rows.slice(0, limitWithinBytes(rows, 'data', range.limit));
     return {
       records: page.map((row) => openVersion(this.keyring, contract, row)),
       hasMore: rows.length > page.length,
+      resume: range.by && page.slice(-1).flatMap(({ term = '', id }) => [term, id]),
     };
   }
 

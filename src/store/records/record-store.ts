@@ -7,6 +7,7 @@ import { CountersignError } from '../../core/error.js';
 import type { Lookup } from '../postgres/lookup.js';
 import type { Sender } from '../postgres/writer-connection.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
+import type { Walk } from '../../core/query/search.js';
 
 /**
  * Where records are kept. Nothing else knows their tables, or assumes that a record can be cached or
@@ -25,7 +26,7 @@ export abstract class RecordStore {
   /** For the keys whose values others write too, in the place of their lookups. `undefined` if the contract has none. */
   abstract sharedReader(contract: Contract): SharedReader | undefined;
 
-  /** The records in scope, in id order. One that is out of scope never leaves the database. */
+  /** The records in scope, in id order unless the range gives another. One that is out of scope never leaves the database. */
   abstract list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage>;
 
   /** Begins the writes of one batch. */
@@ -42,12 +43,16 @@ export interface RecordRange {
   /** The id that the range starts after. */
   readonly after?: string | undefined;
   readonly limit: number;
+  /** In the order of this sorted field. A record that lacks it is left out. */
+  readonly by?: Walk | undefined;
 }
 
 export interface RecordPage {
   /** Large records end a page before its limit. */
   readonly records: readonly StoredRecord[];
   readonly hasMore: boolean;
+  /** With `by`: where the next page starts. */
+  readonly resume?: readonly string[] | undefined;
 }
 
 /** Why a value cannot be read, or a decision written. Nothing is left behind, and the transaction stays usable. */

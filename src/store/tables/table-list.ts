@@ -1,5 +1,5 @@
 /**
- * Lists a table's rows in key order. The SQL compares by each column's own type, so that its indexes serve. That
+ * Lists a table's rows in key order, or by one column and then the key. The SQL compares by each column's own type, so that its indexes serve. That
  * can match more than the scope does, as `citext` or a value that does not fit may, so `inScope` has the last word.
  */
 import type { Column as ScopeColumn, Ordering } from '../../core/contract/read-condition.js';
@@ -21,7 +21,7 @@ const row = 'listed';
 const laterChunkRows = 1000;
 
 interface ListedRow {
-  /** The key's parts as PostgreSQL prints them. Unlike an id, every row has these. */
+  /** The parts of the order as PostgreSQL prints them. Unlike an id, every row has these. */
   readonly parts: string[];
   /** `null` past a page's bytes. */
   readonly texts: RowTexts | null;
@@ -32,21 +32,23 @@ export async function listRows(
   { pool, schema }: Pick<Database, 'pool' | 'schema'>,
   table: MappedTable,
   scope: Scope,
-  { after, limit }: RecordRange,
+  { after, limit, by }: RecordRange,
 ): Promise<RecordPage> {
   const records: StoredRecord[] = [];
-  let start = after === undefined ? undefined : table.keyOf(after);
+  let start = after === undefined ? by?.after : table.keyOf(after);
+  let resume: readonly string[] | undefined;
   if (after !== undefined && !start) return { records, hasMore: false };
   for (let chunk = limit + 1; ; chunk = laterChunkRows) {
-    const { rows } = await pool.query<ListedRow>(listQuery(schema, table, scope, start, chunk));
+    const { rows } = await pool.query<ListedRow>(listQuery(schema, table, scope, start, chunk, by));
     for (const { parts, texts, note } of rows) {
-      if (!texts && records.length > 0) return { records, hasMore: true };
+      if (!texts && records.length > 0) return { records, hasMore: true, resume };
       if (!texts) break;
       start = parts;
       const record = withNote(table.decode(texts), note);
       if (!table.keyOf(record.id) || !inScope(scope, record)) continue;
-      if (records.length === limit) return { records, hasMore: true };
+      if (records.length === limit) return { records, hasMore: true, resume };
       records.push(record);
+      resume = by && parts;
     }
     if (rows.length < chunk && rows.every(({ texts }) => texts)) return { records, hasMore: false };
   }
@@ -58,12 +60,14 @@ export function listQuery(
   scope: Scope,
   after: readonly string[] | undefined,
   limit: number,
+  by?: RecordRange['by'],
 ): { text: string; values: unknown[] } {
   const parameters = new Parameters();
-  const key = table.key.map((column) => columnSql(column, row));
+  const columns = [...((by && table.fields.get(by.field)?.columns) ?? []), ...table.key];
+  const key = columns.map((column) => columnSql(column, row));
   const conditions = [
     ...key.map((part) => `${part} IS NOT NULL`),
-    ...(after ? [afterSql(table.key, after, parameters)] : []),
+    ...(after ? [afterSql(columns, after, by?.descending ? '<' : '>', parameters)] : []),
     new ScopeSql(table, parameters).of(scope),
   ];
   const text = `
@@ -72,7 +76,7 @@ export function listQuery(
       SELECT *, row_number() OVER () AS place FROM (
         SELECT ARRAY[${key.map((part) => `${part}::text COLLATE "C"`).join()}] AS parts, ${table.rowSql(row)} AS texts
         FROM ${table.sql} ${row} WHERE ${conditions.join(' AND ')}
-        ORDER BY ${key.join()} LIMIT ${parameters.add(limit, 'int')}
+        ORDER BY ${key.map((part) => (by?.descending ? `${part} DESC` : part)).join()} LIMIT ${parameters.add(limit, 'int')}
       ) AS found
     ) AS page ORDER BY place`;
   return { text, values: parameters.values };
@@ -82,13 +86,14 @@ export function listQuery(
 function afterSql(
   [column, ...rest]: readonly Column[],
   parts: readonly string[],
+  operator: '<' | '>',
   parameters: Parameters,
 ): string {
   if (!column) return 'false';
   const bound = castSql(column.type, parameters.add(parts[0] ?? '', 'text'));
-  const beyond = compareSql(column, row, '>', bound);
+  const beyond = compareSql(column, row, operator, bound);
   if (rest.length === 0) return beyond;
-  return `${compareSql(column, row, '>=', bound)} AND (${beyond} OR ${afterSql(rest, parts.slice(1), parameters)})`;
+  return `${compareSql(column, row, `${operator}=`, bound)} AND (${beyond} OR ${afterSql(rest, parts.slice(1), operator, parameters)})`;
 }
 
 /** Conditions that hold for every row in a scope, and for few others. */

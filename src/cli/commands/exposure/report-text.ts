@@ -18,8 +18,13 @@ import { describeWaiver } from '../../../core/contract/waiver.js';
 const pageColumns = 100;
 const minLastColumns = 30;
 
-export function exposureText({ actions, reads, agent_writable }: Exposure): string {
+export function exposureText({ actions, reads, queries = [], agent_writable }: Exposure): string {
   const readRows = reads.map(({ entity, role, when }) => [entity, role, when ?? 'every record']);
+  const queryRows = queries.map(({ query, roles, entity, fields, limit }) => [
+    query,
+    roles.join(', '),
+    `up to ${limit} of ${entity}: ${fields.join(', ')}`,
+  ]);
   const writableRows = agent_writable.map(({ target, reason, ...terms }) => [
     target,
     (terms.actions ?? terms.direction) ? `${reason} (${describeWaiver(terms)})` : reason,
@@ -28,6 +33,7 @@ export function exposureText({ actions, reads, agent_writable }: Exposure): stri
     'The most that one fully hijacked agent token can do, with no person involved.\nA span that is not listed has no bound of its own.',
     ...(actions.length > 0 ? actions.map(actionText) : ['No agent role may write anything.']),
     ...section('Reads', [wrappedTable(['ENTITY', 'ROLE', 'WHERE'], readRows)]),
+    ...section('Queries, within those reads', [wrappedTable(['QUERY', 'ROLES', 'SHOWS'], queryRows)]),
     ...section('Declared agent_writable', [wrappedTable(['TARGET', 'REASON'], writableRows)]),
   ].join('\n\n');
 }

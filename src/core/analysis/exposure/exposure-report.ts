@@ -9,8 +9,18 @@ export interface Exposure {
   readonly contract: string;
   readonly actions: readonly ActionExposure[];
   readonly reads: readonly { readonly entity: string; readonly role: string; readonly when: string | null }[];
+  /** Absent if agents hold none. They show only what `reads` covers. */
+  readonly queries?: readonly QueryExposure[];
   /** `target` is an entity, or `entity.field`. */
   readonly agent_writable: readonly (Waiver & { readonly target: string })[];
+}
+
+export interface QueryExposure {
+  readonly query: string;
+  readonly roles: readonly string[];
+  readonly entity: string;
+  readonly fields: readonly string[];
+  readonly limit: number;
 }
 
 export interface ActionExposure {

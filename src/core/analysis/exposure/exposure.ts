@@ -17,6 +17,10 @@ import type { Waivable } from '../../contract/waiver.js';
 export function exposureOf(contract: Contract): Exposure {
   const reach = reachOf(contract);
   const entities = [...contract.entities.values()];
+  const queries = [...contract.queries.values()].flatMap(({ name: query, entity, fields, limit }) => {
+    const roles = reach.roles.filter(({ grants }) => grants.has(query)).map(({ name }) => name);
+    return roles.length > 0 ? [{ query, roles, entity, fields, limit }] : [];
+  });
   return {
     contract: contract.id,
     actions: [...contract.actions.values()].flatMap((action) => {
@@ -32,6 +36,7 @@ export function exposureOf(contract: Contract): Exposure {
         return grant ? [{ entity, role, when: grant.when?.source.trim() ?? null }] : [];
       }),
     ),
+    ...(queries.length > 0 && { queries }),
     agent_writable: entities.flatMap((entity) => [
       ...waiversOf(entity.name, entity),
       ...[...entity.fields.values()].flatMap((field) => waiversOf(`${entity.name}.${field.name}`, field)),

@@ -20,6 +20,8 @@ export class Declarations {
   constructor(
     readonly entities: ReadonlyMap<string, EntityOutline>,
     readonly actions: ReadonlyMap<string, ActionOutline>,
+    /** The input of each query. */
+    readonly queries: ReadonlyMap<string, EntityOutline>,
     readonly checks: SharedChecks,
     actor: Type,
     private readonly functions: SharedFunctions,

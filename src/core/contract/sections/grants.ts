@@ -18,7 +18,7 @@ const verbs = ['create', 'read', 'update', 'delete'];
 
 interface Target {
   readonly entity: EntityOutline;
-  /** Empty for a named action, whose input stands as the entity. */
+  /** Empty for a named action or a query, whose input stands as the entity. */
   readonly verb: string;
 }
 
@@ -98,7 +98,8 @@ function readSystemGrant({ key, value }: Entry, kind: TokenKind | undefined, rep
 
 function readTarget(key: Scalar, declarations: Declarations, report: Report): Target | undefined {
   const action = declarations.actions.get(key.text);
-  if (action) return { entity: action.input, verb: '' };
+  const input = action?.input ?? declarations.queries.get(key.text);
+  if (input) return { entity: input, verb: '' };
   const dot = key.text.lastIndexOf('.');
   const name = dot < 0 ? key.text : key.text.slice(0, dot);
   const verb = key.text.slice(name.length + 1);
@@ -118,7 +119,9 @@ function readTarget(key: Scalar, declarations: Declarations, report: Report): Ta
   }
   const meantVerb = closest(verb, verbs);
   if (dot < 0 && report.mayBeDefined(name)) return undefined;
-  const meantAction = entity ? undefined : closest(name, declarations.actions.keys());
+  const meantAction = entity
+    ? undefined
+    : closest(name, [...declarations.actions.keys(), ...declarations.queries.keys()]);
   const meant = systemGrant ?? meantAction ?? (meantVerb && `${name}.${meantVerb}`);
   report.add(key.at, {
     code: 'unknown_grant',

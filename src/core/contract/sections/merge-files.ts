@@ -15,6 +15,7 @@ export type Sections = Readonly<
     | 'entities'
     | 'connectors'
     | 'actions'
+    | 'queries'
     | 'checks'
     | 'limits'
     | 'tools',
@@ -35,6 +36,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
         'entities',
         'connectors',
         'actions',
+        'queries',
         'checks',
         'limits',
         'tools',
@@ -60,6 +62,7 @@ export function mergeFiles(paths: readonly string[], report: Report): Sections {
     connectors: merge('connectors'),
     actions: merge('actions'),
     checks: merge('checks'),
+    queries: merge('queries'),
     limits: merge('limits'),
     tools: merge('tools'),
   };

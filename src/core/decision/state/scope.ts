@@ -62,7 +62,7 @@ export function scopeOf(actor: Actor, entity: string, now: string): Scope {
   };
   const granted = join(
     'any',
-    grants.map(({ when }) => (when ? (resolverFor(when)(context) ?? false) : true)),
+    grants.map(({ when }) => (when ? (scopeWhere(when, context) ?? false) : true)),
   );
   const pinned = pinnedIds(actor, entity);
   const scope = pinned ? intersect([granted, among({ field: 'id', domain: 'text' }, pinned)]) : granted;
@@ -70,6 +70,16 @@ export function scopeOf(actor: Actor, entity: string, now: string): Scope {
     timelessScopes.set(actor, (known ?? new Map<string, Scope>()).set(entity, scope));
   }
   return scope;
+}
+
+/** The records that meet a read condition. `undefined` if it fails to evaluate. */
+export function scopeWhere(condition: Expression, context: Context): Scope | undefined {
+  return resolverFor(condition)(context);
+}
+
+/** Scopes that all hold of each record in this one. */
+export function conjunctsOf(scope: Scope): Scope[] {
+  return typeof scope === 'object' && scope.kind === 'all' ? scope.parts.flatMap(conjunctsOf) : [scope];
 }
 
 export function inScope(scope: Scope, record: Pick<StoredRecord, 'id' | 'data'>): boolean {
@@ -154,7 +164,8 @@ function joinResolvers(kind: 'all' | 'any', parts: readonly Resolver[]): Resolve
   };
 }
 
-function storedText(
+/** `undefined` if the field is absent, or of another type. */
+export function storedText(
   { field, domain }: Column,
   record: Pick<StoredRecord, 'id' | 'data'>,
 ): string | undefined {

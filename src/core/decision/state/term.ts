@@ -3,6 +3,8 @@ import { referencesIn, type Reference } from '../../contract/references.js';
 import { canonicalDecimal } from '../../values/decimal.js';
 import { maxIdCharacters } from '../../expression/bounds.js';
 import { own, type Value, type Values } from '../../values/value.js';
+import type { Column } from '../../contract/read-condition.js';
+import { isNumberShape } from '../../contract/sections/shape.js';
 
 const idSizedStart = new RegExp(`^.{0,${maxIdCharacters}}`, 'su');
 const recordId = new RegExp(`^[^\\p{Cc}\\p{Cs}]{1,${maxIdCharacters}}$`, 'u');
@@ -33,10 +35,35 @@ export function referenceTerm(entity: string, { name, shape }: Field, target: Re
   return textTerm(entity, shape.type === 'reference' ? name : `${name}>${target.entity}`, target.id);
 }
 
+/** What the entries of a sorted field start with. Those of a time are its ordinary ones, which are in order already. */
+export function sortedPrefix(entity: string, { field, domain }: Column): string {
+  return `${entity}.${field}${domain === 'number' ? '>' : '='}`;
+}
+
+/** The index entry of a sorted field's value. As texts, they are in the order of their values. */
+export function sortedTerm(entity: string, column: Column, value: string): string {
+  return sortedPrefix(entity, column) + (column.domain === 'number' ? sortableNumber(value) : value);
+}
+
+/** The sign, how many digits stand before the point, and the digits. All of a negative number is turned round. */
+function sortableNumber(value: string): string {
+  const number = canonicalDecimal(value);
+  const [whole = '', fraction = ''] = number.replace('-', '').split('.');
+  const digits = String(whole.length).padStart(4, '0') + whole + fraction;
+  return number.startsWith('-')
+    ? `n${digits.replace(/\d/g, (digit) => String(9 - Number(digit)))}~`
+    : `p${digits}`;
+}
+
 export function termsOf(entity: Entity, data: Values): string[] {
   return entity.indexedFields.flatMap((field) => {
     const value = own(data, field.name);
     if (value === undefined) return [];
+    if (field.sorted && isNumberShape(field.shape) && typeof value === 'string')
+      return [
+        termOf(entity.name, field, value),
+        sortedTerm(entity.name, { field: field.name, domain: 'number' }, value),
+      ];
     if (!('items' in field.shape || 'fields' in field.shape)) return [termOf(entity.name, field, value)];
     return [
       ...new Set(referencesIn(field.shape, value).map((target) => referenceTerm(entity.name, field, target))),

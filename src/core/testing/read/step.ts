@@ -19,6 +19,7 @@ import { readExpected, readRules } from './expected.js';
 import { jsonOf, textOf } from './values.js';
 import type { TestReader } from './reader.js';
 import type { Act, Deferred, Step } from '../test-case.js';
+import { readQueryAct } from './query.js';
 
 const maxRepeats = 10_000;
 const maxWaitMs = 3650 * 24 * 60 * 60 * 1000;
@@ -28,10 +29,11 @@ const keysByKind = {
   propose: ['propose', 'as', 'id', 'input', 'unset', 'named', 'dry_run', 'returns', ...deciding],
   approve: ['approve', 'proposal', ...deciding],
   reject: ['reject', 'proposal', ...deciding],
+  query: ['query', 'as', 'input', 'expect'],
   wait: ['wait', 'rules', 'records'],
   messages: ['messages'],
 } as const;
-const kinds = ['propose', 'approve', 'reject', 'wait', 'messages'] as const;
+const kinds = ['propose', 'approve', 'reject', 'query', 'wait', 'messages'] as const;
 
 type StepKeys = Keys<(typeof keysByKind)[Act['kind']][number]>;
 
@@ -49,11 +51,14 @@ export function readStep(tree: Tree, actors: TestActors, reader: TestReader): St
   const subject = keys[kind];
   const at = subject?.at ?? tree.at;
   if (kind !== 'wait' && kind !== 'messages' && !keys.expect)
-    reportMissing(at, 'This step', 'expect', 'allowed', report);
+    reportMissing(at, 'This step', 'expect', kind === 'query' ? '[<id>]' : 'allowed', report);
   const answers = readAnswers(keys.facts, reader);
   const act = readAct(kind, keys, actors, reader);
   const title = `${kind} ${subject?.kind === 'scalar' ? subject.text : ''}`;
-  const rest = { repeat: readRepeat(keys.repeat, reader), expected: readExpected(keys, reader) };
+  const rest = {
+    repeat: readRepeat(keys.repeat, reader),
+    expected: readExpected(kind === 'query' ? {} : keys, reader),
+  };
   return act && { at, title, act, answers, ...rest };
 }
 
@@ -64,7 +69,7 @@ function readKind(tree: Tree, { report }: TestReader): Act['kind'] | undefined {
     kinds.find((each) => names.includes(each)) ??
     kinds.find((each) => names.some((name) => name !== 'expect' && closest(name, kinds) === each));
   if (!kind) {
-    const hint = 'Start it with `propose`, `approve`, `reject`, `wait` or `messages`.';
+    const hint = 'Start it with `propose`, `approve`, `reject`, `query`, `wait` or `messages`.';
     report.add(tree.at, { code: 'missing_key', message: 'This step does nothing.', hint });
   }
   return kind;
@@ -92,19 +97,27 @@ export function readAct(
   const { report, names } = reader;
   if (kind === 'wait') return { kind, ms: readDurationMs(keys.wait, maxWaitMs, report) ?? 0 };
   if (kind === 'messages') return { kind, messages: readMessages(keys.messages, reader) };
-  const who = kind === 'propose' ? (keys.as ?? proposer) : keys[kind];
+  const asks = kind === 'propose' || kind === 'query';
+  const who = asks ? (keys.as ?? proposer) : keys[kind];
   let identity = reader.find(who, actors, 'one of the `actors`');
-  if (kind !== 'propose') {
+  if (!asks) {
     const earlier = new Map([...names].map((name) => [name, name]));
     const proposal = reader.find(keys.proposal, earlier, 'the name of an earlier step');
     return identity && { kind, identity, proposal };
   }
   if (!who && actors.size === 1) [identity] = actors.values();
-  else if (!who && keys.propose) {
+  else if (!who && keys[kind]) {
     const [key, example] =
       actors.size === 0 ? ['actors', '{ alice: { roles: [agent] } }'] : ['as', [...actors.keys()][0]];
-    reportMissing(keys.propose.at, 'A test that proposes', key, example ?? '', report);
+    reportMissing(
+      keys[kind].at,
+      `A test that ${kind === 'query' ? 'queries' : 'proposes'}`,
+      key,
+      example ?? '',
+      report,
+    );
   }
+  if (kind === 'query') return readQueryAct(keys, identity, reader);
   const proposal = readProposal(keys, reader);
   const named = readName(keys.named, reader);
   return identity && proposal && { kind, identity, proposal, named };

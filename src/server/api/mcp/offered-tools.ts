@@ -8,10 +8,11 @@ import { offeredActions } from '../proposals/offered-actions.js';
 import { filterName } from '../records/filters.js';
 import { readableEntity } from '../records/readable-entity.js';
 import { type OfferedAction, maxWaitSeconds } from '../proposals/proposals.schemas.js';
-import { decisionOutput, pageOutput, recordOutput } from './output-schemas.js';
+import { decisionOutput, pageOutput, queryOutput, recordOutput } from './output-schemas.js';
 import { defaultListItems, takesDryRun, unsetArgument } from './tool-arguments.js';
 import { toolTargets, type ToolTarget } from '../../../core/contract/tools.js';
 import { withDryRun } from '../../../core/contract/dry-run-argument.js';
+import { offeredQueries } from '../records/offered-queries.js';
 
 interface ToolDescription {
   readonly description: string;
@@ -41,11 +42,23 @@ const statusTool: ToolDescription = {
 /** What this actor may propose and read, in an order that the contract alone fixes. */
 export function offeredTools(contract: Contract, actor: Actor): (ToolDescription & { name: string })[] {
   const offers = new Map(offeredActions(contract, actor).map((offer) => [offer.action, offer]));
+  const queries = new Map(offeredQueries(contract, actor).map((offer) => [offer.query, offer]));
   function describe(target: ToolTarget): ToolDescription | undefined {
     if (target.kind === 'status') return statusTool;
     if (target.kind === 'action') {
       const offer = offers.get(target.action.name);
       return offer && actionTool(target.action, offer);
+    }
+    if (target.kind === 'query') {
+      const offer = queries.get(target.query.name);
+      return (
+        offer && {
+          description: offer.description,
+          inputSchema: offer.input_schema,
+          outputSchema: queryOutput,
+          annotations: readOnly,
+        }
+      );
     }
     const entity = readableEntity(contract, actor, target.entity.name);
     return entity && (target.kind === 'get' ? getTool(entity) : listTool(entity));

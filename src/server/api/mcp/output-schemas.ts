@@ -18,6 +18,12 @@ export const pageOutput: JsonSchema = {
   properties: { items: { type: 'array', items: recordOutput }, next_cursor: textOrNull },
 };
 
+export const queryOutput: JsonSchema = {
+  type: 'object',
+  required: ['items', 'has_more'],
+  properties: { items: { type: 'array', items: recordOutput }, has_more: { type: 'boolean' } },
+};
+
 export const decisionOutput: JsonSchema = {
   type: 'object',
   required: ['id', 'outcome', 'findings', 'records'],

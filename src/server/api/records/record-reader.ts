@@ -12,6 +12,8 @@ import { TableDrifted } from '../../../store/tables/drift.js';
 import { filterNames, filterScope } from './filters.js';
 import { readableEntity, requireReadableEntity } from './readable-entity.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
+import { runQuery, type QueryAnswer } from '../../../core/query/run-query.js';
+import type { JsonObject } from '../../../core/values/json.js';
 
 /** Scope is applied in the database, so a record that the caller may not read never leaves it. */
 @Injectable()
@@ -53,6 +55,22 @@ export class RecordReader {
     const shown = presentRecord(contract, record, actor.kind);
     await this.taint.note(identity, [shown]);
     return shown;
+  }
+
+  /** Runs one of the contract's queries. */
+  async query(identity: Identity, name: string, input: JsonObject): Promise<QueryAnswer> {
+    const contract = await this.contracts.active();
+    const run = runQuery(contract, actorOf(contract, identity), name, input, instantAt(Date.now()));
+    const suspension = contract.suspensions?.find(({ actions }) => actions.includes(name));
+    let step = run.next();
+    while (!step.done) {
+      const { entity, scope, range } = step.value;
+      if (suspension) throw new ServiceError('table_drifted', suspension.diagnostic.message);
+      step = run.next(await this.#list(contract, entity, scope, range));
+    }
+    if ('refusal' in step.value) throw new ServiceError(step.value.refusal, step.value.message);
+    await this.taint.note(identity, step.value.items);
+    return step.value;
   }
 
   /** Those of these records that exist now, and outside the scope. */

@@ -44,6 +44,7 @@ export const statusByCode = {
   idempotency_key_reused: 422,
   invalid_contract: 422,
   invalid_user_token: 422,
+  query_too_broad: 422,
   role_not_held: 422,
   too_heavy: 422,
   unknown_entity: 422,

@@ -8,6 +8,7 @@ import { checkDraws, checkIndexes, checkReferrers } from './draws.js';
 import { checkOverlaps } from './overlaps.js';
 import { actionsOf, TableUse } from './table-use.js';
 import { checkWrites } from './writes.js';
+import { checkQueryIndexes } from './queries.js';
 
 const checks = [
   checkPrivileges,
@@ -32,6 +33,7 @@ export function checkMapping(contract: Contract, catalog: Catalog): Mapping {
     return checks.flatMap((check) => [...check(use)]).map((problem): Problem => ({ entity, ...problem }));
   });
 
+  found.push(...checkQueryIndexes(around));
   const tables = new Map(resolved.tables);
   const problems = [...resolved.problems, ...found.filter(({ actions }) => actions?.length !== 0)].map(
     (problem) => {

@@ -45,6 +45,9 @@ export const exposureSchema = object({
     }),
   ),
   reads: list(object({ entity: text, role: text, when: text.nullable() })),
+  queries: list(
+    object({ query: text, roles: list(text), entity: text, fields: list(text), limit: z.int() }),
+  ).optional(),
   agent_writable: list(
     object({
       target: text,
