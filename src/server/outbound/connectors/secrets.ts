@@ -6,7 +6,7 @@ import { secretVariable, type SecretSetting } from '../../platform/settings/outb
 import { echoesOf, scrub, type Echoes } from './scrub.js';
 
 /** Of a program's variables, those that are scrubbed. Others, such as a folder, rightly show in its answers. */
-const credentialName = /KEY|TOKEN|SECRET|PASS|PWD|CREDENTIAL|AUTH(?!OR_)|COOKIE|DSN|(?:^|_)PAT(?:_|$)/i;
+const credentialName = /KEY|TOKEN|SECRET|PASS|_PWD|CREDENTIAL|AUTH(?!OR_)|COOKIE|DSN|(?:^|_)PAT(?:_|$)/i;
 /** A shorter value is a switch such as `true`, and would match ordinary text. */
 const minCredentialChars = 6;
 /** An answer may still be on its way for a token that has been replaced. */
@@ -70,9 +70,15 @@ export class Secrets {
   }
 }
 
-/** The values of variables that are named like credentials, and the passwords in URLs. */
+/** The values of variables and options that are named like credentials, and the passwords in URLs. */
 function credentialsOf({ command, env }: Program): string[] {
-  const named = Object.entries(env).flatMap(([name, value]) => (credentialName.test(name) ? [value] : []));
+  const options = command.flatMap((text, index): [string, string][] => {
+    const [, name, value = command[index + 1]] = /^--([\w-]+)(?:=(.*))?$/.exec(text) ?? [];
+    return name === undefined || value === undefined || value.startsWith('-') ? [] : [[name, value]];
+  });
+  const named = [...Object.entries(env), ...options].flatMap(([name, value]) =>
+    credentialName.test(name) ? [value] : [],
+  );
   const passwords = [...command, ...Object.values(env)].flatMap(
     (text) => /:\/\/[^/@:]*:([^/]+)@/.exec(text)?.[1] ?? [],
   );

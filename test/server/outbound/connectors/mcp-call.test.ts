@@ -181,6 +181,15 @@ describe('a session', () => {
     expect(await pay()).toMatchObject({ kind: 'succeeded', body: { text: '2' } });
   });
 
+  it('is opened with a server that names only its revision', async () => {
+    const { pay } = await upstream(withoutSession(done), (method, id) =>
+      method === 'initialize'
+        ? { status: 200, body: { id, result: { protocolVersion: '2025-06-18' } } }
+        : undefined,
+    );
+    expect(await pay()).toMatchObject({ kind: 'succeeded' });
+  });
+
   it('is opened anew after a 404', async () => {
     let isForgotten = true;
     const inner = withoutSession(done);

@@ -11,7 +11,11 @@ let pinged;
 
 const acts = {
   echo: (id, line) => structured(id, `{"n":${/"n":([\d.]+)/.exec(line)[1]}}`),
-  describe: (id) => structured(id, JSON.stringify({ pid: process.pid, env: process.env, cancelled })),
+  describe: (id) =>
+    structured(
+      id,
+      JSON.stringify({ pid: process.pid, env: process.env, args: process.argv.slice(2), cancelled }),
+    ),
   spawn(id) {
     const { pid } = spawn(process.execPath, ['-e', 'setTimeout(() => {}, 60000)'], { stdio: 'ignore' });
     structured(id, JSON.stringify({ pid }));

@@ -50,6 +50,19 @@ describe('an MCP server over stdio', () => {
     expect((await ask('describe')).env).toEqual({ PATH: '/bin', ...expected });
   });
 
+  it('cannot echo a credential from its command', async () => {
+    const { ask } = start({
+      command: [...standIn, '--root', '/srv/files', '--api-key', 'key-1234', '--token=tok-5678'],
+    });
+    expect((await ask('describe')).args).toEqual([
+      '--root',
+      '/srv/files',
+      '--api-key',
+      '[secret]',
+      '--token=[secret]',
+    ]);
+  });
+
   it('goes on after an answer that is too large or ambiguous', async () => {
     const { ask } = start();
     const { pid } = await ask('describe');

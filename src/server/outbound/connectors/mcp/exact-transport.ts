@@ -58,7 +58,7 @@ export abstract class ExactTransport implements Transport {
     if (!tracked) this.greetings.push(reply);
     if (reply.kind === 'replied') {
       if (tracked) this.onmessage?.({ jsonrpc: '2.0', id, result: { resultType: 'complete' } });
-      else this.onmessage?.({ ...loosely(reply.message), id });
+      else this.onmessage?.({ ...greeting(message.method, reply.message), id });
     } else if (!tracked && 'status' in reply) {
       // Older servers turn the newer handshake away in many ways. An error makes the client try the older one.
       this.onmessage?.({ jsonrpc: '2.0', id, error: { code: -32601, message: reply.cause } });
@@ -79,6 +79,13 @@ export abstract class ExactTransport implements Transport {
 
 export function idOf({ id }: JsonObject): string | undefined {
   return id instanceof JsonNumber ? id.text : typeof id === 'string' ? id : undefined;
+}
+
+/** The client refuses a handshake over details that nothing here uses, and that simple servers leave out. */
+function greeting(method: string, { result }: JsonObject): JSONRPCMessage {
+  if (!isJsonObject(result)) return { jsonrpc: '2.0', error: { code: -32601, message: 'Refused.' } };
+  const unused: JsonObject = method === 'initialize' ? { serverInfo: { name: '', version: '' } } : {};
+  return loosely({ jsonrpc: '2.0', result: { ...result, capabilities: {}, ...unused } });
 }
 
 function loosely(message: JsonObject): JSONRPCMessage {
