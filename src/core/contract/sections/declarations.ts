@@ -104,7 +104,9 @@ export class Declarations {
   forLimit(subjects: readonly string[]): Environment {
     const [only = '', ...others] = new Set(subjects);
     const subject = others.length === 0 && (this.entities.get(only) ?? this.actions.get(only)?.input);
-    return subject ? this.forLimitKey(subject) : { variables: this.#everywhere, entities: this.#members };
+    return subject
+      ? this.forLimitKey(subject)
+      : { variables: this.#everywhere, entities: this.#members, functions: this.functions };
   }
 
   #fieldsOf(entity: EntityOutline): Members {

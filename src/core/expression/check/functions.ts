@@ -63,6 +63,7 @@ export function checkBody(
     ...context,
     environment: {
       ...environment,
+      self: undefined,
       variables: new Map([...environment.variables].filter(([each]) => sharedVariables.includes(each))),
     },
     locals: new Map(parameters.map((parameter, at) => [parameter, args[at] && meaningAt(whole, args[at])])),
