@@ -61,6 +61,25 @@ export interface Call {
   readonly response?: Fields;
   readonly untrusted?: Origins;
   readonly plain?: PlainParts;
+  /** All of the answer, if the contract asks for that. All of it is untrusted. */
+  readonly result?: {
+    readonly content: readonly (
+      | { readonly type: 'text'; readonly text: string }
+      | { readonly type: 'image' | 'audio'; readonly mimeType: string; readonly data: string }
+    )[];
+    readonly structured?: unknown;
+  };
+  /** Why the last attempt did not succeed, or why a call that did has nothing to show. */
+  readonly error?: {
+    readonly cause: string;
+    readonly status?: number;
+    readonly field?: string;
+    readonly message?: string;
+    /** The other system's words, which are untrusted. */
+    readonly text?: string;
+    /** It has failed, but a part of it may have been done. */
+    readonly may_have_acted?: boolean;
+  };
 }
 
 export type ReturnsOf<C extends ContractTypes, A extends ActionName<C>> = C['actions'][A] extends {

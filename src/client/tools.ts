@@ -16,6 +16,8 @@ export interface AgentTool {
 }
 
 const toolPageItems = 20;
+/** These tools include none that follows a proposal, so they wait for its calls as long as the service lets them. */
+const waitSeconds = 60;
 
 /** A tool for each action that the token may propose, and one that lists each entity in `read`. */
 export async function agentTools<C extends ContractTypes>(
@@ -73,7 +75,7 @@ function actionTool(client: Countersign, name: string, offered: OfferedAction): 
       const target: Target = Object.fromEntries(
         entries.filter(([name, value]) => isTarget(name) && value !== null),
       );
-      return stringifyJson(fenceDecision(await client[send](action, input, { ...target, signal })));
+      return stringifyJson(fenceDecision(await client[send](action, input, { ...target, signal, waitSeconds })));
     },
   };
 }

@@ -83,7 +83,7 @@ interface NewCall {
   readonly isRead: boolean;
   /** Its decision has just found its proposer not frozen. An approval does not. */
   readonly mayStart: boolean;
-  readonly gathered: Gathered | undefined;
+  readonly fresh: ClaimedCall['fresh'];
 }
 
 /** What a decision's leaf says of its calls. */
@@ -208,13 +208,13 @@ export class CallChanges {
    */
   addRows({ rows, clockMs }: LogTransaction, due: DueCalls | undefined): void {
     const mayBeFrozen = this.#newCalls.length > 0 && [...this.state.updates.entries('freezes')].length > 0;
-    for (const { row, isRead, mayStart, gathered } of this.#newCalls) {
+    for (const { row, isRead, mayStart, fresh } of this.#newCalls) {
       const reservation = mayStart && !mayBeFrozen ? due?.reserve(row.connector, isRead) : undefined;
       if (reservation) {
         const lease = randomUUID();
         const call = advance(row, { type: 'claim', lease, leaseMs: reservation.leaseMs }, new Date(clockMs));
         assert(call, 'A new call is due.');
-        this.#reserved.push({ reservation, claim: { call, lease, notToSend: undefined, gathered } });
+        this.#reserved.push({ reservation, claim: { call, lease, notToSend: undefined, fresh } });
         rows.add('newCalls', call);
       } else {
         this.#dueConnectors.add(row.connector);
@@ -248,6 +248,7 @@ export class CallChanges {
     for (const call of calls) {
       const { id, operation, args, untrusted } = call;
       const wholeUpTo = whole.has(call) ? Math.floor(maxWholeResultCharacters / whole.size) : undefined;
+      const sent = { args, untrusted, wholeUpTo };
       const row: CallRow = {
         ...newCallLife(new Date(dueMs)),
         id,
@@ -258,11 +259,11 @@ export class CallChanges {
         actor: proposer.id,
         agent: proposer.kind === 'agent' ? (proposer.agent ?? '') : null,
         at: new Date(nowMs),
-        args: sealArguments(this.keyring, id, { args, untrusted, wholeUpTo }),
+        args: sealArguments(this.keyring, id, sent),
         response: null,
       };
       const isRead = contract.operations.get(operation)?.readOnly === true;
-      this.#newCalls.push({ row, isRead, mayStart: request.kind === 'propose', gathered });
+      this.#newCalls.push({ row, isRead, mayStart: request.kind === 'propose', fresh: { sent, gathered } });
     }
   }
 

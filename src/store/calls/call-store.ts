@@ -99,8 +99,8 @@ export interface ClaimedCall {
   readonly call: CallRow;
   readonly lease: string;
   readonly notToSend: ReturnType<typeof reasonNotToSend>;
-  /** What its decision fetched, if it comes straight from that decision's commit. */
-  readonly gathered?: Gathered;
+  /** If it comes straight from its decision's commit: its arguments, and what that decision fetched. */
+  readonly fresh?: { readonly sent: CallArguments; readonly gathered: Gathered | undefined };
 }
 
 export interface KeptResult {

@@ -42,14 +42,14 @@ export function decisionAnswer(decision: PresentedDecision, approvalUrl: string 
     return { value, content: [asText(value), ...media], isError };
   }
   const summary = { ...value, calls: value.calls?.map((call) => ({ ...call, result: undefined })) };
-  return { value, content: [asText(summary), ...blocksOf(result)], isError };
+  return { value, content: [asText(summary), ...blocksOf(result, value.calls?.find((call) => call.result)?.result)], isError };
 }
 
 /** As the tool gave them, so that a file's text is not escaped for JSON on top of its fence. */
-function blocksOf({ content, structured }: WholeResult): ResultBlock[] {
-  return [...content, ...(structured === undefined ? [] : [asText(structured)])].map((block) =>
-    block.type === 'text' ? { type: 'text', text: fence(block.text, 'outside') } : block,
-  );
+function blocksOf({ content, structured }: WholeResult, fenced: WholeResult | undefined): ResultBlock[] {
+  const blocks = content.flatMap((block, index) => (block.type === 'text' ? (fenced?.content[index] ?? []) : block));
+  if (structured !== undefined) blocks.push({ type: 'text', text: fence(stringifyJson(structured), 'outside') });
+  return blocks;
 }
 
 function asText(value: unknown): ResultBlock {

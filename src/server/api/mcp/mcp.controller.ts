@@ -43,7 +43,8 @@ export class McpController {
     const gone = new AbortController();
     const stopWaiting = (): void => {
       clearTimeout(deadline);
-      gone.abort();
+      // An abort makes an exception with a stack, which an answer that was sent has no use for.
+      if (!reply.raw.writableEnded) gone.abort();
     };
     const deadline = Array.isArray(body) ? setTimeout(stopWaiting, maxWaitSeconds * 1000) : undefined;
     reply.raw.once('close', stopWaiting);

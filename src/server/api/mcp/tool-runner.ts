@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import type { Action } from '../../../core/contract/contract.js';
+import type { Action, Contract } from '../../../core/contract/contract.js';
 import { toolTargets } from '../../../core/contract/tools.js';
 import { actorOf, holds, type Actor, type Identity } from '../../../core/decision/actor.js';
 import type { Proposal } from '../../../core/decision/decision.js';
@@ -53,7 +53,7 @@ export class ToolRunner {
   async run({ name, args, meta }: ToolCall, exchange: Exchange): Promise<ToolAnswer> {
     const { identity, headers, sizeBytes, gone } = exchange;
     const patience = { untilMs: performance.now() + oneTurnMs, gone };
-    const contract = await this.contracts.active();
+    const contract = this.#knownToPropose(name) ?? (await this.contracts.active());
     const actor = actorOf(contract, identity);
     const target = toolTargets(contract).get(name);
     if (target?.kind === 'status') return this.#status(args, exchange);
@@ -68,6 +68,14 @@ export class ToolRunner {
     return this.#answer(
       await this.proposals.propose(identity, proposal, { headers, idempotencyKey, sizeBytes, patience }),
     );
+  }
+
+  /** A named action's arguments are passed on as they are, and the writer decides by the active contract, so no query is needed. */
+  #knownToPropose(name: string): Contract | undefined {
+    const { latest } = this.contracts;
+    const target = latest && toolTargets(latest).get(name);
+    const action = target?.kind === 'action' ? target.action : undefined;
+    return action?.kind === 'named' && action.name === name ? latest : undefined;
   }
 
   readonly #get = async (identity: Identity, entity: string, args: JsonObject): Promise<object> => {

@@ -28,13 +28,20 @@ import { CallTiming } from './call-timing.js';
 const recordRetryMs = 500;
 /** Somebody waits for a read, and can ask again. */
 const maxReadAttempts = 3;
-/** Reads that were answered within this time are stored together, so that each costs only its decision's commit. */
-const readRecordDelayMs = 25;
+/** Reads that have been answered are stored together, so that each costs little more than its decision's commit. */
+const readsRecordedTogether = 32;
+const readRecordDelayMs = 100;
+
+interface AnsweredReads {
+  readonly results: KeptResult[];
+  readonly close: () => void;
+  readonly stored: Promise<void>;
+}
 
 /** Makes one attempt at a call that has been claimed, and records how it ended. */
 @Injectable()
 export class CallSender {
-  #reads: { readonly results: KeptResult[]; readonly stored: Promise<void> } | undefined;
+  #reads: AnsweredReads | undefined;
 
   constructor(
     private readonly store: CallStore,
@@ -49,12 +56,12 @@ export class CallSender {
   ) {}
 
   /** Resolves to the wait before the next attempt, if there is to be one. If it rejects, the lease runs out. */
-  async deliver({ call, lease, notToSend, gathered }: ClaimedCall): Promise<number | undefined> {
+  async deliver({ call, lease, notToSend, fresh }: ClaimedCall): Promise<number | undefined> {
     // Giving up here would put a call in doubt that was never sent.
     const contract = await this.#insist(() => this.contracts.version(call.contract));
     const operation = contract.operations.get(call.operation);
     assert(operation, 'The contract that decided a call declares its operation.');
-    const sent = this.store.argumentsOf(call);
+    const { sent = this.store.argumentsOf(call), gathered } = fresh ?? {};
     const fetched = operation.readOnly && gathered && this.facts.answerTo(gathered, operation, sent.args);
     const delivery: Delivery =
       notToSend ?? fetched ?? (await this.client.send(operation, sent.args, call.id));
@@ -82,7 +89,10 @@ export class CallSender {
     if (operation.readOnly && kept.succeeded) {
       // The decision is in the log, and nothing rests on how a read ended, so its answer need not wait.
       const ended = { id: call.id, operation: call.operation, state: 'succeeded', ...result } as const;
-      await this.endings.announceAhead(ended, () => this.#keepRead(kept).then(() => this.#end(change)));
+      // One that came from the queue holds a place that other calls wait for.
+      const keep = (): Promise<void> =>
+        fresh ? this.#keepRead(kept) : this.#insist(() => this.store.keepResults([kept]));
+      await this.endings.announceAhead(ended, () => keep().then(() => this.#end(change)));
       return undefined;
     }
     const { response, sensitive, untrusted } = result;
@@ -102,16 +112,23 @@ export class CallSender {
   }
 
   #keepRead(kept: KeptResult): Promise<void> {
-    if (!this.#reads) {
-      const results: KeptResult[] = [];
-      const stored = sleep(readRecordDelayMs).then(() => {
+    const reads = (this.#reads ??= this.#gatherReads());
+    if (reads.results.push(kept) === readsRecordedTogether) reads.close();
+    return reads.stored;
+  }
+
+  #gatherReads(): AnsweredReads {
+    const results: KeptResult[] = [];
+    let close!: () => void;
+    const closed = new Promise<void>((resolve) => {
+      close = () => {
+        clearTimeout(timer);
         this.#reads = undefined;
-        return this.#insist(() => this.store.keepResults(results));
-      });
-      this.#reads = { results, stored };
-    }
-    this.#reads.results.push(kept);
-    return this.#reads.stored;
+        resolve();
+      };
+    });
+    const timer = setTimeout(close, readRecordDelayMs);
+    return { results, close, stored: closed.then(() => this.#insist(() => this.store.keepResults(results))) };
   }
 
   /** The call as this left it, or `undefined` if another attempt or a person came first. */
