@@ -75,7 +75,9 @@ function actionTool(client: Countersign, name: string, offered: OfferedAction): 
       const target: Target = Object.fromEntries(
         entries.filter(([name, value]) => isTarget(name) && value !== null),
       );
-      return stringifyJson(fenceDecision(await client[send](action, input, { ...target, signal, waitSeconds })));
+      return stringifyJson(
+        fenceDecision(await client[send](action, input, { ...target, signal, waitSeconds })),
+      );
     },
   };
 }

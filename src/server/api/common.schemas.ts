@@ -11,7 +11,6 @@ import {
   uuid,
   only,
 } from '../platform/schema.js';
-import type { Json } from '../../core/values/json.js';
 import { effects, stages } from '../../core/decision/decision.js';
 import type { PlainParts } from '../../core/fence/fence.js';
 import { callStates } from '../../core/decision/proposal.js';
@@ -71,9 +70,7 @@ const resultSchema = object({
       object({ type: z.enum(['image', 'audio']), mimeType: text, data: text.describe('In base64.') }),
     ]),
   ),
-  structured: (z.unknown() as z.ZodType<Json>)
-    .optional()
-    .describe("A JSON answer, or a tool's structured content."),
+  structured: z.unknown().optional().describe("A JSON answer, or a tool's structured content."),
 }).describe('All of the answer, if the contract asks for that. Fence it before a model reads it.');
 
 const callErrorSchema = object({

@@ -1,6 +1,6 @@
 import { fence, fenceDecision } from '../../../core/fence/fence.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
-import type { ResultBlock, WholeResult } from '../../../store/calls/call-results.js';
+import type { ResultBlock } from '../../../store/calls/call-results.js';
 import type { PresentedDecision } from '../proposals/proposals.schemas.js';
 import { briefDenial } from './brief-decision.js';
 import { nextSteps } from './next-steps.js';
@@ -13,6 +13,7 @@ export interface ToolAnswer {
 }
 
 type Call = NonNullable<PresentedDecision['calls']>[number];
+type WholeResult = NonNullable<Call['result']>;
 
 /** An allowed proposal is advised on by the first of these that holds for one of its calls. */
 const adviceOnCalls: readonly (readonly [string, (call: Call) => boolean])[] = [
@@ -42,13 +43,20 @@ export function decisionAnswer(decision: PresentedDecision, approvalUrl: string 
     return { value, content: [asText(value), ...media], isError };
   }
   const summary = { ...value, calls: value.calls?.map((call) => ({ ...call, result: undefined })) };
-  return { value, content: [asText(summary), ...blocksOf(result, value.calls?.find((call) => call.result)?.result)], isError };
+  return {
+    value,
+    content: [asText(summary), ...blocksOf(result, value.calls?.find((call) => call.result)?.result)],
+    isError,
+  };
 }
 
 /** As the tool gave them, so that a file's text is not escaped for JSON on top of its fence. */
 function blocksOf({ content, structured }: WholeResult, fenced: WholeResult | undefined): ResultBlock[] {
-  const blocks = content.flatMap((block, index) => (block.type === 'text' ? (fenced?.content[index] ?? []) : block));
-  if (structured !== undefined) blocks.push({ type: 'text', text: fence(stringifyJson(structured), 'outside') });
+  const blocks = content.flatMap((block, index) =>
+    block.type === 'text' ? (fenced?.content[index] ?? []) : block,
+  );
+  if (structured !== undefined)
+    blocks.push({ type: 'text', text: fence(stringifyJson(structured), 'outside') });
   return blocks;
 }
 

@@ -19,6 +19,7 @@ import { Configuration } from '../../platform/configuration.js';
 import { ExactWire } from './exact-wire.js';
 import { MessageQueue } from './message-queue.js';
 import { offeredTools } from './offered-tools.js';
+import { readPlainCall, type PlainCall } from './plain-call.js';
 import { mcpPath, PublicAddress } from './public-address.js';
 import { ToolRunner, type Exchange, type ToolCall } from './tool-runner.js';
 
@@ -63,6 +64,9 @@ export class McpEndpoint {
   async answer(body: Json, exchange: Exchange): Promise<McpReply> {
     exchange.ticket.take(messageBytes * (isJsonArray(body) ? Math.min(body.length, maxBatchMessages) : 1));
     const wire = new ExactWire();
+    const round: Round = { exchange, wire, queue: new MessageQueue(exchange.ticket) };
+    const plain = readPlainCall(body, exchange.headers);
+    if (plain) return this.#answerPlain(plain, round);
     const parsedBody = wire.inbound(body);
     const headers = new Headers();
     for (const name of protocolHeaders) {
@@ -71,7 +75,6 @@ export class McpEndpoint {
     }
     const request = new Request(this.address.origin + mcpPath, { method: 'POST', headers });
     const serve = (await isLegacyRequest(request, parsedBody)) ? serve2025 : serve2026;
-    const round: Round = { exchange, wire, queue: new MessageQueue(exchange.ticket) };
     const server = this.#server(round);
     try {
       const response = await serve(server, request, parsedBody);
@@ -83,6 +86,14 @@ export class McpEndpoint {
       await round.queue.finish();
       await server.close();
     }
+  }
+
+  async #answerPlain({ id, call }: PlainCall, round: Round): Promise<McpReply> {
+    const result = await this.#call(call, round);
+    await round.queue.finish();
+    if (round.throttled) throw round.throttled;
+    const text = `{"result":${round.wire.restore(JSON.stringify(result))},"jsonrpc":"2.0","id":${stringifyJson(id)}}`;
+    return { status: 200, text };
   }
 
   /** The library's `McpServer` would refuse unknown tools and ill-fitting arguments before they were logged. */

@@ -40,3 +40,25 @@ test.each([
 ])('a model is told that a call answered %i %s', async (status, words) => {
   expect((await refund({ status })).next_step).toContain(words);
 });
+
+test.each([
+  [7, { name: 'proposal_status', arguments: { id: 'none' } }],
+  ['a"b', { name: 'proposal_status', _meta: { progressToken: 1 } }],
+  [8, { name: 'proposal_status', arguments: [] }],
+  [1.5, { name: 'proposal_status' }],
+  [9, 'a decision'],
+])('a plain tool call is answered as the library answers it: %#', async (id, given) => {
+  const token = await service.agent('alice');
+  const denied = await service.propose(token, 'refund', {});
+  const params =
+    given === 'a decision' ? { name: 'proposal_status', arguments: { id: denied.body.id } } : given;
+  const send = async (accept: string) => {
+    const message = { jsonrpc: '2.0', id, method: 'tools/call', params };
+    const headers = { accept, 'mcp-protocol-version': '2025-11-25' };
+    const { status, body } = await service.call(token, 'POST', '/mcp', message, headers);
+    return { status, body };
+  };
+  expect(await send('application/json, text/event-stream')).toEqual(
+    await send('text/event-stream, application/json'),
+  );
+});
