@@ -88,8 +88,21 @@ function encodeGrant([name, { when, fields, ...rest }]: [string, Grant]): object
 }
 
 function encodeEntity(entity: Omit<Entity, Linked>): object {
-  const { name, description, agentWritable, waivers, shortIds, table, key, fields, checks, draws, ...rest } =
-    entity;
+  const {
+    name,
+    description,
+    agentWritable,
+    waivers,
+    shortIds,
+    table,
+    key,
+    renamedFrom,
+    removed,
+    fields,
+    checks,
+    draws,
+    ...rest
+  } = entity;
   return whole(rest, {
     name,
     description,
@@ -98,6 +111,8 @@ function encodeEntity(entity: Omit<Entity, Linked>): object {
     shortIds: shortIds && [shortIds.prefix, shortIds.length],
     table: table && [table.schema, table.name],
     key,
+    renamedFrom,
+    removed,
     fields: [...fields.values()].map(encodeField),
     checks: checks.map(encodeCheck),
     draws: draws.map(encodeDraw),
@@ -114,13 +129,26 @@ function encodeField(field: Omit<Field, Unhashed>): object {
     key,
     default: preset,
     orNull,
+    renamedFrom,
     columns,
+    defaultValue,
     ...rules
   } = field;
   const { bind, assert, immutableAfterSet, agentWritable, waivers, sensitive, transitions, ...rest } = rules;
   return whole(rest, {
-    ...encodePart({ name, description, shape, optional, untrusted, key, default: preset, orNull }),
+    ...encodePart({
+      name,
+      description,
+      shape,
+      optional,
+      untrusted,
+      key,
+      default: preset,
+      orNull,
+      renamedFrom,
+    }),
     columns,
+    defaultValue,
     bind: bind?.canonical,
     assert: assert?.canonical,
     immutableAfterSet,
@@ -381,16 +409,28 @@ function encodeEndpoint(endpoint: Endpoint): object {
 }
 
 function encodeOutput(output: Omit<Output, Unhashed | 'key' | 'default' | 'orNull'>): object {
-  const { name, description, shape, optional, untrusted, sensitive, agentReadable, ...rest } = output;
+  const { name, description, shape, optional, untrusted, renamedFrom, sensitive, agentReadable, ...rest } =
+    output;
   return whole(rest, {
-    ...encodePart({ name, description, shape, optional, untrusted }),
+    ...encodePart({ name, description, shape, optional, untrusted, renamedFrom }),
     sensitive,
     agentReadable,
   });
 }
 
 function encodePart(part: Omit<Part, Unhashed>): object {
-  const { name, description, shape, optional, untrusted, key, default: preset, orNull, ...rest } = part;
+  const {
+    name,
+    description,
+    shape,
+    optional,
+    untrusted,
+    key,
+    default: preset,
+    orNull,
+    renamedFrom,
+    ...rest
+  } = part;
   return whole(rest, {
     name,
     description,
@@ -400,6 +440,7 @@ function encodePart(part: Omit<Part, Unhashed>): object {
     key,
     default: preset,
     orNull,
+    renamedFrom,
   });
 }
 
@@ -422,8 +463,12 @@ function encodeShape(shape: Shape): object {
       return whole(rest, { type });
     }
     case 'enum': {
-      const { type, values, ...rest } = shape;
-      return whole(rest, { type, values: values.toSorted() });
+      const { type, values, renamedFrom, ...rest } = shape;
+      return whole(rest, {
+        type,
+        values: values.toSorted(),
+        renamedFrom: renamedFrom && Object.fromEntries(renamedFrom),
+      });
     }
     case 'reference': {
       const { type, entity, ...rest } = shape;

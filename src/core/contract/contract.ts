@@ -1,4 +1,5 @@
 import type { Expression } from '../expression/expression.js';
+import type { Value } from '../values/value.js';
 import type { Assignment, CallEffect, ConnectorOperation, Fact, Repetition } from './connector.js';
 import type { Ledger } from './ledger/ledger.js';
 import type { Part, Shape } from './shape.js';
@@ -129,6 +130,10 @@ export interface Entity extends Waivable {
   readonly description?: string;
   /** Absent: new records get UUIDs. */
   readonly shortIds?: ShortIds;
+  /** Its names in earlier contracts, the latest first. For an input, those of the action. */
+  readonly renamedFrom?: readonly string[];
+  /** Former fields, and members by their dotted paths, whose stored values may be dropped. */
+  readonly removed?: readonly string[];
   /** Present if its records are the rows of an application's table or view. */
   readonly table?: TableName;
   /** The columns that make a row's id. Absent: the primary key, or a view's column `id`. */
@@ -162,6 +167,8 @@ export interface Field extends Part, Waivable {
   /** Sees the same, and `value`, which is never absent. */
   readonly assert?: Expression;
   readonly immutableAfterSet: boolean;
+  /** For a create or an input that leaves it out, and for stored records that lack it. */
+  readonly defaultValue?: Value;
   /** Encrypted at rest, and never shown to an agent or logged. */
   readonly sensitive?: true;
   /** Only on a required enum of an entity. */

@@ -7,7 +7,12 @@ export type Shape =
     }
   | NumberShape
   | { readonly type: 'boolean' | 'date' | 'datetime' }
-  | { readonly type: 'enum'; readonly values: readonly string[] }
+  | {
+      readonly type: 'enum';
+      readonly values: readonly string[];
+      /** By value: the values that it replaces. */
+      readonly renamedFrom?: ReadonlyMap<string, readonly string[]>;
+    }
   | { readonly type: 'reference'; readonly entity: string }
   | CollectionShape
   | {
@@ -52,6 +57,8 @@ export interface Part {
   readonly optional: boolean;
   /** Its text comes from outside, and is fenced when a model is shown it. */
   readonly untrusted?: true;
+  /** Its names in earlier contracts, the latest first. */
+  readonly renamedFrom?: readonly string[];
   /** Sorts the members as their author wrote them. It is no part of the id. */
   readonly position?: number;
   /** What callers call it, if rules cannot use that name. */

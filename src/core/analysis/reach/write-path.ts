@@ -58,11 +58,15 @@ export function effectOf({ action, definition }: EffectOrigin): string {
   return `effect ${String(action.effects.indexOf(definition) + 1)} of \`${action.name}\``;
 }
 
+/** A default on create counts as input: the agent brings it about, and it passes the rules that a sent value would. */
 export function takesInput(
   { operation, grant }: Pick<WritePath, 'operation' | 'grant'>,
   field: Field,
 ): boolean {
-  return operation !== 'delete' && !field.bind && (grant.fields?.has(field.name) ?? true);
+  if (operation === 'delete' || field.bind) return false;
+  return (
+    (grant.fields?.has(field.name) ?? true) || (operation === 'create' && field.defaultValue !== undefined)
+  );
 }
 
 /** The name after every dot in an expression. */

@@ -186,10 +186,13 @@ export class WindowCarry {
     const alike = [...this.#meters.values()].filter(
       (meter) => meter.subject === subject && spelling(meter) === spelling(name),
     );
+    const storedAlike = [...this.#meters.values()].filter(
+      (meter) => spelling({ ...meter, ...meter.stored_as }) === spelling(name),
+    );
     const meter = alike.find(({ closed }) => !closed) ?? {
       id: Math.max(0, ...this.#meters.keys()) + 1,
       ...name,
-      serial: Math.max(-1, ...alike.map(({ serial }) => serial)) + 1,
+      serial: Math.max(-1, ...storedAlike.map(({ serial }) => serial)) + 1,
       feeds,
       opened: this.now.position,
       opened_at_ms: this.now.at_ms,

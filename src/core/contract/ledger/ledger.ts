@@ -1,3 +1,5 @@
+import type { PastRenaming } from '../evolution/renaming.js';
+
 /**
  * The ledger says under which keys each anchor's total and each limit's window are stored. Every
  * activation works out a new one from the last (see `carry.ts`) and stores it, so what was spent
@@ -13,6 +15,10 @@ export interface Ledger {
   readonly meters: readonly Meter[];
   /** Every name that has been an agent role. A token that holds one is an agent's. */
   readonly agent_roles: readonly string[];
+  /** Oldest first. Absent if nothing was ever renamed or removed. */
+  readonly renamings?: readonly PastRenaming[];
+  /** The staged records of this activation, if it has any, and who the log says changed them. */
+  readonly migration?: { readonly id: string; readonly actor: string };
 }
 
 export const ledgerFormat = 1;
@@ -103,6 +109,8 @@ export interface MeterName {
   readonly labels: readonly string[];
   /** Tells apart meters that are otherwise named alike. */
   readonly serial: number;
+  /** The names that its readings are stored under, if its source has been renamed since. */
+  readonly stored_as?: { readonly subject: string; readonly member: string };
 }
 
 /** A running sum of one source. Limits share it for as long as all that read it also add to it. */

@@ -3,6 +3,7 @@ import { readEntries, readKeys, readProse, type Keys } from '../yaml/read.js';
 import type { Entry } from '../yaml/tree.js';
 import { findOperation, type Operations } from './connectors.js';
 import { readFieldOutlines, type EntityOutline } from './entity-outline.js';
+import { FormerNames } from './evolution.js';
 import { readFactOutlines } from './fact-outline.js';
 import { readForwardedInputs, type Forward } from './forward.js';
 import { checkName } from './names.js';
@@ -24,12 +25,13 @@ export function readActionOutlines(
   report: Report,
 ): Map<string, ActionOutline> {
   const actions = new Map<string, ActionOutline>();
+  const former = new FormerNames(report);
   for (const { key, value } of entries) {
     const name = key.text;
     checkName(key, 'an action', entities.has(name) ? 'an entity has that name' : undefined, report);
     const keys = readKeys(
       value,
-      ['description', 'forward', 'input', 'facts', 'let', 'checks', 'effects', 'returns'],
+      ['description', 'renamed_from', 'forward', 'input', 'facts', 'let', 'checks', 'effects', 'returns'],
       'an action',
       report,
     );
@@ -45,7 +47,7 @@ export function readActionOutlines(
     const defined = new Map([...fields].map(([input, { at }]) => [input, at]));
     const facts = readFactOutlines(keys?.facts, defined, operations, report);
     actions.set(name, {
-      input: { name, isInput: true, fields, facts, at: key.at },
+      input: { name, isInput: true, ...former.read(name, keys?.renamed_from), fields, facts, at: key.at },
       description: readProse(keys?.description, report) ?? operation?.description,
       forward,
       keys: keys ?? {},

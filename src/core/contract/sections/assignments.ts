@@ -9,6 +9,7 @@ import { readEntries, readOneOrMore, reportWrongType, type Keys } from '../yaml/
 import { typeOfTree, type Scalar, type Tree } from '../yaml/tree.js';
 import { withVariable } from './lets.js';
 import { findField, isBound, type EntityOutline } from './entity-outline.js';
+import { literalOf } from './evolution.js';
 import { readExpression } from './expression.js';
 
 /** The write that an effect's `set` and `unset` belong to. */
@@ -37,6 +38,14 @@ export function readAssignments(
   const given = new Map(entries?.map(({ key }) => [key.text, key.at]));
   if (write.operation === 'create') {
     if (isWhole) checkRequired(given, write, report);
+    // As an assignment, a default is known to all that asks what the effect writes.
+    for (const [name, { field }] of write.entity.fields) {
+      if (field.defaultValue === undefined || given.has(name) || isBound(write.entity, name)) continue;
+      const text = literalOf(field.shape, field.defaultValue);
+      const literal = { kind: 'scalar', style: 'single', text, at: write.at } as const;
+      const value = readExpression(literal, write.environment, typeOfShape(field.shape), report);
+      if (value) set.set(name, { value, ifPresent: false });
+    }
     return { set, unset: [] };
   }
   if (entries?.length === 0 && !keys.unset) {
@@ -97,7 +106,10 @@ function findWritable({ text, at }: Scalar, entity: EntityOutline, report: Repor
 
 function checkRequired(given: ReadonlyMap<string, Location>, { entity, at }: Write, report: Report): void {
   const missing = [...entity.fields]
-    .filter(([name, { field }]) => !field.optional && !given.has(name) && !isBound(entity, name))
+    .filter(
+      ([name, { field }]) =>
+        !field.optional && field.defaultValue === undefined && !given.has(name) && !isBound(entity, name),
+    )
     .map(([name]) => name);
   if (missing.length === 0) return;
   report.add(at, {

@@ -14,6 +14,8 @@ const homes = {
   agent_writable: "an entity's field",
   transitions: "an entity's field",
   column: "an entity's field",
+  default: "an entity's field or an action's input",
+  renamed_from: 'a field, an input or a member of an object',
 };
 type Extra = keyof typeof homes;
 const extras = Object.keys(homes) as readonly Extra[];
@@ -21,8 +23,16 @@ const extras = Object.keys(homes) as readonly Extra[];
 /** What may stand beside the type, in each place where a value is defined. */
 const extrasOf = {
   'a field': extras.filter((extra) => extra !== 'from' && extra !== 'agent_readable'),
-  'an input': ['description', 'optional', 'untrusted', 'param_binding', 'sensitive'],
-  'a member of an object': ['description', 'optional', 'untrusted'],
+  'an input': [
+    'default',
+    'renamed_from',
+    'description',
+    'optional',
+    'untrusted',
+    'param_binding',
+    'sensitive',
+  ],
+  'a member of an object': ['renamed_from', 'description', 'optional', 'untrusted'],
   "an operation's input": ['description', 'optional'],
   "an operation's output": ['description', 'optional', 'untrusted', 'from', 'sensitive', 'agent_readable'],
   'a named type': ['description'],

@@ -7,6 +7,7 @@ import { counted, quoted } from '../wording.js';
 import { readBoolean, readEntries, readKeys, readProse, reportMissing } from '../yaml/read.js';
 import type { Entry, Tree } from '../yaml/tree.js';
 import { readDefinition } from './definition.js';
+import { FormerNames, readDefault, readRemoved } from './evolution.js';
 import type { FactOutline } from './fact-outline.js';
 import { checkName, isVariableName, whyReservedInAction, whyReservedInEntity } from './names.js';
 import { systemGrants } from './system-grants.js';
@@ -17,7 +18,10 @@ import type { Referrers } from '../../expression/referrers.js';
 import { readShortIds } from './short-ids.js';
 
 /** An entity's types, with its rules still unread: a rule needs the types of every entity. */
-export interface EntityOutline extends Pick<Entity, 'table' | 'key' | 'shortIds'> {
+export interface EntityOutline extends Pick<
+  Entity,
+  'renamedFrom' | 'removed' | 'table' | 'key' | 'shortIds'
+> {
   readonly name: string;
   /** It is the input of the action of this name. */
   readonly isInput: boolean;
@@ -35,7 +39,17 @@ export interface EntityOutline extends Pick<Entity, 'table' | 'key' | 'shortIds'
 export interface FieldOutline {
   readonly field: Pick<
     Field,
-    'name' | 'description' | 'shape' | 'optional' | 'position' | 'key' | 'default' | 'untrusted' | 'sensitive'
+    | 'name'
+    | 'description'
+    | 'shape'
+    | 'optional'
+    | 'position'
+    | 'key'
+    | 'default'
+    | 'untrusted'
+    | 'sensitive'
+    | 'defaultValue'
+    | 'renamedFrom'
   >;
   readonly binding: Tree | undefined;
   readonly agentWritable: Tree | undefined;
@@ -49,7 +63,10 @@ export function readOutlines(
   types: TypeReader,
   report: Report,
 ): Map<string, EntityOutline> {
-  const outlines = new Map(entries.map((entry) => [entry.key.text, readOutline(entry, types, report)]));
+  const former = new FormerNames(report);
+  const outlines = new Map(
+    entries.map((entry) => [entry.key.text, readOutline(entry, types, former, report)]),
+  );
   return new Map(
     [...outlines].map(([name, outline]) => [
       name,
@@ -58,14 +75,30 @@ export function readOutlines(
   );
 }
 
-function readOutline({ key, value }: Entry, types: TypeReader, report: Report): EntityOutline {
+function readOutline(
+  { key, value }: Entry,
+  types: TypeReader,
+  former: FormerNames,
+  report: Report,
+): EntityOutline {
   const name = key.text;
   const clash = systemGrants.find((grant) => grant.startsWith(`${name}.`));
   checkName(key, 'an entity', clash && `the grant \`${clash}\` is built in`, report);
 
   const keys = readKeys(
     value,
-    ['description', 'table', 'key', 'id', 'fields', 'referrers', 'checks', 'agent_writable'],
+    [
+      'description',
+      'renamed_from',
+      'removed',
+      'table',
+      'key',
+      'id',
+      'fields',
+      'referrers',
+      'checks',
+      'agent_writable',
+    ],
     'an entity',
     report,
   );
@@ -76,6 +109,8 @@ function readOutline({ key, value }: Entry, types: TypeReader, report: Report): 
     name,
     isInput: false,
     description: readProse(keys?.description, report),
+    ...former.read(name, keys?.renamed_from),
+    ...readRemoved(keys?.removed, report),
     ...readTable(name, keys ?? {}, report),
     ...readShortIds(keys ?? {}, report),
     fields: readFieldOutlines(entries, 'a field', key.at, types, report),
@@ -107,6 +142,7 @@ export function readFieldOutlines(
 
   const whyReserved = isField ? whyReservedInEntity : whyReservedInAction;
   const fields = new Map<string, FieldOutline>();
+  const former = new FormerNames(report);
   for (const { key, value } of entries?.slice(0, maxEntityFields) ?? []) {
     const isNamed = checkName(key, what, whyReserved(key.text), report, isField ? undefined : isVariableName);
     const keys = readDefinition(value, what, report);
@@ -117,7 +153,12 @@ export function readFieldOutlines(
       continue;
     }
     fields.set(key.text, {
-      field: { ...part, ...(sensitive && { sensitive }) },
+      field: {
+        ...part,
+        ...former.read(key.text, keys.renamed_from),
+        ...readDefault(keys.default, part.shape, report),
+        ...(sensitive && { sensitive }),
+      },
       binding: keys.param_binding,
       agentWritable: keys.agent_writable,
       transitions: keys.transitions,

@@ -37,6 +37,8 @@ export function readEntityRules(
     ...readWaivers(entity.agentWritable, { entity }, declarations, report),
     ...(entity.shortIds && { shortIds: entity.shortIds }),
     ...(entity.description && { description: entity.description }),
+    ...(entity.renamedFrom && { renamedFrom: entity.renamedFrom }),
+    ...(entity.removed && { removed: entity.removed }),
     ...(entity.table && { table: entity.table }),
     ...(entity.key && { key: entity.key }),
     fields,

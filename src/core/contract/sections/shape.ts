@@ -11,8 +11,17 @@ import type { NumberShape, Shape } from '../contract.js';
 import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { counted, listed, quoted } from '../wording.js';
-import { readCount, readDecimal, readText, readTextList, reportMissing, type Keys } from '../yaml/read.js';
+import {
+  readCount,
+  readDecimal,
+  readKeys,
+  readText,
+  readTextList,
+  reportMissing,
+  type Keys,
+} from '../yaml/read.js';
 import type { Tree } from '../yaml/tree.js';
+import { FormerNames } from './evolution.js';
 
 export const boundKeys = ['min_length', 'max_length', 'min', 'max'] as const;
 
@@ -143,9 +152,21 @@ function readCurrencyCode(tree: Tree | undefined, report: Report): string | unde
 }
 
 function readEnumShape(tree: Tree, report: Report): Shape | undefined {
-  const values = readTextList(tree, report)?.map(({ text }) => text);
+  const renamedFrom = new Map<string, readonly string[]>();
+  const former = new FormerNames(report);
+  const valueOf = (item: Tree): Tree => {
+    if (item.kind !== 'mapping' || !item.entries.has('value')) return item;
+    const keys = readKeys(item, ['value', 'renamed_from'], 'a value of an enum', report);
+    const value = keys?.value ?? item;
+    const sources = value.kind === 'scalar' && former.read(value.text, keys?.renamed_from).renamedFrom;
+    if (sources) renamedFrom.set(value.text, sources);
+    return value;
+  };
+  const listedValues = tree.kind === 'sequence' ? { ...tree, items: tree.items.map(valueOf) } : tree;
+  const values = readTextList(listedValues, report)?.map(({ text }) => text);
   if (!values) return undefined;
-  if (values.length > 0 && values.length <= maxEnumValues) return { type: 'enum', values };
+  if (values.length > 0 && values.length <= maxEnumValues)
+    return { type: 'enum', values, ...(renamedFrom.size > 0 && { renamedFrom }) };
   report.add(tree.at, {
     code: 'invalid_value',
     message: `An enum has between 1 and ${counted(maxEnumValues, 'value')}.`,

@@ -13,6 +13,7 @@ import { counted, quoted } from '../wording.js';
 import { readBoolean, readChoice, readEntries, readProse, reportMissing } from '../yaml/read.js';
 import type { Entry, Scalar } from '../yaml/tree.js';
 import { readDefinition, type Definition } from './definition.js';
+import { FormerNames } from './evolution.js';
 import { checkMemberName, checkName, shadowedMember } from './names.js';
 import { boundKeys, builtInTypes, checkOptions, optionsOf, readFlatShape, withBounds } from './shape.js';
 
@@ -170,11 +171,12 @@ export class TypeReader {
     if (entries?.length === 0) reportMissing(owner, 'An object', 'fields', '{ city: string }', this.report);
     if (!entries?.length) return undefined;
     const fields = new Map<string, Part>();
+    const former = new FormerNames(this.report);
     for (const { key, value } of entries) {
       const isNamed = checkMemberName(key, 'a member of an object', this.report);
       const keys = readDefinition(value, 'a member of an object', this.report);
       const part = keys && this.readPart(key, keys);
-      if (isNamed && part) fields.set(part.name, part);
+      if (isNamed && part) fields.set(part.name, { ...part, ...former.read(part.name, keys.renamed_from) });
     }
     const shadowed = shadowedMember([...fields.keys()]);
     if (shadowed !== undefined) {

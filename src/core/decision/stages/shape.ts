@@ -14,6 +14,9 @@ export function takeInput(candidate: Candidate, proposal: Proposal): void {
     const json = proposed(proposal, name);
     if (!proposal.unset.includes(name)) {
       if (json !== undefined) candidate.assign(field, json);
+      // An effect's defaults are among its assignments.
+      else if (field.defaultValue !== undefined && !candidate.old && !candidate.cause)
+        candidate.data[name] = field.defaultValue;
     } else if (json === undefined) {
       candidate.clear(name);
     } else {

@@ -127,10 +127,16 @@ export function windowOf(
 
 /** The stored key of one meter's readings for one value of the key. Readings outlast versions, so it never changes. */
 export function meterKey(
-  { measure, subject, member, roles, labels, serial }: MeterName,
+  { measure, subject, member, roles, labels, serial, stored_as: stored }: MeterName,
   values: readonly (Value | undefined)[],
 ): string {
-  const name = [measure, subject, member, roles, labels.map((label, at) => [label, values[at]])];
+  const name = [
+    measure,
+    stored?.subject ?? subject,
+    stored?.member ?? member,
+    roles,
+    labels.map((label, at) => [label, values[at]]),
+  ];
   return hash('sha256', JSON.stringify(serial === 0 ? name : [...name, serial]), 'base64url').slice(0, 22);
 }
 

@@ -26,7 +26,7 @@ export function presentLayout(entity: Entity): PresentedLayout {
       shape: presentShape(shape),
       optional,
       bound: bind !== undefined,
-      defaulted: 'default' in field,
+      defaulted: field.defaultValue !== undefined,
       sensitive,
     };
   });
