@@ -36,14 +36,8 @@ roles:
       profile.create: true
       profile.read: true
       profile.update: true
-      payee.create: true
-      payee.read: true
-      payee.update: true
-      payee.delete: true
-      standing_order.create: true
-      standing_order.read: true
-      standing_order.update: true
-      standing_order.delete: true
+      payee.*: true
+      standing_order.*: true
       transfer.read: true
 
   orchestrator:

@@ -8,6 +8,7 @@ import { ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 import type { TrialDecision } from './use-analysis.js';
 import { Worded } from './worded.js';
+import { approversOf } from '../approvals/outcome.js';
 
 const outcomes = {
   allowed: { tone: 'success', icon: 'check', label: 'Allowed' },
@@ -27,7 +28,7 @@ export function OutcomeBadge({ outcome }: Pick<TrialDecision, 'outcome'>): JSX.E
 }
 
 export function TrialResult({
-  decision: { outcome, findings, awaiting, writes, calls },
+  decision: { outcome, findings, awaiting, returns, withheld = [], writes, calls },
 }: {
   decision: TrialDecision;
 }): JSX.Element {
@@ -45,15 +46,37 @@ export function TrialResult({
               </span>
             </p>
           ))}
-          {awaiting.map(({ rule, approvers }, index) => (
+          {awaiting.map((hold, index) => (
             <p key={index}>
-              <code>{rule}</code> <span class="muted">waits for {approvers.join(' or ')}.</span>
+              <code>{hold.rule}</code> <span class="muted">waits for {approversOf(hold)}.</span>
             </p>
           ))}
           {writes.length + calls.length === 0 && <p class="muted">Nothing would be written or sent.</p>}
         </div>
       </Panel>
       <div class="playground-writes">
+        {returns && (
+          <Panel title="It would return" flush>
+            <Table
+              label="Returned values"
+              rows={[...Object.keys(returns), ...withheld]}
+              rowKey={(name) => name}
+              columns={[
+                nameColumn,
+                {
+                  header: 'Value',
+                  cell: (name) =>
+                    withheld.includes(name) ? (
+                      <Badge tone="warning">Withheld</Badge>
+                    ) : (
+                      <ValueView value={returns[name]} />
+                    ),
+                },
+              ]}
+              scrolls
+            />
+          </Panel>
+        )}
         {writes.map(({ operation, entity, id, before, after }, index) => (
           <Panel
             key={index}

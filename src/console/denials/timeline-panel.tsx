@@ -6,6 +6,7 @@ import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { ContractLink } from './cells.js';
 import type { Entry } from './evidence/claims.js';
+import { approversOf } from '../approvals/outcome.js';
 
 /** Every entry of a decision: its proposal, its reviews and what became of its calls. */
 export function TimelinePanel({ entries }: { entries: readonly Entry[] }): JSX.Element {
@@ -47,7 +48,7 @@ function tellDecision({ outcome, review, held, freeze }: DecisionLeaf): string {
   if (review?.verdict === 'reject') return 'Rejected';
   if (review?.verdict === 'expire') return 'Expired without approval';
   const open = held?.holds.filter(({ approved }) => !approved) ?? [];
-  const awaited = open.map(({ rule, approvers }) => `${rule} (${approvers.join(' or ')})`).join(', ');
+  const awaited = open.map((hold) => `${hold.rule} (${approversOf(hold)})`).join(', ');
   const result = outcome === 'pending' ? `held for ${awaited}` : outcome;
   if (review) return `Approved ${review.rules.join(', ')}, then ${result}`;
   const target = freeze && [freeze.agent, freeze.actor].filter(Boolean).join(' of ');

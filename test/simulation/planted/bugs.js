@@ -203,7 +203,7 @@ export const bugs = [
     name: 'the same proposal is held again',
     breaks: 'no two holds are the same',
     file: 'src/core/decision/approval/inbox.ts',
-    text: 'if (earlier) return asHeld(decision, earlier, inbox, state);',
+    text: 'if (earlier) return asHeld(contract, decision, earlier, inbox, state);',
     becomes: '',
   },
   {

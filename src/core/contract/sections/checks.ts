@@ -39,8 +39,11 @@ function readCheck(
   const keys = readKeys(value, ['assert', 'message', 'on', ...enforcementKeys], 'a check', report);
   if (!keys) return undefined;
   if (!keys.assert) reportMissing(key.at, 'A check', 'assert', 'amount <= 1000', report);
-  const enforcement = readEnforcement(keys, 'check', environment, roles, report);
-  const wording = readMessage(keys.message, environment, report) ?? {
+  const assert = readExpression(keys.assert, environment, condition, report);
+  // The rest is evaluated only if the check is false, so after `!has(x) || …` it may read `x`.
+  const onceBroken = { ...environment, assuming: assert && { ...assert, source: `!(${assert.source}\n)` } };
+  const enforcement = readEnforcement(keys, 'check', onceBroken, roles, report);
+  const wording = readMessage(keys.message, onceBroken, report) ?? {
     message: `The check ${name} ${enforcement?.effect === 'confirm' ? 'asks for approval' : 'failed'}.`,
   };
   if (keys.on && owner === 'an action') {
@@ -51,7 +54,6 @@ function readCheck(
     });
   }
   const on = keys.on ? readOperations(keys.on, report) : defaultCheckOperations;
-  const assert = readExpression(keys.assert, environment, condition, report);
   if (!assert || !enforcement) return undefined;
 
   const check = { name, assert, ...wording, enforcement, on };

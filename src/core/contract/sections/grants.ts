@@ -128,7 +128,7 @@ function readTarget(key: Scalar, declarations: Declarations, report: Report): Ta
     message: `${quoted(key.text)} is not a grant.`,
     hint: meant
       ? `Did you mean ${quoted(meant)}?`
-      : `Write an entity, a dot and one of ${listed(verbs)}; the name of an action; or one of ${listed(systemGrants)}.`,
+      : `Write an entity, a dot and one of ${listed([...verbs, '*'])}; the name of an action; or one of ${listed(systemGrants)}.`,
   });
   return undefined;
 }

@@ -9,6 +9,7 @@ import { showInstant } from '../../../core/values/instant.js';
 import { own, type Values } from '../../../core/values/value.js';
 import { ifAny, presentWrites, visibilityFor, type IsVisible } from './present-writes.js';
 import type { ApprovalRequest, ShownHeldCall } from './approvals.schemas.js';
+import { JsonNumber } from '../../../core/values/json.js';
 
 type Content = Pick<
   ApprovalRequest,
@@ -18,6 +19,8 @@ type Content = Pick<
 export function presentHeld(contract: Contract, held: Held, approver: Actor, now: string): ApprovalRequest {
   const { id, proposer, proposal } = held;
   const isVisible = visibilityFor(contract, held, approver, now);
+  const content = presentContent(contract, held, { approver, now, isVisible });
+  const subject = held.input ? proposal.action : (held.writes[0]?.entity ?? '');
   return {
     id,
     at: showInstant(held.at),
@@ -26,7 +29,11 @@ export function presentHeld(contract: Contract, held: Held, approver: Actor, now
     user: held.identity.userName,
     agent: proposer.agent,
     action: proposal.action,
-    awaiting: openHolds(held).map(presentHold),
+    awaiting: openHolds(held).map((hold) =>
+      presentHold(
+        hold.key.startsWith(`${subject}/`) ? { ...hold, message: withInputs(hold.message, content) } : hold,
+      ),
+    ),
     approvals: held.approvals.flatMap(({ by, at, holds }) =>
       held.holds
         .filter(({ key }) => holds.includes(key))
@@ -34,9 +41,18 @@ export function presentHeld(contract: Contract, held: Held, approver: Actor, now
     ),
     conversation: held.identity.conversation?.id,
     provenance: held.provenance,
-    ...presentContent(contract, held, { approver, now, isVisible }),
+    ...content,
     calls: held.calls.length > 0 ? presentCalls(contract, held, isVisible) : undefined,
   };
+}
+
+/** No value of a message is stored. But where it names an input that the approver is shown anyway, that is put in. */
+function withInputs(message: string, { input, untrusted = {} }: Content): string {
+  return message.replace(/\{\{\s*(\w+)\s*\}\}/g, (placeholder, name: string) => {
+    const value = Object.hasOwn(untrusted, name) ? undefined : own(input, name);
+    if (value instanceof JsonNumber) return value.text;
+    return typeof value === 'string' || typeof value === 'boolean' ? String(value) : placeholder;
+  });
 }
 
 function presentCalls(contract: Contract, { calls, lineage }: Held, isVisible: IsVisible): ShownHeldCall[] {

@@ -23,6 +23,14 @@ export function presentDecision(
       reason && finding.rule === 'rejected' ? `${finding.message} Their reason: ${reason}` : finding.message;
     return presentFinding({ ...finding, message, particulars: unstored?.findings[place]?.particulars });
   });
+  // Each hold of a new proposal has a finding, in the same order.
+  const reasons = findings.filter(({ effect }) => effect === 'confirm');
+  const awaiting = held?.holds
+    .filter(({ approved }) => !approved)
+    .map((hold, place) => {
+      const told = unstored?.findings.length && reasons[place];
+      return presentHold(told && told.rule === hold.rule ? { ...hold, message: told.message } : hold);
+    });
   return {
     id: leaf.decision,
     outcome: leaf.outcome,
@@ -31,7 +39,7 @@ export function presentDecision(
     contract: leaf.contract,
     dry_run: leaf.dry_run || undefined,
     expires_at: held?.expires_at,
-    awaiting: held?.holds.filter(({ approved }) => !approved).map(presentHold),
+    awaiting,
     reason,
     freeze: leaf.freeze && { id: freezeId(leaf.freeze), ...leaf.freeze },
     findings,

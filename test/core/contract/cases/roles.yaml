@@ -8,13 +8,13 @@
   grants: |
     itm.read: true
     item.raed: true
-    item.*: true
+    item.all: true
     audit.raed: true
   schema: refuses
   errors:
     - [unknown_entity, 'a.yaml:5:7', itm, 'Did you mean `item`?']
     - [unknown_grant, 'a.yaml:6:7', item.raed, 'Did you mean `item.read`?']
-    - [unknown_grant, 'a.yaml:7:7', item.*, '`create`, `read`']
+    - [unknown_grant, 'a.yaml:7:7', item.all, '`create`, `read`']
     - [unknown_grant, 'a.yaml:8:7', audit.raed, 'Did you mean `audit.read`?']
 - name: a false grant
   grants: 'item.delete: false'

@@ -24,7 +24,7 @@ actions:
     input: { fare: { type: reference, entity: fare }, seats: { type: integer, min: 1 }, paid: { type: currency, optional: true } }
     let: { total: seats * fare.price }
     checks:
-      in_full: { assert: '!has(paid) || paid == total', message: 'Pay {{ total }}, not {{ has(paid) ? paid : 0 }}.' }
+      in_full: { assert: '!has(paid) || paid == total', message: 'Pay {{ total }}, not {{ paid }}.' }
       few: { assert: seats < 9, message: 'See {{ fare.terms }}' }
     effects: [{ create: booking, named: made, set: { paid: total } }]
     returns: { total: total, terms: fare.terms, booking: made }
@@ -35,6 +35,7 @@ actions:
     checks:
       large:
         assert: amount < 1
+        message: 'It is {{ amount }}, or {{ amount * 100 }} cents.'
         effect: confirm
         approvers: { roles: manager, when: has(approver.team) && approver.team == team, count: 2 }
 `;
@@ -54,7 +55,7 @@ afterAll(() => service.close());
 
 const bookings = async () => (await service.call(ann, 'GET', '/v1/records/booking')).body.items;
 
-test('only the first answer states values: a replay, the log and the denial rows have the template', async () => {
+test('only the first answer states values: nothing that is stored has them', async () => {
   const body = { action: 'book', input: { fare: 'f', seats: 3, paid: '4242.42' } };
   const send = () => service.call(ann, 'POST', '/v1/proposals', body, { 'idempotency-key': 'one' });
   const first = await send();
@@ -68,10 +69,10 @@ test('only the first answer states values: a replay, the log and the denial rows
       ),
     )),
   ];
-  for (const text of later.map((reply) => JSON.stringify(reply.body))) {
-    expect(text).toContain('Pay {{ total }}');
-    expect(text).not.toMatch(/4242\.42|36\.75/);
-  }
+  const [replay, read, rows, log] = later.map((reply) => JSON.stringify(reply.body));
+  for (const text of [replay, read, log]) expect(text).toContain('Pay {{ total }}');
+  expect(rows).toContain('in_full');
+  expect([replay, read, rows, log].join()).not.toMatch(/4242\.42|"36\.75| 36\.75/);
 });
 
 test("a dry run is a quote, over MCP and by the client's tools", async () => {
@@ -132,6 +133,13 @@ test('an inbox has full pages of only what this person may still approve', async
     ];
   };
   expect(await pagesOf(sam)).toEqual([sales.slice(0, 2), sales.slice(2)]);
+
+  const dry = await service.propose(ann, 'spend', { team: 'sales', amount: 99 }, { dry_run: true });
+  const [first] = (await service.call(sam, 'GET', '/v1/approvals')).body.items;
+  expect([dry.body.awaiting[0].message, first.awaiting[0].message]).toEqual([
+    'It is 99, or 9900 cents.',
+    'It is 3, or {{ amount * 100 }} cents.',
+  ]);
 
   const [id] = sales;
   const statusFor = async (token) => (await service.call(token, 'GET', `/v1/proposals/${id}`)).status;

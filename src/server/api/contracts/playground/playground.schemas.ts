@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { anyObject, flag, integer, list, object, only, text, texts } from '../../../platform/schema.js';
-import { awaitingSchema, findingSchema } from '../../common.schemas.js';
+import { awaitingSchema, findingSchema, originsSchema } from '../../common.schemas.js';
 import { controls } from '../../../../core/analysis/exposure/control.js';
 import { outcomes } from '../../../../core/decision/decision.js';
 import { diagnosticMembers, filesSchema } from '../contracts.schemas.js';
@@ -71,6 +71,9 @@ export const playgroundAnswerSchema = object({
     outcome: z.enum(outcomes),
     findings: list(findingSchema),
     awaiting: awaitingSchema,
+    returns: anyObject.optional(),
+    untrusted: originsSchema,
+    withheld: texts.optional(),
     writes: list(object({ operation: text, entity: text, id: text, before: values, after: values })),
     calls: list(object({ id: text, operation: text, arguments: anyObject })),
   }).optional(),

@@ -13,8 +13,9 @@ import {
 } from '../../../../core/decision/present.js';
 import type { JsonObject } from '../../../../core/values/json.js';
 import type { ShownCall } from '../../calls/calls.schemas.js';
+import { presentReturns, type PresentedReturns } from '../../../../core/decision/answers/returns.js';
 
-export interface TrialDecision {
+export interface TrialDecision extends PresentedReturns {
   readonly outcome: Outcome;
   readonly findings: readonly Finding[];
   readonly awaiting: readonly AwaitedApproval[];
@@ -43,6 +44,7 @@ export function runTrial(contract: Contract, text: string): TrialDecision | { di
     outcome: decision.outcome,
     findings: decision.findings.map(presentFinding),
     awaiting: (decision.held?.holds ?? []).map(presentHold),
+    ...presentReturns(contract, decision),
     writes: writes.map((write) => presentWrite(contract, write)),
     calls: calls.map((call) => presentCall(contract, call)),
   };
