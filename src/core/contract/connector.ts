@@ -41,7 +41,7 @@ export type Endpoint = HttpEndpoint | { readonly type: 'mcp'; readonly tool: str
 export interface HttpEndpoint {
   readonly type: 'http';
   readonly method: HttpMethod;
-  /** A segment may be `{<input>}`. */
+  /** A segment may hold one `{<input>}`. */
   readonly path: string;
   readonly body: 'json' | 'form';
   /** By input. One that is not here, and fills no segment, is sent under its own name where `sendsBody` says. */
@@ -134,7 +134,7 @@ export function givesWholeResult(calls: readonly CallEffect[], operation: string
 /** The inputs that fill a segment of the operation's path. */
 export function pathInputs(endpoint: Endpoint): string[] {
   if (endpoint.type !== 'http') return [];
-  return endpoint.path.split('/').flatMap((segment) => /^\{([^{}]+)\}$/.exec(segment)?.[1] ?? []);
+  return endpoint.path.split('/').flatMap((segment) => /\{([^{}]+)\}/.exec(segment)?.[1] ?? []);
 }
 
 /** Otherwise the inputs that fill no segment go into the query. */

@@ -87,9 +87,9 @@ export function presentValue(shape: Shape, value: Value): Json {
 
 function presentParts(parts: Iterable<Part>, values: Values): JsonObject {
   const shown: Record<string, Json> = {};
-  for (const { name, key = name, shape } of parts) {
+  for (const { name, shape } of parts) {
     const value = own(values, name);
-    if (value !== undefined && !isUnfit(value)) shown[key] = presentValue(shape, value);
+    if (value !== undefined && !isUnfit(value)) shown[name] = presentValue(shape, value);
   }
   return shown;
 }

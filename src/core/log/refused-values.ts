@@ -1,4 +1,5 @@
 import type { Action, Contract, Shape } from '../contract/contract.js';
+import { withRuleNames } from '../decision/actions/given-input.js';
 import type { Proposal } from '../decision/decision.js';
 import { secretInputs } from '../decision/secret-inputs.js';
 import { isJsonArray, isJsonObject, type Json } from '../values/json.js';
@@ -27,9 +28,10 @@ const namesByContract = new WeakMap<Contract, { secret: Set<string>; ordinary: S
  */
 export function refusedValuesOf(
   contract: Contract,
-  { action: name, id, input }: Proposal,
+  proposal: Proposal,
   wasSecret: readonly string[] = [],
 ): RefusedValues {
+  const { action: name, id, input } = withRuleNames(contract, proposal);
   const action = contract.actions.get(name);
   const fields = action && (action.kind === 'named' ? action.input : action.entity).fields;
   const secret = [...wasSecret, ...(action ? secretInputs(contract, action) : [])];

@@ -1,5 +1,6 @@
 import type { Node } from '../../expression/node.js';
 import type { Field, Shape } from '../../contract/contract.js';
+import { opaqueMember } from '../../contract/opaque.js';
 import { everyItem } from './inline.js';
 
 /** A single value within a field, as a field whose name is its steps: `lines.[].amount`. */
@@ -29,7 +30,7 @@ export function holdsMap(shape: Shape): boolean {
 
 /** As the report spells it: `lines[].amount`. */
 export function labelOf({ name }: Field): string {
-  return name.replaceAll(`.${everyItem}`, everyItem);
+  return name.replaceAll(`.${everyItem}`, everyItem).replace(`.${opaqueMember}`, '');
 }
 
 /** The declared shape of a part of a field, given the field that a node is, if it is one. */

@@ -105,10 +105,14 @@ export function readPath(
 }
 
 function faultOfSegment(segment: string, inputs: ReadonlyMap<string, Part> | undefined): Fault | undefined {
-  const [, name] = /^\{([^{}]+)\}$/.exec(segment) ?? [];
-  if (name) return inputs && faultOfPlaceholder(name, inputs);
+  const [, before = '', name, after = ''] = /^([^{}]*)\{([^{}]+)\}([^{}]*)$/.exec(segment) ?? [];
+  if (name)
+    return faultOfSegment(`${before}_${after}`, inputs) ?? (inputs && faultOfPlaceholder(name, inputs));
   if (/[{}]/.test(segment))
-    return { message: 'A placeholder fills one whole segment.', hint: 'Write it like `/charges/{id}`.' };
+    return {
+      message: 'A segment has at most one placeholder, since the other side could split two elsewhere.',
+      hint: 'Write it like `/charges/{id}`.',
+    };
   if (dotSegment.test(`/${segment}`)) return dotSegmentFault;
   if (/^(?:[\w.~!$&'()*+,;=:@-]|%[\da-f]{2})+$/i.test(segment)) return undefined;
   return { message: 'This segment has a character that a path cannot hold.', hint: 'Percent-encode it.' };

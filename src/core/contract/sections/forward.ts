@@ -114,12 +114,13 @@ function readAddition(
   if (!keys || !shape) return undefined;
   const at = entry?.key.at ?? forwardAt;
   const rules = keys.param_binding?.kind === 'mapping' ? keys.param_binding.entries : undefined;
-  if (rules?.has('bind') && holdsOpaque(shape)) {
+  if (rules?.has('bind') ? holdsOpaque(shape) : rules && opaqueOf(shape)) {
     report.add(at, {
       code: 'opaque_input',
-      message: `${quoted(part.name)} is opaque, in whole or in part, so a \`bind\` has no type to fit.`,
-      hint: 'Give it the `type` of the value that is bound.',
+      message: `${quoted(part.name)} is opaque, in whole or in part, so this rule cannot read or set it.`,
+      hint: 'Give it a `type`. Only values of that type are then sent.',
     });
+    return undefined;
   }
   // The other system would fill the gap with a value that no rule has seen. A `default` is filled in here instead.
   const isRuled = rules?.has('assert') === true || rules?.has('draws_down') === true || confines(keys);

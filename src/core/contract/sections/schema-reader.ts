@@ -33,7 +33,7 @@ interface Place {
   readonly followed: readonly string[];
   readonly levels: number;
   readonly collections: number;
-  /** An object that names some members and allows others keeps only those named, and is not opaque. */
+  /** A rule is to read it. So an object keeps only the members that it names, and a number or its text is a number. */
   readonly closes: boolean;
 }
 
@@ -76,7 +76,8 @@ export class SchemaReader {
         const schema = properties.get(name);
         const flat = this.#flatten(schema, place.followed);
         const shape = this.#shape(schema, flat, place);
-        const isRequired = needed.has(name) && flat.keywords.readOnly !== true;
+        // OpenAPI requires a `readOnly` member of a body only in answers.
+        const isRequired = needed.has(name) && (flat.keywords.readOnly !== true || place.levels === 0);
         const orNull = isRequired && flat.types?.includes('null');
         const preset = flat.keywords.default ?? undefined;
         const presetText = preset === undefined ? undefined : stringifyJson(preset);
@@ -120,7 +121,7 @@ export class SchemaReader {
       case 'integer,number':
         return numberShape('decimal', keywords);
       case 'number,string':
-        return decimalOrItsText(flat);
+        return decimalOrItsText(flat, place);
       case 'array':
       case 'object':
         if (place.levels >= maxShapeLevels || this.#steps <= 0) return undefined;
@@ -269,14 +270,16 @@ function lengths(
   return { minLength, maxLength: Math.max(minLength, count(max, usual)) };
 }
 
-/** Pydantic describes a `Decimal` as a number, or text that matches a pattern of digits. */
-function decimalOrItsText({ variants }: FlatSchema): Shape | undefined {
+/** Pydantic describes a `Decimal` as a number, or text. Only some versions add a pattern that says so. */
+function decimalOrItsText({ variants }: FlatSchema, { closes }: Place): Shape | undefined {
   const [number, text] = ['number', 'string'].map((type) =>
     variants.find(({ types }) => types?.[0] === type),
   );
   const pattern = text?.keywords.pattern;
   const isDigits = typeof pattern === 'string' && /^\^\(\?!\^\[-\+\.]\*\$\)/.test(pattern);
-  return number && isDigits && variants.length === 2 ? numberShape('decimal', number.keywords) : undefined;
+  return number && (isDigits || closes) && variants.length === 2
+    ? numberShape('decimal', number.keywords)
+    : undefined;
 }
 
 function numberShape(type: 'integer' | 'decimal', keywords: JsonObject): NumberShape {

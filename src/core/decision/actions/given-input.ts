@@ -1,37 +1,36 @@
 /** Brings the input of a `forward` action into the form that its rules judge. */
-import type { Contract, Field, NamedAction, Shape } from '../../contract/contract.js';
+import type { Contract, Field, NamedAction, Part, Shape } from '../../contract/contract.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../values/json.js';
 import { parseJson } from '../../values/parse.js';
 import { own } from '../../values/value.js';
+import type { Proposal } from '../decision.js';
 
-interface Adjustments {
-  /** Rules know these by another name than callers do. */
-  readonly renamed: readonly Field[];
-  /** A rule reads these, so a default is filled in here and judged, and not left to the other system. */
-  readonly ruled: readonly Field[];
-}
+const renamedByAction = new WeakMap<NamedAction, readonly Field[]>();
+const ruledByAction = new WeakMap<NamedAction, readonly Field[]>();
 
-const known = new WeakMap<NamedAction, Adjustments>();
-
-export function givenInput(contract: Contract, action: NamedAction, input: JsonObject): JsonObject {
-  let adjustments = known.get(action);
-  if (!adjustments) known.set(action, (adjustments = adjustmentsOf(contract, action)));
-  const { renamed, ruled } = adjustments;
-  if (renamed.length + ruled.length === 0) return input;
-  const given = new Map(Object.entries(input));
+/** The proposal with each input under the name by which rules know it, such as `dry_run` for `dry-run`. */
+export function withRuleNames({ actions }: Contract, proposal: Proposal): Proposal {
+  const action = actions.get(proposal.action);
+  if (action?.kind !== 'named') return proposal;
+  const renamed = renamedByAction.get(action) ?? [...action.input.fields.values()].filter(({ key }) => key);
+  renamedByAction.set(action, renamed);
+  if (renamed.length === 0) return proposal;
+  const given = new Map(Object.entries(proposal.input));
   for (const { name, key = name } of renamed) {
     // With both spellings, the one that is left over is an unknown field.
-    if (!given.has(key) || given.has(name)) continue;
-    given.set(name, given.get(key) ?? null).delete(key);
+    if (given.has(key) && !given.has(name)) given.set(name, given.get(key) ?? null).delete(key);
   }
-  for (const field of ruled) {
-    const json = orDefault(field, given.get(field.name));
-    if (json !== undefined) given.set(field.name, json);
-  }
-  return Object.fromEntries(given);
+  return { ...proposal, input: Object.fromEntries(given) };
 }
 
-function adjustmentsOf({ limits }: Contract, action: NamedAction): Adjustments {
+/** Where a rule reads an input, its default is filled in here and judged, and not left to the other system. */
+export function withRuledDefaults(contract: Contract, action: NamedAction, input: JsonObject): JsonObject {
+  let ruled = ruledByAction.get(action);
+  if (!ruled) ruledByAction.set(action, (ruled = ruledDefaultsOf(contract, action)));
+  return ruled.length === 0 ? input : filledIn(ruled, input);
+}
+
+function ruledDefaultsOf({ limits }: Contract, action: NamedAction): Field[] {
   const fields = [...action.input.fields.values()];
   const sources = limits.flatMap((limit) => limit.sources).filter(({ subject }) => subject === action.name);
   const keys = sources.flatMap(({ per }) => per);
@@ -56,10 +55,7 @@ function adjustmentsOf({ limits }: Contract, action: NamedAction): Adjustments {
   const sent = action.calls.at(-1)?.operation.input.fields;
   const isRuled = ({ name, key = name, shape, assert }: Field): boolean =>
     assert !== undefined || read.has(name) || read.has('input') || sent?.get(key)?.shape !== shape;
-  return {
-    renamed: fields.filter(({ key }) => key !== undefined),
-    ruled: fields.filter((field) => !field.bind && holdsDefault(field) && isRuled(field)),
-  };
+  return fields.filter((field) => !field.bind && holdsDefault(field) && isRuled(field));
 }
 
 type Defaulted = Pick<Field, 'shape' | 'default'>;
@@ -82,8 +78,11 @@ function withDefaults(shape: Shape, json: Json): Json {
     return Object.fromEntries(
       Object.entries(json).map(([key, item]) => [key, withDefaults(shape.items, item)]),
     );
-  if (shape.type !== 'object') return json;
-  const members = [...shape.fields.values()].flatMap((part): [string, Json][] => {
+  return shape.type === 'object' ? filledIn([...shape.fields.values()], json) : json;
+}
+
+function filledIn(parts: readonly Part[], json: JsonObject): JsonObject {
+  const members = parts.flatMap((part): [string, Json][] => {
     const member = orDefault(part, own(json, part.name));
     return member === undefined ? [] : [[part.name, member]];
   });

@@ -8,7 +8,7 @@ import { runChecks } from '../stages/check.js';
 import type { Proposal } from '../decision.js';
 import type { Draft } from '../draft.js';
 import { runEffects } from './effects.js';
-import { givenInput } from './given-input.js';
+import { withRuledDefaults } from './given-input.js';
 import { markOrigins, sourcesOfAction } from '../origins/mark-origins.js';
 import { takeInput } from '../stages/shape.js';
 import { drawDown } from '../stages/totals.js';
@@ -42,9 +42,12 @@ function judgeInput(
     const message = 'This action takes no id or unset beside its input.';
     findings.deny('shape', { rule: 'unknown_field', field: null, message });
   }
-  const given = { ...proposal, input: givenInput(draft.contract, action, proposal.input) };
-  takeInput(input, { ...given, unset: [] });
-  applyBindings(input, given, action.facts);
+  takeInput(input, {
+    ...proposal,
+    input: withRuledDefaults(draft.contract, action, proposal.input),
+    unset: [],
+  });
+  applyBindings(input, proposal, action.facts);
   if (findings.deniesBeforeLimit || draft.missingFacts.length > 0) return undefined;
 
   const broken = runChecks(input, action.checks, before);

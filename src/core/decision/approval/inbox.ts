@@ -14,6 +14,7 @@ import { frozenDenial } from '../freeze.js';
 import { unexpired, type InboxEntry } from './held.js';
 import { confirmationsOf } from './review.js';
 import { Tables, type State } from '../state/state.js';
+import { withRuleNames } from '../actions/given-input.js';
 import { withJsonTextRead } from '../json-text.js';
 import { capFindings, refuse } from '../verdict.js';
 import { isOutdated } from './approvers.js';
@@ -27,7 +28,7 @@ export function proposeOnce(
   context: DecisionContext,
 ): Decision | Undecided | Unchanged {
   // First of all, so that a rejected proposal is still the same one when it is spelt as text.
-  const proposal = withJsonTextRead(contract, given);
+  const proposal = withRuleNames(contract, withJsonTextRead(contract, given));
   const { userName } = actor.identity;
   const stored = state.get('inboxes', userName);
   if (!stored) {

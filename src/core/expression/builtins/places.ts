@@ -50,7 +50,9 @@ const within: Implementation = (args, compile) => {
   const [pathNode, ...pieces] = [...args.slice(0, 1), ...args.slice(1).flatMap(piecesOf)];
   const isSound = (text: string, at: number): boolean => {
     if (pieces[at]?.kind === 'literal') return true;
-    return at === 0 ? text !== '' && !text.split('/').includes('..') : !/^[\s.]*$|\//.test(text);
+    return at === 0
+      ? text !== '' && !text.split('/').includes('..')
+      : !/^[\s.]*$|\//.test(text.normalize('NFKC'));
   };
   return strict((path: string, ...texts: string[]) => {
     if (!texts.every(isSound)) return undefined;

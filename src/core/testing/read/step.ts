@@ -141,7 +141,8 @@ function readName(tree: Tree | undefined, { report, names }: TestReader): string
 function readProposal(keys: StepKeys, reader: TestReader): Deferred<Proposal> | undefined {
   const action = reader.find(keys.propose, reader.contract.actions, 'an action of the contract');
   if (!action) return undefined;
-  const { fields } = action.kind === 'named' ? action.input : action.entity;
+  const subject = action.kind === 'named' ? action.input : action.entity;
+  const fields = new Map([...subject.fields].map(([name, field]) => [field.key ?? name, field]));
   const id = reader.scalar(keys.id, 'an id');
   const input = readEntries(keys.input, reader.report) ?? [];
   const unset = readOneOrMore(keys.unset, reader.report) ?? [];

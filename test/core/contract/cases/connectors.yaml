@@ -126,13 +126,13 @@
           type: http
           url: https://psp.example
           operations:
-            a: { method: GET, path: '/c/x{id}', input: { id: string } }
+            a: { method: GET, path: '/c/{id}-{n}', input: { id: string, n: string } }
             b: { method: GET, path: '/c/{id}' }
             c: { method: GET, path: '/c/{id}', input: { id: { type: string, optional: true } } }
             d: { method: GET, path: '/c/{id}', input: { id: { type: list, items: string } } }
   schema: refuses
   errors:
-    - [invalid_path, 'a.yaml:6:35', 'x{id}', 'Write it like `/charges/{id}`.']
+    - [invalid_path, 'a.yaml:6:35', '{id}-{n}', 'Write it like `/charges/{id}`.']
     - [invalid_path, 'a.yaml:7:35', '{id}', 'Add `input: { id:']
     - [invalid_path, 'a.yaml:8:35', '{id}', 'Remove `optional` from `id`.']
     - [invalid_path, 'a.yaml:9:35', '{id}', 'Use text, a number,']
