@@ -217,6 +217,7 @@ function encodeLimit({
   sources,
   max,
   windowMs,
+  calendar,
   roles,
   ...rest
 }: Omit<Limit, 'template'>): object {
@@ -227,7 +228,9 @@ function encodeLimit({
     measure,
     sources: sources.map(encodeLimitSource),
     max,
-    windowMs,
+    // A period's length comes from the runtime's zone data, on which an id must not depend.
+    windowMs: calendar ? undefined : windowMs,
+    calendar: calendar && [calendar.unit, calendar.zone],
     roles,
   });
 }

@@ -1,3 +1,4 @@
+import type { Calendar } from '../values/calendar.js';
 import type { Expression } from '../expression/expression.js';
 import type { Value } from '../values/value.js';
 import type { Assignment, CallEffect, ConnectorOperation, Fact, Repetition } from './connector.js';
@@ -238,12 +239,15 @@ export interface Check extends Rule {
   readonly on: readonly Operation[];
 }
 
-/** A rolling window over what its sources add up to, for each value of its key. */
+/** A window over what its sources add up to, for each value of its key. */
 export interface Limit extends Rule {
   readonly measure: 'sum' | 'count';
   readonly sources: readonly LimitSource[];
   readonly max: string;
+  /** The furthest back that the window can reach. */
   readonly windowMs: number;
+  /** Absent: the window rolls. */
+  readonly calendar?: Calendar;
   /** Sorted. Absent: it applies to every agent token. */
   readonly roles?: readonly string[];
 }

@@ -9,6 +9,7 @@ import { readOutput, reportsFailure } from '../decision/calls/connector-output.j
 import type { Decision, StoredRecord } from '../decision/decision.js';
 import { Gathered, StableIds, type Missing, type MissingConversation } from '../decision/missing.js';
 import { decideRequest, type Request } from '../decision/request.js';
+import { timeOfEdge } from '../decision/state/meter.js';
 import { nothingStored, recordKey, State, type StateKey } from '../decision/state/state.js';
 import { increaseOf, totalKey } from '../decision/stages/totals.js';
 
@@ -119,8 +120,8 @@ export class MemoryStore {
 
   #load({ table, key }: StateKey): void {
     if (table === 'pastMeters') {
-      const [windowMs, meter = ''] = key.split('/');
-      const past = this.#readings.get(meter)?.findLast(({ atMs }) => atMs <= this.nowMs - Number(windowMs));
+      const [edge = '', meter = ''] = key.split('/');
+      const past = this.#readings.get(meter)?.findLast(({ atMs }) => atMs <= timeOfEdge(edge, this.nowMs));
       this.#state.set(table, key, past?.total ?? '0');
     } else {
       if (table === 'records') this.missed.add(key);

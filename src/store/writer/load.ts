@@ -37,15 +37,20 @@ const meters = smallLookup('meters', {
   isCacheable: true,
 });
 
-/** The reading at a window's start. It holds until the next reading leaves the window. */
+/**
+ * The reading at a window's start. It holds until the next reading leaves the window, or, at a fixed time, for good
+ * once that time has passed. A prefetch can ask before it has, since it goes by this machine's clock.
+ */
 const pastMeters: Lookup<string> = {
   ...smallLookup('pastMeters', {
     select: `SELECT json_build_array(
         (SELECT total::text FROM meter_readings WHERE meter = name AND at <= start ORDER BY at DESC LIMIT 1),
-        (extract(epoch FROM coalesce((SELECT min(at) FROM meter_readings WHERE meter = name AND at > start), now) + span) * 1000)::bigint)
+        CASE WHEN NOT is_fixed THEN
+            (extract(epoch FROM coalesce((SELECT min(at) FROM meter_readings WHERE meter = name AND at > start), now) + span) * 1000)::bigint
+          WHEN start < now THEN ${String(Number.MAX_SAFE_INTEGER)} ELSE 0 END)
       FROM split_part(wanted.key, '/', 2) AS name, ${transactionTime} AS clock (now),
-        LATERAL (SELECT split_part(wanted.key, '/', 1)::bigint * interval '1 ms') AS width (span),
-        LATERAL (SELECT now - span) AS edge (start)`,
+        LATERAL (SELECT wanted.key LIKE '@%', ltrim(split_part(wanted.key, '/', 1), '@')::bigint * interval '1 ms') AS width (is_fixed, span),
+        LATERAL (SELECT CASE WHEN is_fixed THEN timestamptz 'epoch' + span ELSE now - span END) AS edge (start)`,
     absent: null,
     isCacheable: true,
   }),

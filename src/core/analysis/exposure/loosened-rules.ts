@@ -1,3 +1,4 @@
+import { describeCalendar, nestsIn } from '../../values/calendar.js';
 import { Decimal } from '../../values/decimal.js';
 import type { Enforcement, Entity, Field, Limit, Operation, Shape, Move } from '../../contract/contract.js';
 import { appliesTo } from '../../contract/limit.js';
@@ -58,7 +59,9 @@ export function loosenedLimit(old: Limit, reach: Reach): string | undefined {
     limit.measure === old.measure &&
     isAsStrict(limit.enforcement, old.enforcement) &&
     new Decimal(limit.max).lte(old.max) &&
-    limit.windowMs >= old.windowMs &&
+    (limit.calendar
+      ? !!old.calendar && nestsIn(old.calendar, limit.calendar)
+      : limit.windowMs >= old.windowMs) &&
     keyOf(limit).every((part) => keyOf(old).includes(part)) &&
     counted.every(
       ({ source, role }) =>
@@ -69,8 +72,8 @@ export function loosenedLimit(old: Limit, reach: Reach): string | undefined {
   if (counted.length === 0 || limits.some(covers)) return undefined;
   const heir = limits.find(({ name }) => name === old.name);
   if (!heir) return 'The limit is gone, and no other is as strict.';
-  const terms = ({ max, windowMs, enforcement }: Limit): string =>
-    `${max} in ${describeWindow(windowMs)} (${enforcement.effect})`;
+  const terms = ({ max, windowMs, calendar, enforcement }: Limit): string =>
+    `${max} in ${calendar ? describeCalendar(calendar) : describeWindow(windowMs)} (${enforcement.effect})`;
   return terms(old) === terms(heir)
     ? 'Its key, roles, approvers or what it counts have changed.'
     : `It was ${terms(old)}, and is now ${terms(heir)}.`;

@@ -103,7 +103,7 @@ function fieldSpans(reach: Reach, path: WritePath, field: Field, perWrite: Bound
 }
 
 function limited(windows: NonNullable<Spans['windows']>): Spans {
-  return { call: least(windows.map(({ bound }) => bound)), windows };
+  return { call: least(windows.map(({ bound, atOnce }) => atOnce ?? bound)), windows };
 }
 
 function inputAssigned({ effect }: WritePath, field: string): Field | undefined {

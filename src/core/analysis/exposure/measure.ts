@@ -1,4 +1,6 @@
-import type { Draw, Field } from '../../contract/contract.js';
+import { daysIn } from '../../values/calendar.js';
+import { dayMs } from '../../values/zone.js';
+import type { Draw, Field, Limit } from '../../contract/contract.js';
 import type { Reach } from '../reach/reach.js';
 import {
   constant,
@@ -68,12 +70,30 @@ export function measureAmount(reach: Reach, all: readonly WritePath[], field: Fi
 export interface Allowance {
   readonly windowMs: number;
   readonly bound: Bound;
+  /** The most at one time, where that is less. */
+  readonly atOnce?: Bound;
 }
 
 export function allowances(reach: Reach, path: WritePath, field?: Field): Allowance[] {
   return enforcedOn(reach, path, field)
     .filter((limit) => hasFixedKey(reach, limit))
-    .map(({ windowMs, max }) => ({ windowMs, bound: constant(max) }));
+    .flatMap(allowancesOf);
+}
+
+/**
+ * A stretch as long as the shortest calendar period can touch two of them. A longer one, such as 24 hours
+ * around a day of 23, can touch three.
+ */
+function allowancesOf({ windowMs, calendar, max }: Limit): Allowance[] {
+  const atOnce = constant(max);
+  if (!calendar) return [{ windowMs, bound: atOnce }];
+  const [fewestDays, mostDays] = daysIn[calendar.unit];
+  const usualMs = mostDays * dayMs;
+  const shortestMs = fewestDays * dayMs - (windowMs - usualMs);
+  const twice = { windowMs: shortestMs, bound: times(constant('2'), atOnce), atOnce };
+  return shortestMs === usualMs
+    ? [twice]
+    : [twice, { windowMs: usualMs, bound: times(constant('3'), atOnce), atOnce }];
 }
 
 /** A token takes whichever path allows most. What holds for a window holds for a shorter one. */

@@ -5,6 +5,7 @@ import type { Contract, Limit, LimitSource } from '../contract.js';
 import { appliesTo } from '../limit.js';
 import { continues, feedsOf, isGone, isSameFlow, sharesRoles, type Source } from './sources.js';
 import type { CarriedMeter, Ledger, LimitEntry, Meter, MeterName, Moment } from './ledger.js';
+import { formerWindows } from './former-windows.js';
 import { keyOf, matchKeys } from './limit-key.js';
 import { lostWindows, type Heir } from './lost-windows.js';
 import type { Loss } from './restart.js';
@@ -162,9 +163,13 @@ export class WindowCarry {
     }
   }
 
-  #entryOf({ limit, sources, key, roles, namesake, succeeds, lists }: Heir): LimitEntry {
+  #entryOf({ limit, sources, key, roles, namesake, succeeds, donors, lists }: Heir): LimitEntry {
     const meters = sources.map((source) => this.#openMeter(source));
     const earlier = succeeds.filter(({ name }) => name === limit.name);
+    const replaced = donors.filter(
+      (old) => old === namesake || !this.#heirs.some((heir) => heir.namesake === old),
+    );
+    const former = formerWindows(limit, replaced, this.now.at_ms);
     return {
       name: limit.name,
       measure: limit.measure,
@@ -172,6 +177,8 @@ export class WindowCarry {
       key,
       roles,
       window_ms: Math.max(limit.windowMs, ...earlier.map(({ window_ms: ms }) => ms)),
+      ...(limit.calendar && { calendar: limit.calendar }),
+      ...(former.length > 0 && { former_windows: former }),
       since: namesake?.since ?? this.now,
       left_at_ms: null,
       meters,

@@ -6,7 +6,8 @@ import type { PastRenaming } from '../evolution/renaming.js';
  * outlives the names that a contract gives to things. No stored total or reading is ever moved:
  * after `order.total` is renamed, the anchor `order.cap` simply lists the account `order.total`.
  *
- * These types are the stored form, in `activations.ledger`. Changing one needs a new `format`.
+ * These types are the stored form, in `activations.ledger`. Changing one needs a new `format`, unless
+ * it gains a member whose absence means what it did before.
  */
 export interface Ledger {
   readonly format: typeof ledgerFormat;
@@ -72,6 +73,9 @@ export interface LimitEntry {
   readonly roles: readonly string[];
   /** The longest that its window has been. */
   readonly window_ms: number;
+  /** Absent: its window rolls. */
+  readonly calendar?: { readonly unit: 'day' | 'week' | 'month'; readonly zone: string };
+  readonly former_windows?: readonly FormerWindow[];
   /** When it began to count. */
   readonly since: Moment;
   readonly left_at_ms: number | null;
@@ -82,6 +86,14 @@ export interface LimitEntry {
    * add up. Different lists may have, so only the fullest list counts.
    */
   readonly carried: readonly (readonly CarriedMeter[])[];
+}
+
+/** A window that a limit had until `left_at_ms`. Up to `until_ms` it reaches back by its length, but not past `from_ms`. */
+export interface FormerWindow {
+  readonly left_at_ms: number;
+  readonly from_ms: number;
+  readonly until_ms: number;
+  readonly length_ms: number;
 }
 
 /** One part of a limit's `per`, apart from how it is spelt. */

@@ -1,19 +1,12 @@
-import { maxKeyParts, maxLimits, maxWindowMs } from '../bounds.js';
+import { maxKeyParts, maxLimits } from '../bounds.js';
 import { operations, type Enforcement, type Limit, type LimitSource, type Role } from '../contract.js';
 import { compareText, type Location } from '../diagnostic.js';
+import { describeCalendar } from '../../values/calendar.js';
 import { durationText } from '../../values/duration.js';
 import { nameOfSource } from '../limit.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
-import {
-  readChoice,
-  readDecimal,
-  readDurationMs,
-  readKeys,
-  readOneOrMore,
-  reportMissing,
-  type Keys,
-} from '../yaml/read.js';
+import { readChoice, readDecimal, readKeys, readOneOrMore, reportMissing, type Keys } from '../yaml/read.js';
 import type { Entry, Scalar, Tree } from '../yaml/tree.js';
 import { enforcementKeys, readEnforcement } from './enforcement.js';
 import { checkRuleName } from './names.js';
@@ -27,6 +20,7 @@ import { duplicate } from '../yaml/tree-builder.js';
 import { findField, type EntityOutline } from './entity-outline.js';
 import { readExpression } from './expression.js';
 import { isNumberShape, reportUnknownEntity } from './shape.js';
+import { readWindow } from './window.js';
 import type { Member } from '../../expression/type.js';
 import { withVariable } from './lets.js';
 import { readMessage } from './messages.js';
@@ -65,14 +59,14 @@ function readLimit(
   if (!keys.window) reportMissing(key.at, 'A limit', 'window', '24h', report);
   const sources = measure && readSources(measure, keys[measure], keys.per, declarations, report);
   const max = readMax(keys.max, measure, report);
-  const windowMs = readDurationMs(keys.window, maxWindowMs, report);
+  const window = readWindow(keys.window, report);
   const environment = declarations.forLimit(sources?.map(({ subject }) => subject) ?? []);
   const enforcement = readEnforcement(keys, 'limit', environment, knownRoles, report);
   const roles = readLimitRoles(keys.roles, enforcement, knownRoles, report);
   const wording = readMessage(keys.message, withVariable(environment, 'limit', figuresOf(measure)), report);
-  if (!measure || !sources || !max || !windowMs || !enforcement) return undefined;
+  if (!measure || !sources || !max || !window || !enforcement) return undefined;
 
-  const terms = { name: key.text, measure, sources, max, windowMs, enforcement, ...(roles && { roles }) };
+  const terms = { name: key.text, measure, sources, max, ...window, enforcement, ...(roles && { roles }) };
   const limit = { ...terms, ...(wording ?? { message: defaultMessage(terms) }) };
   report.places.set(limit, key.at);
   return limit;
@@ -136,9 +130,17 @@ function readLimitRoles(
   return names?.map(({ text }) => text).sort();
 }
 
-function defaultMessage({ measure, sources, max, windowMs, enforcement }: Omit<Limit, 'message'>): string {
+function defaultMessage({
+  measure,
+  sources,
+  max,
+  windowMs,
+  calendar,
+  enforcement,
+}: Omit<Limit, 'message'>): string {
   const names = sources.map(nameOfSource).join(' and ');
-  const bound = `The ${measure} of ${names} is limited to ${max} in any ${durationText(windowMs)}.`;
+  const window = calendar ? describeCalendar(calendar) : `any ${durationText(windowMs)}`;
+  const bound = `The ${measure} of ${names} is limited to ${max} in ${window}.`;
   const advice = {
     deny: measure === 'sum' ? ' Propose less, or try again later.' : ' Try again later.',
     confirm: ' More than that needs approval.',

@@ -8,7 +8,7 @@ import type { Draft } from '../draft.js';
 import { isDenial } from '../findings.js';
 import { unexpired } from '../approval/held.js';
 import { enforce } from './enforce.js';
-import { metersOn, windowOf, type Window } from '../state/meter.js';
+import { edgeOf, metersOn, windowOf, type Window } from '../state/meter.js';
 import { withoutOrigins } from '../origins/origins.js';
 import { increaseOf } from './totals.js';
 import { scopeOfLimit } from '../answers/messages.js';
@@ -119,24 +119,23 @@ function contextOf(draft: Draft, write: Write): Context {
 }
 
 /** A meter only rises, so a window is two readings, however much it holds. */
-function usedIn(draft: Draft, { meters, pastMeters, carried }: Window): string {
-  let used = carriedInto(draft, carried);
-  for (const meter of meters) used = addNumbers(used, draft.load('meters', meter));
-  for (const meter of pastMeters) used = subtractNumbers(used, draft.load('pastMeters', meter));
+function usedIn(draft: Draft, window: Window): string {
+  const edge = edgeOf(window, draft.now);
+  let used = carriedInto(draft, window.carried, edge);
+  for (const meter of window.meters) used = addNumbers(used, risenSince(draft, edge, meter));
   return used;
 }
 
-function carriedInto(draft: Draft, carried: Window['carried']): string {
+function risenSince(draft: Draft, edge: string, meter: string): string {
+  return subtractNumbers(draft.load('meters', meter), draft.load('pastMeters', `${edge}/${meter}`));
+}
+
+function carriedInto(draft: Draft, carried: Window['carried'], edge: string): string {
   let most = '0';
   for (const list of carried) {
     let used = '0';
-    for (const { meter, pastMeter, emptyAtMs } of list) {
-      if (emptyAtMs <= Date.parse(draft.now)) continue;
-      used = subtractNumbers(
-        addNumbers(used, draft.load('meters', meter)),
-        draft.load('pastMeters', pastMeter),
-      );
-    }
+    for (const { meter, emptyAtMs } of list)
+      if (emptyAtMs > Date.parse(draft.now)) used = addNumbers(used, risenSince(draft, edge, meter));
     if (compareNumbers(used, most) > 0) most = used;
   }
   return most;
@@ -145,8 +144,11 @@ function carriedInto(draft: Draft, carried: Window['carried']): string {
 export function foreseeLimits(draft: Draft, subject: string, operation: string): void {
   for (const { limit, source, window } of metersOn(draft.contract, draft.actor, subject)) {
     if (!window || (limit.measure === 'count' && source.member !== operation)) continue;
-    for (const meter of window.meters) draft.load('meters', meter);
-    for (const meter of window.pastMeters) draft.load('pastMeters', meter);
-    carriedInto(draft, window.carried);
+    const edge = edgeOf(window, draft.now);
+    for (const meter of window.meters) {
+      draft.load('meters', meter);
+      draft.load('pastMeters', `${edge}/${meter}`);
+    }
+    carriedInto(draft, window.carried, edge);
   }
 }

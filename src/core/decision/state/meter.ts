@@ -2,7 +2,8 @@ import assert from 'node:assert';
 import { hash } from 'node:crypto';
 import type { Contract, Limit, LimitSource } from '../../contract/contract.js';
 import { meterNameOf } from '../../contract/ledger/carry-windows.js';
-import type { MeterName } from '../../contract/ledger/ledger.js';
+import type { FormerWindow, MeterName } from '../../contract/ledger/ledger.js';
+import { periodAt } from '../../values/calendar.js';
 import { canonicalDecimal } from '../../values/decimal.js';
 import type { Context } from '../../expression/expression.js';
 import type { Value } from '../../values/value.js';
@@ -17,8 +18,7 @@ export interface Window {
   /** What `meterKey` made each of them from. */
   readonly names: readonly MeterName[];
   readonly values: readonly Value[];
-  /** The same meters as they read one window ago. */
-  readonly pastMeters: readonly string[];
+  readonly former: readonly FormerWindow[];
   /** What earlier contracts counted for it, as the ledger lists it. */
   readonly carried: readonly (readonly ClosedMeter[])[];
 }
@@ -28,13 +28,13 @@ export type MeterParts = Map<string, { readonly name: MeterName; readonly values
 
 export interface ClosedMeter {
   readonly meter: string;
-  readonly pastMeter: string;
   /** When its last reading leaves the window. */
   readonly emptyAtMs: number;
 }
 
 interface LimitMeters {
   readonly own: readonly MeterName[];
+  readonly former: readonly FormerWindow[];
   readonly carried: readonly (readonly { name: MeterName; parts: readonly number[]; closedMs: number }[])[];
 }
 
@@ -103,8 +103,7 @@ export function windowOf(
     const isNumber = node.type.kind === 'integer' || node.type.kind === 'decimal';
     values.push(isNumber ? canonicalDecimal(value as string) : value);
   }
-  const { own, carried } = metersOf(contract, limit);
-  const past = (meter: string): string => `${limit.windowMs}/${meter}`;
+  const { own, former, carried } = metersOf(contract, limit);
   const meters = own.map((name) => meterKey(name, values));
   return {
     id: `${limit.name}/${meters[0] ?? ''}`,
@@ -112,17 +111,41 @@ export function windowOf(
     meters,
     names: own,
     values,
-    pastMeters: meters.map(past),
+    former,
     carried: carried.map((list) =>
       list.map(({ name, parts, closedMs }) => {
         const meter = meterKey(
           name,
           parts.map((part) => values[part]),
         );
-        return { meter, pastMeter: past(meter), emptyAtMs: closedMs + limit.windowMs };
+        return {
+          meter,
+          emptyAtMs: closedMs + Math.max(limit.windowMs, ...former.map(({ length_ms }) => length_ms)),
+        };
       }),
     ),
   };
+}
+
+/**
+ * The last instant before a window, as the keys of `pastMeters` begin: the milliseconds since then, or `@` and
+ * the time itself. Either stays the same from one decision to the next, so that the reading can be cached.
+ */
+export function edgeOf({ limit: { calendar, windowMs }, former }: Window, now: string): string {
+  if (!calendar && former.length === 0) return String(windowMs);
+  const nowMs = Date.parse(now);
+  const before = (startMs: number): string => `@${String(startMs - 1)}`;
+  const edges = former
+    .filter(({ until_ms }) => nowMs < until_ms)
+    .map(({ from_ms, length_ms }) => (from_ms > nowMs - length_ms ? before(from_ms) : String(length_ms)));
+  return edges.reduce(
+    (a, b) => (timeOfEdge(b, nowMs) < timeOfEdge(a, nowMs) ? b : a),
+    calendar ? before(periodAt(calendar, nowMs).startMs) : String(windowMs),
+  );
+}
+
+export function timeOfEdge(edge: string, nowMs: number): number {
+  return edge.startsWith('@') ? Number(edge.slice(1)) : nowMs - Number(edge);
 }
 
 /** The stored key of one meter's readings for one value of the key. Readings outlast versions, so it never changes. */
@@ -151,7 +174,7 @@ function metersOf(contract: Contract, limit: Limit): LimitMeters {
 function lookUpMeters({ ledger }: Contract, limit: Limit): LimitMeters {
   const entry = ledger?.limits.find(({ name, standing }) => name === limit.name && standing === 'active');
   if (!ledger || !entry)
-    return { own: limit.sources.map((source) => meterNameOf(limit, source)), carried: [] };
+    return { own: limit.sources.map((source) => meterNameOf(limit, source)), former: [], carried: [] };
   const meters = new Map(ledger.meters.map((meter) => [meter.id, meter]));
   const added = entry.meters.flatMap((id) => meters.get(id) ?? []);
   return {
@@ -160,6 +183,7 @@ function lookUpMeters({ ledger }: Contract, limit: Limit): LimitMeters {
       assert(meter);
       return meter;
     }),
+    former: entry.former_windows ?? [],
     carried: entry.carried.map((list) =>
       list.map(({ meter, parts }) => {
         const name = meters.get(meter);
