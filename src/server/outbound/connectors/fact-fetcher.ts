@@ -8,6 +8,7 @@ import type { Values } from '../../../core/values/value.js';
 import { ConnectorClient } from './connector-client.js';
 import { ConnectorWarnings } from './connector-warnings.js';
 import type { Delivery } from './delivery.js';
+import { inputAsJson } from './encode-input.js';
 
 interface Fetched extends Pick<FactRequest, 'operation' | 'args'> {
   readonly delivery: Delivery;
@@ -35,20 +36,9 @@ export class FactFetcher {
   }
 
   /** A read that a fact has made already is not made again, so its caller gets the very answer that the rules saw. */
-  answerTo(
-    gathered: Gathered,
-    { connector, endpoint, input }: ConnectorOperation,
-    args: Values,
-  ): Delivery | undefined {
-    return this.#fetched
-      .get(gathered)
-      ?.find(
-        ({ operation, args: asked }) =>
-          isDeepStrictEqual(
-            [operation.connector, operation.endpoint, operation.input],
-            [connector, endpoint, input],
-          ) && canonicalJson(asked) === canonicalJson(args),
-      )?.delivery;
+  answerTo(gathered: Gathered, operation: ConnectorOperation, args: Values): Delivery | undefined {
+    const wanted = requestOf({ operation, args });
+    return this.#fetched.get(gathered)?.find((each) => isDeepStrictEqual(requestOf(each), wanted))?.delivery;
   }
 
   async #fetch({ operation, args }: FactRequest, gathered: Gathered | undefined): Promise<Values | null> {
@@ -59,4 +49,10 @@ export class FactFetcher {
     if (!output) this.warnings.fetchFailed(operation, delivery);
     return output ?? null;
   }
+}
+
+/** What is sent and how its answer is judged, whatever the contract calls the operation. */
+function requestOf({ operation, args }: Pick<FactRequest, 'operation' | 'args'>): unknown {
+  const { connector, endpoint, failedWhen } = operation;
+  return [connector, endpoint, failedWhen, canonicalJson(inputAsJson(operation, args) ?? null)];
 }
