@@ -30,7 +30,7 @@ export interface Loaded {
   referrerIds: readonly string[];
   /** By meter: all that it has ever counted. */
   meters: string;
-  /** By `<window in ms>/<meter>`: what the meter read that long ago. */
+  /** By `<ms ago>/<meter>` or `@<epoch ms>/<meter>`: what the meter read then. */
   pastMeters: string;
   /** By `freezeId`. */
   freezes: Freeze | null;
