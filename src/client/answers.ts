@@ -8,6 +8,7 @@ export interface ContractTypes {
     Record<string, { readonly input: object; readonly target: Target; readonly returns?: object }>
   >;
   readonly records: Readonly<Record<string, Fields>>;
+  readonly queries?: Readonly<Record<string, { readonly input: object; readonly item: Fields }>>;
 }
 
 /** What a proposal carries beside its input. */
@@ -17,6 +18,8 @@ export interface Target {
 }
 
 export type ActionName<C extends ContractTypes> = keyof C['actions'] & string;
+export type QueryName<C extends ContractTypes> = keyof NonNullable<C['queries']> & string;
+export type QueryOf<C extends ContractTypes, Q extends QueryName<C>> = NonNullable<C['queries']>[Q];
 export type EntityName<C extends ContractTypes> = keyof C['records'] & string;
 
 /** Of several entities, a union that `entity` tells apart. */
@@ -127,6 +130,19 @@ export interface OfferedAction {
   readonly returns?: readonly string[];
   /** Its name as a tool for a model. Null if the contract hides it. */
   readonly tool: string | null;
+}
+
+export interface OfferedQuery extends Pick<OfferedAction, 'description' | 'input_schema' | 'tool'> {
+  readonly query: string;
+  readonly entity: string;
+  readonly fields: readonly string[];
+}
+
+export interface QueryAnswer<Item = Fields> {
+  /** The `data` of each holds the query's fields, by path. */
+  readonly items: readonly (Omit<RecordOf, 'data'> & { readonly data: Item })[];
+  /** More records match than the query's limit. */
+  readonly has_more: boolean;
 }
 
 export interface Page<Item> {

@@ -6,7 +6,11 @@ import type {
   Decision,
   EntityName,
   OfferedAction,
+  OfferedQuery,
   Page,
+  QueryAnswer,
+  QueryName,
+  QueryOf,
   RecordOf,
   ReturnsOf,
   Target,
@@ -152,6 +156,20 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
       `/v1/records/${segment(entity)}`,
       paged(queryOf(filters), options),
     );
+  }
+
+  /** Runs one of the contract's queries. */
+  async query<Q extends QueryName<C>>(
+    name: Q,
+    input: QueryOf<C, Q>['input'],
+    { signal }: CallOptions = {},
+  ): Promise<QueryAnswer<QueryOf<C, Q>['item']>> {
+    return this.#api.request('POST', `/v1/queries/${segment(name)}`, { body: { input }, signal });
+  }
+
+  /** The queries that this token may run. */
+  queries(options: CallOptions = {}): Promise<OfferedQuery[]> {
+    return this.#api.allItems('/v1/queries', paged({}, options));
   }
 
   /** Ends when it has caught up. Keep the last change's `cursor` to go on from there. */

@@ -2,7 +2,7 @@ import { CountersignError } from '../core/error.js';
 import { fenceDecision, fenceRecord } from '../core/fence/fence.js';
 import { stringifyJson } from '../core/values/stringify.js';
 import { toolSchema } from '../core/values/tool-schema.js';
-import type { ContractTypes, EntityName, Fields, OfferedAction, Target } from './answers.js';
+import type { ContractTypes, EntityName, Fields, OfferedAction, OfferedQuery, Target } from './answers.js';
 import type { CallOptions, Countersign } from './client.js';
 import { withDryRun } from '../core/contract/dry-run-argument.js';
 
@@ -19,7 +19,7 @@ const toolPageItems = 20;
 /** These tools include none that follows a proposal, so they wait for its calls as long as the service lets them. */
 const waitSeconds = 60;
 
-/** A tool for each action that the token may propose, and one that lists each entity in `read`. */
+/** A tool for each action that the token may propose and each query that it may run, and one that lists each entity in `read`. */
 export async function agentTools<C extends ContractTypes>(
   client: Countersign<C>,
   { read = [], signal }: CallOptions & { readonly read?: readonly EntityName<C>[] } = {},
@@ -29,6 +29,9 @@ export async function agentTools<C extends ContractTypes>(
   const tools = [
     ...(await client.actions({ signal })).flatMap((action) =>
       action.tool === null ? [] : [actionTool(untyped, action.tool, action)],
+    ),
+    ...(await client.queries({ signal })).flatMap((query) =>
+      query.tool === null ? [] : [queryTool(untyped, query.tool, query)],
     ),
     ...read.map((entity) => listTool(untyped, entity)),
   ];
@@ -78,6 +81,22 @@ function actionTool(client: Countersign, name: string, offered: OfferedAction): 
       return stringifyJson(
         fenceDecision(await client[send](action, input, { ...target, signal, waitSeconds })),
       );
+    },
+  };
+}
+
+function queryTool(
+  client: Countersign,
+  name: string,
+  { query, description, input_schema }: OfferedQuery,
+): AgentTool {
+  return {
+    name,
+    description,
+    inputSchema: toolSchema(withoutDoubles(input_schema) as Fields),
+    execute: async (args, { signal } = {}) => {
+      const answer = await client.query(query, args ?? {}, { signal });
+      return stringifyJson({ ...answer, items: answer.items.map(fenceRecord) });
     },
   };
 }

@@ -9,7 +9,7 @@ const suffixCharacters = 12;
 export type ToolTarget =
   | { readonly kind: 'status' }
   | { readonly kind: 'action'; readonly action: Action }
-  | { readonly kind: 'query'; readonly query: Query; readonly entity: Entity }
+  | { readonly kind: 'query'; readonly query: Query }
   | { readonly kind: 'get' | 'list'; readonly entity: Entity };
 
 export type NamedTool = ToolTarget & Omit<ToolSetting, 'name'>;
@@ -44,10 +44,7 @@ export function generatedTools({
     targets.set(isFree ? name : withSuffix(name, fullName), target);
   }
   // A name that an author wrote goes before one that is derived.
-  for (const query of queries.values()) {
-    const entity = entities.get(query.entity);
-    if (entity) add(query.name, { kind: 'query', query, entity });
-  }
+  for (const query of queries.values()) add(query.name, { kind: 'query', query });
   for (const kind of ['named', 'record']) {
     for (const action of actions.values()) {
       if (action.kind === kind) add(action.name, { kind: 'action', action });

@@ -68,6 +68,7 @@ test.each([
   ['size(order.lines) > 0', adding],
   ['size(order.lines) != 0', adding],
   ['size(order.lines) == 2', [...adding, ...removing]],
+  ['!(order.lines + order.lines).exists(l, l.open)', [...adding, ...removing, 'close']],
   ['size(open) < 3', [...removing, 'close']],
   ['!order.lines.exists(l, l.open)', [...removing, 'close']],
   ['order.lines.all(l, !l.open)', [...removing, 'close']],
@@ -83,6 +84,16 @@ test.each([
     return codes.length > 0;
   });
   expect(new Set(refused)).toEqual(new Set(loosening));
+});
+
+test.each([
+  ['for_each: open, as: each, update: each, set: { open: false }'],
+  ['for_each: order.lines, as: each, delete: each'],
+])('an action may work through the list: %s', (effect) => {
+  const contract = parse(contractText('true', writes.note));
+  contract.actions.ship.effects = [parse(`{ ${effect} }`)];
+  contract.limits.often.count.push('ship');
+  expect(compileContract([{ path: 'a.yaml', text: stringify(contract) }]).diagnostics).toBeUndefined();
 });
 
 test('says which write sways which list', () => {

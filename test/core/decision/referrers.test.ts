@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { runTests } from '../../../src/core/testing/run-tests.js';
-import { compile } from '../../support/sandbox.js';
+import { compile, sandbox } from '../../support/sandbox.js';
 
 const contract = compile(`
 roles:
@@ -120,4 +120,30 @@ test('past its bound a rule denies, and says why', () => {
   expect(failure.findings[0].message).toBe(
     'capped could not be evaluated. More than 3 line records refer to the order, which is the most that order.lines may list.',
   );
+});
+
+test.each([
+  ['true', 'ann', '2 lines, of 7.'],
+  ['record.owner == actor.user_name', 'ann', '2 lines, of 7.'],
+  ['record.owner == actor.user_name', 'bob', undefined],
+  [undefined, 'ann', undefined],
+])('with the grant %s and a line of %s, a message says %s', (grant, owner, expected) => {
+  const world = sandbox(`
+roles: { bot: { kind: agent, grants: { order.read: true, ship: true, ${grant ? `line.read: ${grant}` : ''} } } }
+entities:
+  order: { fields: {}, referrers: { lines: { from: line.order, max_length: 3 } } }
+  line: { fields: { order: { type: reference, entity: order }, owner: string, amount: integer } }
+actions:
+  ship:
+    input: { order: { type: reference, entity: order } }
+    checks: { one: { assert: size(order.lines) == 1, message: '{{ size(order.lines) }} lines, of {{ sum(order.lines.map(l, l.amount)) }}.' } }
+    effects: []`);
+  world.store.seed([
+    { entity: 'order', id: 'o', version: 1, data: {} },
+    { entity: 'line', id: 'a', version: 1, data: { order: 'o', owner: 'ann', amount: '3' } },
+    { entity: 'line', id: 'b', version: 1, data: { order: 'o', owner, amount: '4' } },
+  ]);
+  const told = JSON.stringify(world.as('ann', 'bot')('ship', { order: 'o' }));
+  expect(/\d lines, of \d\./.exec(told)?.[0]).toBe(expected);
+  expect(/2 lines|of 7/.test(told)).toBe(expected !== undefined);
 });

@@ -12,7 +12,7 @@ import { liftsBlock } from './lifted-blocks.js';
 import { isReceipt, payerOf, renews } from './tallies.js';
 import type { Reach } from '../reach/reach.js';
 import type { WritePath } from '../reach/write-path.js';
-import { changesList, onlyCountsAgainst } from './swayed-referrers.js';
+import { changesList, editsForOthers, onlyCountsAgainst } from './swayed-referrers.js';
 import { isWaived } from '../../contract/waiver.js';
 
 /** A path that lets an agent write an anchor. */
@@ -66,7 +66,7 @@ export function breachesOf(reach: Reach): Breach[] {
     const skipsCreates = anchor.ofReferrer && onlyCountsAgainst(reach, anchor, constraints);
     const paths = anchor.paths.filter(({ operation }) => !skipsCreates || operation !== 'create');
     for (const path of anchor.ofReferrer ? paths : [])
-      if (path.operation === 'update' && reaches(path, anchor, reach) && seen.add(name, path))
+      if (editsForOthers(path, anchor) && reaches(path, anchor, reach) && seen.add(name, path))
         breaches.push({ anchor, path });
 
     for (const path of anchor.paths)

@@ -12,14 +12,25 @@ import type { Anchor } from './anchors.js';
 import type { Constraint } from './constraint.js';
 
 /** For an anchor with `through`: whether the write can lengthen the list, or shorten it, as would loosen the rule. */
-export function changesList(reach: Reach, path: WritePath, { use, through }: Anchor): boolean {
+export function changesList(reach: Reach, path: WritePath, { use, through, constraint }: Anchor): boolean {
   if (!through || path.needsPerson) return false;
+  // To go through a list, and take out what it goes through, is the action's work.
+  const { forEach, target } = path.effect?.definition ?? {};
+  if (forEach && (constraint.source === forEach.list || constraint.source === target)) return false;
   if (path.operation === 'delete') return use === 'absent';
   if (!path.writes.has(through.name)) return false;
   if (path.operation === 'create') return use === 'present';
   if (path.effect?.definition.unset.includes(through.name)) return use === 'absent';
   // A reference that can be set only once never leaves a list.
   return reach.decides(path, through) && (use === 'present' || !through.immutableAfterSet);
+}
+
+/**
+ * Whether the write edits a referrer that another action's rule reads. What an action does to the referrers that its
+ * own rules read, such as marking them refunded, is judged as any other write of a field.
+ */
+export function editsForOthers({ operation, action }: WritePath, { constraint }: Anchor): boolean {
+  return operation === 'update' && constraint.actions.some((other) => other !== action);
 }
 
 /**

@@ -101,13 +101,16 @@ function selected({ target, member, type }: NodeOf<'select'>, frame: Frame): Flo
     source.kind === 'field' ? { ...source, use: 'path' } : source,
   );
   const sense = isOrdered(type) || isPlainList(type) ? 'rises' : undefined;
+  const isFromList = flow.sources.some(
+    (each) => each.kind === 'record' && each.entity === entity && each.through,
+  );
   const field: Source = {
     kind: 'field',
     entity,
     field: member,
     use: 'value',
     sense,
-    ofReferrer: flow.isReferrer,
+    ofReferrer: flow.isReferrer ?? (isFromList || undefined),
   };
   return { sources: [...path, field], stored: true };
 }

@@ -19,11 +19,16 @@ import { proposed, sameValue } from '../stages/candidate.js';
 import { readValue } from '../stages/field-value.js';
 import { scopeOf } from '../state/scope.js';
 import { recordKey } from '../state/state.js';
+import type { Reference } from '../../contract/references.js';
+import { selfVariable } from '../../expression/referrers.js';
+import { ReferrerLists } from '../state/referrers.js';
 
 /** A value as the caller may see it, and where the text in it, or in one member of it, came from. */
 export interface Seen {
   readonly value: Value | undefined;
   readonly origin?: (member?: string) => Origin | undefined;
+  /** For `selfVariable`: the record that is being written, which its own rules leave out of any list. */
+  readonly self?: Reference;
 }
 
 export type Names = (name: string) => Seen;
@@ -52,7 +57,12 @@ export class CallerView {
   #ofAction: Names | undefined;
   #written: ReadonlySet<string> | undefined;
 
-  constructor(private readonly draft: Draft) {}
+  /** Apart from the draft's, so that what is only shown makes no approval stale. */
+  readonly #referrers: ReferrerLists;
+
+  constructor(private readonly draft: Draft) {
+    this.#referrers = new ReferrerLists(draft);
+  }
 
   /** `hidden` if it needs something that the caller may not see, or fails. The two must look alike. */
   see({ node }: Pick<Expression, 'node'>, names: Names, records: Records = 'stored'): Seen {
@@ -73,6 +83,17 @@ export class CallerView {
       isPinnedOut: (entity, id) => whole.isPinnedOut?.(entity, id) === true,
       unloadedCount: () => draft.unloadedCount,
       mayRead: () => true,
+      // All of a list or none of it, since a part would give a wrong count.
+      referrers: (list, id) => {
+        const isUnsettled =
+          records === 'unwritten' && draft.writes.some(({ entity }) => entity === list.entity);
+        if (isUnsettled || scopeOf(draft.actor, list.entity, draft.now) === false) return undefined;
+        const { self } = names(selfVariable);
+        if (names(selfVariable).value !== id && !context.record(list.owner, id)) return undefined;
+        const ids = this.#referrers.idsOf(list, id, when, self);
+        const readable = ids?.filter((each) => draft.readableRecord(list.entity, each, when));
+        return readable?.length === ids?.length ? ids : undefined;
+      },
       record: (entity, id) => {
         const record = draft.readableRecord(entity, id, when);
         const fields = draft.contract.entities.get(entity)?.fields;
@@ -147,6 +168,11 @@ export class CallerView {
     };
 
     const names: Names = remembered((name) => {
+      if (name === selfVariable)
+        return {
+          ...(isNamed && (stored ?? !before) ? { value: id } : hidden),
+          self: { entity: entity.name, id },
+        };
       if (name === 'old') return before ? wholeOf(entity, old) : { value: undefined };
       const [field, value] = [entity.fields.get(name), own(data, name)];
       if (!field) return name === 'record' ? wholeOf(entity, names, isNamed ? id : unfitValue) : hidden;

@@ -57,7 +57,18 @@ export class ToolRunner {
     const actor = actorOf(contract, identity);
     const target = toolTargets(contract).get(name);
     if (target?.kind === 'status') return this.#status(args, exchange);
-    if (target && target.kind !== 'action' && readableEntity(contract, actor, target.entity.name)) {
+    if (target?.kind === 'query' && holds(actor, target.query.name)) {
+      await exchange.ticket.takeTurn();
+      const answer = await this.records.query(identity, target.query.name, args);
+      return {
+        value: { ...answer, items: answer.items.map((record) => fenceRecord(record)) },
+        isError: false,
+      };
+    }
+    if (
+      (target?.kind === 'get' || target?.kind === 'list') &&
+      readableEntity(contract, actor, target.entity.name)
+    ) {
       await exchange.ticket.takeTurn();
       const read = target.kind === 'get' ? this.#get : this.#list;
       return { value: await read(identity, target.entity.name, args), isError: false };
