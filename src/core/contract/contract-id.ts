@@ -34,6 +34,7 @@ import type {
   Repetition,
   Role,
   Shape,
+  ToolSetting,
   Transitions,
 } from './contract.js';
 import type { Waiver } from './waiver.js';
@@ -61,6 +62,7 @@ function encodeContract({
   limits,
   operations,
   queries,
+  tools,
   ...rest
 }: Meaning): object {
   const named = [...actions.values()].filter((action) => action.kind === 'named');
@@ -70,9 +72,14 @@ function encodeContract({
     entities: [...entities.values()].map(encodeEntity),
     actions: unlessEmpty(named.map(encodeAction)),
     queries: unlessEmpty([...queries.values()].map(encodeQuery)),
+    tools: tools && [...tools].map(encodeTool),
     limits: unlessEmpty(limits.map(encodeLimit)),
     operations: unlessEmpty([...operations.values()].map(encodeOperation)),
   });
+}
+
+function encodeTool([tool, { name, description, hidden, ...rest }]: [string, ToolSetting]): object {
+  return whole(rest, { tool, name, description, hidden });
 }
 
 function encodeClaim({ name, path, shape, many, optional, ...rest }: Claim): object {

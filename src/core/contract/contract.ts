@@ -26,6 +26,8 @@ export interface Contract {
   readonly limits: readonly Limit[];
   /** What connectors offer, by full name. */
   readonly operations: ReadonlyMap<string, ConnectorOperation>;
+  /** By generated name. Absent if the author says nothing of any tool. */
+  readonly tools?: ReadonlyMap<string, ToolSetting>;
   /** What it carries from the contracts before it, once it is active. It is no part of the id. */
   readonly ledger?: Ledger;
   /** Only on a stored contract that this version would refuse. They are no part of the id. */
