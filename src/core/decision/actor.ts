@@ -1,6 +1,7 @@
 import type { Contract, Role, TokenKind } from '../contract/contract.js';
 import { own, type Value, type Values } from '../values/value.js';
 import type { JsonObject } from '../values/json.js';
+import { pinsToday } from './migration/pins.js';
 import { claimAt, readClaim } from './claim.js';
 
 /** What a verified token says. Its strings are well-formed, bounded and free of NUL. */
@@ -39,6 +40,8 @@ export interface Actor {
   readonly roleNames: readonly string[];
   /** `actor` in expressions: `id`, `user_name`, `agent`, `kind`, `roles` and the declared claims. */
   readonly values: Values;
+  /** Its conversation's, under the entities' present names. */
+  readonly pins?: Readonly<Record<string, readonly string[]>>;
 }
 
 const actors = new WeakMap<Contract, WeakMap<Identity, Actor>>();
@@ -58,11 +61,8 @@ export function holds(actor: Actor, grantName: string): boolean {
 }
 
 /** The only records of this entity that the actor may reach, if its conversation pins any. */
-export function pinnedIds(
-  { identity: { conversation } }: Actor,
-  entity: string,
-): readonly string[] | undefined {
-  return conversation && own(conversation.pins, entity);
+export function pinnedIds({ pins }: Actor, entity: string): readonly string[] | undefined {
+  return pins && own(pins, entity);
 }
 
 function deriveActor(contract: Contract, identity: Identity): Actor {
@@ -82,8 +82,18 @@ function deriveActor(contract: Contract, identity: Identity): Actor {
     roles: roleNames,
   };
   const kept = identity.conversation?.roles;
+  const pins = identity.conversation && pinsToday(contract, identity.conversation);
   const granting = kept ? roles.filter(({ name }) => kept.includes(name)) : roles;
-  return { identity, id: identity.subject, agent: identity.agent, kind, roles: granting, roleNames, values };
+  return {
+    identity,
+    id: identity.subject,
+    agent: identity.agent,
+    kind,
+    roles: granting,
+    roleNames,
+    values,
+    pins,
+  };
 }
 
 function kindOf({ ledger }: Contract, identity: Identity, held: readonly Role[]): TokenKind {

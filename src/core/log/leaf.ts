@@ -128,6 +128,8 @@ export interface ContractLeaf extends LeafHeader {
   readonly actor: string | null;
   /** The limits, anchors and roles whose history was knowingly given up, if any. */
   readonly restarted?: readonly string[];
+  /** How many records it changes, if any. Later `contract:migrate` entries list each. */
+  readonly migrated?: readonly { readonly entity: string; readonly records: number }[];
 }
 
 /** A reviewer quarantined or released a retrieval chunk. */

@@ -157,6 +157,8 @@ async function openContracts(
       restart,
     });
   const active = await contracts.active();
+  // The replica that activated it may have stopped halfway.
+  await records.staged.settle(active, 'all');
   if (contract && contract.id !== active.id)
     logger.warn(
       { folder: contract.id, contract: active.id },

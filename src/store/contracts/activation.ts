@@ -3,18 +3,21 @@ import { formatDiagnostics } from '../../core/contract/format-diagnostics.js';
 import { carry, type Carried } from '../../core/contract/ledger/carry.js';
 import { emptyLedger, type Ledger, type Moment } from '../../core/contract/ledger/ledger.js';
 import type { Restart } from '../../core/contract/ledger/restart.js';
+import { Migration } from '../../core/decision/migration/migration.js';
 import { CountersignError } from '../../core/error.js';
 import { leafFormat, type ContractLeaf } from '../../core/log/leaf.js';
 import { type ContractStore, encodeFiles } from './contract-store.js';
 import type { Database } from '../postgres/database.js';
 import type { RecordStore } from '../records/record-store.js';
+import { newMigrationId } from '../records/staged-records.js';
+import type { MigrationSummary, Staging } from '../records/staging.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
 import { acceptRestarts, impliedLedger, ledgerOf } from './stored-ledger.js';
 
 export interface ActivationRequest {
   readonly how: ContractLeaf['how'];
   readonly actor?: string;
-  /** Throws to refuse. It is asked first, and again under the lock, with the contract then active. */
+  /** Throws to refuse. It is given the contract that would be replaced. */
   readonly admit?: (active: Contract | undefined) => void;
   readonly dryRun?: boolean;
   /** The limits and anchors that may start from zero if their history cannot be carried, and roles to release. */
@@ -26,61 +29,114 @@ export interface Activation {
   readonly outcome: 'activated' | 'unchanged' | 'ignored';
   readonly previous: string | null;
   readonly restarted: readonly Restart[];
+  /** Absent if there was nothing to activate. */
+  readonly summary?: MigrationSummary;
 }
 
 const releasedRole = 'A token that holds this former agent role is no longer an agent for that.';
 
+interface Parts {
+  readonly database: Database;
+  readonly contracts: ContractStore;
+  readonly records: RecordStore;
+}
+
 /**
- * Makes a contract the one that every replica decides by, unless stored records would not fit it or
- * what has been spent would be forgotten.
+ * Brings one log and its records to a contract, which every replica then decides by, unless stored records would
+ * not fit it or what has been spent would be forgotten. After an interruption, the same call finishes the work.
  */
 export async function activateContract(
-  { database, contracts, records }: { database: Database; contracts: ContractStore; records: RecordStore },
+  parts: Parts,
   contract: Contract,
   request: ActivationRequest,
 ): Promise<Activation> {
-  const consider = async (head: Head): Promise<Plan> => {
-    // With no earlier version to compare, or one that no longer compiles, every record is looked at.
-    const active = await contracts.activeAs(head.contract, head.activation).catch((error: unknown) => {
-      if (error instanceof CountersignError) return undefined;
-      throw error;
-    });
-    request.admit?.(active);
-    return plan(database, head, active, contract, request);
+  for (;;) {
+    const activation = await attempt(parts, contract, request);
+    if (activation) return activation;
+  }
+}
+
+/** `undefined` if another activation came in between, so that the records were readied from the wrong contract. */
+async function attempt(
+  parts: Parts,
+  contract: Contract,
+  request: ActivationRequest,
+): Promise<Activation | undefined> {
+  const { database, contracts, records } = parts;
+  const head = await readHead(database);
+  // With no earlier version to compare, or one that no longer compiles, every record is looked at.
+  const active = await contracts.activeAs(head.contract, head.activation).catch((error: unknown) => {
+    if (error instanceof CountersignError) return undefined;
+    throw error;
+  });
+  request.admit?.(active);
+  const settled = active ?? {
+    ...contract,
+    id: head.contract ?? '',
+    ledger: await ledgerOf(database, head.activation),
   };
+  await records.staged.settle(settled, 'all');
+
+  const migration = new Migration(active, contract, request.how === 'publish');
+  const before = await plan(database, head, migration, request);
+  if (!before.carried) return before.activation;
+  if (request.dryRun) {
+    const { summary } = await records.stage(migration, undefined, head.now.position);
+    return { ...before.activation, summary };
+  }
 
   // Reading every record is the slow part, and writers carry on meanwhile.
-  const head = await database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
-  const before = await consider({
-    contract: head.contract,
-    activation: head.activation?.toString() ?? null,
-    now: { position: Number(head.size), at_ms: (database.pastClock?.() ?? new Date()).getTime() },
-  });
-  if (!before.carried) return before.activation;
-  await records.checkFit(before.active, contract);
-  if (request.dryRun) return before.activation;
-
-  const [{ carried, activation }, position] = await LogTransaction.run(database, async (transaction) => {
-    const position = transaction.size;
-    const final = await consider({
-      contract: transaction.contractId,
-      activation: transaction.activation,
-      now: { position, at_ms: transaction.nowMs },
+  const id = newMigrationId(head.now.position);
+  const progress = { mayHaveCommitted: false };
+  try {
+    const staging = await records.stage(migration, id, head.now.position);
+    const switched = await LogTransaction.run(database, async (transaction) => {
+      if (transaction.activation !== head.activation || transaction.contractId !== head.contract)
+        return undefined;
+      const result = await switchOver(transaction, parts, staging, request);
+      progress.mayHaveCommitted = true;
+      return result;
     });
-    if (final.carried) {
-      const { backlogs, ledger } = final.carried;
-      await records.refit(transaction, {
-        previous: final.active,
-        next: contract,
-        checkedLogSize: head.size,
-        backlogs,
-      });
-      await logActivation(transaction, contract, ledger, request, final.activation);
-    }
-    return [final, position] as const;
-  });
-  if (carried) contracts.remember({ ...contract, ledger: carried.ledger }, String(position));
-  return activation;
+    if (!switched?.activated) return switched?.activation;
+    const { activated, position, activation } = switched;
+    contracts.remember(activated, String(position));
+    await records.staged.settle(activated, 'all');
+    await records.staged.sweep(position);
+    return { ...activation, summary: staging.summary };
+  } finally {
+    // What cannot be deleted now is swept after the next activation.
+    if (!progress.mayHaveCommitted) await records.staged.discard(id).catch(() => undefined);
+  }
+}
+
+/** What is done under the lock. */
+async function switchOver(
+  transaction: LogTransaction,
+  { database, records }: Parts,
+  staging: Staging,
+  request: ActivationRequest,
+): Promise<{ activation: Activation; position: number; activated?: Contract }> {
+  const { connection, size: position } = transaction;
+  const { migration, id } = staging;
+  const now = { position, at_ms: transaction.nowMs };
+  const head = { contract: transaction.contractId, activation: transaction.activation, now };
+  const { carried, activation } = await plan(database, head, migration, request);
+  if (!carried) return { activation, position };
+
+  await connection.query('SET LOCAL statement_timeout = 0');
+  await staging.finish(connection.query.bind(connection), position);
+  const staged = id && staging.hasRows ? { id, actor: request.actor ?? 'countersign' } : undefined;
+  const ledger = { ...carried.ledger, ...(staged && { migration: staged }) };
+  const activated = { ...migration.next, ledger };
+  await logActivation(transaction, activated, ledger, request, activation, staging.summary);
+  await records.refit(transaction, { migration, activated, position, backlogs: carried.backlogs });
+  return { activation, position, activated };
+}
+
+async function readHead({ prisma, pastClock }: Database): Promise<Head> {
+  const { contract, activation, size } = await prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+  const now = { position: Number(size), at_ms: (pastClock?.() ?? new Date()).getTime() };
+  return { contract, activation: activation?.toString() ?? null, now };
 }
 
 interface Head {
@@ -90,7 +146,6 @@ interface Head {
 }
 
 interface Plan {
-  readonly active: Contract | undefined;
   readonly activation: Activation;
   /** Absent if there is nothing to log. */
   readonly carried?: Carried;
@@ -99,15 +154,13 @@ interface Plan {
 async function plan(
   database: Database,
   head: Head,
-  active: Contract | undefined,
-  contract: Contract,
+  { previous: active, next: contract, renaming }: Migration,
   { how, restart = [] }: ActivationRequest,
 ): Promise<Plan> {
   const previous = head.contract;
   const isSame = previous === contract.id;
   const published = (await database.prisma.activation.count({ where: { how: 'publish' }, take: 1 })) > 0;
   const unlogged = {
-    active,
     activation: { outcome: isSame ? 'unchanged' : 'ignored', previous, restarted: [] },
   } as const;
   if (published && (how === 'start' || how === 'watch')) return unlogged;
@@ -116,7 +169,13 @@ async function plan(
     throw new CountersignError('invalid_contract', formatDiagnostics(diagnostics, contract.files));
   }
 
-  const carried = carry(await ledgerAt(database, head, active ?? contract), contract, head.now, restart);
+  const carried = carry(
+    await ledgerAt(database, head, active ?? contract),
+    contract,
+    head.now,
+    restart,
+    renaming,
+  );
   // The first publish is logged even if it changes nothing, since from then on the contract folder is ignored.
   const endsFolderRule = how === 'publish' && !published;
   if (isSame && !endsFolderRule && carried.released.length === 0) return unlogged;
@@ -125,7 +184,6 @@ async function plan(
     ...carried.released.map((name) => ({ name, reason: releasedRole })),
   ];
   return {
-    active,
     carried,
     activation: { outcome: isSame ? 'unchanged' : 'activated', previous, restarted },
   };
@@ -146,6 +204,7 @@ async function logActivation(
   ledger: Ledger,
   { how, actor }: ActivationRequest,
   { previous, restarted }: Activation,
+  { changed }: MigrationSummary,
 ): Promise<void> {
   const { connection, at } = transaction;
   transaction.rows.add('contracts', { id: contract.id, files: encodeFiles(contract.files), created_at: at });
@@ -158,6 +217,7 @@ async function logActivation(
     how,
     actor: actor ?? null,
     ...(restarted.length > 0 && { restarted: [...new Set(restarted.map(({ name }) => name))] }),
+    ...(changed.length > 0 && { migrated: changed.map(({ entity, records }) => ({ entity, records })) }),
   });
   await connection.query(
     `WITH added AS (INSERT INTO activations (position, how, ledger) VALUES ($1, $2, $3))

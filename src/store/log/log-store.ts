@@ -4,10 +4,10 @@ import type { StoredRecord } from '../../core/decision/decision.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import { hashBytes } from '../../core/log/merkle.js';
 import { rootOf, subtreesOf, type Span } from '../../core/log/proofs.js';
-import type { Values } from '../../core/values/value.js';
+import { epochsOf } from '../../core/decision/migration/former-names.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
-import { openVersion } from '../records/sealed-fields.js';
+import { versionToday } from '../records/sealed-fields.js';
 
 export interface TreeHead {
   readonly size: number;
@@ -158,13 +158,30 @@ export class LogStore {
     contract: Contract,
     isReadable: (latest: StoredRecord) => boolean,
   ): Promise<StoredRecord[]> {
-    const written = await this.database.prisma.$queryRaw<(StoredRecord & { latest: Values })[]>`
-      SELECT entity, id, version, data,
-        (SELECT data FROM changes WHERE entity = written.entity AND id = written.id
-         ORDER BY position DESC, ordinal DESC LIMIT 1) AS latest
-      FROM changes AS written WHERE position = ${BigInt(position)} ORDER BY ordinal`;
-    return written
-      .filter((record) => isReadable({ ...record, data: record.latest }))
-      .map((record) => openVersion(this.keyring, contract, record));
+    const { pool } = this.database;
+    const { rows } = await pool.query<StoredRecord>(
+      'SELECT entity, id, version, data FROM changes WHERE position = $1 ORDER BY ordinal',
+      [position],
+    );
+    const written = rows.flatMap((row) => versionToday(this.keyring, contract, row, position) ?? []);
+    const sought = written.flatMap(({ entity, id }, place) =>
+      epochsOf(contract, entity).map((epoch, at, all) => {
+        return { place, entity: epoch.entity, id, from: epoch.from, until: all[at - 1]?.from };
+      }),
+    );
+    if (sought.length === 0) return [];
+    const latest = await pool.query<StoredRecord & { place: number; position: string }>(
+      `SELECT DISTINCT ON (place) place, found.*
+       FROM json_to_recordset($1) AS sought (place int, entity text, id text, "from" bigint, until bigint),
+         LATERAL (SELECT entity, id, version, data, position FROM changes
+           WHERE entity = sought.entity AND id = sought.id AND position >= sought."from" AND (position < until) IS NOT false
+           ORDER BY position DESC, ordinal DESC LIMIT 1) AS found
+       ORDER BY place, position DESC`,
+      [JSON.stringify(sought)],
+    );
+    return latest.rows.flatMap((row) => {
+      const today = versionToday(this.keyring, contract, row, Number(row.position));
+      return today && isReadable(today) ? (written[row.place] ?? []) : [];
+    });
   }
 }

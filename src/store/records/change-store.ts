@@ -1,12 +1,13 @@
 import type { QueryConfig } from 'pg';
 import type { Contract, Operation } from '../../core/contract/contract.js';
 import type { StoredRecord } from '../../core/decision/decision.js';
+import { epochsOf, scopeIn, type Epoch } from '../../core/decision/migration/former-names.js';
 import type { Scope } from '../../core/decision/state/scope.js';
 import type { Keyring } from '../keys/keyring.js';
 import { limitWithinBytes, withinPageSql } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
 import { Parameters, scopeSql } from './scope-sql.js';
-import { openVersion } from './sealed-fields.js';
+import { versionToday } from './sealed-fields.js';
 
 /** A write's place in the log. */
 export interface ChangeKey {
@@ -54,10 +55,13 @@ export class ChangeStore {
     const [horizon] = (await pool.query<{ until: string; more: boolean }>(horizonQuery(after))).rows;
     if (!horizon) return { changes: [], next: undefined };
     const { until, more } = horizon;
-    const { rows } = await pool.query<ChangeRow>(changeQuery(scopes, { after, until, limit: limit + 1 }));
-    const changes = rows
-      .slice(0, limitWithinBytes(rows, 'data', limit))
-      .map((row) => ({ ...row, data: openVersion(this.keyring, contract, row).data }));
+    const { rows } = await pool.query<ChangeRow>(
+      changeQuery(scopes, { after, until, limit: limit + 1 }, contract),
+    );
+    const changes = rows.slice(0, limitWithinBytes(rows, 'data', limit)).flatMap((row) => {
+      const version = versionToday(this.keyring, contract, row, Number(row.position));
+      return version ? { ...row, ...version } : [];
+    });
     if (rows.length > changes.length) return { changes, next: changes.at(-1) };
     return { changes, next: more ? { position: until, ordinal: maxOrdinal } : undefined };
   }
@@ -77,11 +81,27 @@ export function horizonQuery(after: ChangeKey | undefined): QueryConfig {
  * Past a page's bytes, `data` is null.
  * Writers commit in log order, so no change can later appear behind one that has been returned.
  */
-export function changeQuery(scopes: ReadonlyMap<string, Scope>, range: ChangeRange): QueryConfig {
+export function changeQuery(
+  scopes: ReadonlyMap<string, Scope>,
+  range: ChangeRange,
+  contract: Pick<Contract, 'ledger'> = {},
+): QueryConfig {
   const parameters = new Parameters();
   const { position, ordinal } = range.after ?? { position: '-1', ordinal: 0 };
-  const visible = [...scopes].map(
-    ([entity, scope]) => `WHEN ${parameters.add(entity, 'text')} THEN ${visibleSql(scope, parameters)}`,
+  const byStoredName = new Map<string, string[]>();
+  for (const [entity, scope] of scopes) {
+    const spans = epochsOf(contract, entity).map((epoch, at, all) => ({
+      ...epoch,
+      until: all[at - 1]?.from,
+    }));
+    for (const span of spans) {
+      const branch = `WHEN ${withinSql(span, 'c', parameters)} THEN ${visibleSql(scope, span, spans, parameters)}`;
+      byStoredName.set(span.entity, [...(byStoredName.get(span.entity) ?? []), branch]);
+    }
+  }
+  const visible = [...byStoredName].map(
+    ([entity, branches]) =>
+      `WHEN ${parameters.add(entity, 'text')} THEN CASE ${branches.join(' ')} ELSE false END`,
   );
   // Given a plain test of the entity, the planner may fetch and sort its whole history for each page.
   const condition = visible.length > 0 ? `CASE c.entity ${visible.join(' ')} ELSE false END` : 'false';
@@ -99,12 +119,25 @@ export function changeQuery(scopes: ReadonlyMap<string, Scope>, range: ChangeRan
   return { text, values: parameters.values };
 }
 
+/** An epoch, and the position at which the next begins. */
+type Span = Epoch & { readonly until: number | undefined };
+
+function withinSql({ from, until }: Span, row: string, parameters: Parameters): string {
+  const bounds = [
+    ...(from > 0 ? [`${row}.position >= ${parameters.add(from, 'bigint')}`] : []),
+    ...(until === undefined ? [] : [`${row}.position < ${parameters.add(until, 'bigint')}`]),
+  ];
+  return bounds.join(' AND ') || 'true';
+}
+
 // A new owner must not see what the record held before it was theirs, nor a past owner that it exists.
-function visibleSql(scope: Scope, parameters: Parameters): string {
+function visibleSql(scope: Scope, span: Span, spans: readonly Span[], parameters: Parameters): string {
   if (typeof scope === 'boolean') return String(scope);
-  return `CASE WHEN ${scopeSql(scope, 'c', parameters)} THEN (
-    SELECT ${scopeSql(scope, 'latest', parameters)} FROM changes latest
-    WHERE latest.entity = c.entity AND latest.id = c.id
-    ORDER BY latest.position DESC, latest.ordinal DESC LIMIT 1
-  ) ELSE false END`;
+  const latest = spans.slice(0, spans.indexOf(span) + 1).map(
+    (each) => `(SELECT ${scopeSql(scopeIn(each, scope), 'latest', parameters)} FROM changes latest
+      WHERE latest.entity = ${each === span ? 'c.entity' : parameters.add(each.entity, 'text')} AND latest.id = c.id
+        AND ${withinSql(each, 'latest', parameters)}
+      ORDER BY latest.position DESC, latest.ordinal DESC LIMIT 1)`,
+  );
+  return `CASE WHEN ${scopeSql(scopeIn(span, scope), 'c', parameters)} THEN coalesce(${latest.join()}) ELSE false END`;
 }

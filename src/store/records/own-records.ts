@@ -1,5 +1,6 @@
 import type { Contract, Entity } from '../../core/contract/contract.js';
 import type { StoredRecord, Write } from '../../core/decision/decision.js';
+import type { Migration } from '../../core/decision/migration/migration.js';
 import type { Scope } from '../../core/decision/state/scope.js';
 import { maxReferrersCounted, recordKey } from '../../core/decision/state/state.js';
 import { termsOf } from '../../core/decision/state/term.js';
@@ -11,11 +12,16 @@ import { largeLookup, smallLookup, type Lookup } from '../postgres/lookup.js';
 import type { Query } from '../postgres/writer-connection.js';
 import type { Commit } from '../transaction/commit.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
-import { FitCheck } from './fit-check.js';
+import { indexKeysOf } from './index-keys.js';
 import { recordQuery } from './record-query.js';
 import type { ContractChange, RecordPage, RecordRange, RecordStore, RecordWriter } from './record-store.js';
-import { refitIndex, refitTotals } from './refit.js';
+import { refitTotals } from './refit.js';
 import { openRecord, openVersion, sealData } from './sealed-fields.js';
+import { StagedRecords, type Wanted } from './staged-records.js';
+import { Staging } from './staging.js';
+
+const maxCatchUpRounds = 8;
+const fewRecords = 100;
 import { sortedQuery } from './sorted-query.js';
 
 const referrers = smallLookup('referrers', {
@@ -44,12 +50,14 @@ interface NetWrite {
  * log's lock writes them, so they need no locks of their own and can be cached.
  */
 export class OwnRecords implements RecordStore {
+  readonly staged: StagedRecords;
   readonly #records: Lookup<StoredRecord | null>;
 
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,
   ) {
+    this.staged = new StagedRecords(database, keyring);
     this.#records = largeLookup('records', {
       row: `records ON entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)`,
       size: 'size',
@@ -76,6 +84,8 @@ export class OwnRecords implements RecordStore {
   }
 
   async list(contract: Contract, entity: Entity, scope: Scope, range: RecordRange): Promise<RecordPage> {
+    if (this.staged.mayBePending(contract))
+      await this.staged.settle(contract, wantedFor(entity, scope, range));
     const limit = range.limit + 1;
     const query = range.by
       ? sortedQuery(entity, scope, range.by, limit)
@@ -107,23 +117,27 @@ export class OwnRecords implements RecordStore {
     };
   }
 
-  checkFit(previous: Contract | undefined, next: Contract): Promise<void> {
+  async stage(migration: Migration, id: string | undefined, logSize: number): Promise<Staging> {
     const query: Query = async (text, values) =>
       (await this.database.pool.query(text, values)).rows as never[];
-    return new FitCheck(query, this.keyring, previous, next).allRecords();
+    const staging = new Staging(this.keyring, migration, id, logSize);
+    await staging.stageAll(query);
+    // Each round has only the writes made during the last, so little is left for the lock.
+    for (let round = 0; id && round < maxCatchUpRounds; round++) {
+      const { size } = await this.database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+      if ((await staging.catchUp(query, Number(size))) < fewRecords) break;
+    }
+    return staging;
   }
 
-  async refit(
-    { connection, size }: LogTransaction,
-    { previous, next, checkedLogSize, backlogs }: ContractChange,
+  refit(
+    transaction: LogTransaction,
+    { migration, activated, position, backlogs }: ContractChange,
   ): Promise<void> {
-    const query = connection.query.bind(connection);
-    await query('SET LOCAL statement_timeout = 0');
-    const fit = new FitCheck(query, this.keyring, previous, next);
-    await fit.recordsChangedSince(checkedLogSize);
-    await refitIndex(query, previous, next);
-    await fit.targetsDeletedSince(checkedLogSize);
-    await refitTotals(query, previous, backlogs, size);
+    const { connection } = transaction;
+    return refitTotals(connection.query.bind(connection), migration, backlogs, position, (entity) =>
+      this.staged.settleWithin(transaction, activated, { entity }),
+    );
   }
 
   #addRows(rows: Commit, contract: Contract, { before, last }: NetWrite): void {
@@ -140,4 +154,10 @@ export class OwnRecords implements RecordStore {
     for (const term of newTerms) if (!oldTerms.has(term)) rows.add('newTerms', { term, id });
     for (const term of oldTerms) if (!newTerms.has(term)) rows.add('goneTerms', { term, id });
   }
+}
+
+function wantedFor(entity: Entity, scope: Scope, { by }: RecordRange): Wanted {
+  const keys = indexKeysOf(entity, scope);
+  if (!keys || by) return { entity: entity.name };
+  return { keys: keys.ids.map((id) => recordKey(entity.name, id)), terms: keys.terms };
 }

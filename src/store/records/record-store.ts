@@ -1,12 +1,15 @@
 import type { Contract, Entity } from '../../core/contract/contract.js';
 import type { Backlog } from '../../core/contract/ledger/carry-totals.js';
 import type { Decision, Obstacle, StoredRecord, Write } from '../../core/decision/decision.js';
+import type { Migration } from '../../core/decision/migration/migration.js';
 import type { Scope } from '../../core/decision/state/scope.js';
 import type { Loaded, State, StateKey, Table } from '../../core/decision/state/state.js';
 import { CountersignError } from '../../core/error.js';
 import type { Lookup } from '../postgres/lookup.js';
 import type { Sender } from '../postgres/writer-connection.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
+import type { StagedRecords } from './staged-records.js';
+import type { Staging } from './staging.js';
 import type { Walk } from '../../core/query/search.js';
 
 /**
@@ -32,11 +35,14 @@ export abstract class RecordStore {
   /** Begins the writes of one batch. */
   abstract writer(transaction: LogTransaction, contract: Contract, batch: BatchView): RecordWriter;
 
-  /** Throws `RecordsDoNotFit` unless the stored records fit `next`. It runs without the lock, and may be slow. */
-  abstract checkFit(previous: Contract | undefined, next: Contract): Promise<void>;
+  /** Readies the stored records for the next contract, or throws `RecordsDoNotFit`. It runs without the lock, and may be slow. */
+  abstract stage(migration: Migration, id: string | undefined, logSize: number): Promise<Staging>;
 
-  /** Under the lock: checks what was written since `checkFit`, and brings indexes and totals up to `next`. */
+  /** Under the lock, once the next contract is logged: brings the totals up to it. */
   abstract refit(transaction: LogTransaction, change: ContractChange): Promise<void>;
+
+  /** What the active contract's activation has staged. Whoever reads records settles those first. */
+  abstract readonly staged: StagedRecords;
 }
 
 export interface RecordRange {
@@ -112,10 +118,10 @@ export type WriteResult =
   | Hindrance;
 
 export interface ContractChange {
-  /** Absent if there is none, or it no longer compiles. */
-  readonly previous: Contract | undefined;
-  readonly next: Contract;
-  /** The size of the log before `checkFit` began. */
-  readonly checkedLogSize: bigint;
+  readonly migration: Migration;
+  /** The next contract, with its ledger. */
+  readonly activated: Contract;
+  /** The activation's place in the log. */
+  readonly position: number;
   readonly backlogs: readonly Backlog[];
 }

@@ -1,60 +1,47 @@
-import type { Contract, Draw, Entity, Field } from '../../core/contract/contract.js';
+import type { Draw } from '../../core/contract/contract.js';
+import { changeFrom, laterName } from '../../core/contract/evolution/renaming.js';
 import { drawsOf, type Backlog } from '../../core/contract/ledger/carry-totals.js';
-import { termsOf } from '../../core/decision/state/term.js';
+import type { Migration } from '../../core/decision/migration/migration.js';
 import { accountKey } from '../../core/decision/stages/totals.js';
 import { maxIdCharacters } from '../../core/expression/bounds.js';
 import type { Query } from '../postgres/writer-connection.js';
-import { recordsOf } from './fit-check.js';
-import { referenceLayoutOf } from './stored-fit.js';
 
-/** Rebuilds the terms of the fields whose indexing changed. Call it under the log's lock. */
-export async function refitIndex(
-  query: Query,
-  previous: Contract | undefined,
-  next: Contract,
-): Promise<void> {
-  if (!previous) await query('DELETE FROM record_terms');
-  for (const [name, entity] of previous?.entities ?? []) {
-    for (const field of indexedOnlyIn(entity, next.entities.get(name))) {
-      // A field's terms go on with `=` or `>`, and `?` is the character after those.
-      const prefix = `${name}.${field.name}`;
-      await query('DELETE FROM record_terms WHERE term >= $1 AND term < $2', [`${prefix}=`, `${prefix}?`]);
-    }
-  }
-  for (const [name, entity] of next.entities) {
-    const added = { ...entity, indexedFields: indexedOnlyIn(entity, previous?.entities.get(name)) };
-    if (added.indexedFields.length === 0) continue;
-    for await (const records of recordsOf(query, name)) {
-      const terms = records.flatMap(({ id, data }) =>
-        [...new Set(termsOf(added, data))].map((term) => ({ term, id })),
-      );
-      await query('INSERT INTO record_terms SELECT * FROM json_populate_recordset(NULL::record_terms, $1)', [
-        JSON.stringify(terms),
-      ]);
-    }
-  }
-}
-
-/** Adds to each total what its entities' records drew while no contract counted it. Call it under the log's lock. */
+/**
+ * Adds to each total what its entities' records drew while no contract counted it. Call it under the log's lock.
+ * `settle` is awaited before an entity's records are read.
+ */
 export async function refitTotals(
   query: Query,
-  previous: Contract | undefined,
+  migration: Migration,
   backlogs: readonly Backlog[],
   position: number,
+  settle: (entity: string) => Promise<void>,
 ): Promise<void> {
-  const kept = new Set(previous && drawsOf(previous).map(drawName));
-  for (const backlog of backlogs) {
-    if (backlog.since !== position) await addBacklog(query, backlog);
-  }
-  for (const backlog of backlogs) {
-    if (!kept.has(drawName(backlog.draw))) await raiseToExistingRecords(query, backlog);
-  }
+  const kept = new Set(
+    migration.previous && drawsOf(migration.previous).map((draw) => drawName(renamed(migration, draw))),
+  );
+  const isKept = ({ draw }: Backlog): boolean => {
+    const computed = migration.computedFields(draw.entity);
+    return kept.has(drawName(draw)) && !computed.has(draw.field) && !computed.has(draw.reference);
+  };
+  const behind = backlogs.filter(({ since }) => since !== position);
+  const unsure = backlogs.filter((backlog) => !isKept(backlog));
+  for (const { draw } of [...behind, ...unsure]) await settle(draw.entity);
+  for (const backlog of behind) await addBacklog(query, backlog);
+  for (const backlog of unsure) await raiseToExistingRecords(query, backlog);
 }
 
-function indexedOnlyIn(entity: Entity, other: Entity | undefined): Field[] {
-  const indexing = ({ shape }: Field): string => `${shape.type} ${referenceLayoutOf(shape)}`;
-  const others = new Map(other?.indexedFields.map((field) => [field.name, indexing(field)]));
-  return entity.indexedFields.filter((field) => others.get(field.name) !== indexing(field));
+function renamed({ renaming }: Migration, draw: Draw): Draw {
+  const [drawer, anchor] = [draw.entity, draw.anchorEntity].map((name) =>
+    changeFrom(renaming.entities, name),
+  );
+  return {
+    entity: drawer?.to ?? '',
+    field: laterName(drawer?.conversion ?? {}, draw.field) ?? '',
+    reference: laterName(drawer?.conversion ?? {}, draw.reference) ?? '',
+    anchorEntity: anchor?.to ?? '',
+    anchorField: laterName(anchor?.conversion ?? {}, draw.anchorField) ?? '',
+  };
 }
 
 function drawName({ entity, field, anchorEntity, anchorField, reference }: Draw): string {

@@ -1,5 +1,7 @@
 import type { Contract, Entity } from '../../core/contract/contract.js';
+import { changeFrom, pastRenamings } from '../../core/contract/evolution/renaming.js';
 import type { StoredRecord } from '../../core/decision/decision.js';
+import { convertData } from '../../core/decision/migration/migrate-record.js';
 import { recordKey } from '../../core/decision/state/state.js';
 import type { Values } from '../../core/values/value.js';
 import type { Keyring } from '../keys/keyring.js';
@@ -26,6 +28,11 @@ export function sensitiveNames(entity: Entity | undefined): readonly string[] {
 export function ordinaryData(contract: Contract, { entity, data }: Row): Values {
   const names = sensitiveNames(contract.entities.get(entity));
   return names.length === 0 ? data : only(data, (name) => !names.includes(name));
+}
+
+/** Of data as it is stored. */
+export function ordinaryPart(stored: Values): Values {
+  return only(stored, (name) => name !== sealedKey);
 }
 
 /** A record's data as `records` and `changes` hold it. */
@@ -57,6 +64,30 @@ export function openVersion(keyring: Keyring, contract: Contract, row: StoredRec
   const names = sensitiveNames(contract.entities.get(row.entity));
   const { clear, sealed } = splitData(keyring, row);
   return { ...row, data: { ...clear, ...only(sealed, (name) => names.includes(name)) } };
+}
+
+/** A row of `changes` at this log position, for showing under today's names. `undefined` if another entity has taken its entity's. */
+export function versionToday(
+  keyring: Keyring,
+  contract: Contract,
+  row: StoredRecord,
+  position: number,
+): StoredRecord | undefined {
+  let { clear, sealed } = splitData(keyring, row);
+  let { entity } = row;
+  for (const renaming of pastRenamings(contract)) {
+    if (renaming.position < position) continue;
+    const change = changeFrom(renaming.entities, entity);
+    if (!change) return undefined;
+    [entity, clear, sealed] = [
+      change.to,
+      convertData(change.conversion, clear),
+      convertData(change.conversion, sealed),
+    ];
+  }
+  const names = sensitiveNames(contract.entities.get(entity));
+  const { id, version } = row;
+  return { entity, id, version, data: { ...clear, ...only(sealed, (name) => names.includes(name)) } };
 }
 
 function labelOf({ entity, id }: Row): string {

@@ -1,8 +1,9 @@
-import type { Contract, Entity, Field, Shape } from '../../core/contract/contract.js';
+import type { Entity, Shape } from '../../core/contract/contract.js';
 import { referredEntities } from '../../core/contract/references.js';
+import type { SplitData } from '../../core/decision/migration/migrate-record.js';
 import { inspectValue } from '../../core/decision/stages/field-value.js';
 import { withoutOrigins } from '../../core/decision/origins/origins.js';
-import { own, type Values } from '../../core/values/value.js';
+import { own } from '../../core/values/value.js';
 import { canonicalJson } from '../../core/values/canonical.js';
 
 /** A stored record that a new contract would not accept. It names no value. */
@@ -12,13 +13,7 @@ export interface Unfit {
   readonly reason: string;
 }
 
-export function reasonUnfit(
-  contract: Contract,
-  entityName: string,
-  { clear, sealed }: { clear: Values; sealed: Values },
-): string | undefined {
-  const entity = contract.entities.get(entityName);
-  if (!entity) return 'its entity is no longer declared';
+export function reasonUnfit(entity: Entity, { clear, sealed }: SplitData): string | undefined {
   if (entity.table) return 'it is kept by Countersign, and its entity would have a table instead';
   const data = { ...withoutOrigins(clear), ...sealed };
   const undeclared = Object.keys(data).find((name) => !entity.fields.has(name));
@@ -56,7 +51,7 @@ export function layoutOf(entity: Entity | undefined): string {
 }
 
 /** Equal for two shapes that hold references in the same places, to the same entities. */
-export function referenceLayoutOf(shape: Shape): string {
+function referenceLayoutOf(shape: Shape): string {
   if (referredEntities(shape).length === 0) return '';
   if (shape.type === 'reference') return shape.entity;
   if (shape.type !== 'object')
@@ -65,10 +60,12 @@ export function referenceLayoutOf(shape: Shape): string {
   return `{${parts.map((part) => `${part.name}:${referenceLayoutOf(part.shape)}`).join()}}`;
 }
 
-/** The fields that may hold references whose targets the earlier version did not keep in existence. */
-export function newlyReferring(previous: Entity | undefined, next: Entity | undefined): Field[] {
-  return [...(next?.fields.values() ?? [])].filter(({ name, shape }) => {
-    const [old, layout] = [previous?.fields.get(name), referenceLayoutOf(shape)];
-    return layout !== '' && (!old || referenceLayoutOf(old.shape) !== layout);
-  });
+/** Equal for two versions of an entity whose records have the same terms. */
+export function indexingOf({ indexedFields }: Entity): string {
+  return indexedFields
+    .map(
+      ({ name, shape, sorted = false }) =>
+        `${name} ${shape.type} ${String(sorted)} ${referenceLayoutOf(shape)}`,
+    )
+    .join();
 }

@@ -1,4 +1,5 @@
 import type { Contract, Entity } from '../../core/contract/contract.js';
+import type { Migration } from '../../core/decision/migration/migration.js';
 import type { Scope } from '../../core/decision/state/scope.js';
 import type { Database } from '../postgres/database.js';
 import type { OwnRecords } from '../records/own-records.js';
@@ -10,6 +11,8 @@ import type {
   RecordStore,
   RecordWriter,
 } from '../records/record-store.js';
+import type { StagedRecords } from '../records/staged-records.js';
+import type { Staging } from '../records/staging.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
 import type { Mapping } from './mapping.js';
 import { hasTables, type Mappings } from './mappings.js';
@@ -61,6 +64,7 @@ export class TableRecords implements RecordStore {
       const problem = problems.find((each) => each.entity === entity.name && !each.isWarning);
       throw new TableDrifted(entity, problem?.message ?? '');
     }
+    await this.staged.settle(contract, { entity: entity.name });
     try {
       return await listRows(this.database, table, scope, range);
     } catch (error) {
@@ -75,14 +79,18 @@ export class TableRecords implements RecordStore {
     return reader ? new TableWriter(transaction, batch, reader, own) : own;
   }
 
-  async checkFit(previous: Contract | undefined, next: Contract): Promise<void> {
-    await this.mappings.admit(previous, next);
-    await this.own.checkFit(previous, next);
+  get staged(): StagedRecords {
+    return this.own.staged;
+  }
+
+  async stage(migration: Migration, id: string | undefined, logSize: number): Promise<Staging> {
+    await this.mappings.admit(migration.previous, migration.next);
+    return this.own.stage(migration, id, logSize);
   }
 
   refit(transaction: LogTransaction, change: ContractChange): Promise<void> {
     // A table's rows are summed as they stand whenever they are drawn on.
-    const backlogs = change.backlogs.filter(({ draw }) => !change.next.entities.get(draw.entity)?.table);
+    const backlogs = change.backlogs.filter(({ draw }) => !change.activated.entities.get(draw.entity)?.table);
     return this.own.refit(transaction, { ...change, backlogs });
   }
 }

@@ -70,6 +70,7 @@ const parts = {
   held: upsert('held', ['id'], ['approvers', 'sealed']),
   goneHeld: remove('held', ['id']),
   baselines: upsert('import_baselines', ['key'], ['sealed']),
+  goneBaselines: remove('import_baselines', ['key']),
   rejections: insert('rejections'),
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   conversationEntries: insert('conversation_entries'),
@@ -96,6 +97,10 @@ export class Commit {
     const rows = this.#rows.get(part);
     if (rows) rows.push(row);
     else this.#rows.set(part, [row]);
+  }
+
+  get isEmpty(): boolean {
+    return this.#rows.size === 0;
   }
 
   has(part: Part): boolean {

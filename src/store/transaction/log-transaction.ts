@@ -46,6 +46,7 @@ export class LogTransaction {
   readonly #frontier: Frontier;
   #contract: string | null;
   #appended = false;
+  #keepsUnlogged = false;
 
   private constructor(
     readonly connection: WriterConnection,
@@ -114,11 +115,16 @@ export class LogTransaction {
     return position;
   }
 
-  /** When this resolves, all of it is durable. Nothing but an idempotency key is written without a log entry. */
+  /** Has it commit even with no log entry, for statements that change nothing that a replica could have cached. */
+  keepUnlogged(): void {
+    this.#keepsUnlogged = true;
+  }
+
+  /** When this resolves, all of it is durable. Of `rows`, only an idempotency key is written without a log entry. */
   async commit(): Promise<void> {
     if (!this.#appended) {
       if (this.rows.has('idempotency')) await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
-      else await this.connection.send({ text: 'ROLLBACK' });
+      else await this.connection.send({ text: this.#keepsUnlogged ? 'COMMIT' : 'ROLLBACK' });
       return;
     }
     const frontier = bytea(this.#frontier.toBytes());

@@ -4,6 +4,7 @@ import type { Contract } from '../../core/contract/contract.js';
 import { State, type Loaded, type StateKey, type Table } from '../../core/decision/state/state.js';
 import type { WriterConnection } from '../postgres/writer-connection.js';
 import type { Hindrance, RecordStore, SharedValue } from '../records/record-store.js';
+import type { Wanted } from '../records/staged-records.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
 import { Load, type KeyUse, type LoadKey, type Lookups } from './load.js';
 import type { StateCache } from './state-cache.js';
@@ -31,6 +32,7 @@ export class Loader {
   /** By `<table> <key>`: why it was not loaded. */
   readonly #hindrances = new Map<string, Hindrance>();
   #prefetched: Round | undefined;
+  #transaction: LogTransaction | undefined;
   #rounds = 0;
   #bytes = 0;
 
@@ -57,12 +59,13 @@ export class Loader {
 
   /** Call it once the lock has been asked for: statements run in order, so the keys are read under it. */
   async prefetch(assumed: Contract, keys: readonly LoadKey[]): Promise<void> {
-    this.#prefetched = await this.#read(assumed, keys);
+    if (!this.records.staged.mayBePending(assumed)) this.#prefetched = await this.#read(assumed, keys);
   }
 
   /** Call it under the lock, before anything is decided. It drops whatever was assumed wrongly. */
-  confirm({ head, nowMs }: LogTransaction, contract: Contract): void {
-    this.cache.confirm(head, nowMs);
+  confirm(transaction: LogTransaction, contract: Contract): void {
+    this.#transaction = transaction;
+    this.cache.confirm(transaction.head, transaction.nowMs);
     // Another contract may keep the same records elsewhere.
     if (this.#prefetched?.load.contract === contract) this.#fill(this.#prefetched);
   }
@@ -74,6 +77,11 @@ export class Loader {
 
   /** Loads at least one of the keys, or finds its hindrance. */
   async load(contract: Contract, keys: readonly LoadKey[]): Promise<void> {
+    const { staged } = this.records;
+    if (staged.mayBePending(contract)) {
+      assert(this.#transaction, 'A batch loads under the lock.');
+      await staged.settleWithin(this.#transaction, contract, wantedBy(keys));
+    }
     const read = await this.#read(contract, keys);
     assert(read, 'A submission that waits for a load names a key.');
     this.#fill(read);
@@ -118,4 +126,13 @@ export class Loader {
       if (expiresMs !== undefined) this.#expiriesMs.set(key, expiresMs);
     });
   }
+}
+
+function wantedBy(keys: readonly LoadKey[]): Wanted {
+  const of = (...tables: LoadKey['table'][]): string[] =>
+    keys.flatMap(({ table, key }) => (tables.includes(table) ? key : []));
+  return {
+    keys: of('records', 'baselines'),
+    terms: [...of('referrers'), ...of('referrerIds').map((key) => key.replace(/>\d+=/, '='))],
+  };
 }

@@ -7,6 +7,8 @@ import { childrenOf } from '../../expression/walk.js';
 import { canonicalJson } from '../../values/canonical.js';
 import type { Actor } from '../actor.js';
 import type { Proposal } from '../decision.js';
+import { formerSpellings } from '../migration/former-names.js';
+import { sameValue } from '../stages/candidate.js';
 import { readValue } from '../stages/field-value.js';
 import { assignedIn, effectExpressions } from '../../contract/expressions.js';
 
@@ -18,29 +20,67 @@ const claimsByAction = new WeakMap<Action, readonly string[]>();
  */
 export function fingerprintOf(
   contract: Contract,
-  { id: subject, kind, identity, values }: Actor,
-  { action: name, id, input, unset }: Proposal,
-  keyedHash = (digest: string): string => digest,
+  actor: Actor,
+  proposal: Proposal,
+  keyedHash = unkeyed,
 ): string {
+  return keyedHash(digestOf(contract, actor, proposal.action, plainForm(contract, proposal)));
+}
+
+/** What the fingerprint was before each rename of something that the proposal names. */
+export function formerFingerprints(
+  contract: Contract,
+  actor: Actor,
+  proposal: Proposal,
+  keyedHash = unkeyed,
+): string[] {
+  return formerSpellings(contract, plainForm(contract, proposal)).map((spelling) =>
+    keyedHash(digestOf(contract, actor, proposal.action, spelling)),
+  );
+}
+
+function unkeyed(digest: string): string {
+  return digest;
+}
+
+/** With its values in their stored form, and without what makes no difference. */
+function plainForm(contract: Contract, proposal: Proposal): Proposal {
+  const { action: name, input, unset } = proposal;
   const action = contract.actions.get(name);
   const fields = (action?.kind === 'named' ? action.input : action?.entity)?.fields;
+  const isCreate = action?.kind === 'record' && action.operation === 'create';
+  const takesDefaults = isCreate || action?.kind === 'named';
   const given = Object.entries(input).flatMap(([key, json]) => {
     const field = fields?.get(key);
     if (field && (field.bind || json === null)) return [];
-    return [[key, (field && readValue(field.shape, json)) ?? json] as const];
+    const value = field && readValue(field.shape, json);
+    if (takesDefaults && value !== undefined && sameValue(value, field?.defaultValue)) return [];
+    return [[key, value ?? json] as const];
   });
   // Nothing is set yet in a new record, so to unset a field there is to leave it out.
-  const isCreate = action?.kind === 'record' && action.operation === 'create';
   const cleared = unset.filter((key) => {
     const field = fields?.get(key);
-    return !field?.bind && !(isCreate && field && (own(input, key) ?? null) === null);
+    return (
+      !field?.bind &&
+      !(isCreate && field && field.defaultValue === undefined && (own(input, key) ?? null) === null)
+    );
   });
+  return { ...proposal, input: Object.fromEntries(given), unset: cleared };
+}
+
+function digestOf(
+  contract: Contract,
+  { id: subject, kind, identity, values }: Actor,
+  name: string,
+  spelling: Proposal,
+): string {
+  const action = contract.actions.get(name);
   const claims = (action ? claimsWrittenBy(contract, action) : []).map((claim) => own(values, claim) ?? null);
   const text = canonicalJson([
     [subject, identity.userName, kind, claims],
-    [name, id ?? null, Object.fromEntries(given), [...new Set(cleared)].sort()],
+    [spelling.action, spelling.id ?? null, spelling.input, [...new Set(spelling.unset)].sort()],
   ]);
-  return keyedHash(hash('sha256', text));
+  return hash('sha256', text);
 }
 
 /** The declared claims that go into what an action does. With another `actor.quote_id` it is another payment. */

@@ -9,7 +9,7 @@ import { decide } from '../decide.js';
 import type { Decision, Proposal, Unchanged } from '../decision.js';
 import { keysMissing, missingKeys, type Undecided } from '../missing.js';
 import { Draft, type DecisionContext } from '../draft.js';
-import { fingerprintOf } from './fingerprint.js';
+import { fingerprintOf, formerFingerprints } from './fingerprint.js';
 import { frozenDenial } from '../freeze.js';
 import { unexpired, type InboxEntry } from './held.js';
 import { confirmationsOf } from './review.js';
@@ -38,7 +38,11 @@ export function proposeOnce(
   const inbox = stored.length === 0 ? stored : unexpired(stored, context.now);
   const fingerprint = (): string => fingerprintOf(contract, actor, proposal, context.keyedHash);
   const sought = inbox.length > 0 && holds(actor, proposal.action) ? fingerprint() : undefined;
-  const same = inbox.filter((entry) => entry.fingerprint === sought);
+  // A rejection outlasts a rename. What was held before one can no longer be approved, so it is asked anew.
+  const former = sought === undefined ? [] : formerFingerprints(contract, actor, proposal, context.keyedHash);
+  const same = inbox.filter(
+    ({ fingerprint: each, rejected }) => each === sought || (rejected && former.includes(each ?? '')),
+  );
   const earlier = same.find(({ rejected }) => rejected) ?? same[0];
   if (earlier?.rejected)
     return denyAgain(new Draft(contract, actor, state, context, proposal.dryRun), proposal, earlier);

@@ -1,5 +1,11 @@
 import { hash } from 'node:crypto';
 import type { Entity } from '../../contract/contract.js';
+import {
+  convert,
+  earlierName,
+  memberConversion,
+  type Conversion,
+} from '../../contract/evolution/renaming.js';
 import { own, type Value, type Values } from '../../values/value.js';
 import type { JsonObject } from '../../values/json.js';
 import { canonicalJson } from '../../values/canonical.js';
@@ -130,6 +136,38 @@ export function digestsAfter(
     if (digest !== digestOf(own(before, name))) after[name] = digest;
   }
   return after;
+}
+
+/** A baseline under the next contract's names. What the migration changes in a record is not someone else's change. */
+export function migrateBaseline(
+  { digests, byImporter, creation }: Baseline,
+  conversion: Conversion,
+  record?: { readonly before: Values; readonly after: Values },
+): Baseline {
+  const migrated = (earlier: Digests, isWhole: boolean): Digests => {
+    const later: Record<string, string> = convert({ names: conversion.names }, { ...earlier });
+    const pairsOf = (name: string): (Value | undefined)[][] => [
+      ...Object.entries(memberConversion(conversion, name).values ?? {}),
+      ...(record ? [[own(record.before, earlierName(conversion, name) ?? ''), own(record.after, name)]] : []),
+    ];
+    const names = new Set([...Object.keys(later), ...(isWhole ? Object.keys(record?.after ?? {}) : [])]);
+    return Object.fromEntries(
+      [...names].map((name) => {
+        const digest = own(later, name) ?? noValue;
+        const mark = digest.startsWith(presumedMark) ? presumedMark : '';
+        const pair = pairsOf(name).find(([old]) => mark + digestOf(old) === digest);
+        return [name, pair ? mark + digestOf(pair[1]) : digest];
+      }),
+    );
+  };
+  const importers = Object.entries(byImporter ?? {}).map(
+    ([id, given]) => [id, migrated(given, false)] as const,
+  );
+  return {
+    digests: migrated(digests, true),
+    byImporter: byImporter && Object.fromEntries(importers),
+    creation,
+  };
 }
 
 function isAsBefore(given: string | undefined, base: string | undefined): boolean {

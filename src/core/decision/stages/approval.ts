@@ -9,6 +9,7 @@ import type { Held, ShownOutcome } from '../approval/held.js';
 import { lineageOf } from '../approval/lineage.js';
 import { destinationOf, isSameOutcome } from '../approval/outcome.js';
 import { digestOfReferred } from '../approval/referred-records.js';
+import { isRenamedSince } from '../migration/former-names.js';
 import { withRunningBalances } from '../approval/running-balances.js';
 
 /** Stores a proposal that nothing denies and some rule holds. */
@@ -47,7 +48,11 @@ export function staleApproval(draft: Draft, action: Action): FindingWithValue[] 
   if (!approved) return [];
   const further = draft.holds.map(({ rule }) => rule).join(', ');
   const shown = { ...approved, input: withoutFacts(action, approved.input) };
-  if (!further && isSameOutcome(shown, outcomeOf(draft, action), approved.at, draft.now !== approved.at))
+  if (
+    !further &&
+    !isRenamedSince(draft.contract, approved) &&
+    isSameOutcome(shown, outcomeOf(draft, action), approved.at, draft.now !== approved.at)
+  )
     return [];
   const cause = further ? `It now needs another approval (${further}).` : outcomeDiffers;
   return [denial('approval', { rule: 'stale', field: null, message: `${cause} Propose it again.` })];

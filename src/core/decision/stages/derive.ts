@@ -39,7 +39,7 @@ export function derive(candidate: Candidate, field: Field): void {
  */
 function asCreator(candidate: Candidate, { name, shape }: Field, bind: Expression): Value | undefined | null {
   const present = candidate.draft.actor.values;
-  const recorded = recordedCreator(candidate);
+  const recorded = recordedCreator(candidate.entity.boundFields, (each) => candidate.previous(each));
   let actor = { ...present, ...recorded };
   const now = candidate.context();
   let actorReads = 0;
@@ -77,11 +77,14 @@ function asCreator(candidate: Candidate, { name, shape }: Field, bind: Expressio
 }
 
 /** The members of `actor` that the stored record holds in fields bound to them, as `owner` to `actor.user_name`. */
-function recordedCreator(candidate: Candidate): Values {
+export function recordedCreator(
+  bound: readonly Field[],
+  stored: (name: string) => Value | undefined,
+): Values {
   return Object.fromEntries(
-    candidate.entity.boundFields.flatMap(({ name, bind }) => {
+    bound.flatMap(({ name, bind }) => {
       const node = bind?.node.kind === 'lookup' ? bind.node.key : bind?.node;
-      const value = candidate.previous(name);
+      const value = stored(name);
       const isMember =
         node?.kind === 'select' && node.target.kind === 'variable' && node.target.name === 'actor';
       return isMember && value !== undefined ? [[node.member, value]] : [];

@@ -47,6 +47,15 @@ export const publicationSchema = object({
   restarted: list(object({ name: text, reason: text }))
     .optional()
     .describe('Absent if all history is carried over.'),
+  migration: object({
+    renamed: list(object({ from: text, to: text })),
+    removed: list(object({ field: text, records: integer })).describe(
+      'The fields whose stored values are dropped.',
+    ),
+    changed: list(object({ entity: text, records: integer })).describe('How many records get a new version.'),
+  })
+    .optional()
+    .describe('Absent if nothing is renamed and no stored record changes.'),
   warnings: list(object(diagnosticMembers))
     .optional()
     .describe("What an application's tables lack and no rule rests on, such as an index."),

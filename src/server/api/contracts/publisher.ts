@@ -44,7 +44,7 @@ export class Publisher {
     const request = { how: 'publish', actor: identity.subject, admit, dryRun, restart } as const;
     const { database, contracts, records } = this;
     try {
-      const { outcome, previous, restarted } = await activateContract(
+      const { outcome, previous, restarted, summary } = await activateContract(
         { database, contracts, records },
         contract,
         request,
@@ -56,6 +56,7 @@ export class Publisher {
         changed: outcome === 'activated',
         dry_run: dryRun,
         ...(restarted.length > 0 && { restarted }),
+        ...(summary && Object.values(summary).flat().length > 0 && { migration: summary }),
         ...(warnings.length > 0 && { warnings }),
       };
     } catch (error) {

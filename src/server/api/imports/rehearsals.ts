@@ -45,6 +45,8 @@ export class Rehearsals {
 
   async open(subject: string, id?: string): Promise<RehearsalStore> {
     const { database, keyring, records } = this;
+    // A rehearsal reads without the lock, so it cannot settle records as it goes.
+    await records.staged.settle(await this.contracts.active(), 'all');
     const store = await RehearsalStore.open({ database, keyring, records }, subject, id);
     if (store) return store;
     throw new ServiceError(

@@ -60,7 +60,9 @@ export function schemaOfObject<P extends Part>(
   return {
     type: 'object',
     properties: Object.fromEntries(parts.map((part) => [part.key ?? part.name, schemaOf(part)])),
-    required: parts.filter(({ optional }) => !optional).map(({ name, key }) => key ?? name),
+    required: parts
+      .filter((part) => !part.optional && !('defaultValue' in part))
+      .map(({ name, key }) => key ?? name),
     additionalProperties: false,
   };
 }

@@ -1,4 +1,6 @@
 import type { Contract, Entity } from '../../../core/contract/contract.js';
+import { renamingBetween } from '../../../core/contract/evolution/renaming-between.js';
+import { changeTo, laterName, type Conversion } from '../../../core/contract/evolution/renaming.js';
 import { quoted } from '../../../core/contract/wording.js';
 import { isSameTable, type Catalog, type Relation } from '../catalog.js';
 import { showTable, type Problem } from '../problem.js';
@@ -8,10 +10,12 @@ import { showTable, type Problem } from '../problem.js';
  * and totals are kept by id. A table or column that is gone has been renamed, so the entity may follow it.
  */
 export function checkMoves(previous: Contract, next: Contract, { relations }: Catalog): Problem[] {
+  const { entities: changes } = renamingBetween(previous, next);
   return [...next.entities.values()].flatMap((entity) => {
-    const old = previous.entities.get(entity.name);
+    const { from = '', conversion = {} } = changeTo(changes, entity.name) ?? {};
+    const old = previous.entities.get(from);
     const relation = relations.find((each) => old?.table && isSameTable(each, old.table));
-    const loss = old && relation && lossOf(old, entity, relation);
+    const loss = old && relation && lossOf(old, entity, relation, conversion);
     if (!loss) return [];
     return {
       code: 'entity_moved',
@@ -22,7 +26,7 @@ export function checkMoves(previous: Contract, next: Contract, { relations }: Ca
   });
 }
 
-function lossOf(old: Entity, next: Entity, relation: Relation): string | undefined {
+function lossOf(old: Entity, next: Entity, relation: Relation, conversion: Conversion): string | undefined {
   if (!next.table || !isSameTable(next.table, relation))
     return 'would be left behind, with what they count towards';
   const isReplaced = (before: readonly string[] = [], after: readonly string[] = before): boolean =>
@@ -33,6 +37,8 @@ function lossOf(old: Entity, next: Entity, relation: Relation): string | undefin
     return 'would get other ids, without the totals that are kept by id';
   const moved = old.draws
     .flatMap(({ field, reference }) => [field, reference])
-    .find((name) => isReplaced(old.fields.get(name)?.columns, next.fields.get(name)?.columns));
+    .find((name) =>
+      isReplaced(old.fields.get(name)?.columns, next.fields.get(laterName(conversion, name) ?? '')?.columns),
+    );
   return moved && `with another column for ${quoted(moved)}, what they have drawn would no longer count`;
 }
