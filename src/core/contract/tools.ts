@@ -22,8 +22,7 @@ export function toolTargets(contract: Contract): ReadonlyMap<string, NamedTool> 
   if (!targets) {
     targets = new Map(
       [...generatedTools(contract)].map(([generated, target]) => {
-        const { name = generated, ...shown } =
-          (contract as { tools?: ReadonlyMap<string, ToolSetting> }).tools?.get(generated) ?? {};
+        const { name = generated, ...shown } = contract.tools?.get(generated) ?? {};
         return [name, { ...target, ...shown }];
       }),
     );

@@ -200,6 +200,8 @@ describe('the id', () => {
     ['993.01', '993.02'],
     ['window: 24h', 'window: 23h'],
     ['[region, actor.id]', '[region]'],
+    ['name: read-parcel', 'name: get-parcel'],
+    ['parcel_list: { hidden: true }', 'parcel_list: { hidden: false }'],
     ['constructor.net, ', ''],
     ["roles: ['Shop: Buying-Agent']", ''],
     ['Agents open', 'Agents close'],
