@@ -11,16 +11,16 @@ const ownTokenLifetimeSeconds = 600;
 const renewalMarginMs = 60_000;
 
 /** A client for a command: it does not retry, and its errors are safe to print. Their `problem` is not. */
-export async function connect(options: ServiceOptions): Promise<ApiClient> {
+export async function connect(options: ServiceOptions, timeoutMs = requestTimeoutMs): Promise<ApiClient> {
   const url = serviceUrl(options.url);
   const token = options.token?.trim().replace(/^bearer +/i, '') ?? '';
   // fetch would quote a malformed header, token and all, in its error.
   if (!/^[\w.-]*$/.test(token)) throw new CountersignError('usage', 'The token is not a JWT.');
   const address = url.origin + url.pathname.replace(/\/$/, '');
-  if (token) return clientOf(address, token);
+  if (token) return clientOf(address, token, timeoutMs);
   const { role, data } = options;
   const signed = async (roles: readonly string[]): Promise<ApiClient> =>
-    clientOf(address, await ownTokens(url, data, roles));
+    clientOf(address, await ownTokens(url, data, roles), timeoutMs);
   if (typeof role === 'string') return signed([role]);
   // If this fails, so will the command's own request, which then says why.
   const me = await (await signed([])).request<Me>('GET', '/v1/me').catch(() => undefined);
@@ -45,12 +45,12 @@ function rolesFor({ usual, grants }: WantedRole, declared: NonNullable<Me['local
   return best.length === 0 ? [usual] : [...new Set(best)];
 }
 
-function clientOf(address: string, token: string | (() => Promise<string>)): ApiClient {
+function clientOf(address: string, token: string | (() => Promise<string>), timeoutMs: number): ApiClient {
   return new ApiClient({
     url: address,
     token,
     retries: 0,
-    timeoutMs: requestTimeoutMs,
+    timeoutMs,
     parse: JSON.parse,
     mapError: (error) => forTerminal(error, address),
   });

@@ -9,6 +9,7 @@ import { Loaded } from '../ui/states.js';
 import { draft, isEdited, isTestFile, type Draft } from './draft.js';
 import { FilesPanel } from './files-panel.js';
 import { Results } from './results.js';
+import { StoredRecordsPanel } from './stored-records-panel.js';
 import { TrialPanel } from './trial-panel.js';
 import { useAnalysis } from './use-analysis.js';
 import { loadVersion } from './versions.js';
@@ -96,6 +97,7 @@ function Workbench({ draft: current }: { draft: Draft }): JSX.Element {
         <TrialPanel draft={current} answer={answer} />
       </div>
       <Results answer={answer} />
+      <StoredRecordsPanel files={files} />
     </>
   );
 }

@@ -1,4 +1,5 @@
 import type { Contract } from '../../core/contract/contract.js';
+import type { MigrationSummary } from '../../core/contract/evolution/summary.js';
 import { formatDiagnostics } from '../../core/contract/format-diagnostics.js';
 import { carry, type Carried } from '../../core/contract/ledger/carry.js';
 import { emptyLedger, type Ledger, type Moment } from '../../core/contract/ledger/ledger.js';
@@ -10,7 +11,7 @@ import { type ContractStore, encodeFiles } from './contract-store.js';
 import type { Database } from '../postgres/database.js';
 import type { RecordStore } from '../records/record-store.js';
 import { newMigrationId } from '../records/staged-records.js';
-import type { MigrationSummary, Staging } from '../records/staging.js';
+import type { Staging } from '../records/staging.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
 import { acceptRestarts, impliedLedger, ledgerOf } from './stored-ledger.js';
 

@@ -1,5 +1,6 @@
 import type { Entity } from '../../core/contract/contract.js';
 import { listRenames } from '../../core/contract/evolution/renaming.js';
+import type { MigrationSummary } from '../../core/contract/evolution/summary.js';
 import { referencesIn } from '../../core/contract/references.js';
 import { migrateBaseline, type Baseline } from '../../core/decision/imports/import-merge.js';
 import {
@@ -24,15 +25,6 @@ import type { StagedRow } from './staged-records.js';
 import { indexingOf, layoutOf, reasonUnfit } from './stored-fit.js';
 
 const chunkRows = 500;
-
-/** What a change of contract does to what is stored. */
-export interface MigrationSummary {
-  readonly renamed: readonly { readonly from: string; readonly to: string }[];
-  /** The fields whose values are dropped, under their earlier names, and how many records hold each. */
-  readonly removed: readonly { readonly field: string; readonly records: number }[];
-  /** How many records of each entity get a new version. */
-  readonly changed: readonly { readonly entity: string; readonly records: number }[];
-}
 
 interface Stored extends EarlierRecord {
   readonly version: number;

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest';
 import { loadContract } from '../../../src/cli/contract-folder.js';
+import { importCommand } from '../../../src/cli/commands/import/command.js';
 import { publishCommand } from '../../../src/cli/commands/publish/command.js';
 import { watchContract } from '../../../src/cli/commands/serve/watch-contract.js';
 import { startService } from '../../../src/service.js';
@@ -138,4 +139,30 @@ it('forgets no window, with --yes or by a forced start, until --restart names it
   const output = await publish(limited('actor.kind', 'offers'), '--restart', 'offers');
   expect(output).toMatch(/offers.*starts afresh/);
   expect(output).not.toContain('Nothing widens');
+});
+
+it('finds a role that may publish, and says what happens to stored records', async () => {
+  const contractOf = (field) => `
+roles:
+  release: { kind: human, grants: { contract.publish: true } }
+  feed: { kind: service, grants: { pet.create: true } }
+entities: { pet: { fields: { ${field} } } }`;
+  const dataDir = join(root, 'pets');
+  const database = await createTestDatabase();
+  const pets = await startService({
+    contract: await loadContract(await folderWith(contractOf('kind: string'))),
+    dataDir,
+    host: '127.0.0.1',
+    port: 0,
+    settings: readSettings({ DATABASE_URL: database.url, COUNTERSIGN_MASTER_KEY: testMasterKey }),
+    logger: createLogger('error'),
+  });
+  onTestFinished(() => pets.close());
+  const options = ['--url', pets.url, '--data', dataDir];
+  await writeFile(join(root, 'pets.json'), '{ "rex": { "kind": "dog" } }');
+  await runCommand(importCommand(), 'pet', join(root, 'pets.json'), ...options);
+  const next = await folderWith(contractOf('species: { type: string, renamed_from: kind }'));
+  expect(JSON.stringify(await runCommand(publishCommand(), next, '--dry-run', ...options))).toContain(
+    'This changes 1 record: 1 of pet.\\npet.kind becomes pet.species.',
+  );
 });

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { Command } from 'commander';
 import type { Contract } from '../../../core/contract/contract.js';
+import { describeMigration } from '../../../core/contract/evolution/summary.js';
 import { describeRefusedRestarts, type Restart } from '../../../core/contract/ledger/restart.js';
 import { CountersignError } from '../../../core/error.js';
 import type { Unfit } from '../../../store/records/stored-fit.js';
@@ -10,6 +11,9 @@ import { visible, visibleJson } from '../../terminal.js';
 import { RequestError } from '../../../client/api-client.js';
 import type { Publication, ContractVersion } from '../../../server/api/contracts/contracts.schemas.js';
 import type { Preview } from './preview.js';
+
+/** The answer waits until every record has been migrated. `fetch` itself gives up after this long. */
+const migrationTimeoutMs = 300_000;
 
 interface PublishOptions extends ServiceOptions {
   readonly yes?: boolean;
@@ -62,7 +66,7 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
   const { loadContract } = await import('../../contract-folder.js');
   const { previewOf, describePreview } = await import('./preview.js');
   const contract = await loadContract(dir);
-  const client = await connect(options);
+  const client = await connect(options, migrationTimeoutMs);
   const active = await client.request<ContractVersion>('GET', '/v1/contracts/active');
   const send = (trial: boolean): Promise<Publication> => {
     const body = { files: contract.files, replaces: active.id, dry_run: trial, restart };
@@ -84,6 +88,10 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
     throw error;
   });
   const preview = show(publication.restarted ?? []);
+  if (publication.migration && (asks || !json))
+    (asks ? process.stderr : process.stdout).write(
+      `${describeMigration(publication.migration).map(visible).join('\n')}\n\n`,
+    );
   for (const warning of json ? [] : (publication.warnings ?? []))
     process.stderr.write(`Warning:\n${describeDiagnostic(warning)}\n`);
   if (asks) {

@@ -30,7 +30,7 @@ function actionMember(action: Action): Member {
   const fields = operation === 'delete' ? [] : [...entity.fields.values()].filter(({ bind }) => !bind);
   const input = fields.map((field) => ({
     ...partMember(field, 'input'),
-    optional: field.optional || operation === 'update',
+    optional: field.optional || field.defaultValue !== undefined || operation === 'update',
   }));
   const clearable = fields
     .filter(({ optional }) => optional && operation === 'update')

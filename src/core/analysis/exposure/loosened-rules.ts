@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { describeCalendar, nestsIn } from '../../values/calendar.js';
 import { Decimal } from '../../values/decimal.js';
 import type { Enforcement, Entity, Field, Limit, Operation, Shape, Move } from '../../contract/contract.js';
@@ -128,6 +129,8 @@ function* loosenedField(old: Field, next: Field | undefined): Generator<string> 
   }
   if (!fitsWithin(next.shape, old.shape)) yield `The type of ${name} accepts values that it did not.`;
   if (next.optional && !old.optional) yield `${name} can now be left out.`;
+  if (next.defaultValue !== undefined && !isDeepStrictEqual(next.defaultValue, old.defaultValue))
+    yield `The default of ${name} is new or changed.`;
   if (old.immutableAfterSet && !next.immutableAfterSet) yield `${name} can now be changed once it is set.`;
   if (old.bind && old.bind.canonical !== next.bind?.canonical)
     yield `The bind of ${name} is gone or changed.`;

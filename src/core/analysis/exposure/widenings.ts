@@ -1,4 +1,6 @@
 import type { Contract, Entity, Role } from '../../contract/contract.js';
+import { renamingBetween } from '../../contract/evolution/renaming-between.js';
+import { listRenames } from '../../contract/evolution/renaming.js';
 import { carryBetween } from '../../contract/ledger/carry.js';
 import type { Restart } from '../../contract/ledger/restart.js';
 import { listed, quoted } from '../../contract/wording.js';
@@ -44,6 +46,12 @@ export function wideningsOf(
       mayWiden(name, `It is now a ${kind} role: a token that holds it may escape the rules for agents.`),
     );
   }
+  const renames = listRenames(renamingBetween(old, next));
+  // What follows compares by name. A new name shows as something new, but one that passes on would not show at all.
+  for (const { from, to } of renames) {
+    if (renames.some((each) => each.from === to || each.to === from))
+      found.push(mayWiden(to, `It was ${from}, so the rules under its name now bear on other values.`));
+  }
   for (const action of after.actions) {
     const earlier = before.actions.find((each) => each.action === action.action);
     if (earlier) found.push(...[...widerAction(earlier, action)].map((text) => widens(action.action, text)));
@@ -59,7 +67,7 @@ export function wideningsOf(
     found.push(widens(target, `It is now agent_writable: ${reason}`));
   }
   for (const entity of next.entities.values()) {
-    const earlier = old.entities.get(entity.name);
+    const earlier = old.entities.get(renames.find(({ to }) => to === entity.name)?.from ?? entity.name);
     const operations = reach.paths.filter((path) => path.entity === entity).map((path) => path.operation);
     if (!earlier) continue;
     found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));

@@ -63,10 +63,10 @@ export function readGiven(tree: Tree | undefined, inherited: Given, reader: Test
 export function storedRecordsOf(given: Given, report: Report): StoredRecord[] {
   return [...given.values()].map(({ entity, id, at, fields, places }) => {
     const data: [string, Value][] = [];
-    for (const { name, shape, optional } of entity.fields.values()) {
-      const value = fields.get(name);
+    for (const { name, shape, optional, defaultValue } of entity.fields.values()) {
+      const value = fields.get(name) ?? defaultValue;
       if (value !== undefined) data.push([name, value]);
-      if (!optional && !places.has(name)) {
+      if (!optional && defaultValue === undefined && !places.has(name)) {
         const message = `The ${entity.name} ${quoted(id)} needs ${quoted(name)}.`;
         const hint = 'A given record has every required field, bound ones too.';
         report.add(at, { code: 'missing_key', message, hint });

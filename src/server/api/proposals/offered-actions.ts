@@ -9,6 +9,8 @@ import type {
 import { toolTargets } from '../../../core/contract/tools.js';
 import type { Actor } from '../../../core/decision/actor.js';
 import { portableSchema } from '../../../core/values/tool-schema.js';
+import { presentValue } from '../../../core/decision/present.js';
+import { stringifyJson } from '../../../core/values/stringify.js';
 import { described, schemaOfObject, schemaOfShape, type JsonSchema } from './input-schema.js';
 import type { OfferedAction } from './proposals.schemas.js';
 
@@ -84,11 +86,21 @@ function offerWrite(
   };
 }
 
-function schemaOfField({ shape, description, assert, immutableAfterSet }: Field): JsonSchema {
+function schemaOfField({
+  shape,
+  description,
+  assert,
+  immutableAfterSet,
+  defaultValue,
+  sensitive,
+}: Field): JsonSchema {
   return described(
     schemaOfShape(shape),
     description,
     assert && `Must satisfy: ${assert.source.trim()}.`,
+    defaultValue === undefined || sensitive
+      ? undefined
+      : `Starts as ${stringifyJson(presentValue(shape, defaultValue))} if left out.`,
     immutableAfterSet ? 'Cannot be changed once it is set.' : undefined,
   );
 }

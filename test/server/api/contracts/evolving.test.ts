@@ -181,7 +181,7 @@ describe('one publish', () => {
     expect(await s.data('line/l')).toMatchObject({ paid: 5 });
     await s.publish(shop('fee', 'item.fee + 1', 'renamed_from: cost'));
     expect(await s.data('line/l')).toMatchObject({ paid: 8 });
-    expect(await s.refusal(shop('fee', 'item.fee / (item.fee - 7)'))).toContain('cannot be computed');
+    expect(await s.refusal(shop('fee', 'item.fee * 9223372036854775807'))).toContain('computed');
   });
 });
 
@@ -239,14 +239,14 @@ describe('across a rename', () => {
     const ask = async (action, a) => (await s.service.propose(bot, action, { a })).body;
     const [held, rejected] = [await ask('send', 6), await ask('send', 7)];
     await review(rejected.id, 'reject');
-    const [{ id }] = (await s.service.propose(bot, 'member.create', { note: 'hello' })).body.records;
+    await s.service.propose(bot, 'member.create', { note: 'hello' });
 
     await s.publish(desk('send', 'memo: { type: string, renamed_from: note }'));
     expect(await review(held.id, 'approve')).toMatchObject({
       outcome: 'denied',
       findings: [{ rule: 'stale' }],
     });
-    expect((await s.get(`records/member/${id}`)).untrusted).toEqual({ memo: 'agent' });
+    expect((await s.get('records/member')).items[0].untrusted).toEqual({ memo: 'agent' });
     await s.publish(desk('wire', 'memo: string', 'renamed_from: send,'));
     expect(await ask('wire', 7)).toMatchObject({ outcome: 'denied', findings: [{ rule: 'rejected' }] });
   });
@@ -254,7 +254,7 @@ describe('across a rename', () => {
   it('a window that is kept by a renamed value is not forgotten unasked', async () => {
     const limited = (values) =>
       member(`kind: { type: enum, values: [${values}] }`, {
-        rest: 'limits:\n  few: { count: member.create, per: kind, roles: [office], max: 1, window: 1d }',
+        rest: 'limits:\n  few: { count: member.create, per: kind, roles: [office], max: 1, window: 1d }\n  all: { count: member.create, per: actor.user_name, roles: [office], max: 9, window: 1d }',
       });
     const s = await start(limited('a'));
     await s.write('member.create', 'm', { kind: 'a' });
