@@ -48,8 +48,8 @@ export const bugs = [
   {
     name: 'a window includes its edge',
     file: 'src/store/writer/load.ts',
-    text: 'SELECT now - span',
-    becomes: "SELECT now - span - interval '1 ms'",
+    text: 'ELSE now - span END',
+    becomes: "ELSE now - span - interval '1 ms' END",
   },
   {
     name: 'a decrease frees budget',
