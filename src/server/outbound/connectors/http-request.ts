@@ -42,6 +42,7 @@ export function httpRequest(
   const declared = [...(parameters?.values() ?? [])];
   const names = [...fields.keys()].map((name) => parameters?.get(name)?.name ?? name);
 
+  if (given.some((each) => reachesAnother(each, names))) return undefined;
   const query = allOf(sent('query').map((each) => queryPairs(each, names)));
   const headerPairs = allOf(sent('header').map(headerPair));
   if (!query || !headerPairs) return undefined;
@@ -56,6 +57,13 @@ export function httpRequest(
   const body = endpoint.body === 'json' ? stringifyJson(content) : formOf(content);
   if (body === undefined) return undefined;
   return { ...request, headers: { 'content-type': contentTypes[endpoint.body], ...headers }, body };
+}
+
+/** The keys of `filter` nest in brackets, so one could stand in for an input `filter[owner]` that has a rule. */
+function reachesAnother({ name, value }: Argument, names: readonly string[]): boolean {
+  const inner = names.filter((other) => other.startsWith(`${name}[`)).map((other) => other.toUpperCase());
+  const pairs = inner.length > 0 ? (bracketPairs(name, value) ?? []) : [];
+  return pairs.some(([key]) => inner.some((other) => key.toUpperCase().startsWith(other)));
 }
 
 function formOf(content: Json): string | undefined {
