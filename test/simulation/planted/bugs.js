@@ -154,7 +154,7 @@ export const bugs = [
     name: 'a changed limit forgets its window',
     breaks: 'no window passes its limit',
     file: 'src/core/decision/stages/limit.ts',
-    text: 'let used = carriedInto(draft, carried);',
+    text: 'let used = carriedInto(draft, window.carried, edge);',
     becomes: "let used = '0';",
   },
   {
