@@ -40,7 +40,7 @@ function bodyOf(content: readonly Json[], structured: Json | undefined): Json {
   const wrapped = member(structured, 'result');
   if (typeof wrapped !== 'string' || !isJsonObject(structured) || Object.keys(structured).length > 1)
     return structured;
-  return { ...(Object.fromEntries(Object.entries(readProse(wrapped))) as JsonObject), ...structured };
+  return { ...Object.fromEntries<Json>(Object.entries(readProse(wrapped))), ...structured };
 }
 
 function readProse(text: string): JsonObject | readonly Json[] {
