@@ -117,6 +117,16 @@ test.each([
   expect(diagnosticsOf('true', writes.note, { from }).map((each) => each.message)).toEqual([message]);
 });
 
+test("a bind over its own record's referrers is refused", () => {
+  const text = contractText('true', writes.note).replace(
+    'cap: integer',
+    'cap: { type: integer, param_binding: { bind: size(lines) } }',
+  );
+  expect(compileContract([{ path: 'a.yaml', text }]).diagnostics).toMatchObject([
+    { code: 'bind_of_referrers' },
+  ]);
+});
+
 test('a longer bound is another contract, and may widen', () => {
   const [old, next] = [10, 20].map((maxLength) =>
     compile(contractText('order.lines.all(l, l.open)', writes.note, { maxLength })),

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { runTests } from '../../../src/core/testing/run-tests.js';
 import { compile, sandbox } from '../../support/sandbox.js';
+import { actorOf } from '../../../src/core/decision/actor.js';
+import { readableSources } from '../../../src/core/decision/approval/lineage.js';
 
 const contract = compile(`
 roles:
@@ -146,4 +148,32 @@ actions:
   const told = JSON.stringify(world.as('ann', 'bot')('ship', { order: 'o' }));
   expect(/\d lines, of \d\./.exec(told)?.[0]).toBe(expected);
   expect(/2 lines|of 7/.test(told)).toBe(expected !== undefined);
+});
+
+test('an approver is shown a count only if they may read what it counts', () => {
+  const world = sandbox(`
+roles:
+  bot: { kind: agent, grants: { order.read: true, ship: true } }
+  boss: { kind: human, grants: { order.read: true } }
+  viewer: { kind: service, grants: { order.read: true, line.read: record.owner == actor.user_name } }
+entities:
+  order: { fields: {}, referrers: { lines: { from: line.order, max_length: 3 } } }
+  line: { fields: { order: { type: reference, entity: order }, owner: string } }
+  parcel: { fields: { items: integer } }
+actions:
+  ship:
+    input: { order: { type: reference, entity: order } }
+    checks: { seen: { assert: 'false', effect: confirm, approvers: [boss] } }
+    effects: [{ create: parcel, set: { items: size(order.lines) } }]`);
+  world.store.seed([
+    { entity: 'order', id: 'o', version: 1, data: {} },
+    { entity: 'line', id: 'a', version: 1, data: { order: 'o', owner: 'ann' } },
+  ]);
+  const { contract } = world.store;
+  const { lineage, at } = world.as('ann', 'bot')('ship', { order: 'o' }).held;
+  const sees = (user) =>
+    readableSources(contract, lineage, actorOf(contract, world.as(user, 'viewer').identity), at)[
+      lineage.writes[0].fields.items
+    ];
+  expect([sees('ann'), sees('bob')]).toEqual([true, false]);
 });

@@ -4,7 +4,10 @@ import { exposureOf } from '../../../src/core/analysis/exposure/exposure.js';
 import { wideningsOf } from '../../../src/core/analysis/exposure/widenings.js';
 import { compileContract } from '../../../src/core/compile.js';
 import { runTests } from '../../../src/core/testing/run-tests.js';
-import { compile } from '../../support/sandbox.js';
+import { compile, sandbox } from '../../support/sandbox.js';
+import { actorOf } from '../../../src/core/decision/actor.js';
+import { queryRecords } from '../../../src/core/testing/query-step.js';
+import { runJob } from '../../../src/server/api/contracts/playground/run-job.js';
 
 const contractText = (
   query,
@@ -84,6 +87,22 @@ test('a test fails on other items, or another value', () => {
   ]);
 });
 
+test('gives up on too many matches rather than answer with a wrong first page', () => {
+  const world = sandbox(contractText(`${topical}", order: topic desc, limit: 1`));
+  const { contract } = world.store;
+  const actor = actorOf(contract, world.as('ann', 'bot').identity);
+  const posts = Array.from({ length: 20_001 }, (_, n) => ({
+    entity: 'post',
+    id: `p${100_000 + n}`,
+    version: 1,
+    data: { topic: n < 19_999 ? 'a' : 'b' },
+  }));
+  const answer = (records) =>
+    queryRecords(contract, records, actor, 'q', {}, '2030-01-01T00:00:00.000000000Z');
+  expect(answer(posts.slice(0, -1))).toMatchObject({ items: [{ id: 'p119999' }], has_more: true });
+  expect(answer(posts)).toMatchObject({ refusal: 'query_too_broad' });
+});
+
 const codesOf = (...args) =>
   compileContract([{ path: 'a.yaml', text: contractText(...args) }]).diagnostics?.map(({ code }) => code);
 
@@ -125,7 +144,7 @@ test('exposure lists it, and a new grant of it widens', () => {
   expect(wideningsOf(old, next)).toMatchObject([{ subject: 'q', verdict: 'widens' }]);
 });
 
-test("the guides' examples compile, and pass their tests", () => {
+test("the guides' examples work in a test file and in the playground", () => {
   const examples = (page) =>
     [
       ...readFileSync(new URL(`../../../docs/guides/${page}.md`, import.meta.url), 'utf8').matchAll(
@@ -134,5 +153,16 @@ test("the guides' examples compile, and pass their tests", () => {
     ].map(([, text]) => text);
   const [contract, tests] = examples('queries');
   expect(failures(compile(contract), tests)).toEqual([]);
-  expect(compile(examples('referrers')[0]).actions.has('compensate')).toBe(true);
+
+  const files = [{ path: 'a.yaml', text: examples('referrers')[0] }];
+  const play = (job) => JSON.parse(runJob({ kind: 'playground', files, ...job }).json).decision;
+  expect(play({ sample: { role: 'assistant', action: 'compensate' } })).toMatchObject({ outcome: 'allowed' });
+  const trial = `
+actors: { ann: { roles: [assistant] } }
+given:
+  reservation: { r1: { owner: ann, price: 100 } }
+  certificate: { c1: { reservation: r1, amount: 60, reason: delay } }
+propose: compensate
+input: { reservation: r1, amount: 41, reason: cancellation }`;
+  expect(play({ trial })).toMatchObject({ outcome: 'denied', findings: [{ rule: 'within_price' }] });
 });

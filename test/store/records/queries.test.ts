@@ -167,3 +167,15 @@ it('refuses tables that lack an index for a query, and asks for just that one', 
     Array(2).fill('CREATE INDEX CONCURRENTLY ON public.departures (price);'),
   );
 });
+
+it('refuses to run a query whose index has been dropped', async () => {
+  const { service, sql } = tables;
+  await sql('DROP INDEX departures_price_idx');
+  const run = (name, input) =>
+    service.call(service.token('ann', 'bot'), 'POST', `/v1/queries/${name}`, { input });
+  await vi.waitFor(
+    async () => expect((await run('by_name', { least: 1 })).body.code).toBe('table_drifted'),
+    10_000,
+  );
+  expect((await run('latest', {})).status).toBe(200);
+});

@@ -5,9 +5,11 @@ import type { Action, Contract, Entity, Operation, Role } from '../../contract/c
 import type { Report } from '../../contract/report.js';
 import { quoted } from '../../contract/wording.js';
 import { assignedIn, conditionsOf } from '../../contract/expressions.js';
+import { selfVariable } from '../../expression/referrers.js';
 
 /** Without a read grant, a scoped lookup can still block, but whatever must find a record never does. */
 export function checkLookups(contract: Contract, report: Report): void {
+  checkBoundReferrers(contract, report);
   const named = [...contract.actions.values()].filter((action) => action.kind === 'named');
   const conditions = new Set([
     ...[...contract.entities.values(), ...named.map(({ input }) => input)].flatMap(conditionsOf),
@@ -34,6 +36,19 @@ export function checkLookups(contract: Contract, report: Report): void {
         }
       }
     }
+  }
+}
+
+/** A `bind` runs when its own record is written, so one over the record's referrers would keep the value for none. */
+function checkBoundReferrers({ entities }: Contract, report: Report): void {
+  for (const { name, bind } of [...entities.values()].flatMap(({ boundFields }) => boundFields)) {
+    const at = bind?.variables.has(selfVariable) && report.places.get(bind);
+    if (!at) continue;
+    report.add(at, {
+      code: 'bind_of_referrers',
+      message: `${quoted(name)} would not follow its record's referrers: a \`bind\` does not run when they change.`,
+      hint: 'Read the list in the rule that needs it, or set the field in the action that changes the list.',
+    });
   }
 }
 

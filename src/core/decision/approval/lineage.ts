@@ -18,6 +18,8 @@ import { changedFields } from './outcome.js';
 import { operandsOfChange } from './running-balances.js';
 import { mayRead } from '../state/scope.js';
 import { recordKey } from '../state/state.js';
+import type { Reference } from '../../contract/references.js';
+import { ReferrerLists } from '../state/referrers.js';
 
 /** The place of the source that holds no record: what the proposer gave, a constant, the actor or the time. */
 const noRecord = 0;
@@ -141,7 +143,18 @@ class Tracer {
   readonly #written = new Map<string, { readonly data: Values | undefined; readonly source: number }>();
   readonly #evaluators = new Map<Node, ReturnType<typeof evaluatorOf>>();
 
-  constructor(readonly draft: Draft) {}
+  readonly #writes: Write[] = [];
+  readonly #referrers: ReferrerLists;
+
+  constructor(readonly draft: Draft) {
+    const { contract, state } = draft;
+    this.#referrers = new ReferrerLists({
+      contract,
+      state,
+      writes: this.#writes,
+      load: (table, key) => draft.load(table, key),
+    });
+  }
 
   entityOf({ entity }: Write): Entity {
     const found = this.draft.contract.entities.get(entity);
@@ -150,7 +163,7 @@ class Tracer {
   }
 
   /** The value of the last node, and one source for all of them. */
-  trace(nodes: readonly Node[], variables: Variables, when?: 'before'): Traced {
+  trace(nodes: readonly Node[], variables: Variables, when?: 'before', self?: Reference): Traced {
     const read = new Set<number>();
     const base = this.draft.context((name) => {
       const { value, source } = variables(name);
@@ -163,6 +176,12 @@ class Tracer {
         const { data, source } = this.#record(entity, id, when);
         read.add(source);
         return data;
+      },
+      // A count tells of each record that it counts.
+      referrers: (list, id) => {
+        const ids = this.#referrers.idsOf(list, id, when, self);
+        for (const each of ids ?? []) context.record(list.entity, each);
+        return ids;
       },
       mayRead: (entity, id) => {
         const data = context.record(entity, id);
@@ -191,12 +210,13 @@ class Tracer {
     const changed = changedFields(write);
     for (const { name, bind } of this.entityOf(write).boundFields) {
       if (!bind || !changed.includes(name)) continue;
-      fields[name] = this.trace([bind.node], variables).source;
+      fields[name] = this.trace([bind.node], variables, undefined, write).source;
       const operands = operandsOfChange(this.entityOf(write), name);
-      if (operands) changes[name] = this.trace(operands, variables).source;
+      if (operands) changes[name] = this.trace(operands, variables, undefined, write).source;
     }
     const source = this.#join(new Set([stored, ...Object.values(fields)]));
     this.#written.set(recordKey(entity, id), { data: operation === 'delete' ? undefined : data, source });
+    this.#writes.push(write);
     return { id: given.id, fields, changes };
   }
 

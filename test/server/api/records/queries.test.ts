@@ -10,7 +10,7 @@ const contract = `
 roles:
   agent: { kind: agent, grants: { mail.read: true, task.read: true, due: true, subjects: true, tip: true } }
   orchestrator: { kind: service, grants: { conversation.open: true } }
-  office: { kind: service, grants: { mail.create: true, mail.read: true, task.create: true, task.update: true } }
+  office: { kind: service, grants: { mail.create: true, mail.read: true, task.create: true, task.update: true, contract.publish: true } }
 entities:
   mail: { fields: { body: { type: string, untrusted: true } } }
   task: { fields: { mail: { type: reference, entity: mail }, cost: currency } }
@@ -86,4 +86,22 @@ it('has types, in which a value behind a reference is optional', () => {
   expect(contractTypes(compile(contract)).replace(/\s+/g, ' ')).toContain(
     'readonly subjects: { readonly input: { readonly [key: string]: never }; readonly item: { readonly "mail.body"?: string; }; };',
   );
+});
+
+it.each([
+  ['was not indexed', 800, ''],
+  ['was indexed only by value', 900, 'exact: { from: task, where: record.cost == 5 }'],
+])('finds the stored records by a number that %s before the publish', async (_, cost, earlier) => {
+  const publish = (text) =>
+    service.call(office, 'POST', '/v1/contracts', { files: [{ path: 'contract.yaml', text }] });
+  const without = contract
+    .replace(/ {2}due:[^]*(?= {2}subjects:)/, `  ${earlier}\n`)
+    .replace('due: true, ', '');
+  expect((await publish(without)).status).toBeLessThan(300);
+  await service.propose(office, 'task.update', { cost }, { id: 't2' });
+  expect((await publish(contract)).status).toBeLessThan(300);
+  expect((await run(agent, 'due', { input: { least: cost } })).body.items.map(({ id }) => id)).toEqual([
+    't1',
+    't2',
+  ]);
 });
