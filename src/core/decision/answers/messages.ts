@@ -149,7 +149,7 @@ function failingItem(root: Node, view: CallerView, names: Names, lets: Lets): st
   return undefined;
 }
 
-/** The name of a list. One that is mapped from another has its items in the same places, and goes by that one's name. */
+/** The name of a list. One that is mapped or zipped from another has its items in the same places, and goes by that one's name. */
 function pathOf(node: Node, lets: Lets): string | undefined {
   if (node.kind === 'comprehension')
     return node.macro === 'map' && node.target.type.kind === 'list' ? pathOf(node.target, lets) : undefined;
@@ -157,6 +157,10 @@ function pathOf(node: Node, lets: Lets): string | undefined {
     // As in `has(extras) ? extras : []`.
     const [only, ...others] = node.args.slice(1).filter((arg) => arg.kind !== 'list' || arg.items.length > 0);
     return only && others.length === 0 ? pathOf(only, lets) : undefined;
+  }
+  if (node.kind === 'call' && node.name === 'zip') {
+    const columns = node.args.flatMap((arg) => (arg.kind === 'object' ? [...arg.entries.values()] : []));
+    return columns.map((column) => pathOf(column, lets)).findLast(Boolean);
   }
   if (node.kind === 'variable') {
     const definition = definitionOf(node, lets);

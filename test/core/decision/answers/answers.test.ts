@@ -135,6 +135,7 @@ test.each([
 
 test.each([
   ['checks: { ok: { assert: "!has(counts) || counts.all(n, n < 50)" } }', 'counts[1]'],
+  ['checks: { ok: { assert: "!has(counts) || counts.all(at, n, n < 50 + at)" } }', 'counts[1]'],
   ['checks: { ok: { assert: "!has(counts) || !counts.exists(n, n >= 50)" } }', 'counts[1]'],
   ['checks: { ok: { assert: "!has(counts) || counts.all(n, n < cost)" } }', undefined],
   ['effects: [{ create: claim, for_each: "has(counts) ? counts : []", set: { amount: item } }]', 'counts[1]'],
