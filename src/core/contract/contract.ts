@@ -6,7 +6,6 @@ import type { Ledger } from './ledger/ledger.js';
 import type { Part, Shape } from './shape.js';
 import type { Suspension } from './suspension.js';
 import type { Waivable } from './waiver.js';
-import type { Template } from './template.js';
 import type { Query } from './query.js';
 
 export type * from './connector.js';
@@ -225,6 +224,9 @@ export interface Confirmation {
 
 /** Among `approvers`: the person whom the agent acts for. */
 export const userApprover = 'user';
+
+/** A message's fixed words, and between them the expressions that it has in `{{ }}`. */
+export type Template = readonly (string | Expression)[];
 
 export interface Rule {
   readonly name: string;

@@ -1,9 +1,6 @@
 import type { Expression } from '../expression/expression.js';
 import type { Check, NamedAction, Rule } from './contract.js';
 
-/** A message's fixed words, and between them the expressions that it has in `{{ }}`. */
-export type Template = readonly (string | Expression)[];
-
 export function statedBy({ template = [] }: Pick<Rule, 'template'>): Expression[] {
   return template.filter((part) => typeof part !== 'string');
 }

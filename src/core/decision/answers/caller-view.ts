@@ -182,8 +182,8 @@ export class CallerView {
       if (field.bind) return before && !stored ? hidden : this.#derived(field, value, field.bind, names);
       const assigned = effect?.set.get(name)?.value;
       if (assigned && outer && value !== undefined) return this.#derived(field, value, assigned, outer);
-      const { proposal } = draft;
-      const isSent = !step && proposal !== undefined && proposed(proposal, name) !== undefined;
+      const sent = step ? undefined : draft.proposal && proposed(draft.proposal, name);
+      const isSent = sent !== undefined && sameValue(readValue(field.shape, sent), value);
       return isSent || !before || (stored && value === undefined) ? this.#sent(field, value) : hidden;
     });
     return names;

@@ -69,7 +69,7 @@ test('only the first answer states values: nothing that is stored has them', asy
       ),
     )),
   ];
-  const [replay, read, rows, log] = later.map((reply) => JSON.stringify(reply.body));
+  const [replay, read, rows, log] = later.map((reply) => reply.text);
   for (const text of [replay, read, log]) expect(text).toContain('Pay {{ total }}');
   expect(rows).toContain('in_full');
   expect([replay, read, rows, log].join()).not.toMatch(/4242\.42|"36\.75| 36\.75/);
