@@ -3,6 +3,7 @@ import { Decimal } from '../../values/decimal.js';
 import { isJsonObject, JsonNumber, type Json } from '../../values/json.js';
 import { maxEntityFields } from '../bounds.js';
 import type { Part } from '../contract.js';
+import type { Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
 import { counted, quoted } from '../wording.js';
 import { reportWrongType } from '../yaml/read.js';
@@ -22,24 +23,46 @@ export function readInputSchema(
     reportWrongType(tree, 'a JSON Schema', 'Write it like `{ type: object, properties: … }`.', report);
     return undefined;
   }
-  const refuse = (message: string, hint: string, at = tree.at): undefined => {
-    report.add(at, { code: 'invalid_schema', message, hint });
-    return undefined;
-  };
+  const schema = canonicalJson(root);
+  const parts = new SchemaReader(root, schema.length, hasDefaults).readInputs();
+  const fault = lostReference(tree, root) ?? faultOfInputs(parts);
+  if (fault)
+    report.add(fault.at ?? tree.at, { code: 'invalid_schema', message: fault.message, hint: fault.hint });
+  return parts && !fault ? { fields: byName(parts), schema } : undefined;
+}
+
+interface Fault {
+  readonly message: string;
+  readonly hint: string;
+  readonly at?: Location;
+}
+
+function lostReference(tree: Tree, root: Json): Fault | undefined {
   const lost = referencesIn(tree).find(
     ({ text }) => text.startsWith('#/') && pointedTo(root, text) === undefined,
   );
-  if (lost)
-    return refuse(`The schema has nothing at ${quoted(lost.text)}.`, 'Put it under `$defs`.', lost.at);
-  const schema = canonicalJson(root);
-  const parts = new SchemaReader(root, schema.length, hasDefaults).readInputs();
+  return (
+    lost && {
+      message: `The schema has nothing at ${quoted(lost.text)}.`,
+      hint: 'Put it under `$defs`.',
+      at: lost.at,
+    }
+  );
+}
+
+function faultOfInputs(parts: readonly Part[] | undefined): Fault | undefined {
   if (!parts)
-    return refuse("An operation's input is an object.", 'Make this schema one of its `properties`.');
+    return {
+      message: "An operation's input is an object.",
+      hint: 'Make this schema one of its `properties`.',
+    };
   if (parts.length > maxEntityFields)
-    return refuse(`An operation has at most ${counted(maxEntityFields, 'input')}.`, 'Remove some.');
+    return {
+      message: `An operation has at most ${counted(maxEntityFields, 'input')}.`,
+      hint: 'Remove some.',
+    };
   const misnamed = parts.find(({ name }) => !isMemberName(name));
-  if (misnamed) return refuse(`${quoted(misnamed.name)} cannot name an input.`, 'Remove it.');
-  return { fields: byName(parts), schema };
+  return misnamed && { message: `${quoted(misnamed.name)} cannot name an input.`, hint: 'Remove it.' };
 }
 
 function referencesIn(tree: Tree): Extract<Tree, { kind: 'scalar' }>[] {

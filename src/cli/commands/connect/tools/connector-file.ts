@@ -98,7 +98,7 @@ export class ConnectorFile {
 
   #mapAt(...path: string[]): YAMLMap {
     return path.reduce((outer, key) => {
-      const found: unknown = outer.get(key);
+      const found = outer.get(key);
       if (isMap(found)) return found;
       const inner = new YAMLMap();
       outer.set(nodeOf(key), inner);
