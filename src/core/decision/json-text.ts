@@ -10,18 +10,23 @@ import type { Proposal } from './decision.js';
 /** A parse that fails throws, which is slow, so only about a hundred may. */
 const failureCostValues = 500;
 
-/** The proposal with such text read. Text that is not strict JSON stays, for the `shape` stage to deny. */
+/**
+ * The proposal with its lists and objects read. Text that is not strict JSON stays, for the `shape` stage to deny.
+ * So does `"true"`: from a program that is a mistake to report, and only a model's tool call is forgiven it.
+ */
 export function withJsonTextRead(contract: Contract, proposal: Proposal): Proposal {
   const action = contract.actions.get(proposal.action);
   if (!action) return proposal;
   const { fields } = action.kind === 'named' ? action.input : action.entity;
-  const input = new JsonTextReader().members(fields, proposal.input);
+  const input = new JsonTextReader({ booleans: false }).members(fields, proposal.input);
   return input === proposal.input ? proposal : { ...proposal, input };
 }
 
 export class JsonTextReader {
   /** All the texts of one proposal share the bound of one body. */
   #valuesLeft = maxJsonValues;
+
+  constructor(private readonly reads = { booleans: true }) {}
 
   members(parts: ReadonlyMap<string, Part>, json: JsonObject): JsonObject {
     let changed: Record<string, Json> | undefined;
@@ -90,7 +95,8 @@ export class JsonTextReader {
     try {
       const json = parseJson(given);
       this.#valuesLeft -= valuesIn(json);
-      return this.#valuesLeft < 0 ? given : json;
+      const isWanted = typeof json === 'boolean' ? this.reads.booleans : typeof json !== 'string';
+      return isWanted && this.#valuesLeft >= 0 ? json : given;
     } catch (error) {
       if (!(error instanceof CountersignError)) throw error;
       this.#valuesLeft -= failureCostValues;

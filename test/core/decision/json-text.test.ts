@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withJsonTextRead } from '../../../src/core/decision/json-text.js';
+import { JsonTextReader } from '../../../src/core/decision/json-text.js';
 import { parseJson } from '../../../src/core/values/parse.js';
 import { stringifyJson } from '../../../src/core/values/stringify.js';
 import { compile } from '../../support/sandbox.js';
@@ -29,8 +29,8 @@ actions:
 `);
 
 function read(input) {
-  const proposal = { action: 'send', input: parseJson(JSON.stringify(input)), unset: [], dryRun: false };
-  return JSON.parse(stringifyJson(withJsonTextRead(contract, proposal).input));
+  const { fields } = contract.actions.get('send').input;
+  return JSON.parse(stringifyJson(new JsonTextReader().members(fields, parseJson(JSON.stringify(input)))));
 }
 
 test.each([

@@ -24,7 +24,9 @@ export function takesDryRun(action: Action): boolean {
 }
 
 /** The body that HTTP would be sent. Every argument is kept, known or not, for the pipeline to judge. */
-export function proposalBody(action: Action, args: JsonObject): JsonObject {
+export function proposalBody(action: Action, given: JsonObject): JsonObject {
+  const subject = action.kind === 'named' ? action.input : action.entity;
+  const args = new JsonTextReader().members(subject.fields, given);
   if (takesDryRun(action)) {
     const { dry_run = null, ...input } = args;
     return { action: action.name, input, dry_run: new JsonTextReader().value({ type: 'boolean' }, dry_run) };

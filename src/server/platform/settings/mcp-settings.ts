@@ -1,5 +1,4 @@
 import { CountersignError } from '../../../core/error.js';
-import { requireSecureUrl } from '../identity/discovery.js';
 
 /** `COUNTERSIGN_PUBLIC_URL`: the origin at which people and clients reach the service. */
 export function readPublicUrl(text: string | undefined): string | undefined {
@@ -50,7 +49,12 @@ export function readMcpOAuth(
       'COUNTERSIGN_MCP_SCOPES must list scopes in ASCII, with no quotes or backslashes.',
     );
   }
-  if (authorizationServer) requireSecureUrl(authorizationServer, 'COUNTERSIGN_MCP_AUTHORIZATION_SERVER');
+  if (authorizationServer && !/^https?:$/.test(URL.parse(authorizationServer)?.protocol ?? '')) {
+    throw new CountersignError(
+      'invalid_setting',
+      'COUNTERSIGN_MCP_AUTHORIZATION_SERVER must look like https://login.example.com/tenant.',
+    );
+  }
   return { scopes, authorizationServer };
 }
 
