@@ -5,7 +5,8 @@ import { entityFrame } from '../reach/frames.js';
 import { inputsOf, type Sense, type Source } from '../reach/sources.js';
 import type { Reach } from '../reach/reach.js';
 import type { EffectOrigin, WritePath } from '../reach/write-path.js';
-import { mayBeNegative } from '../reach/referrer-flow.js';
+import { isNumberShape } from '../../contract/sections/shape.js';
+import type { RecordRead } from '../reach/reads.js';
 
 /** Something stored that constrains an agent: a field, or else which records of the entity exist. */
 export interface Anchor extends Cause {
@@ -77,6 +78,13 @@ export class AnchorFinder {
     const field = entity.fields.get(fieldName);
     return field ? [{ ...anchor, field }] : [];
   }
+}
+
+export function mayBeNegative(reach: Reach, amounts: readonly RecordRead[] = []): boolean {
+  return amounts.some(({ entity, field }) => {
+    const shape = reach.field(entity, field)?.shape;
+    return !shape || !isNumberShape(shape) || (shape.min?.startsWith('-') ?? true);
+  });
 }
 
 export function keyOf({ entity, field }: Anchor): string {

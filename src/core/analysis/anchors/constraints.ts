@@ -1,7 +1,8 @@
 import type { Expression } from '../../expression/expression.js';
 import type { Entity, Field, Limit, LimitSource, NamedAction, Role } from '../../contract/contract.js';
 import { appliesTo } from '../../contract/limit.js';
-import { flowOf, withVariable, type Frame } from '../reach/flow.js';
+import type { Frame } from '../reach/flow-types.js';
+import { flowOf, withVariable } from '../reach/flow.js';
 import { actionFrame, entityFrame, picksBy } from '../reach/frames.js';
 import { enforces, isMoveFor } from '../reach/gates.js';
 import { asValue, eitherWay, inputsOf, relevant, type Source } from '../reach/sources.js';

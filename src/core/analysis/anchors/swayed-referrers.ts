@@ -6,9 +6,8 @@ import { nodesIn } from '../../expression/walk.js';
 import { referrersRead } from '../../expression/referrers.js';
 import { Inliner } from '../reach/inline.js';
 import type { Reach } from '../reach/reach.js';
-import { mayBeNegative } from '../reach/referrer-flow.js';
 import type { WritePath } from '../reach/write-path.js';
-import type { Anchor } from './anchors.js';
+import { mayBeNegative, type Anchor } from './anchors.js';
 import type { Constraint } from './constraint.js';
 
 /** For an anchor with `through`: whether the write can lengthen the list, or shorten it, as would loosen the rule. */

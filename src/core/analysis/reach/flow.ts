@@ -15,28 +15,8 @@ import {
   type Sense,
   type Source,
 } from './sources.js';
-import { referrerFlow, type ReferrerSet } from './referrer-flow.js';
-
-/** Where a value comes from. */
-export interface Flow {
-  readonly sources: readonly Source[];
-  /** It is, or is made from, a stored value, so that to pick a place in it is a choice. */
-  readonly stored?: boolean;
-  /** For the record that a conditional effect names: what decides that there is one. */
-  readonly presence?: readonly Source[];
-  /** For a list that is made from referrers. */
-  readonly set?: ReferrerSet;
-  /** It is an item in a list of referrers. */
-  readonly isReferrer?: true;
-}
-
-/** What an expression's variables stand for. */
-export interface Frame {
-  /** With `member`, a flow only if the variable is a bundle of inputs, as `old` is. */
-  flowOf(variable: string, member?: string): Flow | undefined;
-  /** `approved` is visible, and false. */
-  readonly unapproved?: boolean;
-}
+import type { Flow, Frame } from './flow-types.js';
+import { referrerFlow } from './referrer-flow.js';
 
 type NodeOf<Kind> = Extract<Node, { kind: Kind }>;
 

@@ -2,7 +2,8 @@ import type { ActionEffect, Entity, Fact, Field, NamedAction } from '../../contr
 import { referredEntities } from '../../contract/references.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import { isScoped } from './fetched.js';
-import { flowOf, withVariable, type Flow, type Frame } from './flow.js';
+import type { Flow, Frame } from './flow-types.js';
+import { flowOf, withVariable } from './flow.js';
 import { eitherWay, inputsOf, selecting, type Source } from './sources.js';
 
 /** For a rule of an entity, whose inputs are the record's own fields. `value` is the field of an assert. */

@@ -5,20 +5,9 @@
 import type { Node } from '../../expression/node.js';
 import { referrersRead } from '../../expression/referrers.js';
 import { isNumeric } from '../../expression/type.js';
-import type { Flow, Frame } from './flow.js';
+import type { Flow, Frame, ReferrerSet } from './flow-types.js';
 import type { RecordRead } from './reads.js';
 import { eitherWay, negated, selecting, type Source } from './sources.js';
-import { isNumberShape } from '../../contract/sections/shape.js';
-import type { Reach } from './reach.js';
-
-/** A list that is made from referrers. */
-export interface ReferrerSet {
-  /** What gives it more items. */
-  readonly grows: readonly Source[];
-  readonly item: Flow;
-  /** Present if no item is below zero, as long as none of these fields is. */
-  readonly amounts?: readonly RecordRead[];
-}
 
 /** `flowOf` and `withVariable`, which call this file in turn. */
 interface Follower {
@@ -130,11 +119,4 @@ function amountsIn(node: Node): RecordRead[] | undefined {
   const operands = node.name === '?:' ? node.args.slice(1) : ['+', '*'].includes(node.name) && node.args;
   const parts = operands ? operands.map(amountsIn) : [undefined];
   return parts.every((part) => part !== undefined) ? parts.flat() : undefined;
-}
-
-export function mayBeNegative(reach: Reach, amounts: readonly RecordRead[] = []): boolean {
-  return amounts.some(({ entity, field }) => {
-    const shape = reach.field(entity, field)?.shape;
-    return !shape || !isNumberShape(shape) || (shape.min?.startsWith('-') ?? true);
-  });
 }
