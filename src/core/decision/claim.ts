@@ -2,7 +2,7 @@ import type { Claim } from '../contract/contract.js';
 import { maxActorListItems } from '../contract/sections/actor.js';
 import { own, type Value } from '../values/value.js';
 import { isJsonArray, isJsonObject, type Json } from '../values/json.js';
-import { readValue } from './stages/field-value.js';
+import { readValue } from '../contract/field-value.js';
 
 /**
  * Follows a dotted path. A name may itself contain dots, as URLs and client ids do, so each step

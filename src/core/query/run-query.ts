@@ -5,7 +5,7 @@ import type { Column } from '../contract/read-condition.js';
 import type { Actor } from '../decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../decision/present.js';
 import type { StoredRecord } from '../decision/proposal.js';
-import { inspectValue } from '../decision/stages/field-value.js';
+import { inspectValue } from '../contract/field-value.js';
 import { scopeWhere, storedText } from '../decision/state/scope.js';
 import { compareNumbers, compareText } from '../expression/compare.js';
 import type { Context } from '../expression/expression.js';

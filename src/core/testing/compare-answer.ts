@@ -4,7 +4,7 @@ import { presentReturns } from '../decision/answers/returns.js';
 import type { Decision } from '../decision/decision.js';
 import { presentFinding } from '../decision/present.js';
 import { sameValue } from '../decision/stages/candidate.js';
-import { readValue } from '../decision/stages/field-value.js';
+import { readValue } from '../contract/field-value.js';
 import { stringifyJson } from '../values/stringify.js';
 import { own } from '../values/value.js';
 import type { Difference } from './compare-records.js';

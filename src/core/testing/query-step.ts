@@ -2,7 +2,7 @@ import type { Contract, Entity } from '../contract/contract.js';
 import type { Query } from '../contract/query.js';
 import type { Actor } from '../decision/actor.js';
 import type { StoredRecord } from '../decision/decision.js';
-import { readValue } from '../decision/stages/field-value.js';
+import { readValue } from '../contract/field-value.js';
 import { inScope, storedText } from '../decision/state/scope.js';
 import { sortedTerm } from '../decision/state/term.js';
 import { compareText } from '../expression/compare.js';

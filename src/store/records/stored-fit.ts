@@ -1,7 +1,7 @@
 import type { Entity, Shape } from '../../core/contract/contract.js';
 import { referredEntities } from '../../core/contract/references.js';
 import type { SplitData } from '../../core/decision/migration/migrate-record.js';
-import { inspectValue } from '../../core/decision/stages/field-value.js';
+import { inspectValue } from '../../core/contract/field-value.js';
 import { withoutOrigins } from '../../core/decision/origins/origins.js';
 import { own } from '../../core/values/value.js';
 import { canonicalJson } from '../../core/values/canonical.js';

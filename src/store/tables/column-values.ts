@@ -2,7 +2,7 @@
 import pg from 'pg';
 import { maxWrittenCharacters } from '../../core/contract/bounds.js';
 import type { Shape } from '../../core/contract/contract.js';
-import { readValue } from '../../core/decision/stages/field-value.js';
+import { readValue } from '../../core/contract/field-value.js';
 import { CountersignError } from '../../core/error.js';
 import { maxIdCharacters } from '../../core/expression/bounds.js';
 import { showInstant } from '../../core/values/instant.js';

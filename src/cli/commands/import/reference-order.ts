@@ -6,7 +6,7 @@ import { referencesIn } from '../../../core/contract/references.js';
 import { recordKey } from '../../../core/decision/state/state.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import { own, type Value } from '../../../core/values/value.js';
-import { inspectValue } from '../../../core/decision/stages/field-value.js';
+import { inspectValue } from '../../../core/contract/field-value.js';
 import type { Column, Layout } from '../../../server/api/imports/layout.js';
 
 export interface Link {

@@ -1,4 +1,4 @@
-import { inspectValue } from '../../../core/decision/stages/field-value.js';
+import { inspectValue } from '../../../core/contract/field-value.js';
 import { isRecordId } from '../../../core/decision/state/term.js';
 import { maxIdCharacters } from '../../../core/expression/bounds.js';
 import { suggestion } from '../../../core/expression/suggest.js';

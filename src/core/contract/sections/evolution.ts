@@ -1,7 +1,7 @@
 /** Reads the keys by which a contract follows another: `renamed_from`, `removed` and `default`. */
 import { JsonNumber, type Json } from '../../values/json.js';
 import { isList, isValues, own, type Value } from '../../values/value.js';
-import { inspectValue } from '../../decision/stages/field-value.js';
+import { inspectValue } from '../field-value.js';
 import type { Shape } from '../contract.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';

@@ -14,7 +14,7 @@ import { parseJson } from '../../values/parse.js';
 import { isList, own, type Value, type Values } from '../../values/value.js';
 import { toMinorUnits } from '../calls/minor-units.js';
 import { presentValue } from '../present.js';
-import { inspectValue } from '../stages/field-value.js';
+import { inspectValue } from '../../contract/field-value.js';
 
 /** `undefined` if one of them fails to evaluate. */
 export function evaluateAssignments(

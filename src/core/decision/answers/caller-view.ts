@@ -16,7 +16,7 @@ import { originAmong, originOf, type Sources } from '../origins/origin-flow.js';
 import { originIn } from '../origins/origins.js';
 import { secretInputs } from '../secret-inputs.js';
 import { proposed, sameValue } from '../stages/candidate.js';
-import { readValue } from '../stages/field-value.js';
+import { readValue } from '../../contract/field-value.js';
 import { scopeOf } from '../state/scope.js';
 import { recordKey } from '../state/state.js';
 import type { Reference } from '../../contract/references.js';

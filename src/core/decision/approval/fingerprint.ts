@@ -9,7 +9,7 @@ import type { Actor } from '../actor.js';
 import type { Proposal } from '../decision.js';
 import { formerSpellings } from '../migration/former-names.js';
 import { sameValue } from '../stages/candidate.js';
-import { readValue } from '../stages/field-value.js';
+import { readValue } from '../../contract/field-value.js';
 import { assignedIn, effectExpressions } from '../../contract/expressions.js';
 
 const claimsByAction = new WeakMap<Action, readonly string[]>();

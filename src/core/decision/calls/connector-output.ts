@@ -2,7 +2,7 @@ import type { ConnectorOperation } from '../../contract/connector.js';
 import type { Shape } from '../../contract/contract.js';
 import { own, type Values } from '../../values/value.js';
 import { isJsonArray, isJsonObject, JsonNumber, type Json } from '../../values/json.js';
-import { readValue } from '../stages/field-value.js';
+import { readValue } from '../../contract/field-value.js';
 import { fromMinorUnits } from './minor-units.js';
 
 /** The fields that the contract names, or `undefined` if one of them does not fit. */

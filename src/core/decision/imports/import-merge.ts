@@ -9,7 +9,7 @@ import {
 import { own, type Value, type Values } from '../../values/value.js';
 import type { JsonObject } from '../../values/json.js';
 import { canonicalJson } from '../../values/canonical.js';
-import { readValue } from '../stages/field-value.js';
+import { readValue } from '../../contract/field-value.js';
 import type { StoredRecord } from '../proposal.js';
 
 /*

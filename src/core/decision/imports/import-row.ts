@@ -6,7 +6,7 @@ import type { Decision, FindingWithValue, RowNote, StoredRecord, Unchanged } fro
 import { keysMissing, missingKeys, type Undecided } from '../missing.js';
 import { Draft, type DecisionContext } from '../draft.js';
 import { denial } from '../findings.js';
-import { readValue } from '../stages/field-value.js';
+import { readValue } from '../../contract/field-value.js';
 import {
   baseOf,
   digestsAfter,

@@ -9,7 +9,7 @@ import { originAmong, originOf } from '../origins/origin-flow.js';
 import { holdsText, originsKey, storedOrigins } from '../origins/origins.js';
 import { sameValue } from '../stages/candidate.js';
 import { recordedCreator } from '../stages/derive.js';
-import { inspectValue } from '../stages/field-value.js';
+import { inspectValue } from '../../contract/field-value.js';
 import { recordKey } from '../state/state.js';
 import { isRecordId } from '../state/term.js';
 import type { EntityMigration, Migration } from './migration.js';

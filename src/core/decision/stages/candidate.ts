@@ -6,7 +6,7 @@ import { canonicalJson } from '../../values/canonical.js';
 import type { Proposal, StoredRecord, Write } from '../decision.js';
 import type { Draft } from '../draft.js';
 import { Findings } from '../findings.js';
-import { inspectValue } from './field-value.js';
+import { inspectValue } from '../../contract/field-value.js';
 import type { Sources } from '../origins/origin-flow.js';
 import { withoutOrigins } from '../origins/origins.js';
 import { mayRead } from '../state/scope.js';

@@ -5,7 +5,7 @@ import type { Expression } from '../../expression/expression.js';
 import { own, type Value, type Values } from '../../values/value.js';
 import { membersRead } from '../../expression/walk.js';
 import { sameValue, type Candidate } from './candidate.js';
-import { readValue } from './field-value.js';
+import { readValue } from '../../contract/field-value.js';
 
 /** Gives a bound field its value: on create, and on each update that changes what it is derived from. */
 export function derive(candidate: Candidate, field: Field): void {

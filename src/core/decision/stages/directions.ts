@@ -5,7 +5,7 @@ import { canonicalJson } from '../../values/canonical.js';
 import { compareNumbers } from '../../expression/compare.js';
 import { isList, type Value } from '../../values/value.js';
 import type { Candidate } from './candidate.js';
-import { readValue } from './field-value.js';
+import { readValue } from '../../contract/field-value.js';
 
 /** Holds an agent's update to the `direction` of each field's `agent_writable`, whether or not a person approves it. */
 export function checkDirections(candidate: Candidate): void {

@@ -13,7 +13,7 @@ import { proposed, sameValue, type Candidate } from './candidate.js';
 import type { Proposal } from '../decision.js';
 import { derive } from './derive.js';
 import { resolveFact } from './facts.js';
-import { readValue } from './field-value.js';
+import { readValue } from '../../contract/field-value.js';
 import { isSetByEffect } from '../actions/set-by-effect.js';
 import { recordKey } from '../state/state.js';
 import { particularsOf, placeOfReference, scopeOfRule } from '../answers/messages.js';

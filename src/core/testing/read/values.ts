@@ -3,7 +3,7 @@ import { quoted } from '../../contract/wording.js';
 import { readEntries } from '../../contract/yaml/read.js';
 import { booleanOf, typeOfTree, type Entry, type Scalar, type Tree } from '../../contract/yaml/tree.js';
 import { JsonNumber, type Json } from '../../values/json.js';
-import { inspectValue } from '../../decision/stages/field-value.js';
+import { inspectValue } from '../../contract/field-value.js';
 import type { TestReader } from './reader.js';
 import type { Deferred, FieldValues, IdOf } from '../test-case.js';
 

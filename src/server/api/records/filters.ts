@@ -1,7 +1,7 @@
 import type { Entity, Field } from '../../../core/contract/contract.js';
 import { domainOf } from '../../../core/contract/read-condition.js';
 import { typeOfShape } from '../../../core/contract/shape-type.js';
-import { inspectValue } from '../../../core/decision/stages/field-value.js';
+import { inspectValue } from '../../../core/contract/field-value.js';
 import { among, intersect, type Scope } from '../../../core/decision/state/scope.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 

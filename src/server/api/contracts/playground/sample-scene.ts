@@ -8,7 +8,7 @@ import type {
 import { referencesIn } from '../../../../core/contract/references.js';
 import type { Identity } from '../../../../core/decision/actor.js';
 import type { Decision, Proposal, StoredRecord } from '../../../../core/decision/decision.js';
-import { inspectValue } from '../../../../core/decision/stages/field-value.js';
+import { inspectValue } from '../../../../core/contract/field-value.js';
 import { MemoryStore } from '../../../../core/testing/memory-store.js';
 import { recordKey } from '../../../../core/decision/state/state.js';
 import type { Value } from '../../../../core/values/value.js';

@@ -1,10 +1,10 @@
 import { Ajv, type ErrorObject, type SchemaObject, type ValidateFunction } from 'ajv';
 import { RE2JS } from 're2js';
-import type { NumberShape, Shape } from '../../contract/contract.js';
-import { maxFractionDigits, maxIntegerDigits, numberIn, placesOf } from '../../values/decimal.js';
-import { isDate, parseInstant } from '../../values/instant.js';
-import { compareNumbers } from '../../expression/compare.js';
-import type { Json } from '../../values/json.js';
+import type { NumberShape, Shape } from './contract.js';
+import { maxFractionDigits, maxIntegerDigits, numberIn, placesOf } from '../values/decimal.js';
+import { isDate, parseInstant } from '../values/instant.js';
+import { compareNumbers } from '../expression/compare.js';
+import type { Json } from '../values/json.js';
 
 export type ScalarShape = Exclude<Shape, { readonly type: 'list' | 'map' | 'object' }>;
 

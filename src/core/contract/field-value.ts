@@ -1,13 +1,13 @@
-import { maxStringCharacters } from '../../contract/bounds.js';
-import { kindOf, opaqueMember, opaqueOf } from '../../contract/opaque.js';
-import { stringifyJson } from '../../values/stringify.js';
-import type { CollectionShape, Opaque, Shape } from '../../contract/contract.js';
-import { parseInstant } from '../../values/instant.js';
-import { mapKeyType, maxLengthOf } from '../../expression/type.js';
-import { own, type Value } from '../../values/value.js';
-import { isJsonArray, isJsonObject, type Json } from '../../values/json.js';
+import { maxStringCharacters } from './bounds.js';
+import { kindOf, opaqueMember, opaqueOf } from './opaque.js';
+import { stringifyJson } from '../values/stringify.js';
+import type { CollectionShape, Opaque, Shape } from './contract.js';
+import { parseInstant } from '../values/instant.js';
+import { mapKeyType, maxLengthOf } from '../expression/type.js';
+import { own, type Value } from '../values/value.js';
+import { isJsonArray, isJsonObject, type Json } from '../values/json.js';
 import { misfitsOf, type Misfit, type ScalarShape } from './field-schema.js';
-import { asId, numberIn } from '../../values/decimal.js';
+import { asId, numberIn } from '../values/decimal.js';
 
 export interface PlacedMisfit extends Misfit {
   /** Where in the value, such as `[2].price`. A map's keys are the caller's text, so they show as `*`. */
