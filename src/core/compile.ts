@@ -29,6 +29,7 @@ import { counted } from './contract/wording.js';
 import { SharedChecks } from './contract/sections/shared-checks.js';
 import { checkQueries } from './analysis/checks/check-queries.js';
 import { readQuery, readQueryOutlines } from './contract/sections/queries.js';
+import { withReferrers } from './contract/sections/referrers.js';
 
 export type CompiledContract =
   { readonly contract: Contract } | { readonly diagnostics: readonly Diagnostic[] };
@@ -81,7 +82,7 @@ function readContract(files: readonly SourceFile[], report: Report): Contract | 
 
   const claims = readClaims(sections.claims, report);
   const types = new TypeReader(sections.types, new Set(sections.entities.map(({ key }) => key.text)), report);
-  const outlines = readOutlines(sections.entities, types, report);
+  const outlines = withReferrers(readOutlines(sections.entities, types, report), report);
   const operations = readConnectors(sections.connectors, types, report);
   const actionOutlines = readActionOutlines(sections.actions, outlines, operations, types, report);
   const queryOutlines = readQueryOutlines(

@@ -13,7 +13,6 @@ import { checkName, isVariableName, whyReservedInAction, whyReservedInEntity } f
 import { systemGrants } from './system-grants.js';
 import { readTable } from './table.js';
 import type { TypeReader } from './type-reader.js';
-import { readReferrers } from './referrers.js';
 import type { Referrers } from '../../expression/referrers.js';
 import { readShortIds } from './short-ids.js';
 
@@ -64,15 +63,7 @@ export function readOutlines(
   report: Report,
 ): Map<string, EntityOutline> {
   const former = new FormerNames(report);
-  const outlines = new Map(
-    entries.map((entry) => [entry.key.text, readOutline(entry, types, former, report)]),
-  );
-  return new Map(
-    [...outlines].map(([name, outline]) => [
-      name,
-      { ...outline, referrers: readReferrers(outline, outlines, report) },
-    ]),
-  );
+  return new Map(entries.map((entry) => [entry.key.text, readOutline(entry, types, former, report)]));
 }
 
 function readOutline(

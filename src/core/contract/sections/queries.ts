@@ -123,9 +123,10 @@ class Paths {
   ) {}
 
   /** The field at the end of the path, unless the path is faulty. */
-  add(path: string, at: Location): Step['field'] | undefined {
-    const refuse = (code: string, message: string, hint: string): undefined => {
+  add(path: string, at: Location): Step['field'] | null {
+    const refuse = (code: string, message: string, hint: string): null => {
       this.report.add(at, { code, message, hint });
+      return null;
     };
     const names = path.split('.');
     if (names.length > maxQueryHops + 1)
@@ -147,7 +148,7 @@ class Paths {
       const entity =
         last?.shape.type === 'reference' ? this.declarations.entities.get(last.shape.entity) : this.entity;
       const field = entity && findField(entity, name, at, this.report);
-      if (!entity || !field) return undefined;
+      if (!entity || !field) return null;
       if (field.sensitive)
         return refuse(
           'sensitive_use',
@@ -157,7 +158,7 @@ class Paths {
       steps.push({ entity: entity.name, field });
     }
     this.found.set(path, steps);
-    return steps.at(-1)?.field;
+    return steps.at(-1)?.field ?? null;
   }
 }
 

@@ -10,8 +10,20 @@ import type { Scalar } from '../yaml/tree.js';
 import { findField, type EntityOutline } from './entity-outline.js';
 import { checkName, whyReservedInEntity } from './names.js';
 
-/** An entity's `referrers`. They name the fields of other entities, so all outlines must have been read. */
-export function readReferrers(
+/** Reads each entity's `referrers`. They name the fields of other entities, so all outlines must have been read. */
+export function withReferrers(
+  outlines: ReadonlyMap<string, EntityOutline>,
+  report: Report,
+): Map<string, EntityOutline> {
+  return new Map(
+    [...outlines].map(([name, outline]) => [
+      name,
+      { ...outline, referrers: readReferrers(outline, outlines, report) },
+    ]),
+  );
+}
+
+function readReferrers(
   owner: EntityOutline,
   entities: ReadonlyMap<string, EntityOutline>,
   report: Report,
@@ -25,7 +37,7 @@ export function readReferrers(
     if (keys && !keys.max_length) reportMissing(key.at, 'This list', 'max_length', '100', report);
     readProse(keys?.description, report);
     const from = readText(keys?.from, report);
-    const source = from && readSource(from, owner, entities, report);
+    const [source] = from ? readSource(from, owner, entities, report) : [];
     const maxLength = readCount(keys?.max_length, maxCollectionItems, report);
     if (isNamed && source && maxLength !== undefined)
       return [{ owner: owner.name, name, ...source, maxLength }];
@@ -39,13 +51,14 @@ function readSource(
   owner: EntityOutline,
   entities: ReadonlyMap<string, EntityOutline>,
   report: Report,
-): Pick<Referrers, 'entity' | 'field'> | undefined {
-  const refuse = (message: string, hint: string): undefined => {
+): Pick<Referrers, 'entity' | 'field'>[] {
+  const refuse = (message: string, hint: string): [] => {
     report.add(at, { code: 'invalid_referrers', message, hint });
+    return [];
   };
   const [name = '', fieldName, ...rest] = text.split('.');
   const entity = entities.get(name);
-  if (!entity && report.mayBeDefined(name)) return undefined;
+  if (!entity && report.mayBeDefined(name)) return [];
   if (!entity) return refuse(`There is no entity ${quoted(name)}.`, suggestion(name, entities.keys()));
 
   const [fitting = '<field>'] = [...entity.fields.values()]
@@ -54,7 +67,7 @@ function readSource(
   const hint = `Name a field that refers to ${quoted(owner.name)}, as in ${quoted(`from: ${name}.${fitting}`)}.`;
   if (fieldName === undefined || rest.length > 0) return refuse('`from` takes an entity and a field.', hint);
   const field = findField(entity, fieldName, at, report);
-  if (!field) return undefined;
+  if (!field) return [];
   if (!referredEntities(field.shape).includes(owner.name))
     return refuse(`${quoted(text)} holds no reference to ${quoted(owner.name)}.`, hint);
   if (entity.table && (!owner.table || field.shape.type !== 'reference')) {
@@ -63,7 +76,7 @@ function readSource(
       owner.table ? 'Use a field that is one reference.' : `Give ${quoted(owner.name)} a \`table\` too.`,
     );
   }
-  return { entity: name, field: fieldName };
+  return [{ entity: name, field: fieldName }];
 }
 
 /** How expressions see them. */
