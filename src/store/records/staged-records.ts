@@ -93,7 +93,7 @@ export class StagedRecords {
   async #isPending(contract: Contract): Promise<boolean> {
     if (!this.mayBePending(contract)) return false;
     const id = contract.ledger?.migration?.id;
-    const text = 'SELECT FROM staged_records WHERE migration = $1 ORDER BY migration, entity, id LIMIT 1';
+    const text = 'SELECT FROM staged_records WHERE migration = $1 ORDER BY migration, entity, id LIMIT (SELECT 1)';
     if ((await this.database.lookupPool.query(text, [id])).rowCount) return true;
     this.#finished = id;
     return false;
@@ -178,8 +178,9 @@ function without(terms: readonly string[], others: readonly string[]): string[] 
 /** Selects the keys of one turn. `$1` is the migration. */
 function chosenSql({ ledger }: Contract, wanted: Wanted): { text: string; values: unknown[] } {
   const migration = ledger?.migration?.id;
+  // The table has no statistics yet. A limit that the planner cannot see makes it walk the index, and not sort every row.
   const inOrder = (condition: string): string => `SELECT entity, id FROM staged_records
-    WHERE migration = $1 ${condition} ORDER BY migration, entity, id LIMIT ${recordsPerTurn}`;
+    WHERE migration = $1 ${condition} ORDER BY migration, entity, id LIMIT (SELECT ${recordsPerTurn})`;
   if (wanted === 'all') return { text: inOrder(''), values: [migration] };
   if ('entity' in wanted) return { text: inOrder('AND entity = $2'), values: [migration, wanted.entity] };
   // Shown the migration beside the terms, the planner may walk all of its rows.

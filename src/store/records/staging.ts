@@ -300,10 +300,10 @@ async function storedEntities(query: Query): Promise<string[]> {
 /** A chunk at a time. `withTraces` adds what has only a past, a baseline or a note: deleted records and an application's rows. */
 async function* idsOf(query: Query, entity: string, withTraces: boolean): AsyncGenerator<string[]> {
   const byId = (table: string): string =>
-    `(SELECT DISTINCT id FROM ${table} WHERE entity = $1 AND id > $2 ORDER BY id LIMIT ${chunkRows})`;
+    `(SELECT DISTINCT id FROM ${table} WHERE entity = $1 AND id > $2 ORDER BY id LIMIT (SELECT ${chunkRows}))`;
   // A key goes on with a slash, and 0 is the character after that.
   const byKey = (table: string): string => `(SELECT substr(key, length($1) + 2) FROM ${table}
-    WHERE key > $1 || '/' || $2 AND key < $1 || '0' ORDER BY key LIMIT ${chunkRows})`;
+    WHERE key > $1 || '/' || $2 AND key < $1 || '0' ORDER BY key LIMIT (SELECT ${chunkRows}))`;
   const parts = [
     byId('records'),
     ...(withTraces ? [byId('changes'), byKey('import_baselines'), byKey('row_notes')] : []),

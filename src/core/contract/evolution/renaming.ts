@@ -4,7 +4,6 @@
  */
 import { isJsonArray, isJsonObject, type Json } from '../../values/json.js';
 import { own } from '../../values/value.js';
-import type { Contract } from '../contract.js';
 
 /** How a value changes. What it does not mention stays as it is. */
 export interface Conversion {
@@ -42,7 +41,7 @@ export function isEmptyRenaming({ entities, actions }: Renaming): boolean {
 }
 
 /** Oldest first. */
-export function pastRenamings({ ledger }: Pick<Contract, 'ledger'>): readonly PastRenaming[] {
+export function pastRenamings({ ledger }: { readonly ledger?: { readonly renamings?: readonly PastRenaming[] } }): readonly PastRenaming[] {
   return ledger?.renamings ?? [];
 }
 
