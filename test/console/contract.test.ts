@@ -81,6 +81,8 @@ it('tries a sample at once, and follows edits to the proposal and the draft', as
   await outcome(page, 'Allowed');
   await page.getByRole('heading', { name: 'It would create payment' }).waitFor();
   await inspect(page, 'playground');
+  await page.getByRole('button', { name: 'Show what publishing would change' }).click();
+  await page.getByText('No stored record changes.').waitFor();
 
   await retype(page, 'payments.yaml', loosened.replace('amount <= 2500', 'amount <= 20'));
   await outcome(page, 'Held for approval');

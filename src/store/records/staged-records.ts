@@ -93,7 +93,8 @@ export class StagedRecords {
   async #isPending(contract: Contract): Promise<boolean> {
     if (!this.mayBePending(contract)) return false;
     const id = contract.ledger?.migration?.id;
-    const text = 'SELECT FROM staged_records WHERE migration = $1 ORDER BY migration, entity, id LIMIT (SELECT 1)';
+    const text =
+      'SELECT FROM staged_records WHERE migration = $1 ORDER BY migration, entity, id LIMIT (SELECT 1)';
     if ((await this.database.lookupPool.query(text, [id])).rowCount) return true;
     this.#finished = id;
     return false;

@@ -41,7 +41,11 @@ export function isEmptyRenaming({ entities, actions }: Renaming): boolean {
 }
 
 /** Oldest first. */
-export function pastRenamings({ ledger }: { readonly ledger?: { readonly renamings?: readonly PastRenaming[] } }): readonly PastRenaming[] {
+export function pastRenamings({
+  ledger,
+}: {
+  readonly ledger?: { readonly renamings?: readonly PastRenaming[] };
+}): readonly PastRenaming[] {
   return ledger?.renamings ?? [];
 }
 

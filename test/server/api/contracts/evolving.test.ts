@@ -252,10 +252,11 @@ describe('across a rename', () => {
   });
 
   it('a conversation stays pinned to its records', async () => {
-    const named = (name, from = '') => contractOf({ [name]: `${from} fields: { n: integer }` }, { bot: `${name}.read: true` });
+    const named = (name, from = '') =>
+      contractOf({ [name]: `${from} fields: { n: integer }` }, { bot: `${name}.read: true` });
     const s = await start(named('member'));
     for (const id of ['mine', 'other']) await s.write('member.create', id, { n: 1 });
-    const body = { subject_token: await s.service.token('ann', 'bot'), pins: { member: ['mine'] } };
+    const body = { token: await s.service.token('ann', 'bot'), pins: { member: ['mine'] } };
     const { handle } = (await s.service.call(s.office, 'POST', '/v1/conversations', body)).body;
     await s.publish(named('client', 'renamed_from: member,'));
     expect((await s.get('records/client', handle)).items).toMatchObject([{ id: 'mine' }]);
