@@ -19,6 +19,9 @@ const servicePrivileges = {
   'SELECT, INSERT, UPDATE': ['calls', 'webhook_cursors', 'document_chunks'],
   'SELECT, INSERT, DELETE': ['kept_requests'],
   'SELECT, INSERT, UPDATE, DELETE': [
+    'callers',
+    'activity',
+    'undos',
     'records',
     'record_terms',
     'staged_records',
