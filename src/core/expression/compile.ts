@@ -29,7 +29,8 @@ export function compileExpression(source: string, environment: Environment, expe
 
   const problems: ExpressionProblem[] = [];
   const node = check(ast, contextOf(environment, problems));
-  if (node) problems.push(...(expected ? checkExpected(node, expected) : []), ...checkCost(node));
+  if (node && expected) problems.push(...checkExpected(node, expected));
+  if (node && !environment.wholeStore) problems.push(...checkCost(node));
   if (!node || problems.length > 0) {
     return {
       problems: problems.map((each) => ({ ...each, span: withBrackets(source, each.span) })).sort(bySpan),

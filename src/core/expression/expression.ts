@@ -13,6 +13,11 @@ export interface Environment {
   readonly entities: ReadonlyMap<string, Members>;
   /** It may reach records by key, through `records`, and ask for an `origin`. */
   readonly lookups?: boolean;
+  /**
+   * For a test's invariants, which decide nothing. `records.<entity>` is also the list of all its records, `initial`
+   * reads as `records` does, and the cost has no bound.
+   */
+  readonly wholeStore?: true;
   /** The entity whose rule it is. */
   readonly self?: string;
   /** A condition known to be true, whose guards therefore count here. */

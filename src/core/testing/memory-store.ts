@@ -6,12 +6,18 @@ import { own, type Values } from '../values/value.js';
 import type { Json } from '../values/json.js';
 import { nothingRecalled, type Recollection } from '../provenance/provenance.js';
 import { readOutput, reportsFailure } from '../decision/calls/connector-output.js';
-import type { Decision, StoredRecord } from '../decision/decision.js';
+import type { Call, Decision, StoredRecord, Unchanged } from '../decision/decision.js';
 import { Gathered, StableIds, type Missing, type MissingConversation } from '../decision/missing.js';
 import { decideRequest, type Request } from '../decision/request.js';
 import { timeOfEdge } from '../decision/state/meter.js';
 import { nothingStored, recordKey, State, type StateKey } from '../decision/state/state.js';
 import { increaseOf, totalKey } from '../decision/stages/totals.js';
+
+/** A decision that has changed nothing yet. */
+export interface Preview {
+  readonly decision: Decision;
+  readonly idsUsed: number;
+}
 
 /** The pipeline with no database: for contract tests, and wherever real data must not be touched. */
 export class MemoryStore {
@@ -21,6 +27,10 @@ export class MemoryStore {
   /** By id: the latest decision on each held proposal, which is the answer to the same proposal again. */
   readonly #pending = new Map<string, Decision>();
   #ids = 0;
+  /** Every call that was committed. None is sent. */
+  readonly calls: Call[] = [];
+  /** How many held proposals were carried out because people approved them. */
+  approvals = 0;
   /** Stands in for other systems: the answer to a fact, or `undefined` if the fetch fails. */
   facts: (operation: string, args: Values) => Json | undefined = () => undefined;
   /** The `recordKey` of each record that was looked for and not found. */
@@ -48,8 +58,30 @@ export class MemoryStore {
     }
   }
 
+  /** A store that goes on from here by itself. */
+  fork(): MemoryStore {
+    const copy = new MemoryStore(this.contract, this.nowMs);
+    copy.#state.merge(this.#state);
+    for (const write of this.#state.uncommitted) copy.#state.uncommitted.push(write);
+    for (const [meter, readings] of this.#readings) copy.#readings.set(meter, readings);
+    for (const [id, decision] of this.#pending) copy.#pending.set(id, decision);
+    for (const call of this.calls) copy.calls.push(call);
+    copy.#ids = this.#ids;
+    copy.approvals = this.approvals;
+    copy.facts = this.facts;
+    copy.recollect = this.recollect;
+    return copy;
+  }
+
   /** `undefined` if the request left everything as it was. */
   run(request: Request): Decision | undefined {
+    const result = this.preview(request);
+    if (!('decision' in result)) return request.kind === 'propose' ? this.#pending.get(result.id) : undefined;
+    this.commit(result);
+    return result.decision;
+  }
+
+  preview(request: Request): Preview | Unchanged {
     const now = instantAt(this.nowMs);
     for (const [key] of this.#state.entries('pastMeters')) this.#load({ table: 'pastMeters', key });
     const gathered = new Gathered();
@@ -67,11 +99,7 @@ export class MemoryStore {
         this.#supply(result.missing, gathered);
         continue;
       }
-      if (result.kind === 'unchanged')
-        return request.kind === 'propose' ? this.#pending.get(result.id) : undefined;
-      this.#ids += used;
-      this.#apply(result);
-      return result;
+      return result.kind === 'unchanged' ? result : { decision: result, idsUsed: used };
     }
   }
 
@@ -109,8 +137,14 @@ export class MemoryStore {
     }
   }
 
-  #apply(decision: Decision): void {
+  /** For a preview of this store as it stands, or of the one that it was just forked from. */
+  commit({ decision, idsUsed }: Preview): void {
+    this.#ids += idsUsed;
     this.#state.apply(decision);
+    if (decision.outcome === 'allowed' && !decision.dryRun) {
+      this.calls.push(...(decision.calls ?? []));
+      if (decision.review) this.approvals += 1;
+    }
     if (decision.outcome === 'pending' && !decision.dryRun) this.#pending.set(decision.id, decision);
     else this.#pending.delete(decision.id);
     for (const [meter, total] of decision.dryRun ? [] : decision.updates.entries('meters')) {

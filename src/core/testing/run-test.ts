@@ -7,6 +7,7 @@ import { fullNameOf, isCalled } from './rule-names.js';
 import type { Expected, Step, TestCase } from './test-case.js';
 import { presentFinding } from '../decision/present.js';
 import { compareAnswer } from './compare-answer.js';
+import { Invariants } from './invariants.js';
 import { compareItems } from './query-step.js';
 
 export interface Failure {
@@ -21,8 +22,14 @@ export interface Failure {
 export function runTest(contract: Contract, test: TestCase, fired: Set<string>): Failure | undefined {
   const scenario = new Scenario(contract, test.nowMs, test.given, test.conversation);
   scenario.answers.push(...test.answers);
+  const invariants = new Invariants(test.invariants, test);
+  const [broken] = invariants.brokenIn(scenario.store);
+  if (broken) {
+    const differences = invariants.differencesIn(scenario.store);
+    return { at: broken.at, step: 'before the first step', differences, findings: [] };
+  }
   for (const [index, step] of test.steps.entries()) {
-    const { differences, decisions, time } = runStep(scenario, step, fired);
+    const { differences, decisions, time } = runStep(scenario, step, invariants, fired);
     if (differences.length === 0) continue;
     const repetition = step.repeat > 1 ? ` (time ${time} of ${step.repeat})` : '';
     const findings = decisions
@@ -40,6 +47,7 @@ export function runTest(contract: Contract, test: TestCase, fired: Set<string>):
 function runStep(
   scenario: Scenario,
   { act, answers, repeat, expected }: Step,
+  invariants: Invariants,
   fired: Set<string>,
 ): { differences: Difference[]; decisions: Decision[]; time: number } {
   scenario.answers.push(...answers);
@@ -65,6 +73,7 @@ function runStep(
         ...compareOutcome(expected, decisions),
         ...compareRules(expected, decisions),
         ...compareAnswer(scenario.store.contract, expected, decisions[0], scenario.idOf),
+        ...invariants.differencesIn(scenario.store),
       ];
       if (differences.length > 0) return { differences, decisions, time };
       if (time < repeat) continue;

@@ -4,7 +4,7 @@ import { Report, ReportFull } from '../contract/report.js';
 import { readTestFile } from './read/test-file.js';
 import { rulesOf } from './rule-names.js';
 import { runTest, type Failure } from './run-test.js';
-import type { TestCase } from './test-case.js';
+import type { TestFile } from './test-case.js';
 
 export interface TestResult {
   readonly file: string;
@@ -27,7 +27,7 @@ export function runTests(
   filter = '',
 ): TestRun | { readonly diagnostics: readonly Diagnostic[] } {
   const report = new Report(files);
-  const all = readTests(contract, files, report);
+  const all = readTestFiles(contract, files, report).flatMap(({ tests }) => tests);
   if (!report.isEmpty) return { diagnostics: report.diagnostics() };
 
   const chosen = all.filter(({ name }) => name.toLowerCase().includes(filter.toLowerCase()));
@@ -50,10 +50,11 @@ export function runTests(
   };
 }
 
-function readTests(contract: Contract, files: readonly SourceFile[], report: Report): TestCase[] {
+/** They can be used only if the report stays empty. */
+export function readTestFiles(contract: Contract, files: readonly SourceFile[], report: Report): TestFile[] {
   const budget = { usedCharacters: 0 };
   try {
-    return files.flatMap(({ path }) => readTestFile(path, contract, budget, report));
+    return files.flatMap(({ path }) => readTestFile(path, contract, budget, report) ?? []);
   } catch (error) {
     if (!(error instanceof ReportFull)) throw error;
     return [];

@@ -67,7 +67,7 @@ export class Scenario {
 
   answer({ identity, name, input }: QueryAct): ReturnType<typeof queryRecords> {
     const { contract, nowMs } = this.store;
-    const actor = actorOf(contract, this.#bearer(identity));
+    const actor = actorOf(contract, this.bearer(identity));
     return queryRecords(contract, this.store.records(), actor, name, input(this.idOf), instantAt(nowMs));
   }
 
@@ -77,7 +77,7 @@ export class Scenario {
   }
 
   /** Only an agent holds a conversation's handle. */
-  #bearer(identity: Identity): Identity {
+  bearer(identity: Identity): Identity {
     const conversation = this.#conversation;
     return conversation && actorOf(this.store.contract, identity).kind === 'agent'
       ? { ...identity, conversation }
@@ -85,7 +85,7 @@ export class Scenario {
   }
 
   #decide(act: Exclude<Extract<Act, { identity: Identity }>, QueryAct>): Decision {
-    const identity = this.#bearer(act.identity);
+    const identity = this.bearer(act.identity);
     if (act.kind === 'propose') {
       const decision = this.store.run({ kind: 'propose', identity, proposal: act.proposal(this.idOf) });
       if (!decision) throw new Error('A proposal always has an answer.');

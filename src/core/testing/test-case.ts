@@ -5,15 +5,39 @@ import type { Outcome, Proposal, StoredRecord } from '../decision/decision.js';
 import type { Value } from '../values/value.js';
 import type { Json, JsonObject } from '../values/json.js';
 import type { Source } from '../provenance/transcript.js';
-import type { Entry } from '../contract/yaml/tree.js';
+import type { Expression } from '../expression/expression.js';
+import type { Entry, Tree } from '../contract/yaml/tree.js';
 
-export interface TestCase {
+export interface TestFile {
   readonly file: string;
+  readonly invariants: readonly Invariant[];
+  /** The file's own, and then that of each test which changes it. */
+  readonly starts: readonly Start[];
+  readonly tests: readonly TestCase[];
+}
+
+/** What must hold at the start and after every step. */
+export interface Invariant {
   readonly name: string;
+  readonly at: Location;
+  readonly assert: Expression;
+}
+
+/** How things stand before the first step. */
+export interface Start {
   readonly nowMs: number;
   readonly given: readonly StoredRecord[];
   readonly answers: readonly Answer[];
   readonly conversation: Conversation | undefined;
+  readonly actors: ReadonlyMap<string, Identity>;
+  /** What a test writes beside its steps in order to start so. */
+  readonly written: readonly (readonly [key: string, value: Tree])[];
+}
+
+export interface TestCase extends Start {
+  readonly file: string;
+  readonly name: string;
+  readonly invariants: readonly Invariant[];
   readonly steps: readonly Step[];
 }
 
@@ -51,6 +75,8 @@ export interface Step {
   readonly act: Act;
   /** They hold from this step on. */
   readonly answers: readonly Answer[];
+  /** The same, as written. */
+  readonly facts: Tree | undefined;
   readonly repeat: number;
   readonly expected: Expected;
 }

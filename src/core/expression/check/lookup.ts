@@ -7,12 +7,17 @@ import { describeType } from '../type.js';
 import { childrenOf } from '../walk.js';
 
 export const recordsName = 'records';
+/** With `wholeStore`: the environment has each entity a second time, as `initial.<entity>`. */
+export const initialName = 'initial';
+/** With `wholeStore`: the variable that lists an entity's ids is this and its name. No contract can spell it. */
+export const tablePrefix = '@all ';
+export const maxTableRecords = 20_000;
 
 type Table = Extract<ASTNode, { op: '.' }>;
 
 export function namesRecords(ast: ASTNode, { locals, environment }: CheckContext): boolean {
-  const isHidden = locals.has(recordsName) || environment.variables.has(recordsName);
-  return ast.op === 'id' && ast.args === recordsName && !isHidden;
+  if (ast.op !== 'id' || locals.has(ast.args) || environment.variables.has(ast.args)) return false;
+  return ast.args === recordsName || (ast.args === initialName && environment.wholeStore === true);
 }
 
 /** `records.<entity>` */
@@ -30,6 +35,24 @@ export function reportRecords(ast: ASTNode, context: CheckContext): Node | undef
   return report(context, ast, 'invalid_lookup', 'Records are reached only by key.', hint);
 }
 
+function entityOf(table: Table, context: CheckContext): string | undefined {
+  const { entities } = context.environment;
+  const [root, entity] = table.args;
+  if (entities.has(entity)) return root.args === initialName ? `${initialName}.${entity}` : entity;
+  const at = { start: table.end - entity.length, end: table.end };
+  const hint = suggestion(entity, entities.keys());
+  report(context, at, 'unknown_entity', `There is no entity \`${entity}\`.`, hint);
+  return undefined;
+}
+
+/** `records.<entity>` with no key, where that is a list. */
+export function checkTable(table: Table, context: CheckContext): Node | undefined {
+  const entity = entityOf(table, context);
+  if (entity === undefined) return undefined;
+  const type = { kind: 'list', element: { kind: 'record', entity }, maxLength: maxTableRecords } as const;
+  return { kind: 'variable', name: tablePrefix + entity, type, span: spanOf(table) };
+}
+
 export function checkLookup(
   ast: ASTNode,
   table: Table,
@@ -37,16 +60,10 @@ export function checkLookup(
   context: CheckContext,
   check: Check,
 ): Node | undefined {
-  const { lookups, entities } = context.environment;
-  const [records, entity] = table.args;
   const key = check(keyAst, context);
-  if (!lookups) return reportRecords(records, context);
-  if (!entities.has(entity)) {
-    const at = { start: table.end - entity.length, end: table.end };
-    const hint = suggestion(entity, entities.keys());
-    return report(context, at, 'unknown_entity', `There is no entity \`${entity}\`.`, hint);
-  }
-  if (!key) return undefined;
+  if (!context.environment.lookups) return reportRecords(table.args[0], context);
+  const entity = entityOf(table, context);
+  if (entity === undefined || !key) return undefined;
   if (key.type.kind !== 'string' && key.type.kind !== 'record') {
     const message = `An id is a string, but this is of type ${describeType(key.type)}.`;
     return report(context, key.span, 'wrong_type', message, 'Make an id with `key(…)` or `string(…)`.');

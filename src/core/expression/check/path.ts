@@ -2,7 +2,7 @@ import type { ASTNode } from '@marcbachmann/cel-js';
 import { checkExpected } from './expected.js';
 import { asTable } from './build.js';
 import { stringLiteral } from './literal.js';
-import { checkLookup, isTable, namesRecords, recordsName, reportRecords } from './lookup.js';
+import { checkLookup, checkTable, isTable, namesRecords, recordsName, reportRecords } from './lookup.js';
 import { pathOf } from './guards.js';
 import type { Node } from '../node.js';
 import { report, spanOf, type Check, type CheckContext } from './context.js';
@@ -24,6 +24,8 @@ type Step = Extract<ASTNode, { op: '.' | '.?' | '[]' | '[?]' }>;
 export function checkPath(ast: Path, context: CheckContext, check: Check): Node | undefined {
   if (ast.op === '[]' && isTable(ast.args[0], context))
     return checkLookup(ast, ast.args[0], ast.args[1], context, check);
+  if (context.environment.wholeStore && ast.op === '.' && namesRecords(ast.args[0], context))
+    return checkTable(ast, context);
   if (namesRecords(ast, context)) return reportRecords(ast, context);
   if (ast.op === 'id') return checkVariable(ast, context);
   const target = check(ast.args[0], context);

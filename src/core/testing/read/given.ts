@@ -60,7 +60,7 @@ export function readGiven(tree: Tree | undefined, inherited: Given, reader: Test
 }
 
 /** Reports what the service could not have stored: a missing field, or a reference to nothing. */
-export function storedRecordsOf(given: Given, report: Report): StoredRecord[] {
+export function storedRecordsOf(given: Given, report: Pick<Report, 'add'>): StoredRecord[] {
   return [...given.values()].map(({ entity, id, at, fields, places }) => {
     const data: [string, Value][] = [];
     for (const { name, shape, optional, defaultValue } of entity.fields.values()) {

@@ -59,7 +59,7 @@ export function readStep(tree: Tree, actors: TestActors, reader: TestReader): St
     repeat: readRepeat(keys.repeat, reader),
     expected: readExpected(kind === 'query' ? {} : keys, reader),
   };
-  return act && { at, title, act, answers, ...rest };
+  return act && { at, title, act, answers, facts: keys.facts, ...rest };
 }
 
 function readKind(tree: Tree, { report }: TestReader): Act['kind'] | undefined {

@@ -10,9 +10,10 @@ import { readActors } from './actors.js';
 import { readAnswers } from './answers.js';
 import { readConversation } from './conversation.js';
 import { readGiven, storedRecordsOf, type Given } from './given.js';
+import { readInvariants } from './invariants.js';
 import { readStep, type TestActors } from './step.js';
 import { TestReader } from './reader.js';
-import type { Answer, Conversation, Step, TestCase } from '../test-case.js';
+import type { Answer, Conversation, Start, Step, TestCase, TestFile } from '../test-case.js';
 
 export const settingKeys = ['now', 'actors', 'as', 'given', 'facts', 'messages', 'pins'] as const;
 
@@ -37,11 +38,13 @@ export function readTestFile(
   contract: Contract,
   budget: AliasBudget,
   report: Report,
-): TestCase[] {
-  const keys = readKeys(parseFile(file, budget, report), [...settingKeys, 'tests'], 'a test file', report);
-  if (!keys) return [];
+): TestFile | undefined {
+  const tree = parseFile(file, budget, report);
+  const keys = readKeys(tree, [...settingKeys, 'invariants', 'tests'], 'a test file', report);
+  if (!keys) return undefined;
+  const invariants = readInvariants(keys.invariants, contract, report);
   const setting = readSetting(keys, blank, new TestReader(contract, report));
-  if (readEntries(keys.tests, report)?.length === 0) {
+  if (readEntries(keys.tests, report)?.length === 0 && !keys.invariants) {
     report.add(keys.tests?.at ?? { file, start: 0, end: 0 }, {
       code: 'no_tests',
       message: 'This file has no tests.',
@@ -49,10 +52,23 @@ export function readTestFile(
     });
   }
   const entries = keys.tests?.kind === 'mapping' ? [...keys.tests.entries.values()] : [];
-  return entries.flatMap((entry) => readTest(entry, setting, new TestReader(contract, report)) ?? []);
+  const tests = entries.flatMap((entry) => {
+    const test = readTest(entry, setting, new TestReader(contract, report));
+    return test ? [{ ...test, invariants }] : [];
+  });
+  // The file's records may be incomplete, if every test completes them.
+  const gaps: Parameters<Report['add']>[] = [];
+  const given = storedRecordsOf(setting.given, { add: (...gap) => void gaps.push(gap) });
+  if (tests.length === 0) for (const gap of gaps) report.add(...gap);
+  const own: Start[] = gaps.length === 0 ? [{ conversation: undefined, ...setting, given, written: [] }] : [];
+  return { file, invariants, tests, starts: [...own, ...tests.filter(({ written }) => written.length > 0)] };
 }
 
-function readTest({ key, value }: Entry, shared: Setting, reader: TestReader): TestCase | undefined {
+function readTest(
+  { key, value }: Entry,
+  shared: Setting,
+  reader: TestReader,
+): Omit<TestCase, 'invariants'> | undefined {
   const { report } = reader;
   if (value.kind === 'sequence') {
     reportWrongType(value, 'a test', 'Put this list under `steps`.', report);
@@ -81,6 +97,10 @@ function readTest({ key, value }: Entry, shared: Setting, reader: TestReader): T
     given: storedRecordsOf(setting.given, report),
     answers: setting.answers,
     conversation: setting.conversation,
+    actors: setting.actors,
+    written: settingKeys.flatMap((name) =>
+      keys[name] && name !== 'as' ? [[name, keys[name]] as const] : [],
+    ),
     steps: steps.filter((step) => step !== undefined),
   };
 }
