@@ -81,6 +81,8 @@ export interface Decision {
   readonly metersOfNewIds?: MeterParts;
   /** By a number of writes: the rows of an application's tables, as `recordKey`s, that effects read after that many. */
   readonly rowsReadAfter?: ReadonlyMap<number, ReadonlySet<string>>;
+  /** What it read that no history holds. It is kept with the request. */
+  readonly consulted?: Tables;
   /** What it changes besides records. */
   readonly updates: Tables;
   /** Present if the proposal is or was held. */

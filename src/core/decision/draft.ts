@@ -12,6 +12,7 @@ import type { Held, Hold } from './approval/held.js';
 import { reliedFields } from './relied-fields.js';
 import { Reads } from './state/reads.js';
 import type { FactRequest, Gathered, MissingConversation } from './missing.js';
+import { leavesNoHistory } from './state/consulted.js';
 import { ConversationView } from './state/conversation.js';
 import type { MeterParts } from './state/meter.js';
 import { mayRead } from './state/scope.js';
@@ -40,6 +41,8 @@ export interface DecisionContext {
   readonly gathered?: Gathered;
   /** Decide as if screening had flagged no message. */
   readonly withoutFlags?: true;
+  /** A past decision is being made again, with the ids that it had. Nobody will be shown what it holds. */
+  readonly replaying?: Pick<Held, 'id' | 'newIds'>;
 }
 
 /** One run of an effect, with what its loop and the effects before it have named. */
@@ -74,6 +77,11 @@ export class Draft {
   rowsReadAfter: Map<number, Set<string>> | undefined;
   readonly now: string;
   readonly approving: Held | undefined;
+  readonly isReplay: boolean;
+  /** The ids that it has had before, when it was held or first decided. */
+  readonly earlierIds: DecisionContext['replaying'];
+  /** What it read that no history holds: totals, and an application's rows. */
+  consulted: Tables | undefined;
   readonly fetched: Gathered['facts'] | undefined;
   /** The input of a named action, as a write that limits and totals count and nothing stores. */
   input: Write | undefined;
@@ -104,11 +112,13 @@ export class Draft {
   ) {
     this.now = given.now;
     this.approving = given.approving;
+    this.isReplay = given.replaying !== undefined;
+    this.earlierIds = given.approving ?? given.replaying;
     this.fetched = given.gathered?.facts;
   }
 
   get id(): string {
-    return (this.#id ??= this.approving?.id ?? this.given.newId());
+    return (this.#id ??= this.earlierIds?.id ?? this.given.newId());
   }
 
   /** An approval goes by what the conversation had said when the proposal was made. */
@@ -151,7 +161,7 @@ export class Draft {
 
   /** An approved proposal creates its records under the ids that were shown. */
   newRecordId(reshape?: (drawn: string) => string): string {
-    const drawn = this.approving?.newIds[this.newIds.length] ?? this.given.newId();
+    const drawn = this.earlierIds?.newIds[this.newIds.length] ?? this.given.newId();
     const id = reshape?.(drawn) ?? drawn;
     this.newIds.push(id);
     return id;
@@ -160,6 +170,12 @@ export class Draft {
   load<T extends Table>(table: T, key: string): Loaded[T] {
     const updated = this.updates.get(table, key);
     const loaded = updated === undefined ? this.state.get(table, key) : updated;
+    if (
+      updated === undefined &&
+      loaded !== undefined &&
+      leavesNoHistory(this.contract, this.state, table, key)
+    )
+      (this.consulted ??= new Tables()).set(table, key, loaded);
     if (loaded !== undefined) return loaded;
     this.missingKeys.push({ table, key });
     return nothingStored[table];

@@ -59,6 +59,7 @@ export function conclude(draft: Draft, action: string | null, verdict: Verdict):
       newIds,
       metersOfNewIds,
       rowsReadAfter: draft.rowsReadAfter,
+      consulted: draft.consulted,
       returned: draft.returned,
     };
   const held = outcome === 'pending' ? verdict.held : undefined;
@@ -75,6 +76,7 @@ export function conclude(draft: Draft, action: string | null, verdict: Verdict):
     writes: [],
     updates: kept,
     held,
+    consulted: draft.consulted,
     returned: draft.returned,
   };
 }

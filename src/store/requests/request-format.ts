@@ -5,11 +5,12 @@
 import type { Identity } from '../../core/decision/actor.js';
 import type { Proposal } from '../../core/decision/decision.js';
 import { Gathered } from '../../core/decision/missing.js';
+import { Tables } from '../../core/decision/state/state.js';
 import { CountersignError } from '../../core/error.js';
 import type { JsonObject } from '../../core/values/json.js';
 import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
-import type { Values } from '../../core/values/value.js';
+import { charactersOf, type Values } from '../../core/values/value.js';
 import { copyRecollection, type StoredRecollection } from '../approvals/held-format.js';
 import { decodeIdentity, encodeIdentity, type StoredIdentity } from '../approvals/identity-format.js';
 
@@ -18,11 +19,15 @@ const format = 1;
 /** What one decision was asked, and what it was told from outside the store. */
 export interface KeptRequest {
   readonly identity: Identity;
-  /** Without bound fields. Absent for an approval, whose identity is the approver's. */
+  /** Without bound fields. Absent for an imported row, and for an approval, whose identity is the approver's. */
   readonly proposal?: Proposal;
   readonly gathered?: Gathered;
   /** The ids that were made for its records and calls, in order. */
   readonly newIds: readonly string[];
+  /** The totals and the application's rows that it read, as they stood before it. */
+  readonly consulted?: Tables;
+  /** By key: the totals that it drew on, as it left them. */
+  readonly drawn?: readonly (readonly [key: string, total: string])[];
 }
 
 interface Stored {
@@ -39,9 +44,32 @@ interface Stored {
   readonly facts?: readonly (readonly [key: string, answer: Values | null])[];
   readonly recollection?: StoredRecollection;
   readonly newIds: readonly string[];
+  readonly totals?: Pairs<string>;
+  readonly drawn?: Pairs<string>;
+  readonly application?: StoredRows;
 }
 
-export function encodeRequest({ identity, proposal, gathered, newIds }: KeptRequest): string {
+type Pairs<Value> = readonly (readonly [key: string, value: Value])[];
+
+/** What was read in an application's tables. */
+interface StoredRows {
+  readonly rows: Pairs<{ entity: string; id: string; version: number; data: Values } | null>;
+  readonly draws: Pairs<string>;
+  readonly counts: Pairs<number>;
+  readonly lists: Pairs<readonly string[]>;
+}
+
+/** A decision that read more of an application's rows keeps none of them, and cannot be replayed. */
+const maxRowCharacters = 64 * 1024;
+
+export function encodeRequest({
+  identity,
+  proposal,
+  gathered,
+  newIds,
+  consulted,
+  drawn,
+}: KeptRequest): string {
   return JSON.stringify({
     format,
     identity: encodeIdentity(identity),
@@ -55,7 +83,35 @@ export function encodeRequest({ identity, proposal, gathered, newIds }: KeptRequ
     facts: gathered?.facts.size ? [...gathered.facts] : undefined,
     recollection: gathered?.conversation && copyRecollection(gathered.conversation),
     newIds,
+    totals: consulted && [...consulted.entries('totals')],
+    drawn: drawn?.length ? drawn : undefined,
+    application: consulted && encodeRows(consulted),
   } satisfies Stored);
+}
+
+function encodeRows(consulted: Tables): StoredRows | undefined {
+  const read = [...consulted.entries('records')];
+  const draws = [...consulted.entries('applicationDraws')];
+  const counts = [...consulted.entries('referrers')];
+  const lists = [...consulted.entries('referrerIds')];
+  if (read.length + draws.length + counts.length + lists.length === 0) return undefined;
+  if (read.reduce((sum, [, row]) => sum + (row ? charactersOf(row.data) : 0), 0) > maxRowCharacters)
+    return undefined;
+  const rows = read.map(
+    ([key, row]) =>
+      [key, row && { entity: row.entity, id: row.id, version: row.version, data: row.data }] as const,
+  );
+  return { rows, draws, counts, lists };
+}
+
+function decodeConsulted({ totals = [], application }: Stored): Tables {
+  const consulted = new Tables();
+  for (const [key, total] of totals) consulted.set('totals', key, total);
+  for (const [key, row] of application?.rows ?? []) consulted.set('records', key, row);
+  for (const [key, amount] of application?.draws ?? []) consulted.set('applicationDraws', key, amount);
+  for (const [key, count] of application?.counts ?? []) consulted.set('referrers', key, count);
+  for (const [key, ids] of application?.lists ?? []) consulted.set('referrerIds', key, ids);
+  return consulted;
 }
 
 export function decodeRequest(text: string): KeptRequest {
@@ -74,5 +130,7 @@ export function decodeRequest(text: string): KeptRequest {
     proposal: proposal && { ...proposal, input: parseJson(proposal.input) as JsonObject, dryRun: false },
     gathered,
     newIds,
+    consulted: decodeConsulted(stored),
+    drawn: stored.drawn,
   };
 }

@@ -26,13 +26,21 @@ export function addRequestRows(
     if (decision.held) rows.add('goneRequests', { decision: decision.id });
     return;
   }
-  if (decision.repeats || (request.kind !== 'propose' && request.kind !== 'review')) return;
+  if (
+    decision.repeats ||
+    (request.kind !== 'propose' && request.kind !== 'review' && request.kind !== 'import')
+  )
+    return;
+  // An imported row is in `changes`. Who imported it matters only to the limits that counted it.
+  if (request.kind === 'import' && [...decision.updates.entries('meters')].length === 0) return;
   const action = contract.actions.get(decision.action ?? '');
   const text = encodeRequest({
     identity: request.identity,
     proposal: request.kind === 'propose' && action ? withoutBoundFields(action, request.proposal) : undefined,
     gathered,
     newIds: decision.newIds ?? decision.held?.newIds ?? [],
+    consulted: decision.consulted,
+    drawn: [...decision.updates.entries('totals')],
   });
   rows.add('requests', { position, at, sealed: keyring.seal(labelOf(position), text) });
 }

@@ -16,7 +16,7 @@ export function newIdFor(draft: Draft, { name, shortIds }: Entity): string {
     !draft.writes.some((write) => write.id === id && write.entity === name);
   return draft.newRecordId((seed) => {
     // A held proposal has its id already. If another record took that meanwhile, the approval is stale.
-    if (draft.approving?.newIds.includes(seed) && isFree(seed)) return seed;
+    if (draft.earlierIds?.newIds.includes(seed) && isFree(seed)) return seed;
     for (let attempt = 0; attempt < maxTries; attempt++) {
       const id = shortId(shortIds, `${seed} ${attempt}`);
       if (isFree(id)) return id;

@@ -33,7 +33,10 @@ export function hold(draft: Draft, action: Action, proposal: Proposal): Held {
     ...outcomeOf(draft, action),
     lineage: lineageOf(draft, proposal),
     secretInputs: secretInputs(draft.contract, action),
-    provenance: identity.conversation && draft.conversation.provenanceWithin(supplied, data),
+    provenance:
+      identity.conversation && !draft.isReplay
+        ? draft.conversation.provenanceWithin(supplied, data)
+        : undefined,
     recollection: draft.conversation.known,
     newIds: draft.newIds,
   };
@@ -50,7 +53,8 @@ export function staleApproval(draft: Draft, action: Action): FindingWithValue[] 
   const shown = { ...approved, input: withoutFacts(action, approved.input) };
   if (
     !further &&
-    !isRenamedSince(draft.contract, approved) &&
+    // A replay holds every proposal under today's names, however long ago it was made.
+    (draft.isReplay || !isRenamedSince(draft.contract, approved)) &&
     isSameOutcome(shown, outcomeOf(draft, action), approved.at, draft.now !== approved.at)
   )
     return [];
