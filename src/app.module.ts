@@ -27,6 +27,8 @@ import { ContractsModule } from './server/api/contracts/contracts.module.js';
 import { McpModule } from './server/api/mcp/mcp.module.js';
 import { ConsoleModule } from './server/api/console/console.module.js';
 import { ChatModule } from './screening/chat/chat.module.js';
+import { CurrentTenant } from './server/platform/current-tenant.js';
+import { startTenantToken, type StartTenant } from './server/platform/tenants/open-tenant.js';
 
 /** Gives the lower layers what they ask of higher ones, which they may not import. */
 @Global()
@@ -64,12 +66,19 @@ class HooksModule {}
   ],
 })
 export class AppModule {
-  /** Any provider may ask for these three. All else must come from a module that its own module imports. */
-  static forRoot(configuration: Readonly<Configuration>, lifecycle: Lifecycle): DynamicModule {
+  /** Any provider may ask for these. All else must come from a module that its own module imports. */
+  static forRoot(
+    configuration: Readonly<Configuration>,
+    lifecycle: Lifecycle,
+    tenant: CurrentTenant,
+    startTenant: StartTenant,
+  ): DynamicModule {
     const providers = [
       { provide: Configuration, useValue: configuration },
       { provide: Lifecycle, useValue: lifecycle },
       { provide: loggerToken, useValue: configuration.logger },
+      { provide: CurrentTenant, useValue: tenant },
+      { provide: startTenantToken, useValue: startTenant },
     ];
     return { module: AppModule, global: true, providers, exports: providers };
   }

@@ -3,13 +3,14 @@ import type { Configuration } from './server/platform/configuration.js';
 import { AppModule } from './app.module.js';
 import type { Contract } from './core/contract/contract.js';
 import { checkAddressIsFree } from './server/platform/http/address.js';
-import { createApp, startServer } from './server/platform/http/server.js';
+import { createApp, providersOf, startServer, startTenantApp } from './server/platform/http/server.js';
 import { Lifecycle, closing } from './server/platform/lifecycle.js';
 import { createLogger, type Logger } from './server/platform/telemetry/logger.js';
-import { activateContract, type Activation } from './store/contracts/activation.js';
+import type { Activation } from './store/contracts/activation.js';
 import { ContractStore } from './store/contracts/contract-store.js';
-import { Database } from './store/postgres/database.js';
-import { RecordStore } from './store/records/record-store.js';
+import { Rollout } from './store/tenants/rollout.js';
+import { CurrentTenant } from './server/platform/current-tenant.js';
+import type { StartTenant } from './server/platform/tenants/open-tenant.js';
 
 export interface ServiceOptions extends Omit<Configuration, 'logger'> {
   readonly logger?: Logger;
@@ -33,19 +34,25 @@ export async function startService(options: ServiceOptions): Promise<Service> {
   const lifecycle = new Lifecycle(options.signal);
   try {
     await checkAddressIsFree(host, port);
-    const app = await createApp(AppModule.forRoot({ ...options, logger }, lifecycle), lifecycle);
-    const store = {
-      database: app.get(Database),
-      contracts: app.get(ContractStore),
-      records: app.get(RecordStore),
+    const configuration = { ...options, logger };
+    const startTenant: StartTenant = (listed, whenUnused) => {
+      const own = { ...configuration, logger: logger.child({ tenant: listed.name }) };
+      const tenant = new CurrentTenant(listed.name, { listed, home: providersOf(app) });
+      const parts = new Lifecycle();
+      return startTenantApp(AppModule.forRoot(own, parts, tenant, startTenant), parts, {
+        ...own,
+        whenUnused,
+      });
     };
-    const contract = await store.contracts.active();
+    const home = new CurrentTenant(options.settings.identity.tenants?.home);
+    const app = await createApp(AppModule.forRoot(configuration, lifecycle, home, startTenant), lifecycle);
+    const contract = await app.get(ContractStore).active();
     const { url } = await lifecycle.open(() => startServer(app, { host, port, logger }), closing);
     logger.info({ url, contract: contract.id }, 'listening');
     return {
       url,
       contract,
-      reload: (saved) => activateContract(store, saved, { how: 'watch' }),
+      reload: (saved) => app.get(Rollout).activate(saved, { how: 'watch' }),
       close: () => lifecycle.close(),
     };
   } catch (error) {

@@ -28,12 +28,11 @@ interface Model {
 
 /** Runs every detector that is on. */
 export class Screener extends MessageScreen {
-  readonly #inspector = new Inspector();
-
   private constructor(
     private readonly plan: ScreeningPlan,
     private readonly parts: Parts,
     private readonly model?: Model,
+    private readonly inspector = new Inspector(),
   ) {
     super();
   }
@@ -47,6 +46,11 @@ export class Screener extends MessageScreen {
       await embedder.close();
       throw error;
     }
+  }
+
+  /** One for another tenant's documents, on the same threads and model. It is not closed. */
+  sharedWith(parts: Parts): Screener {
+    return new Screener(this.plan, parts, this.model, this.inspector);
   }
 
   async screen(message: Message, history = noHistory): Promise<Screened> {
@@ -66,13 +70,13 @@ export class Screener extends MessageScreen {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#inspector.close(), this.model?.embedder.close()]);
+    await Promise.all([this.inspector.close(), this.model?.embedder.close()]);
   }
 
   async #inspect({ source, text }: Message, history: History): Promise<Screened> {
     const { detectors, topics } = this.plan;
     const prompts = source === 'model' && detectors.has('leak') ? await history('system') : [];
-    return this.#inspector.run({
+    return this.inspector.run({
       source,
       text,
       detectors,

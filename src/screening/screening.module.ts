@@ -9,6 +9,7 @@ import { DocumentsController } from './documents/documents.controller.js';
 import { type ScreeningPlan, readPlan } from './plan.js';
 import { ScreenController } from './screen.controller.js';
 import { Screener } from './screener.js';
+import { CurrentTenant, sharedProvider } from '../server/platform/current-tenant.js';
 
 export const screeningPlan = token<ScreeningPlan>('screening plan');
 
@@ -17,9 +18,14 @@ export const screeningPlan = token<ScreeningPlan>('screening plan');
   controllers: [ScreenController, DocumentsController],
   providers: [
     Chunks,
-    provider(screeningPlan, [Configuration], ({ settings }) => readPlan(settings.screening)),
-    provider(Screener, [Lifecycle, screeningPlan, Chunks, loggerToken], (lifecycle, plan, chunks, logger) =>
-      lifecycle.open(() => Screener.start(plan, { chunks, logger }), closing),
+    sharedProvider(screeningPlan, [Configuration], ({ settings }) => readPlan(settings.screening)),
+    provider(
+      Screener,
+      [Lifecycle, screeningPlan, Chunks, loggerToken, CurrentTenant],
+      (lifecycle, plan, chunks, logger, { guest }) =>
+        guest
+          ? guest.home.get(Screener).sharedWith({ chunks, logger })
+          : lifecycle.open(() => Screener.start(plan, { chunks, logger }), closing),
     ),
   ],
   exports: [Screener, screeningPlan],

@@ -26,6 +26,8 @@ export interface TestServiceOptions {
   callTiming?: Partial<CallTiming>;
   /** In this process only: intervals of periodic tasks, by name. */
   taskIntervalsMs?: Record<string, number>;
+  /** In this process only: how soon tenants are closed, and looked for. */
+  tenantTiming?: Record<string, number>;
   /** Another service's, for a restart. */
   dataDir?: string;
 }
@@ -71,6 +73,7 @@ export function startTestService(options: TestServiceOptions = {}) {
       settings,
       logger,
       callTiming,
+      tenantTiming: options.tenantTiming,
       taskIntervalsMs: options.taskIntervalsMs,
     });
     return { url: service.url, logs: () => logs, stop: () => service.close() };

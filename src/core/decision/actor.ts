@@ -18,6 +18,8 @@ export interface Identity {
   readonly local: boolean;
   readonly roles: readonly string[];
   readonly claims: JsonObject;
+  /** Absent if the installation has no tenants. */
+  readonly tenant?: string;
   /** Present if the bearer is a conversation's handle. */
   readonly conversation?: {
     readonly id: string;
@@ -38,7 +40,7 @@ export interface Actor {
   readonly roles: readonly Role[];
   /** The same, with any that its conversation leaves out. Rules and limits go by these, so that leaving one out lifts none. */
   readonly roleNames: readonly string[];
-  /** `actor` in expressions: `id`, `user_name`, `agent`, `kind`, `roles` and the declared claims. */
+  /** `actor` in expressions: `id`, `user_name`, `agent`, `kind`, `roles`, `tenant` and the declared claims. */
   readonly values: Values;
   /** Its conversation's, under the entities' present names. */
   readonly pins?: Readonly<Record<string, readonly string[]>>;
@@ -80,6 +82,7 @@ function deriveActor(contract: Contract, identity: Identity): Actor {
     ...(identity.agent !== null && { agent: identity.agent }),
     kind,
     roles: roleNames,
+    ...(identity.tenant !== undefined && !contract.claims.has('tenant') && { tenant: identity.tenant }),
   };
   const kept = identity.conversation?.roles;
   const pins = identity.conversation && pinsToday(contract, identity.conversation);

@@ -19,6 +19,8 @@ export abstract class Configuration {
   abstract readonly pastClock?: PastClock;
   /** Replaces the members of `CallTiming` that it names. */
   abstract readonly callTiming?: Readonly<Record<string, number>>;
+  /** Replaces the members of `TenantTiming` that it names. */
+  abstract readonly tenantTiming?: Readonly<Record<string, number>>;
   /** Replaces the intervals of the periodic tasks that it names. */
   abstract readonly taskIntervalsMs?: Readonly<Record<string, number>>;
 }

@@ -3,7 +3,7 @@ import type { Contract } from '../../core/contract/contract.js';
 import { reportSuspensions } from '../../core/contract/suspension.js';
 import { startCluster } from '../../store/cluster/cluster.js';
 import { Database, openDatabase } from '../../store/postgres/database.js';
-import { Keyring, openKeyring } from '../../store/keys/keyring.js';
+import { Keyring, openKeyring, openTenantKeyring } from '../../store/keys/keyring.js';
 import { settledMasterKey } from '../../store/keys/key-rotation.js';
 import { Continuity } from '../../store/log/continuity.js';
 import { RecordStore } from '../../store/records/record-store.js';
@@ -11,7 +11,6 @@ import { OwnRecords } from '../../store/records/own-records.js';
 import { Mappings } from '../../store/tables/mappings.js';
 import { TableRecords } from '../../store/tables/table-records.js';
 import { ContractStore } from '../../store/contracts/contract-store.js';
-import { activateContract } from '../../store/contracts/activation.js';
 import { DueCalls } from '../../store/calls/call-changes.js';
 import { CallStore } from '../../store/calls/call-store.js';
 import { BatchWriter } from '../../store/writer/batch-writer.js';
@@ -33,6 +32,11 @@ import { provider, token } from './provider.js';
 import { loggerToken } from './telemetry/logger.js';
 import { Metrics } from './telemetry/metrics.js';
 import { TelemetryModule } from './telemetry/telemetry.module.js';
+import { Rollout } from '../../store/tenants/rollout.js';
+import { TenantList } from '../../store/tenants/tenant-list.js';
+import { CurrentTenant, sharedProvider } from './current-tenant.js';
+import { ServiceError } from './errors/service-error.js';
+import { CountersignError } from '../../core/error.js';
 
 /** Provided once every setting has been checked, so that a start which must fail leaves the database alone. */
 export const settingsChecked = token<true>('settings checked');
@@ -40,10 +44,14 @@ export const settingsChecked = token<true>('settings checked');
 export const contractReviewer = token<(contract: Contract) => void>('contract reviewer');
 export const repositoriesToken = token<Repositories>('repositories');
 
+/** Before the contract that the service was started with has been activated. */
+const unsettledContracts = token<ContractStore>('unsettled contracts');
 const databaseUrl = token<string>('database URL');
+/** A tenant may be closed two seconds after it was opened. */
+const tenantFirstRunMs = 500;
 
 const providers = [
-  provider(
+  sharedProvider(
     databaseUrl,
     [Configuration, Lifecycle, settingsChecked],
     async ({ settings, dataDir }, lifecycle) => {
@@ -59,22 +67,32 @@ const providers = [
   // Telemetry starts first and ends last, so that it sees all of the database's use.
   provider(
     Database,
-    [Configuration, Lifecycle, databaseUrl, Metrics],
-    ({ settings, pastClock }, lifecycle, url) => {
+    [Configuration, Lifecycle, databaseUrl, CurrentTenant, Metrics],
+    ({ settings, pastClock }, lifecycle, url, { name: homeTenant, guest }) => {
+      if (guest) return guest.home.get(Database).ofTenant(guest.listed);
       const { migrationUrl, schema } = settings;
-      return lifecycle.open(() => openDatabase({ url, migrationUrl, schema, pastClock }), closing);
+      return lifecycle.open(
+        () => openDatabase({ url, migrationUrl, schema, pastClock, homeTenant }),
+        closing,
+      );
     },
   ),
-  provider(Keyring, [Configuration, Database, databaseUrl], async ({ settings, dataDir }, database, url) =>
-    openKeyring(database, settings.masterKey ?? (await settledMasterKey({ url }, dataDir))),
+  sharedProvider(TenantList, [Database], openTenantList),
+  provider(
+    Keyring,
+    [Configuration, Database, databaseUrl, CurrentTenant],
+    async ({ settings, dataDir }, database, url, { guest }) =>
+      guest
+        ? openTenantKeyring(database, guest.listed.id, guest.home.get(Keyring))
+        : openKeyring(database, settings.masterKey ?? (await settledMasterKey({ url }, dataDir))),
   ),
   // A wrong master key is refused before the log's head is noted.
   provider(
     Continuity,
-    [Configuration, Lifecycle, Database, Metrics, Keyring],
-    async ({ dataDir, logger }, lifecycle, database, metrics) => {
+    [Configuration, Lifecycle, Database, Metrics, CurrentTenant, Keyring],
+    async ({ dataDir, logger }, lifecycle, database, metrics, { guest }) => {
       const continuity = await lifecycle.open(
-        () => Continuity.open(database.callPool, { dataDir, logger, metrics }),
+        () => Continuity.open(database.callPool, { dataDir, logger, metrics, tenantId: guest?.listed.id }),
         closing,
       );
       database.beforeWriting = (client) => continuity.check(client);
@@ -85,12 +103,17 @@ const providers = [
   {
     provide: RecordStore,
     inject: [Database, Keyring, Mappings],
-    useFactory: (database: Database, keyring: Keyring, mappings: Mappings) =>
-      new TableRecords(database, mappings, new OwnRecords(database, keyring)),
+    useFactory: createRecords,
   },
   provider(
+    unsettledContracts,
+    [Configuration, Database, Mappings, contractReviewer, CurrentTenant],
+    createContracts,
+  ),
+  sharedProvider(Rollout, [Database, Keyring, unsettledContracts, RecordStore, TenantList], createRollout),
+  provider(
     ContractStore,
-    [Configuration, Database, RecordStore, Mappings, contractReviewer, Continuity],
+    [Configuration, Database, unsettledContracts, RecordStore, Rollout, CurrentTenant, Continuity],
     openContracts,
   ),
   provider(DueCalls, [], () => new DueCalls()),
@@ -105,11 +128,14 @@ const providers = [
       ),
   ),
   // Tasks submit to the writer, so they must stop before it does.
-  provider(PeriodicTasks, [Configuration, Lifecycle, BatchWriter], ({ logger, taskIntervalsMs }, lifecycle) =>
-    lifecycle.open(
-      () => new PeriodicTasks(logger, taskIntervalsMs),
-      (tasks) => tasks.stop(),
-    ),
+  provider(
+    PeriodicTasks,
+    [Configuration, Lifecycle, CurrentTenant, BatchWriter],
+    ({ logger, taskIntervalsMs }, lifecycle, { guest }) =>
+      lifecycle.open(
+        () => new PeriodicTasks(logger, taskIntervalsMs, guest && tenantFirstRunMs),
+        (tasks) => tasks.stop(),
+      ),
   ),
   // Nothing reads or writes through them until the store is wholly open.
   provider(repositoriesToken, [Database, Keyring, BatchWriter], (database, keyring) =>
@@ -130,14 +156,52 @@ const providers = [
 @Module({ imports: [TelemetryModule], providers, exports: providers })
 export class StoreModule {}
 
-async function openContracts(
-  { contract, force, restart, logger }: Configuration,
-  database: Database,
+/** Refuses settings under which one tenant's tokens would reach another's log. */
+async function openTenantList(database: Database): Promise<TenantList> {
+  const list = new TenantList(database);
+  if (database.tenant === undefined && (await list.living()).length > 0) {
+    throw new CountersignError(
+      'invalid_setting',
+      "This database has tenants, so COUNTERSIGN_TENANT_CLAIM is required. Without it their tokens would reach the home tenant's data.",
+    );
+  }
+  if (database.tenant !== undefined && (await list.named(database.tenant)))
+    throw new CountersignError('invalid_setting', 'COUNTERSIGN_HOME_TENANT is the name of another tenant.');
+  return list;
+}
+
+function createRecords(database: Database, keyring: Keyring, mappings: Mappings): RecordStore {
+  return new TableRecords(database, mappings, new OwnRecords(database, keyring));
+}
+
+function createRollout(
+  home: Database,
+  homeKeyring: Keyring,
+  homeContracts: ContractStore,
   records: RecordStore,
+  list: TenantList,
+): Rollout {
+  return new Rollout({ database: home, contracts: homeContracts, records }, list, async (tenant) => {
+    const database = home.ofTenant(tenant);
+    const mappings = new Mappings(database.lookupPool, database.schema);
+    return {
+      database,
+      contracts: new ContractStore(database, undefined, mappings, homeContracts),
+      records: createRecords(database, await openTenantKeyring(database, tenant.id, homeKeyring), mappings),
+    };
+  });
+}
+
+function createContracts(
+  { logger }: Configuration,
+  database: Database,
   mappings: Mappings,
   review: (contract: Contract) => void,
-): Promise<ContractStore> {
-  const contracts = new ContractStore(
+  { guest }: CurrentTenant,
+): ContractStore {
+  // What is wrong with a contract is said once, and not for each tenant.
+  if (guest) return new ContractStore(database, undefined, mappings, guest.home.get(ContractStore));
+  return new ContractStore(
     database,
     (seen) => {
       review(seen);
@@ -151,11 +215,24 @@ async function openContracts(
     },
     mappings,
   );
-  if (contract)
-    await activateContract({ database, contracts, records }, contract, {
-      how: force ? 'force' : 'start',
-      restart,
-    });
+}
+
+async function openContracts(
+  { contract, force, restart, logger }: Configuration,
+  database: Database,
+  contracts: ContractStore,
+  records: RecordStore,
+  rollout: Rollout,
+  { guest }: CurrentTenant,
+): Promise<ContractStore> {
+  if (guest) {
+    if (await rollout.follow(guest.listed, { database, contracts, records })) return contracts;
+    throw new ServiceError(
+      'tenant_unavailable',
+      "This tenant's records or history do not fit the active contract. It is served again once one that suits them is published.",
+    );
+  }
+  if (contract) await rollout.activate(contract, { how: force ? 'force' : 'start', restart });
   const active = await contracts.active();
   // The replica that activated it may have stopped halfway.
   await records.staged.settle(active, 'all');

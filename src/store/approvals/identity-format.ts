@@ -10,6 +10,7 @@ export interface StoredIdentity {
   readonly humanClient: boolean;
   readonly local: boolean;
   readonly roles: readonly string[];
+  readonly tenant?: string;
   readonly conversation?: StoredConversation;
 }
 
@@ -23,7 +24,8 @@ interface StoredConversation {
 type Unclaimed = Omit<Identity, 'claims'>;
 
 export function encodeIdentity(identity: Unclaimed): StoredIdentity {
-  const { subject, userName, agent, delegated, humanClient, local, roles, conversation, ...rest } = identity;
+  const { subject, userName, agent, delegated, humanClient, local, roles, tenant, conversation, ...rest } =
+    identity;
   return whole(rest, {
     subject,
     userName,
@@ -32,6 +34,7 @@ export function encodeIdentity(identity: Unclaimed): StoredIdentity {
     humanClient,
     local,
     roles,
+    tenant,
     conversation: conversation && encodeConversation(conversation),
   });
 }
@@ -46,7 +49,7 @@ function encodeConversation({
 }
 
 export function decodeIdentity(stored: StoredIdentity): Unclaimed {
-  const { subject, userName, agent, delegated, humanClient, local, roles, conversation } = stored;
+  const { subject, userName, agent, delegated, humanClient, local, roles, tenant, conversation } = stored;
   return {
     subject,
     userName,
@@ -55,6 +58,7 @@ export function decodeIdentity(stored: StoredIdentity): Unclaimed {
     humanClient,
     local,
     roles,
+    ...(tenant !== undefined && { tenant }),
     conversation: conversation && { id: conversation.id, pins: conversation.pins, roles: conversation.roles },
   };
 }

@@ -23,6 +23,8 @@ export interface ActivationRequest {
   readonly dryRun?: boolean;
   /** The limits and anchors that may start from zero if their history cannot be carried, and roles to release. */
   readonly restart?: readonly string[];
+  /** In a tenant's log: the home log's activation that this repeats, with the roles that are agents' there. */
+  readonly follows?: { readonly position: number; readonly agentRoles: readonly string[] };
 }
 
 export interface Activation {
@@ -36,7 +38,7 @@ export interface Activation {
 
 const releasedRole = 'A token that holds this former agent role is no longer an agent for that.';
 
-interface Parts {
+export interface ActivationParts {
   readonly database: Database;
   readonly contracts: ContractStore;
   readonly records: RecordStore;
@@ -47,7 +49,7 @@ interface Parts {
  * not fit it or what has been spent would be forgotten. After an interruption, the same call finishes the work.
  */
 export async function activateContract(
-  parts: Parts,
+  parts: ActivationParts,
   contract: Contract,
   request: ActivationRequest,
 ): Promise<Activation> {
@@ -59,7 +61,7 @@ export async function activateContract(
 
 /** `undefined` if another activation came in between, so that the records were readied from the wrong contract. */
 async function attempt(
-  parts: Parts,
+  parts: ActivationParts,
   contract: Contract,
   request: ActivationRequest,
 ): Promise<Activation | undefined> {
@@ -113,7 +115,7 @@ async function attempt(
 /** What is done under the lock. */
 async function switchOver(
   transaction: LogTransaction,
-  { database, records }: Parts,
+  { database, records }: ActivationParts,
   staging: Staging,
   request: ActivationRequest,
 ): Promise<{ activation: Activation; position: number; activated?: Contract }> {
@@ -156,7 +158,7 @@ async function plan(
   database: Database,
   head: Head,
   { previous: active, next: contract, renaming }: Migration,
-  { how, restart = [] }: ActivationRequest,
+  { how, restart = [], follows }: ActivationRequest,
 ): Promise<Plan> {
   const previous = head.contract;
   const isSame = previous === contract.id;
@@ -165,13 +167,19 @@ async function plan(
     activation: { outcome: isSame ? 'unchanged' : 'ignored', previous, restarted: [] },
   } as const;
   if (published && (how === 'start' || how === 'watch')) return unlogged;
-  if (contract.suspensions && !isSame) {
+  // Another replica has brought the tenant this far, or further.
+  if (
+    follows &&
+    (await database.prisma.activation.count({ where: { follows: { gte: follows.position } } })) > 0
+  )
+    return unlogged;
+  if (contract.suspensions && !isSame && !follows) {
     const diagnostics = contract.suspensions.map(({ diagnostic }) => diagnostic);
     throw new CountersignError('invalid_contract', formatDiagnostics(diagnostics, contract.files));
   }
 
   const carried = carry(
-    await ledgerAt(database, head, active ?? contract),
+    await ledgerAt(database, head, active ?? contract, follows?.agentRoles),
     contract,
     head.now,
     restart,
@@ -179,7 +187,7 @@ async function plan(
   );
   // The first publish is logged even if it changes nothing, since from then on the contract folder is ignored.
   const endsFolderRule = how === 'publish' && !published;
-  if (isSame && !endsFolderRule && carried.released.length === 0) return unlogged;
+  if (isSame && !endsFolderRule && !follows && carried.released.length === 0) return unlogged;
   const restarted = [
     ...(await acceptRestarts(database, carried, restart)),
     ...carried.released.map((name) => ({ name, reason: releasedRole })),
@@ -194,8 +202,10 @@ async function ledgerAt(
   database: Database,
   { contract, activation }: Head,
   active: Contract,
+  agentRoles: readonly string[] = [],
 ): Promise<Ledger> {
-  if (contract === null) return emptyLedger;
+  // A token may be older than its tenant.
+  if (contract === null) return { ...emptyLedger, agent_roles: agentRoles };
   return (await ledgerOf(database, activation)) ?? (await impliedLedger(database, active));
 }
 
@@ -203,7 +213,7 @@ async function logActivation(
   transaction: LogTransaction,
   contract: Contract,
   ledger: Ledger,
-  { how, actor }: ActivationRequest,
+  { how, actor, restart = [], follows }: ActivationRequest,
   { previous, restarted }: Activation,
   { changed }: MigrationSummary,
 ): Promise<void> {
@@ -221,8 +231,8 @@ async function logActivation(
     ...(changed.length > 0 && { migrated: changed.map(({ entity, records }) => ({ entity, records })) }),
   });
   await connection.query(
-    `WITH added AS (INSERT INTO activations (position, how, ledger) VALUES ($1, $2, $3))
+    `WITH added AS (INSERT INTO activations (position, how, ledger, restart, follows) VALUES ($1, $2, $3, $4, $5))
      UPDATE log_head SET activation = $1 WHERE id = 1`,
-    [position, how, JSON.stringify(ledger)],
+    [position, how, JSON.stringify(ledger), JSON.stringify(restart), follows?.position],
   );
 }

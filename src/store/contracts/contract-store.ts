@@ -14,7 +14,7 @@ const maxLoadedVersions = 8;
 export class ContractStore {
   readonly #database: Database;
   readonly #onChange: ((contract: Contract) => void) | undefined;
-  readonly #loaded = new Map<string, Contract>();
+  readonly #loaded: Map<string, Contract>;
   #latest: Contract | undefined;
   #latestActivation: string | null = null;
   /** `stored` as it is in force while its tables are as `mapping` found them. */
@@ -25,7 +25,10 @@ export class ContractStore {
     database: Database,
     onChange?: (contract: Contract) => void,
     private readonly mappings = new Mappings(database.lookupPool, database.schema),
+    /** The home tenant's, so that a version is compiled once for all tenants. */
+    home?: ContractStore,
   ) {
+    this.#loaded = home ? home.#loaded : new Map<string, Contract>();
     this.#onChange = onChange;
     this.#database = database;
   }

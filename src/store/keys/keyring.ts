@@ -1,10 +1,10 @@
 import assert from 'node:assert';
-import { createHmac, type KeyObject } from 'node:crypto';
+import { createHmac, hkdfSync, type KeyObject } from 'node:crypto';
 import { CountersignError } from '../../core/error.js';
 import { decrypt, encrypt } from './cipher.js';
 import type { Database } from '../postgres/database.js';
 import { LogSigner } from './log-signer.js';
-import { keyBytes, masterKeyMismatch, newKeys, unwrapAll } from './stored-keys.js';
+import { keyBytes, masterKeyMismatch, newKeys, unwrapAll, type OpenKey } from './stored-keys.js';
 
 export interface VersionedKey {
   readonly version: number;
@@ -50,6 +50,16 @@ export class Keyring {
     return this.#hashKeys.map(({ secret }) => hmac(secret, domain, text));
   }
 
+  /** What wraps a tenant's keys: one for each version of ours, newest first. So a new master key changes no tenant's. */
+  wrappingKeys(tenantId: string): Map<number, Buffer> {
+    return new Map(
+      this.#encryptionKeys.map(({ version, secret }) => [
+        version,
+        Buffer.from(hkdfSync('sha256', secret, '', `tenant keys\0${tenantId}`, keyBytes)),
+      ]),
+    );
+  }
+
   /** Encrypts text for the one place that `label` names, as `<key version>.<base64url>`. */
   seal(label: string, text: string): string {
     const [key] = this.#encryptionKeys;
@@ -78,6 +88,31 @@ export async function openKeyring(database: Database, masterKey: Buffer): Promis
   const keys = unwrapAll(masterKey, await table.findMany({ orderBy: { version: 'desc' } }));
   if (!keys) throw masterKeyMismatch();
   database.keyFence.version = Math.max(...keys.map(({ version }) => version));
+  return keyringOf(keys);
+}
+
+/** A tenant's own random keys. When the home tenant's have been renewed, it adds the same version of its own. */
+export async function openTenantKeyring(
+  database: Database,
+  tenantId: string,
+  home: Keyring,
+): Promise<Keyring> {
+  const wrappers = home.wrappingKeys(tenantId);
+  const [newest] = wrappers;
+  assert(newest, 'A keyring needs an encryption key.');
+  const { key: table } = database.prisma;
+  await table.createMany({ data: newKeys(newest[1], newest[0]), skipDuplicates: true });
+  return keyringOf(
+    (await table.findMany({ orderBy: { version: 'desc' } })).flatMap((row) => {
+      const wrapper = wrappers.get(row.version);
+      const keys = wrapper && unwrapAll(wrapper, [row]);
+      if (!keys) throw masterKeyMismatch();
+      return keys;
+    }),
+  );
+}
+
+function keyringOf(keys: readonly OpenKey[]): Keyring {
   const versionsOf = (wanted: string): VersionedKey[] => keys.filter(({ purpose }) => purpose === wanted);
   return new Keyring(versionsOf('hash'), versionsOf('encryption'), versionsOf('signing'));
 }

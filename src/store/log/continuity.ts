@@ -18,8 +18,6 @@ import { doubtQueuedCallsSql } from '../calls/call-store.js';
  * copy. It assumes a copy if calls were queued across one.
  */
 
-const fileName = 'log-seen.json';
-
 /** The last entry that this replica saw. It is also the stored form of the file. */
 interface SeenEntry {
   readonly format: 1;
@@ -67,6 +65,8 @@ const observeSql = (mayStatFiles: boolean): string => `
 
 interface Parts {
   readonly dataDir: string;
+  /** Absent for the home tenant. */
+  readonly tenantId?: string | undefined;
   readonly logger: Logger;
   readonly metrics: { logSteppedBack(): void };
 }
@@ -88,7 +88,7 @@ export class Continuity {
       `SELECT WHERE has_function_privilege('pg_stat_file(text)', 'EXECUTE')`,
     );
     const continuity = new Continuity(pool, rowCount === 1, parts);
-    continuity.#seen = continuity.#saved = await readSeenEntry(join(parts.dataDir, fileName));
+    continuity.#seen = continuity.#saved = await readSeenEntry(seenEntryPath(parts));
     await continuity.check();
     return continuity;
   }
@@ -157,7 +157,7 @@ export class Continuity {
     const seen = this.#seen;
     if (seen?.hashes === this.#saved?.hashes) return;
     this.#saved = seen;
-    const path = join(this.parts.dataDir, fileName);
+    const path = seenEntryPath(this.parts);
     // Replicas may share the folder.
     const draft = `${path}.${process.pid}`;
     try {
@@ -168,6 +168,10 @@ export class Continuity {
       this.parts.logger.debug({ err: error }, 'the last entry seen is kept only in memory');
     }
   }
+}
+
+export function seenEntryPath({ dataDir, tenantId }: Pick<Parts, 'dataDir' | 'tenantId'>): string {
+  return join(dataDir, tenantId === undefined ? 'log-seen.json' : `log-seen.${tenantId}.json`);
 }
 
 /** None if the file is missing, or was left half written by a power cut. */

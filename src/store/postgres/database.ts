@@ -5,18 +5,25 @@ import { CountersignError } from '../../core/error.js';
 import { PrismaClient } from '../generated/client.js';
 import { locate, type SearchPath } from './installation.js';
 import { KeyFence } from './key-fence.js';
-import { migrate } from './migrate.js';
+import { migrate, type Roles } from './migrate.js';
+import { SharedPool, TenantPool } from './shared-pool.js';
+import { SharedPrisma } from './shared-prisma.js';
+import { tenantSchema, upgradeTenants } from './tenant-schemas.js';
 
 const oldestMajorVersion = 15;
 const connectTimeoutMs = 5_000;
 const statementTimeoutMs = 15_000;
 /** A server that has vanished reports no time-out of its own, so the client gives up a little later. */
 const silenceTimeoutMs = statementTimeoutMs + 5_000;
-const maxReadConnections = 6;
-const maxLookupConnections = 5;
-const maxAuditConnections = 3;
-const maxWriterConnections = 2;
-const maxCallConnections = 4;
+/** For a log that has the pools to itself, and for all tenants together. */
+const maxConnections = {
+  read: { alone: 6, shared: 8 },
+  lookup: { alone: 5, shared: 8 },
+  audit: { alone: 3, shared: 4 },
+  writer: { alone: 2, shared: 12 },
+  call: { alone: 4, shared: 6 },
+};
+type PoolName = keyof typeof maxConnections;
 
 /** What the code relies on, whatever the defaults of the server, the role or the URL. */
 const sessionSettings = [
@@ -39,6 +46,22 @@ export interface DatabaseSettings {
   readonly migrationUrl?: string | undefined;
   /** Absent: see `locate`. */
   readonly schema?: string | undefined;
+  /** Absent if the installation has no tenants. */
+  readonly homeTenant?: string | undefined;
+}
+
+/** What the home tenant opens, and all tenants use. */
+interface Shared {
+  readonly pools: Map<PoolName, SharedPool>;
+  readonly prisma: SharedPrisma;
+}
+
+interface Tenancy {
+  readonly name: string;
+  readonly settings: DatabaseSettings;
+  readonly roles: Roles;
+  /** Absent for the home tenant. */
+  readonly shared?: Shared | undefined;
 }
 
 interface Session {
@@ -50,6 +73,7 @@ interface Session {
   readonly synchronousCommit: string;
 }
 
+/** One log's schema. Every connection that it hands out has that schema as its whole search path. */
 export class Database {
   /** For lists and background work. No proposal waits for it. */
   readonly pool: pg.Pool;
@@ -71,74 +95,114 @@ export class Database {
   /** Runs on each new connection of the writer, which after a failover leads to another server. */
   beforeWriting: ((client: pg.ClientBase) => Promise<void>) | undefined;
   #closed: Promise<void> | undefined;
+  readonly #shared: Shared | undefined;
 
   constructor(
-    config: pg.ClientConfig,
+    private readonly config: pg.ClientConfig,
     readonly schema: string,
     readonly pastClock?: PastClock,
+    private readonly tenancy?: Tenancy,
   ) {
-    const connection = { ...config, onConnect: this.#admit };
-    this.pool = createPool({ ...connection, max: maxReadConnections, query_timeout: silenceTimeoutMs });
-    this.auditPool = createPool({ ...connection, max: maxAuditConnections, query_timeout: silenceTimeoutMs });
-    this.lookupPool = createPool({
-      ...connection,
-      max: maxLookupConnections,
-      query_timeout: silenceTimeoutMs,
-    });
-    const writing = { ...config, onConnect: this.#admitWriter };
-    this.writerPool = createPool({
-      ...writing,
-      max: maxWriterConnections,
-      pipeline: true,
-      idleTimeoutMillis: 0,
-    });
-    this.callPool = createPool({ ...connection, max: maxCallConnections, query_timeout: silenceTimeoutMs });
+    const greetWriter = async (client: pg.ClientBase): Promise<void> => this.beforeWriting?.(client);
+    const shared =
+      tenancy && (tenancy.shared ?? { pools: new Map<PoolName, SharedPool>(), prisma: new SharedPrisma() });
+    const poolFor = (name: PoolName, options: pg.PoolConfig, greet?: typeof greetWriter): pg.Pool => {
+      const onConnect = async (client: pg.ClientBase): Promise<void> => {
+        await useOnly(client, schema);
+        await this.keyFence.admit(client);
+        if (!shared) await greet?.(client);
+      };
+      const max = maxConnections[name][shared ? 'shared' : 'alone'];
+      const create = (): pg.Pool => createPool({ ...config, ...options, onConnect, max });
+      if (!shared) return create();
+      const pool = shared.pools.get(name) ?? new SharedPool(create());
+      shared.pools.set(name, pool);
+      return new TenantPool(pool, schema, greet);
+    };
+    const patient = { query_timeout: silenceTimeoutMs };
+    this.pool = poolFor('read', patient);
+    this.auditPool = poolFor('audit', patient);
+    this.lookupPool = poolFor('lookup', patient);
+    this.writerPool = poolFor(
+      'writer',
+      { pipeline: true, ...(!shared && { idleTimeoutMillis: 0 }) },
+      greetWriter,
+    );
+    this.callPool = poolFor('call', patient);
     const prismaOn = (pool: pg.Pool): PrismaClient =>
-      new PrismaClient({ adapter: new PrismaPg(pool, { schema }) });
+      shared ? shared.prisma.on(pool) : new PrismaClient({ adapter: new PrismaPg(pool, { schema }) });
     this.prisma = prismaOn(this.lookupPool);
     this.listPrisma = prismaOn(this.pool);
     this.auditPrisma = prismaOn(this.auditPool);
+    this.#shared = shared;
   }
 
-  readonly #admit = async (client: pg.ClientBase): Promise<void> => {
-    await useOnly(client, this.schema);
-    await this.keyFence.admit(client);
-  };
+  get hasTenants(): boolean {
+    return this.tenancy !== undefined;
+  }
 
-  readonly #admitWriter = async (client: pg.ClientBase): Promise<void> => {
-    await this.#admit(client);
-    await this.beforeWriting?.(client);
-  };
+  /** The name of the tenant whose log this is. Absent if the installation has no tenants. */
+  get tenant(): string | undefined {
+    return this.tenancy?.name;
+  }
+
+  /** Another tenant's schema, on the home tenant's connections. It holds nothing, and is not closed. */
+  ofTenant({ id, name }: { readonly id: string; readonly name: string }): Database {
+    assert(this.tenancy && !this.tenancy.shared, 'Tenants are reached from the home tenant.');
+    const tenancy = { ...this.tenancy, name, shared: this.#shared };
+    return new Database(this.config, tenantSchema(this.schema, id), this.pastClock, tenancy);
+  }
+
+  /** Lends a connection that may make and drop the schemas of tenants. */
+  asOwner<T>(use: (client: pg.Client, roles: Roles) => Promise<T>): Promise<T> {
+    assert(this.tenancy, 'Only tenants need an owner once the service has started.');
+    const { settings, roles } = this.tenancy;
+    return withClient(
+      ownerSettingOf(settings.migrationUrl),
+      settings.migrationUrl ?? settings.url,
+      (client) => use(client, roles),
+    );
+  }
 
   /** Waits for connections that are in use. May be called more than once. */
   close(): Promise<void> {
+    const shared = this.#shared;
     const clients = [this.prisma, this.listPrisma, this.auditPrisma];
-    return (this.#closed ??= Promise.all(clients.map((client) => client.$disconnect())).then(async () => {
-      const pools = [this.pool, this.auditPool, this.lookupPool, this.writerPool, this.callPool];
-      await Promise.all(pools.map((pool) => pool.end()));
-    }));
+    const own = [this.pool, this.auditPool, this.lookupPool, this.writerPool, this.callPool];
+    const end = async (): Promise<void> => {
+      await (shared ? shared.prisma.close() : Promise.all(clients.map((client) => client.$disconnect())));
+      await Promise.all([...(shared?.pools.values() ?? own)].map((pool) => pool.end()));
+    };
+    return (this.#closed ??= end());
   }
 }
 
-/** Checks the server and migrates it. Any number of replicas may do so at once. */
+/** Checks the server and migrates it, with every tenant. Any number of replicas may do so at once. */
 export async function openDatabase(settings: DatabaseSettings): Promise<Database> {
-  const { url, migrationUrl, pastClock } = settings;
+  const { url, migrationUrl, pastClock, homeTenant } = settings;
   const service = await withClient('DATABASE_URL', url, describeSession);
   assertSupported(service);
 
-  const schema = await withClient(ownerSettingOf(migrationUrl), migrationUrl ?? url, async (client) => {
-    const owner = await describeOwner(client, service);
-    return migrate(client, {
-      schema: settings.schema,
-      searchPath: service.searchPath,
-      serviceRole: service.role,
-      migratingRole: owner.role,
-    });
-  });
+  const { schema, roles } = await withClient(
+    ownerSettingOf(migrationUrl),
+    migrationUrl ?? url,
+    async (client) => {
+      const owner = await describeOwner(client, service);
+      const roles = { serviceRole: service.role, migratingRole: owner.role };
+      const schema = await migrate(client, {
+        schema: settings.schema,
+        searchPath: service.searchPath,
+        ...roles,
+      });
+      await upgradeTenants(client, schema, roles);
+      return { schema, roles };
+    },
+  );
 
   // A reply promises that its commit is on disk. Settings stricter than `on` are left as they are.
   const durability = service.synchronousCommit === 'off' ? ['synchronous_commit=on'] : [];
-  return new Database(connectionConfig('DATABASE_URL', url, durability), schema, pastClock);
+  const tenancy = homeTenant === undefined ? undefined : { name: homeTenant, settings, roles };
+  return new Database(connectionConfig('DATABASE_URL', url, durability), schema, pastClock, tenancy);
 }
 
 /** Lends a connection of the role that owns the service's tables, whose commits are durable. It migrates nothing. */

@@ -1,35 +1,62 @@
 import { fileURLToPath } from 'node:url';
-import type pg from 'pg';
+import pg from 'pg';
 import Postgrator from 'postgrator';
 import { CountersignError } from '../../core/error.js';
 import { refuseForeignObjects } from './foreign-objects.js';
-import { locate, prepareSchema, releasedTables, type SearchPath } from './installation.js';
+import { locate, prepareSchema, releasedTables, type Location, type SearchPath } from './installation.js';
 import { grantServicePrivileges, ourTables, shutOthersOut } from './privileges.js';
 
 const migrationsDir = fileURLToPath(new URL('../../../prisma/migrations/', import.meta.url));
+const migrationPattern = `${migrationsDir.replace(/[\\*?[\]{}()!+@]/g, '\\$&')}*.sql`;
 const migrationLock = "hashtext('countersign.migrate')";
 
-export interface MigrationTarget {
-  /** `COUNTERSIGN_SCHEMA`, if it is set. */
-  readonly schema: string | undefined;
-  readonly searchPath: SearchPath;
+export interface Roles {
   readonly serviceRole: string;
   /** The role of the connection. If it is not the service's, that one is given its privileges. */
   readonly migratingRole: string;
 }
+
+export interface MigrationTarget extends Roles {
+  /** `COUNTERSIGN_SCHEMA`, if it is set. */
+  readonly schema: string | undefined;
+  readonly searchPath: SearchPath;
+}
+
+// Until ours is known, no schema that others can write to is searched.
+const beginSql = "BEGIN; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET search_path = ''";
 
 /**
  * Brings the schema up to date in one transaction, with one replica at work at a time, and resolves to its name.
  * The caller closes `client`, which also rolls back a migration that failed.
  */
 export async function migrate(client: pg.Client, target: MigrationTarget): Promise<string> {
-  const { serviceRole, migratingRole } = target;
-  // Until ours is known, no schema that others can write to is searched.
-  await client.query(
-    "BEGIN; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET search_path = ''",
-  );
+  await client.query(beginSql);
   await client.query(`SELECT pg_advisory_xact_lock(${migrationLock})`);
   const location = await locate(client, target.schema, target.searchPath);
+  await install(client, location, target);
+  await client.query('COMMIT');
+  return location.schema;
+}
+
+/** The same for a tenant's schema, which the caller has to itself. */
+export async function migrateSchema(client: pg.Client, schema: string, roles: Roles): Promise<void> {
+  await client.query(beginSql);
+  const head = `${pg.escapeIdentifier(schema)}.log_head`;
+  const { rowCount } = await client.query('SELECT WHERE to_regclass($1) IS NOT NULL', [head]);
+  await install(client, { schema, foundIn: rowCount === 1 ? schema : undefined }, roles);
+  await client.query('COMMIT');
+}
+
+/** The newest that this Countersign knows. */
+export function schemaVersion(): Promise<number> {
+  return new Postgrator({ driver: 'pg', migrationPattern }).getMaxVersion();
+}
+
+async function install(
+  client: pg.Client,
+  location: Location,
+  { serviceRole, migratingRole }: Roles,
+): Promise<void> {
   const { schema, foundIn } = location;
   // Before any migration, which would run a foreign trigger with the owner's rights.
   if (foundIn) await refuseForeignObjects(client, foundIn, foundIn === 'public' ? releasedTables : ourTables);
@@ -39,15 +66,13 @@ export async function migrate(client: pg.Client, target: MigrationTarget): Promi
   await shutOthersOut(client, serviceRole);
   if (serviceRole !== migratingRole) await grantServicePrivileges(client, schema, serviceRole);
   await refuseForeignObjects(client, schema, ourTables);
-  await client.query('COMMIT');
-  return schema;
 }
 
 /** Leaves `schema` as the search path. */
 async function applyMigrations(client: pg.Client, schema: string): Promise<void> {
   const postgrator = new Postgrator({
     driver: 'pg',
-    migrationPattern: `${migrationsDir.replace(/[\\*?[\]{}()!+@]/g, '\\$&')}*.sql`,
+    migrationPattern,
     schemaTable: 'schema_versions',
     currentSchema: schema,
     newline: 'LF',

@@ -43,6 +43,8 @@ const servicePrivileges = {
     'conversations',
     'conversation_messages',
     'conversation_entries',
+    'tenants',
+    'tenant_wakeups',
   ],
 };
 

@@ -1,5 +1,6 @@
 import pg, { type PoolClient, type QueryConfig, type QueryResult, type QueryResultRow } from 'pg';
 import type { Database, PastClock } from './database.js';
+import { TenantPool } from './shared-pool.js';
 
 /** How long a replica may sit on the lock without a word before PostgreSQL ends its session. */
 export const stallTimeoutMs = 5000;
@@ -27,17 +28,28 @@ const prepared = new WeakSet<PoolClient>();
 /** A pipelined connection: statements sent without waiting share one round trip, and run in order. */
 export class WriterConnection {
   readonly #client: PoolClient;
+  /** Absent if the installation has no tenants. */
+  readonly #pool: TenantPool | undefined;
+  readonly #prefix: string | undefined;
 
   private constructor(
     client: PoolClient,
+    pool: pg.Pool,
     readonly pastClock: PastClock | undefined,
   ) {
     this.#client = client;
+    this.#pool = pool instanceof TenantPool ? pool : undefined;
+    this.#prefix = this.#pool?.statementPrefix(client);
+  }
+
+  /** Another tenant waits for a connection. */
+  get isWanted(): boolean {
+    return this.#pool?.isContended ?? false;
   }
 
   static async open(database: Database): Promise<WriterConnection> {
     const client = await database.writerPool.connect();
-    const connection = new WriterConnection(client, database.pastClock);
+    const connection = new WriterConnection(client, database.writerPool, database.pastClock);
     if (prepared.has(client)) return connection;
     // A broken connection also fails its statements, which is where it is handled.
     client.on('error', () => undefined);
@@ -55,7 +67,12 @@ export class WriterConnection {
   send(...statements: QueryConfig[]): Promise<QueryResult[]> {
     const { stream } = this.#client.connection;
     stream.cork();
-    const results = statements.map((statement) => this.#client.query(statement));
+    const prefix = this.#prefix;
+    const results = statements.map((statement) =>
+      this.#client.query(
+        prefix && statement.name ? { ...statement, name: prefix + statement.name } : statement,
+      ),
+    );
     stream.uncork();
     return this.#answered(Promise.all(results));
   }

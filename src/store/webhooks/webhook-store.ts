@@ -55,6 +55,16 @@ export class WebhookCursor {
     return row && { position: Number(row.position), failures: row.failures };
   }
 
+  /** How long until there is something to send. `undefined` if the endpoint has been told of the whole log. */
+  async dueInMs(): Promise<number | undefined> {
+    const { rows } = await this.database.pool.query<{ ms: number }>(
+      `SELECT 1000 * date_part('epoch', greatest(busy_until, now()) - now()) AS ms FROM webhook_cursors
+       WHERE endpoint = $1 AND gone IS DISTINCT FROM $2 AND position < (SELECT size FROM log_head)`,
+      [this.options.name, this.options.urlHash],
+    );
+    return rows[0]?.ms;
+  }
+
   /** Stores the progress and renews the lease. Resolves to false if the lease was lost. */
   renew(progress: Progress): Promise<boolean> {
     return this.#store(progress, this.options.leaseMs, null);

@@ -97,11 +97,17 @@ export class BatchWriter {
     while (this.#queue.length > 0 || this.#nextLock) {
       const lock = this.#nextLock;
       this.#nextLock = undefined;
-      const batch = this.#nextBatch();
-      const waitingCount = this.#queue.length;
+      // Busy tenants take turns, a batch at a time.
+      if (!lock && connection?.isWanted) {
+        connection.release();
+        connection = undefined;
+      }
+      let batch: Waiting[] = [];
       const startMs = performance.now();
       try {
         connection ??= await WriterConnection.open(database);
+        batch = this.#nextBatch();
+        const waitingCount = this.#queue.length;
         if (batch.length === 0) {
           this.#answerCommitted();
           await Promise.all([lock, connection.send({ text: 'ROLLBACK' })]);
@@ -146,7 +152,7 @@ export class BatchWriter {
 
   /** A busy writer that has the log to itself asks for its next lock at once, which saves a round trip. */
   #overlap(connection: WriterConnection): void {
-    if (this.#committed.length > 0 && this.#cache.isUsable) {
+    if (this.#committed.length > 0 && this.#cache.isUsable && !connection.isWanted) {
       this.#nextLock = LogTransaction.begin(connection);
       // If the commit before it fails, nobody awaits it.
       this.#nextLock.catch(() => undefined);

@@ -59,7 +59,8 @@ function whyReserved(name: string): string | undefined {
 }
 
 export function typeOfActor(claims: ReadonlyMap<string, Claim>): Type {
-  const members = new Map(builtIn);
+  // The name is not reserved: a claim that is declared under it takes its place.
+  const members = new Map(builtIn).set('tenant', { type: text, optional: false });
   for (const { name, shape, many, optional } of claims.values()) {
     const element = typeOfShape(shape);
     members.set(name, {

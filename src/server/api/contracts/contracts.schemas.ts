@@ -59,6 +59,9 @@ export const publicationSchema = object({
   warnings: list(object(diagnosticMembers))
     .optional()
     .describe("What an application's tables lack and no rule rests on, such as an index."),
+  tenants_behind: texts
+    .optional()
+    .describe('Tenants that it has not reached, which are not served until it has.'),
 });
 export type Publication = z.output<typeof publicationSchema>;
 

@@ -2,26 +2,23 @@ import { Injectable } from '@nestjs/common';
 import { compileContract } from '../../../core/compile.js';
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Identity } from '../../../core/decision/actor.js';
-import { activateContract } from '../../../store/contracts/activation.js';
-import { ContractStore } from '../../../store/contracts/contract-store.js';
-import { Database } from '../../../store/postgres/database.js';
 import { RecordsDoNotFit } from '../../../store/records/fit-check.js';
-import { RecordStore } from '../../../store/records/record-store.js';
 import { HistoryWouldRestart } from '../../../store/contracts/stored-ledger.js';
 import { TablesDoNotFit, warningsOf } from '../../../store/tables/drift.js';
 import { Mappings } from '../../../store/tables/mappings.js';
 import { assertGranted } from '../../platform/identity/grants.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import type { PublishRequest, Publication } from './contracts.schemas.js';
+import { RefusedByTenant, Rollout } from '../../../store/tenants/rollout.js';
+import { CurrentTenant } from '../../platform/current-tenant.js';
 
 export const publishGrant = 'contract.publish';
 
 @Injectable()
 export class Publisher {
   constructor(
-    private readonly database: Database,
-    private readonly contracts: ContractStore,
-    private readonly records: RecordStore,
+    private readonly rollout: Rollout,
+    private readonly tenant: CurrentTenant,
     private readonly mappings: Mappings,
   ) {}
 
@@ -29,6 +26,7 @@ export class Publisher {
     identity: Identity,
     { files, replaces, dry_run: dryRun, restart }: PublishRequest,
   ): Promise<Publication> {
+    this.tenant.requireHome('publish the contract');
     const compiled = compileContract(files);
     if ('diagnostics' in compiled)
       throw new ServiceError('invalid_contract', 'The contract has errors.', { evidence: compiled });
@@ -42,10 +40,8 @@ export class Publisher {
     };
     const { contract } = compiled;
     const request = { how: 'publish', actor: identity.subject, admit, dryRun, restart } as const;
-    const { database, contracts, records } = this;
     try {
-      const { outcome, previous, restarted, summary } = await activateContract(
-        { database, contracts, records },
+      const { outcome, previous, restarted, summary, behind } = await this.rollout.activate(
         contract,
         request,
       );
@@ -58,12 +54,17 @@ export class Publisher {
         ...(restarted.length > 0 && { restarted }),
         ...(summary && Object.values(summary).flat().length > 0 && { migration: summary }),
         ...(warnings.length > 0 && { warnings }),
+        ...(behind.length > 0 && { tenants_behind: behind }),
       };
-    } catch (error) {
+    } catch (thrown) {
+      const error = thrown instanceof RefusedByTenant ? thrown.refusal : thrown;
+      const where = thrown instanceof RefusedByTenant && { tenant: thrown.tenant };
       if (error instanceof HistoryWouldRestart) {
         const detail =
           'What has been spent would be forgotten, unless each of these is named as one to restart.';
-        throw new ServiceError('history_would_restart', detail, { evidence: { restarts: error.restarts } });
+        throw new ServiceError('history_would_restart', detail, {
+          evidence: { restarts: error.restarts, ...where },
+        });
       }
       if (error instanceof TablesDoNotFit) {
         const evidence = { diagnostics: error.diagnostics };
@@ -73,7 +74,9 @@ export class Publisher {
       }
       if (!(error instanceof RecordsDoNotFit)) throw error;
       const detail = 'Stored records would no longer fit. Change them first, or loosen the contract.';
-      throw new ServiceError('records_do_not_fit', detail, { evidence: { examples: error.examples } });
+      throw new ServiceError('records_do_not_fit', detail, {
+        evidence: { examples: error.examples, ...where },
+      });
     }
   }
 }

@@ -5,6 +5,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import { urlOf } from '../../platform/http/address.js';
 import { Configuration } from '../../platform/configuration.js';
+import { CurrentTenant } from '../../platform/current-tenant.js';
 
 export const mcpPath = '/mcp';
 export const metadataPath = '/.well-known/oauth-protected-resource';
@@ -14,8 +15,9 @@ export const metadataPath = '/.well-known/oauth-protected-resource';
 export class PublicAddress {
   #origin: string | undefined;
 
-  constructor(configuration: Configuration, host: HttpAdapterHost<FastifyAdapter>) {
-    this.#origin = configuration.settings.publicUrl;
+  constructor(configuration: Configuration, host: HttpAdapterHost<FastifyAdapter>, { guest }: CurrentTenant) {
+    this.#origin = guest ? guest.home.get(PublicAddress).origin : configuration.settings.publicUrl;
+    if (guest) return;
     const { server } = host.httpAdapter.getInstance();
     server.once('listening', () => (this.#origin ??= urlOf(server.address() as AddressInfo)));
   }

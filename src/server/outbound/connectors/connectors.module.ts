@@ -11,12 +11,13 @@ import { McpServers } from './mcp/mcp-servers.js';
 import { Secrets } from './secrets.js';
 import { Egress } from './egress.js';
 import { ConnectorWarnings } from './connector-warnings.js';
+import { sharedProvider } from '../../platform/current-tenant.js';
 
 const providers = [
   ConnectorClient,
   FactFetcher,
   provider(Secrets, [Configuration], ({ settings }) => new Secrets(settings.secrets, settings.connectors)),
-  provider(Egress, [Configuration, Lifecycle], ({ settings }, lifecycle) =>
+  sharedProvider(Egress, [Configuration, Lifecycle], ({ settings }, lifecycle) =>
     lifecycle.open(() => new Egress(settings.egress), closing),
   ),
   provider(

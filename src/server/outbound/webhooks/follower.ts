@@ -10,6 +10,7 @@ import type { Repositories } from '../../../store/repositories.js';
 import type { Progress, WebhookCursor } from '../../../store/webhooks/webhook-store.js';
 import { webhookTimeoutMs, type Endpoint } from './endpoint.js';
 import { checkpointEvent, eventsOf } from './events.js';
+import type { PeriodicTasks } from '../../platform/periodic-tasks.js';
 
 const pollIntervalMs = 500;
 const pageEntries = 250;
@@ -23,6 +24,7 @@ interface Parts {
   readonly signer: LogSigner;
   readonly logger: Logger;
   readonly metrics: Metrics;
+  readonly tasks: Pick<PeriodicTasks, 'wakeFor'>;
 }
 
 /** Follows the log for each endpoint, from outside the writer's lock. Resolves to what stops it. */
@@ -67,6 +69,7 @@ class Follower {
   }
 
   async open(): Promise<void> {
+    this.parts.tasks.wakeFor(() => this.#cursor.dueInMs());
     if (!(await this.#cursor.open()))
       this.#logger.warn('this webhook is disabled, since its URL answered 410');
   }

@@ -12,6 +12,7 @@ import { Egress } from '../connectors/egress.js';
 import { Secrets } from '../connectors/secrets.js';
 import { Endpoint } from './endpoint.js';
 import { startWebhooks } from './follower.js';
+import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 
 export const webhookEndpoints = token<Endpoint[]>('webhook endpoints');
 
@@ -23,10 +24,10 @@ export const webhookEndpoints = token<Endpoint[]>('webhook endpoints');
     ),
     provider(
       token('webhook followers'),
-      [Lifecycle, webhookEndpoints, repositoriesToken, Keyring, loggerToken, Metrics],
-      (lifecycle, endpoints, repositories, { signer }, logger, metrics) =>
+      [Lifecycle, webhookEndpoints, repositoriesToken, Keyring, loggerToken, Metrics, PeriodicTasks],
+      (lifecycle, endpoints, repositories, { signer }, logger, metrics, tasks) =>
         lifecycle.open(
-          () => startWebhooks(endpoints, { repositories, signer, logger, metrics }),
+          () => startWebhooks(endpoints, { repositories, signer, logger, metrics, tasks }),
           (stop) => stop(),
         ),
     ),

@@ -20,6 +20,8 @@ export const statusByCode = {
   unauthenticated: 401,
   forbidden: 403,
   origin_not_allowed: 403,
+  tenant_removed: 403,
+  too_many_tenants: 403,
   chat_off: 404,
   not_found: 404,
   route_not_found: 404,
@@ -66,6 +68,7 @@ export const statusByCode = {
   screening_failed: 503,
   shutting_down: 503,
   table_drifted: 503,
+  tenant_unavailable: 503,
   model_timeout: 504,
 } as const;
 

@@ -17,6 +17,7 @@ import { Handles, isHandle } from '../identity/handles.js';
 import { assertGranted, type Grants } from '../identity/grants.js';
 import { TokenVerifier } from '../identity/token-verifier.js';
 import { ServiceError, missingToken } from '../errors/service-error.js';
+import { CurrentTenant } from '../current-tenant.js';
 
 export type Access = 'public' | 'authenticated' | { readonly grants: Grants };
 
@@ -77,6 +78,7 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     private readonly verifier: TokenVerifier,
     private readonly handles: Handles,
     private readonly contracts: ContractStore,
+    private readonly tenant: CurrentTenant,
     private readonly host: HttpAdapterHost<FastifyAdapter>,
   ) {}
 
@@ -100,7 +102,13 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     if (access === undefined)
       throw new ServiceError('forbidden', 'This route does not declare who may call it.');
     if (access === 'public') return true;
-    const identity = this.authenticate(context.getArgByIndex<CallerRequest>(0));
+    const request = context.getArgByIndex<CallerRequest>(0);
+    const { name } = this.tenant;
+    assert(
+      name === undefined || request.identity?.tenant === name,
+      "A request is served by its token's tenant.",
+    );
+    const identity = this.authenticate(request);
     if (access !== 'authenticated') return this.requireGrant(identity, access.grants);
     return identity instanceof Promise ? identity.then(() => true) : true;
   }

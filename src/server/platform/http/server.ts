@@ -1,8 +1,8 @@
 import type { AddressInfo } from 'node:net';
-import type { DynamicModule, NestApplicationOptions } from '@nestjs/common';
+import type { DynamicModule, INestApplication, NestApplicationOptions } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { Lifecycle } from '../lifecycle.js';
+import { closing, type Lifecycle } from '../lifecycle.js';
 import { admitRequests } from './admission.js';
 import { Quotas } from '../quotas/quotas.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -12,6 +12,10 @@ import { Connections } from './connections.js';
 import { shutdownGraceMs } from '../limits.js';
 import { OpenApiController } from './openapi.controller.js';
 import { ProblemFilter } from './problem-filter.js';
+import { routeToTenants, TenantAdapter } from './tenant-routes.js';
+import { CurrentTenant, type Providers } from '../current-tenant.js';
+import type { TenantApplication } from '../tenants/open-tenant.js';
+import { Tenants } from '../tenants/tenants.js';
 
 const idleSweepIntervalMs = 50;
 
@@ -36,6 +40,29 @@ export function createApp(module: DynamicModule, lifecycle: Lifecycle): Promise<
   return NestFactory.create<NestFastifyApplication>(module, createAdapter(lifecycle), nestOptions);
 }
 
+/** Makes and starts every provider of `module` for one tenant. If it rejects, nothing is left running. */
+export async function startTenantApp(
+  module: DynamicModule,
+  lifecycle: Lifecycle,
+  { logger, whenUnused }: { logger: Logger; whenUnused: () => Promise<void> },
+): Promise<TenantApplication> {
+  let drain = (): Promise<void> => Promise.resolve();
+  const adapter = new TenantAdapter(() => drain());
+  try {
+    const app = await lifecycle.open(() => NestFactory.create(module, adapter, nestOptions), closing);
+    await app.useGlobalFilters(new ProblemFilter(logger)).init();
+    drain = whenUnused;
+    return { ...providersOf(app), handle: adapter.handle, close: () => lifecycle.close() };
+  } catch (error) {
+    await lifecycle.close().catch(() => undefined);
+    throw error;
+  }
+}
+
+export function providersOf(app: INestApplication): Providers {
+  return { get: (token) => app.get(token as unknown as symbol) };
+}
+
 export async function startServer(
   app: NestFastifyApplication,
   { host, port, logger }: ServerOptions,
@@ -43,6 +70,9 @@ export async function startServer(
   const listener = app.getHttpServer();
   const connections = new Connections(listener);
   admitRequests(app.getHttpAdapter().getInstance(), app.get(Quotas), connections);
+  const tenants = app.get(Tenants);
+  const home = app.get(CurrentTenant).name;
+  if (home !== undefined) routeToTenants(app.getHttpAdapter().getInstance(), tenants, home);
 
   async function close(): Promise<void> {
     const sweep = setInterval(() => {
@@ -58,7 +88,7 @@ export async function startServer(
       listener.closeAllConnections();
     }, shutdownGraceMs);
     try {
-      await app.close();
+      await Promise.all([app.close(), tenants.close()]);
     } finally {
       clearInterval(sweep);
       clearTimeout(deadline);
@@ -69,6 +99,7 @@ export async function startServer(
     app.useGlobalFilters(new ProblemFilter(logger));
     app.get(OpenApiController).describe(app);
     await app.listen(port, host);
+    if (home !== undefined) tenants.start();
   } catch (error) {
     await close();
     throw listenError(error, host, port);

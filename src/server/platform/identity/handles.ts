@@ -4,6 +4,9 @@ import type { Identity } from '../../../core/decision/actor.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { type ServiceError, invalidToken } from '../errors/service-error.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
+import { tenantIdCharacters } from '../../../store/tenants/tenant-list.js';
+import { CurrentTenant } from '../current-tenant.js';
+import { Tenants } from '../tenants/tenants.js';
 
 /** The longest that a handle goes on working, on another replica, after its conversation is closed. */
 export const handleRecheckMs = 1000;
@@ -11,7 +14,8 @@ export const handleRecheckMs = 1000;
 const prefix = 'csh_';
 const secretBytes = 32;
 const tagCharacters = 32;
-const handlePattern = /^csh_([\da-f]{64})([\da-f]{32})$/;
+/** The secret, which ends in the id of any tenant but the home tenant, and then its tag. */
+const handlePattern = new RegExp(`^csh_([\\da-f]{64}([\\da-f]{${tenantIdCharacters}})?)([\\da-f]{32})$`);
 const maxRememberedHandles = 10_000;
 
 export interface IssuedHandle {
@@ -47,20 +51,29 @@ export class Handles {
   constructor(
     private readonly conversations: ConversationStore,
     private readonly keyring: Keyring,
+    private readonly tenant: CurrentTenant,
+    private readonly tenants: Tenants,
   ) {}
 
   /** It works once a conversation is stored under `hash`. */
   issue(): IssuedHandle {
-    const secret = randomBytes(secretBytes).toString('hex');
+    const secret = randomBytes(secretBytes).toString('hex') + (this.tenant.guest?.listed.id ?? '');
     const handle = prefix + secret + this.#tagOf(secret);
     return { handle, hash: hashOf(handle) };
   }
 
   /** Rejects with `invalid_token` unless the handle's conversation is open. */
   async verify(handle: string): Promise<Identity> {
-    const [, secret, tag] = handlePattern.exec(handle) ?? [];
+    const [, secret, tenantId, tag] = handlePattern.exec(handle) ?? [];
     if (!secret || !tag || !timingSafeEqual(Buffer.from(tag), Buffer.from(this.#tagOf(secret))))
       throw refusal();
+    if (tenantId === undefined) return this.#identityOf(handle);
+    const name = await this.tenants.nameOf(tenantId);
+    if (name === undefined) throw refusal();
+    return this.tenants.use(name, (application) => application.get(Handles).#identityOf(handle));
+  }
+
+  async #identityOf(handle: string): Promise<Identity> {
     const open = await this.#lookUp(hashOf(handle)).open;
     if (!open || open.expiresAt.getTime() <= Date.now()) throw refusal();
     return open.identity;
@@ -76,7 +89,11 @@ export class Handles {
     const nowMs = performance.now();
     if (known && nowMs < known.staleAtMs) return known;
     if (!known && this.#lookups.size >= maxRememberedHandles) this.#lookups.clear();
-    const lookup = { open: this.conversations.identityOf(hash), staleAtMs: nowMs + handleRecheckMs };
+    // A conversation may be older than the setting that gave its log a tenant's name.
+    const open = this.conversations
+      .identityOf(hash)
+      .then((found) => found && { ...found, identity: { ...found.identity, tenant: this.tenant.name } });
+    const lookup = { open, staleAtMs: nowMs + handleRecheckMs };
     this.#lookups.set(hash, lookup);
     lookup.open.then(
       (open) => {
@@ -87,8 +104,11 @@ export class Handles {
     return lookup;
   }
 
+  /** By the home tenant's key, so that a made-up handle cannot have a tenant opened. */
   #tagOf(secret: string): string {
-    return this.keyring.lastingHash('handle', secret).slice(0, tagCharacters);
+    return (this.tenant.guest?.home.get(Keyring) ?? this.keyring)
+      .lastingHash('handle', secret)
+      .slice(0, tagCharacters);
   }
 }
 

@@ -4,6 +4,7 @@ import { own } from '../../../core/values/value.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../core/values/json.js';
 import type { IdentitySettings } from '../settings/settings.js';
 import { invalidToken } from '../errors/service-error.js';
+import { stringifyJson } from '../../../core/values/stringify.js';
 
 const maxNameChars = 256;
 
@@ -27,7 +28,15 @@ export function identityOf(claims: JsonObject, settings: IdentitySettings): Iden
     local,
     roles: rolesOf(claims, local ? 'roles' : settings.rolesClaim),
     claims,
+    ...(settings.tenants && { tenant: tenantOf(claims, settings.tenants.claim) }),
   };
+}
+
+/** Some providers number their organisations. */
+function tenantOf(claims: JsonObject, path: string): string {
+  const json = claimAt(claims, path);
+  const digits = json === undefined ? '' : stringifyJson(json);
+  return readName(/^\d+$/.test(digits) ? digits : json, path);
 }
 
 /**

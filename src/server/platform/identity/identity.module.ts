@@ -1,15 +1,16 @@
 import { Module } from '@nestjs/common';
 import { Configuration } from '../configuration.js';
-import { provider } from '../provider.js';
+import { sharedProvider } from '../current-tenant.js';
+import { TenantsModule } from '../tenants/tenants.module.js';
 import { StoreModule } from '../store.module.js';
 import { Handles } from './handles.js';
 import { TokenVerifier, createTokenVerifier } from './token-verifier.js';
 
 @Module({
-  imports: [StoreModule],
+  imports: [StoreModule, TenantsModule],
   providers: [
     Handles,
-    provider(TokenVerifier, [Configuration], ({ settings, dataDir, logger }) =>
+    sharedProvider(TokenVerifier, [Configuration], ({ settings, dataDir, logger }) =>
       createTokenVerifier(settings.identity, dataDir, logger),
     ),
   ],

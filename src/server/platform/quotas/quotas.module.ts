@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Configuration } from '../configuration.js';
-import { provider } from '../provider.js';
+import { sharedProvider } from '../current-tenant.js';
 import { StoreModule } from '../store.module.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { TelemetryModule } from '../telemetry/telemetry.module.js';
@@ -10,7 +10,8 @@ import { Quotas } from './quotas.js';
 @Module({
   imports: [StoreModule, TelemetryModule],
   providers: [
-    provider(
+    // The memory is the process's, and a caller's debt must outlast the closing of its tenant.
+    sharedProvider(
       Quotas,
       [Configuration, ContractStore, Metrics],
       ({ settings, logger }, contracts, metrics) =>

@@ -26,8 +26,8 @@ interface Parts {
 }
 
 /**
- * Every request gets a ticket here before its body is read. A caller is a subject and a token kind, so new
- * tokens or agent names gain nothing.
+ * Every request gets a ticket here before its body is read. A caller is a tenant, a subject and a token kind, so
+ * new tokens or agent names gain nothing.
  */
 export class Quotas {
   readonly #accounts: Record<CallerKind, Map<string, Account>> = {
@@ -69,11 +69,12 @@ export class Quotas {
       return this.#accounts.anonymous.get(caller) ?? this.#open('anonymous', caller);
     const contract = this.parts.contracts.latest;
     const kind = contract ? actorOf(contract, caller).kind : 'agent';
-    return this.#accounts[kind].get(caller.subject) ?? this.#open(kind, caller.subject);
+    const key = caller.tenant === undefined ? caller.subject : `${caller.tenant}\0${caller.subject}`;
+    return this.#accounts[kind].get(key) ?? this.#open(kind, caller.subject, key);
   }
 
   /** When full, forgets the half that owe least, so a crowd of new callers does not clear a flooder's debt. */
-  #open(kind: CallerKind, subject: string): Account {
+  #open(kind: CallerKind, subject: string, key = subject): Account {
     const accounts = this.#accounts[kind];
     if (accounts.size >= maxAccountsPerKind) {
       const idle = [...accounts].filter(([, { inFlight }]) => inFlight === 0);
@@ -81,7 +82,7 @@ export class Quotas {
       for (const [forgotten] of idle.slice(0, maxAccountsPerKind / 2)) accounts.delete(forgotten);
     }
     const account = new Account(kind, subject, this.settings);
-    accounts.set(subject, account);
+    accounts.set(key, account);
     return account;
   }
 

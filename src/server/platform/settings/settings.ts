@@ -11,6 +11,7 @@ import { readMcpOAuth, readMcpOrigins, readPublicUrl, type McpOAuthSettings } fr
 import { readQuotaSettings, type QuotaSettings } from './quota-settings.js';
 import { readRetentionSettings, type RetentionSettings } from './retention-settings.js';
 import { readWebhookSettings, type WebhookSetting } from './webhook-settings.js';
+import { readTenantSettings, type TenantSettings } from './tenant-settings.js';
 
 const masterKeyBytes = 32;
 const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
@@ -22,6 +23,7 @@ export interface IdentitySettings {
   readonly rolesClaim: string;
   readonly userClaim: string;
   readonly humanClients: string[];
+  readonly tenants?: TenantSettings;
 }
 
 /** As written. The screening module checks them when the service starts. */
@@ -120,6 +122,7 @@ export function readIdentitySettings(env: Environment): IdentitySettings {
     rolesClaim: read(env, 'COUNTERSIGN_ROLES_CLAIM') ?? 'roles',
     userClaim: read(env, 'COUNTERSIGN_USER_CLAIM') ?? 'sub',
     humanClients: read(env, 'COUNTERSIGN_HUMAN_CLIENTS')?.match(/[^\s,]+/g) ?? [],
+    tenants: readTenantSettings((name) => read(env, name)),
   };
 }
 

@@ -11,16 +11,47 @@ const serializer = new PrometheusSerializer('', false, undefined, withoutTargetI
 
 /** Labels hold only the contract's words, so a caller can neither leak a value nor grow the series. */
 export class Metrics {
-  readonly #reader = new PrometheusExporter({ preventServerStart: true });
+  readonly #reader: PrometheusExporter;
+  readonly #meters: readonly Meter[];
   readonly #instruments: readonly Instruments[];
+  /** The home tenant's and each open tenant's. Gauges are their sums. */
+  readonly #all: Set<Metrics>;
   #queueLength = (): number => 0;
+  #openCalls = { queued: 0, unknown: 0 };
 
-  /** Whatever is recorded goes to `exported` too. */
-  constructor(exported?: Meter) {
+  /** Whatever is recorded goes to `exported` too. With `home`, it adds to the series of that, until `leave` is called. */
+  constructor(exported?: Meter, home?: Metrics) {
+    if (home) {
+      this.#reader = home.#reader;
+      this.#meters = home.#meters;
+      this.#instruments = home.#instruments;
+      this.#all = home.#all.add(this);
+      return;
+    }
+    this.#all = new Set([this]);
+    this.#reader = new PrometheusExporter({ preventServerStart: true });
     const scraped = new MeterProvider({ readers: [this.#reader] }).getMeter('countersign');
-    this.#instruments = (exported ? [scraped, exported] : [scraped]).map((meter) =>
-      createInstruments(meter, () => this.#queueLength()),
+    this.#meters = exported ? [scraped, exported] : [scraped];
+    this.#instruments = this.#meters.map((meter) =>
+      createInstruments(meter, () => this.#sum((each) => each.#queueLength())),
     );
+  }
+
+  leave(): void {
+    this.#all.delete(this);
+  }
+
+  #sum(of: (metrics: Metrics) => number): number {
+    return [...this.#all].reduce((sum, each) => sum + of(each), 0);
+  }
+
+  observeTenants(count: () => number): void {
+    const description = 'Tenants that this replica has open, beside the home tenant.';
+    for (const meter of this.#meters) {
+      meter.createObservableGauge('countersign_open_tenants', { description }).addCallback((result) => {
+        result.observe(count());
+      });
+    }
   }
 
   /** `action` is `null` if the contract has no such action, and `stage` if nothing denied. */
@@ -44,8 +75,11 @@ export class Metrics {
   }
 
   callsOpen(counts: Readonly<Record<'queued' | 'unknown', number>>): void {
-    for (const { openCalls } of this.#instruments)
-      for (const [state, count] of Object.entries(counts)) openCalls.record(count, { state });
+    this.#openCalls = counts;
+    for (const state of ['queued', 'unknown'] as const) {
+      const count = this.#sum((each) => each.#openCalls[state]);
+      for (const { openCalls } of this.#instruments) openCalls.record(count, { state });
+    }
   }
 
   logSteppedBack(): void {

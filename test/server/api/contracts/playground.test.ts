@@ -169,7 +169,7 @@ describe('the thread', () => {
   const heavy = { ...light, files: [...files, { path: 'long.test.yaml', text: endless }], runTests: true };
   function threadWith(bounds: object) {
     const thread = new JobThread({ ...jobBounds, ...bounds });
-    onTestFinished(() => thread.onApplicationShutdown());
+    onTestFinished(() => thread.close());
     return thread;
   }
 

@@ -32,7 +32,7 @@ export class JobThread {
     }
   }
 
-  onApplicationShutdown(): Promise<void> {
+  close(): Promise<void> {
     return this.#pool.close();
   }
 }

@@ -1,0 +1,35 @@
+import { CountersignError } from '../../../core/error.js';
+
+export const defaultMaxTenants = 1000;
+
+export interface TenantSettings {
+  /** The path of the claim that names a token's tenant. */
+  readonly claim: string;
+  readonly home: string;
+  /** Beside the home tenant. */
+  readonly max: number;
+}
+
+/** `undefined` for an installation with no tenants. */
+export function readTenantSettings(read: (name: string) => string | undefined): TenantSettings | undefined {
+  const claim = read('COUNTERSIGN_TENANT_CLAIM');
+  const home = read('COUNTERSIGN_HOME_TENANT');
+  const max = read('COUNTERSIGN_MAX_TENANTS');
+  if (claim === undefined) {
+    if (home !== undefined) throw invalid('COUNTERSIGN_HOME_TENANT needs COUNTERSIGN_TENANT_CLAIM.');
+    if (max !== undefined) throw invalid('COUNTERSIGN_MAX_TENANTS needs COUNTERSIGN_TENANT_CLAIM.');
+    return undefined;
+  }
+  if (home === undefined) {
+    throw invalid(
+      'COUNTERSIGN_TENANT_CLAIM needs COUNTERSIGN_HOME_TENANT: the tenant of your own staff, who publish the contract.',
+    );
+  }
+  if (max !== undefined && !/^\d{1,7}$/.test(max))
+    throw invalid('COUNTERSIGN_MAX_TENANTS must be a whole number.');
+  return { claim, home, max: max === undefined ? defaultMaxTenants : Number(max) };
+}
+
+function invalid(message: string): CountersignError {
+  return new CountersignError('invalid_setting', message);
+}

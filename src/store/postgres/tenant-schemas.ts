@@ -1,0 +1,66 @@
+/** Making, upgrading and dropping the schemas of tenants. Each takes a connection of the role that owns the tables. */
+import pg from 'pg';
+import { migrateSchema, schemaVersion, type Roles } from './migrate.js';
+
+/** A tenant's name is never part of it. With a home schema of 50 characters it has 63, which is PostgreSQL's limit. */
+export function tenantSchema(homeSchema: string, id: string): string {
+  return `${homeSchema}_${id}`;
+}
+
+/** What the list says of a schema that needs no work. A new role for the service needs its privileges in each. */
+export async function preparedMark({ serviceRole }: Roles): Promise<string> {
+  return `${await schemaVersion()}/${serviceRole}`;
+}
+
+/** Brings a listed tenant's schema into being, or up to date. Replicas may do so at once, and after a crash. */
+export function prepareTenant(
+  client: pg.Client,
+  homeSchema: string,
+  id: string,
+  roles: Roles,
+): Promise<void> {
+  return alone(client, homeSchema, id, async (list, schema) => {
+    const mark = await preparedMark(roles);
+    const { rowCount } = await client.query(
+      `SELECT FROM ${list} WHERE id = $1 AND removed_at IS NULL AND prepared IS DISTINCT FROM $2`,
+      [id, mark],
+    );
+    if (rowCount === 0) return;
+    await migrateSchema(client, schema, roles);
+    await client.query(`UPDATE ${list} SET prepared = $2 WHERE id = $1`, [id, mark]);
+  });
+}
+
+/** Also finishes a removal that was cut short. */
+export async function upgradeTenants(client: pg.Client, homeSchema: string, roles: Roles): Promise<void> {
+  const { rows } = await client.query<{ id: string; removed: boolean }>(
+    `SELECT id, removed_at IS NOT NULL AS removed FROM ${pg.escapeIdentifier(homeSchema)}.tenants
+     WHERE prepared IS NOT NULL AND (prepared <> $1 OR removed_at IS NOT NULL)`,
+    [await preparedMark(roles)],
+  );
+  for (const { id, removed } of rows)
+    await (removed ? dropTenant(client, homeSchema, id) : prepareTenant(client, homeSchema, id, roles));
+}
+
+/** The list must already say that it is removed. */
+export function dropTenant(client: pg.Client, homeSchema: string, id: string): Promise<void> {
+  return alone(client, homeSchema, id, async (list, schema) => {
+    await client.query(`DROP SCHEMA IF EXISTS ${pg.escapeIdentifier(schema)} CASCADE`);
+    await client.query(`UPDATE ${list} SET prepared = NULL WHERE id = $1`, [id]);
+  });
+}
+
+/** The lock is the session's, since the list and the schema change in separate transactions. After a failure, the caller closes `client`. */
+async function alone(
+  client: pg.Client,
+  homeSchema: string,
+  id: string,
+  work: (list: string, schema: string) => Promise<void>,
+): Promise<void> {
+  const schema = tenantSchema(homeSchema, id);
+  const lock = "hashtext('countersign.tenant'), hashtext($1)";
+  await client.query('SET statement_timeout = 0; SET lock_timeout = 0');
+  await client.query(`SELECT pg_advisory_lock(${lock})`, [schema]);
+  await work(`${pg.escapeIdentifier(homeSchema)}.tenants`, schema);
+  await client.query(`SELECT pg_advisory_unlock(${lock})`, [schema]);
+}

@@ -1,0 +1,170 @@
+/**
+ * One contract in many logs. A contract is tried on every tenant first, and then activated in the home log, which is
+ * the moment that counts. Each tenant then repeats the home log's activations, in order. That can be done again at any
+ * time, by any replica, and is done before a tenant is opened.
+ */
+import type { Contract } from '../../core/contract/contract.js';
+import { CountersignError } from '../../core/error.js';
+import type { ContractLeaf } from '../../core/log/leaf.js';
+import {
+  activateContract,
+  type Activation,
+  type ActivationParts,
+  type ActivationRequest,
+} from '../contracts/activation.js';
+import { HistoryWouldRestart } from '../contracts/stored-ledger.js';
+import type { Database } from '../postgres/database.js';
+import { RecordsDoNotFit } from '../records/fit-check.js';
+import type { ListedTenant, TenantList } from './tenant-list.js';
+import { TablesDoNotFit } from '../tables/drift.js';
+
+const tenantsAtOnce = 4;
+
+/** An activation in the home log. */
+interface Step {
+  readonly position: number;
+  readonly contract: string;
+  readonly how: ContractLeaf['how'];
+  readonly restart: string[] | null;
+  readonly agentRoles: string[] | null;
+}
+
+/** A contract was refused for what one tenant has stored. */
+export class RefusedByTenant extends CountersignError {
+  constructor(
+    readonly tenant: string,
+    readonly refusal: CountersignError,
+  ) {
+    super(refusal.code, `In the tenant ${JSON.stringify(tenant)}: ${refusal.message}`);
+  }
+}
+
+export interface RolledOut extends Activation {
+  /** Tenants that it did not reach. They are not served until it has. */
+  readonly behind: readonly string[];
+}
+
+export class Rollout {
+  #catchingUp: Promise<unknown> = Promise.resolve();
+
+  /** `open` gives a tenant's store. It must start nothing that needs closing. */
+  constructor(
+    private readonly home: ActivationParts,
+    private readonly list: TenantList,
+    private readonly open: (tenant: ListedTenant) => Promise<ActivationParts>,
+  ) {}
+
+  async activate(contract: Contract, request: ActivationRequest): Promise<RolledOut> {
+    const tenants = this.home.database.hasTenants ? await this.list.living() : [];
+    const inTenants: Activation[] = [];
+    const trial = { ...request, dryRun: true };
+    if (tenants.length > 0 && (await activateContract(this.home, contract, trial)).summary) {
+      await eachOf(tenants, async (tenant) => {
+        try {
+          const parts = await this.open(tenant);
+          await this.follow(tenant, parts);
+          inTenants.push(await activateContract(parts, contract, { ...trial, admit: undefined }));
+        } catch (error) {
+          if ((await this.list.withId(tenant.id))?.removedAt) return;
+          throw error instanceof CountersignError ? new RefusedByTenant(tenant.name, error) : error;
+        }
+      });
+    }
+    const activation = await activateContract(this.home, contract, request);
+    const reachesOthers = this.home.database.hasTenants && !request.dryRun;
+    const behind = reachesOthers ? await this.catchUp() : [];
+    return { ...inTenants.reduce(together, activation), behind };
+  }
+
+  /** Offers the active contract to every tenant that has not had it. Resolves to the names of those that it did not reach. */
+  catchUp(stopping?: AbortSignal): Promise<string[]> {
+    const run = async (): Promise<string[]> => {
+      const behind: string[] = [];
+      await eachOf(await this.list.notOffered(), async (tenant) => {
+        if (stopping?.aborted) return;
+        // One that cannot be reached now stays on the list, and does not hold up the rest.
+        const following = this.open(tenant).then((parts) => this.follow(tenant, parts));
+        if (!(await following.catch(() => false))) behind.push(tenant.name);
+      });
+      return behind.sort();
+    };
+    const running = this.#catchingUp.then(run);
+    this.#catchingUp = running.catch(() => undefined);
+    return running;
+  }
+
+  /**
+   * False if the tenant's records or history stand in the way, which they can if they changed after the trial.
+   * A later contract that suits them brings it back.
+   */
+  async follow(tenant: ListedTenant, parts: ActivationParts): Promise<boolean> {
+    const steps = await stepsAfter(this.home.database, await lastFollowed(parts.database));
+    let fits = true;
+    for (const { position, contract, how, restart, agentRoles } of steps) {
+      const request = { how, restart: restart ?? [], follows: { position, agentRoles: agentRoles ?? [] } };
+      try {
+        await activateContract(parts, await this.home.contracts.version(contract), request);
+        fits = true;
+      } catch (error) {
+        if (![RecordsDoNotFit, HistoryWouldRestart, TablesDoNotFit].some((kind) => error instanceof kind))
+          throw error;
+        fits = false;
+      }
+    }
+    // The replica that activated it may have stopped halfway.
+    await parts.records.staged.settle(await parts.contracts.active(), 'all');
+    const reached = steps.at(-1)?.position ?? (await lastFollowed(parts.database));
+    if (reached !== undefined) await this.list.noteOffer(tenant.id, reached, !fits);
+    return fits;
+  }
+}
+
+/** What a contract does in two logs. */
+function together(first: Activation, second: Activation): Activation {
+  const restarts = [...first.restarted, ...second.restarted];
+  const restarted = [...new Map(restarts.map((restart) => [restart.name, restart])).values()];
+  if (!first.summary || !second.summary) return { ...first, restarted };
+  const removed = addUp([...first.summary.removed, ...second.summary.removed], ({ field }) => field);
+  const changed = addUp([...first.summary.changed, ...second.summary.changed], ({ entity }) => entity);
+  return { ...first, restarted, summary: { ...first.summary, removed, changed } };
+}
+
+function addUp<Count extends { records: number }>(counts: Count[], keyOf: (count: Count) => string): Count[] {
+  const sums = new Map<string, Count>();
+  for (const count of counts)
+    sums.set(keyOf(count), { ...count, records: count.records + (sums.get(keyOf(count))?.records ?? 0) });
+  return [...sums.values()];
+}
+
+async function lastFollowed({ lookupPool }: Database): Promise<number | undefined> {
+  const { rows } = await lookupPool.query<{ position: number | null }>(
+    'SELECT max(follows)::float8 AS position FROM activations',
+  );
+  return rows[0]?.position ?? undefined;
+}
+
+/** A new tenant has nothing to migrate, and takes only the last. */
+async function stepsAfter({ lookupPool }: Database, position: number | undefined): Promise<Step[]> {
+  const { rows } = await lookupPool.query<Step>(
+    `SELECT position::float8, leaf::json ->> 'contract' AS contract, how, restart, ledger -> 'agent_roles' AS "agentRoles"
+     FROM activations JOIN log_entries USING (position)
+     WHERE position > coalesce($1, (SELECT max(position) - 1 FROM activations)) ORDER BY position`,
+    [position],
+  );
+  return rows;
+}
+
+/** A few at a time. After a failure it starts no more, and rejects once those under way have ended. */
+export async function eachOf(
+  tenants: readonly ListedTenant[],
+  work: (tenant: ListedTenant) => Promise<void>,
+): Promise<void> {
+  const left = tenants.toReversed();
+  const failures: unknown[] = [];
+  const worker = async (): Promise<void> => {
+    for (let tenant = left.pop(); tenant && failures.length === 0; tenant = left.pop())
+      await work(tenant).catch((error: unknown) => failures.push(error));
+  };
+  await Promise.all(Array.from({ length: tenantsAtOnce }, worker));
+  if (failures.length > 0) throw failures[0];
+}
