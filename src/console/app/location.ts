@@ -1,3 +1,4 @@
+import { createPersonalStore } from '../session/personal-store.js';
 import { lastSignOut } from '../session/sign-outs.js';
 import { createStore } from './store.js';
 
@@ -5,11 +6,25 @@ const address = createStore(new URL(location.href));
 
 export const useLocation = address.use;
 
+/** By path: the query that it had when it was last left. */
+const lastQueries = createPersonalStore<Readonly<Record<string, string>>>({});
+
+/** The address of a list as this person last saw it, with its filters and page. */
+export function asLastSeen(path: string): string {
+  return path + (lastQueries.get()[path] ?? '');
+}
+
+function showAddress(): void {
+  const { pathname, search } = address.get();
+  lastQueries.set({ ...lastQueries.get(), [pathname]: search });
+  address.set(new URL(location.href));
+}
+
 export function navigate(to: string, { replace = false } = {}): void {
   const from = location.pathname;
   history[replace ? 'replaceState' : 'pushState'](lastSignOut(), '', to);
   if (location.pathname !== from) scrollTo(0, 0);
-  address.set(new URL(location.href));
+  showAddress();
 }
 
 /**
@@ -41,7 +56,7 @@ function changeQuery(changes: QueryChanges, options?: { replace?: boolean }): vo
 export function followLinks(): void {
   addEventListener('popstate', () => {
     checkHistoryEntry();
-    address.set(new URL(location.href));
+    showAddress();
   });
   addEventListener('click', (event) => {
     const link = event.composedPath().find((target) => target instanceof HTMLAnchorElement);

@@ -7,20 +7,26 @@ import { Panel } from '../ui/panel.js';
 import { Loaded } from '../ui/states.js';
 import { HistoryList } from './history-list.js';
 import { isUnknownVersion, UnknownVersion, VersionView } from './version-view.js';
-import { findActivation, loadHistory, loadVersion } from './versions.js';
+import { findActivation, loadVersion, useHistory } from './versions.js';
 import './contract.css';
+
+/** How soon an open page notices a suspension, or that the stored text was changed. */
+const recheckMs = 30_000;
 
 export function ContractPage(): JSX.Element {
   const [query] = useQuery();
   const id = query.get('id') ?? 'active';
   const entry = query.get('entry');
-  const history = useResource((signal) => loadHistory(null, signal), []);
+  const history = useHistory();
+  const latest = history.data?.items[0]?.position;
   const shown = useResource(
     async (signal) => {
+      if (latest === undefined) return undefined;
       const version = await loadVersion(id, signal);
       return { version, activation: await findActivation(version.id, entry, signal) };
     },
-    [id, entry],
+    [id, entry, latest],
+    { refreshMs: recheckMs },
   );
   return (
     <Page
@@ -40,12 +46,16 @@ export function ContractPage(): JSX.Element {
           {isUnknownVersion(shown.error) ? (
             <UnknownVersion />
           ) : (
-            <Loaded resource={shown}>{(data) => <VersionView {...data} />}</Loaded>
+            <Loaded resource={history.data ? shown : { ...history, data: undefined }}>
+              {(data) => data && <VersionView {...data} />}
+            </Loaded>
           )}
         </div>
         <Panel title="History" flush>
           <Loaded resource={history}>
-            {(newest) => <HistoryList newest={newest} shown={shown.data?.activation?.position} />}
+            {(newest) => (
+              <HistoryList key={latest} newest={newest} shown={shown.data?.activation?.position} />
+            )}
           </Loaded>
         </Panel>
       </div>

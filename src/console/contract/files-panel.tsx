@@ -1,3 +1,4 @@
+import { strToU8, zipSync } from 'fflate';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Excerpt } from '../../core/contract/diagnostic.js';
@@ -10,12 +11,13 @@ import { Tabs } from '../ui/tabs.js';
 import { Field } from '../ui/field.js';
 import type { SourceFile } from '../../core/contract/contract.js';
 import { saveFile } from '../denials/save-file.js';
-import { changeDraft } from './draft.js';
+import { changeDraft, changeOf, type Draft } from './draft.js';
 import { ProblemList } from './problem-list.js';
 import type { Answer } from './use-analysis.js';
 import { YamlEditor } from './yaml-editor.js';
 
-export function FilesPanel({ files, answer }: { files: readonly SourceFile[]; answer: Answer }): JSX.Element {
+export function FilesPanel({ draft, answer }: { draft: Draft; answer: Answer }): JSX.Element {
+  const { base, files } = draft;
   const [path, setPath] = useState<string>();
   const [reveal, setReveal] = useState<Excerpt>();
   const [dialog, setDialog] = useState<'add' | 'remove'>();
@@ -31,11 +33,13 @@ export function FilesPanel({ files, answer }: { files: readonly SourceFile[]; an
   });
   const tabs = files.map((each, at) => {
     const count = problems.filter((problem) => problem.file === each.path).length;
+    const change = changeOf(base, each);
     return {
       key: String(at),
       label: (
         <>
-          {each.path} {count > 0 && <Badge tone="danger">{count}</Badge>}
+          {each.path} {change && <Badge tone="accent">{change}</Badge>}{' '}
+          {count > 0 && <Badge tone="danger">{count}</Badge>}
         </>
       ),
     };
@@ -77,6 +81,16 @@ export function FilesPanel({ files, answer }: { files: readonly SourceFile[]; an
               if (file) download(file);
             }}
           />
+          <Button
+            variant="quiet"
+            icon="download"
+            label="Download all files"
+            onClick={() => {
+              downloadAll(files);
+            }}
+          >
+            All
+          </Button>
         </>
       }
       flush
@@ -146,6 +160,13 @@ function Status({ answer: { analysis, isCurrent }, count }: { answer: Answer; co
         Not checked
       </Badge>
     );
+  const failed = analysis.tests?.tests.filter(({ failure }) => failure).length ?? 0;
+  if (count === 0 && failed > 0)
+    return (
+      <Badge tone="danger" icon="close">
+        {failed === 1 ? '1 test fails' : `${failed} tests fail`}
+      </Badge>
+    );
   if (count === 0)
     return (
       <Badge tone="success" icon="check">
@@ -161,6 +182,11 @@ function Status({ answer: { analysis, isCurrent }, count }: { answer: Answer; co
 
 function download({ path, text }: SourceFile): void {
   saveFile(path.slice(path.lastIndexOf('/') + 1), new Blob([text], { type: 'application/yaml' }));
+}
+
+function downloadAll(files: readonly SourceFile[]): void {
+  const archive = zipSync(Object.fromEntries(files.map(({ path, text }) => [path, strToU8(text)])));
+  saveFile('contract.zip', new Blob([new Uint8Array(archive)], { type: 'application/zip' }));
 }
 
 interface AddFileDialogProps {

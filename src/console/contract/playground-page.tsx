@@ -6,33 +6,35 @@ import { Dialog } from '../ui/dialog.js';
 import { Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { draft, isEdited, isTestFile, type Draft } from './draft.js';
+import { draft, followActive, isTestFile, type Draft } from './draft.js';
 import { FilesPanel } from './files-panel.js';
 import { Results } from './results.js';
 import { StoredRecordsPanel } from './stored-records-panel.js';
 import { TrialPanel } from './trial-panel.js';
 import { useAnalysis } from './use-analysis.js';
-import { loadVersion } from './versions.js';
+import { loadVersion, useHistory } from './versions.js';
 import './contract.css';
 import './playground.css';
 
 export function PlaygroundPage(): JSX.Element {
   const current = draft.use();
   const [isAsking, setAsking] = useState(false);
-  const active = useResource(async (signal) => {
-    const base = await loadVersion('active', signal);
-    const kept = draft.get();
-    const keeps = kept && (kept.base.id === base.id || isEdited(kept));
-    if (!keeps) draft.set({ base, files: base.files });
-    return base;
-  }, []);
+  const history = useHistory();
+  const activeId = history.data?.items[0]?.id;
+  const active = useResource(
+    async (signal) => {
+      if (activeId) followActive(await loadVersion(activeId, signal));
+      return activeId;
+    },
+    [activeId],
+  );
   const close = (): void => {
     setAsking(false);
   };
   const restart = useAction(async () => {
     const base = await loadVersion('active');
     draft.set({ base, files: base.files });
-    active.reload();
+    history.reload();
     close();
   });
   return (
@@ -41,7 +43,7 @@ export function PlaygroundPage(): JSX.Element {
       description="Edit a draft and try proposals on sample records. Nothing here is stored, logged or sent to another system."
       actions={
         <Button
-          disabled={!active.data}
+          disabled={!current}
           onClick={() => {
             setAsking(true);
           }}
@@ -50,18 +52,11 @@ export function PlaygroundPage(): JSX.Element {
         </Button>
       }
     >
-      <Loaded resource={active}>
-        {({ id }) =>
-          current && (
-            <>
-              {current.base.id !== id && (
-                <Notice tone="warning">The active contract has changed since this draft was begun.</Notice>
-              )}
-              <Workbench draft={current} />
-            </>
-          )
-        }
-      </Loaded>
+      {current ? (
+        <Workbench draft={current} activeId={active.data} />
+      ) : (
+        <Loaded resource={history.data ? active : { ...history, data: undefined }}>{() => null}</Loaded>
+      )}
       {isAsking && (
         <Dialog
           title="Start again from the active contract?"
@@ -77,8 +72,14 @@ export function PlaygroundPage(): JSX.Element {
   );
 }
 
-function Workbench({ draft: current }: { draft: Draft }): JSX.Element {
-  const { files, choice, trial } = current;
+function Workbench({
+  draft: current,
+  activeId,
+}: {
+  draft: Draft;
+  activeId: string | undefined;
+}): JSX.Element {
+  const { base, files, choice, trial } = current;
   const answer = useAnalysis(
     useMemo(
       () => ({
@@ -90,10 +91,16 @@ function Workbench({ draft: current }: { draft: Draft }): JSX.Element {
       [files, choice, trial],
     ),
   );
+  const isBehind = activeId !== undefined && activeId !== base.id && activeId !== answer.analysis?.contract;
   return (
     <>
+      {isBehind && (
+        <Notice tone="warning" title="The active contract has changed since this draft was begun">
+          Publishing the draft as it is would undo <a href="/console/contract?view=changes">those changes</a>.
+        </Notice>
+      )}
       <div class="playground-layout">
-        <FilesPanel files={files} answer={answer} />
+        <FilesPanel draft={current} answer={answer} />
         <TrialPanel draft={current} answer={answer} />
       </div>
       <Results answer={answer} />

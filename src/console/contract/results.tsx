@@ -19,7 +19,7 @@ export function Results({ answer }: { answer: Answer }): JSX.Element {
   const [view, setView] = useState<View>('decision');
   return (
     <Tabs label="Results" tabs={tabs} selected={view} onSelect={setView}>
-      <div aria-busy={!answer.isCurrent}>
+      <div class="playground-results" aria-busy={!answer.isCurrent}>
         {resultOf(view, answer) ?? <Panel flush>{standIn(view, answer)}</Panel>}
       </div>
     </Tabs>

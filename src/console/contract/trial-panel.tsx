@@ -2,11 +2,12 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Excerpt } from '../../core/contract/diagnostic.js';
 import { RequestError } from '../../client/api-client.js';
+import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { Field } from '../ui/field.js';
 import { Panel } from '../ui/panel.js';
 import { EmptyState, Loading } from '../ui/states.js';
-import { changeDraft, type Draft } from './draft.js';
+import { changeDraft, chooseTrial, editTrial, type Draft } from './draft.js';
 import { ProblemList } from './problem-list.js';
 import { OutcomeBadge } from './trial-result.js';
 import type { Analysis, Answer, Choice } from './use-analysis.js';
@@ -28,7 +29,7 @@ export function TrialPanel({
   const { outline, text } = shown.current;
   const choose = (wish: Partial<Choice>): void => {
     const next = outline && nearest(outline, wish);
-    if (next) changeDraft({ choice: next, trial: undefined });
+    if (next) chooseTrial(next);
   };
 
   useEffect(() => {
@@ -44,7 +45,13 @@ export function TrialPanel({
   return (
     <Panel
       title="Try a proposal"
-      actions={analysis?.decision && <OutcomeBadge outcome={analysis.decision.outcome} />}
+      actions={
+        isCurrent ? (
+          analysis?.decision && <OutcomeBadge outcome={analysis.decision.outcome} />
+        ) : (
+          <Badge>Checking…</Badge>
+        )
+      }
       flush
     >
       {picked && (
@@ -71,7 +78,7 @@ export function TrialPanel({
           <Button
             label="Refill the sample"
             onClick={() => {
-              choose(picked);
+              editTrial(picked, undefined);
             }}
           >
             Refill
@@ -86,7 +93,7 @@ export function TrialPanel({
             diagnostics={isCurrent ? analysis?.diagnostics : undefined}
             reveal={reveal}
             onChange={(edited) => {
-              changeDraft({ trial: edited });
+              if (edited !== shown.current.text) editTrial(choice, edited);
             }}
           />
         </div>

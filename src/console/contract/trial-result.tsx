@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { writeJson } from '../../client/exact-json.js';
 import type { Value } from '../api/api.js';
 import { PipelinePath } from '../denials/pipeline-path.js';
 import { Badge } from '../ui/badge.js';
@@ -92,7 +93,11 @@ export function TrialResult({
               label={`Write ${index + 1}`}
               rows={Object.keys({ ...before, ...after })}
               rowKey={(name) => name}
-              columns={[nameColumn, ...valueColumn('Before', before), ...valueColumn('After', after)]}
+              columns={[
+                fieldColumn(before, after),
+                ...valueColumn('Before', before),
+                ...valueColumn('After', after),
+              ]}
               scrolls
             />
           </Panel>
@@ -115,6 +120,22 @@ export function TrialResult({
 
 const nameColumn: Column<string> = { header: 'Field', width: '30%', cell: (name) => <code>{name}</code> };
 
-function valueColumn(header: string, values: Readonly<Record<string, Value>> | null): Column<string>[] {
+type Fields = Readonly<Record<string, Value>> | null;
+
+function fieldColumn(before: Fields, after: Fields): Column<string> {
+  return {
+    ...nameColumn,
+    cell: (name) => (
+      <>
+        <code>{name}</code>{' '}
+        {before && after && writeJson(before[name]) !== writeJson(after[name]) && (
+          <Badge tone="accent">Changed</Badge>
+        )}
+      </>
+    ),
+  };
+}
+
+function valueColumn(header: string, values: Fields): Column<string>[] {
   return values ? [{ header, cell: (name) => <ValueView value={values[name]} /> }] : [];
 }

@@ -1,5 +1,4 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { useResource } from '../api/hooks.js';
 import { useQuery } from '../app/location.js';
 import { Badge } from '../ui/badge.js';
@@ -7,14 +6,13 @@ import { Button } from '../ui/button.js';
 import { Facts, Panel } from '../ui/panel.js';
 import { Notice } from '../ui/notice.js';
 import { EmptyState, Loaded } from '../ui/states.js';
-import { Tabs } from '../ui/tabs.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { RequestError } from '../../client/api-client.js';
 import type { HistoryItem, ContractVersion } from '../../server/api/contracts/contracts.schemas.js';
 import { VersionDiff } from './version-diff.js';
 import { howLabels, loadVersion, shortId } from './versions.js';
-import { YamlEditor } from './yaml-editor.js';
+import { VersionFiles } from './version-files.js';
 
 export interface VersionViewProps {
   readonly version: ContractVersion;
@@ -90,7 +88,7 @@ export function VersionView({ version, activation }: VersionViewProps): JSX.Elem
         flush={!showsChanges}
       >
         {!showsChanges ? (
-          <Files key={version.id} version={version} />
+          <VersionFiles key={version.id} files={version.files} />
         ) : previous ? (
           <Changes version={version} previous={previous} />
         ) : (
@@ -99,23 +97,6 @@ export function VersionView({ version, activation }: VersionViewProps): JSX.Elem
           </EmptyState>
         )}
       </Panel>
-    </div>
-  );
-}
-
-function Files({ version: { files } }: { version: ContractVersion }): JSX.Element {
-  const [selected, select] = useState('0');
-  const file = files[Number(selected)];
-  return (
-    <div class="contract-files">
-      <Tabs
-        label="Files"
-        tabs={files.map(({ path }, at) => ({ key: String(at), label: path }))}
-        selected={selected}
-        onSelect={select}
-      >
-        {file && <YamlEditor name={file.path} text={file.text} />}
-      </Tabs>
     </div>
   );
 }

@@ -1,4 +1,5 @@
 import { api, path, type Listing } from '../api/api.js';
+import { useResource, type Resource } from '../api/hooks.js';
 import type { HistoryItem, ContractVersion } from '../../server/api/contracts/contracts.schemas.js';
 
 export const howLabels: Record<HistoryItem['how'], string> = {
@@ -14,6 +15,13 @@ export function loadVersion(id: string, signal?: AbortSignal): Promise<ContractV
 
 export function loadHistory(cursor: string | null, signal?: AbortSignal): Promise<Listing<HistoryItem>> {
   return api.get('/v1/contracts', { query: { cursor }, signal });
+}
+
+const refreshMs = 5000;
+
+/** The newest activations, kept fresh. The first is of the active version. */
+export function useHistory(): Resource<Listing<HistoryItem>> {
+  return useResource((signal) => loadHistory(null, signal), [], { refreshMs });
 }
 
 /** The version's activation at this position in the log or, with none, its latest. */

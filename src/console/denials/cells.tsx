@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { path } from '../api/api.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
+import type { RuleName } from '../contract/places.js';
 import { shortId } from '../contract/versions.js';
 
 export function DecisionLink({ decision, at }: { decision: string; at: string }): JSX.Element {
@@ -59,6 +60,23 @@ export function ContractLink({ id }: { id: string }): JSX.Element {
   return (
     <a class="mono" href={path`/console/contract?id=${id}`} title={id}>
       {shortId(id)}
+    </a>
+  );
+}
+
+/** Leads to the rule's line in the version that was in force. */
+export function RuleLink({ contract, rule, action, field }: RuleName & { contract: string }): JSX.Element {
+  const query = new URLSearchParams({
+    id: contract,
+    rule,
+    ...(action && { action }),
+    ...(field && { field }),
+  });
+  return (
+    <a href={`/console/contract?${query.toString()}`}>
+      <strong>
+        <VisibleText text={rule} />
+      </strong>
     </a>
   );
 }

@@ -7,7 +7,7 @@ import { Field } from '../ui/field.js';
 import { Panel } from '../ui/panel.js';
 import { Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
-import { Time } from '../ui/time.js';
+import { Time, utcDay } from '../ui/time.js';
 import { CountKey, useCounts } from './counts.js';
 import { filterLabels, useFilters } from './filters.js';
 import { colourOf, intervalMs, StackedBars } from './stacked-bars.js';
@@ -81,10 +81,10 @@ function Chart({ counts, onSpan }: ViewProps): JSX.Element {
         <p class="muted">
           {pointed ? (
             <>
-              The {counts.interval} from <Time at={pointed} />
+              The {counts.interval} from <BarStart at={pointed} interval={counts.interval} />
             </>
           ) : (
-            `Per ${counts.interval}. Drag to choose a span.`
+            `Per ${counts.interval === 'day' ? 'day in UTC' : counts.interval}. Drag to choose a span.`
           )}
         </p>
         <ul>
@@ -118,7 +118,7 @@ function CountsTable({ counts: { buckets, totals, interval, by }, onSpan }: View
                 onSpan(Date.parse(at), Date.parse(at) + intervalMs[interval]);
               }}
             >
-              <Time at={at} />
+              <BarStart at={at} interval={interval} />
             </button>
           ),
         },
@@ -140,6 +140,11 @@ function CountsTable({ counts: { buckets, totals, interval, by }, onSpan }: View
       ]}
     />
   );
+}
+
+/** The service counts days in UTC. */
+function BarStart({ at, interval }: { at: string; interval: DenialCounts['interval'] }): JSX.Element {
+  return interval === 'day' ? <time dateTime={at}>{utcDay(at)}, 00:00 UTC</time> : <Time at={at} />;
 }
 
 /** A key is someone's text, and may be `constructor`. */

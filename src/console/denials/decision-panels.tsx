@@ -5,7 +5,7 @@ import { Badge } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
 import { Table } from '../ui/table.js';
 import { VisibleText } from '../ui/visible-text.js';
-import { MaskedValue } from './cells.js';
+import { MaskedValue, RuleLink } from './cells.js';
 import { EffectBadge } from './effect-badge.js';
 import { stageLabel } from './pipeline-path.js';
 
@@ -13,8 +13,10 @@ const callTones = { queued: 'neutral', succeeded: 'success', failed: 'danger', u
 
 /** From every time that it was decided, each given once. */
 export function FindingsPanel({ decisions }: { decisions: readonly DecisionLeaf[] }): JSX.Element | null {
-  const all = decisions.flatMap(({ findings }) => findings);
-  const findings = [...new Map(all.map((finding) => [JSON.stringify(finding), finding])).values()];
+  const all = decisions.flatMap(({ findings, contract, action }) =>
+    findings.map((finding) => [JSON.stringify(finding), { ...finding, contract, action }] as const),
+  );
+  const findings = [...new Map(all).values()];
   const omitted = Math.max(...decisions.map(({ findings_omitted }) => findings_omitted));
   if (findings.length === 0) return null;
   return (
@@ -28,11 +30,7 @@ export function FindingsPanel({ decisions }: { decisions: readonly DecisionLeaf[
           { header: 'Stage', cell: ({ stage }) => stageLabel(stage) },
           {
             header: 'Rule',
-            cell: ({ rule }) => (
-              <strong>
-                <VisibleText text={rule} />
-              </strong>
-            ),
+            cell: (finding) => <RuleLink {...finding} />,
           },
           { header: 'Why', width: '40%', cell: ({ message }) => <VisibleText text={message} /> },
           { header: 'Value', cell: (finding) => <MaskedValue {...finding} /> },

@@ -3,9 +3,8 @@ import { useMemo, useRef } from 'preact/hooks';
 import type { ExportFormat } from '../../core/log/denial-report.js';
 import { api } from '../api/api.js';
 import { useAction } from '../api/hooks.js';
-import { createPersonalStore } from '../session/personal-store.js';
 import { Button } from '../ui/button.js';
-import { ErrorNotice } from '../ui/notice.js';
+import { ErrorNotice, Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
 import { ChartPanel } from './chart-panel.js';
 import { EffectTotals, TopList } from './counts.js';
@@ -15,17 +14,42 @@ import { LogBadge } from './evidence/log-badge.js';
 import { useLogCheck } from './evidence/log-checker.js';
 import { FeedPanel } from './feed-panel.js';
 import { FilterBar } from './filter-bar.js';
-import { queryOf, useFilters } from './filters.js';
+import { faultOf, queryOf, useFilters, useValueSearch, type Filters } from './filters.js';
 import { saveFile } from './save-file.js';
 import { useFeed } from './use-feed.js';
 import './denials.css';
 
-/** In memory alone: it outlasts a visit to a decision, and reaches neither the history nor the disk. */
-const searched = createPersonalStore('');
+const heading = { title: 'Denials', description: 'What the contract stopped, corrected or noted.' };
 
 export function DenialsPage(): JSX.Element {
   const [filters] = useFilters();
-  const value = searched.use();
+  const { value, isLost, search } = useValueSearch();
+  const fault = faultOf(filters);
+  if (!fault && !isLost) return <Denials filters={filters} value={value} />;
+  return (
+    <Page {...heading}>
+      <FilterBar />
+      {fault ? (
+        <Notice tone="warning" title="These filters cannot be used">
+          {fault}
+        </Notice>
+      ) : (
+        <Notice tone="warning" title="This address is of a search by value, and lacks the value">
+          <p>A searched value is never put in an address. Type it in above to see the same findings.</p>
+          <Button
+            onClick={() => {
+              search('');
+            }}
+          >
+            Go on without it
+          </Button>
+        </Notice>
+      )}
+    </Page>
+  );
+}
+
+function Denials({ filters, value }: { filters: Filters; value: string }): JSX.Element {
   const isBeingChecked = useRef(false);
   const feed = useFeed(filters, value, isBeingChecked);
   const rows = feed.page.data?.items;
@@ -71,10 +95,10 @@ export function DenialsPage(): JSX.Element {
     </>
   );
   return (
-    <Page title="Denials" description="What the contract stopped, corrected or noted." actions={actions}>
+    <Page {...heading} actions={actions}>
       <LogAlarm check={check} />
       <ErrorNotice error={download.error} title="The export failed" />
-      <FilterBar value={value} onValue={searched.set} />
+      <FilterBar />
       {!value && (
         <>
           <EffectTotals />

@@ -16,6 +16,10 @@ const looks = new Map<string, Look>([
   ['confirm', { label: 'Held', tone: 'warning', icon: 'clock' }],
 ]);
 
+export function isEffect(name: string): boolean {
+  return looks.has(name);
+}
+
 export function lookOf(effect: string): Look {
   return looks.get(effect) ?? { label: effect, tone: 'neutral', icon: 'info' };
 }

@@ -7,7 +7,7 @@ import { Panel } from '../ui/panel.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { VisibleText } from '../ui/visible-text.js';
-import { ActionName, DecisionLink, MaskedValue, Proposer } from './cells.js';
+import { ActionName, DecisionLink, MaskedValue, Proposer, RuleLink } from './cells.js';
 import { EffectBadge } from './effect-badge.js';
 import { Pager } from './paging.js';
 import { stageLabel } from './pipeline-path.js';
@@ -26,12 +26,10 @@ const columns: readonly Column<DenialRow>[] = [
   {
     header: 'Rule',
     width: '19%',
-    cell: ({ rule, stage }) => (
+    cell: (row) => (
       <>
-        <strong>
-          <VisibleText text={rule} />
-        </strong>
-        <div class="muted small">{stageLabel(stage)}</div>
+        <RuleLink {...row} />
+        <div class="muted small">{stageLabel(row.stage)}</div>
       </>
     ),
   },
@@ -134,7 +132,7 @@ function NoRows({ isFiltered, isSearch }: Omit<FeedPanelProps, 'feed'>): JSX.Ele
   return (
     <EmptyState icon="search" title="No findings match">
       {isSearch &&
-        'The log keeps only hashes of values, so give the whole value, with the same capitals and spaces. '}
+        'The log keeps only hashes of values, so give the whole value, with the same capitals. If it begins or ends with a space, put it in double quotes. '}
       {isFiltered && 'Remove a filter or choose a longer period.'}
     </EmptyState>
   );

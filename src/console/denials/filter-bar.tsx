@@ -7,7 +7,7 @@ import { Icon } from '../ui/icon.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { lookOf } from './effect-badge.js';
-import { filterLabels, noFilters, ranges, useFilters } from './filters.js';
+import { filterLabels, noFilters, ranges, useFilters, useValueSearch } from './filters.js';
 import { stageLabel, stageLabels } from './pipeline-path.js';
 
 const searchKeys = [
@@ -23,26 +23,28 @@ const stageOptions = [
   ...Object.entries(stageLabels).map(([value, label]) => ({ value, label })),
 ];
 
-interface FilterBarProps {
-  /** The value that is searched for. It must never reach the URL. */
-  readonly value: string;
-  readonly onValue: (value: string) => void;
-}
+/** The form takes whole minutes, and To includes all of its minute. */
+const restOfMinuteMs = { from: 0, to: 59_999 };
 
-export function FilterBar({ value, onValue }: FilterBarProps): JSX.Element {
+export function FilterBar(): JSX.Element {
+  const { value, search } = useValueSearch();
   const [filters, change] = useFilters();
   const [key, setKey] = useState('value');
   const [typed, setTyped] = useState('');
   const isTime = key === 'from' || key === 'to';
   const hasSpan = (filters.from ?? filters.to) !== undefined;
+  const isUnknownRange =
+    filters.range !== undefined && !ranges.some((range) => range.value === filters.range);
   const active = denialFilterNames.filter((name) => filters[name] !== undefined);
 
   function submit(event: Event): void {
     event.preventDefault();
-    if (typed === '') return;
-    if (key === 'value') onValue(typed);
-    else if (isTime) change({ [key]: new Date(typed).toISOString(), range: undefined });
-    else change({ [key]: typed.trim() });
+    const text = typed.trim();
+    if (text === '') return;
+    if (key === 'value') search(text.replace(/^"(\s.*|.*\s)"$/, '$1'));
+    else if (isTime)
+      change({ [key]: new Date(Date.parse(text) + restOfMinuteMs[key]).toISOString(), range: undefined });
+    else change({ [key]: text });
     setTyped('');
   }
 
@@ -82,6 +84,7 @@ export function FilterBar({ value, onValue }: FilterBarProps): JSX.Element {
           options={[
             { value: '', label: 'All time' },
             ...ranges,
+            ...(isUnknownRange ? [{ value: filters.range ?? '', label: 'Unknown period' }] : []),
             ...(hasSpan ? [{ value: 'span', label: 'Chosen span' }] : []),
           ]}
           onChange={(range) => {
@@ -95,7 +98,7 @@ export function FilterBar({ value, onValue }: FilterBarProps): JSX.Element {
             <Chip
               label="Value"
               onRemove={() => {
-                onValue('');
+                search('');
               }}
             >
               “<VisibleText text={value} />”
@@ -115,8 +118,7 @@ export function FilterBar({ value, onValue }: FilterBarProps): JSX.Element {
           <Button
             variant="quiet"
             onClick={() => {
-              onValue('');
-              change(noFilters);
+              search('', noFilters);
             }}
           >
             Clear all

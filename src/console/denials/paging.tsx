@@ -1,33 +1,37 @@
-import { useState } from 'preact/hooks';
 import type { JSX } from 'preact';
+import { useQuery } from '../app/location.js';
+import { createPersonalStore } from '../session/personal-store.js';
 import { Button } from '../ui/button.js';
 
 export interface Pages {
   /** Undefined on the newest page. */
   readonly cursor?: string;
   readonly older: (cursor: string) => void;
-  readonly newer: () => void;
+  /** Undefined if this page was not reached from a newer one. */
+  readonly newer?: () => void;
   readonly newest: () => void;
 }
 
-/** A place in a listing, of which one page is held at a time. It starts again when `listing` changes. */
-export function usePages(listing: string): Pages {
-  const [place, setPlace] = useState({ listing, cursors: [] as string[] });
-  const cursors = place.listing === listing ? place.cursors : [];
-  const go = (to: string[]): void => {
-    setPlace({ listing, cursors: to });
-  };
-  if (place.listing !== listing) go([]);
+/** By a page's cursor, that of the page before it. The API's cursors lead only to older rows. */
+const newerCursors = createPersonalStore<ReadonlyMap<string, string | undefined>>(new Map());
+
+/** A place in a listing. It is in the URL, so that Back, a reload and a shared link all keep it. */
+export function usePages(): Pages {
+  const [query, change] = useQuery();
+  const cursor = query.get('cursor') ?? undefined;
   return {
-    cursor: cursors.at(-1),
-    older: (cursor) => {
-      go([...cursors, cursor]);
+    cursor,
+    older: (next) => {
+      newerCursors.set(new Map(newerCursors.get()).set(next, cursor));
+      change({ cursor: next });
     },
-    newer: () => {
-      go(cursors.slice(0, -1));
-    },
+    newer: newerCursors.get().has(cursor ?? '')
+      ? () => {
+          change({ cursor: newerCursors.get().get(cursor ?? '') });
+        }
+      : undefined,
     newest: () => {
-      go([]);
+      change({ cursor: undefined });
     },
   };
 }
@@ -40,7 +44,7 @@ export function Pager({ pages, next }: { pages: Pages; next: string | null }): J
       <Button disabled={isNewest} onClick={pages.newest}>
         Newest
       </Button>
-      <Button disabled={isNewest} icon="back" onClick={pages.newer}>
+      <Button disabled={!pages.newer} icon="back" onClick={pages.newer}>
         Newer
       </Button>
       <Button

@@ -29,7 +29,7 @@ export function RecordPage(): JSX.Element {
   const [query] = useQuery();
   const [entity, id] = [query.get('entity') ?? '', query.get('id') ?? ''];
   const route = path`/v1/audit/records/${entity}/${id}`;
-  const pages = usePages(route);
+  const pages = usePages();
   const { cursor } = pages;
   const events = useResource(
     (signal) => api.get<Listing<RecordEvent>>(route, { query: { cursor }, signal }),

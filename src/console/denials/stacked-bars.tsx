@@ -4,6 +4,7 @@ import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 import type { DenialCounts } from '../../core/log/denial-report.js';
 import { useTheme } from '../shell/theme.js';
+import { utcDay } from '../ui/time.js';
 
 export const intervalMs = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- uPlot's enum exists only as a type.
@@ -81,12 +82,20 @@ function optionsFor(element: HTMLElement, props: { readonly current: StackedBars
     width: element.clientWidth,
     height: heightPx,
     ms: 1,
+    // The ticks of a chart by day stand where its bars begin.
+    ...(interval === 'day' && { tzDate: (ms) => uPlot.tzDate(new Date(ms), 'Etc/UTC') }),
     padding: [8, 8, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: minDragPx } },
     scales: { x: { range: [startMs, endMs] }, y: { range: (_plot, _min, max) => [0, max * 1.05] } },
     axes: [
-      { ...axis, size: 24, space: 70, grid: { show: false }, values: (_plot, ticks) => ticks.map(tickLabel) },
+      {
+        ...axis,
+        size: 24,
+        space: 70,
+        grid: { show: false },
+        values: (_plot, ticks) => ticks.map(interval === 'day' ? utcDay : tickLabel),
+      },
       {
         ...axis,
         size: 20 + 7 * Math.max(...buckets.map(({ total }) => total)).toLocaleString().length,

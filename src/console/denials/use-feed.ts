@@ -24,7 +24,7 @@ export interface Feed {
  */
 export function useFeed(filters: Filters, value: string, isBeingChecked: RefObject<boolean>): Feed {
   const listing = JSON.stringify([filters, value]);
-  const pages = usePages(listing);
+  const pages = usePages();
   const { cursor } = pages;
   const area = useRef<HTMLDivElement>(null);
   const [isPaused, setPaused] = useState(false);

@@ -3,6 +3,7 @@ import type { ProviderMethod } from '../../server/api/console/sign-in-method.js'
 import { mustAskForCredentials } from './session.js';
 
 const attemptKey = 'countersign.sign-in';
+const exchangeTimeoutMs = 15_000;
 const redirectUri = `${location.origin}/console/callback`;
 
 interface Attempt {
@@ -52,8 +53,12 @@ export async function exchangeCode(answer: URLSearchParams): Promise<string> {
       oauth.validateAuthResponse(provider, client, answer, attempt.state),
       redirectUri,
       attempt.verifier,
-      // eslint-disable-next-line @typescript-eslint/no-deprecated -- The service names plain HTTP only on loopback.
-      { additionalParameters: parameters, [oauth.allowInsecureRequests]: true },
+      {
+        additionalParameters: parameters,
+        signal: AbortSignal.timeout(exchangeTimeoutMs),
+        // eslint-disable-next-line @typescript-eslint/no-deprecated -- The service names plain HTTP only on loopback.
+        [oauth.allowInsecureRequests]: true,
+      },
     );
     const tokens = await oauth.processAuthorizationCodeResponse(provider, client, response);
     mustAskForCredentials.clear();
@@ -67,7 +72,13 @@ function explain(error: unknown): string {
   if (error instanceof oauth.AuthorizationResponseError || error instanceof oauth.ResponseBodyError) {
     return `The identity provider refused: ${error.error_description ?? error.error}`;
   }
-  return error instanceof TypeError
-    ? `The identity provider's token endpoint did not answer. It must allow requests from ${location.origin}.`
-    : `The identity provider's answer cannot be used: ${(error as Error).message}`;
+  if (error instanceof DOMException && error.name === 'TimeoutError')
+    return 'The identity provider did not answer in time. Try again in a moment.';
+  if (error instanceof TypeError)
+    return `The identity provider's token endpoint did not answer. It must allow requests from ${location.origin}.`;
+  const response =
+    error instanceof oauth.WWWAuthenticateChallengeError ? error.response : (error as Error).cause;
+  if (response instanceof Response && !response.ok)
+    return `The identity provider failed, with status ${response.status}. Try again in a moment, or tell whoever runs it.`;
+  return 'The identity provider answered with something other than a valid token. Try again, or ask whoever set up the console to check its registration there.';
 }

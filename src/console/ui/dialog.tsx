@@ -13,7 +13,10 @@ interface DialogProps {
   readonly children: ComponentChildren;
 }
 
-/** Asks before an action. It is open for as long as it is rendered, and gives the focus back afterwards. */
+/**
+ * Asks before an action. It is open for as long as it is rendered, and gives the focus back afterwards.
+ * A request that has been sent cannot be called back, so until it is answered nothing cancels the dialog.
+ */
 export function Dialog({ title, confirmLabel, danger, action, onClose, children }: DialogProps): JSX.Element {
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);
@@ -23,7 +26,16 @@ export function Dialog({ title, confirmLabel, danger, action, onClose, children 
     return () => element?.close();
   }, []);
   return (
-    <dialog class="dialog" ref={dialog} aria-labelledby={id} onClose={onClose}>
+    <dialog
+      class="dialog"
+      ref={dialog}
+      aria-labelledby={id}
+      closedby={action.busy ? 'none' : undefined}
+      onCancel={(event) => {
+        if (action.busy) event.preventDefault();
+      }}
+      onClose={onClose}
+    >
       <form
         class="stack"
         onSubmit={(event) => {
@@ -35,7 +47,9 @@ export function Dialog({ title, confirmLabel, danger, action, onClose, children 
         {children}
         <ErrorNotice error={action.error} />
         <div class="row dialog-actions">
-          <Button onClick={onClose}>Cancel</Button>
+          <Button disabled={action.busy} onClick={onClose}>
+            Cancel
+          </Button>
           <Button type="submit" variant={danger ? 'danger' : 'primary'} busy={action.busy}>
             {confirmLabel}
           </Button>

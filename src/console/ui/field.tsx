@@ -9,12 +9,14 @@ interface FieldProps {
   readonly error?: string;
   /** Makes it a choice among these. */
   readonly options?: readonly { readonly value: string; readonly label: string }[];
+  /** Offered while typing. Any other text may be given too. */
+  readonly suggestions?: readonly string[];
   readonly type?: 'text' | 'search' | 'date' | 'datetime-local';
   readonly placeholder?: string;
 }
 
 export function Field(props: FieldProps): JSX.Element {
-  const { label, value, onChange, error, options, type = 'text', placeholder } = props;
+  const { label, value, onChange, error, options, suggestions, type = 'text', placeholder } = props;
   const id = useId();
   const note = error ?? props.hint;
   const control = {
@@ -44,10 +46,18 @@ export function Field(props: FieldProps): JSX.Element {
           // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- Preact's types take one kind of input at a time.
           type={type as 'text'}
           placeholder={placeholder}
+          list={suggestions && `${id}-list`}
           autocomplete="off"
           autocapitalize="off"
           spellcheck={false}
         />
+      )}
+      {suggestions && (
+        <datalist id={`${id}-list`}>
+          {[...new Set(suggestions)].map((each) => (
+            <option key={each} value={each} />
+          ))}
+        </datalist>
       )}
       {note && (
         <p id={`${id}-note`} class={error && 'field-error'}>

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { asLastSeen } from '../app/location.js';
 import { Icon } from './icon.js';
 
 interface PageProps {
@@ -19,7 +20,7 @@ export function Page({ title, description, actions, back, narrow, children }: Pa
   return (
     <div class={narrow ? 'page page-narrow' : 'page'}>
       {back && (
-        <a class="page-back" href={back.href}>
+        <a class="page-back" href={asLastSeen(back.href)}>
           <Icon name="back" />
           {back.label}
         </a>

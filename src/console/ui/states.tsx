@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { RequestError } from '../../client/api-client.js';
 import type { Resource } from '../api/hooks.js';
 import { Button } from './button.js';
 import { Icon, type IconName } from './icon.js';
@@ -56,6 +57,13 @@ interface LoadedProps<Data> {
 /** A resource's data, or the state that stands in for it. */
 export function Loaded<Data>({ resource, children }: LoadedProps<Data>): JSX.Element {
   const { data, error, reload } = resource;
+  if (data === undefined && error instanceof RequestError && (error.status === 400 || error.status === 404)) {
+    return (
+      <EmptyState icon="search" title="There is nothing at this address">
+        {error.message} Check that the link is whole.
+      </EmptyState>
+    );
+  }
   if (data === undefined) return error ? <ErrorState error={error} onRetry={reload} /> : <Loading />;
   return (
     <>

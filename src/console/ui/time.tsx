@@ -8,6 +8,11 @@ const parts = {
   hourCycle: 'h23',
 } as const;
 
+/** A day that runs from midnight to midnight in UTC, which is not the reader's day. */
+export function utcDay(at: string | number): string {
+  return new Date(at).toLocaleDateString(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
+}
+
 /** In the reader's time zone, with the exact instant as its tooltip. Another year's is given with its year. */
 export function Time({ at, seconds }: { at: string; seconds?: boolean }): JSX.Element {
   const date = new Date(at);

@@ -9,15 +9,18 @@ const joint = /(?<=\w[.@_])(?=[a-z]{4})/i;
 export function VisibleText({ text }: { text: string }): JSX.Element {
   return (
     <bdi class="visible-text" dir="ltr">
-      {text.split(unseen).map((part, index) =>
-        index % 2 === 0 ? (
-          part.split(joint).map((piece, place) => (place === 0 ? piece : [<wbr key={place} />, piece]))
-        ) : (
-          <span key={index} class="unseen" title="An invisible or direction-changing character">
-            U+{part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}
-          </span>
-        ),
-      )}
+      {text
+        .replaceAll('\r\n', '\n')
+        .split(unseen)
+        .map((part, index) =>
+          index % 2 === 0 ? (
+            part.split(joint).map((piece, place) => (place === 0 ? piece : [<wbr key={place} />, piece]))
+          ) : (
+            <span key={index} class="unseen" title="An invisible or direction-changing character">
+              U+{part.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}
+            </span>
+          ),
+        )}
     </bdi>
   );
 }

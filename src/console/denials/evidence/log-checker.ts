@@ -8,6 +8,7 @@ import { keep, readKept, withKeptLocked, type KeptCheckpoint } from './kept-chec
 import { isConsistent, isIncluded, openCheckpoint, type Checkpoint, type ProvedEntry } from './web-crypto.js';
 
 const receiptsAtOnce = 4;
+const recheckMs = 30_000;
 
 export type CheckResult =
   | { readonly state: 'verified'; readonly head: KeptCheckpoint; readonly earlier?: Checkpoint }
@@ -29,15 +30,18 @@ class Discrepancy extends Error {
   }
 }
 
-/** Checks the log's head and what the screen shows. A claim that stays on the screen is proved only once. */
+/** Checks the log's head and what the screen shows. A proof lasts until the next recheck, since an entry can be changed under an open page. */
 export class LogChecker {
-  #proved = new Set<string>();
+  /** By claim, when it was proved. */
+  #proved = new Map<string, number>();
 
   async check(claims: readonly Claim[], signal: AbortSignal): Promise<CheckResult> {
     if (!isSecureContext)
       return { state: 'unchecked', reason: 'A browser checks signatures only over HTTPS.' };
     try {
-      const open = claims.filter((claim) => !this.#proved.has(JSON.stringify(claim)));
+      const nowMs = Date.now();
+      const fresh = new Map([...this.#proved].filter(([, provedMs]) => nowMs - provedMs < recheckMs));
+      const open = claims.filter((claim) => !fresh.has(JSON.stringify(claim)));
       // Receipts come first, so that the head is no older than any of their checkpoints.
       const receipts: (readonly [Claim, DecisionReceipt])[] = [];
       for (let at = 0; at < open.length; at += receiptsAtOnce) {
@@ -53,7 +57,7 @@ export class LogChecker {
         opened.set(note, checkpoint);
         await requireBorneOut(claim, entries, checkpoint);
       }
-      this.#proved = new Set(claims.map((claim) => JSON.stringify(claim)));
+      this.#proved = new Map([...fresh, ...open.map((claim) => [JSON.stringify(claim), nowMs] as const)]);
       return { state: 'verified', head, earlier };
     } catch (error) {
       if (!signal.aborted) this.#proved.clear();
@@ -134,8 +138,6 @@ function verdictOf(error: unknown): CheckResult {
     return { state: 'unchecked', reason: 'This browser cannot check Ed25519 signatures. A newer one can.' };
   return { state: 'unchecked', reason: error instanceof Error ? error.message : 'The check did not finish.' };
 }
-
-const recheckMs = 30_000;
 
 export interface LogCheck {
   /** Undefined until these very claims have been checked, except that a failure stands until then. */
