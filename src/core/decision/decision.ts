@@ -1,7 +1,7 @@
 import type { Json } from '../values/json.js';
 import type { Actor } from './actor.js';
 import type { Held } from './approval/held.js';
-import type { Call, Write } from './proposal.js';
+import type { Call, StoredRecord, Write } from './proposal.js';
 import type { MeterParts } from './state/meter.js';
 import type { FreezeTarget, Tables } from './state/state.js';
 import type { Origins } from '../fence/fence.js';
@@ -62,6 +62,10 @@ export interface Review {
   readonly rules: readonly string[];
 }
 
+/** `keepRow` leaves the row of an application's table, and erases only what Countersign has of it. */
+export type ErasureTarget =
+  { readonly entity: string; readonly id: string; readonly keepRow?: boolean } | { readonly user: string };
+
 export interface Decision {
   readonly kind: 'decided';
   /** A held proposal keeps its id through every later decision on it. */
@@ -94,6 +98,8 @@ export interface Decision {
   readonly repeats?: string;
   /** Whom it froze or released by hand. */
   readonly freeze?: FreezeTarget;
+  /** `last` is the erased record as it stood, if it did. */
+  readonly erasure?: { readonly target: ErasureTarget; readonly last?: StoredRecord };
   readonly row?: RowNote;
   readonly returned?: Returned;
 }

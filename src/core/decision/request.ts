@@ -1,6 +1,6 @@
 import type { Contract } from '../contract/contract.js';
 import { actorOf, type Identity } from './actor.js';
-import type { Decision, Finding, Proposal, Unchanged } from './decision.js';
+import type { Decision, ErasureTarget, Finding, Proposal, Unchanged } from './decision.js';
 import type { Undecided } from './missing.js';
 import { Draft, type DecisionContext } from './draft.js';
 import { setFreeze, type FreezeTarget } from './freeze.js';
@@ -9,13 +9,16 @@ import { proposeOnce } from './approval/inbox.js';
 import { expire, review, type ReviewRequest } from './approval/review.js';
 import type { State } from './state/state.js';
 import { refuse } from './verdict.js';
+import { erase, withdraw } from './erasure.js';
 
 /** Everything that is decided in the log's order. */
 export type Request =
   | { readonly kind: 'propose'; readonly identity: Identity; readonly proposal: Proposal }
   | ({ readonly kind: 'review'; readonly identity: Identity } & ReviewRequest)
   | ({ readonly kind: 'import'; readonly identity: Identity } & RowImport)
-  | { readonly kind: 'expire'; readonly identity?: undefined; readonly id: string }
+  | { readonly kind: 'erase'; readonly identity: Identity; readonly target: ErasureTarget }
+  /** `erased`: it ends before its time, since an erasure covers it. */
+  | { readonly kind: 'expire'; readonly identity?: undefined; readonly id: string; readonly erased?: true }
   | {
       readonly kind: 'freeze';
       readonly identity: Identity;
@@ -29,7 +32,7 @@ export function decideRequest(
   state: State,
   context: DecisionContext,
 ): Decision | Undecided | Unchanged {
-  if (request.kind === 'expire') return expire(request.id, state, context);
+  if (request.kind === 'expire') return (request.erased ? withdraw : expire)(request.id, state, context);
   const actor = actorOf(contract, request.identity);
   switch (request.kind) {
     case 'propose':
@@ -38,6 +41,8 @@ export function decideRequest(
       return review(contract, actor, request, state, context);
     case 'import':
       return importRow(contract, actor, request, state, context);
+    case 'erase':
+      return erase(new Draft(contract, actor, state, context), request.target);
     case 'freeze':
       return setFreeze(new Draft(contract, actor, state, context), request.target, request.lift);
   }

@@ -4,7 +4,7 @@ import type { CallState, Effect, Outcome, Stage } from '../decision/decision.js'
 export const leafFormat = 1;
 
 /** One entry of the log, stored as a line of JSON. It holds hashes and masks, never raw values. */
-export type Leaf = DecisionLeaf | CallLeaf | ContractLeaf | DocumentLeaf;
+export type Leaf = DecisionLeaf | CallLeaf | ContractLeaf | DocumentLeaf | PruningLeaf;
 
 interface LeafHeader {
   readonly format: typeof leafFormat;
@@ -40,6 +40,14 @@ export interface DecisionLeaf extends LeafHeader {
   /** How many of those there was no room for. */
   readonly values_omitted?: number;
   readonly freeze?: { readonly actor: string | null; readonly agent: string | null };
+  readonly erasure?: LoggedErasure;
+}
+
+export interface LoggedErasure {
+  /** `null` if it is of a user. */
+  readonly entity: string | null;
+  /** What the `value_hash` of the record's id, or of the user, would be. */
+  readonly hash: string;
 }
 
 /** What a person, or the clock, did to a held proposal. */
@@ -139,4 +147,17 @@ export interface DocumentLeaf extends LeafHeader {
   readonly document: string;
   readonly state: 'quarantined' | 'released';
   readonly actor: string;
+}
+
+/** What retention can prune. An entry's denial rows and changes go no later than it does. */
+export const historyKinds = ['denials', 'changes', 'entries'] as const;
+export type HistoryKind = (typeof historyKinds)[number];
+
+/** Says what may be pruned from here on. It is itself never pruned, nor is a contract's entry. */
+export interface PruningLeaf extends LeafHeader {
+  readonly type: 'pruning';
+  /** Positions in the log. Each includes all that earlier entries have said. */
+  readonly before: Readonly<Record<HistoryKind, number>>;
+  /** How many limit counters were removed with this entry, having stood still for longer than any window. */
+  readonly meters?: number;
 }

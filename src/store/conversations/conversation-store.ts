@@ -262,7 +262,7 @@ function grownBy(row: ConversationRow, added: readonly Message[]): ConversationR
 }
 
 /** Ends them, and leaves only their timelines. The caller holds their rows' locks, so no post is under way. */
-async function eraseSecrets(client: pg.ClientBase, ids: readonly string[]): Promise<void> {
+export async function eraseSecrets(client: pg.ClientBase, ids: readonly string[]): Promise<void> {
   await client.query(
     `WITH texts AS (
        UPDATE conversation_messages SET sealed = NULL, post_key = NULL, post_payload = NULL
@@ -283,13 +283,16 @@ async function sweepChunk(client: pg.ClientBase): Promise<number> {
   const expired = rows.filter(({ erased }) => !erased).map(({ id }) => id);
   const old = rows.filter(({ erased }) => erased).map(({ id }) => id);
   if (expired.length > 0) await eraseSecrets(client, expired);
-  if (old.length > 0) {
-    await client.query(
-      `WITH messages AS (DELETE FROM conversation_messages WHERE conversation = ANY ($1::uuid[])),
-         entries AS (DELETE FROM conversation_entries WHERE conversation = ANY ($1::uuid[]))
-       DELETE FROM conversations WHERE id = ANY ($1::uuid[])`,
-      [old],
-    );
-  }
+  if (old.length > 0) await removeConversations(client, old);
   return rows.length;
+}
+
+/** The caller holds their rows' locks. */
+export async function removeConversations(client: pg.ClientBase, ids: readonly string[]): Promise<void> {
+  await client.query(
+    `WITH messages AS (DELETE FROM conversation_messages WHERE conversation = ANY ($1::uuid[])),
+       entries AS (DELETE FROM conversation_entries WHERE conversation = ANY ($1::uuid[]))
+     DELETE FROM conversations WHERE id = ANY ($1::uuid[])`,
+    [ids],
+  );
 }

@@ -3,9 +3,9 @@ import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
 import { defaultSchema } from './installation.js';
 
-/** What the service's own role may do. History can be read and added to, and never changed. */
+/** What the service's own role may do. It can read history and add to it, and never change it. */
 const servicePrivileges = {
-  SELECT: ['schema_versions'],
+  SELECT: ['schema_versions', 'retention'],
   'SELECT, INSERT': [
     'log_entries',
     'denials',
@@ -13,10 +13,11 @@ const servicePrivileges = {
     'changes',
     'contracts',
     'activations',
+    'prunings',
     'keys',
   ],
   'SELECT, UPDATE': ['log_head', 'tally_cursor', 'log_place'],
-  'SELECT, INSERT, UPDATE': ['calls', 'webhook_cursors', 'document_chunks'],
+  'SELECT, INSERT, UPDATE': ['webhook_cursors', 'document_chunks'],
   'SELECT, INSERT, DELETE': ['kept_requests'],
   'SELECT, INSERT, UPDATE, DELETE': [
     'callers',
@@ -31,6 +32,8 @@ const servicePrivileges = {
     'totals',
     'meter_readings',
     'freezes',
+    'erasures',
+    'calls',
     'call_subjects',
     'call_draws',
     'call_results',
@@ -49,7 +52,9 @@ const servicePrivileges = {
 };
 
 export const ourTables = Object.values(servicePrivileges).flat();
-const ourFunctions = ['refuse_rewrite'];
+/** They run with the owner's rights, and are the service's only ways to remove history. */
+const serviceFunctions = ['erase_versions', 'prune_history'];
+const ourFunctions = ['refuse_rewrite', ...serviceFunctions];
 
 /**
  * Each right that a role other than the owner and the service's has on what is ours. A schema that 0.1.0 was
@@ -114,6 +119,7 @@ export async function grantServicePrivileges(client: pg.Client, schema: string, 
   await client.query(
     `REVOKE CREATE ON SCHEMA ${home} FROM ${grantee}; GRANT USAGE ON SCHEMA ${home} TO ${grantee}`,
   );
+  await client.query(`GRANT EXECUTE ON FUNCTION ${serviceFunctions.join(', ')} TO ${grantee}`);
   for (const [privileges, tables] of Object.entries(servicePrivileges)) {
     // Default privileges may have given the role more when the tables were made.
     await client.query(`REVOKE ALL ON ${tables.join(', ')} FROM ${grantee} CASCADE`);

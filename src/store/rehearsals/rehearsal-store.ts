@@ -84,7 +84,7 @@ export class RehearsalStore {
         if (size === null) unchanged.push({ table, key });
         if (size === null || sealed === null) return;
         bytes += size;
-        state.set(table, key, JSON.parse(this.keyring.unseal(this.#labelOf(hash), sealed)) as Loaded[Table]);
+        state.set(table, key, openRehearsed(this.keyring, this.id, hash, sealed) as Loaded[Table]);
       });
       const reader = this.records.sharedReader(contract);
       const shared = unchanged.filter((key) => reader?.has(key));
@@ -130,7 +130,7 @@ export class RehearsalStore {
     const rows = (Object.keys(nothingStored) as Table[]).flatMap((table) =>
       [...changed.entries(table)].map(([key, value]) => {
         const hash = this.#hashOf({ table, key });
-        return { hash, sealed: this.keyring.seal(this.#labelOf(hash), JSON.stringify(value)) };
+        return { hash, sealed: this.keyring.seal(labelOf(this.id, hash), JSON.stringify(value)) };
       }),
     );
     if (rows.length === 0) return;
@@ -153,10 +153,14 @@ export class RehearsalStore {
   #hashOf({ table, key }: StateKey): string {
     return this.keyring.lastingHash('rehearsal', `${this.id} ${table} ${key}`).slice(0, 32);
   }
+}
 
-  #labelOf(hash: string): string {
-    return `rehearsal ${this.id} ${hash}`;
-  }
+export function openRehearsed(keyring: Keyring, rehearsal: string, hash: string, sealed: string): unknown {
+  return JSON.parse(keyring.unseal(labelOf(rehearsal, hash), sealed));
+}
+
+function labelOf(rehearsal: string, hash: string): string {
+  return `rehearsal ${rehearsal} ${hash}`;
 }
 
 /** A pool's connection is not pipelined, so each statement waits for the one before it. */

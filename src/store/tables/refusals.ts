@@ -1,6 +1,7 @@
 /** What an error on an application's table means for a proposal. An error's own text can hold values, so it is not passed on. */
 import pg from 'pg';
 import type { Hindrance } from '../records/record-store.js';
+import type { MappedTable } from './mapped-table.js';
 import type { Mapping } from './mapping.js';
 
 /** A lock that was not granted, a deadlock, and a row that has moved to another partition meanwhile. */
@@ -64,4 +65,17 @@ function causeOf(error: pg.DatabaseError): string {
 
 function isRaised({ routine }: pg.DatabaseError): boolean {
   return routine === 'exec_stmt_raise';
+}
+
+/** A contract's own deletes are checked for cascades when it is published. An erasure's cannot be. */
+export function refusalOfCascade({ relation }: MappedTable): Hindrance | undefined {
+  const key = relation.referencedBy.find(
+    ({ onDelete }) => onDelete !== 'no action' && onDelete !== 'restrict',
+  );
+  return (
+    key &&
+    refusal(
+      `The foreign key ${key.name} would change other rows with this one. Have the application delete the row first, or erase with keep_row.`,
+    )
+  );
 }

@@ -21,7 +21,7 @@ import { ApplicationSession, Hindered, prepared } from './application-session.js
 import { isView } from './catalog.js';
 import { isIdOpen, isIdUsed, updatesWithIds, withIds } from './made-ids.js';
 import type { MappedTable } from './mapped-table.js';
-import { refusal, refusalByMapping } from './refusals.js';
+import { refusal, refusalByMapping, refusalOfCascade } from './refusals.js';
 import { formOf, rowChangeOf, rowsOf, statementOf, type RowChange } from './row-changes.js';
 import { addRowDraws } from './row-draws.js';
 import { addNote } from './row-notes.js';
@@ -78,6 +78,8 @@ export class TableWriter implements RecordWriter {
     const refused = rows.map(({ entity }) => refusalByMapping(this.reader.mapping, entity)).find(Boolean);
     if (refused) return refused;
     if (rows.length === 0) return this.ownRecords.write(decision);
+    const cascade = decision.erasure && rows.map((row) => refusalOfCascade(this.#tableOf(row))).find(Boolean);
+    if (cascade) return cascade;
     if (this.#canDefer(decision, rows)) {
       await this.#writeOwn(decision);
       const writes = decision.writes.map((write) =>

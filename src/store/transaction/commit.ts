@@ -72,6 +72,8 @@ const parts = {
   baselines: upsert('import_baselines', ['key'], ['sealed']),
   goneBaselines: remove('import_baselines', ['key']),
   rejections: insert('rejections'),
+  erasures: insert('erasures'),
+  prunings: insert('prunings'),
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   conversationEntries: insert('conversation_entries'),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),

@@ -17,6 +17,8 @@ import { addRequestRows } from '../requests/request-rows.js';
 import { baselineRow } from '../records/baseline-rows.js';
 import { ordinaryData, sealData } from '../records/sealed-fields.js';
 import { digestFinding, digestRefused } from '../keys/value-digest.js';
+import { erasedRule } from '../../core/decision/erasure.js';
+import { addErasureRows, loggedErasure } from '../records/erasure-rows.js';
 
 interface EntryContext {
   readonly contract: Contract;
@@ -33,12 +35,16 @@ export function logDecision(
   { contract, traceId, keyring, request, gathered }: EntryContext,
 ): DecisionLeaf {
   const { at, rows } = transaction;
-  const writes = decision.dryRun ? [] : decision.writes;
+  // An erasure's delete is not listed, since that would keep the record's id and its last version.
+  const writes = decision.dryRun || decision.erasure ? [] : decision.writes;
   const conversation = (decision.review ? decision.held?.identity : request.identity)?.conversation?.id;
   const { held, rejection, review, freeze } = decision;
   const findings = decision.findings.map((finding) => digestFinding(keyring, finding));
+  const isErased = review?.verdict === 'expire' && findings.some(({ rule }) => rule === erasedRule);
   const refused =
-    decision.outcome === 'denied' ? (held?.proposal ?? proposalOf(request, decision)) : undefined;
+    decision.outcome === 'denied' && !isErased
+      ? (held?.proposal ?? proposalOf(request, decision))
+      : undefined;
   const digests =
     refused && digestRefused(keyring, refusedValuesOf(contract, refused, held?.secretInputs), findings);
   const leaf: DecisionLeaf = {
@@ -71,9 +77,11 @@ export function logDecision(
     values: digests?.values,
     values_omitted: digests?.values_omitted,
     freeze: freeze && { actor: freeze.actor, agent: freeze.agent },
+    erasure: decision.erasure && loggedErasure(keyring, decision.erasure.target),
   };
   const position = transaction.append(leaf);
   addRequestRows(transaction, keyring, decision, { position, contract, request, gathered });
+  if (decision.outcome === 'allowed') addErasureRows(transaction, keyring, decision, { position, contract });
   if (conversation) rows.add('conversationEntries', { conversation, position });
   for (const row of denialRowsOf(leaf, position)) rows.add('denials', row);
   for (const { field, hashes } of leaf.values ?? [])
@@ -109,7 +117,10 @@ export function addStateRows(
   for (const [id, freeze] of updates.entries('freezes'))
     rows.add(freeze ? 'freezes' : 'goneFreezes', { ...freeze, id });
   for (const [key, baseline] of updates.entries('baselines'))
-    if (baseline) rows.add('baselines', baselineRow(keyring, key, baseline));
+    rows.add(
+      baseline ? 'baselines' : 'goneBaselines',
+      baseline ? baselineRow(keyring, key, baseline) : { key },
+    );
   for (const [id, held] of updates.entries('held'))
     rows.add(held ? 'held' : 'goneHeld', held ? heldRow(keyring, held, state) : { id });
 }

@@ -245,7 +245,7 @@ class Tracer {
 }
 
 /** The fields that decide who may read a record. */
-function scopeFieldsOf({ roles }: Contract, entity: string): string[] {
+export function scopeFieldsOf({ roles }: Contract, entity: string): string[] {
   const named = (node: Node): string[] =>
     node.kind === 'select' && node.target.kind === 'variable' && node.target.name === 'record'
       ? [node.member]

@@ -41,7 +41,7 @@ export function review(
     const proposer = actorOf(contract, held.identity);
     const fingerprint = fingerprintOf(contract, proposer, held.proposal, context.keyedHash);
     const entry = { id, fingerprint, expiresMs: Date.parse(held.expiresAt), rejected: true };
-    const decision = ended(
+    const decision = endHeld(
       held,
       { verdict, by: reviewer.id, rules: [] },
       'rejected',
@@ -90,7 +90,7 @@ function decideApproved(
     return present;
   const asShown = decideAt(approving.at);
   if (asShown.kind === 'undecided' || asShown.outcome === 'allowed') return asShown;
-  return ended(approving, made, 'stale', `${outcomeDiffers} Propose it again.`);
+  return endHeld(approving, made, 'stale', `${outcomeDiffers} Propose it again.`);
 }
 
 export function expire(id: string, state: State, { now }: DecisionContext): Decision | Undecided | Unchanged {
@@ -106,10 +106,10 @@ function refusal(draft: Draft, id: string, verdict: string): Decision {
 }
 
 function expired(held: Held): Decision {
-  return ended(held, { verdict: 'expire', by: null, rules: [] }, 'expired', 'Nobody approved it in time.');
+  return endHeld(held, { verdict: 'expire', by: null, rules: [] }, 'expired', 'Nobody approved it in time.');
 }
 
-function ended(held: Held, made: Review, rule: string, message: string): Decision {
+export function endHeld(held: Held, made: Review, rule: string, message: string): Decision {
   const findings = [{ stage: 'approval', rule, field: null, effect: 'deny', message } as const];
   return {
     ...continued(held, made),
