@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import { ApiClient, RequestError } from '../client/api-client.js';
 import { CountersignError } from '../core/error.js';
 import type { LocalToken, signLocalToken } from '../server/platform/identity/local-token.js';
@@ -11,7 +12,10 @@ const ownTokenLifetimeSeconds = 600;
 const renewalMarginMs = 60_000;
 
 /** A client for a command: it does not retry, and its errors are safe to print. Their `problem` is not. */
-export async function connect(options: ServiceOptions, timeoutMs = requestTimeoutMs): Promise<ApiClient> {
+export async function connect(
+  options: ServiceOptions & { readonly isImpersonal?: true },
+  timeoutMs = requestTimeoutMs,
+): Promise<ApiClient> {
   const url = serviceUrl(options.url);
   const token = options.token?.trim().replace(/^bearer +/i, '') ?? '';
   // fetch would quote a malformed header, token and all, in its error.
@@ -19,12 +23,23 @@ export async function connect(options: ServiceOptions, timeoutMs = requestTimeou
   const address = url.origin + url.pathname.replace(/\/$/, '');
   if (token) return clientOf(address, token, timeoutMs);
   const { role, data } = options;
-  const signed = async (roles: readonly string[]): Promise<ApiClient> =>
-    clientOf(address, await ownTokens(url, data, roles), timeoutMs);
-  if (typeof role === 'string') return signed([role]);
+  const signed = async (roles: readonly string[], subject = commandSubject): Promise<ApiClient> =>
+    clientOf(address, await ownTokens(url, data, { subject, roles }), timeoutMs);
+  const subject = options.isImpersonal ? commandSubject : personalSubject();
+  if (typeof role === 'string') return signed([role], subject);
   // If this fails, so will the command's own request, which then says why.
   const me = await (await signed([])).request<Me>('GET', '/v1/me').catch(() => undefined);
-  return signed(rolesFor(role, me?.local_roles ?? []));
+  return signed(rolesFor(role, me?.local_roles ?? []), subject);
+}
+
+/** The log should say who ran the command. The prefix keeps their login name from passing for one of the contract's users. */
+function personalSubject(): string {
+  try {
+    return `${commandSubject}:${process.env.SUDO_USER ?? userInfo().username}`;
+  } catch {
+    // A container may run as a user id that has no name.
+    return commandSubject;
+  }
 }
 
 /** The usual role, and those that hold what it lacks. A token's roles count only if they are of one kind. */
@@ -72,7 +87,11 @@ export function localTokens(
 }
 
 /** Only for loopback: a mistyped or hostile address must not be handed a token that nobody asked to send. */
-async function ownTokens(url: URL, data: string, roles: readonly string[]): Promise<() => Promise<string>> {
+async function ownTokens(
+  url: URL,
+  data: string,
+  holder: { subject: string; roles: readonly string[] },
+): Promise<() => Promise<string>> {
   const noToken = (reason: string): CountersignError =>
     new CountersignError('token_required', `Give a token with --token or COUNTERSIGN_TOKEN: ${reason}.`);
   if (process.env.COUNTERSIGN_ISSUER?.trim())
@@ -81,8 +100,7 @@ async function ownTokens(url: URL, data: string, roles: readonly string[]): Prom
   const { hasLocalKey } = await import('../server/platform/identity/local-key.js');
   if (!hasLocalKey(data)) throw noToken(`there is no local key in ${data} (see --data)`);
   return localTokens(data, {
-    subject: commandSubject,
-    roles,
+    ...holder,
     lifetimeSeconds: ownTokenLifetimeSeconds,
   });
 }

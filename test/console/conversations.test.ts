@@ -2,7 +2,7 @@ import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { converse, deskContract } from '../server/api/conversations/desk.js';
 import { startTestService, type TestService } from '../support/service.js';
-import { valueAt } from '../../src/console/approvals/approval-request.js';
+import { valueAt } from '../../src/core/values/value-at.js';
 import { expectAccessible, narrow, saveScreenshots, useBrowser } from './browser.js';
 
 const browser = useBrowser();

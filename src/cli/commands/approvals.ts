@@ -9,6 +9,7 @@ import { withServiceOptions, type ServiceOptions } from '../options.js';
 import { showArguments, showDecision } from '../show.js';
 import { visible, visibleExactJson, indentedTable } from '../terminal.js';
 import type { ApiClient } from '../../client/api-client.js';
+import type { Me } from '../../server/api/console/me.controller.js';
 import type { PresentedDecision } from '../../server/api/proposals/proposals.schemas.js';
 import type { ApprovalRequest, ShownWrite } from '../../server/api/approvals/approvals.schemas.js';
 
@@ -40,6 +41,9 @@ export function showApprovalRequest(request: ApprovalRequest): string[] {
     request;
   return [
     `${id}  ${action} by ${agent === null ? user : `${agent} for ${user}`}, until ${expires_at}`,
+    ...(request.frozen
+      ? ['  Warning: its agent is frozen. Until that is lifted, approving it denies it for good.']
+      : []),
     ...(description?.trim().split('\n') ?? []).map((line) => `  ${line}`),
     ...awaiting.map(
       ({ rule, approvers, when, count, message }) =>
@@ -83,12 +87,13 @@ function showProvenance({ conversation, provenance = [] }: ApprovalRequest): str
 
 function showWrite(write: ShownWrite, isDirect: boolean): string[] {
   const { operation, entity, id, before, after, partial, supplied } = write;
-  const { change = {}, running = [], cleared = [], withheld = [] } = write;
+  const { change = {}, running = [], cleared = [], withheld = [], sensitive = [] } = write;
   const cell = (data: JsonObject | null, field: string): string | null =>
     data && Object.hasOwn(data, field) ? stringifyJson(data[field]) : null;
   const rows = Object.keys({ ...before, ...after }).map((field) => [
     field,
-    ...[before, after].filter((data) => data !== null).map((data) => cell(data, field)),
+    ...(before ? [sensitive.includes(field) ? '(sensitive)' : cell(before, field)] : []),
+    ...(after ? [cell(after, field)] : []),
     ...(isDirect ? [supplied.includes(field) ? 'proposer' : ''] : []),
   ]);
   const headings = [
@@ -129,9 +134,16 @@ async function run(
       ? decision.outcome !== 'denied'
       : decision.findings.some(({ rule }) => rule === 'rejected');
   if (options.json) process.stdout.write(`${visibleExactJson(decision)}\n`);
-  if (!tookEffect) throw new CountersignError('not_done', showDecision(decision));
-  if (!options.json)
-    process.stdout.write(`${[showDecision(decision), ...showCommitted(decision)].join('\n')}\n`);
+  const me = await client.request<Me>('GET', '/v1/me');
+  const told = [showDecision(decision), ...showOthersReview(decision, me)].join('\n');
+  if (!tookEffect) throw new CountersignError('not_done', told);
+  if (!options.json) process.stdout.write(`${[told, ...showCommitted(decision)].join('\n')}\n`);
+}
+
+function showOthersReview({ review, at }: PresentedDecision, me: Me): string[] {
+  if (!review?.by || review.by === me.id) return [];
+  const done = review.verdict === 'approve' ? 'approved' : 'rejected';
+  return [visible(`  ${review.by} had already ${done} it, at ${at}. This command changed nothing.`)];
 }
 
 /** A running balance may have moved since it was listed, so these are the true figures. */

@@ -1,4 +1,4 @@
-import { Argument, Command, Option } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { CountersignError } from '../../core/error.js';
 import type { CallStatus } from '../../store/calls/call-rows.js';
 import { connect } from '../connect.js';
@@ -7,9 +7,10 @@ import { showArguments } from '../show.js';
 import { visible, visibleExactJson } from '../terminal.js';
 import type { ApiClient } from '../../client/api-client.js';
 import { parseJson } from '../../core/values/parse.js';
+import { stringifyJson } from '../../core/values/stringify.js';
 import { type ListedCall, listedStates } from '../../server/api/calls/calls.schemas.js';
 
-const verdicts = ['succeeded', 'failed', 'resend', 'cancel', 'give-back'] as const;
+const verdicts = ['show', 'succeeded', 'failed', 'resend', 'cancel', 'give-back'] as const;
 type Verdict = (typeof verdicts)[number];
 
 const whenEmpty = {
@@ -21,18 +22,29 @@ const whenEmpty = {
 interface CallsOptions extends ServiceOptions {
   readonly state: (typeof listedStates)[number];
   readonly held?: boolean;
+  readonly attempts?: number;
   readonly json?: boolean;
 }
 
 export function callsCommand(): Command {
   const command = new Command('calls')
-    .description('List calls, settle or cancel one, or give back what a failed one drew')
+    .description('List calls, show, settle or cancel one, or give back what a failed one drew')
     .addArgument(new Argument('[verdict]').choices(verdicts))
     .argument('[id]', 'the call')
     .addOption(new Option('--state <state>', 'which calls to list').choices(listedStates).default('unknown'))
     .option('--held', 'list, or cancel, all the queued calls that a freeze holds')
+    .option(
+      '--attempts <count>',
+      'settle or resend it only if it still has as many attempts as were listed',
+      parseCount,
+    )
     .option('--json', 'print { items }, or the call');
   return withServiceOptions(command, 'operator', ['calls.settle']).action(run);
+}
+
+function parseCount(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
 }
 
 async function run(
@@ -40,6 +52,8 @@ async function run(
   id: string | undefined,
   options: CallsOptions,
 ): Promise<void> {
+  if (options.attempts !== undefined && !['succeeded', 'failed', 'resend'].includes(verdict ?? ''))
+    throw new CountersignError('usage', '--attempts goes with succeeded, failed or resend.');
   if (verdict === undefined) return list(await connect(options), options);
   if (options.held && (verdict !== 'cancel' || id))
     throw new CountersignError('usage', 'Use --held alone, or as: countersign calls cancel --held');
@@ -49,20 +63,35 @@ async function run(
   const ids = id ? [id] : (await fetchCalls(client, options)).map((call) => call.id);
   if (ids.length === 0 && !options.json) process.stdout.write('No call is held.\n');
   for (const each of ids) {
-    const call = await change(client, verdict, each);
-    const done =
-      verdict === 'give-back'
-        ? `The draws of ${call.id} are given back.`
-        : `${call.id} is now ${call.state}.`;
-    process.stdout.write(`${options.json ? visibleExactJson(call) : visible(done)}\n`);
+    const call = await send(client, verdict, each, options);
+    process.stdout.write(
+      `${options.json ? visibleExactJson(call) : tell(verdict, call).map(visible).join('\n')}\n`,
+    );
   }
 }
 
-function change(client: ApiClient, verdict: Verdict, id: string): Promise<CallStatus> {
+function tell(verdict: Verdict, { id, state, response, result, error }: CallStatus): string[] {
+  if (verdict === 'give-back') return [`The draws of ${id} are given back.`];
+  if (verdict === 'resend')
+    return [`${id} is now ${state}. To see how it ends: countersign calls show ${id}`];
+  if (verdict !== 'show') return [`${id} is now ${state}.`];
+  const answers = Object.entries({ response, result, error }).filter(([, value]) => value !== undefined);
+  return [`${id} is ${state}.`, ...answers.map(([name, value]) => `  ${name}: ${stringifyJson(value)}`)];
+}
+
+function send(
+  client: ApiClient,
+  verdict: Verdict,
+  id: string,
+  { attempts }: CallsOptions,
+): Promise<CallStatus> {
   const path = `/v1/calls/${encodeURIComponent(id)}`;
+  if (verdict === 'show') return client.request('GET', path, { parse: parseJson });
   return verdict === 'succeeded' || verdict === 'failed'
-    ? client.request('POST', `${path}/settle`, { body: { state: verdict } })
-    : client.request('POST', `${path}/${verdict}`);
+    ? client.request('POST', `${path}/settle`, { body: { state: verdict, attempts } })
+    : client.request('POST', `${path}/${verdict}`, {
+        body: attempts === undefined ? undefined : { attempts },
+      });
 }
 
 async function fetchCalls(client: ApiClient, { state, held }: CallsOptions): Promise<ListedCall[]> {
@@ -80,11 +109,14 @@ async function list(client: ApiClient, options: CallsOptions): Promise<void> {
 }
 
 function show(call: ListedCall): string {
-  const { id, operation, state, held, proposal, actor, at, cause, draws } = call;
+  const { id, operation, state, held, proposal, actor, at, cause, attempts, draws } = call;
   const standing = held ? 'held by a freeze' : state === 'unknown' ? 'in doubt' : state;
   const heading = [
     `${id}  ${operation}, ${standing}${cause ? ` (${cause})` : ''}`,
     `  proposal ${proposal}${actor ? ` for ${actor}` : ''}, allowed at ${at}`,
+    ...(state === 'unknown'
+      ? [`  settle or resend it with --attempts ${attempts}, in case someone else sends it again first`]
+      : []),
     ...draws.map(({ total, amount }) => `  drew ${amount} on ${total}`),
   ];
   return [...heading, ...showArguments(call)].map(visible).join('\n');

@@ -13,7 +13,7 @@ import { EmptyState, Loaded } from '../ui/states.js';
 import type { ApprovalRequest } from './approval-request.js';
 import { CommittedBalances, Outcome, type Verdict } from './outcome.js';
 import { RequestDetails } from './request-details.js';
-import { ReviewBar } from './review-bar.js';
+import { FrozenWarning, ReviewBar } from './review-bar.js';
 import { TimeLeft } from './time-left.js';
 
 const refreshMs = 5000;
@@ -26,6 +26,7 @@ interface Found {
 
 interface Reviewed {
   readonly request: ApprovalRequest;
+  /** The answer to the review. */
   readonly decision: Decision;
   readonly verdict: Verdict;
 }
@@ -45,7 +46,7 @@ export function ApprovalPage({ id }: PageProps): JSX.Element {
       {reviewed ? (
         <>
           <Result>
-            <Outcome decision={latest(reviewed, found.data)} verdict={reviewed.verdict} />
+            <Outcome decision={latest(reviewed, found.data)} asked={reviewed} />
           </Result>
           <CommittedBalances request={reviewed.request} decision={latest(reviewed, found.data)} />
           <RequestDetails request={reviewed.request} isReviewed />
@@ -56,6 +57,7 @@ export function ApprovalPage({ id }: PageProps): JSX.Element {
             if (!request) return decision ? <Outcome decision={decision} /> : <NotFound />;
             return (
               <>
+                {request.frozen && <FrozenWarning />}
                 <RequestDetails request={request} />
                 <ReviewBar
                   request={request}

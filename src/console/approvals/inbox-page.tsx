@@ -8,7 +8,7 @@ import { Pager } from '../ui/pager.js';
 import { Panel } from '../ui/panel.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { Time } from '../ui/time.js';
-import { ValueView } from '../ui/value-view.js';
+import { currencyOf, ValueView } from '../ui/value-view.js';
 import { fieldOf, type ApprovalRequest } from './approval-request.js';
 import { Proposer } from './request-details.js';
 import { ProvenanceBadges } from './provenance-panel.js';
@@ -60,6 +60,11 @@ function InboxItem({ request }: { request: ApprovalRequest }): JSX.Element {
         <div class="row">
           <a href={path`/console/approvals/${id}`}>{action}</a>
           {approvals.length > 0 && <Badge tone="success">Partly approved</Badge>}
+          {request.frozen && (
+            <Badge tone="info" icon="snowflake">
+              Agent frozen
+            </Badge>
+          )}
         </div>
         <div class="small">
           <Proposer request={request} />
@@ -76,7 +81,7 @@ function InboxItem({ request }: { request: ApprovalRequest }): JSX.Element {
               <div key={name}>
                 <dt>{name}</dt>
                 <dd>
-                  <ValueView value={value} />
+                  <ValueView value={value} currency={currencyOf(request.currencies, name)} />
                 </dd>
               </div>
             ))}

@@ -1,14 +1,15 @@
 import type { JSX } from 'preact';
 import { diffArrays } from 'diff';
 import type { ConversationOrigin } from '../../core/provenance/provenance.js';
+import { valueAt } from '../../core/values/value-at.js';
 import { path } from '../api/api.js';
 import { holds, useMe } from '../session/me.js';
 import { Badge, type Tone } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
-import { ValueView } from '../ui/value-view.js';
+import { currencyOf, ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { Notice } from '../ui/notice.js';
-import { fieldOf, type ApprovalRequest, valueAt } from './approval-request.js';
+import { fieldOf, type ApprovalRequest } from './approval-request.js';
 
 const looks: Record<ConversationOrigin, readonly [Tone, string]> = {
   user: ['success', "The user's words"],
@@ -38,7 +39,9 @@ export function ProvenancePanel({ request }: { request: ApprovalRequest }): JSX.
                 <VisibleText text={place} />
               </dt>
               <dd class="provenance-value">
-                {value !== undefined && <ValueView value={value} origin={author} />}
+                {value !== undefined && (
+                  <ValueView value={value} origin={author} currency={currencyOf(request.currencies, place)} />
+                )}
                 <Badge tone={tone}>{label}</Badge>
               </dd>
             </div>

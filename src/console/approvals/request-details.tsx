@@ -1,15 +1,13 @@
 import type { JSX } from 'preact';
-import { writeJson } from '../../client/exact-json.js';
-import type { Value } from '../api/api.js';
 import { Badge } from '../ui/badge.js';
 import { DecisionLink } from '../ui/decision-link.js';
 import { Panel } from '../ui/panel.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
-import type { Origin } from '../../core/fence/fence.js';
 import { fieldOf, type ApprovalRequest } from './approval-request.js';
 import { FieldRows } from './field-rows.js';
 import { NearWarnings, ProvenancePanel } from './provenance-panel.js';
+import { PassagesPanel } from './passages-panel.js';
 import { approversOf } from './outcome.js';
 import { WriteView } from './write-view.js';
 
@@ -60,11 +58,13 @@ export function RequestDetails({ request, isReviewed }: DetailsProps): JSX.Eleme
         </ul>
       </Panel>
       <ProvenancePanel request={request} />
+      {request.conversation && !isReviewed && <PassagesPanel id={id} conversation={request.conversation} />}
       {supplied && (Object.keys(input).length > 0 || request.withheld) && (
         <Panel title="Input" flush>
           <FieldRows
             values={input}
             originOf={(name) => fieldOf(untrusted, name)}
+            currencies={request.currencies}
             supplied={supplied}
             withheld={request.withheld}
           />
@@ -86,23 +86,14 @@ export function RequestDetails({ request, isReviewed }: DetailsProps): JSX.Eleme
           <FieldRows
             values={call.arguments}
             withheld={call.withheld}
-            originOf={(name) => originAsInput(request, call.arguments[name])}
+            currencies={call.currencies}
+            originOf={(name) => fieldOf(call.untrusted, name)}
           />
-          <p class="panel-note">These go to another system. Any text in them may be an agent's.</p>
+          <p class="panel-note">These go to another system.</p>
         </Panel>
       ))}
     </>
   );
-}
-
-/** The API marks no argument, but one that repeats an untrusted input is as untrusted. */
-function originAsInput(
-  { input, untrusted = {} }: ApprovalRequest,
-  value: Value | undefined,
-): Origin | undefined {
-  return Object.entries(untrusted).find(
-    ([name]) => writeJson(fieldOf(input, name)) === writeJson(value),
-  )?.[1];
 }
 
 export function Proposer({ request: { agent, user } }: { request: ApprovalRequest }): JSX.Element {

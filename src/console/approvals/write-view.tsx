@@ -2,10 +2,10 @@ import type { JSX } from 'preact';
 import { writeJson } from '../../client/exact-json.js';
 import { Badge } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
-import { ValueView } from '../ui/value-view.js';
+import { currencyOf, ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { fieldOf, type HeldWrite } from './approval-request.js';
-import { FieldRow, FieldRows, WithheldRow } from './field-rows.js';
+import { Concealable, FieldRow, FieldRows, WithheldRow } from './field-rows.js';
 
 const operations = {
   create: { tone: 'success', label: 'Create' },
@@ -39,6 +39,8 @@ export function WriteView({ write }: { write: HeldWrite }): JSX.Element {
         <FieldRows
           values={after ?? before ?? {}}
           originOf={(name) => fieldOf(origins, name)}
+          currencies={write.currencies}
+          concealed={write.sensitive}
           supplied={supplied}
           withheld={withheld}
         />
@@ -55,21 +57,29 @@ export function WriteView({ write }: { write: HeldWrite }): JSX.Element {
 /** What changes comes first. The rest is there for context. */
 function Changes({ write }: { write: HeldWrite }): JSX.Element {
   const { before, after, untrusted, untrusted_before, supplied, change = {} } = write;
-  const { running = [], cleared = [], withheld = [] } = write;
+  const { running = [], cleared = [], withheld = [], sensitive, currencies } = write;
   const names = Object.keys({ ...before, ...after }).filter((name) => !withheld.includes(name));
   const isChanged = (name: string): boolean =>
     writeJson(fieldOf(before, name)) !== writeJson(fieldOf(after, name));
   const isClosed = write.partial && Object.keys(before ?? {}).length === 0;
   const asOf = (name: string): string => (running.includes(name) ? ', as proposed' : '');
   const valueAfter = (name: string): JSX.Element => (
-    <ValueView value={fieldOf(after, name)} origin={fieldOf(untrusted, name)} />
+    <ValueView
+      value={fieldOf(after, name)}
+      origin={fieldOf(untrusted, name)}
+      currency={currencyOf(currencies, name)}
+    />
   );
   return (
     <dl class="field-rows">
       {Object.entries(change).map(([name, value]) => (
         <FieldRow key={`change ${name}`} name={name}>
           <span class="change-label">{Array.isArray(value) ? 'Gains' : 'Changes by'}</span>
-          <ValueView value={value} origin={fieldOf(untrusted, name)} />
+          <ValueView
+            value={value}
+            origin={fieldOf(untrusted, name)}
+            currency={currencyOf(currencies, name)}
+          />
           {running.includes(name) && (
             <p class="muted small">You approve this change. It applies to whatever {name} is by then.</p>
           )}
@@ -93,7 +103,13 @@ function Changes({ write }: { write: HeldWrite }): JSX.Element {
               {isClosed ? (
                 <span class="muted">Not shown</span>
               ) : (
-                <ValueView value={fieldOf(before, name)} origin={fieldOf(untrusted_before, name)} />
+                <Concealable isConcealed={sensitive?.includes(name)}>
+                  <ValueView
+                    value={fieldOf(before, name)}
+                    origin={fieldOf(untrusted_before, name)}
+                    currency={currencyOf(currencies, name)}
+                  />
+                </Concealable>
               )}
             </div>
             <div class="change-after">

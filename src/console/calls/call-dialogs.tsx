@@ -5,6 +5,7 @@ import { useAction } from '../api/hooks.js';
 import { Dialog } from '../ui/dialog.js';
 import { Field } from '../ui/field.js';
 import { ValueView } from '../ui/value-view.js';
+import { CallAnswer, MarkedValues, useCall } from './call-answer.js';
 import type { ListedCall as SentCall } from '../../server/api/calls/calls.schemas.js';
 
 export type ListedCall = Received<SentCall>;
@@ -14,35 +15,35 @@ const verdicts = [
     value: 'succeeded',
     label: 'It happened',
     hint: 'It is recorded as succeeded.',
-    done: 'is recorded as succeeded',
   },
   {
     value: 'failed',
     label: 'It did not happen',
     hint: 'It is recorded as failed, and is not sent again.',
-    done: 'is recorded as failed',
   },
   {
     value: 'resend',
     label: 'It did not happen: send it again',
     hint: 'If it did happen after all, it may now happen twice.',
-    done: 'is being sent again',
   },
 ];
 
 export function SettleDialog({ call, onDone, onClose }: CallDialogProps): JSX.Element {
   const [state, setState] = useState('');
   const verdict = verdicts.find(({ value }) => value === state);
+  const { attempts } = call;
+  const present = useCall(call.id).data;
   const settle = useAction(async () => {
     if (!verdict) throw new Error('Say what the other system shows.');
     await (state === 'resend'
-      ? api.post(path`/v1/calls/${call.id}/resend`)
-      : api.post(path`/v1/calls/${call.id}/settle`, { body: { state } }));
-    onDone(`The call ${call.operation} ${verdict.done}.`);
+      ? api.post(path`/v1/calls/${call.id}/resend`, { body: { attempts } })
+      : api.post(path`/v1/calls/${call.id}/settle`, { body: { state, attempts } }));
+    onDone(state === 'resend' ? 'Queued again' : `Recorded as ${state}`);
   });
   return (
     <Dialog title={`Settle ${call.operation}`} confirmLabel="Settle" action={settle} onClose={onClose}>
-      <ValueView value={call.arguments} />
+      <Arguments call={call} />
+      {present && <CallAnswer call={present} />}
       <Field
         label="What does the other system show?"
         value={state}
@@ -57,9 +58,7 @@ export function SettleDialog({ call, onDone, onClose }: CallDialogProps): JSX.El
 export function CancelDialog({ call, onDone, onClose }: CallDialogProps): JSX.Element {
   const cancel = useAction(async () => {
     const { state } = await api.post<{ state: string }>(path`/v1/calls/${call.id}/cancel`);
-    const doubt =
-      state === 'unknown' ? ' An earlier attempt may have happened, so it must still be settled.' : '';
-    onDone(`The call ${call.operation} is cancelled.${doubt}`);
+    onDone(state === 'unknown' ? 'Cancelled, but an earlier attempt must still be settled' : 'Cancelled');
   });
   return (
     <Dialog
@@ -69,7 +68,7 @@ export function CancelDialog({ call, onDone, onClose }: CallDialogProps): JSX.El
       action={cancel}
       onClose={onClose}
     >
-      <ValueView value={call.arguments} />
+      <Arguments call={call} />
       <p>Any records that its proposal wrote stay written. This is logged under your name.</p>
     </Dialog>
   );
@@ -78,7 +77,7 @@ export function CancelDialog({ call, onDone, onClose }: CallDialogProps): JSX.El
 export function GiveBackDialog({ call, onDone, onClose }: CallDialogProps): JSX.Element {
   const giveBack = useAction(async () => {
     await api.post(path`/v1/calls/${call.id}/give-back`);
-    onDone(`What the proposal of ${call.operation} drew is given back.`);
+    onDone('What its proposal drew is given back');
   });
   return (
     <Dialog title="Give back the draws" confirmLabel="Give back" action={giveBack} onClose={onClose}>
@@ -91,12 +90,16 @@ export function GiveBackDialog({ call, onDone, onClose }: CallDialogProps): JSX.
   );
 }
 
+export function Arguments({ call }: { call: ListedCall }): JSX.Element {
+  return <MarkedValues values={call.arguments} untrusted={call.untrusted} currencies={call.currencies} />;
+}
+
 export function Draws({ call }: { call: ListedCall }): JSX.Element {
   return <ValueView value={Object.fromEntries(call.draws.map(({ total, amount }) => [total, amount]))} />;
 }
 
 export interface CallDialogProps {
   readonly call: ListedCall;
-  readonly onDone: (message: string) => void;
+  readonly onDone: (title: string) => void;
   readonly onClose: () => void;
 }

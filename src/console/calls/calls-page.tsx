@@ -13,9 +13,16 @@ import { EmptyState, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Tabs } from '../ui/tabs.js';
 import { Time } from '../ui/time.js';
-import { ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
-import { type ListedCall, SettleDialog, CancelDialog, Draws, GiveBackDialog } from './call-dialogs.js';
+import { CallAnswer, useCall } from './call-answer.js';
+import {
+  type ListedCall,
+  Arguments,
+  SettleDialog,
+  CancelDialog,
+  Draws,
+  GiveBackDialog,
+} from './call-dialogs.js';
 
 const views = [
   {
@@ -57,7 +64,7 @@ const columns: Column<ListedCall>[] = [
   {
     header: 'Details',
     // A failed call's arguments are erased.
-    cell: (call) => (call.state === 'failed' ? <Draws call={call} /> : <ValueView value={call.arguments} />),
+    cell: (call) => (call.state === 'failed' ? <Draws call={call} /> : <Arguments call={call} />),
   },
   {
     header: 'Status',
@@ -92,10 +99,7 @@ export function CallsPage(): JSX.Element {
   const [query, changeQuery] = useQuery();
   const view = views.find(({ key }) => key === query.get('state')) ?? views[0];
   return (
-    <Page
-      title="Calls"
-      description="Calls that may need a person. Any text in their arguments may be an agent's."
-    >
+    <Page title="Calls" description="Calls that may need a person.">
       <Tabs
         label="Calls by state"
         tabs={views}
@@ -113,7 +117,7 @@ export function CallsPage(): JSX.Element {
 function CallList({ view }: { view: (typeof views)[number] }): JSX.Element {
   const calls = useListing<ListedCall>('/v1/calls', { state: view.key });
   const [chosen, setChosen] = useState<ListedCall>();
-  const [done, setDone] = useState<string>();
+  const [done, setDone] = useState<{ id: string; title: string }>();
   const close = (): void => {
     setChosen(undefined);
   };
@@ -136,7 +140,7 @@ function CallList({ view }: { view: (typeof views)[number] }): JSX.Element {
     <div class="stack">
       {done && (
         <Result>
-          <Notice tone="success">{done}</Notice>
+          <Done {...done} />
         </Result>
       )}
       <Panel flush>
@@ -161,14 +165,28 @@ function CallList({ view }: { view: (typeof views)[number] }): JSX.Element {
       {chosen && (
         <view.Dialog
           call={chosen}
-          onClose={close}
-          onDone={(message) => {
+          onClose={() => {
             close();
-            setDone(message);
+            calls.reload();
+          }}
+          onDone={(title) => {
+            close();
+            setDone({ id: chosen.id, title });
             calls.reload();
           }}
         />
       )}
     </div>
+  );
+}
+
+/** What this person did, and what has become of the call since. */
+function Done({ id, title }: { id: string; title: string }): JSX.Element {
+  const call = useCall(id);
+  const state = call.data?.state;
+  return (
+    <Notice tone={state === 'succeeded' ? 'success' : state === 'unknown' ? 'warning' : 'info'} title={title}>
+      <Loaded resource={call}>{(data) => <CallAnswer call={data} />}</Loaded>
+    </Notice>
   );
 }

@@ -5,7 +5,8 @@ import { PipelinePath } from '../denials/pipeline-path.js';
 import { Badge } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
 import { Table, type Column } from '../ui/table.js';
-import { ValueView } from '../ui/value-view.js';
+import type { Currencies } from '../../core/contract/currencies.js';
+import { currencyOf, ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 import type { TrialDecision } from './use-analysis.js';
 import { Worded } from './worded.js';
@@ -78,7 +79,7 @@ export function TrialResult({
             />
           </Panel>
         )}
-        {writes.map(({ operation, entity, id, before, after }, index) => (
+        {writes.map(({ operation, entity, id, before, after, currencies }, index) => (
           <Panel
             key={index}
             title={`${would} ${operation} ${entity}`}
@@ -95,20 +96,20 @@ export function TrialResult({
               rowKey={(name) => name}
               columns={[
                 fieldColumn(before, after),
-                ...valueColumn('Before', before),
-                ...valueColumn('After', after),
+                ...valueColumn('Before', before, currencies),
+                ...valueColumn('After', after, currencies),
               ]}
               scrolls
             />
           </Panel>
         ))}
-        {calls.map(({ id, operation, arguments: args }, index) => (
+        {calls.map(({ id, operation, arguments: args, currencies }, index) => (
           <Panel key={id} title={`${would} call ${operation}`} flush>
             <Table
               label={`Call ${index + 1}`}
               rows={Object.keys(args)}
               rowKey={(name) => name}
-              columns={[nameColumn, ...valueColumn('Value', args)]}
+              columns={[nameColumn, ...valueColumn('Value', args, currencies)]}
               scrolls
             />
           </Panel>
@@ -136,6 +137,8 @@ function fieldColumn(before: Fields, after: Fields): Column<string> {
   };
 }
 
-function valueColumn(header: string, values: Fields): Column<string>[] {
-  return values ? [{ header, cell: (name) => <ValueView value={values[name]} /> }] : [];
+function valueColumn(header: string, values: Fields, currencies?: Currencies): Column<string>[] {
+  return values
+    ? [{ header, cell: (name) => <ValueView value={values[name]} currency={currencyOf(currencies, name)} /> }]
+    : [];
 }

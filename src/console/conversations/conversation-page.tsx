@@ -47,6 +47,7 @@ export function ConversationPage({ id }: PageProps): JSX.Element {
 
 function Conversation(conversation: ConversationTimeline): JSX.Element {
   const { user, agent, pins, opened_at, expires_at, ended, timeline } = conversation;
+  const isFirstMarked = useQuery()[0].has('marked');
   const mayReadText = holds(useMe(), 'conversation.read');
   return (
     <>
@@ -75,7 +76,7 @@ function Conversation(conversation: ConversationTimeline): JSX.Element {
             <ol class="talk">
               {timeline.map((event, index) =>
                 event.type === 'message' ? (
-                  <MessageItem key={index} {...event} />
+                  <MessageItem key={index} {...event} isMarked={isFirstMarked && index === 0} />
                 ) : (
                   <DecisionItem key={index} {...event} />
                 ),

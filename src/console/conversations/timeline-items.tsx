@@ -12,7 +12,7 @@ import { lookOf } from '../denials/effect-badge.js';
 const maxFoldedCharacters = 1500;
 
 /** `warning` labels the text that proves nothing, whatever it claims. */
-const looks: Record<MessageEvent['source'], { label: string; warning?: string }> = {
+export const sourceLooks: Record<MessageEvent['source'], { label: string; warning?: string }> = {
   system: { label: 'System prompt' },
   user: { label: 'User' },
   tool: { label: 'Tool result', warning: 'Untrusted content' },
@@ -20,10 +20,11 @@ const looks: Record<MessageEvent['source'], { label: string; warning?: string }>
   model: { label: 'Model', warning: 'Written by an agent' },
 };
 
-export function MessageItem({ at, source, characters, text, flags }: MessageEvent): JSX.Element {
-  const { label, warning } = looks[source];
+export function MessageItem(props: MessageEvent & { isMarked: boolean }): JSX.Element {
+  const { at, source, characters, text, flags, isMarked } = props;
+  const { label, warning } = sourceLooks[source];
   return (
-    <li class={`talk-${source}`}>
+    <li class={`talk-${source}`} aria-current={isMarked || undefined}>
       <div class="talk-who">
         <strong>{label}</strong>
         <Time at={at} seconds />

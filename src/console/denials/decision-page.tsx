@@ -2,6 +2,8 @@ import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import { api, path } from '../api/api.js';
+import type { Decision as PresentDecision } from '../api/decision.js';
+import { CallAnswer } from '../calls/call-answer.js';
 import { useAction, useResource } from '../api/hooks.js';
 import type { PageProps } from '../app/location.js';
 import { Badge, OutcomeBadge } from '../ui/badge.js';
@@ -22,10 +24,13 @@ import { PipelinePath } from './pipeline-path.js';
 import { saveFile } from './save-file.js';
 import { TimelinePanel } from './timeline-panel.js';
 
+const refreshMs = 10_000;
+
 export function DecisionPage({ id }: PageProps): JSX.Element {
   const history = useResource(
     (signal) => api.get<{ entries: Entry[] }>(path`/v1/audit/decisions/${id}`, { signal }),
     [id],
+    { refreshMs },
   );
   const entries = history.data?.entries;
   const check = useLogCheck(
@@ -73,10 +78,27 @@ function Decision({ entries }: { entries: readonly Entry[] }): JSX.Element {
           <FindingsPanel decisions={decisions} />
           <RecordsPanel {...last} />
           <CallsPanel calls={last.calls ?? []} changes={entries.filter((entry) => entry.type === 'call')} />
+          {last.calls && !last.dry_run && <AnswersPanel id={last.decision} entryCount={entries.length} />}
         </>
       )}
       <TimelinePanel entries={entries} />
     </>
+  );
+}
+
+function AnswersPanel({ id, entryCount }: { id: string; entryCount: number }): JSX.Element {
+  const decision = useResource(
+    (signal) => api.get<PresentDecision>(path`/v1/proposals/${id}`, { signal }),
+    [id, entryCount],
+  );
+  return (
+    <Panel title="What the other systems answered" actions={<Badge>Not in the log, so not checked</Badge>}>
+      <div class="stack">
+        <Loaded resource={decision}>
+          {({ calls }) => calls?.map((call) => <CallAnswer key={call.id} call={call} />)}
+        </Loaded>
+      </div>
+    </Panel>
   );
 }
 

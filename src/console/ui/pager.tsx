@@ -7,6 +7,8 @@ export function Pager({ next }: { next: string | null | undefined }): JSX.Elemen
   if (isFirst && !next) return null;
   const linkTo = (cursor?: string): string => {
     const query = new URLSearchParams(searchParams);
+    // A mark belongs to one page.
+    query.delete('marked');
     if (cursor) query.set('cursor', cursor);
     else query.delete('cursor');
     return query.size > 0 ? `${pathname}?${query.toString()}` : pathname;

@@ -1,18 +1,31 @@
 import type { JSX } from 'preact';
 import type { Value } from '../api/api.js';
+import type { Currencies } from '../../core/contract/currencies.js';
 import type { Origin } from '../../core/fence/fence.js';
 import { VisibleText } from './visible-text.js';
 
 const originLabels: Record<Origin, string> = { agent: 'Written by an agent', outside: 'From outside' };
 
+interface ValueProps {
+  readonly value: Value | undefined;
+  readonly origin?: Origin;
+  readonly currency?: string | Currencies;
+}
+
+/** What the API's `currencies` say of one member. */
+export function currencyOf(currencies: ValueProps['currency'], name: string): ValueProps['currency'] {
+  if (typeof currencies !== 'object') return undefined;
+  return Object.hasOwn(currencies, name) ? currencies[name] : currencies['*'];
+}
+
 /** Any value from the API, digit for digit. With the `origin` that the API gave it, it is marked as untrusted. */
-export function ValueView({ value, origin }: { value: Value | undefined; origin?: Origin }): JSX.Element {
+export function ValueView({ value, origin, currency }: ValueProps): JSX.Element {
   if (value === undefined || value === null) return <span class="muted">not set</span>;
   if (origin) {
     return (
       <div class="untrusted">
         <span class="untrusted-label">{originLabels[origin]}</span>
-        <ValueView value={value} />
+        <ValueView value={value} currency={currency} />
       </div>
     );
   }
@@ -22,7 +35,10 @@ export function ValueView({ value, origin }: { value: Value | undefined; origin?
   if (typeof value !== 'object') {
     const text = String(value);
     return /^-?[\d.]+$/.test(text) ? (
-      <span class="figure visible-text">{text}</span>
+      <span class="figure visible-text">
+        {text}
+        {typeof currency === 'string' && <span class="muted"> {currency}</span>}
+      </span>
     ) : (
       <VisibleText text={text} />
     );
@@ -32,7 +48,7 @@ export function ValueView({ value, origin }: { value: Value | undefined; origin?
     <ol class="value-list">
       {members.map(([index, item]) => (
         <li key={index}>
-          <ValueView value={item} />
+          <ValueView value={item} currency={currency} />
         </li>
       ))}
     </ol>
@@ -44,7 +60,7 @@ export function ValueView({ value, origin }: { value: Value | undefined; origin?
             <VisibleText text={name} />
           </dt>
           <dd>
-            <ValueView value={member} />
+            <ValueView value={member} currency={currencyOf(currency, name)} />
           </dd>
         </div>
       ))}

@@ -18,8 +18,14 @@ export function freezeId({ actor, agent }: FreezeTarget): string {
 const idsByActor = new WeakMap<Actor, string[]>();
 
 // A token that names no agent must not be taken for "any agent".
-function targetOf({ id, agent }: Actor): FreezeTarget {
+function targetOf({ id, agent }: Pick<Actor, 'id' | 'agent'>): FreezeTarget {
   return { actor: id, agent: agent ?? '' };
+}
+
+/** The ids of the four freezes that would each stop this agent. */
+export function freezeIdsFor(agent: Pick<Actor, 'id' | 'agent'>): string[] {
+  const own = targetOf(agent);
+  return [own, { ...own, actor: null }, { ...own, agent: null }, { actor: null, agent: null }].map(freezeId);
 }
 
 export function frozenDenial(draft: Draft): Denial | undefined {
@@ -27,8 +33,7 @@ export function frozenDenial(draft: Draft): Denial | undefined {
   if (actor.kind !== 'agent') return undefined;
   let ids = idsByActor.get(actor);
   if (!ids) {
-    const own = targetOf(actor);
-    ids = [own, { ...own, actor: null }, { ...own, agent: null }, { actor: null, agent: null }].map(freezeId);
+    ids = freezeIdsFor(actor);
     idsByActor.set(actor, ids);
   }
   let isFrozen = false;

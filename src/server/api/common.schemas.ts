@@ -11,6 +11,7 @@ import {
   uuid,
   only,
 } from '../platform/schema.js';
+import type { Currencies } from '../../core/contract/currencies.js';
 import { effects, stages } from '../../core/decision/decision.js';
 import type { PlainParts } from '../../core/fence/fence.js';
 import { callStates } from '../../core/decision/proposal.js';
@@ -25,6 +26,10 @@ export const originsSchema = z
   .readonly()
   .optional()
   .describe('The fields that hold untrusted text, with its origin. Fence them before a model reads them.');
+
+export const currenciesSchema = (anyObject as z.ZodType<Currencies>)
+  .optional()
+  .describe("By field, the currency of its money. An object's are nested, and a map's are under `*`.");
 
 const plainSchema = (anyObject as z.ZodType<PlainParts>)
   .optional()

@@ -18,6 +18,15 @@ export class FreezeStore {
     return rows.map((row) => ({ ...row, at: row.at.toISOString() }));
   }
 
+  /** Those of these freezes that are in force. */
+  async inForce(ids: string[]): Promise<Set<string>> {
+    const rows = await this.database.prisma.freeze.findMany({
+      where: { id: { in: ids } },
+      select: { id: true },
+    });
+    return new Set(rows.map(({ id }) => id));
+  }
+
   async targetOf(id: string): Promise<FreezeTarget | null> {
     if (!/^[\da-f]+$/.test(id)) return null;
     return this.database.prisma.freeze.findUnique({ where: { id }, select: { actor: true, agent: true } });

@@ -49,7 +49,10 @@ async function run(entity: string, path: string, more: string[], options: Import
   keepHeapSmall();
   const { ImportClient } = await import('./import-client.js');
   const { FileImport } = await import('./import-file.js');
-  const client = new ImportClient(await connect({ ...options, role }), options.overwrite ?? false);
+  const client = new ImportClient(
+    await connect({ ...options, role, isImpersonal: true }),
+    options.overwrite ?? false,
+  );
   const report = new ImportReport({ ...options, hasSeveralFiles: more.length > 0 });
   const job = new FileImport(client, report);
   let failure: CountersignError | undefined;

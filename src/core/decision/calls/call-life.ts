@@ -48,8 +48,14 @@ export interface AttemptEnded {
 
 /** What a holder of `calls.settle` can do to a call. */
 export type Intervention =
-  | { readonly type: 'settle'; readonly state: 'succeeded' | 'failed' }
-  | { readonly type: 'resend' | 'cancel' };
+  | ({ readonly type: 'settle'; readonly state: 'succeeded' | 'failed' } & AsSeen)
+  | ({ readonly type: 'resend' } & AsSeen)
+  | { readonly type: 'cancel' };
+
+interface AsSeen {
+  /** How many attempts the person knew of. What they found out says nothing of a later one. */
+  readonly attempts?: number;
+}
 
 export type CallEvent =
   { readonly type: 'claim'; readonly lease: string; readonly leaseMs: number } | AttemptEnded | Intervention;
@@ -83,12 +89,16 @@ export function advance<Call extends CallLife>(call: Call, event: CallEvent, now
       if (call.state !== 'queued' || call.lease !== null) return undefined;
       return { ...call, state: call.doubted_at ? 'unknown' : 'failed', cause: 'cancelled' };
     case 'settle':
-      return call.state === 'unknown' ? { ...call, state: event.state, cause: null } : undefined;
+      return isInDoubtAsSeen(call, event) ? { ...call, state: event.state, cause: null } : undefined;
     case 'resend':
-      if (call.state !== 'unknown') return undefined;
+      if (!isInDoubtAsSeen(call, event)) return undefined;
       // Sending it again does not undo the doubt: a refusal now says nothing of the earlier attempt.
       return { ...call, ...newCallLife(now), attempts: call.attempts, doubted_at: now };
   }
+}
+
+function isInDoubtAsSeen({ state, attempts }: CallLife, seen: AsSeen): boolean {
+  return state === 'unknown' && (seen.attempts ?? attempts) === attempts;
 }
 
 /** Asked of a call as it stood before its claim. The answer stands in for an attempt. */

@@ -17,8 +17,11 @@ import {
   rejectionBody,
   approvalRequestSchema,
   type ApprovalRequest,
+  passagesSchema,
+  type ShownPassage,
 } from './approvals.schemas.js';
 import { Inbox } from './inbox.js';
+import { Passages } from './passages.js';
 
 const answer = ['The proposal is allowed, and durably written.', decisionSchema] as const;
 const others = {
@@ -32,6 +35,7 @@ const others = {
 export class ApprovalsController {
   constructor(
     private readonly inbox: Inbox,
+    private readonly passages: Passages,
     private readonly proposals: ProposalsService,
   ) {}
 
@@ -47,6 +51,20 @@ export class ApprovalsController {
     @ValidQuery(inboxQuery) query: InboxQuery,
   ): Promise<Page<ApprovalRequest>> {
     return this.inbox.list(identity, query);
+  }
+
+  @Get('approvals/:id/passages')
+  @Route({
+    id: 'listPassages',
+    summary: "The messages that a held proposal's untrusted values came from, and those that were flagged",
+    answer: ['Oldest first, up to the proposal.', passagesSchema],
+    others: { 403: '`forbidden`: it is not a human token.', 404: '`not_found`: it is not in this inbox.' },
+  })
+  async listPassages(
+    @Caller() identity: Identity,
+    @Param('id') id: string,
+  ): Promise<{ items: ShownPassage[] }> {
+    return { items: await this.passages.of(identity, id) };
   }
 
   @Post('proposals/:id/approve')

@@ -6,10 +6,15 @@ import { ApprovalStore } from '../../../store/approvals/approval-store.js';
 import { StoreModule } from '../../platform/store.module.js';
 import { ApprovalsController } from './approvals.controller.js';
 import { Inbox } from './inbox.js';
+import { Passages } from './passages.js';
 
 const maxExpiredPerRun = 500;
 
-@Module({ imports: [StoreModule, ProposalsModule], controllers: [ApprovalsController], providers: [Inbox] })
+@Module({
+  imports: [StoreModule, ProposalsModule],
+  controllers: [ApprovalsController],
+  providers: [Inbox, Passages],
+})
 export class ApprovalsModule {
   constructor(tasks: PeriodicTasks, approvals: ApprovalStore, submitter: Submitter) {
     // Logs and erases the expired proposals that nobody asks about. None can be approved, whether or not it runs.

@@ -12,7 +12,8 @@ import {
   uuid,
 } from '../../platform/schema.js';
 import { paging } from '../../platform/page.js';
-import { awaitingSchema, operationSchema, originsSchema } from '../common.schemas.js';
+import { sources } from '../../../core/provenance/transcript.js';
+import { awaitingSchema, currenciesSchema, operationSchema, originsSchema } from '../common.schemas.js';
 import { origins } from '../../../core/provenance/provenance.js';
 import { shownCallMembers } from '../calls/calls.schemas.js';
 
@@ -48,6 +49,8 @@ const writeSchema = object({
   after: jsonObject.nullable(),
   untrusted: originsSchema,
   untrusted_before: originsSchema,
+  currencies: currenciesSchema,
+  sensitive: names.describe('The fields of `before` that are sensitive. Do not display them unasked.'),
   change: jsonObject.optional().describe('What it adds to a number, or appends to a list.'),
   running: names.describe(
     'Of these fields only the change is approved. Before and after are as of the proposal.',
@@ -78,12 +81,14 @@ export const approvalRequestSchema = object({
   actor: text,
   user: text,
   agent: text.nullable(),
+  frozen: flag.optional().describe('Its agent is frozen, so the last approval would deny it for good.'),
   action: text,
   description: text.optional().describe('Of a named action.'),
   awaiting: awaitingSchema,
   approvals: list(object({ rule: text, by: text, at: time })),
   input: jsonObject,
   untrusted: originsSchema,
+  currencies: currenciesSchema,
   supplied: names.describe("The named action's inputs that the proposer chose."),
   withheld,
   conversation: uuid.optional().describe('The conversation that it was proposed in.'),
@@ -94,3 +99,19 @@ export const approvalRequestSchema = object({
   calls: list(heldCallSchema).optional().describe('What approving it would send.'),
 });
 export type ApprovalRequest = z.output<typeof approvalRequestSchema>;
+
+const passageSchema = object({
+  at: time,
+  source: z.enum(sources),
+  flags: texts,
+  paths: texts.describe(
+    'The values of the proposal that no earlier untrusted message holds, and this one does.',
+  ),
+  cursor: text.nullable().describe("For the page of the conversation's timeline that begins with it."),
+  text: object({ before: text, match: text, after: text })
+    .optional()
+    .describe('Untrusted. Only with `conversation.read`, and until the conversation ends.'),
+});
+export type ShownPassage = z.output<typeof passageSchema>;
+
+export const passagesSchema = object({ items: list(passageSchema) });

@@ -1,5 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
+import type { Held } from '../../../core/decision/approval/held.js';
+import { freezeIdsFor } from '../../../core/decision/freeze.js';
+import { FreezeStore } from '../../../store/freezes/freeze-store.js';
 import { instantAt } from '../../../core/values/instant.js';
 import { encodeCursor, type Page, uuidIn } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
@@ -14,6 +17,7 @@ export class Inbox implements OnModuleInit {
   constructor(
     private readonly approvals: ApprovalStore,
     private readonly contracts: ContractStore,
+    private readonly freezes: FreezeStore,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -34,9 +38,17 @@ export class Inbox implements OnModuleInit {
     const { held, hasMore } = await this.approvals.inbox(contract, actor, { after, only, limit });
     const now = instantAt(Date.now());
     const last = hasMore ? held.at(-1) : undefined;
+    const inForce = await this.freezes.inForce(held.flatMap(freezeIdsOf));
     return {
-      items: held.map((each) => presentHeld(contract, each, actor, now)),
+      items: held.map((each) => ({
+        ...presentHeld(contract, each, actor, now),
+        frozen: freezeIdsOf(each).some((id) => inForce.has(id)) || undefined,
+      })),
       next_cursor: last ? encodeCursor([last.id]) : null,
     };
   }
+}
+
+function freezeIdsOf({ proposer }: Held): string[] {
+  return proposer.kind === 'agent' ? freezeIdsFor(proposer) : [];
 }

@@ -1,5 +1,6 @@
 import { presentCall } from '../calls/present-call.js';
 import type { Contract } from '../../../core/contract/contract.js';
+import { currenciesOf } from '../../../core/contract/currencies.js';
 import type { Actor } from '../../../core/decision/actor.js';
 import type { Proposal } from '../../../core/decision/decision.js';
 import { openHolds, type Held, type SourcesByName } from '../../../core/decision/approval/held.js';
@@ -13,7 +14,7 @@ import { JsonNumber } from '../../../core/values/json.js';
 
 type Content = Pick<
   ApprovalRequest,
-  'description' | 'input' | 'untrusted' | 'supplied' | 'withheld' | 'writes'
+  'description' | 'input' | 'untrusted' | 'currencies' | 'supplied' | 'withheld' | 'writes'
 >;
 
 export function presentHeld(contract: Contract, held: Held, approver: Actor, now: string): ApprovalRequest {
@@ -94,6 +95,7 @@ function presentContent(
       description: named?.description,
       input: presentFields(named?.input.fields, shown, approver.kind),
       untrusted: originsIn(shown, named?.input.fields.values() ?? []),
+      currencies: currenciesOf(named?.input.fields.values()),
       supplied: given.sort(),
       withheld: ifAny(withheld.filter((name) => named?.input.fields.has(name))),
       writes: writes.map((write) => ({ ...write, supplied: [] })),
@@ -104,6 +106,7 @@ function presentContent(
   return {
     input: Object.fromEntries(given.map((name) => [name, written?.data[name] ?? null])),
     untrusted: untrusted.length > 0 ? Object.fromEntries(untrusted) : undefined,
+    currencies: writes[0]?.currencies,
     writes: writes.map((write) => ({ ...write, supplied: [...given, ...proposal.unset].sort() })),
   };
 }

@@ -1,4 +1,5 @@
 import type { Contract } from '../../../core/contract/contract.js';
+import { currenciesOf } from '../../../core/contract/currencies.js';
 import type { Actor } from '../../../core/decision/actor.js';
 import type { Write } from '../../../core/decision/decision.js';
 import type { Held } from '../../../core/decision/approval/held.js';
@@ -71,6 +72,10 @@ export function presentWrites(
         ? undefined
         : originsOf(data, (name) => showsAfter(name) || Object.hasOwn(change, name)),
       untrusted_before: before && originsOf(before, showsBefore),
+      currencies: currenciesOf(fields?.values()),
+      sensitive: ifAny(
+        Object.keys(before ?? {}).filter((name) => fields?.get(name)?.sensitive && showsBefore(name)),
+      ),
       change: Object.keys(change).length > 0 ? change : undefined,
       running: ifAny(running.filter((name) => Object.hasOwn(changes, name))),
       cleared: ifAny(isOpen || !before ? [] : assigned.filter((name) => own(data, name) === undefined)),

@@ -1,15 +1,17 @@
-import { Controller, Get, Param, Post } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiTags } from '@nestjs/swagger';
 import type { Identity } from '../../../core/decision/actor.js';
 import { Caller, Granted } from '../../platform/http/access.js';
 import { Route, ValidBody, ValidQuery } from '../../platform/http/route.js';
 import { pageSchema, type Page } from '../../platform/page.js';
+import { parseBody } from '../../platform/schema.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
 import { callStatusSchema } from '../common.schemas.js';
 import {
   callsQuery,
   type CallsQuery,
+  resendBody,
   settlementBody,
   type Settlement,
   listedCallSchema,
@@ -17,7 +19,9 @@ import {
 } from './calls.schemas.js';
 import { CallsService } from './calls.service.js';
 
-const notUnknown = { 409: '`call_not_unknown`: it is queued, or has ended.' };
+const notUnknown = {
+  409: '`call_not_unknown`: it is queued, has ended, or has had other `attempts` than were given.',
+};
 
 @ApiTags('calls')
 @Controller('v1/calls')
@@ -35,6 +39,17 @@ export class CallsController {
     return this.calls.list(query);
   }
 
+  @Get(':id')
+  @Route({
+    id: 'readCall',
+    summary: 'How a call stands, and what the other system answered',
+    answer: ['Its state, with its result or last error.', callStatusSchema],
+    others: { 404: '`not_found`' },
+  })
+  read(@Param('id') id: string): Promise<CallStatus> {
+    return this.calls.read(id);
+  }
+
   @Post(':id/settle')
   @Route({
     id: 'settleCall',
@@ -45,9 +60,9 @@ export class CallsController {
   settle(
     @Caller() identity: Identity,
     @Param('id') id: string,
-    @ValidBody(settlementBody, 'invalid_settlement') { state }: Settlement,
+    @ValidBody(settlementBody, 'invalid_settlement') settlement: Settlement,
   ): Promise<CallStatus> {
-    return this.calls.change(identity, id, { type: 'settle', state });
+    return this.calls.change(identity, id, { type: 'settle', ...settlement });
   }
 
   @Post(':id/resend')
@@ -55,11 +70,12 @@ export class CallsController {
   @Route({
     id: 'resendCall',
     summary: 'Send an unknown call again',
+    body: resendBody,
     answer: ['Queued, and logged.', callStatusSchema],
     others: notUnknown,
   })
-  resend(@Caller() identity: Identity, @Param('id') id: string): Promise<CallStatus> {
-    return this.calls.change(identity, id, { type: 'resend' });
+  resend(@Caller() identity: Identity, @Param('id') id: string, @Body() body: unknown): Promise<CallStatus> {
+    return this.calls.change(identity, id, { type: 'resend', ...parseBody(resendBody, body) });
   }
 
   @Post(':id/cancel')

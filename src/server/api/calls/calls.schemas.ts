@@ -1,7 +1,18 @@
 import { z } from 'zod';
-import { flag, integer, jsonObject, list, object, only, text, time, uuid } from '../../platform/schema.js';
+import {
+  flag,
+  integer,
+  jsonObject,
+  list,
+  object,
+  only,
+  text,
+  time,
+  uuid,
+  wholeNumber,
+} from '../../platform/schema.js';
 import { paging } from '../../platform/page.js';
-import { originsSchema } from '../common.schemas.js';
+import { currenciesSchema, originsSchema } from '../common.schemas.js';
 
 export const listedStates = ['unknown', 'queued', 'failed'] as const;
 
@@ -14,7 +25,13 @@ export const callsQuery = only({
 });
 export type CallsQuery = z.output<typeof callsQuery>;
 
-export const settlementBody = only({ state: z.enum(['succeeded', 'failed']) });
+const attempts = wholeNumber(0, Number.MAX_SAFE_INTEGER)
+  .optional()
+  .describe('As the call was listed. If it has been sent again since, nothing is done.');
+
+export const resendBody = only({ attempts }).optional();
+
+export const settlementBody = only({ state: z.enum(['succeeded', 'failed']), attempts });
 export type Settlement = z.output<typeof settlementBody>;
 
 /** A call that a person is asked about, with its arguments as they are sent. */
@@ -23,6 +40,7 @@ export const shownCallMembers = {
   operation: text,
   arguments: jsonObject,
   untrusted: originsSchema,
+  currencies: currenciesSchema,
 };
 export type ShownCall = z.output<z.ZodObject<typeof shownCallMembers>>;
 

@@ -10,12 +10,15 @@ import { isUuid } from '../../../store/writer/new-id.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import type { ErrorCode } from '../../platform/errors/codes.js';
 import { ServiceError, unavailable } from '../../platform/errors/service-error.js';
+import { shownStatus } from '../../outbound/calls/sensitive-echoes.js';
 import { presentCall } from './present-call.js';
 import type { ListedCall, CallsQuery } from './calls.schemas.js';
 
 type PersonsEvent = Exclude<CallChange['event'], { type: 'attempt' }>;
 
 const notUnknown = ['call_not_unknown', 'Only an unknown call can be settled.'] as const;
+const resentMeanwhile =
+  'This call has been sent again since you saw it, so nothing was done. Look at the other system once more.';
 const conflicts: Record<PersonsEvent['type'], readonly [code: ErrorCode, rule: string]> = {
   settle: notUnknown,
   resend: notUnknown,
@@ -58,6 +61,12 @@ export class CallsService {
     return pageOf(calls, limit, ({ id }) => [id]);
   }
 
+  async read(id: string): Promise<CallStatus> {
+    const [call] = isUuid(id) ? await this.store.statuses([id.toLowerCase()]) : [];
+    if (!call) throw notFound();
+    return shownStatus(await this.contracts.active(), call, { seesSensitive: true });
+  }
+
   /** It is logged under the person's name. */
   async change({ subject }: Identity, id: string, event: PersonsEvent): Promise<CallStatus> {
     if (!isUuid(id)) throw notFound();
@@ -71,7 +80,8 @@ export class CallsService {
     const { operation, state } = answer.call;
     if (answer.kind === 'unchanged') {
       const [code, rule] = conflicts[event.type];
-      throw new ServiceError(code, `${rule} This one's state is ${state}.`);
+      const wasResent = code === 'call_not_unknown' && state === 'unknown';
+      throw new ServiceError(code, wasResent ? resentMeanwhile : `${rule} This one's state is ${state}.`);
     }
     if (event.type !== 'give_back') this.metrics.callChanged(operation, state);
     return answer.call;

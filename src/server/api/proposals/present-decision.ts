@@ -40,6 +40,10 @@ export function presentDecision(
     dry_run: leaf.dry_run || undefined,
     expires_at: held?.expires_at,
     awaiting,
+    review:
+      leaf.review && actor.kind !== 'agent'
+        ? { verdict: leaf.review.verdict, by: leaf.review.by }
+        : undefined,
     reason,
     freeze: leaf.freeze && { id: freezeId(leaf.freeze), ...leaf.freeze },
     findings,

@@ -59,6 +59,11 @@ export const decisionSchema = object({
   dry_run: flag.optional(),
   expires_at: time.optional().describe('While it is pending.'),
   awaiting: awaitingSchema.optional(),
+  review: object({ verdict: z.enum(['approve', 'reject', 'expire']), by: text.nullable() })
+    .optional()
+    .describe(
+      'The latest review of a held proposal, made at `at`. It may be by someone else. An agent is not told it.',
+    ),
   reason: text.optional().describe('Why an approver rejected it, or the same proposal before it.'),
   freeze: object({ id: text, actor: text.nullable(), agent: text.nullable() })
     .optional()

@@ -3,6 +3,7 @@ import { presentCall } from '../../calls/present-call.js';
 import { readTrial } from '../../../../core/testing/read/trial.js';
 import { Scenario } from '../../../../core/testing/scenario.js';
 import type { Contract, Operation } from '../../../../core/contract/contract.js';
+import { currenciesOf, type Currencies } from '../../../../core/contract/currencies.js';
 import type { Diagnostic } from '../../../../core/contract/diagnostic.js';
 import type { Finding, Outcome, Write } from '../../../../core/decision/decision.js';
 import {
@@ -30,6 +31,7 @@ interface TrialWrite {
   readonly id: string;
   readonly before: JsonObject | null;
   readonly after: JsonObject | null;
+  readonly currencies?: Currencies;
 }
 
 export function runTrial(contract: Contract, text: string): TrialDecision | { diagnostics: Diagnostic[] } {
@@ -59,5 +61,6 @@ function presentWrite({ entities }: Contract, { operation, entity, id, data, bef
     id,
     before: before ? presentFields(fields, before, 'human') : null,
     after: operation === 'delete' ? null : presentFields(fields, data, 'human'),
+    currencies: currenciesOf(fields?.values()),
   };
 }

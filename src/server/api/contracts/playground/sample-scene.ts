@@ -13,6 +13,7 @@ import { MemoryStore } from '../../../../core/testing/memory-store.js';
 import { recordKey } from '../../../../core/decision/state/state.js';
 import type { Value } from '../../../../core/values/value.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../../core/values/json.js';
+import { faultsOf } from './sample-faults.js';
 import { sampleNow, sampleUser, SampleValues, type Picks } from './sample-values.js';
 
 const maxLookupRounds = 6;
@@ -26,6 +27,8 @@ export class SampleScene {
   readonly facts: Readonly<Record<string, Json>>;
   readonly records = new Map<string, StoredRecord & { readonly json: JsonObject }>();
   readonly decision: Decision | undefined;
+  /** The rules that its records break. */
+  readonly faults: readonly string[];
 
   constructor(
     private readonly contract: Contract,
@@ -47,7 +50,9 @@ export class SampleScene {
         this.#answerOf(operation),
       ]),
     );
-    this.decision = this.#decide(this.#identityOf(role));
+    const identity = this.#identityOf(role);
+    this.decision = this.#decide(identity);
+    this.faults = faultsOf(contract, identity, [...this.records.values()]);
   }
 
   #identityOf({ name, kind }: Role): Identity {

@@ -51,8 +51,9 @@ export function sampleTrial(contract: Contract, role: Role, action: Action): str
     if (!better) break;
     best = better;
   }
+  // Only optional fields that a rule needs stay, since together they often make a state that no action leads to.
   // Only names that a rule compares stay the user's.
-  for (const place of [...best.values.namedPlaces].slice(0, maxScenes)) {
+  for (const place of [...best.values.optionalPlaces, ...best.values.namedPlaces].slice(0, maxScenes)) {
     const renamed = best.picks.has(place) ? best : vary(best, [place, 1]);
     const isAsGood = best.decision?.outcome !== 'denied' && progressOf(renamed) >= progressOf(best);
     if (isAsGood) best = renamed;
@@ -66,16 +67,16 @@ function changesTo({ values, picks }: SampleScene): Change[] {
     .filter(([place, option]) => option !== (picks.get(place) ?? 0));
 }
 
-function rulesOf({ decision }: SampleScene): string[] {
-  return decision?.findings.map(({ rule }) => rule) ?? [];
+function rulesOf({ decision, faults }: SampleScene): string[] {
+  return [...(decision?.findings.map(({ rule }) => rule) ?? []), ...faults];
 }
 
-/** By outcome, then by the stage that it reached, then by how few rules objected. */
-function progressOf({ decision }: SampleScene): number {
+/** By outcome, then by the stage that it reached, then by how few rules objected to it or to its records. */
+function progressOf({ decision, faults }: SampleScene): number {
   if (!decision) return -Infinity;
   const reached = Math.min(stages.length, ...decision.findings.map(({ stage }) => stages.indexOf(stage)));
   const rank = ['denied', 'pending', 'allowed'].indexOf(decision.outcome);
-  return rank * 1e6 + reached * 1e3 - decision.findings.length;
+  return rank * 1e6 + reached * 1e3 - decision.findings.length - faults.length;
 }
 
 function yamlOf({ claims, proposal, records, facts }: SampleScene, role: Role): string {

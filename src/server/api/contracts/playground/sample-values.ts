@@ -32,6 +32,8 @@ export class SampleValues {
   readonly optionCounts = new Map<string, number>();
   /** Places whose first option is the user's name, which makes most comparisons hold, and whose second reads better. */
   readonly namedPlaces = new Set<string>();
+  /** Places that say whether an optional field is stored. Their second option leaves it out. */
+  readonly optionalPlaces = new Set<string>();
 
   constructor(private readonly picks: Picks) {}
 
@@ -47,7 +49,7 @@ export class SampleValues {
   parts(place: string, parts: Iterable<Part>, side: Side): JsonObject {
     return Object.fromEntries(
       [...parts]
-        .filter(({ name, optional }) => !optional || this.pick(`has ${place}.${name}`, [true, false]))
+        .filter(({ name, optional }) => !optional || this.#has(`has ${place}.${name}`, side))
         .map(({ name, shape }) => [name, this.value(`${place}.${name}`, shape, side)]),
     );
   }
@@ -86,6 +88,11 @@ export class SampleValues {
       default:
         return within(shape, this.pick(place, numbers[side]));
     }
+  }
+
+  #has(place: string, side: Side): boolean {
+    if (side === 'stored') this.optionalPlaces.add(place);
+    return this.pick(place, [true, false]);
   }
 
   #name(place: string, better: string): string {
