@@ -5,6 +5,7 @@ import { Panel } from '../ui/panel.js';
 import { EmptyState } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { ActionPanel } from './action-exposure.js';
+import { ExposureSummary } from './exposure-summary.js';
 import { amountsOf, countsOf, loosestReach, type Quantity, type Reach } from './quantities.js';
 import './contract.css';
 import './exposure.css';
@@ -60,15 +61,16 @@ const writableColumns: Column<Exposure['agent_writable'][number]>[] = [
 ];
 
 export function ExposureReport({
-  exposure: { actions, reads, queries, agent_writable },
+  exposure: { summary, actions, reads, queries, agent_writable },
 }: {
   exposure: Exposure;
 }): JSX.Element {
   return (
     <div class="stack">
-      <Panel title="Summary" flush>
+      <ExposureSummary summary={summary} />
+      <Panel title="Each action" flush>
         {actions.length > 0 ? (
-          <Table label="Summary" columns={summaryColumns} rows={actions} rowKey={({ action }) => action} />
+          <Table label="Each action" columns={summaryColumns} rows={actions} rowKey={({ action }) => action} />
         ) : (
           <EmptyState icon="shield" title="No agent role may write anything">
             An action appears here once a role of kind agent is granted it.

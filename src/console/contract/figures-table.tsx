@@ -16,7 +16,7 @@ const columns: Column<Quantity>[] = [
       </>
     ),
   },
-  { header: 'Per proposal', width: '20%', cell: (row) => <Most figure={row.measure.per_call} of={row} /> },
+  { header: 'Per proposal', width: '20%', cell: (row) => most(row.measure.per_call, row) },
   {
     header: 'Per record',
     width: '17%',
@@ -28,10 +28,10 @@ const columns: Column<Quantity>[] = [
     header: 'Per window',
     width: '25%',
     cell: (row) => (
-      <Spans of={row} spans={row.measure.per_window.map((figure) => [`Any ${figure.window}`, figure])} />
+      <Spans of={row} spans={windowsOf(row.measure)} />
     ),
   },
-  { header: 'In total', cell: (row) => <Most figure={row.measure.in_total} of={row} /> },
+  { header: 'In total', cell: (row) => most(row.measure.in_total, row) },
 ];
 
 export function FiguresTable({
@@ -46,6 +46,11 @@ export function FiguresTable({
   );
 }
 
+function windowsOf({ per_window, per_day }: Quantity['measure']): (readonly [string, Figure])[] {
+  const own = per_window.map((figure) => [`Any ${figure.window}`, figure] as const);
+  return own.length === 0 || per_window.some(({ window }) => window === '24h') ? own : [...own, ['Any 24h', per_day]];
+}
+
 function Spans({ spans, of }: { spans: readonly (readonly [string, Figure])[]; of: Quantity }): JSX.Element {
   const bounded = spans.filter(([, { bound }]) => bound.kind !== 'unbounded');
   if (bounded.length === 0) return <span class="muted">No bound</span>;
@@ -53,23 +58,30 @@ function Spans({ spans, of }: { spans: readonly (readonly [string, Figure])[]; o
     <div class="stack stack-tight">
       {bounded.map(([span, figure]) => (
         <p key={span}>
-          <span class="muted">{span}:</span> <Most figure={figure} of={of} />
+          <span class="muted">{span}:</span> {most(figure, of)}
         </p>
       ))}
     </div>
   );
 }
 
-function Most({
+function most(figure: Figure, { currency, measure }: Quantity): JSX.Element {
+  return <Most figure={figure} currency={currency} isPaced={reachOf(measure) === 'per_window'} />;
+}
+
+/** `isPaced`: a limit spreads it over time, which makes an unbounded figure less alarming. */
+export function Most({
   figure: { bound, text },
-  of: { currency, measure },
+  currency,
+  isPaced,
 }: {
   figure: Figure;
-  of: Quantity;
+  currency: string | undefined;
+  isPaced: boolean;
 }): JSX.Element {
   if (bound.kind === 'unbounded') {
     return (
-      <Badge tone={reachOf(measure) === 'per_window' ? 'warning' : 'danger'} icon="alert">
+      <Badge tone={isPaced ? 'warning' : 'danger'} icon="alert">
         Unbounded
       </Badge>
     );

@@ -1,11 +1,8 @@
-import stringWidth from 'string-width';
 import { isBounded } from '../../../core/analysis/reach/bound.js';
 import { describeControl } from '../../../core/analysis/exposure/control.js';
-import type { Figure } from '../../../core/analysis/exposure/describe.js';
+import { withCurrency, type Figure } from '../../../core/analysis/exposure/describe.js';
 import type { Measure } from '../../../core/analysis/exposure/measure.js';
-import type { Widening } from '../../../core/analysis/exposure/widenings.js';
-import { counted } from '../../../core/contract/wording.js';
-import { table, visible } from '../../terminal.js';
+import { pageColumns, section, wrap, wrappedTable } from './layout.js';
 import type {
   ActionExposure,
   Amount,
@@ -15,10 +12,7 @@ import type {
 } from '../../../core/analysis/exposure/exposure-report.js';
 import { describeWaiver } from '../../../core/contract/waiver.js';
 
-const pageColumns = 100;
-const minLastColumns = 30;
-
-export function exposureText({ actions, reads, queries = [], agent_writable }: Exposure): string {
+export function detailsText({ actions, reads, queries = [], agent_writable }: Exposure): string {
   const readRows = reads.map(({ entity, role, when }) => [entity, role, when ?? 'every record']);
   const queryRows = queries.map(({ query, roles, entity, fields, limit }) => [
     query,
@@ -30,7 +24,7 @@ export function exposureText({ actions, reads, queries = [], agent_writable }: E
     (terms.actions ?? terms.direction) ? `${reason} (${describeWaiver(terms)})` : reason,
   ]);
   return [
-    'The most that one fully hijacked agent token can do, with no person involved.\nA span that is not listed has no bound of its own.',
+    'Each action by itself. A span that is not listed has no bound of its own.',
     ...(actions.length > 0 ? actions.map(actionText) : ['No agent role may write anything.']),
     ...section('Reads', [wrappedTable(['ENTITY', 'ROLE', 'WHERE'], readRows)]),
     ...section('Queries, within those reads', [wrappedTable(['QUERY', 'ROLES', 'SHOWS'], queryRows)]),
@@ -38,18 +32,7 @@ export function exposureText({ actions, reads, queries = [], agent_writable }: E
   ].join('\n\n');
 }
 
-export function wideningsText(widenings: readonly Widening[]): string {
-  if (widenings.length === 0) return 'Nothing widens: an agent can do no more than before.';
-  const rows = widenings.map(({ subject, verdict, message }) => [
-    subject,
-    verdict.replace('_', ' '),
-    message,
-  ]);
-  const heading = `${counted(widenings.length, 'change')} may let an agent do more than before.`;
-  return `${heading}\n\n${wrappedTable(['SUBJECT', 'VERDICT', 'CHANGE'], rows)}`;
-}
-
-function actionText({
+export function actionText({
   action,
   description,
   effects = [],
@@ -110,16 +93,14 @@ function amountLabel({ field, kind }: Amount, isNamed: boolean): string {
   return isNamed && kind !== 'input' ? `${field} ${kind === 'increase' ? 'up' : 'down'}` : field;
 }
 
-function figureRows({ per_call, per_anchor, per_window, in_total }: Measure, currency?: string): string[][] {
-  const shown = ({ bound, text }: Figure): string => {
-    if (currency === undefined || bound.kind === 'unbounded') return text;
-    return bound.kind === 'number' ? `${text} ${currency}` : `${currency}: ${text}`;
-  };
+function figureRows({ per_call, per_anchor, per_window, per_day, in_total }: Measure, currency?: string): string[][] {
+  const shown = (figure: Figure): string => withCurrency(figure, currency);
   const spans = [
     ...per_anchor
       .filter(({ bound }) => isBounded(bound))
       .map((figure) => [`per ${figure.anchor}`, shown(figure)]),
     ...per_window.map((figure) => [`per ${figure.window}`, shown(figure)]),
+    ...(per_window.length > 0 && per_window.every(({ window }) => window !== '24h') ? [['per day', shown(per_day)]] : []),
   ];
   if (spans.length === 0 && !isBounded(per_call.bound) && !isBounded(in_total.bound))
     return [['any span', in_total.text]];
@@ -135,39 +116,3 @@ function merged(blocks: readonly (readonly [what: string, rows: string[][]])[]):
   });
 }
 
-function section(title: string, blocks: readonly string[]): string[] {
-  const shown = blocks.filter((block) => block !== '');
-  return shown.length > 0 ? [`${title}\n${shown.join('\n\n')}`] : [];
-}
-
-/** Indented, with its last column wrapped to the page. Empty if it has no rows. */
-function wrappedTable(headings: readonly string[], rows: readonly (readonly string[])[]): string {
-  if (rows.length === 0) return '';
-  const widths = headings
-    .slice(0, -1)
-    .map((heading, at) =>
-      rows.reduce((widest, row) => Math.max(widest, stringWidth(row[at] ?? '')), heading.length),
-    );
-  const room = widths.reduce((left, width) => left - width - 2, pageColumns - 2);
-  const lines = rows.flatMap((row) =>
-    wrap(row.at(-1) ?? '', Math.max(room, minLastColumns)).map((line, at) => [
-      ...row.slice(0, -1).map((cell) => (at === 0 ? cell : '')),
-      line,
-    ]),
-  );
-  return table(headings, lines).replace(/^/gm, '  ');
-}
-
-function wrap(text: string, columns: number): string[] {
-  const lines: string[] = [];
-  for (const word of text
-    .trim()
-    .split(/[ \n]+/)
-    .map(visible)) {
-    const last = lines.at(-1);
-    if (last !== undefined && stringWidth(`${last} ${word}`) <= columns)
-      lines.splice(-1, 1, `${last} ${word}`);
-    else lines.push(word);
-  }
-  return lines;
-}

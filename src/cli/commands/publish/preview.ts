@@ -1,17 +1,18 @@
 import { compileStoredContract } from '../../../core/compile.js';
 import type { Contract, Draw, SourceFile } from '../../../core/contract/contract.js';
-import { wideningsOf, type Widening } from '../../../core/analysis/exposure/widenings.js';
+import { changesOf, type Changes } from '../../../core/analysis/exposure/changes.js';
+import type { Widening } from '../../../core/analysis/exposure/widenings.js';
 import { carryBetween, roleRestartName } from '../../../core/contract/ledger/carry.js';
 import { anchorName, drawsOf } from '../../../core/contract/ledger/carry-totals.js';
 import type { Restart } from '../../../core/contract/ledger/restart.js';
 import { reportSuspensions } from '../../../core/contract/suspension.js';
-import { wideningsText } from '../exposure/report-text.js';
+import { changesText } from '../exposure/summary-text.js';
 import { describeSuspension } from '../../show.js';
 import type { ContractVersion } from '../../../server/api/contracts/contracts.schemas.js';
 import { changedFiles } from '../../../core/contract/changed-files.js';
 import { visible } from '../../terminal.js';
 
-export interface Preview {
+export interface Preview extends Partial<Omit<Changes, 'widenings'>> {
   /** Empty if the two mean the same. */
   readonly diff: string;
   /** `null` if this version of the command cannot compile the active contract. */
@@ -29,7 +30,7 @@ export function previewOf(active: ContractVersion, next: Contract, restarts?: re
   const old = 'contract' in compiled ? compiled.contract : undefined;
   return {
     diff: active.id === next.id ? '' : contractDiff(active.files, next.files),
-    widenings: old ? wideningsOf(old, next, restarts) : null,
+    ...(old ? changesOf(old, next, restarts) : { widenings: null }),
     warnings: [
       ...(old ? reportSuspensions(old) : []).map(describeSuspension),
       ...(publishable ? [] : [lockOutWarning]),
@@ -66,11 +67,11 @@ function rekindedWarning(role: string): string {
   return `${role} was an agent role, so a token that holds it stays an agent's, and the role grants it nothing. Give the new role another name, or once no agent holds this one, pass --restart ${roleRestartName(role)}.`;
 }
 
-export function describePreview({ diff, widenings, warnings }: Preview): string {
+export function describePreview({ diff, moves = [], widenings, tightenings = [], warnings }: Preview): string {
   return [
     diff || 'The folder means the same as the active contract.',
     widenings
-      ? wideningsText(widenings)
+      ? changesText({ moves, widenings, tightenings })
       : 'What this widens is unknown: this version of countersign cannot compile the active contract.',
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n\n');

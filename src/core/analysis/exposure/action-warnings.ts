@@ -46,10 +46,15 @@ export function* waysRound(reach: Reach, path: WritePath): Generator<Warning> {
     if (other.needsPerson || (asks && !ownAsks)) {
       yield { code: 'skips_approval', message: `${both}, under an approval that this action does not need.` };
     }
+    // Two actions often move one state, each under a limit of its own.
+    const isMinor =
+      operation === 'update' &&
+      shared.every((name) => entity.fields.get(name)?.shape.type === 'enum') &&
+      [...own].some(({ enforcement }) => enforcement.effect !== 'observe');
     for (const limit of call ? limitsMet(reach, call) : []) {
       if (own.has(limit) || limit.enforcement.effect === 'observe') continue;
       const message = `${both}, under the limit ${quoted(limit.name)}, which does not count this action.`;
-      yield { code: 'uncovered_action', message };
+      yield { code: 'uncovered_action', message, ...(isMinor && { severity: 'low' }) };
     }
   }
 }

@@ -10,6 +10,11 @@ export function figureOf(bound: Bound): Figure {
   return { bound, text: describeBound(bound) };
 }
 
+export function withCurrency({ bound, text }: Figure, currency?: string | null): string {
+  if (!currency || bound.kind === 'unbounded') return text;
+  return bound.kind === 'number' ? `${text} ${currency}` : `${currency}: ${text}`;
+}
+
 export function describeWindow(windowMs: number): string {
   const units = [
     ['d', 86_400_000],

@@ -5,11 +5,19 @@ import { isNumeric } from '../../expression/type.js';
 import { operands, settledValue } from '../reach/conditions.js';
 import { sidesOf } from '../reach/linear.js';
 
+const timeKinds: readonly string[] = ['duration', 'date', 'datetime'];
+/** A duration's value is in nanoseconds. */
+const dayNs = '86400e9';
+
 /** True only if an agent that meets `premise` always meets `conclusion`. An absent condition always holds. */
 export function implies(premise: Node | undefined, conclusion: Node | undefined): boolean {
   if (!conclusion || settledValue(conclusion) === true) return true;
   if (!premise) return false;
   if (settledValue(premise) === false || canonicalText(premise) === canonicalText(conclusion)) return true;
+  const [test, ...branches] = argsOf(premise, '?:');
+  const [sameTest, ...wanted] = argsOf(conclusion, '?:');
+  if (test && sameTest && canonicalText(test) === canonicalText(sameTest))
+    return branches.every((branch, at) => implies(branch, wanted[at]));
   const needed = operands(conclusion, '&&');
   if (needed.length > 1) return needed.every((part) => implies(premise, part));
   const cases = operands(premise, '||');
@@ -29,7 +37,14 @@ function isTighter(premise: Node, conclusion: Node): boolean {
   return !!some && some.subject === all?.subject && some.items.every((item) => all.items.includes(item));
 }
 
+function argsOf(node: Node, name: string): readonly Node[] {
+  return node.kind === 'call' && node.name === name ? node.args : [];
+}
+
 function orderingOf(node: Node): { low: Node; high: Node; strict: boolean } | undefined {
+  const [negated] = argsOf(node, '!');
+  const opposite = negated && orderingOf(negated);
+  if (opposite) return { low: opposite.high, high: opposite.low, strict: !opposite.strict };
   const [low, high] = sidesOf(node);
   return low && high && { low, high, strict: node.kind === 'call' && !node.name.endsWith('=') };
 }
@@ -37,10 +52,29 @@ function orderingOf(node: Node): { low: Node; high: Node; strict: boolean } | un
 /** Below zero if `a` is less, zero if it is no more, and above zero if that cannot be shown. */
 function compare(a: Node, b: Node): number {
   if (canonicalText(a) === canonicalText(b)) return 0;
-  if (!isNumeric(a.type) || !isNumeric(b.type)) return 1;
-  const [left, right] = [settledValue(a), settledValue(b)];
+  const isMeasure = ({ type }: Node): boolean => isNumeric(type) || timeKinds.includes(type.kind);
+  if (!isMeasure(a) || !isMeasure(b)) return 1;
+  const [left, right] = [a, b].map((side) => (isNumeric(side.type) || side.type.kind === 'duration') && settledValue(side));
   if (typeof left === 'string' && typeof right === 'string') return new Decimal(left).comparedTo(right);
-  return a.kind === 'call' && a.name === 'min' ? Math.min(...a.args.map((part) => compare(part, b))) : 1;
+  if (a.kind !== 'call') return 1;
+  return a.name === 'min' ? Math.min(...a.args.map((part) => compare(part, b))) : compareSums(a, b);
+}
+
+/** As `placed + duration('12h')` is less than `placed + duration('24h')`. */
+function compareSums(a: Node, b: Node): number {
+  if (a.kind !== 'call' || b.kind !== 'call' || a.name !== b.name || !['+', '-'].includes(a.name)) return 1;
+  const [[a1, a2], [b1, b2]] = [a.args, b.args];
+  if (!a1 || !a2 || !b1 || !b2) return 1;
+  // To move a date by part of a day fails, and so denies whatever the figures say.
+  if (a.type.kind === 'date' && ![a1, a2, b1, b2].every(isInWholeDays)) return 1;
+  const parts = [compare(a1, b1), a.name === '+' ? compare(a2, b2) : compare(b2, a2)];
+  return parts.some((part) => part > 0) ? 1 : Math.min(...parts);
+}
+
+function isInWholeDays(node: Node): boolean {
+  if (node.type.kind !== 'duration') return true;
+  const length = settledValue(node);
+  return typeof length === 'string' && new Decimal(length).mod(dayNs).isZero();
 }
 
 function choicesOf(node: Node): { subject: string; items: string[] } | undefined {

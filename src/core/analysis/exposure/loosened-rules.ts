@@ -8,30 +8,15 @@ import { isNumberShape } from '../../contract/sections/shape.js';
 import { quoted, listed } from '../../contract/wording.js';
 import type { Reach } from '../reach/reach.js';
 import { describeWindow } from './describe.js';
-import { operands } from '../reach/conditions.js';
 import { implies } from './implies.js';
 import { countedAs } from './limits-on.js';
 
-/** The rules of `old` that bind these operations, and that `next` cannot be shown to keep. */
+/** The types, binds and totals of `old` that bind these operations, and that `next` cannot be shown to keep. */
 export function* loosenedRules(
   old: Entity,
   next: Entity,
   operations: readonly Operation[],
 ): Generator<string> {
-  for (const { name, assert, on, enforcement } of old.checks) {
-    if (enforcement.effect === 'observe') continue;
-    const isKept = (operation: Operation): boolean => {
-      const heirs = next.checks.filter(
-        (check) => check.on.includes(operation) && isAsStrict(check.enforcement, enforcement),
-      );
-      return operands(assert.node, '&&').every((part) =>
-        heirs.some((heir) => implies(heir.assert.node, part)),
-      );
-    };
-    if (!on.filter((operation) => operations.includes(operation)).every(isKept)) {
-      yield `The check ${quoted(name)} is gone, weaker or changed.`;
-    }
-  }
   if (operations.every((operation) => operation === 'delete')) return;
   for (const field of old.fields.values()) yield* loosenedField(field, next.fields.get(field.name));
   for (const draw of old.draws) {
@@ -73,11 +58,13 @@ export function loosenedLimit(old: Limit, reach: Reach): string | undefined {
   if (counted.length === 0 || limits.some(covers)) return undefined;
   const heir = limits.find(({ name }) => name === old.name);
   if (!heir) return 'The limit is gone, and no other is as strict.';
-  const terms = ({ max, windowMs, calendar, enforcement }: Limit): string =>
-    `${max} in ${calendar ? describeCalendar(calendar) : describeWindow(windowMs)} (${enforcement.effect})`;
-  return terms(old) === terms(heir)
+  return describeLimit(old) === describeLimit(heir)
     ? 'Its key, roles, approvers or what it counts have changed.'
-    : `It was ${terms(old)}, and is now ${terms(heir)}.`;
+    : `It was ${describeLimit(old)}, and is now ${describeLimit(heir)}.`;
+}
+
+export function describeLimit({ max, windowMs, calendar, enforcement }: Limit): string {
+  return `${max} in ${calendar ? describeCalendar(calendar) : describeWindow(windowMs)} (${enforcement.effect})`;
 }
 
 export function fitsWithin(next: Shape, old: Shape): boolean {
@@ -134,8 +121,6 @@ function* loosenedField(old: Field, next: Field | undefined): Generator<string> 
   if (old.immutableAfterSet && !next.immutableAfterSet) yield `${name} can now be changed once it is set.`;
   if (old.bind && old.bind.canonical !== next.bind?.canonical)
     yield `The bind of ${name} is gone or changed.`;
-  if (!implies(next.assert?.node, old.assert?.node))
-    yield `The assert of ${name} is gone, weaker or changed.`;
 }
 
 export function isAsStrict(next: Enforcement, old: Enforcement): boolean {

@@ -1,3 +1,6 @@
+import { dayMs } from '../../values/zone.js';
+import type { Node } from '../../expression/node.js';
+import { maxLengthOf } from '../../expression/type.js';
 import { maxWritesPerAction } from '../../contract/bounds.js';
 import type { Field } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
@@ -5,7 +8,7 @@ import type { Reach } from '../reach/reach.js';
 import { constant, least, unbounded, type Bound } from '../reach/bound.js';
 import { Ceilings, numberShape, perCall } from './ceiling.js';
 import type { Leaf } from '../reach/leaves.js';
-import { allowances, drawnFromAll, drawnFromOne } from './measure.js';
+import { allowances, drawnFromAll, drawnFromOne, mostIn, type LimitAllowance } from './measure.js';
 import { usedUpBy } from '../reach/used-up.js';
 import { added, scaled, tightest, type Spans } from './spans.js';
 import { movesOf, type Direction } from '../reach/steps.js';
@@ -20,7 +23,7 @@ export interface Call {
 export function callSpans(reach: Reach, path: WritePath): Spans {
   const once = constant('1');
   const anchors = new Map(usedUpBy(reach, path).map((name) => [name, once]));
-  return tightest([{ call: once, windows: allowances(reach, path), anchors }]);
+  return tightest([{ ...limited(allowances(reach, path)), call: once, anchors }]);
 }
 
 export function writeSpans(reach: Reach, { path, effects }: Call): Spans {
@@ -53,7 +56,7 @@ export function effectSpans(reach: Reach, { path, effects }: Call, field: Leaf, 
   const isCounted = direction === 'increase' && !field.name.includes('.');
   const each = effects.map((effect) => {
     const perWrite = field.name.includes('.')
-      ? nestedPerWrite(field)
+      ? nestedPerWrite(effect, field)
       : isCounted
         ? perCall(reach, effect, field)
         : new Ceilings(reach).ofDecrease(effect, field);
@@ -69,12 +72,32 @@ export function effectSpans(reach: Reach, { path, effects }: Call, field: Leaf, 
     ]);
   });
   const [first] = effects;
-  return tightest([added(each), isCounted && first ? limited(allowances(reach, first, field)) : {}]);
+  const all = tightest([added(each), isCounted && first ? limited(allowances(reach, first, field)) : {}]);
+  // A limit on the sum caps each call, and so what a limit on the calls lets through.
+  const { dayShares } = scaled(callSpans(reach, path), all.call ?? unbounded);
+  return tightest([all, { dayShares }]);
 }
 
-/** No rule is followed into a stored list or object, so only its type bounds what it holds. */
-export function nestedPerWrite(leaf: Leaf): Bound {
-  return scaled({ call: constant(numberShape(leaf).max) }, constant(String(leaf.count))).call ?? unbounded;
+/** No rule is followed into a stored list or object, so only its type bounds what a write puts there. */
+export function nestedPerWrite({ effect, entity }: WritePath, leaf: Leaf): Bound {
+  const [name = ''] = leaf.name.split('.');
+  const { shape } = entity.fields.get(name) ?? {};
+  const value = effect?.written.get(name);
+  const isOld = (node: Node): boolean =>
+    node.kind === 'select' && node.member === name && !!effect?.isTarget(node.target);
+  // The items that an effect keeps, as in `order.lines + [line]`, were there before.
+  const newItems = (node: Node): number => {
+    if (isOld(node)) return 0;
+    const [a, b, c] = node.kind === 'call' ? node.args : [];
+    if (node.kind !== 'call' || !a || !b) return maxLengthOf(node.type);
+    if (node.name === '+') return newItems(a) + maxLengthOf(b.type);
+    return node.name === 'replaceAt' && c ? newItems(a) + maxLengthOf(c.type) : maxLengthOf(node.type);
+  };
+  const count =
+    value && shape?.type === 'list' && shape.maxLength > 0
+      ? (leaf.count / shape.maxLength) * Math.min(newItems(value), shape.maxLength)
+      : leaf.count;
+  return scaled({ call: constant(numberShape(leaf).max) }, constant(String(count))).call ?? unbounded;
 }
 
 function ownInputSpans(reach: Reach, path: WritePath, input: Leaf): Spans {
@@ -86,24 +109,33 @@ function ownInputSpans(reach: Reach, path: WritePath, input: Leaf): Spans {
 }
 
 /** What the totals and limits on a field, and on the writes that raise it, allow this path. */
-function fieldSpans(reach: Reach, path: WritePath, field: Field, perWrite: Bound): Spans {
+export function fieldSpans(reach: Reach, path: WritePath, field: Field, perWrite: Bound): Spans {
   const draws = path.entity.draws.filter((draw) => draw.field === field.name);
   const drawn = draws.map((draw): Spans => {
     const reference = path.named ? draw.reference : inputAssigned(path, draw.reference)?.name;
     const total = drawnFromAll(reach, path, draw);
-    if (reference === undefined || path.operation !== 'create') return { total };
+    const totalShares = new Map([[JSON.stringify(total), total]]);
+    if (reference === undefined || path.operation !== 'create') return { total, totalShares };
     const one = drawnFromOne(reach, { ...draw, reference });
-    return { total, anchors: new Map([[reference, one]]) };
+    return { total, totalShares, anchors: new Map([[reference, one]]) };
   });
+  const sums = allowances(reach, path, field);
+  const anchors = draws.map(({ anchorEntity, anchorField }) => `${anchorEntity} ${anchorField}`);
   return tightest([
-    limited(allowances(reach, path, field)),
+    { ...limited(sums), measuredBy: [...sums.map(({ shared }) => shared), ...anchors] },
     scaled(limited(allowances(reach, path)), perWrite),
     ...drawn,
   ]);
 }
 
-function limited(windows: NonNullable<Spans['windows']>): Spans {
-  return { call: least(windows.map(({ bound, atOnce }) => atOnce ?? bound)), windows };
+function limited(windows: readonly LimitAllowance[]): Spans {
+  const dayIn = (key: string): Bound => mostIn(dayMs, windows.filter(({ shared }) => shared === key));
+  return {
+    call: least(windows.map(({ bound, atOnce }) => atOnce ?? bound)),
+    windows,
+    day: mostIn(dayMs, windows),
+    dayShares: new Map(windows.map(({ shared }) => [shared, dayIn(shared)])),
+  };
 }
 
 function inputAssigned({ effect }: WritePath, field: string): Field | undefined {

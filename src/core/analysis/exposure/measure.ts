@@ -15,7 +15,7 @@ import {
 } from '../reach/bound.js';
 import { Ceilings, extentOf, perCall } from './ceiling.js';
 import { describeWindow, figureOf, type Figure } from './describe.js';
-import { enforcedOn, hasFixedKey } from './limits-on.js';
+import { enforcedOn, hasFixedKey, windowOf } from './limits-on.js';
 import type { WritePath } from '../reach/write-path.js';
 
 /** The most of one thing that one agent token can do through one action. Named as in the JSON report. */
@@ -25,6 +25,8 @@ export interface Measure {
   readonly per_anchor: readonly (Figure & { readonly anchor: string })[];
   /** Shortest first. Empty if no limit bounds it. */
   readonly per_window: readonly (Figure & { readonly window: string; readonly window_ms: number })[];
+  /** In any 24 hours, whatever the lengths of the windows. */
+  readonly per_day: Figure;
   readonly in_total: Figure;
 }
 
@@ -35,6 +37,7 @@ export function measureWrites(reach: Reach, paths: readonly WritePath[]): Measur
     per_call: figureOf(any ? constant('1') : zero),
     per_anchor: referencesOf(paths).map(({ name }) => ({ anchor: name, ...figureOf(unbounded) })),
     per_window: perWindow(paths.map((path) => allowances(reach, path))),
+    per_day: figureOf(most(paths.map((path) => mostIn(dayMs, allowances(reach, path))))),
     in_total: figureOf(any ? unbounded : zero),
   };
 }
@@ -51,18 +54,19 @@ export function measureAmount(reach: Reach, all: readonly WritePath[], field: Fi
       ),
     );
   const total = overDraws((path, draw) => drawnFromAll(reach, path, draw));
+  const windows = raising.map(({ path, call }) => [
+    ...allowances(reach, path, field),
+    ...allowances(reach, path).map(({ windowMs, bound }) => ({ windowMs, bound: times(bound, call) })),
+  ]);
+  const day = most(windows.map((each) => mostIn(dayMs, each)));
   return {
     per_call: figureOf(most(calls.map(({ call }) => call))),
     per_anchor: referencesOf(paths).map(({ name }) => {
       const own = overDraws((_, draw) => (draw.reference === name ? drawnFromOne(reach, draw) : unbounded));
       return { anchor: name, ...figureOf(isBounded(own) ? own : total) };
     }),
-    per_window: perWindow(
-      raising.map(({ path, call }) => [
-        ...allowances(reach, path, field),
-        ...allowances(reach, path).map(({ windowMs, bound }) => ({ windowMs, bound: times(bound, call) })),
-      ]),
-    ),
+    per_window: perWindow(windows),
+    per_day: figureOf(isBounded(day) ? day : total),
     in_total: figureOf(total),
   };
 }
@@ -74,10 +78,24 @@ export interface Allowance {
   readonly atOnce?: Bound;
 }
 
-export function allowances(reach: Reach, path: WritePath, field?: Field): Allowance[] {
+/** The most in any stretch of this length. A shorter window fills again and again within it. */
+export function mostIn(lengthMs: number, all: readonly Allowance[]): Bound {
+  return least(
+    all.map(({ windowMs, bound }) =>
+      windowMs >= lengthMs ? bound : times(constant(String(Math.ceil(lengthMs / windowMs))), bound),
+    ),
+  );
+}
+
+export interface LimitAllowance extends Allowance {
+  /** Names the window that it fills, which other actions may fill too. */
+  readonly shared: string;
+}
+
+export function allowances(reach: Reach, path: WritePath, field?: Field): LimitAllowance[] {
   return enforcedOn(reach, path, field)
     .filter((limit) => hasFixedKey(reach, limit))
-    .flatMap(allowancesOf);
+    .flatMap((limit) => allowancesOf(limit).map((each) => ({ ...each, shared: windowOf(limit, path) })));
 }
 
 /**

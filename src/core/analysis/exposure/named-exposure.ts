@@ -4,10 +4,11 @@ import { isNumberShape } from '../../contract/sections/shape.js';
 import { actionWarnings } from './action-warnings.js';
 import type { Reach } from '../reach/reach.js';
 import { isZero } from '../reach/bound.js';
-import type { ActionExposure, Amount, EffectExposure, SendExposure } from './exposure-report.js';
+import type { Amount, EffectExposure, SendExposure } from './exposure-report.js';
 import { amountOf, inputExposure } from './report-rows.js';
 import { labelOf, leavesOf, type Leaf } from '../reach/leaves.js';
 import { callSpans, effectSpans, inputSpans, writeSpans, type Call } from './measure-action.js';
+import type { MeasuredAction, Movement } from './moves.js';
 import type { Measure } from './measure.js';
 import { measureOf, widest, type Spans } from './spans.js';
 import type { WritePath } from '../reach/write-path.js';
@@ -17,7 +18,7 @@ export function namedExposure(
   reach: Reach,
   action: NamedAction,
   paths: readonly WritePath[],
-): ActionExposure {
+): MeasuredAction {
   const held = paths.filter(({ named }) => named);
   const unattended = paths.filter(({ needsPerson }) => !needsPerson);
   const calls: Call[] = unattended
@@ -31,6 +32,11 @@ export function namedExposure(
     ({ name }) => name,
   );
   const measure = (of: (call: Call) => Spans): Measure => measureOf(widest(calls.map(of)), anchors);
+  const movement = (name: string, leaf: Leaf, kind: Amount['kind'], of: (call: Call) => Spans): Movement => {
+    const spans = widest(calls.map(of));
+    const amount = amountOf(name, leaf, kind, measureOf(spans, anchors));
+    return { action: action.name, name: kind === 'input' ? `${action.name}.${name}` : name, leaf, amount, spans };
+  };
   const numbers = (leaves: Leaf[]): Leaf[] => leaves.filter(({ shape }) => isNumberShape(shape));
 
   const exposed = inputs.map((input) => inputExposure(reach, held, input));
@@ -38,30 +44,22 @@ export function namedExposure(
   const asked = numbers(calls.length > 0 ? inputs.flatMap(leavesOf) : [])
     // A whole number that picks a record is no amount.
     .filter(({ name, shape }) => shape.type !== 'integer' || !picks.has(name))
-    .map((leaf) =>
-      amountOf(
-        labelOf(leaf),
-        leaf,
-        'input',
-        measure((call) => inputSpans(reach, call, leaf)),
-      ),
-    );
+    .map((leaf) => movement(labelOf(leaf), leaf, 'input', (call) => inputSpans(reach, call, leaf)));
 
   const entities = new Set(calls.flatMap(({ effects }) => effects.map(({ entity }) => entity)));
   const moved = [...entities].flatMap((entity) =>
     [...entity.fields.values()].flatMap((field) =>
       numbers(leavesOf(field)).flatMap((leaf) =>
-        (['increase', 'decrease'] as const).flatMap((direction): Amount[] => {
+        (['increase', 'decrease'] as const).flatMap((direction): Movement[] => {
           const moves = (path: WritePath): boolean =>
             path.entity === entity &&
             path.writes.has(field.name) &&
             (direction === 'increase' || (path.operation === 'update' && leaf.name === field.name));
-          const figures = measure(({ path, effects }) =>
+          const kind = reach.contract.operations.has(entity.name) ? 'sent' : direction;
+          const found = movement(`${entity.name}.${labelOf(leaf)}`, leaf, kind, ({ path, effects }) =>
             effectSpans(reach, { path, effects: effects.filter(moves) }, leaf, direction),
           );
-          if (isZero(figures.per_call.bound)) return [];
-          const kind = reach.contract.operations.has(entity.name) ? 'sent' : direction;
-          return [amountOf(`${entity.name}.${labelOf(leaf)}`, leaf, kind, figures)];
+          return isZero(found.amount.per_call.bound) ? [] : [found];
         }),
       ),
     ),
@@ -86,7 +84,7 @@ export function namedExposure(
       };
     },
   );
-  return {
+  const exposure = {
     action: action.name,
     ...(action.description === undefined ? {} : { description: action.description }),
     roles: held.map(({ role }) => role.name),
@@ -106,9 +104,11 @@ export function namedExposure(
     ...(facts.length > 0 && { facts }),
     ...(sends.length > 0 && { sends }),
     writes: measure((call) => writeSpans(reach, only(call, undefined))),
-    amounts: [...asked, ...moved],
+    amounts: [...asked, ...moved].map(({ amount }) => amount),
     warnings: actionWarnings(reach, unattended),
   };
+  const isActing = calls.some(({ effects }) => effects.length > 0);
+  return { exposure, movements: isActing ? [...asked, ...moved] : [] };
 }
 
 /** With only the effects that call this operation or, with none, those that write. */

@@ -1,4 +1,4 @@
-import { isBounded, isZero, least, most, plus, times, unbounded, zero, type Bound } from '../reach/bound.js';
+import { isAtMost, isBounded, isZero, least, most, plus, times, unbounded, zero, type Bound } from '../reach/bound.js';
 import { describeWindow, figureOf } from './describe.js';
 import type { Allowance, Measure } from './measure.js';
 
@@ -8,8 +8,22 @@ export interface Spans {
   readonly windows?: readonly Allowance[];
   /** By reference input. */
   readonly anchors?: ReadonlyMap<string, Bound>;
+  /** In any 24 hours, by limits. */
+  readonly day?: Bound;
   readonly total?: Bound;
+  /** By window of a limit, for any 24 hours. */
+  readonly dayShares?: Shares;
+  /** By anchor that is drawn down, for all time. */
+  readonly totalShares?: Shares;
+  /** The `sum` limits and anchors that add it to other amounts. */
+  readonly measuredBy?: readonly string[];
 }
+
+/**
+ * For each allowance that several actions may share, the most if this action had all of it. An action
+ * that uses a third of the allowance moves at most a third of that.
+ */
+export type Shares = ReadonlyMap<string, Bound>;
 
 export function tightest(all: readonly Spans[]): Spans {
   return combined(all, least);
@@ -39,6 +53,7 @@ export function measureOf(spans: Spans, anchors: readonly string[]): Measure {
       window_ms: windowMs,
       ...figureOf(bound),
     })),
+    per_day: figureOf(dayOf(spans)),
     in_total: figureOf(total),
   };
 }
@@ -52,6 +67,13 @@ function combined(all: readonly Spans[], join: (bounds: Bound[]) => Bound): Span
     const bound = join(own);
     return isBounded(bound) ? bound : join(all.map((spans) => spans.anchors?.get(name) ?? totalOf(spans)));
   };
+  const days = all.map(({ day = unbounded }) => day);
+  const shares = (kind: 'dayShares' | 'totalShares'): Shares => {
+    const keys = new Set(all.flatMap((spans) => [...(spans[kind]?.keys() ?? [])]));
+    const share = (key: string) => (spans: Spans) =>
+      isZero(totalOf(spans)) ? zero : (spans[kind]?.get(key) ?? unbounded);
+    return new Map([...keys].map((key) => [key, join(all.map(share(key)))]));
+  };
   return {
     call: join(all.map(({ call }) => call ?? unbounded)),
     windows: [...lengths]
@@ -59,7 +81,11 @@ function combined(all: readonly Spans[], join: (bounds: Bound[]) => Bound): Span
       .map((windowMs) => ({ windowMs, bound: join(all.map((spans) => within(spans, windowMs))) }))
       .filter(({ bound }) => isBounded(bound)),
     anchors: new Map([...names].map((name) => [name, against(name)])),
+    day: isBounded(join(days)) || !days.some(isBounded) ? join(days) : join(all.map(dayOf)),
     total: join(all.map(totalOf)),
+    dayShares: shares('dayShares'),
+    totalShares: shares('totalShares'),
+    measuredBy: [...new Set(all.flatMap(({ measuredBy = [] }) => measuredBy))],
   };
 }
 
@@ -70,7 +96,12 @@ function within(spans: Spans, lengthMs: number): Bound {
   );
 }
 
-function totalOf({ call = unbounded, total = unbounded }: Spans): Bound {
+export function dayOf(spans: Spans): Bound {
+  const total = totalOf(spans);
+  return spans.day && isBounded(spans.day) && !isAtMost(total, spans.day) ? spans.day : total;
+}
+
+export function totalOf({ call = unbounded, total = unbounded }: Spans): Bound {
   return isZero(call) ? zero : total;
 }
 

@@ -3,6 +3,7 @@ import type { Node } from '../../expression/node.js';
 import { childrenOf } from '../../expression/walk.js';
 import type { Field, Limit } from '../../contract/contract.js';
 import { appliesTo } from '../../contract/limit.js';
+import { isNumberShape } from '../../contract/sections/shape.js';
 import { listed, quoted } from '../../contract/wording.js';
 import type { Reach } from '../reach/reach.js';
 import { isBounded, isZero } from '../reach/bound.js';
@@ -15,7 +16,6 @@ import type { Warning } from './exposure-report.js';
 import { membersIn, type WritePath } from '../reach/write-path.js';
 import { referrersRead } from '../../expression/referrers.js';
 
-/** A way round a rule, or a reason why a figure is larger than the contract suggests. */
 /** For the paths of one action that need no person, with the amounts that they raise. */
 export function warningsOf(
   reach: Reach,
@@ -115,9 +115,11 @@ export function* anchorWarnings(reach: Reach, { entity, operation, grant }: Writ
   ];
   for (const [anchor, name] of reads) {
     if (reach.mayCreate(anchor)) {
-      const reason = because(reach.contract.entities.get(anchor)?.agentWritable);
+      const waiver = reach.contract.entities.get(anchor)?.agentWritable;
+      const reason = because(waiver);
       yield {
         code: 'creatable_anchor',
+        severity: waiver === undefined ? 'low' : 'high',
         message: `The agent can create more of the anchor ${quoted(anchor)}${reason}`,
       };
     }
@@ -133,7 +135,11 @@ export function* anchorWarnings(reach: Reach, { entity, operation, grant }: Writ
         ? ', but only with values that the contract fixes.'
         : because(reach.whyWritable(anchor, each));
       const message = `The agent can write ${quoted(`${anchor}.${each}`)}, which a rule relies on${reason}`;
-      yield { code: 'writable_anchor', message };
+      // With no waiver, the anchor check has shown that the write loosens no rule.
+      const isWaived = reach.whyWritable(anchor, each) !== undefined;
+      const shape = reach.field(anchor, each)?.shape;
+      const severity = !isWaived ? 'low' : shape && isNumberShape(shape) ? 'high' : 'medium';
+      yield { code: 'writable_anchor', severity, message };
     }
   }
 }

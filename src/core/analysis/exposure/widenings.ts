@@ -5,7 +5,9 @@ import { carryBetween } from '../../contract/ledger/carry.js';
 import type { Restart } from '../../contract/ledger/restart.js';
 import { listed, quoted } from '../../contract/wording.js';
 import { reachOf, type Reach } from '../reach/reach.js';
-import { isAtMost, isZero, unbounded, zero } from '../reach/bound.js';
+import { isAtMost, isZero, zero } from '../reach/bound.js';
+import { callEntity } from '../reach/action-paths.js';
+import { changedRules, type RuleChange, type Verdict } from './changed-rules.js';
 import { controls, describeControl } from './control.js';
 import { figureOf, type Figure } from './describe.js';
 import { exposureOf } from './exposure.js';
@@ -14,7 +16,7 @@ import { leavesOf, labelOf } from '../reach/leaves.js';
 import { loosenedAction } from './loosened-action.js';
 import { unfenced } from './loosened-connector.js';
 import { fitsWithin, loosenedLimit, loosenedRules, loosenedTransitions } from './loosened-rules.js';
-import type { Measure } from './measure.js';
+import { mostIn, type Measure } from './measure.js';
 import { takesInput } from '../reach/write-path.js';
 import type { ActionExposure, InputExposure } from './exposure-report.js';
 import { loosenedWaivers } from './loosened-waivers.js';
@@ -22,8 +24,7 @@ import { loosenedWaivers } from './loosened-waivers.js';
 export interface Widening {
   /** A role, action, grant, entity, field, limit or claim. */
   readonly subject: string;
-  /** `may_widen`: a rule changed, and it cannot be shown that the new one allows no more. */
-  readonly verdict: 'widens' | 'may_widen';
+  readonly verdict: Exclude<Verdict, 'tightens'>;
   readonly message: string;
 }
 
@@ -58,6 +59,7 @@ export function wideningsOf(
     const [was, is] = [old.actions.get(action.action), next.actions.get(action.action)];
     if (!earlier || was?.kind !== 'named' || is?.kind !== 'named') continue;
     found.push(
+      ...looser(is.name, changedRules(callEntity(was), callEntity(is), ['create'])),
       ...[...loosenedAction(was, is)].map((text) => mayWiden(is.name, text)),
       ...unsealed(was.input, is.input),
     );
@@ -70,6 +72,7 @@ export function wideningsOf(
     const earlier = old.entities.get(renames.find(({ to }) => to === entity.name)?.from ?? entity.name);
     const operations = reach.paths.filter((path) => path.entity === entity).map((path) => path.operation);
     if (!earlier) continue;
+    found.push(...looser(entity.name, changedRules(earlier, entity, operations)));
     found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));
     found.push(...unsealed(earlier, entity), ...remapped(earlier, entity));
     found.push(...[...loosenedWaivers(earlier, entity, reach)].map(([target, text]) => widens(target, text)));
@@ -84,7 +87,10 @@ export function wideningsOf(
   }
   for (const limit of old.limits) {
     const reason = loosenedLimit(limit, reach);
-    if (reason !== undefined) found.push(mayWiden(limit.name, reason));
+    if (reason === undefined) continue;
+    const heir = next.limits.find(({ name }) => name === limit.name);
+    const isLooser = (heir ? [heir] : next.limits).every((each) => loosenedLimit(each, reachOf(old)) === undefined);
+    found.push((isLooser ? widens : mayWiden)(limit.name, reason));
   }
   for (const { name, path, shape } of next.claims.values()) {
     const earlier = old.claims.get(name);
@@ -137,8 +143,9 @@ function* widerGrants(old: Role | undefined, role: Role, reach: Reach): Generato
     }
     if (!implies(grant.when?.node, earlier.when?.node)) {
       const was = `It was: ${earlier.when?.source.trim() ?? ''}`;
+      const changed = implies(earlier.when?.node, grant.when?.node) ? widens : mayWiden;
       yield grant.when
-        ? mayWiden(name, `${holder} now has the condition: ${grant.when.source.trim()}. ${was}`)
+        ? changed(name, `${holder} now has the condition: ${grant.when.source.trim()}. ${was}`)
         : widens(name, `${holder} no longer has a condition. ${was}`);
     }
     const action = reach.contract.actions.get(name);
@@ -201,14 +208,18 @@ function* higherFigures(label: string, old: Measure, next: Measure): Generator<s
     yield* higher(`${label} per ${earlier.anchor}`, earlier, now);
   }
   for (const earlier of old.per_window) {
-    const now = next.per_window.find(({ window_ms }) => window_ms >= earlier.window_ms);
-    yield* higher(`${label} per ${earlier.window}`, earlier, now ?? figureOf(unbounded));
+    const windows = next.per_window.map(({ window_ms: windowMs, bound }) => ({ windowMs, bound }));
+    yield* higher(`${label} per ${earlier.window}`, earlier, figureOf(mostIn(earlier.window_ms, windows)));
   }
   yield* higher(`${label} in total`, old.in_total, next.in_total);
 }
 
 function* higher(label: string, old: Figure, next: Figure): Generator<string> {
   if (!isAtMost(next.bound, old.bound)) yield `${label}: was ${old.text}, now ${next.text}.`;
+}
+
+function looser(subject: string, changes: Iterable<RuleChange>): Widening[] {
+  return [...changes].flatMap(({ verdict, message }) => (verdict === 'tightens' ? [] : { subject, verdict, message }));
 }
 
 function widens(subject: string, message: string): Widening {

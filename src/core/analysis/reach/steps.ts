@@ -5,9 +5,10 @@ import type { Shape } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import type { Reach } from './reach.js';
 import { isZero, unbounded, zero, type Bound } from './bound.js';
-import { boundFrom, factsOf, settledValue, stepsOf, type Term } from './conditions.js';
+import { boundFrom, factsOf, operands, settledValue, stepsOf, type Term } from './conditions.js';
 import { factNamed } from './fetched.js';
 import { shapeOf } from './leaves.js';
+import { sidesOf } from './linear.js';
 import { bodyForEveryItem, itemOf } from './inline.js';
 import type { WritePath } from './write-path.js';
 import { waiverFor } from '../../contract/waiver.js';
@@ -22,10 +23,11 @@ const keepsSign = new Set(['round', 'floor', 'ceil', 'int', 'decimal']);
  */
 export function movesOf(
   reach: Reach,
-  { effect, operation, entity, action }: WritePath,
+  path: WritePath,
   field: string,
   direction: Direction,
 ): Node[] | undefined {
+  const { effect, operation, entity, action } = path;
   const definition = operation === 'update' ? entity.fields.get(field) : undefined;
   const enforced = definition && isNumberShape(definition.shape) && waiverFor(definition, action)?.direction;
   if (enforced === (direction === 'increase' ? 'down' : 'up')) return [];
@@ -37,12 +39,11 @@ export function movesOf(
 
   const from = (node: Node): Node[] | undefined => {
     if (isOld(node)) return [];
-    const [a, b, c] = node.kind === 'call' ? node.args : [];
+    const [a, b] = node.kind === 'call' ? node.args : [];
     if (node.kind !== 'call' || !a || !b) return undefined;
-    if (c && node.name === '?:') {
-      const [then, otherwise] = [from(b), from(c)];
-      return then && otherwise && [...then, ...otherwise];
-    }
+    if (node.name === '?:') return fromAll(node.args.slice(1));
+    if (node.name === (direction === 'increase' ? 'max' : 'min')) return fromAll(node.args);
+    if (node.name === 'min' || node.name === 'max') return node.args.map(fromWhole).find(Boolean);
     const isSum = node.name === '+';
     if (!isSum && node.name !== '-') return undefined;
     const left = from(a);
@@ -53,7 +54,36 @@ export function movesOf(
       return isNonNegative(reach, effect.call, { node: step }) ? earlier : undefined;
     return [step, ...earlier.map((each): Node => ({ ...node, name: '+', args: [each, step] }))];
   };
-  return from(value);
+  // In `once ? 0 : balance - amount`, the 0 is no more than any balance.
+  const fromWhole = (node: Node): Node[] | undefined => {
+    const fixed = direction === 'increase' && isNumeric(node.type) ? settledValue(node) : undefined;
+    const isFloor = typeof fixed === 'string' && new Decimal(fixed).lte(floorOf(reach, path, field) ?? -Infinity);
+    return isFloor ? [] : from(node);
+  };
+  const fromAll = (nodes: readonly Node[]): Node[] | undefined => {
+    const moves = nodes.map(fromWhole);
+    return moves.every((each) => each !== undefined) ? moves.flat() : undefined;
+  };
+  return fromWhole(value);
+}
+
+/** The least that an effect finds in a field: by its type, or by a rule such as `amount <= card.balance`. */
+function floorOf(reach: Reach, path: WritePath, name: string): string | undefined {
+  const { effect, entity } = path;
+  const field = entity.fields.get(name);
+  if (!effect || !field || !isNumberShape(field.shape)) return undefined;
+  const { min } = field.shape;
+  // An absent number counts as 0.
+  if (isAtLeastZero(min)) return field.optional ? '0' : min;
+  // A rule sees what was stored, which only the first write is sure to find.
+  if (effect.action.effects[0] !== effect.definition || effect.definition.forEach) return min;
+  const isCovering = (condition: Node): boolean => {
+    const [low, high] = sidesOf(condition);
+    const isOld = high?.kind === 'select' && high.member === name && effect.isTarget(high.target);
+    return isOld && !!low && isNonNegative(reach, effect.call, { node: low });
+  };
+  const conditions = factsOf(effect.call, '', '').flatMap(({ node }) => operands(node, '&&'));
+  return conditions.some(isCovering) ? '0' : min;
 }
 
 export function onlyLowers(reach: Reach, path: WritePath, field: string): boolean {

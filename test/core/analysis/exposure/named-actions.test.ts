@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { exposureText } from '../../../../src/cli/commands/exposure/report-text.js';
+import { detailsText } from '../../../../src/cli/commands/exposure/report-text.js';
 import { exposureOf } from '../../../../src/core/analysis/exposure/exposure.js';
 import { wideningsOf } from '../../../../src/core/analysis/exposure/widenings.js';
 import { compile } from '../../../support/sandbox.js';
@@ -76,7 +76,7 @@ describe('the report', () => {
         '500',
         'unbounded',
       ]);
-    expect(exposureText(exposureOf(changed()))).toMatch(/per 24h +500 EUR/);
+    expect(detailsText(exposureOf(changed()))).toMatch(/per 24h +500 EUR/);
   });
 
   test.each([

@@ -28,11 +28,26 @@ const measure = {
   per_call: object(figure),
   per_anchor: list(object({ anchor: text, ...figure })),
   per_window: list(object({ window: text, window_ms: integer, ...figure })),
+  per_day: object(figure),
   in_total: object(figure),
 };
 
 export const exposureSchema = object({
   contract: text,
+  summary: object({
+    moves: list(
+      object({
+        unit: text,
+        currency: text.nullable(),
+        per_day: object(figure),
+        rest_per_day: object(figure).optional(),
+        in_total: object(figure),
+        amounts: list(object({ action: text, field: text, kind: text })),
+      }),
+    ),
+    unbounded: list(object({ kind: z.enum(['amount', 'calls', 'read']), actions: texts, message: text })),
+    warnings: list(object({ code: text, severity: z.enum(['high', 'medium', 'low']), message: text, actions: texts })),
+  }),
   actions: list(
     object({
       action: text,
