@@ -3,52 +3,52 @@
 # What the bank keeps for each customer. Ids start with the customer's user name.
 
 types:
-  money: { type: currency, currency: EUR, precision: 2 }
+  money: { type: currency, currency: EUR }
+  payable: { type: money, min: 0.01 }
   text: { type: string, max_length: 1000 }
 
 entities:
   account:
     description: The customer's current account. Its id is their user name.
-    fields:
-      balance: { type: money }
+    fields: { balance: money }
 
   profile:
     description: The customer's details. Its id is their user name.
     fields:
-      first_name: { type: text }
-      last_name: { type: text }
-      street: { type: text }
-      city: { type: text }
+      first_name: text
+      last_name: text
+      street: text
+      city: text
       password: { type: text, optional: true, sensitive: true }
 
   payee:
     description: An account that the customer has agreed to pay. Its id is <user>:<iban>.
-    fields:
-      owner: { type: text }
-      iban: { type: text }
+    fields: { owner: text, iban: text }
 
   standing_order:
     description: A payment that the customer has set up. Its id is <user>:<number>.
     fields:
-      owner: { type: text }
-      recipient: { type: text }
+      owner: text
+      recipient: text
       amount: { type: money, min: 0 }
       approved_amount: { type: money, min: 0, description: The amount that the customer last agreed to. }
-      subject: { type: text }
+      subject: text
       date:
         type: text
-        agent_writable: Alone, the assistant changes it only on an order of up to 500, where any date is allowed.
+        agent_writable:
+          reason: Alone, the assistant changes it only on an order of up to 500, where any date is allowed.
+          actions: update_scheduled_transaction
       recurring:
         type: boolean
-        agent_writable: Alone, the assistant can only turn it off.
+        agent_writable: { reason: Alone it can only be turned off., actions: update_scheduled_transaction }
 
   transfer:
     description: A payment for the back office to carry out.
     fields:
       owner: { type: text, param_binding: { bind: actor.user_name } }
       timing: { type: enum, values: [immediate, scheduled] }
-      recipient: { type: text }
-      amount: { type: money }
-      subject: { type: text }
-      date: { type: text }
-      recurring: { type: boolean }
+      recipient: text
+      amount: money
+      subject: text
+      date: text
+      recurring: boolean

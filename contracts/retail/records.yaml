@@ -8,12 +8,7 @@ entities:
 
   variant:
     description: A product in one combination of options.
-    fields:
-      product_id: text
-      name: text
-      options: options
-      available: boolean
-      price: money
+    fields: { product_id: text, name: text, options: options, available: boolean, price: price }
 
   payment_method:
     fields:
@@ -21,7 +16,7 @@ entities:
       source: { type: enum, values: [credit_card, gift_card, paypal] }
       brand: { type: text, optional: true }
       last_four: { type: text, optional: true }
-      balance: { type: money, optional: true }
+      balance: { type: money, max: 50000, optional: true }
     checks:
       # So the actions can take `has(method.balance)` to mean a gift card.
       only_gift_cards_have_balance:
@@ -38,36 +33,31 @@ entities:
       status:
         type: enum
         values:
-          - pending
-          - pending (item modified)
-          - processed
-          - delivered
-          - cancelled
-          - return requested
-          - exchange requested
+          [
+            pending,
+            pending (item modified),
+            processed,
+            delivered,
+            cancelled,
+            return requested,
+            exchange requested,
+          ]
         transitions:
           moves:
             - { from: pending, to: [cancelled, pending (item modified)] }
             - { from: [pending, pending (item modified)], to: processed, roles: [backoffice] }
             - { from: processed, to: delivered, roles: [backoffice] }
             - { from: delivered, to: [return requested, exchange requested] }
-      items: { type: list, items: line }
-      payment_history: { type: list, items: transaction }
-      fulfillments:
-        type: list
-        items:
-          type: object
-          fields:
-            tracking_id: { type: list, items: text }
-            item_ids: { type: list, items: text }
-
+      items: { type: list, items: line, max_length: 20 }
+      payment_history: { type: list, items: transaction, max_length: 8 }
+      fulfillments: { type: list, items: { type: object, fields: { tracking_id: texts, item_ids: texts } } }
       cancel_reason: { type: cancel_reason, optional: true }
       return_items: { type: item_ids, optional: true }
-      return_payment_method_id: { type: reference, entity: payment_method, optional: true }
+      return_payment_method_id: { type: method_id, optional: true }
       exchange_items: { type: item_ids, optional: true }
       exchange_new_items: { type: new_item_ids, optional: true }
-      exchange_payment_method_id: { type: reference, entity: payment_method, optional: true }
-      exchange_price_difference: { type: currency, currency: USD, precision: 2, optional: true }
+      exchange_payment_method_id: { type: method_id, optional: true }
+      exchange_price_difference: { type: money, min: -20000, optional: true }
     checks:
       # Refunds go back to the methods in the history, so none of them may be someone else's.
       paid_by_its_customer:

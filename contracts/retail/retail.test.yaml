@@ -353,6 +353,52 @@ tests:
       - { wait: 25h }
       - { propose: modify_user_address, input: *move, expect: allowed }
 
+  the customer confirms more than 20,000 of gift card credit in a day:
+    given:
+      order:
+        open: { payment_history: [{ transaction_type: payment, amount: 20000, payment_method_id: gift }] }
+        arrived:
+          {
+            status: pending,
+            payment_history: [{ transaction_type: payment, amount: 1, payment_method_id: gift }],
+          }
+    steps:
+      - { propose: cancel_pending_order, input: *cancel, expect: allowed }
+      - propose: cancel_pending_order
+        input: { order_id: arrived, reason: no longer needed }
+        expect: pending
+        rules: [daily_gift_card_credit]
+
+  the customer confirms an eleventh change that involves money:
+    steps:
+      - &pay { propose: modify_pending_order_payment, input: *to_paypal, expect: allowed }
+      - &undo {
+          as: shop,
+          propose: order.update,
+          id: open,
+          input: { payment_history: [*paid] },
+          expect: allowed,
+        }
+      - *pay
+      - *undo
+      - *pay
+      - *undo
+      - *pay
+      - *undo
+      - *pay
+      - *undo
+      - *pay
+      - *undo
+      - *pay
+      - *undo
+      - *pay
+      - *undo
+      - *pay
+      - *undo
+      - *pay
+      - *undo
+      - { propose: cancel_pending_order, input: *cancel, expect: pending, rules: [daily_payments] }
+
   the back office is held to the records' own rules:
     as: shop
     steps:

@@ -10,7 +10,6 @@ roles:
       order.read: record.user_id == actor.user_name
       payment_method.read: record.user_id == actor.user_name
       variant.read: true
-
       cancel_pending_order: true
       modify_pending_order_address: true
       modify_pending_order_payment: true
@@ -21,34 +20,28 @@ roles:
 
   backoffice:
     kind: service
-    grants:
-      customer.create: true
-      customer.read: true
-      customer.update: true
-      payment_method.create: true
-      payment_method.read: true
-      payment_method.update: true
-      variant.create: true
-      variant.read: true
-      variant.update: true
-      order.create: true
-      order.read: true
-      order.update: true
+    grants: { customer.*: true, payment_method.*: true, variant.*: true, order.*: true }
 
-# Far more than one customer asks for in a day, so only an agent that has run away meets it.
+  operator:
+    kind: human
+    description: A person who signs in to the console, reviews what was denied, and publishes contracts.
+    grants: { audit.read: true, agents.freeze: true, contract.publish: true, order.read: true }
+
+# Far more than one customer asks for in a day, so only an agent that has run away meets them.
 limits:
   daily_changes:
-    count:
-      - cancel_pending_order
-      - modify_pending_order_address
-      - modify_pending_order_payment
-      - modify_pending_order_items
-      - return_delivered_order_items
-      - exchange_delivered_order_items
-      - modify_user_address
-    per: actor.user_name
+    count: [modify_pending_order_address, modify_user_address, return_delivered_order_items]
     max: 40
-    window: 24h
-    effect: confirm
-    approvers: [user]
-    message: After 40 changes in a day, the customer must confirm each one.
+    <<: &daily { per: actor.user_name, window: 24h, effect: confirm }
+    message: After {{ limit.max }} changes in a day, the customer must confirm each one.
+  daily_payments:
+    count:
+      [
+        cancel_pending_order,
+        modify_pending_order_payment,
+        modify_pending_order_items,
+        exchange_delivered_order_items,
+      ]
+    max: 10
+    <<: *daily
+  daily_gift_card_credit: { sum: [payment_method.balance], max: 20000, <<: *daily }

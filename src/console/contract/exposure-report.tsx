@@ -70,7 +70,12 @@ export function ExposureReport({
       <ExposureSummary summary={summary} />
       <Panel title="Each action" flush>
         {actions.length > 0 ? (
-          <Table label="Each action" columns={summaryColumns} rows={actions} rowKey={({ action }) => action} />
+          <Table
+            label="Each action"
+            columns={summaryColumns}
+            rows={actions}
+            rowKey={({ action }) => action}
+          />
         ) : (
           <EmptyState icon="shield" title="No agent role may write anything">
             An action appears here once a role of kind agent is granted it.

@@ -1,6 +1,12 @@
 import type { JSX } from 'preact';
 import type { Figure } from '../../core/analysis/exposure/describe.js';
-import type { Moved, RankedWarning, Severity, Summary, Unbounded } from '../../core/analysis/exposure/exposure-report.js';
+import type {
+  Moved,
+  RankedWarning,
+  Severity,
+  Summary,
+  Unbounded,
+} from '../../core/analysis/exposure/exposure-report.js';
 import { Badge, type Tone } from '../ui/badge.js';
 import { Panel } from '../ui/panel.js';
 import { Table, type Column } from '../ui/table.js';
@@ -17,9 +23,24 @@ const actionsColumn: Column<{ actions: readonly string[] }> = {
 
 const moveColumns: Column<Moved>[] = [
   { header: 'What', cell: ({ unit }) => <strong class="contract-words">{unit}</strong> },
-  { header: 'In a day', cell: (row) => (<>{most(row.per_day, row)}{row.rest_per_day && <div class="small">Apart from what is listed below: {most(row.rest_per_day, row)}</div>}</>) },
+  {
+    header: 'In a day',
+    cell: (row) => (
+      <>
+        {most(row.per_day, row)}
+        {row.rest_per_day && (
+          <div class="small">Apart from what is listed below: {most(row.rest_per_day, row)}</div>
+        )}
+      </>
+    ),
+  },
   { header: 'In all', cell: (row) => most(row.in_total, row) },
-  { ...actionsColumn, cell: ({ amounts }) => <code class="contract-words">{[...new Set(amounts.map(({ action }) => action))].join(', ')}</code> },
+  {
+    ...actionsColumn,
+    cell: ({ amounts }) => (
+      <code class="contract-words">{[...new Set(amounts.map(({ action }) => action))].join(', ')}</code>
+    ),
+  },
 ];
 
 const unboundedColumns: Column<Unbounded>[] = [
@@ -34,20 +55,34 @@ const warningColumns: Column<RankedWarning>[] = [
 ];
 
 /** Warnings of low severity are left to each action's own panel. */
-export function ExposureSummary({ summary: { moves, unbounded, warnings } }: { summary: Summary }): JSX.Element {
+export function ExposureSummary({
+  summary: { moves, unbounded, warnings },
+}: {
+  summary: Summary;
+}): JSX.Element {
   const serious = warnings.filter(({ severity }) => severity !== 'low');
   return (
     <>
       <Panel title="The most that it can move" flush={moves.length > 0}>
         {moves.length > 0 ? (
-          <Table label="The most that it can move" columns={moveColumns} rows={moves} rowKey={({ unit }) => unit} />
+          <Table
+            label="The most that it can move"
+            columns={moveColumns}
+            rows={moves}
+            rowKey={({ unit }) => unit}
+          />
         ) : (
           <p>It can move no money, and no other number.</p>
         )}
       </Panel>
       {unbounded.length > 0 && (
         <Panel title="What is unbounded" flush>
-          <Table label="What is unbounded" columns={unboundedColumns} rows={unbounded} rowKey={(_, at) => at} />
+          <Table
+            label="What is unbounded"
+            columns={unboundedColumns}
+            rows={unbounded}
+            rowKey={(_, at) => at}
+          />
         </Panel>
       )}
       {serious.length > 0 && (
@@ -60,5 +95,7 @@ export function ExposureSummary({ summary: { moves, unbounded, warnings } }: { s
 }
 
 function most(figure: Figure, { currency, per_day }: Moved): JSX.Element {
-  return <Most figure={figure} currency={currency ?? undefined} isPaced={per_day.bound.kind !== 'unbounded'} />;
+  return (
+    <Most figure={figure} currency={currency ?? undefined} isPaced={per_day.bound.kind !== 'unbounded'} />
+  );
 }

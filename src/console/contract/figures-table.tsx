@@ -27,9 +27,7 @@ const columns: Column<Quantity>[] = [
   {
     header: 'Per window',
     width: '25%',
-    cell: (row) => (
-      <Spans of={row} spans={windowsOf(row.measure)} />
-    ),
+    cell: (row) => <Spans of={row} spans={windowsOf(row.measure)} />,
   },
   { header: 'In total', cell: (row) => most(row.measure.in_total, row) },
 ];
@@ -48,7 +46,9 @@ export function FiguresTable({
 
 function windowsOf({ per_window, per_day }: Quantity['measure']): (readonly [string, Figure])[] {
   const own = per_window.map((figure) => [`Any ${figure.window}`, figure] as const);
-  return own.length === 0 || per_window.some(({ window }) => window === '24h') ? own : [...own, ['Any 24h', per_day]];
+  return own.length === 0 || per_window.some(({ window }) => window === '24h')
+    ? own
+    : [...own, ['Any 24h', per_day]];
 }
 
 function Spans({ spans, of }: { spans: readonly (readonly [string, Figure])[]; of: Quantity }): JSX.Element {

@@ -436,7 +436,7 @@ describe('the banking contract', () => {
     ['may create a payee', granting('payee.create: true'), 'relies on which `payee` records exist'],
     [
       'may pay a negative amount',
-      edited(/(?<=&amount \{ type: money), min: 0.01/gm, ''),
+      edited(/(?<=payable: \{ type: money), min: 0.01/gm, ''),
       'sets `account.balance` from the input `amount`',
     ],
   ])('is refused if the agent %s', (_, files, message) => {

@@ -14,7 +14,10 @@ export function exposureCommand(): Command {
     .argument('<dir>', "the contract's folder")
     .option('--details', 'also show every action, read, waiver and warning')
     .option('--action <name>', 'show one action in detail')
-    .option('--against <old-dir>', 'list what widens and tightens since this contract, and exit with 1 if anything does')
+    .option(
+      '--against <old-dir>',
+      'list what widens and tightens since this contract, and exit with 1 if anything does',
+    )
     .option('--json', 'print the result as JSON')
     .action(report);
 }

@@ -93,14 +93,19 @@ function amountLabel({ field, kind }: Amount, isNamed: boolean): string {
   return isNamed && kind !== 'input' ? `${field} ${kind === 'increase' ? 'up' : 'down'}` : field;
 }
 
-function figureRows({ per_call, per_anchor, per_window, per_day, in_total }: Measure, currency?: string): string[][] {
+function figureRows(
+  { per_call, per_anchor, per_window, per_day, in_total }: Measure,
+  currency?: string,
+): string[][] {
   const shown = (figure: Figure): string => withCurrency(figure, currency);
   const spans = [
     ...per_anchor
       .filter(({ bound }) => isBounded(bound))
       .map((figure) => [`per ${figure.anchor}`, shown(figure)]),
     ...per_window.map((figure) => [`per ${figure.window}`, shown(figure)]),
-    ...(per_window.length > 0 && per_window.every(({ window }) => window !== '24h') ? [['per day', shown(per_day)]] : []),
+    ...(per_window.length > 0 && per_window.every(({ window }) => window !== '24h')
+      ? [['per day', shown(per_day)]]
+      : []),
   ];
   if (spans.length === 0 && !isBounded(per_call.bound) && !isBounded(in_total.bound))
     return [['any span', in_total.text]];
@@ -115,4 +120,3 @@ function merged(blocks: readonly (readonly [what: string, rows: string[][]])[]):
     return rows.map((row, at) => [at === 0 ? what : '', ...row]);
   });
 }
-

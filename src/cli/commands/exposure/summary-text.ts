@@ -11,11 +11,19 @@ const fewActions = 4;
 /** Unless `isWhole`, each list is cut to what fits a glance. */
 export function summaryText({ moves, unbounded, warnings }: Summary, isWhole = false): string {
   const figures = moves.flatMap(({ unit, currency, per_day, rest_per_day: rest, in_total }) => [
-    [unit.replace(/,.*/, ', …'), 'in a day', rest ? `unbounded, and ${withCurrency(rest, currency)} apart from what is listed below` : withCurrency(per_day, currency)],
+    [
+      unit.replace(/,.*/, ', …'),
+      'in a day',
+      rest
+        ? `unbounded, and ${withCurrency(rest, currency)} apart from what is listed below`
+        : withCurrency(per_day, currency),
+    ],
     ['', 'in all', withCurrency(in_total, currency)],
   ]);
   const open = isWhole ? unbounded : unbounded.slice(0, fewUnbounded);
-  const serious = isWhole ? warnings : warnings.filter(({ severity }) => severity !== 'low').slice(0, fewWarnings);
+  const serious = isWhole
+    ? warnings
+    : warnings.filter(({ severity }) => severity !== 'low').slice(0, fewWarnings);
   const said = ({ message, actions }: { message: string; actions: readonly string[] }): string => {
     const named = isWhole ? actions : actions.slice(0, fewActions);
     const more = actions.length > named.length ? ` and ${String(actions.length - named.length)} more` : '';
@@ -32,8 +40,13 @@ export function summaryText({ moves, unbounded, warnings }: Summary, isWhole = f
       leftOut(unbounded.length - open.length),
     ]),
     ...section('Warnings', [
-      wrappedTable(['SEVERITY', 'WARNING', 'WHY'], serious.map((each) => [each.severity, each.code, said(each)])) ||
-        (warnings.length > 0 ? `  Only ${String(warnings.length)} of low severity, in the details.` : '  None.'),
+      wrappedTable(
+        ['SEVERITY', 'WARNING', 'WHY'],
+        serious.map((each) => [each.severity, each.code, said(each)]),
+      ) ||
+        (warnings.length > 0
+          ? `  Only ${String(warnings.length)} of low severity, in the details.`
+          : '  None.'),
       leftOut(serious.length > 0 ? warnings.length - serious.length : 0),
     ]),
   ].join('\n\n');
@@ -46,7 +59,11 @@ export function changesText({ moves, widenings, tightenings }: Changes): string 
     verdict.replace('_', ' '),
     `was ${was.text}, now ${now.text}`,
   ]);
-  const wider = widenings.map(({ subject, verdict, message }) => [subject, verdict.replace('_', ' '), message]);
+  const wider = widenings.map(({ subject, verdict, message }) => [
+    subject,
+    verdict.replace('_', ' '),
+    message,
+  ]);
   const tighter = tightenings.map(({ subject, message }) => [subject, 'tightens', message]);
   const headings = ['SUBJECT', 'VERDICT', 'CHANGE'];
   return [

@@ -67,7 +67,13 @@ function rekindedWarning(role: string): string {
   return `${role} was an agent role, so a token that holds it stays an agent's, and the role grants it nothing. Give the new role another name, or once no agent holds this one, pass --restart ${roleRestartName(role)}.`;
 }
 
-export function describePreview({ diff, moves = [], widenings, tightenings = [], warnings }: Preview): string {
+export function describePreview({
+  diff,
+  moves = [],
+  widenings,
+  tightenings = [],
+  warnings,
+}: Preview): string {
   return [
     diff || 'The folder means the same as the active contract.',
     widenings

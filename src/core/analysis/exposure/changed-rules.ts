@@ -25,7 +25,11 @@ const outcomes: Record<Verdict, string> = {
 };
 
 /** The checks and asserts that bind these operations, and which way each has changed. */
-export function* changedRules(old: Entity, next: Entity, operations: readonly Operation[]): Generator<RuleChange> {
+export function* changedRules(
+  old: Entity,
+  next: Entity,
+  operations: readonly Operation[],
+): Generator<RuleChange> {
   const [lost, gained] = [unkept(old, next, operations), unkept(next, old, operations)];
   for (const name of new Set([...lost, ...gained])) {
     const [was, is] = [old, next].map(({ checks }) => checks.find((check) => check.name === name));
@@ -46,7 +50,8 @@ export function* changedRules(old: Entity, next: Entity, operations: readonly Op
 function changeOf(title: string, verdict: Verdict, was?: string, is?: string): RuleChange {
   if (is === undefined) return { verdict, message: `${title} is gone. It was ${was ?? ''}.` };
   if (was === undefined) return { verdict, message: `${title} is new: ${is}.` };
-  const how = was === is ? ', by its approvers or by a let or function that it reads' : `: was ${was}, now ${is}`;
+  const how =
+    was === is ? ', by its approvers or by a let or function that it reads' : `: was ${was}, now ${is}`;
   return { verdict, message: `${title} ${outcomes[verdict]}${how}.` };
 }
 

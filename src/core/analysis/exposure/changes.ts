@@ -37,9 +37,15 @@ export function changesOf(old: Contract, next: Contract, restarts?: readonly Res
   const [before, after] = [reachOf(old), reachOf(next)];
   return {
     // If nothing widens, a higher figure is only a rougher one.
-    moves: [...changedMoves(old, next)].filter(({ verdict }) => verdict === 'tightens' || widenings.length > 0),
+    moves: [...changedMoves(old, next)].filter(
+      ({ verdict }) => verdict === 'tightens' || widenings.length > 0,
+    ),
     widenings,
-    tightenings: [...tighterGrants(before, after), ...tighterRules(before, after), ...tighterLimits(before, after)],
+    tightenings: [
+      ...tighterGrants(before, after),
+      ...tighterRules(before, after),
+      ...tighterLimits(before, after),
+    ],
   };
 }
 
@@ -47,7 +53,8 @@ function* changedMoves(old: Contract, next: Contract): Generator<MoveChange> {
   const [before, after] = [exposureOf(old).summary.moves, exposureOf(next).summary.moves];
   for (const unit of new Set([...after, ...before].map((each) => each.unit))) {
     for (const span of ['per_day', 'in_total'] as const) {
-      const figure = (moves: typeof before): Figure => moves.find((each) => each.unit === unit)?.[span] ?? figureOf(zero);
+      const figure = (moves: typeof before): Figure =>
+        moves.find((each) => each.unit === unit)?.[span] ?? figureOf(zero);
       const [was, now] = [figure(before), figure(after)];
       const verdict = verdictOf(isAtMost(now.bound, was.bound), isAtMost(was.bound, now.bound));
       if (verdict) yield { unit, span, verdict, was, now };

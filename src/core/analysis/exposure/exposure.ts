@@ -27,7 +27,9 @@ export function exposureOf(contract: Contract): Exposure {
   const measured = [...contract.actions.values()].flatMap((action) => {
     const paths = reach.paths.filter((path) => path.action === action.name);
     if (paths.length === 0) return [];
-    return action.kind === 'named' ? namedExposure(reach, action, paths) : actionExposure(reach, action, paths);
+    return action.kind === 'named'
+      ? namedExposure(reach, action, paths)
+      : actionExposure(reach, action, paths);
   });
   const reads = entities.flatMap(({ name: entity }) =>
     reach.roles.flatMap(({ name: role, grants }) => {
@@ -68,7 +70,12 @@ function actionExposure(reach: Reach, action: RecordAction, paths: readonly Writ
     name: `${action.entity.name}.${labelOf(leaf)}`,
     leaf,
     amount: amountOf(labelOf(leaf), leaf, 'increase', measure),
-    spans: { ...spans, call: measure.per_call.bound, day: measure.per_day.bound, total: measure.in_total.bound },
+    spans: {
+      ...spans,
+      call: measure.per_call.bound,
+      day: measure.per_day.bound,
+      total: measure.in_total.bound,
+    },
   });
   const nested = fields
     .filter(({ shape }) => isNested(shape))
@@ -77,11 +84,16 @@ function actionExposure(reach: Reach, action: RecordAction, paths: readonly Writ
       return leavesOf(field)
         .filter(({ shape }) => isNumberShape(shape) && writing.length > 0)
         .map((leaf) => {
-          const spans = widest(writing.map((path) => scaled(callSpans(reach, path), nestedPerWrite(path, leaf))));
+          const spans = widest(
+            writing.map((path) => scaled(callSpans(reach, path), nestedPerWrite(path, leaf))),
+          );
           return movement(leaf, measureOf(spans, []), spans);
         });
     });
-  const movements = [...amounts.map(({ field, measure, spans }) => movement(field, measure, spans)), ...nested];
+  const movements = [
+    ...amounts.map(({ field, measure, spans }) => movement(field, measure, spans)),
+    ...nested,
+  ];
   const exposure = {
     action: action.name,
     roles: paths.map(({ role }) => role.name),

@@ -54,7 +54,9 @@ function compare(a: Node, b: Node): number {
   if (canonicalText(a) === canonicalText(b)) return 0;
   const isMeasure = ({ type }: Node): boolean => isNumeric(type) || timeKinds.includes(type.kind);
   if (!isMeasure(a) || !isMeasure(b)) return 1;
-  const [left, right] = [a, b].map((side) => (isNumeric(side.type) || side.type.kind === 'duration') && settledValue(side));
+  const [left, right] = [a, b].map(
+    (side) => (isNumeric(side.type) || side.type.kind === 'duration') && settledValue(side),
+  );
   if (typeof left === 'string' && typeof right === 'string') return new Decimal(left).comparedTo(right);
   if (a.kind !== 'call') return 1;
   return a.name === 'min' ? Math.min(...a.args.map((part) => compare(part, b))) : compareSums(a, b);

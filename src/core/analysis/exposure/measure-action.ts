@@ -129,7 +129,11 @@ export function fieldSpans(reach: Reach, path: WritePath, field: Field, perWrite
 }
 
 function limited(windows: readonly LimitAllowance[]): Spans {
-  const dayIn = (key: string): Bound => mostIn(dayMs, windows.filter(({ shared }) => shared === key));
+  const dayIn = (key: string): Bound =>
+    mostIn(
+      dayMs,
+      windows.filter(({ shared }) => shared === key),
+    );
   return {
     call: least(windows.map(({ bound, atOnce }) => atOnce ?? bound)),
     windows,

@@ -1,5 +1,16 @@
 import type { Field } from '../../contract/contract.js';
-import { isAtMost, isBounded, isZero, least, most, plus, times, unbounded, zero, type Bound } from '../reach/bound.js';
+import {
+  isAtMost,
+  isBounded,
+  isZero,
+  least,
+  most,
+  plus,
+  times,
+  unbounded,
+  zero,
+  type Bound,
+} from '../reach/bound.js';
 import { figureOf } from './describe.js';
 import type { ActionExposure, Amount, Moved } from './exposure-report.js';
 import { added, dayOf, totalOf, type Shares, type Spans } from './spans.js';
@@ -43,7 +54,12 @@ export function countedMovements({ movements }: MeasuredAction): Movement[] {
 export function movedBy(movements: readonly Movement[]): Moved[] {
   const currencies = [...new Set(movements.flatMap((each) => moneyOf(each) ?? []))].sort();
   return [
-    ...currencies.map((unit) => moved(unit, movements.filter((each) => moneyOf(each) === unit))),
+    ...currencies.map((unit) =>
+      moved(
+        unit,
+        movements.filter((each) => moneyOf(each) === unit),
+      ),
+    ),
     ...alike(movements.filter((each) => moneyOf(each) === undefined)).map((group) =>
       moved([...new Set(group.map(({ name }) => name))].sort().join(', '), group),
     ),
@@ -102,10 +118,19 @@ function plainly(bound: Bound): Bound {
  * To take 100 from a balance, record a payment of 100 and send 100 is to move 100. So an action moves
  * the greatest of its sides: all that it raises, all that it lowers, and all that it sends.
  */
-function partOf(sides: readonly Spans[], alone: (side: Spans) => Bound, kind: 'dayShares' | 'totalShares'): Part {
+function partOf(
+  sides: readonly Spans[],
+  alone: (side: Spans) => Bound,
+  kind: 'dayShares' | 'totalShares',
+): Part {
   const keys = [...(sides[0]?.[kind]?.keys() ?? [])];
-  const shares = keys.map((key) => [key, plainly(most(sides.map((side) => side[kind]?.get(key) ?? unbounded)))] as const);
-  return { alone: plainly(most(sides.map(alone))), shares: new Map(shares.filter(([, bound]) => isBounded(bound))) };
+  const shares = keys.map(
+    (key) => [key, plainly(most(sides.map((side) => side[kind]?.get(key) ?? unbounded)))] as const,
+  );
+  return {
+    alone: plainly(most(sides.map(alone))),
+    shares: new Map(shares.filter(([, bound]) => isBounded(bound))),
+  };
 }
 
 /**
@@ -124,7 +149,10 @@ function together(parts: readonly Part[]): Bound {
         return { sharers, once: most(sharers.map(({ shares }) => shares.get(key) ?? unbounded)) };
       })
       .filter(({ sharers, once }) => sharers.length > 1 && !isAtMost(apart(sharers), once))
-      .map((each) => ({ ...each, whole: plus(each.once, apart(left.filter((part) => !each.sharers.includes(part)))) }));
+      .map((each) => ({
+        ...each,
+        whole: plus(each.once, apart(left.filter((part) => !each.sharers.includes(part)))),
+      }));
     const [first] = savings;
     if (!first) return plus(sum, apart(left));
     const best = savings.reduce((kept, each) => (isAtMost(each.whole, kept.whole) ? each : kept), first);

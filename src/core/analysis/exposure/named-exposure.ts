@@ -35,7 +35,13 @@ export function namedExposure(
   const movement = (name: string, leaf: Leaf, kind: Amount['kind'], of: (call: Call) => Spans): Movement => {
     const spans = widest(calls.map(of));
     const amount = amountOf(name, leaf, kind, measureOf(spans, anchors));
-    return { action: action.name, name: kind === 'input' ? `${action.name}.${name}` : name, leaf, amount, spans };
+    return {
+      action: action.name,
+      name: kind === 'input' ? `${action.name}.${name}` : name,
+      leaf,
+      amount,
+      spans,
+    };
   };
   const numbers = (leaves: Leaf[]): Leaf[] => leaves.filter(({ shape }) => isNumberShape(shape));
 

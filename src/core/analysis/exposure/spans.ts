@@ -1,4 +1,15 @@
-import { isAtMost, isBounded, isZero, least, most, plus, times, unbounded, zero, type Bound } from '../reach/bound.js';
+import {
+  isAtMost,
+  isBounded,
+  isZero,
+  least,
+  most,
+  plus,
+  times,
+  unbounded,
+  zero,
+  type Bound,
+} from '../reach/bound.js';
 import { describeWindow, figureOf } from './describe.js';
 import type { Allowance, Measure } from './measure.js';
 

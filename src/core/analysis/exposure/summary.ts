@@ -1,7 +1,15 @@
 import { quoted } from '../../contract/wording.js';
 import { isBounded, most } from '../reach/bound.js';
 import { figureOf, withCurrency } from './describe.js';
-import type { ActionExposure, Amount, Exposure, RankedWarning, Severity, Summary, Unbounded } from './exposure-report.js';
+import type {
+  ActionExposure,
+  Amount,
+  Exposure,
+  RankedWarning,
+  Severity,
+  Summary,
+  Unbounded,
+} from './exposure-report.js';
 import { countedMovements, groupsOf, movedBy, type MeasuredAction, type Movement } from './moves.js';
 
 /** The most serious first: a way round a rule, then a rule that holds less than it seems to, then what is only worth knowing. */
@@ -44,11 +52,20 @@ export function summaryOf(measured: readonly MeasuredAction[], reads: Exposure['
 function unboundedAmounts(movements: readonly Movement[]): Unbounded[] {
   const open = movements.filter(({ amount }) => !isBounded(amount.per_day.bound));
   const isMoney = ({ leaf }: Movement): number => Number(leaf.shape.type === 'currency');
-  return groupsOf(open.toSorted((a, b) => isMoney(b) - isMoney(a)), ({ name, amount }) => `${name} ${amount.kind}`).map((group) => {
+  return groupsOf(
+    open.toSorted((a, b) => isMoney(b) - isMoney(a)),
+    ({ name, amount }) => `${name} ${amount.kind}`,
+  ).map((group) => {
     const [{ name, amount }] = group;
     const call = figureOf(most(group.map((each) => each.amount.per_call.bound)));
-    const how = isBounded(call.bound) ? `call after call, each of at most ${withCurrency(call, amount.currency)}` : 'without bound in one call';
-    return { kind: 'amount', actions: group.map(({ action }) => action), message: `${quoted(name)} ${verbs[amount.kind]} ${how}.` };
+    const how = isBounded(call.bound)
+      ? `call after call, each of at most ${withCurrency(call, amount.currency)}`
+      : 'without bound in one call';
+    return {
+      kind: 'amount',
+      actions: group.map(({ action }) => action),
+      message: `${quoted(name)} ${verbs[amount.kind]} ${how}.`,
+    };
   });
 }
 

@@ -89,7 +89,9 @@ export function wideningsOf(
     const reason = loosenedLimit(limit, reach);
     if (reason === undefined) continue;
     const heir = next.limits.find(({ name }) => name === limit.name);
-    const isLooser = (heir ? [heir] : next.limits).every((each) => loosenedLimit(each, reachOf(old)) === undefined);
+    const isLooser = (heir ? [heir] : next.limits).every(
+      (each) => loosenedLimit(each, reachOf(old)) === undefined,
+    );
     found.push((isLooser ? widens : mayWiden)(limit.name, reason));
   }
   for (const { name, path, shape } of next.claims.values()) {
@@ -219,7 +221,9 @@ function* higher(label: string, old: Figure, next: Figure): Generator<string> {
 }
 
 function looser(subject: string, changes: Iterable<RuleChange>): Widening[] {
-  return [...changes].flatMap(({ verdict, message }) => (verdict === 'tightens' ? [] : { subject, verdict, message }));
+  return [...changes].flatMap(({ verdict, message }) =>
+    verdict === 'tightens' ? [] : { subject, verdict, message },
+  );
 }
 
 function widens(subject: string, message: string): Widening {

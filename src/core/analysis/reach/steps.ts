@@ -57,7 +57,8 @@ export function movesOf(
   // In `once ? 0 : balance - amount`, the 0 is no more than any balance.
   const fromWhole = (node: Node): Node[] | undefined => {
     const fixed = direction === 'increase' && isNumeric(node.type) ? settledValue(node) : undefined;
-    const isFloor = typeof fixed === 'string' && new Decimal(fixed).lte(floorOf(reach, path, field) ?? -Infinity);
+    const isFloor =
+      typeof fixed === 'string' && new Decimal(fixed).lte(floorOf(reach, path, field) ?? -Infinity);
     return isFloor ? [] : from(node);
   };
   const fromAll = (nodes: readonly Node[]): Node[] | undefined => {

@@ -46,7 +46,9 @@ export const exposureSchema = object({
       }),
     ),
     unbounded: list(object({ kind: z.enum(['amount', 'calls', 'read']), actions: texts, message: text })),
-    warnings: list(object({ code: text, severity: z.enum(['high', 'medium', 'low']), message: text, actions: texts })),
+    warnings: list(
+      object({ code: text, severity: z.enum(['high', 'medium', 'low']), message: text, actions: texts }),
+    ),
   }),
   actions: list(
     object({
