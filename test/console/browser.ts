@@ -33,9 +33,9 @@ export function useBrowser({ backForwardCache = false } = {}) {
   afterAll(() => browser?.close());
 
   /** Opens `url` in a browser profile of its own, signed in if a token is given. */
-  async function open(url: string, token?: string, viewport = wide): Promise<Page> {
+  async function open(url: string, token?: string, viewport = wide, timezoneId = 'UTC'): Promise<Page> {
     if (!browser) throw new Error('The browser has not started.');
-    const context = await browser.newContext({ viewport, locale: 'en-GB', timezoneId: 'UTC' });
+    const context = await browser.newContext({ viewport, locale: 'en-GB', timezoneId });
     context.setDefaultTimeout(actionTimeoutMs);
     context.on('weberror', (error) => faults.push(String(error.error())));
     context.on('console', (message) => {

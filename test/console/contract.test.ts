@@ -144,6 +144,7 @@ it('runs an added test file, on a phone too', async () => {
   await page.getByRole('tab', { name: 'Tests' }).click();
   await page.getByRole('heading', { name: '1 of 2 passed' }).waitFor();
   await page.getByText('outcome: expected allowed, got denied').waitFor();
+  await outcome(page, '1 test fails');
   await inspect(page, 'playground-tests');
 });
 
@@ -167,4 +168,24 @@ it('shows the facts and calls of a named action, in a trial and in the exposure'
   await page.getByText('Asks psp.get_charge').waitFor();
   await page.getByRole('row', { name: /^Calls to psp.refund.*1,000/ }).waitFor();
   await inspect(page, 'playground-exposure');
+});
+
+it('searches all files of a version', async () => {
+  const page = await open('contract', 'auditor');
+  await page.getByLabel('Search all files').fill(' NOTE: ');
+  await page.getByRole('button', { name: 'records.yaml:2' }).click();
+  await editor(page, 'records.yaml').waitFor();
+  await expect.poll(() => page.evaluate('getSelection().toString()')).toBe('note:');
+  await inspect(page, 'contract-search');
+});
+
+it('does not show as in force a text that has lost its id', async () => {
+  await service.sql(`BEGIN; SET LOCAL session_replication_role = replica;
+    UPDATE contracts SET files = replace(files::text, '<= 2500', '<= 25')::jsonb; COMMIT`);
+  const page = await open('contract', 'auditor');
+  await page.getByRole('alert').getByText('does not match its id').waitFor();
+  await saveScreenshots(page, 'contract-altered');
+  await page.getByRole('link', { name: /Loaded at start-up/ }).click();
+  await page.getByText('No longer active').waitFor();
+  expect(await page.getByRole('alert').count()).toBe(0);
 });

@@ -12,11 +12,12 @@ let service: TestService;
 let denied: string;
 let allowed: string;
 
-const open = (path: string, viewport?: typeof narrow) =>
+const open = (path: string, viewport?: typeof narrow, timeZone?: string) =>
   browser.open(
     `${service.url}/console/${path}`,
     service.token('auditor', ['auditor'], { client_id: 'console' }),
     viewport,
+    timeZone,
   );
 const rowsOf = (page: Page) => page.getByRole('table', { name: 'Findings', exact: true }).locator('tbody tr');
 const actorsOf = async (page: Page) => [
@@ -88,7 +89,7 @@ it('finds a denial by value, which goes into no URL and no storage', async () =>
   const page = await open('denials');
   const urls: string[] = [];
   page.on('request', (request) => urls.push(request.url()));
-  await page.getByLabel('Exact value').fill('thief@example.net');
+  await page.getByLabel('Exact value').fill(' thief@example.net\t');
   await page.keyboard.press('Enter');
   await expect.poll(() => actorsOf(page), soon).toEqual(['alice@example.com']);
   const kept = await page.evaluate(
@@ -96,6 +97,69 @@ it('finds a denial by value, which goes into no URL and no storage', async () =>
   );
   expect(JSON.stringify([urls, kept])).not.toContain('thief');
   expect(urls.join()).toContain('/v1/denials/search');
+
+  const shared = await open(`denials${new URL(page.url()).search}`);
+  await shared.getByText('lacks the value').waitFor();
+  expect(await rowsOf(shared).count()).toBe(0);
+  await saveScreenshots(shared, 'denials-shared');
+});
+
+it("takes a span in the reader's time zone, to the end of its last minute", async () => {
+  const page = await open('denials', undefined, 'Asia/Kolkata');
+  await page.getByLabel('Search by').selectOption('to');
+  await page.getByLabel('Date and time').fill('2026-03-01T23:59');
+  await page.getByRole('button', { name: 'Search' }).click();
+  expect(new URL(page.url()).searchParams.get('to')).toBe('2026-03-01T18:29:59.999Z');
+
+  await page.clock.setFixedTime('2026-03-01T20:00:00Z');
+  const asked = page.waitForRequest(/v1\/denials\?.*from=/);
+  await page.getByLabel('Period').selectOption('Yesterday');
+  expect(Object.fromEntries(new URL((await asked).url()).searchParams)).toMatchObject({
+    from: '2026-02-28T18:30:00.000Z',
+    to: '2026-03-01T18:29:59.999Z',
+  });
+});
+
+it('labels a day as the day in UTC that was counted', async () => {
+  const page = await open('denials', undefined, 'America/Los_Angeles');
+  const buckets = ['01', '12'].map((day) => ({
+    at: `2026-03-${day}T00:00:00.000Z`,
+    total: 3,
+    counts: { a: 3 },
+  }));
+  await page.route('**/v1/denials/counts*', (route) =>
+    route.fulfill({ json: { interval: 'day', by: 'rule', buckets, totals: [{ key: 'a', count: 6 }] } }),
+  );
+  await page.reload();
+  await page.getByText('Per day in UTC').waitFor();
+  await saveScreenshots(page, 'denials-days');
+  await page.getByRole('button', { name: 'Table' }).click();
+  await page.getByRole('button', { name: /^1 Mar, 00:00 UTC/ }).waitFor();
+});
+
+it('names a filter that cannot be used, and shows nothing in its place', async () => {
+  const page = await open('denials');
+  for (const query of [
+    'range=week',
+    'decision=01a2',
+    'from=soon',
+    'from=2026-02-02&to=2026-02-01',
+    'effect=x',
+  ]) {
+    await page.goto(`${service.url}/console/denials?${query}`);
+    await page.getByText('These filters cannot be used').waitFor();
+    expect(await page.locator('main :is(table, [role=alert])').count()).toBe(0);
+  }
+  await page.goto(`${service.url}/console/decisions/01a2`);
+  await page.getByText('There is nothing at this address').waitFor();
+});
+
+it("leads from a finding to its rule's line", async () => {
+  const page = await open('denials?actor=alice@example.com');
+  await page.getByRole('link', { name: 'assert' }).click();
+  await page.getByText('entities › payment › fields › amount › param_binding › assert').waitFor();
+  await expect.poll(() => page.evaluate('getSelection().toString()')).toBe('assert');
+  await saveScreenshots(page, 'contract-rule');
 });
 
 it('chooses a span by dragging over the chart', async () => {
@@ -109,6 +173,11 @@ it('chooses a span by dragging over the chart', async () => {
 it('pages to older rows and back', async () => {
   const page = await open('denials');
   await page.getByRole('button', { name: 'Older' }).click();
+  await expect.poll(() => actorsOf(page), soon).toContain('early-0');
+  const older = page.url();
+  await rowsOf(page).first().getByRole('link').first().click();
+  await page.getByRole('main').getByRole('link', { name: 'Denials' }).click();
+  expect(page.url()).toBe(older);
   await expect.poll(() => actorsOf(page), soon).toContain('early-0');
   await page.getByRole('button', { name: 'Newest' }).click();
   await expect.poll(() => rowsOf(page).count(), soon).toBe(50);
@@ -133,7 +202,7 @@ it('receives a new denial, but not while the reader points at the rows', async (
 
 it('draws a decision as its path, with its masks, contract and receipt', async () => {
   const page = await open('denials?actor=alice@example.com');
-  await rowsOf(page).first().getByRole('link').click();
+  await rowsOf(page).first().getByRole('link').first().click();
   await page.getByRole('heading', { name: 'Decision' }).waitFor();
   await page.getByRole('button', { name: 'Log verifies' }).waitFor();
   const stages = await page.getByRole('list', { name: 'Path through' }).getByRole('listitem').allInnerTexts();

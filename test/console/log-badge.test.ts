@@ -104,6 +104,19 @@ it('reaches a verdict on a feed whose rows change faster than they are checked',
   await page.unrouteAll({ behavior: 'ignoreErrors' });
 });
 
+it('fails on a page that stays open, once an entry that it shows is changed', async () => {
+  const id = await deny('open');
+  const page = await open('open@example.com');
+  await page.clock.install();
+  await page.reload();
+  await verifies(page).waitFor();
+  await tamper(
+    `UPDATE log_entries SET leaf = replace(leaf, 'assistant', 'someone') WHERE decision = '${id}'`,
+  );
+  await page.clock.fastForward(31_000);
+  await page.getByRole('button', { name: 'Log does not verify' }).waitFor();
+});
+
 it('fails for a log that was rolled back, and still when it has grown again, until told to trust it', async () => {
   await service.sql('CREATE TABLE earlier_head AS SELECT * FROM log_head');
   await deny('erased');

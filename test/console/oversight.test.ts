@@ -157,7 +157,7 @@ describe('approvals', () => {
     expect(await page.locator('main :is(img, b)').count()).toBe(0);
     const row = (name: string) =>
       page.locator('.field-rows > div', { hasText: new RegExp(`^${name}`) }).textContent();
-    expect(await row('amount')).toBe("amount Proposer's choiceBefore900.00After4000.00");
+    expect(await row('amount')).toBe("amount Proposer's choiceBefore900.00 USDAfter4000.00 USD");
     expect(await row('account')).toBe('account DE44 5001 0517 unchanged');
     await page.getByText('Payments over 1,000 need approval.').waitFor();
     await expectAccessible(page);
@@ -172,7 +172,7 @@ describe('approvals', () => {
     const dana = await customer('dana');
     const { id } = await dana.pay('90071992547409.93', { units: '9007199254740993' });
     const page = await openAsFinance(`approvals/${id}`);
-    await page.getByText('90071992547409.93', { exact: true }).waitFor();
+    await page.getByText('90071992547409.93 USD', { exact: true }).waitFor();
     await page.getByText('9007199254740993', { exact: true }).waitFor();
 
     const focused = () => page.evaluate('document.activeElement.textContent');
@@ -203,8 +203,10 @@ describe('approvals', () => {
     await page.getByText('Changes by').first().waitFor();
     expect(await page.locator('.field-rows').allTextContents()).toEqual([
       expect.stringContaining('100.00'),
-      expect.stringMatching(/Changes by-100\.00.*Before, as proposed500\.00After, as proposed400\.00/),
-      'balance Changes by100.00You approve this change. It applies to whatever balance is by then.',
+      expect.stringMatching(
+        /Changes by-100\.00 USD.*Before, as proposed500\.00 USDAfter, as proposed400\.00/,
+      ),
+      'balance Changes by100.00 USDYou approve this change. It applies to whatever balance is by then.',
     ]);
     await give(1);
     await confirm(page, 'Approve');

@@ -36,6 +36,7 @@ export function VersionView({ version, activation }: VersionViewProps): JSX.Elem
   );
   return (
     <div class="stack">
+      {version.altered && <AlteredWarning id={version.id} />}
       {version.suspensions.map(({ file, line, message, actions, agents_only: agentsOnly }, at) => (
         <Notice
           key={at}
@@ -52,7 +53,11 @@ export function VersionView({ version, activation }: VersionViewProps): JSX.Elem
           </>
         }
         actions={
-          version.active ? (
+          version.altered ? (
+            <Badge tone="danger" icon="alert">
+              Text does not match
+            </Badge>
+          ) : version.active ? (
             <Badge tone="success" icon="check">
               Active
             </Badge>
@@ -104,7 +109,24 @@ export function VersionView({ version, activation }: VersionViewProps): JSX.Elem
 function Changes({ version, previous }: { version: ContractVersion; previous: string }): JSX.Element {
   const before = useResource((signal) => loadVersion(previous, signal), [previous]);
   return (
-    <Loaded resource={before}>{({ files }) => <VersionDiff before={files} after={version.files} />}</Loaded>
+    <Loaded resource={before}>
+      {({ altered, files }) => (
+        <div class="stack">
+          {altered && <AlteredWarning id={previous} />}
+          <VersionDiff before={files} after={version.files} />
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+function AlteredWarning({ id }: { id: string }): JSX.Element {
+  return (
+    <Notice tone="danger" title={`The stored text of ${shortId(id)} does not match its id`}>
+      It is not the contract that was activated. It was changed in the database, and a replica that has
+      started since may decide by the changed text. Restore it from a backup, and find out who could write
+      there.
+    </Notice>
   );
 }
 

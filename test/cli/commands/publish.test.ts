@@ -115,12 +115,11 @@ it('shows what a change widens', async () => {
   expect(await publish(reader, '--dry-run')).toMatch(/may let an agent do more[^]*quote\.read/);
 });
 
-it('warns of a lock-out, which a forced start ends', async () => {
-  expect(await publish(shop.replace('contract.publish', 'audit.read'))).toContain(
-    'nobody could publish again',
-  );
-  await expect(publish(shop)).rejects.toMatchObject({ code: 'forbidden' });
-  await (await start(shop, true)).close();
+it('refuses a lock-out, and stays open to the next publish', async () => {
+  for (const flags of [[], ['--dry-run']])
+    await expect(publish(shop.replace('contract.publish', 'audit.read'), ...flags)).rejects.toMatchObject({
+      code: 'would_lock_out',
+    });
   expect(await publish(capped)).toContain('Every replica now decides by it');
 });
 

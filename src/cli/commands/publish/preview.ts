@@ -20,12 +20,11 @@ export interface Preview extends Partial<Omit<Changes, 'widenings'>> {
   readonly warnings: readonly string[];
 }
 
-const lockOutWarning =
-  'No role in the new contract holds contract.publish, so nobody could publish again. The way back is `countersign serve --contracts DIR --force-contracts`.';
+const alteredWarning =
+  "The active contract's stored text no longer matches its id, so this comparison is not with what was activated.";
 
 /** `restarts` are those that the service found. Only it knows the contracts before the active one. */
 export function previewOf(active: ContractVersion, next: Contract, restarts?: readonly Restart[]): Preview {
-  const publishable = [...next.roles.values()].some(({ grants }) => grants.has('contract.publish'));
   const compiled = compileStoredContract(active.files);
   const old = 'contract' in compiled ? compiled.contract : undefined;
   return {
@@ -33,7 +32,7 @@ export function previewOf(active: ContractVersion, next: Contract, restarts?: re
     ...(old ? changesOf(old, next, restarts) : { widenings: null }),
     warnings: [
       ...(old ? reportSuspensions(old) : []).map(describeSuspension),
-      ...(publishable ? [] : [lockOutWarning]),
+      ...(active.altered ? [alteredWarning] : []),
       ...uncountedDraws(old, next).map(uncountedWarning),
       ...[...next.roles.values()]
         .filter(({ name, kind }) => kind !== 'agent' && old?.roles.get(name)?.kind === 'agent')

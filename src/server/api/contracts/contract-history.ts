@@ -1,4 +1,7 @@
+import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { compileStoredContract } from '../../../core/compile.js';
+import type { SourceFile } from '../../../core/contract/contract.js';
 import { reportSuspensions } from '../../../core/contract/suspension.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
 import type { ContractLeaf } from '../../../core/log/leaf.js';
@@ -9,6 +12,9 @@ import type { HistoryItem, ContractVersion } from './contracts.schemas.js';
 
 @Injectable()
 export class ContractHistory {
+  /** By id, a digest of the files that were found to have it, so that they are compiled once. */
+  readonly #verified = new Map<string, string>();
+
   constructor(
     private readonly log: LogStore,
     private readonly contracts: ContractStore,
@@ -38,8 +44,18 @@ export class ContractHistory {
     return {
       id,
       active,
+      altered: this.#haveId(files, id) ? undefined : true,
       files,
       suspensions: active ? reportSuspensions(current) : [],
     };
+  }
+
+  #haveId(files: readonly SourceFile[], id: string): boolean {
+    const digest = hash('sha256', JSON.stringify(files));
+    if (this.#verified.get(id) === digest) return true;
+    const compiled = compileStoredContract(files);
+    if (!('contract' in compiled) || compiled.contract.id !== id) return false;
+    this.#verified.set(id, digest);
+    return true;
   }
 }

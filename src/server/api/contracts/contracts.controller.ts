@@ -60,7 +60,7 @@ export class ContractsController {
     summary: 'Activate a contract on every replica',
     answer: ['The contract is active on every replica, or in a dry run, would be.', publicationSchema],
     others: {
-      409: '`records_do_not_fit`, with `examples`; `history_would_restart`, with `restarts`; or `contract_changed`.',
+      409: '`records_do_not_fit`, with `examples`; `history_would_restart`, with `restarts`; `would_lock_out`; or `contract_changed`.',
       422: '`invalid_contract`, with `diagnostics`.',
     },
   })

@@ -79,6 +79,9 @@ export type HistoryItem = z.output<typeof historyItemSchema>;
 export const contractVersionSchema = object({
   id: text,
   active: flag,
+  altered: flag
+    .optional()
+    .describe('The stored files no longer have this id, so they are not what was activated.'),
   files: list(object({ path: text, text })),
   suspensions: list(object({ ...diagnosticMembers, actions: texts, agents_only: flag })).describe(
     'Errors in the active version, and what each denies.',

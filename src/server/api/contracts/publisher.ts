@@ -31,6 +31,11 @@ export class Publisher {
     if ('diagnostics' in compiled)
       throw new ServiceError('invalid_contract', 'The contract has errors.', { evidence: compiled });
 
+    if (![...compiled.contract.roles.values()].some(({ grants }) => grants.has(publishGrant))) {
+      const detail = `No role in this contract holds ${publishGrant}, so nobody could publish again. Give the grant to a role.`;
+      throw new ServiceError('would_lock_out', detail);
+    }
+
     const admit = (active: Contract | undefined): void => {
       if (active) assertGranted(active, identity, publishGrant);
       if (!active || (replaces !== undefined && replaces !== active.id)) {

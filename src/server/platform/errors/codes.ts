@@ -37,6 +37,7 @@ export const statusByCode = {
   records_do_not_fit: 409,
   rehearsal_ended: 409,
   stored_contract: 409,
+  would_lock_out: 409,
   batch_too_large: 413,
   body_too_large: 413,
   conversation_full: 413,

@@ -129,6 +129,23 @@ it.each(['payments', 'starter', 'refunds', 'banking', 'retail'])(
   },
 );
 
+it('gives as stored only records that the contract would have let in', async () => {
+  const text = `
+roles: { clerk: { kind: service, grants: { item.delete: true, item.read: true } } }
+entities:
+  item:
+    fields:
+      stock: integer
+      price: { type: integer, param_binding: { assert: value < 10 } }
+      reason: { type: string, optional: true }
+    checks: { few: { assert: stock <= 30 } }`;
+  const { body } = await play({
+    files: [{ path: 'a.yaml', text }],
+    sample: { role: 'clerk', action: 'item.delete' },
+  });
+  expect(body.decision?.writes.map(({ before }) => before)).toEqual([{ stock: 25, price: 1 }]);
+});
+
 it('fills in values that fit patterns, ranges and claims', async () => {
   const text = `
 actor: { claims: { tenant: { type: string } } }
