@@ -114,10 +114,10 @@ export class Database {
       };
       const max = maxConnections[name][shared ? 'shared' : 'alone'];
       const create = (): pg.Pool => createPool({ ...config, ...options, onConnect, max });
-      if (!shared) return create();
+      if (!tenancy || !shared) return create();
       const pool = shared.pools.get(name) ?? new SharedPool(create());
       shared.pools.set(name, pool);
-      return new TenantPool(pool, schema, greet);
+      return new TenantPool(pool, { schema, name: tenancy.name }, greet);
     };
     const patient = { query_timeout: silenceTimeoutMs };
     this.pool = poolFor('read', patient);

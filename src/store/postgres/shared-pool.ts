@@ -4,8 +4,18 @@ import pg from 'pg';
 /** A backend keeps plans and catalog entries for every schema that it has served, so it is replaced after this many. */
 const maxSchemasPerConnection = 64;
 
+/** Holds the tenant's name on each connection. An application's policies and triggers may read it too. */
+export const tenantSetting = 'countersign.tenant';
+
+interface Tenant {
+  readonly schema: string;
+  readonly name: string;
+}
+
 type Greeting = (client: pg.ClientBase) => Promise<void>;
 type Connected = Parameters<pg.Pool['connect']>[0];
+
+const enterSql = `SELECT set_config('search_path', quote_ident($1), false), set_config('${tenantSetting}', $2, false)`;
 
 interface Visits {
   schema: string | undefined;
@@ -36,7 +46,7 @@ export class SharedPool {
   }
 
   /** `greet` runs the first time that a connection serves this schema. */
-  async connect(schema: string, greet?: Greeting): Promise<pg.PoolClient> {
+  async connect({ schema, name }: Tenant, greet?: Greeting): Promise<pg.PoolClient> {
     const leave = await this.#takeTurn(schema);
     const client = await this.pool.connect().catch((error: unknown) => {
       leave();
@@ -50,7 +60,8 @@ export class SharedPool {
       leave();
     };
     try {
-      if (visits.schema !== schema) await client.query(`SET search_path = ${pg.escapeIdentifier(schema)}`);
+      if (visits.schema !== schema)
+        await client.query({ name: 'enter', text: enterSql, values: [schema, name] });
       visits.schema = schema;
       if (!visits.ordinals.has(schema)) await greet?.(client);
     } catch (error) {
@@ -118,7 +129,7 @@ export class SharedPool {
 export class TenantPool extends pg.Pool {
   constructor(
     private readonly shared: SharedPool,
-    private readonly schema: string,
+    private readonly tenant: Tenant,
     private readonly greet?: Greeting,
   ) {
     super();
@@ -130,13 +141,13 @@ export class TenantPool extends pg.Pool {
 
   /** PostgreSQL plans a statement again whenever the search path has changed, so each schema prepares its own. */
   statementPrefix(client: pg.ClientBase): string {
-    return `${String(this.shared.ordinalOf(client, this.schema))}:`;
+    return `${String(this.shared.ordinalOf(client, this.tenant.schema))}:`;
   }
 
   override connect(): Promise<pg.PoolClient>;
   override connect(callback: Connected): void;
   override connect(callback?: Connected): Promise<pg.PoolClient> | undefined {
-    const connecting = this.shared.connect(this.schema, this.greet);
+    const connecting = this.shared.connect(this.tenant, this.greet);
     if (!callback) return connecting;
     connecting.then(
       (client) => {

@@ -7,6 +7,13 @@ export function tenantSchema(homeSchema: string, id: string): string {
   return `${homeSchema}_${id}`;
 }
 
+export const tenantIdCharacters = 12;
+
+/** Of a tenant's schema, or of the home tenant's own. */
+export function homeSchemaOf(schema: string): string {
+  return schema.replace(new RegExp(`_[\\da-f]{${tenantIdCharacters}}$`), '');
+}
+
 /** What the list says of a schema that needs no work. A new role for the service needs its privileges in each. */
 export async function preparedMark({ serviceRole }: Roles): Promise<string> {
   return `${await schemaVersion()}/${serviceRole}`;

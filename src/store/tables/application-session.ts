@@ -3,6 +3,7 @@ import pg, { type QueryConfig, type QueryResult } from 'pg';
 import { lockTimeoutMs, statementTimeoutMs, type Sender } from '../postgres/writer-connection.js';
 import { BatchSpoiled, type Hindrance } from '../records/record-store.js';
 import { hindranceOf, isConnectionLost } from './refusals.js';
+import { homeSchemaOf } from '../postgres/tenant-schemas.js';
 
 /** The least that PostgreSQL takes. Unlike NOWAIT, it covers unique indexes, triggers, foreign keys and DDL too. */
 const lockWaitMs = 1;
@@ -40,7 +41,7 @@ const enter = {
 
 // A role that is called like our schema has it on its path as "$user", where a trigger would find our tables first.
 const hideOurSchema = `SELECT set_config('search_path', coalesce(string_agg(quote_ident(name), ',' ORDER BY place), ''), true)
-  FROM unnest(current_schemas(false)) WITH ORDINALITY AS path (name, place) WHERE name <> $1`;
+  FROM unnest(current_schemas(false)) WITH ORDINALITY AS path (name, place) WHERE name NOT IN ($1, $2)`;
 
 // For the session, which also undoes whatever a trigger has set.
 const ourSettings = {
@@ -68,7 +69,10 @@ export class ApplicationSession {
 
   /** In one round trip, under the settings that the application's triggers, defaults and policies expect. */
   async send(statements: readonly QueryConfig[], kind: keyof typeof enter = 'any'): Promise<QueryResult[]> {
-    const before = [prepared(enter[kind]), prepared(hideOurSchema, [this.ourSchema])];
+    const before = [
+      prepared(enter[kind]),
+      prepared(hideOurSchema, [this.ourSchema, homeSchemaOf(this.ourSchema)]),
+    ];
     const results = await this.connection.send(...before, ...statements, prepared(leave, [this.ourSchema]));
     return results.slice(before.length, -1);
   }

@@ -2,9 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { CountersignError } from '../../core/error.js';
 import type { Database } from '../postgres/database.js';
 import { inTransaction } from '../postgres/in-transaction.js';
-import { dropTenant, prepareTenant } from '../postgres/tenant-schemas.js';
-
-export const tenantIdCharacters = 12;
+import { dropTenant, prepareTenant, tenantIdCharacters } from '../postgres/tenant-schemas.js';
 
 /** Any tenant but the home tenant, which is not listed. */
 export interface ListedTenant {

@@ -4,7 +4,7 @@ import type { Identity } from '../../../core/decision/actor.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { type ServiceError, invalidToken } from '../errors/service-error.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
-import { tenantIdCharacters } from '../../../store/tenants/tenant-list.js';
+import { tenantIdCharacters } from '../../../store/postgres/tenant-schemas.js';
 import { CurrentTenant } from '../current-tenant.js';
 import { Tenants } from '../tenants/tenants.js';
 
