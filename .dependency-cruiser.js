@@ -16,6 +16,7 @@ const layers = {
     'query',
     'log',
     'testing',
+    'attack',
   ],
   'src/core/analysis': ['reach', 'anchors', 'exposure', 'checks'],
   'src/cli': [
@@ -125,6 +126,7 @@ const pureLibraries = [
   'diff',
   'fastest-levenshtein',
   'jsonc-parser',
+  'randexp',
   're2js',
   'yaml',
 ];

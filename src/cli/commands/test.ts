@@ -1,32 +1,17 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { Command } from 'commander';
-import { compileContract } from '../../core/compile.js';
-import type { SourceFile } from '../../core/contract/contract.js';
-import type { Diagnostic } from '../../core/contract/diagnostic.js';
-import { formatDiagnostics } from '../../core/contract/format-diagnostics.js';
 import { formatRun } from '../../core/testing/format-run.js';
 import { junitOf, junitOfError } from '../../core/testing/junit.js';
 import type { TestRun } from '../../core/testing/run-tests.js';
 import { CountersignError } from '../../core/error.js';
-import { readContractFiles, readTestFiles } from '../contract-folder.js';
 import { visible, visibleJson } from '../terminal.js';
+import { errorJson, loadTestFolder, Mistakes } from './test-folder.js';
 
 interface TestOptions {
   readonly filter?: string;
   readonly junit?: string;
   readonly json?: boolean;
-}
-
-class Mistakes extends CountersignError {
-  constructor(
-    code: string,
-    subject: string,
-    readonly diagnostics: readonly Diagnostic[],
-    files: readonly SourceFile[],
-  ) {
-    super(code, formatDiagnostics(diagnostics, files, { subject }));
-  }
 }
 
 export function testCommand(): Command {
@@ -42,11 +27,8 @@ export function testCommand(): Command {
 async function test(dir: string, { filter, junit, json }: TestOptions): Promise<void> {
   const run = await runFolder(dir, filter).catch(async (error: unknown) => {
     if (!(error instanceof CountersignError)) throw error;
-    const { code, message } = error;
-    const diagnostics = error instanceof Mistakes ? error.diagnostics : undefined;
-    if (json)
-      process.stdout.write(`${visibleJson({ passed: false, error: { code, message, diagnostics } })}\n`);
-    if (junit !== undefined) await writeReport(junit, junitOfError(code, message));
+    if (json) process.stdout.write(`${errorJson(error)}\n`);
+    if (junit !== undefined) await writeReport(junit, junitOfError(error.code, error.message));
     throw error;
   });
   process.stdout.write(`${json ? visibleJson(run) : formatRun(run)}\n`);
@@ -56,13 +38,8 @@ async function test(dir: string, { filter, junit, json }: TestOptions): Promise<
 
 async function runFolder(dir: string, filter: string | undefined): Promise<TestRun> {
   const { runTests } = await import('../../core/testing/run-tests.js');
-  const inFolder = ({ path, text }: SourceFile): SourceFile => ({ path: join(dir, path), text });
-  const sources = (await readContractFiles(dir)).map(inFolder);
-  const compiled = compileContract(sources);
-  if ('diagnostics' in compiled)
-    throw new Mistakes('invalid_contract', 'The contract has', compiled.diagnostics, sources);
-  const files = (await readTestFiles(dir)).map(inFolder);
-  const run = runTests(compiled.contract, files, filter);
+  const { contract, files } = await loadTestFolder(dir);
+  const run = runTests(contract, files, filter);
   if ('diagnostics' in run) throw new Mistakes('invalid_tests', 'The tests have', run.diagnostics, files);
   if (run.tests.length > 0) return run;
   const cause =

@@ -22,7 +22,7 @@ import type { Act, Deferred, Step } from '../test-case.js';
 import { readQueryAct } from './query.js';
 
 const maxRepeats = 10_000;
-const maxWaitMs = 3650 * 24 * 60 * 60 * 1000;
+export const maxWaitMs = 3650 * 24 * 60 * 60 * 1000;
 
 const deciding = ['facts', 'repeat', 'expect', 'rules', 'message', 'records', 'created', 'calls'] as const;
 const keysByKind = {
