@@ -1,3 +1,4 @@
+import { ActivityStore } from './activity/activity-store.js';
 import { ApprovalStore } from './approvals/approval-store.js';
 import { FreezeStore } from './freezes/freeze-store.js';
 import type { Keyring } from './keys/keyring.js';
@@ -13,6 +14,7 @@ import { DocumentStore } from './documents/document-store.js';
 
 /** What the server reads and writes beside the writer. A repository takes and returns values that are not sealed. */
 export interface Repositories {
+  readonly activity: ActivityStore;
   readonly approvals: ApprovalStore;
   readonly changes: ChangeStore;
   readonly denials: DenialStore;
@@ -27,6 +29,7 @@ export interface Repositories {
 
 export function createRepositories(database: Database, keyring: Keyring): Repositories {
   return {
+    activity: new ActivityStore(database, keyring),
     approvals: new ApprovalStore(database, keyring),
     changes: new ChangeStore(database, keyring),
     denials: new DenialStore(database, keyring),

@@ -100,6 +100,8 @@ export interface Decision {
   readonly freeze?: FreezeTarget;
   /** `last` is the erased record as it stood, if it did. */
   readonly erasure?: { readonly target: ErasureTarget; readonly last?: StoredRecord };
+  /** Of an undo: the decision that it takes back, and the agent's decision that this one goes back to. */
+  readonly undoes?: { readonly decision: string; readonly original: string };
   readonly row?: RowNote;
   readonly returned?: Returned;
 }

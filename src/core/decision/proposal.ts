@@ -22,7 +22,14 @@ export interface StoredRecord {
 export interface Write extends StoredRecord {
   readonly operation: Operation;
   readonly before?: Values;
+  /** Of an undo: the decision whose write it puts back, or else its own. */
+  readonly restores?: string;
+  /** Of an application's row that is deleted, or that an undo brings back. */
+  readonly columns?: RowColumns;
 }
+
+/** By name: the text of every column of a row, also of those that no field is mapped to. */
+export type RowColumns = Readonly<Record<string, string | null>>;
 
 /** A call to another system, committed with its decision and delivered afterwards. */
 export interface Call {

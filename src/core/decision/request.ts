@@ -8,6 +8,8 @@ import { importRow, type RowImport } from './imports/import-row.js';
 import { proposeOnce } from './approval/inbox.js';
 import { expire, review, type ReviewRequest } from './approval/review.js';
 import type { State } from './state/state.js';
+import type { PastDecision } from './undo/history.js';
+import { undo } from './undo/undo.js';
 import { refuse } from './verdict.js';
 import { erase, withdraw } from './erasure.js';
 
@@ -18,6 +20,7 @@ export type Request =
   | ({ readonly kind: 'import'; readonly identity: Identity } & RowImport)
   | { readonly kind: 'erase'; readonly identity: Identity; readonly target: ErasureTarget }
   /** `erased`: it ends before its time, since an erasure covers it. */
+  | { readonly kind: 'undo'; readonly identity: Identity; readonly past: PastDecision }
   | { readonly kind: 'expire'; readonly identity?: undefined; readonly id: string; readonly erased?: true }
   | {
       readonly kind: 'freeze';
@@ -43,6 +46,8 @@ export function decideRequest(
       return importRow(contract, actor, request, state, context);
     case 'erase':
       return erase(new Draft(contract, actor, state, context), request.target);
+    case 'undo':
+      return undo(new Draft(contract, actor, state, context), request.past);
     case 'freeze':
       return setFreeze(new Draft(contract, actor, state, context), request.target, request.lift);
   }

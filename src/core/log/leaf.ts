@@ -39,6 +39,10 @@ export interface DecisionLeaf extends LeafHeader {
   readonly values?: readonly LoggedValues[];
   /** How many of those there was no room for. */
   readonly values_omitted?: number;
+  /** Of an undo: the decision that it takes back, or that it was denied for. */
+  readonly undoes?: string;
+  /** If that is an undo too: the agent's decision that they go back to. */
+  readonly original?: string;
   readonly freeze?: { readonly actor: string | null; readonly agent: string | null };
   readonly erasure?: LoggedErasure;
 }

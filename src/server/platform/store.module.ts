@@ -15,6 +15,7 @@ import { DueCalls } from '../../store/calls/call-changes.js';
 import { CallStore } from '../../store/calls/call-store.js';
 import { BatchWriter } from '../../store/writer/batch-writer.js';
 import { type Repositories, createRepositories } from '../../store/repositories.js';
+import { ActivityStore } from '../../store/activity/activity-store.js';
 import { ApprovalStore } from '../../store/approvals/approval-store.js';
 import { ChangeStore } from '../../store/records/change-store.js';
 import { DenialStore } from '../../store/denials/denial-store.js';
@@ -141,6 +142,7 @@ const providers = [
   provider(repositoriesToken, [Database, Keyring, BatchWriter], (database, keyring) =>
     createRepositories(database, keyring),
   ),
+  provider(ActivityStore, [repositoriesToken], ({ activity }) => activity),
   provider(ApprovalStore, [repositoriesToken], ({ approvals }) => approvals),
   provider(ChangeStore, [repositoriesToken], ({ changes }) => changes),
   provider(DenialStore, [repositoriesToken], ({ denials }) => denials),

@@ -88,6 +88,18 @@ export interface SharedReader {
 
   /** Those of the writes that would be refused whatever was written before them. It leaves nothing written. */
   foreseeRefusals(connection: Sender, writes: readonly Write[]): Promise<ReadonlyMap<Write, Obstacle>>;
+
+  /** Makes each undo's writes in turn, and gives the refusals by the undo's place. It leaves nothing written. */
+  tryUndos(
+    connection: Sender,
+    undos: readonly (readonly Write[])[],
+  ): Promise<ReadonlyMap<number, ForeseenRefusal>>;
+}
+
+export interface ForeseenRefusal {
+  readonly finding: Obstacle;
+  /** It does not depend on what other rows hold. */
+  readonly isCertain: boolean;
 }
 
 export type SharedValue =

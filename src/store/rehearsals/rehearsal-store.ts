@@ -17,7 +17,12 @@ import { withinBytesSql } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
 import type { Sender } from '../postgres/writer-connection.js';
 import type { Keyring } from '../keys/keyring.js';
-import { recordLocked, type RecordStore, type SharedReader } from '../records/record-store.js';
+import {
+  recordLocked,
+  type ForeseenRefusal,
+  type RecordStore,
+  type SharedReader,
+} from '../records/record-store.js';
 import { Load, lookupsOf, type Lookups } from '../writer/load.js';
 
 /** From its last request. */
@@ -116,6 +121,16 @@ export class RehearsalStore {
     const rows = writes.filter(({ entity }) => contract.entities.get(entity)?.table);
     if (!reader || rows.length === 0) return new Map();
     return inTransaction(this.database.pool, (client) => reader.foreseeRefusals(senderOn(client), rows));
+  }
+
+  /** By place: the undos that an application's tables would refuse. Each is given as its writes to their rows. */
+  async tryUndos(
+    contract: Contract,
+    undos: readonly (readonly Write[])[],
+  ): Promise<ReadonlyMap<number, ForeseenRefusal>> {
+    const reader = this.records.sharedReader(contract);
+    if (!reader || undos.every((writes) => writes.length === 0)) return new Map();
+    return inTransaction(this.database.pool, (client) => reader.tryUndos(senderOn(client), undos));
   }
 
   /** Keeps what the decisions that were applied to `state` have changed. */

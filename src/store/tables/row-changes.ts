@@ -2,11 +2,11 @@
 import type { QueryConfig, QueryResult } from 'pg';
 import pg from 'pg';
 import { changedFields } from '../../core/decision/approval/outcome.js';
-import type { Write } from '../../core/decision/decision.js';
+import type { RowColumns, StoredRecord, Write } from '../../core/decision/decision.js';
 import { own } from '../../core/values/value.js';
 import { Hindered, prepared } from './application-session.js';
 import type { Column } from './catalog.js';
-import { castSql } from './column-values.js';
+import { castSql, columnSql } from './column-values.js';
 import type { MappedTable, RowTexts } from './mapped-table.js';
 import { refusal } from './refusals.js';
 
@@ -18,6 +18,12 @@ export interface RowChange {
   /** Only these are written: on a create the rest get their defaults, and on an update they stay. */
   readonly columns: ReadonlyMap<Column, string | null>;
 }
+
+/** `columns` is all of a row that was deleted, if that can be kept. */
+export type ReturnedRow = StoredRecord & { readonly columns?: RowColumns };
+
+/** A deleted row that is larger is not kept, so it cannot be restored. */
+const maxKeptRowBytes = 1024 * 1024;
 
 export function rowChangeOf(table: MappedTable, write: Write, isIdOpen: boolean): RowChange {
   const columns = new Map<Column, string | null>();
@@ -37,9 +43,15 @@ export function rowChangeOf(table: MappedTable, write: Write, isIdOpen: boolean)
         (column.type.length ?? Infinity) >= write.id.length);
     if (takesUuid && !column.hasDefault && others.length === 0) columns.set(column, write.id);
   }
-  const changed = changedFields(write);
-  for (const name of table.fields.keys()) {
-    if (!changed.includes(name)) continue;
+  const kept = write.operation === 'create' ? write.columns : undefined;
+  for (const column of kept ? table.relation.columns : []) {
+    const text = own(kept ?? {}, column.name);
+    if (text !== undefined && !column.isGenerated) columns.set(column, text);
+  }
+  const changed = kept ? [] : changedFields(write);
+  for (const [name, mapped] of table.fields) {
+    // An undo restores a generated column by restoring those that it is made of.
+    if (!changed.includes(name) || (write.restores && mapped.columns[0].isGenerated)) continue;
     const encoded = table.encode(name, own(write.data, name));
     if (!encoded) throw unsuited(name);
     for (const { column, text } of encoded) columns.set(column, text);
@@ -57,7 +69,7 @@ export function statementOf(changes: readonly [RowChange, ...RowChange[]]): Quer
   const [
     {
       table,
-      write: { operation },
+      write: { operation, restores },
       columns,
     },
   ] = changes;
@@ -81,14 +93,15 @@ export function statementOf(changes: readonly [RowChange, ...RowChange[]]): Quer
 
   if (operation === 'create') {
     const list = names.length > 0 ? `(${names.join(', ')})` : '';
+    const overriding = restores ? 'OVERRIDING SYSTEM VALUE' : '';
     return prepared(
-      `INSERT INTO ${table.sql} AS r ${list} SELECT ${values.join(', ')} FROM ${given} RETURNING ${texts}`,
+      `INSERT INTO ${table.sql} AS r ${list} ${overriding} SELECT ${values.join(', ')} FROM ${given} RETURNING ${texts}`,
       arrays,
     );
   }
   if (operation === 'delete')
     return prepared(
-      `DELETE FROM ${table.sql} r USING ${given} WHERE ${matches} RETURNING ${returned}`,
+      `DELETE FROM ${table.sql} r USING ${given} WHERE ${matches} RETURNING ${returned}, ${wholeRowSql(table)} AS columns`,
       arrays,
     );
   if (written.length === 0)
@@ -100,12 +113,29 @@ export function statementOf(changes: readonly [RowChange, ...RowChange[]]): Quer
   );
 }
 
+/** SQL for the `RowColumns` of the row `r`, as `castSql` reads them. NULL unless the role may read them all. */
+function wholeRowSql({ relation }: MappedTable): string {
+  if (!relation.columns.every(({ may }) => may.select)) return 'NULL';
+  const names = relation.columns.map(({ name }) => pg.escapeLiteral(name));
+  const texts = relation.columns.map((column) => {
+    const { kind, element } = column.type;
+    const via = kind === 'money' ? '::numeric' : element?.kind === 'money' ? '::numeric[]' : '';
+    return `${columnSql(column, 'r')}${via}::text COLLATE "C"`;
+  });
+  return `(SELECT whole FROM json_object(ARRAY[${names.join(', ')}], ARRAY[${texts.join(', ')}]) AS whole
+    WHERE octet_length(whole::text) <= ${maxKeptRowBytes})`;
+}
+
 /** Each change's row. An insert returns its rows in the order in which it was given them. */
-export function rowsOf(changes: readonly RowChange[], result: QueryResult | undefined): RowTexts[] {
-  const rows = (result?.rows ?? []) as { place?: number; texts: RowTexts }[];
+export function rowsOf(changes: readonly RowChange[], result: QueryResult | undefined): ReturnedRow[] {
+  const rows = (result?.rows ?? []) as { place?: number; texts: RowTexts; columns?: RowColumns | null }[];
   if (rows.length !== changes.length)
     throw new Hindered(
       refusal('The database refused it: a trigger or a row-level security policy skipped the write.'),
     );
-  return rows.sort((a, b) => (a.place ?? 0) - (b.place ?? 0)).map(({ texts }) => texts);
+  rows.sort((a, b) => (a.place ?? 0) - (b.place ?? 0));
+  return changes.map(({ table }, at) => ({
+    ...table.decode(rows[at]?.texts ?? []),
+    columns: rows[at]?.columns ?? undefined,
+  }));
 }

@@ -14,6 +14,7 @@ import { lockRowSql, partsSql, wantedSql, type KeyedRead } from './keyed-read.js
 import type { MappedField, MappedTable, RowTexts } from './mapped-table.js';
 import type { Mapping } from './mapping.js';
 import { refusal, refusalByMapping } from './refusals.js';
+import { tryUndos } from './restored-rows.js';
 import { applicationDrawsRead } from './row-draws.js';
 import { keyOf, matchSql } from './row-key.js';
 import { noteSql, withNote, type RowNote } from './row-notes.js';
@@ -61,6 +62,10 @@ export class TableReader implements SharedReader {
 
   foreseeRefusals(connection: Sender, writes: readonly Write[]): Promise<Map<Write, Obstacle>> {
     return foreseeRefusals(new ApplicationSession(connection, this.ourSchema), this.mapping, writes);
+  }
+
+  tryUndos(connection: Sender, undos: readonly (readonly Write[])[]): ReturnType<typeof tryUndos> {
+    return tryUndos(new ApplicationSession(connection, this.ourSchema), this.mapping, undos);
   }
 
   /** In one round trip. A statement that fails leaves the transaction aborted. */

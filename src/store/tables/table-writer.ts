@@ -1,6 +1,6 @@
 import assert from 'node:assert';
 import type { Contract } from '../../core/contract/contract.js';
-import type { Decision, StoredRecord, Write } from '../../core/decision/decision.js';
+import type { Decision, Write } from '../../core/decision/decision.js';
 import { originsKey, storedOrigins, withoutOrigins } from '../../core/decision/origins/origins.js';
 import { reliedFields, type ReliedFields } from '../../core/decision/relied-fields.js';
 import { sameValue } from '../../core/decision/stages/candidate.js';
@@ -22,7 +22,8 @@ import { isView } from './catalog.js';
 import { isIdOpen, isIdUsed, updatesWithIds, withIds } from './made-ids.js';
 import type { MappedTable } from './mapped-table.js';
 import { refusal, refusalByMapping, refusalOfCascade } from './refusals.js';
-import { formOf, rowChangeOf, rowsOf, statementOf, type RowChange } from './row-changes.js';
+import { formOf, rowChangeOf, rowsOf, statementOf, type ReturnedRow, type RowChange } from './row-changes.js';
+import { refuseCascade, unrestoredField } from './restored-rows.js';
 import { addRowDraws } from './row-draws.js';
 import { addNote } from './row-notes.js';
 import { groupBy } from './group-by.js';
@@ -112,7 +113,7 @@ export class TableWriter implements RecordWriter {
   }
 
   #canDefer(decision: Decision, rows: readonly Write[]): boolean {
-    if (decision.dryRun || this.batch.isAlone) return false;
+    if (decision.dryRun || decision.undoes || this.batch.isAlone) return false;
     return rows.every((write) => {
       const table = this.#tableOf(write);
       if (!this.#isIsolated(table)) return false;
@@ -176,7 +177,7 @@ export class TableWriter implements RecordWriter {
     groups.forEach((group, at) => {
       const rows = rowsOf(group, results[at]);
       group.forEach((change, place) => {
-        const write = this.#asStored(change.decision, change, change.table.decode(rows[place] ?? []));
+        const write = this.#asStored(change.decision, change, rows[place]);
         if (change.wasRead && !sameValue(write.data, change.write.data)) throw new BatchSpoiled();
         stored.set(change.write, write);
       });
@@ -201,8 +202,9 @@ export class TableWriter implements RecordWriter {
       let write = withIds(decided, ids);
       if (this.#isRow(write)) {
         const change = this.#changeOf(decision, write);
+        if (decision.undoes) await refuseCascade(this.#session, change);
         const [, result] = await this.#session.send([deferConstraints, statementOf([change])]);
-        write = this.#asStored(decision, change, change.table.decode(rowsOf([change], result)[0] ?? []));
+        write = this.#asStored(decision, change, rowsOf([change], result)[0]);
         if (change.isIdOpen) ids.set(decided.id, write.id);
         last.set(recordKey(write.entity, write.id), [change, writes.length]);
         hasSideEffects ||= !this.#isIsolated(change.table);
@@ -313,16 +315,26 @@ export class TableWriter implements RecordWriter {
   }
 
   /** Throws unless the rules that allowed the write hold for the row that the database made of it. */
-  #asStored(decision: Decision, change: RowChange, { id, data }: StoredRecord): Write {
-    const { write, isIdOpen } = change;
-    if (write.operation === 'delete') return write;
+  #asStored(decision: Decision, change: RowChange, row: ReturnedRow | undefined): Write {
+    assert(row, 'Each change has its row.');
+    const [{ write, isIdOpen }, { id, data, columns }] = [change, row];
+    if (write.operation === 'delete') return { ...write, columns };
     if (isIdOpen ? !isRecordId(id) : id !== write.id) throw altered(write.entity, 'id');
-    const relied = this.#reliedBy(decision);
-    const decided = { ...write, data: { ...write.data, ...raisedAnchors(change, data, relied) } };
-    const field = relied.altered(decided, data, decision.review !== undefined);
+    const field = decision.undoes
+      ? unrestoredField(change.table, write, data)
+      : this.#alteredField(decision, change, data);
     if (field !== undefined) throw altered(write.entity, field);
     const origins = storedOrigins(write.data);
     return { ...write, id, data: origins ? { ...data, [originsKey]: origins } : withoutOrigins(data) };
+  }
+
+  #alteredField(decision: Decision, change: RowChange, data: Values): string | undefined {
+    const relied = this.#reliedBy(decision);
+    const decided = {
+      ...change.write,
+      data: { ...change.write.data, ...raisedAnchors(change, data, relied) },
+    };
+    return relied.altered(decided, data, decision.review !== undefined);
   }
 
   #reliedBy({ action: name }: Decision): ReliedFields {

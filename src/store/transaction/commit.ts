@@ -3,7 +3,7 @@ import type { QueryConfig } from 'pg';
 /** Of the tables that have a generated column, which cannot be given. */
 const givenColumns: Record<string, string | undefined> = {
   records: 'entity, id, version, data',
-  changes: 'position, ordinal, decision, at, operation, entity, id, version, data',
+  changes: 'position, ordinal, decision, at, operation, entity, id, version, data, before, restores',
 };
 
 const insert =
@@ -45,6 +45,14 @@ const parts = {
   denials: insert('denials'),
   refusedValues: insert('refused_values'),
   changes: insert('changes'),
+  activity: insert('activity'),
+  // Most are known already, and an update that changed nothing would still lock the row.
+  callers: insert(
+    'callers',
+    `AS given WHERE (SELECT given.user_name IS NULL OR user_name = given.user_name FROM callers WHERE id = given.id) IS NOT true
+     ON CONFLICT (id) DO UPDATE SET user_name = excluded.user_name`,
+  ),
+  undos: upsert('undos', ['decision'], ['last', 'is_undone']),
   requests: insert('kept_requests'),
   goneRequests: (rows: string) => `DELETE FROM kept_requests
     USING json_populate_recordset(NULL::log_entries, ${rows}) AS gone JOIN log_entries USING (decision)

@@ -3,6 +3,7 @@ import type { Contract } from '../../core/contract/contract.js';
 import type { Decision, Unchanged, Write } from '../../core/decision/decision.js';
 import { overrule } from '../../core/decision/verdict.js';
 import { instantAt } from '../../core/values/instant.js';
+import { ActivityRows } from '../activity/activity-rows.js';
 import { CallChanges, type CallAnswer, type CallChange, type DueCalls } from '../calls/call-changes.js';
 import type { ContractStore } from '../contracts/contract-store.js';
 import type { Keyring } from '../keys/keyring.js';
@@ -59,6 +60,7 @@ export class Batch {
   /** A write ended it, so what it loaded for the submissions after that was wasted. */
   wasCutShort = false;
   readonly #answers: (BatchAnswer | Unlogged)[] = [];
+  readonly #activity = new ActivityRows();
   readonly #decider: Decider;
   readonly #calls: CallChanges;
   /** Submissions from here on are left for a later batch. */
@@ -153,6 +155,7 @@ export class Batch {
 
   async #commit({ transaction, contract }: Locked, whileCommitting: () => void): Promise<void> {
     addStateRows(transaction, this.loader.state, this.parts.keyring);
+    this.#activity.addTo(transaction.rows);
     this.#calls.addRows(transaction, this.parts.dueCalls);
     try {
       const committed = transaction.commit();
@@ -244,6 +247,7 @@ export class Batch {
     decision: Decision,
   ): Answer {
     const { keyring } = this.parts;
+    this.#activity.note(decision, request, transaction.size);
     const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request, gathered });
     const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;
     const receipt = { leaf, records: decision.writes, unstored: decision, wouldCall, contract, now };

@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import type { QueryConfig, QueryResult } from 'pg';
 import type { Contract } from '../../core/contract/contract.js';
 import { nothingStored, type Loaded } from '../../core/decision/state/state.js';
+import { lastWriteLookup, undoLookup } from '../activity/history-rows.js';
 import { openHeld } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
 import { largeLookup, smallLookup, type Found, type Lookup } from '../postgres/lookup.js';
@@ -96,9 +97,12 @@ export function lookupsOf(records: RecordStore, keyring: Keyring): Lookups {
   });
   const baselines = baselineLookup(keyring);
   const others: {
-    [T in Exclude<keyof Loadable, 'records' | 'referrers' | 'referrerIds' | 'applicationDraws'>]: Lookup<
-      Loadable[T]
-    >;
+    [
+      T in Exclude<
+        keyof Loadable,
+        'records' | 'referrers' | 'referrerIds' | 'applicationDraws' | 'lastWrites'
+      >
+    ]: Lookup<Loadable[T]>;
   } = {
     totals,
     meters,
@@ -107,10 +111,17 @@ export function lookupsOf(records: RecordStore, keyring: Keyring): Lookups {
     inboxes,
     held,
     baselines,
+    undos: undoLookup,
     idempotency,
   };
+  const lastWrites = new WeakMap<Contract, Lookup<Loaded['lastWrites']>>();
   return (contract, { table, key }) => {
     assert(table !== 'applicationDraws', 'Only a shared reader has these.');
+    if (table === 'lastWrites') {
+      const lookup = lastWrites.get(contract) ?? lastWriteLookup(keyring, contract);
+      lastWrites.set(contract, lookup);
+      return lookup;
+    }
     if (table === 'records') return records.recordLookup(contract, key);
     if (table === 'referrerIds') return records.referrerIdsLookup();
     return table === 'referrers' ? records.referrerLookup(contract, key) : others[table];

@@ -9,6 +9,7 @@ import { canonicalJson } from '../../core/values/canonical.js';
 import { denialRowsOf } from '../../core/log/denial-rows.js';
 import { leafFormat, type DecisionLeaf, type LoggedHolding } from '../../core/log/leaf.js';
 import { refusedValuesOf } from '../../core/log/refused-values.js';
+import { storedBefore } from '../activity/history-rows.js';
 import { loggedCalls } from '../calls/call-changes.js';
 import { heldRow, rejectionRow } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
@@ -38,7 +39,7 @@ export function logDecision(
   // An erasure's delete is not listed, since that would keep the record's id and its last version.
   const writes = decision.dryRun || decision.erasure ? [] : decision.writes;
   const conversation = (decision.review ? decision.held?.identity : request.identity)?.conversation?.id;
-  const { held, rejection, review, freeze } = decision;
+  const { held, rejection, review, undoes, freeze } = decision;
   const findings = decision.findings.map((finding) => digestFinding(keyring, finding));
   const isErased = review?.verdict === 'expire' && findings.some(({ rule }) => rule === erasedRule);
   const refused =
@@ -76,6 +77,8 @@ export function logDecision(
     repeats: decision.repeats,
     values: digests?.values,
     values_omitted: digests?.values_omitted,
+    undoes: undoes?.decision,
+    original: undoes?.original === undoes?.decision ? undefined : undoes?.original,
     freeze: freeze && { actor: freeze.actor, agent: freeze.agent },
     erasure: decision.erasure && loggedErasure(keyring, decision.erasure.target),
   };
@@ -99,6 +102,8 @@ export function logDecision(
       id,
       version,
       data: sealData(keyring, contract, write),
+      before: storedBefore(keyring, contract, write),
+      restores: write.restores,
     });
   });
   return leaf;
@@ -121,6 +126,8 @@ export function addStateRows(
       baseline ? 'baselines' : 'goneBaselines',
       baseline ? baselineRow(keyring, key, baseline) : { key },
     );
+  for (const [decision, undo] of updates.entries('undos'))
+    if (undo) rows.add('undos', { decision, last: undo.last, is_undone: undo.isUndone });
   for (const [id, held] of updates.entries('held'))
     rows.add(held ? 'held' : 'goneHeld', held ? heldRow(keyring, held, state) : { id });
 }

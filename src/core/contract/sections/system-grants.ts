@@ -4,6 +4,7 @@ export const systemGrants: readonly string[] = [
   'audit.erase',
   'contract.publish',
   'agents.freeze',
+  'agents.undo',
   'conversation.open',
   'conversation.read',
   'calls.settle',

@@ -99,6 +99,22 @@ export function expire(id: string, state: State, { now }: DecisionContext): Deci
   return held && now >= held.expiresAt ? expired(held) : { kind: 'unchanged', id };
 }
 
+/** An undo ends a proposal that still waits, so that nobody approves it afterwards. */
+export function withdraw(draft: Draft, id: string): Decision | Undecided | Unchanged {
+  const held = draft.load('held', id);
+  const inbox = held ? draft.load('inboxes', held.identity.userName) : [];
+  if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
+  if (!held) return { kind: 'unchanged', id };
+  const made = { verdict: 'reject', by: draft.actor.id, rules: [] } as const;
+  const decision = endHeld(held, made, 'undone', "A person has undone this agent's work.");
+  decision.updates.set(
+    'inboxes',
+    held.identity.userName,
+    inbox.filter((entry) => entry.id !== id),
+  );
+  return decision;
+}
+
 /** An attempt by someone who may not review is a denial of its own. The proposal stays as it is. */
 function refusal(draft: Draft, id: string, verdict: string): Decision {
   const message = `Only one of its approvers, with a human token, may ${verdict} a proposal.`;

@@ -1,6 +1,7 @@
 import type { Held, InboxEntry } from '../approval/held.js';
 import type { Baseline } from '../imports/import-merge.js';
 import type { StoredRecord, Write } from '../proposal.js';
+import type { LastWrite, UndoState } from '../undo/history.js';
 
 /** Whom a freeze stops. `null` means any. */
 export interface FreezeTarget {
@@ -40,6 +41,10 @@ export interface Loaded {
   inboxes: readonly InboxEntry[];
   /** By `recordKey`: what an import merges against; `null` if there never was such a record. */
   baselines: Baseline | null;
+  /** By `historyKey`; `null` if none is kept. */
+  lastWrites: LastWrite | null;
+  /** By an agent's decision; `null` if it was never undone. */
+  undos: UndoState | null;
 }
 
 export type Table = keyof Loaded;
@@ -59,6 +64,8 @@ export const nothingStored: Readonly<Loaded> = {
   held: null,
   inboxes: [],
   baselines: null,
+  lastWrites: null,
+  undos: null,
 };
 
 export interface StateKey {

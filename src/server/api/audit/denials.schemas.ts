@@ -35,7 +35,7 @@ export interface ExportRequest extends DenialFilter {
   readonly format: ExportFormat;
 }
 
-function bound(end: 'from' | 'to'): z.ZodType<Date | undefined> {
+export function timeBound(end: 'from' | 'to'): z.ZodType<Date | undefined> {
   return text
     .transform((given) => readTime(end, given))
     .refine(
@@ -55,8 +55,8 @@ const filters = z
     rule: storableText.describe(denialFilters.rule),
     field: storableText.describe(denialFilters.field),
     effect: z.enum(effects).describe(denialFilters.effect),
-    from: bound('from'),
-    to: bound('to'),
+    from: timeBound('from'),
+    to: timeBound('to'),
   })
   .partial();
 

@@ -10,5 +10,6 @@ import { Rehearsals } from './rehearsals.js';
   imports: [StoreModule, QuotasModule, ProposalsModule],
   controllers: [ImportsController],
   providers: [ImportsService, Rehearsals],
+  exports: [Rehearsals],
 })
 export class ImportsModule {}

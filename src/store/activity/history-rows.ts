@@ -1,0 +1,77 @@
+import type { Contract, Operation } from '../../core/contract/contract.js';
+import type { RowColumns, StoredRecord, Write } from '../../core/decision/decision.js';
+import { recordKey } from '../../core/decision/state/state.js';
+import type { LastWrite, UndoState } from '../../core/decision/undo/history.js';
+import type { Values } from '../../core/values/value.js';
+import type { Keyring } from '../keys/keyring.js';
+import { largeLookup, smallLookup, type Lookup } from '../postgres/lookup.js';
+import { sealData, versionToday } from '../records/sealed-fields.js';
+import { migrationAction } from '../records/staged-records.js';
+
+/** In `changes.before` of a deleted row: all its columns. The contract says nothing of most, so they are sealed. */
+const columnsKey = '$columns';
+
+/** `changes.before`, which only an application's row has. */
+export function storedBefore(keyring: Keyring, contract: Contract, write: Write): Values | undefined {
+  const { operation, before, columns } = write;
+  if (!before || !contract.entities.get(write.entity)?.table) return undefined;
+  if (operation === 'update') return sealData(keyring, contract, { ...write, data: before });
+  return columns && { [columnsKey]: keyring.seal(labelOf(write), JSON.stringify({ format: 1, columns })) };
+}
+
+export function openColumns(
+  keyring: Keyring,
+  row: Pick<StoredRecord, 'entity' | 'id'> & { readonly before: Values | null },
+): RowColumns | undefined {
+  const sealed = row.before?.[columnsKey];
+  if (typeof sealed !== 'string') return undefined;
+  return (JSON.parse(keyring.unseal(labelOf(row), sealed)) as { columns: RowColumns }).columns;
+}
+
+function labelOf({ entity, id }: Pick<StoredRecord, 'entity' | 'id'>): string {
+  return `columns ${recordKey(entity, id)}`;
+}
+
+/** A row of `changes`, as `versionJson` gives it. */
+export interface VersionRow extends StoredRecord {
+  readonly position: number;
+  readonly operation: Operation;
+  readonly stands_for: string;
+  readonly is_older: boolean;
+}
+
+export const versionJson = `json_build_object('position', position, 'operation', operation, 'entity', entity, 'id', id,
+  'version', version, 'data', data, 'stands_for', coalesce(restores, decision),
+  'is_older', position < coalesce((SELECT max(position) FROM activations), 0))`;
+
+/** Selects the last row of `changes` in a `historyKey`, which `key` is SQL for. */
+export function lastVersionSql(key: string, { withMigrations }: { withMigrations: boolean }): string {
+  const isDecided = `(SELECT leaf FROM log_entries WHERE position = c.position) NOT LIKE '%"action":"${migrationAction}"%'`;
+  return `SELECT found.* FROM json_to_recordset(${key}::json) AS span (entity text, id text, "from" bigint, until bigint),
+    LATERAL (SELECT * FROM changes c WHERE entity = span.entity AND id = span.id
+        AND position >= span."from" AND position < span.until AND ${withMigrations ? 'true' : isDecided}
+      ORDER BY position DESC, ordinal DESC LIMIT 1) AS found
+    ORDER BY position DESC LIMIT 1`;
+}
+
+export function lastWriteLookup(keyring: Keyring, contract: Contract): Lookup<LastWrite | null> {
+  return largeLookup('lastWrites', {
+    row: `LATERAL (${lastVersionSql('wanted.key', { withMigrations: false })}) AS last ON true`,
+    size: 'size',
+    value: versionJson,
+    open: (row: VersionRow) => ({
+      decision: row.stands_for,
+      version: row.version,
+      data:
+        row.operation === 'delete' ? null : (versionToday(keyring, contract, row, row.position)?.data ?? {}),
+      isOlder: row.is_older,
+    }),
+    isCacheable: false,
+  });
+}
+
+export const undoLookup = smallLookup<UndoState | null>('undos', {
+  select: `SELECT json_build_object('last', last, 'isUndone', is_undone) FROM undos WHERE decision = wanted.key::uuid`,
+  absent: null,
+  isCacheable: false,
+});
