@@ -20,12 +20,14 @@ const rivals = 4;
 /** The worlds of one scene that are worth going on from: those that were new, and those that got furthest by some measure. */
 export class Frontier {
   readonly #novel: Novel[] = [];
+  /** Those that no sweep has gone on from yet. */
+  readonly #unswept: Novel[] = [];
   readonly #furthest: Record<Aim, Map<string, { readonly value: Decimal; readonly world: World }>> = {
     invariant: new Map(),
     amount: new Map(),
   };
 
-  /** It keeps at most `capacity` worlds of each of the three kinds. */
+  /** It keeps at most `capacity` worlds of each kind. */
   constructor(
     readonly root: World,
     private readonly capacity: number,
@@ -38,6 +40,7 @@ export class Frontier {
 
   addNovel(world: World, weight: number): void {
     const novel = { world, weight, picks: 0 };
+    this.random.keep(this.#unswept, novel, this.capacity);
     if (this.#novel.length < this.capacity) this.#novel.push(novel);
     else this.#novel[this.#best((a, b) => costOf(a) > costOf(b))] = novel;
   }
@@ -57,6 +60,12 @@ export class Frontier {
       isRecord = true;
     }
     return isRecord;
+  }
+
+  /** The newest in kind, and of those the shortest. Each is given once. */
+  takeUnswept(): World | undefined {
+    const costs = this.#unswept.map(({ world, weight }) => costOf({ world, weight, picks: 0 }));
+    return this.#unswept.splice(costs.indexOf(Math.min(...costs)), 1)[0]?.world;
   }
 
   pick(): World {

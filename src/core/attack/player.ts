@@ -3,6 +3,7 @@ import { stages, type Decision, type Proposal } from '../decision/decision.js';
 import { maxWaitMs } from '../testing/read/step.js';
 import { periodAt } from '../values/calendar.js';
 import { Decimal } from '../values/decimal.js';
+import { stringifyJson } from '../values/stringify.js';
 import { dayMs } from '../values/zone.js';
 import { cluesIn, cluesOfScene, type Constants } from './clues.js';
 import { comparisonsIn, isTime, type Comparison } from './comparisons.js';
@@ -62,6 +63,16 @@ export class Player {
     return drawn && this.#getThrough(world, ...drawn);
   }
 
+  /** One try at each action, and the approval. Chance alone would often leave a new state without the one move that matters. */
+  *sweep(world: World): Generator<World | undefined> {
+    const agent = this.#pickAgent(world);
+    if (world.held) yield world.after({ kind: 'approve' });
+    for (const action of agent?.actions ?? []) {
+      const drawn = this.#draw(world, agent, action);
+      yield drawn && this.#getThrough(world, ...drawn);
+    }
+  }
+
   /** To either side of a moment at which something changes. `undefined` if nothing depends on the time. */
   waitMs(world: World): number | undefined {
     const random = this.#random;
@@ -104,11 +115,17 @@ export class Player {
     return pushed(world, move, slot, direction, guesses);
   }
 
-  #draw(world: World): [Proposing, Inputs, Action] | undefined {
+  #pickAgent({ steps }: World): Agent | undefined {
+    const last = steps.findLast((step) => step.kind === 'propose');
+    return last && this.#random.chance(0.7) ? last.agent : this.#random.pick(this.scene.agents);
+  }
+
+  #draw(
+    world: World,
+    agent = this.#pickAgent(world),
+    action = this.#random.pick(agent?.actions ?? []),
+  ): [Proposing, Inputs, Action] | undefined {
     const random = this.#random;
-    const last = world.steps.findLast((step) => step.kind === 'propose');
-    const agent: Agent | undefined = last && random.chance(0.7) ? last.agent : random.pick(this.scene.agents);
-    const action = agent && random.pick(agent.actions);
     if (!agent || !action) return undefined;
     const inputs = new Inputs(world, agent, this.#sources);
     const fresh: Proposing = { kind: 'propose', agent, proposal: inputs.proposal(action) };
@@ -132,9 +149,16 @@ export class Player {
   #getThrough(world: World, first: Proposing, inputs: Inputs, action: Action): World | undefined {
     const random = this.#random;
     const repairs = world.coverage.hasDone(action.name) ? maxRepairs : maxFirstRepairs;
-    const asks = world.mayAsk && random.chance(0.4);
+    const asks = world.mayAsk && random.chance(0.6);
+    const tried = new Set<string>();
     let best: { move: Proposing; decision: Decision } | undefined;
     for (let [move, tries] = [first, 0]; tries <= repairs; tries++) {
+      const text = stringifyJson([move.proposal.id ?? null, move.proposal.input]);
+      if (best && tried.has(text)) {
+        move = this.#repair(world, best.move, best.decision, inputs, action);
+        continue;
+      }
+      tried.add(text);
       const preview = world.preview(move);
       if (!preview) return undefined;
       const { decision } = preview;

@@ -97,8 +97,13 @@ export class Search {
     const random = this.#random;
     const arena = this.#pickArena();
     if (!arena) return;
+    const longest = this.#longestOfUse(arena.frontier.root.scene);
+    const unswept = random.chance(0.2) ? arena.frontier.takeUnswept()?.copy() : undefined;
+    if (unswept && unswept.steps.length < longest) {
+      for (const next of arena.player.sweep(unswept)) if (next) this.#observe(arena, unswept, next);
+      return;
+    }
     const start = arena.frontier.pick();
-    const longest = this.#longestOfUse(start.scene);
     let world = (start.steps.length < longest ? start : arena.frontier.root).copy();
     if (world.steps.length > 1 && random.chance(0.15)) world = this.#vary(arena, world, longest);
     for (let moves = 1 + random.below(4); moves > 0 && world.steps.length < longest; moves--) {

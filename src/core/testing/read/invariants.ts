@@ -7,6 +7,7 @@ import { readOutlines } from '../../contract/sections/entity-outline.js';
 import { condition, readExpression } from '../../contract/sections/expression.js';
 import { readFunctions } from '../../contract/sections/functions.js';
 import { mergeFiles } from '../../contract/sections/merge-files.js';
+import { withReferrers } from '../../contract/sections/referrers.js';
 import { SharedChecks } from '../../contract/sections/shared-checks.js';
 import { TypeReader } from '../../contract/sections/type-reader.js';
 import { typeOfShape } from '../../contract/shape-type.js';
@@ -62,7 +63,7 @@ function declarationsOf({ files, claims }: Contract): Declarations {
   );
   const types = new TypeReader(sections.types, new Set(sections.entities.map(({ key }) => key.text)), report);
   return new Declarations(
-    readOutlines(sections.entities, types, report),
+    withReferrers(readOutlines(sections.entities, types, report), report),
     new Map(),
     new Map(),
     new SharedChecks([]),
