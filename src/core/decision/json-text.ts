@@ -3,7 +3,7 @@ import type { Contract, Opaque, Part, Shape } from '../contract/contract.js';
 import { CountersignError } from '../error.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../values/json.js';
 import { maxJsonValues, parseJson } from '../values/parse.js';
-import { alternativesOf, isSchema, namesType, type JsonSchema } from '../values/tool-schema.js';
+import { alternativesOf, isSchema, jsonTextMember, namesType, takesText, type JsonSchema } from '../values/tool-schema.js';
 import { own } from '../values/value.js';
 import type { Proposal } from './decision.js';
 
@@ -70,9 +70,9 @@ export class JsonTextReader {
     const options = schemas.flatMap(alternativesOf);
     const of = (type: string): JsonSchema[] =>
       options.filter((each) => each.type === undefined || namesType(each, type));
-    const isParsed =
-      of('string').length === 0 && ['object', 'array', 'boolean'].some((type) => of(type).length > 0);
-    const json = isParsed ? this.#parsed(given) : given;
+    const hasText = schemas.some(takesText);
+    const isParsed = !hasText && ['object', 'array', 'boolean'].some((type) => of(type).length > 0);
+    const json = hasText ? this.#unwrapped(given) : isParsed ? this.#parsed(given) : given;
     if (isJsonArray(json)) {
       const items = of('array').map((each) => (isSchema(each.items) && !each.prefixItems ? each.items : {}));
       return items.length > 0 ? withItems(json, (item) => this.#opaque(items, item)) : json;
@@ -88,6 +88,12 @@ export class JsonTextReader {
       return [[name, this.#opaque(declared.length > 0 ? declared : others, member)]];
     });
     return Object.fromEntries(members);
+  }
+
+  #unwrapped(given: Json): Json {
+    const text = isJsonObject(given) && Object.keys(given).length === 1 && own(given, jsonTextMember);
+    const json = typeof text === 'string' ? this.#parsed(text) : given;
+    return json === text ? given : json;
   }
 
   #parsed(given: Json): Json {

@@ -35,33 +35,83 @@ export function portableSchema(given: JsonSchema): JsonSchema {
  * object is open. What is optional may be null, and an object with free keys is asked for as JSON text.
  */
 export function toolSchema(schema: JsonSchema): JsonSchema {
-  return withNulls(withSubschemas(portableSchema(schema), strictSchema));
+  return withNulls(withStrictParts(portableSchema(schema)));
 }
 
-function strictSchema(given: JsonSchema): JsonSchema {
+/** Where text would be taken for text, an object with only this member stands for the JSON in it. */
+export const jsonTextMember = 'as_json_text';
+
+/** Strict mode closes it and requires its member. For other clients it is any object. */
+const freeObject: JsonSchema = {
+  type: 'object',
+  properties: {
+    [jsonTextMember]: {
+      type: 'string',
+      description: 'If you cannot write the value itself: its JSON text, as the only member.',
+    },
+  },
+};
+const anyItem = [{ type: 'string' }, { type: 'number' }, { type: 'boolean' }, freeObject];
+const anyValue = [...anyItem, { type: 'array', items: { anyOf: [...anyItem, { type: 'null' }] } }];
+
+/** The schema of a member or an item. Providers refuse one that names no type, so "anything" is spelt out. */
+function valueSchema(given: unknown, besideText = false): JsonSchema {
+  const schema = withImpliedType(isSchema(given) ? given : {});
+  if (schema.type !== undefined || schema.allOf || schema.$ref) return strictSchema(schema, besideText);
+  const listed = 'const' in schema ? [schema.const] : schema.enum;
+  const [kind, ...otherKinds] = new Set(Array.isArray(listed) ? listed.map((each) => typeof each) : []);
+  if ((kind === 'string' || kind === 'boolean') && otherKinds.length === 0) return { type: kind, ...schema };
+  const keyword = ['anyOf', 'oneOf'].find((each) => Array.isArray(schema[each]));
+  if (keyword) {
+    const hasText = besideText || takesText(schema);
+    const branches = (schema[keyword] as unknown[]).map((each) => valueSchema(each, hasText));
+    return { ...schema, [keyword]: branches };
+  }
+  const rest = without(schema, ['description', 'title', 'default']);
+  const anything = { anyOf: anyValue, description: schema.description };
+  return Object.keys(rest).length > 0 ? noted(anything, `Must fit ${stringifyJson(rest)}`) : anything;
+}
+
+/** Whether a string may be what the other system wants there. */
+export function takesText(schema: JsonSchema): boolean {
+  return alternativesOf(schema).some((each) => each.type === undefined || namesType(each, 'string'));
+}
+
+function withStrictParts(schema: JsonSchema): JsonSchema {
+  const { type, properties, items, prefixItems } = schema;
+  const values = (parts: unknown): unknown =>
+    Array.isArray(parts) ? parts.map((part) => valueSchema(part)) : valueSchema(parts);
+  const members = isSchema(properties) && Object.entries(properties).filter(([, member]) => member !== false);
+  return {
+    ...schema,
+    ...withSubschemas(without(schema, ['properties', 'items', 'prefixItems']), strictSchema),
+    ...(members && { properties: Object.fromEntries(members.map(([name, each]) => [name, valueSchema(each)])) }),
+    ...((type === 'array' || items !== undefined) && items !== false && { items: values(items) }),
+    ...(prefixItems !== undefined && { prefixItems: values(prefixItems) }),
+  };
+}
+
+function strictSchema(given: JsonSchema, besideText = false): JsonSchema {
   const schema = withImpliedType(given);
-  if (schema.type !== 'object') return withSubschemas(schema, strictSchema);
+  if (schema.type !== 'object') return withStrictParts(schema);
   const { additionalProperties: others, properties, description } = schema;
   const hasMembers = isSchema(properties) && Object.keys(properties).length > 0;
   const saysMore = isSchema(others) && Object.keys(others).length > 0;
-  if (others === false) return withNulls(withSubschemas(schema, strictSchema));
+  if (others === false) return withNulls(withStrictParts(schema));
   if (hasMembers && !saysMore)
-    return withNulls(withSubschemas(without(schema, ['additionalProperties']), strictSchema));
+    return withNulls(withStrictParts(without(schema, ['additionalProperties'])));
   const inner = stringifyJson(without(schema, ['description']));
+  if (besideText) return noted({ ...freeObject, description }, `Must fit ${inner}`);
   return noted({ type: 'string', description }, `A JSON object, written as a string, that fits ${inner}`);
 }
 
 function withNulls(schema: JsonSchema): JsonSchema {
   const { properties, required } = schema;
   if (!isSchema(properties)) return schema;
-  // Converters expect an object for each member, and not the schemas `true` and `false`.
-  const members = Object.entries(properties)
-    .filter(([, member]) => member !== false)
-    .map(([name, given]) => {
-      const member = isSchema(given) ? given : {};
-      const isRequired = Array.isArray(required) && required.includes(name);
-      return [name, isRequired ? member : orNull(member)] as const;
-    });
+  const members = Object.entries(properties).map(([name, member]) => {
+    const isRequired = Array.isArray(required) && required.includes(name);
+    return [name, isRequired ? member : orNull(member as JsonSchema)] as const;
+  });
   return { ...schema, properties: Object.fromEntries(members) };
 }
 
