@@ -1,4 +1,4 @@
-import type { Node } from './node.js';
+import type { Node, Span } from './node.js';
 
 export function childrenOf(node: Node): readonly Node[] {
   switch (node.kind) {
@@ -47,6 +47,11 @@ export function mapChildren(node: Node, change: (child: Node) => Node): Node {
     case 'comprehension':
       return { ...node, target: change(node.target), body: change(node.body) };
   }
+}
+
+/** A span is of one source, so what moves into another takes a place there. */
+export function placedAt(span: Span, node: Node): Node {
+  return { ...mapChildren(node, (child) => placedAt(span, child)), span };
 }
 
 interface Extent {

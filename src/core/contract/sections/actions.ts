@@ -1,3 +1,4 @@
+import { withSteadyJoins } from '../../expression/check/joins.js';
 import type { Fact, NamedAction, Role } from '../contract.js';
 import type { Report } from '../report.js';
 import type { ActionOutline } from './action-outline.js';
@@ -29,9 +30,10 @@ export function readAction(
   };
   const defined = new Map([...outline.fields, ...(outline.facts ?? [])].map(([name, { at }]) => [name, at]));
   const { lets, environment } = readLets(keys.let, declarations.forRule(outline), defined, report);
+  const afterWrites = withSteadyJoins(environment);
   const { effects, calls } = readEffects(
     keys.effects,
-    { entities: declarations.entities, operations, input: outline, defined, environment },
+    { entities: declarations.entities, operations, input: outline, defined, environment: afterWrites },
     report,
   );
   const rules: NamedAction = {
@@ -51,7 +53,7 @@ export function readAction(
     effects,
     calls: forward ? [...calls, readForwardedCall(forward, outline, environment, report)] : calls,
   };
-  const action = { ...rules, ...readReturns(keys.returns, environment, rules.effects, report) };
+  const action = { ...rules, ...readReturns(keys.returns, afterWrites, rules.effects, report) };
   report.places.set(action, outline.at).set(input, outline.at);
   return action;
 }

@@ -1,4 +1,6 @@
+import { withJoinsWrittenOut } from '../../expression/check/joins.js';
 import type { Environment, Expression } from '../../expression/expression.js';
+import type { Node } from '../../expression/node.js';
 import { maxLets } from '../bounds.js';
 import { compareText, type Location } from '../diagnostic.js';
 import type { Report } from '../report.js';
@@ -6,7 +8,7 @@ import { counted, quoted } from '../wording.js';
 import { readEntries } from '../yaml/read.js';
 import type { Entry, Scalar, Tree } from '../yaml/tree.js';
 import { readExpression, unknownNamesIn } from './expression.js';
-import type { Member } from '../../expression/type.js';
+import { isJoined, type Member } from '../../expression/type.js';
 import { checkName, whyReservedInAction } from './names.js';
 
 /** The `let` values, and the environment with them in it. Each is compiled after those that it reads. */
@@ -18,7 +20,8 @@ export function readLets(
 ): { lets: Map<string, Expression>; environment: Environment } {
   const pending = new Map(readNames(tree, defined, report).map((entry) => [entry.key.text, entry]));
   const variables = new Map(inputs.variables);
-  const environment = { ...inputs, variables };
+  const joins = new Map<string, Node>();
+  const environment = { ...inputs, variables, joins };
   const lets: [string, Expression][] = [];
   const path: string[] = [];
 
@@ -31,6 +34,7 @@ export function readLets(
     if (expression) {
       lets.push([name, expression]);
       const { type } = expression.node;
+      if (isJoined(type)) joins.set(name, withJoinsWrittenOut(expression.node, environment));
       const readsFlag = type.kind === 'boolean' && expression.possibilities !== undefined;
       variables.set(name, { type: readsFlag ? { kind: 'boolean', readsFlag } : type, optional: false });
     } else {

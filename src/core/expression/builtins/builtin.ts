@@ -23,6 +23,8 @@ export interface Builtin {
   readonly cost?: (args: readonly Node[]) => number;
   /** The hint for arguments that do not fit, where the list of parameters would not tell enough. */
   readonly usage?: string;
+  /** It judges the parts that this argument is joined from, so a `let` there is written out. */
+  readonly readsPartsOf?: number;
   /** Mistakes that the types do not show. */
   readonly problems?: (...args: Node[]) => readonly ExpressionProblem[];
   /** If given, a call on a literal is evaluated when it is compiled; this is the hint should it fail. */

@@ -116,6 +116,7 @@ export const places: readonly Builtin[] = [
     name: 'within',
     parameters: ['string', 'string'],
     result: booleanType,
+    readsPartsOf: 1,
     problems: rootProblems,
     cost: (args) => 2 * scanCost(args),
     implementation: within,

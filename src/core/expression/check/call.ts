@@ -1,4 +1,5 @@
 import { builtinOf, functionNames, overloadsOf } from '../builtins/catalog.js';
+import { withJoinsWrittenOut } from './joins.js';
 import { asMap } from './literal.js';
 import { evaluatorOf } from '../evaluator.js';
 import type { Context } from '../expression.js';
@@ -58,8 +59,11 @@ export function checkCall(
   context: CheckContext,
 ): Node | undefined {
   if (!operands.every((operand) => operand !== undefined)) return undefined;
-  const args = builtinOf(name, operands) ? operands : withMaps(name, operands);
-  const builtin = builtinOf(name, args);
+  const given = builtinOf(name, operands) ? operands : withMaps(name, operands);
+  const builtin = builtinOf(name, given);
+  const args = given.map((arg, place) =>
+    place === builtin?.readsPartsOf ? withJoinsWrittenOut(arg, context.environment, context.loopVariables) : arg,
+  );
   const result = builtin?.result;
   const fitting = typeof result === 'function' ? result(...args.map((arg) => arg.type)) : result;
   if (!builtin || !fitting) return reportMismatch(name, operands, at, context);

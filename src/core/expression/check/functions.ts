@@ -4,7 +4,7 @@ import { maxCallLevels, maxExpandedParts, maxExpandedPartsInContract } from '../
 import type { ExpressionProblem, SharedFunction } from '../expression.js';
 import type { Node, Span } from '../node.js';
 import { withBrackets } from '../syntax.js';
-import { extentOf, mapChildren } from '../walk.js';
+import { extentOf, placedAt } from '../walk.js';
 import { report, spanOf, type Check, type CheckContext, type Meaning } from './context.js';
 import { withLocal } from './locals.js';
 import { checkMeaning } from './optionals.js';
@@ -125,11 +125,6 @@ function spend(parts: number, at: Span, context: CheckContext): boolean {
 function partsOf(meaning: Meaning | undefined): number {
   if (meaning?.kind !== 'optional') return meaning ? extentOf(meaning).parts : 0;
   return meaning.tests.reduce((sum, test) => sum + partsOf(test), partsOf(meaning.value));
-}
-
-/** A span is of one source, so what moves into another takes a place there. */
-function placedAt(span: Span, node: Node): Node {
-  return { ...mapChildren(node, (child) => placedAt(span, child)), span };
 }
 
 function meaningAt(span: Span, meaning: Meaning): Meaning {
