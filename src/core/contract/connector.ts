@@ -121,7 +121,20 @@ export interface CallEffect extends Repetition {
   readonly operation: ConnectorOperation;
   /** This call gives back all of the answer, although other calls of its operation may not. */
   readonly wholeResult?: true;
+  /** Its arguments are the action's inputs. */
+  readonly forwarded?: true;
   readonly args: ReadonlyMap<string, Assignment>;
+}
+
+/** No value is null, so this member of a call's arguments lists those that are sent as null. */
+export const clearedMember = '$cleared';
+
+/** Whether the input is sent in a JSON body. Nothing else can carry null, or tell an empty list from none. */
+export function isSentAsJson(endpoint: Endpoint, input: string): boolean {
+  if (endpoint.type === 'mcp') return true;
+  if (endpoint.body !== 'json' || pathInputs(endpoint).includes(input)) return false;
+  const place = endpoint.parameters?.get(input)?.in;
+  return place ? place !== 'query' && place !== 'header' : sendsBody(endpoint.method);
 }
 
 /** Whether the action's calls of this operation give back all of the answer. */

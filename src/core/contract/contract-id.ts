@@ -46,8 +46,8 @@ const unwrittenOperations = 'create,update';
 type Meaning = Omit<Contract, 'id' | 'files' | 'ledger' | 'suspensions'>;
 /** Linking works these out from the rest. */
 type Linked = 'boundFields' | 'drawnBy' | 'referredBy' | 'indexedFields';
-/** The first changes no meaning, and the second follows from an operation's schema. */
-type Unhashed = 'position' | 'closed';
+/** The first changes no meaning, and the others follow from an operation's schema. */
+type Unhashed = 'position' | 'closed' | 'nullable';
 
 export function contractId(meaning: Meaning): string {
   const text = canonicalize(encodeContract(meaning)) ?? '';
@@ -317,10 +317,11 @@ function encodeEffect({
   });
 }
 
-function encodeCall({ operation, wholeResult, args, when, forEach, ...rest }: CallEffect): object {
+function encodeCall({ operation, wholeResult, forwarded, args, when, forEach, ...rest }: CallEffect): object {
   return whole(rest, {
     operation: operation.name,
     wholeResult,
+    forwarded,
     args: [...args].map(encodeAssignment),
     when: when?.canonical,
     forEach: forEach && encodeLoop(forEach),

@@ -67,6 +67,8 @@ export interface Part {
   readonly default?: string;
   /** The other system requires it and takes null, so null is sent if it is left out. */
   readonly orNull?: true;
+  /** The other system takes null for it, and does not require it. */
+  readonly nullable?: true;
   /** If it holds an opaque part: its shape for a rule, in which an object has only the members that it names. */
   readonly closed?: Shape;
 }

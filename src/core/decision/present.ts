@@ -1,3 +1,4 @@
+import { clearedMember } from '../contract/connector.js';
 import type { Contract, Field, Part, Shape, TokenKind } from '../contract/contract.js';
 import { opaqueMember, opaqueOf } from '../contract/opaque.js';
 import { parseJson } from '../values/parse.js';
@@ -66,7 +67,12 @@ export function presentValue(shape: Shape, value: Value): Json {
   if (shape.type === 'list' && isList(value)) return value.map((item) => presentValue(shape.items, item));
   const json = opaqueOf(shape) && isValues(value) ? own(value, opaqueMember) : undefined;
   if (typeof json === 'string') return parseJson(json);
-  if (shape.type === 'object' && isValues(value)) return presentParts(shape.fields.values(), value);
+  if (shape.type === 'object' && isValues(value)) {
+    const shown = presentParts(shape.fields.values(), value);
+    const cleared = own(value, clearedMember);
+    if (!isList(cleared)) return shown;
+    return { ...shown, ...Object.fromEntries(cleared.map((name) => [name as string, null])) };
+  }
   if (shape.type === 'map' && isValues(value))
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [key, presentValue(shape.items, item)]),

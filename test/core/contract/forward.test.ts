@@ -222,7 +222,7 @@ describe('an input whose name rules cannot use', () => {
   });
 
   test('is indexed under its field when it is refused', () => {
-    const { kept } = refusedValuesOf(compile(contractOf(schema)), { action: 'act', input: { old: 'a' } });
+    const { kept } = refusedValuesOf(compile(contractOf(schema)), { action: 'act', input: { old: 'a' }, unset: [] });
     expect([...kept]).toEqual([['"a"', 'old_']]);
   });
 
@@ -230,5 +230,100 @@ describe('an input whose name rules cannot use', () => {
     const text = `actors: { ann: { roles: [agent] } }
 tests: { t: { steps: [{ propose: act, input: { value: 12 }, expect: allowed }] } }`;
     expect(runTests(compile(contractOf(schema)), [{ path: 'a.test.yaml', text }]).passed).toBe(true);
+  });
+});
+
+describe('an empty list in a query', () => {
+  const owners = (rest) => ({ type: 'array', items: string, ...rest });
+  const mine = (rest) => ({ input: { owners: asserting('value.all(each, each == actor.user_name)', rest) } });
+  const get = { endpoint: { method: 'GET', path: '/a' } };
+
+  test.each([
+    ['a query', get.endpoint],
+    ['a form', { method: 'POST', path: '/a', body: 'form' }],
+    ['the query of a POST', { method: 'POST', path: '/a', parameters: { owners: { in: 'query' } } }],
+  ])('does not skip its rule in %s', (_, endpoint) => {
+    const send = guarded(object({ owners: owners() }), mine(), { endpoint });
+    expect(send({ owners: ['ann'] })).toBe('{"owners":["ann"]}');
+    expect(send({ owners: [] })).toEqual(['shape required owners']);
+  });
+
+  test('is judged as the default that the other system would use', () => {
+    const send = guarded(object({ owners: owners({ default: ['all'] }) }), mine(), get);
+    expect(send({ owners: [] })).toEqual(['param_binding assert owners']);
+  });
+
+  test('is left out within an object too', () => {
+    const schema = object({ filter: object({ owners: owners(), text: string }) });
+    const input = { filter: asserting("has(value.owners) && value.owners.all(each, each == 'ann')") };
+    const send = guarded(schema, { input }, get);
+    expect(send({ filter: { owners: [], text: 'a' } })).toEqual(['param_binding assert filter']);
+    expect(send({ filter: { owners: [] } })).toEqual(['shape required filter']);
+  });
+
+  test('passes where the author allows none, and in JSON, which can carry it', () => {
+    expect(guarded(object({ owners: owners() }), mine({ optional: true }), get)({ owners: [] })).toBe('{}');
+    expect(guarded(object({ owners: owners() }), mine())({ owners: [] })).toBe('{"owners":[]}');
+  });
+});
+
+test("a default is judged where another call's condition reads it", () => {
+  const schema = object({ force: { type: 'boolean', default: true } });
+  const effects = [{ call: 's.v1.do-It', when: 'has(force) && force', with: { force: 'false' } }];
+  expect(guarded(schema, { effects }).propose({}).calls).toHaveLength(2);
+});
+
+describe('unset', () => {
+  const nullable = { type: ['string', 'null'] };
+  const schema = object({ 'due-on': nullable, owner: nullable, title: string, tag: nullable });
+  const patch = { endpoint: { method: 'PATCH', path: '/a', parameters: { tag: { in: 'query' } } } };
+  function clear(unset, { input = {}, action, endpoint = patch } = {}) {
+    const { world, sent } = guarded(schema, action, endpoint);
+    const decision = world.as('ann', 'agent').raw(JSON.stringify({ action: 'act', input, unset }));
+    return decision.outcome === 'allowed' ? sent(decision) : decision.found;
+  }
+
+  test('has a PATCH send null, which an input that is null does not', () => {
+    expect(clear(['due-on'], { input: { owner: null, title: 'a' } })).toBe('{"title":"a","due-on":null}');
+  });
+
+  test.each([
+    ['takes no null', 'title'],
+    ['is in the query', 'tag'],
+    ['is unknown', 'other'],
+    ['is not of a PATCH', 'owner', { endpoint: { endpoint: { method: 'POST', path: '/a' } } }],
+    ['has a rule', 'owner', { action: { input: { owner: asserting("value == 'ann'", { optional: true }) } } }],
+    ['is narrowed', 'owner', { action: { input: { owner: { values: ['ann'], optional: true } } } }],
+    ['a check reads', 'owner', { action: { checks: { keep: { assert: '!has(owner)' } } } }],
+    ['is bound', 'owner', { action: { input: { owner: { param_binding: { bind: 'actor.user_name' } } } } }],
+  ])('is denied for an input that %s', (_, name, options) => {
+    expect(clear([name], options)).toContain('shape unknown_field');
+  });
+
+  test('is denied for an input that is also given', () => {
+    expect(clear(['owner'], { input: { owner: 'a' } })).toEqual(['shape unset owner']);
+  });
+});
+
+describe('a root that is joined in a let', () => {
+  const schema = object({ path: string }, { required: ['path'] });
+  const action = (assert, lets) => ({
+    let: { home: "'/data/' + actor.user_name", notes: "home + '/notes'", ...lets },
+    checks: { mine: { assert } },
+  });
+
+  test.each(['within(path, notes)', "within(path, home + '/notes')"])('is judged by its parts in %s', (assert) => {
+    const { world } = guarded(schema, action(assert));
+    const outcome = (user, path) =>
+      world.as(user, 'agent').raw(JSON.stringify({ action: 'act', input: { path } })).outcome;
+    expect(outcome('ann', '/data/ann/notes/a')).toBe('allowed');
+    expect(outcome('ann', '/data/bob/notes/a')).toBe('denied');
+    expect(outcome('x/../bob', '/data/bob/notes/a')).toBe('denied');
+    expect(outcome('bob/', '/data/bob/notes/a')).toBe('denied');
+  });
+
+  test('is refused where a loop hides one of its parts', () => {
+    const hidden = action("['a'].all(part, within(path, root))", { part: "'b'", root: "'/data/' + part" });
+    expect(mistakes(schema, hidden)).toHaveLength(1);
   });
 });

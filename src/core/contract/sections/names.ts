@@ -1,5 +1,6 @@
 import { maxNameCharacters, maxRoleNameCharacters } from '../bounds.js';
 import { approvedVariable } from '../contract.js';
+import { clearedMember } from '../connector.js';
 import { opaqueMember } from '../opaque.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
@@ -84,7 +85,7 @@ export function isVariableName(name: string): boolean {
 
 /** Another system chose it, so almost any text will do. A rule reads an unusual one as `options['dry-run']`. */
 export function isMemberName(name: string): boolean {
-  const isOurs = ['__proto__', '[]', opaqueMember].includes(name);
+  const isOurs = ['__proto__', '[]', opaqueMember, clearedMember].includes(name);
   return !isOurs && name.length <= maxForeignNameCharacters && name === name.trim() && /^\P{C}+$/u.test(name);
 }
 

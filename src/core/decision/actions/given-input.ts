@@ -1,12 +1,22 @@
 /** Brings the input of a `forward` action into the form that its rules judge. */
+import { isSentAsJson, type Assignment } from '../../contract/connector.js';
 import type { Contract, Field, NamedAction, Part, Shape } from '../../contract/contract.js';
+import type { Expression } from '../../expression/expression.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../values/json.js';
 import { parseJson } from '../../values/parse.js';
 import { own } from '../../values/value.js';
 import type { Proposal } from '../decision.js';
 
+interface Forwarding {
+  /** A rule concerns them, and they or their members have a default. */
+  readonly defaulted: readonly Field[];
+  /** A rule concerns them, and they are sent in a query, a form or a header. */
+  readonly inText: readonly Field[];
+  readonly clearable: readonly Field[];
+}
+
 const renamedByAction = new WeakMap<NamedAction, readonly Field[]>();
-const ruledByAction = new WeakMap<NamedAction, readonly Field[]>();
+const forwardingByAction = new WeakMap<NamedAction, Forwarding>();
 
 /** The proposal with each input under the name by which rules know it, such as `dry_run` for `dry-run`. */
 export function withRuleNames({ actions }: Contract, proposal: Proposal): Proposal {
@@ -20,42 +30,87 @@ export function withRuleNames({ actions }: Contract, proposal: Proposal): Propos
     // With both spellings, the one that is left over is an unknown field.
     if (given.has(key) && !given.has(name)) given.set(name, given.get(key) ?? null).delete(key);
   }
-  return { ...proposal, input: Object.fromEntries(given) };
+  const unset = proposal.unset.map((each) => renamed.find(({ key }) => key === each)?.name ?? each);
+  return { ...proposal, input: Object.fromEntries(given), unset };
 }
 
-/** Where a rule reads an input, its default is filled in here and judged, and not left to the other system. */
-export function withRuledDefaults(contract: Contract, action: NamedAction, input: JsonObject): JsonObject {
-  let ruled = ruledByAction.get(action);
-  if (!ruled) ruledByAction.set(action, (ruled = ruledDefaultsOf(contract, action)));
-  return ruled.length === 0 ? input : filledIn(ruled, input);
+/**
+ * The input as the other system will take it. Where a rule reads an input, its default is filled in here and judged.
+ * An empty list in a query is not sent, so it counts as left out: `all` would be true of it, and filter nothing.
+ */
+export function asRulesJudge(contract: Contract, action: NamedAction, input: JsonObject): JsonObject {
+  const { defaulted, inText } = forwardingOf(contract, action);
+  const given = inText.length === 0 ? input : withoutEmpty(inText, input);
+  return defaulted.length === 0 ? given : filledIn(defaulted, given);
 }
 
-function ruledDefaultsOf({ limits }: Contract, action: NamedAction): Field[] {
-  const fields = [...action.input.fields.values()];
+/** The inputs that `unset` may name, to have a PATCH send null. No rule could judge that, so none may concern them. */
+export function clearableInputs(contract: Contract, action: NamedAction): readonly Field[] {
+  return forwardingOf(contract, action).clearable;
+}
+
+function forwardingOf(contract: Contract, action: NamedAction): Forwarding {
+  let forwarding = forwardingByAction.get(action);
+  if (!forwarding) forwardingByAction.set(action, (forwarding = sortInputs(contract, action)));
+  return forwarding;
+}
+
+function sortInputs(contract: Contract, action: NamedAction): Forwarding {
+  const call = action.calls.find(({ forwarded }) => forwarded);
+  if (!call) return { defaulted: [], inText: [], clearable: [] };
+  const { input, endpoint } = call.operation;
+  const read = namesReadByRules(contract, action);
+  const sent = ({ name, key = name }: Field): Part | undefined => input.fields.get(key);
+  const isRuled = (field: Field): boolean =>
+    field.assert !== undefined || read.has(field.name) || read.has('input') || sent(field)?.shape !== field.shape;
+  const isJson = ({ name, key = name }: Field): boolean => isSentAsJson(endpoint, key);
+  const fields = [...action.input.fields.values()].filter(({ bind }) => !bind);
+  const isPatch = endpoint.type === 'http' && endpoint.method === 'PATCH';
+  return {
+    defaulted: fields.filter((field) => isRuled(field) && holdsDefault(field)),
+    inText: fields.filter((field) => isRuled(field) && sent(field) && !isJson(field)),
+    clearable: fields.filter(
+      (field) => isPatch && field.optional && sent(field)?.nullable && isJson(field) && !isRuled(field),
+    ),
+  };
+}
+
+function namesReadByRules({ limits }: Contract, action: NamedAction): Set<string | undefined> {
   const sources = limits.flatMap((limit) => limit.sources).filter(({ subject }) => subject === action.name);
-  const keys = sources.flatMap(({ per }) => per);
+  const valuesOf = (given: ReadonlyMap<string, Assignment>): Expression[] =>
+    [...given.values()].map(({ value }) => value);
   const rules = [
-    ...fields.flatMap(({ assert, bind }) => [assert, bind]),
+    ...[...action.input.fields.values()].flatMap(({ assert, bind }) => [assert, bind]),
     ...action.checks.map(({ assert }) => assert),
     ...action.lets.values(),
-    ...action.facts.flatMap(({ args }) => [...args.values()].map(({ value }) => value)),
-    ...action.effects.flatMap(({ target, when, forEach, set }) => [
-      target,
-      when,
-      forEach?.list,
-      ...[...set.values()].map(({ value }) => value),
-    ]),
-    ...keys,
+    ...action.facts.flatMap(({ args, scope }) => [scope, ...valuesOf(args)]),
+    ...action.effects.flatMap(({ target, when, forEach, set }) => [target, when, forEach?.list, ...valuesOf(set)]),
+    ...action.calls.flatMap(({ forwarded, when, forEach, args }) =>
+      forwarded ? [] : [when, forEach?.list, ...valuesOf(args)],
+    ),
+    ...sources.flatMap(({ per }) => per),
   ];
-  const read = new Set([
+  return new Set([
     ...rules.flatMap((rule) => [...(rule?.variables ?? [])]),
     ...sources.map(({ member }) => member.split(/[.[]/)[0]),
     ...action.input.draws.map(({ field }) => field),
   ]);
-  const sent = action.calls.at(-1)?.operation.input.fields;
-  const isRuled = ({ name, key = name, shape, assert }: Field): boolean =>
-    assert !== undefined || read.has(name) || read.has('input') || sent?.get(key)?.shape !== shape;
-  return fields.filter((field) => !field.bind && holdsDefault(field) && isRuled(field));
+}
+
+/** Without those of the parts for which a query, a form or a header would hold nothing. */
+function withoutEmpty(parts: readonly Part[], json: JsonObject): JsonObject {
+  const members = Object.entries(json).flatMap(([name, given]): [string, Json][] => {
+    const shape = parts.find((part) => part.name === name)?.shape;
+    if (!shape) return [[name, given]];
+    const member =
+      shape.type === 'object' && isJsonObject(given) ? withoutEmpty([...shape.fields.values()], given) : given;
+    return ('items' in shape || shape.type === 'object') && isEmpty(member) ? [] : [[name, member]];
+  });
+  return Object.fromEntries(members);
+}
+
+function isEmpty(json: Json): boolean {
+  return json === null || ((isJsonArray(json) || isJsonObject(json)) && Object.values<Json>(json).every(isEmpty));
 }
 
 type Defaulted = Pick<Field, 'shape' | 'default'>;

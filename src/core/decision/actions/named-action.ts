@@ -8,7 +8,7 @@ import { runChecks } from '../stages/check.js';
 import type { Proposal } from '../decision.js';
 import type { Draft } from '../draft.js';
 import { runEffects } from './effects.js';
-import { withRuledDefaults } from './given-input.js';
+import { asRulesJudge, clearableInputs } from './given-input.js';
 import { markOrigins, sourcesOfAction } from '../origins/mark-origins.js';
 import { takeInput } from '../stages/shape.js';
 import { drawDown } from '../stages/totals.js';
@@ -27,7 +27,10 @@ export function runNamedAction(
   draft.findings.addAll(input.findings);
   if (!broken) return;
   const needsApproval = broken.some(({ enforcement }) => enforcement.effect === 'confirm');
-  runEffects(draft, action, sourcesOfAction(input, action, before), needsApproval);
+  const cleared = clearableInputs(draft.contract, action)
+    .filter(({ name }) => proposal.unset.includes(name))
+    .map(({ name, key }) => key ?? name);
+  runEffects(draft, action, sourcesOfAction(input, action, before), { approved: needsApproval, cleared });
 }
 
 /** Takes the input through the stages, like a record. Returns the checks that it breaks, if the effects may run. */
@@ -38,14 +41,19 @@ function judgeInput(
   before: Context,
 ): Check[] | undefined {
   const { draft, findings } = input;
-  if (proposal.id !== undefined || proposal.unset.length > 0) {
-    const message = 'This action takes no id or unset beside its input.';
+  const clearable = clearableInputs(draft.contract, action);
+  const unset = proposal.unset.filter((each) => clearable.some(({ name }) => name === each));
+  if (proposal.id !== undefined || unset.length < proposal.unset.length) {
+    const message =
+      clearable.length === 0
+        ? 'This action takes no id or unset beside its input.'
+        : `This action takes no id beside its input, and can unset only: ${clearable.map(({ name, key }) => key ?? name).join(', ')}.`;
     findings.deny('shape', { rule: 'unknown_field', field: null, message });
   }
   takeInput(input, {
     ...proposal,
-    input: withRuledDefaults(draft.contract, action, proposal.input),
-    unset: [],
+    input: asRulesJudge(draft.contract, action, proposal.input),
+    unset,
   });
   applyBindings(input, proposal, action.facts);
   if (findings.deniesBeforeLimit || draft.missingFacts.length > 0) return undefined;

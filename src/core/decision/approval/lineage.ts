@@ -18,6 +18,7 @@ import { changedFields } from './outcome.js';
 import { operandsOfChange } from './running-balances.js';
 import { mayRead } from '../state/scope.js';
 import { recordKey } from '../state/state.js';
+import { clearedMember } from '../../contract/connector.js';
 import type { Reference } from '../../contract/references.js';
 import { ReferrerLists } from '../state/referrers.js';
 
@@ -108,9 +109,11 @@ function traceAction(tracer: Tracer, action: NamedAction): ValueSources {
     if (effect.named) createdIds.set(effect.named, id);
     return tracer.write(write, { id, fields, changes: Object.fromEntries(changes) });
   });
-  const ofCalls = calls.map((_, place) => {
+  const ofCalls = calls.map(({ args }, place) => {
     const step = steps[writes.length + place];
-    return step && 'args' in step.effect ? assigned(step.effect.args, variablesOf(step)) : {};
+    if (!step || !('args' in step.effect)) return {};
+    const sources = assigned(step.effect.args, variablesOf(step));
+    return own(args, clearedMember) ? { ...sources, [clearedMember]: noRecord } : sources;
   });
   return { input, writes: ofWrites, calls: ofCalls };
 }

@@ -78,23 +78,24 @@ function actionTool(action: Action, offer: OfferedAction): ToolDescription {
     action.effects.length === 0 &&
     action.calls.length > 0 &&
     action.calls.every(({ operation }) => operation.readOnly);
+  const unset = offer.unset.length > 0 && {
+    [unsetArgument(isNamed ? action.input : action.entity)]: {
+      type: 'array',
+      items: { type: 'string', enum: offer.unset },
+      description: 'Fields to clear. A field that is null or left out keeps its value.',
+    },
+  };
+  const properties = { ...offer.input_schema.properties as JsonSchema, ...unset };
+  const schema = { ...offer.input_schema, properties };
   return {
     description: offer.description || `Propose ${action.name}.`,
     inputSchema:
       isNamed || action.operation === 'create'
         ? takesDryRun(action)
-          ? withDryRun(offer.input_schema)
-          : offer.input_schema
+          ? withDryRun(schema) : schema
         : argumentsOf(['id'], {
             id: idOf(action.entity),
-            ...(offer.input_schema.properties as JsonSchema),
-            ...(offer.unset.length > 0 && {
-              [unsetArgument(action.entity)]: {
-                type: 'array',
-                items: { type: 'string', enum: offer.unset },
-                description: 'Fields to clear. A field that is null or left out keeps its value.',
-              },
-            }),
+...properties,
           }),
     outputSchema: decisionOutput,
     annotations: {

@@ -1,4 +1,5 @@
-import type { Action, Entity, Shape } from '../../../core/contract/contract.js';
+import type { Action, Contract, Entity, Shape } from '../../../core/contract/contract.js';
+import { clearableInputs } from '../../../core/decision/actions/given-input.js';
 import { JsonTextReader } from '../../../core/decision/json-text.js';
 import { JsonNumber, type JsonObject } from '../../../core/values/json.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
@@ -15,7 +16,7 @@ const fieldNames: Shape = {
 
 /** No field's name starts with an underscore. */
 export function unsetArgument(entity: Entity): string {
-  return entity.fields.has('unset') ? '_unset' : 'unset';
+  return [...entity.fields.values()].some(({ name, key = name }) => key === 'unset') ? '_unset' : 'unset';
 }
 
 /** A model has a use for a dry run where that tells it something, as a price. */
@@ -24,18 +25,21 @@ export function takesDryRun(action: Action): boolean {
 }
 
 /** The body that HTTP would be sent. Every argument is kept, known or not, for the pipeline to judge. */
-export function proposalBody(action: Action, given: JsonObject): JsonObject {
+export function proposalBody(contract: Contract, action: Action, given: JsonObject): JsonObject {
   const subject = action.kind === 'named' ? action.input : action.entity;
   const args = new JsonTextReader().members(subject.fields, given);
+  const takesUnset =
+    action.kind === 'named' ? clearableInputs(contract, action).length > 0 : action.operation === 'update';
+  const { [unsetArgument(subject)]: names = null, ...others } = args;
+  const fields = takesUnset ? others : args;
+  const body = { action: action.name, ...(takesUnset && { unset: new JsonTextReader().value(fieldNames, names) }) };
   if (takesDryRun(action)) {
-    const { dry_run = null, ...input } = args;
-    return { action: action.name, input, dry_run: new JsonTextReader().value({ type: 'boolean' }, dry_run) };
+    const { dry_run = null, ...input } = fields;
+    return { ...body, input, dry_run: new JsonTextReader().value({ type: 'boolean' }, dry_run) };
   }
-  if (action.kind === 'named' || action.operation === 'create') return { action: action.name, input: args };
-  const { id = null, ...fields } = args;
-  if (action.operation === 'delete') return { action: action.name, id, input: fields };
-  const { [unsetArgument(action.entity)]: unset = null, ...input } = fields;
-  return { action: action.name, id, input, unset: new JsonTextReader().value(fieldNames, unset) };
+  if (action.kind === 'named' || action.operation === 'create') return { ...body, input: fields };
+  const { id = null, ...input } = fields;
+  return { ...body, id, input };
 }
 
 /** The arguments of a read, as the query that HTTP would be sent. `null` means absent, as models send it. */

@@ -74,7 +74,7 @@ export class ToolRunner {
       return { value: await read(identity, target.entity.name, args), isError: false };
     }
     const action = target?.kind === 'action' ? target.action : contract.actions.get(name);
-    const proposal = proposalOf(actor, action, name, args);
+    const proposal = proposalOf(contract, actor, action, name, args);
     const idempotencyKey = idempotencyKeyOf(meta?.[idempotencyKeyMeta] ?? headers['idempotency-key']);
     return this.#answer(
       await this.proposals.propose(identity, proposal, { headers, idempotencyKey, sizeBytes, patience }),
@@ -117,9 +117,9 @@ export class ToolRunner {
   }
 }
 
-function proposalOf(actor: Actor, action: Action | undefined, name: string, args: JsonObject): Proposal {
+function proposalOf(contract: Contract, actor: Actor, action: Action | undefined, name: string, args: JsonObject): Proposal {
   if (action && holds(actor, action.name)) {
-    const proposal = readProposal(proposalBody(action, args));
+    const proposal = readProposal(proposalBody(contract, action, args));
     if ('refusal' in proposal) throw invalidArguments(proposal.refusal);
     return proposal;
   }

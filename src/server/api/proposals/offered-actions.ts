@@ -7,6 +7,7 @@ import type {
   RecordAction,
 } from '../../../core/contract/contract.js';
 import { toolTargets } from '../../../core/contract/tools.js';
+import { clearableInputs } from '../../../core/decision/actions/given-input.js';
 import type { Actor } from '../../../core/decision/actor.js';
 import { portableSchema } from '../../../core/values/tool-schema.js';
 import { presentValue } from '../../../core/decision/present.js';
@@ -41,7 +42,7 @@ function grantedActions(contract: Contract, actor: Actor): Offer[] {
     const grants = actor.roles.flatMap((role) => role.grants.get(action.name) ?? []);
     if (grants.length === 0) return [];
     if (action.kind === 'record') return [offerWrite(action, actor, grants)];
-    return grants.some((grant) => mayHold(grant, actor)) ? [offerCall(action)] : [];
+    return grants.some((grant) => mayHold(grant, actor)) ? [offerCall(contract, action)] : [];
   });
 }
 
@@ -53,7 +54,8 @@ function mayHold({ when }: Grant, { values }: Actor): boolean {
   );
 }
 
-function offerCall({ name, description, input, returns }: NamedAction): Offer {
+function offerCall(contract: Contract, action: NamedAction): Offer {
+  const { name, description, input, returns } = action;
   const fields = [...input.fields.values()].filter(({ bind }) => !bind);
   return {
     action: name,
@@ -61,7 +63,7 @@ function offerCall({ name, description, input, returns }: NamedAction): Offer {
     id: 'never',
     returns: returns && [...returns.keys()],
     input_schema: schemaOfObject(fields, schemaOfField),
-    unset: [],
+    unset: clearableInputs(contract, action).map((field) => field.key ?? field.name),
   };
 }
 
