@@ -3,7 +3,14 @@ import type { Contract, Opaque, Part, Shape } from '../contract/contract.js';
 import { CountersignError } from '../error.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../values/json.js';
 import { maxJsonValues, parseJson } from '../values/parse.js';
-import { alternativesOf, isSchema, jsonTextMember, namesType, takesText, type JsonSchema } from '../values/tool-schema.js';
+import {
+  alternativesOf,
+  isSchema,
+  jsonTextMember,
+  namesType,
+  takesText,
+  type JsonSchema,
+} from '../values/tool-schema.js';
 import { own } from '../values/value.js';
 import type { Proposal } from './decision.js';
 

@@ -85,7 +85,9 @@ function withStrictParts(schema: JsonSchema): JsonSchema {
   return {
     ...schema,
     ...withSubschemas(without(schema, ['properties', 'items', 'prefixItems']), strictSchema),
-    ...(members && { properties: Object.fromEntries(members.map(([name, each]) => [name, valueSchema(each)])) }),
+    ...(members && {
+      properties: Object.fromEntries(members.map(([name, each]) => [name, valueSchema(each)])),
+    }),
     ...((type === 'array' || items !== undefined) && items !== false && { items: values(items) }),
     ...(prefixItems !== undefined && { prefixItems: values(prefixItems) }),
   };
@@ -98,8 +100,7 @@ function strictSchema(given: JsonSchema, besideText = false): JsonSchema {
   const hasMembers = isSchema(properties) && Object.keys(properties).length > 0;
   const saysMore = isSchema(others) && Object.keys(others).length > 0;
   if (others === false) return withNulls(withStrictParts(schema));
-  if (hasMembers && !saysMore)
-    return withNulls(withStrictParts(without(schema, ['additionalProperties'])));
+  if (hasMembers && !saysMore) return withNulls(withStrictParts(without(schema, ['additionalProperties'])));
   const inner = stringifyJson(without(schema, ['description']));
   if (besideText) return noted({ ...freeObject, description }, `Must fit ${inner}`);
   return noted({ type: 'string', description }, `A JSON object, written as a string, that fits ${inner}`);

@@ -288,7 +288,8 @@ export class CallStore {
   #resultOf({ id, state, cause, response, at, succeeded, sealed }: StatusRow): CallResult {
     if (sealed !== null && succeeded === (state === 'succeeded')) {
       const kept = openResult(this.keyring, id, sealed);
-      if ((kept.error?.cause ?? null) === cause) return kept;
+      // A success that had no room to be stored has no cause in the log.
+      if (cause === null ? succeeded : kept.error?.cause === cause) return kept;
     }
     if (cause !== null) return { error: { cause } };
     const isErased =

@@ -222,7 +222,11 @@ describe('an input whose name rules cannot use', () => {
   });
 
   test('is indexed under its field when it is refused', () => {
-    const { kept } = refusedValuesOf(compile(contractOf(schema)), { action: 'act', input: { old: 'a' }, unset: [] });
+    const { kept } = refusedValuesOf(compile(contractOf(schema)), {
+      action: 'act',
+      input: { old: 'a' },
+      unset: [],
+    });
     expect([...kept]).toEqual([['"a"', 'old_']]);
   });
 
@@ -292,7 +296,11 @@ describe('unset', () => {
     ['is in the query', 'tag'],
     ['is unknown', 'other'],
     ['is not of a PATCH', 'owner', { endpoint: { endpoint: { method: 'POST', path: '/a' } } }],
-    ['has a rule', 'owner', { action: { input: { owner: asserting("value == 'ann'", { optional: true }) } } }],
+    [
+      'has a rule',
+      'owner',
+      { action: { input: { owner: asserting("value == 'ann'", { optional: true }) } } },
+    ],
     ['is narrowed', 'owner', { action: { input: { owner: { values: ['ann'], optional: true } } } }],
     ['a check reads', 'owner', { action: { checks: { keep: { assert: '!has(owner)' } } } }],
     ['is bound', 'owner', { action: { input: { owner: { param_binding: { bind: 'actor.user_name' } } } } }],
@@ -312,15 +320,18 @@ describe('a root that is joined in a let', () => {
     checks: { mine: { assert } },
   });
 
-  test.each(['within(path, notes)', "within(path, home + '/notes')"])('is judged by its parts in %s', (assert) => {
-    const { world } = guarded(schema, action(assert));
-    const outcome = (user, path) =>
-      world.as(user, 'agent').raw(JSON.stringify({ action: 'act', input: { path } })).outcome;
-    expect(outcome('ann', '/data/ann/notes/a')).toBe('allowed');
-    expect(outcome('ann', '/data/bob/notes/a')).toBe('denied');
-    expect(outcome('x/../bob', '/data/bob/notes/a')).toBe('denied');
-    expect(outcome('bob/', '/data/bob/notes/a')).toBe('denied');
-  });
+  test.each(['within(path, notes)', "within(path, home + '/notes')"])(
+    'is judged by its parts in %s',
+    (assert) => {
+      const { world } = guarded(schema, action(assert));
+      const outcome = (user, path) =>
+        world.as(user, 'agent').raw(JSON.stringify({ action: 'act', input: { path } })).outcome;
+      expect(outcome('ann', '/data/ann/notes/a')).toBe('allowed');
+      expect(outcome('ann', '/data/bob/notes/a')).toBe('denied');
+      expect(outcome('x/../bob', '/data/bob/notes/a')).toBe('denied');
+      expect(outcome('bob/', '/data/bob/notes/a')).toBe('denied');
+    },
+  );
 
   test('is refused where a loop hides one of its parts', () => {
     const hidden = action("['a'].all(part, within(path, root))", { part: "'b'", root: "'/data/' + part" });

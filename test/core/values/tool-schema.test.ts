@@ -30,7 +30,9 @@ test.each([
 });
 
 test('what an untyped schema says is kept for the model', () => {
-  expect(offered({ description: 'A size.', enum: ['a', 1] }).description).toBe('A size. Must fit {"enum":["a",1]}');
+  expect(offered({ description: 'A size.', enum: ['a', 1] }).description).toBe(
+    'A size. Must fit {"enum":["a",1]}',
+  );
 });
 
 test('an object that may also be text is not asked for as text', () => {

@@ -17,7 +17,10 @@ interface Member {
 export function contractTypes(contract: Contract): string {
   const { id, actions, entities, queries } = contract;
   const body = objectType([
-    { name: 'actions', type: objectType([...actions.values()].map((action) => actionMember(contract, action))) },
+    {
+      name: 'actions',
+      type: objectType([...actions.values()].map((action) => actionMember(contract, action))),
+    },
     { name: 'records', type: objectType([...entities.values()].map(recordMember)) },
     ...(queries.size > 0
       ? [{ name: 'queries', type: objectType([...queries.values()].map(queryMember)) }]
@@ -35,7 +38,9 @@ function actionMember(contract: Contract, action: Action): Member {
     optional: field.optional || field.defaultValue !== undefined || operation === 'update',
   }));
   const clearable = (
-    action.kind === 'named' ? clearableInputs(contract, action) : fields.filter(({ optional }) => optional && operation === 'update')
+    action.kind === 'named'
+      ? clearableInputs(contract, action)
+      : fields.filter(({ optional }) => optional && operation === 'update')
   ).map(({ name, key }) => key ?? name);
   const target = [
     { name: 'id', type: operation ? 'string' : 'never', optional: !operation || operation === 'create' },

@@ -67,7 +67,12 @@ export function readForwardedCall(
     const assignment = readAssignment(variable, part, { input, environment, at }, report);
     if (assignment) args.set(part.name, assignment);
   }
-  return { operation, args, forwarded: true, ...(operation.output.fields.size === 0 && { wholeResult: true }) };
+  return {
+    operation,
+    args,
+    forwarded: true,
+    ...(operation.output.fields.size === 0 && { wholeResult: true }),
+  };
 }
 
 /** What rules call an input: `dry-run` is `dry_run`, and `value`, which they use already, is `value_`. */

@@ -90,7 +90,8 @@ export class SchemaReader {
           optional: !isRequired || orNull === true,
           position,
           ...(orNull && { orNull }),
-          ...(!isRequired && (flat.types?.includes('null') ?? opaqueOf(shape)) && { nullable: true as const }),
+          ...(!isRequired &&
+            (flat.types?.includes('null') ?? opaqueOf(shape)) && { nullable: true as const }),
           ...(presetText !== undefined && this.hasDefaults && !isRequired && { default: presetText }),
         };
       });

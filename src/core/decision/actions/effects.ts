@@ -23,7 +23,12 @@ const namedTwice = 'the same record is named twice';
  * Once something is missing, a denial may rest on it and does not count. The remaining effects then
  * still run, so that all that they lack is asked for in the same round.
  */
-export function runEffects(draft: Draft, action: NamedAction, before: Sources, { approved, cleared }: { approved: boolean; cleared: readonly string[] }): void {
+export function runEffects(
+  draft: Draft,
+  action: NamedAction,
+  before: Sources,
+  { approved, cleared }: { approved: boolean; cleared: readonly string[] },
+): void {
   const locals = new Map<string, Value>([[approvedVariable, approved]]);
   const context = draft.context((name) => locals.get(name) ?? before.context.variable(name));
   const goesOn = (): boolean => !draft.findings.deniesBeforeLimit;
@@ -116,12 +121,18 @@ function write(
   return undefined;
 }
 
-function call(draft: Draft, effect: CallEffect, sources: Sources, cleared: readonly string[]): string | undefined {
+function call(
+  draft: Draft,
+  effect: CallEffect,
+  sources: Sources,
+  cleared: readonly string[],
+): string | undefined {
   const { operation, args: assignments } = effect;
   if (draft.calls.length >= maxCallsPerAction) return `one action makes at most ${maxCallsPerAction} calls`;
   const prepared = argumentsFor(operation, assignments, sources.context);
   if ('fault' in prepared) return prepared.fault;
-  const args = effect.forwarded && cleared.length > 0 ? { ...prepared.args, [clearedMember]: cleared } : prepared.args;
+  const args =
+    effect.forwarded && cleared.length > 0 ? { ...prepared.args, [clearedMember]: cleared } : prepared.args;
   const untrusted = originsOfArguments(effect, args, sources);
   draft.calls.push({ id: draft.newRecordId(), operation: operation.name, args, untrusted });
   return undefined;

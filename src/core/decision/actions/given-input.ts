@@ -62,7 +62,10 @@ function sortInputs(contract: Contract, action: NamedAction): Forwarding {
   const read = namesReadByRules(contract, action);
   const sent = ({ name, key = name }: Field): Part | undefined => input.fields.get(key);
   const isRuled = (field: Field): boolean =>
-    field.assert !== undefined || read.has(field.name) || read.has('input') || sent(field)?.shape !== field.shape;
+    field.assert !== undefined ||
+    read.has(field.name) ||
+    read.has('input') ||
+    sent(field)?.shape !== field.shape;
   const isJson = ({ name, key = name }: Field): boolean => isSentAsJson(endpoint, key);
   const fields = [...action.input.fields.values()].filter(({ bind }) => !bind);
   const isPatch = endpoint.type === 'http' && endpoint.method === 'PATCH';
@@ -84,7 +87,12 @@ function namesReadByRules({ limits }: Contract, action: NamedAction): Set<string
     ...action.checks.map(({ assert }) => assert),
     ...action.lets.values(),
     ...action.facts.flatMap(({ args, scope }) => [scope, ...valuesOf(args)]),
-    ...action.effects.flatMap(({ target, when, forEach, set }) => [target, when, forEach?.list, ...valuesOf(set)]),
+    ...action.effects.flatMap(({ target, when, forEach, set }) => [
+      target,
+      when,
+      forEach?.list,
+      ...valuesOf(set),
+    ]),
     ...action.calls.flatMap(({ forwarded, when, forEach, args }) =>
       forwarded ? [] : [when, forEach?.list, ...valuesOf(args)],
     ),
@@ -103,14 +111,18 @@ function withoutEmpty(parts: readonly Part[], json: JsonObject): JsonObject {
     const shape = parts.find((part) => part.name === name)?.shape;
     if (!shape) return [[name, given]];
     const member =
-      shape.type === 'object' && isJsonObject(given) ? withoutEmpty([...shape.fields.values()], given) : given;
+      shape.type === 'object' && isJsonObject(given)
+        ? withoutEmpty([...shape.fields.values()], given)
+        : given;
     return ('items' in shape || shape.type === 'object') && isEmpty(member) ? [] : [[name, member]];
   });
   return Object.fromEntries(members);
 }
 
 function isEmpty(json: Json): boolean {
-  return json === null || ((isJsonArray(json) || isJsonObject(json)) && Object.values<Json>(json).every(isEmpty));
+  return (
+    json === null || ((isJsonArray(json) || isJsonObject(json)) && Object.values<Json>(json).every(isEmpty))
+  );
 }
 
 type Defaulted = Pick<Field, 'shape' | 'default'>;

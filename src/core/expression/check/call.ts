@@ -62,7 +62,9 @@ export function checkCall(
   const given = builtinOf(name, operands) ? operands : withMaps(name, operands);
   const builtin = builtinOf(name, given);
   const args = given.map((arg, place) =>
-    place === builtin?.readsPartsOf ? withJoinsWrittenOut(arg, context.environment, context.loopVariables) : arg,
+    place === builtin?.readsPartsOf
+      ? withJoinsWrittenOut(arg, context.environment, context.loopVariables)
+      : arg,
   );
   const result = builtin?.result;
   const fitting = typeof result === 'function' ? result(...args.map((arg) => arg.type)) : result;

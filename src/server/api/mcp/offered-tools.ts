@@ -85,17 +85,18 @@ function actionTool(action: Action, offer: OfferedAction): ToolDescription {
       description: 'Fields to clear. A field that is null or left out keeps its value.',
     },
   };
-  const properties = { ...offer.input_schema.properties as JsonSchema, ...unset };
+  const properties = { ...(offer.input_schema.properties as JsonSchema), ...unset };
   const schema = { ...offer.input_schema, properties };
   return {
     description: offer.description || `Propose ${action.name}.`,
     inputSchema:
       isNamed || action.operation === 'create'
         ? takesDryRun(action)
-          ? withDryRun(schema) : schema
+          ? withDryRun(schema)
+          : schema
         : argumentsOf(['id'], {
             id: idOf(action.entity),
-...properties,
+            ...properties,
           }),
     outputSchema: decisionOutput,
     annotations: {

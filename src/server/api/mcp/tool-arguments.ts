@@ -32,7 +32,10 @@ export function proposalBody(contract: Contract, action: Action, given: JsonObje
     action.kind === 'named' ? clearableInputs(contract, action).length > 0 : action.operation === 'update';
   const { [unsetArgument(subject)]: names = null, ...others } = args;
   const fields = takesUnset ? others : args;
-  const body = { action: action.name, ...(takesUnset && { unset: new JsonTextReader().value(fieldNames, names) }) };
+  const body = {
+    action: action.name,
+    ...(takesUnset && { unset: new JsonTextReader().value(fieldNames, names) }),
+  };
   if (takesDryRun(action)) {
     const { dry_run = null, ...input } = fields;
     return { ...body, input, dry_run: new JsonTextReader().value({ type: 'boolean' }, dry_run) };

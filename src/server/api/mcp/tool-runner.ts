@@ -117,7 +117,13 @@ export class ToolRunner {
   }
 }
 
-function proposalOf(contract: Contract, actor: Actor, action: Action | undefined, name: string, args: JsonObject): Proposal {
+function proposalOf(
+  contract: Contract,
+  actor: Actor,
+  action: Action | undefined,
+  name: string,
+  args: JsonObject,
+): Proposal {
   if (action && holds(actor, action.name)) {
     const proposal = readProposal(proposalBody(contract, action, args));
     if ('refusal' in proposal) throw invalidArguments(proposal.refusal);

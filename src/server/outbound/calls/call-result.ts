@@ -77,8 +77,11 @@ function wholeResult({ content: given, structured }: RawResult): WholeResult {
     given.some((block) => isJsonObject(block) && block.type === 'text' && block.text === members[0]);
   if (isWrapper || (members.length === 1 && given.length > 0 && isSame(members[0], given)))
     return { content };
-  const repeats = (block: ResultBlock): boolean =>
-    block.type === 'text' && /^\s*[[{]/.test(block.text) && isSame(readJson(block.text), structured);
+  const repeats = (block: ResultBlock): boolean => {
+    const json = block.type === 'text' && /^\s*[[{]/.test(block.text) ? readJson(block.text) : undefined;
+    // Structured content is an object, so a tool that gives a list wraps it there, and not in its text.
+    return isSame(json, structured) || (members.length === 1 && isSame(json, members[0] ?? null));
+  };
   return { content: content.filter((block) => !repeats(block)), structured };
 }
 

@@ -17,9 +17,11 @@ import { Lifecycle } from '../../platform/lifecycle.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
+import type { CallResult } from '../../../store/calls/call-results.js';
 import type { CallRow, CallStatus } from '../../../store/calls/call-rows.js';
 import { CallStore, type ClaimedCall, type KeptResult } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { Quotas } from '../../platform/quotas/quotas.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import { CallEndings } from './call-endings.js';
 import { resultOf } from './call-result.js';
@@ -31,6 +33,13 @@ const maxReadAttempts = 3;
 /** Reads that have been answered are stored together, so that each costs little more than its decision's commit. */
 const readsRecordedTogether = 32;
 const readRecordDelayMs = 100;
+/** So much of a result is as free as its call's log entries, which the contract's limits bound. */
+const freeResultBytes = 1024;
+
+const notKept = {
+  cause: 'result_not_kept',
+  message: 'What it gave back was not stored, since its caller is over its quota.',
+};
 
 interface AnsweredReads {
   readonly results: KeptResult[];
@@ -53,6 +62,7 @@ export class CallSender {
     private readonly metrics: Metrics,
     private readonly lifecycle: Lifecycle,
     private readonly timing: CallTiming,
+    private readonly quotas: Quotas,
   ) {}
 
   /** Resolves to the wait before the next attempt, if there is to be one. If it rejects, the lease runs out. */
@@ -83,7 +93,8 @@ export class CallSender {
     const after = advance(call, event, new Date());
     if (result.error && after && mayHaveActed(after) && !operation.readOnly)
       result = { error: { ...result.error, may_have_acted: true } };
-    const kept = { call: call.id, succeeded: delivery.kind === 'succeeded', result };
+    const stored = this.#withinQuota(call, operation, result);
+    const kept = { call: call.id, succeeded: delivery.kind === 'succeeded', result: stored };
     const change = { call: call.id, event, status: delivery.status, sizeBytes: 0 };
 
     if (operation.readOnly && kept.succeeded) {
@@ -109,6 +120,22 @@ export class CallSender {
     });
     if (ended) this.endings.announce({ ...ended, ...result });
     return undefined;
+  }
+
+  /**
+   * Charges for a result, and gives what to store of it. An empty budget stops new proposals, but any number of
+   * calls may be queued by then. An error is short, and the outputs of a call that changes something are logged.
+   */
+  #withinQuota(call: CallRow, { readOnly }: ConnectorOperation, result: CallResult): CallResult {
+    const bytes = Buffer.byteLength(stringifyJson(result)) - freeResultBytes;
+    if (bytes <= 0) return result;
+    const nowMs = performance.now();
+    const accounts = this.quotas.accountsBehind(call);
+    const mayDrop = result.result !== undefined || (readOnly && !result.error);
+    if (mayDrop && accounts.some((account) => account.isOverdrawn('resultBytes', nowMs)))
+      return { error: notKept };
+    for (const account of accounts) account.spend('resultBytes', bytes, nowMs);
+    return result;
   }
 
   #keepRead(kept: KeptResult): Promise<void> {

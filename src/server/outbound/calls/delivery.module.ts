@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { Configuration } from '../../platform/configuration.js';
 import { provider } from '../../platform/provider.js';
+import { QuotasModule } from '../../platform/quotas/quotas.module.js';
 import { StoreModule } from '../../platform/store.module.js';
 import { TelemetryModule } from '../../platform/telemetry/telemetry.module.js';
 import { ConnectorsModule } from '../connectors/connectors.module.js';
@@ -11,7 +12,7 @@ import { EarlierCalls } from './earlier-calls.js';
 import { CallTiming } from './call-timing.js';
 
 @Module({
-  imports: [StoreModule, TelemetryModule, ConnectorsModule],
+  imports: [StoreModule, TelemetryModule, QuotasModule, ConnectorsModule],
   providers: [
     CallEndings,
     CallSender,

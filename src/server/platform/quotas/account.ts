@@ -5,7 +5,7 @@ import type { QuotaSettings } from '../settings/quota-settings.js';
 /** Requests without a token are told apart by their address alone. */
 export type CallerKind = TokenKind | 'anonymous';
 
-export type BudgetName = 'denials' | 'logBytes' | 'fetches';
+export type BudgetName = 'denials' | 'logBytes' | 'fetches' | 'resultBytes';
 
 /** A leaf's keys, ids, times and hashes. Adding lengths spares writing it out a second time. */
 const fixedLeafBytes = 400;
@@ -30,7 +30,7 @@ export class Account {
   overdrawn: BudgetName = 'denials';
   reportedAtMs = -Infinity;
   /** When each budget will be whole again. */
-  readonly #wholeAtMs = { denials: 0, logBytes: 0, fetches: 0 };
+  readonly #wholeAtMs = { denials: 0, logBytes: 0, fetches: 0, resultBytes: 0 };
 
   constructor(
     readonly kind: CallerKind,
@@ -61,9 +61,13 @@ export class Account {
     this.overdrawn = name;
   }
 
+  isOverdrawn(name: BudgetName, nowMs: number): boolean {
+    const { burst, perSecond } = this.settings[name];
+    return this.#wholeAtMs[name] - nowMs > (burst * 1000) / perSecond;
+  }
+
   /** From then on, a new account would be no different. */
   get wholeAtMs(): number {
-    const { denials, logBytes, fetches } = this.#wholeAtMs;
-    return Math.max(denials, logBytes, fetches);
+    return Math.max(...Object.values(this.#wholeAtMs));
   }
 }

@@ -1,4 +1,5 @@
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
+import type { CallRow } from '../../../store/calls/call-rows.js';
 import type { ContractStore } from '../../../store/contracts/contract-store.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
@@ -17,6 +18,7 @@ const quotas = {
   denials: { label: 'denials', excess: 'has had too many denials, holds and dry runs' },
   logBytes: { label: 'log_bytes', excess: 'has stored too much with denials, holds and dry runs' },
   fetches: { label: 'fetches', excess: 'has caused too many fetches of facts' },
+  resultBytes: { label: 'result_bytes', excess: 'has been given too much by its calls' },
 };
 
 interface Parts {
@@ -62,6 +64,12 @@ export class Quotas {
     const account = this.#accountOf(identity);
     if (account.blockedUntilMs <= nowMs) return account;
     throw this.#refuse(account, account.overdrawn, nowMs, account.blockedUntilMs - nowMs);
+  }
+
+  /** Whom to charge for a call, which may be sent long after its request. It does not say if a person or a service made it. */
+  accountsBehind({ actor, agent }: Pick<CallRow, 'actor' | 'agent'>): Account[] {
+    const kinds = agent === null ? (['human', 'service'] as const) : (['agent'] as const);
+    return kinds.map((kind) => this.#accounts[kind].get(actor ?? '') ?? this.#open(kind, actor ?? ''));
   }
 
   #accountOf(caller: Identity | string): Account {

@@ -17,6 +17,8 @@ export interface QuotaSettings {
   /** What those decisions store. */
   readonly logBytes: Budget;
   readonly fetches: Budget;
+  /** What calls give back, which is stored. */
+  readonly resultBytes: Budget;
 }
 
 const kibibyte = 1024;
@@ -31,6 +33,8 @@ export const defaultQuotas: QuotaSettings = {
   denials: { burst: 20_000, perSecond: 5 },
   logBytes: { burst: 32 * mebibyte, perSecond: 4 * kibibyte },
   fetches: { burst: 10_000, perSecond: 20 },
+  // Results are kept for a day, so one caller holds less than 1 GiB of them.
+  resultBytes: { burst: 256 * mebibyte, perSecond: 8 * kibibyte },
 };
 
 export function readQuotaSettings(read: (name: string) => string | undefined): QuotaSettings {
@@ -50,5 +54,6 @@ export function readQuotaSettings(read: (name: string) => string | undefined): Q
     denials: budget('COUNTERSIGN_QUOTA_DENIALS', defaultQuotas.denials),
     logBytes: budget('COUNTERSIGN_QUOTA_LOG_BYTES', defaultQuotas.logBytes),
     fetches: budget('COUNTERSIGN_QUOTA_FETCHES', defaultQuotas.fetches),
+    resultBytes: budget('COUNTERSIGN_QUOTA_RESULT_BYTES', defaultQuotas.resultBytes),
   };
 }

@@ -20,6 +20,10 @@ test.each([
     { content: [text('One.')], structuredContent: { a: 'b' } },
     { content: [text('One.')], structured: { a: 'b' } },
   ],
+  [
+    { content: [text('["a"]')], structuredContent: { result: ['a'] } },
+    { content: [], structured: { result: ['a'] } },
+  ],
   [{ content: [link, oddImage] }, { content: [text(JSON.stringify(link)), text(JSON.stringify(oddImage))] }],
 ])("a tool's result loses nothing but what it says twice: %#", (result, whole) => {
   expect(given(result)).toEqual({ result: whole });

@@ -22,10 +22,14 @@ connectors:
       take: { method: POST, path: /take, result: whole, input: { id: string, count: integer } }
       pay: { method: POST, path: /pay, result: whole, input: { card: string } }
       quiet: { method: POST, path: /quiet }
+      edit:
+        method: PATCH
+        path: /note
+        input_schema: { type: object, properties: { due: { type: [string, 'null'] }, text: { type: [string, 'null'] } } }
 roles:
   agent:
     kind: agent
-    grants: { look: true, look_mine: true, look_often: true, fields: true, take: true, pay: true, quiet: true }
+    grants: { look: true, look_mine: true, look_often: true, fields: true, take: true, pay: true, quiet: true, edit: true }
   operator: { kind: human, grants: { calls.settle: true } }
   app: { kind: service, grants: { conversation.open: true } }
 actions:
@@ -38,6 +42,9 @@ actions:
     facts: { thing: { from: api.thing, with: { id: id }, scope: record.left > 0 } }
     effects: [{ call: api.look, with: { id: id } }]
   fields: { effects: [{ call: api.fields }] }
+  edit:
+    forward: api.edit
+    checks: { ask: { assert: 'false', effect: confirm, approvers: operator } }
   quiet: { effects: [{ call: api.quiet }] }
   take:
     input:
@@ -65,7 +72,12 @@ beforeAll(async () => {
   const url = `http://127.0.0.1:${api.address().port}`;
   service = await startTestService({
     contract: contractFor(url),
-    env: { COUNTERSIGN_EGRESS: url, COUNTERSIGN_SECRET_KEY: secret, COUNTERSIGN_SECRET_KEY_ORIGIN: url },
+    env: {
+      COUNTERSIGN_EGRESS: url,
+      COUNTERSIGN_SECRET_KEY: secret,
+      COUNTERSIGN_SECRET_KEY_ORIGIN: url,
+      COUNTERSIGN_QUOTA_RESULT_BYTES_BURST: '5000000',
+    },
     taskIntervalsMs: { 'call-subjects': 100 },
   });
   operator = await service.token('operator-1', 'operator', { client_id: 'console' });
@@ -254,4 +266,33 @@ test('a result is erased after a day, and its call says so', async () => {
     async () => expect((await again(id)).calls[0].error).toEqual({ cause: 'result_expired' }),
     10_000,
   );
+});
+
+test('results past the quota are not stored, and stop only their own caller', async () => {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  answer = () => released.then(() => ({ type: 'text/plain', body: 'a'.repeat(900_000) }));
+  const ids = [];
+  while (ids.length < 8) ids.push((await propose('look', { id: 'a' }, { wait: 0 })).id);
+  release();
+  for (const id of ids) await logged(id);
+  const later = await Promise.all(ids.map(async (id) => (await again(id)).calls[0]));
+  expect(later.filter(({ result }) => result)).toHaveLength(6);
+  expect(later.filter(({ error }) => error?.cause === 'result_not_kept')).toHaveLength(2);
+  expect(await propose('look', { id: 'a' })).toMatchObject({ code: 'over_quota' });
+  const other = await service.agent(randomUUID());
+  expect((await callOf('look', { id: 'a' }, { token: other })).result).toBeDefined();
+});
+
+test('a model clears a member with unset, and its approver sees that', async () => {
+  let sent;
+  answer = async (request) => void (sent = Buffer.concat(await request.toArray()).toString());
+  const client = await connectMcp('1.x', 'http', service.url, agent);
+  onTestFinished(() => client.close());
+  const { id } = (await client.call('edit', { text: null, due: null, unset: ['due'] })).structuredContent;
+  const [held] = (await service.call(operator, 'GET', `/v1/approvals?id=${id}`)).body.items;
+  expect(held.calls[0].arguments).toEqual({ due: null });
+  await service.call(operator, 'POST', `/v1/proposals/${id}/approve`, {});
+  expect((await again(id, 20)).calls[0].state).toBe('succeeded');
+  expect(sent).toBe('{"due":null}');
 });
