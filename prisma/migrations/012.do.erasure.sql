@@ -98,6 +98,8 @@ BEGIN
       WHERE newer.position >= start AND newer.position < stop
       UNION ALL
       SELECT ctid FROM changes WHERE position >= start AND position < stop AND (operation = 'delete' OR entity <> ALL (entities))));
+    PERFORM set_config('countersign.removing', 'UPDATE changes', true);
+    UPDATE changes SET before = NULL WHERE position >= start AND position < stop AND before IS NOT NULL;
   END IF;
   PERFORM set_config('countersign.removing', '', true);
   UPDATE retention SET pruned = stop WHERE kind = what;

@@ -45,6 +45,8 @@ export type Change<
   readonly decision: string;
   readonly at: string;
   readonly operation: 'create' | 'update' | 'delete';
+  /** The record was erased: remove every copy of it. It is a delete whose `data` is empty. */
+  readonly erased?: true;
 };
 
 export interface Finding {

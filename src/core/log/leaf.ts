@@ -162,6 +162,8 @@ export interface PruningLeaf extends LeafHeader {
   readonly type: 'pruning';
   /** Positions in the log. Each includes all that earlier entries have said. */
   readonly before: Readonly<Record<HistoryKind, number>>;
+  /** The ordinal of the last change that may go, in the entry before `before.changes`. */
+  readonly last_change?: number;
   /** How many limit counters were removed with this entry, having stood still for longer than any window. */
   readonly meters?: number;
 }

@@ -1,7 +1,9 @@
 /** Retention takes the text of old entries and keeps their hashes, so that every checkpoint and proof still holds. */
-import { membersOf, readHashes } from './bundle/format.js';
+import { membersOf, readHashes, type PruningProof } from './bundle/format.js';
 import { leafFormat, type PruningLeaf } from './leaf.js';
 import { leafHash } from './merkle.js';
+import type { Checkpoint } from './checkpoint.js';
+import { verifyInclusion } from './proofs.js';
 
 const standInPrefix = '{"pruned":"';
 
@@ -21,11 +23,40 @@ export function hashOfLine(line: string, index: number, prunedBefore: number): B
   return (index < prunedBefore ? hashInStandIn(line) : undefined) ?? leafHash(line);
 }
 
-/** `undefined` unless the text is a pruning entry that could stand at this index. */
-export function readPruningLeaf(text: string, index: number): PruningLeaf | undefined {
-  const { format, type, at, before } = membersOf(text);
+/** What a pruning entry says has gone. */
+export interface Pruned {
+  readonly index: number;
+  readonly at: string;
+  readonly before: PruningLeaf['before'];
+}
+
+/** What it claims, proven or not. `undefined` unless it is a pruning entry that could stand at its index. */
+export function prunedBy(pruning: PruningProof | undefined): Pruned | undefined {
+  if (!pruning) return undefined;
+  const { index, leaf } = pruning;
+  const { format, type, at, before } = membersOf(leaf);
   if (format !== leafFormat || type !== 'pruning' || typeof at !== 'string') return undefined;
-  const { entries, denials } = (before ?? {}) as Record<string, unknown>;
-  const isEarlier = (each: unknown): boolean => Number.isSafeInteger(each) && (each as number) <= index;
-  return isEarlier(entries) && isEarlier(denials) ? (JSON.parse(text) as PruningLeaf) : undefined;
+  const { entries, denials, changes } = (before ?? {}) as Record<string, unknown>;
+  const isEarlier = (each: unknown): each is number =>
+    Number.isSafeInteger(each) && (each as number) <= index;
+  return isEarlier(entries) && isEarlier(denials) && isEarlier(changes)
+    ? { index, at, before: { entries, denials, changes } }
+    : undefined;
+}
+
+/** The same, if the entry is one of those that the checkpoint covers. */
+export function provenPruned(pruning: PruningProof, { size, root }: Checkpoint): Pruned | undefined {
+  const { index, leaf, proof } = pruning;
+  return verifyInclusion({ index, size, leafHash: leafHash(leaf), root, proof })
+    ? prunedBy(pruning)
+    : undefined;
+}
+
+export function describePruned({ index, at, before }: Pruned): string {
+  const parts = [
+    before.entries > 0 && `entries before ${before.entries}, of which only the hashes are left`,
+    before.denials > 0 && `denial rows before entry ${before.denials}`,
+    before.changes > 0 && `changes before entry ${before.changes}`,
+  ].filter((part) => part !== false);
+  return `PRUNED by retention, as entry ${index} says at ${at}: ${parts.join('; ')}.`;
 }

@@ -73,7 +73,15 @@ const providers = [
       if (guest) return guest.home.get(Database).ofTenant(guest.listed);
       const { migrationUrl, schema } = settings;
       return lifecycle.open(
-        () => openDatabase({ url, migrationUrl, schema, pastClock, homeTenant }),
+        () =>
+          openDatabase({
+            url,
+            migrationUrl,
+            schema,
+            pastClock,
+            homeTenant,
+            retention: settings.retention.history,
+          }),
         closing,
       );
     },

@@ -38,6 +38,7 @@ const eventsSql = `
   UNION ALL
   (SELECT position, ${entryOrdinal}, NULL, NULL, NULL, NULL, NULL, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
    FROM conversation_entries c WHERE conversation = $1 AND position >= $2 AND (position > $2 OR $3 < ${entryOrdinal})
+     AND position >= (SELECT pruned FROM retention WHERE kind = 'entries')
    ORDER BY position LIMIT $4)
   ORDER BY position, ordinal LIMIT $4`;
 

@@ -66,6 +66,20 @@ function seriesSql({ name, interval, columns: kept }: Series): string {
     FROM fresh GROUP BY 2, ${kept.join(', ')}`;
 }
 
+const byMinuteSql = (start: string, stop: string): string => `
+  SELECT date_trunc('minute', at) AS minute, ${columns}, count(*), min(position) AS first, max(position) AS last
+  FROM denials WHERE position >= ${start} AND position < ${stop} GROUP BY 1, ${columns}`;
+const talliesSql = `(${allSeries.map(seriesSql).join(' UNION ALL ')}) tallies`;
+const keySql = `substr(sha256(convert_to(ROW(${columns})::text, 'UTF8')), 1, 16)`;
+
+/** Takes the rows from position `$1` up to `$2` out of the tallies, before they are pruned. They must have been tallied. */
+export const untallySql = `
+  WITH fresh AS MATERIALIZED (${byMinuteSql('$1', '$2')})
+  MERGE INTO denial_tallies AS t USING (SELECT series, at, ${keySql} AS key, count FROM ${talliesSql}) AS gone
+  ON t.series = gone.series AND t.at = gone.at AND t.key = gone.key
+  WHEN MATCHED AND t.count <= gone.count THEN DELETE
+  WHEN MATCHED THEN UPDATE SET count = t.count - gone.count`;
+
 // One statement, so the tallies and their cursor move together. Writers commit in log order, so
 // every row below the head's size is there to be read.
 export const tallyStepSql = `
@@ -74,13 +88,11 @@ export const tallyStepSql = `
     FROM tally_cursor c, log_head h WHERE c.id = 1 AND h.id = 1 AND c.position < h.size
     FOR UPDATE OF c SKIP LOCKED
   ), fresh AS MATERIALIZED (
-    SELECT date_trunc('minute', at) AS minute, ${columns}, count(*), min(position) AS first, max(position) AS last
-    FROM denials WHERE position >= (SELECT start FROM span) AND position < (SELECT stop FROM span)
-    GROUP BY 1, ${columns}
+    ${byMinuteSql('(SELECT start FROM span)', '(SELECT stop FROM span)')}
   ), added AS (
     INSERT INTO denial_tallies AS t (series, at, key, ${columns}, count, first_position, last_position)
-    SELECT series, at, substr(sha256(convert_to(ROW(${columns})::text, 'UTF8')), 1, 16), ${columns}, count, first, last
-    FROM (${allSeries.map(seriesSql).join(' UNION ALL ')}) tallies
+    SELECT series, at, ${keySql}, ${columns}, count, first, last
+    FROM ${talliesSql}
     ON CONFLICT (series, at, key) DO UPDATE SET count = t.count + excluded.count, last_position = excluded.last_position
   )
   UPDATE tally_cursor SET position = stop FROM span WHERE id = 1 RETURNING stop < size AS behind,

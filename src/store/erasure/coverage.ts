@@ -33,7 +33,7 @@ export class UserCoverage implements Coverage {
     this.userNames = new Set([user]);
   }
 
-  coversIdentity({ subject, userName }: Identity): boolean {
+  coversIdentity({ subject, userName }: Pick<Identity, 'subject' | 'userName'>): boolean {
     if (subject !== this.user && userName !== this.user) return false;
     this.subjects.add(subject);
     this.userNames.add(userName);

@@ -47,6 +47,10 @@ export class Eraser {
     return this.#finish(Number(rows[0]?.position));
   }
 
+  async isAnyUnfinished(): Promise<boolean> {
+    return (await this.database.pool.query('SELECT FROM erasures LIMIT 1')).rowCount === 1;
+  }
+
   /** Goes on with those that were interrupted, or that waited for calls to end. */
   async resume(stopping: AbortSignal): Promise<void> {
     const { rows } = await this.database.pool.query<{ position: string }>(
@@ -83,10 +87,24 @@ export class Eraser {
   /** Requests lead to calls and conversations, and versions say what to seek. So those go last, and a second run finds the same. */
   async #erase(position: number, erased: Erased): Promise<ErasureReport> {
     const { database, keyring } = this;
-    if ('user' in erased) return this.#eraseCopies(position, new UserCoverage(erased.user));
+    if ('user' in erased) return this.#eraseUser(position, erased.user);
     const versions = new Versions(database, keyring, await this.contracts.active(), erased);
     const report = await this.#eraseCopies(position, await versions.coverage());
     return { ...report, versions: await versions.remove(position) };
+  }
+
+  async #eraseUser(position: number, user: string): Promise<ErasureReport> {
+    const { pool } = this.database;
+    const coverage = new UserCoverage(user);
+    const theirs = 'actor = $1 OR user_name = $1';
+    const { rows } = await pool.query<{ subject: string; userName: string }>(
+      `SELECT actor AS subject, coalesce(user_name, actor) AS "userName" FROM callers WHERE ${theirs}`,
+      [user],
+    );
+    for (const caller of rows) coverage.coversIdentity(caller);
+    const report = await this.#eraseCopies(position, coverage);
+    await pool.query(`UPDATE callers SET user_name = NULL WHERE ${theirs}`, [user]);
+    return report;
   }
 
   async #eraseCopies(position: number, coverage: Coverage): Promise<ErasureReport> {

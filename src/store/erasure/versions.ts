@@ -41,12 +41,13 @@ export class Versions {
     for (const span of this.record.names) {
       for await (const { position, decision, text } of this.#rows(span, '=')) {
         decisions.add(decision);
-        add({ entity: span.entity, id, version: 0, data: JSON.parse(text) as Values }, Number(position));
+        for (const data of JSON.parse(text) as (Values | null)[])
+          if (data) add({ entity: span.entity, id, version: 0, data }, Number(position));
       }
     }
     for (const span of this.record.names) {
       for await (const other of phrases.size > 0 ? this.#rows(span, '<>') : []) {
-        for (const text of textsIn(JSON.parse(other.text) as Values)) phrases.delete(phraseOf(text) ?? '');
+        for (const text of textsIn(JSON.parse(other.text) as Value)) phrases.delete(phraseOf(text) ?? '');
         if (phrases.size === 0) break;
       }
     }
@@ -91,7 +92,7 @@ export class Versions {
       from: 'changes',
       keys: ['id', 'position', 'ordinal'],
       columns: ['decision'],
-      text: 'data::text',
+      text: 'jsonb_build_array(data, before)::text',
       where: `entity = $1 AND id ${id} $2 AND position >= $3 AND position < $4`,
       values: [entity, this.record.id, from, until],
     });

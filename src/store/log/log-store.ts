@@ -8,6 +8,9 @@ import { epochsOf } from '../../core/decision/migration/former-names.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import { versionToday } from '../records/sealed-fields.js';
+import { standInFor } from '../../core/log/pruning.js';
+import { isErasureMark } from '../records/erasure-mark.js';
+import { lastPruning, prunedLeaf, type Pruning } from '../transaction/prunings.js';
 
 export interface TreeHead {
   readonly size: number;
@@ -81,11 +84,26 @@ export class LogStore {
   /** For an auditor's download. */
   async leaves({ start, end }: Span): Promise<string[]> {
     const rows = await this.database.auditPrisma.logEntry.findMany({
-      select: { leaf: true },
+      select: { leaf: true, hashes: true },
       where: { position: { gte: start, lt: end } },
       orderBy: { position: 'asc' },
     });
-    return rows.map(({ leaf }) => leaf);
+    return rows.map(({ leaf, hashes }) =>
+      leaf === prunedLeaf ? standInFor(Buffer.from(hashes.subarray(0, hashBytes))) : leaf,
+    );
+  }
+
+  /** The last pruning entry among the log's first `size`. */
+  lastPruning(size?: number): Promise<Pruning | undefined> {
+    return lastPruning(this.database.auditPool, size);
+  }
+
+  /** The position from which no entry has been pruned. */
+  async wholeFrom(): Promise<number> {
+    const { pruned } = await this.database.listPrisma.retention.findUniqueOrThrow({
+      where: { kind: 'entries' },
+    });
+    return Number(pruned);
   }
 
   /** The entries of a span that hold a refused value which the search index lacks, or has under another field. */
@@ -100,11 +118,12 @@ export class LogStore {
       ),
     );
     const { rows } = await this.database.auditPool.query<{ position: string }>(
-      `SELECT DISTINCT position FROM json_populate_recordset(NULL::refused_values, $1) logged WHERE NOT EXISTS (
+      `SELECT DISTINCT position FROM json_populate_recordset(NULL::refused_values, $1) logged
+       WHERE position >= $2 AND NOT EXISTS (
          SELECT FROM refused_values WHERE hash = logged.hash AND position = logged.position
            AND field IS NOT DISTINCT FROM logged.field)
        ORDER BY position`,
-      [JSON.stringify(expected)],
+      [JSON.stringify(expected), (await this.lastPruning())?.leaf.before.denials ?? 0],
     );
     return rows.map(({ position }) => Number(position));
   }
@@ -145,7 +164,8 @@ export class LogStore {
     const { rows } = await this.database.auditPool.query<LoggedWrite>(
       `SELECT position, ordinal, operation, version, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
        FROM changes c
-       WHERE entity = $1 AND id = $2 AND ($3::bigint IS NULL OR position <= $3 AND (position < $3 OR ordinal < $4))
+       WHERE entity = $1 AND id = $2 AND position >= (SELECT pruned FROM retention WHERE kind = 'entries')
+         AND ($3::bigint IS NULL OR position <= $3 AND (position < $3 OR ordinal < $4))
        ORDER BY position DESC, ordinal DESC LIMIT $5`,
       [entity, id, before?.position, before?.ordinal, limit],
     );
@@ -163,7 +183,9 @@ export class LogStore {
       'SELECT entity, id, version, data FROM changes WHERE position = $1 ORDER BY ordinal',
       [position],
     );
-    const written = rows.flatMap((row) => versionToday(this.keyring, contract, row, position) ?? []);
+    const written = rows
+      .filter((row) => !isErasureMark(row))
+      .flatMap((row) => versionToday(this.keyring, contract, row, position) ?? []);
     const sought = written.flatMap(({ entity, id }, place) =>
       epochsOf(contract, entity).map((epoch, at, all) => {
         return { place, entity: epoch.entity, id, from: epoch.from, until: all[at - 1]?.from };

@@ -8,7 +8,8 @@ import { KeyFence } from './key-fence.js';
 import { migrate, type Roles } from './migrate.js';
 import { SharedPool, TenantPool } from './shared-pool.js';
 import { SharedPrisma } from './shared-prisma.js';
-import { tenantSchema, upgradeTenants } from './tenant-schemas.js';
+import { tenantSchema, tenantSchemas, upgradeTenants } from './tenant-schemas.js';
+import { storeRetention, type RetentionAges } from './retention-ages.js';
 
 const oldestMajorVersion = 15;
 const connectTimeoutMs = 5_000;
@@ -48,6 +49,8 @@ export interface DatabaseSettings {
   readonly schema?: string | undefined;
   /** Absent if the installation has no tenants. */
   readonly homeTenant?: string | undefined;
+  /** Absent: as it is stored. */
+  readonly retention?: RetentionAges | undefined;
 }
 
 /** What the home tenant opens, and all tenants use. */
@@ -195,6 +198,8 @@ export async function openDatabase(settings: DatabaseSettings): Promise<Database
         ...roles,
       });
       await upgradeTenants(client, schema, roles);
+      if (settings.retention)
+        await storeRetention(client, schema, settings.retention, () => tenantSchemas(client, schema));
       return { schema, roles };
     },
   );

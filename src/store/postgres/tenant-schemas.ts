@@ -1,6 +1,7 @@
 /** Making, upgrading and dropping the schemas of tenants. Each takes a connection of the role that owns the tables. */
 import pg from 'pg';
 import { migrateSchema, schemaVersion, type Roles } from './migrate.js';
+import { copyRetention } from './retention-ages.js';
 
 /** A tenant's name is never part of it. With a home schema of 50 characters it has 63, which is PostgreSQL's limit. */
 export function tenantSchema(homeSchema: string, id: string): string {
@@ -34,8 +35,17 @@ export function prepareTenant(
     );
     if (rowCount === 0) return;
     await migrateSchema(client, schema, roles);
+    await copyRetention(client, homeSchema, schema);
     await client.query(`UPDATE ${list} SET prepared = $2 WHERE id = $1`, [id, mark]);
   });
+}
+
+/** Of the tenants that are ready for use. */
+export async function tenantSchemas(client: pg.Client, homeSchema: string): Promise<string[]> {
+  const { rows } = await client.query<{ id: string }>(
+    `SELECT id FROM ${pg.escapeIdentifier(homeSchema)}.tenants WHERE prepared IS NOT NULL AND removed_at IS NULL`,
+  );
+  return rows.map(({ id }) => tenantSchema(homeSchema, id));
 }
 
 /** Also finishes a removal that was cut short. */

@@ -9,6 +9,9 @@ import type { Database } from '../postgres/database.js';
 import { Parameters, scopeSql } from './scope-sql.js';
 import { versionToday } from './sealed-fields.js';
 
+import { lastPruning } from '../transaction/prunings.js';
+import { erasedKey, isErasureMark, wasInScope } from './erasure-mark.js';
+
 /** A write's place in the log. */
 export interface ChangeKey {
   readonly position: string;
@@ -19,6 +22,8 @@ export interface ChangeRow extends ChangeKey, StoredRecord {
   readonly decision: string;
   readonly at: Date;
   readonly operation: Operation;
+  /** It tells of an erasure, and has no data. */
+  readonly erased?: true;
 }
 
 export interface ChangeRange {
@@ -36,6 +41,8 @@ export interface ChangePage {
   readonly changes: readonly ChangeRow[];
   /** What the next page starts after, unless the feed ends here. */
   readonly next: ChangeKey | undefined;
+  /** Some changes after the cursor are gone, so none is given. */
+  readonly isCursorPruned?: true;
 }
 
 /** The feed of committed writes. It is part of the log, so it is the same wherever records are kept. */
@@ -49,22 +56,53 @@ export class ChangeStore {
   async list(
     contract: Contract,
     scopes: ReadonlyMap<string, Scope>,
-    { after, limit }: Omit<ChangeRange, 'until'>,
+    { after: cursor, limit }: Omit<ChangeRange, 'until'>,
   ): Promise<ChangePage> {
     const { pool } = this.database;
+    const pruned = await this.#lastPruned();
+    if (cursor && pruned && isBefore(cursor, pruned))
+      return { changes: [], next: undefined, isCursorPruned: true };
+    const after = cursor ?? pruned;
     const [horizon] = (await pool.query<{ until: string; more: boolean }>(horizonQuery(after))).rows;
     if (!horizon) return { changes: [], next: undefined };
     const { until, more } = horizon;
     const { rows } = await pool.query<ChangeRow>(
       changeQuery(scopes, { after, until, limit: limit + 1 }, contract),
     );
-    const changes = rows.slice(0, limitWithinBytes(rows, 'data', limit)).flatMap((row) => {
+    const page = rows.slice(0, limitWithinBytes(rows, 'data', limit));
+    const changes = page.flatMap((row): ChangeRow[] | ChangeRow => {
       const version = versionToday(this.keyring, contract, row, Number(row.position));
-      return version ? { ...row, ...version } : [];
+      if (!version || !isErasureMark(row)) return version ? { ...row, ...version } : [];
+      const isTold = wasInScope(this.keyring, scopeAt(contract, version.entity, scopes, row), row);
+      return isTold ? { ...row, ...version, data: {}, erased: true } : [];
     });
-    if (rows.length > changes.length) return { changes, next: changes.at(-1) };
+    if (rows.length > page.length) return { changes, next: page.at(-1) };
     return { changes, next: more ? { position: until, ordinal: maxOrdinal } : undefined };
   }
+
+  /** The last change that retention has given up. The feed starts after it. */
+  async #lastPruned(): Promise<ChangeKey | undefined> {
+    const leaf = (await lastPruning(this.database.pool))?.leaf;
+    return leaf?.last_change === undefined
+      ? undefined
+      : { position: String(leaf.before.changes - 1), ordinal: leaf.last_change };
+  }
+}
+
+function isBefore(one: ChangeKey, other: ChangeKey): boolean {
+  const distance = BigInt(other.position) - BigInt(one.position);
+  return distance > 0 || (distance === 0n && one.ordinal < other.ordinal);
+}
+
+/** The entity's scope, in the names that held at this change. */
+function scopeAt(
+  contract: Contract,
+  entity: string,
+  scopes: ReadonlyMap<string, Scope>,
+  { position }: ChangeKey,
+): Scope {
+  const epoch = epochsOf(contract, entity).find(({ from }) => from <= Number(position));
+  return epoch ? scopeIn(epoch, scopes.get(entity) ?? false) : false;
 }
 
 /** Selects where a page must end, as `until`, and whether the feed goes on beyond that, as `more`. */
@@ -139,5 +177,6 @@ function visibleSql(scope: Scope, span: Span, spans: readonly Span[], parameters
         AND ${withinSql(each, 'latest', parameters)}
       ORDER BY latest.position DESC, latest.ordinal DESC LIMIT 1)`,
   );
-  return `CASE WHEN ${scopeSql(scopeIn(span, scope), 'c', parameters)} THEN coalesce(${latest.join()}) ELSE false END`;
+  // An erasure's mark has no data to test, so `wasInScope` does that.
+  return `CASE WHEN c.data ? '${erasedKey}' THEN true WHEN ${scopeSql(scopeIn(span, scope), 'c', parameters)} THEN coalesce(${latest.join()}) ELSE false END`;
 }

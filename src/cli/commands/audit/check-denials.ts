@@ -4,8 +4,9 @@ import { refusal } from '../../../core/log/bundle/failure.js';
 import type { Checkpoint } from '../../../core/log/checkpoint.js';
 import { denialRowsOf } from '../../../core/log/denial-rows.js';
 import { leafFormat, type DecisionLeaf } from '../../../core/log/leaf.js';
-import { fetchBlocks, type FetchedBlock } from './fetch-blocks.js';
+import { fetchBlocks, type FetchedBlock, type Head } from './fetch-blocks.js';
 import type { ServedDenials, ServedLog } from './log-source.js';
+import { hashInStandIn, type Pruned } from '../../../core/log/pruning.js';
 
 /** How far apart two rows can be and still be seen as out of order, rather than as missing and added. */
 const lookaheadRows = 256;
@@ -36,10 +37,18 @@ interface Row {
  */
 export async function checkDenials(
   source: ServedLog,
-  { head, settled, firstPage }: { head: Checkpoint; settled: number; firstPage: ServedDenials },
+  {
+    head,
+    settled,
+    firstPage,
+    pruned,
+  }: { head: Checkpoint; settled: number; firstPage: ServedDenials; pruned?: Pruned },
 ): Promise<{ rows: number; failure?: DenialFailure }> {
   const index = new IndexCheck(source);
-  const logged = new Lookahead(loggedRows(source, head, index), lookaheadRows);
+  const logged = new Lookahead(
+    loggedRows(source, { ...head, prunedBefore: pruned?.before.entries }, index),
+    lookaheadRows,
+  );
   const served = new Lookahead(servedRows(source, firstPage), lookaheadRows);
   let [rows, differences] = [0, 0];
   let oldest: Difference | undefined;
@@ -50,6 +59,9 @@ export async function checkDenials(
     if (!expected && !actual) break;
     const isSame = expected?.text === actual?.text;
     const entry = expected?.entry ?? -1;
+    // Rows are pruned oldest first, some time after the log has said so.
+    if (!actual && entry < (pruned?.before.denials ?? 0)) break;
+
     // An entry's rows are committed together, so the list cannot begin in the middle of them.
     if (!begun && entry >= settled && (!isSame || entry === lastEntry)) {
       lastEntry = entry;
@@ -130,7 +142,7 @@ function describe({ kind, expected, actual }: Difference, differences: number): 
 }
 
 /** The leaves are proven again: the service could answer differently the second time. */
-async function* loggedRows(source: ServedLog, head: Checkpoint, index: IndexCheck): AsyncGenerator<Row[]> {
+async function* loggedRows(source: ServedLog, head: Head, index: IndexCheck): AsyncGenerator<Row[]> {
   for await (const block of fetchBlocks(source, head, { start: 0, end: head.size }, 'newest first')) {
     if (!block.proven) {
       throw refusal(
@@ -144,6 +156,7 @@ async function* loggedRows(source: ServedLog, head: Checkpoint, index: IndexChec
 }
 
 function rowsOf(text: string, entry: number): Row[] {
+  if (hashInStandIn(text)) return [];
   const leaf = membersOf(text);
   if (leaf.format === leafFormat && leaf.type !== 'decision') return [];
   if (leaf.format !== leafFormat || !Array.isArray(leaf.findings) || leaf.findings.includes(null)) {

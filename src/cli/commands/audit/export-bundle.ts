@@ -1,10 +1,10 @@
 import { CountersignError } from '../../../core/error.js';
 import { formatBlock, formatHeader } from '../../../core/log/bundle/format.js';
 import { claimOf } from '../../../core/log/bundle/trust.js';
-import type { Checkpoint } from '../../../core/log/checkpoint.js';
+import { provenPruned, type Pruned } from '../../../core/log/pruning.js';
 import { hashBytes } from '../../../core/log/merkle.js';
 import { consistencyPath, type Span } from '../../../core/log/proofs.js';
-import { fetchBlock, fetchBlocks, type FetchedBlock } from './fetch-blocks.js';
+import { fetchBlock, fetchBlocks, type FetchedBlock, type Head } from './fetch-blocks.js';
 import type { LogSource } from './log-source.js';
 
 /** Enough to single out the first 32 damaged entries, however many follow. */
@@ -14,7 +14,9 @@ const maxSplits = 256;
 export class BundleExport {
   /** Whether all that has been written so far fits the checkpoint. */
   intact = true;
-  readonly #head: Checkpoint;
+  /** Known once the header has been written. */
+  pruned: Pruned | undefined;
+  #head: Head;
   #splits = 0;
 
   constructor(
@@ -48,7 +50,11 @@ export class BundleExport {
       if (!proof) throw damaged(size);
       links.push({ size, proof });
     }
-    return formatHeader({ start, end, checkpoint: this.checkpoint, before, links });
+    const pruning = await this.source.pruning(this.#head.size);
+    this.pruned = pruning && provenPruned(pruning, this.#head);
+    this.intact &&= !pruning || this.pruned !== undefined;
+    this.#head = { ...this.#head, prunedBefore: this.pruned?.before.entries };
+    return formatHeader({ start, end, checkpoint: this.checkpoint, before, links, pruning });
   }
 
   /** A block that disagrees with the stored hashes is halved until the entries at fault stand alone. */

@@ -5,13 +5,14 @@ import { BundleReader } from '../../../core/log/bundle/reader.js';
 import { claimOf, readNote } from '../../../core/log/bundle/trust.js';
 import { connect } from '../../connect.js';
 import type { ServiceOptions } from '../../options.js';
-import { visibleJson } from '../../terminal.js';
+import { visible, visibleJson } from '../../terminal.js';
 import { isDate, parseInstant } from '../../../core/values/instant.js';
 import { membersOf } from '../../../core/log/bundle/format.js';
 import type { Span } from '../../../core/log/proofs.js';
 import { BundleExport } from './export-bundle.js';
 import { readChunks, readSmallFile, writeWholeFile } from './files.js';
 import { ServedLog, type LogSource } from './log-source.js';
+import { describePruned, prunedBy } from '../../../core/log/pruning.js';
 
 export interface ExportOptions extends ServiceOptions {
   readonly output?: string;
@@ -44,9 +45,11 @@ async function exportBundle(options: ExportOptions): Promise<void> {
   if (output === undefined) await pipeline(bundle.chunks(), process.stdout, { end: false });
   else await writeWholeFile(output, bundle.chunks());
 
-  const { intact } = bundle;
-  if (options.json) process.stdout.write(`${visibleJson({ first: start, last: end - 1, size, intact })}\n`);
+  const { intact, pruned } = bundle;
+  if (options.json)
+    process.stdout.write(`${visibleJson({ first: start, last: end - 1, size, intact, pruned })}\n`);
   else process.stderr.write(`Exported entries ${start} to ${end - 1} of a log of ${size}.\n`);
+  if (pruned && !options.json) process.stderr.write(`${visible(describePruned(pruned))}\n`);
   if (!intact) {
     throw new CountersignError(
       'log_damaged',
@@ -93,14 +96,16 @@ async function boundary(source: LogSource, size: number, side: 'from' | 'to', te
     );
   }
   // The log's time never runs backwards, and instants sort as text.
-  let [low, high] = [0, size];
+  const whole = prunedBy(await source.pruning(size))?.before.entries ?? 0;
+  let [low, high] = [whole, size];
   while (low < high) {
     const middle = Math.floor((low + high) / 2);
     const at = await timeOf(source, middle);
     if (side === 'from' ? at < instant : at <= instant) low = middle + 1;
     else high = middle;
   }
-  return low;
+  // A pruned entry has no time, so all of them are in a range that may reach them.
+  return side === 'from' && low === whole ? 0 : low;
 }
 
 async function timeOf(source: LogSource, index: number): Promise<string> {

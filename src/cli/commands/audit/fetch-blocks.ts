@@ -1,11 +1,15 @@
 import { maxBlockEntries } from '../../../core/log/bundle/format.js';
 import { rootWith } from '../../../core/log/bundle/locate.js';
 import type { Checkpoint } from '../../../core/log/checkpoint.js';
-import { leafHash, type Frontier } from '../../../core/log/merkle.js';
+import type { Frontier } from '../../../core/log/merkle.js';
 import { verifyConsistency, type Span } from '../../../core/log/proofs.js';
 import type { LogSource } from './log-source.js';
+import { hashOfLine } from '../../../core/log/pruning.js';
 
 const blocksInFlight = 4;
+
+/** A checkpoint, and how many of its first entries may be given by their hashes alone. */
+export type Head = Checkpoint & { readonly prunedBefore?: number };
 
 export interface FetchedBlock extends Span {
   readonly leaves: readonly string[];
@@ -19,14 +23,14 @@ export interface FetchedBlock extends Span {
 }
 
 /** Each block is proven on its own, so they can be fetched side by side and in either direction. */
-export async function fetchBlock(source: LogSource, head: Checkpoint, span: Span): Promise<FetchedBlock> {
+export async function fetchBlock(source: LogSource, head: Head, span: Span): Promise<FetchedBlock> {
   const { start, end } = span;
   const [leaves, before, proof = []] = await Promise.all([
     source.leaves(span),
     source.frontier(start),
     source.consistency(end, head.size),
   ]);
-  const hashes = leaves.map(leafHash);
+  const hashes = leaves.map((line, offset) => hashOfLine(line, start + offset, head.prunedBefore ?? 0));
   const root = before && leaves.length === end - start ? rootWith(before, hashes) : undefined;
   const proven =
     root !== undefined &&
@@ -36,7 +40,7 @@ export async function fetchBlock(source: LogSource, head: Checkpoint, span: Span
 
 export async function* fetchBlocks(
   source: LogSource,
-  head: Checkpoint,
+  head: Head,
   span: Span,
   order: 'oldest first' | 'newest first',
 ): AsyncGenerator<FetchedBlock> {

@@ -1,5 +1,5 @@
 import { CountersignError } from '../../../core/error.js';
-import { readHashes } from '../../../core/log/bundle/format.js';
+import { readHashes, readPruningProof, type PruningProof } from '../../../core/log/bundle/format.js';
 import { parseCheckpoint } from '../../../core/log/checkpoint.js';
 import { Frontier } from '../../../core/log/merkle.js';
 import { subtreesOf, type Span } from '../../../core/log/proofs.js';
@@ -20,6 +20,8 @@ export interface LogSource {
   root(size: number): Promise<Buffer | undefined>;
   frontier(size: number): Promise<Frontier | undefined>;
   consistency(from: number, to: number): Promise<Buffer[] | undefined>;
+  /** The last pruning entry among the first `size`, if there is one. */
+  pruning(size: number): Promise<PruningProof | undefined>;
 }
 
 export class ServedLog implements LogSource {
@@ -50,6 +52,12 @@ export class ServedLog implements LogSource {
 
   consistency(from: number, to: number): Promise<Buffer[] | undefined> {
     return this.#proof(`consistency?from=${from}&to=${to}`);
+  }
+
+  async pruning(size: number): Promise<PruningProof | undefined> {
+    return readPruningProof(
+      (await this.#json(`/v1/audit/pruning?size=${size}`).catch(unlessDamaged))?.pruning,
+    );
   }
 
   async denials(cursor: string | null): Promise<ServedDenials> {

@@ -28,7 +28,12 @@ export async function verifyService(source: ServedLog, trust: Trust): Promise<Se
   if (!(await hasOnlyGrown(source, settled, head))) {
     throw refusal('altered', 'The service signed two checkpoints in a row that are not of one log.');
   }
-  const { rows, failure } = await checkDenials(source, { head, settled: settled.size, firstPage });
+  const { rows, failure } = await checkDenials(source, {
+    head,
+    settled: settled.size,
+    firstPage,
+    pruned: verdict.pruned,
+  });
   return failure ? { ok: false, failure } : { ...verdict, denials: rows };
 }
 

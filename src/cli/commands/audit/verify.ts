@@ -8,6 +8,7 @@ import { visible, visibleJson } from '../../terminal.js';
 import { readChunks, readSmallFile, writeWholeFile } from './files.js';
 import { ServedLog } from './log-source.js';
 import { verifyService, type ServiceVerdict } from './verify-service.js';
+import { describePruned } from '../../../core/log/pruning.js';
 
 export interface VerifyOptions extends ServiceOptions {
   readonly key: readonly string[];
@@ -58,14 +59,14 @@ async function readTrust({ key, since: paths = [], earlier, whole }: VerifyOptio
 
 function asJson(report: Report): object {
   if (!report.ok) return report;
-  const { head, start, end, since, denials, checkpoint } = report;
+  const { head, start, end, since, denials, checkpoint, pruned } = report;
   const { origin, size } = head;
-  return { ok: true, origin, size, first: start, last: end - 1, since, denials, checkpoint };
+  return { ok: true, origin, size, first: start, last: end - 1, since, denials, checkpoint, pruned };
 }
 
 function asLines(report: Report): string[] {
   if (!report.ok) return [`FAILED. ${report.failure.message}`];
-  const { head, start, end, since, denials } = report;
+  const { head, start, end, since, denials, pruned } = report;
   const lines = [
     end - start === head.size
       ? `Verified all ${head.size} entries of ${head.origin}.`
@@ -74,6 +75,7 @@ function asLines(report: Report): string[] {
       ? `The log has only grown since it had ${Math.min(...since)} entries.`
       : 'No earlier checkpoint was given (--since), so a log that was rewritten and signed again would pass too.',
   ];
+  if (pruned) lines.push(describePruned(pruned));
   if (denials !== undefined)
     lines.push(`The ${denials} denial rows served are exactly those that the log holds.`);
   return lines;

@@ -72,15 +72,26 @@ export function checkChosenId({ draft, entity, id, findings }: Candidate): void 
     if (draft.actor.kind !== 'agent' || draft.readableRecord(entity.name, id))
       findings.deny('check', finding);
     else draft.revealingDenial ??= denial('check', { ...finding, owner: entity.name });
+  } else if (draft.actor.kind === 'agent' && !entity.table && isReferredTo(draft, entity, id)) {
+    // Only an erasure leaves such references. A new record would take them over, and pass the rules that they now fail.
+    const message = `This id cannot be used for a new ${entity.name}.`;
+    const finding = { rule: 'referenced', field: 'id', value: id, message, owner: entity.name };
+    draft.revealingDenial ??= denial('check', finding);
   }
 }
 
 /** Call it once the delete is among the draft's writes, so that a reference to itself does not count. */
 export function checkUnreferenced({ draft, entity, id, findings }: Candidate): void {
-  const counts = entity.referredBy.map((source) => referrerCount(draft, source, { entity: entity.name, id }));
-  if (counts.every((count) => count === 0)) return;
+  if (!isReferredTo(draft, entity, id)) return;
   const message = `Other records still refer to this ${entity.name}.`;
   findings.deny('check', { rule: 'referenced', field: 'id', value: id, message });
+}
+
+function isReferredTo(draft: Draft, { name, referredBy }: Entity, id: string): boolean {
+  // All are counted, so that they load in one round.
+  return referredBy
+    .map((source) => referrerCount(draft, source, { entity: name, id }))
+    .some((count) => count !== 0);
 }
 
 function referrerCount(draft: Draft, source: Entity['referredBy'][number], target: Reference): number {

@@ -2,6 +2,8 @@ import { hashBytes } from '../merkle.js';
 import { parseBase64 } from '../signed-note.js';
 
 export const bundleFormat = 1;
+/** Format 1 with `pruning`. A verifier that knows only format 1 would take each pruned entry for a changed one. */
+export const prunedBundleFormat = 2;
 export const maxBlockEntries = 256;
 export const maxLineBytes = 8 * 1024 * 1024;
 /** Of a header or a block line. A parsed line takes many times its length. */
@@ -20,6 +22,14 @@ export interface Header {
   readonly before: readonly Buffer[];
   /** From `start`, and from the size of each kept checkpoint that the exporter was told of. */
   readonly links: readonly { readonly size: number; readonly proof: readonly Buffer[] }[];
+  readonly pruning?: PruningProof | undefined;
+}
+
+/** The log's last pruning entry, with its proof of inclusion in the checkpoint. */
+export interface PruningProof {
+  readonly index: number;
+  readonly leaf: string;
+  readonly proof: readonly Buffer[];
 }
 
 /** The line before a run of entries. It comes first so that their hashes are proven before they are read. */
@@ -32,14 +42,15 @@ export interface Block {
   readonly hashes: readonly Buffer[];
 }
 
-export function formatHeader({ start, end, checkpoint, before, links }: Header): string {
+export function formatHeader({ start, end, checkpoint, before, links, pruning }: Header): string {
   const json = JSON.stringify({
-    bundle: bundleFormat,
+    bundle: pruning ? prunedBundleFormat : bundleFormat,
     start,
     end,
     checkpoint,
     before: before.map(base64),
     links: links.map(({ size, proof }) => ({ size, proof: proof.map(base64) })),
+    pruning: pruning && { index: pruning.index, leaf: pruning.leaf, proof: pruning.proof.map(base64) },
   });
   // A note's dash would not survive a console's code page.
   return json.replaceAll('—', '\\u2014');
@@ -58,7 +69,9 @@ export function formatBlock({ start, end, root, proof, hashes }: Block): string 
 export function parseHeader(line: string): Header | undefined {
   const { bundle, start, end, checkpoint, ...rest } = membersOf(line);
   const before = readHashes(rest.before);
-  if (bundle !== bundleFormat || !isCount(start) || !isCount(end) || start > end) return undefined;
+  const pruning = readPruningProof(rest.pruning);
+  if (bundle !== (pruning ? prunedBundleFormat : bundleFormat)) return undefined;
+  if (!isCount(start) || !isCount(end) || start > end) return undefined;
   if (typeof checkpoint !== 'string' || !before || !Array.isArray(rest.links)) return undefined;
   const links = [];
   for (const link of rest.links as (Record<string, unknown> | null)[]) {
@@ -66,7 +79,13 @@ export function parseHeader(line: string): Header | undefined {
     if (!isCount(size) || !proof) return undefined;
     links.push({ size, proof });
   }
-  return { start, end, checkpoint, before, links };
+  return { start, end, checkpoint, before, links, pruning };
+}
+
+export function readPruningProof(json: unknown): PruningProof | undefined {
+  const { index, leaf, proof: given } = (json ?? {}) as Record<string, unknown>;
+  const proof = readHashes(given);
+  return isCount(index) && typeof leaf === 'string' && proof ? { index, leaf, proof } : undefined;
 }
 
 export function parseBlock(line: string): Block | undefined {

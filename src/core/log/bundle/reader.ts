@@ -7,11 +7,13 @@ import {
   maxRecordBytes,
   parseBlock,
   parseHeader,
+  prunedBundleFormat,
   type Block,
   type Header,
 } from './format.js';
 import { refusal } from './failure.js';
 import { leadingText, linesOf, type Chunks, type Line } from './lines.js';
+import { hashInStandIn, prunedBy } from '../pruning.js';
 
 const leafPrefix = Buffer.of(0);
 const blockPrefixBytes = Buffer.from(blockPrefix);
@@ -31,6 +33,8 @@ export class BundleReader {
   readonly #batches: AsyncGenerator<Line[], void>;
   #lines: Line[] = [];
   #at = 0;
+  /** As the header claims. `verifyBundle` checks that claim before it takes a block. */
+  #prunedBefore = 0;
 
   constructor(chunks: Chunks) {
     this.#batches = linesOf(chunks);
@@ -42,11 +46,14 @@ export class BundleReader {
     this.#at++;
     const text = leadingText(line.bytes.subarray(0, maxRecordBytes), 'The bundle');
     const header = line.bytes.length <= maxRecordBytes && parseHeader(text);
-    if (header) return header;
+    if (header) {
+      this.#prunedBefore = prunedBy(header.pruning)?.before.entries ?? 0;
+      return header;
+    }
     throw refusal(
       'malformed',
       text.startsWith(headerPrefix)
-        ? `The bundle's first line is damaged, or not of format ${bundleFormat}.`
+        ? `The bundle's first line is damaged, or not of format ${bundleFormat} or ${prunedBundleFormat}.`
         : 'This is not a bundle from `countersign audit export`: it does not begin with a header.',
     );
   }
@@ -65,7 +72,9 @@ export class BundleReader {
       if (!line || isBlockLineSoFar(line.bytes)) break;
       this.#at++;
       if (!isAscii(line.bytes)) read.nonAscii.push(read.entries.length);
-      read.entries.push(hash('sha256', Buffer.concat([leafPrefix, line.bytes]), 'buffer'));
+      const mayBePruned = block.start + read.entries.length < this.#prunedBefore;
+      const standsFor = mayBePruned ? hashInStandIn(line.bytes.toString()) : undefined;
+      read.entries.push(standsFor ?? hash('sha256', Buffer.concat([leafPrefix, line.bytes]), 'buffer'));
       read.torn = !line.terminated;
     }
     return read;

@@ -6,6 +6,7 @@ import { BundleReader } from './reader.js';
 import { trustCheckpoint } from './trust.js';
 import type { Checkpoint } from '../checkpoint.js';
 import type { VerifierKey } from '../signed-note.js';
+import { provenPruned, type Pruned } from '../pruning.js';
 
 /** What the auditor brings. Nothing else is trusted. */
 export interface Trust {
@@ -26,6 +27,7 @@ export interface Verified {
   readonly end: number;
   /** The sizes of the kept checkpoints that the log extends. */
   readonly since: readonly number[];
+  readonly pruned?: Pruned | undefined;
 }
 
 export type Verification = Verified | { readonly ok: false; readonly failure: Failure };
@@ -42,12 +44,18 @@ export async function verifyBundle(chunks: Chunks, trust: Trust): Promise<Verifi
     if (whole && (start > 0 || end < head.size)) {
       throw refusal('partial', `The bundle has ${end - start} of the log's ${head.size} entries.`);
     }
+    const pruned = header.pruning && provenPruned(header.pruning, head);
+    if (header.pruning && !pruned)
+      throw refusal(
+        'bad_proof',
+        'The bundle says that entries were pruned, and the signed log has no such pruning entry.',
+      );
     const since = [...(trust.since ?? []), ...(earlier ? [await headOfEarlier(earlier(), keys)] : [])];
     const kept = new Evidence(since, header, head);
     earlierReader = earlier && new BundleReader(earlier());
     if (earlierReader) await kept.compareWith(earlierReader);
     await new EntryWalk(reader, header, head, kept).run();
-    return { ok: true, head, checkpoint, start, end, since: since.map(({ size }) => size) };
+    return { ok: true, head, checkpoint, start, end, since: since.map(({ size }) => size), pruned };
   } catch (error) {
     if (error instanceof VerificationFailure) return { ok: false, failure: error.failure };
     throw error;

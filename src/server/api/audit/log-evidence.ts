@@ -11,6 +11,7 @@ import type {
   CheckpointQuery,
   ConsistencyQuery,
   InclusionQuery,
+  ProvenPruning,
 } from './log.schemas.js';
 
 const chunkEntries = 500;
@@ -56,6 +57,20 @@ export class LogEvidence {
     const to = requireBetween('to', asked.to ?? head.size, 1, head.size);
     const from = requireBetween('from', asked.from, 1, to);
     return { from, to, proof: await this.#proof(consistencyPath(from, to)) };
+  }
+
+  async pruning(asked: CheckpointQuery): Promise<ProvenPruning> {
+    const head = await this.log.head();
+    const size = requireBetween('size', asked.size ?? head.size, 0, head.size);
+    const last = await this.log.lastPruning(size);
+    if (!last) return { pruning: null };
+    return {
+      pruning: {
+        index: last.position,
+        leaf: last.text,
+        proof: await this.#proof(inclusionPath(last.position, size)),
+      },
+    };
   }
 
   async receipt(decision: string): Promise<DecisionReceipt> {

@@ -29,6 +29,8 @@ import {
   decisionHistorySchema,
   unindexedSchema,
   type Unindexed,
+  pruningSchema,
+  type ProvenPruning,
 } from './log.schemas.js';
 
 const plain = ['text/plain'];
@@ -78,7 +80,10 @@ export class LogController {
   @Route({
     id: 'listLogEntries',
     summary: "Read the log's leaves",
-    answer: ['The leaves exactly as they were hashed, each followed by a newline.', plain],
+    answer: [
+      'The leaves exactly as they were hashed, each followed by a newline. A pruned one is `{"pruned":"<its hash>"}`.',
+      plain,
+    ],
   })
   async entries(@ValidQuery(entriesQuery) span: Span): Promise<StreamableFile> {
     return plainText(await this.evidence.leaves(span));
@@ -95,6 +100,16 @@ export class LogController {
   })
   async unindexed(@ValidQuery(entriesQuery) span: Span): Promise<Unindexed> {
     return { entries: await this.evidence.unindexed(span) };
+  }
+
+  @Get('audit/pruning')
+  @Route({
+    id: 'getPruning',
+    summary: 'Get proof of what retention has pruned',
+    answer: ['As of that size of the log.', pruningSchema],
+  })
+  pruning(@ValidQuery(checkpointQuery) query: CheckpointQuery): Promise<ProvenPruning> {
+    return this.evidence.pruning(query);
   }
 
   @Get('audit/proofs/inclusion')

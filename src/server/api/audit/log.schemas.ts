@@ -37,6 +37,13 @@ export type InclusionProof = z.output<typeof inclusionProofSchema>;
 export const consistencyProofSchema = object({ from: natural, to: natural, proof });
 export type ConsistencyProof = z.output<typeof consistencyProofSchema>;
 
+export const pruningSchema = object({
+  pruning: object({ index: natural, leaf: text, proof })
+    .nullable()
+    .describe('The last pruning entry, with its proof of inclusion. Null if nothing has been pruned.'),
+});
+export type ProvenPruning = z.output<typeof pruningSchema>;
+
 export const receiptSchema = object({
   checkpoint: text,
   entries: list(object({ index: natural, leaf: text, proof })),

@@ -11,6 +11,7 @@ import { ChangeStore, type ChangeKey, type ChangeRow } from '../../../store/reco
 import { readableEntities, requireReadableEntity } from './readable-entity.js';
 import { RecordReader } from './record-reader.js';
 import type { Change, ChangesQuery } from './records.schemas.js';
+import { ServiceError } from '../../platform/errors/service-error.js';
 
 @Injectable()
 export class ChangeFeed {
@@ -32,7 +33,12 @@ export class ChangeFeed {
     const now = instantAt(Date.now());
     const scopes = new Map(entities.map(({ name }) => [name, scopeOf(actor, name, now)]));
     const after = cursor && keyOf(cursor);
-    const { changes, next } = await this.changes.list(contract, scopes, { after, limit });
+    const { changes, next, isCursorPruned } = await this.changes.list(contract, scopes, { after, limit });
+    if (isCursorPruned)
+      throw new ServiceError(
+        'cursor_pruned',
+        'Changes after this cursor have been pruned. Read the records again, and follow the feed from its start.',
+      );
     // An application may have given a row to someone else since its last change in the log.
     const hidden = new Set<string>();
     for (const entity of entities) {
@@ -56,6 +62,7 @@ function presentChange(row: ChangeRow, record: PresentedRecord): Change {
     decision: row.decision,
     at: row.at.toISOString(),
     operation: row.operation,
+    erased: row.erased,
     ...record,
   };
 }

@@ -49,6 +49,9 @@ export const changeSchema = object({
   decision: uuid,
   at: time,
   operation: operationSchema,
+  erased: flag
+    .optional()
+    .describe('The record was erased: remove every copy of it. It is a delete with no data.'),
   ...recordMembers,
 });
 export type Change = z.output<typeof changeSchema>;

@@ -7,7 +7,7 @@ import { presentHold } from '../../../core/decision/present.js';
 export interface WebhookEvent {
   /** The same on every replica and at every attempt. */
   readonly id: string;
-  readonly type: EventType | typeof checkpointType;
+  readonly type: EventType | typeof checkpointType | 'log.pruned';
   readonly timestamp: string;
   readonly data: object;
 }
@@ -48,6 +48,16 @@ export function eventsOf(leaf: Leaf, position: number, hash: string): WebhookEve
 export function checkpointEvent({ size, root, at }: TreeHead, checkpoint: string): WebhookEvent {
   const id = `msg_${size}_${root.toString('hex', 0, 8)}_log_checkpoint`;
   return { id, type: checkpointType, timestamp: at.toISOString(), data: { size, checkpoint } };
+}
+
+/** Is sent whatever the endpoint has asked for, since events that it wanted may have been among those entries. */
+export function prunedEvent(first: number, end: number, at: string): WebhookEvent {
+  return {
+    id: `msg_${first}_${end}_log_pruned`,
+    type: 'log.pruned',
+    timestamp: at,
+    data: { first, last: end - 1 },
+  };
 }
 
 /** A dry run holds, denies and freezes nothing. Hashes stay behind: they are for auditors. */

@@ -9,8 +9,9 @@ import type { Metrics } from '../../platform/telemetry/metrics.js';
 import type { Repositories } from '../../../store/repositories.js';
 import type { Progress, WebhookCursor } from '../../../store/webhooks/webhook-store.js';
 import { webhookTimeoutMs, type Endpoint } from './endpoint.js';
-import { checkpointEvent, eventsOf } from './events.js';
+import { checkpointEvent, eventsOf, prunedEvent } from './events.js';
 import type { PeriodicTasks } from '../../platform/periodic-tasks.js';
+import { prunedLeaf } from '../../../store/transaction/prunings.js';
 
 const pollIntervalMs = 500;
 const pageEntries = 250;
@@ -94,6 +95,7 @@ class Follower {
     const rows = await this.parts.repositories.log.entriesFrom(start, pageEntries);
     const { name, events: wanted } = this.endpoint.setting;
     for (const { position, leaf, hash } of rows) {
+      if (leaf === prunedLeaf) return this.#sendGap({ position, failures });
       const events = eventsOf(JSON.parse(leaf) as Leaf, position, hash.toString('hex', 0, 8)).filter(
         ({ type }) => wanted.some((each) => each === type),
       );
@@ -109,6 +111,22 @@ class Follower {
     }
     await this.#cursor.release({ position: start + rows.length, failures });
     return rows.length === pageEntries;
+  }
+
+  /** Tells the endpoint of the entries that were pruned before it heard of them, and goes on after those. */
+  async #sendGap(progress: Progress): Promise<boolean> {
+    const end = Math.max(await this.parts.repositories.log.wholeFrom(), progress.position + 1);
+    if (!(await this.#cursor.renew(progress))) return false;
+    const exchange = await this.endpoint.send(prunedEvent(progress.position, end, new Date().toISOString()));
+    const result = resultOf(exchange);
+    this.parts.metrics.webhookAttempted(this.endpoint.setting.name, result);
+    if (result !== 'delivered') return this.#backOff(progress, exchange).then(() => false);
+    this.#logger.warn(
+      { first: progress.position, last: end - 1 },
+      'entries were pruned before this webhook was told of them',
+    );
+    await this.#cursor.release({ position: end, failures: 0 });
+    return true;
   }
 
   /** After a failure the newest checkpoint is sent, since it covers all that the lost one did. */

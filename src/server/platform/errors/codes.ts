@@ -38,6 +38,7 @@ export const statusByCode = {
   rehearsal_ended: 409,
   stored_contract: 409,
   would_lock_out: 409,
+  cursor_pruned: 410,
   batch_too_large: 413,
   body_too_large: 413,
   conversation_full: 413,

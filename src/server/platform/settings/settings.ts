@@ -75,7 +75,7 @@ export function readSettings(env: Environment): Settings {
     mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
     mcpOAuth: readMcpOAuth((name) => read(env, name), identity.provider !== undefined),
     quotas: readQuotaSettings((name) => read(env, name)),
-    retention: readRetentionSettings((name) => read(env, name)),
+
     screening: {
       detectors: read(env, 'COUNTERSIGN_SCREEN'),
       model: read(env, 'COUNTERSIGN_SCREEN_MODEL'),
@@ -89,7 +89,7 @@ export function readSettings(env: Environment): Settings {
 
 export function readStorageSettings(
   env: Environment,
-): Pick<Settings, 'databaseUrl' | 'migrationUrl' | 'schema' | 'masterKey'> {
+): Pick<Settings, 'databaseUrl' | 'migrationUrl' | 'schema' | 'masterKey' | 'retention'> {
   const databaseUrl = readDatabaseUrl(env, 'DATABASE_URL');
   const migrationUrl = readDatabaseUrl(env, 'COUNTERSIGN_MIGRATION_URL');
   const masterKey = readMasterKey(env);
@@ -105,7 +105,13 @@ export function readStorageSettings(
   const schema = readSchema(env);
   if (schema !== undefined && databaseUrl === undefined)
     throw invalid('COUNTERSIGN_SCHEMA needs DATABASE_URL.');
-  return { databaseUrl, migrationUrl, schema, masterKey };
+  return {
+    databaseUrl,
+    migrationUrl,
+    schema,
+    masterKey,
+    retention: readRetentionSettings((name) => read(env, name)),
+  };
 }
 
 function readSchema(env: Environment): string | undefined {

@@ -21,6 +21,7 @@ export function memoryLog(leaves: readonly string[], signers = [key]) {
   const head = { origin, size: leaves.length, root: rootOf(tree.toBytes()) };
   const note = signNote(formatCheckpoint(head), signers);
   const source: LogSource = {
+    pruning: () => Promise.resolve(undefined),
     checkpoint: async () => note,
     leaves: async ({ start, end }) => leaves.slice(start, end),
     root: async (end) => rootOf(parts({ start: 0, end })),
