@@ -65,6 +65,8 @@ it('shows an auditor each version, who activated it and what it changed', async 
 
 it('shows the exposure of any version, with what is unbounded and the warnings', async () => {
   const page = await open('contract/exposure', 'auditor');
+  const answer = page.getByRole('table', { name: 'The most that it can move' });
+  await answer.getByRole('row', { name: /^money.*payment\.create/ }).waitFor();
   const table = page.getByRole('table', { name: 'The most through payment.create' });
   await table.getByRole('row', { name: /^amount.*2,?500/ }).waitFor();
   await table.getByRole('row', { name: /^Records written.*300.*Unbounded/ }).waitFor();

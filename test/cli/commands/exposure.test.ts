@@ -21,8 +21,23 @@ afterEach(() => {
   process.exitCode = undefined;
 });
 
+test('it opens with the answer, and keeps the details for those who ask', async () => {
+  const lines = (await run('contracts/retail')).split('\n');
+  expect(lines[2]).toMatch(/USD +in a day +\d+ USD/);
+  expect(lines.length).toBeLessThan(20);
+  expect(await run('contracts/retail', '--details')).toContain('cancel_pending_order, held by agent');
+  expect(await run('contracts/banking')).toContain('unbounded, and 500 EUR apart from');
+});
+
+test('--action shows one action, and names the others if there is none such', async () => {
+  const text = await run('contracts/banking', '--action', 'send_money');
+  expect(text).toMatch(/^send_money, held by agent/);
+  expect(text).not.toContain('update_password');
+  await expect(run('contracts/banking', '--action', 'send')).rejects.toThrow(/Agents hold: .*send_money/);
+});
+
 test('the table of the example fits 100 columns', async () => {
-  const text = await run('contracts/payments');
+  const text = await run('contracts/payments', '--details');
   expect(text).toContain("the sum of `cap` over the user's quotes");
   expect(text.split('\n').filter((line) => line.length > 100)).toEqual([]);
 });
@@ -39,7 +54,7 @@ test('--json gives the control of each input', async () => {
 
 test('--against fails only if something widens', async () => {
   const [low, high] = [await folderWith(5), await folderWith(9)];
-  expect(await run(low, '--against', high)).toContain('Nothing widens');
+  expect(await run(low, '--against', high)).toMatch(/Nothing widens.*tightens +The type of `amount`/s);
   expect(process.exitCode).toBeUndefined();
   expect(await run(high, '--against', low)).toContain('`amount` per call: was 5, now 9.');
   expect(process.exitCode).toBe(1);

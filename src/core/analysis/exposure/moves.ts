@@ -1,4 +1,5 @@
 import type { Field } from '../../contract/contract.js';
+import { isNumberShape } from '../../contract/sections/shape.js';
 import {
   isAtMost,
   isBounded,
@@ -11,6 +12,7 @@ import {
   zero,
   type Bound,
 } from '../reach/bound.js';
+import { leavesOf } from '../reach/leaves.js';
 import { figureOf } from './describe.js';
 import type { ActionExposure, Amount, Moved } from './exposure-report.js';
 import { added, dayOf, totalOf, type Shares, type Spans } from './spans.js';
@@ -28,6 +30,8 @@ export interface Movement {
   readonly leaf: Field;
   readonly amount: Amount;
   readonly spans: Spans;
+  /** For an input: the fields and arguments whose values are made from it. */
+  readonly passedTo?: readonly Field[];
 }
 
 /** What one action can move in one span: by itself, and with each allowance that it may share. */
@@ -39,35 +43,42 @@ interface Part {
 const uncodedMoney = 'money';
 
 /**
- * An input counts only if nothing else shows where it goes, as when euros are sent as a number of
- * cents. Otherwise what is written or sent is what moves.
+ * What is written or sent is what moves. An input counts too where that does not show it: if it is
+ * passed on as text or in another unit, as euros are in cents, or if the action shows nothing like it.
  */
 export function countedMovements({ movements }: MeasuredAction): Movement[] {
   const moving = movements.filter(({ amount }) => !isZero(amount.per_call.bound));
   const made = moving.filter(({ amount }) => amount.kind !== 'input');
-  const isShown = (input: Movement): boolean =>
-    made.some((each) => moneyOf(input) === undefined || moneyOf(each) === moneyOf(input));
+  const isShown = ({ leaf, passedTo = [] }: Movement): boolean => {
+    const unit = moneyOf(leaf);
+    const isAlike = (other: Field): boolean =>
+      isNumberShape(other.shape) && (unit === undefined || moneyOf(other) === unit);
+    const keepsIt = (field: Field): boolean =>
+      field.shape.type === 'boolean' || field.shape.type === 'enum' || leavesOf(field).some(isAlike);
+    return made.some((each) => isAlike(each.leaf)) && passedTo.every(keepsIt);
+  };
   return moving.filter((each) => each.amount.kind !== 'input' || !isShown(each));
 }
 
 /** The most that all actions together can move, for each currency and then for each other number. */
 export function movedBy(movements: readonly Movement[]): Moved[] {
-  const currencies = [...new Set(movements.flatMap((each) => moneyOf(each) ?? []))].sort();
+  const currencies = [...new Set(movements.flatMap((each) => moneyOf(each.leaf) ?? []))].sort();
   return [
     ...currencies.map((unit) =>
       moved(
         unit,
-        movements.filter((each) => moneyOf(each) === unit),
+        movements.filter((each) => moneyOf(each.leaf) === unit),
       ),
     ),
-    ...alike(movements.filter((each) => moneyOf(each) === undefined)).map((group) =>
+    ...alike(movements.filter((each) => moneyOf(each.leaf) === undefined)).map((group) =>
       moved([...new Set(group.map(({ name }) => name))].sort().join(', '), group),
     ),
   ];
 }
 
-function moneyOf({ amount, leaf }: Movement): string | undefined {
-  return amount.currency ?? (leaf.shape.type === 'currency' ? uncodedMoney : undefined);
+function moneyOf({ shape }: Field): string | undefined {
+  if (!isNumberShape(shape)) return undefined;
+  return shape.currency ?? (shape.type === 'currency' ? uncodedMoney : undefined);
 }
 
 /** Numbers that are not money add up only if they are one field, or one allowance measures them both. */

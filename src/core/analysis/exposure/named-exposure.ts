@@ -1,4 +1,5 @@
-import type { ConnectorOperation, NamedAction } from '../../contract/contract.js';
+import type { ConnectorOperation, Field, NamedAction } from '../../contract/contract.js';
+import { freeVariables } from '../../expression/walk.js';
 import { requestEntity } from '../../contract/link.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import { actionWarnings } from './action-warnings.js';
@@ -50,7 +51,10 @@ export function namedExposure(
   const asked = numbers(calls.length > 0 ? inputs.flatMap(leavesOf) : [])
     // A whole number that picks a record is no amount.
     .filter(({ name, shape }) => shape.type !== 'integer' || !picks.has(name))
-    .map((leaf) => movement(labelOf(leaf), leaf, 'input', (call) => inputSpans(reach, call, leaf)));
+    .map((leaf) => ({
+      ...movement(labelOf(leaf), leaf, 'input', (call) => inputSpans(reach, call, leaf)),
+      passedTo: unattended.flatMap((path) => madeFrom(leaf, path)),
+    }));
 
   const entities = new Set(calls.flatMap(({ effects }) => effects.map(({ entity }) => entity)));
   const moved = [...entities].flatMap((entity) =>
@@ -115,6 +119,13 @@ export function namedExposure(
   };
   const isActing = calls.some(({ effects }) => effects.length > 0);
   return { exposure, movements: isActing ? [...asked, ...moved] : [] };
+}
+
+function madeFrom(input: Leaf, { effect, entity }: WritePath): Field[] {
+  const [name = ''] = input.name.split('.');
+  return [...(effect?.values ?? [])].flatMap(([field, value]) =>
+    freeVariables(value).has(name) ? (entity.fields.get(field) ?? []) : [],
+  );
 }
 
 /** With only the effects that call this operation or, with none, those that write. */

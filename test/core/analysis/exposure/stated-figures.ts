@@ -31,7 +31,7 @@ export const charges = [
 ];
 
 /** A bound's value for Ann, over the records as they stood before her agent began. */
-function valueOf(bound, anchor) {
+export function valueOf(bound, anchor) {
   const parts = bound.parts?.map((part) => valueOf(part, anchor));
   const values = stored[bound.entity]
     ?.filter(({ customer }) => bound.over !== 'user' || customer === 'ann')
@@ -66,6 +66,10 @@ export function* comparisons(measure, writes, sizeOf, world) {
       const within = writes.filter(({ atMs }) => atMs >= startMs && atMs < startMs + window_ms);
       yield ['window', sum(within), valueOf(bound)];
     }
+  }
+  for (const { atMs: startMs } of writes) {
+    const within = writes.filter(({ atMs }) => atMs >= startMs && atMs < startMs + 86_400_000);
+    yield ['day', sum(within), valueOf(measure.per_day.bound)];
   }
   yield ['total', sum(writes), valueOf(measure.in_total.bound)];
 }
