@@ -19,6 +19,7 @@ import { keysCommand } from './commands/keys.js';
 import { mcpCommand } from './commands/mcp/command.js';
 import { migrateCommand } from './commands/migrate.js';
 import { publishCommand } from './commands/publish/command.js';
+import { replayCommand } from './commands/replay/command.js';
 import { serveCommand } from './commands/serve/command.js';
 import { testCommand } from './commands/test.js';
 import { tokenCommand } from './commands/token.js';
@@ -37,6 +38,7 @@ for (const command of [
   testCommand(),
   exposureCommand(),
   typesCommand(),
+  replayCommand(),
   publishCommand(),
   importCommand(),
   tokenCommand(),

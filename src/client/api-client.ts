@@ -123,9 +123,10 @@ export class ApiClient {
     return items;
   }
 
-  /** For a long answer, whose body the caller reads. It is asked for once, and may take any time. */
+  /** For a long answer, whose body the caller reads. It is asked for once, by POST if it has a body, and may take any time. */
   async download(path: string, options: RequestOptions = {}): Promise<Response> {
-    const start = await this.#prepare('GET', path, options);
+    const body = typeof options.body === 'object' ? writeJson(options.body) : options.body;
+    const start = await this.#prepare(body === undefined ? 'GET' : 'POST', path, { ...options, body });
     const response = await start(options.signal).catch((cause: unknown) => {
       options.signal?.throwIfAborted();
       throw this.#unreachable(cause, options);

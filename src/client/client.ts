@@ -16,6 +16,7 @@ import type {
   Target,
 } from './answers.js';
 import { Conversation, type Message, type OpenedConversation, type Screened } from './conversation.js';
+import { replayOn, type ReplayOptions, type ReplayReport } from './replay.js';
 import { requireExact } from './exact-json.js';
 import { backOffMs, pause, type ClientOptions, ApiClient, type RequestOptions } from './api-client.js';
 
@@ -182,6 +183,14 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
   /** What this token may propose. */
   actions(options: CallOptions = {}): Promise<OfferedAction[]> {
     return this.#api.allItems('/v1/actions', paged({}, options));
+  }
+
+  /** What a contract of these files would have done to past traffic. It needs `contract.publish` and `audit.read`. */
+  replay(
+    files: readonly { readonly path: string; readonly text: string }[],
+    options: ReplayOptions,
+  ): Promise<ReplayReport> {
+    return replayOn(this.#api, files, options);
   }
 
   /** For an orchestrator. If a lost answer makes it open two, the other expires unused. */

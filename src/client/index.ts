@@ -12,4 +12,5 @@ export type * from './answers.js';
 export { RequestError, type ClientOptions } from './api-client.js';
 export * from './client.js';
 export type { Conversation, Flag, Message, Screened } from './conversation.js';
+export type { ChangedDecision, ReplayOptions, ReplayProgress, ReplayReport } from './replay.js';
 export { agentTools, type AgentTool } from './tools.js';

@@ -8,6 +8,7 @@ import { Page } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { draft, followActive, isTestFile, type Draft } from './draft.js';
 import { FilesPanel } from './files-panel.js';
+import { ReplayPanel } from './replay-panel.js';
 import { Results } from './results.js';
 import { StoredRecordsPanel } from './stored-records-panel.js';
 import { TrialPanel } from './trial-panel.js';
@@ -105,6 +106,7 @@ function Workbench({
       </div>
       <Results answer={answer} />
       <StoredRecordsPanel files={files} />
+      <ReplayPanel files={files} />
     </>
   );
 }

@@ -10,6 +10,7 @@ import { connect } from '../../connect.js';
 import { visible, visibleJson } from '../../terminal.js';
 import { RequestError } from '../../../client/api-client.js';
 import type { Publication, ContractVersion } from '../../../server/api/contracts/contracts.schemas.js';
+import { describeReplay, replayGrants, replayWithProgress } from '../replay/show-replay.js';
 import type { Preview } from './preview.js';
 
 /** The answer waits until every record has been migrated. `fetch` itself gives up after this long. */
@@ -20,6 +21,7 @@ interface PublishOptions extends ServiceOptions {
   readonly dryRun?: boolean;
   readonly json?: boolean;
   readonly restart?: string[];
+  readonly replay?: string;
 }
 
 export function publishCommand(): Command {
@@ -28,6 +30,7 @@ export function publishCommand(): Command {
     .argument('<dir>', "the contract's folder")
     .option('-y, --yes', 'do not ask for confirmation on a terminal')
     .option('--dry-run', 'show the difference and check the stored records, but change nothing')
+    .option('--replay <time>', 'also show what it would have done to the traffic since then, such as 7d')
     .addOption(restartOption())
     .option('--json', 'print the result as JSON');
   return withServiceOptions(command, 'operator', ['contract.publish']).action(
@@ -66,19 +69,25 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
   const { loadContract } = await import('../../contract-folder.js');
   const { previewOf, describePreview } = await import('./preview.js');
   const contract = await loadContract(dir);
-  const client = await connect(options, migrationTimeoutMs);
+  const { role, replay: since } = options;
+  const wanted = since === undefined || typeof role === 'string' ? role : { ...role, grants: replayGrants };
+  const client = await connect({ ...options, role: wanted }, migrationTimeoutMs);
   const active = await client.request<ContractVersion>('GET', '/v1/contracts/active');
   const send = (trial: boolean): Promise<Publication> => {
     const body = { files: contract.files, replaces: active.id, dry_run: trial, restart };
     return client.request('POST', '/v1/contracts', { body });
   };
 
+  const replay =
+    since === undefined ? undefined : await replayWithProgress(client, contract.files, { since });
+
   const asks = !yes && !dryRun && process.stdin.isTTY && process.stderr.isTTY;
   const show = (restarts: readonly Restart[] | undefined): Preview => {
     const preview = previewOf(active, contract, restarts);
+    const text = [describePreview(preview), ...(replay ? [describeReplay(replay)] : []), ''].join('\n\n');
     // Whoever is asked must see the difference, even if the output goes elsewhere.
-    if (asks && (json || !process.stdout.isTTY)) process.stderr.write(`${describePreview(preview)}\n\n`);
-    if (!json) process.stdout.write(`${describePreview(preview)}\n\n`);
+    if (asks && (json || !process.stdout.isTTY)) process.stderr.write(text);
+    if (!json) process.stdout.write(text);
     return preview;
   };
 
@@ -99,7 +108,7 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
     publication = await send(false);
   }
   process.stdout.write(
-    `${json ? visibleJson({ ...publication, ...preview }) : describe(publication, contract)}\n`,
+    `${json ? visibleJson({ ...publication, ...preview, replay }) : describe(publication, contract)}\n`,
   );
 }
 
