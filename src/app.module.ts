@@ -22,6 +22,7 @@ import { CallsModule } from './server/api/calls/calls.module.js';
 import { FreezesModule } from './server/api/freezes/freezes.module.js';
 import { RecordsModule } from './server/api/records/records.module.js';
 import { ImportsModule } from './server/api/imports/imports.module.js';
+import { ActivityModule } from './server/api/activity/activity.module.js';
 import { AuditModule } from './server/api/audit/audit.module.js';
 import { ContractsModule } from './server/api/contracts/contracts.module.js';
 import { McpModule } from './server/api/mcp/mcp.module.js';
@@ -58,6 +59,7 @@ class HooksModule {}
     RecordsModule,
     ImportsModule,
     AuditModule,
+    ActivityModule,
     ContractsModule,
     McpModule,
     ConsoleModule,

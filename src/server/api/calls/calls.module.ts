@@ -8,5 +8,6 @@ import { TelemetryModule } from '../../platform/telemetry/telemetry.module.js';
   imports: [StoreModule, TelemetryModule],
   controllers: [CallsController],
   providers: [CallsService],
+  exports: [CallsService],
 })
 export class CallsModule {}
