@@ -24,6 +24,7 @@ import { serveCommand } from './commands/serve/command.js';
 import { testCommand } from './commands/test.js';
 import { tokenCommand } from './commands/token.js';
 import { typesCommand } from './commands/types/command.js';
+import { eraseCommand } from './commands/erase.js';
 
 const program = new Command('countersign')
   .description('Stands between AI agents and anything that matters: they propose, a contract decides.')
@@ -49,6 +50,7 @@ for (const command of [
   approvalsCommand(),
   callsCommand(),
   freezeCommand(),
+  eraseCommand(),
   keysCommand(),
   migrateCommand(),
   databaseCommand(),

@@ -19,6 +19,7 @@ import { Conversation, type Message, type OpenedConversation, type Screened } fr
 import { replayOn, type ReplayOptions, type ReplayReport } from './replay.js';
 import { requireExact } from './exact-json.js';
 import { backOffMs, pause, type ClientOptions, ApiClient, type RequestOptions } from './api-client.js';
+import { erasureWaitMs, type Erasure, type ErasureTarget } from './erasure.js';
 
 export interface CallOptions {
   readonly signal?: AbortSignal;
@@ -178,6 +179,22 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     options: PageOptions & { readonly entity?: E } = {},
   ): AsyncGenerator<Change<C, E>, void> {
     return this.#api.items('/v1/changes', paged({ entity: options.entity }, options));
+  }
+
+  /** Erases a record, or a user's requests and conversations, for good. It needs `audit.erase`, and a denial throws. */
+  async erase(target: ErasureTarget<C>, { signal }: CallOptions = {}): Promise<Erasure> {
+    const body =
+      'user' in target
+        ? { user: target.user }
+        : { entity: target.entity, id: target.id, keep_row: target.keepRow };
+    const answer = await this.#api.request<Erasure | Decision>('POST', '/v1/erasures', {
+      body,
+      waitMs: erasureWaitMs,
+      signal,
+    });
+    if ('outcome' in answer)
+      throw new CountersignError('erasure_denied', answer.findings.map(({ message }) => message).join(' '));
+    return answer;
   }
 
   /** What this token may propose. */

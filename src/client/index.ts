@@ -14,3 +14,4 @@ export * from './client.js';
 export type { Conversation, Flag, Message, Screened } from './conversation.js';
 export type { ChangedDecision, ReplayOptions, ReplayProgress, ReplayReport } from './replay.js';
 export { agentTools, type AgentTool } from './tools.js';
+export type { Erasure, ErasureTarget } from './erasure.js';

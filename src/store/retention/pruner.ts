@@ -88,7 +88,26 @@ export class Pruner {
         return chunk[1];
       });
     }
-    while (kind === 'entries' && !stopping?.aborted && (await pool.query(activitySql, [end])).rowCount);
+    if (kind === 'entries') await this.#pruneActivity(end, stopping);
+  }
+
+  async #pruneActivity(end: number, stopping?: AbortSignal): Promise<void> {
+    const { pool } = this.database;
+    while (!stopping?.aborted && (await pool.query(activitySql, [end])).rowCount);
+    const isIdle = '(SELECT true FROM activity WHERE caller = callers.id LIMIT 1) IS NULL';
+    while (!stopping?.aborted) {
+      const { rows } = await pool.query<{ id: string }>(
+        `SELECT id FROM callers WHERE ${isIdle} LIMIT ${chunkEntries}`,
+      );
+      if (rows.length === 0) return;
+      // A batch adds a caller only if it does not find them, so this must not come in between.
+      await LogTransaction.run(this.database, async (transaction) => {
+        await transaction.connection.query(`DELETE FROM callers WHERE id = ANY ($1) AND ${isIdle}`, [
+          rows.map(({ id }) => id),
+        ]);
+        transaction.keepUnlogged();
+      });
+    }
   }
 
   /** Logs nothing unless more would go than has been announced. */
