@@ -91,6 +91,7 @@ const layers = {
     'audit',
     'erasures',
     'contracts',
+    'tenants',
     'mcp',
     'console',
   ],

@@ -30,6 +30,7 @@ import { ConsoleModule } from './server/api/console/console.module.js';
 import { ChatModule } from './screening/chat/chat.module.js';
 import { CurrentTenant } from './server/platform/current-tenant.js';
 import { startTenantToken, type StartTenant } from './server/platform/tenants/open-tenant.js';
+import { TenantsApiModule } from './server/api/tenants/tenants-api.module.js';
 
 /** Gives the lower layers what they ask of higher ones, which they may not import. */
 @Global()
@@ -61,6 +62,7 @@ class HooksModule {}
     AuditModule,
     ActivityModule,
     ContractsModule,
+    TenantsApiModule,
     McpModule,
     ConsoleModule,
     ScreeningModule,

@@ -11,6 +11,7 @@ import { ContractStore } from './store/contracts/contract-store.js';
 import { Rollout } from './store/tenants/rollout.js';
 import { CurrentTenant } from './server/platform/current-tenant.js';
 import type { StartTenant } from './server/platform/tenants/open-tenant.js';
+import { settingsOfTenant } from './server/platform/settings/settings.js';
 
 export interface ServiceOptions extends Omit<Configuration, 'logger'> {
   readonly logger?: Logger;
@@ -36,7 +37,11 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     await checkAddressIsFree(host, port);
     const configuration = { ...options, logger };
     const startTenant: StartTenant = (listed, whenUnused) => {
-      const own = { ...configuration, logger: logger.child({ tenant: listed.name }) };
+      const own = {
+        ...configuration,
+        settings: settingsOfTenant(options.settings, listed.name),
+        logger: logger.child({ tenant: listed.name }),
+      };
       const tenant = new CurrentTenant(listed.name, { listed, home: providersOf(app) });
       const parts = new Lifecycle();
       return startTenantApp(AppModule.forRoot(own, parts, tenant, startTenant), parts, {

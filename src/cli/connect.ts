@@ -21,10 +21,12 @@ export async function connect(
   // fetch would quote a malformed header, token and all, in its error.
   if (!/^[\w.-]*$/.test(token)) throw new CountersignError('usage', 'The token is not a JWT.');
   const address = url.origin + url.pathname.replace(/\/$/, '');
+  if (token && options.tenant !== undefined)
+    throw new CountersignError('usage', 'A token names its own tenant, so leave out --tenant or the token.');
   if (token) return clientOf(address, token, timeoutMs);
-  const { role, data } = options;
+  const { role, data, tenant } = options;
   const signed = async (roles: readonly string[], subject = commandSubject): Promise<ApiClient> =>
-    clientOf(address, await ownTokens(url, data, { subject, roles }), timeoutMs);
+    clientOf(address, await ownTokens(url, data, { subject, roles, tenant }), timeoutMs);
   const subject = options.isImpersonal ? commandSubject : personalSubject();
   if (typeof role === 'string') return signed([role], subject);
   // If this fails, so will the command's own request, which then says why.
@@ -90,7 +92,7 @@ export function localTokens(
 async function ownTokens(
   url: URL,
   data: string,
-  holder: { subject: string; roles: readonly string[] },
+  holder: { subject: string; roles: readonly string[]; tenant?: string },
 ): Promise<() => Promise<string>> {
   const noToken = (reason: string): CountersignError =>
     new CountersignError('token_required', `Give a token with --token or COUNTERSIGN_TOKEN: ${reason}.`);

@@ -11,6 +11,7 @@ export interface ServiceOptions {
   readonly token?: string;
   readonly role: string | WantedRole;
   readonly data: string;
+  readonly tenant?: string;
 }
 
 /** Stands for the role while `--role` is not given. */
@@ -25,6 +26,10 @@ export function dataOption(): Option {
   return new Option('--data <dir>', "the service's data folder, which holds the local key").default(
     defaultDataDir,
   );
+}
+
+export function tenantOption(): Option {
+  return new Option('--tenant <name>', 'the tenant of a token signed with the local key');
 }
 
 export function urlOption(): Option {
@@ -46,6 +51,7 @@ export function withServiceOptions(command: Command, usual: string, grants: Want
         `${usual}, or another that may do this`,
       ),
     )
+    .addOption(tenantOption())
     .addOption(dataOption());
 }
 

@@ -3,9 +3,10 @@ import { createLink, linkLifetimeMinutes } from '../../server/api/console/one-ti
 import type { SignInMethod } from '../../server/api/console/sign-in-method.js';
 import { CountersignError } from '../../core/error.js';
 import { connect } from '../connect.js';
-import { dataOption, urlOption } from '../options.js';
+import { dataOption, tenantOption, urlOption } from '../options.js';
 import { visible } from '../terminal.js';
 import { addClaim, addRoles } from './token.js';
+import type { Me } from '../../server/api/console/me.controller.js';
 
 const sessionLifetimeSeconds = 8 * 3600;
 
@@ -13,6 +14,7 @@ interface ConsoleOptions {
   readonly sub: string;
   readonly role?: readonly string[];
   readonly claim?: ReadonlyMap<string, string>;
+  readonly tenant?: string;
   readonly url: string;
   readonly data: string;
 }
@@ -27,13 +29,21 @@ export function consoleCommand(): Command {
       new Option('--role <role>', 'a human role; repeatable (default: all of them)').argParser(addRoles),
     )
     .option('--claim <name=value>', 'a further claim, as for `token`; repeatable', addClaim)
+    .addOption(tenantOption())
     .addOption(urlOption())
     .addOption(dataOption())
     .action(printLink);
 }
 
-async function printLink({ sub: subject, role, claim: claims, url, data }: ConsoleOptions): Promise<void> {
-  const client = await connect({ url, data, role: 'none' }).catch((error: unknown) => {
+async function printLink({
+  sub: subject,
+  role,
+  claim: claims,
+  tenant,
+  url,
+  data,
+}: ConsoleOptions): Promise<void> {
+  const client = await connect({ url, data, tenant, role: 'none' }).catch((error: unknown) => {
     if (!(error instanceof CountersignError) || error.code !== 'token_required') throw error;
     throw new CountersignError(
       'no_local_key',
@@ -49,7 +59,7 @@ async function printLink({ sub: subject, role, claim: claims, url, data }: Conso
     );
   }
   // A link made in another service's data folder would fail only in the browser, and not say why.
-  await client.request('GET', '/v1/me');
+  const me = await client.request<Me>('GET', '/v1/me');
 
   const roles = role ?? signIn.roles;
   if (roles.length === 0 || roles.some((name) => !signIn.roles.includes(name))) {
@@ -61,6 +71,7 @@ async function printLink({ sub: subject, role, claim: claims, url, data }: Conso
     subject,
     roles,
     claims,
+    tenant: me.tenant?.name,
     lifetimeSeconds: sessionLifetimeSeconds,
   });
   const link = await createLink(data, url, token);

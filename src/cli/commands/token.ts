@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { CountersignError } from '../../core/error.js';
-import { dataOption } from '../options.js';
+import { dataOption, tenantOption } from '../options.js';
 
 const unitSeconds = new Map([
   ['s', 1],
@@ -15,6 +15,7 @@ interface TokenOptions {
   readonly user?: string;
   readonly role: readonly string[];
   readonly agent?: string;
+  readonly tenant?: string;
   readonly claim?: ReadonlyMap<string, string>;
   readonly expires: number;
   readonly data: string;
@@ -42,6 +43,7 @@ export function tokenCommand(): Command {
         .argParser(parseLifetime)
         .default(3600, '1h'),
     )
+    .addOption(tenantOption())
     .addOption(dataOption())
     .option('--json', 'print { token, expires_at }')
     .addHelpText('after', '\nExample:\n  TOKEN=$(countersign token --sub alice --role agent)')
@@ -63,6 +65,7 @@ async function printToken(options: TokenOptions): Promise<void> {
     subject,
     roles: options.role,
     agent: options.agent,
+    tenant: options.tenant,
     claims: options.claim,
     lifetimeSeconds: options.expires,
   });

@@ -9,6 +9,7 @@ export interface Me {
   readonly roles: readonly string[];
   readonly grants: readonly string[];
   readonly may_approve: boolean;
+  readonly tenant?: { readonly name: string; readonly is_home: boolean };
 }
 
 export const MeContext = createContext<Me | undefined>(undefined);

@@ -50,6 +50,11 @@ export function Frame({ children }: { children: ComponentChildren }): JSX.Elemen
             <strong title={me.user_name}>
               <VisibleText text={me.user_name} />
             </strong>
+            {me.tenant && (
+              <span title={me.tenant.name}>
+                <VisibleText text={me.tenant.name} />
+              </span>
+            )}
             <span title={me.roles.join(', ')}>{me.roles.join(', ') || 'No roles'}</span>
           </div>
           <Button

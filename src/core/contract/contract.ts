@@ -140,6 +140,8 @@ export interface Entity extends Waivable {
   readonly table?: TableName;
   /** The columns that make a row's id. Absent: the primary key, or a view's column `id`. */
   readonly key?: readonly string[];
+  /** The column of its `table` that says whose each row is. */
+  readonly tenantColumn?: string;
   readonly fields: ReadonlyMap<string, Field>;
   /** The fields with a `bind`, each after the bound fields that it reads. */
   readonly boundFields: readonly Field[];

@@ -11,8 +11,11 @@ export type { Freeze, FreezeTarget } from './state/state.js';
 
 export const freezeGrant = 'agents.freeze';
 
-export function freezeId({ actor, agent }: FreezeTarget): string {
-  return hash('sha256', JSON.stringify([actor, agent])).slice(0, 32);
+export const everyAgent: FreezeTarget = { actor: null, agent: null };
+export const everybody: FreezeTarget = { ...everyAgent, everybody: true };
+
+export function freezeId({ actor, agent, everybody }: FreezeTarget): string {
+  return hash('sha256', JSON.stringify(everybody ? 'everybody' : [actor, agent])).slice(0, 32);
 }
 
 const idsByActor = new WeakMap<Actor, string[]>();
@@ -22,10 +25,16 @@ function targetOf({ id, agent }: Pick<Actor, 'id' | 'agent'>): FreezeTarget {
   return { actor: id, agent: agent ?? '' };
 }
 
-/** The ids of the four freezes that would each stop this agent. */
-export function freezeIdsFor(agent: Pick<Actor, 'id' | 'agent'>): string[] {
+/** The ids of the freezes that would each stop this agent. */
+export function freezeIdsFor(agent: Pick<Actor, 'id' | 'agent'>, hasTenants = true): string[] {
   const own = targetOf(agent);
-  return [own, { ...own, actor: null }, { ...own, agent: null }, { actor: null, agent: null }].map(freezeId);
+  return [
+    own,
+    { ...own, actor: null },
+    { ...own, agent: null },
+    everyAgent,
+    ...(hasTenants ? [everybody] : []),
+  ].map(freezeId);
 }
 
 export function frozenDenial(draft: Draft): Denial | undefined {
@@ -33,11 +42,11 @@ export function frozenDenial(draft: Draft): Denial | undefined {
   if (actor.kind !== 'agent') return undefined;
   let ids = idsByActor.get(actor);
   if (!ids) {
-    ids = freezeIdsFor(actor);
+    ids = freezeIdsFor(actor, actor.identity.tenant !== undefined);
     idsByActor.set(actor, ids);
   }
   let isFrozen = false;
-  // All four are asked for, so that they load in one round.
+  // All are asked for, so that they load in one round.
   for (const id of ids) if (draft.load('freezes', id)) isFrozen = true;
   if (!isFrozen) return undefined;
   const message = 'This agent is frozen until a person lifts the freeze. Stop, and tell the user.';
@@ -58,7 +67,7 @@ export function freezeActor(draft: Draft, rule: string): void {
 /** A freeze or a lift by hand. Freezing what is frozen keeps the first cause. */
 export function setFreeze(draft: Draft, target: FreezeTarget, lift: boolean): Decision | Undecided {
   const action = lift ? 'agents:lift' : 'agents:freeze';
-  if (!holds(draft.actor, freezeGrant)) {
+  if (!target.everybody && !holds(draft.actor, freezeGrant)) {
     const message = `This ${draft.actor.kind} token does not hold ${freezeGrant}.`;
     return refuse(draft, action, 'authz', { rule: 'grant', field: null, message });
   }

@@ -43,7 +43,11 @@ export interface DecisionLeaf extends LeafHeader {
   readonly undoes?: string;
   /** If that is an undo too: the agent's decision that they go back to. */
   readonly original?: string;
-  readonly freeze?: { readonly actor: string | null; readonly agent: string | null };
+  readonly freeze?: {
+    readonly actor: string | null;
+    readonly agent: string | null;
+    readonly everybody?: true;
+  };
   readonly erasure?: LoggedErasure;
 }
 

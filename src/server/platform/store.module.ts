@@ -108,7 +108,11 @@ const providers = [
       return continuity;
     },
   ),
-  provider(Mappings, [Database], ({ lookupPool, schema }) => new Mappings(lookupPool, schema)),
+  provider(
+    Mappings,
+    [Database],
+    ({ lookupPool, schema, tenant }) => new Mappings(lookupPool, schema, tenant),
+  ),
   {
     provide: RecordStore,
     inject: [Database, Keyring, Mappings],
@@ -193,7 +197,7 @@ function createRollout(
 ): Rollout {
   return new Rollout({ database: home, contracts: homeContracts, records }, list, async (tenant) => {
     const database = home.ofTenant(tenant);
-    const mappings = new Mappings(database.lookupPool, database.schema);
+    const mappings = new Mappings(database.lookupPool, database.schema, database.tenant);
     return {
       database,
       contracts: new ContractStore(database, undefined, mappings, homeContracts),

@@ -24,7 +24,7 @@ export class ContractStore {
   constructor(
     database: Database,
     onChange?: (contract: Contract) => void,
-    private readonly mappings = new Mappings(database.lookupPool, database.schema),
+    private readonly mappings = new Mappings(database.lookupPool, database.schema, database.tenant),
     /** The home tenant's, so that a version is compiled once for all tenants. */
     home?: ContractStore,
   ) {

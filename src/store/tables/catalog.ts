@@ -133,6 +133,8 @@ export interface Catalog {
   readonly role: string;
   /** Countersign's own schema, where the caller knows it. */
   readonly ownSchema?: string;
+  /** Whose rows are to be reached, if the service has tenants. It counts only beside `ownSchema`. */
+  readonly tenant?: string | undefined;
   /** By schema and name. One that was asked for and does not exist is left out. */
   readonly relations: readonly Relation[];
 }

@@ -3,6 +3,7 @@ import type { SharedValue } from '../records/record-store.js';
 import { qualifiedSql } from './catalog.js';
 import type { MappedTable } from './mapped-table.js';
 import { matchSql } from './row-key.js';
+import { ownRowSql } from './tenant-column.js';
 
 /** Reads one kind of value for any number of ids. Each statement gives a row for each id, in order. */
 export interface KeyedRead {
@@ -18,7 +19,11 @@ export function partsSql(columns: readonly unknown[]): string[] {
 }
 
 /** Locks the wanted row FOR UPDATE, which also holds back new rows that refer to it. False if another has it locked. */
-export function lockRowSql({ relation, key }: Pick<MappedTable, 'relation' | 'key'>): string {
-  const row = `${qualifiedSql(relation)} r WHERE ${matchSql(key, 'r', partsSql(key))}`;
+export function lockRowSql({
+  relation,
+  key,
+  tenant,
+}: Pick<MappedTable, 'relation' | 'key' | 'tenant'>): string {
+  const row = `${qualifiedSql(relation)} r WHERE ${ownRowSql(tenant, 'r')} AND ${matchSql(key, 'r', partsSql(key))}`;
   return `coalesce((SELECT true FROM ${row} FOR UPDATE SKIP LOCKED), NOT EXISTS (SELECT FROM ${row}))`;
 }

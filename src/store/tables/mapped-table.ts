@@ -5,13 +5,18 @@ import { unfitValue, type Value } from '../../core/values/value.js';
 import { qualifiedSql, type Column, type Relation } from './catalog.js';
 import { boundedTextSql, columnSql, compareSql, decodeValue, encodeValue } from './column-values.js';
 import { idSql, isExact, keyOf, matchSql } from './row-key.js';
+import { ownRowSql, type TenantColumn } from './tenant-column.js';
 
 export interface MappedField {
   readonly field: Field;
   /** Several only for a reference to a composite key, in that key's order. */
   readonly columns: readonly [Column, ...Column[]];
   /** For a reference to an entity that has a table. */
-  readonly target?: { readonly relation: Relation; readonly key: readonly Column[] };
+  readonly target?: {
+    readonly relation: Relation;
+    readonly key: readonly Column[];
+    readonly tenant?: TenantColumn;
+  };
 }
 
 /** What `rowSql` selects: the id, and a text for each field. */
@@ -27,8 +32,15 @@ export class MappedTable {
     readonly relation: Relation,
     readonly key: readonly Column[],
     readonly fields: ReadonlyMap<string, MappedField>,
+    /** Present if the service has tenants. */
+    readonly tenant?: TenantColumn,
   ) {
     this.sql = qualifiedSql(relation);
+  }
+
+  /** What follows FROM, for the tenant's rows that meet a condition. Every read of the table starts from it. */
+  rowsSql(row: string, condition: string): string {
+    return `${this.sql} ${row} WHERE ${ownRowSql(this.tenant, row)} AND ${condition}`;
   }
 
   /** SQL for the id of the row that has the alias `row`. */
@@ -89,5 +101,5 @@ export function fieldSql({ field, columns, target }: MappedField, row: string): 
     compareSql(column, 'referred', '=', `${columnSql(columns[place] ?? column, row)}::${column.type.sql}`),
   );
   return `coalesce((SELECT ${idSql(target.key, 'referred')} FROM ${qualifiedSql(target.relation)} referred
-    WHERE ${tests.join(' AND ')} LIMIT 1), ${written})`;
+    WHERE ${ownRowSql(target.tenant, 'referred')} AND ${tests.join(' AND ')} LIMIT 1), ${written})`;
 }

@@ -6,6 +6,8 @@ import { canHold } from './column-values.js';
 import { MappedTable, type MappedField } from './mapped-table.js';
 import { showName, showNames, showTable, type Problem } from './problem.js';
 import { canBeKey } from './row-key.js';
+import { findTenantColumn } from './tenant-column.js';
+import { homeSchemaOf } from '../postgres/tenant-schemas.js';
 
 export interface Mapping {
   /** By entity. One that has a `table` and is not here cannot be read or written, and a problem says why. */
@@ -27,7 +29,12 @@ export function resolveMapping(contract: Contract, catalog: Catalog): Mapping {
   for (const entity of contract.entities.values()) {
     const relation = findRelation(entity, catalog, reporterOf(entity));
     const key = relation && findKey(entity, relation, reporterOf(entity));
-    if (key) keyed.set(entity.name, { relation, key });
+    if (!key) continue;
+    // A command that only reads the catalog does not know whether the service has tenants.
+    const tenant =
+      catalog.ownSchema === undefined ? undefined : findTenantColumn(entity, relation, catalog.tenant);
+    if (tenant && 'code' in tenant) reporterOf(entity)(tenant);
+    else keyed.set(entity.name, { relation, key, tenant });
   }
 
   const tables = new Map<string, MappedTable>();
@@ -44,7 +51,7 @@ export function resolveMapping(contract: Contract, catalog: Catalog): Mapping {
       if (mapped) fields.set(field.name, mapped);
     }
     if (fields.size === entity.fields.size)
-      tables.set(entity.name, new MappedTable(entity, found.relation, found.key, fields));
+      tables.set(entity.name, new MappedTable(entity, found.relation, found.key, fields, found.tenant));
   }
   return { tables, problems };
 }
@@ -56,7 +63,11 @@ function findRelation(
 ): Relation | undefined {
   if (!table) return undefined;
   const relation = relations.find((each) => isSameTable(each, table));
-  if ([table, ...(relation?.sources ?? [])].some(({ schema }) => schema === ownSchema)) {
+  if (
+    [table, ...(relation?.sources ?? [])].some(({ schema }) =>
+      [schema, homeSchemaOf(schema)].includes(homeSchemaOf(ownSchema ?? '')),
+    )
+  ) {
     report({
       code: 'invalid_table',
       message: `${showTable(table)} is in Countersign's own schema, or reads from it.`,

@@ -37,6 +37,7 @@ export class Mappings {
   constructor(
     private readonly pool: pg.Pool,
     private readonly ownSchema: string,
+    private readonly tenant?: string,
   ) {}
 
   /** As last read. For a contract that `ContractStore` gave as active, or that `current` has seen. */
@@ -100,7 +101,7 @@ export class Mappings {
     const mapping =
       known?.catalogJson === catalogJson
         ? known.mapping
-        : checkMapping(contract, { ...catalog, ownSchema: this.ownSchema });
+        : checkMapping(contract, { ...catalog, ownSchema: this.ownSchema, tenant: this.tenant });
     const oids = catalog.relations.flatMap(({ oid, sources }) => [
       oid,
       ...sources.map((source) => source.oid),

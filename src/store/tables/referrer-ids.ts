@@ -20,7 +20,7 @@ export function referrerIdsRead(
   limit: number,
 ): KeyedRead | ReturnType<typeof refusal> {
   if (!target) return refusal(`${table.entity.name}.${field.name} refers to no table that can be locked.`);
-  const rows = `${table.sql} r WHERE ${matchSql(columns, 'r', partsSql(columns))} LIMIT ${limit}`;
+  const rows = `${table.rowsSql('r', matchSql(columns, 'r', partsSql(columns)))} LIMIT ${limit}`;
   const statements = [
     { text: `SELECT ${lockRowSql(target)} AS is_free FROM ${wantedSql} ORDER BY place`, columns: target.key },
     {

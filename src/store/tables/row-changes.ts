@@ -9,6 +9,8 @@ import type { Column } from './catalog.js';
 import { castSql, columnSql } from './column-values.js';
 import type { MappedTable, RowTexts } from './mapped-table.js';
 import { refusal } from './refusals.js';
+import { ownRowSql } from './tenant-column.js';
+import { castableText } from './row-key.js';
 
 export interface RowChange {
   readonly table: MappedTable;
@@ -35,7 +37,7 @@ export function rowChangeOf(table: MappedTable, write: Write, isIdOpen: boolean)
     table.key.forEach((column, place) => columns.set(column, parts[place] ?? null));
   } else if (write.operation === 'create') {
     // A key with no default is the application's to make, and a UUID suits these.
-    const [column, ...others] = table.key;
+    const [column, ...others] = table.key.filter((part) => part !== table.tenant?.column);
     const takesUuid =
       column?.type.kind === 'uuid' ||
       (column !== undefined &&
@@ -55,6 +57,15 @@ export function rowChangeOf(table: MappedTable, write: Write, isIdOpen: boolean)
     const encoded = table.encode(name, own(write.data, name));
     if (!encoded) throw unsuited(name);
     for (const { column, text } of encoded) columns.set(column, text);
+  }
+  if (table.tenant) {
+    const { column, text } = table.tenant;
+    // The key or a field may lie on that column too. Emptying a composite reference leaves the row where it is.
+    const given = columns.get(column);
+    if (text === undefined || (typeof given === 'string' && castableText(column.type, given) !== text))
+      throw new Hindered(refusal(`This ${write.entity} would not be a row of this tenant.`));
+    if (write.operation === 'create') columns.set(column, text);
+    else columns.delete(column);
   }
   return { table, write, isIdOpen, columns };
 }
@@ -84,11 +95,10 @@ export function statementOf(changes: readonly [RowChange, ...RowChange[]]): Quer
   const given = `unnest(${arrays.map((_, at) => `$${at + 1}::text[]`).join(', ')}) AS given (${arrays.map((_, at) => `c${at}`).join(', ')})`;
   const names = written.map(({ name }) => pg.escapeIdentifier(name));
   const values = written.map(({ type }, at) => castSql(type, `given.c${at + 1}`));
-  const matches = table.matchSql(
-    'r',
-    key.map((_, at) => `given.c${written.length + at + 1}`),
-  );
-  const texts = `to_json(${table.rowSql('r')}) AS texts`;
+  const isOwn = ownRowSql(table.tenant, 'r');
+  const parts = key.map((_, at) => `given.c${written.length + at + 1}`);
+  const matches = `${isOwn} AND ${table.matchSql('r', parts)}`;
+  const texts = `to_json(${table.rowSql('r')}) AS texts, ${isOwn} AS is_own`;
   const returned = `given.c0::int AS place, ${texts}`;
 
   if (operation === 'create') {
@@ -128,11 +138,18 @@ function wholeRowSql({ relation }: MappedTable): string {
 
 /** Each change's row. An insert returns its rows in the order in which it was given them. */
 export function rowsOf(changes: readonly RowChange[], result: QueryResult | undefined): ReturnedRow[] {
-  const rows = (result?.rows ?? []) as { place?: number; texts: RowTexts; columns?: RowColumns | null }[];
+  const rows = (result?.rows ?? []) as {
+    place?: number;
+    texts: RowTexts;
+    is_own: boolean | null;
+    columns?: RowColumns | null;
+  }[];
   if (rows.length !== changes.length)
     throw new Hindered(
       refusal('The database refused it: a trigger or a row-level security policy skipped the write.'),
     );
+  if (!rows.every(({ is_own }) => is_own))
+    throw new Hindered(refusal("A trigger or the column's type would give the row to another tenant."));
   rows.sort((a, b) => (a.place ?? 0) - (b.place ?? 0));
   return changes.map(({ table }, at) => ({
     ...table.decode(rows[at]?.texts ?? []),

@@ -54,7 +54,7 @@ export function applicationDrawsRead(
     const [amount] = mappedField(table, draw.field).columns;
     const value =
       amount.type.kind === 'json' ? `(${columnSql(amount, 'r')} #>> '{}')` : columnSql(amount, 'r');
-    const rows = `${table.sql} r WHERE ${matchSql(columns, 'r', partsSql(columns))}`;
+    const rows = table.rowsSql('r', matchSql(columns, 'r', partsSql(columns)));
     const locked = `SELECT ${table.idSql('r')} AS id, ${value}::numeric AS amount FROM ${rows} FOR SHARE OF r SKIP LOCKED`;
     // Grouping pairs each row with its count in one scan of each table. A join would search an index for each row.
     const text = `SELECT summed.row_count = (SELECT count(*) FROM ${rows}) AS is_free, trim_scale(summed.drawn)::text AS drawn

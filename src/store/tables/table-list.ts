@@ -75,7 +75,7 @@ export function listQuery(
       ${withinPageSql('texts', { size: 'pg_column_size(texts)', order: 'place' })} AS texts FROM (
       SELECT *, row_number() OVER () AS place FROM (
         SELECT ARRAY[${key.map((part) => `${part}::text COLLATE "C"`).join()}] AS parts, ${table.rowSql(row)} AS texts
-        FROM ${table.sql} ${row} WHERE ${conditions.join(' AND ')}
+        FROM ${table.rowsSql(row, conditions.join(' AND '))}
         ORDER BY ${key.map((part) => (by?.descending ? `${part} DESC` : part)).join()} LIMIT ${parameters.add(limit, 'int')}
       ) AS found
     ) AS page ORDER BY place`;

@@ -128,7 +128,7 @@ function inLockOrder(keys: readonly StateKey[]): StateKey[] {
 /** FOR SHARE keeps a row as it is, and lets the application go on adding rows that refer to it. */
 function recordsRead(table: MappedTable, ourSchema: string): KeyedRead {
   const { name } = table.entity;
-  const row = `${table.sql} r WHERE ${table.matchSql('r', partsSql(table.key))}`;
+  const row = table.rowsSql('r', table.matchSql('r', partsSql(table.key)));
   const lock = isView(table.relation) ? '' : 'FOR SHARE OF r SKIP LOCKED';
   const text = `SELECT to_json(texts) AS texts, 
       CASE WHEN texts IS NULL THEN (SELECT to_json(${table.rowSql('r')}) FROM ${row}) END AS skipped,
@@ -168,7 +168,9 @@ function referrersRead(table: MappedTable, { field, columns, target }: MappedFie
   const refers = isNested
     ? `EXISTS (SELECT FROM jsonb_path_query(to_jsonb(${columnSql(columns[0], 'r')}), 'strict $.**') AS part WHERE part #>> '{}' = wanted.id)`
     : matchSql(columns, 'r', partsSql(columns));
-  const text = `SELECT (SELECT count(*)::int FROM (SELECT FROM ${table.sql} r WHERE ${refers} LIMIT ${maxReferrersCounted}) AS referrers) AS count
+  // A cascade knows no tenants, so a row that the application has let refer across them holds back a delete too.
+  const rows = target && !isNested ? `${table.sql} r WHERE ${refers}` : table.rowsSql('r', refers);
+  const text = `SELECT (SELECT count(*)::int FROM (SELECT FROM ${rows} LIMIT ${maxReferrersCounted}) AS referrers) AS count
     FROM ${wantedSql} ORDER BY place`;
   const locks =
     target && !isNested

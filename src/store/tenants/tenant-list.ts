@@ -43,6 +43,13 @@ export class TenantList {
     return this.#select(`WHERE ${livingSql} ORDER BY name`);
   }
 
+  /** Those that some replica has open, or had when it stopped without closing them. */
+  open(): Promise<ListedTenant[]> {
+    return this.#select(
+      `WHERE ${livingSql} AND NOT behind AND id IN (SELECT tenant FROM tenant_wakeups WHERE is_open)`,
+    );
+  }
+
   /** Those that have not been offered the active contract. The ones that some replica has open come first. */
   notOffered(): Promise<ListedTenant[]> {
     return this.#select(

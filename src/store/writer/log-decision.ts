@@ -79,7 +79,7 @@ export function logDecision(
     values_omitted: digests?.values_omitted,
     undoes: undoes?.decision,
     original: undoes?.original === undoes?.decision ? undefined : undoes?.original,
-    freeze: freeze && { actor: freeze.actor, agent: freeze.agent },
+    freeze: freeze && { actor: freeze.actor, agent: freeze.agent, everybody: freeze.everybody },
     erasure: decision.erasure && loggedErasure(keyring, decision.erasure.target),
   };
   const position = transaction.append(leaf);

@@ -9,7 +9,7 @@ export function mcpCommand(): Command {
     .addOption(urlOption())
     .addOption(
       new Option('--token-file <file>', 'a file that holds the token; read again for each request').conflicts(
-        ['sub', 'role', 'agent', 'claim'],
+        ['sub', 'role', 'agent', 'claim', 'tenant'],
       ),
     )
     .option('--sub <user>', 'sign and renew a local token for this user')
@@ -19,6 +19,7 @@ export function mcpCommand(): Command {
       addRoles,
     )
     .option('--agent <name>', "the local token's agent")
+    .option('--tenant <name>', 'the tenant of the local token')
     .option('--claim <name=value>', 'a further claim of the local token; repeatable', addClaim)
     .addOption(dataOption())
     .addHelpText(

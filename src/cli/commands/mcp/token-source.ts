@@ -14,15 +14,16 @@ export interface TokenOptions {
   readonly sub?: string;
   readonly role?: readonly string[];
   readonly agent?: string;
+  readonly tenant?: string;
   readonly claim?: ReadonlyMap<string, string>;
   readonly data: string;
 }
 
 /** An option goes before `COUNTERSIGN_TOKEN`. */
 export function tokenSource(url: URL, options: TokenOptions, env: NodeJS.ProcessEnv): TokenSource {
-  const { tokenFile, sub, role, agent, claim } = options;
+  const { tokenFile, sub, role, agent, claim, tenant } = options;
   if (tokenFile !== undefined) return () => readToken(tokenFile);
-  if (sub ?? role ?? agent ?? claim) return signedTokens(url, options, env);
+  if (sub ?? role ?? agent ?? claim ?? tenant) return signedTokens(url, options, env);
   if (!env.COUNTERSIGN_TOKEN?.trim()) {
     throw usage(
       'Give a token in COUNTERSIGN_TOKEN or with --token-file, or have one signed with --sub and --role.',
@@ -47,13 +48,20 @@ function bareToken(text: string, where: string): string {
 }
 
 function signedTokens(url: URL, options: TokenOptions, env: NodeJS.ProcessEnv): TokenSource {
-  const { sub: subject, role: roles, agent, claim: claims, data } = options;
+  const { sub: subject, role: roles, agent, claim: claims, tenant, data } = options;
   if (subject === undefined || roles === undefined) throw usage('A local token needs both --sub and --role.');
   if (env.COUNTERSIGN_ISSUER?.trim())
     throw usage('COUNTERSIGN_ISSUER is set, so a local token would be refused.');
   if (!isLoopback(url))
     throw usage('A local token is signed only for a service on loopback. Use --token-file.');
-  const token = localTokens(data, { subject, roles, agent, claims, lifetimeSeconds: localLifetimeSeconds });
+  const token = localTokens(data, {
+    subject,
+    roles,
+    agent,
+    claims,
+    tenant,
+    lifetimeSeconds: localLifetimeSeconds,
+  });
   return async () => {
     if (hasLocalKey(data)) return token();
     throw usage(`There is no local key in ${data}. Give the service's data folder, in full, with --data.`);

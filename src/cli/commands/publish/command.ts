@@ -37,15 +37,16 @@ export function publishCommand(): Command {
     async (dir: string, options: PublishOptions) => {
       await publish(dir, options).catch((error: unknown) => {
         if (!(error instanceof CountersignError)) throw error;
-        const { examples, diagnostics, restarts } = evidenceOf(error);
+        const { examples, diagnostics, restarts, tenant } = evidenceOf(error);
         const { code, message } = error;
         if (options.json)
           process.stdout.write(
-            `${visibleJson({ error: { code, message, examples, diagnostics, restarts } })}\n`,
+            `${visibleJson({ error: { code, message, examples, diagnostics, restarts, tenant } })}\n`,
           );
         const lines = (examples ?? []).map(({ entity, id, reason }) =>
           visible(`  ${entity} "${id}": ${reason}`),
         );
+        if (tenant !== undefined) lines.unshift(visible(`In the tenant ${tenant}:`));
         lines.push(...(diagnostics ?? []).map(describeDiagnostic));
         if (restarts) lines.push(...describeRefusedRestarts(restarts).map(visible));
         throw new CountersignError(code, [message, ...lines].join('\n'));
@@ -60,7 +61,12 @@ function describeDiagnostic({ file, line, message, hint }: Notice): string {
   return visible(`  ${file}:${line}: ${message} ${hint}`);
 }
 
-function evidenceOf(error: unknown): { examples?: Unfit[]; diagnostics?: Notice[]; restarts?: Restart[] } {
+function evidenceOf(error: unknown): {
+  examples?: Unfit[];
+  diagnostics?: Notice[];
+  restarts?: Restart[];
+  tenant?: string;
+} {
   return (error instanceof RequestError && error.problem) || {};
 }
 
@@ -107,6 +113,10 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
     await confirm();
     publication = await send(false);
   }
+  for (const tenant of publication.tenants_behind ?? [])
+    process.stderr.write(
+      `${visible(`It has not reached the tenant ${tenant}. See: countersign tenants list`)}\n`,
+    );
   process.stdout.write(
     `${json ? visibleJson({ ...publication, ...preview, replay }) : describe(publication, contract)}\n`,
   );

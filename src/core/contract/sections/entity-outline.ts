@@ -19,7 +19,7 @@ import { readShortIds } from './short-ids.js';
 /** An entity's types, with its rules still unread: a rule needs the types of every entity. */
 export interface EntityOutline extends Pick<
   Entity,
-  'renamedFrom' | 'removed' | 'table' | 'key' | 'shortIds'
+  'renamedFrom' | 'removed' | 'table' | 'key' | 'tenantColumn' | 'shortIds'
 > {
   readonly name: string;
   /** It is the input of the action of this name. */
@@ -84,6 +84,7 @@ function readOutline(
       'removed',
       'table',
       'key',
+      'tenant_column',
       'id',
       'fields',
       'referrers',

@@ -35,6 +35,7 @@ export function readEntityRules(
   return {
     name: entity.name,
     ...readWaivers(entity.agentWritable, { entity }, declarations, report),
+    ...(entity.tenantColumn !== undefined && { tenantColumn: entity.tenantColumn }),
     ...(entity.shortIds && { shortIds: entity.shortIds }),
     ...(entity.description && { description: entity.description }),
     ...(entity.renamedFrom && { renamedFrom: entity.renamedFrom }),

@@ -1,4 +1,4 @@
-/** Reads `table`, `key` and `column`. Whether the database has them is for `src/store/tables` to say. */
+/** Reads `table`, `key`, `tenant_column` and `column`. Whether the database has them is for `src/store/tables` to say. */
 import type { Entity, Field, TableName } from '../contract.js';
 import type { Report } from '../report.js';
 import { quoted } from '../wording.js';
@@ -15,17 +15,19 @@ const tablePattern = new RegExp(`^(?:(${namePattern})\\.)?(${namePattern})$`);
 
 export function readTable(
   entity: string,
-  keys: Keys<'table' | 'key'>,
+  keys: Keys<'table' | 'key' | 'tenant_column'>,
   report: Report,
-): Pick<Entity, 'table' | 'key'> {
+): Pick<Entity, 'table' | 'key' | 'tenantColumn'> {
   if (!keys.table) {
     if (keys.key) reportNoTable(keys.key, 'key', entity, report);
+    if (keys.tenant_column) reportNoTable(keys.tenant_column, 'tenant_column', entity, report);
     return {};
   }
   const text = readText(keys.table, report);
   // A faulty name still makes it a table's entity, so that its `column` keys cause no further errors.
   const table = (text && tableNamed(text, report)) ?? { schema: defaultSchema, name: entity };
-  return { table, key: readColumnNames(keys.key, report) };
+  const named = readText(keys.tenant_column, report) && readColumnNames(keys.tenant_column, report);
+  return { table, key: readColumnNames(keys.key, report), ...(named && { tenantColumn: named[0] }) };
 }
 
 /** A field's columns: by default, the one of its name. */

@@ -7,6 +7,8 @@ import type { LastWrite, UndoState } from '../undo/history.js';
 export interface FreezeTarget {
   readonly actor: string | null;
   readonly agent: string | null;
+  /** A copy of the home tenant's freeze of all agents. Only the service sets it, and no request can. */
+  readonly everybody?: true;
 }
 
 export interface Freeze extends FreezeTarget {

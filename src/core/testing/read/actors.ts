@@ -13,6 +13,9 @@ import type { Json, JsonObject } from '../../values/json.js';
 import { jsonOf } from './values.js';
 import type { TestReader } from './reader.js';
 
+/** Of an actor that names none. It is only what `actor.tenant` says: a test has one log. */
+export const defaultTenant = 'home';
+
 export function readActors(tree: Tree | undefined, reader: TestReader): Map<string, Identity> {
   const entries = readEntries(tree, reader.report) ?? [];
   return new Map(entries.map((entry) => [entry.key.text, readActor(entry, reader)]));
@@ -21,7 +24,7 @@ export function readActors(tree: Tree | undefined, reader: TestReader): Map<stri
 /** The token that `countersign token` would sign. */
 function readActor({ key, value }: Entry, reader: TestReader): Identity {
   const { contract, report } = reader;
-  const keys = readKeys(value, ['user', 'roles', 'agent', 'claims', 'human'], 'an actor', report);
+  const keys = readKeys(value, ['user', 'roles', 'agent', 'claims', 'human', 'tenant'], 'an actor', report);
   if (keys && !keys.roles && !keys.human) reportMissing(key.at, 'An actor', 'roles', '[agent]', report);
   const hasNoRole = keys?.roles?.kind === 'sequence' && keys.roles.items.length === 0;
   const roles = hasNoRole ? [] : (readOneOrMore(keys?.roles, report) ?? []);
@@ -36,6 +39,7 @@ function readActor({ key, value }: Entry, reader: TestReader): Identity {
     local: true,
     roles: roles.flatMap((role) => reader.find(role, contract.roles, 'a role of the contract')?.name ?? []),
     claims: readClaims(keys?.claims, reader),
+    tenant: reader.scalar(keys?.tenant, "a tenant's name")?.text ?? defaultTenant,
   };
 }
 

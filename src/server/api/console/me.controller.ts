@@ -7,6 +7,7 @@ import { commandSubject } from '../../platform/identity/loopback.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Route } from '../../platform/http/route.js';
 import { flag, list, object, text, texts } from '../../platform/schema.js';
+import { CurrentTenant } from '../../platform/current-tenant.js';
 
 const meSchema = object({
   id: text,
@@ -15,6 +16,7 @@ const meSchema = object({
   roles: texts.describe('Those that count: the roles of its own kind.'),
   grants: texts.describe('By name. A grant may have a condition.'),
   may_approve: flag.describe('It has an inbox at /v1/approvals.'),
+  tenant: object({ name: text, is_home: flag }).optional().describe('Absent if the service has no tenants.'),
   local_roles: list(object({ name: text, kind: z.enum(['human', 'service']), grants: texts }))
     .optional()
     .describe(
@@ -27,7 +29,10 @@ export type Me = z.output<typeof meSchema>;
 @Controller('v1/me')
 @Authenticated()
 export class MeController {
-  constructor(private readonly contracts: ContractStore) {}
+  constructor(
+    private readonly contracts: ContractStore,
+    private readonly tenant: CurrentTenant,
+  ) {}
 
   @Get()
   @Route({
@@ -49,6 +54,9 @@ export class MeController {
       roles: roles.map(({ name }) => name),
       grants: [...new Set(roles.flatMap(({ grants }) => [...grants.keys()]))].sort(),
       may_approve: kind === 'human',
+      ...(this.tenant.name !== undefined && {
+        tenant: { name: this.tenant.name, is_home: !this.tenant.guest },
+      }),
       ...(isCommand && { local_roles: declared }),
     };
   }

@@ -30,6 +30,7 @@ export class Opener {
       throw new ServiceError('unknown_entity', `A pin names no entity of the contract, which has: ${known}.`);
     }
     const user = await this.#verify(token);
+    if (user.tenant !== orchestrator.tenant) throw badToken("It is another tenant's.");
     requireAgent(contract, user, roles);
 
     const id = newId();

@@ -15,7 +15,9 @@ const name = storableText
 export const freezeBody = only({
   actor: name.describe('The subject that the agents act for.'),
   agent: name,
-  all: flag.nullish().describe('Every agent. Not beside `actor` or `agent`.'),
+  all: flag
+    .nullish()
+    .describe("Every agent; from the home tenant, every tenant's. Not beside `actor` or `agent`."),
 })
   .refine(
     ({ actor, agent, all }) => Boolean(actor ?? agent) !== Boolean(all),

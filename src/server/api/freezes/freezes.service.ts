@@ -1,13 +1,21 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
-import { freezeGrant, type FreezeTarget } from '../../../core/decision/freeze.js';
+import {
+  everyAgent,
+  everybody,
+  freezeGrant,
+  freezeId,
+  type FreezeTarget,
+} from '../../../core/decision/freeze.js';
 import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { FreezeStore, type ListedFreeze } from '../../../store/freezes/freeze-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import type { PresentedDecision } from '../proposals/proposals.schemas.js';
+import { EverybodyFreeze } from './everybody-freeze.js';
+import { CurrentTenant } from '../../platform/current-tenant.js';
 
 /** No token has an empty subject. */
 const nobody: FreezeTarget = { actor: '', agent: '' };
@@ -18,6 +26,8 @@ export class FreezesService {
     private readonly freezes: FreezeStore,
     private readonly contracts: ContractStore,
     private readonly proposals: ProposalsService,
+    private readonly tenant: CurrentTenant,
+    private readonly everybody: EverybodyFreeze,
   ) {}
 
   async list({ limit, cursor = [''] }: PageRequest): Promise<Page<ListedFreeze>> {
@@ -27,18 +37,28 @@ export class FreezesService {
   }
 
   freeze(identity: Identity, target: FreezeTarget, headers: IncomingHttpHeaders): Promise<PresentedDecision> {
-    return this.proposals.decide({ kind: 'freeze', identity, target, lift: false }, { headers });
+    return this.#decide(identity, target, false, headers);
   }
 
   /** Without the grant, the answer is the same logged denial whether or not the freeze exists. */
   async lift(identity: Identity, id: string, headers: IncomingHttpHeaders): Promise<PresentedDecision> {
+    if (id === freezeId(everybody)) this.tenant.requireHome('lift the freeze of every tenant');
     const target = await this.freezes.targetOf(id);
     if (!target && holds(actorOf(await this.contracts.active(), identity), freezeGrant)) {
       throw new ServiceError('not_found', 'There is no such freeze in force.');
     }
-    return this.proposals.decide(
-      { kind: 'freeze', identity, target: target ?? nobody, lift: true },
-      { headers },
-    );
+    return this.#decide(identity, target ?? nobody, true, headers);
+  }
+
+  async #decide(
+    identity: Identity,
+    target: FreezeTarget,
+    lift: boolean,
+    headers: IncomingHttpHeaders,
+  ): Promise<PresentedDecision> {
+    const decision = await this.proposals.decide({ kind: 'freeze', identity, target, lift }, { headers });
+    if (decision.outcome === 'allowed' && freezeId(target) === freezeId(everyAgent))
+      await this.everybody.spread();
+    return decision;
   }
 }

@@ -11,7 +11,7 @@ import { McpServers } from './mcp/mcp-servers.js';
 import { Secrets } from './secrets.js';
 import { Egress } from './egress.js';
 import { ConnectorWarnings } from './connector-warnings.js';
-import { sharedProvider } from '../../platform/current-tenant.js';
+import { CurrentTenant, sharedProvider } from '../../platform/current-tenant.js';
 
 const providers = [
   ConnectorClient,
@@ -31,11 +31,15 @@ const providers = [
     [loggerToken, Addresses, Secrets],
     (...parts) => new ConnectorWarnings(...parts),
   ),
-  provider(McpServers, [Configuration, Lifecycle, ConnectorWarnings], ({ settings }, lifecycle, warnings) =>
-    lifecycle.open(
-      () => new McpServers(settings.connectors, (name) => warnings.processEnded.bind(warnings, name)),
-      closing,
-    ),
+  provider(
+    McpServers,
+    [Configuration, Lifecycle, ConnectorWarnings, CurrentTenant],
+    ({ settings }, lifecycle, warnings, { guest }) =>
+      lifecycle.open(
+        () =>
+          new McpServers(settings.connectors, (name) => warnings.processEnded.bind(warnings, name), !guest),
+        closing,
+      ),
   ),
 ];
 

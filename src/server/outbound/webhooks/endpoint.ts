@@ -22,6 +22,8 @@ export class Endpoint {
     readonly setting: WebhookSetting,
     private readonly egress: Egress,
     secrets: Secrets,
+    /** Named in each event, since several tenants may tell one receiver. */
+    private readonly tenant?: string,
   ) {
     const { variable, url, secret } = setting;
     this.#url = new URL(url);
@@ -45,7 +47,7 @@ export class Endpoint {
 
   /** One attempt, with a timestamp and a signature of its own. */
   send({ id, ...payload }: WebhookEvent): Promise<Exchange> {
-    const body = JSON.stringify(payload);
+    const body = JSON.stringify({ ...payload, data: { ...payload.data, tenant: this.tenant } });
     const now = new Date();
     const headers = {
       'content-type': 'application/json',

@@ -5,8 +5,13 @@ import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../../
 import type { IdentitySettings } from '../settings/settings.js';
 import { invalidToken } from '../errors/service-error.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
+import type { TenantSettings } from '../settings/tenant-settings.js';
+import { commandSubject } from './loopback.js';
 
 const maxNameChars = 256;
+
+/** What `--tenant` sets in a token that is signed with the local key. */
+export const localTenantClaim = 'countersign_tenant';
 
 /** In order of precedence. `appid` is Entra's and `cid` is Okta's. */
 const clientClaims = ['client_id', 'azp', 'appid', 'cid'];
@@ -28,15 +33,27 @@ export function identityOf(claims: JsonObject, settings: IdentitySettings): Iden
     local,
     roles: rolesOf(claims, local ? 'roles' : settings.rolesClaim),
     claims,
-    ...(settings.tenants && { tenant: tenantOf(claims, settings.tenants.claim) }),
+    ...(settings.tenants && { tenant: tenantOf(claims, settings.tenants, local) }),
   };
 }
 
-/** Some providers number their organisations. */
-function tenantOf(claims: JsonObject, path: string): string {
-  const json = claimAt(claims, path);
+/** A local token need not know the provider's claim, and a command's own is the home tenant's unless it names another. */
+function tenantOf(claims: JsonObject, { claim, home }: TenantSettings, local: boolean): string {
+  const ofCommand = readName(own(claims, 'sub'), 'sub').split(':')[0] === commandSubject ? home : undefined;
+  const json = claimAt(claims, claim) ?? (local ? (own(claims, localTenantClaim) ?? ofCommand) : undefined);
+  // Some providers number their organisations.
   const digits = json === undefined ? '' : stringifyJson(json);
-  return readName(/^\d+$/.test(digits) ? digits : json, path);
+  const name = readName(/^\d+$/.test(digits) ? digits : json, claim);
+  if (isTenantName(name)) return name;
+  throw invalidToken(`The token's "${claim}" claim cannot be . or .., which no URL could name.`);
+}
+
+export function isTenantName(text: string): boolean {
+  return isName(text) && text !== '.' && text !== '..';
+}
+
+function isName(text: string): boolean {
+  return text !== '' && text.length <= maxNameChars && !/[\p{Cc}\p{Cs}]/u.test(text);
 }
 
 /**
@@ -75,7 +92,7 @@ function rolesOf(claims: JsonObject, paths: string): string[] {
 
 function readName(json: Json | undefined, claim: string): string {
   if (json === undefined) throw invalidToken(`The token has no "${claim}" claim.`);
-  if (typeof json !== 'string' || json === '' || json.length > maxNameChars || /[\p{Cc}\p{Cs}]/u.test(json)) {
+  if (typeof json !== 'string' || !isName(json)) {
     throw invalidToken(
       `The token's "${claim}" claim must be text of 1 to ${String(maxNameChars)} characters, with no control characters.`,
     );

@@ -3,13 +3,14 @@ import { CountersignError } from '../../../core/error.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import { parseJson } from '../../../core/values/parse.js';
 import { readIdentitySettings } from '../settings/settings.js';
-import { identityOf } from './identity-claims.js';
+import { identityOf, localTenantClaim } from './identity-claims.js';
 import { localAudience, localIssuer, openLocalKey } from './local-key.js';
 
 export interface LocalTokenRequest {
   readonly subject: string;
   readonly roles: readonly string[];
   readonly agent?: string;
+  readonly tenant?: string;
   /** Further claims, each as JSON text, so that its numbers stay exact. */
   readonly claims?: ReadonlyMap<string, string>;
   readonly lifetimeSeconds: number;
@@ -33,6 +34,7 @@ export async function signLocalToken(dataDir: string, request: LocalTokenRequest
     sub: request.subject,
     roles: request.roles,
     act,
+    [localTenantClaim]: request.tenant,
   };
   const further = [...(request.claims ?? [])].map(([name, json]) => {
     if (Object.hasOwn(fixed, name)) {

@@ -36,6 +36,7 @@ export class Account {
     readonly kind: CallerKind,
     readonly subject: string,
     private readonly settings: QuotaSettings,
+    readonly tenant?: string,
   ) {}
 
   /** An allowed write or call is free: the contract's limits bound those, but cannot count an action that makes none. */

@@ -48,6 +48,7 @@ export class Quotas {
     this.#capacity = {
       settings,
       usedBytes: 0,
+      usedByTenant: new Map(),
       refuse: (account, shortage) => this.#refuse(account, shortage, performance.now()),
     };
   }
@@ -78,18 +79,18 @@ export class Quotas {
     const contract = this.parts.contracts.latest;
     const kind = contract ? actorOf(contract, caller).kind : 'agent';
     const key = caller.tenant === undefined ? caller.subject : `${caller.tenant}\0${caller.subject}`;
-    return this.#accounts[kind].get(key) ?? this.#open(kind, caller.subject, key);
+    return this.#accounts[kind].get(key) ?? this.#open(kind, caller.subject, key, caller.tenant);
   }
 
   /** When full, forgets the half that owe least, so a crowd of new callers does not clear a flooder's debt. */
-  #open(kind: CallerKind, subject: string, key = subject): Account {
+  #open(kind: CallerKind, subject: string, key = subject, tenant?: string): Account {
     const accounts = this.#accounts[kind];
     if (accounts.size >= maxAccountsPerKind) {
       const idle = [...accounts].filter(([, { inFlight }]) => inFlight === 0);
       idle.sort(([, a], [, b]) => a.wholeAtMs - b.wholeAtMs);
       for (const [forgotten] of idle.slice(0, maxAccountsPerKind / 2)) accounts.delete(forgotten);
     }
-    const account = new Account(kind, subject, this.settings);
+    const account = new Account(kind, subject, this.settings, tenant);
     accounts.set(key, account);
     return account;
   }

@@ -16,6 +16,8 @@ export type Shortage = 'inFlight' | 'memory';
 export interface Capacity {
   readonly settings: QuotaSettings;
   usedBytes: number;
+  /** Only of the tenants that hold any. */
+  readonly usedByTenant: Map<string, number>;
   refuse(account: Account, shortage: Shortage): ServiceError;
 }
 
@@ -23,7 +25,8 @@ export interface Capacity {
  * What one request holds, from before its body is read until its answer has left.
  *
  * A caller has a fixed share, and besides may never hold more than the process has left. So one caller
- * takes at most half of the process, n callers leave 1/(n + 1) of it, and a newcomer finds room.
+ * takes at most half of the process, n callers leave 1/(n + 1) of it, and a newcomer finds room. Likewise, the
+ * callers of one tenant take at most three quarters of what the others have left.
  */
 export class Ticket {
   #places = 0;
@@ -48,6 +51,8 @@ export class Ticket {
     const heldBytes = account.inFlight * fixedRequestBytes + account.inFlightBytes + account.answerBytes;
     if (heldBytes + places * fixedRequestBytes + bytes > this.#freeBytes)
       throw capacity.refuse(account, 'memory');
+    const ofTenant = account.tenant === undefined ? 0 : (capacity.usedByTenant.get(account.tenant) ?? 0);
+    if (ofTenant > 3 * this.#freeBytes) throw capacity.refuse(account, 'memory');
     this.#add(places, bytes, 0);
   }
 
@@ -137,6 +142,13 @@ export class Ticket {
     this.account.inFlight += places;
     this.account.inFlightBytes += bytes;
     this.account.answerBytes += answerBytes;
-    this.capacity.usedBytes += places * fixedRequestBytes + bytes + answerBytes;
+    const change = places * fixedRequestBytes + bytes + answerBytes;
+    this.capacity.usedBytes += change;
+    const { tenant } = this.account;
+    if (tenant === undefined) return;
+    const { usedByTenant } = this.capacity;
+    const used = (usedByTenant.get(tenant) ?? 0) + change;
+    if (used > 0) usedByTenant.set(tenant, used);
+    else usedByTenant.delete(tenant);
   }
 }

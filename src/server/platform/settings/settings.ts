@@ -1,16 +1,15 @@
-import {
-  readEgressSettings,
-  readSecretSettings,
-  type EgressSettings,
-  type SecretSetting,
-} from './outbound-settings.js';
-import { readConnectorSettings, type ConnectorSettings } from './connector-settings.js';
+import { readEgressSettings, type EgressSettings } from './outbound-settings.js';
 import { readConsoleClient, type ConsoleClient } from './console-settings.js';
 import { CountersignError } from '../../../core/error.js';
 import { readMcpOAuth, readMcpOrigins, readPublicUrl, type McpOAuthSettings } from './mcp-settings.js';
 import { readQuotaSettings, type QuotaSettings } from './quota-settings.js';
 import { readRetentionSettings, type RetentionSettings } from './retention-settings.js';
-import { readWebhookSettings, type WebhookSetting } from './webhook-settings.js';
+import {
+  readOutboundSettings,
+  readTenantOutbound,
+  type OutboundSettings,
+  type TenantOutbound,
+} from './tenant-outbound.js';
 import { readTenantSettings, type TenantSettings } from './tenant-settings.js';
 
 const masterKeyBytes = 32;
@@ -35,7 +34,7 @@ export interface ScreeningSettings {
   readonly chatConnector?: string;
 }
 
-export interface Settings {
+export interface Settings extends OutboundSettings {
   /** Absent: a private cluster in the data folder. */
   readonly databaseUrl?: string;
   readonly migrationUrl?: string;
@@ -44,10 +43,8 @@ export interface Settings {
   readonly masterKey?: Buffer;
   readonly identity: IdentitySettings;
   readonly consoleClient?: ConsoleClient;
-  readonly connectors: ConnectorSettings;
+  readonly tenantOutbound?: TenantOutbound;
   readonly egress: EgressSettings;
-  readonly secrets: readonly SecretSetting[];
-  readonly webhooks: readonly WebhookSetting[];
   /** An origin. Absent: the address that the service listens on. */
   readonly publicUrl?: string;
   readonly mcpOrigins?: readonly string[];
@@ -67,10 +64,9 @@ export function readSettings(env: Environment): Settings {
     ...readStorageSettings(env),
     identity,
     consoleClient: readConsoleClient((name) => read(env, name), identity),
-    connectors: readConnectorSettings(env),
+    ...readOutboundSettings(env),
+    tenantOutbound: readTenantOutbound(env, identity.tenants?.home),
     egress: readEgressSettings(env),
-    secrets: readSecretSettings(env),
-    webhooks: readWebhookSettings(env),
     publicUrl: readPublicUrl(read(env, 'COUNTERSIGN_PUBLIC_URL')),
     mcpOrigins: readMcpOrigins(read(env, 'COUNTERSIGN_MCP_ORIGINS')),
     mcpOAuth: readMcpOAuth((name) => read(env, name), identity.provider !== undefined),
@@ -85,6 +81,12 @@ export function readSettings(env: Environment): Settings {
     },
     logLevel: readLogLevel(env),
   };
+}
+
+/** As they are for any tenant but the home tenant. */
+export function settingsOfTenant(settings: Settings, name: string): Settings {
+  const { named, others } = settings.tenantOutbound ?? {};
+  return { ...settings, ...(named?.get(name) ?? others) };
 }
 
 export function readStorageSettings(

@@ -4,7 +4,8 @@ import { showName, showNames } from '../problem.js';
 import { actionsOf, type TableProblem, type TableUse } from './table-use.js';
 
 export function* checkPrivileges(use: TableUse): Generator<TableProblem> {
-  const { relation, key, fields } = use.table;
+  const { relation, key, fields, tenant } = use.table;
+  const owner = tenant ? [tenant.column] : [];
   const lacks = (what: string, grant: string, actions?: readonly string[]): TableProblem => ({
     code: 'missing_privilege',
     message: `The role ${use.role} may not ${what}.`,
@@ -15,13 +16,13 @@ export function* checkPrivileges(use: TableUse): Generator<TableProblem> {
     const schema = showName(relation.schema);
     yield lacks(`use the schema ${schema}`, `USAGE ON SCHEMA ${schema}`);
   }
-  const named = [...key, ...[...fields.values()].flatMap(({ columns }) => columns)];
+  const named = [...key, ...owner, ...[...fields.values()].flatMap(({ columns }) => columns)];
   const unreadable = denied(named, 'select');
   if (unreadable) yield lacks(`read ${unreadable} of ${use.name}`, `SELECT (${unreadable}) ON ${use.name}`);
   if (isView(relation)) return;
 
   const [creates, updates, deletes] = [use.writing('create'), use.writing('update'), use.writing('delete')];
-  const newKey = creates.length > 0 ? key.filter(({ hasDefault }) => !hasDefault) : [];
+  const newKey = creates.length > 0 ? [...key.filter(({ hasDefault }) => !hasDefault), ...owner] : [];
   const uninsertable = denied(
     [...newKey, ...creates.flatMap(({ columns }) => columns)].filter(isSettable),
     'insert',

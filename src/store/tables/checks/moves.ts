@@ -35,6 +35,8 @@ function lossOf(old: Entity, next: Entity, relation: Relation, conversion: Conve
   const keyOf = ({ key }: Entity): readonly string[] => key ?? relation.primaryKey ?? ['id'];
   if (isReplaced(keyOf(old), keyOf(next)))
     return 'would get other ids, without the totals that are kept by id';
+  if (old.tenantColumn && next.tenantColumn && isReplaced([old.tenantColumn], [next.tenantColumn]))
+    return 'would pass to other tenants with another `tenant_column`';
   const moved = old.draws
     .flatMap(({ field, reference }) => [field, reference])
     .find((name) =>

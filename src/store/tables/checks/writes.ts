@@ -34,14 +34,15 @@ export function* checkWrites(use: TableUse): Generator<TableProblem> {
 }
 
 function* checkInserts(use: TableUse): Generator<TableProblem> {
-  const { relation, key, fields } = use.table;
+  const { relation, key, fields, tenant } = use.table;
   const actions = actionsOf(use.writing('create'));
   const named = new Set([...key, ...[...fields.values()].flatMap(({ columns }) => columns)]);
   const mayBeFilled = relation.triggers.some(
     ({ timing, on, isEnabled }) => isEnabled && timing === 'before' && on.includes('insert'),
   );
   for (const column of relation.columns) {
-    if (mayBeFilled || !column.notNull || column.hasDefault || named.has(column)) continue;
+    if (mayBeFilled || !column.notNull || column.hasDefault || named.has(column) || column === tenant?.column)
+      continue;
     yield {
       code: 'unfilled_column',
       message: `${use.name}.${showName(column.name)} is NOT NULL and has no default, and no field fills it, so no row could be created.`,

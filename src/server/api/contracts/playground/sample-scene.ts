@@ -15,6 +15,7 @@ import type { Value } from '../../../../core/values/value.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../../core/values/json.js';
 import { faultsOf } from './sample-faults.js';
 import { sampleNow, sampleUser, SampleValues, type Picks } from './sample-values.js';
+import { defaultTenant } from '../../../../core/testing/read/actors.js';
 
 const maxLookupRounds = 6;
 const maxSampleRecords = 40;
@@ -67,6 +68,7 @@ export class SampleScene {
       humanClient: false,
       local: true,
       roles: [name],
+      tenant: defaultTenant,
       claims: Object.fromEntries(claims),
     };
   }

@@ -3,17 +3,21 @@ import type { ConnectorSettings } from '../../../platform/settings/connector-set
 import type { Target } from '../credentials.js';
 import { McpServer, type EndListener } from './mcp-server.js';
 
-/** The MCP servers that this service uses. Programs are started at once, and stop with it. */
+/** The MCP servers that one tenant uses. Its programs are its own, and stop when it is closed. */
 export class McpServers {
   readonly #programs = new Map<string, McpServer>();
   readonly #remote = new Map<string, McpServer>();
 
-  constructor(settings: ConnectorSettings, listenerFor: (connector: string) => EndListener) {
+  constructor(
+    settings: ConnectorSettings,
+    listenerFor: (connector: string) => EndListener,
+    startsAtOnce = true,
+  ) {
     for (const [name, { program }] of settings) {
       if (!program) continue;
       const server = new McpServer(program, listenerFor(name));
       this.#programs.set(name, server);
-      server.start();
+      if (startsAtOnce) server.start();
     }
   }
 
