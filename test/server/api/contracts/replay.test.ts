@@ -58,7 +58,7 @@ limits:
   ${limits}
 `;
 const daily = (more = '') => `daily: { sum: payment.amount, per: actor.user_name, max: 100, window: 24h ${more} }`;
-const draws = ', draws_down: order.total';
+const draws = ', param_binding: { draws_down: order.total }';
 const filesOf = (text: string) => [{ path: 'contract.yaml', text }];
 
 let service: TestService;
@@ -188,7 +188,7 @@ describe('records', () => {
     await s.pay(2);
     await office('payment.delete', {}, first.records[0]?.id ?? '');
     await s.pay(3);
-    const referrers = 'referrers: { payments: { entity: payment, field: order, max_length: 10 } }';
+    const referrers = 'referrers: { payments: { from: payment.order, max_length: 10 } }';
     const checks = `first: { assert: "order.payments.all(each, each.amount != 1 && each.amount != 3)", on: [create] }`;
     expect((await s.replay(contractOf({ referrers, checks }))).changes).toEqual(['1 allowed>denied first']);
   });
