@@ -17,7 +17,10 @@ const contract = parse(await readFile(join(import.meta.dirname, 'contract/paymen
 contract.roles.operator = { kind: 'human', grants: { 'contract.publish': true, 'audit.read': true } };
 // It denies about a tenth of the payments, so the replay's totals and windows differ from the real ones.
 const max = Math.ceil((0.9 * decisions) / users);
-const draft = { ...contract, limits: { daily: { sum: 'payment.amount', per: 'actor.user_name', max, window: '24h' } } };
+const draft = {
+  ...contract,
+  limits: { daily: { sum: 'payment.amount', per: 'actor.user_name', max, window: '24h' } },
+};
 
 async function send(connection, request) {
   const status = await connection.send(request);
@@ -32,7 +35,10 @@ async function probe(connection, request, pid, isOver) {
     const startMs = performance.now();
     await send(connection, request);
     timesMs.push(performance.now() - startMs);
-    peakKiB = Math.max(peakKiB, Number(/VmRSS:\s+(\d+)/.exec(await readFile(`/proc/${pid}/status`, 'utf8'))[1]));
+    peakKiB = Math.max(
+      peakKiB,
+      Number(/VmRSS:\s+(\d+)/.exec(await readFile(`/proc/${pid}/status`, 'utf8'))[1]),
+    );
     await sleep(10);
   }
   timesMs.sort((a, b) => a - b);
@@ -60,8 +66,14 @@ try {
     Array.from({ length: users }, async (_, at) => {
       const [id, connection] = [`user${at}`, await openConnection(port)];
       cleanUps.unshift(() => connection.close());
-      await send(connection, proposalRequest(seeder, { action: 'quote.create', id, input: { customer: id, cap: 1e9 } }));
-      const request = proposalRequest(await sign(id, 'agent'), { action: 'payment.create', input: { quote: id, amount: 1 } });
+      await send(
+        connection,
+        proposalRequest(seeder, { action: 'quote.create', id, input: { customer: id, cap: 1e9 } }),
+      );
+      const request = proposalRequest(await sign(id, 'agent'), {
+        action: 'payment.create',
+        input: { quote: id, amount: 1 },
+      });
       return { connection, request };
     }),
   );
@@ -75,11 +87,16 @@ try {
   const [{ connection, request }] = payers;
   const idleUntilMs = performance.now() + 3000;
   const alone = await probe(connection, request, child.pid, () => performance.now() > idleUntilMs);
-  const client = new Countersign({ url: `http://127.0.0.1:${port}`, token: await sign('operator', 'operator') });
+  const client = new Countersign({
+    url: `http://127.0.0.1:${port}`,
+    token: await sign('operator', 'operator'),
+  });
   const startMs = performance.now();
   let isOver = false;
   const [report, beside] = await Promise.all([
-    client.replay([{ path: 'contract.yaml', text: stringify(draft) }], { since: '1d' }).finally(() => (isOver = true)),
+    client
+      .replay([{ path: 'contract.yaml', text: stringify(draft) }], { since: '1d' })
+      .finally(() => (isOver = true)),
     probe(connection, request, child.pid, () => isOver),
   ]);
   const seconds = (performance.now() - startMs) / 1000;

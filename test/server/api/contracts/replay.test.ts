@@ -18,7 +18,14 @@ interface Parts {
   tip?: string;
 }
 
-const contractOf = ({ amount = '', checks = '', limits = '', fields = '', referrers = '', tip = '' }: Parts = {}) => `
+const contractOf = ({
+  amount = '',
+  checks = '',
+  limits = '',
+  fields = '',
+  referrers = '',
+  tip = '',
+}: Parts = {}) => `
 roles:
   agent: { kind: agent, grants: { order.read: true, card.read: true, payment.read: true, payment.create: true, tip: true, charge: true } }
   office: { kind: service, grants: { order.create: true, order.update: true, order.read: true, card.create: true, payment.read: true, payment.delete: true } }
@@ -57,7 +64,8 @@ limits:
   weekly: { sum: payment.amount, per: actor.user_name, max: 5000, window: 7d }
   ${limits}
 `;
-const daily = (more = '') => `daily: { sum: payment.amount, per: actor.user_name, max: 100, window: 24h ${more} }`;
+const daily = (more = '') =>
+  `daily: { sum: payment.amount, per: actor.user_name, max: 100, window: 24h ${more} }`;
 const draws = ', param_binding: { draws_down: order.total }';
 const filesOf = (text: string) => [{ path: 'contract.yaml', text }];
 
@@ -108,18 +116,24 @@ async function scene(total = 100) {
       const client = new Countersign({ url: service.url, token: await person('op', roles) });
       const changed: ChangedDecision[] = [];
       const report = await client.replay(filesOf(text), { since, onChanged: (each) => changed.push(each) });
-      const changes = changed.map(({ decision, was, now, rules }) => `${ids.indexOf(decision)} ${was}>${now} ${rules.map(({ rule }) => rule).join()}`);
+      const changes = changed.map(
+        ({ decision, was, now, rules }) =>
+          `${ids.indexOf(decision)} ${was}>${now} ${rules.map(({ rule }) => rule).join()}`,
+      );
       return { ...report, changes };
     },
   };
 }
 
 async function review(id: string, verdict: string) {
-  return (await service.call(await person('carol', 'approver'), 'POST', `/v1/proposals/${id}/${verdict}`, {})).body;
+  return (await service.call(await person('carol', 'approver'), 'POST', `/v1/proposals/${id}/${verdict}`, {}))
+    .body;
 }
 
 async function publish(text: string) {
-  const reply = await service.call(await person('op', 'operator'), 'POST', '/v1/contracts', { files: filesOf(text) });
+  const reply = await service.call(await person('op', 'operator'), 'POST', '/v1/contracts', {
+    files: filesOf(text),
+  });
   expect(reply.status, reply.text).toBe(200);
 }
 
@@ -178,7 +192,9 @@ describe('records', () => {
     await s.pay(1);
     await office('order.update', { open: true }, s.order);
     await s.pay(1);
-    expect((await s.replay(contractOf({ checks: 'open: { assert: order.open }' }))).changes).toEqual(['0 allowed>denied open']);
+    expect((await s.replay(contractOf({ checks: 'open: { assert: order.open }' }))).changes).toEqual([
+      '0 allowed>denied open',
+    ]);
   });
 
   test('referrers include those that have since gone, and none that came later', async () => {
@@ -196,9 +212,14 @@ describe('records', () => {
   test('get the renames and defaults that publishing would give them', async () => {
     const s = await scene();
     for (const amount of [5, 50]) await s.pay(amount);
-    const draft = contractOf({ fields: 'cap: { type: currency, default: 10 }', checks: 'cap: { assert: amount <= order.cap }' });
+    const draft = contractOf({
+      fields: 'cap: { type: currency, default: 10 }',
+      checks: 'cap: { assert: amount <= order.cap }',
+    });
     expect((await s.replay(draft)).changes).toEqual(['1 allowed>denied cap']);
-    const renamed = draft.replace('  tip:\n', '  give:\n    renamed_from: tip\n').replace('tip: true', 'give: true');
+    const renamed = draft
+      .replace('  tip:\n', '  give:\n    renamed_from: tip\n')
+      .replace('tip: true', 'give: true');
     await s.act('tip', { order: s.order, amount: 1 });
     expect(await s.replay(renamed)).toMatchObject({ replayed: 3, changes: ['1 allowed>denied cap'] });
   });
@@ -210,7 +231,8 @@ describe('approvals', () => {
     await review((await s.pay(600)).id, 'approve');
     await review((await s.pay(700)).id, 'reject');
     expect(await s.replay(contractOf())).toMatchObject({ changes: [], replayed: 2, untold: { not_kept: 1 } });
-    const replay = async (from: string, to: string) => (await s.replay(contractOf().replace(from, to))).changes;
+    const replay = async (from: string, to: string) =>
+      (await s.replay(contractOf().replace(from, to))).changes;
     expect(await replay('approvers: approver', 'approvers: boss')).toEqual(['0 allowed>pending large']);
     expect(await replay('<= 500', '<= 900')).toEqual(['0 pending>allowed large']);
     expect(await replay('max: 5000', 'max: 50')).toEqual(['0 pending>denied weekly']);
@@ -219,7 +241,9 @@ describe('approvals', () => {
 
 describe('access', () => {
   test('it needs audit.read too', async () => {
-    await expect((await scene()).replay(contractOf(), ['publisher'])).rejects.toMatchObject({ code: 'forbidden' });
+    await expect((await scene()).replay(contractOf(), ['publisher'])).rejects.toMatchObject({
+      code: 'forbidden',
+    });
   });
 
   test('a draft cannot ask about a sensitive value that the caller may not read', async () => {
@@ -227,13 +251,17 @@ describe('access', () => {
     const s = await scene();
     await s.act('charge', { card: 'c1' });
     const guess = (pin: string) => contractOf().replace(`card.pin != ''`, `card.pin != '${pin}'`);
-    for (const pin of ['1234', '9999']) expect(await s.replay(guess(pin))).toMatchObject({ changes: [], untold: { sensitive: 1 } });
+    for (const pin of ['1234', '9999'])
+      expect(await s.replay(guess(pin))).toMatchObject({ changes: [], untold: { sensitive: 1 } });
     expect((await s.replay(guess('1234'), ['operator', 'cards'])).changes).toEqual(['0 allowed>denied set']);
     expect(await s.replay(contractOf({ limits: daily() }))).toMatchObject({ replayed: 1 });
   });
 
   test('a time that cannot be read is refused', async () => {
-    const reply = await service.call(await person('op', 'operator'), 'POST', '/v1/replays', { files: filesOf(contractOf()), since: 'lately' });
+    const reply = await service.call(await person('op', 'operator'), 'POST', '/v1/replays', {
+      files: filesOf(contractOf()),
+      since: 'lately',
+    });
     expect([reply.status, reply.body.detail]).toEqual([400, expect.stringContaining('7d')]);
   });
 });
@@ -245,10 +273,17 @@ test('the commands print it', async () => {
   const dir = await mkdtemp(join(tmpdir(), 'countersign-replay-'));
   await writeFile(join(dir, 'contract.yaml'), contractOf({ limits: daily() }));
   const at = ['--url', service.url, '--token', await person('op', 'operator')];
-  const json = JSON.parse(await runCommand(replayCommand(), dir, '--since', since, '--json', ...at)) as object;
-  expect(json).toMatchObject({ changed: [{ decision: s.ids[0], was: 'allowed', now: 'denied' }], newly: { denied: 1 } });
+  const json = JSON.parse(
+    await runCommand(replayCommand(), dir, '--since', since, '--json', ...at),
+  ) as object;
+  expect(json).toMatchObject({
+    changed: [{ decision: s.ids[0], was: 'allowed', now: 'denied' }],
+    newly: { denied: 1 },
+  });
   expect(await runCommand(replayCommand(), dir, '--since', since, ...at)).toContain('1 newly denied: daily');
-  expect(await runCommand(publishCommand(), dir, '--dry-run', '--replay', since, ...at)).toContain('1 newly denied: daily');
+  expect(await runCommand(publishCommand(), dir, '--dry-run', '--replay', since, ...at)).toContain(
+    '1 newly denied: daily',
+  );
   await rm(dir, { recursive: true });
 });
 
@@ -261,19 +296,27 @@ describe('a log with a past', () => {
     await s.pay(20);
     const tighter = await s.replay(contractOf().replace('max: 5000', 'max: 100'));
     expect(tighter).toMatchObject({ changes: ['1 allowed>denied weekly'], incomplete_limits: [] });
-    const counted = await s.replay(contractOf({ limits: 'tips: { count: tip, per: actor.user_name, max: 1, window: 1h }' }));
+    const counted = await s.replay(
+      contractOf({ limits: 'tips: { count: tip, per: actor.user_name, max: 1, window: 1h }' }),
+    );
     expect(counted.incomplete_limits).toEqual(['tips']);
   });
 
   test.each([1, 2])('replaying the active contract changes nothing (seed %i)', async (seed) => {
-    const active = contractOf({ amount: draws, tip: draws, limits: daily(', effect: confirm, approvers: approver') });
+    const active = contractOf({
+      amount: draws,
+      tip: draws,
+      limits: daily(', effect: confirm, approvers: approver'),
+    });
     await publish(active);
     const random = (below: number) => (seed = (seed * 48_271) % 2_147_483_647) % below;
     const all = [await scene(400), await scene(400), await scene(400)] as const;
     const waiting: string[] = [];
     for (let step = 0; step < 20; step++) {
       if (step === 4) await all[0].begin();
-      const acts = all.map((s) => (random(3) > 0 ? s.pay(random(70)) : s.act('tip', { order: s.order, amount: random(40) })));
+      const acts = all.map((s) =>
+        random(3) > 0 ? s.pay(random(70)) : s.act('tip', { order: s.order, amount: random(40) }),
+      );
       for (const { id, outcome } of await Promise.all(acts)) if (outcome === 'pending') waiting.push(id);
       const held = random(3) > 0 && waiting.shift();
       if (held) await review(held, random(4) > 0 ? 'approve' : 'reject');
@@ -281,7 +324,9 @@ describe('a log with a past', () => {
     const report = await all[0].replay(active);
     expect(report.changes).toEqual([]);
     expect(report.replayed).toBeGreaterThan(25);
-    expect(['denied', 'not_kept', 'held_earlier']).toEqual(expect.arrayContaining(Object.keys(report.untold)));
+    expect(['denied', 'not_kept', 'held_earlier']).toEqual(
+      expect.arrayContaining(Object.keys(report.untold)),
+    );
   });
 
   test('a span may hold a publish that renames an anchor', async () => {
