@@ -13,6 +13,8 @@ import { demoCommand } from './commands/demo/command.js';
 import { denialsCommand } from './commands/denials/command.js';
 import { freezeCommand } from './commands/freeze.js';
 import { exposureCommand } from './commands/exposure/command.js';
+import { activityCommand } from './commands/incident/activity.js';
+import { undoCommand } from './commands/incident/undo.js';
 import { initCommand } from './commands/init.js';
 import { importCommand } from './commands/import/command.js';
 import { keysCommand } from './commands/keys.js';
@@ -50,6 +52,8 @@ for (const command of [
   approvalsCommand(),
   callsCommand(),
   freezeCommand(),
+  activityCommand(),
+  undoCommand(),
   eraseCommand(),
   keysCommand(),
   migrateCommand(),

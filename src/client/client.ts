@@ -1,4 +1,12 @@
 import { CountersignError } from '../core/error.js';
+import {
+  undoInParts,
+  type Activity,
+  type ActivitySpan,
+  type ActivityTotals,
+  type UndoResult,
+  type UndoTarget,
+} from './activity.js';
 import type {
   ActionName,
   Change,
@@ -195,6 +203,29 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
     if ('outcome' in answer)
       throw new CountersignError('erasure_denied', answer.findings.map(({ message }) => message).join(' '));
     return answer;
+  }
+
+  /** Every decision of an agent, a user or a span, newest first. */
+  activity(span: ActivitySpan = {}, options: PageOptions = {}): AsyncGenerator<Activity, void> {
+    return this.#api.items('/v1/activity', paged({ ...span }, options));
+  }
+
+  activityTotals(span: ActivitySpan = {}, { signal }: CallOptions = {}): Promise<ActivityTotals> {
+    return this.#api.request('GET', '/v1/activity/totals', { query: { ...span }, signal });
+  }
+
+  /** Takes back an agent's decisions, newest first. It is safe to call it again. */
+  async undo(
+    target: UndoTarget,
+    { dryRun, signal }: CallOptions & { readonly dryRun?: boolean } = {},
+  ): Promise<UndoResult> {
+    // JSON would drop it, and widen the undo.
+    const [unset] = Object.entries(target).find(([, value]) => value === undefined) ?? [];
+    if (unset !== undefined) throw new CountersignError('invalid_filter', `"${unset}" needs a value.`);
+    return undoInParts((body) => this.#api.request('POST', '/v1/undo', { body, signal }), {
+      ...target,
+      dry_run: dryRun,
+    });
   }
 
   /** What this token may propose. */

@@ -8,6 +8,7 @@ export {
   fenceValue,
 } from '../core/fence/fence.js';
 export type { Origin, Origins, PlainParts } from '../core/fence/fence.js';
+export type { Activity, ActivitySpan, ActivityTotals, UndoResult, UndoTarget } from './activity.js';
 export type * from './answers.js';
 export { RequestError, type ClientOptions } from './api-client.js';
 export * from './client.js';

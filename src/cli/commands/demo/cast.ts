@@ -22,3 +22,4 @@ export const visitor: Caller = {
 
 export const demoContractDir = fileURLToPath(new URL('../../../../contracts/payments', import.meta.url));
 export const bankingContractDir = fileURLToPath(new URL('../../../../contracts/banking', import.meta.url));
+export const contactsContractDir = fileURLToPath(new URL('../../../../contracts/contacts', import.meta.url));

@@ -4,7 +4,7 @@ import { CountersignError } from '../../../core/error.js';
 import { readPort } from '../../options.js';
 import { stopSignal } from '../../process.js';
 import { visibleJson } from '../../terminal.js';
-import { bankingContractDir, demoContractDir } from './cast.js';
+import { bankingContractDir, contactsContractDir, demoContractDir } from './cast.js';
 import type { PlayScene, Scene } from './scene.js';
 
 const interruptedExitCode = 130;
@@ -45,7 +45,7 @@ async function demo({
   print('Starting two replicas and a throwaway PostgreSQL. Every answer below is real.');
   const { loadContract } = await import('../../contract-folder.js');
   const { withDemoService } = await import('./demo-service.js');
-  const { bankingStory, paymentsStory, tellStory } = await import('./story.js');
+  const { bankingStory, contactsStory, paymentsStory, tellStory } = await import('./story.js');
   const scenes: Scene[] = [];
   const onScene = (scene: Scene): void => {
     print(narrate(scene, scenes.push(scene)));
@@ -55,6 +55,7 @@ async function demo({
   try {
     await perform(demoContractDir, paymentsStory);
     if (scenes.every(({ asTold }) => asTold)) await perform(bankingContractDir, bankingStory);
+    if (scenes.every(({ asTold }) => asTold)) await perform(contactsContractDir, contactsStory);
   } catch (error) {
     if (!signal.aborted) throw error;
     process.exitCode = interruptedExitCode;
@@ -65,7 +66,7 @@ async function demo({
   if (json) process.stdout.write(`${visibleJson({ ok: !failed, scenes: scenes.map(sceneJson) })}\n`);
   if (failed) throw new CountersignError('demo_failed', `"${failed.title}" did not go as told.`);
   print(
-    `\nAll went as told, and nothing is left behind. The contracts that decided it:\n  ${demoContractDir}\n  ${bankingContractDir}`,
+    `\nAll went as told, and nothing is left behind. The contracts that decided it:\n  ${demoContractDir}\n  ${bankingContractDir}\n  ${contactsContractDir}`,
   );
 }
 

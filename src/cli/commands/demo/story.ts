@@ -1,5 +1,6 @@
 import { readTheLog, searchByValue } from './audit-scenes.js';
 import { pinnedQuote, poisonedInvoice, typedAccount } from './conversation-scenes.js';
+import { runawayDeletions, undoDeletions } from './incident-scenes.js';
 import { heldPayment, runaway } from './oversight-scenes.js';
 import { anothersQuote, hijack, moveThePayment, openQuotes, race, smallerAmount } from './payment-scenes.js';
 import type { PlayScene, Scene } from './scene.js';
@@ -22,6 +23,9 @@ export const paymentsStory: readonly PlayScene[] = [
 
 /** Under the banking contract. */
 export const bankingStory: readonly PlayScene[] = [poisonedInvoice, typedAccount];
+
+/** Under the contacts contract. */
+export const contactsStory: readonly PlayScene[] = [runawayDeletions, undoDeletions];
 
 /** Each scene builds on those before it, so the story ends at the first that does not go as told. */
 export async function tellStory(
