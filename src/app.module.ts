@@ -31,6 +31,7 @@ import { ChatModule } from './screening/chat/chat.module.js';
 import { CurrentTenant } from './server/platform/current-tenant.js';
 import { startTenantToken, type StartTenant } from './server/platform/tenants/open-tenant.js';
 import { TenantsApiModule } from './server/api/tenants/tenants-api.module.js';
+import { ErasuresModule } from './server/api/erasures/erasures.module.js';
 
 /** Gives the lower layers what they ask of higher ones, which they may not import. */
 @Global()
@@ -60,6 +61,7 @@ class HooksModule {}
     RecordsModule,
     ImportsModule,
     AuditModule,
+    ErasuresModule,
     ActivityModule,
     ContractsModule,
     TenantsApiModule,
