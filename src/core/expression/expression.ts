@@ -23,8 +23,8 @@ export interface Environment {
   /** A condition known to be true, whose guards therefore count here. */
   readonly assuming?: Expression;
   readonly functions?: SharedFunctions;
-  /** How each variable that is joined from parts was joined, for a function that must see the parts. */
-  readonly joins?: ReadonlyMap<string, Node>;
+  /** The `let` values that can be written out. One that is not among `variables` always is. */
+  readonly definitions?: ReadonlyMap<string, Node>;
 }
 
 /** A contract's own functions. */

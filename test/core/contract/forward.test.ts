@@ -333,8 +333,25 @@ describe('a root that is joined in a let', () => {
     },
   );
 
+  test("is seen by an input's rule, as any let is", () => {
+    const rule = asserting('within(value, notes) && size(value) <= most');
+    const { world } = guarded(schema, { ...action('true', { most: '10 * 2' }), input: { path: rule } });
+    const outcome = (user, path) =>
+      world.as(user, 'agent').raw(JSON.stringify({ action: 'act', input: { path } })).outcome;
+    expect(outcome('ann', '/data/ann/notes/a')).toBe('allowed');
+    expect(outcome('ann', '/data/ann/notes/too-long')).toBe('denied');
+    expect(outcome('ann', '/data/bob/notes/a')).toBe('denied');
+    expect(outcome('bob/', '/data/bob/notes/a')).toBe('denied');
+  });
+
+  test('is refused, and at once, if it doubles with each let', () => {
+    const doubled = Array.from({ length: 30 }, (_, at) => [`d${at + 1}`, `d${at} + d${at}`]);
+    const lets = { d0: "'' + ''", ...Object.fromEntries(doubled) };
+    expect(mistakes(schema, action('within(path, d30)', lets))).toEqual(['root_joined_elsewhere']);
+  });
+
   test('is refused where a loop hides one of its parts', () => {
-    const hidden = action("['a'].all(part, within(path, root))", { part: "'b'", root: "'/data/' + part" });
-    expect(mistakes(schema, hidden)).toHaveLength(1);
+    const hidden = action("['a'].all(path, within(path, root))", { root: "'/data/' + path" });
+    expect(mistakes(schema, hidden)).toEqual(['root_joined_elsewhere']);
   });
 });

@@ -1,4 +1,4 @@
-import { withSteadyJoins } from '../../expression/check/joins.js';
+import { withSteadyDefinitions } from '../../expression/check/definitions.js';
 import type { Fact, NamedAction, Role } from '../contract.js';
 import type { Report } from '../report.js';
 import type { ActionOutline } from './action-outline.js';
@@ -22,15 +22,16 @@ export function readAction(
   roles: ReadonlyMap<string, Role>,
   report: Report,
 ): NamedAction {
+  const defined = new Map([...outline.fields, ...(outline.facts ?? [])].map(([name, { at }]) => [name, at]));
+  const { lets, environment } = readLets(keys.let, declarations.forRule(outline), defined, report);
+  const withLets = { ...outline, definitions: environment.definitions };
   const input = {
-    ...readEntityRules(outline, declarations, roles, report),
+    ...readEntityRules(withLets, declarations, roles, report),
     drawnBy: [],
     referredBy: [],
     indexedFields: [],
   };
-  const defined = new Map([...outline.fields, ...(outline.facts ?? [])].map(([name, { at }]) => [name, at]));
-  const { lets, environment } = readLets(keys.let, declarations.forRule(outline), defined, report);
-  const afterWrites = withSteadyJoins(environment);
+  const afterWrites = withSteadyDefinitions(environment);
   const { effects, calls } = readEffects(
     keys.effects,
     { entities: declarations.entities, operations, input: outline, defined, environment: afterWrites },

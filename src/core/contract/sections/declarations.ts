@@ -40,8 +40,8 @@ export class Declarations {
     ]);
   }
 
-  /** For a `bind` or a check, and with the type of `value`, for a field's `assert`. */
-  forRule(entity: EntityOutline, value?: Type): Environment {
+  /** For a `bind` or a check, and with the type of `value`, for a field's `assert`, which sees its action's `let` values. */
+  forRule(entity: EntityOutline & Pick<Environment, 'definitions'>, value?: Type): Environment {
     const fields = this.#fieldsOf(entity);
     const variables = new Map([...fields, ...factsOf(entity), ...this.#everywhere]);
     variables.set('conversation', conversation);
@@ -52,6 +52,7 @@ export class Declarations {
       entities: this.#members,
       functions: this.functions,
       lookups: true,
+      ...(value && { definitions: entity.definitions }),
       ...(!entity.isInput && { self: entity.name }),
     };
   }

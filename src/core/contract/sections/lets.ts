@@ -1,4 +1,4 @@
-import { withJoinsWrittenOut } from '../../expression/check/joins.js';
+import { definitionOf } from '../../expression/check/definitions.js';
 import type { Environment, Expression } from '../../expression/expression.js';
 import type { Node } from '../../expression/node.js';
 import { maxLets } from '../bounds.js';
@@ -8,7 +8,7 @@ import { counted, quoted } from '../wording.js';
 import { readEntries } from '../yaml/read.js';
 import type { Entry, Scalar, Tree } from '../yaml/tree.js';
 import { readExpression, unknownNamesIn } from './expression.js';
-import { isJoined, type Member } from '../../expression/type.js';
+import type { Member } from '../../expression/type.js';
 import { checkName, whyReservedInAction } from './names.js';
 
 /** The `let` values, and the environment with them in it. Each is compiled after those that it reads. */
@@ -20,8 +20,9 @@ export function readLets(
 ): { lets: Map<string, Expression>; environment: Environment } {
   const pending = new Map(readNames(tree, defined, report).map((entry) => [entry.key.text, entry]));
   const variables = new Map(inputs.variables);
-  const joins = new Map<string, Node>();
-  const environment = { ...inputs, variables, joins };
+  const names = new Set(pending.keys());
+  const definitions = new Map<string, Node>();
+  const environment = { ...inputs, variables, definitions };
   const lets: [string, Expression][] = [];
   const path: string[] = [];
 
@@ -34,7 +35,8 @@ export function readLets(
     if (expression) {
       lets.push([name, expression]);
       const { type } = expression.node;
-      if (isJoined(type)) joins.set(name, withJoinsWrittenOut(expression.node, environment));
+      const definition = definitionOf(expression.node, names, definitions);
+      if (definition) definitions.set(name, definition);
       const readsFlag = type.kind === 'boolean' && expression.possibilities !== undefined;
       variables.set(name, { type: readsFlag ? { kind: 'boolean', readsFlag } : type, optional: false });
     } else {

@@ -1,5 +1,5 @@
 import { builtinOf, functionNames, overloadsOf } from '../builtins/catalog.js';
-import { withJoinsWrittenOut } from './joins.js';
+import { withJoinsWrittenOut } from './definitions.js';
 import { asMap } from './literal.js';
 import { evaluatorOf } from '../evaluator.js';
 import type { Context } from '../expression.js';

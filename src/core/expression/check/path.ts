@@ -6,6 +6,7 @@ import { checkLookup, checkTable, isTable, namesRecords, recordsName, reportReco
 import { pathOf } from './guards.js';
 import type { Node } from '../node.js';
 import { report, spanOf, type Check, type CheckContext } from './context.js';
+import { writtenOut } from './definitions.js';
 import { closest, suggestion } from '../suggest.js';
 import {
   booleanType,
@@ -74,6 +75,10 @@ function checkVariable(ast: Extract<Path, { op: 'id' }>, context: CheckContext):
   const referrers = ownReferrers(name, span, context.environment.self, context.environment.entities);
   if (referrers) return referrers;
   const variable = context.environment.variables.get(name);
+  const isOwn = context.calls.length === 0;
+  const definition =
+    !variable && isOwn && writtenOut({ name, span }, context.environment, context.loopVariables);
+  if (definition) return definition;
   if (!variable)
     return report(context, ast, 'unknown_name', `\`${name}\` is not known here.`, nameHint(name, context));
   if (variable.optional) requireGuard(ast, context);

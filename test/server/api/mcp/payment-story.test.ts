@@ -37,7 +37,7 @@ it.each([
     'quote_list',
   ]);
   const create = tools.find(({ name }) => name === 'payment_create');
-  expect(Object.keys(create?.inputSchema.properties ?? {})).toEqual(['amount', 'memo', 'quote']);
+  expect(Object.keys(create?.inputSchema.properties ?? {})).toEqual(['quote', 'amount', 'memo']);
 
   expect((await call('quote_list')).structuredContent.items.map(({ id }) => id)).toEqual([quote]);
   const hidden = await call('quote_get', { id: foreign });
