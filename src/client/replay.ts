@@ -1,5 +1,5 @@
 import type { ChangedDecision, ReplayEvent, ReplayProgress, ReplayReport } from '../core/replay/report.js';
-import { RequestError, type ApiClient } from './api-client.js';
+import { RequestError } from './api-client.js';
 
 export type { ChangedDecision, ReplayProgress, ReplayReport };
 
@@ -16,7 +16,7 @@ type Line = ReplayEvent | { readonly error: { readonly code: string; readonly de
 
 /** Follows a replay to its end, and holds one line of it at a time. */
 export async function replayOn(
-  api: Pick<ApiClient, 'download'>,
+  api: { download(path: string, options: { body: object; signal: AbortSignal }): Promise<Response> },
   files: readonly { readonly path: string; readonly text: string }[],
   { since, onProgress, onChanged, signal }: ReplayOptions,
 ): Promise<ReplayReport> {

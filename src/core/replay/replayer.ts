@@ -275,7 +275,9 @@ export class Replayer {
     now: Outcome,
     drawn: Amounts = new Map(),
   ): void {
-    this.world.totals.settle(era, request, writes, drawn, leaf.calls && leaf.decision);
+    // What the replay drew when it allowed a held proposal is now in the real totals, and goes back with those.
+    const isReturnable = leaf.calls !== undefined && this.#ended.get(leaf.decision) !== 'allowed';
+    this.world.totals.settle(era, request, writes, drawn, isReturnable ? leaf.decision : undefined);
     // A hold that never was has no approval in the log, so it stays unapproved and spends nothing.
     if (leaf.outcome === 'allowed' || now !== 'pending') this.#forget(leaf.decision);
     if (leaf.outcome === 'pending' && now !== 'pending') this.#ended.set(leaf.decision, now);
