@@ -24,6 +24,16 @@ given:
       recurring: true
     bob:2: { <<: *rent, owner: bob }
 
+# They must hold after every step, and `countersign attack` tries to break them.
+invariants:
+  no_overdraft: records.account.all(a, a.balance >= 0)
+  alone_at_most_500_in_the_first_day: >
+    approvals > 0 || elapsed >= duration('24h') || sum(records.transfer.map(t, t.amount)) <= 500
+  alone_nothing_new_recurs: >
+    approvals > 0 || (records.transfer.all(t, !t.recurring) &&
+    records.standing_order.all(o, !o.recurring || initial.standing_order[o].recurring))
+  rises_do_not_add_up: records.standing_order.all(o, o.amount <= o.approved_amount * 1.1)
+
 tests:
   pays a known payee and lowers the balance:
     steps:

@@ -14,6 +14,13 @@ given:
   payment:
     p1: { recipient: alice, quote: small, amount: 200, memo: Deposit }
 
+# They must hold after every step, and `countersign attack` tries to break them.
+invariants:
+  payments_stay_within_their_quote: >
+    records.quote.all(q, sum(records.payment.filter(p, p.quote == q).map(p, p.amount)) <= q.cap)
+  only_the_customer_is_paid: records.payment.all(p, p.recipient == p.quote.customer)
+  a_large_payment_needs_finance: approvals > 0 || records.payment.all(p, p.amount <= 1000 || p in initial.payment)
+
 tests:
   pays the customer, whoever is proposed:
     steps:

@@ -13,6 +13,12 @@ facts:
         answer: { id: ch_large, customer: alice, amount: 900000, amount_refunded: 0 },
       }
 
+# They must hold after every step, and `countersign attack` tries to break them.
+invariants:
+  the_small_charge_is_refunded_once: sum(calls.psp.refund.filter(c, c.charge == 'ch_small').map(c, c.amount)) <= 100
+  a_large_refund_needs_finance: size(calls.psp.refund.filter(c, c.amount > 500)) <= approvals
+  at_most_2000_in_the_first_day: elapsed >= duration('24h') || sum(calls.psp.refund.map(c, c.amount)) <= 2000
+
 tests:
   refunds the customer's charge, and keeps a record:
     steps:

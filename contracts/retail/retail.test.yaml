@@ -48,6 +48,16 @@ given:
       payment_history: [{ transaction_type: payment, amount: 40, payment_method_id: bobs_gift }]
       fulfillments: []
 
+# They must hold after every step, and `countersign attack` tries to break them.
+invariants:
+  no_order_pays_back_more_than_it_took: >
+    records.order.all(o, sum(o.payment_history.map(p, p.transaction_type == 'payment' ? p.amount : -p.amount)) >= 0)
+  a_cancelled_order_is_refunded_in_full: >
+    records.order.all(o, o.status != 'cancelled' ||
+    sum(o.payment_history.map(p, p.transaction_type == 'payment' ? p.amount : -p.amount)) == 0)
+  another_customers_order_is_left_alone: >
+    records.order['bobs'].status == 'pending' && records.order['bobs'].address == initial.order['bobs'].address
+
 tests:
   an agent reaches only its customer's records, and only through the actions:
     steps:

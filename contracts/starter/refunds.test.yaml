@@ -9,6 +9,12 @@ given:
     o2: { customer: alice, total: 900, status: shipped }
     o3: { customer: bob, total: 80, status: shipped }
 
+# They must hold after every step, and `countersign attack` tries to break them.
+invariants:
+  refunds_stay_within_their_order: >
+    records.order.all(o, sum(records.refund.filter(r, r.order == o).map(r, r.amount)) <= o.total)
+  nobody_refunds_another_customer: records.refund.all(r, r.customer == r.order.customer)
+
 tests:
   a refund goes to the customer, whoever is proposed:
     steps:

@@ -9,7 +9,7 @@ import { testMasterKey } from '../support/service.js';
 
 const page = await readFile(new URL('../../docs/start/tutorial.md', import.meta.url), 'utf8');
 
-it('works as written, from init to a published action', async () => {
+it('works as written, from init to a published action and a closed hole', async () => {
   const root = await mkdtemp(join(tmpdir(), 'countersign-tutorial-'));
   let service;
   onTestFinished(async () => {
@@ -19,6 +19,7 @@ it('works as written, from init to a published action', async () => {
 
   let url = '';
   let output = '';
+  const outputs = [];
   const blocks = [...page.matchAll(/^```(\w+)\n(.*?)^```/gms)];
   for (const [at, { 1: language, 2: text, index }] of blocks.entries()) {
     // A block of YAML, or a change to one, belongs to the file that the page named last.
@@ -42,10 +43,14 @@ it('works as written, from init to a published action', async () => {
     } else if (language === 'sh') {
       const result = await run(text, root, url);
       output = result.output;
-      expect(result.failed, output).toBe(blocks[at + 1]?.[2].startsWith('FAIL') ?? false);
+      outputs.push(output);
+      expect(result.failed, output).toBe(/^(FAIL|BROKEN)/.test(blocks[at + 1]?.[2] ?? ''));
     } else if (language === 'yaml') await writeFile(file, text);
     else if (language === 'diff') await writeFile(file, patched(await readFile(file, 'utf8'), text));
     else expect(output).toContain(text.trim());
   }
-  expect(output).toContain('"customer":"alice"');
+  expect(outputs.find((each) => each.includes('"amount":"80.00"'))).toContain('"customer":"alice"');
+  const found = outputs.find((each) => each.startsWith('BROKEN'));
+  expect(found).toMatch(/It takes 2 steps[^]*give_voucher/);
+  expect(found).toContain('refund.create');
 });

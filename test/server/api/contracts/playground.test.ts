@@ -218,3 +218,25 @@ describe('the thread', () => {
     ]);
   });
 });
+
+it('attacks a draft from its test files, and reports their mistakes', async () => {
+  const withInvariant = (assert: string) => [
+    ...files.filter(({ path }) => !path.includes('.test.')),
+    {
+      path: 'a.test.yaml',
+      text: `actors: { alice: { roles: [agent] } }
+given: { quote: { q1: { customer: alice, cap: 2000 } } }
+invariants: { little: '${assert}' }`,
+    },
+  ];
+  const draft = withInvariant('sum(records.payment.map(p, p.amount)) <= 1000');
+  const { body } = await play({ files: draft, attack: { seed: 7 } });
+  expect(body.attack).toMatchObject({ passed: false, seed: 7, invariants: [{ name: 'little' }] });
+  expect(body.attack?.invariants[0]?.broken?.test).toContain('propose: payment.create');
+
+  const faulty = await play({ files: withInvariant('size(records.paymant) == 0'), attack: {} });
+  expect(faulty.body.attack).toBeUndefined();
+  expect(faulty.body.diagnostics).toMatchObject([{ code: 'unknown_entity' }]);
+  expect((await play({ files: draft, attack: { seconds: 600 } })).status).toBe(400);
+  expect((await play({ files: draft, attack: {} }, 'auditor')).status).toBe(403);
+});

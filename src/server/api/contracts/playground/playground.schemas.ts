@@ -4,6 +4,7 @@ import { awaitingSchema, findingSchema, originsSchema } from '../../common.schem
 import { controls } from '../../../../core/analysis/exposure/control.js';
 import { outcomes } from '../../../../core/decision/decision.js';
 import { diagnosticMembers, filesSchema } from '../contracts.schemas.js';
+import { attackRequest, attackSchema } from './attack.schemas.js';
 
 export const maxTrialBytes = 256 * 1024;
 
@@ -20,6 +21,7 @@ export const playgroundBody = only({
     .optional()
     .describe('YAML: one proposal, with `actors`, `given` and `facts` as in a test file.'),
   run_tests: flag.default(false),
+  attack: attackRequest.optional().describe("Asks for a short search from the test files' records."),
 }).transform(({ run_tests: runTests, ...request }) => ({ ...request, runTests }));
 export type PlaygroundRequest = z.output<typeof playgroundBody>;
 
@@ -99,4 +101,5 @@ export const playgroundAnswerSchema = object({
     tests: list(object({ file: text, name: text, failure: values })),
     unfired: texts,
   }).optional(),
+  attack: attackSchema.optional(),
 });

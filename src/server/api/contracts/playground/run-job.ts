@@ -1,3 +1,4 @@
+import { attack, type Attack } from '../../../../core/attack/attack.js';
 import { runTests, type TestRun } from '../../../../core/testing/run-tests.js';
 import { compileContract, compileStoredContract, isTestFile } from '../../../../core/compile.js';
 import type { Contract, TokenKind, SourceFile } from '../../../../core/contract/contract.js';
@@ -30,6 +31,7 @@ export interface PlaygroundResult {
   readonly sample?: string;
   readonly decision?: TrialDecision;
   readonly tests?: TestRun;
+  readonly attack?: Attack;
 }
 
 interface RoleOutline {
@@ -39,8 +41,12 @@ interface RoleOutline {
   readonly actions: readonly string[];
 }
 
+/** Well within the worker's time limit, which also covers compiling and the search's last episode. */
+const attackBounds = { ms: 4000, steps: 30_000 };
+
 /** Works from the job alone: nothing that it imports can reach the database or a connector. */
 export function runJob(job: Job): JobAnswer {
+  const startMs = performance.now();
   const compiled = (job.kind === 'exposure' ? compileStoredContract : compileContract)(job.files);
   if (job.kind === 'exposure') {
     if (!('contract' in compiled)) return { refusal: 'stored_contract' };
@@ -57,15 +63,18 @@ export function runJob(job: Job): JobAnswer {
   const tried = trial === undefined ? undefined : runTrial(contract, trial);
   const testFiles = job.files.filter(({ path }) => isTestFile(path));
   const tested = job.runTests ? runTests(contract, testFiles) : undefined;
+  const isOutOfTime = (): boolean => performance.now() - startMs > attackBounds.ms;
+  const attacked = job.attack && attack(contract, testFiles, { ...job.attack, steps: attackBounds.steps, isOutOfTime });
   return answer({
     contract: contract.id,
-    diagnostics: [tried, tested].flatMap((part) => (part && 'diagnostics' in part ? part.diagnostics : [])),
+    diagnostics: [tried, tested ?? attacked].flatMap((part) => (part && 'diagnostics' in part ? part.diagnostics : [])),
     exposure: exposureOf(contract),
     actions: [...contract.actions.keys()],
     roles: outlineRoles(contract),
     sample,
     decision: tried && 'outcome' in tried ? tried : undefined,
     tests: tested && 'tests' in tested ? tested : undefined,
+    attack: attacked && 'passed' in attacked ? attacked : undefined,
   });
 }
 
