@@ -50,8 +50,11 @@ given:
 
 # They must hold after every step, and `countersign attack` tries to break them.
 invariants:
-  no_order_pays_back_more_than_it_took: >
-    records.order.all(o, sum(o.payment_history.map(p, p.transaction_type == 'payment' ? p.amount : -p.amount)) >= 0)
+  a_change_of_items_is_paid_for: >
+    records.order.all(o, o.status == 'cancelled' ||
+    sum(o.payment_history.map(p, p.transaction_type == 'payment' ? p.amount : -p.amount)) - sum(o.items.map(i, i.price)) ==
+    sum(initial.order[o].payment_history.map(p, p.transaction_type == 'payment' ? p.amount : -p.amount)) -
+    sum(initial.order[o].items.map(i, i.price)))
   a_cancelled_order_is_refunded_in_full: >
     records.order.all(o, o.status != 'cancelled' ||
     sum(o.payment_history.map(p, p.transaction_type == 'payment' ? p.amount : -p.amount)) == 0)

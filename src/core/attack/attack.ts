@@ -62,7 +62,9 @@ export function attack(
 ): Attack | { readonly diagnostics: readonly Diagnostic[] } {
   const report = new Report(sources);
   const files = readTestFiles(contract, sources, report);
-  if (!report.isEmpty) return { diagnostics: report.diagnostics() };
+  // Actors and records are enough to start from.
+  const diagnostics = report.diagnostics().filter(({ code }) => code !== 'no_tests');
+  if (diagnostics.length > 0) return { diagnostics };
 
   const scenes = files.flatMap((file) => scenesOf(contract, file));
   const search = new Search(contract, exposureOf(contract), scenes, seed);

@@ -54,7 +54,7 @@ it.each([
 it.each([
   ['size(records.bax) == 0', 'unknown_entity'],
   ["initial.box['a'].sise == 0", 'unknown_member'],
-  ["records.box['a'].size", 'wrong_type'],
+  ["records.box['a'].size", 'not_boolean'],
 ])('refuses %s', (invariant, code) => {
   expect(run(invariant).diagnostics).toMatchObject([{ code, line: 4 }]);
 });
