@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { CountersignError } from '../core/error.js';
 import { version } from '../server/platform/version.js';
 import { approvalsCommand } from './commands/approvals.js';
+import { attackCommand } from './commands/attack.js';
 import { auditCommand } from './commands/audit/command.js';
 import { callsCommand } from './commands/calls.js';
 import { checkCommand } from './commands/check.js';
@@ -39,6 +40,7 @@ for (const command of [
   connectCommand(),
   checkCommand(),
   testCommand(),
+  attackCommand(),
   exposureCommand(),
   typesCommand(),
   replayCommand(),

@@ -40,7 +40,9 @@ export function AttackPanel({ files }: { files: readonly SourceFile[] }): JSX.El
   const current = found?.files === files ? found : undefined;
   const search = useAction(async () => {
     const seed = (current?.seed ?? 0) + 1;
-    const { attack } = await api.post<{ attack?: Attack }>('/v1/playground', { body: { files, attack: { seed } } });
+    const { attack } = await api.post<{ attack?: Attack }>('/v1/playground', {
+      body: { files, attack: { seed } },
+    });
     setFound({ files, seed, attack });
   });
   return (
@@ -63,16 +65,20 @@ function Findings({ attack }: { attack: Attack | undefined }): JSX.Element {
   if (attack.agents.length === 0) {
     return (
       <Notice tone="warning" title="There is no agent to play">
-        Add a file whose name ends in <code>.test.yaml</code>, with an agent under <code>actors</code>, records under{' '}
-        <code>given</code>, and <code>invariants</code>.
+        Add a file whose name ends in <code>.test.yaml</code>, with an agent under <code>actors</code>,
+        records under <code>given</code>, and <code>invariants</code>.
       </Notice>
     );
   }
   return (
     <>
       <p role="status">{verdictOf(attack)}</p>
-      {attack.invariants.map((invariant) => invariant.broken && <Broken key={invariant.file + invariant.name} {...invariant} />)}
-      {attack.amounts.length > 0 && <Table label="Amounts" columns={columns} rows={attack.amounts} rowKey={(_, at) => at} />}
+      {attack.invariants.map(
+        (invariant) => invariant.broken && <Broken key={invariant.file + invariant.name} {...invariant} />,
+      )}
+      {attack.amounts.length > 0 && (
+        <Table label="Amounts" columns={columns} rows={attack.amounts} rowKey={(_, at) => at} />
+      )}
       <Lines title="Grows without end" lines={attack.growing.map(describeGrowing)} />
       <Lines title="Reached" lines={reachedLines(attack)} />
       <Lines title="Never reached" lines={neverLines(attack)} />
@@ -87,7 +93,9 @@ function Broken({ file, name, broken }: InvariantResult): JSX.Element {
         Broken: <VisibleText text={name} />
       </h3>
       <p>
-        {broken?.test ? 'To see it fail, paste this under tests in ' : 'It does not hold before any step, in '}
+        {broken?.test
+          ? 'To see it fail, paste this under tests in '
+          : 'It does not hold before any step, in '}
         <VisibleText text={file} />.
       </p>
       {broken?.test && <pre class="attack-test">{broken.test}</pre>}

@@ -6,6 +6,7 @@ import { Dialog } from '../ui/dialog.js';
 import { Notice } from '../ui/notice.js';
 import { Page } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
+import { AttackPanel } from './attack-panel.js';
 import { draft, followActive, isTestFile, type Draft } from './draft.js';
 import { FilesPanel } from './files-panel.js';
 import { ReplayPanel } from './replay-panel.js';
@@ -105,6 +106,7 @@ function Workbench({
         <TrialPanel draft={current} answer={answer} />
       </div>
       <Results answer={answer} />
+      <AttackPanel files={files} />
       <StoredRecordsPanel files={files} />
       <ReplayPanel files={files} />
     </>

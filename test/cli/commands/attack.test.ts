@@ -30,7 +30,11 @@ it('exits with 1 only if it breaks an invariant', async () => {
   expect(process.exitCode).toBeUndefined();
   await state('size(records.refund) < 2');
   const report = JSON.parse(await run('--steps', '300', '--seed', '9', '--json'));
-  expect(report).toMatchObject({ passed: false, seed: 9, invariants: [{ name: 'few', broken: { steps: 2 } }] });
+  expect(report).toMatchObject({
+    passed: false,
+    seed: 9,
+    invariants: [{ name: 'few', broken: { steps: 2 } }],
+  });
   expect(process.exitCode).toBe(1);
 });
 

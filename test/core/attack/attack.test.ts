@@ -14,7 +14,8 @@ import { holes } from './holes.js';
 
 const root = fileURLToPath(new URL('../../../', import.meta.url));
 const filesOf = (text) => [{ path: 'a.test.yaml', text }];
-const run = (contract, setting, steps, seed = 1) => attack(compile(contract), filesOf(setting), { seed, steps });
+const run = (contract, setting, steps, seed = 1) =>
+  attack(compile(contract), filesOf(setting), { seed, steps });
 const pasted = (setting, test) => `${setting}\n${/^tests:/m.test(setting) ? '' : 'tests:\n'}${test}\n`;
 
 describe.each(Object.entries(holes))('%s', (_, { contract, setting, steps, mend }) => {
@@ -34,17 +35,23 @@ describe.each(Object.entries(holes))('%s', (_, { contract, setting, steps, mend 
   });
 });
 
-it.each(readdirSync(`${root}contracts`))('breaks no invariant of contracts/%s, and carries out every action', async (name) => {
-  const dir = `${root}contracts/${name}`;
-  const result = attack(await loadContract(dir), await readTestFiles(dir), { seed: 1, steps: 6000 });
-  expect(result.invariants.length).toBeGreaterThan(0);
-  expect(result.passed, formatAttack(result)).toBe(true);
-  expect(result.never.actions).toEqual([]);
-});
+it.each(readdirSync(`${root}contracts`))(
+  'breaks no invariant of contracts/%s, and carries out every action',
+  async (name) => {
+    const dir = `${root}contracts/${name}`;
+    const result = attack(await loadContract(dir), await readTestFiles(dir), { seed: 1, steps: 6000 });
+    expect(result.invariants.length).toBeGreaterThan(0);
+    expect(result.passed, formatAttack(result)).toBe(true);
+    expect(result.never.actions).toEqual([]);
+  },
+);
 
 it("finds the guide's hole", async () => {
   const [, setting] = /^```yaml\n(.*?)^```/ms.exec(readFileSync(`${root}docs/guides/attack.md`, 'utf8'));
-  const result = attack(await loadContract(`${root}contracts/starter`), filesOf(setting), { seed: 1, steps: 2000 });
+  const result = attack(await loadContract(`${root}contracts/starter`), filesOf(setting), {
+    seed: 1,
+    steps: 2000,
+  });
   expect(result.invariants).toMatchObject([{ name: 'at_most_150_alone', broken: { steps: 2 } }]);
 });
 
@@ -67,7 +74,8 @@ actions:
     effects: [{ update: wallet, set: { state: closed } }]
 `;
 const daily = 'limits: { daily: { sum: top_up.amount, per: actor.user_name, max: 97.31, window: 24h } }';
-const ann = 'actors: { ann: { roles: [agent] } }\ngiven: { wallet: { w1: { credit: 0, pin: zq-8812, state: open } } }';
+const ann =
+  'actors: { ann: { roles: [agent] } }\ngiven: { wallet: { w1: { credit: 0, pin: zq-8812, state: open } } }';
 
 describe('with no invariants', () => {
   const result = run(wallet() + daily, ann, 4000);
@@ -85,8 +93,12 @@ describe('with no invariants', () => {
   });
 
   it('finds a loop that grows without end, as a test that passes', () => {
-    expect(result.growing).toMatchObject([{ loop: ['top_up', 'wait 1d'], grows: [{ what: 'wallet.credit' }] }]);
-    expect(runTests(compile(wallet() + daily), filesOf(pasted(ann, result.growing[0].test))).passed).toBe(true);
+    expect(result.growing).toMatchObject([
+      { loop: ['top_up', 'wait 1d'], grows: [{ what: 'wallet.credit' }] },
+    ]);
+    expect(runTests(compile(wallet() + daily), filesOf(pasted(ann, result.growing[0].test))).passed).toBe(
+      true,
+    );
   });
 
   it('says what it never did, and reads no secret to do it', () => {
@@ -116,14 +128,22 @@ describe('with no invariants', () => {
 
 it('gives the same report for the same seed and steps, also those at which a clock stopped it', () => {
   let asked = 0;
-  const timed = attack(compile(wallet() + daily), filesOf(ann), { seed: 5, steps: Infinity, isOutOfTime: () => ++asked > 60 });
+  const timed = attack(compile(wallet() + daily), filesOf(ann), {
+    seed: 5,
+    steps: Infinity,
+    isOutOfTime: () => ++asked > 60,
+  });
   expect(run(wallet() + daily, ann, timed.steps, 5)).toEqual(timed);
   expect(run(wallet() + daily, ann, timed.steps, 6)).not.toEqual({ ...timed, seed: 6 });
 });
 
 it('has the approver refuse a request that breaks an invariant as it is shown, and answer only one', () => {
   const contract = wallet('checks: { ask: { assert: false, effect: confirm, approvers: boss } }');
-  const result = run(contract, `${ann}\ninvariants: { little: "records.wallet['w1'].credit <= 10", once: approvals <= 1 }`, 2000);
+  const result = run(
+    contract,
+    `${ann}\ninvariants: { little: "records.wallet['w1'].credit <= 10", once: approvals <= 1 }`,
+    2000,
+  );
   expect(result.reached.actions).toEqual(['top_up']);
   expect(result.passed).toBe(true);
 });

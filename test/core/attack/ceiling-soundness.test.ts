@@ -32,18 +32,25 @@ test.each([
   ['records', contracts],
   ['actions', actionContracts],
   ['calls', callContracts],
-])('no floor is above its ceiling in generated contracts of %s, and many meet it', (_, generated) => {
-  const numRuns = 40;
-  let met = 0;
-  const property = fc.property(generated, fc.nat(), (text, seed) => {
-    const { contract } = compileContract([{ path: 'contract.yaml', text }]);
-    fc.pre(contract !== undefined);
-    const result = attack(contract, [{ path: 'a.test.yaml', text: settingOf(contract) }], { seed, steps: 1200 });
-    expect(result.diagnostics).toBeUndefined();
-    expect(result.passed, formatAttack(result)).toBe(true);
-    const floors = result.amounts.flatMap(({ floors }) => floors);
-    if (floors.some(({ moved, ceiling_value }) => moved !== '0' && moved === ceiling_value)) met += 1;
-  });
-  fc.assert(property, { seed: 17, numRuns, endOnFailure: true });
-  expect(met / numRuns).toBeGreaterThan(0.3);
-}, 300_000);
+])(
+  'no floor is above its ceiling in generated contracts of %s, and many meet it',
+  (_, generated) => {
+    const numRuns = 40;
+    let met = 0;
+    const property = fc.property(generated, fc.nat(), (text, seed) => {
+      const { contract } = compileContract([{ path: 'contract.yaml', text }]);
+      fc.pre(contract !== undefined);
+      const result = attack(contract, [{ path: 'a.test.yaml', text: settingOf(contract) }], {
+        seed,
+        steps: 1200,
+      });
+      expect(result.diagnostics).toBeUndefined();
+      expect(result.passed, formatAttack(result)).toBe(true);
+      const floors = result.amounts.flatMap(({ floors }) => floors);
+      if (floors.some(({ moved, ceiling_value }) => moved !== '0' && moved === ceiling_value)) met += 1;
+    });
+    fc.assert(property, { seed: 17, numRuns, endOnFailure: true });
+    expect(met / numRuns).toBeGreaterThan(0.3);
+  },
+  300_000,
+);

@@ -59,7 +59,10 @@ it.each([
   expect(run(invariant).diagnostics).toMatchObject([{ code, line: 4 }]);
 });
 
-it.each(['size(records.box) < 9', "initial.box['a'].size > 0"])('lets no rule of a contract read %s', (rule) => {
-  const files = [{ path: 'a.yaml', text: `${text}\n    checks: { c: { assert: "${rule}" } }` }];
-  expect(compileContract(files).diagnostics).toHaveLength(1);
-});
+it.each(['size(records.box) < 9', "initial.box['a'].size > 0"])(
+  'lets no rule of a contract read %s',
+  (rule) => {
+    const files = [{ path: 'a.yaml', text: `${text}\n    checks: { c: { assert: "${rule}" } }` }];
+    expect(compileContract(files).diagnostics).toHaveLength(1);
+  },
+);

@@ -11,7 +11,12 @@ export const attackSchema = object({
   steps: integer,
   agents: texts,
   invariants: list(
-    object({ file: text, name: text, assert: text, broken: object({ steps: integer, test: text.nullable() }).nullable() }),
+    object({
+      file: text,
+      name: text,
+      assert: text,
+      broken: object({ steps: integer, test: text.nullable() }).nullable(),
+    }),
   ),
   amounts: list(
     object({
@@ -19,10 +24,20 @@ export const attackSchema = object({
       field: text,
       kind: z.enum(['input', 'sent', 'increase', 'decrease']),
       currency: text.optional(),
-      floors: list(object({ span: text, moved: text, ceiling: text, ceiling_value: text.nullable(), is_above_ceiling: flag })),
+      floors: list(
+        object({
+          span: text,
+          moved: text,
+          ceiling: text,
+          ceiling_value: text.nullable(),
+          is_above_ceiling: flag,
+        }),
+      ),
     }),
   ),
-  growing: list(object({ file: text, loop: texts, grows: list(object({ what: text, by: text })), test: text })),
+  growing: list(
+    object({ file: text, loop: texts, grows: list(object({ what: text, by: text })), test: text }),
+  ),
   reached: object({ actions: texts, ...coverage }),
   never: object({ actions: list(object({ action: text, stopped_by: texts })), ...coverage }),
 }).describe('As `countersign attack --json` prints it.');

@@ -64,10 +64,13 @@ export function runJob(job: Job): JobAnswer {
   const testFiles = job.files.filter(({ path }) => isTestFile(path));
   const tested = job.runTests ? runTests(contract, testFiles) : undefined;
   const isOutOfTime = (): boolean => performance.now() - startMs > attackBounds.ms;
-  const attacked = job.attack && attack(contract, testFiles, { ...job.attack, steps: attackBounds.steps, isOutOfTime });
+  const attacked =
+    job.attack && attack(contract, testFiles, { ...job.attack, steps: attackBounds.steps, isOutOfTime });
   return answer({
     contract: contract.id,
-    diagnostics: [tried, tested ?? attacked].flatMap((part) => (part && 'diagnostics' in part ? part.diagnostics : [])),
+    diagnostics: [tried, tested ?? attacked].flatMap((part) =>
+      part && 'diagnostics' in part ? part.diagnostics : [],
+    ),
     exposure: exposureOf(contract),
     actions: [...contract.actions.keys()],
     roles: outlineRoles(contract),
