@@ -10,7 +10,7 @@ roles:
     grants:
       contact.read: record.owner == actor.user_name
       contact.create: true
-      contact.update: record.owner == actor.user_name
+      contact.update: { when: record.owner == actor.user_name, fields: [name, email] }
       contact.delete: record.owner == actor.user_name
 
   user:

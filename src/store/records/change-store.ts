@@ -24,6 +24,7 @@ export interface ChangeRow extends ChangeKey, StoredRecord {
   readonly operation: Operation;
   /** It tells of an erasure, and has no data. */
   readonly erased?: true;
+  readonly is_undo: boolean;
 }
 
 export interface ChangeRange {
@@ -152,7 +153,7 @@ export function changeQuery(
     ORDER BY c.position, c.ordinal LIMIT (SELECT ${parameters.add(range.limit, 'int')})`;
   const order = 'position, ordinal';
   const data = withinPageSql('data', { size: 'size', order });
-  const text = `SELECT ${order}, decision, at, operation, entity, id, version, ${data} AS data
+  const text = `SELECT ${order}, decision, at, operation, entity, id, version, restores IS NOT NULL AS is_undo, ${data} AS data
     FROM (${page}) page ORDER BY ${order}`;
   return { text, values: parameters.values };
 }

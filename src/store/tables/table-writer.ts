@@ -318,7 +318,8 @@ export class TableWriter implements RecordWriter {
   #asStored(decision: Decision, change: RowChange, row: ReturnedRow | undefined): Write {
     assert(row, 'Each change has its row.');
     const [{ write, isIdOpen }, { id, data, columns }] = [change, row];
-    if (write.operation === 'delete') return { ...write, columns };
+    const canBeUndone = decision.proposer.kind === 'agent' || decision.undoes !== undefined;
+    if (write.operation === 'delete') return { ...write, columns: canBeUndone ? columns : undefined };
     if (isIdOpen ? !isRecordId(id) : id !== write.id) throw altered(write.entity, 'id');
     const field = decision.undoes
       ? unrestoredField(change.table, write, data)

@@ -12,7 +12,7 @@ import type { StoredRecord, Write } from '../proposal.js';
 import { reliedFields } from '../relied-fields.js';
 import { Candidate, sameValue } from '../stages/candidate.js';
 import { checkUnreferenced } from '../stages/check.js';
-import { drawnBy, drawnOn, keepAnchorsCovered } from '../stages/totals.js';
+import { drawDown, drawnBy, drawnOn, keepAnchorsCovered } from '../stages/totals.js';
 import { recordKey } from '../state/state.js';
 import type { LastWrite, PastDecision, PastWrite } from './history.js';
 
@@ -50,10 +50,16 @@ export function isSameRow({ fields }: Entity, logged: Values, row: Values, isOld
 }
 
 /** What the undo's write would break. Call it once all of the undo's writes are among the draft's. */
-export function brokenBy(draft: Draft, entity: Entity, write: Write): Conflict | undefined {
+export function brokenBy(
+  draft: Draft,
+  past: PastDecision,
+  entity: Entity,
+  write: Write,
+): Conflict | undefined {
   const candidate = new Candidate(draft, entity, write.id, undefined);
   if (write.operation === 'delete') checkUnreferenced(candidate);
   else keepAnchorsCovered(candidate, write);
+  if (write.operation !== 'delete' && past.newlyDrawing.includes(entity.name)) drawDown(candidate, write);
   const [found] = [...candidate.findings.of('check'), ...candidate.findings.of('limit')];
   if (found || write.operation === 'delete') return found;
   return (

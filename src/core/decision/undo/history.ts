@@ -15,6 +15,8 @@ export interface PastDecision {
   readonly contract: string;
   /** The id of the contract whose names it is given under. */
   readonly readUnder: string;
+  /** The entities that have come to draw on an anchor since, so that no total has counted what it deleted or lowered. */
+  readonly newlyDrawing: readonly string[];
   /** It was waiting for approval. */
   readonly isHeld: boolean;
   /** One of its calls has acted in another system, or may have. */

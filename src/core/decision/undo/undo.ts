@@ -1,6 +1,6 @@
 /**
  * Takes back one decision, whole or not at all, by a decision of its own. It puts back what was there, so it needs
- * no grant on the records, and passes their moves and immutable fields. It draws nothing and gives nothing back.
+ * no grant on the records, and passes their moves and immutable fields. It gives no total back, and draws none twice.
  */
 import type { Entity } from '../../contract/contract.js';
 import { holds } from '../actor.js';
@@ -71,7 +71,7 @@ function restore(draft: Draft, past: PastDecision): FindingWithValue[] {
   }
   if (findings.length > 0 || draft.isIncomplete) return findings;
   for (const [entity, write] of made) {
-    const conflict = repeatsCall(draft.contract, past, entity, write) ?? brokenBy(draft, entity, write);
+    const conflict = repeatsCall(draft.contract, past, entity, write) ?? brokenBy(draft, past, entity, write);
     if (conflict) report(write, conflict);
   }
   return findings;

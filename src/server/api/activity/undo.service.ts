@@ -144,6 +144,8 @@ export class UndoService {
       else report.add(entry.leaf, { kind: 'unchanged' });
     }
     const writes = await this.store.writesOf(contract, open);
+    const contracts = new Map<string, Contract>();
+    for (const { leaf } of open) contracts.set(leaf.contract, await this.contracts.version(leaf.contract));
     const requests = open.map(({ position, leaf }): UndoRequest => {
       const past = {
         id: leaf.decision,
@@ -152,6 +154,7 @@ export class UndoService {
         action: nameToday(contract, 'actions', leaf.action ?? '', position) ?? null,
         contract: leaf.contract,
         readUnder: contract.id,
+        newlyDrawing: newlyDrawing(contracts.get(leaf.contract) ?? contract, contract, position),
         isHeld: leaf.outcome === 'pending',
         hasActed: acted.has(leaf.decision),
         writes: writes.get(position) ?? [],
@@ -229,6 +232,19 @@ export class UndoService {
       return { kind: 'conflict', cause: { rule: 'locked', message } };
     }
   }
+}
+
+/** Under today's names. */
+function newlyDrawing(then: Contract, today: Contract, position: number): string[] {
+  if (then.id === today.id) return [];
+  const nameOf = (entity: string): string => nameToday(today, 'entities', entity, position) ?? '';
+  return [...then.entities.values()].flatMap(({ name, draws }) => {
+    const anchors = draws.map(({ anchorEntity }) => nameOf(anchorEntity));
+    const present = today.entities.get(nameOf(name))?.draws ?? [];
+    const hasNew =
+      present.length > draws.length || present.some(({ anchorEntity }) => !anchors.includes(anchorEntity));
+    return hasNew ? nameOf(name) : [];
+  });
 }
 
 function foreseen(result: Decision | Unchanged): Undoing {

@@ -63,6 +63,7 @@ function presentChange(row: ChangeRow, record: PresentedRecord): Change {
     at: row.at.toISOString(),
     operation: row.operation,
     erased: row.erased,
+    undo: row.is_undo || undefined,
     ...record,
   };
 }

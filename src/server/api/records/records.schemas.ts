@@ -49,6 +49,7 @@ export const changeSchema = object({
   decision: uuid,
   at: time,
   operation: operationSchema,
+  undo: flag.optional().describe('An undo made it. A create then brings back a record, and is no new work.'),
   erased: flag
     .optional()
     .describe('The record was erased: remove every copy of it. It is a delete with no data.'),

@@ -24,7 +24,9 @@ const describers = {
         }
       : undefined,
   ),
-  'proposal.denied': ofDecision(({ outcome, review }) => (outcome === 'denied' ? { review } : undefined)),
+  'proposal.denied': ofDecision(({ outcome, review, undoes }) =>
+    outcome === 'denied' ? { review, undoes } : undefined,
+  ),
   'agent.frozen': ofDecision(({ action, freeze, findings, actor, agent }) => {
     if (freeze) return action === 'agents:freeze' ? about(freeze) : undefined;
     return findings.some(({ effect }) => effect === 'freeze')
@@ -33,6 +35,11 @@ const describers = {
   }),
   'agent.unfrozen': ofDecision(({ action, freeze }) =>
     freeze && action === 'agents:lift' ? about(freeze) : undefined,
+  ),
+  'decision.undone': ofDecision(({ outcome, undoes, records }) =>
+    undoes && outcome === 'allowed'
+      ? { undoes, records: records.map(({ operation, entity, id }) => ({ operation, entity, id })) }
+      : undefined,
   ),
 } satisfies Record<EventType, Describe>;
 

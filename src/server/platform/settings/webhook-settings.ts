@@ -1,6 +1,12 @@
 import { CountersignError } from '../../../core/error.js';
 
-export const eventTypes = ['proposal.held', 'proposal.denied', 'agent.frozen', 'agent.unfrozen'] as const;
+export const eventTypes = [
+  'proposal.held',
+  'proposal.denied',
+  'agent.frozen',
+  'agent.unfrozen',
+  'decision.undone',
+] as const;
 export type EventType = (typeof eventTypes)[number];
 
 /** It comes from no leaf, and is sent only to an endpoint that lists it. */

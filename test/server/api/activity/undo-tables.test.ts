@@ -28,6 +28,8 @@ entities:
     fields:
       invoice: { type: reference, entity: invoice, column: invoice_id }
       amount: { type: currency, min: 0.01, param_binding: { draws_down: invoice.total } }
+limits:
+  deletes: { count: [person.delete, refund.delete], per: actor.user_name, max: 20, window: 1h }
 `,
 );
 afterAll(close);

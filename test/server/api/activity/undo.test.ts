@@ -1,6 +1,7 @@
 import { afterAll, expect, it } from 'vitest';
 import { activityCommand } from '../../../../src/cli/commands/incident/activity.js';
 import { undoCommand } from '../../../../src/cli/commands/incident/undo.js';
+import { eventsOf } from '../../../../src/server/outbound/webhooks/events.js';
 import { Countersign } from '../../../../src/client/index.js';
 import { runCommand } from '../../../support/command.js';
 import { startPaymentsApi } from '../../../support/payments-api.js';
@@ -25,8 +26,8 @@ roles:
   agent:
     kind: agent
     grants:
-      { note.read: true, note.create: true, note.update: true, note.delete: true, folder.read: true, folder.create: true,
-        folder.delete: true, invoice.read: true, refund.read: true, refund.create: true, refund.delete: true,
+      { note.read: true, note.create: true, note.update: { fields: [text, pin] }, note.delete: true, folder.read: true, folder.create: true,
+        invoice.read: true, refund.read: true, refund.create: true, refund.delete: true,
         pay_out: true, give: true, swap: true, purse.read: true, room.read: true, booking.read: true, booking.delete: true }
   office:
     kind: service
@@ -77,6 +78,7 @@ actions:
       - { update: purse, set: { balance: purse.balance - amount } }
       - { call: psp.refund, with: { charge: "'ch_1'", amount: amount } }
 limits:
+  others: { count: [note.delete, booking.delete], per: actor.user_name, max: 20, window: 1h }
   deletes: { count: refund.delete, per: actor.user_name, max: 1, window: 1h }
 `;
 const service = await startTestService({ contract, env: psp.env });
@@ -209,6 +211,25 @@ it('denies what still waits, and undoes what was approved after the span', async
     withdrawn: [{ decision: waiting.decision }],
   });
   expect((await approve(waiting)).body.outcome).not.toBe('allowed');
+});
+
+it('tells the change feed and webhooks that a restored record is no new work', async () => {
+  const { byAgent, byOffice, undo, operator } = incidentOn(service);
+  const { id } = await byOffice('note.create', { text: 'back' });
+  const { decision } = await byAgent('note.delete', {}, id);
+  await undo();
+  const { items } = (await service.call(operator, 'GET', '/v1/changes?entity=note&limit=500')).body;
+  expect(items.filter((each) => each.id === id).map((each) => [each.operation, each.undo])).toEqual([
+    ['create', undefined],
+    ['delete', undefined],
+    ['create', true],
+  ]);
+  const [{ leaf }] = await service.sql('SELECT leaf::json FROM log_entries WHERE decision = $1', [
+    items.at(-1).decision,
+  ]);
+  expect(eventsOf(leaf, 0, '')).toMatchObject([
+    { type: 'decision.undone', data: { undoes: decision, records: [{ id }] } },
+  ]);
 });
 
 it('never brings back an erased record', async () => {
