@@ -17,7 +17,7 @@ const spans = { '1d': 'the last day', '7d': 'the last 7 days', '30d': 'the last 
 export function ReplayPanel({ files }: { files: readonly SourceFile[] }): JSX.Element {
   const [found, setFound] = useState<{ files: readonly SourceFile[]; report: ReplayReport }>();
   const [progress, setProgress] = useState<ReplayProgress>();
-  const running = useRef<AbortController>();
+  const running = useRef<AbortController>(undefined);
   // An edit, or leaving the page, stops a replay whose answer nobody would see.
   useEffect(() => () => running.current?.abort(), [files]);
   const replay = useAction(async (since: string) => {

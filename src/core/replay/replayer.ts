@@ -98,9 +98,9 @@ export class Replayer {
   #plan(entry: PastEntry, era: Era): Step {
     const { leaf, request, position } = entry;
     const { totals, freezes } = this.world;
-    if (leaf.type === 'call' && (leaf.given_back ?? leaf.state === 'succeeded'))
+    if (leaf.type === 'call')
       return () => {
-        totals.endCalls(leaf.decision, leaf.given_back === true);
+        totals.followCall(leaf);
       };
     if (leaf.type !== 'decision' || leaf.dry_run) return nothing;
     const { freeze, outcome, action } = leaf;
@@ -276,8 +276,8 @@ export class Replayer {
     drawn: Amounts = new Map(),
   ): void {
     // What the replay drew when it allowed a held proposal is now in the real totals, and goes back with those.
-    const isReturnable = leaf.calls !== undefined && this.#ended.get(leaf.decision) !== 'allowed';
-    this.world.totals.settle(era, request, writes, drawn, isReturnable ? leaf.decision : undefined);
+    const isReturnable = this.#ended.get(leaf.decision) !== 'allowed';
+    this.world.totals.settle(era, request, writes, drawn, isReturnable ? leaf : undefined);
     // A hold that never was has no approval in the log, so it stays unapproved and spends nothing.
     if (leaf.outcome === 'allowed' || now !== 'pending') this.#forget(leaf.decision);
     if (leaf.outcome === 'pending' && now !== 'pending') this.#ended.set(leaf.decision, now);
@@ -313,7 +313,7 @@ export class Replayer {
       if (past.needs.length > 0) return past.needs;
       return () => {
         this.#addReadings(entry, draft.updates);
-        if (draft.input) totals.addBeyond(totals.newDrawsOf(era, draft.input), leaf.calls && leaf.decision);
+        if (draft.input) totals.addBeyond(totals.newDrawsOf(era, draft.input), request, leaf);
         end();
       };
     }

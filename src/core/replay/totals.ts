@@ -8,6 +8,7 @@ import { drawsOf } from '../contract/ledger/carry-totals.js';
 import type { Write } from '../decision/decision.js';
 import { accountKey, accountsOf, totalKey } from '../decision/stages/totals.js';
 import { textTerm } from '../decision/state/term.js';
+import type { CallLeaf, DecisionLeaf } from '../log/leaf.js';
 import { addNumbers, subtractNumbers } from '../values/decimal.js';
 import { isValues, own } from '../values/value.js';
 import type { Era } from './era.js';
@@ -17,11 +18,17 @@ import { Lack, type PastRequest } from './past.js';
 /** By the key of a total. */
 export type Amounts = Map<string, string>;
 
+interface Returnable {
+  readonly amounts: Amounts;
+  /** Its calls that have not failed. Present if it really drew nothing, so that the log will tell of no giving back. */
+  readonly unfailed: Set<string> | undefined;
+}
+
 export class Totals {
   readonly #draws: readonly Draw[];
   readonly #differences: Amounts = new Map();
   /** By decision, while its calls may still fail: what it added to the differences. */
-  readonly #returnable = new Map<string, Amounts>();
+  readonly #returnable = new Map<string, Returnable>();
 
   constructor(
     private readonly contract: Contract,
@@ -62,12 +69,12 @@ export class Totals {
     request: PastRequest,
     writes: readonly Write[],
     drawn: Amounts,
-    returnableAs?: string,
+    leaf?: DecisionLeaf,
   ): void {
     const beyond = new Map(drawn);
     for (const [key, after] of request.drawn ?? [])
       addTo(beyond, key, subtractNumbers(request.consulted?.get('totals', key) ?? '0', after));
-    this.addBeyond(beyond, returnableAs);
+    this.addBeyond(beyond, request, leaf);
     for (const write of writes) {
       const entity = this.contract.entities.get(write.entity);
       for (const draw of entity?.table ? [] : (entity?.draws ?? [])) {
@@ -100,16 +107,27 @@ export class Totals {
     return amounts;
   }
 
-  addBeyond(amounts: Amounts, returnableAs?: string): void {
+  /** With the leaf of a decision that made calls, the amounts go back if those fail. */
+  addBeyond(amounts: Amounts, request: PastRequest, leaf?: DecisionLeaf): void {
     for (const [key, amount] of amounts) addTo(this.#differences, key, amount);
-    if (returnableAs !== undefined && amounts.size > 0) this.#returnable.set(returnableAs, amounts);
+    if (!leaf?.calls || amounts.size === 0) return;
+    const isOwnFate = !request.drawn && leaf.records.length === 0;
+    this.#returnable.set(leaf.decision, {
+      amounts,
+      unfailed: isOwnFate ? new Set(leaf.calls.map(({ id }) => id)) : undefined,
+    });
   }
 
-  /** A decision's calls have ended. The real totals show by themselves what was given back. */
-  endCalls(decision: string, isGivenBack: boolean): void {
-    for (const [key, amount] of (isGivenBack && this.#returnable.get(decision)) || [])
-      addTo(this.#differences, key, subtractNumbers('0', amount));
-    this.#returnable.delete(decision);
+  /** Follows a call's change of state. The real totals show by themselves what was given back. */
+  followCall({ decision, call, state, attempts, cause, given_back: givenBack }: CallLeaf): void {
+    const open = this.#returnable.get(decision);
+    if (!open) return;
+    // An earlier attempt may have acted unseen, unless a person has settled that.
+    if (state === 'failed' && (attempts <= 1 || cause === null)) open.unfailed?.delete(call);
+    const isGivenBack = givenBack ?? open.unfailed?.size === 0;
+    if (isGivenBack)
+      for (const [key, amount] of open.amounts) addTo(this.#differences, key, subtractNumbers('0', amount));
+    if (isGivenBack || state === 'succeeded') this.#returnable.delete(decision);
   }
 
   #wasRead(draw: Draw, anchorId: string, { consulted }: PastRequest): boolean {
