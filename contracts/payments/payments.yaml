@@ -51,6 +51,7 @@ roles:
     description: A person who freezes agents, lifts freezes, publishes contracts and may read messages.
     grants:
       agents.freeze: true
+      agents.undo: true
       contract.publish: true
       conversation.read: true
 

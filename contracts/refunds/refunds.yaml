@@ -60,6 +60,7 @@ roles:
       refund_request.read: true
       calls.settle: true
       agents.freeze: true
+      agents.undo: true
       contract.publish: true
 
   auditor:

@@ -25,7 +25,8 @@ roles:
   operator:
     kind: human
     description: A person who signs in to the console, reviews what was denied, and publishes contracts.
-    grants: { audit.read: true, agents.freeze: true, contract.publish: true, order.read: true }
+    grants:
+      { audit.read: true, agents.freeze: true, agents.undo: true, contract.publish: true, order.read: true }
 
 # Far more than one customer asks for in a day, so only an agent that has run away meets them.
 limits:

@@ -33,6 +33,7 @@ roles:
     grants:
       contract.publish: true
       agents.freeze: true
+      agents.undo: true
 
   auditor:
     kind: human

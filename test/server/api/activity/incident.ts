@@ -25,7 +25,8 @@ export function incidentOn(service: TestService) {
     operator,
     post,
     byAgent: as(agent),
-    byOffice: as(service.token('office', 'office')),
+    /** The office may not read all that it creates, so it chooses the ids. */
+    byOffice: (action, input, id = randomUUID()) => as(service.token('office', 'office'))(action, input, id),
     read: async (entity, id) => (await service.call(operator, 'GET', `/v1/records/${entity}/${id}`)).body,
     /** Previews first, and holds the preview against the real run. */
     async undo(target: object = { actor }) {
