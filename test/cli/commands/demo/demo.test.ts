@@ -43,6 +43,7 @@ it('narrates the story, whatever the environment says, and leaves nothing behind
   expect(output.stdout).toMatch(/recipient +a tool result or a document/);
   expect(output.stdout).toContain('Warning: recipient is nearly, but not,');
   expect(output.stdout).toMatch(/alice@example\.com .* param_binding +assert +amount +deny/);
+  expect(output.stdout).toMatch(/17 contacts left[^]*Decisions undone: 24[^]*Alice has 40 contacts/);
   expect(await readdir(folder)).toEqual([]);
 });
 

@@ -193,6 +193,18 @@ it('lists calls, and keeps a balance that one has drawn', async () => {
   expect((await read('purse', purse)).data.balance).toBe('3.00');
 });
 
+it('cancels a call that is still queued, and then restores the balance', async () => {
+  const { byAgent, byOffice, undo, read } = incidentOn(service);
+  const purse = (await byOffice('purse.create', { balance: 10 })).id;
+  psp.fault = () => ({ status: 429, retryAfter: '600' });
+  const { decision } = await byAgent('give', { purse, amount: 7 });
+  const waiting = 'SELECT FROM calls WHERE decision = $1 AND attempts > 0 AND lease IS NULL';
+  await expect.poll(() => service.sql(waiting, [decision]), { timeout: 20_000 }).toHaveLength(1);
+  psp.fault = undefined;
+  expect((await undo()).calls).toMatchObject([{ decision, state: 'failed', cancelled: true }]);
+  expect((await read('purse', purse)).data.balance).toBe('10.00');
+});
+
 it('denies what still waits, and undoes what was approved after the span', async () => {
   const { byAgent, byOffice, undo, operator, actor } = incidentOn(service);
   const invoice = (await byOffice('invoice.create', { total: 5000 })).id;
@@ -263,12 +275,20 @@ it('undoes a long span in parts, after an interruption, and twice at once', asyn
 
 it('finds a user by name and a span by time, and shows each viewer only what it may read', async () => {
   const { byOffice, operator, post } = incidentOn(service);
-  const agent = service.agent('id-77', { preferred_username: 'nina' });
+  const env = { ...psp.env, COUNTERSIGN_USER_CLAIM: 'name' };
+  const named = await startTestService({
+    contract,
+    databaseUrl: service.databaseUrl,
+    issuer: service.issuer,
+    env,
+  });
+  const agent = service.agent('id-77', { name: 'nina' });
   const auditor = service.token('audrey', 'auditor', { client_id: 'console' });
   const { id } = await byOffice('note.create', { text: 'closed' });
-  await service.propose(agent, 'note.update', { text: 'open', pin: '4321' }, { id });
-  await service.propose(agent, 'note.create', { text: 'open' });
-  await service.propose(agent, 'invoice.create', { total: 1 });
+  await named.propose(agent, 'note.update', { text: 'open', pin: '4321' }, { id });
+  await named.propose(agent, 'note.create', { text: 'open' });
+  await named.propose(agent, 'invoice.create', { total: 1 });
+  await named.close();
 
   const { items } = await activity(operator, { actor: ' nina ', agent: 'assistant' });
   expect(items).toMatchObject([
