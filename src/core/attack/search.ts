@@ -194,15 +194,29 @@ export class Search {
     }
   }
 
+  /** The same steps from the file's own setting, where a printed test needs none of its own. */
+  #fromOwnSetting({ scene, steps }: World): World[] {
+    const roots = this.#arenas.flat().map(({ frontier }) => frontier.root);
+    const root = roots.find(
+      (each) => each.scene.file === scene.file && each.scene.start.written.length === 0,
+    );
+    if (!root || root.scene === scene) return [];
+    const recast = steps.flatMap((step): Taken[] => {
+      if (step.kind !== 'propose') return [step];
+      const agent = root.scene.agents.find(({ name }) => name === step.agent.name);
+      return agent?.actions.some(({ name }) => name === step.proposal.action) ? [{ ...step, agent }] : [];
+    });
+    return [...root.replay(recast)];
+  }
+
   /** Whether anything about the world is new. */
   #observe({ number, frontier, player }: Arena, before: World, world: World): boolean {
     const { invariants } = world.scene;
     for (const invariant of world.broken) {
       if (world.steps.length >= (this.broken.get(invariant)?.steps.length ?? Infinity)) continue;
-      this.broken.set(
-        invariant,
-        shrink(frontier.root, world, ({ broken }) => broken.includes(invariant), player),
-      );
+      const isGoal = ({ broken }: World): boolean => broken.includes(invariant);
+      const shortest = shrink(frontier.root, world, isGoal, player);
+      this.broken.set(invariant, this.#fromOwnSetting(shortest).find(isGoal) ?? shortest);
       this.#lastFindStep = this.coverage.steps;
     }
     const compared = comparisonsIn(
