@@ -13,6 +13,7 @@ import { databaseCommand } from './commands/database.js';
 import { demoCommand } from './commands/demo/command.js';
 import { denialsCommand } from './commands/denials/command.js';
 import { freezeCommand } from './commands/freeze.js';
+import { tenantsCommand } from './commands/tenants.js';
 import { exposureCommand } from './commands/exposure/command.js';
 import { activityCommand } from './commands/incident/activity.js';
 import { undoCommand } from './commands/incident/undo.js';
@@ -54,6 +55,7 @@ for (const command of [
   approvalsCommand(),
   callsCommand(),
   freezeCommand(),
+  tenantsCommand(),
   activityCommand(),
   undoCommand(),
   eraseCommand(),

@@ -36,7 +36,7 @@ import { TelemetryModule } from './telemetry/telemetry.module.js';
 import { Rollout } from '../../store/tenants/rollout.js';
 import { TenantList } from '../../store/tenants/tenant-list.js';
 import { CurrentTenant, sharedProvider } from './current-tenant.js';
-import { ServiceError } from './errors/service-error.js';
+import { tenantBehind } from './errors/service-error.js';
 import { CountersignError } from '../../core/error.js';
 
 /** Provided once every setting has been checked, so that a start which must fail leaves the database alone. */
@@ -241,10 +241,7 @@ async function openContracts(
 ): Promise<ContractStore> {
   if (guest) {
     if (await rollout.follow(guest.listed, { database, contracts, records })) return contracts;
-    throw new ServiceError(
-      'tenant_unavailable',
-      "This tenant's records or history do not fit the active contract. It is served again once one that suits them is published.",
-    );
+    throw tenantBehind();
   }
   if (contract) await rollout.activate(contract, { how: force ? 'force' : 'start', restart });
   const active = await contracts.active();

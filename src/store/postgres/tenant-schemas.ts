@@ -62,7 +62,11 @@ export async function upgradeTenants(client: pg.Client, homeSchema: string, role
 /** The list must already say that it is removed. */
 export function dropTenant(client: pg.Client, homeSchema: string, id: string): Promise<void> {
   return alone(client, homeSchema, id, async (list, schema) => {
-    await client.query(`DROP SCHEMA IF EXISTS ${pg.escapeIdentifier(schema)} CASCADE`);
+    const name = pg.escapeIdentifier(schema);
+    // The head goes first, as it does for a writer, so that the two cannot deadlock.
+    await client.query(
+      `DROP TABLE IF EXISTS ${name}.log_head CASCADE; DROP SCHEMA IF EXISTS ${name} CASCADE`,
+    );
     await client.query(`UPDATE ${list} SET prepared = NULL WHERE id = $1`, [id]);
   });
 }

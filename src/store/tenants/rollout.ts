@@ -40,7 +40,7 @@ export class RefusedByTenant extends CountersignError {
 }
 
 export interface RolledOut extends Activation {
-  /** Tenants that it did not reach. They are not served until it has. */
+  /** Tenants that it does not fit, or could not reach. */
   readonly behind: readonly string[];
 }
 
@@ -79,14 +79,15 @@ export class Rollout {
   /** Offers the active contract to every tenant that has not had it. Resolves to the names of those that it did not reach. */
   catchUp(stopping?: AbortSignal): Promise<string[]> {
     const run = async (): Promise<string[]> => {
-      const behind: string[] = [];
+      const unreached: string[] = [];
       await eachOf(await this.list.notOffered(), async (tenant) => {
         if (stopping?.aborted) return;
         // One that cannot be reached now stays on the list, and does not hold up the rest.
         const following = this.open(tenant).then((parts) => this.follow(tenant, parts));
-        if (!(await following.catch(() => false))) behind.push(tenant.name);
+        await following.catch(() => unreached.push(tenant.name));
       });
-      return behind.sort();
+      const living = await this.list.living();
+      return living.filter(({ name, behind }) => behind || unreached.includes(name)).map(({ name }) => name);
     };
     const running = this.#catchingUp.then(run);
     this.#catchingUp = running.catch(() => undefined);

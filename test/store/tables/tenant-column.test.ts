@@ -18,7 +18,7 @@ entities:
     tenant_column: org
     fields:
       purchase: { type: reference, entity: purchase }
-      amount: { type: currency, min: 0, draws_down: purchase.total }
+      amount: { type: currency, min: 0, param_binding: { draws_down: purchase.total } }
   note:
     table: notes
     tenant_column: org

@@ -1,10 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError } from '../../../core/error.js';
 import { Database } from '../../../store/postgres/database.js';
 import type { Rollout } from '../../../store/tenants/rollout.js';
 import type { ListedTenant, TenantList } from '../../../store/tenants/tenant-list.js';
 import { nextWorkInMs, Wakeups, type Lease } from '../../../store/tenants/wakeups.js';
 import type { Configuration } from '../configuration.js';
-import { ServiceError, unavailable } from '../errors/service-error.js';
+import { ServiceError, tenantBehind, unavailable } from '../errors/service-error.js';
 import { PeriodicTasks } from '../periodic-tasks.js';
 import { Usage, type OpenTenant, type StartTenant, type TenantApplication } from './open-tenant.js';
 
@@ -21,7 +22,8 @@ export type TenantTiming = typeof defaultTiming;
 
 const roomyCount = 48;
 const maxWokenAtOnce = 16;
-const maxOpeningAtOnce = 8;
+const maxOpeningAtOnce = 4;
+const maxTurnMs = 1000;
 const renewalsPerLease = 3;
 
 interface Parts {
@@ -112,32 +114,38 @@ export class Tenants {
     await this.#tasks.stop();
   }
 
-  #opened(name: string): Promise<OpenTenant> {
+  #opened(name: string, isWoken = false): Promise<OpenTenant> {
     if (this.#isStopping) return Promise.reject(shuttingDown());
     let opening = this.#opening.get(name);
     if (!opening) {
-      opening = this.#inTurn(() => this.#openAfresh(name)).finally(() => this.#opening.delete(name));
+      opening = this.#openInTurn(name, isWoken).finally(() => this.#opening.delete(name));
       this.#opening.set(name, opening);
     }
     return opening;
   }
 
-  /** Making a tenant takes a connection of its own, so a crowd of new ones must not all start at once. */
-  async #inTurn<T>(work: () => Promise<T>): Promise<T> {
+  /** Making a tenant takes a connection of its own, and opening one takes memory, so a crowd must not all start at once. */
+  async #openInTurn(name: string, isWoken: boolean): Promise<OpenTenant> {
     if (this.#freeOpenings > 0) this.#freeOpenings--;
     else await new Promise<void>((resolve) => this.#waitingToOpen.push(resolve));
+    let opening: Promise<OpenTenant>;
     try {
-      return await work();
+      if (this.#isStopping) throw shuttingDown();
+      const listed = await this.#find(name);
+      // Trying again reads all of its records, which its requests must not be able to cause.
+      if (listed.behind && !isWoken) throw tenantBehind();
+      opening = this.#start(listed);
+      // A stalled tenant gives up its turn.
+      await Promise.race([opening, sleep(maxTurnMs, undefined, { ref: false })]);
     } finally {
       const next = this.#waitingToOpen.shift();
       if (next) next();
       else this.#freeOpenings++;
     }
+    return opening;
   }
 
-  async #openAfresh(name: string): Promise<OpenTenant> {
-    if (this.#isStopping) throw shuttingDown();
-    const listed = await this.#find(name);
+  async #start(listed: ListedTenant): Promise<OpenTenant> {
     const lease = await this.#wakeups.lease(listed.id);
     this.#leases.add(lease);
     try {
@@ -145,7 +153,7 @@ export class Tenants {
       const end = usage.begin();
       const application = await this.parts.start(listed, usage.whenUnused).finally(end);
       const tenant = { listed, lease, usage, application };
-      this.#open.set(name, tenant);
+      this.#open.set(listed.name, tenant);
       return tenant;
     } catch (error) {
       // The lease runs out, and then the tenant is tried again.
@@ -185,7 +193,7 @@ export class Tenants {
     const name = await this.nameOf(id);
     if (name === undefined) return;
     const tenant = this.#open.get(name);
-    await (tenant ? this.#wakeups.dismiss(tenant.lease) : this.#opened(name));
+    await (tenant ? this.#wakeups.dismiss(tenant.lease) : this.#opened(name, true));
   }
 
   async #closeIdle(): Promise<void> {

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tmpdir } from 'node:os';
 import { randomBytes, randomUUID } from 'node:crypto';
@@ -163,6 +163,7 @@ describe('two replicas', () => {
       runCommand(tenantsCommand(), ...args, '--url', service.url, '--token', home.admin);
     expect(await command('list')).toMatch(/a\/b ü +active/);
     const file = join(tmpdir(), `${randomUUID()}.jsonl`);
+    onTestFinished(() => rm(file));
     await command('export', name, '--output', file);
     const [heading, ...lines] = (await readFile(file, 'utf8'))
       .trim()
