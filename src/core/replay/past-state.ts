@@ -13,7 +13,7 @@ import {
   type Table,
 } from '../decision/state/state.js';
 import { compareText } from '../expression/compare.js';
-import type { Era } from './era.js';
+import type { Era, SplitRecord } from './era.js';
 import type { PastRecords } from './past-records.js';
 import { Lack, type Need, type PastRequest } from './past.js';
 import type { UntoldReason } from './report.js';
@@ -29,7 +29,7 @@ export interface World {
   readonly freezes: Map<string, Freeze>;
   readonly held: Map<string, Held>;
   /** Who asked for the replay, and when, if sensitive values that they may not read must stay out of it. */
-  readonly guarded: { readonly caller: Actor; readonly now: string } | undefined;
+  readonly guarded: { readonly active: Contract; readonly caller: Actor; readonly now: string } | undefined;
 }
 
 /** The state of one attempt at one past decision. A key that it lacks reads as not loaded, and the cause is noted. */
@@ -95,24 +95,17 @@ export class PastState {
     if (contract.entities.get(name)?.table ?? former?.table) {
       const row = former && this.request.consulted?.get('records', recordKey(former.name, id));
       if (!former || row === undefined) return new Lack('rows');
+      if (row && hidesSecrets(this.world, this.era, { ...row, clear: row.data, sealed: {} })) return new Lack('sensitive');
       const today = row && this.era.recordToday({ ...row, clear: row.data, sealed: {} });
       if (today === undefined) return new Lack('rows');
       const fields = [...(contract.entities.get(name)?.fields.keys() ?? [])];
       if (today && fields.some((field) => !this.era.formerField(name, field))) return new Lack('rows');
-      const hasSecrets = [...former.fields.values()].some(({ sensitive }) => sensitive);
-      return this.#guard(
-        today && { entity: name, id, version: today.version, data: { ...today.clear, ...today.sealed } },
-        hasSecrets,
-      );
+      return today && { entity: name, id, version: today.version, data: { ...today.clear, ...today.sealed } };
     }
     const version = records.version(key);
     if (version instanceof Lack) return version;
     if (version.record) this.positionsRead.push(version.position);
-    return this.#guard(version.record, version.hasSecrets);
-  }
-
-  #guard(record: StoredRecord | null, hasSecrets: boolean): StoredRecord | null | Lack {
-    return record && hasSecrets && isHidden(this.world, record) ? new Lack('sensitive') : record;
+    return version.record && version.hidesSecrets ? new Lack('sensitive') : version.record;
   }
 
   #referrers(table: 'referrers' | 'referrerIds', key: string): number | readonly string[] | Lack {
@@ -125,10 +118,12 @@ export class PastState {
   }
 }
 
-/** Whether the record's sensitive values must stay out of the replay. */
-export function isHidden({ guarded }: World, record: StoredRecord): boolean {
-  return (
-    guarded !== undefined &&
-    (guarded.caller.kind === 'agent' || !mayRead(guarded.caller, record, guarded.now))
-  );
+/** Whether a record has sensitive values that must stay out of the replay. The draft has no say in who may read it. */
+export function hidesSecrets({ guarded }: World, era: Era, record: SplitRecord): boolean {
+  if (!guarded) return false;
+  const fields = era.contract.entities.get(record.entity)?.fields.values() ?? [];
+  if (Object.keys(record.sealed).length === 0 && ![...fields].some(({ sensitive }) => sensitive)) return false;
+  const { active, caller, now } = guarded;
+  const today = era.recordToday(record, active);
+  return !today || caller.kind === 'agent' || !mayRead(caller, { ...today, data: today.clear }, now);
 }

@@ -22,8 +22,8 @@ export interface Version {
   readonly record: StoredRecord | null;
   /** Of the entry that wrote it. */
   readonly position: number;
-  /** It has, or its entity may have, sensitive values. */
-  readonly hasSecrets: boolean;
+  /** It has sensitive values that the caller may not test. They are left out of `record`. */
+  readonly hidesSecrets: boolean;
 }
 
 export interface PastWrite {

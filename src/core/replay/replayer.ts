@@ -20,7 +20,7 @@ import { subtractNumbers } from '../values/decimal.js';
 import { instantAt } from '../values/instant.js';
 import type { Era } from './era.js';
 import { PastRecords } from './past-records.js';
-import { isHidden, PastState, type World } from './past-state.js';
+import { PastState, type World } from './past-state.js';
 import { Lack, type Need, type PastEntry, type PastRequest } from './past.js';
 import type { UntoldReason } from './report.js';
 import { Tally } from './tally.js';
@@ -142,7 +142,7 @@ export class Replayer {
       if (!after || (!isCreate && !before)) continue;
       const operation = isCreate ? 'create' : after.record ? 'update' : 'delete';
       const write = { entity, id, version: after.record?.version ?? 0, operation, data, before } as const;
-      if (!after.hasSecrets || !isHidden(this.world, write)) known.push(write);
+      if (!after.hidesSecrets) known.push(write);
     }
     return needs.length > 0 ? needs : { known };
   }

@@ -8,11 +8,11 @@ import { recordKey } from '../../core/decision/state/state.js';
 import { referenceTerm, termsOf } from '../../core/decision/state/term.js';
 import type { Leaf } from '../../core/log/leaf.js';
 import type { Era } from '../../core/replay/era.js';
-import type { World } from '../../core/replay/past-state.js';
+import { hidesSecrets, type World } from '../../core/replay/past-state.js';
 import { Lack, type Need, type PastEntry, type PastWrite, type Version } from '../../core/replay/past.js';
 import { own, type Value, type Values } from '../../core/values/value.js';
 import type { Keyring } from '../keys/keyring.js';
-import { sensitiveNames, splitData } from '../records/sealed-fields.js';
+import { splitData } from '../records/sealed-fields.js';
 import { openRequest } from '../requests/request-rows.js';
 import type { EntryRow, History, VersionRow } from './history.js';
 
@@ -98,7 +98,7 @@ export class PastLoader {
     const version = this.#versionOf(row, position, era);
     const after =
       row.operation === 'delete'
-        ? { record: null, position, hasSecrets: version?.hasSecrets ?? false }
+        ? { record: null, position, hidesSecrets: version?.hidesSecrets ?? false }
         : version;
     return {
       entity,
@@ -111,12 +111,11 @@ export class PastLoader {
 
   #versionOf(row: StoredRecord, position: number, era: Era): Version | undefined {
     const split = splitData(this.keyring, row);
-    const today = era.recordToday({ ...row, ...split });
+    const isHidden = hidesSecrets(this.world, era, { ...row, ...split });
+    const today = era.recordToday({ ...row, ...split, ...(isHidden && { sealed: {} }) });
     if (!today) return undefined;
     const { entity, id, version, clear, sealed } = today;
-    const hasSecrets =
-      sensitiveNames(era.contract.entities.get(row.entity)).length + Object.keys(split.sealed).length > 0;
-    return { record: { entity, id, version, data: { ...clear, ...sealed } }, position, hasSecrets };
+    return { record: { entity, id, version, data: { ...clear, ...sealed } }, position, hidesSecrets: isHidden };
   }
 
   async #loadRecords(keys: readonly string[], position: number, era: Era): Promise<void> {
@@ -134,7 +133,7 @@ export class PastLoader {
       const rows = await this.history.versions(wanted, position);
       rows.forEach((row, at) => {
         const { last } = row;
-        const none = { record: null, position: -1, hasSecrets: false };
+        const none = { record: null, position: -1, hidesSecrets: false };
         const version =
           last && last.operation !== 'delete' ? this.#versionOf(last, last.position, era) : none;
         this.world.records.setVersion(chunk[at] ?? '', hasGap(row) ? undefined : version);

@@ -75,7 +75,7 @@ export class ReplayStore {
 
     const windows = new Windows(longestMs, firstKept?.atMs ?? nowMs);
     const guarded = testsSensitiveAnew(active, contract)
-      ? { caller: actorOf(active, caller), now: instantAt(nowMs) }
+      ? { active, caller: actorOf(active, caller), now: instantAt(nowMs) }
       : undefined;
     const replayer = new Replayer(contract, windows, guarded, { start, end });
     const present = new Era(active, contract === active ? [] : [new Migration(active, contract, true)]);

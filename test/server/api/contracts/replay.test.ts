@@ -253,6 +253,13 @@ describe('access', () => {
     const guess = (pin: string) => contractOf().replace(`card.pin != ''`, `card.pin != '${pin}'`);
     for (const pin of ['1234', '9999'])
       expect(await s.replay(guess(pin))).toMatchObject({ changes: [], untold: { sensitive: 1 } });
+    // The caller may read orders, and the draft gives that name to cards.
+    const swapped = guess('1234')
+      .replace(/\b(card|order)\b/g, (name) => (name === 'card' ? 'order' : 'card'))
+      .replace('  order: { fields:', '  order: { renamed_from: card, fields:')
+      .replace('  card:\n    fields:', '  card:\n    renamed_from: order\n    fields:')
+      .replace('input: { order: {', 'input: { order: { renamed_from: card,');
+    expect(await s.replay(swapped, ['operator', 'boss'])).toMatchObject({ changes: [], untold: { sensitive: 1 } });
     expect((await s.replay(guess('1234'), ['operator', 'cards'])).changes).toEqual(['0 allowed>denied set']);
     expect(await s.replay(contractOf({ limits: daily() }))).toMatchObject({ replayed: 1 });
   });
