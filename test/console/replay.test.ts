@@ -15,12 +15,16 @@ let service: TestService;
 
 beforeAll(async () => {
   service = await startTestService({ contract: contract(1000) });
-  for (const amount of [60, 70, 30]) await service.propose(await service.agent('alice'), 'payment.create', { amount });
+  for (const amount of [60, 70, 30])
+    await service.propose(await service.agent('alice'), 'payment.create', { amount });
 });
 afterAll(() => service.close());
 
 it('replays past traffic under the draft', async () => {
-  const page = await browser.open(`${service.url}/console/playground`, service.token('op', 'operator', { client_id: 'console' }));
+  const page = await browser.open(
+    `${service.url}/console/playground`,
+    service.token('op', 'operator', { client_id: 'console' }),
+  );
   await page.getByRole('textbox', { name: 'contract.yaml', exact: true }).focus();
   await page.keyboard.press('ControlOrMeta+a');
   await page.keyboard.insertText(contract(100));

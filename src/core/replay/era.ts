@@ -68,7 +68,10 @@ export class Era {
   }
 
   /** As publishing would leave it. `null` if its entity is gone, and `undefined` if a new `bind` needs more than the record. */
-  recordToday({ entity, id, version, clear, sealed }: SplitRecord, upTo?: Contract): SplitRecord | null | undefined {
+  recordToday(
+    { entity, id, version, clear, sealed }: SplitRecord,
+    upTo?: Contract,
+  ): SplitRecord | null | undefined {
     let record = { entity, id, version, clear, sealed };
     for (const step of this.steps) {
       if (upTo && step.previous === upTo) break;

@@ -95,7 +95,8 @@ export class PastState {
     if (contract.entities.get(name)?.table ?? former?.table) {
       const row = former && this.request.consulted?.get('records', recordKey(former.name, id));
       if (!former || row === undefined) return new Lack('rows');
-      if (row && hidesSecrets(this.world, this.era, { ...row, clear: row.data, sealed: {} })) return new Lack('sensitive');
+      if (row && hidesSecrets(this.world, this.era, { ...row, clear: row.data, sealed: {} }))
+        return new Lack('sensitive');
       const today = row && this.era.recordToday({ ...row, clear: row.data, sealed: {} });
       if (today === undefined) return new Lack('rows');
       const fields = [...(contract.entities.get(name)?.fields.keys() ?? [])];
@@ -122,7 +123,8 @@ export class PastState {
 export function hidesSecrets({ guarded }: World, era: Era, record: SplitRecord): boolean {
   if (!guarded) return false;
   const fields = era.contract.entities.get(record.entity)?.fields.values() ?? [];
-  if (Object.keys(record.sealed).length === 0 && ![...fields].some(({ sensitive }) => sensitive)) return false;
+  if (Object.keys(record.sealed).length === 0 && ![...fields].some(({ sensitive }) => sensitive))
+    return false;
   const { active, caller, now } = guarded;
   const today = era.recordToday(record, active);
   return !today || caller.kind === 'agent' || !mayRead(caller, { ...today, data: today.clear }, now);

@@ -115,7 +115,11 @@ export class PastLoader {
     const today = era.recordToday({ ...row, ...split, ...(isHidden && { sealed: {} }) });
     if (!today) return undefined;
     const { entity, id, version, clear, sealed } = today;
-    return { record: { entity, id, version, data: { ...clear, ...sealed } }, position, hidesSecrets: isHidden };
+    return {
+      record: { entity, id, version, data: { ...clear, ...sealed } },
+      position,
+      hidesSecrets: isHidden,
+    };
   }
 
   async #loadRecords(keys: readonly string[], position: number, era: Era): Promise<void> {

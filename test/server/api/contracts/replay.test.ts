@@ -259,7 +259,10 @@ describe('access', () => {
       .replace('  order: { fields:', '  order: { renamed_from: card, fields:')
       .replace('  card:\n    fields:', '  card:\n    renamed_from: order\n    fields:')
       .replace('input: { order: {', 'input: { order: { renamed_from: card,');
-    expect(await s.replay(swapped, ['operator', 'boss'])).toMatchObject({ changes: [], untold: { sensitive: 1 } });
+    expect(await s.replay(swapped, ['operator', 'boss'])).toMatchObject({
+      changes: [],
+      untold: { sensitive: 1 },
+    });
     expect((await s.replay(guess('1234'), ['operator', 'cards'])).changes).toEqual(['0 allowed>denied set']);
     expect(await s.replay(contractOf({ limits: daily() }))).toMatchObject({ replayed: 1 });
   });
