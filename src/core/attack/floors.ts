@@ -180,9 +180,7 @@ function valueOf(bound: Bound, scene: Scene, actor: Actor): Decimal {
         request.name === bound.operation ? [body(noId) ?? null] : [],
       );
       return greatest(
-        bodies.flatMap((body) =>
-          numbersAt((operation && readOutput(operation, body)) || undefined, bound.field),
-        ),
+        bodies.flatMap((body) => numbersAt(operation && readOutput(operation, body), bound.field)),
       );
     }
     case 'unbounded':

@@ -36,7 +36,7 @@ export class Novelty {
         : 0;
     const compared = last?.kind === 'propose' ? comparisonsOf(before, last) : [];
     const kind = last ? kindOf(last) : '';
-    const standing = `${world.mayAsk} ${world.held !== undefined} ${world.store.approvals}`;
+    const standing = [world.mayAsk, world.held !== undefined, world.store.approvals].join();
     const records = this.#changedRecords(world);
     return Math.max(
       weigh(8, [
@@ -100,11 +100,11 @@ function kindOf(step: Taken): string {
     ...writes.map(({ entity, operation }) => entity + operation),
     ...calls.map(({ operation }) => operation),
   ]);
-  return `${step.agent.name} ${action} ${outcome} ${[...touched].join()}`;
+  return [step.agent.name, action, outcome, ...touched].join();
 }
 
 function outcomeOf({ place, holds, gap }: Comparison): string {
-  return `${place} ${holds} ${gap?.cmp(0)}`;
+  return [place, holds, gap?.cmp(0)].join();
 }
 
 function sketchOf(shape: Shape, value: Value | undefined, initial: Value | undefined): string {
