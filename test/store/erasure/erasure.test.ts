@@ -25,7 +25,7 @@ roles:
   agent:
     kind: agent
     grants:
-      { customer.read: record.owner == actor.user_name, order.read: true, refund.create: true, note.create: true,
+      { customer.read: has(record.owner) && record.owner == actor.user_name, order.read: true, refund.create: true, note.create: true,
         send: true, find: true, ship: true, enrol: true }
   operator: { kind: human, grants: { audit.erase: true, audit.read: true, contract.publish: true, note.read: true } }
 entities:

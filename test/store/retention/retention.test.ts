@@ -84,7 +84,7 @@ describe('with the log kept for 30 days', () => {
     keys = readKeys(Buffer.from((await service.read('/v1/audit/key')).text), 'the key');
     old = await service.write('create', 'a', 'superseded');
     checkpoints = [await auditor.checkpoint(service.url)];
-    await service.write('update', 'a', 'standing');
+    await service.write('update', 'a', 'unchanged');
     await service.write('create', 'b', 'deleted');
     await service.propose(await service.agent('mallory'), 'item.delete', { name: 'x' }, { id: 'a' });
     await service.write('delete', 'b');
@@ -114,7 +114,7 @@ describe('with the log kept for 30 days', () => {
     await service.prune();
     await service.prune();
     expect(await tablesHolding(service.databaseUrl, /superseded|deleted|mallory/)).toEqual([]);
-    expect(await tablesHolding(service.databaseUrl, /standing/)).toEqual(['changes', 'records']);
+    expect(await tablesHolding(service.databaseUrl, /unchanged/)).toEqual(['changes', 'records']);
     expect(await service.sql('SELECT DISTINCT position::int FROM refused_values')).toEqual([{ position: 6 }]);
     expect(await service.sql('SELECT position::int FROM prunings')).toEqual([{ position: 8 }]);
     expect((await service.read('/v1/denials/counts?by=actor')).body.totals).toEqual([
