@@ -20,7 +20,8 @@ roles:
   customer:
     kind: human
     description: The person whom the assistant acts for, and who approves what it may not do alone.
-    grants: *own_records
+    # Without audit.read, conversation.read shows only the passages behind what they are asked to approve.
+    grants: { <<: *own_records, conversation.read: true }
 
   backoffice:
     kind: service
@@ -29,5 +30,5 @@ roles:
 
   # Runs the assistant, and reports who said what.
   orchestrator: { kind: service, grants: { conversation.open: true } }
-  operator: { kind: human, grants: { agents.freeze: true, contract.publish: true } }
-  auditor: { kind: human, grants: { audit.read: true } }
+  operator: { kind: human, grants: { agents.freeze: true, agents.undo: true, contract.publish: true } }
+  auditor: { kind: human, grants: { audit.read: true, conversation.read: true } }

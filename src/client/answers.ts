@@ -41,6 +41,8 @@ export type Change<
   E extends EntityName<C> = EntityName<C>,
 > = RecordOf<C, E> & {
   /** Resumes the feed after this change. */
+  /** An undo made it. A create then brings back a record, and is no new work. */
+  readonly undo?: true;
   readonly cursor: string;
   readonly decision: string;
   readonly at: string;
@@ -96,6 +98,8 @@ export type ReturnsOf<C extends ContractTypes, A extends ActionName<C>> = C['act
 export interface Decision<C extends ContractTypes = ContractTypes, Returns = Fields> {
   readonly id: string;
   readonly outcome: 'allowed' | 'pending' | 'denied';
+  /** The latest review of a held proposal, made at `at`. It may be someone else's. An agent is not told it. */
+  readonly review?: { readonly verdict: 'approve' | 'reject' | 'expire'; readonly by: string | null };
   /** Why an approver rejected it. */
   readonly reason?: string;
   readonly action: string | null;

@@ -7,7 +7,7 @@ import { saveScreenshots, useBrowser } from './browser.js';
 import { startIdentityProvider } from './identity-provider.js';
 
 const contractWith = (most: number) => `roles:
-  agent: { kind: agent, grants: { note.create: true, note.read: true, note.update: true } }
+  agent: { kind: agent, grants: { note.create: true, note.read: true, note.update: { fields: [count] } } }
   operator: { kind: human, grants: { contract.publish: true } }
   pipeline: { kind: service, grants: { contract.publish: true } }
 entities:

@@ -300,6 +300,34 @@ it('lists frozen agents, freezes one and lifts it', async () => {
   expect((await kim.pay('1')).outcome).toBe('allowed');
 });
 
+it('freezes by the name that approvals show, and says when nothing matches', async () => {
+  const agents = ['id-1', 'id-2'].map((subject) => service.agent(subject, { preferred_username: 'pia' }));
+  const refund = async (agent: string) =>
+    (await service.propose(agent, 'refund', { amount: 1, reason: 'Late' }, { dry_run: true })).body.outcome;
+  for (const agent of agents) expect(await refund(agent)).toBe('allowed');
+  const page = await openAsOperator('agents');
+  async function freeze(name: string) {
+    await page.getByRole('button', { name: 'Freeze agents' }).click();
+    await page.locator('datalist option[value=pia]').waitFor({ state: 'attached' });
+    await page.getByLabel('Acting for').fill(name);
+    await page.keyboard.press('Enter');
+  }
+  await freeze('pja');
+  await page.getByText('Nothing matches, so no agent has been stopped').waitFor();
+  await saveScreenshots(page, 'freeze-nothing');
+  await freeze('pia');
+  await page.getByRole('row', { name: /acting for pia id-2/ }).waitFor();
+  for (const agent of agents) expect(await refund(agent)).toBe('denied');
+  await saveScreenshots(page, 'freeze-name');
+
+  await page
+    .getByRole('row', { name: /Limit runaway/ })
+    .getByRole('button', { name: 'Lift' })
+    .click();
+  await page.getByRole('dialog').getByText('does not empty the window of runaway').waitFor();
+  await saveScreenshots(page, 'lift');
+});
+
 it.each([
   ['It happened', 'succeeded', 1],
   ['It did not happen', 'failed', 1],
@@ -353,7 +381,10 @@ it('gives back what a failed call drew', async () => {
   await service.call(service.agent('noa'), 'GET', `/v1/proposals/${(await spend()).id}?wait=20`);
   expect((await spend({ dry_run: true })).outcome).toBe('denied');
   const page = await openAsOperator('calls?state=failed');
-  await page.getByRole('button', { name: 'Give back' }).click();
+  await page
+    .getByRole('row', { name: /50 USD/ })
+    .getByRole('button', { name: 'Give back' })
+    .click();
   await page.getByRole('dialog').getByRole('button', { name: 'Give back' }).click();
   await page.getByText('There is nothing to give back').waitFor();
   expect((await spend({ dry_run: true })).outcome).toBe('allowed');

@@ -42,7 +42,7 @@ export function showApprovalRequest(request: ApprovalRequest): string[] {
   return [
     `${id}  ${action} by ${agent === null ? user : `${agent} for ${user}`}, until ${expires_at}`,
     ...(request.frozen
-      ? ['  Warning: its agent is frozen. Until that is lifted, approving it denies it for good.']
+      ? ['  Warning: its agent is frozen. It cannot be approved until that is lifted.']
       : []),
     ...(description?.trim().split('\n') ?? []).map((line) => `  ${line}`),
     ...awaiting.map(
@@ -126,6 +126,7 @@ async function run(
   if (verdict === undefined) return list(await connect(options), options);
   if (!id) throw new CountersignError('usage', `Name the proposal: countersign approvals ${verdict} ID`);
   const client = await connect(options);
+  if (verdict === 'approve') await requireUnfrozen(client, id);
   const path = `/v1/proposals/${encodeURIComponent(id)}/${verdict}`;
   const body = reason === undefined ? undefined : { reason };
   const decision = await client.request<PresentedDecision>('POST', path, { body, parse: parseJson });
@@ -138,6 +139,17 @@ async function run(
   const told = [showDecision(decision), ...showOthersReview(decision, me)].join('\n');
   if (!tookEffect) throw new CountersignError('not_done', told);
   if (!options.json) process.stdout.write(`${[told, ...showCommitted(decision)].join('\n')}\n`);
+}
+
+/** A token that has no inbox is left to the approval itself, which logs the attempt. */
+async function requireUnfrozen(client: ApiClient, id: string): Promise<void> {
+  const items = await client
+    .allItems<ApprovalRequest>(`/v1/approvals?id=${encodeURIComponent(id)}`)
+    .catch(() => []);
+  if (!items[0]?.frozen) return;
+  const advice =
+    'Its agent is frozen, so approving it now would deny it for good. Lift the freeze first, or reject it.';
+  throw new CountersignError('not_done', advice);
 }
 
 function showOthersReview({ review, at }: PresentedDecision, me: Me): string[] {

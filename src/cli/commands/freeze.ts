@@ -5,8 +5,7 @@ import { withServiceOptions, type ServiceOptions } from '../options.js';
 import { showDecision } from '../show.js';
 import { table, visible, visibleJson } from '../terminal.js';
 import type { ApiClient } from '../../client/api-client.js';
-import type { PresentedDecision } from '../../server/api/proposals/proposals.schemas.js';
-import type { ListedFreeze } from '../../server/api/freezes/freezes.schemas.js';
+import type { Freezing, ListedFreeze } from '../../server/api/freezes/freezes.schemas.js';
 
 interface FreezeOptions extends ServiceOptions {
   readonly actor?: string;
@@ -17,11 +16,16 @@ interface FreezeOptions extends ServiceOptions {
   readonly json?: true;
 }
 
+const nothingMatches =
+  'Warning: no agent that has been seen matches, so none is stopped yet. Check the spelling.';
+const lifted =
+  'Lifted. Any other freeze still applies, and a limit whose window is still full freezes the agent again.';
+
 export function freezeCommand(): Command {
   const command = new Command('freeze')
     .description('Stop agents at once, list the freezes, or lift one')
-    .option('--actor <subject>', 'the agents that act for this subject')
-    .option('--agent <agent>', 'this agent; with --actor, only for that subject')
+    .option('--actor <user>', 'the agents that act for this user, by name or by subject')
+    .option('--agent <agent>', 'this agent; with --actor, only for that user')
     .addOption(new Option('--all', 'every agent').conflicts(['actor', 'agent']))
     .addOption(new Option('--list', 'show the freezes in force').conflicts(['actor', 'agent', 'all']))
     .addOption(new Option('--lift <id>', 'end a freeze').conflicts(['actor', 'agent', 'all', 'list']))
@@ -39,24 +43,38 @@ async function run(options: FreezeOptions): Promise<void> {
   }
   const client = await connect(options);
   if (list) return printFreezes(client, options);
-  const decision: PresentedDecision = await (lift === undefined
+  const decision: Freezing = await (lift === undefined
     ? client.request('POST', '/v1/freezes', { body: { actor, agent, all } })
     : client.request('DELETE', `/v1/freezes/${encodeURIComponent(lift)}`));
   if (json) process.stdout.write(`${visibleJson(decision)}\n`);
   if (decision.outcome !== 'allowed') throw new CountersignError('not_done', showDecision(decision));
-  const done =
-    lift === undefined
-      ? `Frozen. To lift it: countersign freeze --lift ${decision.freeze?.id ?? ''}`
-      : 'Lifted.';
-  if (!json) process.stdout.write(`${visible(done)}\n`);
+  if (decision.matches?.length === 0) process.stderr.write(`${nothingMatches}\n`);
+  const lines = lift === undefined ? describeFreezing(decision) : [lifted];
+  if (!json) process.stdout.write(`${lines.map(visible).join('\n')}\n`);
+}
+
+function describeFreezing({ freeze, matches }: Freezing): string[] {
+  const undo = `To lift it: countersign freeze --lift ${freeze?.id ?? ''}`;
+  if (matches?.length === 0) return [`The freeze is kept for any agent that comes to match it. ${undo}`];
+  const hasSeveral = matches?.some(({ actor }) => actor !== (freeze?.actor ?? actor));
+  return [
+    `Frozen. ${hasSeveral ? 'Each subject has a freeze of its own: see countersign freeze --list' : undo}`,
+    ...(matches ?? []).map(
+      ({ agent, ...whom }) => `  ${agent ?? 'An unnamed agent'} acting for ${nameOf(whom)}`,
+    ),
+  ];
+}
+
+function nameOf({ actor, user }: { actor: string; user?: string | null }): string {
+  return user && user !== actor ? `${user} (${actor})` : actor;
 }
 
 async function printFreezes(client: ApiClient, { json }: FreezeOptions): Promise<void> {
   const items = await client.allItems<ListedFreeze>('/v1/freezes');
-  const rows = items.map(({ id, at, actor, agent, rule, by }) => [
+  const rows = items.map(({ id, at, actor, user, agent, rule, by }) => [
     id,
     at,
-    actor ?? '(any)',
+    actor === null ? '(any)' : nameOf({ actor, user }),
     agent ?? '(any)',
     rule,
     by,

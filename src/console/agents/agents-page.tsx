@@ -17,7 +17,7 @@ import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
 import type { ListedFreeze } from '../../server/api/freezes/freezes.schemas.js';
 import type { FreezeTarget } from '../../core/decision/state/state.js';
-import { FreezeDialog, TargetName } from './freeze-dialog.js';
+import { FreezeDialog, FreezeResult, TargetName } from './freeze-dialog.js';
 
 const columns: Column<ListedFreeze>[] = [
   { header: 'Frozen', cell: (freeze) => <TargetName target={freeze} /> },
@@ -33,7 +33,7 @@ const columns: Column<ListedFreeze>[] = [
 export function AgentsPage(): JSX.Element {
   const freezes = useListing<ListedFreeze>('/v1/freezes');
   const [asking, setAsking] = useState<ListedFreeze | 'freeze'>();
-  const [done, setDone] = useState<{ title: string; target: FreezeTarget }>();
+  const [done, setDone] = useState<JSX.Element>();
   const ask = (about?: ListedFreeze | 'freeze') => () => {
     setDone(undefined);
     setAsking(about);
@@ -41,9 +41,9 @@ export function AgentsPage(): JSX.Element {
   const close = (): void => {
     setAsking(undefined);
   };
-  const finish = (title: string) => (target: FreezeTarget) => {
+  const finish = (result: JSX.Element): void => {
     close();
-    setDone({ title, target });
+    setDone(result);
     freezes.reload();
   };
   const lift: Column<ListedFreeze> = {
@@ -63,13 +63,7 @@ export function AgentsPage(): JSX.Element {
         </Button>
       }
     >
-      {done && (
-        <Result>
-          <Notice tone="success" title={done.title}>
-            <TargetName target={done.target} />
-          </Notice>
-        </Result>
-      )}
+      {done && <Result>{done}</Result>}
       <Panel flush>
         <Loaded resource={freezes}>
           {({ items }) =>
@@ -84,9 +78,16 @@ export function AgentsPage(): JSX.Element {
         </Loaded>
       </Panel>
       <Pager next={freezes.data?.next_cursor} />
-      {asking === 'freeze' && <FreezeDialog onFrozen={finish('Now frozen')} onClose={close} />}
+      {asking === 'freeze' && (
+        <FreezeDialog
+          onFrozen={(freezing) => {
+            finish(<FreezeResult freezing={freezing} />);
+          }}
+          onClose={close}
+        />
+      )}
       {typeof asking === 'object' && (
-        <LiftDialog freeze={asking} onLifted={finish('Freeze lifted')} onClose={close} />
+        <LiftDialog freeze={asking} all={freezes.data?.items ?? []} onLifted={finish} onClose={close} />
       )}
     </Page>
   );
@@ -94,19 +95,48 @@ export function AgentsPage(): JSX.Element {
 
 function LiftDialog(props: {
   freeze: ListedFreeze;
-  onLifted: (target: FreezeTarget) => void;
+  all: readonly ListedFreeze[];
+  onLifted: (result: JSX.Element) => void;
   onClose: () => void;
 }): JSX.Element {
-  const { freeze, onLifted, onClose } = props;
+  const { freeze, all, onLifted, onClose } = props;
+  const others = all.filter((other) => other.id !== freeze.id && overlaps(other, freeze));
+  const aftermath = (
+    <div class="stack stack-tight">
+      <p>
+        <TargetName target={freeze} />
+      </p>
+      {freeze.rule && (
+        <p>
+          Lifting does not empty the window of <code>{freeze.rule}</code>. While that is full, the next
+          proposal that it counts is denied, and freezes the agent again.
+        </p>
+      )}
+      {others.map((other) => (
+        <p key={other.id}>
+          Another freeze still stops <TargetName target={other} />.
+        </p>
+      ))}
+    </div>
+  );
   const lift = useAction(async () => {
     requireAllowed(await api.delete<Decision>(path`/v1/freezes/${freeze.id}`));
-    onLifted(freeze);
+    onLifted(
+      <Notice tone={freeze.rule || others.length > 0 ? 'warning' : 'success'} title="Freeze lifted">
+        {aftermath}
+      </Notice>,
+    );
   });
   return (
     <Dialog title="Lift this freeze?" confirmLabel="Lift" action={lift} onClose={onClose}>
-      <p>
-        <TargetName target={freeze} /> may propose again, unless another freeze applies.
-      </p>
+      {aftermath}
+      <p class="muted">Queued calls that only this freeze holds are then sent.</p>
     </Dialog>
+  );
+}
+
+function overlaps(one: FreezeTarget, other: FreezeTarget): boolean {
+  return (['actor', 'agent'] as const).every(
+    (key) => one[key] === null || other[key] === null || one[key] === other[key],
   );
 }

@@ -54,7 +54,8 @@ export function Outcome({ decision, asked }: OutcomeProps): JSX.Element {
         </p>
         {awaiting.map((hold, index) => (
           <p key={index}>
-            <code>{hold.rule}</code> waits for {approversOf(hold)}.
+            <code>{hold.rule}</code> waits for {approversOf(hold)}
+            {hold.count && ', counting those who have approved'}.
           </p>
         ))}
         {calls.map((call) => (

@@ -1,12 +1,14 @@
 import './calls.css';
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import { api, path, type Value } from '../api/api.js';
 import type { Decision } from '../api/decision.js';
 import { useResource, type Resource } from '../api/hooks.js';
 import { fieldOf } from '../approvals/approval-request.js';
 import type { Currencies } from '../../core/contract/currencies.js';
 import type { Origins } from '../../core/fence/fence.js';
-import { currencyOf, ValueView } from '../ui/value-view.js';
+import { FoldedText } from '../ui/folded-text.js';
+import { currencyOf, originLabels, ValueView } from '../ui/value-view.js';
 import { VisibleText } from '../ui/visible-text.js';
 
 export type CallStatus = NonNullable<Decision['calls']>[number];
@@ -20,8 +22,14 @@ const stateWords = {
   unknown: 'may or may not have happened',
 };
 
+/** Follows a call until it has ended. */
 export function useCall(id: string): Resource<CallStatus> {
-  return useResource((signal) => api.get<CallStatus>(path`/v1/calls/${id}`, { signal }), [id], { refreshMs });
+  const [hasEnded, setEnded] = useState(false);
+  const call = useResource((signal) => api.get<CallStatus>(path`/v1/calls/${id}`, { signal }), [id], {
+    refreshMs: hasEnded ? undefined : refreshMs,
+  });
+  if (!hasEnded && (call.data?.state === 'succeeded' || call.data?.state === 'failed')) setEnded(true);
+  return call;
 }
 
 /** How a call stands, and what the other system said. A whole result and an error's words are always untrusted. */
@@ -35,7 +43,7 @@ export function CallAnswer({ call }: { call: CallStatus }): JSX.Element {
       {response && <MarkedValues values={response} untrusted={untrusted} />}
       {result?.content.map((block, index) =>
         block.type === 'text' ? (
-          <ValueView key={index} value={block.text} origin="outside" />
+          <OutsideText key={index} text={block.text} />
         ) : (
           <p key={index}>
             Its answer has {block.type === 'image' ? 'an image' : 'audio'}, which is not shown.
@@ -45,12 +53,21 @@ export function CallAnswer({ call }: { call: CallStatus }): JSX.Element {
       {result?.structured !== undefined && <ValueView value={result.structured as Value} origin="outside" />}
       {error && (
         <p>
-          <code>{error.cause}</code>
+          Cause: <code>{error.cause}</code>
           {error.status && `, HTTP ${error.status}`}. {error.message && <VisibleText text={error.message} />}
           {error.may_have_acted && ' A part of it may have been done.'}
         </p>
       )}
-      {error?.text && <ValueView value={error.text} origin="outside" />}
+      {error?.text && <OutsideText text={error.text} />}
+    </div>
+  );
+}
+
+function OutsideText({ text }: { text: string }): JSX.Element {
+  return (
+    <div class="untrusted">
+      <span class="untrusted-label">{originLabels.outside}</span>
+      <FoldedText text={text} />
     </div>
   );
 }

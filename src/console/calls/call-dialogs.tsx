@@ -4,7 +4,6 @@ import { api, path, type Received } from '../api/api.js';
 import { useAction } from '../api/hooks.js';
 import { Dialog } from '../ui/dialog.js';
 import { Field } from '../ui/field.js';
-import { ValueView } from '../ui/value-view.js';
 import { CallAnswer, MarkedValues, useCall } from './call-answer.js';
 import type { ListedCall as SentCall } from '../../server/api/calls/calls.schemas.js';
 
@@ -38,7 +37,7 @@ export function SettleDialog({ call, onDone, onClose }: CallDialogProps): JSX.El
     await (state === 'resend'
       ? api.post(path`/v1/calls/${call.id}/resend`, { body: { attempts } })
       : api.post(path`/v1/calls/${call.id}/settle`, { body: { state, attempts } }));
-    onDone(state === 'resend' ? 'Queued again' : `Recorded as ${state}`);
+    onDone(state === 'resend' ? 'You chose to send it again' : `Recorded as ${state}`);
   });
   return (
     <Dialog title={`Settle ${call.operation}`} confirmLabel="Settle" action={settle} onClose={onClose}>
@@ -95,7 +94,11 @@ export function Arguments({ call }: { call: ListedCall }): JSX.Element {
 }
 
 export function Draws({ call }: { call: ListedCall }): JSX.Element {
-  return <ValueView value={Object.fromEntries(call.draws.map(({ total, amount }) => [total, amount]))} />;
+  const values = Object.fromEntries(call.draws.map(({ total, amount }) => [total, amount]));
+  const currencies = Object.fromEntries(
+    call.draws.flatMap(({ total, currency }) => (currency ? [[total, currency]] : [])),
+  );
+  return <MarkedValues values={values} currencies={currencies} />;
 }
 
 export interface CallDialogProps {

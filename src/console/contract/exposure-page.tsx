@@ -8,13 +8,17 @@ import { Loaded } from '../ui/states.js';
 import type { Exposure } from '../../core/analysis/exposure/exposure-report.js';
 import { ExposureReport } from './exposure-report.js';
 import { isUnknownVersion, UnknownVersion } from './version-view.js';
-import { shortId } from './versions.js';
+import { shortId, useHistory } from './versions.js';
 
 export function ExposurePage(): JSX.Element {
   const id = useQuery()[0].get('id') ?? 'active';
+  const history = useHistory();
+  // "Active" must not go on naming a version that has been replaced.
+  const version = id === 'active' && !history.error ? history.data?.items[0]?.id : id;
   const report = useResource(
-    (signal) => api.get<Exposure>(path`/v1/contracts/${id}/exposure`, { signal }),
-    [id],
+    async (signal) =>
+      version ? api.get<Exposure>(path`/v1/contracts/${version}/exposure`, { signal }) : undefined,
+    [version],
   );
   return (
     <Page
@@ -32,7 +36,7 @@ export function ExposurePage(): JSX.Element {
       {isUnknownVersion(report.error) ? (
         <UnknownVersion />
       ) : (
-        <Loaded resource={report}>{(exposure) => <ExposureReport exposure={exposure} />}</Loaded>
+        <Loaded resource={report}>{(exposure) => exposure && <ExposureReport exposure={exposure} />}</Loaded>
       )}
     </Page>
   );

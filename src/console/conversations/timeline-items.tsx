@@ -1,15 +1,12 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
 import type { MessageEvent, DecisionEvent } from '../../store/conversations/conversation.js';
 import { Badge, OutcomeBadge } from '../ui/badge.js';
-import { Button } from '../ui/button.js';
+import { FoldedText } from '../ui/folded-text.js';
 import { Time } from '../ui/time.js';
 import { VisibleText } from '../ui/visible-text.js';
 import { path } from '../api/api.js';
 import { ActionName } from '../denials/cells.js';
 import { lookOf } from '../denials/effect-badge.js';
-
-const maxFoldedCharacters = 1500;
 
 /** `warning` labels the text that proves nothing, whatever it claims. */
 export const sourceLooks: Record<MessageEvent['source'], { label: string; warning?: string }> = {
@@ -48,29 +45,6 @@ export function MessageItem(props: MessageEvent & { isMarked: boolean }): JSX.El
         ))}
       </div>
     </li>
-  );
-}
-
-function FoldedText({ text }: { text: string }): JSX.Element {
-  const [isWhole, setWhole] = useState(false);
-  const shown = isWhole ? text : text.slice(0, maxFoldedCharacters).replace(/\p{Cs}$/u, '');
-  // The page is drawn again every time that it looks for news.
-  const view = useMemo(() => <VisibleText text={shown} />, [shown]);
-  return (
-    <>
-      {view}
-      {text.length > maxFoldedCharacters && (
-        <div class="talk-more">
-          <Button
-            onClick={() => {
-              setWhole(!isWhole);
-            }}
-          >
-            {isWhole ? 'Show less' : `Show all ${text.length.toLocaleString()} characters`}
-          </Button>
-        </div>
-      )}
-    </>
   );
 }
 

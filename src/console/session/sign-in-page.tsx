@@ -26,6 +26,9 @@ export function SignInPage({ notice }: { notice?: string }): JSX.Element {
             {notice}
           </Notice>
         )}
+        {!method.data && !method.error && (
+          <p class="muted">Finding out how to sign in. A slow identity provider is given five seconds.</p>
+        )}
         <Loaded resource={method}>
           {(found) => {
             if (found.method === 'oidc') return <ByProvider method={found} />;

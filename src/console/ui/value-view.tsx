@@ -4,7 +4,7 @@ import type { Currencies } from '../../core/contract/currencies.js';
 import type { Origin } from '../../core/fence/fence.js';
 import { VisibleText } from './visible-text.js';
 
-const originLabels: Record<Origin, string> = { agent: 'Written by an agent', outside: 'From outside' };
+export const originLabels: Record<Origin, string> = { agent: 'Written by an agent', outside: 'From outside' };
 
 interface ValueProps {
   readonly value: Value | undefined;

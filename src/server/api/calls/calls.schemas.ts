@@ -54,7 +54,7 @@ export const listedCallSchema = object({
   attempts: integer,
   cause: text.nullable().describe('How its last attempt ended.'),
   held: flag.describe('A freeze keeps it from being sent.'),
-  draws: list(object({ total: text, amount: text })).describe(
+  draws: list(object({ total: text, amount: text, currency: text.optional() })).describe(
     'What its proposal drew, and has not been given back.',
   ),
 });

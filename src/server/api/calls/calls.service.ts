@@ -1,4 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import type { Contract } from '../../../core/contract/contract.js';
+import { drawsOf } from '../../../core/contract/ledger/carry-totals.js';
+import { totalKey } from '../../../core/decision/stages/totals.js';
 import type { Identity } from '../../../core/decision/actor.js';
 import { pageOf, type Page, uuidIn } from '../../platform/page.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
@@ -42,6 +45,7 @@ export class CallsService {
   async list({ limit, cursor, state }: CallsQuery): Promise<Page<ListedCall>> {
     const after = uuidIn(cursor);
     const calls: ListedCall[] = [];
+    const active = await this.contracts.active();
     for (const row of await this.store.list(state, after, limit + 1)) {
       const { id, operation, decision, actor, agent, at, attempts, cause, held, draws } = row;
       const contract = await this.contracts.version(row.contract);
@@ -55,7 +59,7 @@ export class CallsService {
         attempts,
         cause,
         held,
-        draws: draws ?? [],
+        draws: (draws ?? []).map((draw) => ({ ...draw, currency: currencyOfTotal(active, draw.total) })),
       });
     }
     return pageOf(calls, limit, ({ id }) => [id]);
@@ -86,6 +90,12 @@ export class CallsService {
     if (event.type !== 'give_back') this.metrics.callChanged(operation, state);
     return answer.call;
   }
+}
+
+function currencyOfTotal(contract: Contract, total: string): string | undefined {
+  const draw = drawsOf(contract).find((each) => total.startsWith(totalKey(contract, each, '')));
+  const shape = draw && contract.entities.get(draw.anchorEntity)?.fields.get(draw.anchorField)?.shape;
+  return shape?.type === 'currency' ? shape.currency : undefined;
 }
 
 function notFound(): ServiceError {

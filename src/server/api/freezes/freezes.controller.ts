@@ -10,7 +10,7 @@ import { freezeGrant } from '../../../core/decision/freeze.js';
 import type { FreezeTarget } from '../../../core/decision/state/state.js';
 import { sendDecision } from '../proposals/proposals.controller.js';
 import { decisionSchema } from '../proposals/proposals.schemas.js';
-import { freezeBody, freezeSchema, type ListedFreeze } from './freezes.schemas.js';
+import { freezeBody, freezeSchema, freezingSchema, type ListedFreeze } from './freezes.schemas.js';
 import { FreezesService } from './freezes.service.js';
 
 const others = { 403: [`Denied for want of \`${freezeGrant}\`, and logged.`, decisionSchema] } as const;
@@ -36,7 +36,7 @@ export class FreezesController {
   @Route({
     id: 'freeze',
     summary: 'Stop one agent, several or all',
-    answer: ['Frozen on every replica.', decisionSchema],
+    answer: ['Frozen on every replica.', freezingSchema],
     others,
   })
   async freeze(

@@ -24,7 +24,7 @@ export type Picks = ReadonlyMap<string, number>;
 type Side = 'proposed' | 'stored';
 const numbers: Record<Side, string[]> = {
   proposed: ['25', '1', '5000', '0'],
-  stored: ['5000', '25', '1', '0'],
+  stored: ['5000', '50', '25', '1', '0'],
 };
 
 /** Makes values that fit their shapes, and notes the other options that each place had. */
