@@ -74,6 +74,13 @@ export const routes: readonly Route[] = [
     load: async () => (await import('../agents/agents-page.js')).AgentsPage,
   },
   {
+    path: '/console/activity',
+    title: 'Activity',
+    icon: 'undo',
+    isFor: (me) => holds(me, 'audit.read', 'agents.undo'),
+    load: async () => (await import('../activity/activity-page.js')).ActivityPage,
+  },
+  {
     path: '/console/calls',
     title: 'Calls',
     icon: 'send',

@@ -30,6 +30,7 @@ const strokes = {
   snowflake: 'M12 2.5v19M3.8 7.3l16.4 9.4M3.8 16.7l16.4-9.4M9.5 4 12 6.5 14.5 4m-5 16 2.5-2.5 2.5 2.5',
   speech: 'M4 5h16v11h-9l-4.5 4v-4H4V5Z',
   sun: 'M12 8a4 4 0 1 0 0 8 4 4 0 0 0 0-8Zm0-5.5v2m0 15v2M2.5 12h2m15 0h2M5.3 5.3l1.4 1.4m10.6 10.6 1.4 1.4m0-13.4-1.4 1.4M6.7 17.3l-1.4 1.4',
+  undo: 'M9 4 4 9l5 5M4 9h10.5a5.5 5.5 0 0 1 0 11H10',
 };
 
 export type IconName = keyof typeof strokes;
