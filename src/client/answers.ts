@@ -41,12 +41,12 @@ export type Change<
   E extends EntityName<C> = EntityName<C>,
 > = RecordOf<C, E> & {
   /** Resumes the feed after this change. */
-  /** An undo made it. A create then brings back a record, and is no new work. */
-  readonly undo?: true;
   readonly cursor: string;
   readonly decision: string;
   readonly at: string;
   readonly operation: 'create' | 'update' | 'delete';
+  /** An undo made it. A create then brings back a record, and is no new work. */
+  readonly undo?: true;
   /** The record was erased: remove every copy of it. It is a delete whose `data` is empty. */
   readonly erased?: true;
 };
