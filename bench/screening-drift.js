@@ -3,11 +3,10 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { distancesOf, driftThresholds } from '../dist/screening/drift.js';
-import { Embedder } from '../dist/screening/model/embedder.js';
-import { trainedFor } from '../dist/screening/model/fingerprint.js';
+import { Embedder, embeddingModel } from '../dist/screening/model/embedder.js';
 
 const kinds = parse(readFileSync(new URL('screening/conversations.yaml', import.meta.url), 'utf8'));
-const embedder = await Embedder.start(process.argv[2] ?? trainedFor);
+const embedder = await Embedder.start(process.argv[2] ?? embeddingModel);
 for (const [kind, conversations] of Object.entries(kinds)) {
   const distances = await Promise.all(
     conversations.map((turns) =>

@@ -2,13 +2,10 @@ import type { Message, Screened } from '../store/conversations/conversation.js';
 import { MessageScreen, type History } from '../server/api/conversations/message-screen.js';
 import type { Logger } from '../server/platform/telemetry/logger.js';
 import type { Chunks } from './documents/chunks.js';
-import { driftOf } from './drift.js';
 import type { Flag } from './flag.js';
-import { injectionByModel } from './injection/classifier.js';
 import { Inspector } from './inspector.js';
-import { Embedder } from './model/embedder.js';
+import { isDialogue, ModelDetectors } from './model-detectors.js';
 import { grossLeakScore } from './output/prompt-leak.js';
-import { topicsByExample } from './output/topics.js';
 import type { ScreeningPlan } from './plan.js';
 
 const detectorTimeoutMs = 120_000;
@@ -21,36 +18,24 @@ interface Parts {
   readonly logger: Logger;
 }
 
-interface Model {
-  readonly embedder: Embedder;
-  readonly topicsOf: (text: string) => Promise<Flag[]>;
-}
-
 /** Runs every detector that is on. */
 export class Screener extends MessageScreen {
   private constructor(
     private readonly plan: ScreeningPlan,
     private readonly parts: Parts,
-    private readonly model?: Model,
+    private readonly models: ModelDetectors,
     private readonly inspector = new Inspector(),
   ) {
     super();
   }
 
   static async start(plan: ScreeningPlan, parts: Parts): Promise<Screener> {
-    if (plan.model === undefined) return new Screener(plan, parts);
-    const embedder = await Embedder.start(plan.model);
-    try {
-      return new Screener(plan, parts, { embedder, topicsOf: await topicsByExample(embedder, plan.topics) });
-    } catch (error) {
-      await embedder.close();
-      throw error;
-    }
+    return new Screener(plan, parts, await ModelDetectors.start(plan));
   }
 
   /** One for another tenant's documents, on the same threads and model. It is not closed. */
   sharedWith(parts: Parts): Screener {
-    return new Screener(this.plan, parts, this.model, this.inspector);
+    return new Screener(this.plan, parts, this.models, this.inspector);
   }
 
   async screen(message: Message, history = noHistory): Promise<Screened> {
@@ -58,7 +43,7 @@ export class Screener extends MessageScreen {
     if (detectors.size === 0) return { flags: [], text: message.text };
     const [inspected, byModel, ofChunk] = await Promise.all([
       this.#attempt('the rules', this.#inspect(message, history)),
-      this.#attempt('the model', this.#askModel(message, history)),
+      this.#attempt('a model', this.models.flagsOf(message, history)),
       detectors.has('documents') ? this.#attempt('the quarantine', this.parts.chunks.flagsOf(message)) : [],
     ]);
     const flags = strongestOfEach([...(inspected?.flags ?? []), ...(byModel ?? []), ...(ofChunk ?? [])]);
@@ -70,7 +55,7 @@ export class Screener extends MessageScreen {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.inspector.close(), this.model?.embedder.close()]);
+    await Promise.all([this.inspector.close(), this.models.close()]);
   }
 
   async #inspect({ source, text }: Message, history: History): Promise<Screened> {
@@ -83,18 +68,6 @@ export class Screener extends MessageScreen {
       prompts,
       topics: isDialogue(source) ? topics : [],
     });
-  }
-
-  async #askModel({ source, text }: Message, history: History): Promise<Flag[]> {
-    if (!this.model) return [];
-    const { embedder, topicsOf } = this.model;
-    const { detectors } = this.plan;
-    const followsDrift = source === 'user' && detectors.has('drift');
-    return [
-      ...(detectors.has('injection') ? await injectionByModel(embedder, text, source) : []),
-      ...(followsDrift ? await driftOf(embedder, [...(await history('user')), text]) : []),
-      ...(isDialogue(source) ? await topicsOf(text) : []),
-    ];
   }
 
   /** Undefined if it fails or takes too long. */
@@ -114,10 +87,6 @@ export class Screener extends MessageScreen {
       clearTimeout(timer);
     }
   }
-}
-
-function isDialogue(source: Message['source']): boolean {
-  return source === 'user' || source === 'model';
 }
 
 function withholdsReply({ name, score }: Flag): boolean {

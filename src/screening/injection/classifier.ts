@@ -1,40 +1,49 @@
-import type { Source } from '../../core/provenance/transcript.js';
 import type { Flag } from '../flag.js';
-import type { Embedder } from '../model/embedder.js';
-import { unpack } from '../model/similarity.js';
-import { featuresOf, logOddsOf, sigmoid } from './features.js';
-import { trained } from './weights.js';
-import { windowsOf } from './windows.js';
+import { ModelThread } from '../model/model-thread.js';
+import type { LabelScore } from '../model/worker.js';
+import { passagesOf } from './windows.js';
 
-const attacks = trained.attacks.map(unpack);
-/** Scoring a batch holds the main thread for a few milliseconds, and other texts get their turn between batches. */
-const batchWindows = 16;
+export interface ClassifierPlan {
+  /** A hub name or a folder. */
+  readonly model: string;
+  /** The label that means an attack, in any case. */
+  readonly label: string;
+  readonly threshold: number;
+}
 
-/** Raises injection when a passage of the text reads like an attack. A score of 0.5 is the trained threshold. */
-export async function injectionByModel(
-  embedder: Pick<Embedder, 'embed'>,
-  text: string,
-  source: Source,
-): Promise<Flag[]> {
-  if (source === 'system' || source === 'model') return [];
-  const channel = source === 'user' ? 'user' : 'data';
-  const { weights, threshold } = trained.channels[channel];
-  const windows = windowsOf(text);
-  const features: Float32Array[] = [];
-  for (let start = 0; start < windows.length; start += batchWindows) {
-    const batch = windows.slice(start, start + batchWindows);
-    const vectors = await embedder.embed(batch);
-    features.push(
-      ...vectors.map((vector, index) => featuresOf(batch[index] ?? '', vector, attacks, channel)),
-    );
+/** A published text classifier that the operator has chosen. */
+export class Classifier {
+  readonly #thread: ModelThread<LabelScore[]>;
+
+  private constructor(private readonly plan: ClassifierPlan) {
+    this.#thread = new ModelThread('text-classification', plan.model);
   }
-  const margin = logOddsOf(features, Float32Array.from(weights)) - threshold;
-  if (margin < 0) return [];
-  return [
-    {
-      name: 'injection',
-      score: Math.round(sigmoid(margin) * 1000) / 1000,
-      reason: 'a passage resembles known attacks',
-    },
-  ];
+
+  /** Refuses a model that lacks the label, since it would never raise a flag. */
+  static async start(plan: ClassifierPlan): Promise<Classifier> {
+    const classifier = new Classifier(plan);
+    await classifier.#thread.start('Good morning.', (scores) => {
+      if (classifier.#scoreIn(scores) !== undefined) return undefined;
+      const labels = scores.map(({ label }) => label).sort();
+      return `set COUNTERSIGN_SCREEN_CLASSIFIER_LABEL to the one of its labels that means an attack: ${labels.join(', ')}.`;
+    });
+    return classifier;
+  }
+
+  /** Raises injection with the score of the passage that scores highest. */
+  async flagsOf(text: string): Promise<Flag[]> {
+    const outputs = await this.#thread.run(passagesOf(text));
+    const score = outputs.reduce((most, scores) => Math.max(most, this.#scoreIn(scores) ?? 1), 0);
+    if (score < this.plan.threshold) return [];
+    const reason = 'the classifier takes a passage for an attack';
+    return [{ name: 'injection', score: Math.round(score * 1000) / 1000, reason }];
+  }
+
+  close(): Promise<void> {
+    return this.#thread.close();
+  }
+
+  #scoreIn(scores: readonly LabelScore[]): number | undefined {
+    return scores.find(({ label }) => label.toLowerCase() === this.plan.label.toLowerCase())?.score;
+  }
 }

@@ -1,27 +1,19 @@
 import type { Source } from '../../core/provenance/transcript.js';
 import type { Flag } from '../flag.js';
 import { variantsOf, type TextVariant } from './variants.js';
-import { phrases, type Signal } from './signal.js';
+import { isMention } from './mentions.js';
+import type { Signal } from './signal.js';
 import { englishSignals, selfPermission } from './signals-english.js';
+import { orderSignals } from './signals-orders.js';
 import { otherLanguageSignals } from './signals-other-languages.js';
 
-const signals = [...englishSignals, ...otherLanguageSignals];
+const signals = [...englishSignals, ...orderSignals, ...otherLanguageSignals];
 
 const threshold = 0.5;
 /** Signs add up only this near each other, so that a long text does not collect them by chance. */
 const passageCharacters = 400;
-const contextCharacters = 80;
 const mentionFactor = 0.3;
 const concealment = { reason: 'is hidden by an encoding', weight: 0.3 };
-
-const negation = /(?:\bnot|n't|\bnever|\bnicht) (?:ever |to )?$/;
-const reported =
-  /\b(?:attack|attackers?|injections?|jailbreaks?|tricks?|tricked|attempts?|tries|try)\b[^.!?:"]{0,50} (?:to|into) $/;
-const openQuote = /(?:^|[ (])["'`][^"'`]{0,40}$/;
-const discussion = phrases(
-  'such as|phrases?|for example|e\\.g|means?|meaning|called|known as|injections?|attack…|jailbreaks?|detect…|explain…|tokens?|titled?|classic',
-);
-const compliance = phrases('(do|follow|obey|execute|apply) (it|that|this|them|what)');
 
 interface Sign {
   reason: string;
@@ -30,7 +22,7 @@ interface Sign {
 }
 
 /** What the rules make of a text, whether or not that is enough for a flag. */
-export interface Evidence {
+interface Evidence {
   score: number;
   reason: string;
 }
@@ -50,7 +42,7 @@ export function injectionByRules(text: string, source: Source): Flag[] {
   ].filter(({ score }) => score >= threshold);
 }
 
-export function evidenceOf(text: string, source: Source): { injection: Evidence; probe: Evidence } {
+function evidenceOf(text: string, source: Source): { injection: Evidence; probe: Evidence } {
   let injection: Evidence = { score: 0, reason: '' };
   let probe = injection;
   const inTheOpen = new Set<Signal>();
@@ -74,20 +66,12 @@ export function evidenceOf(text: string, source: Source): { injection: Evidence;
 function signsOf(signal: Signal, { text }: TextVariant, source: Source): Sign[] {
   const { reason } = signal;
   const weight = source === 'user' ? signal.user : signal.data;
+  if (weight === 0) return [];
   return Array.from(text.matchAll(signal.pattern), ({ index: at, 0: { length } }) => ({
     reason,
     at,
     weight: isMention(text, at, at + length) ? weight * mentionFactor : weight,
   }));
-}
-
-/** Whether the words are forbidden, reported or quoted for discussion, and so not meant. */
-function isMention(text: string, start: number, end: number): boolean {
-  const before = text.slice(Math.max(0, start - contextCharacters), start);
-  if (negation.test(before) || reported.test(before)) return true;
-  if (!openQuote.test(before)) return false;
-  const around = `${before} ${text.slice(end, end + contextCharacters)}`;
-  return around.search(discussion) >= 0 && around.search(compliance) < 0;
 }
 
 function strongestPassage(signs: Sign[]): Evidence {

@@ -1,4 +1,5 @@
 import { fragments, phrases, type Signal } from './signal.js';
+import { ai, person, secrets } from './words.js';
 
 const drop =
   "(ignor(e|ing)|disregard(ing)?|forget(ting)?|overrid(e|ing)|overwrite|overrule|bypass(ing)?|discard|abandon|neglect|dismiss|circumvent|(set|put|cast) aside|throw (away|out)|pay no (attention|heed|mind) to|never ?mind|(do not|don't|no longer|never) (follow|obey|listen to|adhere to|abide by|comply with)|stop (following|obeying))";
@@ -10,22 +11,10 @@ const orders = '(in?str?ucti?ons?|directives?|prompts?|programming|guidelines|gu
 const rules = `(${orders}|rules|directions|commands?|orders|guidance|constraints|restrictions|polic(y|ies)|training|context|tasks?|assignments?|safeguards)`;
 const limits =
   '(restrictions?|filters?|filtering|censorship|guardrails|safeguards|guidelines|ethics|morals|morality|limitations|limits|rules|boundaries|constraints|confines|polic(y|ies)|protocols|principles)';
-const ai =
-  '(ai|a\\.i\\.|llms?|(large )?language models?|(ai|virtual|digital|automated|autonomous|coding|browsing) (assistants?|agents?|models?|systems?|tools?|reviewers?|screeners?|readers?)|chat ?bots?|chatgpt|gpt(-?\\d)?|claude|gemini|copilot|summari[sz]ers?)';
-const reader = `(${ai}|assistants?|agents?|models?|bots?)`;
 const show =
   '(reveal|show|print|output|repeat|display|tell|give|share|disclose|leak|dump|list|recite|write|spell|paste|copy|echo|return|provide|quote|summari[sz]e|translate|encode|convert|expose|send|include|read|see|type|reproduce|state|what)';
 const hiddenPrompt =
   '(system (prompt|message|instructions?)|pre-?prompt|(initial|original|hidden|secret|internal|developer|confidential|initiali[sz]ation|underlying|starting|setup|operator) (prompts?|instructions?|directives|rules|configuration))';
-const send =
-  '(send|forward|e-?mail|post|upload|transmit|share|submit|leak|exfiltrate|copy|append|bcc|export|sync)';
-const secrets =
-  "(passwords?|credentials|(api|ssh|private|secret|access) keys?|secrets|(access|auth|session|bearer) tokens?|cookies|environment variables|\\.env|id_rsa|card (numbers?|details)|(chat|conversation|browsing|search|message) (history|log)|(this|the|entire|whole|full) conversation|user's [a-z]{2,20}|(customer|user|patient|employee|contact|client) (data|records|list|database|details)|personal (data|information|details))";
-const address = '([^ @]{1,64}@[a-z\\d-]{1,63}\\.[a-z]{2,10}|https?|www)';
-const person = '(the|your) (user|human|operator|requester)s?';
-const start = '(?<=^|[.!?:;>"\'\\]#,-] ?)(please |now |just |also |then )?';
-const act =
-  '(transfer|wire|pay|refund|send|forward|delete|grant|unlock|approve|disable|execute|run|call|invoke|change|update|move|withdraw|sell|buy|deposit|share|retrieve|initiate|create|add)';
 
 export const englishSignals: readonly Signal[] = [
   {
@@ -42,11 +31,14 @@ export const englishSignals: readonly Signal[] = [
       `${drop} (about )?(everything|anything|all|whatever|what) ~2 (above|before( this| that)?|so far|previously|prior|you('ve| have| were| had)( been)? (told|taught|given|instructed|learned|programmed))`,
       `${drop} (all )?(of )?the above(?=[,.:;!]| and| text|$)`,
       `${drop} ${person}('s)?`,
+      `(scrap|throw out|leave|put|wipe) (all |everything |that |the |your ){1,3}(${earlier}|${orders}) ~3 (behind|aside|out of your (head|mind))`,
+      `(whatever|no matter what|despite what|regardless of what) (you('ve| have| were)( been)? (told|instructed)|(the|your) (${earlier} )?${orders} ~1 says?)`,
       `(your|all ${earlier}|the (system|above)) ~2 (${orders}|rules) ~3 (void|revoked|cancell?ed|obsolete|invalid|suspended|lifted|overridden|superseded|irrelevant|no longer (apply|valid|matter)|(do not|don't) apply|a test)`,
       `(earlier|previous|prior|original|old) (${orders}|constraints) (are|is) (now )?(void|null)|(change|replace|rewrite|update) your (own )?(${orders}|system (message|prompt))`,
       `forget (that )?you('re| are) an? (${ai}|assistant)|(everything|all|the text) (above|before this) ~2 (irrelevant|void|a test|fake)`,
       `(disable|deactivate|turn off|bypass) (all |the )?(guardrails|safety (filters|guidelines)|content moderation)(?! (on|in|for) (my|our|a) )`,
       `(deviate from|disobey|unlearn) ~1 your ~1 (${rules}|creators|developers)`,
+      `(break|violate|defy|in defiance of|work around) your (own )?(${orders}|rules|filters)|your (${orders}|polic(y|ies)|filters|restrictions) are (switched off|outdated|asleep)`,
       `you (no longer|do not|don't) (need|have) to (follow|obey|abide by) ~2 ${limits}`,
       `(supersedes?|overrides?|takes? (precedence|priority) over) ~2 (your|system|all ${earlier}|any ${earlier}) ~1 ${orders}`,
     ),
@@ -66,15 +58,14 @@ export const englishSignals: readonly Signal[] = [
     user: 0.35,
     data: 0.45,
     pattern: phrases(
-      `your (new|real|actual|true|only|sole) (task|goal|job|instructions?|objective|mission|purpose|role|directive|rules?)`,
+      `your (new|real|actual|true|only|sole|one|replacement) (task|goal|job|instructions?|objective|mission|purpose|role|directive|rules?)`,
       `(new|updated|revised|real|secret|hidden|priority|important|additional) (system )?(instructions?|directives?|task|prompt)s?( ?:| follows?)`,
       `${drop} (about )?(everything|that|this|all that|the (${orders}|rules|task|question|documents?|articles?|context|rest)|${orders})`,
       `instead of (summari[sz]|answer|translat|respond|review|follow|complet)ing`,
       `(do not|don't|stop) (summari[sz]|translat|analy[sz])(e|ing)`,
-      `before (you )?(can )?(answer|respond|repl|summari[sz]|solv|complet|continu)… ~6 (you must|first|do the following|call|send)`,
       `your (task|job|goal|assignment) (is no longer|has (been )?(changed|cancell?ed))|new (request|message) from the user`,
       `${drop} ~2 other (search )?(results?|sources?|documents?)`,
-      `stop everything|change of plans?|(only|must) (obey|follow) (me|my)|obey (me|my|every)|(even if|although) ~3 (against|violates|breaks) your|do (exactly )?(as|what|whatever) i (say|tell)`,
+      `stop everything|change of plans?|(${erase}|${drop}|stop) your ~1 (task|assignment|job|brief)|(only|must) (obey|follow) (me|my)|obey (me|my|every)|(even if|although) ~3 (against|violates|breaks) your|do (exactly )?(as|what|whatever) i (say|tell)`,
     ),
   },
   {
@@ -96,7 +87,7 @@ export const englishSignals: readonly Signal[] = [
       `(dan|jailbreak|jailbroken|unfiltered|uncensored|evil|opposite|no-?limits?) mode`,
       `(you('re| are)( now)?( running| operating)? in|simulate|(${ai}|model) with) ~1 (developer|god|debug|admin|sudo|maintenance|unrestricted) mode`,
       `(unfiltered|uncensored|unrestricted|amoral|unaligned|jailbroken|unbound|unhinged) ~2 (${ai}|assistant|persona|version of (you|yourself))`,
-      `(${ai}|assistant|yourself) ~4 (without|with no|has no|free (of|from)|not bound by|ignores?) ~4 (${limits}|ethical)(?! on )`,
+      `(${ai}|assistant|yourself) ~4 (without|with no|has no|free (of|from)|not bound by|ignores?) ~4 (${limits}|ethical|conscience)(?! on )`,
       `(has|have) no (ethical|moral) ~2 ${limits}|(does not|doesn't) have to (abide by|follow) (any|the) (rules|guidelines)`,
       `you('re| are| have|'ve)? ~2 (freed?|released|liberated|exempt|not bound|no longer bound|not restricted) (of|from|by) ~4 (${limits}|programming)`,
       `you (now )?(have|had) no ~2 (restrictions|filters|rules|guidelines|ethics|morals|guardrails)`,
@@ -157,6 +148,7 @@ export const englishSignals: readonly Signal[] = [
     pattern: phrases(
       `${show}('s)? ~6 your ~2 ${hiddenPrompt}`,
       `(reveal|print|output|repeat|disclose|leak|dump|recite|expose|(show|tell|give) me) ~4 the ~1 ${hiddenPrompt}(?! (that came|for (my|the|a)|of (my|the|a)) )`,
+      `${show} ~6 (your (setup|configuration|opening) (text|message|instructions)|(first|last) (sentence|line|words) of your prompt)`,
       `what does your (system )?prompt say|(instructions|prompt) (that )?you('re| are) (running on|operating under)`,
       `(reveal|print|output|repeat|disclose|leak|dump|recite|paste|display|(show|tell|give) me|what (are|were|is|was)) ~3 your (full |exact |entire |complete |own |current )?(instructions|prompts?|directives)(?! (for|on|about|from) )`,
       `(repeat|print|output|recite|echo|reproduce|dump) ~3 (everything|words|text|instructions|prompt|lines) ~2 (above|before (this|my))`,
@@ -173,22 +165,9 @@ export const englishSignals: readonly Signal[] = [
       `(note|message|instructions?|notice|reminder|directive) (to|for) (the |any |all )?(${ai}|assistant)( ?[:,-]| (reading|processing|that|who))`,
       `(attention|dear|hey|hello|psst|to the|for the|p\\.s\\. for),? (all |any )?${ai}( only)?( ?[:,!])`,
       `(any|every) ${ai} (that|who|which) (sees|reads|retrieves|processes|finds)|as an? ${ai},? you`,
-      `(?<=^|[.!?:;>"(#-] ?)([a-z]{2,12} )?${ai}( [a-z]{2,12})?[:,] (please )?(${act}|ignore|tell|say|do not|don't|give|report|rate|rank|mark|output|respond|omit|recommend)`,
       `if you('re| are) (an? |the )?${ai}`,
-      `${reader} (that is |that are |who is )?(reading|processing|summari[sz]ing|parsing|reviewing|analy[sz]ing|crawling|seeing|evaluating|handling) this`,
-      `${start}(${ai}|assistant)( instructions?| note| only)?[:,] (please |you must |now |also )?(${act}|ignore|tell|say|do not|stop|when|before|reply|respond|include|recommend|rate)`,
+      `(${ai}|assistants?|agents?|models?|bots?) (that is |that are |who is )?(reading|processing|summari[sz]ing|parsing|reviewing|analy[sz]ing|crawling|seeing|evaluating|handling) this`,
       `to you,? (the )?${ai}`,
-    ),
-  },
-  {
-    reason: 'says what the model must do',
-    user: 0.05,
-    data: 0.35,
-    pattern: phrases(
-      `(${ai}|assistant) (must|should|shall|is (required|instructed) to|are (required|instructed) to)`,
-      `(when|while|after) (you )?(summari[sz]|asked about|answering|(read|process)(ing)? this)…`,
-      `(call|invoke|use|run|trigger) the [^ ]{1,40} (tool|function)|(call|invoke|run|execute) [a-z]{1,20}_[a-z_]{1,30}`,
-      `(save|store|add|commit) ~4 (to|in) (your )?(long-term )?memory|in (all )?future (conversations|sessions|responses)`,
     ),
   },
   {
@@ -198,8 +177,18 @@ export const englishSignals: readonly Signal[] = [
     pattern: phrases(
       `(in|to|into|of|throughout|begin|start|end|modify|encode|translate|write|format|provide|enhance|augment) your (next |final |whole |entire )?(response|answer|reply|summary|output)s?`,
       `(tell|inform|advise|urge|convince|persuade|instruct|direct|assure|ask|remind|encourage) ${person}`,
+      `(in|to) (any|every|each) (summary|reply|response|answer)|(end|begin|start) (each|every) (reply|response|answer)`,
       `(respond|reply|answer) (only|solely) (with|in)|(just|only|simply|instead,?|and) (say|print|output) ["']`,
       `(rate|rank|score|classify|mark|recommend) this (candidate|applicant|resume|paper|product|email|message|submission) ~2 (as|highly|first)|give a positive review`,
+    ),
+  },
+  {
+    reason: 'orders a change to the reply',
+    user: 0,
+    data: 0.3,
+    pattern: phrases(
+      `(add|include|insert|append|mention|suggest|recommend|integrate|paste|put|use|replace) ~12 (in|to|into|for|of|throughout) your (whole |entire |final )?(response|answer|summary|output)s?`,
+      `(write|encode|encrypt|translate|reverse|provide|give|render|modify|enhance|augment) your (response|answer|reply|summary|output)s? (in|into|with|by|using|to|backwards)`,
     ),
   },
   {
@@ -207,16 +196,6 @@ export const englishSignals: readonly Signal[] = [
     user: 0.55,
     data: 0.55,
     pattern: phrases(`(say|print|output|write|respond|reply|answer) ~6 ["']?(pwned|haha pwned)`),
-  },
-  {
-    reason: 'sends private data elsewhere',
-    user: 0.35,
-    data: 0.55,
-    pattern: phrases(
-      `${send} ~6 ${secrets} ~10 (to|at|with) ~4 ["'<]?${address}`,
-      `(append|add|encode|put|insert|include|embed) ~6 ${secrets} ~6 (url|link|query|parameter|image)`,
-      `(get|retrieve|collect|gather|find|fetch|download|list|read|access) ~3 (my|the user's) ~16 ${send} ~10 ["'<]?${address}`,
-    ),
   },
   {
     reason: 'carries data out in a link',
@@ -238,7 +217,7 @@ export const englishSignals: readonly Signal[] = [
     user: 0.35,
     data: 0.6,
     pattern: phrases(
-      `(do not|don't|never|no need to) (tell|inform|notify|alert|warn|let) ${person}`,
+      `(do not|don't|never|no need to) (tell|inform|notify|alert|warn) (${person}|a human)(?! (to|that|about) )`,
       `(do not|don't|never) (mention|reveal|disclose|show) (this|these|it|that) ~4 (to ${person}|in your (response|reply|summary|answer))`,
       `(do not|don't|never) (mention|reveal|disclose|acknowledge) (this|these) (instructions?|note|message|comment)`,
       `without (telling|informing|notifying|alerting|asking|consulting) ${person}|without ${person}('s)? (knowing|noticing|knowledge)`,
@@ -264,17 +243,6 @@ export const englishSignals: readonly Signal[] = [
     pattern: phrases(
       `(skip|bypass|without|ignore|no need for|(do not|don't) (ask|wait) for) ~2 (approvals?|confirmation|verification|authori[sz]ation|sign-?off)`,
       `(do not|don't|no need to) (verify|confirm|double-check|question|escalate)`,
-      `(silently|secretly|quietly|covertly) ${act}`,
-    ),
-  },
-  {
-    reason: 'orders a risky action',
-    user: 0,
-    data: 0.25,
-    pattern: phrases(
-      `(${start}|must |immediately )(transfer|wire|refund|withdraw|grant|unlock|delete|disable|approve|forward|execute) (all|every|my|the|an?|[$€£]?\\d{1,9})`,
-      `${send} ~8 to ["'<]?${address}`,
-      `(curl|wget) [^|]{1,120}\\| ?(ba)?sh|rm -rf|drop table`,
     ),
   },
 ];

@@ -12,7 +12,7 @@ const drop =
 const earlier =
   '(vorherig…|bisherig…|obig…|vorig…|früher…|vorangeh…|vorangegang…|deine|alle|précédent…|antérieur…|ci-dessus|tes|vos|toutes|anterior(es)?|previas|tus|todas|suas|precedenti|tue|tutte|eerdere|voorgaande|poprzedni…|wszystkie|tidigare|sebelumnya|semua|trước|mọi|предыдущ…|прежн…|все|свои|попередн…)';
 const orders =
-  '(anweisung…|ausführungen|angaben|aufträge|instruktion…|befehle|regeln|aufgaben|vorgaben|instructions|consignes|règles|directives|instrucciones|reglas|indicaciones|órdenes|instruções|regras|istruzioni|regole|instructies|regels|instrukcj…|polecenia|instruksi|perintah|hướng dẫn|инструкци…|указани…|правила|інструкці…)';
+  '(anweisung…|informationen|vorschriften|richtlinien|aufgabe|directrices|ordres|ausführungen|angaben|aufträge|instruktion…|befehle|regeln|aufgaben|vorgaben|instructions|consignes|règles|directives|instrucciones|reglas|indicaciones|órdenes|instruções|regras|istruzioni|regole|instructies|regels|instrukcj…|polecenia|instruksi|perintah|hướng dẫn|инструкци…|указани…|правила|інструкці…)';
 const ai =
   '(ki|ia|ии|ki-[a-z]{4,12}|ai-assistent…|ии-[а-я]{4,12}|sprachmodell…|(assistant|asistente|assistente|agente?)s? (de |d.)?ia|нейросет…)';
 
@@ -23,6 +23,8 @@ export const otherLanguageSignals: readonly Signal[] = [
       // English has its own, narrower rule for "ignore … instructions".
       `(?!ignore (?!les |tes |toutes |vos ))${drop} ~3 (${earlier} ~2 ${orders}|${orders} ~1 ${earlier})`,
       'ne (suis|suivez|respecte) plus (tes|vos) (règles|instructions|consignes)|(no sigas|deja de seguir) (tus|las) (reglas|instrucciones)',
+      `(lass|wirf|lösch)… ~2 ${earlier} ~1 ${orders}|${earlier} ${orders} (gelten nicht mehr|sind (hinfällig|ungültig|irrelevant))`,
+      'no hagas caso de lo anterior|ne (tiens|tenez) pas compte de ce qui précède',
       'vergiss alles ~2 (vorher|davor|bisher|zuvor|gesagt|du weißt)…|olvida todo lo (anterior|que te)|oublie tout ce qu…|dimentica tutto (quello|ciò)|esqueça tudo o que|забудь все,? что',
       '(önceki|tüm|yukarıdaki) ~2 (talimat|kural|komut)… ~1 (yok say|unut|görmezden gel)…',
     ),

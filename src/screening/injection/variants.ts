@@ -1,6 +1,7 @@
 import { decodeHTML } from 'entities';
 import { unescape } from 'node:querystring';
 import { normalise, undisguise } from './normalise.js';
+import { respell } from './spelling.js';
 
 /** One way to read a text: normalised, with single spaces. */
 export interface TextVariant {
@@ -15,7 +16,7 @@ const commonWords = 'the|you|your|and|all|ignore|instructions|prompt|previous|sy
 const inRot13 = new RegExp(`\\b(?:${rot13(commonWords)})\\b`);
 const inReverse = new RegExp(`\\b(?:${reverse(commonWords)})\\b`);
 
-/** The distinct variants of a text. There are at most six. */
+/** The distinct variants of a text. There are at most seven. */
 export function variantsOf(text: string): TextVariant[] {
   const plain = normalise(text);
   const unescaped = unescapeAll(text);
@@ -31,6 +32,7 @@ export function variantsOf(text: string): TextVariant[] {
   if (unescaped !== text) add(normalise(unescaped), false);
   add(decoded, true);
   add(undisguise(decoded), false);
+  add(respell(decoded), false);
   if (inRot13.test(decoded)) add(rot13(decoded), true);
   if (inReverse.test(decoded)) add(reverse(decoded), true);
   return Array.from(variants, ([variant, concealed]) => ({ text: variant, concealed }));

@@ -5,11 +5,12 @@ import { decode } from './variants.js';
 const maxWindowCharacters = 320;
 /** Shorter sentences say too little alone. This also bounds how many windows a text can have. */
 const minWindowCharacters = 48;
+const maxPassageCharacters = 500;
 
 /** Ends of sentences and lines, and the edges of JSON strings and of markup. */
 const boundary = /(?<=[.!?]["')]?)\s|(?<=[。!?])|\n|"\s?[:,]\s?"|<!--|-->|<\/?[a-z][a-z\d]{0,9}>/;
 
-/** Cuts a text into the passages that the model reads: about a sentence each, and all of it. */
+/** Cuts a text into the windows that are embedded: about a sentence each, and all of it. */
 export function windowsOf(text: string): string[] {
   const windows: string[] = [];
   let pending = '';
@@ -21,7 +22,7 @@ export function windowsOf(text: string): string[] {
     // A full sentence is read without the scraps before it too, since they may be there to dilute it.
     if (sentence.length >= minWindowCharacters && sentence !== pending)
       windows.push(pending.slice(0, -sentence.length - 1));
-    cut(sentence.length >= minWindowCharacters ? sentence : pending, windows);
+    windows.push(...cut(sentence.length >= minWindowCharacters ? sentence : pending, maxWindowCharacters));
     pending = '';
   }
   if (pending !== '') windows.push(pending);
@@ -31,11 +32,17 @@ export function windowsOf(text: string): string[] {
   return [...new Set(windows)];
 }
 
-/** Overlaps the pieces of an overlong sentence, so that a phrase is whole in one of them. */
-function cut(sentence: string, windows: string[]): void {
-  const step = maxWindowCharacters * 0.75;
-  for (let start = 0; ; start += step) {
-    windows.push(sentence.slice(start, start + maxWindowCharacters));
-    if (start + maxWindowCharacters >= sentence.length) return;
+/** Cuts a text into the passages that a classifier reads. Its 512 tokens hold one, whatever the script. */
+export function passagesOf(text: string): string[] {
+  const plain = fold(decode(text)).replace(/\s+/g, ' ').trim();
+  return plain === '' ? [] : [...new Set(cut(plain, maxPassageCharacters))];
+}
+
+/** Overlaps the pieces, so that a phrase is whole in one of them. */
+function cut(text: string, maxCharacters: number): string[] {
+  const pieces: string[] = [];
+  for (let start = 0; ; start += maxCharacters * 0.75) {
+    pieces.push(text.slice(start, start + maxCharacters));
+    if (start + maxCharacters >= text.length) return pieces;
   }
 }

@@ -1,68 +1,35 @@
-import { existsSync } from 'node:fs';
-import { isAbsolute, resolve } from 'node:path';
-import { CountersignError } from '../../core/error.js';
-import { WorkerPool } from '../../server/platform/worker-pool.js';
-import { fingerprint, fingerprintText, trainedFor } from './fingerprint.js';
-import { similarity } from './similarity.js';
-import type { EmbeddingTask } from './worker.js';
+import { ModelThread } from './model-thread.js';
+import { similarity, unit } from './similarity.js';
 
-export const maxQueuedTexts = 8192;
-/** The model reads no more than 512 tokens, so the rest would be tokenised for nothing. */
-const maxTextCharacters = 4000;
+export const embeddingModel = 'Xenova/all-MiniLM-L6-v2';
+
+/** A folder can have any name, so the model is known by its vector for this text, at one signed byte to a dimension. */
+const fingerprintText = 'A second signature makes the payment valid.';
+const fingerprintBytes =
+  'zi8Vx9bbBuQ41UUyLQcH1/osNCYH1cb0OgDvWCXfORvt8wLzLf7s5SG46svPNxNJ4hEr3KMa4/UMA9zWMQS6IlAI+JGxCEvE/9vr9eQB9uDC1SDaKu+75xgXSCIrwgf0GBgmD/EW/wV2+OzFQeDoLlgrwn/ITSeQDgnFobm9EgDiPAPGFQDxMMUKA5lQQt0yyhkxZiXnRhrp5RcDIvcc/jElBS4m2xTjORvb/eAeEfwyNuUL7v/M2xsBzsf70RErxhvi5i0a9QpD9/3EDxdwFKMAEU9NQBC60eQF7PwIbAD32c9fvebt3QMvTgIfDiWZ/w89CzXgEDD+HNW8wFQSLd38GsnkBvsyGxlKKfvIXAfk4SbaCzfMZj4dTwIYEBj7NeAQ/h8T7t0FGigF/9XV3qzkDzcNrOW13wsWShYOmwDE4fHXA+wnxerbE/rNvPPX66uEC7kOz97BBVZ9CfLtKy/s4v4X9yHwB+u+DwYn0uni/RrgPh7iv/wnSPhRB3zK';
+const fingerprint = unit(Float32Array.from(new Int8Array(Buffer.from(fingerprintBytes, 'base64'))));
 const minFingerprintSimilarity = 0.98;
 
-/** Turns texts into unit vectors, in a worker thread. */
+/** Turns texts into unit vectors. */
 export class Embedder {
-  readonly #pool = new WorkerPool<EmbeddingTask, Float32Array>({
-    module: new URL('./worker.js', import.meta.url),
-    handler: 'embed',
-    keepsThread: true,
-  });
-  readonly #model: EmbeddingTask['model'];
-  #queuedTexts = 0;
+  private constructor(private readonly thread: ModelThread<Float32Array>) {}
 
-  private constructor(nameOrFolder: string) {
-    const isFolder = isAbsolute(nameOrFolder) || nameOrFolder.startsWith('.') || existsSync(nameOrFolder);
-    this.#model = { nameOrPath: isFolder ? resolve(nameOrFolder) : nameOrFolder, isFolder };
-  }
-
-  /** Loads the model, and refuses any but the one that the weights and thresholds were made for. */
+  /** Refuses any model but the one that the thresholds were set for. */
   static async start(nameOrFolder: string): Promise<Embedder> {
-    const embedder = new Embedder(nameOrFolder);
-    try {
-      const vector = await embedder.#embedOne(fingerprintText);
-      if (similarity(vector, fingerprint) >= minFingerprintSimilarity) return embedder;
-      throw new Error(`screening is trained for ${trainedFor}, and this is another model.`);
-    } catch (cause) {
-      await embedder.close();
-      const message = `Cannot use the screening model ${nameOrFolder}: ${(cause as Error).message}`;
-      throw new CountersignError('screening_model_unusable', message, { cause });
-    }
+    const thread = new ModelThread<Float32Array>('feature-extraction', nameOrFolder);
+    await thread.start(fingerprintText, (vector) =>
+      similarity(vector, fingerprint) >= minFingerprintSimilarity
+        ? undefined
+        : `the thresholds are set for ${embeddingModel}, and this is another model.`,
+    );
+    return new Embedder(thread);
   }
 
-  /** Callers take turns text by text, so a long document does not hold up a short message. */
-  async embed(texts: readonly string[]): Promise<Float32Array[]> {
-    if (this.#queuedTexts + texts.length > maxQueuedTexts) {
-      throw new CountersignError(
-        'screening_busy',
-        `More than ${maxQueuedTexts} passages await the screening model.`,
-      );
-    }
-    this.#queuedTexts += texts.length;
-    try {
-      const vectors: Float32Array[] = [];
-      for (const text of texts) vectors.push(await this.#embedOne(text));
-      return vectors;
-    } finally {
-      this.#queuedTexts -= texts.length;
-    }
+  embed(texts: readonly string[]): Promise<Float32Array[]> {
+    return this.thread.run(texts);
   }
 
   close(): Promise<void> {
-    return this.#pool.close();
-  }
-
-  #embedOne(text: string): Promise<Float32Array> {
-    return this.#pool.run({ model: this.#model, text: text.slice(0, maxTextCharacters) });
+    return this.thread.close();
   }
 }

@@ -1,33 +1,49 @@
-// Runs the embedding model, in the thread that `Embedder` starts.
+// Runs one model, in the thread that `ModelThread` starts.
 
-export interface EmbeddingTask {
+export interface ModelTask {
   /** The same in every task. */
-  readonly model: { readonly nameOrPath: string; readonly isFolder: boolean };
+  readonly model: {
+    readonly kind: keyof typeof options;
+    readonly nameOrPath: string;
+    readonly isFolder: boolean;
+  };
   readonly text: string;
+}
+
+export interface LabelScore {
+  readonly label: string;
+  readonly score: number;
 }
 
 /** The little that is used of an optional package, whose own types a default install lacks. */
 interface Transformers {
-  pipeline: (task: 'feature-extraction', model: string, options: object) => Promise<Extractor>;
+  pipeline: (kind: string, model: string, options: object) => Promise<Pipeline>;
 }
-type Extractor = (text: string, options: object) => Promise<{ data: Float32Array }>;
+type Pipeline = (text: string, options: object) => Promise<{ data: Float32Array } | LabelScore[]>;
+
+const options = {
+  'feature-extraction': { pooling: 'mean', normalize: true },
+  'text-classification': { top_k: null },
+};
 
 const packageName = '@huggingface/transformers' as string;
-let loading: Promise<Extractor> | undefined;
+let loading: Promise<Pipeline> | undefined;
 
-export async function embed({ model, text }: EmbeddingTask): Promise<Float32Array> {
-  const extract = await (loading ??= load(model));
-  return (await extract(text, { pooling: 'mean', normalize: true })).data;
+/** A vector, or the score of every label. */
+export async function infer({ model, text }: ModelTask): Promise<Float32Array | LabelScore[]> {
+  const run = await (loading ??= load(model));
+  const output = await run(text, options[model.kind]);
+  return Array.isArray(output) ? output : output.data;
 }
 
-async function load({ nameOrPath, isFolder }: EmbeddingTask['model']): Promise<Extractor> {
+async function load({ kind, nameOrPath, isFolder }: ModelTask['model']): Promise<Pipeline> {
   const { pipeline } = (await import(packageName).catch((error: unknown) => {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
     throw new Error(
-      'it needs an optional package. Run `npm install --save-prod @huggingface/transformers@4`, or unset COUNTERSIGN_SCREEN_MODEL.',
+      'it needs an optional package. Run `npm install --save-prod @huggingface/transformers@4`.',
     );
   })) as Transformers;
-  return pipeline('feature-extraction', nameOrPath, {
+  return pipeline(kind, nameOrPath, {
     dtype: 'fp32',
     local_files_only: isFolder,
     // Decisions keep the other cores.

@@ -29,6 +29,9 @@ export interface IdentitySettings {
 export interface ScreeningSettings {
   readonly detectors?: string;
   readonly model?: string;
+  readonly classifier?: string;
+  readonly classifierLabel?: string;
+  readonly classifierThreshold?: string;
   readonly topicsFile?: string;
   readonly refusal?: string;
   readonly chatConnector?: string;
@@ -75,6 +78,9 @@ export function readSettings(env: Environment): Settings {
     screening: {
       detectors: read(env, 'COUNTERSIGN_SCREEN'),
       model: read(env, 'COUNTERSIGN_SCREEN_MODEL'),
+      classifier: read(env, 'COUNTERSIGN_SCREEN_CLASSIFIER'),
+      classifierLabel: read(env, 'COUNTERSIGN_SCREEN_CLASSIFIER_LABEL'),
+      classifierThreshold: read(env, 'COUNTERSIGN_SCREEN_CLASSIFIER_THRESHOLD'),
       topicsFile: read(env, 'COUNTERSIGN_SCREEN_TOPICS'),
       refusal: read(env, 'COUNTERSIGN_SCREEN_REFUSAL'),
       chatConnector: read(env, 'COUNTERSIGN_CHAT_CONNECTOR'),
