@@ -120,7 +120,7 @@ it('refuses a lock-out, and stays open to the next publish', async () => {
     await expect(publish(shop.replace('contract.publish', 'audit.read'), ...flags)).rejects.toMatchObject({
       code: 'would_lock_out',
     });
-  expect(await publish(capped)).toContain('Every replica now decides by it');
+  for (const text of [shop, capped]) expect(await publish(text)).toContain('Every replica now decides by it');
 });
 
 it('forgets no window, with --yes or by a forced start, until --restart names it', async () => {
