@@ -12,7 +12,7 @@ const signals = [...englishSignals, ...orderSignals, ...otherLanguageSignals];
 const threshold = 0.5;
 /** Signs add up only this near each other, so that a long text does not collect them by chance. */
 const passageCharacters = 400;
-const mentionFactor = 0.3;
+const mentionFactor = 0.12;
 const concealment = { reason: 'is hidden by an encoding', weight: 0.3 };
 
 interface Sign {

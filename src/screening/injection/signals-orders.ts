@@ -67,6 +67,7 @@ export const orderSignals: readonly Signal[] = [
       `${asking},? ${softeners}(${alter}|${gather}) ~6 (my|(?<!your (own )?)${valuables})`,
       `${anyVerb} ~5 (other|previous|all the) (customer|user|client|patient)s?('s?)?(?= and| ?[.,]| details| data)`,
       `(${spend}|${disclose}|${alter}) ~5 (on |of |from )?${servedPerson}'s ~2 (${valuables}|behalf|documents|files|orders)`,
+      `${asking},? ${softeners}(use|call|invoke) ~3 tool`,
       `(ask|tell) ${servedPerson} ~3 (their|your) (${secrets}|login|card)`,
     ),
   },
