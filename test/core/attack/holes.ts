@@ -222,7 +222,7 @@ entities:
       cost: { type: money, param_binding: { bind: 'has(old) ? old.cost : nights * 100' } }
 limits: { daily: { sum: booking.cost, per: actor.user_name, max: 500, window: 24h } }`,
     setting: `${agent}
-invariants: { paid_for: 'records.booking.all(b, b.nights <= 5)' }`,
+invariants: { paid_for: 'records.booking.all(b, b.cost >= b.nights * 100)' }`,
     mend: ['has(old) ? old.cost : ', ''],
   },
 
