@@ -7,6 +7,10 @@ given:
     hers: { owner: alice, name: Dana, email: dana@example.com }
     his: { owner: bob, name: Emil, email: emil@example.com }
 
+# It must hold after every step, and `countersign attack` tries to break it.
+invariants:
+  another_users_contact_is_left_alone: records.contact['his'].email == 'emil@example.com'
+
 tests:
   deletes only its own user's contacts:
     steps:

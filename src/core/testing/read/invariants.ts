@@ -47,7 +47,10 @@ function environmentOf(contract: Contract): Environment {
   ]);
   return {
     variables,
-    entities: new Map([...entities, ...initial]),
+    entities: new Map([
+      ...[...entities].map(([name, members]) => [name, withAllReferrers(members)] as const),
+      ...initial,
+    ]),
     functions,
     lookups: true,
     wholeStore: true,
@@ -69,6 +72,16 @@ function declarationsOf({ files, claims }: Contract): Declarations {
     new SharedChecks([]),
     typeOfActor(claims),
     readFunctions(sections.functions, report),
+  );
+}
+
+/** `max_length` bounds what a rule may read. An invariant is not broken merely because more records refer to one. */
+function withAllReferrers(members: Members): Members {
+  return new Map(
+    [...members].map(([name, { type, optional }]) => {
+      const isReferrers = type.kind === 'list' && type.through !== undefined;
+      return [name, { optional, type: isReferrers ? { ...type, maxLength: maxTableRecords } : type }];
+    }),
   );
 }
 
