@@ -1,7 +1,7 @@
 import type { ContractTypes, EntityName } from './answers.js';
 
 /** An erasure opens every kept request before it answers. */
-export const erasureWaitMs: number = 30 * 60_000;
+export const erasureWaitMs = 1_800_000;
 
 export type ErasureTarget<C extends ContractTypes = ContractTypes> =
   | {

@@ -59,12 +59,21 @@ export class Copies {
       values: [before],
     });
     for await (const { position, decision, text } of rows) {
-      const { identity, proposal, gathered, ...rest } = openRequest(this.keyring, Number(position), text);
+      const { identity, proposal, gathered, consulted, newIds } = openRequest(
+        this.keyring,
+        Number(position),
+        text,
+      );
       const isCovered =
         coverage.coversIdentity(identity) ||
         this.#decisions.has(decision) ||
         (proposal && coverage.coversProposal(proposal)) ||
-        coverage.coversValue([rest, gathered?.facts, gathered?.conversation?.values]);
+        coverage.coversValue([
+          newIds,
+          [...(consulted?.entries('records') ?? [])],
+          gathered?.facts,
+          gathered?.conversation?.values,
+        ]);
       if (!isCovered) continue;
       found.push(position);
       // An approval is the approver's, and the decision is not.
@@ -83,13 +92,13 @@ export class Copies {
   async eraseConversations(): Promise<number> {
     const { coverage, database, keyring } = this;
     const found = new Set<string>();
-    const rows = scan<{ id: string; handle_hash: string; user_name: string; pins: Pins }>(database, {
+    const rows = scan<{ id: string; handle_hash: string; pins: Pins }>(database, {
       from: 'conversations',
       keys: ['id'],
-      columns: ['handle_hash', 'user_name', 'pins'],
+      columns: ['handle_hash', 'pins'],
       text: 'sealed',
     });
-    for await (const { id, handle_hash, user_name, pins, text } of rows) {
+    for await (const { id, handle_hash, pins, text } of rows) {
       const identity = text ? openIdentity(keyring, handle_hash, text) : undefined;
       const isCovered =
         (identity && coverage.coversIdentity(identity)) ||

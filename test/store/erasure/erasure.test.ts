@@ -67,10 +67,13 @@ const mail = createServer(async (request, response) => {
 beforeAll(async () => {
   await once(mail.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${mail.address().port}`;
-  [contract, env] = [contractFor(url), { COUNTERSIGN_EGRESS: url }];
+  [contract, env] = [
+    contractFor(url),
+    { COUNTERSIGN_EGRESS: url, COUNTERSIGN_USER_CLAIM: 'preferred_username' },
+  ];
   service = await startTestService({ contract, env });
-  office = await service.token('office', 'office');
-  operator = await service.token('olga', 'operator', { azp: 'console' });
+  office = await service.token('office', 'office', { preferred_username: 'office' });
+  operator = await service.token('olga', 'operator', { azp: 'console', preferred_username: 'olga' });
 });
 afterAll(async () => {
   await service.close();
@@ -82,6 +85,7 @@ async function must(reply, status = [200, 201, 202]) {
   expect(status, text).toContain(given);
   return body;
 }
+const agentOf = (user, claims?) => service.agent(user, { preferred_username: user, ...claims });
 const write = (action, id, input) => must(service.propose(office, action, input, { id }));
 const ask = (token, action, input) => service.call(token, 'POST', '/v1/proposals?wait=10', { action, input });
 const erase = (body) => must(service.call(operator, 'POST', '/v1/erasures', body));
@@ -89,7 +93,7 @@ const holding = (sought) => tablesHolding(service.databaseUrl, sought);
 const rulesOf = async (reply) => (await reply).body.findings.map(({ rule }) => rule);
 
 async function converse(user, message, claims) {
-  const token = await service.agent(user, claims);
+  const token = await agentOf(user, claims);
   const { id, handle } = await must(service.call(office, 'POST', '/v1/conversations', { token }));
   const messages = [{ source: 'user', text: message }];
   await must(service.call(office, 'POST', `/v1/conversations/${id}/messages`, { messages }));
@@ -105,7 +109,7 @@ test('a record is gone from every table, sealed or not, and what is not about it
   const dryRun = { rows: rows('third@gone.example'), overwrite: true, dry_run: true, more: true };
   await must(service.call(office, 'POST', '/v1/imports/customer', dryRun));
 
-  const bob = await service.agent('bob');
+  const bob = await agentOf('bob');
   await must(ask(bob, 'send', { to: 'first@gone.example' }));
   await must(ask(bob, 'find', { to: 'Mail SECOND@gone.example today' }));
   await must(ask(bob, 'find', { to: 'other@stays.example' }));
@@ -180,12 +184,12 @@ test('the log has the erasure without the id, and the feed tells those who could
   const mark = { operation: 'delete', erased: true, version: 2, decision: id };
   expect(await told(office)).toMatchObject([mark]);
   expect((await told(office))[0].data).toEqual({});
-  expect(await told(await service.agent('dora'))).toMatchObject([mark]);
-  expect(await told(await service.agent('eve'))).toEqual([]);
+  expect(await told(await agentOf('dora'))).toMatchObject([mark]);
+  expect(await told(await agentOf('eve'))).toEqual([]);
 });
 
 test('totals stay spent, whichever side is erased, also when the id is used again', async () => {
-  const agent = await service.agent('fay');
+  const agent = await agentOf('fay');
   const refund = (amount) => ask(agent, 'refund.create', { order: '7', amount });
   await write('customer.create', 'c3', { email: 'x' });
   await write('order.create', '7', { customer: 'c3', total: 100 });
@@ -208,7 +212,7 @@ test('a rule that reads through a reference to it denies, on every replica, and 
     issuer: service.issuer,
   });
   onTestFinished(() => replica.close());
-  const gus = await service.agent('gus');
+  const gus = await agentOf('gus');
   await write('customer.create', 'gus', { email: 'x' });
   await write('order.create', 'o2', { customer: 'gus', total: 1 });
   const ship = (where) => where.propose(gus, 'ship', { order: 'o2' });
@@ -216,7 +220,7 @@ test('a rule that reads through a reference to it denies, on every replica, and 
   await erase({ entity: 'customer', id: 'gus' });
   for (const where of [service, replica]) expect(await rulesOf(ship(where))).toEqual(['open']);
   expect(await rulesOf(ask(gus, 'enrol', {}))).toEqual(['referenced']);
-  await must(ask(await service.agent('hal'), 'enrol', {}));
+  await must(ask(await agentOf('hal'), 'enrol', {}));
 });
 
 test('a user is found by subject or by user name, and their records stay', async () => {
@@ -225,7 +229,7 @@ test('a user is found by subject or by user name, and their records stay', async
     ['u-2', 'jon', 'jon'],
   ]) {
     const claims = { preferred_username: name, email: `${name}@private.example` };
-    const token = await service.agent(sub, claims);
+    const token = await agentOf(sub, claims);
     await must(ask(token, 'send', { to: 'my private doctor' }));
     await must(ask(token, 'note.create', { text: '!private matter' }));
     await must(ask(token, 'note.create', { text: `by ${sub}` }));
@@ -254,9 +258,7 @@ test('a call that is under way goes on, and is erased once it has ended', async 
   let open;
   gate = new Promise((resolve) => (open = resolve));
   await write('ticket.create', 't1', { subject: 'slow@late.example' });
-  const { calls } = await must(
-    service.propose(await service.agent('kim'), 'send', { to: 'slow@late.example' }),
-  );
+  const { calls } = await must(service.propose(await agentOf('kim'), 'send', { to: 'slow@late.example' }));
   expect((await erase({ entity: 'ticket', id: 't1' })).open_calls).toEqual([calls[0].id]);
   expect(await holding(/late\.example/)).toEqual(['calls']);
   open();
@@ -293,7 +295,7 @@ async function finishOnReplica() {
 
 test('without the grant it is a logged denial, and a request that is unclear is refused', async () => {
   await write('ticket.create', 't3', { subject: 'kept@here.example' });
-  for (const token of [office, await service.agent('olga')]) {
+  for (const token of [office, await agentOf('olga')]) {
     const { status, body } = await service.call(token, 'POST', '/v1/erasures', {
       entity: 'ticket',
       id: 't3',

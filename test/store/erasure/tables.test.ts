@@ -5,10 +5,13 @@ import { tablesHolding } from './everything.js';
 
 const contract = `
 roles:
-  office: { kind: service, grants: { person.update: true, person.read: true, team.read: true } }
+  office: { kind: service, grants: { person.update: true, person.read: true, team.read: true, memo.create: true } }
   operator: { kind: human, grants: { audit.erase: true } }
 entities:
   person: { table: public.people, fields: { email: string } }
+  memo:
+    fields: { text: string }
+    checks: { reachable: { assert: 'records.person["1"].email != ""' } }
   team: { table: public.teams, fields: { name: string } }
 `;
 
@@ -32,8 +35,11 @@ test("an application's row is deleted, unless its database would refuse that or 
   await service.propose(office, 'person.update', { email: 'new@one.example' }, { id: '1' });
   await service.propose(office, 'person.update', { email: 'new@two.example' }, { id: '2' });
 
+  // Its kept request holds the row that the check read.
+  expect((await service.propose(office, 'memo.create', { text: 'hello' })).body.outcome).toBe('allowed');
+
   expect(await erase({ entity: 'person', id: '1' })).toMatchObject({
-    erased: { records: 1, versions: 1, requests: 1 },
+    erased: { records: 1, versions: 1, requests: 2 },
   });
   expect(await tablesHolding(url, /one\.example|person\/1/)).toEqual([]);
 
