@@ -64,6 +64,8 @@ async function run(
   if (ids.length === 0 && !options.json) process.stdout.write('No call is held.\n');
   for (const each of ids) {
     const call = await send(client, verdict, each, options);
+    if (verdict === 'resend')
+      process.stderr.write(`To see how it ends: countersign calls show ${visible(call.id)}\n`);
     process.stdout.write(
       `${options.json ? visibleExactJson(call) : tell(verdict, call).map(visible).join('\n')}\n`,
     );
@@ -72,8 +74,6 @@ async function run(
 
 function tell(verdict: Verdict, { id, state, response, result, error }: CallStatus): string[] {
   if (verdict === 'give-back') return [`The draws of ${id} are given back.`];
-  if (verdict === 'resend')
-    return [`${id} is now ${state}. To see how it ends: countersign calls show ${id}`];
   if (verdict !== 'show') return [`${id} is now ${state}.`];
   const answers = Object.entries({ response, result, error }).filter(([, value]) => value !== undefined);
   return [`${id} is ${state}.`, ...answers.map(([name, value]) => `  ${name}: ${stringifyJson(value)}`)];

@@ -221,8 +221,10 @@ test('`countersign calls` lists an unknown call and sends it again', async () =>
   const run = (...words: string[]) =>
     runCommand(callsCommand(), ...words, '--url', service.url, '--token', operator);
   expect(await run()).toMatch(new RegExp(`${id}  plain.refund[^]*amount +"10.00"`));
-  expect(await run('resend', id)).toBe(`${id} is now queued.\n`);
+  await expect(run('resend', id, '--attempts', '0')).rejects.toThrow('sent again since you saw it');
+  expect(await run('resend', id, '--attempts', '1')).toBe(`${id} is now queued.\n`);
   expect((await ended(proposal)).state).toBe('succeeded');
+  expect(await run('show', id)).toMatch(/is succeeded\.\n {2}response: /);
   await expect(run('failed', id)).rejects.toThrow("This one's state is succeeded");
 });
 
