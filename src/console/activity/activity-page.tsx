@@ -42,8 +42,9 @@ export function ActivityPage(): JSX.Element {
   // An undo that failed half way has changed things too.
   const finish = (result?: typeof done): void => {
     setAsking(undefined);
-    setDone(result);
-    setRound(round + 1);
+    // A dialog also reports that it has closed after it has given its result.
+    if (result) setDone(result);
+    setRound((count) => count + 1);
   };
   const span = (): ActivitySpan => {
     const query = queryOf({ range, ...(from && { from }), ...(to && { to }) });
