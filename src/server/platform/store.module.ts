@@ -184,7 +184,7 @@ async function openTenantList(database: Database): Promise<TenantList> {
   return list;
 }
 
-function createRecords(database: Database, keyring: Keyring, mappings: Mappings): RecordStore {
+function createRecords(database: Database, keyring: Keyring, mappings: Mappings): TableRecords {
   return new TableRecords(database, mappings, new OwnRecords(database, keyring));
 }
 

@@ -116,7 +116,8 @@ export class Database {
         if (!shared) await greet?.(client);
       };
       const max = maxConnections[name][shared ? 'shared' : 'alone'];
-      const create = (): pg.Pool => createPool({ ...config, ...options, onConnect, max });
+      const connection = { ...config, ...options, onConnect };
+      const create = (): pg.Pool => createPool({ ...connection, max });
       if (!tenancy || !shared) return create();
       const pool = shared.pools.get(name) ?? new SharedPool(create());
       shared.pools.set(name, pool);

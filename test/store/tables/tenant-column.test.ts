@@ -100,7 +100,7 @@ test("a contract is refused without the column, or with a table in a tenant's sc
   const [{ id }] = await sql("SELECT id FROM tenants WHERE name = 'acme'");
   const table = `${pg.escapeIdentifier(`countersign_${id}`)}.freezes`;
   expect(
-    await codeOf(`${contract}  spy: { table: '${table}', tenant_column: id, fields: { actor: string } }`),
+    await codeOf(`${contract}  spy: { table: '${table}', tenant_column: id, fields: { rule: string } }`),
   ).toBe('invalid_table');
 });
 

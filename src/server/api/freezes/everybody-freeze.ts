@@ -50,7 +50,9 @@ export class EverybodyFreeze implements OnModuleInit {
     await eachOf(await this.list.open(), ({ name }) =>
       this.tenants
         .use(name, (application) => application.get(EverybodyFreeze).#follow())
-        .catch(() => void missed++),
+        .catch(() => {
+          missed++;
+        }),
     );
     if (missed > 0) {
       const detail = `It is in force, but ${missed} of the tenants could not be reached, and will follow when they can. It is safe to send it again.`;

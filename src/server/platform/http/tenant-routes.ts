@@ -17,7 +17,7 @@ export class TenantAdapter extends FastifyAdapter {
       server: {},
       supportedMethods: [],
       route: ({ method, url, handler }: RouteOptions) => {
-        for (const each of [method].flat()) handlers.set(`${each} ${url}`, handler as Handler);
+        for (const each of [method].flat()) handlers.set(`${each} ${url}`, handler);
       },
       addHook: ignore,
       addHttpMethod: ignore,

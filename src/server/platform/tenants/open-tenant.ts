@@ -1,4 +1,3 @@
-import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { ListedTenant } from '../../../store/tenants/tenant-list.js';
 import type { Lease } from '../../../store/tenants/wakeups.js';
 import type { Providers } from '../current-tenant.js';
@@ -7,7 +6,7 @@ import { token } from '../provider.js';
 /** A tenant's own instances of every module. */
 export interface TenantApplication extends Providers {
   /** Runs this tenant's handler of the request's route. */
-  handle(request: FastifyRequest, reply: FastifyReply): unknown;
+  handle(request: object, reply: object): unknown;
   close(): Promise<void>;
 }
 

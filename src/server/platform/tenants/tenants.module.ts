@@ -9,6 +9,8 @@ import { Metrics } from '../telemetry/metrics.js';
 import { TelemetryModule } from '../telemetry/telemetry.module.js';
 import { startTenantToken } from './open-tenant.js';
 import { Tenants } from './tenants.js';
+import { nextWorkInMs, Wakeups } from '../../../store/tenants/wakeups.js';
+import { PeriodicTasks } from '../periodic-tasks.js';
 
 @Module({
   imports: [StoreModule, TelemetryModule],
@@ -17,7 +19,8 @@ import { Tenants } from './tenants.js';
       Tenants,
       [Configuration, Database, TenantList, Rollout, startTenantToken, Metrics],
       (configuration, database, list, rollout, start, metrics) => {
-        const tenants = new Tenants({ configuration, database, list, rollout, start });
+        const wakeups = (leaseMs: number): Wakeups => new Wakeups(database, leaseMs);
+        const tenants = new Tenants({ configuration, wakeups, list, rollout, start });
         if (database.hasTenants) metrics.observeTenants(() => tenants.openCount);
         return tenants;
       },
@@ -25,4 +28,8 @@ import { Tenants } from './tenants.js';
   ],
   exports: [Tenants],
 })
-export class TenantsModule {}
+export class TenantsModule {
+  constructor(tasks: PeriodicTasks, database: Database, { settings }: Configuration) {
+    tasks.wakeFor(() => nextWorkInMs(database, settings.retention.requestsMs));
+  }
+}

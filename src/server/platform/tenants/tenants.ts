@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CountersignError } from '../../../core/error.js';
-import { Database } from '../../../store/postgres/database.js';
 import type { Rollout } from '../../../store/tenants/rollout.js';
 import type { ListedTenant, TenantList } from '../../../store/tenants/tenant-list.js';
-import { nextWorkInMs, Wakeups, type Lease } from '../../../store/tenants/wakeups.js';
+import type { Wakeups, Lease } from '../../../store/tenants/wakeups.js';
 import type { Configuration } from '../configuration.js';
 import { ServiceError, tenantBehind, unavailable } from '../errors/service-error.js';
 import { PeriodicTasks } from '../periodic-tasks.js';
@@ -28,7 +27,7 @@ const renewalsPerLease = 3;
 
 interface Parts {
   readonly configuration: Readonly<Configuration>;
-  readonly database: Database;
+  readonly wakeups: (leaseMs: number) => Wakeups;
   readonly list: TenantList;
   readonly rollout: Rollout;
   readonly start: StartTenant;
@@ -53,7 +52,7 @@ export class Tenants {
   constructor(private readonly parts: Parts) {
     const { logger, tenantTiming } = parts.configuration;
     this.#timing = { ...defaultTiming, ...tenantTiming };
-    this.#wakeups = new Wakeups(parts.database, this.#timing.leaseMs);
+    this.#wakeups = parts.wakeups(this.#timing.leaseMs);
     this.#tasks = new PeriodicTasks(logger);
   }
 
@@ -230,11 +229,7 @@ export class Tenants {
   }
 
   async #dueInMs({ application }: OpenTenant): Promise<number | undefined> {
-    const { requestsMs } = this.parts.configuration.settings.retention;
-    const stored = await nextWorkInMs(application.get(Database), requestsMs);
-    const times = [stored, ...(await application.get(PeriodicTasks).dueInMs())].filter(
-      (ms) => ms !== undefined,
-    );
+    const times = (await application.get(PeriodicTasks).dueInMs()).filter((ms) => ms !== undefined);
     return times.length > 0 ? Math.min(...times) : undefined;
   }
 
