@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Page } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startPaymentsApi, type PaymentsApi } from '../support/payments-api.js';
 import { startTestService, type TestService } from '../support/service.js';
 import { expectAccessible, narrow, saveScreenshots, useBrowser } from './browser.js';
@@ -298,14 +298,25 @@ it('lists frozen agents, freezes one and lifts it', async () => {
   await page.getByRole('dialog').getByRole('button', { name: 'Lift' }).click();
   await row.waitFor({ state: 'detached' });
   expect((await kim.pay('1')).outcome).toBe('allowed');
+
+  await page
+    .getByRole('row', { name: /Limit runaway/ })
+    .getByRole('button', { name: 'Lift' })
+    .click();
+  await page.getByRole('dialog').getByText('does not empty the window of runaway').waitFor();
+  await saveScreenshots(page, 'lift');
 });
 
 it('freezes by the name that approvals show, and says when nothing matches', async () => {
-  const agents = ['id-1', 'id-2'].map((subject) => service.agent(subject, { preferred_username: 'pia' }));
+  const env = { ...api.env, COUNTERSIGN_USER_CLAIM: 'preferred_username' };
+  const named = await startTestService({ contract: contractFor(api.url), env });
+  onTestFinished(() => named.close());
+  const agents = ['id-1', 'id-2'].map((subject) => named.agent(subject, { preferred_username: 'pia' }));
   const refund = async (agent: string) =>
-    (await service.propose(agent, 'refund', { amount: 1, reason: 'Late' }, { dry_run: true })).body.outcome;
+    (await named.propose(agent, 'refund', { amount: 1, reason: 'Late' }, { dry_run: true })).body.outcome;
   for (const agent of agents) expect(await refund(agent)).toBe('allowed');
-  const page = await openAsOperator('agents');
+  const operator = named.token('id-0', 'operator', { client_id: 'console', preferred_username: 'olga' });
+  const page = await browser.open(`${named.url}/console/agents`, operator);
   async function freeze(name: string) {
     await page.getByRole('button', { name: 'Freeze agents' }).click();
     await page.locator('datalist option[value=pia]').waitFor({ state: 'attached' });
@@ -319,13 +330,6 @@ it('freezes by the name that approvals show, and says when nothing matches', asy
   await page.getByRole('row', { name: /acting for pia id-2/ }).waitFor();
   for (const agent of agents) expect(await refund(agent)).toBe('denied');
   await saveScreenshots(page, 'freeze-name');
-
-  await page
-    .getByRole('row', { name: /Limit runaway/ })
-    .getByRole('button', { name: 'Lift' })
-    .click();
-  await page.getByRole('dialog').getByText('does not empty the window of runaway').waitFor();
-  await saveScreenshots(page, 'lift');
 });
 
 it.each([

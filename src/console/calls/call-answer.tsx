@@ -50,7 +50,7 @@ export function CallAnswer({ call }: { call: CallStatus }): JSX.Element {
           </p>
         ),
       )}
-      {result?.structured !== undefined && <ValueView value={result.structured as Value} origin="outside" />}
+      {result?.structured !== undefined && <ValueView value={result.structured} origin="outside" />}
       {error && (
         <p>
           Cause: <code>{error.cause}</code>
