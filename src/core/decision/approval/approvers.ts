@@ -36,8 +36,8 @@ export function termsOf(
 }
 
 /** Each move has its own approvers, so approving one waives no other. */
-export function ownerOfMove(entity: string, field: string, { approvers }: Confirmation): string {
-  return `${entity}.${field}/${approvers.join()}`;
+export function ownerOfMove(entity: string, field: string, { approvers, count }: Confirmation): string {
+  return `${entity}.${field}/${approvers.join()}${count ? `*${count}` : ''}`;
 }
 
 /** The holds of which this person is an approver, settled or not. */

@@ -139,3 +139,33 @@ test.each([sameDepartment, '{ roles: manager, count: 2 }'])(
     expect([wideningsOf(wide, narrow).length, wideningsOf(narrow, wide).length]).toEqual([0, 1]);
   },
 );
+
+test.each([
+  ['refunded', 'moved'],
+  ['moved', 'refunded'],
+])('a move for two managers beside one for a single manager needs two: %s, then %s', (first, second) => {
+  const { world, spend, review } = office(`
+roles:
+  agent: { kind: agent, grants: { spend: true, stay.read: true } }
+  manager: { kind: human }
+entities:
+  budget: { fields: { department: string } }
+  stay:
+    fields:
+      status:
+        type: enum
+        values: [booked, moved, refunded]
+        transitions:
+          moves:
+            - { from: booked, to: moved, approvers: manager }
+            - { from: booked, to: refunded, approvers: { roles: manager, count: 2 } }
+actions:
+  spend:
+    input: { budgets: { type: list, items: { type: reference, entity: stay } } }
+    effects:
+      - { update: 'budgets[0]', set: { status: ${first} } }
+      - { update: 'budgets[1]', set: { status: ${second} } }`);
+  world.store.seed(['a', 'b'].map((id) => ({ entity: 'stay', id, version: 1, data: { status: 'booked' } })));
+  const held = spend('a', 'b');
+  expect([review('sam', 'sales', held), review('sue', 'sales', held)]).toEqual(['pending transition', 'allowed']);
+});
