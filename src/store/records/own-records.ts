@@ -132,11 +132,11 @@ export class OwnRecords implements RecordStore {
 
   refit(
     transaction: LogTransaction,
-    { migration, activated, position, backlogs }: ContractChange,
+    change: ContractChange,
   ): Promise<void> {
     const { connection } = transaction;
-    return refitTotals(connection.query.bind(connection), migration, backlogs, position, (entity) =>
-      this.staged.settleWithin(transaction, activated, { entity }),
+    return refitTotals(connection.query.bind(connection), change, (entity) =>
+      this.staged.settleWithin(transaction, change.activated, { entity }),
     );
   }
 

@@ -24,18 +24,31 @@ export interface Epoch {
   readonly conversions: readonly Conversion[];
 }
 
-/** Newest first. */
-export function epochsOf(contract: Pick<Contract, 'ledger'>, entity: string): Epoch[] {
+/** Newest first. With `actions`, `entity` is the name of an action. */
+export function epochsOf(
+  contract: Pick<Contract, 'ledger'>,
+  entity: string,
+  among: keyof Renaming = 'entities',
+): Epoch[] {
   const epochs: Epoch[] = [];
   let current = { entity, conversions: [] as Conversion[] };
-  for (const { entities, position } of pastRenamings(contract).toReversed()) {
-    const change = changeTo(entities, current.entity);
-    if (change && !entities.includes(change)) continue;
+  for (const { [among]: changes, position } of pastRenamings(contract).toReversed()) {
+    const change = changeTo(changes, current.entity);
+    if (change && !changes.includes(change)) continue;
     epochs.push({ ...current, from: position });
     if (!change) return epochs;
     current = { entity: change.from, conversions: [change.conversion, ...current.conversions] };
   }
   return [...epochs, { ...current, from: 0 }];
+}
+
+/** What a field was called in that epoch, if it existed. One that was removed and added again is taken for the same. */
+export function fieldIn({ conversions }: Epoch, field: string): string | undefined {
+  return conversions.reduceRight<string | undefined>(
+    (name, conversion) =>
+      name && (earlierName(conversion, name) ?? (conversion.names?.[name] === null ? name : undefined)),
+    field,
+  );
 }
 
 /** True of a record of that epoch exactly where `scope` is true of it under today's names. */

@@ -186,6 +186,52 @@ describe('one publish', () => {
 });
 
 describe('across a rename', () => {
+  it.each([
+    ['in the same publish', false],
+    ['later', true],
+  ])('a field that draws again %s counts each increase once, also of deleted records', async (_, pauses) => {
+    const shop = (isRenamed, draws) => {
+      const [pay, of, amount] = isRenamed ? ['refund', 'order', 'sum'] : ['pay', 'of', 'amount'];
+      const from = (name) => (isRenamed ? `renamed_from: ${name},` : '');
+      const binding = draws ? `, param_binding: { draws_down: ${of}.total }` : '';
+      return contractOf({
+        order: 'fields: { total: integer }',
+        [pay]: `${from('pay')} fields: { ${of}: { ${from('of')} type: reference, entity: order }, ${amount}: { ${from('amount')} type: integer, min: 0 ${binding} } }`,
+      });
+    };
+    const s = await start(shop(false, true));
+    await s.write('order.create', 'o', { total: 100 });
+    await s.write('pay.create', 'kept', { of: 'o', amount: 10 });
+    await s.publish(shop(false, false));
+    await s.write('pay.create', 'gone', { of: 'o', amount: 50 });
+    await s.write('pay.delete', 'gone');
+    await s.write('pay.update', 'kept', { amount: 15 });
+    if (pauses) await s.publish(shop(true, false));
+    await s.publish(shop(true, true));
+    expect((await s.propose('refund.create', 'x', { order: 'o', sum: 36 })).outcome).toBe('denied');
+    await s.write('refund.create', 'x', { order: 'o', sum: 35 });
+  });
+
+  it('what an action drew under its former name is not counted again when the field begins to draw', async () => {
+    const shop = (action, from, onField) => {
+      const draws = 'param_binding: { draws_down: of.total }';
+      const parts = (more) => `{ of: { type: reference, entity: order }, amount: { type: integer, min: 0, ${more} } }`;
+      return contractOf(
+        { order: 'fields: { total: integer }', pay: `fields: ${parts(onField ? draws : '')}` },
+        {
+          office: `${action}: true`,
+          rest: `actions:\n  ${action}: { ${from} input: ${parts(onField ? '' : draws)}, effects: [{ create: pay, set: { of: of, amount: amount } }] }`,
+        },
+      );
+    };
+    const s = await start(shop('send', '', false));
+    await s.write('order.create', 'o', { total: 100 });
+    await s.write('send', undefined, { of: 'o', amount: 40 });
+    await s.publish(shop('wire', 'renamed_from: send,', true));
+    expect((await s.propose('wire', undefined, { of: 'o', amount: 61 })).outcome).toBe('denied');
+    await s.write('wire', undefined, { of: 'o', amount: 60 });
+  });
+
   it('totals, windows, references and import baselines hold', async () => {
     const shop = ([order, total, other, pay, amount], was?) => {
       const from = (at) => (was ? `renamed_from: ${was[at]},` : '');
