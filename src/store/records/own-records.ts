@@ -130,10 +130,7 @@ export class OwnRecords implements RecordStore {
     return staging;
   }
 
-  refit(
-    transaction: LogTransaction,
-    change: ContractChange,
-  ): Promise<void> {
+  refit(transaction: LogTransaction, change: ContractChange): Promise<void> {
     const { connection } = transaction;
     return refitTotals(connection.query.bind(connection), change, (entity) =>
       this.staged.settleWithin(transaction, change.activated, { entity }),

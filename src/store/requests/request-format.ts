@@ -3,10 +3,11 @@
  * a change of meaning takes a new `format`.
  */
 import type { Identity } from '../../core/decision/actor.js';
-import type { Proposal } from '../../core/decision/decision.js';
+import type { Proposal, Returned } from '../../core/decision/decision.js';
 import { Gathered } from '../../core/decision/missing.js';
 import { Tables } from '../../core/decision/state/state.js';
 import { CountersignError } from '../../core/error.js';
+import type { Origins } from '../../core/fence/fence.js';
 import type { JsonObject } from '../../core/values/json.js';
 import { parseJson } from '../../core/values/parse.js';
 import { stringifyJson } from '../../core/values/stringify.js';
@@ -28,6 +29,8 @@ export interface KeptRequest {
   readonly consulted?: Tables;
   /** By key: the totals that it drew on, as it left them. */
   readonly drawn?: readonly (readonly [key: string, total: string])[];
+  /** What the action's `returns` gave its proposer, so that a retry gets the same. */
+  readonly returned?: Returned;
 }
 
 interface Stored {
@@ -47,6 +50,7 @@ interface Stored {
   readonly totals?: Pairs<string>;
   readonly drawn?: Pairs<string>;
   readonly application?: StoredRows;
+  readonly returned?: { readonly values: Values; readonly untrusted: Origins };
 }
 
 type Pairs<Value> = readonly (readonly [key: string, value: Value])[];
@@ -61,6 +65,8 @@ interface StoredRows {
 
 /** A decision that read more of an application's rows keeps none of them, and cannot be replayed. */
 const maxRowCharacters = 64 * 1024;
+/** A small request can return far more than it is charged for. */
+const maxReturnedCharacters = 16 * 1024;
 
 export function encodeRequest({
   identity,
@@ -69,6 +75,7 @@ export function encodeRequest({
   newIds,
   consulted,
   drawn,
+  returned,
 }: KeptRequest): string {
   return JSON.stringify({
     format,
@@ -86,6 +93,10 @@ export function encodeRequest({
     totals: consulted && [...consulted.entries('totals')],
     drawn: drawn?.length ? drawn : undefined,
     application: consulted && encodeRows(consulted),
+    returned:
+      returned && charactersOf(returned.values) <= maxReturnedCharacters
+        ? { values: returned.values, untrusted: returned.untrusted }
+        : undefined,
   } satisfies Stored);
 }
 
@@ -132,5 +143,6 @@ export function decodeRequest(text: string): KeptRequest {
     newIds,
     consulted: decodeConsulted(stored),
     drawn: stored.drawn,
+    returned: stored.returned,
   };
 }

@@ -41,6 +41,7 @@ export function addRequestRows(
     newIds: decision.newIds ?? decision.held?.newIds ?? [],
     consulted: decision.consulted,
     drawn: [...decision.updates.entries('totals')],
+    returned: decision.returned,
   });
   rows.add('requests', { position, at, sealed: keyring.seal(labelOf(position), text) });
 }

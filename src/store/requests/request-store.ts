@@ -22,6 +22,12 @@ export class RequestStore {
     );
   }
 
+  /** For a proposer's retry, which must not wait behind auditors' queries. */
+  async one(position: number): Promise<KeptRequest | undefined> {
+    const row = await this.database.prisma.keptRequest.findUnique({ where: { position } });
+    return row ? openRequest(this.keyring, position, row.sealed) : undefined;
+  }
+
   /** The log's time never runs backwards, so the oldest come first, and no index on the time is needed. */
   async eraseOlderThan(ageMs: number, stopping?: AbortSignal): Promise<void> {
     let erased: number;

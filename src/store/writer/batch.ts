@@ -250,7 +250,15 @@ export class Batch {
     this.#activity.note(decision, request, transaction.size);
     const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request, gathered });
     const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;
-    const receipt = { leaf, records: decision.writes, unstored: decision, wouldCall, contract, now };
+    const receipt = {
+      leaf,
+      records: decision.writes,
+      unstored: decision,
+      returned: decision.returned,
+      wouldCall,
+      contract,
+      now,
+    };
     return { kind: 'decided', receipt, row: decision.row };
   }
 

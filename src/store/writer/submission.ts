@@ -33,7 +33,9 @@ export interface Receipt {
   /** What the approver said on rejecting it, or on rejecting the proposal that it repeats. */
   readonly reason?: string;
   /** What only the answer to the request itself holds, since nothing stores it. */
-  readonly unstored?: Pick<Decision, 'findings' | 'returned'>;
+  readonly unstored?: Pick<Decision, 'findings'>;
+  /** For its proposer alone. */
+  readonly returned?: Decision['returned'];
   readonly contract: Contract;
   readonly now: string;
 }

@@ -10,6 +10,9 @@ import type { Receipt } from '../../../store/writer/submission.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
 import { CallStore } from '../../../store/calls/call-store.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
+import { RequestStore } from '../../../store/requests/request-store.js';
+import { canonicalJson } from '../../../core/values/canonical.js';
+import type { Returned } from '../../../core/decision/decision.js';
 import { LogStore } from '../../../store/log/log-store.js';
 import { CallEndings } from '../../outbound/calls/call-endings.js';
 import type { Contract } from '../../../core/contract/contract.js';
@@ -23,6 +26,7 @@ export class PastDecisions {
     private readonly calls: CallStore,
     private readonly endings: CallEndings,
     private readonly contracts: ContractStore,
+    private readonly requests: RequestStore,
   ) {}
 
   /** A decision's latest entry. To anyone but its proposer, its approvers or an auditor, there is none. */
@@ -47,6 +51,7 @@ export class PastDecisions {
       calls: seesAll ? calls : calls?.map(({ id, operation, state }) => ({ id, operation, state })),
       reason: await this.reasonFor(leaf),
       records,
+      returned: isProposer(actor, leaf) ? await this.#returnedTo(contract, actor, leaf, entries) : undefined,
       contract,
       now,
     };
@@ -54,6 +59,28 @@ export class PastDecisions {
 
   callsOf(ids: readonly string[]): Promise<CallStatus[]> {
     return this.endings.present(ids, () => this.calls.statuses(ids));
+  }
+
+  /**
+   * What the proposal returned when it was made. That was worked out from what one token could read under one
+   * contract, so to any other the values are withheld.
+   */
+  async #returnedTo(
+    contract: Contract,
+    actor: Actor,
+    { action: name, outcome }: DecisionLeaf,
+    entries: readonly { readonly leaf: string; readonly position: number }[],
+  ): Promise<Returned | undefined> {
+    const action = contract.actions.get(name ?? '');
+    if (outcome === 'denied' || action?.kind !== 'named' || !action.returns) return undefined;
+    const made = entries
+      .map(({ leaf, position }) => ({ leaf: JSON.parse(leaf) as Leaf, position }))
+      .findLast(({ leaf }) => leaf.type === 'decision' && !leaf.review && !leaf.repeats);
+    const isCurrent = made?.leaf.type === 'decision' && made.leaf.contract === contract.id;
+    const kept = isCurrent ? await this.requests.one(made.position) : undefined;
+    return kept?.returned && readsAlike(actor, actorOf(contract, kept.identity))
+      ? kept.returned
+      : { values: {}, untrusted: {} };
   }
 
   /** What a condition read is erased with the held proposal. From then on, only those who reviewed it are known to meet it. */
@@ -86,6 +113,13 @@ export function isWaiting({ outcome, dry_run }: DecisionLeaf): boolean {
 export function rejectionBehind({ decision, outcome, review, repeats }: DecisionLeaf): string | undefined {
   if (outcome !== 'denied') return undefined;
   return review?.verdict === 'reject' ? decision : repeats;
+}
+
+function readsAlike(one: Actor, other: Actor): boolean {
+  return (
+    one.identity.conversation?.id === other.identity.conversation?.id &&
+    canonicalJson(one.values) === canonicalJson(other.values)
+  );
 }
 
 function holdsByRole(actor: Actor, { actor: subject, held, dry_run }: DecisionLeaf): LoggedHolding['holds'] {

@@ -10,7 +10,7 @@ import { presentReturns } from '../../../core/decision/answers/returns.js';
 
 /** Hashes and masks stay behind: they are for auditors, and a hash of a chosen value would be an oracle. */
 export function presentDecision(
-  { leaf, records, calls, wouldCall, reason, unstored, contract, now }: Receipt,
+  { leaf, records, calls, wouldCall, reason, unstored, returned, contract, now }: Receipt,
   viewer: Identity,
 ): PresentedDecision {
   const actor = actorOf(contract, viewer);
@@ -48,7 +48,7 @@ export function presentDecision(
     freeze: leaf.freeze && { id: freezeId(leaf.freeze), ...leaf.freeze },
     findings,
     findings_omitted: leaf.findings_omitted || undefined,
-    ...(unstored?.returned && presentReturns(contract, { ...leaf, returned: unstored.returned })),
+    ...(returned && presentReturns(contract, { ...leaf, returned })),
     records: [...new Map(records.map((record) => [recordKey(record.entity, record.id), record])).values()]
       .filter((record) => mayRead(actor, record, now))
       .map((record) => presentRecord(contract, record, actor.kind)),

@@ -72,7 +72,7 @@ export const decisionSchema = object({
   findings_omitted: integer.optional(),
   returns: jsonObject
     .optional()
-    .describe("The action's `returns`. They are not stored, so only the first answer has them."),
+    .describe("The action's `returns`. Only its proposer gets them, as they were when it was proposed."),
   untrusted: originsSchema,
   withheld: texts
     .optional()

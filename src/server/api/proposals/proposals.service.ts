@@ -156,7 +156,7 @@ export class ProposalsService {
     return this.taint.note(viewer, [decision, ...records, ...shown, ...(isStated ? [outsideText] : [])]).then(
       () => decision,
       () => ({
-        ...presentDecision({ ...receipt, unstored: undefined }, viewer),
+        ...presentDecision({ ...receipt, unstored: undefined, returned: undefined }, viewer),
         records: [],
         calls: calls?.map(({ id, operation, state }) => ({ id, operation, state, error: notShown })),
       }),

@@ -167,5 +167,8 @@ actions:
       - { update: 'budgets[1]', set: { status: ${second} } }`);
   world.store.seed(['a', 'b'].map((id) => ({ entity: 'stay', id, version: 1, data: { status: 'booked' } })));
   const held = spend('a', 'b');
-  expect([review('sam', 'sales', held), review('sue', 'sales', held)]).toEqual(['pending transition', 'allowed']);
+  expect([review('sam', 'sales', held), review('sue', 'sales', held)]).toEqual([
+    'pending transition',
+    'allowed',
+  ]);
 });

@@ -215,7 +215,8 @@ describe('across a rename', () => {
   it('what an action drew under its former name is not counted again when the field begins to draw', async () => {
     const shop = (action, from, onField) => {
       const draws = 'param_binding: { draws_down: of.total }';
-      const parts = (more) => `{ of: { type: reference, entity: order }, amount: { type: integer, min: 0, ${more} } }`;
+      const parts = (more) =>
+        `{ of: { type: reference, entity: order }, amount: { type: integer, min: 0, ${more} } }`;
       return contractOf(
         { order: 'fields: { total: integer }', pay: `fields: ${parts(onField ? draws : '')}` },
         {

@@ -105,6 +105,22 @@ test('bookings made at once each get a short id of their own', async () => {
   expect((await bookings()).map(({ id }) => id).sort()).toEqual(ids);
 });
 
+test('a retry returns what the first answer did, but only to a token that reads alike', async () => {
+  const body = { action: 'book', input: { fare: 'f', seats: 3 } };
+  const send = async (token) =>
+    (await service.call(token, 'POST', '/v1/proposals', body, { 'idempotency-key': 'two' })).body;
+  const { id, returns, untrusted } = await send(service.agent('rae'));
+  expect(returns.total).toBe('36.75');
+  expect(await send(service.agent('rae'))).toMatchObject({ id, returns, untrusted });
+  const read = async (token) => (await service.call(token, 'GET', `/v1/proposals/${id}`)).body;
+  expect(await read(service.agent('rae'))).toMatchObject({ id, returns });
+
+  const { handle } = await converse(service, service.agent('rae'));
+  expect(await send(handle)).toMatchObject({ id, withheld: ['booking', 'terms', 'total'] });
+  const audited = await read(person(service, 'aud', 'auditor'));
+  expect([audited.id, audited.returns]).toEqual([id, undefined]);
+});
+
 test.each([
   ['a message', 9],
   ['a returned value', 1],
