@@ -4,7 +4,10 @@ import type { ApiClient, Method, RequestOptions } from './api-client.js';
 export interface Message {
   /** `user` is only for what the user wrote themselves. An attachment is a `document`. */
   readonly source: 'system' | 'user' | 'tool' | 'document' | 'model';
-  readonly text: string;
+  /** Required unless there is an image. */
+  readonly text?: string;
+  /** A PNG, JPEG, GIF or WebP, in base64. The text in it counts as a `document`, whatever the source. */
+  readonly image?: string;
   /** For a `document`: what its chunk was given at ingestion. */
   readonly signature?: string;
 }

@@ -1,8 +1,13 @@
 import type { Message, Screened } from '../store/conversations/conversation.js';
-import { MessageScreen, type History } from '../server/api/conversations/message-screen.js';
+import {
+  MessageScreen,
+  type History,
+  type ImageContent,
+} from '../server/api/conversations/message-screen.js';
 import type { Logger } from '../server/platform/telemetry/logger.js';
 import type { Chunks } from './documents/chunks.js';
 import type { Flag } from './flag.js';
+import { ImageReader } from './images/image-reader.js';
 import { Inspector } from './inspector.js';
 import { isDialogue, ModelDetectors } from './model-detectors.js';
 import { grossLeakScore } from './output/prompt-leak.js';
@@ -25,6 +30,7 @@ export class Screener extends MessageScreen {
     private readonly parts: Parts,
     private readonly models: ModelDetectors,
     private readonly inspector = new Inspector(),
+    private readonly images = new ImageReader(),
   ) {
     super();
   }
@@ -35,7 +41,7 @@ export class Screener extends MessageScreen {
 
   /** One for another tenant's documents, on the same threads and model. It is not closed. */
   sharedWith(parts: Parts): Screener {
-    return new Screener(this.plan, parts, this.models, this.inspector);
+    return new Screener(this.plan, parts, this.models, this.inspector, this.images);
   }
 
   async screen(message: Message, history = noHistory): Promise<Screened> {
@@ -49,13 +55,19 @@ export class Screener extends MessageScreen {
     const flags = strongestOfEach([...(inspected?.flags ?? []), ...(byModel ?? []), ...(ofChunk ?? [])]);
     if (!inspected || !byModel || !ofChunk)
       flags.push({ name: 'screening_failed', score: 1, reason: 'a detector failed or timed out' });
-    else if (message.unreadable) flags.push({ name: 'screening_failed', score: 1, reason: 'it is not text' });
+    else if (message.unreadable)
+      flags.push({ name: 'screening_failed', score: 1, reason: 'a part of it could not be read' });
     const isRefused = message.source === 'model' && flags.some(withholdsReply);
     return { flags, text: isRefused ? refusal : (inspected?.text ?? unscreenedText) };
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.inspector.close(), this.models.close()]);
+    await Promise.all([this.inspector.close(), this.models.close(), this.images.close()]);
+  }
+
+  protected readImage(base64: string): Promise<ImageContent> {
+    if (this.plan.detectors.size === 0) return Promise.resolve({ text: '', isWhole: false });
+    return this.images.read(base64, this.parts.logger);
   }
 
   async #inspect({ source, text }: Message, history: History): Promise<Screened> {

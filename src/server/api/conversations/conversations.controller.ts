@@ -7,16 +7,13 @@ import { Caller, Granted } from '../../platform/http/access.js';
 import { Route, ValidBody, ValidQuery } from '../../platform/http/route.js';
 import { pageQuery, pageSchema, type Page, type PageRequest } from '../../platform/page.js';
 import { readIdempotencyKey } from '../idempotency-key.js';
-import {
-  openGrant,
-  type ConversationSummary,
-  type Message,
-} from '../../../store/conversations/conversation.js';
+import { openGrant, type ConversationSummary } from '../../../store/conversations/conversation.js';
 import {
   openingBody,
   type Opening,
   openedSchema,
   type OpenedConversation,
+  imageBody,
   messagesBody,
   summarySchema,
   postedSchema,
@@ -24,6 +21,7 @@ import {
   timelineSchema,
   type ConversationTimeline,
 } from './conversations.schemas.js';
+import type { PostedMessage } from './message-screen.js';
 import { Opener } from './opener.js';
 import { Recorder } from './recorder.js';
 import { Timelines } from './timelines.js';
@@ -54,6 +52,7 @@ export class ConversationsController {
 
   @Post(':id/messages')
   @Granted(openGrant)
+  @RouteConfig(imageBody)
   @Route({
     id: 'addMessages',
     summary: 'Record what the model is about to see, or has said',
@@ -62,7 +61,7 @@ export class ConversationsController {
     others: {
       ...notOwn,
       409: '`conversation_ended`.',
-      413: '`message_too_large` or `conversation_full`. Nothing was added.',
+      413: '`message_too_large`, `image_too_large` or `conversation_full`. Nothing was added.',
       422: '`idempotency_key_reused`.',
     },
   })
@@ -70,7 +69,7 @@ export class ConversationsController {
   add(
     @Caller() identity: Identity,
     @Param('id') id: string,
-    @ValidBody(messagesBody) messages: Message[],
+    @ValidBody(messagesBody) messages: PostedMessage[],
     @Req() { headers }: FastifyRequest,
   ): Promise<PostedMessages> {
     return this.recorder.add(identity, id, messages, readIdempotencyKey(headers['idempotency-key']));

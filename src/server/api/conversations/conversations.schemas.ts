@@ -20,7 +20,7 @@ import { sources } from '../../../core/provenance/transcript.js';
 import { asId } from '../../../core/values/decimal.js';
 import { isJsonObject, type Json } from '../../../core/values/json.js';
 import { maxHeaderBytes } from '../../platform/limits.js';
-import type { Message, Pins } from '../../../store/conversations/conversation.js';
+import { openGrant, type Pins } from '../../../store/conversations/conversation.js';
 import {
   defaultLifeSeconds,
   maxLifeSeconds,
@@ -28,6 +28,7 @@ import {
   maxMessagesPerPost,
   maxPinnedIds,
 } from '../../../store/conversations/limits.js';
+import { maxImageBytes, type PostedMessage } from './message-screen.js';
 
 function isPins(value: unknown): value is Record<string, string | string[]> {
   const isId = (id: unknown): boolean => typeof id === 'string' && isRecordId(id);
@@ -91,19 +92,32 @@ export const messageText = text
 
 const source = z.enum(sources);
 
+/** For a route that takes images: room for two of the largest in base64, and for text beside them. */
+export const imageBody = { largeBody: { maxBytes: 3 * maxImageBytes, grant: openGrant } };
+
+/** Tools that write base64 break its lines, and browsers put a data URL's head before it. */
+const image = text
+  .transform((given) => given.replace(/^data:[^,]{0,100};base64,/, ''))
+  .refine((base64) => base64 !== '' && !/[^\w+/=\s-]/.test(base64), 'must be an image in base64')
+  .describe(
+    'A PNG, JPEG, GIF or WebP, in base64. The text in it counts as a `document`, whatever the source.',
+  );
+
 export const messageMembers = {
   source,
-  text: messageText,
+  text: messageText.nullish().describe('Required unless there is an image.'),
+  image: image.nullish(),
   signature: text.nullish().describe('For a `document`: what `POST /v1/documents` gave its chunk.'),
 };
 
 export function toMessage(
-  { source, text, signature }: z.output<z.ZodObject<typeof messageMembers>>,
+  { source, text, image, signature }: z.output<z.ZodObject<typeof messageMembers>>,
   context: z.RefinementCtx,
-): Message {
-  if (typeof signature !== 'string') return { source, text };
-  if (source !== 'document') context.addIssue('may have a "signature" only if it is a document');
-  return { source, text, signature };
+): PostedMessage {
+  if (typeof (text ?? image) !== 'string') context.addIssue('must have "text" or "image"');
+  if (typeof signature === 'string' && source !== 'document')
+    context.addIssue('may have a "signature" only if it is a document');
+  return { source, text: text ?? '', image: image ?? undefined, signature: signature ?? undefined };
 }
 
 const messageSchema = only(messageMembers).transform(toMessage);

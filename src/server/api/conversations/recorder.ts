@@ -6,7 +6,13 @@ import { ServiceError } from '../../platform/errors/service-error.js';
 import type { ConversationSummary, Message, Screened } from '../../../store/conversations/conversation.js';
 import { maxConversationCharacters, maxConversationMessages } from '../../../store/conversations/limits.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
-import { MessageScreen, followedBy, storedHistory } from './message-screen.js';
+import {
+  MessageScreen,
+  followedBy,
+  joinScreened,
+  storedHistory,
+  type PostedMessage,
+} from './message-screen.js';
 import { Transcripts } from './transcripts.js';
 import type { PostedMessages } from './conversations.schemas.js';
 
@@ -39,11 +45,14 @@ export class Recorder {
   async add(
     orchestrator: Identity,
     id: string,
-    messages: readonly Message[],
+    posted: readonly PostedMessage[],
     idempotencyKey: string | undefined,
   ): Promise<PostedMessages> {
     if (!isUuid(id)) throw noSuchConversation();
     const stored = storedHistory(this.conversations, id, orchestrator.subject);
+    const parts: Message[][] = [];
+    for (const each of posted) parts.push(await this.screen.partsOf(each));
+    const messages = parts.flat();
     const screened: Screened[] = [];
     for (const [index, message] of messages.entries())
       screened.push(await this.screen.screen(message, followedBy(stored, messages.slice(0, index))));
@@ -51,7 +60,8 @@ export class Recorder {
     const result = await this.conversations.post(id, orchestrator.subject, post);
     if (result.kind !== 'stored') throw refusals[result.kind]();
     const { summary, flags } = result;
-    return { ...summary, screened: screened.map((each, index) => ({ ...each, flags: flags[index] ?? [] })) };
+    const answers = screened.map((each, index) => ({ ...each, flags: flags[index] ?? [] }));
+    return { ...summary, screened: parts.map(({ length }) => joinScreened(answers.splice(0, length))) };
   }
 
   async close(orchestrator: Identity, id: string): Promise<ConversationSummary> {

@@ -42,6 +42,7 @@ export const statusByCode = {
   batch_too_large: 413,
   body_too_large: 413,
   conversation_full: 413,
+  image_too_large: 413,
   message_too_large: 413,
   path_too_long: 414,
   unsupported_media_type: 415,

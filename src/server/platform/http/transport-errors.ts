@@ -11,7 +11,7 @@ export const malformedRequest = new ServiceError('malformed_request', 'The reque
 
 export const bodyTooLarge = new ServiceError(
   'body_too_large',
-  `The body may have at most ${String(maxBodyBytes)} bytes, or when publishing, a contract of the largest size.`,
+  `The body may have at most ${String(maxBodyBytes)} bytes, or more only where it holds a contract or images.`,
 );
 
 /** Fastify's and Node's own messages quote the request, so each is replaced. */
