@@ -71,8 +71,8 @@ export function FreezeResult({ freezing: { freeze, matches } }: { freezing: Free
   if (matches?.length === 0) {
     return (
       <Notice tone="warning" title="Nothing matches, so no agent has been stopped">
-        No proposal has been seen from {freeze && <TargetName target={freeze} />}. Check the spelling. The
-        freeze is kept for any agent that comes to match it, so lift it if it was a mistake.
+        No proposal so far matches {freeze && <TargetName target={freeze} />}. Check the spelling. The freeze
+        is kept for any agent that comes to match it, so lift it if it was a mistake.
       </Notice>
     );
   }
