@@ -22,10 +22,11 @@ CREATE TABLE prunings (
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON prunings EXECUTE FUNCTION refuse_rewrite();
 
 -- The functions below name the one statement that they are about to run. A role that may not run it gains nothing by
--- setting the same, and the owner could drop the trigger anyway.
+-- setting the same, and the owner could drop the trigger anyway. They set it in a query of a table, which Citus runs on
+-- the node where the trigger fires. There, a table's name ends in its shard's number.
 CREATE OR REPLACE FUNCTION refuse_rewrite() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  IF current_setting('countersign.removing', true) = TG_OP || ' ' || TG_TABLE_NAME THEN
+  IF current_setting('countersign.removing', true) = TG_OP || ' ' || regexp_replace(TG_TABLE_NAME, '_\d+$', '') THEN
     RETURN NULL;
   END IF;
   RAISE 'The audit log is append-only: this % of % is refused.', TG_OP, TG_TABLE_NAME;
@@ -45,13 +46,13 @@ BEGIN
   IF NOT FOUND THEN
     RAISE 'The audit log is append-only: entry % is no erasure of a record.', erasure;
   END IF;
-  PERFORM set_config('countersign.removing', 'DELETE changes', true);
+  PERFORM set_config('countersign.removing', 'DELETE changes', true) FROM log_head;
   DELETE FROM changes WHERE ctid = ANY (ARRAY(
     SELECT ctid FROM changes WHERE entity = stored_as AND id = erased COLLATE "C"
       AND position >= since AND position < least(until, erasure) AND NOT data ? '$erased'
     ORDER BY position LIMIT 1000));
   GET DIAGNOSTICS removed = ROW_COUNT;
-  PERFORM set_config('countersign.removing', '', true);
+  PERFORM set_config('countersign.removing', '', true) FROM log_head;
   RETURN removed;
 END
 $$;
@@ -80,17 +81,17 @@ BEGIN
   END IF;
 
   IF what = 'entries' THEN
-    PERFORM set_config('countersign.removing', 'UPDATE log_entries', true);
+    PERFORM set_config('countersign.removing', 'UPDATE log_entries', true) FROM log_head;
     UPDATE log_entries SET leaf = '{"type":"pruned"}', decision = NULL
     WHERE position >= start AND position < stop AND substring(leaf FROM '"type":"(\w+)"') NOT IN ('contract', 'pruning');
   ELSIF what = 'denials' THEN
-    PERFORM set_config('countersign.removing', 'DELETE refused_values', true);
+    PERFORM set_config('countersign.removing', 'DELETE refused_values', true) FROM log_head;
     DELETE FROM refused_values WHERE position >= start AND position < stop AND hash = ANY (ARRAY(
       SELECT (regexp_matches(leaf, '"([0-9a-f]{32})"', 'g'))[1] FROM log_entries WHERE position >= start AND position < stop));
-    PERFORM set_config('countersign.removing', 'DELETE denials', true);
+    PERFORM set_config('countersign.removing', 'DELETE denials', true) FROM log_head;
     DELETE FROM denials WHERE position >= start AND position < stop;
   ELSE
-    PERFORM set_config('countersign.removing', 'DELETE changes', true);
+    PERFORM set_config('countersign.removing', 'DELETE changes', true) FROM log_head;
     DELETE FROM changes WHERE ctid = ANY (ARRAY(
       SELECT older.ctid FROM changes AS newer, LATERAL (
         SELECT ctid FROM changes WHERE entity = newer.entity AND id = newer.id AND position <= newer.position
@@ -98,10 +99,10 @@ BEGIN
       WHERE newer.position >= start AND newer.position < stop
       UNION ALL
       SELECT ctid FROM changes WHERE position >= start AND position < stop AND (operation = 'delete' OR entity <> ALL (entities))));
-    PERFORM set_config('countersign.removing', 'UPDATE changes', true);
+    PERFORM set_config('countersign.removing', 'UPDATE changes', true) FROM log_head;
     UPDATE changes SET before = NULL WHERE position >= start AND position < stop AND before IS NOT NULL;
   END IF;
-  PERFORM set_config('countersign.removing', '', true);
+  PERFORM set_config('countersign.removing', '', true) FROM log_head;
   UPDATE retention SET pruned = stop WHERE kind = what;
 END
 $$;

@@ -31,7 +31,7 @@ interface SeenEntry {
 
 /** What one check reads from the database. */
 interface Observation {
-  /** Identifies this copy of the database: its cluster, tables, timeline and files. */
+  /** Identifies this copy of the database: its cluster, tables, timeline and files. A Citus worker's follow a space. */
   readonly place: string;
   /** The `place` that the last check stored. */
   readonly storedPlace: string | null;
@@ -51,12 +51,19 @@ interface Observation {
 const timeline = `greatest((pg_control_recovery()).min_recovery_end_timeline, (pg_control_checkpoint()).timeline_id)`;
 const filesChangedAt = `extract(epoch FROM (pg_stat_file('PG_VERSION')).change)::bigint`;
 
+/** Citus runs a subquery of this on the coordinator, and the rest of a query on the worker that has its tables. */
+const onCoordinator = 'FROM pg_database WHERE datname = current_database()';
+
+const mayStatFilesSql = "has_function_privilege('pg_stat_file(text)', 'EXECUTE')";
+const systemId = '(pg_control_system()).system_identifier';
+const copySql = (mayStatFiles: boolean): string => `${timeline}, ${mayStatFiles ? filesChangedAt : 'NULL'}`;
+
 const observeSql = (mayStatFiles: boolean): string => `
   SELECT place AS "storedPlace", stepped_back_at, now(), server_started, pg_postmaster_start_time()::text AS started,
     EXISTS (SELECT FROM calls WHERE state = 'queued') AS has_queued,
-    concat_ws('/', (pg_control_system()).system_identifier,
-      (SELECT oid FROM pg_database WHERE datname = current_database()), 'calls'::regclass::oid,
-      ${timeline}, ${mayStatFiles ? filesChangedAt : 'NULL'}) AS place,
+    (SELECT concat_ws('/', ${systemId}, oid, 'calls'::regclass::oid, ${copySql(mayStatFiles)}) ${onCoordinator})
+      || CASE WHEN ${systemId} = (SELECT ${systemId} ${onCoordinator}) THEN ''
+         ELSE ' ' || concat_ws('/', ${systemId}, ${copySql(mayStatFiles)}) END AS place,
     (SELECT encode(hashes, 'hex') FROM log_entries WHERE position = 0) AS log,
     (SELECT encode(hashes, 'hex') FROM log_entries WHERE position = $1) AS hashes,
     (SELECT json_build_object('position', position::text, 'hashes', encode(hashes, 'hex'))
@@ -85,7 +92,7 @@ export class Continuity {
   /** Makes the first check, before anything can be sent. */
   static async open(pool: pg.Pool, parts: Parts): Promise<Continuity> {
     const { rowCount } = await pool.query(
-      `SELECT WHERE has_function_privilege('pg_stat_file(text)', 'EXECUTE')`,
+      `SELECT FROM log_place WHERE ${mayStatFilesSql} AND (SELECT ${mayStatFilesSql} ${onCoordinator})`,
     );
     const continuity = new Continuity(pool, rowCount === 1, parts);
     continuity.#seen = continuity.#saved = await readSeenEntry(seenEntryPath(parts));
@@ -100,8 +107,7 @@ export class Continuity {
       .rows;
     assert(observed, 'The table log_place has a row.');
     const { place, storedPlace, started, log, last, now } = observed;
-    // A place that was stored with fewer parts is compared by those.
-    const hasMoved = storedPlace !== null && !`${place}/`.startsWith(`${storedPlace}/`);
+    const hasMoved = storedPlace !== null && isAnotherCopy(place, storedPlace);
     const hasLostEntries =
       seen?.log === log && seen.hashes !== observed.hashes && observed.stepped_back_at <= new Date(seen.at);
     const hasRestarted = (observed.server_started ?? started) !== started;
@@ -168,6 +174,16 @@ export class Continuity {
       this.parts.logger.debug({ err: error }, 'the last entry seen is kept only in memory');
     }
   }
+}
+
+function isAnotherCopy(place: string, storedPlace: string): boolean {
+  const [server = '', worker = ''] = place.split(' ');
+  const [storedServer = '', storedWorker = ''] = storedPlace.split(' ');
+  // A place that was stored with fewer parts is compared by those.
+  const differs = (now: string, stored: string): boolean => !`${now}/`.startsWith(`${stored}/`);
+  // A standby or a restored worker keeps its system's id. Only Citus brings a log to another, and it loses nothing.
+  const isSameWorker = worker.split('/')[0] === storedWorker.split('/')[0];
+  return differs(server, storedServer) || (isSameWorker && differs(worker, storedWorker));
 }
 
 export function seenEntryPath({ dataDir, tenantId }: Pick<Parts, 'dataDir' | 'tenantId'>): string {

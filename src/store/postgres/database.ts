@@ -3,6 +3,7 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
 import { PrismaClient } from '../generated/client.js';
+import { assertSuitableWorkers, noticeCitus } from './citus.js';
 import { locate, type SearchPath } from './installation.js';
 import { KeyFence } from './key-fence.js';
 import { migrate, type Roles } from './migrate.js';
@@ -112,6 +113,7 @@ export class Database {
     const poolFor = (name: PoolName, options: pg.PoolConfig, greet?: typeof greetWriter): pg.Pool => {
       const onConnect = async (client: pg.ClientBase): Promise<void> => {
         await useOnly(client, schema);
+        await noticeCitus(client);
         await this.keyFence.admit(client);
         if (!shared) await greet?.(client);
       };
@@ -184,7 +186,10 @@ export class Database {
 /** Checks the server and migrates it, with every tenant. Any number of replicas may do so at once. */
 export async function openDatabase(settings: DatabaseSettings): Promise<Database> {
   const { url, migrationUrl, pastClock, homeTenant } = settings;
-  const service = await withClient('DATABASE_URL', url, describeSession);
+  const service = await withClient('DATABASE_URL', url, async (client) => {
+    if (homeTenant !== undefined) await assertSuitableWorkers(client);
+    return describeSession(client);
+  });
   assertSupported(service);
 
   const { schema, roles } = await withClient(

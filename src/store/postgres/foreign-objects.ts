@@ -30,7 +30,7 @@ const foreignObjectsSql = `
     UNION -- An index, check, default or trigger's condition that runs somebody's function
     SELECT classid, objid FROM dependents JOIN pg_depend uses USING (classid, objid)
     WHERE dependents.deptype IN ('a', 'i') AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)
-      AND refobjid NOT IN (TABLE our_function)
+      AND refobjid NOT IN (TABLE our_function) AND refobjid IS DISTINCT FROM to_regproc('pg_catalog.citus_truncate_trigger')
     UNION
     SELECT 'pg_publication'::regclass, oid FROM pg_publication JOIN pg_publication_tables USING (pubname)
     WHERE schemaname = $1 AND tablename = ANY ($2))

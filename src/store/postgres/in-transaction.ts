@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import { beginSql } from './citus.js';
 
 /** Commits what `work` did, unless it throws. A replica that goes silent loses its locks after `idleTimeoutMs`. */
 export async function inTransaction<T>(
@@ -8,7 +9,8 @@ export async function inTransaction<T>(
 ): Promise<T> {
   const client = await pool.connect();
   try {
-    await client.query(`BEGIN; SET LOCAL idle_in_transaction_session_timeout = ${idleTimeoutMs}`);
+    const begin = beginSql(client, { idle_in_transaction_session_timeout: idleTimeoutMs });
+    await client.query(`${begin}; SET LOCAL idle_in_transaction_session_timeout = ${idleTimeoutMs}`);
     const result = await work(client);
     await client.query('COMMIT');
     client.release();

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import pg from 'pg';
 import Postgrator from 'postgrator';
 import { CountersignError } from '../../core/error.js';
+import { distribute, hasCitus, isDistributed, migrationSettingsSql } from './citus.js';
 import { refuseForeignObjects } from './foreign-objects.js';
 import { locate, prepareSchema, releasedTables, type Location, type SearchPath } from './installation.js';
 import { grantServicePrivileges, ourTables, shutOthersOut } from './privileges.js';
@@ -30,7 +31,7 @@ const beginSql = "BEGIN; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout
  * The caller closes `client`, which also rolls back a migration that failed.
  */
 export async function migrate(client: pg.Client, target: MigrationTarget): Promise<string> {
-  await client.query(beginSql);
+  await client.query(`${beginSql}; ${migrationSettingsSql(false)}`);
   await client.query(`SELECT pg_advisory_xact_lock(${migrationLock})`);
   const location = await locate(client, target.schema, target.searchPath);
   await install(client, location, target);
@@ -38,12 +39,16 @@ export async function migrate(client: pg.Client, target: MigrationTarget): Promi
   return location.schema;
 }
 
-/** The same for a tenant's schema, which the caller has to itself. */
+/** The same for a tenant's schema, which the caller has to itself. On Citus, it ends up on a worker. */
 export async function migrateSchema(client: pg.Client, schema: string, roles: Roles): Promise<void> {
   await client.query(beginSql);
+  const onCitus = await hasCitus(client);
+  const wasDistributed = onCitus && (await isDistributed(client, schema));
+  await client.query(migrationSettingsSql(wasDistributed));
   const head = `${pg.escapeIdentifier(schema)}.log_head`;
   const { rowCount } = await client.query('SELECT WHERE to_regclass($1) IS NOT NULL', [head]);
   await install(client, { schema, foundIn: rowCount === 1 ? schema : undefined }, roles);
+  if (onCitus && !wasDistributed) await distribute(client, schema);
   await client.query('COMMIT');
 }
 

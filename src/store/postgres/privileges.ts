@@ -52,8 +52,8 @@ const servicePrivileges = {
 };
 
 export const ourTables = Object.values(servicePrivileges).flat();
-/** They run with the owner's rights, and are the service's only ways to remove history. */
-const serviceFunctions = ['erase_versions', 'prune_history'];
+/** They run with the owner's rights. The first two are the service's only ways to remove history. */
+const serviceFunctions = ['erase_versions', 'prune_history', 'stay_on_node'];
 const ourFunctions = ['refuse_rewrite', ...serviceFunctions];
 
 /**

@@ -1,5 +1,6 @@
 /** Making, upgrading and dropping the schemas of tenants. Each takes a connection of the role that owns the tables. */
 import pg from 'pg';
+import { hasCitus } from './citus.js';
 import { migrateSchema, schemaVersion, type Roles } from './migrate.js';
 import { copyRetention } from './retention-ages.js';
 
@@ -15,9 +16,12 @@ export function homeSchemaOf(schema: string): string {
   return schema.replace(new RegExp(`_[\\da-f]{${tenantIdCharacters}}$`), '');
 }
 
-/** What the list says of a schema that needs no work. A new role for the service needs its privileges in each. */
-export async function preparedMark({ serviceRole }: Roles): Promise<string> {
-  return `${await schemaVersion()}/${serviceRole}`;
+/**
+ * What the list says of a schema that needs no work. A new role for the service needs its privileges in each, and
+ * once Citus is added, each is moved to a worker.
+ */
+async function preparedMark(client: pg.Client, { serviceRole }: Roles): Promise<string> {
+  return `${await schemaVersion()}/${serviceRole}${(await hasCitus(client)) ? '/citus' : ''}`;
 }
 
 /** Brings a listed tenant's schema into being, or up to date. Replicas may do so at once, and after a crash. */
@@ -28,7 +32,7 @@ export function prepareTenant(
   roles: Roles,
 ): Promise<void> {
   return alone(client, homeSchema, id, async (list, schema) => {
-    const mark = await preparedMark(roles);
+    const mark = await preparedMark(client, roles);
     const { rowCount } = await client.query(
       `SELECT FROM ${list} WHERE id = $1 AND removed_at IS NULL AND prepared IS DISTINCT FROM $2`,
       [id, mark],
@@ -53,7 +57,7 @@ export async function upgradeTenants(client: pg.Client, homeSchema: string, role
   const { rows } = await client.query<{ id: string; removed: boolean }>(
     `SELECT id, removed_at IS NOT NULL AS removed FROM ${pg.escapeIdentifier(homeSchema)}.tenants
      WHERE prepared IS NOT NULL AND (prepared <> $1 OR removed_at IS NOT NULL)`,
-    [await preparedMark(roles)],
+    [await preparedMark(client, roles)],
   );
   for (const { id, removed } of rows)
     await (removed ? dropTenant(client, homeSchema, id) : prepareTenant(client, homeSchema, id, roles));

@@ -1,4 +1,5 @@
 import pg, { type PoolClient, type QueryConfig, type QueryResult, type QueryResultRow } from 'pg';
+import { beginSql, isOnCitus, type Settings } from './citus.js';
 import type { Database, PastClock } from './database.js';
 import { TenantPool } from './shared-pool.js';
 
@@ -9,14 +10,24 @@ export const lockTimeoutMs = 8000;
 export const statementTimeoutMs = 10_000;
 const lockNotAvailable = '55P03';
 
-// Every statement here finds rows by key. A plan cached while a table was small must not scan it.
-const sessionSettings = `
-  SET idle_in_transaction_session_timeout = ${stallTimeoutMs};
-  SET lock_timeout = ${lockTimeoutMs};
+/** For the node that has the tables. */
+const tableSettings: Settings = {
+  idle_in_transaction_session_timeout: stallTimeoutMs,
+  lock_timeout: lockTimeoutMs,
+  // Every statement here finds rows by key. A plan cached while a table was small must not scan it.
+  enable_seqscan: 'off',
+  enable_hashjoin: 'off',
+  enable_mergejoin: 'off',
+};
+
+// Citus cannot plan an insert of many rows before it has their values.
+const sessionSettings = (client: PoolClient): string => `
+  ${Object.entries(tableSettings)
+    .map(([name, value]) => `SET ${name} = ${value};`)
+    .join(' ')}
   SET statement_timeout = ${statementTimeoutMs};
   SET default_transaction_isolation = 'read committed';
-  SET plan_cache_mode = force_generic_plan;
-  SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+  SET plan_cache_mode = ${isOnCitus(client) ? 'auto' : 'force_generic_plan'};
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
 
 export type Query = WriterConnection['query'];
@@ -42,6 +53,10 @@ export class WriterConnection {
     this.#prefix = this.#pool?.statementPrefix(client);
   }
 
+  get begin(): QueryConfig {
+    return { text: beginSql(this.#client, tableSettings) };
+  }
+
   /** Another tenant waits for a connection. */
   get isWanted(): boolean {
     return this.#pool?.isContended ?? false;
@@ -54,7 +69,7 @@ export class WriterConnection {
     // A broken connection also fails its statements, which is where it is handled.
     client.on('error', () => undefined);
     try {
-      await connection.#answered(client.query(sessionSettings));
+      await connection.#answered(client.query(sessionSettings(client)));
     } catch (error) {
       connection.destroy();
       throw error;
@@ -106,6 +121,7 @@ export class WriterConnection {
 /**
  * PostgreSQL's time-outs do not end a session whose client falls silent in the middle of a statement.
  * So whoever has waited in vain for the lock ends such a holder, whose transaction rolls back.
+ * A Citus worker needs no help: it sees such a transaction as idle, and ends it.
  */
 export async function endStalledWriter(pool: pg.Pool, error: unknown): Promise<void> {
   if (!(error instanceof pg.DatabaseError) || error.code !== lockNotAvailable) return;

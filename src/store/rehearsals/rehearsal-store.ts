@@ -101,8 +101,9 @@ export class RehearsalStore {
       );
       const statement = load.statement(maxBytes);
       if (!statement) return bytes;
+      // It names a table, so that it runs on the node that has them.
       await client.query(
-        "SELECT set_config('countersign.now', $1, true), set_config('enable_seqscan', 'off', true)",
+        "SELECT set_config('countersign.now', $1, true), set_config('enable_seqscan', 'off', true) FROM log_head",
         [new Date(this.nowMs).toISOString()],
       );
       const result = await client.query(statement.text, statement.values);

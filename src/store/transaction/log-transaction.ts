@@ -66,7 +66,7 @@ export class LogTransaction {
   static async begin(connection: WriterConnection): Promise<LogTransaction> {
     const past = connection.pastClock?.();
     const lock = past ? { ...lockHeadInPast, values: [past] } : lockHead;
-    const [, head] = await connection.send({ text: 'BEGIN' }, lock);
+    const [, head] = await connection.send(connection.begin, lock);
     return new LogTransaction(connection, head?.rows[0] as HeadRow);
   }
 
