@@ -34,6 +34,9 @@ interface Tesseract {
   ): Promise<{ recognize(png: Buffer, options: object): Promise<{ data: { text: string } }> }>;
 }
 
+/** Mode 3 finds the page's layout. The default takes it for one block, and drops lines that are much smaller. */
+const parameters = { tessedit_pageseg_mode: '3', user_defined_dpi: '300' };
+
 export async function loadPackages(): Promise<Packages> {
   const [sharp, tesseract, english] = await Promise.all([
     load<Packages['sharp']>('sharp'),
@@ -52,7 +55,7 @@ export async function loadPackages(): Promise<Packages> {
     sharp,
     recognise: async (png) => {
       worker ??= tesseract.createWorker('eng', undefined, options);
-      return (await (await worker).recognize(png, { user_defined_dpi: '300' })).data.text;
+      return (await (await worker).recognize(png, parameters)).data.text;
     },
   };
 }
