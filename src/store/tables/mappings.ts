@@ -6,6 +6,7 @@ import { readCatalog } from './catalog.js';
 import { stampSql } from './catalog-sql.js';
 import { checkMapping } from './checks/check-mapping.js';
 import { checkMoves } from './checks/moves.js';
+import { checkRenames } from './checks/renames.js';
 import { TablesDoNotFit } from './drift.js';
 import type { Mapping } from './mapping.js';
 
@@ -83,12 +84,14 @@ export class Mappings {
 
   /** Throws `TablesDoNotFit` unless the database can uphold `next` in the place of `previous`. */
   async admit(previous: Contract | undefined, next: Contract): Promise<void> {
-    const { problems } = await this.current(next);
-    const errors = problems.filter(({ isWarning }) => !isWarning);
+    const mapping = await this.current(next);
+    const errors = mapping.problems.filter(({ isWarning }) => !isWarning);
     if (previous && hasTables(previous))
       errors.push(
         ...checkMoves(previous, next, await readCatalog(this.pool, { tables: tablesOf(previous) })),
       );
+    if (previous && errors.length === 0)
+      errors.push(...(await checkRenames(this.pool, previous, next, mapping)));
     if (errors.length > 0) throw new TablesDoNotFit(next, errors);
   }
 
