@@ -46,9 +46,12 @@ const renames = {
   cap: 'most: { type: integer, optional: true, renamed_from: cap }',
 };
 
-it.each(Object.entries(renames))('refuses to rename %s while the rows have the old name', async (key, text) => {
-  expect((await publish({ [key]: text })).diagnostics).toMatchObject([{ code: 'rows_not_renamed' }]);
-});
+it.each(Object.entries(renames))(
+  'refuses to rename %s while the rows have the old name',
+  async (key, text) => {
+    expect((await publish({ [key]: text })).diagnostics).toMatchObject([{ code: 'rows_not_renamed' }]);
+  },
+);
 
 it('follows a rename that the rows have had', async () => {
   await service.sql(`ALTER TYPE public.state RENAME VALUE 'open' TO 'live'`);

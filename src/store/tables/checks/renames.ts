@@ -41,7 +41,11 @@ export async function checkRenames(
           hint: 'Give it that `column`. To read another column, leave `renamed_from` out.',
         });
       }
-      for (const { name, path } of formerNames(mapped.field.shape, memberConversion(conversion, field), '$')) {
+      for (const { name, path } of formerNames(
+        mapped.field.shape,
+        memberConversion(conversion, field),
+        '$',
+      )) {
         if (!(await isInRows(pool, table, mapped, path))) continue;
         problems.push({
           ...problem,
@@ -68,7 +72,11 @@ function formerNames(shape: Shape, conversion: Conversion, path: string): Former
     const name = earlierName(conversion, part.name) ?? part.name;
     return [
       ...(name === part.name ? [] : [{ name, path: `${path}.${JSON.stringify(name)}` }]),
-      ...formerNames(part.shape, memberConversion(conversion, part.name), `${path}.${JSON.stringify(part.name)}`),
+      ...formerNames(
+        part.shape,
+        memberConversion(conversion, part.name),
+        `${path}.${JSON.stringify(part.name)}`,
+      ),
     ];
   });
 }
