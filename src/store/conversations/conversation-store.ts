@@ -1,6 +1,7 @@
 import type pg from 'pg';
 import type { Identity } from '../../core/decision/actor.js';
 import type { Keyring } from '../keys/keyring.js';
+import { selectFirst } from '../postgres/citus.js';
 import type { Database } from '../postgres/database.js';
 import { inTransaction } from '../postgres/in-transaction.js';
 import {
@@ -216,7 +217,7 @@ export class ConversationStore {
       `INSERT INTO conversation_messages (conversation, ordinal, at, log_size, source, characters, flags, post_key, post_payload, sealed)
        SELECT conversation, ordinal, statement_timestamp(), (SELECT size FROM log_head WHERE id = 1),
          source, characters, flags, post_key, post_payload, sealed
-       FROM json_populate_recordset(NULL::conversation_messages, $1)`,
+       FROM json_populate_recordset(NULL::conversation_messages, $1) WHERE ${selectFirst}`,
       [JSON.stringify(rows)],
     );
   }
@@ -268,7 +269,7 @@ export async function eraseSecrets(client: pg.ClientBase, ids: readonly string[]
        UPDATE conversation_messages SET sealed = NULL, post_key = NULL, post_payload = NULL
        WHERE conversation = ANY ($1::uuid[]) AND sealed IS NOT NULL)
      UPDATE conversations SET sealed = NULL, expires_at = least(expires_at, now()),
-       sweep_at = least(expires_at, now()) + make_interval(days => $2)
+       sweep_at = (least(expires_at, now()) AT TIME ZONE 'UTC' + make_interval(days => $2)) AT TIME ZONE 'UTC'
      WHERE id = ANY ($1::uuid[])`,
     [ids, timelineRetentionDays],
   );

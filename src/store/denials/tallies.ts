@@ -102,7 +102,7 @@ export const tallyStepSql = `
 const minuteSeries = allSeries.filter(({ interval }) => interval === 'minute').map(({ name }) => `'${name}'`);
 const endedMinutes = `series IN (${minuteSeries.join(', ')})
   AND at >= ${bucketSql('hour', '$1::timestamptz')} AND at < ${bucketSql('hour', '$2::timestamptz')}`;
-const seriesAndHour = `series || extract(epoch FROM ${bucketSql('hour', 'at')})::text`;
+const seriesAndHour = `series || extract(epoch FROM ${bucketSql('hour', 'at')} - timestamptz 'epoch')::text`;
 
 /**
  * Of the hours that ended between two tallied rows, drops the tallies by the minute that do not pay: those that are

@@ -10,9 +10,15 @@ export type Settings = Readonly<Record<string, string | number>>;
 /** A worker that does not answer must not keep connections that other workers' tenants need. */
 const workerTimeoutSql = "SET citus.node_connection_timeout = '3s'";
 
+/**
+ * A condition that always holds, for an `INSERT … SELECT` that reads a table. Citus 13 sends its worker malformed SQL
+ * for one that calls a stable function, but with a volatile one it selects first and inserts after.
+ */
+export const selectFirst = '(SELECT random()) >= 0';
+
 const coordinatorConnections = new WeakSet<pg.ClientBase>();
 
-export async function hasCitus(client: pg.ClientBase): Promise<boolean> {
+export async function hasCitus(client: pg.ClientBase | pg.Pool): Promise<boolean> {
   const { rowCount } = await client.query("SELECT FROM pg_catalog.pg_extension WHERE extname = 'citus'");
   return rowCount === 1;
 }

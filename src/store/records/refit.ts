@@ -5,6 +5,7 @@ import { epochsOf, fieldIn } from '../../core/decision/migration/former-names.js
 import type { Migration } from '../../core/decision/migration/migration.js';
 import { accountKey } from '../../core/decision/stages/totals.js';
 import { maxIdCharacters } from '../../core/expression/bounds.js';
+import { selectFirst } from '../postgres/citus.js';
 import type { Query } from '../postgres/writer-connection.js';
 import type { ContractChange } from './record-store.js';
 
@@ -104,7 +105,7 @@ async function addBacklog(
   await query(
     // Only one of the two sums reads $2 to $4, and PostgreSQL must be told the type of each.
     `WITH names AS (SELECT $2::text, $3::text, $4::text), increases AS (${increases}) INSERT INTO totals (key, amount)
-     SELECT $1 || anchor, sum(amount) FROM (${uncounted}) AS uncounted WHERE length(anchor) <= $7 GROUP BY 1
+     SELECT $1 || anchor, sum(amount) FROM (${uncounted}) AS uncounted WHERE length(anchor) <= $7 AND ${selectFirst} GROUP BY 1
      ON CONFLICT (key) DO UPDATE SET amount = totals.amount + excluded.amount`,
     [
       accountKey(accounts[0] ?? '', ''),
@@ -126,7 +127,7 @@ async function raiseToExistingRecords(query: Query, { draw, accounts }: Backlog)
      SELECT ($1::text[])[1] || anchor, greatest(amount - coalesce((
        SELECT sum(totals.amount) FROM unnest(($1::text[])[2:]) AS prefix JOIN totals ON key = prefix || anchor), 0), 0)
      FROM (SELECT data ->> $3::text AS anchor, sum(greatest((data ->> $4::text)::numeric, 0)) AS amount
-       FROM records WHERE entity = $2 AND data ? $3 GROUP BY 1) AS existing
+       FROM records WHERE entity = $2 AND data ? $3 GROUP BY 1) AS existing WHERE ${selectFirst}
      ON CONFLICT (key) DO UPDATE SET amount = greatest(totals.amount, excluded.amount)`,
     [accounts.map((account) => accountKey(account, '')), draw.entity, draw.reference, draw.field],
   );

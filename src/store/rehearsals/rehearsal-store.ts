@@ -61,7 +61,8 @@ export class RehearsalStore {
         ? `INSERT INTO import_rehearsals VALUES ($1, $2, now() + ${lifetime})`
         : `UPDATE import_rehearsals SET expires_at = now() + ${lifetime} WHERE id = $1 AND subject = $2 AND expires_at > now()`;
     const { rows } = await database.pool.query<{ id: string; now: Date }>(
-      `${change} RETURNING id, greatest(now(), (SELECT at FROM log_head WHERE log_head.id = 1)) AS now`,
+      `WITH changed AS (${change} RETURNING id)
+       SELECT id, greatest(now(), (SELECT at FROM log_head WHERE log_head.id = 1)) AS now FROM changed`,
       [id ?? randomUUID(), subject],
     );
     const [row] = rows;

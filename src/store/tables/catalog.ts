@@ -135,6 +135,8 @@ export interface Catalog {
   readonly ownSchema?: string;
   /** Whose rows are to be reached, if the service has tenants. It counts only beside `ownSchema`. */
   readonly tenant?: string | undefined;
+  /** Tenants' logs are on Citus workers. */
+  readonly hasWorkers?: boolean;
   /** By schema and name. One that was asked for and does not exist is left out. */
   readonly relations: readonly Relation[];
 }

@@ -31,8 +31,7 @@ export function resolveMapping(contract: Contract, catalog: Catalog): Mapping {
     const key = relation && findKey(entity, relation, reporterOf(entity));
     if (!key) continue;
     // A command that only reads the catalog does not know whether the service has tenants.
-    const tenant =
-      catalog.ownSchema === undefined ? undefined : findTenantColumn(entity, relation, catalog.tenant);
+    const tenant = catalog.ownSchema === undefined ? undefined : findTenantColumn(entity, relation, catalog);
     if (tenant && 'code' in tenant) reporterOf(entity)(tenant);
     else keyed.set(entity.name, { relation, key, tenant });
   }

@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import type pg from 'pg';
 import type { Contract, TableName } from '../../core/contract/contract.js';
 import type { Sender } from '../postgres/writer-connection.js';
+import { hasCitus } from '../postgres/citus.js';
 import { readCatalog } from './catalog.js';
 import { stampSql } from './catalog-sql.js';
 import { checkMapping } from './checks/check-mapping.js';
@@ -101,10 +102,11 @@ export class Mappings {
     const stamp = await this.#stamp(known?.oids ?? []);
     const catalog = await readCatalog(this.pool, { tables: tablesOf(contract) });
     const catalogJson = JSON.stringify(catalog);
+    const hasWorkers = this.tenant !== undefined && (await hasCitus(this.pool));
     const mapping =
       known?.catalogJson === catalogJson
         ? known.mapping
-        : checkMapping(contract, { ...catalog, ownSchema: this.ownSchema, tenant: this.tenant });
+        : checkMapping(contract, { ...catalog, ownSchema: this.ownSchema, tenant: this.tenant, hasWorkers });
     const oids = catalog.relations.flatMap(({ oid, sources }) => [
       oid,
       ...sources.map((source) => source.oid),

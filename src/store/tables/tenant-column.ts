@@ -1,7 +1,7 @@
 /** Keeps a tenant to its own rows of a table that all tenants share. */
 import type { Entity } from '../../core/contract/contract.js';
 import { tenantSetting } from '../postgres/shared-pool.js';
-import type { Column, Relation } from './catalog.js';
+import type { Catalog, Column, Relation } from './catalog.js';
 import { castSql, columnSql, compareSql, textSql } from './column-values.js';
 import { showName, showTable, type Problem } from './problem.js';
 import { castableText, isExact } from './row-key.js';
@@ -31,9 +31,16 @@ export function ownRowSql(tenant: TenantColumn | undefined, row: string): string
 export function findTenantColumn(
   { tenantColumn: name }: Entity,
   relation: Relation,
-  tenant: string | undefined,
+  { tenant, hasWorkers }: Catalog,
 ): TenantColumn | Omit<Problem, 'entity'> | undefined {
   const table = showTable(relation);
+  if (hasWorkers) {
+    return {
+      code: 'tenants_on_workers',
+      message: `Each tenant's log is on a Citus worker, so a write to ${table} could not commit with it on one node.`,
+      hint: 'Remove `table`, and let Countersign store the entity or reach it through a connector.',
+    };
+  }
   if (name === undefined) {
     if (tenant === undefined) return undefined;
     return {

@@ -1,4 +1,5 @@
 import type { QueryConfig } from 'pg';
+import { selectFirst } from '../postgres/citus.js';
 
 /** Of the tables that have a generated column, which cannot be given. */
 const givenColumns: Record<string, string | undefined> = {
@@ -50,7 +51,7 @@ const parts = {
   callers: insert(
     'callers',
     `AS given WHERE (SELECT given.user_name IS NULL OR user_name = given.user_name FROM callers WHERE id = given.id) IS NOT true
-     ON CONFLICT (id) DO UPDATE SET user_name = excluded.user_name`,
+     AND ${selectFirst} ON CONFLICT (id) DO UPDATE SET user_name = excluded.user_name`,
   ),
   undos: upsert('undos', ['decision'], ['last', 'is_undone']),
   requests: insert('kept_requests'),

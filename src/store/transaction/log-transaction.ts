@@ -23,8 +23,8 @@ const lockSql = (clock: string): string =>
 const lockHead = { name: 'lock', text: lockSql('clock_timestamp()') };
 const lockHeadInPast = { name: 'lock in past', text: lockSql('least($1, clock_timestamp())') };
 
-/** `nowMs` in SQL, for the reads that travel with the lock. */
-export const transactionTime = `(SELECT current_setting('countersign.now')::timestamptz)`;
+/** `nowMs` in SQL, for the reads that travel with the lock. With `OFFSET`, a Citus coordinator, which lacks the setting, does not read it to plan. */
+export const transactionTime = `(SELECT current_setting('countersign.now')::timestamptz OFFSET 0)`;
 
 /**
  * The only way to write. It takes the log head's lock before anything is read, so across all
