@@ -10,7 +10,7 @@ import { evaluatorOf } from '../../expression/evaluator.js';
 import type { Context, Expression } from '../../expression/expression.js';
 import { isList, isUnfit, own, type Value } from '../../values/value.js';
 import { pinnedIds, type Actor } from '../actor.js';
-import type { StoredRecord } from '../decision.js';
+import type { StoredRecord } from '../proposal.js';
 
 /**
  * The records of one entity that an actor may read. It holds no `not`, and a comparison is false
