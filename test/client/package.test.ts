@@ -77,9 +77,11 @@ test("the manual's examples compile and run with none of the server's dependenci
     'dist/core/error.js',
     'dist/core/error.d.ts',
     'dist/client',
+    'dist/core/contract/dry-run-argument.js',
     'dist/core/fence',
     'dist/core/values',
     'dist/core/provenance/flags.d.ts',
+    'dist/core/replay/report.d.ts',
   ])
     await cp(join(root, path), join(project, 'node_modules/countersign', path), { recursive: true });
   const manual = await readFile(join(root, 'docs/guides/client.md'), 'utf8');
