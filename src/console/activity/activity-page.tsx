@@ -7,7 +7,7 @@ import type {
   UndoResult,
   UndoTarget,
 } from '../../client/activity.js';
-import { TargetName } from '../agents/freeze-dialog.js';
+import { FreezeDialog, FreezeResult, type Freezing } from '../agents/freeze-dialog.js';
 import { api, type Listing } from '../api/api.js';
 import { useResource } from '../api/hooks.js';
 import { useQuery } from '../app/location.js';
@@ -20,7 +20,6 @@ import { Pager } from '../ui/pager.js';
 import { Panel } from '../ui/panel.js';
 import { EmptyState, Loaded } from '../ui/states.js';
 import { ActivityTable, Totals } from './activity-panels.js';
-import { ConfirmFreeze } from './confirm-freeze.js';
 import { SpanForm } from './span-form.js';
 import { UndoDialog, UndoSummary } from './undo-dialog.js';
 import './activity.css';
@@ -33,7 +32,7 @@ export function ActivityPage(): JSX.Element {
   const filters = { actor, agent, range, from, to };
   const fault = faultOf(filters);
   const [asking, setAsking] = useState<'freeze' | UndoTarget>();
-  const [done, setDone] = useState<UndoResult | 'frozen'>();
+  const [done, setDone] = useState<UndoResult | Freezing>();
   const [round, setRound] = useState(0);
   const ask = (about: typeof asking): void => {
     setDone(undefined);
@@ -95,13 +94,7 @@ export function ActivityPage(): JSX.Element {
       />
       {done && (
         <Result>
-          {done === 'frozen' ? (
-            <Notice tone="success" title="Now frozen">
-              <TargetName target={named} />
-            </Notice>
-          ) : (
-            <UndoSummary result={done} />
-          )}
+          {'counts' in done ? <UndoSummary result={done} /> : <FreezeResult freezing={done} />}
         </Result>
       )}
       {fault ? (
@@ -114,11 +107,9 @@ export function ActivityPage(): JSX.Element {
         />
       )}
       {asking === 'freeze' && (
-        <ConfirmFreeze
-          target={named}
-          onFrozen={() => {
-            finish('frozen');
-          }}
+        <FreezeDialog
+          initial={named}
+          onFrozen={finish}
           onClose={() => {
             setAsking(undefined);
           }}
