@@ -11,6 +11,9 @@ import { visibleJson } from '../terminal.js';
 interface EraseOptions extends ServiceOptions {
   readonly user?: string;
   readonly keepRow?: true;
+  readonly liftBlocks?: true;
+  readonly text?: readonly string[];
+  readonly dryRun?: true;
   readonly json?: true;
 }
 
@@ -30,18 +33,25 @@ export function eraseCommand(): Command {
     .argument('[entity]')
     .argument('[id]')
     .option('--keep-row', "leave the row of an application's table")
-    .addOption(new Option('--user <user>', 'a subject or a user name').conflicts('keepRow'))
+    .option('--lift-blocks', 'erase it even if a rule holds agents back only while it exists')
+    .option(
+      '--text <text>',
+      'also erase whatever holds these words; repeatable',
+      (text: string, earlier: string[] | undefined) => [...(earlier ?? []), text],
+    )
+    .addOption(new Option('--user <user>', 'a subject or a user name').conflicts(['keepRow', 'liftBlocks', 'text']))
+    .option('--dry-run', 'only count what would go')
     .option('--json', 'print the answer');
   return withServiceOptions(command, 'operator', ['audit.erase']).action(run);
 }
 
 async function run(entity: string | undefined, id: string | undefined, options: EraseOptions): Promise<void> {
-  const { user, keepRow, json } = options;
+  const { user, keepRow, liftBlocks, text, dryRun, json } = options;
   if (user === undefined ? id === undefined : entity !== undefined)
     throw new CountersignError('usage', 'Give an entity and an id, or else --user.');
   const client = await connect(options);
   const answer: Erasure | PresentedDecision = await client.request('POST', '/v1/erasures', {
-    body: { entity, id, user, keep_row: keepRow },
+    body: { entity, id, user, keep_row: keepRow, lift_blocks: liftBlocks, texts: text, dry_run: dryRun },
     waitMs: erasureWaitMs,
   });
   if (json) process.stdout.write(`${visibleJson(answer)}\n`);
@@ -49,16 +59,23 @@ async function run(entity: string | undefined, id: string | undefined, options: 
   if (!json) process.stdout.write(`${describe(answer).join('\n')}\n`);
 }
 
-function describe({ id, erased, open_calls: open }: Erasure): string[] {
-  const counts = (Object.keys(labels) as (keyof typeof labels)[])
-    .filter((name) => erased[name] > 0)
-    .map((name) => `  ${labels[name]}: ${erased[name]}`);
-  const isEmpty = counts.length === 0 && open.length === 0;
+function describe({ id, dry_run: isDryRun, erased, mentions, open_calls: open }: Erasure): string[] {
+  const [counts, left] = [countLines(erased), countLines(mentions)];
+  const done = isDryRun ? 'Nothing was changed. This would be erased:' : `Erased, and logged as ${id}.`;
   return [
-    isEmpty
+    counts.length + open.length === 0
       ? `Nothing was found to erase. Check the spelling. Logged as ${id}.`
-      : `Erased, and logged as ${id}.`,
+      : done,
     ...counts,
     ...open.map((call) => `The call ${call} has not ended. Its arguments and result go when it has.`),
+    ...(left.length > 0
+      ? ['These only share a text with the record, and stay. To erase them too, name it with --text:', ...left]
+      : []),
   ];
+}
+
+function countLines(counts: Partial<Erasure['erased']>): string[] {
+  return (Object.keys(labels) as (keyof typeof labels)[]).flatMap((name) =>
+    counts[name] ? `  ${labels[name]}: ${counts[name]}` : [],
+  );
 }

@@ -64,7 +64,15 @@ export interface Review {
 
 /** `keepRow` leaves the row of an application's table, and erases only what Countersign has of it. */
 export type ErasureTarget =
-  { readonly entity: string; readonly id: string; readonly keepRow?: boolean } | { readonly user: string };
+  | {
+      readonly entity: string;
+      readonly id: string;
+      readonly keepRow?: boolean;
+      readonly liftBlocks?: boolean;
+      /** Whatever holds one of these goes too. */
+      readonly texts?: readonly string[];
+    }
+  | { readonly user: string };
 
 export interface Decision {
   readonly kind: 'decided';

@@ -1,4 +1,5 @@
 /** Deciding an erasure. What it covers is removed after the commit, in src/store/erasure. */
+import { blocksBy } from '../analysis/anchors/blocks.js';
 import { holds } from './actor.js';
 import { unexpired } from './approval/held.js';
 import { endHeld } from './approval/review.js';
@@ -15,7 +16,8 @@ export const erasedRule = 'erased';
 
 /**
  * No rule of the entity can refuse it, nor a record that refers to this one: a rule that reads through such a
- * reference then fails to evaluate, and so denies. No total or limit is touched.
+ * reference then fails to evaluate, and so denies. A rule that a missing record satisfies would pass instead,
+ * so that takes the caller's word. No total or limit is touched.
  */
 export function erase(draft: Draft, target: ErasureTarget): Decision | Undecided {
   if (!holds(draft.actor, eraseGrant)) {
@@ -27,8 +29,16 @@ export function erase(draft: Draft, target: ErasureTarget): Decision | Undecided
     const old = draft.load('records', key);
     if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
     const staysInTable = target.keepRow && draft.contract.entities.get(target.entity)?.table;
-    if (old && !staysInTable)
+    if (old && !staysInTable) {
+      const blocks = target.liftBlocks ? [] : blocksBy(draft.contract, target.entity);
+      const [block, ...others] = new Set(blocks.map(({ title }) => title));
+      if (block !== undefined) {
+        const rules = others.length > 0 ? `${block}, like ${others.length} more,` : block;
+        const message = `${rules} may hold agents back only while this ${target.entity} exists. To erase it all the same, send lift_blocks.`;
+        return refuse(draft, eraseAction, 'check', { rule: 'lifts_block', field: null, message });
+      }
       draft.write({ ...old, operation: 'delete', version: old.version + 1, before: old.data });
+    }
     draft.updates.set('baselines', key, null);
     return { ...allowed(draft), erasure: { target, last: old ?? undefined } };
   }

@@ -18,9 +18,9 @@ export type Request =
   | { readonly kind: 'propose'; readonly identity: Identity; readonly proposal: Proposal }
   | ({ readonly kind: 'review'; readonly identity: Identity } & ReviewRequest)
   | ({ readonly kind: 'import'; readonly identity: Identity } & RowImport)
-  | { readonly kind: 'erase'; readonly identity: Identity; readonly target: ErasureTarget }
-  /** `erased`: it ends before its time, since an erasure covers it. */
+  | { readonly kind: 'erase'; readonly identity: Identity; readonly target: ErasureTarget; readonly dryRun?: boolean }
   | { readonly kind: 'undo'; readonly identity: Identity; readonly past: PastDecision }
+  /** `erased`: it ends before its time, since an erasure covers it. */
   | { readonly kind: 'expire'; readonly identity?: undefined; readonly id: string; readonly erased?: true }
   | {
       readonly kind: 'freeze';
@@ -45,7 +45,7 @@ export function decideRequest(
     case 'import':
       return importRow(contract, actor, request, state, context);
     case 'erase':
-      return erase(new Draft(contract, actor, state, context), request.target);
+      return erase(new Draft(contract, actor, state, context, request.dryRun), request.target);
     case 'undo':
       return undo(new Draft(contract, actor, state, context), request.past);
     case 'freeze':

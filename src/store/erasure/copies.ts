@@ -16,6 +16,9 @@ import { chunksOf, scan } from './scan.js';
 
 const conversationsPerStatement = 50;
 
+/** How many of each. */
+export type CopyCounts = Readonly<Record<'requests' | 'held' | 'conversations' | 'calls' | 'reasons', number>>;
+
 export class Copies {
   /** Those whose requests, calls and reasons all go. */
   readonly #decisions: Set<string>;
@@ -28,6 +31,17 @@ export class Copies {
     private readonly coverage: Coverage,
   ) {
     this.#decisions = new Set(coverage.decisions);
+  }
+
+  /** Changes nothing. */
+  async count(before: number): Promise<CopyCounts> {
+    return {
+      held: (await this.findHeld()).length,
+      requests: (await this.findRequests(before)).length,
+      conversations: (await this.#findConversations()).size,
+      calls: (await this.findCalls()).size,
+      reasons: (await this.#findReasons()).length,
+    };
   }
 
   /** The ids of the held proposals that are covered. */
@@ -90,6 +104,18 @@ export class Copies {
 
   /** Ends each whole, since without one of its messages a value could pass as the user's. Returns how many. */
   async eraseConversations(): Promise<number> {
+    const found = await this.#findConversations();
+    const isOfUser = this.coverage.userNames.size > 0;
+    for (const ids of chunksOf(found, conversationsPerStatement)) {
+      await inTransaction(this.database.pool, async (client) => {
+        await client.query(`UPDATE conversations SET pins = '{}' WHERE id = ANY ($1::uuid[])`, [ids]);
+        await (isOfUser ? removeConversations : eraseSecrets)(client, ids);
+      });
+    }
+    return found.size;
+  }
+
+  async #findConversations(): Promise<Set<string>> {
     const { coverage, database, keyring } = this;
     const found = new Set<string>();
     const rows = scan<{ id: string; handle_hash: string; pins: Pins }>(database, {
@@ -106,21 +132,14 @@ export class Copies {
         (text !== '' && (this.#conversations.has(id) || (await this.#coversMessages(id))));
       if (isCovered) found.add(id);
     }
-    const isOfUser = coverage.userNames.size > 0;
-    if (isOfUser) {
+    if (coverage.userNames.size > 0) {
       const theirs = await database.pool.query<{ id: string }>(
         'SELECT id FROM conversations WHERE user_name = ANY ($1)',
         [[...coverage.userNames]],
       );
       for (const { id } of theirs.rows) found.add(id);
     }
-    for (const ids of chunksOf(found, conversationsPerStatement)) {
-      await inTransaction(database.pool, async (client) => {
-        await client.query(`UPDATE conversations SET pins = '{}' WHERE id = ANY ($1::uuid[])`, [ids]);
-        await (isOfUser ? removeConversations : eraseSecrets)(client, ids);
-      });
-    }
-    return found.size;
+    return found;
   }
 
   /** The ids of the calls that are covered and may hold anything. */
@@ -167,6 +186,13 @@ export class Copies {
 
   /** A rejection itself stays, so that the same proposal is still denied. Returns how many. */
   async eraseReasons(): Promise<number> {
+    const found = await this.#findReasons();
+    for (const ids of chunksOf(found))
+      await this.database.pool.query('UPDATE rejections SET reason = NULL WHERE id = ANY ($1::uuid[])', [ids]);
+    return found.length;
+  }
+
+  async #findReasons(): Promise<string[]> {
     const { coverage, database } = this;
     const found = [];
     const rows = scan<{ id: string; user_name: string }>(database, {
@@ -179,9 +205,7 @@ export class Copies {
     for await (const { id, user_name, text } of rows)
       if (coverage.userNames.has(user_name) || coverage.coversValue(openReason(this.keyring, id, text)))
         found.push(id);
-    for (const ids of chunksOf(found))
-      await database.pool.query('UPDATE rejections SET reason = NULL WHERE id = ANY ($1::uuid[])', [ids]);
-    return found.length;
+    return found;
   }
 
   async endRehearsals(): Promise<void> {

@@ -6,7 +6,7 @@ import type { Identity } from '../../core/decision/actor.js';
 import type { Proposal } from '../../core/decision/decision.js';
 import { recordKey } from '../../core/decision/state/state.js';
 import type { ErasedRecord } from '../records/erasure-rows.js';
-import { phraseOf, Phrases } from './phrases.js';
+import { Phrases } from './phrases.js';
 import { JsonNumber } from '../../core/values/json.js';
 
 export interface Coverage {
@@ -47,8 +47,6 @@ export class UserCoverage implements Coverage {
 
 /** Claims that every token of an issuer or a client shares. */
 const sharedClaims = new Set(['iss', 'aud', 'azp', 'client_id', 'scope', 'scp', 'typ']);
-/** An id of this length is unlikely to stand in a text by chance. */
-const minSoughtIdCharacters = 8;
 const memberName = /^[a-z$][a-zA-Z_]*$/;
 
 export class RecordCoverage implements Coverage {
@@ -56,7 +54,7 @@ export class RecordCoverage implements Coverage {
   readonly userNames = new Set<string>();
   readonly #phrases: Phrases;
   readonly #entities: ReadonlySet<unknown>;
-  /** Texts that name the record when they are a whole value. A bare number does not. */
+  /** Its `recordKey`s. Its bare id may as well be another entity's, or a word that an agent chose. */
   readonly #names: ReadonlySet<string>;
 
   constructor(
@@ -66,13 +64,9 @@ export class RecordCoverage implements Coverage {
     readonly decisions: ReadonlySet<string>,
   ) {
     const { id, names } = record;
-    const idPhrase = id.length >= minSoughtIdCharacters ? phraseOf(id) : undefined;
-    this.#phrases = new Phrases([...phrases, ...(idPhrase ? [idPhrase] : [])]);
+    this.#phrases = new Phrases(phrases);
     this.#entities = new Set(names.map(({ entity }) => entity));
-    this.#names = new Set([
-      ...names.map(({ entity }) => recordKey(entity, id)),
-      ...(/^\d+$/.test(id) ? [] : [id]),
-    ]);
+    this.#names = new Set(names.map(({ entity }) => recordKey(entity, id)));
   }
 
   coversIdentity({ claims, conversation }: Identity): boolean {

@@ -1,26 +1,28 @@
+import type { ErasureTarget } from '../../core/decision/decision.js';
+import { among } from '../../core/decision/state/scope.js';
 import type { ContractStore } from '../contracts/contract-store.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
-import { openErased, type Erased } from '../records/erasure-rows.js';
+import { erasedRecord, openErased, type Erased } from '../records/erasure-rows.js';
+import type { RecordStore } from '../records/record-store.js';
 import type { BatchWriter } from '../writer/batch-writer.js';
-import { Copies } from './copies.js';
+import { Copies, type CopyCounts } from './copies.js';
 import { UserCoverage, type Coverage } from './coverage.js';
 import { chunksOf } from './scan.js';
 import { Versions } from './versions.js';
 
 /** How many of each were removed. */
-export interface ErasureReport {
+export interface ErasureReport extends CopyCounts {
   readonly versions: number;
-  readonly requests: number;
-  readonly held: number;
-  readonly conversations: number;
-  readonly calls: number;
-  readonly reasons: number;
+  /** What stays although it holds a text of the record, since that text was not sought. */
+  readonly mentions: CopyCounts;
   /** Calls that have not ended. Their arguments and results go when they have. */
   readonly open_calls: string[];
 }
 
-const nothing = { versions: 0, requests: 0, held: 0, conversations: 0, calls: 0, reasons: 0, open_calls: [] };
+const none = { requests: 0, held: 0, conversations: 0, calls: 0, reasons: 0 };
+const nothing = { versions: 0, ...none, mentions: none, open_calls: [] };
+const theirs = 'actor = $1 OR user_name = $1';
 
 /** Removes what logged erasures cover. It holds no lock that a proposal waits for, and any step may be done twice. */
 export class Eraser {
@@ -29,6 +31,7 @@ export class Eraser {
     private readonly keyring: Keyring,
     private readonly contracts: ContractStore,
     private readonly writer: BatchWriter,
+    private readonly records: RecordStore,
   ) {}
 
   /** Whether versions are stored under this name, as they are of an entity that has left the contract. */
@@ -40,11 +43,36 @@ export class Eraser {
 
   /** Carries out the erasure that this decision has logged. */
   async finish(decision: string): Promise<ErasureReport> {
+    return this.#finish(await this.#positionOf(decision));
+  }
+
+  /** What the erasure would remove, of which this decision was a dry run. */
+  async preview(decision: string, target: ErasureTarget): Promise<ErasureReport> {
+    const { database, keyring } = this;
+    const position = await this.#positionOf(decision);
+    if ('user' in target)
+      return { ...nothing, ...(await this.#count(await this.#coverageOfUser(target.user), position)) };
+    const contract = await this.contracts.active();
+    const entity = contract.entities.get(target.entity);
+    const scope = among({ field: 'id', domain: 'text' }, [target.id]);
+    const page = entity && (await this.records.list(contract, entity, scope, { limit: 1 }));
+    const record = erasedRecord(contract, target, position, page?.records[0]?.data);
+    const { coverage, widest, versions } = await new Versions(database, keyring, contract, record).search();
+    const counts = await this.#count(coverage, position);
+    const mentions = widest ? beyond(await this.#count(widest, position), counts) : none;
+    return { versions, ...counts, mentions, open_calls: [] };
+  }
+
+  #count(coverage: Coverage, position: number): Promise<CopyCounts> {
+    return new Copies(this.database, this.keyring, coverage).count(position);
+  }
+
+  async #positionOf(decision: string): Promise<number> {
     const { rows } = await this.database.pool.query<{ position: string }>(
       'SELECT position FROM log_entries WHERE decision = $1',
       [decision],
     );
-    return this.#finish(Number(rows[0]?.position));
+    return Number(rows[0]?.position);
   }
 
   async isAnyUnfinished(): Promise<boolean> {
@@ -89,22 +117,27 @@ export class Eraser {
     const { database, keyring } = this;
     if ('user' in erased) return this.#eraseUser(position, erased.user);
     const versions = new Versions(database, keyring, await this.contracts.active(), erased);
-    const report = await this.#eraseCopies(position, await versions.coverage());
-    return { ...report, versions: await versions.remove(position) };
+    const { coverage, widest } = await versions.search();
+    const all = widest && (await this.#count(widest, position));
+    const report = await this.#eraseCopies(position, coverage);
+    const mentions = all ? beyond(all, { ...report, calls: report.calls + report.open_calls.length }) : none;
+    return { ...report, mentions, versions: await versions.remove(position) };
   }
 
   async #eraseUser(position: number, user: string): Promise<ErasureReport> {
-    const { pool } = this.database;
+    const report = await this.#eraseCopies(position, await this.#coverageOfUser(user));
+    await this.database.pool.query(`UPDATE callers SET user_name = NULL WHERE ${theirs}`, [user]);
+    return report;
+  }
+
+  async #coverageOfUser(user: string): Promise<Coverage> {
     const coverage = new UserCoverage(user);
-    const theirs = 'actor = $1 OR user_name = $1';
-    const { rows } = await pool.query<{ subject: string; userName: string }>(
+    const { rows } = await this.database.pool.query<{ subject: string; userName: string }>(
       `SELECT actor AS subject, coalesce(user_name, actor) AS "userName" FROM callers WHERE ${theirs}`,
       [user],
     );
     for (const caller of rows) coverage.coversIdentity(caller);
-    const report = await this.#eraseCopies(position, coverage);
-    await pool.query(`UPDATE callers SET user_name = NULL WHERE ${theirs}`, [user]);
-    return report;
+    return coverage;
   }
 
   async #eraseCopies(position: number, coverage: Coverage): Promise<ErasureReport> {
@@ -124,7 +157,7 @@ export class Eraser {
     await copies.endRehearsals();
     await copies.eraseRequests(requests);
     return {
-      versions: 0,
+      ...nothing,
       requests: requests.length,
       held: held.length,
       conversations,
@@ -157,4 +190,9 @@ export class Eraser {
     }
     return { ended, open };
   }
+}
+
+function beyond(all: CopyCounts, some: CopyCounts): CopyCounts {
+  const kinds = Object.keys(none) as (keyof CopyCounts)[];
+  return { ...none, ...Object.fromEntries(kinds.map((kind) => [kind, Math.max(all[kind] - some[kind], 0)])) };
 }

@@ -11,6 +11,7 @@ const minCharacters = 4;
 const minUnspacedCharacters = 2;
 /** A shorter number is more likely to be an amount or a count. */
 const minDigits = 7;
+const maxIdentifierCharacters = 254;
 
 interface Branch {
   readonly next: Map<string, Branch>;
@@ -28,6 +29,21 @@ export function phraseOf(text: string): string | undefined {
       ? minUnspacedCharacters
       : minCharacters;
   return letters.length >= least ? words.join(' ') : undefined;
+}
+
+/**
+ * Whether whoever else holds this text has it from the same person: an e-mail address, or a secret number such as
+ * a passport's. A word, a name or an account number may be anybody's.
+ */
+export function isIdentifier(text: string, isSensitive: boolean): boolean {
+  if (text.length > maxIdentifierCharacters) return false;
+  return /^[^\s@]+@[^\s@.]+\.[^\s@]+$/.test(text) || (isSensitive && isSecretNumber(text));
+}
+
+/** `1234` and `May 2024` are not. */
+function isSecretNumber(text: string): boolean {
+  const digits = text.replace(/\D/g, '').length;
+  return digits >= minDigits || (digits >= minCharacters && text.length >= 8 && !/\s/.test(text));
 }
 
 export class Phrases {

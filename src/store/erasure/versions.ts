@@ -1,19 +1,29 @@
 /** The stored versions of an erased record: what they say to look for elsewhere, and their removal. */
-import type { Contract, Shape } from '../../core/contract/contract.js';
+import type { Contract, Field, Shape } from '../../core/contract/contract.js';
 import type { StoredRecord } from '../../core/decision/decision.js';
+import { originIn, storedOrigins } from '../../core/decision/origins/origins.js';
 import { isList, isValues, own, type Value, type Values } from '../../core/values/value.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import type { ErasedRecord, NameSpan } from '../records/erasure-rows.js';
+import { isErasureMark } from '../records/erasure-mark.js';
 import { splitData, versionToday } from '../records/sealed-fields.js';
 import { RecordCoverage } from './coverage.js';
-import { phraseOf } from './phrases.js';
+import { isIdentifier, phraseOf } from './phrases.js';
 import { scan } from './scan.js';
 
 interface VersionRow {
   readonly position: string;
   readonly decision: string;
   readonly id: string;
+}
+
+export interface Search {
+  /** What goes. */
+  readonly coverage: RecordCoverage;
+  /** What would go if every text of the record were sought. Absent if they all are. */
+  readonly widest: RecordCoverage | undefined;
+  readonly versions: number;
 }
 
 export class Versions {
@@ -24,34 +34,45 @@ export class Versions {
     private readonly record: ErasedRecord,
   ) {}
 
-  /** It seeks the record's own texts: none that a binding copied into it, nor one that another record of its entity has had. */
-  async coverage(): Promise<RecordCoverage> {
-    const [phrases, decisions] = [new Set<string>(), new Set<string>()];
-    const { entity, id, last } = this.record;
-    const add = (row: StoredRecord, position: number): void => {
-      const { clear, sealed } = splitData(this.keyring, row);
-      const today = versionToday(this.keyring, this.contract, row, position);
-      const borrowed = new Set(today && this.#borrowedTexts(today));
-      for (const text of textsIn({ ...clear, ...sealed })) {
-        const phrase = borrowed.has(text) ? undefined : phraseOf(text);
-        if (phrase) phrases.add(phrase);
+  /**
+   * Only the record's identifiers are sought, and what the caller named. Its other texts may be anybody's, and an agent
+   * or an outsider could choose one so as to destroy other people's data.
+   */
+  async search(): Promise<Search> {
+    /** By phrase: whether it is an identifier. */
+    const phrases = new Map<string, boolean>();
+    const decisions = new Set<string>();
+    const { entity, id, last, names, texts = [] } = this.record;
+    const add = (found: readonly (readonly [text: string, isOwn: boolean])[]): void => {
+      for (const [text, isOwn] of found) {
+        const phrase = phraseOf(text);
+        if (phrase) phrases.set(phrase, isOwn || phrases.get(phrase) === true);
       }
     };
-    if (last) add({ entity, id, version: 0, data: last }, this.record.names[0]?.until ?? Infinity);
-    for (const span of this.record.names) {
+    let versions = 0;
+    add([[id, false]]);
+    if (last) add(this.#textsOf({ entity, id, version: 0, data: last }, names[0]?.until ?? Infinity));
+    for (const span of names) {
       for await (const { position, decision, text } of this.#rows(span, '=')) {
         decisions.add(decision);
-        for (const data of JSON.parse(text) as (Values | null)[])
-          if (data) add({ entity: span.entity, id, version: 0, data }, Number(position));
+        const [data, before] = JSON.parse(text) as [Values, Values | null];
+        if (!isErasureMark({ data })) versions += 1;
+        for (const each of before ? [data, before] : [data])
+          add(this.#textsOf({ entity: span.entity, id, version: 0, data: each }, Number(position)));
       }
     }
-    for (const span of this.record.names) {
+    for (const span of names) {
       for await (const other of phrases.size > 0 ? this.#rows(span, '<>') : []) {
         for (const text of textsIn(JSON.parse(other.text) as Value)) phrases.delete(phraseOf(text) ?? '');
         if (phrases.size === 0) break;
       }
     }
-    return new RecordCoverage(this.contract, this.record, phrases, decisions);
+    for (const text of texts) add([[text, true]]);
+    const sought = [...phrases.keys()].filter((phrase) => phrases.get(phrase));
+    const covering = (some: Iterable<string>): RecordCoverage =>
+      new RecordCoverage(this.contract, this.record, some, decisions);
+    const widest = sought.length < phrases.size ? covering(phrases.keys()) : undefined;
+    return { coverage: covering(sought), widest, versions };
   }
 
   /** Returns how many there were. */
@@ -98,13 +119,32 @@ export class Versions {
     });
   }
 
-  #borrowedTexts({ entity, data }: StoredRecord): string[] {
-    return [...(this.contract.entities.get(entity)?.fields.values() ?? [])].flatMap(
-      ({ name, shape, bind, defaultValue }) => {
-        const value = own(data, name);
-        return bind ? textsIn(value) : [...choicesIn(shape, value), ...textsIn(defaultValue)];
-      },
+  /** Each text of one version, and whether it is an identifier. What a binding copied into it is left out. */
+  #textsOf(row: StoredRecord, position: number): (readonly [string, boolean])[] {
+    const { clear, sealed } = splitData(this.keyring, row);
+    const data = { ...clear, ...sealed };
+    const today = versionToday(this.keyring, this.contract, row, position);
+    const fields = [...(this.contract.entities.get(today?.entity ?? '')?.fields.values() ?? [])];
+    const valueOf = ({ name }: Field): Value | undefined => own(today?.data ?? {}, name);
+    const borrowed = new Set(
+      fields.flatMap((field) =>
+        field.bind
+          ? textsIn(valueOf(field))
+          : [...choicesIn(field.shape, valueOf(field)), ...textsIn(field.defaultValue)],
+      ),
     );
+    const untrusted = new Set(
+      textsIn([
+        ...Object.keys(storedOrigins(data) ?? {}).flatMap((name) => own(data, name) ?? []),
+        ...fields.flatMap((field) => (originIn(today?.data ?? {}, field) ? (valueOf(field) ?? []) : [])),
+      ]),
+    );
+    const secret = new Set(
+      textsIn([sealed, ...fields.flatMap((field) => (field.sensitive ? (valueOf(field) ?? []) : []))]),
+    );
+    return textsIn(data)
+      .filter((text) => !borrowed.has(text))
+      .map((text) => [text, !untrusted.has(text) && isIdentifier(text, secret.has(text))]);
   }
 }
 

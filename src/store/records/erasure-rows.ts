@@ -26,6 +26,8 @@ export interface ErasedRecord {
   readonly names: readonly NameSpan[];
   /** As it last stood. An application's row may have no version in `changes`. */
   readonly last?: Values;
+  /** What the caller asked to have sought. */
+  readonly texts?: readonly string[];
 }
 
 /** With `format`, the stored form of `erasures.sealed`. */
@@ -54,9 +56,18 @@ export function addErasureRows(
     return;
   }
   const { entity, id } = target;
-  keep({ entity, id, names: namesOf(contract, entity, position), last: last?.data });
+  keep(erasedRecord(contract, target, position, last?.data));
   const [version, data] = [(last?.version ?? 0) + 1, erasureMark(keyring, contract, last)];
   rows.add('changes', { position, ordinal: 0, decision, at, operation: 'delete', entity, id, version, data });
+}
+
+export function erasedRecord(
+  contract: Contract,
+  { entity, id, texts }: Pick<ErasedRecord, 'entity' | 'id' | 'texts'>,
+  position: number,
+  last: Values | undefined,
+): ErasedRecord {
+  return { entity, id, names: namesOf(contract, entity, position), last, texts };
 }
 
 export function openErased(keyring: Keyring, position: number, sealed: string): Erased {

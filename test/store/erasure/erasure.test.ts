@@ -21,12 +21,12 @@ connectors:
 roles:
   office:
     kind: service
-    grants: { customer.*: true, order.*: true, refund.*: true, ticket.*: true, conversation.open: true }
+    grants: { customer.*: true, order.*: true, refund.*: true, ticket.*: true, banned.*: true, conversation.open: true }
   agent:
     kind: agent
     grants:
-      { customer.read: has(record.owner) && record.owner == actor.user_name, order.read: true, refund.create: true, note.create: true,
-        send: true, find: true, ship: true, enrol: true }
+      { customer.read: has(record.owner) && record.owner == actor.user_name, order.read: true, note.read: true, refund.create: true, note.create: true,
+        greet: true, send: true, find: true, ship: true, enrol: true }
   operator: { kind: human, grants: { audit.erase: true, audit.read: true, contract.publish: true, note.read: true } }
 entities:
   customer:
@@ -46,7 +46,12 @@ entities:
     fields: { text: string }
     checks: { urgent: { assert: '!text.startsWith("!")', effect: confirm, approvers: operator } }
   ticket: { fields: { subject: string } }
+  banned: { fields: { why: string } }
 actions:
+  greet:
+    input: { to: string }
+    checks: { welcome: { assert: '!(to in records.banned)' } }
+    effects: [{ create: note, set: { text: '"hello"' } }]
   send: { input: { to: string }, effects: [{ call: mail.send, with: { to: to } }] }
   find: { input: { to: string }, effects: [{ call: mail.find, with: { to: to } }] }
   ship:
@@ -137,7 +142,9 @@ test('a record is gone from every table, sealed or not, and what is not about it
   expect(await holding(/customer\/c1|customer.owner=ann/)).toEqual(
     expect.arrayContaining(['import_baselines', 'record_terms']),
   );
+  const preview = await erase({ entity: 'customer', id: 'c1', dry_run: true });
   const { erased, open_calls } = await erase({ entity: 'customer', id: 'c1' });
+  expect(preview).toMatchObject({ dry_run: true, erased });
   expect(await holding(/gone[.-]|customer\/c1|customer.owner=ann/)).toEqual([]);
   expect(erased).toEqual({
     records: 1,
@@ -161,6 +168,52 @@ test('a record is gone from every table, sealed or not, and what is not about it
     rows: rows('first@gone.example'),
   });
   expect(again.text).toContain('import_conflict');
+});
+
+test.each([
+  ['a word that a service wrote', 'Parcel', () => office, 'ticket', 'subject'],
+  ['a phrase that an agent wrote', 'please hurry', () => agentOf('mal'), 'note', 'text'],
+  ['an address that an agent wrote', 'lea@work.example', () => agentOf('mal'), 'note', 'text'],
+])("%s takes nobody else's data along, until it is named", async (_, words, writer, entity, field) => {
+  const { id } = (await must(ask(await writer(), `${entity}.create`, { [field]: words }))).records[0];
+  const lea = await agentOf('lea');
+  await must(ask(lea, 'send', { to: `${words} today` }));
+  const held = await must(ask(lea, 'note.create', { text: `!${words} now` }));
+  const handle = await converse('lea', `Well, ${words}.`);
+  const state = async () => [
+    (await service.call(lea, 'GET', `/v1/proposals/${held.id}`)).body.outcome,
+    (await service.propose(handle, 'note.create', { text: 'x' }, { dry_run: true })).status,
+  ];
+  const hers = { requests: 2, held: 1, conversations: 1, calls: 1, reasons: 0 };
+  const own = { records: 1, versions: 1, requests: 1, held: 0, conversations: 0, calls: 0, reasons: 0 };
+
+  for (const dry_run of [true, false])
+    expect(await erase({ entity, id, dry_run })).toMatchObject({ erased: own, mentions: hers });
+  expect((await erase({ entity, id, texts: [words], dry_run: true })).erased).toMatchObject(hers);
+  expect(await state()).toEqual(['pending', 200]);
+  expect((await erase({ entity, id, texts: [words] })).erased).toMatchObject(hers);
+  expect(await state()).toEqual(['denied', 401]);
+  expect(await holding(new RegExp(words))).toEqual([]);
+});
+
+test('an id that is also a word or a user name takes nothing along', async () => {
+  await write('ticket.create', 'max', { subject: 'x' });
+  await must(ask(await agentOf('max'), 'send', { to: 'max' }));
+  expect((await erase({ entity: 'ticket', id: 'max' })).erased).toMatchObject({ requests: 1, calls: 0 });
+});
+
+test('an entry of a block list is erased only if the caller lifts the block', async () => {
+  await write('banned.create', 'b1', { why: 'fraud' });
+  const greet = async () => (await ask(await agentOf('ned'), 'greet', { to: 'b1' })).body.outcome;
+  const { status, body } = await service.call(operator, 'POST', '/v1/erasures', { entity: 'banned', id: 'b1' });
+  expect([status, body.findings[0].rule]).toEqual([403, 'lifts_block']);
+  expect(body.findings[0].message).toContain('`welcome` of `greet`');
+  const run = (...more) =>
+    runCommand(eraseCommand(), 'banned', 'b1', '--lift-blocks', ...more, '--url', service.url, '--token', operator);
+  expect(await run('--dry-run')).toContain('would be erased:\n  records deleted: 1');
+  expect(await greet()).toBe('denied');
+  expect(await run()).toContain('Erased');
+  expect(await greet()).toBe('allowed');
 });
 
 test('the log has the erasure without the id, and the feed tells those who could read the record', async () => {
@@ -242,6 +295,7 @@ test('a user is found by subject or by user name, and their records stay', async
       'kept_requests',
     ]);
     const client = new Countersign({ url: service.url, token: operator });
+    expect((await client.erase({ user: given }, { dryRun: true })).erased.requests).toBe(3);
     expect((await client.erase({ user: given })).erased).toMatchObject({
       requests: 3,
       held: 1,
@@ -309,6 +363,8 @@ test('without the grant it is a logged denial, and a request that is unclear is 
     {},
     { entity: 'ticket' },
     { entity: 'ticket', id: '' },
+    { entity: 'ticket', id: 't3', texts: ['a'] },
+    { user: 'a', texts: ['Anna Berg'] },
     { entity: 'ticket', id: 't3', user: 'a' },
   ])
     expect((await service.call(operator, 'POST', '/v1/erasures', body)).status).toBe(400);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { phraseOf, Phrases } from '../../../src/store/erasure/phrases.js';
+import { isIdentifier, phraseOf, Phrases } from '../../../src/store/erasure/phrases.js';
 
 test.each([
   ['Anna Berg', 'Dear ANNA\n berg,', true],
@@ -19,3 +19,14 @@ test.each(['', 'yes', '100', '1234567.50', '2026-03-01', '2026-03-01T09:30:00.00
     expect(phraseOf(value)).toBeUndefined();
   },
 );
+
+test.each([
+  ['anna@berg.example', false, true],
+  ['991-22-3333', true, true],
+  ['DE89 3704 0044 0532 0130 00', false, false],
+  ['Anna Berg', false, false],
+  ['password', true, false],
+  ['May 2024', true, false],
+])('%j, sensitive: %s, is an identifier: %s', (text, isSensitive, expected) => {
+  expect(isIdentifier(text, isSensitive)).toBe(expected);
+});

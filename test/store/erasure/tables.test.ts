@@ -38,7 +38,8 @@ test("an application's row is deleted, unless its database would refuse that or 
   // Its kept request holds the row that the check read.
   expect((await service.propose(office, 'memo.create', { text: 'hello' })).body.outcome).toBe('allowed');
 
-  expect(await erase({ entity: 'person', id: '1' })).toMatchObject({
+  for (const dry_run of [true, false])
+    expect(await erase({ entity: 'person', id: '1', dry_run })).toMatchObject({
     erased: { records: 1, versions: 1, requests: 2 },
   });
   expect(await tablesHolding(url, /one\.example|person\/1/)).toEqual([]);

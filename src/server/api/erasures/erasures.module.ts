@@ -3,6 +3,7 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Eraser } from '../../../store/erasure/eraser.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { Database } from '../../../store/postgres/database.js';
+import { RecordStore } from '../../../store/records/record-store.js';
 import { sweepMeterReadings } from '../../../store/retention/meter-readings.js';
 import { Pruner } from '../../../store/retention/pruner.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
@@ -21,7 +22,7 @@ const retentionIntervalMs = 60 * 60_000;
   imports: [StoreModule, ProposalsModule],
   controllers: [ErasuresController],
   providers: [
-    provider(Eraser, [Database, Keyring, ContractStore, BatchWriter], (...parts) => new Eraser(...parts)),
+    provider(Eraser, [Database, Keyring, ContractStore, BatchWriter, RecordStore], (...parts) => new Eraser(...parts)),
     ErasuresService,
   ],
 })

@@ -3,7 +3,6 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
-import type { ErasureTarget } from '../../../core/decision/decision.js';
 import { eraseGrant } from '../../../core/decision/erasure.js';
 import { epochsOf } from '../../../core/decision/migration/former-names.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
@@ -12,7 +11,7 @@ import { ServiceError } from '../../platform/errors/service-error.js';
 import { presentDecision } from '../proposals/present-decision.js';
 import type { PresentedDecision } from '../proposals/proposals.schemas.js';
 import { Submitter } from '../proposals/submitter.js';
-import type { Erasure } from './erasures.schemas.js';
+import type { AskedErasure, Erasure } from './erasures.schemas.js';
 
 @Injectable()
 export class ErasuresService {
@@ -25,19 +24,22 @@ export class ErasuresService {
   /** Resolves once all that it covers is gone, or to the decision if that is a denial. */
   async erase(
     identity: Identity,
-    target: ErasureTarget,
+    { target, dryRun }: AskedErasure,
     headers: IncomingHttpHeaders,
   ): Promise<Erasure | PresentedDecision> {
     const contract = await this.contracts.active();
     // Without the grant, the answer is the same logged denial whatever is named.
     if ('entity' in target && holds(actorOf(contract, identity), eraseGrant))
       await this.#requireEntity(contract, target.entity);
-    const answer = await this.submitter.submit({ kind: 'erase', identity, target }, { headers });
+    const answer = await this.submitter.submit({ kind: 'erase', identity, target, dryRun }, { headers });
     assert(answer.kind === 'decided', 'An erasure repeats nothing.');
     const { leaf, records } = answer.receipt;
     if (leaf.outcome !== 'allowed') return presentDecision(answer.receipt, identity);
-    const { open_calls, ...erased } = await this.eraser.finish(leaf.decision);
-    return { id: leaf.decision, at: leaf.at, erased: { records: records.length, ...erased }, open_calls };
+    const { decision: id, at } = leaf;
+    const { open_calls, mentions, ...erased } = await (dryRun
+      ? this.eraser.preview(id, target)
+      : this.eraser.finish(id));
+    return { id, at, dry_run: dryRun, erased: { records: records.length, ...erased }, mentions, open_calls };
   }
 
   /** A former name would reach only some versions. An entity that has left the contract may still have records. */
