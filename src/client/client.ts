@@ -190,11 +190,20 @@ export class Countersign<C extends ContractTypes = ContractTypes> {
   }
 
   /** Erases a record, or a user's requests and conversations, for good. It needs `audit.erase`, and a denial throws. */
-  async erase(target: ErasureTarget<C>, { signal, dryRun }: CallOptions & { readonly dryRun?: boolean } = {}): Promise<Erasure> {
+  async erase(
+    target: ErasureTarget<C>,
+    { signal, dryRun }: CallOptions & { readonly dryRun?: boolean } = {},
+  ): Promise<Erasure> {
     const body =
       'user' in target
         ? { user: target.user }
-        : { entity: target.entity, id: target.id, keep_row: target.keepRow, lift_blocks: target.liftBlocks, texts: target.texts };
+        : {
+            entity: target.entity,
+            id: target.id,
+            keep_row: target.keepRow,
+            lift_blocks: target.liftBlocks,
+            texts: target.texts,
+          };
     const answer = await this.#api.request<Erasure | Decision>('POST', '/v1/erasures', {
       body: { ...body, dry_run: dryRun },
       waitMs: erasureWaitMs,

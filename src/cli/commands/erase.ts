@@ -39,7 +39,9 @@ export function eraseCommand(): Command {
       'also erase whatever holds these words; repeatable',
       (text: string, earlier: string[] | undefined) => [...(earlier ?? []), text],
     )
-    .addOption(new Option('--user <user>', 'a subject or a user name').conflicts(['keepRow', 'liftBlocks', 'text']))
+    .addOption(
+      new Option('--user <user>', 'a subject or a user name').conflicts(['keepRow', 'liftBlocks', 'text']),
+    )
     .option('--dry-run', 'only count what would go')
     .option('--json', 'print the answer');
   return withServiceOptions(command, 'operator', ['audit.erase']).action(run);
@@ -69,7 +71,10 @@ function describe({ id, dry_run: isDryRun, erased, mentions, open_calls: open }:
     ...counts,
     ...open.map((call) => `The call ${call} has not ended. Its arguments and result go when it has.`),
     ...(left.length > 0
-      ? ['These only share a text with the record, and stay. To erase them too, name it with --text:', ...left]
+      ? [
+          'These only share a text with the record, and stay. To erase them too, name it with --text:',
+          ...left,
+        ]
       : []),
   ];
 }

@@ -93,9 +93,7 @@ export function ActivityPage(): JSX.Element {
         }}
       />
       {done && (
-        <Result>
-          {'counts' in done ? <UndoSummary result={done} /> : <FreezeResult freezing={done} />}
-        </Result>
+        <Result>{'counts' in done ? <UndoSummary result={done} /> : <FreezeResult freezing={done} />}</Result>
       )}
       {fault ? (
         <Notice tone="warning">{fault}</Notice>

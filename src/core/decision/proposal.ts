@@ -26,6 +26,11 @@ export interface Write extends StoredRecord {
   readonly restores?: string;
   /** Of an application's row that is deleted, or that an undo brings back. */
   readonly columns?: RowColumns;
+  /**
+   * Of an application's row that is created, and of the undo that deletes it: a hash of each column that no field
+   * is mapped to, as the create left it. `isUpdated`: Countersign has written the row since.
+   */
+  readonly unmapped?: { readonly hashes: RowColumns; readonly isUpdated?: boolean };
 }
 
 /** By name: the text of every column of a row, also of those that no field is mapped to. */

@@ -18,7 +18,12 @@ export type Request =
   | { readonly kind: 'propose'; readonly identity: Identity; readonly proposal: Proposal }
   | ({ readonly kind: 'review'; readonly identity: Identity } & ReviewRequest)
   | ({ readonly kind: 'import'; readonly identity: Identity } & RowImport)
-  | { readonly kind: 'erase'; readonly identity: Identity; readonly target: ErasureTarget; readonly dryRun?: boolean }
+  | {
+      readonly kind: 'erase';
+      readonly identity: Identity;
+      readonly target: ErasureTarget;
+      readonly dryRun?: boolean;
+    }
   | { readonly kind: 'undo'; readonly identity: Identity; readonly past: PastDecision }
   /** `erased`: it ends before its time, since an erasure covers it. */
   | { readonly kind: 'expire'; readonly identity?: undefined; readonly id: string; readonly erased?: true }

@@ -8,14 +8,18 @@ import { largeLookup, smallLookup, type Lookup } from '../postgres/lookup.js';
 import { sealData, versionToday } from '../records/sealed-fields.js';
 import { migrationAction } from '../records/staged-records.js';
 
-/** In `changes.before` of a deleted row: all its columns. The contract says nothing of most, so they are sealed. */
+/**
+ * In `changes.before`. Of a deleted row: all its columns. Of a created one: the hashes of those that are not mapped.
+ * The contract says nothing of most, so they are sealed.
+ */
 const columnsKey = '$columns';
 
 /** `changes.before`, which only an application's row has. */
 export function storedBefore(keyring: Keyring, contract: Contract, write: Write): Values | undefined {
-  const { operation, before, columns } = write;
-  if (!before || !contract.entities.get(write.entity)?.table) return undefined;
-  if (operation === 'update') return sealData(keyring, contract, { ...write, data: before });
+  const { operation, before } = write;
+  if (!contract.entities.get(write.entity)?.table) return undefined;
+  if (operation === 'update') return before && sealData(keyring, contract, { ...write, data: before });
+  const columns = operation === 'create' ? write.unmapped?.hashes : write.columns;
   return columns && { [columnsKey]: keyring.seal(labelOf(write), JSON.stringify({ format: 1, columns })) };
 }
 

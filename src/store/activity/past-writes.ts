@@ -130,12 +130,15 @@ function writeOf(keyring: Keyring, contract: Contract, sought: Sought, found: Fo
     before && left
       ? !entity.table || isSameRow(entity, left, before, decided?.is_older === true)
       : !before && !left;
+  const columns = openColumns(keyring, first);
+  const isCreate = first.operation === 'create';
   return {
     ...known,
     before,
     after,
     follows: isContinuous ? decided?.stands_for : undefined,
-    columns: openColumns(keyring, first),
+    columns: isCreate ? undefined : columns,
+    created: isCreate && columns ? { version: first.version, hashes: columns } : undefined,
   };
 }
 

@@ -17,7 +17,9 @@ import { chunksOf, scan } from './scan.js';
 const conversationsPerStatement = 50;
 
 /** How many of each. */
-export type CopyCounts = Readonly<Record<'requests' | 'held' | 'conversations' | 'calls' | 'reasons', number>>;
+export type CopyCounts = Readonly<
+  Record<'requests' | 'held' | 'conversations' | 'calls' | 'reasons', number>
+>;
 
 export class Copies {
   /** Those whose requests, calls and reasons all go. */
@@ -188,7 +190,9 @@ export class Copies {
   async eraseReasons(): Promise<number> {
     const found = await this.#findReasons();
     for (const ids of chunksOf(found))
-      await this.database.pool.query('UPDATE rejections SET reason = NULL WHERE id = ANY ($1::uuid[])', [ids]);
+      await this.database.pool.query('UPDATE rejections SET reason = NULL WHERE id = ANY ($1::uuid[])', [
+        ids,
+      ]);
     return found.length;
   }
 

@@ -3,6 +3,7 @@
  * a change of meaning takes a new `format`.
  */
 import type { Identity } from '../../core/decision/actor.js';
+import type { CallAmounts } from '../../core/decision/calls/call-amounts.js';
 import type { Proposal, Returned } from '../../core/decision/decision.js';
 import { Gathered } from '../../core/decision/missing.js';
 import { Tables } from '../../core/decision/state/state.js';
@@ -31,6 +32,7 @@ export interface KeptRequest {
   readonly drawn?: readonly (readonly [key: string, total: string])[];
   /** What the action's `returns` gave its proposer, so that a retry gets the same. */
   readonly returned?: Returned;
+  readonly amounts?: CallAmounts;
 }
 
 interface Stored {
@@ -51,6 +53,7 @@ interface Stored {
   readonly drawn?: Pairs<string>;
   readonly application?: StoredRows;
   readonly returned?: { readonly values: Values; readonly untrusted: Origins };
+  readonly amounts?: Readonly<Record<string, Values>>;
 }
 
 type Pairs<Value> = readonly (readonly [key: string, value: Value])[];
@@ -76,6 +79,7 @@ export function encodeRequest({
   consulted,
   drawn,
   returned,
+  amounts,
 }: KeptRequest): string {
   return JSON.stringify({
     format,
@@ -97,6 +101,7 @@ export function encodeRequest({
       returned && charactersOf(returned.values) <= maxReturnedCharacters
         ? { values: returned.values, untrusted: returned.untrusted }
         : undefined,
+    amounts,
   } satisfies Stored);
 }
 
@@ -144,5 +149,6 @@ export function decodeRequest(text: string): KeptRequest {
     consulted: decodeConsulted(stored),
     drawn: stored.drawn,
     returned: stored.returned,
+    amounts: stored.amounts,
   };
 }

@@ -1,4 +1,5 @@
 import type { Contract } from '../../core/contract/contract.js';
+import { amountsOf } from '../../core/decision/calls/call-amounts.js';
 import type { Decision } from '../../core/decision/decision.js';
 import type { Gathered } from '../../core/decision/missing.js';
 import type { Request } from '../../core/decision/request.js';
@@ -42,6 +43,7 @@ export function addRequestRows(
     consulted: decision.consulted,
     drawn: [...decision.updates.entries('totals')],
     returned: decision.returned,
+    amounts: decision.calls?.length ? amountsOf(contract, decision.calls) : undefined,
   });
   rows.add('requests', { position, at, sealed: keyring.seal(labelOf(position), text) });
 }

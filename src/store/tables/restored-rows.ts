@@ -10,6 +10,7 @@ import type { MappedTable } from './mapped-table.js';
 import type { Mapping } from './mapping.js';
 import { refusal } from './refusals.js';
 import { rowChangeOf, rowsOf, statementOf, type RowChange } from './row-changes.js';
+import { refuseChangedRow } from './unmapped-columns.js';
 
 /**
  * No grant covers an undo's delete, so no check of the mapping has ruled out a foreign key that would delete or
@@ -83,6 +84,7 @@ export async function tryUndos(
       const table = tables.get(write.entity);
       if (!table) continue;
       const change = rowChangeOf(table, write, false);
+      await refuseChangedRow(session, change);
       await refuseCascade(session, change);
       const [, result] = await session.send([
         { text: 'SET CONSTRAINTS ALL DEFERRED' },
@@ -104,7 +106,7 @@ export async function tryUndos(
       if (result instanceof Hindered && result.hindrance.kind === 'refused')
         refusals.set(place, {
           finding: result.hindrance.finding,
-          isCertain: certainCodes.test(codes[0] ?? ''),
+          isCertain: result.hindrance.finding.rule === 'changed' || certainCodes.test(codes[0] ?? ''),
         });
     }
   }, false);

@@ -11,6 +11,7 @@ import type { MappedTable, RowTexts } from './mapped-table.js';
 import { refusal } from './refusals.js';
 import { ownRowSql } from './tenant-column.js';
 import { castableText } from './row-key.js';
+import { unmappedSql } from './unmapped-columns.js';
 
 export interface RowChange {
   readonly table: MappedTable;
@@ -21,7 +22,7 @@ export interface RowChange {
   readonly columns: ReadonlyMap<Column, string | null>;
 }
 
-/** `columns` is all of a row that was deleted, if that can be kept. */
+/** `columns` is all of a row that was deleted, if that can be kept. Of one that was created, it is `unmappedSql`. */
 export type ReturnedRow = StoredRecord & { readonly columns?: RowColumns };
 
 /** A deleted row that is larger is not kept, so it cannot be restored. */
@@ -105,7 +106,8 @@ export function statementOf(changes: readonly [RowChange, ...RowChange[]]): Quer
     const list = names.length > 0 ? `(${names.join(', ')})` : '';
     const overriding = restores ? 'OVERRIDING SYSTEM VALUE' : '';
     return prepared(
-      `INSERT INTO ${table.sql} AS r ${list} ${overriding} SELECT ${values.join(', ')} FROM ${given} RETURNING ${texts}`,
+      `INSERT INTO ${table.sql} AS r ${list} ${overriding} SELECT ${values.join(', ')} FROM ${given}
+       RETURNING ${texts}, ${unmappedSql(table)} AS columns`,
       arrays,
     );
   }

@@ -23,6 +23,7 @@ import { isIdOpen, isIdUsed, updatesWithIds, withIds } from './made-ids.js';
 import type { MappedTable } from './mapped-table.js';
 import { refusal, refusalByMapping, refusalOfCascade } from './refusals.js';
 import { formOf, rowChangeOf, rowsOf, statementOf, type ReturnedRow, type RowChange } from './row-changes.js';
+import { refuseChangedRow } from './unmapped-columns.js';
 import { refuseCascade, unrestoredField } from './restored-rows.js';
 import { addRowDraws } from './row-draws.js';
 import { addNote } from './row-notes.js';
@@ -202,7 +203,10 @@ export class TableWriter implements RecordWriter {
       let write = withIds(decided, ids);
       if (this.#isRow(write)) {
         const change = this.#changeOf(decision, write);
-        if (decision.undoes) await refuseCascade(this.#session, change);
+        if (decision.undoes) {
+          await refuseChangedRow(this.#session, change);
+          await refuseCascade(this.#session, change);
+        }
         const [, result] = await this.#session.send([deferConstraints, statementOf([change])]);
         write = this.#asStored(decision, change, rowsOf([change], result)[0]);
         if (change.isIdOpen) ids.set(decided.id, write.id);
@@ -234,7 +238,8 @@ export class TableWriter implements RecordWriter {
       const row = after.get('records', key);
       if (!row !== (change.write.operation === 'delete'))
         throw new Hindered(refusal('The database refused it: a trigger undid the write.'));
-      if (row) writes[place] = this.#asStored(decision, change, row);
+      if (row)
+        writes[place] = { ...this.#asStored(decision, change, row), unmapped: writes[place]?.unmapped };
     }
     for (const draw of draws) this.#checkDraw(draw, after, last.has(draw.anchor));
 
@@ -326,7 +331,13 @@ export class TableWriter implements RecordWriter {
       : this.#alteredField(decision, change, data);
     if (field !== undefined) throw altered(write.entity, field);
     const origins = storedOrigins(write.data);
-    return { ...write, id, data: origins ? { ...data, [originsKey]: origins } : withoutOrigins(data) };
+    const unmapped = canBeUndone && columns ? { hashes: columns } : undefined;
+    return {
+      ...write,
+      id,
+      data: origins ? { ...data, [originsKey]: origins } : withoutOrigins(data),
+      unmapped,
+    };
   }
 
   #alteredField(decision: Decision, change: RowChange, data: Values): string | undefined {

@@ -84,7 +84,8 @@ export function logDecision(
   };
   const position = transaction.append(leaf);
   addRequestRows(transaction, keyring, decision, { position, contract, request, gathered });
-  if (decision.outcome === 'allowed' && !decision.dryRun) addErasureRows(transaction, keyring, decision, { position, contract });
+  if (decision.outcome === 'allowed' && !decision.dryRun)
+    addErasureRows(transaction, keyring, decision, { position, contract });
   if (conversation) rows.add('conversationEntries', { conversation, position });
   for (const row of denialRowsOf(leaf, position)) rows.add('denials', row);
   for (const { field, hashes } of leaf.values ?? [])

@@ -205,11 +205,24 @@ test('an id that is also a word or a user name takes nothing along', async () =>
 test('an entry of a block list is erased only if the caller lifts the block', async () => {
   await write('banned.create', 'b1', { why: 'fraud' });
   const greet = async () => (await ask(await agentOf('ned'), 'greet', { to: 'b1' })).body.outcome;
-  const { status, body } = await service.call(operator, 'POST', '/v1/erasures', { entity: 'banned', id: 'b1' });
+  const { status, body } = await service.call(operator, 'POST', '/v1/erasures', {
+    entity: 'banned',
+    id: 'b1',
+  });
   expect([status, body.findings[0].rule]).toEqual([403, 'lifts_block']);
   expect(body.findings[0].message).toContain('`welcome` of `greet`');
   const run = (...more) =>
-    runCommand(eraseCommand(), 'banned', 'b1', '--lift-blocks', ...more, '--url', service.url, '--token', operator);
+    runCommand(
+      eraseCommand(),
+      'banned',
+      'b1',
+      '--lift-blocks',
+      ...more,
+      '--url',
+      service.url,
+      '--token',
+      operator,
+    );
   expect(await run('--dry-run')).toContain('would be erased:\n  records deleted: 1');
   expect(await greet()).toBe('denied');
   expect(await run()).toContain('Erased');

@@ -40,8 +40,8 @@ test("an application's row is deleted, unless its database would refuse that or 
 
   for (const dry_run of [true, false])
     expect(await erase({ entity: 'person', id: '1', dry_run })).toMatchObject({
-    erased: { records: 1, versions: 1, requests: 2 },
-  });
+      erased: { records: 1, versions: 1, requests: 2 },
+    });
   expect(await tablesHolding(url, /one\.example|person\/1/)).toEqual([]);
 
   expect((await erase({ entity: 'person', id: '2' })).findings[0].message).toContain('foreign key');

@@ -1,4 +1,5 @@
 /** The reasons for which a decision is not undone. Each is a denial that names the record in the way. */
+import { blocksBy } from '../../analysis/anchors/blocks.js';
 import type { Check, Contract, Entity } from '../../contract/contract.js';
 import { referencesIn } from '../../contract/references.js';
 import { compareNumbers } from '../../expression/compare.js';
@@ -134,7 +135,7 @@ function brokenCheck(
 
 /**
  * A call stays made, so what it drew must stay drawn. A total does that by itself. A balance that the action lowered
- * does not, nor a status or a record by which an action with no total is kept from being made twice.
+ * does not, nor a record that its rules count or add up, nor a status or a record by which an action with no total is kept from being made twice.
  */
 export function repeatsCall(
   contract: Contract,
@@ -161,8 +162,11 @@ export function repeatsCall(
       action.effects.some(
         (each) => each.entity === entity.name && each.operation === 'create' && each.target,
       ));
+  const isCounted =
+    write.operation === 'delete' &&
+    blocksBy(contract, entity.name).some(({ actions }) => actions.includes(action.name));
   const field = write.operation === 'update' ? changedFields(write).find(isGuard) : undefined;
-  if (write.operation === 'update' ? field === undefined : !isMarker) return undefined;
+  if (write.operation === 'update' ? field === undefined : !isMarker && !isCounted) return undefined;
   const what = field === undefined ? `this ${entity.name}` : `${entity.name}.${field}`;
   return {
     rule: 'call_made',

@@ -40,6 +40,8 @@ export interface PastWrite {
   readonly follows?: string;
   /** Of a deleted row of an application's table, if all of it was kept. */
   readonly columns?: RowColumns;
+  /** Of a created row: its version then, and the hashes of `Write.unmapped`. */
+  readonly created?: { readonly version: number; readonly hashes: RowColumns };
 }
 
 /** A record's latest write, leaving aside what a change of contract did to it. */

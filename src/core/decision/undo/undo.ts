@@ -78,14 +78,17 @@ function restore(draft: Draft, past: PastDecision): FindingWithValue[] {
 }
 
 function inverseOf(draft: Draft, past: PastDecision, entity: Entity, write: PastWrite): Write | Conflict {
-  const { id, before, after, columns } = write;
+  const { id, before, after, columns, created } = write;
   const current = draft.load('records', recordKey(entity.name, id));
   const last = lastWriteTo(draft, write);
   const conflict = changedSince(entity, write, last, current);
   if (conflict) return conflict;
   const version = ((current ?? last)?.version ?? 0) + 1;
   const common = { entity: entity.name, id, version, restores: write.follows ?? draft.id };
-  if (!before) return { ...common, operation: 'delete', data: current?.data ?? {}, before: current?.data };
+  if (!before) {
+    const unmapped = created && { hashes: created.hashes, isUpdated: version > created.version + 1 };
+    return { ...common, operation: 'delete', data: current?.data ?? {}, before: current?.data, unmapped };
+  }
 
   const isContractNewer = past.contract !== draft.contract.id;
   const data = restoredData(draft, entity, { before, after, current: current?.data }, isContractNewer);

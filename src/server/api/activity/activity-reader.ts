@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
 import { actorOf, type Actor, type Identity } from '../../../core/decision/actor.js';
+import { holdsMoney, type CallAmounts } from '../../../core/decision/calls/call-amounts.js';
 import { presentFields, presentFinding, presentRecord } from '../../../core/decision/present.js';
 import { inScope, scopeOf } from '../../../core/decision/state/scope.js';
 import { recordKey } from '../../../core/decision/state/state.js';
@@ -8,7 +9,7 @@ import { isUndone } from '../../../core/decision/undo/history.js';
 import { instantAt } from '../../../core/values/instant.js';
 import type { Values } from '../../../core/values/value.js';
 import { ActivityStore, originalOf } from '../../../store/activity/activity-store.js';
-import type { Entry, EntryWrite } from '../../../store/activity/past-writes.js';
+import { nameToday, type Entry, type EntryWrite } from '../../../store/activity/past-writes.js';
 import { CallStore } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { RequestStore } from '../../../store/requests/request-store.js';
@@ -23,7 +24,8 @@ import {
   type SeenAgent,
   type TotalsQuery,
 } from './activity.schemas.js';
-import { holdsMoney, MoneyMoved } from './money.js';
+import { callAmountsOf } from './call-money.js';
+import { MoneyMoved } from './money.js';
 import { shownInput, type ShownInput } from './shown-input.js';
 
 /** An entry with what one viewer may see of it. */
@@ -31,6 +33,8 @@ interface Seen extends Entry {
   readonly writes: readonly (EntryWrite & { readonly isReadable: boolean })[];
   readonly input: ShownInput | undefined;
   readonly calls: ActivityItem['calls'];
+  /** Whatever the viewer may read. */
+  readonly amounts: CallAmounts | undefined;
 }
 
 /** Reading the log is no right to what is kept out of it: data is shown by the viewer's own read grants. */
@@ -110,11 +114,37 @@ export class ActivityReader {
       for (const seen of await this.#see(contract, viewer, allowed)) {
         for (const { operation } of seen.writes) counts[`${operation}d`] += 1;
         counts.calls += seen.calls.length;
-        if (!addMoney(money, contract, seen)) counts.uncounted += 1;
+        const isWhole = addMoney(money, contract, seen);
+        const areCallsWhole = await this.#addCallMoney(money, contract, viewer, seen);
+        if (!isWhole || !areCallsWhole) counts.uncounted += 1;
       }
       end = page.next;
     }
     return { ...counts, money: money.totals };
+  }
+
+  /** The amounts that its calls took from records and facts. False if the viewer may not read one, or it is not kept. */
+  async #addCallMoney(money: MoneyMoved, today: Contract, viewer: Actor, seen: Seen): Promise<boolean> {
+    const { position, leaf, input, amounts } = seen;
+    const calls = seen.calls.filter(({ state }) => state !== 'failed');
+    if (calls.length === 0) return true;
+    const then = await this.contracts.version(leaf.contract);
+    const action = then.actions.get(leaf.action ?? '');
+    if (action?.kind !== 'named') return false;
+    const now = instantAt(Date.now());
+    const mayRead = (entity: string): boolean =>
+      scopeOf(viewer, nameToday(today, 'entities', entity, position) ?? '', now) === true;
+    let isWhole = true;
+    for (const { id, operation } of calls) {
+      for (const { part, entities, inputs } of callAmountsOf(then, action, operation)) {
+        const args = amounts?.[id];
+        const isShown =
+          input && entities.every(mayRead) && !inputs.some((name) => input.withheld.includes(name));
+        if (isShown && args && Object.hasOwn(args, part.name)) money.add(operation, [part], null, args);
+        else isWhole = false;
+      }
+    }
+    return isWhole;
   }
 
   async #see(contract: Contract, viewer: Actor, entries: readonly Entry[]): Promise<Seen[]> {
@@ -126,7 +156,9 @@ export class ActivityReader {
     const proposed = await this.store.entriesOf(reviewed, 'first');
     const askedAt = (entry: Entry): Entry =>
       (entry.leaf.review && proposed.get(entry.leaf.decision)) ?? entry;
-    const requests = await this.requests.at(entries.map((entry) => askedAt(entry).position));
+    const requests = await this.requests.at([
+      ...new Set(entries.flatMap((entry) => [askedAt(entry).position, entry.position])),
+    ]);
     const callIds = entries.flatMap(({ leaf }) => leaf.calls?.map(({ id }) => id) ?? []);
     const states = new Map(
       (callIds.length > 0 ? await this.calls.statuses(callIds) : []).map(({ id, state }) => [id, state]),
@@ -145,6 +177,7 @@ export class ActivityReader {
       seen.push({
         ...entry,
         writes: own,
+        amounts: requests.get(entry.position)?.amounts,
         input:
           proposal && shownInput(await this.contracts.version(asked.leaf.contract), asked, proposal, sight),
         calls: (entry.leaf.calls ?? []).map(({ id, operation }) => ({
@@ -248,5 +281,5 @@ function addMoney(money: MoneyMoved, { entities }: Contract, { leaf, writes, inp
   if (!input) return false;
   const amounts = [...input.fields.values()].filter(({ shape }) => holdsMoney(shape));
   money.add(leaf.action ?? '', amounts, null, input.values);
-  return isWhole && !amounts.some(({ name, bind }) => bind ?? input.withheld.includes(name));
+  return isWhole && !amounts.some(({ name }) => input.withheld.includes(name));
 }

@@ -65,10 +65,3 @@ function sumOf(values: Found): string {
     '0',
   );
 }
-
-export function holdsMoney(shape: Shape): boolean {
-  if ('items' in shape) return holdsMoney(shape.items);
-  return 'fields' in shape
-    ? [...shape.fields.values()].some((part) => holdsMoney(part.shape))
-    : shape.type === 'currency';
-}

@@ -22,7 +22,11 @@ const retentionIntervalMs = 60 * 60_000;
   imports: [StoreModule, ProposalsModule],
   controllers: [ErasuresController],
   providers: [
-    provider(Eraser, [Database, Keyring, ContractStore, BatchWriter, RecordStore], (...parts) => new Eraser(...parts)),
+    provider(
+      Eraser,
+      [Database, Keyring, ContractStore, BatchWriter, RecordStore],
+      (...parts) => new Eraser(...parts),
+    ),
     ErasuresService,
   ],
 })

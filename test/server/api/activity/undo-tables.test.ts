@@ -10,19 +10,24 @@ const { service, sql, close } = await startBeside(
    CREATE TABLE invoices (id serial PRIMARY KEY, total numeric NOT NULL);
    CREATE TABLE refunds (id serial PRIMARY KEY, invoice_id int NOT NULL REFERENCES invoices, amount numeric NOT NULL);
    CREATE INDEX ON refunds (invoice_id);
-   CREATE TABLE tickets (id serial PRIMARY KEY, title text NOT NULL);
+   CREATE TABLE tickets (id serial PRIMARY KEY, title text NOT NULL, staff_note text);
+   CREATE TABLE memos (id serial PRIMARY KEY, title text NOT NULL, touched timestamptz DEFAULT now(), closed timestamptz);
+   CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.touched = clock_timestamp(); RETURN NEW; END $$;
+   CREATE TRIGGER touch BEFORE UPDATE ON memos FOR EACH ROW EXECUTE FUNCTION touch();
    CREATE TABLE replies (ticket_id int REFERENCES tickets ON DELETE CASCADE)`,
   `
 roles:
   agent:
     kind: agent
     grants: { person.read: true, person.update: { fields: [name] }, person.delete: true, invoice.read: true,
-      refund.read: true, refund.create: true, refund.delete: true, ticket.read: true, ticket.create: true }
+      refund.read: true, refund.create: true, refund.delete: true, ticket.read: true, ticket.create: true,
+      memo.read: true, memo.create: true, memo.update: { fields: [title] } }
   operator: { kind: human, grants: { agents.undo: true, person.read: true } }
 entities:
   person: { table: people, fields: { name: string, edits: { type: integer, optional: true } } }
   invoice: { table: invoices, fields: { total: currency } }
   ticket: { table: tickets, fields: { title: string } }
+  memo: { table: memos, fields: { title: string } }
   refund:
     table: refunds
     fields:
@@ -62,6 +67,19 @@ it('leaves what the application changed, between the changes of the agent or aft
   await byAgent('person.update', { name: 'Bad again' }, between);
   expect(rulesOf(await undo())).toEqual(['changed', 'changed']);
   expect([(await rowOf(between)).name, (await rowOf(after)).name]).toEqual(['Mended', 'Mended']);
+});
+
+it("keeps a created row in whose other columns the application has written, but not for a trigger's clock", async () => {
+  const { byAgent, undo } = incidentOn(service);
+  const ids = [];
+  for (const entity of ['ticket', 'ticket', 'memo', 'memo'])
+    ids.push((await byAgent(`${entity}.create`, { title: 'spam' })).id);
+  await sql(`UPDATE tickets SET staff_note = 'Called her' WHERE id = ${ids[0]}`);
+  await sql(`UPDATE memos SET closed = now() WHERE id = ${ids[2]}`);
+  for (const id of ids.slice(2)) await byAgent('memo.update', { title: 'more' }, id);
+  expect(rulesOf(await undo())).toEqual(['changed', 'changed']);
+  expect(await sql('DELETE FROM tickets RETURNING staff_note')).toEqual([{ staff_note: 'Called her' }]);
+  expect(await sql('SELECT id::text FROM memos')).toEqual([{ id: ids[2] }]);
 });
 
 it('sets off no cascade, and foresees what the database refuses', async () => {

@@ -28,16 +28,16 @@ roles:
     grants:
       { note.read: true, note.create: true, note.update: { fields: [text, pin] }, note.delete: true, folder.read: true, folder.create: true,
         invoice.read: true, refund.read: true, refund.create: true, refund.delete: true,
-        pay_out: true, give: true, swap: true, purse.read: true, room.read: true, booking.read: true, booking.delete: true }
+        tip: true, tab.read: true, tip_paid.read: true, pay_out: true, give: true, swap: true, purse.read: true, room.read: true, booking.read: true, booking.delete: true }
   office:
     kind: service
     grants:
       { note.read: true, note.create: true, note.update: true, note.delete: true, folder.read: true, folder.create: true,
-        folder.delete: true, invoice.create: true, purse.create: true, room.create: true, room.read: true, booking.create: true }
+        folder.delete: true, tab.create: true, invoice.create: true, purse.create: true, room.create: true, room.read: true, booking.create: true }
   operator:
     kind: human
     grants:
-      { agents.undo: true, audit.erase: true, note.read: true, folder.read: true, refund.read: true, purse.read: true }
+      { agents.undo: true, audit.erase: true, note.read: true, folder.read: true, refund.read: true, purse.read: true, tab.read: true, tip_paid.read: true }
   auditor: { kind: human, grants: { audit.read: true, note.read: "record.text == 'open'" } }
 entities:
   folder: { fields: { name: string } }
@@ -60,7 +60,17 @@ entities:
   booking:
     fields: { room: { type: reference, entity: room }, day: date }
     checks: { free: { assert: '!room.bookings.exists(b, b.day == day)', message: The room is taken. } }
+  tab:
+    fields: { rate: money }
+    referrers: { tips: { from: tip_paid.tab, max_length: 10 } }
+  tip_paid: { fields: { tab: { type: reference, entity: tab } } }
 actions:
+  tip:
+    input: { tab: { type: reference, entity: tab } }
+    checks: { twice: { assert: size(tab.tips) < 2 } }
+    effects:
+      - { create: tip_paid, set: { tab: tab } }
+      - { call: psp.refund, with: { charge: "'ch_1'", amount: tab.rate } }
   swap:
     input: { one: { type: reference, entity: note }, other: { type: reference, entity: note } }
     effects:
@@ -191,6 +201,21 @@ it('lists calls, and keeps a balance that one has drawn', async () => {
   expect([done.counts.undone, ...rulesOf(done)]).toEqual([2, 'call_made']);
   expect(done.calls.map(({ state }) => state)).toEqual(['succeeded', 'succeeded', 'succeeded']);
   expect((await read('purse', purse)).data.balance).toBe('3.00');
+});
+
+it('adds up what a call takes from a record, and keeps the records by which a rule counts its calls', async () => {
+  const { byAgent, byOffice, undo, agent, operator, actor } = incidentOn(service);
+  const tab = (await byOffice('tab.create', { rate: '1.25' })).id;
+  for (let count = 0; count < 2; count++)
+    await service.call(agent, 'GET', `/v1/proposals/${(await byAgent('tip', { tab })).decision}?wait=30`);
+  expect(await activity(operator, { actor }, '/totals')).toMatchObject({
+    uncounted: 0,
+    money: [{ currency: 'USD', source: 'psp.refund.amount', added: '2.50' }],
+  });
+  const auditor = service.token('aud', 'auditor', { client_id: 'console' });
+  expect(await activity(auditor, { actor }, '/totals')).toMatchObject({ uncounted: 2, money: [] });
+  expect(rulesOf(await undo())).toEqual(['call_made', 'call_made']);
+  expect((await service.propose(agent, 'tip', { tab })).body.findings[0].rule).toBe('twice');
 });
 
 it('cancels a call that is still queued, and then restores the balance', async () => {
