@@ -8,6 +8,8 @@ export function isExpression(part: unknown): part is Expression {
 export function outline(part: unknown): string {
   return JSON.stringify([part], (key, value: unknown) => {
     if (key === 'description' && typeof value === 'string') return undefined;
+    // Where a field stands in its file, which any edit above it changes.
+    if (key === 'position' && typeof value === 'number') return undefined;
     if (isExpression(value)) return value.canonical;
     if (value instanceof RegExp) return value.source;
     return value instanceof Map || value instanceof Set ? [...value] : value;

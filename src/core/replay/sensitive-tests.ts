@@ -4,6 +4,7 @@
  * It goes by names alone, whatever they belong to, so it errs towards finding one.
  */
 import type { Contract } from '../contract/contract.js';
+import { renamingBetween } from '../contract/evolution/renaming-between.js';
 import type { Expression } from '../expression/expression.js';
 import type { Node } from '../expression/node.js';
 import { childrenOf } from '../expression/walk.js';
@@ -29,7 +30,9 @@ export function testsSensitiveAnew(active: Contract, draft: Contract): boolean {
     .map(({ field }) => field.name);
   if (names.length === 0) return false;
   const known = new Set(piecesOf(active).map(({ text }) => text));
-  return involving(piecesOf(draft), names).some(({ text }) => !known.has(text));
+  // An action is sent the past proposals of the one that it is renamed from, so its rules are compared with that one's.
+  const formerNames = new Map(renamingBetween(active, draft).actions.map(({ from, to }) => [to, from]));
+  return involving(piecesOf(draft, formerNames), names).some(({ text }) => !known.has(text));
 }
 
 /** The pieces that a sensitive value reaches, and those that define what it is compared with. */
@@ -71,13 +74,14 @@ function* declarationsOf({
     for (const field of [...input.fields.values(), ...output.fields.values()]) yield { owner: name, field };
 }
 
-function piecesOf(contract: Contract): Piece[] {
+function piecesOf(contract: Contract, formerNames?: ReadonlyMap<string, string>): Piece[] {
+  const formerName = (name: string): string => formerNames?.get(name) ?? name;
   const pieces: Piece[] = [];
   for (const { owner, field } of declarationsOf(contract)) {
     const { name, renamedFrom, defaultValue } = field;
     const reads = renamedFrom ?? [];
-    pieces.push({ text: outline([owner, field]), defines: [name], reads: [], isTest: true });
-    pieces.push({ text: outline([owner, name, renamedFrom, defaultValue]), defines: [name], reads });
+    pieces.push({ text: outline([formerName(owner), field]), defines: [name], reads: [], isTest: true });
+    pieces.push({ text: outline([formerName(owner), name, renamedFrom, defaultValue]), defines: [name], reads });
   }
   const named = [...contract.actions.values()].filter((action) => action.kind === 'named');
   const wholes = new Set([
@@ -100,7 +104,7 @@ function piecesOf(contract: Contract): Piece[] {
     }
   };
   visit(contract.entities, ['entities'], []);
-  visit(new Map(named.map((action) => [action.name, action])), ['actions'], []);
+  for (const action of named) visit(action, ['actions', formerName(action.name)], []);
   visit(contract.roles, ['roles'], []);
   visit(contract.limits, ['limits'], []);
   return pieces;

@@ -64,6 +64,8 @@ actions:
 
   expect(await replay(service, contract())).toEqual({ changed: [], untold: {}, replayed: 3 });
   expect((await replay(service, contract(', draws_down: thing.left'))).changed).toEqual([[ids[2], 'denied']]);
+  const moved = `# A comment.${contract(', draws_down: thing.left')}`;
+  expect(await replay(service, moved)).toEqual({ changed: [[ids[2], 'denied']], untold: {}, replayed: 3 });
   expect(await replay(service, contract('', ', age: integer'))).toEqual({
     changed: [],
     untold: { facts: 3 },

@@ -267,6 +267,22 @@ describe('access', () => {
     expect(await s.replay(contractOf({ limits: daily() }))).toMatchObject({ replayed: 1 });
   });
 
+  test('a draft that asks nothing new of a sensitive value is replayed, wherever its lines stand', async () => {
+    await office('card.create', { pin: '1234' }, 'c2');
+    const s = await scene();
+    await s.act('charge', { card: 'c2' });
+    const draft = contractOf({ limits: daily() });
+    const renamed = draft
+      .replace('charge: true', 'bill: true')
+      .replace('  charge:\n', '  bill:\n    renamed_from: charge\n');
+    for (const text of [`# A comment.${draft}`, draft.replaceAll('\n', '\r\n'), renamed])
+      expect(await s.replay(text)).toMatchObject({ replayed: 1, changes: [] });
+    expect(await s.replay(renamed.replace("!= ''", "!= '1234'"))).toMatchObject({
+      changes: [],
+      untold: { sensitive: 1 },
+    });
+  });
+
   test('a time that cannot be read is refused', async () => {
     const reply = await service.call(await person('op', 'operator'), 'POST', '/v1/replays', {
       files: filesOf(contractOf()),
