@@ -86,11 +86,13 @@ export function readAssignment(
   return value && { value, ifPresent };
 }
 
-/** `status: cancelled` means the enum's value, unless it starts with the name of a variable. */
+/** `status: cancelled` means the enum's value, unless it starts with the name of a variable that it could be meant to read. */
 function withEnumQuoted(tree: Tree, { shape }: Target, { variables }: Environment): Tree {
   if (tree.kind !== 'scalar' || shape.type !== 'enum' || !shape.values.includes(tree.text)) return tree;
   const [head = ''] = tree.text.split('.');
-  return variables.has(head) ? tree : { ...tree, text: JSON.stringify(tree.text) };
+  // `approved` is both a common state and a boolean that every effect sees.
+  const kind = variables.get(head)?.type.kind;
+  return kind !== undefined && kind !== 'boolean' ? tree : { ...tree, text: JSON.stringify(tree.text) };
 }
 
 function findWritable({ text, at }: Scalar, entity: EntityOutline, report: Report): Target | undefined {
