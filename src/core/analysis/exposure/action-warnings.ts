@@ -35,6 +35,8 @@ export function* waysRound(reach: Reach, path: WritePath): Generator<Warning> {
     if (!other.effect && !path.effect) continue;
     const shared = [...path.writes].filter((name) => other.grant.fields?.has(name) ?? true);
     if (operation === 'update' && shared.length === 0) continue;
+    // To pay into a balance is no way round a rule on paying out of it.
+    const isOpposite = operation === 'update' && shared.every((name) => moveApart(reach, path, other, name));
     const write =
       operation === 'update' ? `changes ${listed(shared)} of` : path.sends ? 'calls' : `${operation}s`;
     const both = `${quoted(other.action)} also ${write} ${quoted(entity.name)}`;
@@ -44,7 +46,8 @@ export function* waysRound(reach: Reach, path: WritePath): Generator<Warning> {
       ({ enforcement }) => enforcement.effect === 'confirm',
     );
     if (other.needsPerson || (asks && !ownAsks)) {
-      yield { code: 'skips_approval', message: `${both}, under an approval that this action does not need.` };
+      const message = `${both}, under an approval that this action does not need.`;
+      yield { code: 'skips_approval', message, ...(isOpposite && { severity: 'low' }) };
     }
     // Two actions often move one state, each under a limit of its own.
     const isMinor =
@@ -54,9 +57,18 @@ export function* waysRound(reach: Reach, path: WritePath): Generator<Warning> {
     for (const limit of call ? limitsMet(reach, call) : []) {
       if (own.has(limit) || limit.enforcement.effect === 'observe') continue;
       const message = `${both}, under the limit ${quoted(limit.name)}, which does not count this action.`;
-      yield { code: 'uncovered_action', message, ...(isMinor && { severity: 'low' }) };
+      yield { code: 'uncovered_action', message, ...((isMinor || isOpposite) && { severity: 'low' }) };
     }
   }
+}
+
+/** Whether one of the paths only raises the number, and the other only lowers it. */
+function moveApart(reach: Reach, a: WritePath, b: WritePath, name: string): boolean {
+  const field = a.entity.fields.get(name);
+  if (!field || !isNumberShape(field.shape)) return false;
+  return (['increase', 'decrease'] as const).every((direction) =>
+    [a, b].some((path) => movesOf(reach, path, name, direction)?.length === 0),
+  );
 }
 
 function* factWarnings(reach: Reach, call: WritePath): Generator<Warning> {

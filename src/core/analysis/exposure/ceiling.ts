@@ -37,7 +37,11 @@ export class Ceilings {
   readonly #open = new Set<string>();
   #visits = 0;
 
-  constructor(private readonly reach: Reach) {}
+  constructor(
+    private readonly reach: Reach,
+    /** A reference input of a named action. Bounds then name the fields of its record that no agent changes. */
+    private readonly anchor?: string,
+  ) {}
 
   /** The most by which one write raises a field, by its shape and rules alone. */
   ofIncrease(path: WritePath, field: Field): Bound {
@@ -180,6 +184,9 @@ export class Ceilings {
     const sibling = path.entity.fields.get(first);
     if (node.kind === 'select' && node.target.type.kind === 'record') {
       const { entity } = node.target.type;
+      const isOfAnchor = path.named && first === this.anchor && second && further.length === 0;
+      if (isOfAnchor && !this.reach.mayChange(entity, node.member))
+        return { kind: 'anchor', reference: first, field: node.member };
       const named =
         sibling && further.length === 0 ? extentOf(this.reach, path, changed, sibling) : undefined;
       return this.ofStored(entity, node.member, named ?? lookupExtent(this.reach, node.target));

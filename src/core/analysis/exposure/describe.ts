@@ -58,9 +58,19 @@ function describeBound(bound: Bound): string {
       return `the lesser of ${bound.parts.map(describePart).join(' and ')}`;
     case 'max':
       return `the greater of ${bound.parts.map(describePart).join(' and ')}`;
+    case 'times':
+      return bound.parts.map(describePart).join(' × ');
     default:
-      return bound.parts.map(describePart).join(bound.kind === 'plus' ? ' + ' : ' × ');
+      return describeSum(bound);
   }
+}
+
+/** Equal terms are written once, with their count. */
+function describeSum(sum: Bound): string {
+  const termsOf = (bound: Bound): Bound[] => (bound.kind === 'plus' ? bound.parts.flatMap(termsOf) : [bound]);
+  const counts = new Map<string, number>();
+  for (const text of termsOf(sum).map(describePart)) counts.set(text, (counts.get(text) ?? 0) + 1);
+  return [...counts].map(([text, count]) => (count > 1 ? `${count} × ${text}` : text)).join(' + ');
 }
 
 function describePart(bound: Bound): string {

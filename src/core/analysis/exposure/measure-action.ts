@@ -5,8 +5,8 @@ import { maxWritesPerAction } from '../../contract/bounds.js';
 import type { Field } from '../../contract/contract.js';
 import { isNumberShape } from '../../contract/sections/shape.js';
 import type { Reach } from '../reach/reach.js';
-import { constant, least, unbounded, type Bound } from '../reach/bound.js';
-import { Ceilings, numberShape, perCall } from './ceiling.js';
+import { constant, isZero, least, plus, times, unbounded, zero, type Bound } from '../reach/bound.js';
+import { Ceilings, extentOf, numberShape, perCall } from './ceiling.js';
 import type { Leaf } from '../reach/leaves.js';
 import { allowances, drawnFromAll, drawnFromOne, mostIn, type LimitAllowance } from './measure.js';
 import { usedUpBy } from '../reach/used-up.js';
@@ -65,6 +65,11 @@ export function effectSpans(reach: Reach, { path, effects }: Call, field: Leaf, 
     const once = tightest([
       scaled(callSpans(reach, path), perWrite),
       input && isNumberShape(input.shape) ? ownInputSpans(reach, path, { ...input, count: 1 }) : {},
+      field.name.includes('.')
+        ? {}
+        : onceForEach(reach, path, (ceilings) =>
+            isCounted ? ceilings.ofIncrease(effect, field) : ceilings.ofDecrease(effect, field),
+          ),
     ]);
     return tightest([
       scaled(once, repeatsOf(effect)),
@@ -103,9 +108,37 @@ export function nestedPerWrite({ effect, entity }: WritePath, leaf: Leaf): Bound
 function ownInputSpans(reach: Reach, path: WritePath, input: Leaf): Spans {
   const one = perCall(reach, path, input);
   return scaled(
-    tightest([scaled(callSpans(reach, path), one), fieldSpans(reach, path, input, one)]),
+    tightest([
+      scaled(callSpans(reach, path), one),
+      fieldSpans(reach, path, input, one),
+      onceForEach(reach, path, (ceilings) => ceilings.ofIncrease(path, input)),
+    ]),
     constant(String(input.count)),
   );
+}
+
+/** An action that uses a record up, and moves no more than the record holds, moves at most what all of them hold. */
+function onceForEach(reach: Reach, call: WritePath, perRecord: (ceilings: Ceilings) => Bound): Spans {
+  const totals = usedUpBy(reach, call).flatMap((name) => {
+    const reference = call.entity.fields.get(name);
+    if (reference?.shape.type !== 'reference' || reach.mayCreate(reference.shape.entity)) return [];
+    const { entity } = reference.shape;
+    const over = extentOf(reach, call, name, reference);
+    return summed(perRecord(new Ceilings(reach, name)), (field) => ({ kind: 'sum', entity, field, over }));
+  });
+  return { total: least(totals) };
+}
+
+/** Turns a bound for one record into one for any number of different records. */
+function summed(bound: Bound, sumOf: (field: string) => Bound): Bound {
+  if (bound.kind === 'anchor') return sumOf(bound.field);
+  if (!('parts' in bound)) return isZero(bound) ? zero : unbounded;
+  const parts = bound.parts.map((part) => summed(part, sumOf));
+  if (bound.kind === 'min') return least(parts);
+  // One record may be greatest in one part, and the next in another, so the parts of a `max` add up too.
+  if (bound.kind !== 'times') return parts.reduce(plus);
+  const [factor = unbounded] = bound.parts;
+  return factor.kind === 'number' ? times(factor, parts[1] ?? unbounded) : unbounded;
 }
 
 /** What the totals and limits on a field, and on the writes that raise it, allow this path. */

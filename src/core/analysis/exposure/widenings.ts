@@ -59,8 +59,8 @@ export function wideningsOf(
     const [was, is] = [old.actions.get(action.action), next.actions.get(action.action)];
     if (!earlier || was?.kind !== 'named' || is?.kind !== 'named') continue;
     found.push(
-      ...looser(is.name, changedRules(callEntity(was), callEntity(is), ['create'])),
-      ...[...loosenedAction(was, is)].map((text) => mayWiden(is.name, text)),
+      ...looser(is.name, changedRules(callEntity(was), callEntity(is), ['create'], [old, next])),
+      ...[...new Set(loosenedAction(was, is))].map((text) => mayWiden(is.name, text)),
       ...unsealed(was.input, is.input),
     );
   }
@@ -72,7 +72,7 @@ export function wideningsOf(
     const earlier = old.entities.get(renames.find(({ to }) => to === entity.name)?.from ?? entity.name);
     const operations = reach.paths.filter((path) => path.entity === entity).map((path) => path.operation);
     if (!earlier) continue;
-    found.push(...looser(entity.name, changedRules(earlier, entity, operations)));
+    found.push(...looser(entity.name, changedRules(earlier, entity, operations, [old, next])));
     found.push(...[...loosenedRules(earlier, entity, operations)].map((text) => mayWiden(entity.name, text)));
     found.push(...unsealed(earlier, entity), ...remapped(earlier, entity));
     found.push(...[...loosenedWaivers(earlier, entity, reach)].map(([target, text]) => widens(target, text)));

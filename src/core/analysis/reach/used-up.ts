@@ -7,7 +7,8 @@ import type { WritePath } from './write-path.js';
 
 /**
  * The reference inputs whose record a call uses up: a rule or a transition asks for a state of it, an
- * effect always leaves that state, and no write by an agent alone returns to it.
+ * effect always leaves that state, and no write by an agent alone returns to it. Or an effect always takes an id
+ * that is made from the record's alone.
  */
 export function usedUpBy(reach: Reach, call: WritePath): string[] {
   const inputs = call.named ? [...call.entity.fields.values()] : [];
@@ -20,6 +21,7 @@ export function usedUpBy(reach: Reach, call: WritePath): string[] {
       type: { kind: 'record', entity },
       span: { start: 0, end: 0 },
     };
+    if (takesIdOf(reach, call, name, entity)) return [name];
     const sets = reach.unattended(entity).flatMap(({ action, effect }) => {
       const { when, forEach, target } = effect?.definition ?? {};
       if (action !== call.action || !effect || !target || when || forEach) return [];
@@ -31,5 +33,23 @@ export function usedUpBy(reach: Reach, call: WritePath): string[] {
       return !statesNeeded(reach, call, record, field).some((state) => reached.has(state));
     };
     return sets.some(([field, value]) => leaves(reach.field(entity, field), value)) ? [name] : [];
+  });
+}
+
+/** As in `id: key(order)`, where no agent can free the id again. */
+function takesIdOf(reach: Reach, call: WritePath, input: string, entity: string): boolean {
+  // An application's table may take several spellings of one key.
+  if (reach.contract.entities.get(entity)?.table) return false;
+  const isFixed = (node: Node): boolean => {
+    if (node.kind === 'variable') return node.name === input;
+    if (node.kind === 'select')
+      return node.member === 'id' && node.target.kind === 'variable' && isFixed(node.target);
+    return node.kind === 'literal' || (node.kind === 'call' && node.name === 'key' && node.args.every(isFixed));
+  };
+  return reach.paths.some(({ action, role, operation, entity: created, effect }) => {
+    const { when, forEach, target } = effect?.definition ?? {};
+    if (action !== call.action || role !== call.role || operation !== 'create') return false;
+    if (!effect || !target || when || forEach || !isFixed(effect.inlined(target.node))) return false;
+    return reach.unattended(created.name).every((path) => path.operation !== 'delete');
   });
 }

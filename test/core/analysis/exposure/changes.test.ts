@@ -6,7 +6,7 @@ const contract = ({ rule = 'amount > 0', span = '24h', window = '24h', max = 500
   compile(`
 roles: { agent: { kind: agent, grants: { order.read: "${read}", refund: true } } }
 entities:
-  order: { fields: { placed: datetime, day: date, total: integer, insured: boolean } }
+  order: { fields: { placed: datetime, day: date, total: integer, paid: { type: currency, min: 0 }, insured: boolean } }
   payout: { fields: { amount: { type: currency, currency: EUR, min: 0 } } }
 actions:
   refund:
@@ -32,6 +32,27 @@ test.each([
   expect(verdicts({ rule }, { rule, span: '12h' })).toEqual(['tightens']);
   expect(verdicts({ rule, span: '12h' }, { rule, span: '9999h' })).toEqual(['widens']);
   expect(verdicts({ rule }, { rule })).toEqual([]);
+});
+
+test.each([
+  ['order.paid * 0.1', '0.05 * order.paid'],
+  ['order.paid', 'order.paid * 0.5'],
+  ['order.paid / 2', 'order.paid / 4'],
+  ['min(order.total, 100)', 'min(order.total, 50)'],
+  ['max(order.paid * 0.1, 20)', 'max(order.paid * 0.1, 10)'],
+  ['(order.insured ? 400 : 100)', '(order.insured ? 400 : 50)'],
+])('a cap of `%s` is looser than one of `%s`', (loose, tight) => {
+  const [old, next] = [loose, tight].map((cap) => ({ rule: `amount <= ${cap}` }));
+  expect(verdicts(old, next)).toEqual(['tightens']);
+  expect(verdicts(next, old)).toEqual(['widens']);
+});
+
+test.each([
+  ['order.total * 2', 'order.total * 3'],
+  ['(order.insured ? 400 : 100)', '(order.insured ? 300 : 200)'],
+])('a cap of `%s` and one of `%s` each allow what the other may not', (one, other) => {
+  const [old, next] = [one, other].map((cap) => ({ rule: `order.paid <= ${cap}` }));
+  expect([...verdicts(old, next), ...verdicts(next, old)]).toEqual(['may_widen', 'may_widen']);
 });
 
 test('where a rule makes the agent wait, a shorter time widens', () => {
