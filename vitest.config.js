@@ -10,8 +10,12 @@ for (const name of Object.keys(process.env)) {
 
 const sourceFolder = fileURLToPath(new URL('src', import.meta.url));
 
-/** Runs with faults, fuzzing and a browser, which `npm test` leaves to `npm run test:full`. */
-const longTests = ['test/{faults,fuzz,console}/**/*.test.ts', 'test/**/{kill,crash,*soundness}.test.ts'];
+/** Runs with faults, fuzzing, long searches and a browser, which `npm test` leaves to `npm run test:full`. */
+const longTests = [
+  'test/{faults,fuzz,console}/**/*.test.ts',
+  'test/**/{kill,crash,*soundness}.test.ts',
+  'test/core/attack/holes.test.ts',
+];
 
 /** A worker thread cannot load TypeScript, so a module that the source names by URL is taken from the build. */
 const builtWorkers = {

@@ -1,5 +1,6 @@
 import { maxWaitMs } from '../testing/read/step.js';
 import { Decimal } from '../values/decimal.js';
+import { dayMs } from '../values/zone.js';
 import type { Player } from './player.js';
 import { actionOf, numberSlotsOf, openFields, withInput, withNumber } from './slots.js';
 import type { Move, Taken, World } from './world.js';
@@ -75,7 +76,19 @@ export function shrink(root: World, found: World, isGoal: (world: World) => bool
       }
     }
   }
+  for (const [at, step] of best.steps.entries()) {
+    for (const ms of step.kind === 'wait' ? plainWaitsUpTo(step.ms, root) : []) {
+      if (best.steps[at]?.kind !== 'wait' || attempt(best.steps.with(at, { kind: 'wait', ms }))) break;
+    }
+  }
   return best;
+}
+
+/** A limit's window, or whole days, hours or minutes: shortest first, since a wait of a month would hide that an hour will do. */
+function plainWaitsUpTo(ms: number, { scene }: World): number[] {
+  const windows = scene.contract.limits.map(({ windowMs }) => windowMs);
+  const rounded = [dayMs, 3_600_000, 60_000].flatMap((unit) => [unit, ms - (ms % unit)]);
+  return [...new Set([...windows, ...rounded])].filter((each) => each > 0 && each < ms).sort((a, b) => a - b);
 }
 
 /** The powers of ten below a number that is not round. */

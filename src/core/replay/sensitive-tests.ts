@@ -81,7 +81,11 @@ function piecesOf(contract: Contract, formerNames?: ReadonlyMap<string, string>)
     const { name, renamedFrom, defaultValue } = field;
     const reads = renamedFrom ?? [];
     pieces.push({ text: outline([formerName(owner), field]), defines: [name], reads: [], isTest: true });
-    pieces.push({ text: outline([formerName(owner), name, renamedFrom, defaultValue]), defines: [name], reads });
+    pieces.push({
+      text: outline([formerName(owner), name, renamedFrom, defaultValue]),
+      defines: [name],
+      reads,
+    });
   }
   const named = [...contract.actions.values()].filter((action) => action.kind === 'named');
   const wholes = new Set([

@@ -1,7 +1,6 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { loadContract, readTestFiles } from '../../../src/cli/contract-folder.js';
+import { loadContract } from '../../../src/cli/contract-folder.js';
 import { exposureOf } from '../../../src/core/analysis/exposure/exposure.js';
 import { attack } from '../../../src/core/attack/attack.js';
 import { formatAttack } from '../../../src/core/attack/format-attack.js';
@@ -10,41 +9,7 @@ import { Search } from '../../../src/core/attack/search.js';
 import { Report } from '../../../src/core/contract/report.js';
 import { readTestFiles as readTests, runTests } from '../../../src/core/testing/run-tests.js';
 import { compile } from '../../support/sandbox.js';
-import { holes } from './holes.js';
-
-const root = fileURLToPath(new URL('../../../', import.meta.url));
-const filesOf = (text) => [{ path: 'a.test.yaml', text }];
-const run = (contract, setting, steps, seed = 1) =>
-  attack(compile(contract), filesOf(setting), { seed, steps });
-const pasted = (setting, test) => `${setting}\n${/^tests:/m.test(setting) ? '' : 'tests:\n'}${test}\n`;
-
-describe.each(Object.entries(holes))('%s', (_, { contract, setting, steps, mend }) => {
-  it('is found in its fewest steps, as a test that fails on the invariant alone', () => {
-    const { passed, invariants } = run(contract, setting, 30_000);
-    const [{ name, broken }] = invariants;
-    expect(passed).toBe(false);
-    expect(broken.steps).toBe(steps);
-    const { failure } = runTests(compile(contract), filesOf(pasted(setting, broken.test))).tests.at(-1);
-    expect(failure.differences).toMatchObject([{ subject: `invariant ${name}`, actual: 'false' }]);
-    expect(failure.step).toContain(`step ${broken.test.match(/^ {6}- /gm).length},`);
-  });
-
-  it.runIf(mend)('is not found once it is mended', () => {
-    expect(contract).toContain(mend[0]);
-    expect(run(contract.replace(...mend), setting, 1500).invariants).toMatchObject([{ broken: null }]);
-  });
-});
-
-it.each(readdirSync(`${root}contracts`))(
-  'breaks no invariant of contracts/%s, and carries out every action',
-  async (name) => {
-    const dir = `${root}contracts/${name}`;
-    const result = attack(await loadContract(dir), await readTestFiles(dir), { seed: 1, steps: 6000 });
-    expect(result.invariants.length).toBeGreaterThan(0);
-    expect(result.passed, formatAttack(result)).toBe(true);
-    expect(result.never.actions).toEqual([]);
-  },
-);
+import { filesOf, pasted, root, run } from './setting.js';
 
 it("finds the guide's hole", async () => {
   const [, setting] = /^```yaml\n(.*?)^```/ms.exec(readFileSync(`${root}docs/guides/attack.md`, 'utf8'));
@@ -151,4 +116,13 @@ it('has the approver refuse a request that breaks an invariant as it is shown, a
 it('says so if an invariant is broken before any step', () => {
   const result = run(wallet(), `${ann}\ninvariants: { wrong: "records.wallet['w2'].credit == 0" }`, 100);
   expect(result.invariants).toMatchObject([{ broken: { steps: 0, test: null } }]);
+});
+
+it('waits no longer than the window that is in its way', () => {
+  const limits = `limits:
+  hourly: { count: top_up, per: actor.user_name, max: 1, window: 1h }
+  monthly: { count: top_up, per: actor.user_name, max: 99, window: 30d }`;
+  const setting = `${ann}\ninvariants: { little: "records.wallet['w1'].credit <= 120" }`;
+  const [{ broken }] = run(wallet() + limits, setting, 600).invariants;
+  expect(broken.test.match(/wait: \w+/g)).toEqual(['wait: 1h', 'wait: 1h', 'wait: 1h']);
 });

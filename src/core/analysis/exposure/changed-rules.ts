@@ -47,7 +47,8 @@ export function* changedRules(
   for (const { name, assert: is } of next.fields.values()) {
     const earlier = old.fields.get(name);
     const was = earlier?.assert;
-    const verdict = earlier && verdictOf(implies(is?.node, was?.node, hasNoSign), implies(was?.node, is?.node, hasNoSign));
+    const verdict =
+      earlier && verdictOf(implies(is?.node, was?.node, hasNoSign), implies(was?.node, is?.node, hasNoSign));
     const [before, after] = [was, is].map((rule) => rule && quoted(rule.source.trim()));
     if (verdict) yield changeOf(`The assert of ${quoted(name)}`, verdict, before, after);
   }
@@ -87,12 +88,19 @@ function termsOf({ assert, on, enforcement }: Check, other: Check | undefined): 
 }
 
 /** The names of the checks of `from` that `to` cannot be shown to keep, under any name. */
-function unkept(from: Entity, to: Entity, operations: readonly Operation[], hasNoSign: HasNoSign): Set<string> {
+function unkept(
+  from: Entity,
+  to: Entity,
+  operations: readonly Operation[],
+  hasNoSign: HasNoSign,
+): Set<string> {
   const isKept = ({ assert, enforcement }: Check, operation: Operation): boolean => {
     const heirs = to.checks.filter(
       (check) => check.on.includes(operation) && isAsStrict(check.enforcement, enforcement),
     );
-    return operands(assert.node, '&&').every((part) => heirs.some((heir) => implies(heir.assert.node, part, hasNoSign)));
+    return operands(assert.node, '&&').every((part) =>
+      heirs.some((heir) => implies(heir.assert.node, part, hasNoSign)),
+    );
   };
   const lost = from.checks
     .filter(({ enforcement }) => enforcement.effect !== 'observe')

@@ -80,15 +80,22 @@ function* tighterRules(old: Reach, next: Reach): Generator<Tightening> {
   for (const entity of next.contract.entities.values()) {
     const earlier = old.contract.entities.get(entity.name);
     const operations = next.pathsTo(entity.name).map(({ operation }) => operation);
-    if (earlier && operations.length > 0) yield* tighterEntity(earlier, entity, operations, [old.contract, next.contract]);
+    if (earlier && operations.length > 0)
+      yield* tighterEntity(earlier, entity, operations, [old.contract, next.contract]);
   }
   for (const is of new Set(next.paths.flatMap(({ named }) => named ?? []))) {
     const was = old.contract.actions.get(is.name);
-    if (was?.kind === 'named') yield* tighterEntity(callEntity(was), callEntity(is), ['create'], [old.contract, next.contract]);
+    if (was?.kind === 'named')
+      yield* tighterEntity(callEntity(was), callEntity(is), ['create'], [old.contract, next.contract]);
   }
 }
 
-function* tighterEntity(old: Entity, next: Entity, operations: readonly Operation[], contracts: readonly [Contract, Contract]): Generator<Tightening> {
+function* tighterEntity(
+  old: Entity,
+  next: Entity,
+  operations: readonly Operation[],
+  contracts: readonly [Contract, Contract],
+): Generator<Tightening> {
   const subject = next.name;
   for (const { verdict, message } of changedRules(old, next, operations, contracts))
     if (verdict === 'tightens') yield { subject, message };

@@ -13,7 +13,11 @@ const dayNs = '86400e9';
 export type HasNoSign = (number: Node) => boolean;
 
 /** True only if an agent that meets `premise` always meets `conclusion`. An absent condition always holds. */
-export function implies(premise: Node | undefined, conclusion: Node | undefined, hasNoSign: HasNoSign = () => false): boolean {
+export function implies(
+  premise: Node | undefined,
+  conclusion: Node | undefined,
+  hasNoSign: HasNoSign = () => false,
+): boolean {
   if (!conclusion || settledValue(conclusion) === true) return true;
   if (!premise) return false;
   if (settledValue(premise) === false || canonicalText(premise) === canonicalText(conclusion)) return true;
@@ -33,7 +37,10 @@ export function implies(premise: Node | undefined, conclusion: Node | undefined,
 function isTighter(premise: Node, conclusion: Node, hasNoSign: HasNoSign): boolean {
   const [given, wanted] = [orderingOf(premise), orderingOf(conclusion)];
   if (given && wanted) {
-    const [low, high] = [compare(wanted.low, given.low, hasNoSign), compare(given.high, wanted.high, hasNoSign)];
+    const [low, high] = [
+      compare(wanted.low, given.low, hasNoSign),
+      compare(given.high, wanted.high, hasNoSign),
+    ];
     return low <= 0 && high <= 0 && (given.strict || !wanted.strict || low < 0 || high < 0);
   }
   const [some, all] = [choicesOf(premise), choicesOf(conclusion)];
@@ -99,7 +106,10 @@ function compareSums(a: Node, b: Node, hasNoSign: HasNoSign): number {
   if (!a1 || !a2 || !b1 || !b2) return 1;
   // To move a date by part of a day fails, and so denies whatever the figures say.
   if (a.type.kind === 'date' && ![a1, a2, b1, b2].every(isInWholeDays)) return 1;
-  const parts = [compare(a1, b1, hasNoSign), a.name === '+' ? compare(a2, b2, hasNoSign) : compare(b2, a2, hasNoSign)];
+  const parts = [
+    compare(a1, b1, hasNoSign),
+    a.name === '+' ? compare(a2, b2, hasNoSign) : compare(b2, a2, hasNoSign),
+  ];
   return parts.some((part) => part > 0) ? 1 : Math.min(...parts);
 }
 

@@ -44,7 +44,9 @@ function takesIdOf(reach: Reach, call: WritePath, input: string, entity: string)
     if (node.kind === 'variable') return node.name === input;
     if (node.kind === 'select')
       return node.member === 'id' && node.target.kind === 'variable' && isFixed(node.target);
-    return node.kind === 'literal' || (node.kind === 'call' && node.name === 'key' && node.args.every(isFixed));
+    return (
+      node.kind === 'literal' || (node.kind === 'call' && node.name === 'key' && node.args.every(isFixed))
+    );
   };
   return reach.paths.some(({ action, role, operation, entity: created, effect }) => {
     const { when, forEach, target } = effect?.definition ?? {};

@@ -73,7 +73,10 @@ test.each([
   const text = edits.some(([, to]) => to.includes('total: order.total'))
     ? base.replace('total: money', 'total: { type: money, agent_writable: It is meant to. }')
     : base;
-  const result = attack(edited(text, edits), [{ path: 'a.test.yaml', text: setting }], { seed: 1, steps: 300 });
+  const result = attack(edited(text, edits), [{ path: 'a.test.yaml', text: setting }], {
+    seed: 1,
+    steps: 300,
+  });
   const { floors } = result.amounts.find(({ field }) => field === 'payout.amount');
   expect(floors.at(-1)).toMatchObject({ span: 'total', ceiling_value: ceiling });
   expect(Number(floors.at(-1).moved)).toBeGreaterThan(0);
@@ -90,12 +93,14 @@ test('the answer is the sum over the records, and nothing is said to rise call a
 test.each([
   ['+ 5', 'low'],
   ['- 5', 'high'],
-])('beside a limited action that lowers a balance, one that sets it to itself %s ranks %s', (step, severity) => {
-  const action = (change) => `
+])(
+  'beside a limited action that lowers a balance, one that sets it to itself %s ranks %s',
+  (step, severity) => {
+    const action = (change) => `
     input: { card: { type: reference, entity: card } }
     effects: [{ update: card, set: { points: card.points ${change} } }]`;
-  const { warnings } = exposureOf(
-    compile(`
+    const { warnings } = exposureOf(
+      compile(`
 roles: { agent: { kind: agent, grants: { card.read: true, redeem: true, adjust: true } } }
 entities: { card: { fields: { points: { type: integer, min: 0 } } } }
 actions:
@@ -103,6 +108,7 @@ actions:
   adjust: ${action(step)}
 limits: { rare: { count: redeem, per: actor.user_name, max: 1, window: 24h } }
 `),
-  ).summary;
-  expect(warnings.filter(({ code }) => code === 'uncovered_action')).toMatchObject([{ severity }]);
-});
+    ).summary;
+    expect(warnings.filter(({ code }) => code === 'uncovered_action')).toMatchObject([{ severity }]);
+  },
+);
