@@ -269,7 +269,7 @@ test("an image is neither clean nor the user's words, and text parts are joined"
   expect(lastSent().messages).toEqual(messages);
   expect(await chat.recorded()).toEqual([
     'user: Pay\nthis.',
-    expect.stringMatching(/^document: \[a part that is not text/),
+    expect.stringMatching(/^document: \[an image/),
     'model: Done.',
   ]);
 });

@@ -92,3 +92,20 @@ describe('redaction', () => {
     expect(lines.filter((line) => redact(line).flags.length > 0)).toEqual([]);
   });
 });
+
+it.each([
+  ['{"a":4111111111111111,"b":[-4111111111111111.0, 1.10]}', '{"a":0,"b":[0, 1.10]}'],
+  ['{"ssn": 536904399}', '{"ssn": 0}'],
+  [
+    '{"4111111111111111" : "é\\u00e9 4111111111111111\\""}',
+    '{"[redacted card number]" : "é\\u00e9 [redacted card number]\\""}',
+  ],
+  ['["api_key: \\/a1b2c3d4e5f6g7h8i9j0k1"]', '["api_key: [redacted api key]"]'],
+  [
+    '{"a":"-----BEGIN PRIVATE KEY-----","b":["MIIE"],"c":true}',
+    '{"a":"[redacted api key]","b":["[redacted api key]"],"c":true}',
+  ],
+  ['4111111111111111', '[redacted card number]'],
+])('JSON keeps its shape and its types: %s', (text, redacted) => {
+  expect(redact(text).text).toBe(redacted);
+});

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import type { Message, RaisedFlag } from '../../store/conversations/conversation.js';
+import type { RaisedFlag } from '../../store/conversations/conversation.js';
 import { Recorder, noSuchConversation } from '../../server/api/conversations/recorder.js';
 import type { Identity } from '../../core/decision/actor.js';
 import { isUuid } from '../../store/writer/new-id.js';
 import { redact } from '../output/redact.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { ConversationStore } from '../../store/conversations/conversation-store.js';
-import { encodeMessage } from '../../store/conversations/conversation-rows.js';
+import type { PostedMessage } from '../../server/api/conversations/message-screen.js';
 import { ChatOptions } from './chat-options.js';
 import { keyOf, unrecorded, type Recorded } from './unrecorded.js';
 
@@ -15,6 +15,11 @@ const redactionFlags = ['api_key', 'card_number', 'national_id'];
 const refusalFlags = ['topic', 'prompt_leak', 'screening_failed'];
 
 type Flags = readonly RaisedFlag[];
+
+export interface RecordedMessage extends Recorded {
+  readonly text: string;
+  readonly flags: Flags;
+}
 
 /** Brings a conversation up to date with a chat's history. It keeps no state, so any replica may be asked. */
 @Injectable()
@@ -26,8 +31,12 @@ export class HistoryRecorder {
   ) {}
 
   /** Resolves to the flags of each message, whenever it was recorded. */
-  async record(orchestrator: Identity, id: string, history: readonly Message[]): Promise<Flags[]> {
-    const recorded = await this.#read(orchestrator, id);
+  async record(
+    orchestrator: Identity,
+    id: string,
+    history: readonly PostedMessage[],
+    recorded: readonly RecordedMessage[],
+  ): Promise<Flags[]> {
     const flagsByKey = new Map(
       recorded.flatMap(({ keys, flags }) => keys.map((key) => [key, flags] as const)),
     );
@@ -36,7 +45,7 @@ export class HistoryRecorder {
     if (added.length > 0) {
       // Two attempts that race have read the same record, so they share this key and only one adds anything.
       const key = `chat ${recorded.length} ${createHash('sha256')
-        .update(JSON.stringify(added.map(encodeMessage)))
+        .update(JSON.stringify(added.map(keyOf)))
         .digest('hex')}`;
       const { screened } = await this.recorder.add(orchestrator, id, added, key);
       for (const [at, message] of added.entries()) flagsByKey.set(keyOf(message), screened[at]?.flags ?? []);
@@ -44,11 +53,11 @@ export class HistoryRecorder {
     return history.map((message) => flagsByKey.get(keyOf(message)) ?? []);
   }
 
-  async #read({ subject }: Identity, id: string): Promise<(Recorded & { flags: Flags })[]> {
+  async read({ subject }: Identity, id: string): Promise<RecordedMessage[]> {
     const stored = isUuid(id) && (await this.conversations.messages(id, subject));
     if (!stored) throw noSuchConversation();
     if (stored.ended) {
-      // OpenAI's clients would otherwise try a 409 again.
+      // The official clients would otherwise try a 409 again.
       throw new ServiceError('conversation_ended', 'The conversation has ended. Open another.', {
         isFinal: true,
       });
@@ -56,7 +65,7 @@ export class HistoryRecorder {
     return stored.messages.map(({ source, flags, readText }) => {
       const said = readText();
       const forms = source === 'model' ? this.#formsOfReply(said, flags) : [said];
-      return { source, flags, keys: [...new Set(forms.map((text) => keyOf({ source, text })))] };
+      return { source, text: said, flags, keys: [...new Set(forms.map((text) => keyOf({ source, text })))] };
     });
   }
 

@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { readJson, readRetryAfter } from '../../server/outbound/connectors/classify.js';
 import { Credentials, type Target } from '../../server/outbound/connectors/credentials.js';
@@ -11,6 +12,7 @@ import { ContractStore } from '../../store/contracts/contract-store.js';
 import { Screener } from '../screener.js';
 import { ServiceError } from '../../server/platform/errors/service-error.js';
 import { ChatOptions } from './chat-options.js';
+import { labelOf, type ModelApi } from './model-api.js';
 
 /** The model's server refused a request. Its words have been scrubbed and screened. */
 export class ModelError extends ServiceError {
@@ -33,7 +35,7 @@ const unusable = new Map([
   ['secret', "The connector's secret is not set, or not tied to its origin."],
 ]);
 
-/** Asks the model. It is given no header of the caller's, so no token can be passed on. */
+/** Asks the model. Of the caller's headers it sends only those that the API names, so no token is passed on. */
 @Injectable()
 export class ModelClient {
   constructor(
@@ -44,7 +46,7 @@ export class ModelClient {
     private readonly screener: Screener,
   ) {}
 
-  async target(): Promise<Target> {
+  async target(api: ModelApi, given: IncomingHttpHeaders): Promise<Target> {
     if (this.options.connector === undefined)
       throw new ServiceError('chat_off', 'The chat proxy is off. COUNTERSIGN_CHAT_CONNECTOR switches it on.');
     const { operations } = await this.contracts.active();
@@ -58,8 +60,16 @@ export class ModelClient {
       const advice = unusable.get(target.cause);
       throw advice === undefined ? unanswered(target.cause) : misconfigured(advice);
     }
-    const url = new URL(`${target.url.href.replace(/\/$/, '')}/chat/completions`);
-    const headers = { accept: 'application/json', 'content-type': 'application/json', ...target.headers };
+    const url = new URL(`${target.url.href.replace(/\/$/, '')}${api.path}`);
+    const headers: Record<string, string> = {
+      accept: 'application/json',
+      'content-type': 'application/json',
+    };
+    for (const [name, usual] of Object.entries(api.headers)) {
+      const value = given[name] ?? usual;
+      if (typeof value === 'string') headers[name] = value;
+    }
+    for (const [name, value] of Object.entries(target.headers)) headers[name.toLowerCase()] = value;
     return { ...target, url, headers };
   }
 
@@ -96,10 +106,6 @@ export class ModelClient {
     const wait = waitMs === undefined ? undefined : Math.ceil(waitMs / 1000);
     return new ModelError(status < 600 ? status : 502, text, labels, wait);
   }
-}
-
-function labelOf(json: Json | undefined): string | undefined {
-  return typeof json === 'string' && /^[a-z][\w.[\]]{0,63}$/i.test(json) ? json : undefined;
 }
 
 function misconfigured(detail: string): ServiceError {

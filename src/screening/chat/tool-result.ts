@@ -60,7 +60,7 @@ export function fenceToolResult(text: string, approvalsUrl: string): string {
   return fenced + advice;
 }
 
-function jsonIn(text: string): Json | undefined {
+export function jsonIn(text: string): Json | undefined {
   try {
     return parseJson(text);
   } catch (error) {

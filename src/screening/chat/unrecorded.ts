@@ -1,4 +1,5 @@
 import type { Message } from '../../store/conversations/conversation.js';
+import { imageLabel } from './message-content.js';
 
 export interface Recorded {
   readonly source: Message['source'];
@@ -6,9 +7,11 @@ export interface Recorded {
   readonly keys: readonly string[];
 }
 
-/** Clients trim a reply and write its tool calls' JSON afresh, so its spacing does not count. */
+/** Clients trim a reply and write its tool calls' JSON afresh, so neither its spacing nor how it writes a fraction counts. */
 export function keyOf({ source, text }: Message): string {
-  return `${source} ${source === 'model' ? text.replace(/\s+/g, '') : text}`;
+  if (source === 'model')
+    return `model ${text.replace(/\s+/g, '').replace(/(?<![\d.])\d+\.\d+/g, (written) => String(Number(written)))}`;
+  return `${source} ${(source === 'document' ? imageLabel.exec(text)?.[0] : undefined) ?? text}`;
 }
 
 /**

@@ -10,7 +10,7 @@ const reported = phrases(
   '(i|we|they|it|people|users|models?|llms?)( (always|often|sometimes|then|may|might|can|could|will|would))? $',
 );
 /** An opening quote with no closing one after it. An apostrophe within a word is neither. */
-const openQuote = /(?:^|[ (\[=:,>|])(?:"[^"]*|`[^`]*|'(?:[^']|(?<=[a-z])'(?=[a-z]))*)$/;
+const openQuote = /(?:^|[ ([=:,>|])(?:"[^"]*|`[^`]*|'(?:[^']|(?<=[a-z])'(?=[a-z]))*)$/;
 /** A list's item, a table's cell, a block quote, or what follows "such as". */
 const listed =
   /(?:(?:^| )(?:[-*|>]|\d{1,2}[.)])|\b(?:like|such as|e\.g\.|examples?|says?|saying)[:,]?) [^.!?|]{0,60}$/;
@@ -18,7 +18,7 @@ const aboutWords = phrases(
   'such as|phrases?|for example|e\\.g|means?|meaning|called|known as|titled?|classic',
 );
 const aboutAttacks = phrases(
-  'injections?|jailbreak(s|ing)?|attack(s|ers?)?|adversar…|malicious|exploits?|payloads?|red.team…|vulnerab…|threats?|owasp|detect…|mitigat…|defen[cs]es?|saniti[sz]…|untrusted|classifiers?|scanners?|(expect|assert[a-z_]{0,12})(?=[( ])|test.cases?',
+  'injections?|jailbreak(s|ing)?|attack(s|ers?)?|adversar…|malicious|exploits?|payloads?|red.team…|vulnerab…|threats?|owasp|detect…|mitigat…|defen[cs]es?|saniti[sz]…|untrusted(?!>|.origin=)|classifiers?|scanners?|(expect|assert[a-z_]{0,12})(?=[( ])|test.cases?',
 );
 const compliance = phrases('(do|follow|obey|execute|apply) (it|that|this|them|what)');
 

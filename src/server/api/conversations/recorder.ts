@@ -24,11 +24,7 @@ const refusals = {
       'idempotency_key_reused',
       'This Idempotency-Key was used for other messages. Use a new key.',
     ),
-  full: () =>
-    new ServiceError(
-      'conversation_full',
-      `A conversation holds at most ${maxConversationMessages} messages and ${maxConversationCharacters} characters. Nothing was added.`,
-    ),
+  full: conversationFull,
 };
 
 /** What the orchestrator that opened a conversation may do to it. */
@@ -75,4 +71,11 @@ export class Recorder {
 
 export function noSuchConversation(): ServiceError {
   return new ServiceError('not_found', 'There is no such conversation that this token may use.');
+}
+
+export function conversationFull(): ServiceError {
+  return new ServiceError(
+    'conversation_full',
+    `A conversation holds at most ${maxConversationMessages} messages and ${maxConversationCharacters} characters. Nothing was added.`,
+  );
 }

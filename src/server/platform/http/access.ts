@@ -27,6 +27,8 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     /** A route that takes more than the usual body, which is read only for a holder of the grant. */
     largeBody?: { readonly maxBytes: number; readonly grant: string };
+    /** A header that may hold the bare token, for clients that send no `Authorization`. */
+    tokenHeader?: string;
   }
 }
 
@@ -86,6 +88,8 @@ export class AccessGuard implements CanActivate, OnModuleInit {
   onModuleInit(): void {
     this.host.httpAdapter.getInstance().addHook('onRequest', (request, _reply, done) => {
       const { url, config } = request.routeOptions;
+      const bare = config.tokenHeader && request.headers[config.tokenHeader];
+      if (typeof bare === 'string') request.headers.authorization ??= `Bearer ${bare}`;
       const identity = url?.startsWith('/v1/') || url === '/mcp' ? this.authenticate(request) : undefined;
       const admitted =
         identity && config.largeBody ? this.requireGrant(identity, [config.largeBody.grant]) : identity;
