@@ -3,13 +3,13 @@ import type { Migration } from '../../core/decision/migration/migration.js';
 import type { Scope } from '../../core/decision/state/scope.js';
 import type { Database } from '../postgres/database.js';
 import type { OwnRecords } from '../records/own-records.js';
-import type {
-  BatchView,
-  ContractChange,
-  RecordPage,
-  RecordRange,
+import {
   RecordStore,
-  RecordWriter,
+  type BatchView,
+  type ContractChange,
+  type RecordPage,
+  type RecordRange,
+  type RecordWriter,
 } from '../records/record-store.js';
 import type { StagedRecords } from '../records/staged-records.js';
 import type { Staging } from '../records/staging.js';
@@ -23,7 +23,7 @@ import { readFailureOf } from './refusals.js';
 import { listRows } from './table-list.js';
 
 /** Records in an application's own tables. The entities that name no table are left to `own`. */
-export class TableRecords implements RecordStore {
+export class TableRecords extends RecordStore {
   /** The reader of the contract and mapping in use. */
   #last: { contract: Contract; mapping: Mapping; reader: TableReader | undefined } | undefined;
 
@@ -31,7 +31,9 @@ export class TableRecords implements RecordStore {
     private readonly database: Database,
     private readonly mappings: Mappings,
     private readonly own: OwnRecords,
-  ) {}
+  ) {
+    super();
+  }
 
   recordLookup(): ReturnType<RecordStore['recordLookup']> {
     return this.own.recordLookup();
