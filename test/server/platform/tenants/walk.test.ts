@@ -169,7 +169,7 @@ test("no route shows or changes another tenant's data", async () => {
   // The chat proxy takes no id, and only a handle, which names its own tenant.
   expect(await walk('globex', ['GET', 'POST', 'DELETE'])).toEqual({
     showing: [],
-    unreached: ['POST /v1/chat/completions'],
+    unreached: ['POST /v1/chat/completions', 'POST /v1/responses', 'POST /v1/messages'],
   });
   expect(await stored()).toEqual(untouched);
 });
