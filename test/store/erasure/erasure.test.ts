@@ -192,7 +192,11 @@ test.each([
   expect((await erase({ entity, id, texts: [words], dry_run: true })).erased).toMatchObject(hers);
   expect(await state()).toEqual(['pending', 200]);
   expect((await erase({ entity, id, texts: [words] })).erased).toMatchObject(hers);
-  expect(await state()).toEqual(['denied', 401]);
+  // A handle that was just used is remembered for a second.
+  await vi.waitFor(async () => expect(await state()).toEqual(['denied', 401]), {
+    timeout: 10_000,
+    interval: 200,
+  });
   expect(await holding(new RegExp(words))).toEqual([]);
 });
 
