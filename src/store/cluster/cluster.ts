@@ -14,6 +14,7 @@ const launchTimeoutMs = 15_000;
 /** Covers recovery after a crash, and the checkpoint at shutdown. */
 const transitionTimeoutMs = 300_000;
 const rejoinDelayMs = 1_000;
+const socketCheckMs = 500;
 
 /** Each service holds this lock shared, on a connection that ends with its process however that ends. */
 const usersLock = "hashtext('countersign.cluster')";
@@ -25,7 +26,7 @@ export interface Cluster {
 }
 
 /**
- * Creates, starts or adopts the PostgreSQL cluster in `dataDir`, and restarts it if it dies. A `throwaway`
+ * Creates, starts or adopts the PostgreSQL cluster in `dataDir`, and restarts it if it dies or loses its socket. A `throwaway`
  * one never waits for the disk, so a power cut may destroy it.
  */
 export async function startCluster(dataDir: string, { throwaway = false } = {}): Promise<Cluster> {
@@ -51,12 +52,21 @@ export async function startCluster(dataDir: string, { throwaway = false } = {}):
       });
   };
   membership = Promise.resolve(watch(await join(server)));
+  // Connections that are open outlive the socket, so nothing else would show that no new one can be made.
+  const socketCheck = setInterval(() => {
+    try {
+      server.stopIfUnreachable();
+    } catch {
+      // The server has just ended, or its folder is gone. Either ends the connection that `watch` has.
+    }
+  }, socketCheckMs).unref();
 
   let stopped: Promise<void> | undefined;
   return {
     url: server.url,
     stop: () => {
       leaving.abort();
+      clearInterval(socketCheck);
       return (stopped ??= membership.then((client) => leave(server, client)));
     },
   };
@@ -70,6 +80,7 @@ async function join(server: Server): Promise<pg.Client> {
     server.prepareSocketDir();
     const client = await tryToJoin(server);
     if (client instanceof pg.Client) return client;
+    server.stopIfUnreachable();
 
     const now = performance.now();
     const underWay = client === 'busy' || (launched?.exitCode === null && launched.signalCode === null);

@@ -16,6 +16,7 @@ import { dirname, join } from 'node:path';
 import { CountersignError } from '../../core/error.js';
 import { type Account, accountFor } from './account.js';
 import { findBinaries } from './binaries.js';
+import { commandOf, disownIfStale } from './lock-file.js';
 import { clusterDirOf, syncFolder } from '../data-dir.js';
 
 const superuser = 'countersign';
@@ -40,6 +41,7 @@ const serverSettings = [
 export class Server {
   readonly #clusterDir: string;
   readonly #logPath: string;
+  readonly #lockPath: string;
   readonly #account: Account | undefined;
 
   constructor(
@@ -48,6 +50,7 @@ export class Server {
   ) {
     this.#clusterDir = clusterDirOf(dataDir);
     this.#logPath = `${this.#clusterDir}.log`;
+    this.#lockPath = join(this.#clusterDir, 'postmaster.pid');
     this.#account = accountFor(this.#clusterDir);
   }
 
@@ -116,6 +119,7 @@ export class Server {
 
   /** The process outlives this one. It exits at once if another server has the folder. */
   launch(): ChildProcess {
+    for (const path of [this.#lockPath, `${this.#socketPath}.lock`]) disownIfStale(path, this.#isOurs);
     const majorVersion = Number(readFileSync(join(this.#clusterDir, 'PG_VERSION'), 'utf8'));
     const postgres = this.#spawn(
       join(findBinaries(this.#account, majorVersion), 'postgres'),
@@ -131,10 +135,18 @@ export class Server {
     return postgres;
   }
 
+  /** Only a new server makes a new socket, so one that has lost its own, as to a cleaning of /tmp, is told to stop. */
+  stopIfUnreachable(): void {
+    if (existsSync(this.#socketPath)) return;
+    const { pid, status } = this.lockFile() ?? {};
+    if (pid && status === 'ready' && this.#isOurs(commandOf(pid) ?? '') && !existsSync(this.#socketPath))
+      process.kill(pid, 'SIGINT');
+  }
+
   /** What postmaster.pid says. After a crash the file is out of date. */
   lockFile(): { pid: number; status: string | undefined } | undefined {
     try {
-      const lines = readFileSync(join(this.#clusterDir, 'postmaster.pid'), 'utf8').split('\n');
+      const lines = readFileSync(this.#lockPath, 'utf8').split('\n');
       return { pid: Number(lines[0]), status: lines[7]?.trim() };
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
@@ -145,11 +157,22 @@ export class Server {
   failure(what: string): CountersignError {
     const log = existsSync(this.#logPath) ? readFileSync(this.#logPath, 'utf8') : '';
     const tail = log.trimEnd().split('\n').slice(-logTailLines).join('\n');
+    const remedy = /lock file|still in use/.test(tail)
+      ? `\nStop any PostgreSQL that runs on ${this.#clusterDir}. If none does, remove ${this.#lockPath} and ${this.socketDir}.`
+      : '';
     return new CountersignError(
       'cluster_unavailable',
-      `The private PostgreSQL cluster ${what}. ${this.#logPath} ends:\n${tail}`,
+      `The private PostgreSQL cluster ${what}. ${this.#logPath} ends:\n${tail}${remedy}`,
     );
   }
+
+  get #socketPath(): string {
+    return join(this.socketDir, `.s.PGSQL.${socketPort}`);
+  }
+
+  /** Whether a process with these arguments is the server that `launch` started on this folder. */
+  readonly #isOurs = (command: string): boolean =>
+    command.split(' ').includes(`unix_socket_directories=${this.socketDir}`);
 
   #spawn(program: string, folder: string, args: string[]): ChildProcess {
     const log = openSync(this.#logPath, 'a', 0o600);
