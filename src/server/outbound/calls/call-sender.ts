@@ -26,6 +26,7 @@ import { Metrics } from '../../platform/telemetry/metrics.js';
 import { CallEndings } from './call-endings.js';
 import { resultOf } from './call-result.js';
 import { CallTiming } from './call-timing.js';
+import type { Outage } from './outage.js';
 
 const recordRetryMs = 500;
 /** Somebody waits for a read, and can ask again. */
@@ -66,22 +67,22 @@ export class CallSender {
   ) {}
 
   /** Resolves to the wait before the next attempt, if there is to be one. If it rejects, the lease runs out. */
-  async deliver({ call, lease, notToSend, fresh }: ClaimedCall): Promise<number | undefined> {
+  async deliver({ call, lease, notToSend, fresh }: ClaimedCall, outage: Outage): Promise<number | undefined> {
     // Giving up here would put a call in doubt that was never sent.
     const contract = await this.#insist(() => this.contracts.version(call.contract));
     const operation = contract.operations.get(call.operation);
     assert(operation, 'The contract that decided a call declares its operation.');
     const { sent = this.store.argumentsOf(call), gathered } = fresh ?? {};
     const fetched = operation.readOnly && gathered && this.facts.answerTo(gathered, operation, sent.args);
-    const delivery: Delivery =
-      notToSend ?? fetched ?? (await this.client.send(operation, sent.args, call.id));
+    let delivery: Delivery | undefined = notToSend ?? fetched;
+    if (!delivery) outage.record((delivery = await this.client.send(operation, sent.args, call.id)));
 
     let result = resultOf(contract, operation, sent, delivery);
     const event: AttemptEnded = {
       type: 'attempt',
       lease,
       // A success stands, whatever its answer looks like.
-      outcome: outcomeOf(operation, call, delivery),
+      outcome: outcomeOf(operation, call, delivery, outage),
       cause: result.error?.cause ?? null,
       idempotent: operation.connector.idempotent,
       retryDelayMs: retryDelayMs(
@@ -186,9 +187,10 @@ function outcomeOf(
   { readOnly }: ConnectorOperation,
   { attempts }: CallRow,
   delivery: Delivery,
+  outage: Outage,
 ): AttemptOutcome {
   if (delivery.kind === 'not_sent' && readOnly)
-    return attempts >= maxReadAttempts || delivery.cause === 'rate_limited' ? 'refused' : 'not_sent';
+    return attempts >= maxReadAttempts || outage.isOn || delivery.cause === 'rate_limited' ? 'refused' : 'not_sent';
   if (delivery.kind !== 'uncertain') return delivery.kind;
   // The other side has finished, and has said why. Asking again would get the same answer.
   const isFinalWord =

@@ -13,6 +13,7 @@ import { loggerToken, type Logger } from '../../platform/telemetry/logger.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import { CallTiming } from './call-timing.js';
 import { CallSender } from './call-sender.js';
+import { Outage } from './outage.js';
 
 /** Reads that start with their commit have places of their own, so that they and other calls never wait for each other. */
 const maxPerConnector = { calls: 16, reads: 128 };
@@ -27,9 +28,18 @@ interface Lane {
   readonly inFlight: Set<ClaimedCall>;
   /** Also counts the places that are reserved for a commit. */
   readonly taken: Record<Share, number>;
+  readonly outage: Outage;
+  /** Wakes it when the outage's pause is over. */
+  pause?: NodeJS.Timeout;
   isClaiming: boolean;
   /** Something may have become due since the last claim began. */
   isWoken: boolean;
+}
+
+/** During an outage one call at a time finds out whether it is over. Somebody waits for a read, so that is always tried. */
+function placesIn({ taken, outage }: Lane, share: Share): number {
+  if (share === 'reads' || !outage.isOn) return maxPerConnector[share] - taken[share];
+  return outage.waitMs > 0 ? 0 : 1 - taken.calls;
 }
 
 /**
@@ -91,6 +101,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
         connector,
         inFlight: new Set(),
         taken: { calls: 0, reads: 0 },
+        outage: new Outage(this.timing.firstRetryMs),
         isClaiming: false,
         isWoken: false,
       };
@@ -104,7 +115,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     const share = isRead ? 'reads' : 'calls';
     // Calls that already wait go first, and a claim that is under way counts on the free places.
     const isBehind = !isRead && (lane.isWoken || lane.isClaiming);
-    if (this.#isStopping || isBehind || lane.taken[share] >= maxPerConnector[share]) return undefined;
+    if (this.#isStopping || isBehind || placesIn(lane, share) <= 0) return undefined;
     let hand!: Reservation['hand'];
     this.#start(this.#send(new Promise((resolve) => (hand = resolve)), lane, share));
     return { leaseMs: this.timing.leaseMs, hand };
@@ -117,12 +128,19 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
   };
 
   async #fill(lane: Lane): Promise<void> {
-    const { connector, inFlight, taken } = lane;
+    const { connector, inFlight, outage } = lane;
     lane.isClaiming = true;
     try {
-      while (lane.isWoken && taken.calls < maxPerConnector.calls && !this.#isStopping) {
+      while (lane.isWoken && !this.#isStopping) {
+        // Read before the places, so that a pause which ends in between still leaves a timer.
+        const { waitMs } = outage;
+        const limit = placesIn(lane, 'calls');
+        if (limit <= 0) {
+          clearTimeout(lane.pause);
+          if (waitMs > 0) lane.pause = setTimeout(this.#wake, waitMs + timerSlackMs, connector).unref();
+          break;
+        }
         lane.isWoken = false;
-        const limit = maxPerConnector.calls - taken.calls;
         const claims = await this.store.claim(connector, {
           limit,
           leaseMs: this.timing.leaseMs,
@@ -143,13 +161,13 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     lane: Lane,
     share: Share,
   ): Promise<void> {
-    const { connector, inFlight, taken } = lane;
+    const { connector, inFlight, taken, outage } = lane;
     taken[share]++;
     const claim = coming instanceof Promise ? await coming : coming;
     if (claim) {
       inFlight.add(claim);
       try {
-        const retryMs = await this.sender.deliver(claim);
+        const retryMs = await this.sender.deliver(claim, outage);
         if (retryMs !== undefined) setTimeout(this.#wake, retryMs + timerSlackMs, connector).unref();
       } catch (error) {
         this.logger.warn({ err: error, call: claim.call.id }, 'an attempt at a call could not be recorded');
