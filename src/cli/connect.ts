@@ -35,7 +35,7 @@ export async function connect(
 }
 
 /** The log should say who ran the command. The prefix keeps their login name from passing for one of the contract's users. */
-function personalSubject(): string {
+export function personalSubject(): string {
   try {
     return `${commandSubject}:${process.env.SUDO_USER ?? userInfo().username}`;
   } catch {

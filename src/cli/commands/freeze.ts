@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { CountersignError } from '../../core/error.js';
-import { connect } from '../connect.js';
+import { connect, personalSubject } from '../connect.js';
 import { withServiceOptions, type ServiceOptions } from '../options.js';
 import { showDecision } from '../show.js';
 import { table, visible, visibleJson } from '../terminal.js';
@@ -13,6 +13,7 @@ interface FreezeOptions extends ServiceOptions {
   readonly all?: true;
   readonly list?: true;
   readonly lift?: string;
+  readonly withMasterKey?: true;
   readonly json?: true;
 }
 
@@ -29,6 +30,7 @@ export function freezeCommand(): Command {
     .addOption(new Option('--all', 'every agent').conflicts(['actor', 'agent']))
     .addOption(new Option('--list', 'show the freezes in force').conflicts(['actor', 'agent', 'all']))
     .addOption(new Option('--lift <id>', 'end a freeze').conflicts(['actor', 'agent', 'all', 'list']))
+    .addOption(new Option('--with-master-key', 'freeze with no token, as when the identity provider is down').conflicts(['list', 'lift']))
     .option('--json', 'print { items }, or the decision');
   return withServiceOptions(command, 'operator', ['agents.freeze']).action(run);
 }
@@ -41,7 +43,7 @@ async function run(options: FreezeOptions): Promise<void> {
       'Say whom to freeze with --actor, --agent or --all, or use --list or --lift.',
     );
   }
-  const client = await connect(options);
+  const client = await connect(options.withMasterKey ? await byMasterKey(options) : options);
   if (list) return printFreezes(client, options);
   const decision: Freezing = await (lift === undefined
     ? client.request('POST', '/v1/freezes', { body: { actor, agent, all } })
@@ -51,6 +53,20 @@ async function run(options: FreezeOptions): Promise<void> {
   if (decision.matches?.length === 0) process.stderr.write(`${nothingMatches}\n`);
   const lines = lift === undefined ? describeFreezing(decision) : [lifted];
   if (!json) process.stdout.write(`${lines.map(visible).join('\n')}\n`);
+}
+
+async function byMasterKey(options: FreezeOptions): Promise<ServiceOptions> {
+  const { readStorageSettings } = await import('../../server/platform/settings/settings.js');
+  const { signFreezeToken } = await import('../../server/platform/identity/freeze-token.js');
+  const source = { masterKey: readStorageSettings(process.env).masterKey, dataDir: options.data };
+  const token = await signFreezeToken(source, personalSubject(), options.tenant).catch((error: unknown) => {
+    if (error instanceof CountersignError) throw error;
+    throw new CountersignError(
+      'usage',
+      `Set COUNTERSIGN_MASTER_KEY, or give the service's --data: ${(error as Error).message}`,
+    );
+  });
+  return { ...options, token, tenant: undefined };
 }
 
 function describeFreezing({ freeze, matches }: Freezing): string[] {

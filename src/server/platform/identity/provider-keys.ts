@@ -8,6 +8,10 @@ import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js'
 
 /** However many unknown key ids arrive, and while it is down, the provider is asked no more often. */
 const fetchIntervalMs = 1000;
+/** How long the last keys serve while none can be fetched. Whoever can cut the provider off prolongs a withdrawn key by this. */
+export const outageGraceMs = 60 * 60 * 1000;
+/** What they verify meanwhile is checked again this soon, against new keys if there are any by then. */
+const outageRecheckMs = 5000;
 
 /** An identity provider's published keys. Nothing is fetched until the first token arrives. */
 export class ProviderKeys implements SigningKeys {
@@ -17,6 +21,7 @@ export class ProviderKeys implements SigningKeys {
   readonly #logger: Logger;
   #discoveredUrl: URL | undefined;
   #keys: KeySet | undefined;
+  #hasFailed = false;
   #fetching: Promise<KeySet> | undefined;
   #lastFetchAtMs = -Infinity;
 
@@ -29,9 +34,19 @@ export class ProviderKeys implements SigningKeys {
   }
 
   async current(): Promise<KeySet> {
-    const leftMs = (this.#keys?.expiresAtMs ?? 0) - Date.now();
+    const keys = this.#keys;
+    const leftMs = (keys?.expiresAtMs ?? 0) - Date.now();
     // More than a lifetime is left only if the clock was set back.
-    return this.#keys !== undefined && leftMs > 0 && leftMs <= keyLifetimeMs ? this.#keys : this.latest();
+    if (!keys || leftMs > keyLifetimeMs || leftMs <= -outageGraceMs) return this.latest();
+    if (leftMs > 0) return keys;
+    const kept = { ...keys, expiresAtMs: Date.now() + Math.min(outageRecheckMs, outageGraceMs + leftMs) };
+    const fetched = this.latest().catch(() => kept);
+    return this.#hasFailed ? kept : fetched;
+  }
+
+  refresh(): void {
+    // A failure has been logged.
+    if (this.#keys) this.latest().catch(() => undefined);
   }
 
   /** Callers share the next fetch and wait for it, so a token signed with a new key is not turned away. */
@@ -48,10 +63,12 @@ export class ProviderKeys implements SigningKeys {
       const url = this.#configuredUrl ?? (this.#discoveredUrl ??= await discoverJwksUrl(this.issuer));
       // jose checks the document's form.
       const keyFor = createLocalJWKSet((await fetchDocument(url)) as JSONWebKeySet);
+      this.#hasFailed = false;
       this.#keys = { keyFor, expiresAtMs: this.#lastFetchAtMs + keyLifetimeMs };
       return this.#keys;
     } catch (error) {
       this.#discoveredUrl = undefined;
+      this.#hasFailed = true;
       this.#logger.error(
         { issuer: this.issuer, reason: error instanceof Error ? error.message : String(error) },
         "Cannot fetch the identity provider's keys",

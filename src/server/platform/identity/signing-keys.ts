@@ -1,7 +1,9 @@
 import type { JWTVerifyGetKey } from 'jose';
 
-/** The longest that a withdrawn key goes on working, for new and already verified tokens alike. */
+/** The longest that a withdrawn key goes on working while the provider answers, for tokens already verified too. */
 export const keyLifetimeMs = 30_000;
+/** Two fetches may fail or time out before a request finds the keys too old. */
+export const keyRefreshMs = 10_000;
 
 export interface KeySet {
   readonly keyFor: JWTVerifyGetKey;
@@ -17,4 +19,6 @@ export interface SigningKeys {
   current(): Promise<KeySet>;
   /** The newest set, for a token whose key the current one lacks. */
   latest(): Promise<KeySet>;
+  /** Call it every `keyRefreshMs`, so that no request has to wait for keys that it has had before. */
+  refresh?(): void;
 }

@@ -61,6 +61,10 @@ export class TokenVerifier {
     return this.#cache.get(token) ?? this.#verifyAfresh(token);
   }
 
+  refreshKeys(): void {
+    this.#keys.refresh?.();
+  }
+
   async #verifyAfresh(token: string): Promise<Identity> {
     try {
       let keys: KeySet | undefined;

@@ -196,9 +196,53 @@ describe('the provider', () => {
     issuer.state.down = false;
     pass(1000);
     expect((await verifier.verify(token)).subject).toBe('alice');
+  });
+
+  test('being down leaves its last keys in use for an hour, for old and new tokens', async () => {
+    const verifier = await verifierWith();
+    const lasting = (user) => issuer.token(user, 'a', { exp: seconds() + 7200 });
+    const token = lasting('alice');
+    await verifier.verify(token);
+    issuer.state.down = true;
+    for (const ms of [30_000, 3_599_000]) {
+      pass(ms);
+      expect((await verifier.verify(token)).subject).toBe('alice');
+      expect((await verifier.verify(lasting('bob'))).subject).toBe('bob');
+    }
+    pass(1000);
+    await expect(verifier.verify(token)).rejects.toMatchObject({ code: 'identity_provider_unavailable' });
+  });
+
+  test('is asked ahead of time, so that no token waits for it', async () => {
+    const verifier = await verifierWith();
+    const token = issuer.token('alice', 'a');
+    await verifier.verify(token);
+    pass(20_000);
+    issuer.rotate();
+    verifier.refreshKeys();
+    await expect.poll(() => issuer.state.keyFetches).toBe(2);
+    pass(20_000);
+    await verifier.verify(issuer.token('bob', 'a'));
+    await verifier.verify(token);
+    expect(issuer.state.keyFetches).toBe(2);
+  });
+
+  test('is not waited for once a fetch has failed, and a key that it withdrew meanwhile ends when it is back', async () => {
+    const verifier = await verifierWith();
+    const token = issuer.token('alice', 'a');
+    await verifier.verify(token);
     issuer.state.down = true;
     pass(30_000);
-    await expect(verifier.verify(token)).rejects.toMatchObject({ code: 'identity_provider_unavailable' });
+    await verifier.verify(token);
+    issuer.rotate();
+    issuer.withdraw();
+    issuer.state.down = false;
+    pass(5000);
+    // Had it waited, this would be refused.
+    expect((await verifier.verify(token)).subject).toBe('alice');
+    await verifier.verify(issuer.token('bob', 'a'));
+    pass(5000);
+    await expect(verifier.verify(token)).rejects.toMatchObject({ code: 'invalid_token' });
   });
 
   test.each([
