@@ -41,6 +41,8 @@ interface Parts extends BatchParts {
 
 /** The queue in front of the log. A batch is whatever arrived while the last one committed. */
 export class BatchWriter {
+  /** Why the last batch failed, and when by `performance.now()`. Absent once another has committed. */
+  lastFailure: { readonly error: unknown; readonly atMs: number } | undefined;
   readonly #parts: Parts;
   readonly #queue: Waiting[] = [];
   readonly #cache = new StateCache();
@@ -128,6 +130,7 @@ export class BatchWriter {
           2 * (work.wasCutShort ? answers.length : this.#batchLength),
           maxBatchLength,
         );
+        this.lastFailure = undefined;
         metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
@@ -216,6 +219,7 @@ export class BatchWriter {
 
   #fail(batch: readonly Waiting[], error: unknown): void {
     this.#parts.metrics.batchFailed();
+    this.lastFailure = { error, atMs: performance.now() };
     if (batch.length > 1 && isRefusedData(error)) {
       for (const waiting of batch) waiting.alone = true;
       return;

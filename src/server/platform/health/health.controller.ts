@@ -30,7 +30,7 @@ export class HealthController {
   @Route({
     summary: 'Whether proposals can be decided',
     answer: [
-      'The database answers and a contract is active.',
+      'The database takes writes and a contract is active.',
       object({ status: z.literal('ready'), contract: text }),
     ],
   })
