@@ -6,12 +6,15 @@
 #   COUNTERSIGN_MASTER_KEY=$(openssl rand -base64 32)
 #   END
 #   docker compose up --build
+#
+# Every other setting goes into the same file, and reaches the service from there.
 
 services:
   # Runs and exits before the service starts, so that only it holds the owner's password.
   migrate:
     build: .
     command: [migrate]
+    env_file: &settings [{ path: .env, required: false }]
     environment:
       DATABASE_URL: &service-url postgres://countersign:${SERVICE_PASSWORD:?see the top of docker-compose.yml}@postgres/countersign
       COUNTERSIGN_MIGRATION_URL: postgres://postgres:${POSTGRES_PASSWORD:?see the top of docker-compose.yml}@postgres/countersign
@@ -25,10 +28,19 @@ services:
   countersign:
     build: .
     command: [serve, --host, 0.0.0.0, --contracts, /contract]
+    env_file: *settings
     environment:
       DATABASE_URL: *service-url
       COUNTERSIGN_MASTER_KEY: *master-key
-      # Passed on when they are set.
+      # The owner's password stays out of this container.
+      POSTGRES_PASSWORD: ''
+      COUNTERSIGN_MIGRATION_URL: ''
+      # These may come from the shell as well.
+      COUNTERSIGN_PUBLIC_URL:
+      COUNTERSIGN_EGRESS:
+      COUNTERSIGN_CONSOLE_CLIENT_ID:
+      COUNTERSIGN_CONSOLE_SCOPE:
+      COUNTERSIGN_CONSOLE_PARAMETERS:
       COUNTERSIGN_ISSUER:
       COUNTERSIGN_AUDIENCE:
       COUNTERSIGN_JWKS_URL:
