@@ -5,6 +5,7 @@ import { version } from '../server/platform/version.js';
 import { approvalsCommand } from './commands/approvals.js';
 import { attackCommand } from './commands/attack.js';
 import { auditCommand } from './commands/audit/command.js';
+import { backupCommand, restoreCommand } from './commands/backup.js';
 import { callsCommand } from './commands/calls.js';
 import { checkCommand } from './commands/check.js';
 import { connectCommand } from './commands/connect/command.js';
@@ -61,6 +62,8 @@ for (const command of [
   eraseCommand(),
   keysCommand(),
   migrateCommand(),
+  backupCommand(),
+  restoreCommand(),
   databaseCommand(),
   demoCommand(),
 ]) {

@@ -58,7 +58,9 @@ async function runOnDatabase(
       const { code } = error as NodeJS.ErrnoException;
       throw new CountersignError(
         'usage',
-        signal.aborted ? `${program} was interrupted.` : `Cannot run ${program} (${String(code)}).`,
+        signal.aborted
+          ? `${program} was interrupted.`
+          : `Cannot run ${program} (${String(code)}).${/pg_(dump|restore)$/.test(program) ? ' `countersign backup` and `countersign restore` need no such program.' : ''}`,
       );
     });
     process.exitCode = child.exitCode ?? 1;

@@ -30,7 +30,12 @@ export function freezeCommand(): Command {
     .addOption(new Option('--all', 'every agent').conflicts(['actor', 'agent']))
     .addOption(new Option('--list', 'show the freezes in force').conflicts(['actor', 'agent', 'all']))
     .addOption(new Option('--lift <id>', 'end a freeze').conflicts(['actor', 'agent', 'all', 'list']))
-    .addOption(new Option('--with-master-key', 'freeze with no token, as when the identity provider is down').conflicts(['list', 'lift']))
+    .addOption(
+      new Option(
+        '--with-master-key',
+        'freeze with no token, as when the identity provider is down',
+      ).conflicts(['list', 'lift']),
+    )
     .option('--json', 'print { items }, or the decision');
   return withServiceOptions(command, 'operator', ['agents.freeze']).action(run);
 }

@@ -38,7 +38,7 @@ export function findBinaries(account: Account | undefined, majorVersion?: number
     'postgres_not_found',
     majorVersion === undefined
       ? `PostgreSQL ${oldestMajorVersion} or later was not found. Install it (apt install postgresql, brew install postgresql), or set DATABASE_URL.`
-      : `The data folder was made by PostgreSQL ${majorVersion}, and only that version can open it. Install it, or put its bin folder on PATH.`,
+      : `The data folder was made by PostgreSQL ${majorVersion}, and only that version can open it. Install it, or put its bin folder on PATH. To move on, run \`countersign backup\` with it, or with the Countersign that made the folder, and then \`countersign restore\`.`,
   );
 }
 

@@ -48,7 +48,11 @@ export function disownIfStale(path: string, isOurServer: (command: string) => bo
   }
 }
 
-function mayOwn(command: string | undefined, ageMs: number, isOurServer: (command: string) => boolean): boolean {
+function mayOwn(
+  command: string | undefined,
+  ageMs: number,
+  isOurServer: (command: string) => boolean,
+): boolean {
   if (command === undefined || isOurServer(command)) return true;
   // A server's children call themselves `postgres: …`.
   if (!/(^|\/)(postgres|postmaster)( |$)/.test(command)) return false;

@@ -14,6 +14,7 @@ import { newMigrationId } from '../records/staged-records.js';
 import type { Staging } from '../records/staging.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
 import { acceptRestarts, impliedLedger, ledgerOf } from './stored-ledger.js';
+import { findHead, logSizeSql } from '../postgres/log-head.js';
 
 export interface ActivationRequest {
   readonly how: ContractLeaf['how'];
@@ -137,7 +138,7 @@ async function switchOver(
 }
 
 async function readHead({ prisma, pastClock }: Database): Promise<Head> {
-  const { contract, activation, size } = await prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+  const { contract, activation, size } = await findHead(prisma);
   const now = { position: Number(size), at_ms: (pastClock?.() ?? new Date()).getTime() };
   return { contract, activation: activation?.toString() ?? null, now };
 }
@@ -232,7 +233,7 @@ async function logActivation(
   });
   await connection.query(
     `WITH added AS (INSERT INTO activations (position, how, ledger, restart, follows) VALUES ($1, $2, $3, $4, $5))
-     UPDATE log_head SET activation = $1 WHERE id = 1`,
+     UPDATE log_head SET activation = $1 WHERE size = ${logSizeSql}`,
     [position, how, JSON.stringify(ledger), JSON.stringify(restart), follows?.position],
   );
 }

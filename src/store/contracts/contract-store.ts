@@ -7,6 +7,7 @@ import { withDrift } from '../tables/drift.js';
 import type { Mapping } from '../tables/mapping.js';
 import { hasTables, Mappings, type Stamp } from '../tables/mappings.js';
 import { ledgerOf } from './stored-ledger.js';
+import { findHead } from '../postgres/log-head.js';
 
 const maxLoadedVersions = 8;
 
@@ -39,11 +40,8 @@ export class ContractStore {
   }
 
   async active(): Promise<Contract> {
-    const head = await this.#database.prisma.logHead.findUnique({
-      where: { id: 1 },
-      select: { contract: true, activation: true },
-    });
-    return this.activeAs(head?.contract ?? null, head?.activation?.toString() ?? null);
+    const head = await findHead(this.#database.prisma);
+    return this.activeAs(head.contract, head.activation?.toString() ?? null);
   }
 
   /** Lets `activeAs` check the tables of that version with no round trip of its own. */

@@ -19,6 +19,7 @@ import {
 } from './conversation-rows.js';
 import type { ConversationSummary, Message, Pins, RaisedFlag } from './conversation.js';
 import { maxConversationCharacters, maxConversationMessages, timelineRetentionDays } from './limits.js';
+import { logSizeSql } from '../postgres/log-head.js';
 
 const sweepChunkConversations = 50;
 
@@ -215,7 +216,7 @@ export class ConversationStore {
     });
     await client.query(
       `INSERT INTO conversation_messages (conversation, ordinal, at, log_size, source, characters, flags, post_key, post_payload, sealed)
-       SELECT conversation, ordinal, statement_timestamp(), (SELECT size FROM log_head WHERE id = 1),
+       SELECT conversation, ordinal, statement_timestamp(), ${logSizeSql},
          source, characters, flags, post_key, post_payload, sealed
        FROM json_populate_recordset(NULL::conversation_messages, $1) WHERE ${selectFirst}`,
       [JSON.stringify(rows)],

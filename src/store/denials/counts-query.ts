@@ -3,6 +3,7 @@ import { Parameters } from '../records/scope-sql.js';
 import type { CountsRequest, DenialFilter } from './denial-request.js';
 import type { Dimension, Interval } from '../../core/log/denial-report.js';
 import { bucketSql, equalSql, intervalMs, grains, seriesCondition, type Grain } from './tallies.js';
+import { logSizeSql } from '../postgres/log-head.js';
 
 /** The end is not included. */
 export interface Span {
@@ -73,10 +74,7 @@ function countsSql(
     return `(${rows(`position = ANY (ARRAY(${positions}))`, during(span))}) counts`;
   }
   const cursor = '(SELECT position FROM tally_cursor WHERE id = 1)';
-  const untallied = rows(
-    `position >= ${cursor} AND position < (SELECT size FROM log_head WHERE id = 1)`,
-    during(span),
-  );
+  const untallied = rows(`position >= ${cursor} AND position < ${logSizeSql}`, during(span));
   const tallied = pieces.flatMap((piece) => {
     if (!piece.interval) return rows(during(piece), `position < ${cursor}`);
     const series = seriesCondition(piece.interval, equal, key);

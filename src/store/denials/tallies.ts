@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import type { Parameters } from '../records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
 import { dimensions, intervals, type Dimension } from '../../core/log/denial-report.js';
+import { selectHeadSql } from '../postgres/log-head.js';
 
 /** Smallest first. No answer is given by week, but weeks rank the keys of a long span from fewer tallies. */
 export const grains = [...intervals, 'week'] as const;
@@ -85,7 +86,7 @@ export const untallySql = `
 export const tallyStepSql = `
   WITH span AS MATERIALIZED (
     SELECT c.position AS start, least(h.size, c.position + ${String(maxStepEntries)}) AS stop, h.size
-    FROM tally_cursor c, log_head h WHERE c.id = 1 AND h.id = 1 AND c.position < h.size
+    FROM tally_cursor c, (${selectHeadSql}) h WHERE c.id = 1 AND c.position < h.size
     FOR UPDATE OF c SKIP LOCKED
   ), fresh AS MATERIALIZED (
     ${byMinuteSql('(SELECT start FROM span)', '(SELECT stop FROM span)')}

@@ -11,6 +11,7 @@ import { versionToday } from '../records/sealed-fields.js';
 import { standInFor } from '../../core/log/pruning.js';
 import { isErasureMark } from '../records/erasure-mark.js';
 import { lastPruning, prunedLeaf, type Pruning } from '../transaction/prunings.js';
+import { findHead } from '../postgres/log-head.js';
 
 export interface TreeHead {
   readonly size: number;
@@ -47,7 +48,7 @@ export class LogStore {
   ) {}
 
   async head(): Promise<TreeHead> {
-    const { size, frontier, at } = await this.database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+    const { size, frontier, at } = await findHead(this.database.prisma);
     return { size: Number(size), root: rootOf(Buffer.from(frontier)), at };
   }
 

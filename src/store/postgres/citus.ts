@@ -4,6 +4,7 @@
  */
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
+import { headSql } from './log-head.js';
 
 export type Settings = Readonly<Record<string, string | number>>;
 
@@ -41,7 +42,7 @@ export function isOnCitus(client: pg.ClientBase): boolean {
 export function beginSql(client: pg.ClientBase, settings: Settings): string {
   if (!isOnCitus(client)) return 'BEGIN';
   const calls = Object.entries(settings).map(([name, value]) => `set_config('${name}', '${value}', true)`);
-  return `BEGIN; SELECT stay_on_node(); SELECT ${calls.join(', ')} FROM log_head`;
+  return `BEGIN; SELECT stay_on_node(); SELECT ${calls.join(', ')} FROM ${headSql}`;
 }
 
 /**

@@ -4,6 +4,7 @@ import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
 import { PrismaClient } from '../generated/client.js';
 import { assertSuitableWorkers, noticeCitus } from './citus.js';
+import { sessionSettingsSql, statementTimeoutMs, survive, withClient } from './connection.js';
 import { locate, type SearchPath } from './installation.js';
 import { KeyFence } from './key-fence.js';
 import { migrate, type Roles } from './migrate.js';
@@ -13,8 +14,6 @@ import { tenantSchema, tenantSchemas, upgradeTenants } from './tenant-schemas.js
 import { storeRetention, type RetentionAges } from './retention-ages.js';
 
 const oldestMajorVersion = 15;
-const connectTimeoutMs = 5_000;
-const statementTimeoutMs = 15_000;
 /** A server that has vanished reports no time-out of its own, so the client gives up a little later. */
 const silenceTimeoutMs = statementTimeoutMs + 5_000;
 /** For a log that has the pools to itself, and for all tenants together. */
@@ -26,14 +25,6 @@ const maxConnections = {
   call: { alone: 4, shared: 6 },
 };
 type PoolName = keyof typeof maxConnections;
-
-/** What the code relies on, whatever the defaults of the server, the role or the URL. */
-const sessionSettings = [
-  'datestyle=ISO',
-  'default_transaction_isolation=read\\ committed',
-  // On a large table, compiling a query takes far longer than the few rows that it reads.
-  'jit=off',
-];
 
 /**
  * Lets the demo fill a new log with days gone by; undefined is the present. No setting or option of `serve`
@@ -74,7 +65,6 @@ interface Session {
   readonly database: string;
   readonly searchPath: SearchPath;
   readonly role: string;
-  readonly synchronousCommit: string;
 }
 
 /** One log's schema. Every connection that it hands out has that schema as its whole search path. */
@@ -112,7 +102,7 @@ export class Database {
       tenancy && (tenancy.shared ?? { pools: new Map<PoolName, SharedPool>(), prisma: new SharedPrisma() });
     const poolFor = (name: PoolName, options: pg.PoolConfig, greet?: typeof greetWriter): pg.Pool => {
       const onConnect = async (client: pg.ClientBase): Promise<void> => {
-        await useOnly(client, schema);
+        await client.query(`${sessionSettingsSql}; ${useOnlySql(schema)}`);
         await noticeCitus(client);
         await this.keyFence.admit(client);
         if (!shared) await greet?.(client);
@@ -186,9 +176,9 @@ export class Database {
 /** Checks the server and migrates it, with every tenant. Any number of replicas may do so at once. */
 export async function openDatabase(settings: DatabaseSettings): Promise<Database> {
   const { url, migrationUrl, pastClock, homeTenant } = settings;
-  const service = await withClient('DATABASE_URL', url, async (client) => {
+  const [service, config] = await withClient('DATABASE_URL', url, async (client, config) => {
     if (homeTenant !== undefined) await assertSuitableWorkers(client);
-    return describeSession(client);
+    return [await describeSession(client), config] as const;
   });
   assertSupported(service);
 
@@ -210,10 +200,8 @@ export async function openDatabase(settings: DatabaseSettings): Promise<Database
     },
   );
 
-  // A reply promises that its commit is on disk. Settings stricter than `on` are left as they are.
-  const durability = service.synchronousCommit === 'off' ? ['synchronous_commit=on'] : [];
   const tenancy = homeTenant === undefined ? undefined : { name: homeTenant, settings, roles };
-  return new Database(connectionConfig('DATABASE_URL', url, durability), schema, pastClock, tenancy);
+  return new Database(config, schema, pastClock, tenancy);
 }
 
 /** Lends a connection of the role that owns the service's tables, whose commits are durable. It migrates nothing. */
@@ -224,20 +212,16 @@ export async function withOwner<T>(
   const service = await withClient('DATABASE_URL', url, describeSession);
   assertSupported(service);
   return withClient(ownerSettingOf(migrationUrl), migrationUrl ?? url, async (client) => {
-    const owner = await describeOwner(client, service);
+    await describeOwner(client, service);
     const location = await locate(client, schema, service.searchPath);
-    await useOnly(client, location.foundIn ?? location.schema);
-    if (owner.synchronousCommit === 'off') await client.query('SET synchronous_commit = on');
+    await client.query(useOnlySql(location.foundIn ?? location.schema));
     return use(client);
   });
 }
 
-/**
- * With no other schema on the path, an application's table or function is never taken for one of ours. The time zone
- * is set here and not on connecting, so that the session's default stays the one that an application's triggers expect.
- */
-async function useOnly(client: pg.ClientBase, schema: string): Promise<void> {
-  await client.query(`SET search_path = ${pg.escapeIdentifier(schema)}; SET timezone = 'UTC'`);
+/** With no other schema on the path, an application's table or function is never taken for one of ours. */
+function useOnlySql(schema: string): string {
+  return `SET search_path = ${pg.escapeIdentifier(schema)}`;
 }
 
 function ownerSettingOf(migrationUrl: string | undefined): string {
@@ -250,27 +234,6 @@ async function describeOwner(client: pg.Client, service: Session): Promise<Sessi
   throw unsupported('COUNTERSIGN_MIGRATION_URL and DATABASE_URL must name the same database.');
 }
 
-function connectionConfig(setting: string, url: string, extraSettings: string[] = []): pg.ClientConfig {
-  // URL refuses `user@/database`, the usual way to write a socket URL, unless it is given a host.
-  const parsed = URL.parse(url) ?? URL.parse(url.replace('@/', '@localhost/'));
-  if (parsed === null || !['postgres:', 'postgresql:'].includes(parsed.protocol)) {
-    throw new CountersignError(
-      'invalid_database_url',
-      `${setting} must look like postgres://user:password@host:5432/database, with special characters in the password percent-encoded.`,
-    );
-  }
-  // pg lets the URL's options replace those given beside it, so ours are appended there: the last one wins.
-  const options = [...sessionSettings, ...extraSettings].map((assignment) => `-c ${assignment}`);
-  parsed.searchParams.set('options', [...parsed.searchParams.getAll('options'), ...options].join(' '));
-  return {
-    connectionString: parsed.href,
-    fallback_application_name: 'countersign',
-    connectionTimeoutMillis: connectTimeoutMs,
-    statement_timeout: statementTimeoutMs,
-    keepAlive: true,
-  };
-}
-
 function createPool(config: pg.PoolConfig): pg.Pool {
   const pool = new pg.Pool(config);
   pool.on('error', survive);
@@ -278,46 +241,10 @@ function createPool(config: pg.PoolConfig): pg.Pool {
   return pool;
 }
 
-function survive(): void {
-  // An unheard `error` event ends the process. Queries on the lost connection fail, and the pool replaces it.
-}
-
-export async function withClient<T>(
-  setting: string,
-  url: string,
-  use: (client: pg.Client) => Promise<T>,
-): Promise<T> {
-  let client: pg.Client | undefined;
-  try {
-    client = new pg.Client(connectionConfig(setting, url)).on('error', survive);
-    await client.connect();
-    await client.query("SET timezone = 'UTC'");
-    return await use(client);
-  } catch (error) {
-    if (error instanceof CountersignError) throw error;
-    throw new CountersignError(
-      'database_unavailable',
-      `Cannot use the database in ${setting}: ${cause(error)}`,
-    );
-  } finally {
-    await client?.end();
-  }
-}
-
-function cause(error: unknown): string {
-  // A host with several addresses fails with one error for each, and no message of its own.
-  if (error instanceof AggregateError) return error.errors.map(cause).join('; ');
-  if (error instanceof pg.DatabaseError && error.code === '42501') {
-    return `${error.message}. Migrations and key rotation need a role that owns the schema, or may create it in the database: see COUNTERSIGN_MIGRATION_URL.`;
-  }
-  return error instanceof Error ? error.message : String(error);
-}
-
 async function describeSession(client: pg.Client): Promise<Session> {
   const { rows } = await client.query<Session>(`
     SELECT current_setting('server_version_num')::int / 10000 AS "majorVersion",
            current_setting('server_encoding') AS encoding,
-           current_setting('synchronous_commit') AS "synchronousCommit",
            current_database() AS database, current_user AS role,
            json_build_object('schemas', current_schemas(false), 'isChosen', source = 'client') AS "searchPath"
     FROM pg_settings WHERE name = 'search_path'`);

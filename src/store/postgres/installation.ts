@@ -71,7 +71,7 @@ export async function locate(
 }
 
 /** An application may have any one of our names, but not the log's head under our trigger. */
-async function installedSchemas(client: pg.ClientBase): Promise<string[]> {
+export async function installedSchemas(client: pg.ClientBase): Promise<string[]> {
   const { rows } = await client.query<{ name: string }>(
     `SELECT nspname AS name FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
      WHERE relname = 'log_head' AND relkind = 'r' AND relpersistence = 'p'

@@ -73,8 +73,8 @@ async function install(
   await refuseForeignObjects(client, schema, ourTables);
 }
 
-/** Leaves `schema` as the search path. */
-async function applyMigrations(client: pg.Client, schema: string): Promise<void> {
+/** Up to `version`, or else all. Leaves `schema` as the search path. */
+export async function applyMigrations(client: pg.Client, schema: string, version?: number): Promise<void> {
   const postgrator = new Postgrator({
     driver: 'pg',
     migrationPattern,
@@ -86,7 +86,7 @@ async function applyMigrations(client: pg.Client, schema: string): Promise<void>
       await client.query(sql);
     },
   });
-  const stored = await postgrator.getDatabaseVersion();
+  const stored = version ?? (await postgrator.getDatabaseVersion());
   const known = await postgrator.getMaxVersion();
   if (stored > known) {
     throw new CountersignError(
@@ -94,5 +94,5 @@ async function applyMigrations(client: pg.Client, schema: string): Promise<void>
       `The database has schema version ${stored}, and this Countersign knows versions up to ${known}. Upgrade Countersign.`,
     );
   }
-  await postgrator.migrate();
+  await postgrator.migrate(version?.toString());
 }

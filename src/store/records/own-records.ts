@@ -23,6 +23,7 @@ import { Staging } from './staging.js';
 const maxCatchUpRounds = 8;
 const fewRecords = 100;
 import { sortedQuery } from './sorted-query.js';
+import { findHead } from '../postgres/log-head.js';
 
 const referrers = smallLookup('referrers', {
   select: `SELECT to_json(count(*)) FROM
@@ -124,7 +125,7 @@ export class OwnRecords implements RecordStore {
     await staging.stageAll(query);
     // Each round has only the writes made during the last, so little is left for the lock.
     for (let round = 0; id && round < maxCatchUpRounds; round++) {
-      const { size } = await this.database.prisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+      const { size } = await findHead(this.database.prisma);
       if ((await staging.catchUp(query, Number(size))) < fewRecords) break;
     }
     return staging;

@@ -24,6 +24,7 @@ import {
   type SharedReader,
 } from '../records/record-store.js';
 import { Load, lookupsOf, type Lookups } from '../writer/load.js';
+import { headSql } from '../postgres/log-head.js';
 
 /** From its last request. */
 const lifetime = "interval '10 minutes'";
@@ -62,7 +63,7 @@ export class RehearsalStore {
         : `UPDATE import_rehearsals SET expires_at = now() + ${lifetime} WHERE id = $1 AND subject = $2 AND expires_at > now()`;
     const { rows } = await database.pool.query<{ id: string; now: Date }>(
       `WITH changed AS (${change} RETURNING id)
-       SELECT id, greatest(now(), (SELECT at FROM log_head WHERE log_head.id = 1)) AS now FROM changed`,
+       SELECT id, greatest(now(), (SELECT at FROM ${headSql})) AS now FROM changed`,
       [id ?? randomUUID(), subject],
     );
     const [row] = rows;
@@ -104,7 +105,7 @@ export class RehearsalStore {
       if (!statement) return bytes;
       // It names a table, so that it runs on the node that has them.
       await client.query(
-        "SELECT set_config('countersign.now', $1, true), set_config('enable_seqscan', 'off', true) FROM log_head",
+        `SELECT set_config('countersign.now', $1, true), set_config('enable_seqscan', 'off', true) FROM ${headSql}`,
         [new Date(this.nowMs).toISOString()],
       );
       const result = await client.query(statement.text, statement.values);

@@ -4,6 +4,7 @@ import type { StoredRecord } from '../../core/decision/decision.js';
 import type { Reading } from '../../core/replay/windows.js';
 import type { Value } from '../../core/values/value.js';
 import type { Database } from '../postgres/database.js';
+import { headSql } from '../postgres/log-head.js';
 
 const maxPageEntries = 500;
 const maxPageBytes = 4 * 1024 * 1024;
@@ -41,7 +42,7 @@ export class History {
       `SELECT size::float8, ${milliseconds('greatest(at, now())')} AS "nowMs",
          (SELECT json_build_object('position', position, 'atMs', ${milliseconds('at')})
           FROM kept_requests ORDER BY position LIMIT 1) AS "firstKept"
-       FROM log_head`,
+       FROM ${headSql}`,
     );
     return head ?? { size: 0, nowMs: 0, firstKept: null };
   }

@@ -7,6 +7,7 @@ import type { Database } from '../postgres/database.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
 import { lastPruning } from '../transaction/prunings.js';
 import { logPruning, nothingPruned } from './pruner.js';
+import { findHead } from '../postgres/log-head.js';
 
 const marginMs = 24 * 60 * 60 * 1000;
 const metersPerPage = 500;
@@ -36,7 +37,7 @@ interface MeterRow {
 export async function sweepMeterReadings(database: Database, stopping?: AbortSignal): Promise<void> {
   const { pool, listPrisma } = database;
   // No decision sees a time before the log's, whatever becomes of the clock.
-  const { at } = await listPrisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+  const { at } = await findHead(listPrisma);
   const cutoff = new Date(at.getTime() - maxWindowMs - marginMs);
   for (let after: string | undefined = ''; after !== undefined && !stopping?.aborted;) {
     const { rows }: { rows: MeterRow[] } = await pool.query(pageSql, [after, cutoff]);

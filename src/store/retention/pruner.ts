@@ -6,6 +6,7 @@ import type { Database } from '../postgres/database.js';
 import { inTransaction } from '../postgres/in-transaction.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
 import { lastPruning } from '../transaction/prunings.js';
+import { findHead } from '../postgres/log-head.js';
 
 const chunkEntries = 1000;
 /** So that an export or a verification that began before a pruning entry meets nothing that only it accounts for. */
@@ -160,7 +161,7 @@ export class Pruner {
     ageMs: number,
     kinds: readonly { kind: string; pruned: bigint }[],
   ): Promise<number> {
-    const { size } = await this.database.listPrisma.logHead.findUniqueOrThrow({ where: { id: 1 } });
+    const { size } = await findHead(this.database.listPrisma);
     let [low, high] = [Number(kinds.find(({ kind }) => kind === 'entries')?.pruned), Number(size)];
     while (low < high) {
       const middle = Math.floor((low + high) / 2);

@@ -1,5 +1,5 @@
 import type { TableName } from '../../core/contract/contract.js';
-import { withClient } from '../postgres/database.js';
+import { withClient } from '../postgres/connection.js';
 import { readCatalog, type Catalog } from './catalog.js';
 
 /** The catalog of a schema, of these further tables, and of those that any of them refer to. It changes nothing. */

@@ -3,6 +3,7 @@ import { CountersignError } from '../../core/error.js';
 import type { Database } from '../postgres/database.js';
 import { inTransaction } from '../postgres/in-transaction.js';
 import { dropTenant, prepareTenant, tenantIdCharacters } from '../postgres/tenant-schemas.js';
+import { headSql } from '../postgres/log-head.js';
 
 /** Any tenant but the home tenant, which is not listed. */
 export interface ListedTenant {
@@ -53,7 +54,7 @@ export class TenantList {
   /** Those that have not been offered the active contract. The ones that some replica has open come first. */
   notOffered(): Promise<ListedTenant[]> {
     return this.#select(
-      `WHERE ${livingSql} AND offered < (SELECT activation FROM log_head)
+      `WHERE ${livingSql} AND offered < (SELECT activation FROM ${headSql})
        ORDER BY id NOT IN (SELECT tenant FROM tenant_wakeups WHERE is_open), random()`,
     );
   }

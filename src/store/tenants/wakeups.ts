@@ -5,6 +5,7 @@
 import { randomUUID } from 'node:crypto';
 import { resultLifetimeMs } from '../calls/call-results.js';
 import type { Database } from '../postgres/database.js';
+import { headSql } from '../postgres/log-head.js';
 
 /** One opening of a tenant by one replica. */
 export interface Lease {
@@ -80,7 +81,7 @@ export class Wakeups {
                     WHERE due_at <= now() AND removed_at IS NULL ORDER BY due_at LIMIT $2) AS due,
          ARRAY(SELECT unnest($1::text[]) EXCEPT SELECT id FROM tenants
                WHERE id = ANY ($1) AND removed_at IS NULL AND NOT behind) AS ended,
-         EXISTS (SELECT FROM tenants WHERE offered < (SELECT activation FROM log_head)
+         EXISTS (SELECT FROM tenants WHERE offered < (SELECT activation FROM ${headSql})
                  AND removed_at IS NULL AND prepared IS NOT NULL) AS "isPublishUnfinished"`,
       [open, maxDue],
     );

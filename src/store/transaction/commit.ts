@@ -1,5 +1,6 @@
 import type { QueryConfig } from 'pg';
 import { selectFirst } from '../postgres/citus.js';
+import { logSizeSql } from '../postgres/log-head.js';
 
 /** Of the tables that have a generated column, which cannot be given. */
 const givenColumns: Record<string, string | undefined> = {
@@ -41,7 +42,8 @@ const upsert = (
 // Rows are objects keyed by column. They run as one statement, so no two may touch the same row.
 const parts = {
   head: (rows: string) => `UPDATE log_head SET (size, frontier, at, contract_id) =
-    (SELECT size, frontier, at, contract_id FROM json_populate_recordset(NULL::log_head, ${rows})) WHERE id = 1`,
+    (SELECT size, frontier, at, contract_id FROM json_populate_recordset(NULL::log_head, ${rows}))
+    WHERE size = ${logSizeSql}`,
   entries: insert('log_entries'),
   denials: insert('denials'),
   refusedValues: insert('refused_values'),

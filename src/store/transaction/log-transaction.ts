@@ -3,6 +3,7 @@ import { Frontier } from '../../core/log/merkle.js';
 import { bytea, Commit } from './commit.js';
 import type { Database } from '../postgres/database.js';
 import { WriterConnection } from '../postgres/writer-connection.js';
+import { selectHeadSql } from '../postgres/log-head.js';
 
 interface HeadRow {
   readonly size: string;
@@ -16,7 +17,7 @@ interface HeadRow {
 
 // The clock is read in the outer query, which runs once the lock is held.
 const lockSql = (clock: string): string =>
-  `WITH head AS MATERIALIZED (SELECT * FROM log_head WHERE id = 1 FOR UPDATE)
+  `WITH head AS MATERIALIZED (${selectHeadSql} FOR UPDATE)
     SELECT size, frontier, contract_id AS contract, activation, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
       set_config('countersign.now', greatest(at, date_trunc('milliseconds', ${clock}))::text, true)::timestamptz AS now
     FROM head`;

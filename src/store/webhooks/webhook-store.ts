@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Database } from '../postgres/database.js';
+import { logSizeSql } from '../postgres/log-head.js';
 
 export interface CursorOptions {
   readonly name: string;
@@ -36,7 +37,7 @@ export class WebhookCursor {
   async open(): Promise<boolean> {
     const { rows } = await this.database.pool.query<{ gone: string | null }>(
       `INSERT INTO webhook_cursors (endpoint, position, failures, busy_until)
-       SELECT $1, size, 0, 'epoch' FROM log_head
+       VALUES ($1, ${logSizeSql}, 0, 'epoch')
        ON CONFLICT (endpoint) DO UPDATE SET endpoint = excluded.endpoint RETURNING gone`,
       [this.options.name],
     );
@@ -48,7 +49,7 @@ export class WebhookCursor {
     const { rows } = await this.database.pool.query<{ position: string; failures: number }>(
       `UPDATE webhook_cursors SET holder = $2, busy_until = now() + $3 * interval '1 millisecond'
        WHERE endpoint = $1 AND busy_until <= now() AND gone IS DISTINCT FROM $4
-         AND position < (SELECT size FROM log_head) RETURNING position, failures`,
+         AND position < ${logSizeSql} RETURNING position, failures`,
       [this.options.name, this.#holder, this.options.leaseMs, this.options.urlHash],
     );
     const [row] = rows;
@@ -59,7 +60,7 @@ export class WebhookCursor {
   async dueInMs(): Promise<number | undefined> {
     const { rows } = await this.database.pool.query<{ ms: number }>(
       `SELECT 1000 * date_part('epoch', greatest(busy_until, now()) - now()) AS ms FROM webhook_cursors
-       WHERE endpoint = $1 AND gone IS DISTINCT FROM $2 AND position < (SELECT size FROM log_head)`,
+       WHERE endpoint = $1 AND gone IS DISTINCT FROM $2 AND position < ${logSizeSql}`,
       [this.options.name, this.options.urlHash],
     );
     return rows[0]?.ms;

@@ -190,7 +190,9 @@ function outcomeOf(
   outage: Outage,
 ): AttemptOutcome {
   if (delivery.kind === 'not_sent' && readOnly)
-    return attempts >= maxReadAttempts || outage.isOn || delivery.cause === 'rate_limited' ? 'refused' : 'not_sent';
+    return attempts >= maxReadAttempts || outage.isOn || delivery.cause === 'rate_limited'
+      ? 'refused'
+      : 'not_sent';
   if (delivery.kind !== 'uncertain') return delivery.kind;
   // The other side has finished, and has said why. Asking again would get the same answer.
   const isFinalWord =

@@ -7,5 +7,9 @@ import { TelemetryModule } from '../telemetry/telemetry.module.js';
 import { HealthController } from './health.controller.js';
 import { Readiness } from './readiness.js';
 
-@Module({ imports: [StoreModule, TelemetryModule], controllers: [HealthController], providers: [Readiness, provider(WriteProbe, [Database], ({ lookupPool }) => new WriteProbe(lookupPool))] })
+@Module({
+  imports: [StoreModule, TelemetryModule],
+  controllers: [HealthController],
+  providers: [Readiness, provider(WriteProbe, [Database], ({ lookupPool }) => new WriteProbe(lookupPool))],
+})
 export class HealthModule {}

@@ -12,11 +12,18 @@ import { TokenVerifier, createTokenVerifier } from './token-verifier.js';
   imports: [StoreModule, TenantsModule],
   providers: [
     Handles,
-    sharedProvider(TokenVerifier, [Configuration, Lifecycle], async ({ settings, dataDir, logger }, lifecycle) => {
-      const verifier = await createTokenVerifier(settings.identity, dataDir, logger);
-      await lifecycle.open(() => setInterval(verifier.refreshKeys.bind(verifier), keyRefreshMs).unref(), clearInterval);
-      return verifier;
-    }),
+    sharedProvider(
+      TokenVerifier,
+      [Configuration, Lifecycle],
+      async ({ settings, dataDir, logger }, lifecycle) => {
+        const verifier = await createTokenVerifier(settings.identity, dataDir, logger);
+        await lifecycle.open(
+          () => setInterval(verifier.refreshKeys.bind(verifier), keyRefreshMs).unref(),
+          clearInterval,
+        );
+        return verifier;
+      },
+    ),
   ],
   exports: [Handles, TokenVerifier],
 })
