@@ -11,6 +11,7 @@ import { splitData, versionToday } from '../records/sealed-fields.js';
 import { RecordCoverage } from './coverage.js';
 import { isIdentifier, phraseOf } from './phrases.js';
 import { scan } from './scan.js';
+import { inTransaction } from '../postgres/in-transaction.js';
 
 interface VersionRow {
   readonly position: string;
@@ -96,10 +97,11 @@ export class Versions {
     let count = 0;
     for (const span of names) {
       for (;;) {
-        const { rows } = await pool.query<{ removed: number }>(
+        // Citus keeps what the function sets for the trigger only within a transaction block.
+        const { rows } = await inTransaction(pool, (client) => client.query<{ removed: number }>(
           'SELECT erase_versions($1, $2, $3, $4) AS removed',
           [erasure, span.entity, span.from, span.until],
-        );
+        ));
         if (!rows[0]?.removed) break;
         count += rows[0].removed;
       }
