@@ -25,3 +25,9 @@ export function cpuMsOf(pids) {
     .filter(({ pid, parent }) => pids.includes(pid) || pids.includes(parent))
     .reduce((sum, { cpuMs }) => sum + cpuMs, 0);
 }
+
+/** `VmRSS` is the resident memory now, and `VmHWM` the most that it has been. */
+export function memoryMb(pid, field) {
+  const status = readFileSync(`/proc/${pid}/status`, 'latin1');
+  return (Number(new RegExp(`^${field}:\\s*(\\d+) kB`, 'm').exec(status)?.[1]) * 1024) / 1e6;
+}

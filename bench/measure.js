@@ -27,11 +27,11 @@ export function checkRows(server, before, after, promised) {
 
 /** One timed run. */
 export async function measure(database, server, load) {
-  const pids = [...server.pids, database.pid];
+  const cpuMs = () => [server.pids, [database.pid]].map(cpuMsOf);
   const rowsBefore = load.onlyReads || (await database.one(server.rowCounts));
-  const cpuBeforeMs = cpuMsOf(pids);
+  const cpuBeforeMs = cpuMs();
   const { answered, elapsedMs, latenciesMs } = await applyLoad({ port: server.port, ...load });
-  const cpuMs = cpuMsOf(pids) - cpuBeforeMs;
+  const [serviceCpuMs, databaseCpuMs] = cpuMs().map((ms, at) => (ms - cpuBeforeMs[at]) / answered);
   if (!load.onlyReads) {
     const promised = { payments: load.status === 200 ? answered : 0, logged: answered };
     checkRows(server, rowsBefore, await database.one(server.rowCounts), promised);
@@ -40,6 +40,9 @@ export async function measure(database, server, load) {
     requestsPerSecond: (answered / elapsedMs) * 1000,
     p50Ms: quantile(latenciesMs, 0.5),
     p99Ms: quantile(latenciesMs, 0.99),
-    cpuMsPerRequest: cpuMs / answered,
+    cpuMsPerRequest: serviceCpuMs + databaseCpuMs,
+    serviceCpuMs,
+    databaseCpuMs,
+    answered,
   };
 }

@@ -25,6 +25,7 @@ export function readOptions() {
     .option('--seconds <n>', 'length of each run; a warm-up takes twice that', positiveInteger, 2)
     .option('--connections <n>', 'requests in flight', positiveInteger, 32)
     .option('--records <n>', 'size of the larger store in the case million', positiveInteger, 1_000_000)
+    .option('--tenants <n>', 'idle tenants in the case tenants', positiveInteger, 1000)
     .option('--soak-seconds <n>', 'length of the case soak', positiveInteger, 600)
     .option('--json', 'print the results and every run as JSON')
     .option('--chart <file>', 'draw the main comparison as SVG')

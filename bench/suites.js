@@ -14,5 +14,6 @@ export const suiteOfCase = {
   tables: 'tables',
   'tables-few-rows': 'tables',
   delay: 'delay',
+  tenants: 'tenants',
   soak: 'soak',
 };

@@ -45,7 +45,7 @@ export async function startBaseline(rig, name, { peer, tables, databaseUrl = rig
   const rowCounts = `
     SELECT (SELECT count(*) FROM ${schema}.payments)::int AS payments,
            (SELECT count(*) FROM ${schema}.log)::int AS logged`;
-  const server = { name, port, pids: peer ? [child.pid, peer.pid] : [child.pid], rowCounts };
+  const server = { name, port, pids: peer ? [child.pid, peer.pid] : [child.pid], rowCounts, schema };
   await probeRule(rig, server);
   return server;
 }

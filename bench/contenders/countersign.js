@@ -11,10 +11,10 @@ import { startServerProcess } from '../server-process.js';
 
 const pathTo = (relative) => join(import.meta.dirname, relative);
 
-async function createQuotes(port, token) {
+export async function createQuotes(port, token, wanted = quotes) {
   const connection = await openConnection(port);
   try {
-    for (const { id, ...input } of quotes) {
+    for (const { id, ...input } of wanted) {
       const status = await connection.send(proposalRequest(token, { action: 'quote.create', id, input }));
       if (status !== 200) throw new Error(`Creating a quote answered ${status}.`);
     }

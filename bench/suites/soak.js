@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { startCountersign } from '../contenders/countersign.js';
+import { memoryMb } from '../cpu.js';
 import { applyLoad } from '../load.js';
 import { checkRows } from '../measure.js';
 import { figure } from '../report.js';
@@ -11,12 +12,6 @@ const sliceSeconds = 5;
 const maxPeakMb = 300;
 /** What counts as flat. */
 const maxSlopeMbPerMinute = 1;
-
-/** `VmRSS` is the resident memory now, and `VmHWM` the most that it has been. */
-function memoryMb(pid, field) {
-  const status = readFileSync(`/proc/${pid}/status`, 'latin1');
-  return (Number(new RegExp(`^${field}:\\s*(\\d+) kB`, 'm').exec(status)?.[1]) * 1024) / 1e6;
-}
 
 /** By least squares. */
 function slopeMbPerMinute(samples) {

@@ -98,10 +98,14 @@ export class Versions {
     for (const span of names) {
       for (;;) {
         // Citus keeps what the function sets for the trigger only within a transaction block.
-        const { rows } = await inTransaction(pool, (client) => client.query<{ removed: number }>(
-          'SELECT erase_versions($1, $2, $3, $4) AS removed',
-          [erasure, span.entity, span.from, span.until],
-        ));
+        const { rows } = await inTransaction(pool, (client) =>
+          client.query<{ removed: number }>('SELECT erase_versions($1, $2, $3, $4) AS removed', [
+            erasure,
+            span.entity,
+            span.from,
+            span.until,
+          ]),
+        );
         if (!rows[0]?.removed) break;
         count += rows[0].removed;
       }
