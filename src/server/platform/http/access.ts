@@ -16,7 +16,9 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Handles, isHandle } from '../identity/handles.js';
 import { assertGranted, type Grants } from '../identity/grants.js';
 import { TokenVerifier } from '../identity/token-verifier.js';
-import { ServiceError, missingToken } from '../errors/service-error.js';
+import { isFreezeToken, verifyFreezeToken } from '../identity/freeze-token.js';
+import { Configuration } from '../configuration.js';
+import { ServiceError, invalidToken, missingToken } from '../errors/service-error.js';
 import { CurrentTenant } from '../current-tenant.js';
 
 export type Access = 'public' | 'authenticated' | { readonly grants: Grants };
@@ -33,6 +35,8 @@ declare module 'fastify' {
 }
 
 interface CallerRequest {
+  readonly method: string;
+  readonly routeOptions: { readonly url?: string | undefined };
   readonly headers: { readonly authorization?: string };
   identity?: Identity;
 }
@@ -81,6 +85,7 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     private readonly handles: Handles,
     private readonly contracts: ContractStore,
     private readonly tenant: CurrentTenant,
+    private readonly configuration: Configuration,
     private readonly host: HttpAdapterHost<FastifyAdapter>,
   ) {}
 
@@ -122,10 +127,18 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     const header = request.headers.authorization ?? '';
     if (!/^bearer /i.test(header)) return Promise.reject(missingToken());
     const token = header.slice('bearer '.length).trimStart();
-    const identity = isHandle(token) ? this.handles.verify(token) : this.verifier.verify(token);
+    const identity = isHandle(token) ? this.handles.verify(token) : isFreezeToken(token) ? this.verifyToFreeze(token, request) : this.verifier.verify(token);
     return identity instanceof Promise
       ? identity.then((verified) => (request.identity = verified))
       : (request.identity = identity);
+  }
+
+  private async verifyToFreeze(token: string, { method, routeOptions }: CallerRequest): Promise<Identity> {
+    if (method !== 'POST' || routeOptions.url !== '/v1/freezes')
+      throw invalidToken('A token that is signed with the master key can only make a freeze.');
+    const { settings, dataDir } = this.configuration;
+    const source = { masterKey: settings.masterKey, dataDir };
+    return verifyFreezeToken(token, source, () => this.contracts.active(), this.tenant.name);
   }
 
   private async requireGrant(caller: Identity | Promise<Identity>, grants: Grants): Promise<true> {
