@@ -15,5 +15,6 @@ export const suiteOfCase = {
   'tables-few-rows': 'tables',
   delay: 'delay',
   tenants: 'tenants',
+  snapshot: 'snapshot',
   soak: 'soak',
 };

@@ -1,8 +1,18 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chownSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startCluster } from '../../../src/store/cluster/cluster.js';
 import { query } from '../../support/database.js';
@@ -87,3 +97,43 @@ test('a folder from a version that is not installed names that version', async (
   writeFileSync(join(other, 'postgres/PG_VERSION'), '99\n');
   await expect(startCluster(other)).rejects.toThrow('made by PostgreSQL 99');
 });
+
+const socketDirOf = (url) => new URL(url).searchParams.get('host');
+
+test('a server whose socket is cleaned away comes back by itself', async () => {
+  const { url } = await start();
+  rmSync(socketDirOf(url), { recursive: true });
+  await expect.poll(() => query(url, 'TABLE kept'), { timeout: 30_000 }).toEqual([{ one: 1 }]);
+});
+
+test('so does one that lost it while no service was running', async () => {
+  const script = `
+    const { startCluster } = await import('./dist/store/cluster/cluster.js');
+    console.log((await startCluster(process.argv[1])).url);
+    process.exit();`;
+  const url = execFileSync(process.execPath, ['--input-type=module', '-e', script, dataDir], {
+    encoding: 'utf8',
+  });
+  rmSync(socketDirOf(url), { recursive: true });
+  expect(await query((await start()).url, 'TABLE kept')).toEqual([{ one: 1 }]);
+});
+
+test.each(['names a process that is no server', 'is empty'])(
+  'a lock file that %s does not stop the start',
+  async (kind) => {
+    const cluster = await start();
+    const [, ...rest] = readFileSync(lockFile, 'utf8').split('\n');
+    await cluster.stop();
+    const { uid, gid } = statSync(dirname(lockFile));
+    const bystander = spawn('sleep', ['90'], { uid, gid, cwd: '/' });
+    onTestFinished(() => void bystander.kill());
+    mkdirSync(socketDirOf(cluster.url), { recursive: true, mode: 0o700 });
+    for (const path of [lockFile, join(socketDirOf(cluster.url), '.s.PGSQL.5432.lock')]) {
+      writeFileSync(path, kind === 'is empty' ? '' : [bystander.pid, ...rest].join('\n'));
+      chownSync(path, uid, gid);
+      utimesSync(path, new Date(Date.now() - 60_000), new Date(Date.now() - 60_000));
+    }
+    expect(await query((await start()).url, 'TABLE kept')).toEqual([{ one: 1 }]);
+    expect([bystander.exitCode, bystander.signalCode]).toEqual([null, null]);
+  },
+);

@@ -127,7 +127,11 @@ export class AccessGuard implements CanActivate, OnModuleInit {
     const header = request.headers.authorization ?? '';
     if (!/^bearer /i.test(header)) return Promise.reject(missingToken());
     const token = header.slice('bearer '.length).trimStart();
-    const identity = isHandle(token) ? this.handles.verify(token) : isFreezeToken(token) ? this.verifyToFreeze(token, request) : this.verifier.verify(token);
+    const identity = isHandle(token)
+      ? this.handles.verify(token)
+      : isFreezeToken(token)
+        ? this.verifyToFreeze(token, request)
+        : this.verifier.verify(token);
     return identity instanceof Promise
       ? identity.then((verified) => (request.identity = verified))
       : (request.identity = identity);

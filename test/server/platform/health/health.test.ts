@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import pg from 'pg';
-import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
-import { createTestDatabase } from '../../../support/database.js';
+import { afterAll, afterEach, beforeAll, expect, inject, it } from 'vitest';
+import { WriteProbe } from '../../../../src/store/postgres/write-probe.js';
+import { createTestDatabase, query } from '../../../support/database.js';
 import { startTestService, type TestService } from '../../../support/service.js';
 
 const sockets = new Set<Socket>();
@@ -75,4 +76,50 @@ it('stays alive without its database, and answers 503 wherever it needs it', asy
 it('is not ready while its database is silent', async () => {
   for (const socket of sockets) socket.pause();
   expect((await probe('/readyz')).body).toMatchObject({ status: 503, code: 'database_unavailable' });
+});
+
+it('is not ready on a read-only database, before any write has failed', async () => {
+  const name = new URL(database.url).pathname.slice(1);
+  const alter = (change) => query(inject('clusterUrl'), `ALTER DATABASE ${name} ${change}`);
+  await alter('SET default_transaction_read_only = on');
+  try {
+    for (const socket of sockets) socket.destroy();
+    await expect
+      .poll(async () => (await probe('/readyz')).body.detail, { timeout: 10_000 })
+      .toContain('read-only');
+  } finally {
+    await alter('RESET ALL');
+  }
+});
+
+it('is not ready while writes find no room, and is again with no write to show it', async () => {
+  await query(
+    database.url,
+    `CREATE FUNCTION public.full() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+     CREATE TRIGGER no_room BEFORE INSERT ON log_entries EXECUTE FUNCTION public.full()`,
+  );
+  try {
+    const afterProposal = async () => {
+      await service.propose(service.agent('alice'), 'payment.create', {});
+      return (await probe('/readyz')).body.detail;
+    };
+    await expect.poll(afterProposal, { timeout: 10_000 }).toContain('full');
+  } finally {
+    await query(database.url, 'DROP FUNCTION public.full CASCADE');
+  }
+});
+
+it('asks for new room on the disk, and takes a limit on temporary files for no fault', async () => {
+  const probeWith = async (settings) => {
+    const notices = [];
+    const pool = new pg.Pool({
+      connectionString: database.url,
+      options: `-c search_path=countersign ${settings}`,
+    });
+    pool.on('connect', (client) => client.on('notice', ({ message }) => notices.push(message)));
+    await new WriteProbe(pool).check().finally(() => pool.end());
+    return notices.join();
+  };
+  expect(await probeWith('-c log_temp_files=0 -c client_min_messages=log')).toContain('temporary file');
+  expect(await probeWith('-c temp_file_limit=0')).toBe('');
 });
