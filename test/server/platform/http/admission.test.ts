@@ -13,6 +13,7 @@ import { startTestService } from '../../../support/service.js';
 const contract = `
 roles:
   agent: { kind: agent, grants: { note.create: true, note.read: true } }
+  orchestrator: { kind: service, grants: { conversation.open: true } }
 entities:
   note:
     fields: { text: { type: string, max_length: 100000 } }
@@ -42,12 +43,14 @@ function open(text: string) {
   socket.write(text);
   return socket;
 }
+// A route that takes an image reads a body only from an orchestrator.
+const tokenOf = (name: string) => (name === 'chat' ? service.token(name, 'orchestrator') : service.agent(name));
 const head = (name: string | null, line: string, ...headers: string[]) =>
   [
     `${line} HTTP/1.1`,
     'host: test',
     'content-type: application/json',
-    ...(name ? [`authorization: Bearer ${service.agent(name)}`] : []),
+    ...(name ? [`authorization: Bearer ${tokenOf(name)}`] : []),
     ...headers,
     '\r\n',
   ].join('\r\n');
@@ -84,8 +87,9 @@ describe('a body', () => {
     ['/v1/proposals', 'mallory'],
     ['/mcp', 'mallory'],
     ['/v1/conversations', 'mallory'],
-    ['/v1/screen', 'mallory'],
-    ['/v1/chat/completions', 'mallory'],
+    ['/v1/screen', 'chat'],
+    ['/v1/chat/completions', 'chat'],
+    ['/v1/messages', 'chat'],
     ['/v1/denials/search', 'mallory'],
     ['/console/sign-in', null],
   ])("for %s is refused unread beyond its caller's share, and others are served", async (path, name) => {
