@@ -17,7 +17,6 @@ import {
   namedEvents,
   notAReply,
   numbersOf,
-  objectOf,
   objectsIn,
   scalarsOf,
   showUnknown,

@@ -44,7 +44,8 @@ function open(text: string) {
   return socket;
 }
 // A route that takes an image reads a body only from an orchestrator.
-const tokenOf = (name: string) => (name === 'chat' ? service.token(name, 'orchestrator') : service.agent(name));
+const tokenOf = (name: string) =>
+  name === 'chat' ? service.token(name, 'orchestrator') : service.agent(name);
 const head = (name: string | null, line: string, ...headers: string[]) =>
   [
     `${line} HTTP/1.1`,
