@@ -1,12 +1,13 @@
 import { Parameters } from '../records/scope-sql.js';
 import type { Database } from '../postgres/database.js';
+import { inTransaction } from '../postgres/in-transaction.js';
 import type { Keyring } from '../keys/keyring.js';
 import { refusedHashCharacters, valueHashes } from '../keys/value-digest.js';
 import type { CountsRequest, DenialFilter, DenialRequest } from './denial-request.js';
 import { denialColumns, type Interval, type DenialRow } from '../../core/log/denial-report.js';
 import { overlap, runsWithMatches, type Run } from './denial-runs.js';
 import { countsQuery, type CountRow, type Span } from './counts-query.js';
-import { dropSparseMinutesSql, equalSql, tallyStepSql } from './tallies.js';
+import { dropSparseMinutesSql, equalSql, tallyStep } from './tallies.js';
 
 const wholeLog: Run = { first: 0n, last: 2n ** 62n };
 const exportPageRows = 1_000;
@@ -58,8 +59,7 @@ export class DenialStore {
   /** Adds the next entries to the tallies, unless another replica is doing so. Resolves to whether more are waiting. */
   async tallyNext(): Promise<boolean> {
     const { pool } = this.database;
-    const [step] = (await pool.query<{ behind: boolean; since: Date; until: Date | null }>(tallyStepSql))
-      .rows;
+    const step = await inTransaction(pool, tallyStep);
     if (step?.until) await pool.query(dropSparseMinutesSql, [step.since, step.until]);
     return step?.behind ?? false;
   }

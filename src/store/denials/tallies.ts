@@ -1,8 +1,10 @@
+import type pg from 'pg';
 import assert from 'node:assert';
 import type { Parameters } from '../records/scope-sql.js';
 import type { DenialFilter } from './denial-request.js';
 import { dimensions, intervals, type Dimension } from '../../core/log/denial-report.js';
-import { selectHeadSql } from '../postgres/log-head.js';
+import { selectFirst } from '../postgres/citus.js';
+import { logSizeSql } from '../postgres/log-head.js';
 
 /** Smallest first. No answer is given by week, but weeks rank the keys of a long span from fewer tallies. */
 export const grains = [...intervals, 'week'] as const;
@@ -72,33 +74,46 @@ const byMinuteSql = (start: string, stop: string): string => `
   FROM denials WHERE position >= ${start} AND position < ${stop} GROUP BY 1, ${columns}`;
 const talliesSql = `(${allSeries.map(seriesSql).join(' UNION ALL ')}) tallies`;
 const keySql = `substr(sha256(convert_to(ROW(${columns})::text, 'UTF8')), 1, 16)`;
+const isGone = 't.series = gone.series AND t.at = gone.at AND t.key = gone.key';
 
 /** Takes the rows from position `$1` up to `$2` out of the tallies, before they are pruned. They must have been tallied. */
 export const untallySql = `
-  WITH fresh AS MATERIALIZED (${byMinuteSql('$1', '$2')})
-  MERGE INTO denial_tallies AS t USING (SELECT series, at, ${keySql} AS key, count FROM ${talliesSql}) AS gone
-  ON t.series = gone.series AND t.at = gone.at AND t.key = gone.key
-  WHEN MATCHED AND t.count <= gone.count THEN DELETE
-  WHEN MATCHED THEN UPDATE SET count = t.count - gone.count`;
+  WITH fresh AS MATERIALIZED (${byMinuteSql('$1', '$2')}),
+  gone AS MATERIALIZED (SELECT series, at, ${keySql} AS key, count FROM ${talliesSql}),
+  emptied AS (DELETE FROM denial_tallies AS t USING gone WHERE ${isGone} AND t.count <= gone.count)
+  UPDATE denial_tallies AS t SET count = t.count - gone.count FROM gone WHERE ${isGone} AND t.count > gone.count`;
 
-// One statement, so the tallies and their cursor move together. Writers commit in log order, so
-// every row below the head's size is there to be read.
-export const tallyStepSql = `
-  WITH span AS MATERIALIZED (
-    SELECT c.position AS start, least(h.size, c.position + ${String(maxStepEntries)}) AS stop, h.size
-    FROM tally_cursor c, (${selectHeadSql}) h WHERE c.id = 1 AND c.position < h.size
-    FOR UPDATE OF c SKIP LOCKED
-  ), fresh AS MATERIALIZED (
-    ${byMinuteSql('(SELECT start FROM span)', '(SELECT stop FROM span)')}
-  ), added AS (
-    INSERT INTO denial_tallies AS t (series, at, key, ${columns}, count, first_position, last_position)
-    SELECT series, at, ${keySql}, ${columns}, count, first, last
-    FROM ${talliesSql}
-    ON CONFLICT (series, at, key) DO UPDATE SET count = t.count + excluded.count, last_position = excluded.last_position
-  )
-  UPDATE tally_cursor SET position = stop FROM span WHERE id = 1 RETURNING stop < size AS behind,
-    coalesce((SELECT at FROM denials WHERE position < start ORDER BY position DESC LIMIT 1), 'epoch') AS since,
-    (SELECT max(minute) FROM fresh) AS until`;
+// Writers commit in log order, so every row below the head's size is there to be read.
+const spanSql = `
+  SELECT position AS start, least(${logSizeSql}, position + ${String(maxStepEntries)}) AS stop
+  FROM tally_cursor WHERE id = 1 AND position < ${logSizeSql} FOR UPDATE SKIP LOCKED`;
+
+// A statement of its own, since Citus sends to every worker what one part of a `WITH` hands to another's insert.
+const addSql = `
+  INSERT INTO denial_tallies AS t (series, at, key, ${columns}, count, first_position, last_position)
+  WITH fresh AS MATERIALIZED (${byMinuteSql('$1', '$2')})
+  SELECT series, at, ${keySql}, ${columns}, count, first, last FROM ${talliesSql} WHERE ${selectFirst}
+  ON CONFLICT (series, at, key) DO UPDATE SET count = t.count + excluded.count, last_position = excluded.last_position`;
+
+const advanceSql = `
+  WITH moved AS (UPDATE tally_cursor SET position = $2 WHERE id = 1)
+  SELECT $2 < ${logSizeSql} AS behind,
+    coalesce((SELECT at FROM denials WHERE position < $1 ORDER BY position DESC LIMIT 1), 'epoch') AS since,
+    (SELECT at FROM denials WHERE position >= $1 AND position < $2 ORDER BY position DESC LIMIT 1) AS until`;
+
+interface Step {
+  readonly behind: boolean;
+  readonly since: Date;
+  readonly until: Date | null;
+}
+
+/** Call it in a transaction, so that the tallies and their cursor move together. `undefined` if there is nothing to take. */
+export async function tallyStep(client: Pick<pg.ClientBase, 'query'>): Promise<Step | undefined> {
+  const [span] = (await client.query<{ start: string; stop: string }>(spanSql)).rows;
+  if (!span) return undefined;
+  await client.query(addSql, [span.start, span.stop]);
+  return (await client.query<Step>(advanceSql, [span.start, span.stop])).rows[0];
+}
 
 const minuteSeries = allSeries.filter(({ interval }) => interval === 'minute').map(({ name }) => `'${name}'`);
 const endedMinutes = `series IN (${minuteSeries.join(', ')})

@@ -65,6 +65,13 @@ export async function isDistributed(client: pg.ClientBase, schema: string): Prom
 
 /** Moves the schema, with its rows and triggers, to a worker that Citus chooses. */
 export async function distribute(client: pg.ClientBase, schema: string): Promise<void> {
+  // Citus moves a schema between workers by logical replication, which refuses unlogged tables.
+  const { rows } = await client.query<{ name: string }>(
+    `SELECT oid::regclass::text AS name FROM pg_class
+     WHERE relnamespace = $1::regnamespace AND relkind = 'r' AND relpersistence = 'u'`,
+    [pg.escapeIdentifier(schema)],
+  );
+  for (const { name } of rows) await client.query(`ALTER TABLE ${name} SET LOGGED`);
   await client.query(migrationSettingsSql(true));
   await client.query('SELECT citus_schema_distribute($1)', [pg.escapeIdentifier(schema)]);
 }

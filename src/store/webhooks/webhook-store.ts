@@ -37,7 +37,7 @@ export class WebhookCursor {
   async open(): Promise<boolean> {
     const { rows } = await this.database.pool.query<{ gone: string | null }>(
       `INSERT INTO webhook_cursors (endpoint, position, failures, busy_until)
-       VALUES ($1, ${logSizeSql}, 0, 'epoch')
+       SELECT $1, max(size), 0, 'epoch' FROM log_head
        ON CONFLICT (endpoint) DO UPDATE SET endpoint = excluded.endpoint RETURNING gone`,
       [this.options.name],
     );

@@ -8,7 +8,7 @@ import { countsQuery, denialsQuery } from '../../../../src/server/api/audit/deni
 import { dimensions, intervals } from '../../../../src/core/log/denial-report.js';
 import { History } from '../../../../src/server/api/audit/history.js';
 import { Dice } from '../../../../src/cli/commands/demo/traffic/world.js';
-import { intervalMs, tallyStepSql } from '../../../../src/store/denials/tallies.js';
+import { intervalMs, tallyStep } from '../../../../src/store/denials/tallies.js';
 import { openDatabase } from '../../../../src/store/postgres/database.js';
 import { createTestDatabase } from '../../../support/database.js';
 import { DenialStore } from '../../../../src/store/denials/denial-store.js';
@@ -205,7 +205,7 @@ test('only the burst and the hour that is not over keep tallies by the minute, a
   const everything = 'SELECT * FROM denial_tallies ORDER BY series, at, key';
   const kept = await rowsOf(everything);
   await database.pool.query('UPDATE tally_cursor SET position = 0; DELETE FROM denial_tallies');
-  while ((await rowsOf(tallyStepSql))[0].behind);
+  while ((await tallyStep(database.pool)).behind);
   expect((await rowsOf(everything)).length).toBeGreaterThan(kept.length);
   const migration = new URL('../../../../prisma/migrations/007.do.tallies.sql', import.meta.url);
   await database.pool.query(await readFile(migration, 'utf8'));
