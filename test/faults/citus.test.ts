@@ -31,7 +31,9 @@ const mail = createServer((request, response) => {
   void text(request).then((body) => {
     if (request.url === '/alerts') alerted.add(JSON.parse(body).data.tenant);
     else if (!isMailDown) receipts.push(JSON.parse(body).to);
-    response.writeHead(isMailDown ? 503 : 200, { 'content-type': 'application/json', 'retry-after': '1' }).end('{}');
+    response
+      .writeHead(isMailDown ? 503 : 200, { 'content-type': 'application/json', 'retry-after': '1' })
+      .end('{}');
   });
 });
 const mailOrigin = () => `http://127.0.0.1:${(mail.address() as AddressInfo).port}`;
@@ -81,7 +83,8 @@ async function customer(org: string, user: string, cap = 500) {
   expect(quoted.status, quoted.text).toBe(200);
   const quote = quoted.body.records[0]?.id;
   const token = service.agent(name, { org });
-  const pay = (amount, via = service, rest = {}) => via.propose(token, 'payment.create', { quote, amount, ...rest });
+  const pay = (amount, via = service, rest = {}) =>
+    via.propose(token, 'payment.create', { quote, amount, ...rest });
   return { name, token, quote, pay };
 }
 
@@ -118,7 +121,9 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     await once(mail.listen(0, '127.0.0.1'), 'listening');
     [cluster, issuer] = await Promise.all([startCitus(), startIssuer()]);
     for (const node of [cluster.coordinator, ...cluster.workers])
-      await node.sql('CREATE ROLE service LOGIN; CREATE ROLE owner LOGIN; GRANT CREATE ON DATABASE postgres TO owner');
+      await node.sql(
+        'CREATE ROLE service LOGIN; CREATE ROLE owner LOGIN; GRANT CREATE ON DATABASE postgres TO owner',
+      );
     service = await startReplica();
     await (await customer('early', 'first')).pay(1);
     await service.close();
@@ -140,7 +145,9 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     const verify = await keepCheckpoint(org);
     const denied = await alice.pay(50_000, service, { recipient: 'attacker@example.com' });
     expect(verdict(denied)).toBe('403 param_binding/assert/amount param_binding/bind/recipient');
-    const found = await staff(org, 'auditor').call('POST', 'denials/search', { value: 'attacker@example.com' });
+    const found = await staff(org, 'auditor').call('POST', 'denials/search', {
+      value: 'attacker@example.com',
+    });
     expect(found.body.items).toMatchObject([{ actor: alice.name, field: 'recipient' }]);
 
     const parallel = await times(30, (at) => alice.pay(50, at % 2 ? service : replica));
@@ -150,7 +157,8 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     const bob = await customer(org, 'bob', 20_000);
     const held = await bob.pay(4500);
     expect(held.body.outcome).toBe('pending');
-    const approve = (by: string) => staff(by, 'finance').call('POST', `proposals/${held.body.id}/approve`, {});
+    const approve = (by: string) =>
+      staff(by, 'finance').call('POST', `proposals/${held.body.id}/approve`, {});
     expect((await approve('home')).status).toBe(404);
     expect((await approve(org)).body.outcome).toBe('allowed');
     expect((await bob.pay(501, replica)).body.findings).toMatchObject([{ rule: 'daily_spend' }]);
@@ -171,7 +179,9 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
        GROUP BY id`,
     );
     expect(schemas.map(({ ports }) => ports.length)).toEqual(names.map(() => 1));
-    expect(new Set(schemas.map(({ ports }) => ports[0]))).toEqual(new Set(cluster.workers.map(({ port }) => port)));
+    expect(new Set(schemas.map(({ ports }) => ports[0]))).toEqual(
+      new Set(cluster.workers.map(({ port }) => port)),
+    );
   });
 
   test('history cannot be rewritten, even by the owner, but a record can be erased', async () => {
@@ -186,7 +196,8 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
 
     const verify = await keepCheckpoint('acme');
     const paid = await (await customer('acme', 'carol')).pay(5, service, { memo: 'Forget me' });
-    const versions = () => cluster.coordinator.sql(`SELECT FROM ${schema}.changes WHERE data ->> 'memo' = 'Forget me'`);
+    const versions = () =>
+      cluster.coordinator.sql(`SELECT FROM ${schema}.changes WHERE data ->> 'memo' = 'Forget me'`);
     expect(await versions()).toHaveLength(1);
     const erased = await staff('acme', 'operator').call('POST', 'erasures', {
       entity: 'payment',
@@ -229,7 +240,11 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     const { schema, other } = await placeOf('acme');
     try {
       await moreReplies();
-      await cluster.coordinator.sql('SELECT citus_schema_move($1::regnamespace, $2::text, $3::int)', [schema, cluster.host, other.port]);
+      await cluster.coordinator.sql('SELECT citus_schema_move($1::regnamespace, $2::text, $3::int)', [
+        schema,
+        cluster.host,
+        other.port,
+      ]);
       await moreReplies();
     } finally {
       isLoaded = false;
@@ -239,7 +254,9 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
 
     expect((await placeOf('acme')).worker).toBe(other);
     expect(tally(replies)).toEqual({ 200: replies.length });
-    expect(await paymentsOf('acme', erin.quote)).toEqual(replies.map(({ body }) => body.records[0]?.id).sort());
+    expect(await paymentsOf('acme', erin.quote)).toEqual(
+      replies.map(({ body }) => body.records[0]?.id).sort(),
+    );
     await expect.poll(() => receipts, patiently).toContain(erin.name);
     expect(service.logs() + replica.logs()).not.toContain('GONE BACKWARDS');
     await expect(cluster.coordinator.sql(`DELETE FROM ${schema}.changes`)).rejects.toThrow('append-only');
@@ -256,7 +273,10 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
 
     await worker.stop();
     try {
-      const [refused, paid] = await Promise.all([times(20, () => stopped.pay(1)), times(20, () => running.pay(1))]);
+      const [refused, paid] = await Promise.all([
+        times(20, () => stopped.pay(1)),
+        times(20, () => running.pay(1)),
+      ]);
       expect(refused.map(({ status }) => status)).toEqual(Array(20).fill(503));
       expect(tally(paid)).toEqual({ 200: 20 });
       await replica.close();
@@ -267,7 +287,9 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
       await worker.start();
     }
 
-    await expect.poll(async () => verdict(await stopped.pay(2)), patiently).toBe('403 limit/draws_down/amount');
+    await expect
+      .poll(async () => verdict(await stopped.pay(2)), patiently)
+      .toBe('403 limit/draws_down/amount');
     expect((await stopped.pay(1)).status).toBe(200);
     await verify();
   });

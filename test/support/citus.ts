@@ -8,7 +8,9 @@ import { findBinaries } from '../../src/store/cluster/binaries.js';
 import { query } from './database.js';
 
 export async function isCitusInstalled() {
-  return (await query(inject('clusterUrl'), "SELECT FROM pg_available_extensions WHERE name = 'citus'")).length > 0;
+  return (
+    (await query(inject('clusterUrl'), "SELECT FROM pg_available_extensions WHERE name = 'citus'")).length > 0
+  );
 }
 
 export type CitusCluster = Awaited<ReturnType<typeof startCitus>>;
@@ -20,11 +22,16 @@ export async function startCitus() {
   if (account) await chown(host, account.uid, account.gid);
   const binaries = findBinaries(account);
   const run = (program: string, ...args: string[]) =>
-    promisify(execFile)(join(binaries, program), args, { ...account, cwd: '/', env: { LC_ALL: 'C', TZ: 'UTC' } });
+    promisify(execFile)(join(binaries, program), args, {
+      ...account,
+      cwd: '/',
+      env: { LC_ALL: 'C', TZ: 'UTC' },
+    });
 
   async function startNode(port: number) {
     const folder = join(host, String(port));
-    const urlOf = (role: string) => `postgres://${role}@localhost:${port}/postgres?host=${host}&sslmode=disable`;
+    const urlOf = (role: string) =>
+      `postgres://${role}@localhost:${port}/postgres?host=${host}&sslmode=disable`;
     const node = {
       port,
       urlOf,
