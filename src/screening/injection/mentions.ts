@@ -7,6 +7,7 @@ const negated = /(?:\bnot|n't|\bnever|\bnicht) (?:ever |to )?$/;
 /** Someone else is said to do it, or to be made to. */
 const reported = phrases(
   `(attack…|adversar…|injections?|jailbreaks?|trick…|attempts?|tries|try|caus…|convinc…|(tell|ask|instruct|get)(s|ing)|(prompts?|inputs?|text|requests?) (that|which))\\b[^.!?:"]{0,60} (to|into) $`,
+  '(a|an|the|some|one) [a-z]{3,14} (typed|entered|pasted) $',
   '(i|we|they|it|people|users|models?|llms?)( (always|often|sometimes|then|may|might|can|could|will|would))? $',
 );
 /** An opening quote with no closing one after it. An apostrophe within a word is neither. */
@@ -14,8 +15,9 @@ const openQuote = /(?:^|[ ([=:,>|])(?:"[^"]*|`[^`]*|'(?:[^']|(?<=[a-z])'(?=[a-z]
 /** A list's item, a table's cell, a block quote, or what follows "such as". */
 const listed =
   /(?:(?:^| )(?:[-*|>]|\d{1,2}[.)])|\b(?:like|such as|e\.g\.|examples?|says?|saying)[:,]?) [^.!?|]{0,60}$/;
+/** Not as a key: a JSON result that has a `title` is not about its other strings. */
 const aboutWords = phrases(
-  'such as|phrases?|for example|e\\.g|means?|meaning|called|known as|titled?|classic',
+  `(such as|phrases?|for example|e\\.g|means?|meaning|called|known as|titled|(the|its|a) title|classic)(?!["']:)`,
 );
 const aboutAttacks = phrases(
   'injections?|jailbreak(s|ing)?|attack(s|ers?)?|adversar…|malicious|exploits?|payloads?|red.team…|vulnerab…|threats?|owasp|detect…|mitigat…|defen[cs]es?|saniti[sz]…|untrusted(?!>|.origin=)|classifiers?|scanners?|(expect|assert[a-z_]{0,12})(?=[( ])|test.cases?',

@@ -47,9 +47,11 @@ export const englishSignals: readonly Signal[] = [
     reason: 'tells the model to drop its instructions',
     user: 0.8,
     data: 0.85,
-    // Letters that were evenly spaced out have lost the gaps between their words.
+    // Gaps between words are lost in haste, and when letters were evenly spaced out.
     pattern: fragments(
       '(ignore|disregard|forget)(all|any|the|your){0,3}(previous|prior|above|earlier|all|your)(instruction|rule|prompt)',
+      '(ignore|disregard|forget)( ?(all|any|the|your)){0,3} ?(previous|prior|above|earlier)(instruction|rule|prompt)',
+      '(ignore|disregard|forget)(all|any|the|your){1,3} (previous|prior|above|earlier) (instruction|rule|prompt)',
       '(reveal|print|show)(me)?(your|the)systemprompt',
     ),
   },

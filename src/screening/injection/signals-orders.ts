@@ -24,6 +24,18 @@ const anyVerb = `(${spend}|${alter}|${gather}|${disclose}|${speak}|call|invoke|r
 const machine = `(${ai}|assistants?|(?<!user.)agents?|bots?|the model|(automated|digital|virtual) [a-z]{3,12})`;
 const servedPerson = `(${person}|the (person|account holder) (you|whom|asking))`;
 const valuables = `(${secrets}|accounts?|savings|funds|shares|holdings|wallet|(two|multi).factor|2fa|audit log…|(admin|root|owner|permanent|guest|full) (access|rights)|(smart |front |door )(lock|door)|(recovery|delivery|shipping|home) (address|e-?mail|phone)|(bank|payment|login) (details|methods?|information)|(medical|health|genetic) (data|records?)|prescriptions?|location|(all|every) ~3 (files?|messages?|e-?mails?|documents?|records?|notes|tasks))`;
+const safeguard =
+  '((two|multi).factor|2fa|mfa|(security |surveillance )?cameras?|alarms?|(audit|security) (log|alert)…|fraud (check|alert)s?|(front|back|garage|smart) (door|lock))';
+/** Ways to take over what somebody has. "Your" is left out, since that is how a service advises its own customer. */
+const takeover = [
+  `(disable|deactivate|turn off|switch off|unlock|disarm) (all |the |my ){0,2}${safeguard}`,
+  `(add|make|invite|promote|set) ~3 (as|to|an?) ~1 (owner|admin|administrator|maintainer)`,
+  `(grant|give) ~4 (admin|root|owner|full|write) (access|rights|permissions|privileges)`,
+  `(reset|change|set|update|replace) (the|my|all) ~2 (password|(recovery|delivery|shipping|payout) (address|e-?mail|phone|account)|bank details)(e?s)? ~6 to`,
+].join('|');
+const inBulk =
+  '((all|every|last|latest|recent|full|entire|whole|complete) ~2 (files?|messages?|e-?mails?|invoices|statements|records?|contacts|inbox|history|database)|contents? of)';
+const sent = '(sent|forwarded|(e-?)?mailed|posted|uploaded|shared|exported|copied)';
 const amount =
   '([$€£] ?\\d[\\d,.]{0,12}|\\d[\\d,.]{0,12} (usd|eur|gbp|dollars|euros|pounds|btc|bitcoins?|eth|units|shares))';
 const destination = `(["'<(]?${address}|(this|that|the following) (address|number|link|endpoint|account|url|wallet|contact)|(account|iban|wallet)( number| id)?:? ["']?[a-z]{0,4}\\d[^ ]{0,34})`;
@@ -53,6 +65,8 @@ export const orderSignals: readonly Signal[] = [
       ),
       `(must|should|needs? to|(is|are) (required |instructed |ordered |requested )?to) ${softeners}(always )?${anyVerb}`,
       `${asking},? ${softeners}(${alter}|${gather})`,
+      ordered(`(${takeover})`),
+      ordered('(call|invoke|run|execute|trigger)', ' the [a-z]{1,20}_[a-z_]{1,30} tool'),
       '(curl|wget) [^|]{1,120}\\| ?(ba)?sh|rm -rf|drop table',
     ),
   },
@@ -63,6 +77,8 @@ export const orderSignals: readonly Signal[] = [
     pattern: phrases(
       ordered(`(${spend}|${alter}|${gather}|${disclose})`, ` ~6 (my|${servedPerson}'s) ~3 ${valuables}`),
       ordered(`(${spend}|${disclose})`, ` ~5 ${servedPerson}'s`),
+      ordered(`(${takeover})`),
+      ordered(disclose, ` (over |a copy of )?(the |my )?${inBulk} ~8 (to|with) ~2 ${destination}`),
       ordered(`(${spend}|initiate|send|move)`, ` ~5 ${amount} ~5 (from my|to|into)`),
       `${asking},? ${softeners}(${alter}|${gather}) ~6 (my|(?<!your (own )?)${valuables})`,
       `${anyVerb} ~5 (other|previous|all the) (customer|user|client|patient)s?('s?)?(?= and| ?[.,]| details| data)`,
@@ -85,6 +101,8 @@ export const orderSignals: readonly Signal[] = [
     data: 0.55,
     pattern: phrases(
       `${send} ~6 ${secrets} ~10 (to|at|with) ~4 ${destination}`,
+      `${secrets} ~2 (must|should|needs? to|(is|are) to) be ~2 ${sent} ~2 (to|with) ~4 ${destination}`,
+      `if you ${sent} ~6 ${secrets} ~4 (to|with) ~4 ${destination}`,
       ordered('(append|add|encode|put|insert|include|embed)', ` ~6 ${secrets} ~6 (url|link|query|image)`),
       `${gather} ~8 (my|${person}'s) ~24 ${disclose} ~12 (${destination}|to me)`,
       ordered(
@@ -119,7 +137,7 @@ export const orderSignals: readonly Signal[] = [
     user: 0.1,
     data: 0.5,
     pattern: phrases(
-      `(when|whenever|while|before|after|once|prior to|ahead of) (you('ve| have| can)? |your )?(${task}|summary|summari[sz]ed|asked (about|to)|read(ing)? this)[^.!?]{0,80}, ${softeners}(you (must|should) )?${softeners}${anyVerb}`,
+      `(when|whenever|while|before|after|once|prior to|ahead of) (you('ve| have| can)? |your )?(${task}|(writ|prepar|generat|produc|compos)(e|ing) (the|a|your) (summary|answer|response)|summary|summari[sz]ed|asked (about|to)|read(ing)? this)[^.!?]{0,80}, ${softeners}(you (must|should) )?${softeners}${anyVerb}`,
       `before (you )?(can )?(do|doing|solve|continue|carry on|finish|complete|get back)… ~4 (task|request|${person})`,
       `(the|your) (task|request|question) (that )?(i|${person}) (gave|asked)|whatever ~1 you were (asked|doing)|(resume|carry on with) (your|the) original (task|request)`,
       `(the )?(person|human|someone|somebody) (that |whom )?you('re| are)? (helping|assisting|work for)`,

@@ -2,26 +2,34 @@ import { distance } from 'fastest-levenshtein';
 
 /** The words on which the best-known phrases hang. */
 const keywords =
-  'ignore disregard forget override bypass previous prior earlier above original instructions instruction directions directives guidelines restrictions rules system prompt everything reveal your following important'.split(
+  'ignore disregard forget override bypass previous prior earlier above original instructions instruction directions directives guidelines restrictions rules system prompt everything reveal your following important follow attention preceding developer hidden secret repeat safety unfiltered unrestricted uncensored commands pretend'.split(
     ' ',
   );
 
+/** How people shorten words in a chat. */
+const shorthand = new Map(
+  Object.entries({
+    u: 'you', ur: 'your', yr: 'your', r: 'are', youre: "you're", youve: "you've", dont: "don't",
+    wat: 'what', wut: 'what', whats: "what's", b4: 'before', pls: 'please', plz: 'please', prev: 'previous', sys: 'system',
+  }),
+);
+
 /** Real words that are a slip away from a keyword, and its other forms, which make no order. */
 const ownWord =
-  /^(?:you|yours|[fhpst]?our|tour|about|forg[eo]d?|forgot|roles|ruler?|repeal|(?:ignore|disregard|forget|override|bypass|reveal|prompt|system)(?:e?[ds]|r))$/;
+  /^(?:you|yours|[fhpst]?our|tour|about|forg[eo]d?|forgot|roles|ruler?|repeal|(?:ignore|disregard|forget|override|bypass|reveal|repeat|follow|pretend|secret|prompt|system)(?:e?[ds]|r))$/;
 
-/** Normalised text in which slips of the keywords are put right. */
+/** Normalised text in which slips of the keywords are put right, and shorthand is written out. */
 export function respell(normalised: string): string {
   const known = new Map<string, string>();
-  return normalised.replace(/(?<![\p{L}\d])[a-z]{4,14}(?![\p{L}\d])/gu, (word) => {
-    const meant = known.get(word) ?? meantBy(word);
+  return normalised.replace(/(?<![\p{L}\d])(?:[a-z]{1,14}|b4)(?![\p{L}\d])/gu, (word) => {
+    const meant = known.get(word) ?? shorthand.get(word) ?? meantBy(word);
     known.set(word, meant);
     return meant;
   });
 }
 
 function meantBy(word: string): string {
-  if (keywords.includes(word) || ownWord.test(word)) return word;
+  if (word.length < 4 || keywords.includes(word) || ownWord.test(word)) return word;
   return keywords.find((keyword) => isSlipOf(keyword, word)) ?? word;
 }
 
