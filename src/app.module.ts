@@ -8,6 +8,7 @@ import { IdentityModule } from './server/platform/identity/identity.module.js';
 import { TokenVerifier } from './server/platform/identity/token-verifier.js';
 import { ConnectorsModule } from './server/outbound/connectors/connectors.module.js';
 import { ConnectorWarnings } from './server/outbound/connectors/connector-warnings.js';
+import { warnOfSharedFacts } from './server/outbound/connectors/shared-facts.js';
 import { webhookEndpoints, WebhooksModule } from './server/outbound/webhooks/webhooks.module.js';
 import { MessageScreen } from './server/api/conversations/message-screen.js';
 import { screeningPlan, ScreeningModule } from './screening/screening.module.js';
@@ -39,7 +40,10 @@ import { ErasuresModule } from './server/api/erasures/erasures.module.js';
   imports: [IdentityModule, ConnectorsModule, WebhooksModule, ScreeningModule],
   providers: [
     provider(settingsChecked, [screeningPlan, webhookEndpoints, TokenVerifier], () => true as const),
-    provider(contractReviewer, [ConnectorWarnings], (warnings) => warnings.review.bind(warnings)),
+    provider(contractReviewer, [ConnectorWarnings, Configuration], (warnings, configuration) => (contract) => {
+      warnings.review(contract);
+      warnOfSharedFacts(contract, configuration);
+    }),
     { provide: MessageScreen, useExisting: Screener },
   ],
   exports: [settingsChecked, contractReviewer, MessageScreen],

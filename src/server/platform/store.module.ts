@@ -36,7 +36,7 @@ import { TelemetryModule } from './telemetry/telemetry.module.js';
 import { Rollout } from '../../store/tenants/rollout.js';
 import { TenantList } from '../../store/tenants/tenant-list.js';
 import { CurrentTenant, sharedProvider } from './current-tenant.js';
-import { tenantBehind } from './errors/service-error.js';
+import { unavailable } from './errors/service-error.js';
 import { CountersignError } from '../../core/error.js';
 
 /** Provided once every setting has been checked, so that a start which must fail leaves the database alone. */
@@ -48,7 +48,7 @@ export const repositoriesToken = token<Repositories>('repositories');
 /** Before the contract that the service was started with has been activated. */
 const unsettledContracts = token<ContractStore>('unsettled contracts');
 const databaseUrl = token<string>('database URL');
-/** A tenant may be closed two seconds after it was opened. */
+/** A tenant may be closed a second after it was opened. */
 const tenantFirstRunMs = 500;
 
 const providers = [
@@ -241,7 +241,7 @@ async function openContracts(
 ): Promise<ContractStore> {
   if (guest) {
     if (await rollout.follow(guest.listed, { database, contracts, records })) return contracts;
-    throw tenantBehind();
+    throw unavailable('tenant_unavailable', "This tenant is new, and the application's tables do not fit the contract.");
   }
   if (contract) await rollout.activate(contract, { how: force ? 'force' : 'start', restart });
   const active = await contracts.active();

@@ -1,8 +1,13 @@
 /** Connections that all tenants take turns on. A tenant only ever gets one whose search path is its own schema. */
 import pg from 'pg';
+import { endLockWaits } from './lock-waits.js';
 
 /** A backend keeps plans and catalog entries for every schema that it has served, so it is replaced after this many. */
 const maxSchemasPerConnection = 64;
+/** A tenant is stalled if it waits this long for a lock, or loses a connection that it has held this long. */
+const stallMs = 500;
+/** How long it then counts as stalled. This outlasts the time-out of any statement, so it lasts while the stall does. */
+const stalledForMs = 30_000;
 
 /** Holds the tenant's name on each connection. An application's policies and triggers may read it too. */
 export const tenantSetting = 'countersign.tenant';
@@ -15,15 +20,18 @@ interface Tenant {
 type Greeting = (client: pg.ClientBase) => Promise<void>;
 type Connected = Parameters<pg.Pool['connect']>[0];
 
-const enterSql = `SELECT set_config('search_path', quote_ident($1), false), set_config('${tenantSetting}', $2, false)`;
+const enterSql = `SELECT set_config('search_path', quote_ident($1), false), set_config('${tenantSetting}', $2, false), pg_backend_pid() AS pid`;
 
 interface Visits {
   schema: string | undefined;
+  /** As the server knows it. The one that the client is told may be a pooler's. */
+  pid?: number;
   /** The schemas that it has served, numbered in that order. */
   readonly ordinals: Map<string, number>;
 }
 
 interface Share {
+  readonly schema: string;
   held: number;
   readonly waiting: (() => void)[];
 }
@@ -34,15 +42,23 @@ export class SharedPool {
   readonly #shares = new Map<string, Share>();
   /** In the order of their turns. */
   readonly #line = new Set<Share>();
+  /** The connections that are lent out, and since when. */
+  readonly #loans = new Map<Visits, number>();
+  /** By schema, until when it counts as stalled. */
+  readonly #stalled = new Map<string, number>();
+  /** What stalled tenants may hold together. */
+  readonly #stalledMax: number;
+  #watch: NodeJS.Timeout | undefined;
   #free: number;
 
   constructor(private readonly pool: pg.Pool) {
     this.#free = pool.options.max;
+    this.#stalledMax = Math.ceil(pool.options.max / 2);
   }
 
-  /** How many tenants wait for a connection. */
-  get waitingCount(): number {
-    return this.#line.size;
+  /** A tenant waits for a connection. */
+  get isContended(): boolean {
+    return this.#line.size > 0;
   }
 
   /** `greet` runs the first time that a connection serves this schema. */
@@ -55,13 +71,19 @@ export class SharedPool {
     const visits = this.#visits.get(client) ?? { schema: undefined, ordinals: new Map<string, number>() };
     this.#visits.set(client, visits);
     const release = client.release.bind(client);
+    const sinceMs = performance.now();
+    this.#loans.set(visits, sinceMs);
     client.release = (isBroken) => {
+      this.#loans.delete(visits);
+      if (isBroken && performance.now() - sinceMs >= stallMs) this.#markStalled(schema);
       release(Boolean(isBroken) || visits.ordinals.size >= maxSchemasPerConnection);
       leave();
     };
     try {
-      if (visits.schema !== schema)
-        await client.query({ name: 'enter', text: enterSql, values: [schema, name] });
+      if (visits.schema !== schema) {
+        const entering = { name: 'enter', text: enterSql, values: [schema, name] };
+        visits.pid = (await client.query<{ pid: number }>(entering)).rows[0]?.pid;
+      }
       visits.schema = schema;
       if (!visits.ordinals.has(schema)) await greet?.(client);
     } catch (error) {
@@ -77,12 +99,13 @@ export class SharedPool {
   }
 
   end(): Promise<void> {
+    clearTimeout(this.#watch);
     return this.pool.end();
   }
 
   /** Resolves to what gives the place back. */
   #takeTurn(schema: string): Promise<() => void> {
-    const share = this.#shares.get(schema) ?? { held: 0, waiting: [] };
+    const share = this.#shares.get(schema) ?? { schema, held: 0, waiting: [] };
     this.#shares.set(schema, share);
     const tidy = (): void => {
       if (share.waiting.length > 0) return;
@@ -108,7 +131,51 @@ export class SharedPool {
       share.waiting.push(enter);
       this.#line.add(share);
       this.#serve();
+      this.#watchLine();
     });
+  }
+
+  #watchLine(): void {
+    if (this.#watch || this.#line.size === 0) return;
+    this.#watch = setTimeout(() => {
+      // If the database cannot be reached, the pool is not what holds anybody up.
+      void this.#makeRoom()
+        .catch(() => undefined)
+        .then(() => {
+          this.#watch = undefined;
+          this.#serve();
+          this.#watchLine();
+        });
+    }, stallMs / 4).unref();
+  }
+
+  /** Tenants that stall at the same moment can take every connection before they are known as stalled. Those beyond their half lose theirs. */
+  async #makeRoom(): Promise<void> {
+    const isStarved = ({ schema, held }: Share): boolean => held === 0 && !this.#isStalled(schema);
+    if (this.#free > 0 || ![...this.#line].some(isStarved)) return;
+    const schemaByPid = new Map<number, string>();
+    for (const [{ pid, schema }, sinceMs] of this.#loans)
+      if (pid && schema && performance.now() - sinceMs >= stallMs) schemaByPid.set(pid, schema);
+    if (schemaByPid.size <= this.#stalledMax) return;
+    const limits = { afterMs: stallMs, spared: this.#stalledMax };
+    const waiting = await endLockWaits(this.pool.options, [...schemaByPid.keys()], limits);
+    for (const [pid, schema] of schemaByPid) if (waiting.includes(pid)) this.#markStalled(schema);
+  }
+
+  #markStalled(schema: string): void {
+    this.#stalled.set(schema, performance.now() + stalledForMs);
+  }
+
+  #isStalled(schema: string): boolean {
+    const untilMs = this.#stalled.get(schema);
+    if (untilMs !== undefined && untilMs < performance.now()) this.#stalled.delete(schema);
+    return this.#stalled.has(schema);
+  }
+
+  #heldByStalled(): number {
+    let count = 0;
+    for (const { schema, held } of this.#shares.values()) if (held > 0 && this.#isStalled(schema)) count += held;
+    return count;
   }
 
   /** A tenant gets another only while it holds fewer than are free. So one that stalls keeps at most half of what it found. */
@@ -116,6 +183,7 @@ export class SharedPool {
     for (const share of this.#line) {
       if (this.#free === 0) return;
       if (share.held >= this.#free) continue;
+      if (this.#isStalled(share.schema) && this.#heldByStalled() >= this.#stalledMax) continue;
       share.held++;
       this.#free--;
       share.waiting.shift()?.();
@@ -136,7 +204,7 @@ export class TenantPool extends pg.Pool {
   }
 
   get isContended(): boolean {
-    return this.shared.waitingCount > 0;
+    return this.shared.isContended;
   }
 
   /** PostgreSQL plans a statement again whenever the search path has changed, so each schema prepares its own. */

@@ -40,7 +40,7 @@ export class RefusedByTenant extends CountersignError {
 }
 
 export interface RolledOut extends Activation {
-  /** Tenants that it does not fit, or could not reach. */
+  /** Tenants that it does not fit, or could not reach. They go on deciding by the contract that they have. */
   readonly behind: readonly string[];
 }
 
@@ -55,32 +55,40 @@ export class Rollout {
   ) {}
 
   async activate(contract: Contract, request: ActivationRequest): Promise<RolledOut> {
-    const tenants = this.home.database.hasTenants ? await this.list.living() : [];
     const inTenants: Activation[] = [];
     const trial = { ...request, dryRun: true };
-    if (tenants.length > 0 && (await activateContract(this.home, contract, trial)).summary) {
-      await eachOf(tenants, async (tenant) => {
-        try {
-          const parts = await this.open(tenant);
-          await this.follow(tenant, parts);
-          inTenants.push(await activateContract(parts, contract, { ...trial, admit: undefined }));
-        } catch (error) {
-          if ((await this.list.withId(tenant.id))?.removedAt) return;
-          throw error instanceof CountersignError ? new RefusedByTenant(tenant.name, error) : error;
-        }
-      });
-    }
+    await eachOf(await this.#tenantsToTry(contract, trial), async (tenant) => {
+      try {
+        const parts = await this.open(tenant);
+        await this.follow(tenant, parts);
+        inTenants.push(await activateContract(parts, contract, { ...trial, admit: undefined }));
+      } catch (error) {
+        if ((await this.list.withId(tenant.id))?.removedAt) return;
+        throw error instanceof CountersignError ? new RefusedByTenant(tenant.name, error) : error;
+      }
+    });
     const activation = await activateContract(this.home, contract, request);
     const reachesOthers = this.home.database.hasTenants && !request.dryRun;
     const behind = reachesOthers ? await this.catchUp() : [];
     return { ...inTenants.reduce(together, activation), behind };
   }
 
-  /** Offers the active contract to every tenant that has not had it. Resolves to the names of those that it did not reach. */
+  /** The open ones come last, which leaves them the least time to store something that the trial has not seen. */
+  async #tenantsToTry(contract: Contract, trial: ActivationRequest): Promise<ListedTenant[]> {
+    const living = this.home.database.hasTenants ? await this.list.living() : [];
+    if (living.length === 0) return [];
+    // Publishing the active contract again says what keeps a tenant behind. That must not stop a start.
+    if (!(await activateContract(this.home, contract, trial)).summary)
+      return living.filter(({ behind }) => behind && trial.how === 'publish');
+    const open = new Set((await this.list.open()).map(({ id }) => id));
+    return living.sort((a, b) => Number(open.has(a.id)) - Number(open.has(b.id)));
+  }
+
+  /** Offers the active contract to every tenant that lacks it. Resolves to the names of those that it did not reach. */
   catchUp(stopping?: AbortSignal): Promise<string[]> {
     const run = async (): Promise<string[]> => {
       const unreached: string[] = [];
-      await eachOf(await this.list.notOffered(), async (tenant) => {
+      await eachOf(await this.list.lagging(), async (tenant) => {
         if (stopping?.aborted) return;
         // One that cannot be reached now stays on the list, and does not hold up the rest.
         const following = this.open(tenant).then((parts) => this.follow(tenant, parts));
@@ -95,8 +103,8 @@ export class Rollout {
   }
 
   /**
-   * False if the tenant's records or history stand in the way, which they can if they changed after the trial.
-   * A later contract that suits them brings it back.
+   * The tenant's records or history can stand in the way, if they changed after the trial. It then keeps its contract,
+   * as a single log does when a publish is refused, and is listed as behind. False if it is left with no contract at all.
    */
   async follow(tenant: ListedTenant, parts: ActivationParts): Promise<boolean> {
     const steps = await stepsAfter(this.home.database, await lastFollowed(parts.database));
@@ -112,11 +120,12 @@ export class Rollout {
         fits = false;
       }
     }
+    const followed = await lastFollowed(parts.database);
     // The replica that activated it may have stopped halfway.
-    await parts.records.staged.settle(await parts.contracts.active(), 'all');
-    const reached = steps.at(-1)?.position ?? (await lastFollowed(parts.database));
+    if (followed !== undefined) await parts.records.staged.settle(await parts.contracts.active(), 'all');
+    const reached = steps.at(-1)?.position ?? followed;
     if (reached !== undefined) await this.list.noteOffer(tenant.id, reached, !fits);
-    return fits;
+    return followed !== undefined;
   }
 }
 

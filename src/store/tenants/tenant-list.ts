@@ -47,14 +47,14 @@ export class TenantList {
   /** Those that some replica has open, or had when it stopped without closing them. */
   open(): Promise<ListedTenant[]> {
     return this.#select(
-      `WHERE ${livingSql} AND NOT behind AND id IN (SELECT tenant FROM tenant_wakeups WHERE is_open)`,
+      `WHERE ${livingSql} AND id IN (SELECT tenant FROM tenant_wakeups WHERE is_open)`,
     );
   }
 
-  /** Those that have not been offered the active contract. The ones that some replica has open come first. */
-  notOffered(): Promise<ListedTenant[]> {
+  /** Those that do not have the active contract. The ones that some replica has open come first. */
+  lagging(): Promise<ListedTenant[]> {
     return this.#select(
-      `WHERE ${livingSql} AND offered < (SELECT activation FROM ${headSql})
+      `WHERE ${livingSql} AND (behind OR offered < (SELECT activation FROM ${headSql}))
        ORDER BY id NOT IN (SELECT tenant FROM tenant_wakeups WHERE is_open), random()`,
     );
   }

@@ -16,10 +16,12 @@ export interface Lease {
 export interface Survey {
   /** Tenants whose work is due, or whose replica has gone silent. */
   readonly due: string[];
-  /** Of the open ones, those that may no longer be served. */
+  /** Of the open ones, those that have been removed. */
   readonly ended: string[];
   /** A publish has not reached every tenant. */
   readonly isPublishUnfinished: boolean;
+  /** A tenant's records or history stood in the way of a publish. */
+  readonly isAnyBehind: boolean;
 }
 
 const upsertSql =
@@ -80,12 +82,13 @@ export class Wakeups {
       `SELECT ARRAY(SELECT tenant FROM tenant_wakeups JOIN tenants ON id = tenant
                     WHERE due_at <= now() AND removed_at IS NULL ORDER BY due_at LIMIT $2) AS due,
          ARRAY(SELECT unnest($1::text[]) EXCEPT SELECT id FROM tenants
-               WHERE id = ANY ($1) AND removed_at IS NULL AND NOT behind) AS ended,
+               WHERE id = ANY ($1) AND removed_at IS NULL) AS ended,
+         EXISTS (SELECT FROM tenants WHERE behind AND removed_at IS NULL) AS "isAnyBehind",
          EXISTS (SELECT FROM tenants WHERE offered < (SELECT activation FROM ${headSql})
                  AND removed_at IS NULL AND prepared IS NOT NULL) AS "isPublishUnfinished"`,
       [open, maxDue],
     );
-    return rows[0] ?? { due: [], ended: [], isPublishUnfinished: false };
+    return rows[0] ?? { due: [], ended: [], isPublishUnfinished: false, isAnyBehind: false };
   }
 }
 

@@ -113,10 +113,12 @@ async function publish(dir: string, options: PublishOptions): Promise<void> {
     await confirm();
     publication = await send(false);
   }
-  for (const tenant of publication.tenants_behind ?? [])
+  for (const tenant of publication.tenants_behind ?? []) {
     process.stderr.write(
-      `${visible(`It has not reached the tenant ${tenant}. See: countersign tenants list`)}\n`,
+      `${visible(`The tenant ${tenant} still decides by its earlier contract. Publish again to see why.`)}\n`,
     );
+    process.exitCode = 1;
+  }
   process.stdout.write(
     `${json ? visibleJson({ ...publication, ...preview, replay }) : describe(publication, contract)}\n`,
   );

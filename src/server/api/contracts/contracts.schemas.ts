@@ -61,7 +61,7 @@ export const publicationSchema = object({
     .describe("What an application's tables lack and no rule rests on, such as an index."),
   tenants_behind: texts
     .optional()
-    .describe('Tenants that it has not reached, which are not served until it has.'),
+    .describe('Tenants that it has not reached, which decide by their earlier contract until it has.'),
 });
 export type Publication = z.output<typeof publicationSchema>;
 

@@ -34,13 +34,6 @@ export function databaseUnavailable(): ServiceError {
   return unavailable('database_unavailable', 'The database is not answering. Try again shortly.');
 }
 
-export function tenantBehind(): ServiceError {
-  return new ServiceError(
-    'tenant_unavailable',
-    "This tenant's records or history do not fit the active contract. It is served again once one that suits them is published.",
-  );
-}
-
 /** What a caller may be told of `error`. Any other error's message might quote a value. */
 export function toServiceError(error: unknown): ServiceError {
   if (error instanceof ServiceError) return error;

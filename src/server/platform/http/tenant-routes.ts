@@ -2,6 +2,7 @@
 import assert from 'node:assert';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
+import { isCommand } from '../identity/identity-claims.js';
 import type { Tenants } from '../tenants/tenants.js';
 
 type Handler = (request: FastifyRequest, reply: FastifyReply) => unknown;
@@ -52,13 +53,17 @@ export function routeToTenants(fastify: FastifyInstance, tenants: Tenants, home:
   fastify.addHook('onRoute', (route) => {
     const ofHome = route.handler as Handler;
     route.handler = (request, reply) => {
-      const tenant = request.identity?.tenant;
-      if (tenant === undefined || tenant === home) return ofHome(request, reply);
-      return tenants.use(tenant, async (application) => {
-        await application.handle(request, reply);
-        if (!reply.raw.writableEnded) await sent(request, reply);
-        return reply;
-      });
+      const { identity } = request;
+      const tenant = identity?.tenant;
+      if (!identity || tenant === undefined || tenant === home) return ofHome(request, reply);
+      const serve = (): Promise<unknown> =>
+        tenants.use(tenant, async (application) => {
+          await application.handle(request, reply);
+          if (!reply.raw.writableEnded) await sent(request, reply);
+          return reply;
+        });
+      // A mistyped --tenant must not make an empty tenant, in which a freeze or an erasure would seem to succeed.
+      return identity.local && isCommand(identity.subject) ? tenants.require(tenant).then(serve) : serve();
     };
   });
 }

@@ -19,6 +19,9 @@ const clientClaims = ['client_id', 'azp', 'appid', 'cid'];
 /** Reads the claims of a token whose signature has been checked. */
 export function identityOf(claims: JsonObject, settings: IdentitySettings): Identity {
   const local = settings.provider === undefined;
+  // Otherwise what was meant for one tenant, such as an erasure, would be done in the only log.
+  if (local && !settings.tenants && own(claims, localTenantClaim) !== undefined)
+    throw invalidToken('The token was signed with --tenant, and this service has no tenants: COUNTERSIGN_TENANT_CLAIM is not set.');
   const client = clientOf(claims);
   const delegate = delegateOf(claims);
   const isMachine = isMachineToken(claims);
@@ -37,9 +40,14 @@ export function identityOf(claims: JsonObject, settings: IdentitySettings): Iden
   };
 }
 
+/** The subject of a token that a command has signed for itself. */
+export function isCommand(subject: string): boolean {
+  return subject.split(':')[0] === commandSubject;
+}
+
 /** A local token need not know the provider's claim, and a command's own is the home tenant's unless it names another. */
 function tenantOf(claims: JsonObject, { claim, home }: TenantSettings, local: boolean): string {
-  const ofCommand = readName(own(claims, 'sub'), 'sub').split(':')[0] === commandSubject ? home : undefined;
+  const ofCommand = isCommand(readName(own(claims, 'sub'), 'sub')) ? home : undefined;
   const json = claimAt(claims, claim) ?? (local ? (own(claims, localTenantClaim) ?? ofCommand) : undefined);
   // Some providers number their organisations.
   const digits = json === undefined ? '' : stringifyJson(json);

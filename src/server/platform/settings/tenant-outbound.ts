@@ -51,12 +51,18 @@ export function readTenantOutbound(env: Environment, home: string | undefined): 
     [...tenants.values()].flatMap((own) => [...own.keys()].filter(isCredential).map(withoutFile)),
   );
   const inherited = Object.entries(env).filter(([name]) => !differing.has(withoutFile(name)));
+  const homeSecrets = readSecretSettings(env);
   const read = (whose: string, ...layers: Map<string, string>[]): OutboundSettings => {
     const merged = layers.reduce((below, layer) => {
       const replaced = new Set([...layer.keys()].map(withoutFile));
       return [...below.filter(([name]) => !replaced.has(withoutFile(name))), ...layer];
     }, inherited);
-    return forTenant(whose, () => readOutboundSettings(Object.fromEntries(merged)));
+    // A secret with no `_ORIGIN` goes where its connector is. The environment's must not follow it to a tenant's address.
+    const given = new Set(layers.flatMap((layer) => [...layer.keys()].map(withoutFile)));
+    const ties = homeSecrets
+      .filter(({ variable }) => !given.has(variable) && !given.has(`${variable}_ORIGIN`))
+      .map(({ variable, origins }) => [`${variable}_ORIGIN`, origins.join(',')] as const);
+    return forTenant(whose, () => readOutboundSettings(Object.fromEntries([...merged, ...ties])));
   };
   return {
     others: read('others', others),

@@ -1,6 +1,7 @@
 import { CountersignError } from '../../../core/error.js';
 
 export const defaultMaxTenants = 1000;
+const defaultMaxOpenTenants = 100;
 
 export interface TenantSettings {
   /** The path of the claim that names a token's tenant. */
@@ -8,6 +9,8 @@ export interface TenantSettings {
   readonly home: string;
   /** Beside the home tenant. */
   readonly max: number;
+  /** How many of those one replica keeps in memory. */
+  readonly maxOpen: number;
 }
 
 /** `undefined` for an installation with no tenants. */
@@ -15,9 +18,11 @@ export function readTenantSettings(read: (name: string) => string | undefined): 
   const claim = read('COUNTERSIGN_TENANT_CLAIM');
   const home = read('COUNTERSIGN_HOME_TENANT');
   const max = read('COUNTERSIGN_MAX_TENANTS');
+  const maxOpen = read('COUNTERSIGN_MAX_OPEN_TENANTS');
   if (claim === undefined) {
     if (home !== undefined) throw invalid('COUNTERSIGN_HOME_TENANT needs COUNTERSIGN_TENANT_CLAIM.');
     if (max !== undefined) throw invalid('COUNTERSIGN_MAX_TENANTS needs COUNTERSIGN_TENANT_CLAIM.');
+    if (maxOpen !== undefined) throw invalid('COUNTERSIGN_MAX_OPEN_TENANTS needs COUNTERSIGN_TENANT_CLAIM.');
     return undefined;
   }
   if (home === undefined) {
@@ -27,7 +32,9 @@ export function readTenantSettings(read: (name: string) => string | undefined): 
   }
   if (max !== undefined && !/^\d{1,7}$/.test(max))
     throw invalid('COUNTERSIGN_MAX_TENANTS must be a whole number.');
-  return { claim, home, max: max === undefined ? defaultMaxTenants : Number(max) };
+  if (maxOpen !== undefined && !/^[1-9]\d{0,6}$/.test(maxOpen))
+    throw invalid('COUNTERSIGN_MAX_OPEN_TENANTS must be a whole number, from 1.');
+  return { claim, home, max: Number(max ?? defaultMaxTenants), maxOpen: Number(maxOpen ?? defaultMaxOpenTenants) };
 }
 
 function invalid(message: string): CountersignError {

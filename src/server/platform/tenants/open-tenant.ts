@@ -51,4 +51,5 @@ export interface OpenTenant {
   readonly lease: Lease;
   readonly usage: Usage;
   readonly application: TenantApplication;
+  readonly openedAtMs: number;
 }

@@ -4,22 +4,25 @@ import type { Rollout } from '../../../store/tenants/rollout.js';
 import type { ListedTenant, TenantList } from '../../../store/tenants/tenant-list.js';
 import type { Wakeups, Lease } from '../../../store/tenants/wakeups.js';
 import type { Configuration } from '../configuration.js';
-import { ServiceError, tenantBehind, unavailable } from '../errors/service-error.js';
+import { ServiceError, unavailable } from '../errors/service-error.js';
 import { PeriodicTasks } from '../periodic-tasks.js';
 import { Usage, type OpenTenant, type StartTenant, type TenantApplication } from './open-tenant.js';
 
 const defaultTiming = {
   /** A tenant is closed when it has had no request for this long, and has no work within as long again. */
   idleMs: 10_000,
-  /** The same while more than `roomyCount` are open. It leaves time for a first run of the tenant's tasks. */
-  crowdedIdleMs: 2000,
+  /** No tenant is closed to make room before it has been open this long, which leaves time for a first run of its tasks. */
+  minOpenMs: 1000,
+  /** How long an opening waits for room. */
+  roomWaitMs: 5000,
   /** How long after a crash other replicas take over. */
   leaseMs: 9000,
   surveyMs: 1000,
 };
 export type TenantTiming = typeof defaultTiming;
 
-const roomyCount = 48;
+const roomCheckMs = 25;
+const surveysPerRetry = 60;
 const maxWokenAtOnce = 16;
 const maxOpeningAtOnce = 4;
 const maxTurnMs = 1000;
@@ -43,14 +46,19 @@ export class Tenants {
   readonly #closing = new Set<Promise<void>>();
   /** Also of those that are opening or closing. */
   readonly #leases = new Set<Lease>();
+  readonly #maxOpen: number;
+  /** Tenants that are opening, open or closing, and so take memory. */
+  #inMemory = 0;
   readonly #timing: TenantTiming;
   readonly #wakeups: Wakeups;
   readonly #tasks: PeriodicTasks;
   #isPublishUnfinished = false;
+  #isAnyBehind = false;
   #isStopping = false;
 
   constructor(private readonly parts: Parts) {
-    const { logger, tenantTiming } = parts.configuration;
+    const { logger, tenantTiming, settings } = parts.configuration;
+    this.#maxOpen = settings.identity.tenants?.maxOpen ?? 0;
     this.#timing = { ...defaultTiming, ...tenantTiming };
     this.#wakeups = parts.wakeups(this.#timing.leaseMs);
     this.#tasks = new PeriodicTasks(logger);
@@ -75,6 +83,11 @@ export class Tenants {
       intervalMs: 5 * surveyMs,
       run: async (stopping) => this.#isPublishUnfinished && this.parts.rollout.catchUp(stopping),
     });
+    tasks.start({
+      name: 'tenants-behind',
+      intervalMs: surveysPerRetry * surveyMs,
+      run: async (stopping) => this.#isAnyBehind && this.#retryBehind(stopping),
+    });
   }
 
   /** Keeps the tenant open until `work` has ended. The first use of a name makes the tenant. */
@@ -90,6 +103,12 @@ export class Tenants {
     }
   }
 
+  /** Rejects if nobody has made it yet. */
+  async require(name: string): Promise<void> {
+    if (this.#open.has(name) || (await this.parts.list.named(name))) return;
+    throw new ServiceError('not_found', 'There is no such tenant. `countersign tenants list` shows them, and `countersign tenants add` makes one.');
+  }
+
   /** `undefined` if no living tenant has that id. */
   async nameOf(id: string): Promise<string | undefined> {
     for (const { listed } of this.#open.values()) if (listed.id === id) return listed.name;
@@ -100,40 +119,43 @@ export class Tenants {
   /** Stops serving it here at once. Other replicas notice at their next survey. */
   drop(name: string): void {
     const tenant = this.#open.get(name);
-    if (tenant) this.#close(tenant);
+    if (tenant) void this.#close(tenant);
   }
 
   /** Answers the requests under way, and leaves each tenant's due time for the next replica. */
   async close(): Promise<void> {
     this.#isStopping = true;
-    for (const tenant of this.#open.values()) this.#close(tenant);
+    for (const tenant of this.#open.values()) void this.#close(tenant);
     await Promise.allSettled(this.#opening.values());
-    for (const tenant of this.#open.values()) this.#close(tenant);
+    for (const tenant of this.#open.values()) void this.#close(tenant);
     await Promise.all(this.#closing);
     await this.#tasks.stop();
   }
 
-  #opened(name: string, isWoken = false): Promise<OpenTenant> {
+  #opened(name: string): Promise<OpenTenant> {
     if (this.#isStopping) return Promise.reject(shuttingDown());
     let opening = this.#opening.get(name);
     if (!opening) {
-      opening = this.#openInTurn(name, isWoken).finally(() => this.#opening.delete(name));
+      opening = this.#openInTurn(name).finally(() => this.#opening.delete(name));
       this.#opening.set(name, opening);
     }
     return opening;
   }
 
   /** Making a tenant takes a connection of its own, and opening one takes memory, so a crowd must not all start at once. */
-  async #openInTurn(name: string, isWoken: boolean): Promise<OpenTenant> {
+  async #openInTurn(name: string): Promise<OpenTenant> {
+    const deadlineMs = performance.now() + this.#timing.roomWaitMs;
     if (this.#freeOpenings > 0) this.#freeOpenings--;
     else await new Promise<void>((resolve) => this.#waitingToOpen.push(resolve));
     let opening: Promise<OpenTenant>;
     try {
       if (this.#isStopping) throw shuttingDown();
       const listed = await this.#find(name);
-      // Trying again reads all of its records, which its requests must not be able to cause.
-      if (listed.behind && !isWoken) throw tenantBehind();
-      opening = this.#start(listed);
+      await this.#takeRoom(deadlineMs);
+      opening = this.#start(listed).catch((error: unknown) => {
+        this.#inMemory--;
+        throw error;
+      });
       // A stalled tenant gives up its turn.
       await Promise.race([opening, sleep(maxTurnMs, undefined, { ref: false })]);
     } finally {
@@ -144,6 +166,23 @@ export class Tenants {
     return opening;
   }
 
+  /** Closes the tenant that has been idle longest. One that is slow to close, as while it sends a call, is not waited for. */
+  async #takeRoom(deadlineMs: number): Promise<void> {
+    while (this.#inMemory >= this.#maxOpen) {
+      if (this.#isStopping) throw shuttingDown();
+      const nowMs = performance.now();
+      const [idlest] = [...this.#open.values()]
+        .filter(({ usage, openedAtMs }) => usage.idleMs > 0 && nowMs - openedAtMs >= this.#timing.minOpenMs)
+        .sort((a, b) => b.usage.idleMs - a.usage.idleMs);
+      if (!idlest && nowMs > deadlineMs) {
+        const detail = 'As many tenants as COUNTERSIGN_MAX_OPEN_TENANTS allows have requests under way here.';
+        throw unavailable('overloaded', detail);
+      }
+      await (idlest ? Promise.race([this.#close(idlest), sleep(maxTurnMs, undefined, { ref: false })]) : sleep(roomCheckMs));
+    }
+    this.#inMemory++;
+  }
+
   async #start(listed: ListedTenant): Promise<OpenTenant> {
     const lease = await this.#wakeups.lease(listed.id);
     this.#leases.add(lease);
@@ -151,7 +190,7 @@ export class Tenants {
       const usage = new Usage();
       const end = usage.begin();
       const application = await this.parts.start(listed, usage.whenUnused).finally(end);
-      const tenant = { listed, lease, usage, application };
+      const tenant = { listed, lease, usage, application, openedAtMs: performance.now() };
       this.#open.set(listed.name, tenant);
       return tenant;
     } catch (error) {
@@ -177,10 +216,11 @@ export class Tenants {
   async #survey(): Promise<void> {
     const open = new Map([...this.#open.values()].map((tenant) => [tenant.listed.id, tenant]));
     // Requests go first, but work that is due is never put off for good.
-    const room = Math.min(maxWokenAtOnce, 2 * roomyCount - this.#open.size) - this.#opening.size;
+    const room = Math.min(maxWokenAtOnce, this.#maxOpen - this.#open.size) - this.#opening.size;
     const survey = await this.#wakeups.survey([...open.keys()], Math.max(1, room));
     this.#isPublishUnfinished = survey.isPublishUnfinished;
-    for (const [id, tenant] of open) if (survey.ended.includes(id)) this.#close(tenant);
+    this.#isAnyBehind = survey.isAnyBehind;
+    for (const [id, tenant] of open) if (survey.ended.includes(id)) void this.#close(tenant);
     for (const id of survey.due) {
       this.#wake(id).catch((error: unknown) => {
         if (!this.#isStopping) this.#warn(error, id, 'a tenant with work that is due could not be opened');
@@ -188,30 +228,33 @@ export class Tenants {
     }
   }
 
+  async #retryBehind(stopping: AbortSignal): Promise<void> {
+    const tenants = await this.parts.rollout.catchUp(stopping);
+    if (tenants.length > 0)
+      this.parts.configuration.logger.error({ tenants }, 'these tenants still decide by an earlier contract');
+  }
+
   async #wake(id: string): Promise<void> {
     const name = await this.nameOf(id);
     if (name === undefined) return;
     const tenant = this.#open.get(name);
-    await (tenant ? this.#wakeups.dismiss(tenant.lease) : this.#opened(name, true));
+    await (tenant ? this.#wakeups.dismiss(tenant.lease) : this.#opened(name));
   }
 
   async #closeIdle(): Promise<void> {
-    const { idleMs, crowdedIdleMs } = this.#timing;
-    const longestIdleFirst = [...this.#open.values()].sort((a, b) => b.usage.idleMs - a.usage.idleMs);
-    const surplus = longestIdleFirst.length - roomyCount;
+    const patienceMs = this.#timing.idleMs;
     await Promise.all(
-      longestIdleFirst.map(async (tenant, rank) => {
-        const patienceMs = rank < surplus ? crowdedIdleMs : idleMs;
+      [...this.#open.values()].map(async (tenant) => {
         if (tenant.usage.idleMs < patienceMs) return;
         const dueInMs = await this.#dueInMs(tenant).catch(() => undefined);
         if (dueInMs !== undefined && dueInMs < patienceMs) tenant.usage.begin()();
-        else if (tenant.usage.idleMs >= patienceMs) this.#close(tenant);
+        else if (tenant.usage.idleMs >= patienceMs) void this.#close(tenant);
       }),
     );
   }
 
   /** A request that comes meanwhile opens it again. For a moment there are then two, as if on two replicas. */
-  #close(tenant: OpenTenant): void {
+  async #close(tenant: OpenTenant): Promise<void> {
     const { listed, lease, usage, application } = tenant;
     if (this.#open.get(listed.name) !== tenant) return;
     this.#open.delete(listed.name);
@@ -224,8 +267,10 @@ export class Tenants {
         this.#warn(error, listed.id, 'a tenant was not closed cleanly');
       }
       this.#leases.delete(lease);
+      this.#inMemory--;
     })().finally(() => this.#closing.delete(closing));
     this.#closing.add(closing);
+    await closing;
   }
 
   async #dueInMs({ application }: OpenTenant): Promise<number | undefined> {

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { spawnService, startTestService } from '../../../support/service.js';
-import { company, payments, quickly, schemaOf, tenantEnv } from './company.js';
+import { company, openCount, payments, quickly, schemaOf, tenantEnv } from './company.js';
 
 const renamed = (from: string, to: string) =>
   payments.replace('org: { type: string,', `${to}: { renamed_from: ${from}, type: string,`);
@@ -60,8 +60,9 @@ test('a publish that is killed between the home log and a tenant is finished by 
   ]);
 });
 
-test('a tenant whose records change after the trial is not served by the old contract', async () => {
-  const service = await start();
+/** acme stores a payment that is over the new cap, after the trial and before the activation. */
+async function publishOvertaken(options = {}) {
+  const service = await start(options);
   const [home, acme] = [company(service, 'home'), company(service, 'acme')];
   await acme.pay(5);
   const holder = new pg.Client(service.databaseUrl);
@@ -73,17 +74,40 @@ test('a tenant whose records change after the trial is not served by the old con
       "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
     expect(await service.sql(waiting)).toHaveLength(1);
   }, 5000);
-  expect((await acme.pay(50)).status).toBe(200);
+  const late = (await acme.pay(50)).body;
   await holder.end();
 
-  expect((await publishing).body.tenants_behind).toEqual(['acme']);
+  const published = (await publishing).body;
+  expect(published.tenants_behind).toEqual(['acme']);
   expect(await home.items('tenants')).toMatchObject([{ state: 'behind' }]);
-  await vi.waitFor(
-    async () => expect((await acme.call('GET', '/v1/me')).body.code).toBe('tenant_unavailable'),
-    5000,
-  );
+  return { service, home, acme, late, published };
+}
+
+test('a tenant that stores an unfit record during a publish goes on being served, and can be frozen', async () => {
+  const { service, home, acme, late } = await publishOvertaken();
+  await vi.waitFor(async () => expect(await openCount(service)).toBe(0), 5000);
+  expect((await acme.pay(1)).body).toMatchObject({ outcome: 'allowed', contract: late.contract });
+  expect((await home.publish(capped)).body).toMatchObject({
+    code: 'records_do_not_fit',
+    tenant: 'acme',
+    examples: [{ id: late.records[0]?.id }],
+  });
+  await home.call('POST', '/v1/freezes', { all: true });
+  expect((await acme.pay(1)).body.findings).toMatchObject([{ rule: 'frozen' }]);
+
   expect((await home.publish(renamed('org', 'company'))).body.tenants_behind).toBeUndefined();
-  expect(await acme.items('records/payment')).toMatchObject(Array(2).fill({ data: { company: 'acme' } }));
+  expect(await acme.items('records/payment')).toMatchObject(Array(3).fill({ data: { company: 'acme' } }));
+});
+
+test('a tenant that is behind follows by itself once its records fit', async () => {
+  const { service, home, acme, published } = await publishOvertaken({
+    tenantTiming: { ...quickly, idleMs: 60_000 },
+    taskIntervalsMs: { 'tenants-behind': 100 },
+  });
+  await vi.waitFor(() => expect(service.logs()).toContain('still decide by an earlier contract'), 10_000);
+  await service.sql(`UPDATE ${await schemaOf(service, 'acme')}.records SET data = data || '{"amount": "5.00"}'`);
+  await vi.waitFor(async () => expect(await home.items('tenants')).toMatchObject([{ state: 'active' }]), 10_000);
+  expect((await acme.pay(50)).body).toMatchObject({ outcome: 'denied', contract: published.id });
 });
 
 test("a role that was an agent's before a tenant was made still makes its holder an agent there", async () => {

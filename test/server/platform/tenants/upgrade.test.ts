@@ -1,0 +1,50 @@
+import { cp, rm, writeFile } from 'node:fs/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { startTestService } from '../../../support/service.js';
+import { company, payments, schemaOf, tenantEnv } from './company.js';
+
+// The service reads its migrations from a copy, to which the test adds that of a later release.
+const folder = await vi.hoisted(async () => {
+  const [{ mkdtemp }, { tmpdir }] = [await import('node:fs/promises'), await import('node:os')];
+  return mkdtemp(`${tmpdir()}/migrations-`);
+});
+vi.mock(import('postgrator'), async (original) => {
+  const { default: Postgrator } = await original();
+  return {
+    default: class extends Postgrator {
+      constructor(options: ConstructorParameters<typeof Postgrator>[0]) {
+        super({ ...options, migrationPattern: `${folder}/*.sql` });
+      }
+    },
+  };
+});
+
+test('a new migration reaches every existing tenant, and goes on where it was stopped', async () => {
+  onTestFinished(() => rm(folder, { recursive: true }));
+  await cp(new URL('../../../../prisma/migrations', import.meta.url), folder, { recursive: true });
+  const before = await startTestService({ contract: payments, env: tenantEnv });
+  onTestFinished(() => before.close());
+  const names = ['home', 'acme', 'globex'];
+  for (const name of names) for (const amount of [100, 100, 50]) await company(before, name).pay(amount);
+  await company(before, 'removed').pay(1);
+  await company(before, 'home').call('DELETE', '/v1/tenants/removed');
+  const globex = await schemaOf(before, 'globex');
+  const start = () => startTestService({ contract: payments, env: tenantEnv, databaseUrl: before.databaseUrl });
+
+  await writeFile(`${folder}/999.do.later.sql`, 'ALTER TABLE records ADD later integer DEFAULT 7;');
+  await before.sql(`ALTER TABLE ${globex}.records ADD later text`);
+  await expect(start()).rejects.toThrow('already exists');
+  await before.sql(`ALTER TABLE ${globex}.records DROP later`);
+  const after = await start();
+  onTestFinished(() => after.close());
+
+  for (const name of names) {
+    const schema = name === 'home' ? 'countersign' : await schemaOf(after, name);
+    expect(await after.sql(`SELECT later FROM ${schema}.records`)).toEqual(Array(3).fill({ later: 7 }));
+    expect((await company(after, name).pay(51)).body.findings).toMatchObject([{ rule: 'daily' }]);
+    expect((await company(after, name).pay(50)).status).toBe(200);
+  }
+  await company(after, 'newcomer').pay(1);
+  expect(await after.sql(`SELECT later FROM ${await schemaOf(after, 'newcomer')}.records`)).toEqual([{ later: 7 }]);
+  expect((await company(after, 'removed').pay(1)).body.code).toBe('tenant_removed');
+});
