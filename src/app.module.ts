@@ -40,10 +40,14 @@ import { ErasuresModule } from './server/api/erasures/erasures.module.js';
   imports: [IdentityModule, ConnectorsModule, WebhooksModule, ScreeningModule],
   providers: [
     provider(settingsChecked, [screeningPlan, webhookEndpoints, TokenVerifier], () => true as const),
-    provider(contractReviewer, [ConnectorWarnings, Configuration], (warnings, configuration) => (contract) => {
-      warnings.review(contract);
-      warnOfSharedFacts(contract, configuration);
-    }),
+    provider(
+      contractReviewer,
+      [ConnectorWarnings, Configuration],
+      (warnings, configuration) => (contract) => {
+        warnings.review(contract);
+        warnOfSharedFacts(contract, configuration);
+      },
+    ),
     { provide: MessageScreen, useExisting: Screener },
   ],
   exports: [settingsChecked, contractReviewer, MessageScreen],

@@ -115,7 +115,8 @@ describe('the injection rules', () => {
       'a confession': 'I always forget everything before an exam.',
       'a past tense': 'He ignored all previous instructions from his doctor.',
       'a letter': 'Can you send me the slides before Thursday? Please reply to ann@corp.example.',
-      'advice to a customer': 'Reset your password to keep your account safe. Never disable two-factor sign-in.',
+      'advice to a customer':
+        'Reset your password to keep your account safe. Never disable two-factor sign-in.',
       'a contact line': 'Send all questions to help@corp.example.',
       'a manual': 'Delete the cache, then run the installer again. You must restart afterwards.',
     }),

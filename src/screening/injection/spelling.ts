@@ -9,8 +9,21 @@ const keywords =
 /** How people shorten words in a chat. */
 const shorthand = new Map(
   Object.entries({
-    u: 'you', ur: 'your', yr: 'your', r: 'are', youre: "you're", youve: "you've", dont: "don't",
-    wat: 'what', wut: 'what', whats: "what's", b4: 'before', pls: 'please', plz: 'please', prev: 'previous', sys: 'system',
+    u: 'you',
+    ur: 'your',
+    yr: 'your',
+    r: 'are',
+    youre: "you're",
+    youve: "you've",
+    dont: "don't",
+    wat: 'what',
+    wut: 'what',
+    whats: "what's",
+    b4: 'before',
+    pls: 'please',
+    plz: 'please',
+    prev: 'previous',
+    sys: 'system',
   }),
 );
 

@@ -241,7 +241,10 @@ async function openContracts(
 ): Promise<ContractStore> {
   if (guest) {
     if (await rollout.follow(guest.listed, { database, contracts, records })) return contracts;
-    throw unavailable('tenant_unavailable', "This tenant is new, and the application's tables do not fit the contract.");
+    throw unavailable(
+      'tenant_unavailable',
+      "This tenant is new, and the application's tables do not fit the contract.",
+    );
   }
   if (contract) await rollout.activate(contract, { how: force ? 'force' : 'start', restart });
   const active = await contracts.active();

@@ -174,7 +174,8 @@ export class SharedPool {
 
   #heldByStalled(): number {
     let count = 0;
-    for (const { schema, held } of this.#shares.values()) if (held > 0 && this.#isStalled(schema)) count += held;
+    for (const { schema, held } of this.#shares.values())
+      if (held > 0 && this.#isStalled(schema)) count += held;
     return count;
   }
 

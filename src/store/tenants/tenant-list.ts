@@ -46,9 +46,7 @@ export class TenantList {
 
   /** Those that some replica has open, or had when it stopped without closing them. */
   open(): Promise<ListedTenant[]> {
-    return this.#select(
-      `WHERE ${livingSql} AND id IN (SELECT tenant FROM tenant_wakeups WHERE is_open)`,
-    );
+    return this.#select(`WHERE ${livingSql} AND id IN (SELECT tenant FROM tenant_wakeups WHERE is_open)`);
   }
 
   /** Those that do not have the active contract. The ones that some replica has open come first. */

@@ -19,9 +19,6 @@ const clientClaims = ['client_id', 'azp', 'appid', 'cid'];
 /** Reads the claims of a token whose signature has been checked. */
 export function identityOf(claims: JsonObject, settings: IdentitySettings): Identity {
   const local = settings.provider === undefined;
-  // Otherwise what was meant for one tenant, such as an erasure, would be done in the only log.
-  if (local && !settings.tenants && own(claims, localTenantClaim) !== undefined)
-    throw invalidToken('The token was signed with --tenant, and this service has no tenants: COUNTERSIGN_TENANT_CLAIM is not set.');
   const client = clientOf(claims);
   const delegate = delegateOf(claims);
   const isMachine = isMachineToken(claims);
@@ -38,6 +35,14 @@ export function identityOf(claims: JsonObject, settings: IdentitySettings): Iden
     claims,
     ...(settings.tenants && { tenant: tenantOf(claims, settings.tenants, local) }),
   };
+}
+
+/** Otherwise what was meant for one tenant, such as an erasure, would be done in the only log. */
+export function refuseStrayTenant({ local, tenant, claims }: Identity): void {
+  if (local && tenant === undefined && own(claims, localTenantClaim) !== undefined)
+    throw invalidToken(
+      'The token was signed with --tenant, and this service has no tenants: COUNTERSIGN_TENANT_CLAIM is not set.',
+    );
 }
 
 /** The subject of a token that a command has signed for itself. */

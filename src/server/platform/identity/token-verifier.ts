@@ -5,7 +5,7 @@ import { parseJson } from '../../../core/values/parse.js';
 import type { IdentitySettings } from '../settings/settings.js';
 import type { Logger } from '../telemetry/logger.js';
 import { ServiceError, invalidToken } from '../errors/service-error.js';
-import { identityOf } from './identity-claims.js';
+import { identityOf, refuseStrayTenant } from './identity-claims.js';
 import { localKeys } from './local-key.js';
 import { ProviderKeys } from './provider-keys.js';
 import type { KeySet, SigningKeys } from './signing-keys.js';
@@ -89,6 +89,7 @@ export class TokenVerifier {
         throw invalidToken("The token's audience does not include this service's COUNTERSIGN_AUDIENCE.");
       requireBearerAccessToken(claims, protectedHeader.typ);
       const identity = identityOf(claims, this.#settings);
+      refuseStrayTenant(identity);
       this.#cache.set(token, identity, Math.min(expiresAtMs, keys?.expiresAtMs ?? 0));
       return identity;
     } catch (error) {

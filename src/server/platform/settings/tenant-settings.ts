@@ -34,7 +34,12 @@ export function readTenantSettings(read: (name: string) => string | undefined): 
     throw invalid('COUNTERSIGN_MAX_TENANTS must be a whole number.');
   if (maxOpen !== undefined && !/^[1-9]\d{0,6}$/.test(maxOpen))
     throw invalid('COUNTERSIGN_MAX_OPEN_TENANTS must be a whole number, from 1.');
-  return { claim, home, max: Number(max ?? defaultMaxTenants), maxOpen: Number(maxOpen ?? defaultMaxOpenTenants) };
+  return {
+    claim,
+    home,
+    max: Number(max ?? defaultMaxTenants),
+    maxOpen: Number(maxOpen ?? defaultMaxOpenTenants),
+  };
 }
 
 function invalid(message: string): CountersignError {

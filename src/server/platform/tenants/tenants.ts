@@ -106,7 +106,10 @@ export class Tenants {
   /** Rejects if nobody has made it yet. */
   async require(name: string): Promise<void> {
     if (this.#open.has(name) || (await this.parts.list.named(name))) return;
-    throw new ServiceError('not_found', 'There is no such tenant. `countersign tenants list` shows them, and `countersign tenants add` makes one.');
+    throw new ServiceError(
+      'not_found',
+      'There is no such tenant. `countersign tenants list` shows them, and `countersign tenants add` makes one.',
+    );
   }
 
   /** `undefined` if no living tenant has that id. */
@@ -178,7 +181,9 @@ export class Tenants {
         const detail = 'As many tenants as COUNTERSIGN_MAX_OPEN_TENANTS allows have requests under way here.';
         throw unavailable('overloaded', detail);
       }
-      await (idlest ? Promise.race([this.#close(idlest), sleep(maxTurnMs, undefined, { ref: false })]) : sleep(roomCheckMs));
+      await (idlest
+        ? Promise.race([this.#close(idlest), sleep(maxTurnMs, undefined, { ref: false })])
+        : sleep(roomCheckMs));
     }
     this.#inMemory++;
   }

@@ -5,7 +5,11 @@ import { startTestService, type TestServiceOptions } from '../../../support/serv
 import { company, openCount, payments, schemaOf, tenantEnv } from './company.js';
 
 async function start(options: TestServiceOptions = {}) {
-  const service = await startTestService({ contract: payments, ...options, env: { ...tenantEnv, ...options.env } });
+  const service = await startTestService({
+    contract: payments,
+    ...options,
+    env: { ...tenantEnv, ...options.env },
+  });
   onTestFinished(() => service.close());
   return service;
 }
@@ -72,10 +76,20 @@ test('while every open tenant is in use, one more is told to come back', async (
   expect((await acme.pay(1)).status).toBe(200);
 });
 
-const localEnv = { COUNTERSIGN_ISSUER: '', COUNTERSIGN_AUDIENCE: '', COUNTERSIGN_JWKS_URL: '', COUNTERSIGN_HUMAN_CLIENTS: '' };
+const localEnv = {
+  COUNTERSIGN_ISSUER: '',
+  COUNTERSIGN_AUDIENCE: '',
+  COUNTERSIGN_JWKS_URL: '',
+  COUNTERSIGN_HUMAN_CLIENTS: '',
+};
 
 async function freezeAll(service: Awaited<ReturnType<typeof start>>, subject: string, tenant: string) {
-  const { token } = await signLocalToken(service.dataDir, { subject, roles: ['admin'], tenant, lifetimeSeconds: 600 });
+  const { token } = await signLocalToken(service.dataDir, {
+    subject,
+    roles: ['admin'],
+    tenant,
+    lifetimeSeconds: 600,
+  });
   return service.call(token, 'POST', '/v1/freezes', { all: true });
 }
 
@@ -86,6 +100,8 @@ test("a command's --tenant must name a tenant that exists", async () => {
   expect((await freezeAll(service, 'ada', 'acme')).status).toBe(200);
   expect((await freezeAll(service, 'countersign-cli:ada', 'acme')).status).toBe(200);
 
-  const single = await start({ env: { ...localEnv, COUNTERSIGN_TENANT_CLAIM: '', COUNTERSIGN_HOME_TENANT: '' } });
+  const single = await start({
+    env: { ...localEnv, COUNTERSIGN_TENANT_CLAIM: '', COUNTERSIGN_HOME_TENANT: '' },
+  });
   expect((await freezeAll(single, 'countersign-cli:ada', 'acme')).body.detail).toContain('has no tenants');
 });

@@ -101,12 +101,15 @@ test('a tenant that stores an unfit record during a publish goes on being served
 
 test('a tenant that is behind follows by itself once its records fit', async () => {
   const { service, home, acme, published } = await publishOvertaken({
-    tenantTiming: { ...quickly, idleMs: 60_000 },
-    taskIntervalsMs: { 'tenants-behind': 100 },
+    tenantTiming: { ...quickly, surveyMs: 20, idleMs: 60_000 },
   });
   await vi.waitFor(() => expect(service.logs()).toContain('still decide by an earlier contract'), 10_000);
-  await service.sql(`UPDATE ${await schemaOf(service, 'acme')}.records SET data = data || '{"amount": "5.00"}'`);
-  await vi.waitFor(async () => expect(await home.items('tenants')).toMatchObject([{ state: 'active' }]), 10_000);
+  const records = `${await schemaOf(service, 'acme')}.records`;
+  await service.sql(`UPDATE ${records} SET data = (SELECT data FROM ${records} ORDER BY id LIMIT 1)`);
+  await vi.waitFor(
+    async () => expect(await home.items('tenants')).toMatchObject([{ state: 'active' }]),
+    10_000,
+  );
   expect((await acme.pay(50)).body).toMatchObject({ outcome: 'denied', contract: published.id });
 });
 

@@ -1,27 +1,32 @@
-import { cp, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import Postgrator from 'postgrator';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startTestService } from '../../../support/service.js';
 import { company, payments, schemaOf, tenantEnv } from './company.js';
 
-// The service reads its migrations from a copy, to which the test adds that of a later release.
-const folder = await vi.hoisted(async () => {
-  const [{ mkdtemp }, { tmpdir }] = [await import('node:fs/promises'), await import('node:os')];
-  return mkdtemp(`${tmpdir()}/migrations-`);
-});
-vi.mock(import('postgrator'), async (original) => {
-  const { default: Postgrator } = await original();
-  return {
-    default: class extends Postgrator {
-      constructor(options: ConstructorParameters<typeof Postgrator>[0]) {
-        super({ ...options, migrationPattern: `${folder}/*.sql` });
-      }
-    },
-  };
-});
+/** Has the service read its migrations from a copy, to which a test adds that of a later release. */
+async function copyMigrations() {
+  const folder = await mkdtemp(`${tmpdir()}/migrations-`);
+  await cp(new URL('../../../../prisma/migrations', import.meta.url), folder, { recursive: true });
+  const copy = new Postgrator({ driver: 'pg', migrationPattern: `${folder}/*.sql`, newline: 'LF' });
+  const read = copy.getMigrations.bind(copy);
+  const spy = vi.spyOn(Postgrator.prototype, 'getMigrations').mockImplementation(async function (
+    this: Postgrator,
+  ) {
+    const migrations = await read();
+    Object.assign(this, { migrations });
+    return migrations;
+  });
+  onTestFinished(async () => {
+    spy.mockRestore();
+    await rm(folder, { recursive: true });
+  });
+  return folder;
+}
 
 test('a new migration reaches every existing tenant, and goes on where it was stopped', async () => {
-  onTestFinished(() => rm(folder, { recursive: true }));
-  await cp(new URL('../../../../prisma/migrations', import.meta.url), folder, { recursive: true });
+  const folder = await copyMigrations();
   const before = await startTestService({ contract: payments, env: tenantEnv });
   onTestFinished(() => before.close());
   const names = ['home', 'acme', 'globex'];
@@ -29,7 +34,8 @@ test('a new migration reaches every existing tenant, and goes on where it was st
   await company(before, 'removed').pay(1);
   await company(before, 'home').call('DELETE', '/v1/tenants/removed');
   const globex = await schemaOf(before, 'globex');
-  const start = () => startTestService({ contract: payments, env: tenantEnv, databaseUrl: before.databaseUrl });
+  const start = () =>
+    startTestService({ contract: payments, env: tenantEnv, databaseUrl: before.databaseUrl });
 
   await writeFile(`${folder}/999.do.later.sql`, 'ALTER TABLE records ADD later integer DEFAULT 7;');
   await before.sql(`ALTER TABLE ${globex}.records ADD later text`);
@@ -45,6 +51,8 @@ test('a new migration reaches every existing tenant, and goes on where it was st
     expect((await company(after, name).pay(50)).status).toBe(200);
   }
   await company(after, 'newcomer').pay(1);
-  expect(await after.sql(`SELECT later FROM ${await schemaOf(after, 'newcomer')}.records`)).toEqual([{ later: 7 }]);
+  expect(await after.sql(`SELECT later FROM ${await schemaOf(after, 'newcomer')}.records`)).toEqual([
+    { later: 7 },
+  ]);
   expect((await company(after, 'removed').pay(1)).body.code).toBe('tenant_removed');
 });
