@@ -179,7 +179,8 @@ export class LogStore {
     contract: Contract,
     isReadable: (latest: StoredRecord) => boolean,
   ): Promise<StoredRecord[]> {
-    const { pool } = this.database;
+    // A proposer's retry is answered from this, and must not wait behind lists.
+    const pool = this.database.lookupPool;
     const { rows } = await pool.query<StoredRecord>(
       'SELECT entity, id, version, data FROM changes WHERE position = $1 ORDER BY ordinal',
       [position],
