@@ -158,6 +158,7 @@ it('shows an approver what changes, and of the rest only ordinary fields that th
       ...write,
       before: { label: 'mine', pin: data.pin },
       after: { label: 'mine', pin },
+      sensitive: ['pin'],
       untrusted: { pin: 'agent' },
     },
   ]);
