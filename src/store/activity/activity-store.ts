@@ -4,7 +4,7 @@ import type { Leaf } from '../../core/log/leaf.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import { loadPastWrites, type Entry, type EntryWrite } from './past-writes.js';
-import { findHead } from '../postgres/log-head.js';
+import { findHead, logSizeSql } from '../postgres/log-head.js';
 
 /** Whose decisions are wanted. What is left out matches any. */
 export interface Who {
@@ -64,7 +64,7 @@ const ofCallersSql = `SELECT found.position FROM (
 
 // The log's time never runs backwards, so this halves the log. A pruned entry has no time, and is among the oldest.
 const firstAfterSql = `WITH RECURSIVE search (low, high) AS (
-    SELECT 0::bigint, max(size) FROM log_head
+    SELECT 0::bigint, ${logSizeSql}
     UNION ALL
     SELECT CASE WHEN is_later THEN low ELSE middle + 1 END, CASE WHEN is_later THEN middle ELSE high END
     FROM search, LATERAL (SELECT (low + high) / 2) AS half (middle),

@@ -8,7 +8,7 @@ import type { LogHead, PrismaClient } from '../generated/client.js';
 export const selectHeadSql = 'SELECT * FROM log_head ORDER BY size DESC LIMIT 1';
 /** For a `FROM` clause. */
 export const headSql = `(${selectHeadSql}) AS head`;
-export const logSizeSql = '(SELECT max(size) FROM log_head)';
+export const logSizeSql = `(SELECT size FROM ${headSql})`;
 
 export function findHead(prisma: PrismaClient): Promise<LogHead> {
   return prisma.logHead.findFirstOrThrow({ orderBy: { size: 'desc' } });

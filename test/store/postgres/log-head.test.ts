@@ -15,14 +15,17 @@ test('the head is found in a few pages, however many old versions a snapshot kee
   await writer.query(`DO $$ BEGIN FOR n IN 1..2000 LOOP ${grow}; COMMIT; END LOOP; END $$`);
   await writer.query('ANALYZE log_head');
 
-  async function pagesRead(sql) {
+  async function planOf(sql) {
     const { rows } = await writer.query(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${sql}`);
     const [{ Plan }] = rows[0]['QUERY PLAN'];
-    return Plan['Shared Hit Blocks'] + Plan['Shared Read Blocks'];
+    return Plan;
   }
-  expect(await pagesRead('TABLE log_head')).toBeGreaterThan(100);
-  for (const sql of [selectHeadSql, `${selectHeadSql} FOR UPDATE`, `SELECT ${logSizeSql}`, grow])
-    expect(await pagesRead(sql), sql).toBeLessThan(30);
+  const pagesRead = (plan) => plan['Shared Hit Blocks'] + plan['Shared Read Blocks'];
+  expect(pagesRead(await planOf('TABLE log_head'))).toBeGreaterThan(100);
+  for (const sql of [selectHeadSql, `${selectHeadSql} FOR UPDATE`, `SELECT ${logSizeSql}`, grow]) {
+    const plan = await planOf(sql);
+    expect.soft(pagesRead(plan), `${sql}: ${JSON.stringify(plan)}`).toBeLessThan(30);
+  }
   expect((await writer.query(selectHeadSql)).rows).toMatchObject([{ size: '2001' }]);
   expect((await dump.query(selectHeadSql)).rows).toMatchObject([{ size: '0' }]);
 });
