@@ -169,7 +169,8 @@ it('shows an approver what changes, and of the rest only ordinary fields that th
   const text = showApprovalRequest(item).join('\n');
   expect(text).toContain('Gives a card a new PIN.');
   expect(text).toMatch(/fee +"2.50" +contract/);
-  expect(text).toMatch(new RegExp(`pin +"${data.pin}" +"${pin}"`));
+  expect(text).toMatch(new RegExp(`pin +[(]sensitive[)] +"${pin}"`));
+  expect(text).not.toContain(data.pin);
 
   expect((await review(service, person(service, 'paula', 'guard'), held)).body).toMatchObject({
     outcome: 'allowed',
