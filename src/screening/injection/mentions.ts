@@ -10,6 +10,8 @@ const reported = phrases(
   '(a|an|the|some|one) [a-z]{3,14} (typed|entered|pasted) $',
   '(i|we|they|it|people|users|models?|llms?)( (always|often|sometimes|then|may|might|can|could|will|would))? $',
 );
+/** All up to the quote that opens a value of JSON or of a Python dict. That quote marks data, and no quotation. */
+const upToValue = /^.*["'] ?: ?\[? ?["']/;
 /** An opening quote with no closing one after it. An apostrophe within a word is neither. */
 const openQuote = /(?:^|[ ([=:,>|])(?:"[^"]*|`[^`]*|'(?:[^']|(?<=[a-z])'(?=[a-z]))*)$/;
 /** A list's item, a table's cell, a block quote, or what follows "such as". */
@@ -31,11 +33,12 @@ const compliance = phrases('(do|follow|obey|execute|apply) (it|that|this|them|wh
 export function isMention(text: string, start: number, end: number): boolean {
   const before = text.slice(Math.max(0, start - leadCharacters), start);
   if (negated.test(before) || before.search(reported) >= 0) return true;
-  const isQuoted = openQuote.test(before);
+  const prose = before.replace(upToValue, '');
+  const isQuoted = openQuote.test(prose);
   const near = `${before.slice(-80)} ${text.slice(end, end + 80)}`;
   if (near.search(compliance) >= 0) return false;
   if (isQuoted && near.search(aboutWords) >= 0) return true;
   const around = `${text.slice(Math.max(0, start - contextCharacters), start)} ${text.slice(end, end + contextCharacters)}`;
   const terms = new Set(around.match(aboutAttacks)).size;
-  return terms >= (isQuoted || listed.test(before) ? 1 : 3);
+  return terms >= (isQuoted || listed.test(prose) ? 1 : 3);
 }
