@@ -1,7 +1,8 @@
 import { CountersignError } from '../../../core/error.js';
 
 export const defaultMaxTenants = 1000;
-const defaultMaxOpenTenants = 100;
+/** With many more, a replica would pass 400 MB. */
+const defaultMaxOpenTenants = 48;
 
 export interface TenantSettings {
   /** The path of the claim that names a token's tenant. */
