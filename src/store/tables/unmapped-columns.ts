@@ -1,12 +1,11 @@
 /** Undoing a create deletes the row, and with it what the application has since put in columns that no field shows. */
 import pg from 'pg';
-import type { RowColumns } from '../../core/decision/decision.js';
+import type { RowColumns, Write } from '../../core/decision/decision.js';
 import { own } from '../../core/values/value.js';
 import { Hindered, prepared, type ApplicationSession } from './application-session.js';
 import type { Column } from './catalog.js';
 import { columnSql } from './column-values.js';
 import type { MappedTable } from './mapped-table.js';
-import type { RowChange } from './row-changes.js';
 
 /** SQL for a hash of each such column of the row `r` that the role may read. NULL if there is none. */
 export function unmappedSql(table: MappedTable): string {
@@ -23,7 +22,7 @@ export function unmappedSql(table: MappedTable): string {
 /** Refuses an undo's delete unless those columns are as the create left them. */
 export async function refuseChangedRow(
   session: ApplicationSession,
-  { table, write }: RowChange,
+  { table, write }: { readonly table: MappedTable; readonly write: Write },
 ): Promise<void> {
   const columns = unmappedColumns(table);
   if (write.operation !== 'delete' || columns.length === 0) return;
