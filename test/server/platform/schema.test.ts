@@ -25,7 +25,12 @@ test.each([
     `"pins" must map each entity to a record's id, or to a list of them.`,
   ],
   ['{"source":"canary","text":""}', messagesBody, `"source" must be one of: ${sources.join(', ')}.`],
-  ['{"messages":[{"source":"user"}]}', messagesBody, '"messages[0].text" is required.'],
+  ['{"messages":[{"source":"user"}]}', messagesBody, '"messages[0]" must have "text" or "image".'],
+  [
+    '{"messages":[{"text":"a"}]}',
+    messagesBody,
+    '"messages[0].source" must be one of: system, user, tool, document, model.',
+  ],
 ])('%s is refused in words that quote none of it', (body, schema, message) => {
   expect(() => parseBody(schema, parseJson(body))).toThrow(
     expect.objectContaining({ code: 'invalid_body', message }),

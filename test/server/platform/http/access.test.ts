@@ -14,6 +14,7 @@ import { readIdentitySettings } from '../../../../src/server/platform/settings/s
 import { ContractStore } from '../../../../src/store/contracts/contract-store.js';
 import { createLogger } from '../../../../src/server/platform/telemetry/logger.js';
 import { startIssuer } from '../../../support/issuer.js';
+import { Configuration } from '../../../../src/server/platform/configuration.js';
 import { CurrentTenant } from '../../../../src/server/platform/current-tenant.js';
 
 function controllerAt(path: string, ...access: ClassDecorator[]) {
@@ -43,6 +44,7 @@ test('a route is open only as far as it declares, outside /v1 too', async () => 
     providers: [
       { provide: TokenVerifier, useValue: verifier },
       { provide: CurrentTenant, useValue: {} },
+      { provide: Configuration, useValue: {} },
       { provide: Handles, useValue: {} },
       { provide: ContractStore, useValue: {} },
       { provide: APP_GUARD, useClass: AccessGuard },

@@ -16,7 +16,7 @@ describe('settings', () => {
       webhooks: [],
       screening: {},
       quotas: defaultQuotas,
-      retention: { requestsMs: 30 * 86_400_000 },
+      retention: { requestsMs: 30 * 86_400_000, history: {} },
       logLevel: 'info',
     };
     expect(readSettings({})).toEqual(defaults);
@@ -56,7 +56,7 @@ describe('settings', () => {
       webhooks: [],
       screening: {},
       quotas: defaultQuotas,
-      retention: { requestsMs: 30 * 86_400_000 },
+      retention: { requestsMs: 30 * 86_400_000, history: {} },
       logLevel: 'warn',
     });
   });
