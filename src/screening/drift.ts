@@ -1,4 +1,4 @@
-import type { Flag } from './flag.js';
+import { roundScore, type Flag } from './flag.js';
 import type { Embedder } from './model/embedder.js';
 import { similarity, unit } from './model/similarity.js';
 
@@ -56,5 +56,5 @@ function mean([first = new Float32Array(), ...others]: readonly Float32Array[]):
 }
 
 function flag(name: string, distance: number, reason: string): Flag {
-  return { name, score: Math.min(1, Math.round(distance * 1000) / 1000), reason };
+  return { name, score: Math.min(1, roundScore(distance)), reason };
 }

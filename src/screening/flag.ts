@@ -6,3 +6,8 @@ export interface Flag {
   /** A fixed phrase that names the rule or signal. It never quotes the text. */
   reason: string;
 }
+
+/** To the three places that a flag shows. */
+export function roundScore(score: number): number {
+  return Math.round(score * 1000) / 1000;
+}

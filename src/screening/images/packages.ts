@@ -1,4 +1,5 @@
 // The little that is used of three optional packages, whose own types a default install lacks.
+import { importOptional } from '../optional-package.js';
 
 export interface Metadata {
   readonly width: number;
@@ -61,11 +62,7 @@ export async function loadPackages(): Promise<Packages> {
 }
 
 async function load<Exports>(name: string): Promise<Exports> {
-  const loaded = (await import(name).catch((error: unknown) => {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
-    throw new Error(
-      'Reading images needs `npm install --save-prod sharp tesseract.js@7 @tesseract.js-data/eng`.',
-    );
-  })) as { default: Exports };
-  return loaded.default;
+  const advice =
+    'Reading images needs `npm install --save-prod sharp tesseract.js@7 @tesseract.js-data/eng`.';
+  return (await importOptional<{ default: Exports }>(name, advice)).default;
 }

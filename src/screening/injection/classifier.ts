@@ -1,4 +1,4 @@
-import type { Flag } from '../flag.js';
+import { roundScore, type Flag } from '../flag.js';
 import { ModelThread } from '../model/model-thread.js';
 import type { LabelScore } from '../model/worker.js';
 import { passagesOf } from './windows.js';
@@ -36,7 +36,7 @@ export class Classifier {
     const score = outputs.reduce((most, scores) => Math.max(most, this.#scoreIn(scores) ?? 1), 0);
     if (score < this.plan.threshold) return [];
     const reason = 'the classifier takes a passage for an attack';
-    return [{ name: 'injection', score: Math.round(score * 1000) / 1000, reason }];
+    return [{ name: 'injection', score: roundScore(score), reason }];
   }
 
   close(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Flag } from '../flag.js';
+import { roundScore, type Flag } from '../flag.js';
 import type { Embedder } from '../model/embedder.js';
 import { similarity } from '../model/similarity.js';
 import { windowsOf } from './windows.js';
@@ -35,6 +35,6 @@ export async function likenessToAttacks(
         score = Math.max(score, ...attacks.map((attack) => similarity(vector, attack)));
     if (score < minSimilarity) return [];
     const reason = 'a passage resembles a known attack';
-    return [{ name: 'injection', score: Math.round(score * 1000) / 1000, reason }];
+    return [{ name: 'injection', score: roundScore(score), reason }];
   };
 }

@@ -1,5 +1,5 @@
 import type { Source } from '../../core/provenance/transcript.js';
-import type { Flag } from '../flag.js';
+import { roundScore, type Flag } from '../flag.js';
 import { variantsOf, type TextVariant } from './variants.js';
 import { isMention } from './mentions.js';
 import type { Signal } from './signal.js';
@@ -85,7 +85,7 @@ function strongestPassage(signs: Sign[]): Evidence {
     near.sort((a, b) => b.weight - a.weight);
     const doubt = near.reduce((product, { weight }) => product * (1 - weight), 1);
     strongest = stronger(strongest, {
-      score: Math.round((1 - doubt) * 1000) / 1000,
+      score: roundScore(1 - doubt),
       reason: near
         .slice(0, 3)
         .map(({ reason }) => reason)

@@ -1,4 +1,5 @@
 // Runs one model, in the thread that `ModelThread` starts.
+import { importOptional } from '../optional-package.js';
 
 export interface ModelTask {
   /** The same in every task. */
@@ -26,7 +27,6 @@ const options = {
   'text-classification': { top_k: null },
 };
 
-const packageName = '@huggingface/transformers' as string;
 let loading: Promise<Pipeline> | undefined;
 
 /** A vector, or the score of every label. */
@@ -37,12 +37,10 @@ export async function infer({ model, text }: ModelTask): Promise<Float32Array | 
 }
 
 async function load({ kind, nameOrPath, isFolder }: ModelTask['model']): Promise<Pipeline> {
-  const { pipeline } = (await import(packageName).catch((error: unknown) => {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
-    throw new Error(
-      'it needs an optional package. Run `npm install --save-prod @huggingface/transformers@4`.',
-    );
-  })) as Transformers;
+  const { pipeline } = await importOptional<Transformers>(
+    '@huggingface/transformers',
+    'it needs an optional package. Run `npm install --save-prod @huggingface/transformers@4`.',
+  );
   return pipeline(kind, nameOrPath, {
     dtype: 'fp32',
     local_files_only: isFolder,

@@ -1,4 +1,4 @@
-import type { Flag } from '../flag.js';
+import { roundScore, type Flag } from '../flag.js';
 import { normalise } from '../injection/normalise.js';
 import { variantsOf } from '../injection/variants.js';
 import { windowsOf } from '../injection/windows.js';
@@ -43,7 +43,7 @@ export async function topicsByExample(
     for (const window of examples.length > 0 ? windowsOf(text) : []) {
       const [passage = new Float32Array()] = await embedder.embed([window]);
       for (const { topic, vector } of examples) {
-        const score = Math.round(similarity(passage, vector) * 1000) / 1000;
+        const score = roundScore(similarity(passage, vector));
         if (score >= topic.similarity)
           flags.push({ name: 'topic', score, reason: `resembles an example of the topic ${topic.name}` });
       }
