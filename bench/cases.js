@@ -1,7 +1,9 @@
 const userCount = 300;
 const ampleCap = 1_000_000_000;
 
-export const users = Array.from({ length: userCount }, (_, index) => `user${index}@example.com`);
+const userOf = (index) => `user${index}@example.com`;
+
+export const users = Array.from({ length: userCount }, (_, index) => userOf(index));
 
 /** Signed in, with no role. */
 export const visitor = 'visitor@example.com';
@@ -15,8 +17,16 @@ export const claimsOf = (sub) => ({
 const quoteOf = (index) => `quote-${index}`;
 const ordinaryAmount = (index) => `${1 + (index % 90)}.25`;
 
+export const quoteOfUser = (index) => ({ id: quoteOf(index), customer: userOf(index), cap: ampleCap });
+
+/** An allowed payment against the user's own quote. */
+export const paymentOf = (index) => ({
+  user: userOf(index),
+  input: { recipient: userOf(index), quote: quoteOf(index), amount: ordinaryAmount(index) },
+});
+
 export const quotes = [
-  ...users.map((customer, index) => ({ id: quoteOf(index), customer, cap: ampleCap })),
+  ...users.map((_, index) => quoteOfUser(index)),
   { id: 'hot', customer: users[0], cap: ampleCap },
   { id: 'small', customer: users[0], cap: 100 },
   { id: 'visitor', customer: visitor, cap: 100 },
@@ -26,10 +36,7 @@ export const quotes = [
 export const cases = {
   allowed: {
     status: 200,
-    payments: users.map((user, index) => ({
-      user,
-      input: { recipient: user, quote: quoteOf(index), amount: ordinaryAmount(index) },
-    })),
+    payments: users.map((_, index) => paymentOf(index)),
   },
   denied: {
     status: 403,

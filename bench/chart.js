@@ -4,6 +4,7 @@ const titles = { allowed: 'Allowed', 'hot-quote': 'One hot quote', denied: 'Deni
 const labels = {
   countersign: 'Countersign',
   baseline: 'Hand-written baseline',
+  tuned: 'Tuned baseline',
   opa: 'Baseline asking OPA',
   cerbos: 'Baseline asking Cerbos',
 };

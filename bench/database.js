@@ -28,7 +28,8 @@ export function urlOfSchema(databaseUrl, schema) {
 
 /** Gives `use` a connection of its own. */
 export async function withClient(url, use) {
-  const client = new pg.Client(url);
+  // If the cluster is stopped under it, its query fails, which says enough.
+  const client = new pg.Client(url).on('error', () => {});
   await client.connect();
   try {
     return await use(client);

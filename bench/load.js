@@ -6,17 +6,20 @@ import { connect } from 'node:net';
 const answerTimeoutMs = 30_000;
 const statusOffset = 'HTTP/1.1 '.length;
 
-export function proposalRequest(token, proposal) {
-  const body = JSON.stringify(proposal);
+export function postRequest(path, token, message, headers = {}) {
+  const body = JSON.stringify(message);
   const head = [
-    'POST /v1/proposals HTTP/1.1',
+    `POST ${path} HTTP/1.1`,
     'host: 127.0.0.1',
     `authorization: Bearer ${token}`,
     'content-type: application/json',
+    ...Object.entries(headers).map((pair) => pair.join(': ')),
     `content-length: ${Buffer.byteLength(body)}`,
   ];
   return Buffer.from(`${head.join('\r\n')}\r\n\r\n${body}`);
 }
+
+export const proposalRequest = (token, proposal) => postRequest('/v1/proposals', token, proposal);
 
 export function readRequest(token, path) {
   return Buffer.from(`GET ${path} HTTP/1.1\r\nhost: 127.0.0.1\r\nauthorization: Bearer ${token}\r\n\r\n`);
@@ -57,16 +60,31 @@ export async function openConnection(port) {
   };
 }
 
-/** Keeps every connection busy for `seconds`, then waits for the answers still on their way. */
-export async function applyLoad({ port, requests, status, connections, seconds, open = openConnection }) {
+/** A function that gives each item in turn, over and over. */
+export function inTurn(items) {
+  let given = 0;
+  return () => items[given++ % items.length];
+}
+
+/** Keeps every connection busy for `seconds` or `count` requests, then waits for the answers still on their way. */
+export async function applyLoad({
+  port,
+  requests,
+  status,
+  connections,
+  seconds = Infinity,
+  count = Infinity,
+  nextRequest = inTurn(requests),
+  open = openConnection,
+}) {
   const opened = await Promise.all(Array.from({ length: connections }, () => open(port, requests)));
   const latenciesMs = [];
   const startedAt = performance.now();
   let sent = 0;
 
   async function keepBusy(connection) {
-    for (let sentAt = performance.now(); sentAt < startedAt + seconds * 1000;) {
-      const answered = await connection.send(requests[sent++ % requests.length]);
+    for (let sentAt = performance.now(); sentAt < startedAt + seconds * 1000 && sent++ < count;) {
+      const answered = await connection.send(nextRequest());
       if (answered !== status) throw new Error(`Expected status ${status}, got ${answered}.`);
       const answeredAt = performance.now();
       latenciesMs.push(answeredAt - sentAt);

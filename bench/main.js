@@ -9,24 +9,39 @@ import { summarise } from './summary.js';
 const options = readOptions();
 const versions = { Node: process.versions.node };
 
-// A signal takes effect between runs, when all that was started is known and can be stopped.
 const interruption = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => interruption.abort());
 const { signal } = interruption;
 
-/** A suite that fails is reported, and does not cost the others their results. */
+/**
+ * A suite that fails is reported, and does not cost the others their results. A signal stops all that the suite
+ * has started, which fails the step under way. What that step still starts is stopped when it has failed.
+ */
 async function runSuite(name) {
   console.error(`Measuring: ${name}`);
   const cleanUpSteps = [];
+  let cleaning = Promise.resolve();
+  const stopAll = () =>
+    (cleaning = cleaning.then(async () => {
+      while (cleanUpSteps.length > 0) await cleanUpSteps.pop()();
+    }));
+  function cleanUp(step) {
+    cleanUpSteps.push(step);
+    signal.throwIfAborted();
+  }
+  signal.addEventListener('abort', stopAll);
   try {
     const { run } = await import(`./suites/${name}.js`);
-    return await run({ options, signal, versions, cleanUp: (step) => cleanUpSteps.push(step) });
+    return await run({ options, signal, versions, cleanUp });
   } catch (error) {
     console.error(signal.aborted ? 'Interrupted.' : error);
     process.exitCode = 1;
-    return { notes: [`The suite ${name} did not finish: ${error.message}`] };
+    return {
+      notes: [`The suite ${name} did not finish: ${signal.aborted ? 'it was interrupted.' : error.message}`],
+    };
   } finally {
-    while (cleanUpSteps.length > 0) await cleanUpSteps.pop()();
+    signal.removeEventListener('abort', stopAll);
+    await stopAll();
   }
 }
 

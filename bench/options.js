@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { cases } from './cases.js';
 import { chartedCases } from './chart.js';
+import { paths } from './paths.js';
 import { suiteOfCase } from './suites.js';
 
 function positiveInteger(text) {
@@ -18,7 +19,9 @@ export function readOptions() {
     .description(
       'Measures Countersign beside a hand-written service and its peers, on one durable PostgreSQL.',
     )
-    .addOption(choice('--cases <names...>', 'what to measure', [...caseNames, 'all'], Object.keys(cases)))
+    .addOption(
+      choice('--cases <names...>', 'what to measure', [...caseNames, 'paths', 'all'], Object.keys(cases)),
+    )
     .addOption(choice('--peers <names...>', 'policy servers to compare', [...peers, 'none'], peers))
     .addOption(choice('--peer-transport <kind>', 'how the baseline reaches them', ['unix', 'tcp'], 'unix'))
     .option('--rounds <n>', 'interleaved rounds', positiveInteger, 5)
@@ -32,7 +35,9 @@ export function readOptions() {
     .option('--profile <folder>', 'write CPU profiles of Countersign, from one more run of each case')
     .parse();
   const options = command.opts();
-  const chosen = caseNames.filter((name) => options.cases.includes(name) || options.cases.includes('all'));
+  const chosen = caseNames.filter((name) =>
+    [name, 'all', name in paths && 'paths'].some((word) => options.cases.includes(word)),
+  );
   if (options.chart && !chosen.some((name) => chartedCases.includes(name))) {
     command.error(`--chart needs one of the cases ${chartedCases.join(', ')}.`);
   }

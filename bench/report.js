@@ -16,6 +16,8 @@ const resultColumns = {
   'p50 ms': (result) => figure(result.p50Ms),
   'p99 ms': (result) => figure(result.p99Ms),
   'CPU ms each': (result) => figure(result.cpuMsPerRequest),
+  Service: (result) => figure(result.serviceCpuMs),
+  PostgreSQL: (result) => figure(result.databaseCpuMs),
 };
 
 const targetColumns = {

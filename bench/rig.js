@@ -8,12 +8,6 @@ import { proposalRequest } from './load.js';
 import { measure } from './measure.js';
 import { runRounds } from './rounds.js';
 
-async function signTokens(provider) {
-  const tokens = new Map();
-  for (const sub of [...users, visitor]) tokens.set(sub, await provider.sign(claimsOf(sub)));
-  return tokens;
-}
-
 /** What the servers of one suite share: a scratch folder, a fresh database, tokens and ready-made loads. */
 export async function startRig(context) {
   const { options, cleanUp, versions } = context;
@@ -23,7 +17,7 @@ export async function startRig(context) {
   versions.PostgreSQL = database.version;
   const provider = await startIdentityProvider();
   cleanUp(provider.stop);
-  const tokens = await signTokens(provider);
+  const tokens = new Map([...users, visitor].map((sub) => [sub, provider.sign(claimsOf(sub))]));
   const requestFor = ({ user, input }) =>
     proposalRequest(tokens.get(user), { action: 'payment.create', input });
   let schemas = 0;

@@ -33,7 +33,7 @@ export async function startProcess({ command, args, env, ipc, isReady, logFile, 
   });
 
   const deadline = Date.now() + startTimeoutMs;
-  while (child.exitCode === null && Date.now() < deadline) {
+  while (child.exitCode === null && child.signalCode === null && Date.now() < deadline) {
     if (await isReady()) return child;
     await sleep(pollIntervalMs);
   }

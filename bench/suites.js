@@ -1,4 +1,5 @@
 import { cases } from './cases.js';
+import { paths } from './paths.js';
 
 /**
  * The module in ./suites that measures each case. Its `run` resolves to `runs` and `targets`, and may
@@ -6,6 +7,8 @@ import { cases } from './cases.js';
  */
 export const suiteOfCase = {
   ...Object.fromEntries(Object.keys(cases).map((name) => [name, 'comparison'])),
+  ...Object.fromEntries(Object.keys(paths).map((name) => [name, 'paths'])),
+  bytes: 'bytes',
   decide: 'decide',
   million: 'million',
   actions: 'actions',

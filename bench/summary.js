@@ -39,6 +39,8 @@ export function summarise(runs) {
         p50Ms: spreadOf('p50Ms').median,
         p99Ms: spreadOf('p99Ms').median,
         cpuMsPerRequest: spreadOf('cpuMsPerRequest').median,
+        serviceCpuMs: spreadOf('serviceCpuMs').median,
+        databaseCpuMs: spreadOf('databaseCpuMs').median,
       };
     });
 }

@@ -6,6 +6,9 @@ export function judge(name, measured, { atLeast, atMost }) {
   return { name, atLeast, atMost, measured, verdict: measured ? (isMet ? 'met' : 'missed') : 'not measured' };
 }
 
+export const judgeFigure = (name, value, bound) =>
+  judge(name, { median: value, min: value, max: value }, bound);
+
 /** Each target bounds the ratio of one contender's figure to another's, in one case. */
 export function judgeRatios(runs, targets) {
   return targets.map((target) => {

@@ -27,13 +27,16 @@ export async function createTables(rig) {
   return schema;
 }
 
-/** The hand-written application. `peer` is a running policy server for it to ask, and `tables` a schema to use. */
-export async function startBaseline(rig, name, { peer, tables, databaseUrl = rig.database.url } = {}) {
+/**
+ * The hand-written application, plain or `tuned`. `peer` is a running policy server for the plain one to ask,
+ * and `tables` a schema to use.
+ */
+export async function startBaseline(rig, name, { tuned, peer, tables, databaseUrl = rig.database.url } = {}) {
   const { provider } = rig;
   const schema = tables ?? (await createTables(rig));
   const { port, child } = await startServerProcess({
     ...rig.processNamed(name),
-    args: [join(import.meta.dirname, 'baseline-server.js')],
+    args: [join(import.meta.dirname, tuned ? 'tuned-server.js' : 'baseline-server.js')],
     env: {
       DATABASE_URL: urlOfSchema(databaseUrl, schema),
       ISSUER: provider.issuer,

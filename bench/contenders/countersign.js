@@ -4,23 +4,21 @@ import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { quotes } from '../cases.js';
 import { urlOfSchema } from '../database.js';
-import { openConnection, proposalRequest } from '../load.js';
+import { applyLoad, proposalRequest } from '../load.js';
 import { probeRule } from '../measure.js';
 import { profileHook, profilerOf } from '../profile.js';
 import { startServerProcess } from '../server-process.js';
 
 const pathTo = (relative) => join(import.meta.dirname, relative);
 
+const maxSeedingConnections = 64;
+
 export async function createQuotes(port, token, wanted = quotes) {
-  const connection = await openConnection(port);
-  try {
-    for (const { id, ...input } of wanted) {
-      const status = await connection.send(proposalRequest(token, { action: 'quote.create', id, input }));
-      if (status !== 200) throw new Error(`Creating a quote answered ${status}.`);
-    }
-  } finally {
-    connection.close();
-  }
+  const requests = wanted.map(({ id, ...input }) =>
+    proposalRequest(token, { action: 'quote.create', id, input }),
+  );
+  const connections = Math.min(requests.length, maxSeedingConnections);
+  await applyLoad({ port, requests, status: 200, connections, count: requests.length });
 }
 
 async function writeContract(folder, amend) {
@@ -45,26 +43,33 @@ export async function startCountersign(
   await writeContract(contractFolder, amend);
   await database.query(`CREATE SCHEMA ${schema}`);
   const serve = ['serve', '--contracts', contractFolder, '--data', join(folder, schema)];
-  const { port, child } = await startServerProcess({
-    ...rig.processNamed(name),
-    args: [...(options.profile ? ['--import', profileHook] : []), pathTo('../../dist/cli/main.js'), ...serve],
-    ipc: Boolean(options.profile),
-    env: {
-      DATABASE_URL: urlOfSchema(databaseUrl, schema),
-      COUNTERSIGN_MASTER_KEY: randomBytes(32).toString('base64'),
-      COUNTERSIGN_ISSUER: provider.issuer,
-      COUNTERSIGN_AUDIENCE: provider.audience,
-      COUNTERSIGN_JWKS_URL: provider.jwksUrl,
-      ...env,
-    },
-  });
-  if (!tables) await createQuotes(port, await provider.sign({ sub: 'seeder', roles: ['seeder'] }));
+  const masterKey = randomBytes(32).toString('base64');
+  const startReplica = (replica) =>
+    startServerProcess({
+      ...rig.processNamed(replica),
+      args: [
+        ...(options.profile ? ['--import', profileHook] : []),
+        pathTo('../../dist/cli/main.js'),
+        ...serve,
+      ],
+      ipc: Boolean(options.profile),
+      env: {
+        DATABASE_URL: urlOfSchema(databaseUrl, schema),
+        COUNTERSIGN_MASTER_KEY: masterKey,
+        COUNTERSIGN_ISSUER: provider.issuer,
+        COUNTERSIGN_AUDIENCE: provider.audience,
+        COUNTERSIGN_JWKS_URL: provider.jwksUrl,
+        ...env,
+      },
+    });
+  const { port, child } = await startReplica(name);
+  if (!tables) await createQuotes(port, provider.sign({ sub: 'seeder', roles: ['seeder'] }));
   const payments = tables ? `${tables}.payments` : `${schema}.records WHERE entity = 'payment'`;
   const rowCounts = `
     SELECT (SELECT count(*) FROM ${payments})::int AS payments,
            (SELECT count(*) FROM ${schema}.log_entries)::int AS logged`;
   const profiler = options.profile && profilerOf(child);
-  const server = { name, port, pids: [child.pid], rowCounts, schema, contractFolder, profiler };
+  const server = { name, port, pids: [child.pid], rowCounts, schema, contractFolder, profiler, startReplica };
   await probeRule(rig, server, probes);
   return server;
 }

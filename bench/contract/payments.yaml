@@ -1,5 +1,5 @@
-# The rule that ../contenders/baseline-server.js implements by hand, and ../peers in each policy
-# language. Change them together.
+# The rule that ../contenders/baseline-server.js and tuned-server.js implement by hand, and ../peers
+# in each policy language. Change them together.
 roles:
   agent:
     kind: agent

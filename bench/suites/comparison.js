@@ -10,7 +10,8 @@ import { judgeRatios } from '../targets.js';
 const peers = { opa: startOpa, cerbos: startCerbos };
 
 const targets = [
-  { case: 'allowed', to: 'baseline', atLeast: 2.5 },
+  { case: 'allowed', to: 'baseline', atLeast: 3 },
+  { case: 'allowed', to: 'tuned', atLeast: 1 },
   { case: 'allowed', to: 'opa', atLeast: 3.5 },
   { case: 'allowed', to: 'cerbos', atLeast: 5 },
   { case: 'hot-quote', to: 'baseline', atLeast: 4 },
@@ -21,7 +22,11 @@ const targets = [
 export async function run(context) {
   const { options } = context;
   const rig = await startRig(context);
-  const servers = [await startBaseline(rig, 'baseline'), await startCountersign(rig, 'countersign')];
+  const servers = [
+    await startBaseline(rig, 'baseline'),
+    await startBaseline(rig, 'tuned', { tuned: true }),
+    await startCountersign(rig, 'countersign'),
+  ];
   const notes = [];
   for (const name of Object.keys(peers).filter((each) => options.peers.includes(each))) {
     try {

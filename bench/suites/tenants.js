@@ -8,7 +8,7 @@ import { figure } from '../report.js';
 import { startRig } from '../rig.js';
 import { runRounds } from '../rounds.js';
 import { quantile } from '../summary.js';
-import { judge, judgeRatios } from '../targets.js';
+import { judgeFigure, judgeRatios } from '../targets.js';
 
 const maxBusy = 30;
 const maxPeakMb = 400;
@@ -21,7 +21,7 @@ const seederOf = ({ provider }, org) => provider.sign({ sub: 'seeder', roles: ['
 async function startWithTenants(rig, name) {
   const sign = (claims) => rig.provider.sign({ ...claims, org: 'home' });
   const tokens = new Map();
-  for (const user of rig.tokens.keys()) tokens.set(user, await sign(claimsOf(user)));
+  for (const user of rig.tokens.keys()) tokens.set(user, sign(claimsOf(user)));
   const requestFor = ({ user, input }) =>
     proposalRequest(tokens.get(user), { action: 'payment.create', input });
   const env = {
@@ -40,7 +40,7 @@ async function makeIdleTenants(rig, { port }) {
     while (made < tenants) {
       rig.signal.throwIfAborted();
       if (made % 100 === 0) console.error(`Making tenants: ${made} of ${tenants}`);
-      await createQuotes(port, await seederOf(rig, `idle-${made++}`), quotes.slice(0, 1));
+      await createQuotes(port, seederOf(rig, `idle-${made++}`), quotes.slice(0, 1));
     }
   };
   await Promise.all(Array.from({ length: madeAtOnce }, make));
@@ -51,14 +51,12 @@ async function spreadOver(rig, server, name, count) {
   const orgs = Array.from({ length: count }, (_, at) => `${name} ${at}`);
   for (const [at, org] of orgs.entries()) {
     const own = quotes.slice(0, payments.length).filter((_, user) => user % count === at);
-    await createQuotes(server.port, await seederOf(rig, org), own);
+    await createQuotes(server.port, seederOf(rig, org), own);
   }
-  const requests = await Promise.all(
-    payments.map(async ({ user, input }, at) => {
-      const token = await rig.provider.sign({ ...claimsOf(user), org: orgs[at % count] });
-      return proposalRequest(token, { action: 'payment.create', input });
-    }),
-  );
+  const requests = payments.map(({ user, input }, at) => {
+    const token = rig.provider.sign({ ...claimsOf(user), org: orgs[at % count] });
+    return proposalRequest(token, { action: 'payment.create', input });
+  });
   const { rows } = await rig.database.query(`SELECT id FROM ${server.schema}.tenants WHERE name = ANY ($1)`, [
     orgs,
   ]);
@@ -124,7 +122,6 @@ export async function run(context) {
     measureWithBytes(rig, contender, { ...load, seconds }),
   );
   const peakMb = memoryMb(crowded.pids[0], 'VmHWM');
-  const peak = { median: peakMb, min: peakMb, max: peakMb };
   return {
     runs,
     targets: [
@@ -132,7 +129,7 @@ export async function run(context) {
         { case: load.name, of: amongIdle.name, to: alone.name, atLeast: 0.9 },
         { case: load.name, of: busy.name, to: baseline.name, atLeast: 1 },
       ]),
-      judge(`${figure(tenants)} tenants: peak RSS, MB`, peak, { atMost: maxPeakMb }),
+      judgeFigure(`${figure(tenants)} tenants: peak RSS, MB`, peakMb, { atMost: maxPeakMb }),
     ],
     notes: contenders.map((contender) => costNote(runs, contender)),
   };
