@@ -61,7 +61,7 @@ try {
     cleanUp: (step) => cleanUps.unshift(step),
   });
   const sign = (subject, role) => localTokens(data, { subject, roles: [role], lifetimeSeconds: 86_400 })();
-  const seeder = sign('seeder', 'seeder');
+  const seeder = await sign('seeder', 'seeder');
   const payers = await Promise.all(
     Array.from({ length: users }, async (_, at) => {
       const [id, connection] = [`user${at}`, await openConnection(port)];
@@ -70,7 +70,7 @@ try {
         connection,
         proposalRequest(seeder, { action: 'quote.create', id, input: { customer: id, cap: 1e9 } }),
       );
-      const request = proposalRequest(sign(id, 'agent'), {
+      const request = proposalRequest(await sign(id, 'agent'), {
         action: 'payment.create',
         input: { quote: id, amount: 1 },
       });
@@ -89,7 +89,7 @@ try {
   const alone = await probe(connection, request, child.pid, () => performance.now() > idleUntilMs);
   const client = new Countersign({
     url: `http://127.0.0.1:${port}`,
-    token: sign('operator', 'operator'),
+    token: await sign('operator', 'operator'),
   });
   const startMs = performance.now();
   let isOver = false;
