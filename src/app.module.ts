@@ -1,6 +1,7 @@
 import { Global, Module, type DynamicModule } from '@nestjs/common';
 import { Configuration } from './server/platform/configuration.js';
 import { Lifecycle } from './server/platform/lifecycle.js';
+import { Cursors } from './server/platform/page.js';
 import { provider } from './server/platform/provider.js';
 import { loggerToken } from './server/platform/telemetry/logger.js';
 import { settingsChecked, contractReviewer } from './server/platform/store.module.js';
@@ -92,6 +93,7 @@ export class AppModule {
       { provide: Lifecycle, useValue: lifecycle },
       { provide: loggerToken, useValue: configuration.logger },
       { provide: CurrentTenant, useValue: tenant },
+      { provide: Cursors, useValue: new Cursors(tenant.guest?.listed.id) },
       { provide: startTenantToken, useValue: startTenant },
     ];
     return { module: AppModule, global: true, providers, exports: providers };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
-import { encodeCursor } from '../../src/server/platform/page.js';
+import { Cursors } from '../../src/server/platform/page.js';
 import { stringifyJson } from '../../src/core/values/stringify.js';
 import { fuzz, testTimeoutMs } from './runs.js';
 import { contract, products, startTarget, type Operation } from './target.js';
@@ -21,7 +21,10 @@ const realValues: Record<string, unknown[] | undefined> = {
   product: products,
   input: [{ name: 'a', stock: 1 }, { stock: 2 }],
   files: [[{ path: 'contract.yaml', text: contract }]],
-  cursor: fc.sample(cursorParts.map(encodeCursor), { seed: 1, numRuns: 200 }),
+  cursor: fc.sample(
+    cursorParts.map((parts) => new Cursors().write(parts)),
+    { seed: 1, numRuns: 200 },
+  ),
 };
 const known = (name: string) => realValues[name] ?? [];
 const inUrl = (value: unknown) =>

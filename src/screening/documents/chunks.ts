@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { timingSafeEqual } from 'node:crypto';
 import type { Message } from '../../store/conversations/conversation.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../server/platform/page.js';
+import { Cursors, invalidCursor, type Page, type PageRequest } from '../../server/platform/page.js';
 import type { DocumentLeaf } from '../../core/log/leaf.js';
 import { Keyring } from '../../store/keys/keyring.js';
 import type { Flag } from '../flag.js';
@@ -17,6 +17,7 @@ export class Chunks {
   constructor(
     private readonly documents: DocumentStore,
     private readonly keyring: Keyring,
+    private readonly cursors: Cursors,
   ) {}
 
   async sign(
@@ -61,9 +62,10 @@ export class Chunks {
   }
 
   async list({ limit, cursor, state }: PageRequest & { state: ChunkState }): Promise<Page<Chunk>> {
-    if (cursor && !hexHash.test(cursor.join(' '))) throw invalidCursor();
-    const rows = await this.documents.list(state, cursor?.[0], limit + 1);
-    return pageOf(rows, limit, ({ id }) => [id]);
+    const after = this.cursors.read(cursor);
+    if (after && !hexHash.test(after.join(' '))) throw invalidCursor();
+    const rows = await this.documents.list(state, after?.[0], limit + 1);
+    return this.cursors.pageOf(rows, limit, ({ id }) => [id]);
   }
 
   async #find(id: string): Promise<Chunk> {

@@ -8,8 +8,8 @@ export const maxPageItems = 500;
 
 export interface PageRequest {
   readonly limit: number;
-  /** The caller may have made it up: check the number and form of its parts, else throw `invalidCursor()`. */
-  readonly cursor?: string[];
+  /** For `Cursors.read`. */
+  readonly cursor?: string;
 }
 
 export interface Page<Item> {
@@ -18,16 +18,11 @@ export interface Page<Item> {
 }
 
 const cursorParts = z.array(storableText);
-const cursorAdvice = 'must be a next_cursor that this list returned';
 
 /** The parameters that every list takes. */
 export const paging = {
   limit: digits(1, maxPageItems).default(defaultPageItems),
-  cursor: storableText
-    .transform(decodeCursor)
-    .refine((parts) => parts !== undefined, { error: cursorAdvice, params: { code: 'invalid_cursor' } })
-    .optional()
-    .describe('The `next_cursor` of the page before.'),
+  cursor: storableText.optional().describe('The `next_cursor` of the page before.'),
 };
 
 export const pageQuery = only(paging);
@@ -47,22 +42,41 @@ export function readPage(
   return { limit, cursor, filters: new Map(Object.entries<string>(given)) };
 }
 
-export function encodeCursor(parts: readonly string[]): string {
-  return Buffer.from(JSON.stringify(parts)).toString('base64url');
-}
+/** One tenant's cursors. A place in one log means nothing in another, so each refuses the others'. */
+export class Cursors {
+  readonly #prefix: string;
 
-/** `rows` is the result of asking for `limit + 1`: the extra row only shows that another page follows. */
-export function pageOf<Row, Item = Row>(
-  rows: readonly Row[],
-  limit: number,
-  cursorOf: (row: Row) => readonly string[],
-  present = (row: Row) => row as unknown as Item,
-): Page<Item> {
-  const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return {
-    items: rows.slice(0, limit).map((row) => present(row)),
-    next_cursor: last === undefined ? null : encodeCursor(cursorOf(last)),
-  };
+  /** The home tenant has no id, so a consumer of the change feed keeps its place when tenants are switched on. */
+  constructor(tenantId?: string) {
+    this.#prefix = tenantId === undefined ? '' : `${tenantId}.`;
+  }
+
+  write(parts: readonly string[]): string {
+    return this.#prefix + Buffer.from(JSON.stringify(parts)).toString('base64url');
+  }
+
+  /** The caller may have made it up: check the number and form of its parts, else throw `invalidCursor()`. */
+  read(cursor: string | undefined): string[] | undefined {
+    if (cursor === undefined) return undefined;
+    const parts = partsOf(cursor.slice(this.#prefix.length));
+    // Base64 decoding skips what it does not understand, so only a round trip shows the text to be whole, and ours.
+    if (!parts || this.write(parts) !== cursor) throw invalidCursor();
+    return parts;
+  }
+
+  /** `rows` is the result of asking for `limit + 1`: the extra row only shows that another page follows. */
+  pageOf<Row, Item = Row>(
+    rows: readonly Row[],
+    limit: number,
+    cursorOf: (row: Row) => readonly string[],
+    present = (row: Row) => row as unknown as Item,
+  ): Page<Item> {
+    const last = rows.length > limit ? rows[limit - 1] : undefined;
+    return {
+      items: rows.slice(0, limit).map((row) => present(row)),
+      next_cursor: last === undefined ? null : this.write(cursorOf(last)),
+    };
+  }
 }
 
 /** The id in the cursor of a list that is in the order of its UUIDs. */
@@ -72,14 +86,12 @@ export function uuidIn(cursor: readonly string[] | undefined): string | undefine
 }
 
 export function invalidCursor(): ServiceError {
-  return new ServiceError('invalid_cursor', `"cursor" ${cursorAdvice}.`);
+  return new ServiceError('invalid_cursor', '"cursor" must be a next_cursor that this list returned.');
 }
 
-function decodeCursor(cursor: string): string[] | undefined {
+function partsOf(base64: string): string[] | undefined {
   try {
-    const parts = cursorParts.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
-    // Base64 decoding skips what it does not understand, so only a round trip shows the text to be whole.
-    return encodeCursor(parts) === cursor ? parts : undefined;
+    return cursorParts.parse(JSON.parse(Buffer.from(base64, 'base64url').toString()));
   } catch {
     return undefined;
   }

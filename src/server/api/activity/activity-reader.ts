@@ -13,7 +13,7 @@ import { nameToday, type Entry, type EntryWrite } from '../../../store/activity/
 import { CallStore } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { RequestStore } from '../../../store/requests/request-store.js';
-import { encodeCursor, maxPageItems, pageOf, type Page } from '../../platform/page.js';
+import { Cursors, maxPageItems, type Page } from '../../platform/page.js';
 import { RecordReader } from '../records/record-reader.js';
 import {
   positionIn,
@@ -46,12 +46,14 @@ export class ActivityReader {
     private readonly calls: CallStore,
     private readonly contracts: ContractStore,
     private readonly records: RecordReader,
+    private readonly cursors: Cursors,
   ) {}
 
   async agents({ user, agent, limit, cursor }: AgentsQuery): Promise<Page<SeenAgent>> {
-    const before = cursor && String(positionIn(cursor[0]));
+    const place = this.cursors.read(cursor);
+    const before = place && String(positionIn(place[0]));
     const rows = await this.store.callers({ actor: user, agent, kind: 'agent' }, limit + 1, before);
-    return pageOf(
+    return this.cursors.pageOf(
       rows,
       limit,
       (row) => [row.last_position],
@@ -66,7 +68,8 @@ export class ActivityReader {
     const contract = await this.contracts.active();
     const viewer = actorOf(contract, identity);
     const { start, end } = await this.store.stretchOf(from, to);
-    const before = cursor ? Math.min(positionIn(cursor[0]), end) : end;
+    const place = this.cursors.read(cursor);
+    const before = place ? Math.min(positionIn(place[0]), end) : end;
     const { entries, next } = await this.store.page(who, { start, end: before }, limit);
     const names = await this.store.namesOf(entries.map(({ leaf }) => leaf.actor));
     const undos = await this.store.undosOf(entries);
@@ -81,7 +84,7 @@ export class ActivityReader {
         undone_by: isTakenBack ? state.last : undefined,
       };
     });
-    return { items, next_cursor: next === undefined ? null : encodeCursor([String(next)]) };
+    return { items, next_cursor: next === undefined ? null : this.cursors.write([String(next)]) };
   }
 
   /** Reads the whole span, a page at a time, unless the caller goes away. */

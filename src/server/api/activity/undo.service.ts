@@ -15,7 +15,7 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import { assertGranted } from '../../platform/identity/grants.js';
-import { encodeCursor, invalidCursor } from '../../platform/page.js';
+import { Cursors, invalidCursor } from '../../platform/page.js';
 import { CallsService } from '../calls/calls.service.js';
 import { Rehearsals } from '../imports/rehearsals.js';
 import { Submitter, type Arrival } from '../proposals/submitter.js';
@@ -48,6 +48,7 @@ export class UndoService {
     private readonly calls: CallsService,
     private readonly submitter: Submitter,
     private readonly rehearsals: Rehearsals,
+    private readonly cursors: Cursors,
   ) {}
 
   async undo(
@@ -57,9 +58,10 @@ export class UndoService {
     isGone: () => boolean,
   ): Promise<UndoAnswer> {
     const { decision, actor, agent, dry_run: isDryRun = false } = body;
-    const [next, spanEnd, rehearsal, wroteRows] = body.cursor ?? [];
-    if (body.cursor && !(isDryRun ? isUuid(rehearsal ?? '') : rehearsal === undefined)) throw invalidCursor();
-    const resumed = body.cursor && { next: positionIn(next), spanEnd: positionIn(spanEnd) };
+    const place = this.cursors.read(body.cursor);
+    const [next, spanEnd, rehearsal, wroteRows] = place ?? [];
+    if (place && !(isDryRun ? isUuid(rehearsal ?? '') : rehearsal === undefined)) throw invalidCursor();
+    const resumed = place && { next: positionIn(next), spanEnd: positionIn(spanEnd) };
     const single = decision === undefined ? undefined : await this.#entryOf(decision);
     const agents = single
       ? [
@@ -85,7 +87,7 @@ export class UndoService {
       dry_run: isDryRun,
       agents: agents.map((each) => ({ actor: each.actor, user: each.user, agent: each.agent })),
       ...run.report.answer,
-      next_cursor: parts ? encodeCursor(parts) : null,
+      next_cursor: parts ? this.cursors.write(parts) : null,
     };
   }
 

@@ -4,7 +4,7 @@ import type { Held } from '../../../core/decision/approval/held.js';
 import { freezeIdsFor } from '../../../core/decision/freeze.js';
 import { FreezeStore } from '../../../store/freezes/freeze-store.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, type Page, uuidIn } from '../../platform/page.js';
+import { Cursors, type Page, uuidIn } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ApprovalStore } from '../../../store/approvals/approval-store.js';
@@ -18,6 +18,7 @@ export class Inbox implements OnModuleInit {
     private readonly approvals: ApprovalStore,
     private readonly contracts: ContractStore,
     private readonly freezes: FreezeStore,
+    private readonly cursors: Cursors,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -33,7 +34,7 @@ export class Inbox implements OnModuleInit {
         'Only a person has an inbox: a token with no "act" claim, from a client in COUNTERSIGN_HUMAN_CLIENTS.';
       throw new ServiceError('forbidden', `${needed} This token's kind is ${actor.kind}.`);
     }
-    const after = uuidIn(cursor);
+    const after = uuidIn(this.cursors.read(cursor));
     if (only !== undefined && !isUuid(only)) return { items: [], next_cursor: null };
     const { held, hasMore } = await this.approvals.inbox(contract, actor, { after, only, limit });
     const now = instantAt(Date.now());
@@ -44,7 +45,7 @@ export class Inbox implements OnModuleInit {
         ...presentHeld(contract, each, actor, now),
         frozen: freezeIdsOf(each).some((id) => inForce.has(id)) || undefined,
       })),
-      next_cursor: last ? encodeCursor([last.id]) : null,
+      next_cursor: last ? this.cursors.write([last.id]) : null,
     };
   }
 }

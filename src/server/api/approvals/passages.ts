@@ -9,7 +9,7 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { textGrant } from '../../../store/conversations/conversation.js';
 import { TimelineStore } from '../../../store/conversations/timeline-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import { encodeCursor } from '../../platform/page.js';
+import { Cursors } from '../../platform/page.js';
 import type { ApprovalRequest, ShownPassage } from './approvals.schemas.js';
 import { Inbox } from './inbox.js';
 
@@ -25,6 +25,7 @@ export class Passages {
     private readonly approvals: ApprovalStore,
     private readonly timelines: TimelineStore,
     private readonly contracts: ContractStore,
+    private readonly cursors: Cursors,
   ) {}
 
   async of(identity: Identity, id: string): Promise<ShownPassage[]> {
@@ -61,7 +62,7 @@ export class Passages {
           source,
           flags: flags.map(({ name }) => name),
           paths: found.map(({ path }) => path),
-          cursor: before ? encodeCursor(before.key) : null,
+          cursor: before ? this.cursors.write(before.key) : null,
           text: mayRead && text ? passageOf(text, found[0]?.value) : undefined,
         });
       }

@@ -7,11 +7,12 @@ import {
   type Interval,
 } from '../../../core/log/denial-report.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import { pageOf } from '../../platform/page.js';
+import { Cursors } from '../../platform/page.js';
 import type { CountRow, Span } from '../../../store/denials/counts-query.js';
-import type { CountsRequest, DenialFilter, DenialRequest } from '../../../store/denials/denial-request.js';
+import type { CountsRequest, DenialFilter } from '../../../store/denials/denial-request.js';
 import { DenialStore } from '../../../store/denials/denial-store.js';
 import { intervalMs } from '../../../store/denials/tallies.js';
+import { entryIn, type DenialListRequest } from './denials.schemas.js';
 
 const maxBuckets = 5_000;
 /** When no interval is asked for, the smallest is taken that gives no more than this. */
@@ -20,11 +21,15 @@ const suitableBuckets = 200;
 /** Lists, searches and counts of denials, in the form that the API gives them. */
 @Injectable()
 export class DenialLog {
-  constructor(private readonly denials: DenialStore) {}
+  constructor(
+    private readonly denials: DenialStore,
+    private readonly cursors: Cursors,
+  ) {}
 
-  async find(request: DenialRequest): Promise<DenialPage> {
-    const found = await this.denials.find({ ...request, limit: request.limit + 1 });
-    return pageOf(
+  async find({ cursor, ...request }: DenialListRequest): Promise<DenialPage> {
+    const before = entryIn(this.cursors.read(cursor));
+    const found = await this.denials.find({ ...request, before, limit: request.limit + 1 });
+    return this.cursors.pageOf(
       found,
       request.limit,
       ({ position, ordinal }) => [position, String(ordinal)],

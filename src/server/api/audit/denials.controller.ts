@@ -4,6 +4,7 @@ import { Granted } from '../../platform/http/access.js';
 import { exportDenials } from './denial-export.js';
 import { DenialLog } from './denial-log.js';
 import {
+  type DenialListRequest,
   type ExportRequest,
   denialsQuery,
   countsQuery,
@@ -16,7 +17,7 @@ import {
 } from './denials.schemas.js';
 import type { DenialCounts, DenialPage } from '../../../core/log/denial-report.js';
 import { Route, ValidBody, ValidQuery } from '../../platform/http/route.js';
-import type { DenialRequest, CountsRequest } from '../../../store/denials/denial-request.js';
+import type { CountsRequest } from '../../../store/denials/denial-request.js';
 
 const answer = ['Denial rows, newest first.', denialPageSchema] as const;
 
@@ -28,7 +29,7 @@ export class DenialsController {
 
   @Get()
   @Route({ id: 'listDenials', summary: 'List what was denied or overridden', answer })
-  list(@ValidQuery(denialsQuery) request: DenialRequest): Promise<DenialPage> {
+  list(@ValidQuery(denialsQuery) request: DenialListRequest): Promise<DenialPage> {
     return this.log.find(request);
   }
 

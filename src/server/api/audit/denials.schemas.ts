@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { effects, stages } from '../../../core/decision/decision.js';
 import { isDate, parseInstant } from '../../../core/values/instant.js';
-import { invalidCursor, maxPageItems, paging } from '../../platform/page.js';
+import { invalidCursor, maxPageItems, paging, type PageRequest } from '../../platform/page.js';
 import { JsonNumber, type Json } from '../../../core/values/json.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import {
@@ -64,12 +64,10 @@ function toFilter({ decision, from, to, ...equal }: z.output<typeof filters>): D
   return { decision, from, to, equal };
 }
 
+export type DenialListRequest = Omit<DenialRequest, 'before'> & PageRequest;
+
 export const denialsQuery = only({ ...filters.shape, ...paging }).transform(
-  ({ limit, cursor, ...rest }): DenialRequest => ({
-    ...toFilter(rest),
-    limit,
-    before: cursor && readCursor(cursor),
-  }),
+  ({ limit, cursor, ...rest }): DenialListRequest => ({ ...toFilter(rest), limit, cursor }),
 );
 
 export const countsQuery = only({
@@ -101,7 +99,7 @@ export const searchBody = only({
 });
 export type SearchBody = z.output<typeof searchBody>;
 
-export function readSearch(query: object, { value, ...inBody }: SearchBody): DenialRequest {
+export function readSearch(query: object, { value, ...inBody }: SearchBody): DenialListRequest {
   const given = Object.entries(inBody).filter(([, each]) => each !== null);
   if (given.some(([name]) => Object.hasOwn(query, name)))
     throw new ServiceError(
@@ -144,7 +142,8 @@ export const countsSchema = object({
   totals: list(object({ key, count: integer })),
 });
 
-export function readCursor(parts: readonly string[]): DenialRequest['before'] {
+export function entryIn(parts: readonly string[] | undefined): DenialRequest['before'] {
+  if (!parts) return undefined;
   const [position = '', ordinal = ''] = parts;
   if (
     parts.length !== 2 ||

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { pageOf, type Page, type PageRequest } from '../../platform/page.js';
+import { Cursors, type Page, type PageRequest } from '../../platform/page.js';
 import type { CallLeaf, DecisionLeaf } from '../../../core/log/leaf.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { LogStore, type LoggedWrite } from '../../../store/log/log-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
-import { readCursor } from './denials.schemas.js';
+import { entryIn } from './denials.schemas.js';
 import type { RecordEvent } from './log.schemas.js';
 
 export interface DecisionHistory {
@@ -15,13 +15,16 @@ export interface DecisionHistory {
 
 @Injectable()
 export class History {
-  constructor(private readonly log: LogStore) {}
+  constructor(
+    private readonly log: LogStore,
+    private readonly cursors: Cursors,
+  ) {}
 
   /** Newest first. It asks nothing of the contract, so it also finds deleted records and dropped entities. */
   async ofRecord(entity: string, id: string, { limit, cursor }: PageRequest): Promise<Page<RecordEvent>> {
-    const before = cursor && readCursor(cursor);
+    const before = entryIn(this.cursors.read(cursor));
     const rows = await this.log.writesTo(entity, id, before, limit + 1);
-    return pageOf(rows, limit, (row) => [row.position, String(row.ordinal)], presentWrite);
+    return this.cursors.pageOf(rows, limit, (row) => [row.position, String(row.ordinal)], presentWrite);
   }
 
   async ofDecision(id: string): Promise<DecisionHistory> {

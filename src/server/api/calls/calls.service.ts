@@ -3,7 +3,7 @@ import type { Contract } from '../../../core/contract/contract.js';
 import { drawsOf } from '../../../core/contract/ledger/carry-totals.js';
 import { totalKey } from '../../../core/decision/stages/totals.js';
 import type { Identity } from '../../../core/decision/actor.js';
-import { pageOf, type Page, uuidIn } from '../../platform/page.js';
+import { Cursors, type Page, uuidIn } from '../../platform/page.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
 import type { CallStatus } from '../../../store/calls/call-rows.js';
@@ -39,11 +39,12 @@ export class CallsService {
     private readonly contracts: ContractStore,
     private readonly writer: BatchWriter,
     private readonly metrics: Metrics,
+    private readonly cursors: Cursors,
   ) {}
 
   /** Oldest first. */
   async list({ limit, cursor, state }: CallsQuery): Promise<Page<ListedCall>> {
-    const after = uuidIn(cursor);
+    const after = uuidIn(this.cursors.read(cursor));
     const calls: ListedCall[] = [];
     const active = await this.contracts.active();
     for (const row of await this.store.list(state, after, limit + 1)) {
@@ -62,7 +63,7 @@ export class CallsService {
         draws: (draws ?? []).map((draw) => ({ ...draw, currency: currencyOfTotal(active, draw.total) })),
       });
     }
-    return pageOf(calls, limit, ({ id }) => [id]);
+    return this.cursors.pageOf(calls, limit, ({ id }) => [id]);
   }
 
   async read(id: string): Promise<CallStatus> {

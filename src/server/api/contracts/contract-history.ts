@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { compileStoredContract } from '../../../core/compile.js';
 import type { SourceFile } from '../../../core/contract/contract.js';
 import { reportSuspensions } from '../../../core/contract/suspension.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
+import { Cursors, invalidCursor, type Page, type PageRequest } from '../../platform/page.js';
 import type { ContractLeaf } from '../../../core/log/leaf.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { LogStore } from '../../../store/log/log-store.js';
@@ -18,12 +18,14 @@ export class ContractHistory {
   constructor(
     private readonly log: LogStore,
     private readonly contracts: ContractStore,
+    private readonly cursors: Cursors,
   ) {}
 
   async list({ limit, cursor }: PageRequest): Promise<Page<HistoryItem>> {
-    if (cursor && !/^\d{1,15}$/.test(cursor.join())) throw invalidCursor();
-    const rows = await this.log.activations(cursor && Number(cursor[0]), limit + 1);
-    return pageOf(
+    const before = this.cursors.read(cursor);
+    if (before && !/^\d{1,15}$/.test(before.join())) throw invalidCursor();
+    const rows = await this.log.activations(before && Number(before[0]), limit + 1);
+    return this.cursors.pageOf(
       rows,
       limit,
       ({ position }) => [String(position)],

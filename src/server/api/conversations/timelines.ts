@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
-import { invalidCursor, pageOf, type Page, type PageRequest, uuidIn } from '../../platform/page.js';
+import { Cursors, invalidCursor, type Page, type PageRequest, uuidIn } from '../../platform/page.js';
 import type { DecisionLeaf } from '../../../core/log/leaf.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
@@ -20,22 +20,23 @@ export class Timelines {
   constructor(
     private readonly store: TimelineStore,
     private readonly contracts: ContractStore,
+    private readonly cursors: Cursors,
   ) {}
 
   async list({ limit, cursor }: PageRequest): Promise<Page<ConversationSummary>> {
-    const after = uuidIn(cursor);
+    const after = uuidIn(this.cursors.read(cursor));
     const rows = await this.store.list(after, limit + 1);
-    return pageOf(rows, limit, ({ id }) => [id]);
+    return this.cursors.pageOf(rows, limit, ({ id }) => [id]);
   }
 
   async read(reader: Identity, id: string, { limit, cursor }: PageRequest): Promise<ConversationTimeline> {
-    if (cursor && !(cursor.length === 2 && /^\d{1,15} \d{1,9}$/.test(cursor.join(' '))))
-      throw invalidCursor();
+    const after = this.cursors.read(cursor);
+    if (after && !(after.length === 2 && /^\d{1,15} \d{1,9}$/.test(after.join(' ')))) throw invalidCursor();
     const summary = isUuid(id) && (await this.store.find(id));
     if (!summary) throw noSuchConversation();
     const withText = !summary.ended && holds(actorOf(await this.contracts.active(), reader), textGrant);
-    const { items, next_cursor } = pageOf(
-      await this.store.items(summary, { after: cursor, limit: limit + 1, withText }),
+    const { items, next_cursor } = this.cursors.pageOf(
+      await this.store.items(summary, { after, limit: limit + 1, withText }),
       limit,
       ({ key }) => key,
       ({ content }) => (content.type === 'entry' ? presentEntry(content.leaf) : content),

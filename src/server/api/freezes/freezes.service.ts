@@ -8,7 +8,7 @@ import {
   freezeId,
   type FreezeTarget,
 } from '../../../core/decision/freeze.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
+import { Cursors, invalidCursor, type Page, type PageRequest } from '../../platform/page.js';
 import { ProposalsService } from '../proposals/proposals.service.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { ActivityStore } from '../../../store/activity/activity-store.js';
@@ -31,13 +31,15 @@ export class FreezesService {
     private readonly proposals: ProposalsService,
     private readonly tenant: CurrentTenant,
     private readonly everybody: EverybodyFreeze,
+    private readonly cursors: Cursors,
   ) {}
 
-  async list({ limit, cursor = [''] }: PageRequest): Promise<Page<ListedFreeze>> {
-    if (cursor.length !== 1) throw invalidCursor();
-    const rows = await this.freezes.list(cursor[0], limit + 1);
+  async list({ limit, cursor }: PageRequest): Promise<Page<ListedFreeze>> {
+    const after = this.cursors.read(cursor) ?? [''];
+    if (after.length !== 1) throw invalidCursor();
+    const rows = await this.freezes.list(after[0], limit + 1);
     const names = await this.activity.namesOf(rows.flatMap(({ actor }) => actor ?? []));
-    return pageOf(
+    return this.cursors.pageOf(
       rows,
       limit,
       ({ id }) => [id],

@@ -4,7 +4,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { type Identity, actorOf } from '../../../core/decision/actor.js';
 import { Authenticated, Caller } from '../../platform/http/access.js';
 import { Route, ValidQuery } from '../../platform/http/route.js';
-import { pageSchema, type Page, type PageRequest, pageOf } from '../../platform/page.js';
+import { Cursors, pageSchema, type Page, type PageRequest } from '../../platform/page.js';
 import { readProposal } from '../../../core/decision/read-proposal.js';
 import type { Json } from '../../../core/values/json.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
@@ -56,6 +56,7 @@ export class ProposalsController {
   constructor(
     private readonly proposals: ProposalsService,
     private readonly contracts: ContractStore,
+    private readonly cursors: Cursors,
   ) {}
 
   @Post('proposals')
@@ -118,7 +119,8 @@ export class ProposalsController {
   ): Promise<Page<OfferedAction>> {
     const contract = await this.contracts.active();
     const offered = offeredActions(contract, actorOf(contract, identity));
-    const rest = offered.filter(({ action }) => action > (cursor?.[0] ?? ''));
-    return pageOf(rest, limit, ({ action }) => [action]);
+    const after = this.cursors.read(cursor)?.[0] ?? '';
+    const rest = offered.filter(({ action }) => action > after);
+    return this.cursors.pageOf(rest, limit, ({ action }) => [action]);
   }
 }

@@ -5,7 +5,7 @@ import { presentRecord, type PresentedRecord } from '../../../core/decision/pres
 import { scopeOf } from '../../../core/decision/state/scope.js';
 import { recordKey } from '../../../core/decision/state/state.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, invalidCursor, type Page } from '../../platform/page.js';
+import { Cursors, invalidCursor, type Page } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { ChangeStore, type ChangeKey, type ChangeRow } from '../../../store/records/change-store.js';
 import { readableEntities, requireReadableEntity } from './readable-entity.js';
@@ -20,6 +20,7 @@ export class ChangeFeed {
     private readonly contracts: ContractStore,
     private readonly records: RecordReader,
     private readonly taint: ReadTaint,
+    private readonly cursors: Cursors,
   ) {}
 
   async list(identity: Identity, { limit, cursor, entity: wanted }: ChangesQuery): Promise<Page<Change>> {
@@ -32,7 +33,8 @@ export class ChangeFeed {
 
     const now = instantAt(Date.now());
     const scopes = new Map(entities.map(({ name }) => [name, scopeOf(actor, name, now)]));
-    const after = cursor && keyOf(cursor);
+    const place = this.cursors.read(cursor);
+    const after = place && keyOf(place);
     const { changes, next, isCursorPruned } = await this.changes.list(contract, scopes, { after, limit });
     if (isCursorPruned)
       throw new ServiceError(
@@ -50,15 +52,17 @@ export class ChangeFeed {
     }
     const items = changes
       .filter((row) => !hidden.has(recordKey(row.entity, row.id)))
-      .map((row) => presentChange(row, presentRecord(contract, row, actor.kind)));
+      .map((row) =>
+        presentChange(row, this.cursors.write(cursorOf(row)), presentRecord(contract, row, actor.kind)),
+      );
     await this.taint.note(identity, items);
-    return { items, next_cursor: next ? encodeCursor(cursorOf(next)) : null };
+    return { items, next_cursor: next ? this.cursors.write(cursorOf(next)) : null };
   }
 }
 
-function presentChange(row: ChangeRow, record: PresentedRecord): Change {
+function presentChange(row: ChangeRow, cursor: string, record: PresentedRecord): Change {
   return {
-    cursor: encodeCursor(cursorOf(row)),
+    cursor,
     decision: row.decision,
     at: row.at.toISOString(),
     operation: row.operation,

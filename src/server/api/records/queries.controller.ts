@@ -5,7 +5,7 @@ import type { QueryAnswer } from '../../../core/query/run-query.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Authenticated, Caller } from '../../platform/http/access.js';
 import { Route, ValidBody, ValidQuery } from '../../platform/http/route.js';
-import { pageOf, pageSchema, type Page, type PageRequest } from '../../platform/page.js';
+import { Cursors, pageSchema, type Page, type PageRequest } from '../../platform/page.js';
 import { actionsQuery } from '../proposals/proposals.schemas.js';
 import { offeredQueries } from './offered-queries.js';
 import { RecordReader } from './record-reader.js';
@@ -24,6 +24,7 @@ export class QueriesController {
   constructor(
     private readonly records: RecordReader,
     private readonly contracts: ContractStore,
+    private readonly cursors: Cursors,
   ) {}
 
   @Get()
@@ -38,8 +39,9 @@ export class QueriesController {
   ): Promise<Page<OfferedQuery>> {
     const contract = await this.contracts.active();
     const offered = offeredQueries(contract, actorOf(contract, identity));
-    const rest = offered.filter(({ query }) => query > (cursor?.[0] ?? ''));
-    return pageOf(rest, limit, ({ query }) => [query]);
+    const after = this.cursors.read(cursor)?.[0] ?? '';
+    const rest = offered.filter(({ query }) => query > after);
+    return this.cursors.pageOf(rest, limit, ({ query }) => [query]);
   }
 
   /** A POST, since the input is typed JSON and does not belong in a URL. It changes nothing. */

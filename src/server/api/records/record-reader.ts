@@ -5,7 +5,7 @@ import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { presentRecord, type PresentedRecord } from '../../../core/decision/present.js';
 import { among, inScope, intersect, scopeOf, type Scope } from '../../../core/decision/state/scope.js';
 import { instantAt } from '../../../core/values/instant.js';
-import { encodeCursor, invalidCursor, readPage, type Page } from '../../platform/page.js';
+import { Cursors, invalidCursor, readPage, type Page } from '../../platform/page.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { RecordStore, type RecordPage } from '../../../store/records/record-store.js';
 import { TableDrifted } from '../../../store/tables/drift.js';
@@ -22,6 +22,7 @@ export class RecordReader {
     private readonly records: RecordStore,
     private readonly contracts: ContractStore,
     private readonly taint: ReadTaint,
+    private readonly cursors: Cursors,
   ) {}
 
   async list(identity: Identity, entityName: string, query: object): Promise<Page<PresentedRecord>> {
@@ -29,15 +30,16 @@ export class RecordReader {
     const actor = actorOf(contract, identity);
     const entity = requireReadableEntity(contract, actor, entityName);
     const { limit, cursor, filters } = readPage(query, filterNames(entity));
-    if (cursor && (cursor.length !== 2 || cursor[0] !== entity.name)) throw invalidCursor();
+    const place = this.cursors.read(cursor);
+    if (place && (place.length !== 2 || place[0] !== entity.name)) throw invalidCursor();
 
     const scopes = [scopeOf(actor, entity.name, instantAt(Date.now())), filterScope(entity, filters)];
-    const range = { after: cursor?.[1], limit };
+    const range = { after: place?.[1], limit };
     const { records, hasMore } = await this.#list(contract, entity, intersect(scopes), range);
     const items = records.map((record) => presentRecord(contract, record, actor.kind));
     await this.taint.note(identity, items);
     const last = hasMore ? records.at(-1) : undefined;
-    return { items, next_cursor: last ? encodeCursor([entity.name, last.id]) : null };
+    return { items, next_cursor: last ? this.cursors.write([entity.name, last.id]) : null };
   }
 
   async get(identity: Identity, entityName: string, id: string): Promise<PresentedRecord> {

@@ -9,7 +9,7 @@ import { Configuration } from '../../platform/configuration.js';
 import { CurrentTenant } from '../../platform/current-tenant.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import { isTenantName } from '../../platform/identity/identity-claims.js';
-import { invalidCursor, pageOf, type Page, type PageRequest } from '../../platform/page.js';
+import { Cursors, invalidCursor, type Page, type PageRequest } from '../../platform/page.js';
 import { Tenants } from '../../platform/tenants/tenants.js';
 import { exportTenant } from './tenant-export.js';
 import type { PresentedTenant } from './tenants.schemas.js';
@@ -23,13 +23,16 @@ export class TenantsService {
     private readonly list: TenantList,
     private readonly contracts: ContractStore,
     private readonly configuration: Configuration,
+    private readonly cursors: Cursors,
   ) {}
 
-  async page({ limit, cursor = [''] }: PageRequest): Promise<Page<PresentedTenant>> {
+  async page({ limit, cursor }: PageRequest): Promise<Page<PresentedTenant>> {
     this.tenant.requireHome('list tenants');
-    const [after, ...rest] = cursor;
+    const [after, ...rest] = this.cursors.read(cursor) ?? [''];
     if (after === undefined || rest.length > 0) throw invalidCursor();
-    return pageOf((await this.list.page(after, limit + 1)).map(present), limit, ({ name }) => [name]);
+    return this.cursors.pageOf((await this.list.page(after, limit + 1)).map(present), limit, ({ name }) => [
+      name,
+    ]);
   }
 
   /** Makes it ahead of its first use, or afresh after it was removed. */

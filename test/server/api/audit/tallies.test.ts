@@ -6,6 +6,7 @@ import { exportDenials } from '../../../../src/server/api/audit/denial-export.js
 import { DenialLog } from '../../../../src/server/api/audit/denial-log.js';
 import { countsQuery, denialsQuery } from '../../../../src/server/api/audit/denials.schemas.js';
 import { dimensions, intervals } from '../../../../src/core/log/denial-report.js';
+import { Cursors } from '../../../../src/server/platform/page.js';
 import { History } from '../../../../src/server/api/audit/history.js';
 import { Dice } from '../../../../src/cli/commands/demo/traffic/world.js';
 import { intervalMs, tallyStep } from '../../../../src/store/denials/tallies.js';
@@ -162,7 +163,7 @@ test('counts by actor read fewer tallies than there are days of actors', async (
 
 test("a page of a record's decisions reads one entry for each", async () => {
   const read = await rowsRead((spy) =>
-    new History(new LogStore(spy)).ofRecord('payment', 'hot', { limit: 10 }),
+    new History(new LogStore(spy), new Cursors()).ofRecord('payment', 'hot', { limit: 10 }),
   );
   expect(read.log_entries).toBe(11);
   expect(read.changes).toBeLessThan(200);

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { encodeCursor } from '../../../../src/server/platform/page.js';
+import { Cursors } from '../../../../src/server/platform/page.js';
 import { startTestService } from '../../../support/service.js';
 
 const contract = `
@@ -95,7 +95,7 @@ describe('a list of records', () => {
     ['owner=canary%00', 'invalid_query', 'NUL'],
     ['limit=501', 'invalid_query', '500'],
     ['cursor=canary', 'invalid_cursor', 'next_cursor'],
-    [`cursor=${encodeCursor(['vault', 'canary'])}`, 'invalid_cursor', 'next_cursor'],
+    [`cursor=${new Cursors().write(['vault', 'canary'])}`, 'invalid_cursor', 'next_cursor'],
   ])('refuses %s without repeating it', async (query, code, cause) => {
     const { status, body, text } = await get(alice, `records/ticket?${query}`);
     expect({ status, ...body }).toMatchObject({ status: 400, code, detail: expect.stringContaining(cause) });
@@ -197,7 +197,7 @@ describe('changes', () => {
   test.each([[['1']], [['ticket', 'a1']], [['9'.repeat(19), '0']], [['1', '0', '0']]])(
     'refuse the made-up cursor %j',
     async (parts) => {
-      const { status, body } = await get(alice, `changes?cursor=${encodeCursor(parts)}`);
+      const { status, body } = await get(alice, `changes?cursor=${new Cursors().write(parts)}`);
       expect([status, body.code]).toEqual([400, 'invalid_cursor']);
     },
   );
