@@ -13,6 +13,7 @@ export const suiteOfCase = {
   million: 'million',
   actions: 'actions',
   calls: 'calls',
+  'sustained-calls': 'sustained-calls',
   'rolling-limit': 'rolling-limit',
   tables: 'tables',
   'tables-few-rows': 'tables',

@@ -5,7 +5,7 @@ export function quantile(values, fraction) {
   return below + (sorted[Math.ceil(rank)] - below) * (rank % 1);
 }
 
-const spread = (values) => ({
+export const spread = (values) => ({
   median: quantile(values, 0.5),
   min: Math.min(...values),
   max: Math.max(...values),

@@ -14,7 +14,7 @@ import {
   type Intervention,
 } from '../../core/decision/calls/call-life.js';
 import type { Decision } from '../../core/decision/decision.js';
-import type { Gathered } from '../../core/decision/missing.js';
+import type { CallsUnderWay, Gathered } from '../../core/decision/missing.js';
 import type { Request } from '../../core/decision/request.js';
 import { Tables, type State } from '../../core/decision/state/state.js';
 import { subjectsOfCall, subjectsRead, type FactSubjects } from '../../core/decision/calls/subjects.js';
@@ -54,6 +54,21 @@ export interface Submitted {
   readonly gathered?: Gathered;
   /** What the gathered facts are about. The log had `since` entries before the first was fetched. */
   readonly facts?: { readonly since: number; readonly readings: readonly FactSubjects[] };
+  /** It has waited for room in its connectors' backlogs, and does not wait again. */
+  readonly hasRoom?: boolean;
+}
+
+/** The calls that a decision makes to one connector, and how many of them are reads. */
+export interface Demand {
+  readonly connector: string;
+  readonly calls: number;
+  readonly reads: number;
+}
+
+/** These connectors are behind. Wait for room, and gather afresh. */
+export interface MissingRoom {
+  readonly kind: 'room';
+  readonly demands: readonly Demand[];
 }
 
 export interface CallAnswer {
@@ -70,9 +85,11 @@ export interface Reservation {
 }
 
 /** Tells this replica's dispatcher of a commit that queued a connector's call, or lifted a freeze. */
-export class DueCalls extends EventEmitter<{ queued: [connector: string]; released: [] }> {
+export class DueCalls extends EventEmitter<{ queued: [connector: string, calls: number]; released: [] }> {
   /** The dispatcher sets this. It gives nothing if no sender is free. */
   reserve: (connector: string, isRead: boolean) => Reservation | undefined = () => undefined;
+  /** The dispatcher sets this too. False if the connector is so far behind that the proposal must wait. */
+  admits: (demand: Demand) => boolean = () => true;
 }
 
 /** The whole results of one decision share this, so that its answer is bounded however many calls it makes. */
@@ -98,6 +115,17 @@ export function loggedCalls(
   });
 }
 
+function demandsOf({ operations }: Contract, decision: Decision): Demand[] {
+  const demands = new Map<string, Demand>();
+  for (const { operation } of decision.calls ?? []) {
+    const connector = connectorOf(operation);
+    const { calls = 0, reads = 0 } = demands.get(connector) ?? {};
+    const isRead = operations.get(operation)?.readOnly === true;
+    demands.set(connector, { connector, calls: calls + 1, reads: reads + Number(isRead) });
+  }
+  return [...demands.values()];
+}
+
 /** All that one batch does about calls. It is asked in the order of the log. */
 export class CallChanges {
   readonly #rows = new Map<string, CallRow>();
@@ -106,7 +134,8 @@ export class CallChanges {
   readonly #draws = new Map<string, OpenDraws>();
   /** By hashed subject, as `loadSubjects` gives it. */
   #subjectsEnded = new Map<string, number>();
-  readonly #dueConnectors = new Set<string>();
+  /** By connector: how many calls it leaves for a sender to claim. */
+  readonly #queued = new Map<string, number>();
   readonly #newCalls: NewCall[] = [];
   readonly #reserved: { readonly reservation: Reservation; readonly claim: ClaimedCall }[] = [];
 
@@ -134,16 +163,20 @@ export class CallChanges {
     }
   }
 
-  /**
-   * The subjects of the submission's facts that a call may have changed since they were fetched. Only a decision
-   * that would take effect cares: a held proposal fetches again when it is approved.
-   */
-  outdatedSubjects(submission: Submitted, { outcome, writes, calls }: Decision): string[] {
-    if (!submission.facts || outcome !== 'allowed' || (writes.length === 0 && !calls?.length)) return [];
-    const { since } = submission.facts;
-    return this.#subjectsRead(submission).filter(
-      (subject) => (this.#subjectsEnded.get(subject) ?? -1) >= since,
-    );
+  /** What an allowed decision must wait for, with no lock held, before it is made again. */
+  awaited(
+    contract: Contract,
+    submission: Submitted,
+    decision: Decision,
+    due: DueCalls | undefined,
+  ): CallsUnderWay | MissingRoom | undefined {
+    const subjects = this.#outdatedSubjects(submission, decision);
+    if (subjects.length > 0) return { kind: 'calls', subjects };
+    // People approve too few proposals to outrun a connector.
+    const mayWait = submission.request.kind === 'propose' && !submission.hasRoom;
+    if (!due || !mayWait || decision.dryRun || !decision.calls?.length) return undefined;
+    const demands = demandsOf(contract, decision).filter((demand) => !due.admits(demand));
+    return demands.length > 0 ? { kind: 'room', demands } : undefined;
   }
 
   /** Queues a decision's calls, with what they are about and what it drew. The state must not show the decision yet. */
@@ -195,7 +228,7 @@ export class CallChanges {
     const ended = transaction.append(
       this.#leafOf(after, change, { at: transaction.at, contract, given_back }),
     );
-    if (after.state === 'queued') this.#dueConnectors.add(after.connector);
+    if (after.state === 'queued') this.#countQueued(after);
     if (after.state === 'succeeded' || mayHaveActed(after))
       transaction.rows.add('endedSubjects', { call: after.id, ended, ended_at: transaction.at });
     else if (after.state === 'failed') transaction.rows.add('goneSubjects', { call: after.id });
@@ -217,7 +250,7 @@ export class CallChanges {
         this.#reserved.push({ reservation, claim: { call, lease, notToSend: undefined, fresh } });
         rows.add('newCalls', call);
       } else {
-        this.#dueConnectors.add(row.connector);
+        this.#countQueued(row);
         rows.add('newCalls', row);
       }
     }
@@ -227,13 +260,29 @@ export class CallChanges {
   /** After the commit. */
   announce(due: DueCalls | undefined): void {
     for (const { reservation, claim } of this.#reserved) reservation.hand(claim);
-    for (const connector of this.#dueConnectors) due?.emit('queued', connector);
+    for (const [connector, calls] of this.#queued) due?.emit('queued', connector, calls);
     for (const [, freeze] of this.state.updates.entries('freezes')) if (!freeze) due?.emit('released');
   }
 
   /** If the commit was not confirmed. */
   abandon(): void {
     for (const { reservation } of this.#reserved) reservation.hand();
+  }
+
+  /**
+   * The subjects of the submission's facts that a call may have changed since they were fetched. Only a decision
+   * that would take effect cares: a held proposal fetches again when it is approved.
+   */
+  #outdatedSubjects(submission: Submitted, { outcome, writes, calls }: Decision): string[] {
+    if (!submission.facts || outcome !== 'allowed' || (writes.length === 0 && !calls?.length)) return [];
+    const { since } = submission.facts;
+    return this.#subjectsRead(submission).filter(
+      (subject) => (this.#subjectsEnded.get(subject) ?? -1) >= since,
+    );
+  }
+
+  #countQueued({ connector }: CallRow): void {
+    this.#queued.set(connector, (this.#queued.get(connector) ?? 0) + 1);
   }
 
   #queue(

@@ -103,6 +103,13 @@ export interface ClaimedCall {
   readonly fresh?: { readonly sent: CallArguments; readonly gathered: Gathered | undefined };
 }
 
+interface ClaimOptions {
+  readonly limit: number;
+  readonly leaseMs: number;
+  readonly except: readonly string[];
+  readonly countUpTo: number;
+}
+
 export interface KeptResult {
   readonly call: string;
   readonly succeeded: boolean;
@@ -119,7 +126,7 @@ export interface ListedRow extends CallRow {
   readonly draws: { readonly total: string; readonly amount: string }[] | null;
 }
 
-export interface Backlog {
+export interface OpenCalls {
   readonly connector: string;
   readonly queued: number;
   readonly unknown: number;
@@ -179,29 +186,35 @@ export class CallStore {
     }
   }
 
-  /** Takes leases on a connector's due calls, other than those in `except`. They are durable when this resolves. */
+  /**
+   * Takes leases on a connector's due calls, other than those in `except`. They are durable when this resolves.
+   * `left` is how many more are due, as far as it has counted.
+   */
   claim(
     connector: string,
-    { limit, leaseMs, except }: { limit: number; leaseMs: number; except: readonly string[] },
-  ): Promise<ClaimedCall[]> {
+    { limit, leaseMs, except, countUpTo }: ClaimOptions,
+  ): Promise<{ claims: ClaimedCall[]; left: number }> {
     return this.#inTransaction(async (client) => {
       // In the same transaction, so that no failover can come between the two.
       await this.continuity.check(client);
-      const { rows } = await client.query<CallRow & { now: Date }>(
-        `SELECT *, now() FROM calls WHERE connector = $1 AND ${isClaimable} AND id <> ALL ($2::uuid[])
-         ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED`,
-        [connector, except, limit],
+      const due = `FROM calls WHERE connector = $1 AND ${isClaimable} AND id <> ALL ($2::uuid[]) ORDER BY due_at`;
+      const { rows } = await client.query<CallRow & { now: Date; due: number }>(
+        `SELECT *, now(), (SELECT count(*)::int FROM (SELECT ${due} LIMIT $4) AS counted) AS due
+         ${due} LIMIT $3 FOR UPDATE SKIP LOCKED`,
+        [connector, except, limit, limit + countUpTo],
       );
-      const claimed = rows.flatMap(({ now, ...row }) => {
+      const left = rows.length < limit ? 0 : (rows[0]?.due ?? 0) - limit;
+      const claims = rows.flatMap((row) => {
+        const { now } = row;
         const lease = randomUUID();
         const call = advance(row, { type: 'claim', lease, leaseMs }, now);
         return call ? [{ call, lease, notToSend: reasonNotToSend(row, now) }] : [];
       });
       await saveLives(
         client,
-        claimed.map(({ call }) => call),
+        claims.map(({ call }) => call),
       );
-      return claimed;
+      return { claims, left };
     });
   }
 
@@ -229,8 +242,8 @@ export class CallStore {
   }
 
   /** The open calls of all replicas, by connector. */
-  async backlogs(): Promise<Backlog[]> {
-    const { rows } = await this.database.callPool.query<Backlog>(
+  async openCalls(): Promise<OpenCalls[]> {
+    const { rows } = await this.database.callPool.query<OpenCalls>(
       `SELECT connector, count(*) FILTER (WHERE state = 'queued')::int AS queued,
          count(*) FILTER (WHERE state = 'unknown')::int AS unknown, bool_or(${isClaimable}) AS claimable
        FROM calls WHERE state IN ('queued', 'unknown') GROUP BY connector`,

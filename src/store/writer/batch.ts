@@ -198,8 +198,8 @@ export class Batch {
     }
     if (attempt.kind === 'unchanged') return this.#repeat(locked, submission, attempt);
 
-    const subjects = this.#calls.outdatedSubjects(submission, attempt);
-    if (subjects.length > 0) return { kind: 'undecided', missing: { kind: 'calls', subjects }, logSize };
+    const missing = this.#calls.awaited(locked.contract, submission, attempt, this.parts.dueCalls);
+    if (missing) return { kind: 'undecided', missing, logSize };
     if (attempt.writes.length === 0) return this.#take(locked, submission, attempt);
 
     const result = await locked.records.write(attempt);

@@ -2,7 +2,7 @@ import type { Contract } from '../../core/contract/contract.js';
 import type { Decision, Obstacle, RowNote, StoredRecord } from '../../core/decision/decision.js';
 import type { Missing, MissingKeys } from '../../core/decision/missing.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
-import type { Submitted } from '../calls/call-changes.js';
+import type { MissingRoom, Submitted } from '../calls/call-changes.js';
 import type { CallStatus } from '../calls/call-rows.js';
 
 /** What one caller's requests are charged to. The writer only tells callers apart by it, so that they take turns. */
@@ -47,5 +47,9 @@ export type Answer =
   /** Its idempotency key was used before, for another payload. */
   | { readonly kind: 'key_reused' }
   /** Nothing was decided. Gather this, and submit it again. */
-  | { readonly kind: 'undecided'; readonly missing: Exclude<Missing, MissingKeys>; readonly logSize: number }
+  | {
+      readonly kind: 'undecided';
+      readonly missing: Exclude<Missing, MissingKeys> | MissingRoom;
+      readonly logSize: number;
+    }
   | { readonly kind: 'failed'; readonly error: unknown };

@@ -1,8 +1,9 @@
 import assert from 'node:assert';
 import { Injectable } from '@nestjs/common';
+import { Dispatcher } from '../../outbound/calls/dispatcher.js';
 import { EarlierCalls, type Turn } from '../../outbound/calls/earlier-calls.js';
 import { Addresses } from '../../outbound/connectors/addresses.js';
-import { FactFetcher } from '../../outbound/connectors/fact-fetcher.js';
+import { FactFetcher } from '../../outbound/calls/fact-fetcher.js';
 import { Transcripts } from '../conversations/transcripts.js';
 import { callUnderWay, subjectsOfFact, type FactSubjects } from '../../../core/decision/calls/subjects.js';
 import { CountersignError } from '../../../core/error.js';
@@ -24,16 +25,24 @@ export class Gatherer {
     private readonly addresses: Addresses,
     private readonly transcripts: Transcripts,
     private readonly earlierCalls: EarlierCalls,
+    private readonly dispatcher: Dispatcher,
   ) {}
 
-  /** Gathers and submits again, until nothing is missing. Facts that a call outdates are fetched anew. */
+  /** Gathers and submits again, until nothing is missing. After any wait, facts are fetched anew. */
   async supply(submission: Submission, first: Undecided): Promise<Exclude<Answer, Undecided>> {
     let turn: Turn | undefined;
+    let leaveRoom: (() => void) | undefined;
     let answer: Answer = first;
     try {
       while (answer.kind === 'undecided') {
         answer = await this.#gather(submission, answer);
         if (answer.kind !== 'undecided') break;
+        if (answer.missing.kind === 'room') {
+          leaveRoom = await this.dispatcher.waitForRoom(answer.missing.demands, submission.account);
+          submission = { ...submission, hasRoom: true };
+          answer = await this.writer.submit(submission);
+          continue;
+        }
         assert(answer.missing.kind === 'calls', 'Everything else has been gathered.');
         const outdated = answer.missing.subjects;
         turn ??= await this.earlierCalls.join(outdated);
@@ -48,18 +57,22 @@ export class Gatherer {
       return { kind: 'failed', error };
     } finally {
       turn?.leave();
+      leaveRoom?.();
     }
   }
 
-  /** It ends in `undecided` only if the facts are outdated. */
+  /** It ends in `undecided` only if the proposal must wait for calls. */
   async #gather(submission: Submission, first: Undecided): Promise<Answer> {
     const gathered = new Gathered();
     const readings: FactSubjects[] = [];
-    let { missing } = first;
-    for (let round = 0; round < maxGatherRounds; round++) {
+    let answer: Answer = first;
+    for (let round = 0; round <= maxGatherRounds; round++) {
+      if (answer.kind !== 'undecided') return answer;
+      const { missing } = answer;
+      if (missing.kind === 'calls' || missing.kind === 'room') return answer;
       if (missing.kind === 'conversation') gathered.addConversation(await this.transcripts.answer(missing));
       if (missing.kind === 'facts') {
-        const outputs = await this.facts.fetchAll(missing.facts, gathered);
+        const outputs = await this.facts.fetchAll(missing.facts, gathered, submission.account);
         submission.account?.spend('fetches', outputs.length, performance.now());
         for (const [key, output] of outputs) gathered.addFact({ key }, output);
         for (const { key, contract, operation, args } of missing.facts) {
@@ -71,9 +84,7 @@ export class Gatherer {
         }
       }
       const facts = { since: first.logSize, readings };
-      const answer = await this.writer.submit({ ...submission, gathered, facts });
-      if (answer.kind !== 'undecided' || answer.missing.kind === 'calls') return answer;
-      ({ missing } = answer);
+      answer = await this.writer.submit({ ...submission, gathered, facts });
     }
     throw new CountersignError('overloaded', 'The facts kept changing. Nothing was decided.');
   }

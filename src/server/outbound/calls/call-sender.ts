@@ -1,9 +1,7 @@
 import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { ConnectorClient } from '../connectors/connector-client.js';
 import type { Delivery } from '../connectors/delivery.js';
-import { FactFetcher } from '../connectors/fact-fetcher.js';
 import { retryDelayMs } from '../connectors/retry-delay.js';
 import type { ConnectorOperation } from '../../../core/contract/connector.js';
 import {
@@ -19,21 +17,21 @@ import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { CallChange } from '../../../store/calls/call-changes.js';
 import type { CallResult } from '../../../store/calls/call-results.js';
 import type { CallRow, CallStatus } from '../../../store/calls/call-rows.js';
-import { CallStore, type ClaimedCall, type KeptResult } from '../../../store/calls/call-store.js';
+import { CallStore, type ClaimedCall } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { Quotas } from '../../platform/quotas/quotas.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
 import { CallEndings } from './call-endings.js';
 import { resultOf } from './call-result.js';
 import { CallTiming } from './call-timing.js';
+import { ConnectorGate } from './connector-gate.js';
+import { FactFetcher } from './fact-fetcher.js';
 import type { Outage } from './outage.js';
+import { ResultKeeper } from './result-keeper.js';
 
 const recordRetryMs = 500;
 /** Somebody waits for a read, and can ask again. */
 const maxReadAttempts = 3;
-/** Reads that have been answered are stored together, so that each costs little more than its decision's commit. */
-const readsRecordedTogether = 32;
-const readRecordDelayMs = 100;
 /** So much of a result is as free as its call's log entries, which the contract's limits bound. */
 const freeResultBytes = 1024;
 
@@ -42,21 +40,24 @@ const notKept = {
   message: 'What it gave back was not stored, since its caller is over its quota.',
 };
 
-interface AnsweredReads {
-  readonly results: KeptResult[];
-  readonly close: () => void;
-  readonly stored: Promise<void>;
+/** An attempt that is over, and not yet stored. */
+export interface Attempted {
+  readonly succeeded: boolean;
+  /** The wait before the next attempt, if there is to be one. */
+  readonly retryMs?: number;
+  /** If it rejects, the lease runs out. */
+  readonly record: () => Promise<void>;
 }
 
 /** Makes one attempt at a call that has been claimed, and records how it ended. */
 @Injectable()
 export class CallSender {
-  #reads: AnsweredReads | undefined;
+  readonly #results = new ResultKeeper((results) => this.#insist(() => this.store.keepResults(results)));
 
   constructor(
     private readonly store: CallStore,
     private readonly contracts: ContractStore,
-    private readonly client: ConnectorClient,
+    private readonly gate: ConnectorGate,
     private readonly facts: FactFetcher,
     private readonly writer: BatchWriter,
     private readonly endings: CallEndings,
@@ -66,16 +67,20 @@ export class CallSender {
     private readonly quotas: Quotas,
   ) {}
 
-  /** Resolves to the wait before the next attempt, if there is to be one. If it rejects, the lease runs out. */
-  async deliver({ call, lease, notToSend, fresh }: ClaimedCall, outage: Outage): Promise<number | undefined> {
+  async attempt({ call, lease, notToSend, fresh }: ClaimedCall, outage: Outage): Promise<Attempted> {
     // Giving up here would put a call in doubt that was never sent.
     const contract = await this.#insist(() => this.contracts.version(call.contract));
     const operation = contract.operations.get(call.operation);
     assert(operation, 'The contract that decided a call declares its operation.');
     const { sent = this.store.argumentsOf(call), gathered } = fresh ?? {};
-    const fetched = operation.readOnly && gathered && this.facts.answerTo(gathered, operation, sent.args);
-    let delivery: Delivery | undefined = notToSend ?? fetched;
-    if (!delivery) outage.record((delivery = await this.client.send(operation, sent.args, call.id)));
+    const fetched =
+      operation.readOnly && gathered ? this.facts.answerTo(gathered, operation, sent.args) : undefined;
+    const delivery: Delivery =
+      notToSend ??
+      fetched ??
+      (await (operation.readOnly && fresh
+        ? this.gate.ask(operation, sent.args, call.actor, call.id)
+        : this.gate.send(operation, sent.args, call.id)));
 
     let result = resultOf(contract, operation, sent, delivery);
     const event: AttemptEnded = {
@@ -95,32 +100,28 @@ export class CallSender {
     if (result.error && after && mayHaveActed(after) && !operation.readOnly)
       result = { error: { ...result.error, may_have_acted: true } };
     const stored = this.#withinQuota(call, operation, result);
-    const kept = { call: call.id, succeeded: delivery.kind === 'succeeded', result: stored };
+    const succeeded = delivery.kind === 'succeeded';
+    const kept = { call: call.id, succeeded, result: stored };
     const change = { call: call.id, event, status: delivery.status, sizeBytes: 0 };
 
-    if (operation.readOnly && kept.succeeded) {
+    if (operation.readOnly && succeeded) {
       // The decision is in the log, and nothing rests on how a read ended, so its answer need not wait.
       const ended = { id: call.id, operation: call.operation, state: 'succeeded', ...result } as const;
       // One that came from the queue holds a place that other calls wait for.
-      const keep = (): Promise<void> =>
-        fresh ? this.#keepRead(kept) : this.#insist(() => this.store.keepResults([kept]));
-      await this.endings.announceAhead(ended, () => keep().then(() => this.#end(change)));
-      return undefined;
+      const store = () => this.#results.keep(kept, !fresh).then(() => this.#end(change));
+      return { succeeded, record: () => this.endings.announceAhead(ended, store) };
     }
     const { response, sensitive, untrusted } = result;
-    if (!response) await this.#insist(() => this.store.keepResults([kept]));
-    if (after?.state === 'queued') {
-      await this.#insist(() => this.store.postpone(call.id, event));
-      return event.retryDelayMs;
-    }
-    const answer = response && { response, sensitive, untrusted };
-    const ended = await this.#end({
-      ...change,
-      answer,
-      sizeBytes: answer ? stringifyJson(answer).length : 0,
-    });
-    if (ended) this.endings.announce({ ...ended, ...result });
-    return undefined;
+    const retryMs = after?.state === 'queued' ? event.retryDelayMs : undefined;
+    const record = async (): Promise<void> => {
+      if (!response) await this.#results.keep(kept, true);
+      if (retryMs !== undefined) return this.#insist(() => this.store.postpone(call.id, event));
+      const answer = response && { response, sensitive, untrusted };
+      const sizeBytes = answer ? stringifyJson(answer).length : 0;
+      const ended = await this.#end({ ...change, answer, sizeBytes });
+      if (ended) this.endings.announce({ ...ended, ...result });
+    };
+    return { succeeded, retryMs, record };
   }
 
   /**
@@ -137,26 +138,6 @@ export class CallSender {
       return { error: notKept };
     for (const account of accounts) account.spend('resultBytes', bytes, nowMs);
     return result;
-  }
-
-  #keepRead(kept: KeptResult): Promise<void> {
-    const reads = (this.#reads ??= this.#gatherReads());
-    if (reads.results.push(kept) === readsRecordedTogether) reads.close();
-    return reads.stored;
-  }
-
-  #gatherReads(): AnsweredReads {
-    const results: KeptResult[] = [];
-    let close!: () => void;
-    const closed = new Promise<void>((resolve) => {
-      close = () => {
-        clearTimeout(timer);
-        this.#reads = undefined;
-        resolve();
-      };
-    });
-    const timer = setTimeout(close, readRecordDelayMs);
-    return { results, close, stored: closed.then(() => this.#insist(() => this.store.keepResults(results))) };
   }
 
   /** The call as this left it, or `undefined` if another attempt or a person came first. */

@@ -8,6 +8,8 @@ export class CallTiming {
   readonly checkMs: number = 5000;
   /** The longest that a proposal waits for the calls that would outdate its facts. */
   readonly factWaitMs: number = 20_000;
+  /** The longest that a proposal waits for room in a connector's backlog. An MCP client may give up after 5 s. */
+  readonly backlogWaitMs: number = 4000;
 
   constructor(overrides: Partial<CallTiming> = {}) {
     Object.assign(this, overrides);

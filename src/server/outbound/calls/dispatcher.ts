@@ -5,42 +5,22 @@ import {
   type OnApplicationShutdown,
   type OnModuleDestroy,
 } from '@nestjs/common';
-import { DueCalls, type Reservation } from '../../../store/calls/call-changes.js';
+import { CountersignError } from '../../../core/error.js';
+import { DueCalls, type Demand, type Reservation } from '../../../store/calls/call-changes.js';
 import { CallStore, type ClaimedCall } from '../../../store/calls/call-store.js';
 import { Continuity } from '../../../store/log/continuity.js';
 import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { loggerToken, type Logger } from '../../platform/telemetry/logger.js';
 import { Metrics } from '../../platform/telemetry/metrics.js';
+import { maxBacklog } from './backlog.js';
 import { CallTiming } from './call-timing.js';
 import { CallSender } from './call-sender.js';
-import { Outage } from './outage.js';
+import { ConnectorGate } from './connector-gate.js';
+import { Lane, type Share } from './lane.js';
 
-/** Reads that start with their commit have places of their own, so that they and other calls never wait for each other. */
-const maxPerConnector = { calls: 16, reads: 128 };
-type Share = keyof typeof maxPerConnector;
 const renewalsPerLease = 4;
 /** A timer may fire this much before the database thinks a call due. */
 const timerSlackMs = 2;
-
-/** One connector's share of this replica, so that one that hangs holds up only its own calls. */
-interface Lane {
-  readonly connector: string;
-  readonly inFlight: Set<ClaimedCall>;
-  /** Also counts the places that are reserved for a commit. */
-  readonly taken: Record<Share, number>;
-  readonly outage: Outage;
-  /** Wakes it when the outage's pause is over. */
-  pause?: NodeJS.Timeout;
-  isClaiming: boolean;
-  /** Something may have become due since the last claim began. */
-  isWoken: boolean;
-}
-
-/** During an outage one call at a time finds out whether it is over. Somebody waits for a read, so that is always tried. */
-function placesIn({ taken, outage }: Lane, share: Share): number {
-  if (share === 'reads' || !outage.isOn) return maxPerConnector[share] - taken[share];
-  return outage.waitMs > 0 ? 0 : 1 - taken.calls;
-}
 
 /**
  * Hands calls to `CallSender`: straight from their commit if there is room, and otherwise by claiming them from
@@ -58,6 +38,7 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     private readonly continuity: Continuity,
     private readonly due: DueCalls,
     private readonly sender: CallSender,
+    private readonly gate: ConnectorGate,
     private readonly timing: CallTiming,
     private readonly metrics: Metrics,
     private readonly tasks: PeriodicTasks,
@@ -66,7 +47,13 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
 
   onApplicationBootstrap(): void {
     this.due.reserve = this.#reserve;
-    this.due.on('queued', this.#wake).on('released', () => {
+    this.due.admits = this.#admits;
+    this.gate.on('back', this.#wake);
+    this.due.on('queued', (connector, calls) => {
+      this.#laneOf(connector).backlog.adjust(calls);
+      this.#wake(connector);
+    });
+    this.due.on('released', () => {
       this.#start(this.#check());
     });
     // Not a periodic task: one renewal that hangs must not hold up the next, or the leases would run out.
@@ -94,28 +81,45 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     clearInterval(this.#renewals);
   }
 
+  /**
+   * Where a proposal waits, with no lock held, until it may add its calls. Resolves to what it calls once it is
+   * decided. Throws `overloaded` if a connector is too far behind.
+   */
+  async waitForRoom(demands: readonly Demand[], caller: unknown): Promise<() => void> {
+    const rooms = await Promise.all(
+      demands.map(({ connector, calls }) => this.#laneOf(connector).backlog.wait(caller, calls)),
+    );
+    const leave = (): void => {
+      for (const room of rooms) room?.();
+    };
+    if (!rooms.includes(undefined)) return leave;
+    leave();
+    const message =
+      'The other system is too far behind with earlier calls. Nothing was decided. Try again shortly.';
+    throw new CountersignError('overloaded', message);
+  }
+
   #laneOf(connector: string): Lane {
     let lane = this.#lanes.get(connector);
     if (!lane) {
-      lane = {
-        connector,
-        inFlight: new Set(),
-        taken: { calls: 0, reads: 0 },
-        outage: new Outage(this.timing.firstRetryMs),
-        isClaiming: false,
-        isWoken: false,
-      };
+      lane = new Lane(connector, this.gate.outageOf(connector), this.timing.backlogWaitMs);
       this.#lanes.set(connector, lane);
     }
     return lane;
   }
+
+  /** Reads that start at once add nothing to the backlog. */
+  readonly #admits = ({ connector, calls, reads }: Demand): boolean => {
+    const lane = this.#laneOf(connector);
+    return (reads === calls && reads <= lane.placesFor('reads')) || lane.backlog.admits(calls);
+  };
 
   readonly #reserve = (connector: string, isRead: boolean): Reservation | undefined => {
     const lane = this.#laneOf(connector);
     const share = isRead ? 'reads' : 'calls';
     // Calls that already wait go first, and a claim that is under way counts on the free places.
     const isBehind = !isRead && (lane.isWoken || lane.isClaiming);
-    if (this.#isStopping || isBehind || placesIn(lane, share) <= 0) return undefined;
+    if (this.#isStopping || isBehind || lane.placesFor(share) <= 0) return undefined;
     let hand!: Reservation['hand'];
     this.#start(this.#send(new Promise((resolve) => (hand = resolve)), lane, share));
     return { leaseMs: this.timing.leaseMs, hand };
@@ -128,26 +132,29 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
   };
 
   async #fill(lane: Lane): Promise<void> {
-    const { connector, inFlight, outage } = lane;
+    const { connector, inFlight, outage, backlog } = lane;
     lane.isClaiming = true;
     try {
       while (lane.isWoken && !this.#isStopping) {
         // Read before the places, so that a pause which ends in between still leaves a timer.
         const { waitMs } = outage;
-        const limit = placesIn(lane, 'calls');
+        const limit = lane.placesFor('calls');
         if (limit <= 0) {
           clearTimeout(lane.pause);
           if (waitMs > 0) lane.pause = setTimeout(this.#wake, waitMs + timerSlackMs, connector).unref();
           break;
         }
         lane.isWoken = false;
-        const claims = await this.store.claim(connector, {
+        const { queued } = backlog;
+        const { claims, left } = await this.store.claim(connector, {
           limit,
+          countUpTo: 2 * maxBacklog,
           leaseMs: this.timing.leaseMs,
           // Their leases may have run out in an outage, and their ends are still to be recorded.
           except: [...inFlight].map(({ call }) => call.id),
         });
-        if (claims.length === limit) lane.isWoken = true;
+        if (left > 0) lane.isWoken = true;
+        backlog.adjust(left - queued);
         for (const claim of claims) this.#start(this.#send(claim, lane, 'calls'));
       }
     } finally {
@@ -155,27 +162,46 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
     }
   }
 
-  /** Takes a place in the lane at once, and keeps it until the attempt is recorded. */
+  /** Takes a place in the lane at once. The next call can have it while this one's end is being stored. */
   async #send(
     coming: ClaimedCall | Promise<ClaimedCall | undefined>,
     lane: Lane,
     share: Share,
   ): Promise<void> {
-    const { connector, inFlight, taken, outage } = lane;
-    taken[share]++;
+    const { connector, inFlight, sending, unrecorded } = lane;
+    const free = (count: Lane['sending']): void => {
+      count[share]--;
+      if (lane.isWoken) this.#wake(connector);
+    };
+    sending[share]++;
+    unrecorded[share]++;
     const claim = coming instanceof Promise ? await coming : coming;
-    if (claim) {
-      inFlight.add(claim);
-      try {
-        const retryMs = await this.sender.deliver(claim, outage);
-        if (retryMs !== undefined) setTimeout(this.#wake, retryMs + timerSlackMs, connector).unref();
-      } catch (error) {
-        this.logger.warn({ err: error, call: claim.call.id }, 'an attempt at a call could not be recorded');
-      }
-      inFlight.delete(claim);
+    if (!claim) {
+      free(sending);
+      free(unrecorded);
+      return;
     }
-    taken[share]--;
-    if (lane.isWoken) this.#wake(connector);
+    inFlight.add(claim);
+    try {
+      const startMs = performance.now();
+      const { succeeded, retryMs, record } = await this.sender
+        .attempt(claim, lane.outage)
+        .catch((error: unknown) => {
+          free(sending);
+          throw error;
+        });
+      const hasEnded = retryMs === undefined;
+      if (share === 'calls') lane.noteAttempt(performance.now() - startMs, { succeeded, hasEnded });
+      // A connector that turns calls away, as with 429, would otherwise get them as fast as it can refuse.
+      if (hasEnded) free(sending);
+      else setTimeout(free, this.timing.firstRetryMs / 4, sending).unref();
+      await record();
+      if (!hasEnded) setTimeout(this.#wake, retryMs + timerSlackMs, connector).unref();
+    } catch (error) {
+      this.logger.warn({ err: error, call: claim.call.id }, 'an attempt at a call could not be recorded');
+    }
+    inFlight.delete(claim);
+    free(unrecorded);
   }
 
   readonly #renew = (): void => {
@@ -186,11 +212,13 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy, OnAp
   async #check(): Promise<void> {
     await this.continuity.check();
     const open = { queued: 0, unknown: 0 };
-    for (const { connector, queued, unknown, claimable } of await this.store.backlogs()) {
+    for (const { connector, queued, unknown, claimable } of await this.store.openCalls()) {
       open.queued += queued;
       open.unknown += unknown;
       if (claimable) this.#wake(connector);
     }
+    // Its calls may have been cancelled, frozen or sent by another replica.
+    for (const { connector, backlog } of this.#lanes.values()) if (backlog.queued > 0) this.#wake(connector);
     this.metrics.callsOpen(open);
   }
 

@@ -40,7 +40,24 @@ export class Outage {
   }
 }
 
+/** Outlasts the closing of a tenant, which would otherwise begin anew with a full lane each time that it is opened. */
+export class Outages {
+  readonly #outages = new Map<string, Outage>();
+
+  constructor(private readonly firstPauseMs: number) {}
+
+  /** Tenants share none: their addresses and accounts may differ, and one must not be able to pause another's calls. */
+  of(tenantId: string | undefined, connector: string): Outage {
+    const key = `${tenantId ?? ''} ${connector}`;
+    let outage = this.#outages.get(key);
+    if (!outage) this.#outages.set(key, (outage = new Outage(this.firstPauseMs)));
+    return outage;
+  }
+}
+
 function findsNobody(delivery: Delivery): boolean {
   if (delivery.kind === 'succeeded') return false;
+  // Its token endpoint is down, which comes to the same.
+  if (delivery.kind === 'not_sent' && delivery.cause === 'oauth') return true;
   return unanswered.includes(delivery.cause) || gatewayStatuses.includes(delivery.status ?? 0);
 }

@@ -6,7 +6,6 @@ import { loggerToken } from '../../platform/telemetry/logger.js';
 import { Addresses } from './addresses.js';
 import { ConnectorClient } from './connector-client.js';
 import { Credentials } from './credentials.js';
-import { FactFetcher } from './fact-fetcher.js';
 import { McpServers } from './mcp/mcp-servers.js';
 import { Secrets } from './secrets.js';
 import { Egress } from './egress.js';
@@ -15,7 +14,6 @@ import { CurrentTenant, sharedProvider } from '../../platform/current-tenant.js'
 
 const providers = [
   ConnectorClient,
-  FactFetcher,
   provider(Secrets, [Configuration], ({ settings }) => new Secrets(settings.secrets, settings.connectors)),
   sharedProvider(Egress, [Configuration, Lifecycle], ({ settings }, lifecycle) =>
     lifecycle.open(() => new Egress(settings.egress), closing),

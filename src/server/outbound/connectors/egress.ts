@@ -1,4 +1,4 @@
-import { lookup } from 'node:dns';
+import { lookup, type LookupAddress } from 'node:dns';
 import type { LookupFunction } from 'node:net';
 import { Agent } from 'undici';
 import { version } from '../../platform/version.js';
@@ -73,13 +73,22 @@ export class Egress {
  * A host that is an address is not looked up: the operator listed it with the origin.
  */
 function guardedLookup(ranges: readonly string[]): LookupFunction {
+  // Node looks up only two names at once. Shared, the lookups of a name that hangs take just one of those places.
+  const waiting = new Map<string, ((error: Error | null, addresses: LookupAddress[]) => void)[]>();
   return (hostname, options, callback) => {
-    lookup(hostname, { ...options, all: true }, (error, addresses) => {
+    const listeners = waiting.get(hostname) ?? [];
+    waiting.set(hostname, listeners);
+    listeners.push((error, addresses) => {
       const allowed = error ? [] : addresses.filter(({ address }) => mayConnectTo(address, ranges));
       const [first] = allowed;
       if (!first) callback(error ?? new AddressRefused(), []);
       else if (options.all) callback(null, allowed);
       else callback(null, first.address, first.family);
+    });
+    if (listeners.length > 1) return;
+    lookup(hostname, { ...options, all: true }, (error, addresses) => {
+      waiting.delete(hostname);
+      for (const listener of listeners) listener(error, addresses);
     });
   };
 }

@@ -5,10 +5,10 @@ import { readOutput } from '../../../core/decision/calls/connector-output.js';
 import type { FactRequest, Gathered } from '../../../core/decision/missing.js';
 import { canonicalJson } from '../../../core/values/canonical.js';
 import type { Values } from '../../../core/values/value.js';
-import { ConnectorClient } from './connector-client.js';
-import { ConnectorWarnings } from './connector-warnings.js';
-import type { Delivery } from './delivery.js';
-import { inputAsJson } from './encode-input.js';
+import { ConnectorWarnings } from '../connectors/connector-warnings.js';
+import type { Delivery } from '../connectors/delivery.js';
+import { inputAsJson } from '../connectors/encode-input.js';
+import { ConnectorGate } from './connector-gate.js';
 
 interface Fetched extends Pick<FactRequest, 'operation' | 'args'> {
   readonly delivery: Delivery;
@@ -20,17 +20,21 @@ export class FactFetcher {
   readonly #fetched = new WeakMap<Gathered, Fetched[]>();
 
   constructor(
-    private readonly client: ConnectorClient,
+    private readonly gate: ConnectorGate,
     private readonly warnings: ConnectorWarnings,
   ) {}
 
   /** The answers by key; `null` for a fetch that failed. `answerTo` knows them for as long as `gathered` lives. */
-  fetchAll(wants: readonly FactRequest[], gathered?: Gathered): Promise<[string, Values | null][]> {
+  fetchAll(
+    wants: readonly FactRequest[],
+    gathered: Gathered,
+    caller: unknown,
+  ): Promise<[string, Values | null][]> {
     const distinct = new Map(wants.map((want) => [want.key, want]));
     return Promise.all(
       [...distinct].map(async ([key, want]): Promise<[string, Values | null]> => [
         key,
-        await this.#fetch(want, gathered),
+        await this.#fetch(want, gathered, caller),
       ]),
     );
   }
@@ -41,9 +45,13 @@ export class FactFetcher {
     return this.#fetched.get(gathered)?.find((each) => isDeepStrictEqual(requestOf(each), wanted))?.delivery;
   }
 
-  async #fetch({ operation, args }: FactRequest, gathered: Gathered | undefined): Promise<Values | null> {
-    const delivery = await this.client.send(operation, args);
-    if (gathered && delivery.kind === 'succeeded')
+  async #fetch(
+    { operation, args }: FactRequest,
+    gathered: Gathered,
+    caller: unknown,
+  ): Promise<Values | null> {
+    const delivery = await this.gate.ask(operation, args, caller);
+    if (delivery.kind === 'succeeded')
       this.#fetched.set(gathered, [...(this.#fetched.get(gathered) ?? []), { operation, args, delivery }]);
     const output = delivery.kind === 'succeeded' ? readOutput(operation, delivery.body) : undefined;
     if (!output) this.warnings.fetchFailed(operation, delivery);
