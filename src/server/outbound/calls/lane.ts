@@ -2,9 +2,11 @@ import type { ClaimedCall } from '../../../store/calls/call-store.js';
 import { Backlog } from './backlog.js';
 import type { Outage } from './outage.js';
 
-/** How many calls a connector is sent at once. It gets more than the least only while it answers quickly. */
+/** How many calls a connector is sent at once. It gets more than the least only while it needs them and answers quickly. */
 export const callsAtOnce = { least: 16, most: 64 };
 const quickMs = 100;
+/** Places beyond the least lapse when they have not been needed for this long. */
+const widenedForMs = 1000;
 /** Reads that start with their commit have places of their own, so that they and other calls never wait for each other. */
 const readsAtOnce = 128;
 
@@ -25,6 +27,7 @@ export class Lane {
   /** Something may have become due since the last claim began. */
   isWoken = false;
   #width = callsAtOnce.least;
+  #widenedUntilMs = 0;
 
   constructor(
     readonly connector: string,
@@ -39,14 +42,18 @@ export class Lane {
     const { sending, unrecorded, outage } = this;
     if (share === 'reads') return readsAtOnce - unrecorded.reads;
     if (outage.isOn) return outage.waitMs > 0 ? 0 : 1 - unrecorded.calls;
+    if (performance.now() > this.#widenedUntilMs) this.#width = callsAtOnce.least;
     // A crash leaves every unrecorded call in doubt, so sending may not run far ahead of the database.
     return Math.min(this.#width - sending.calls, 2 * this.#width - unrecorded.calls);
   }
 
   /** A server that works through its calls one by one slows down as it gets more, long before they would time out. */
   noteAttempt(tookMs: number, { succeeded, hasEnded }: { succeeded: boolean; hasEnded: boolean }): void {
-    const width = this.#width + (succeeded && tookMs < quickMs ? 1 : -1);
-    this.#width = Math.min(Math.max(width, callsAtOnce.least), callsAtOnce.most);
+    if (!succeeded || tookMs >= quickMs) this.#width = Math.max(this.#width - 1, callsAtOnce.least);
+    else if (this.sending.calls >= callsAtOnce.least) {
+      this.#width = Math.min(this.#width + 1, callsAtOnce.most);
+      this.#widenedUntilMs = performance.now() + widenedForMs;
+    }
     this.backlog.noteAttempt(tookMs, hasEnded);
   }
 }

@@ -73,13 +73,18 @@ test('nothing waits once the connector is down', async () => {
   expect(backlog.admits(100)).toBe(true);
 });
 
-test('a connector is sent more calls at once only while it succeeds quickly', () => {
-  end(100, 500);
-  expect(lane.placesFor('calls')).toBe(callsAtOnce.least);
-  end(100);
-  expect(lane.placesFor('calls')).toBe(callsAtOnce.most);
-  end(100, 10, false);
-  expect(lane.placesFor('calls')).toBe(callsAtOnce.least);
+test('a connector is sent more calls at once only while it needs that and succeeds quickly', () => {
+  const { least, most } = callsAtOnce;
+  const widthAfter = (sending, ...attempt) => {
+    lane.sending.calls = sending;
+    end(100, ...attempt);
+    lane.sending.calls = 0;
+    return lane.placesFor('calls');
+  };
+  expect([widthAfter(1), widthAfter(least, 500), widthAfter(least)]).toEqual([least, least, most]);
+  expect([widthAfter(least, 10, false), widthAfter(least)]).toEqual([least, most]);
+  vi.advanceTimersByTime(2000);
+  expect(widthAfter(1)).toBe(least);
   lane.unrecorded.calls = 2 * callsAtOnce.least;
   expect(lane.placesFor('calls')).toBe(0);
 });
