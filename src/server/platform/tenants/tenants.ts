@@ -26,6 +26,8 @@ const surveysPerRetry = 60;
 const maxWokenAtOnce = 16;
 const maxOpeningAtOnce = 4;
 const maxTurnMs = 1000;
+/** Less than a turn, so that an opening which has waited for a closing finds that it lingers. */
+const lingerAfterMs = 900;
 const renewalsPerLease = 3;
 
 interface Parts {
@@ -49,6 +51,8 @@ export class Tenants {
   readonly #maxOpen: number;
   /** Tenants that are opening, open or closing, and so take memory. */
   #inMemory = 0;
+  /** Those that are slow to close, as while a connector that hangs has one of their calls. */
+  #lingering = 0;
   readonly #timing: TenantTiming;
   readonly #wakeups: Wakeups;
   readonly #tasks: PeriodicTasks;
@@ -169,9 +173,9 @@ export class Tenants {
     return opening;
   }
 
-  /** Closes the tenant that has been idle longest. One that is slow to close, as while it sends a call, is not waited for. */
+  /** Closes the tenant that has been idle longest. Those that linger give up their room, so that no connector can hold it all. */
   async #takeRoom(deadlineMs: number): Promise<void> {
-    while (this.#inMemory >= this.#maxOpen) {
+    while (this.#inMemory - Math.min(this.#lingering, Math.ceil(this.#maxOpen / 2)) >= this.#maxOpen) {
       if (this.#isStopping) throw shuttingDown();
       const nowMs = performance.now();
       const [idlest] = [...this.#open.values()]
@@ -226,6 +230,8 @@ export class Tenants {
     this.#isPublishUnfinished = survey.isPublishUnfinished;
     this.#isAnyBehind = survey.isAnyBehind;
     for (const [id, tenant] of open) if (survey.ended.includes(id)) void this.#close(tenant);
+    // More of them might come to linger, and take the room that requests need.
+    if (this.#lingering > this.#maxOpen / 4) return;
     for (const id of survey.due) {
       this.#wake(id).catch((error: unknown) => {
         if (!this.#isStopping) this.#warn(error, id, 'a tenant with work that is due could not be opened');
@@ -263,6 +269,11 @@ export class Tenants {
     const { listed, lease, usage, application } = tenant;
     if (this.#open.get(listed.name) !== tenant) return;
     this.#open.delete(listed.name);
+    let lingers = false;
+    const slow = setTimeout(() => {
+      lingers = true;
+      this.#lingering++;
+    }, lingerAfterMs);
     const closing = (async () => {
       try {
         await application.close();
@@ -271,6 +282,8 @@ export class Tenants {
       } catch (error) {
         this.#warn(error, listed.id, 'a tenant was not closed cleanly');
       }
+      clearTimeout(slow);
+      this.#lingering -= Number(lingers);
       this.#leases.delete(lease);
       this.#inMemory--;
     })().finally(() => this.#closing.delete(closing));
