@@ -299,7 +299,6 @@ export class CallChanges {
       const wholeUpTo = whole.has(call) ? Math.floor(maxWholeResultCharacters / whole.size) : undefined;
       const sent = { args, untrusted, wholeUpTo };
       const row: CallRow = {
-        ...newCallLife(new Date(dueMs)),
         id,
         decision,
         contract: contract.id,
@@ -310,6 +309,7 @@ export class CallChanges {
         at: new Date(nowMs),
         args: sealArguments(this.keyring, id, sent),
         response: null,
+        ...newCallLife(new Date(dueMs)),
       };
       const isRead = contract.operations.get(operation)?.readOnly === true;
       this.#newCalls.push({ row, isRead, mayStart: request.kind === 'propose', fresh: { sent, gathered } });

@@ -8,14 +8,17 @@ import type { Call } from '../proposal.js';
 export type CallAmounts = Readonly<Record<string, Values>>;
 
 export function amountsOf(contract: Contract, calls: readonly Call[]): CallAmounts {
-  return Object.fromEntries(
-    calls.map(({ id, operation, args }) => {
-      const sensitive = sensitiveArguments(contract).get(operation);
-      const parts = [...(contract.operations.get(operation)?.input.fields.values() ?? [])];
-      const ordinary = parts.filter(({ name }) => !sensitive?.has(name));
-      return [id, amountsAmong(ordinary, args)];
-    }),
-  );
+  // Without a prototype it is a hash table from the start. V8 would otherwise make a class for each new id.
+  const amounts = Object.create(null) as Record<string, Values>;
+  for (const { id, operation, args } of calls) {
+    const sensitive = sensitiveArguments(contract).get(operation);
+    const parts = [...(contract.operations.get(operation)?.input.fields.values() ?? [])];
+    amounts[id] = amountsAmong(
+      parts.filter(({ name }) => !sensitive?.has(name)),
+      args,
+    );
+  }
+  return amounts;
 }
 
 export function holdsMoney(shape: Shape): boolean {

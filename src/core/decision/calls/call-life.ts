@@ -64,13 +64,13 @@ const unleased = { lease: null, lease_until: null };
 
 export function newCallLife(dueAt: Date): CallLife {
   return {
-    ...unleased,
     state: 'queued',
     cause: null,
     attempts: 0,
     attempts_left: maxCallAttempts,
     due_at: dueAt,
     doubted_at: null,
+    ...unleased,
   };
 }
 

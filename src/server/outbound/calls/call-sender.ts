@@ -118,7 +118,7 @@ export class CallSender {
       if (retryMs !== undefined) return this.#insist(() => this.store.postpone(call.id, event));
       const answer = response && { response, sensitive, untrusted };
       const sizeBytes = answer ? stringifyJson(answer).length : 0;
-      const ended = await this.#end({ ...change, answer, sizeBytes });
+      const ended = await this.#end({ answer, ...change, sizeBytes });
       if (ended) this.endings.announce({ ...ended, ...result });
     };
     return { succeeded, retryMs, record };

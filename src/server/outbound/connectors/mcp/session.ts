@@ -43,7 +43,8 @@ export class Session {
   async request(method: string, params: Record<string, unknown>, request: TrackedRequest): Promise<Reply> {
     const timeout = request.deadlineMs - performance.now();
     if (timeout <= 0) return { kind: 'not_sent', cause: 'connect_timeout' };
-    const [ticket, tracked] = [String(++this.#tickets), { ...request }];
+    const ticket = String(++this.#tickets);
+    const tracked: TrackedRequest = { reply: undefined, ...request };
     this.transport.tracked.set(ticket, tracked);
     const asked = this.#client
       .request({ method, params }, anyResult, { relatedRequestId: ticket, timeout })
