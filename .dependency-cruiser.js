@@ -1,3 +1,7 @@
+import { readFileSync } from 'node:fs';
+
+const vendored = JSON.parse(readFileSync(new URL('scripts/vendored.json', import.meta.url), 'utf8'));
+
 /**
  * The architecture, from the bottom up. Within each list, a folder may import only those before it.
  */
@@ -28,6 +32,8 @@ const layers = {
     'connect.ts',
     'contract-folder.ts',
     'commands',
+    'program.ts',
+    'bundle.ts',
     'main.ts',
   ],
   'src/store': [
@@ -212,10 +218,15 @@ export default {
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
     {
       name: 'declared-dependencies',
-      comment: 'An installed package has only its `dependencies`. The console ships as a bundle.',
+      comment:
+        'An installed package has only its `dependencies` and what is vendored. The console ships as a bundle.',
       severity: 'error',
       from: { pathNot: browser },
-      to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'], dependencyTypesNot: ['type-only'] },
+      to: {
+        dependencyTypes: ['npm-dev', 'npm-no-pkg'],
+        dependencyTypesNot: ['type-only'],
+        pathNot: anyOf('node_modules', vendored),
+      },
     },
   ],
   options: {

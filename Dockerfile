@@ -5,6 +5,7 @@ RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY tsconfig.json tsconfig.client.json ./
 COPY scripts scripts
 COPY prisma prisma
+COPY contracts contracts
 COPY src src
 RUN npm run build && npm prune --omit=dev --omit=optional --ignore-scripts
 

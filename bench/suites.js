@@ -20,5 +20,7 @@ export const suiteOfCase = {
   delay: 'delay',
   tenants: 'tenants',
   snapshot: 'snapshot',
+  'start-up': 'package',
+  installed: 'package',
   soak: 'soak',
 };

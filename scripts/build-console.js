@@ -1,7 +1,8 @@
 // Bundles the console into dist/console: one page, and assets whose names hold a hash of their content.
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
+import { bundledLicences } from './licences.js';
 
 process.chdir(join(import.meta.dirname, '..'));
 
@@ -39,24 +40,10 @@ for (const { path, contents } of outputFiles) {
   if (!path.endsWith('.css') || basename(path) === basename(cssBundle)) writeFileSync(path, contents);
 }
 writeFileSync(join(outdir, 'index.html'), page);
-writeFileSync(join(outdir, 'licences.txt'), bundledLicences());
+writeFileSync(join(outdir, 'licences.txt'), bundledLicences(metafile));
 
 function outputOf(source) {
   return Object.entries(metafile.outputs).find(
     ([, { entryPoint, inputs }]) => entryPoint === source || source in inputs,
   );
-}
-
-function bundledLicences() {
-  const folders = Object.keys(metafile.inputs).flatMap(
-    (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
-  );
-  return [...new Set(folders)]
-    .sort()
-    .flatMap((folder) =>
-      readdirSync(folder)
-        .filter((name) => /^licen[cs]e/i.test(name))
-        .map((name) => `${folder.split('node_modules/').at(-1)}\n\n${readFileSync(join(folder, name))}`),
-    )
-    .join('\n\n');
 }

@@ -15,15 +15,18 @@ const sources = readdirSync('src', { recursive: true, withFileTypes: true })
 const isConsole = (path) => path.startsWith(join('src', 'console', '/'));
 const serverSources = sources.filter((path) => !isConsole(path));
 const clientInputs = ['prisma/schema.prisma', 'package.json'];
+const bundlers = ['scripts/vendor.js', 'scripts/vendored.json', 'scripts/bundle-commands.js'];
 
 whenChanged(clientInputs, join(generatedDir, '.fingerprint'), () => node('scripts/generate.js'));
 whenChanged(
-  [...clientInputs, 'tsconfig.json', 'tsconfig.client.json', ...serverSources],
+  [...clientInputs, 'tsconfig.json', 'tsconfig.client.json', ...bundlers, ...serverSources],
   'dist/.fingerprint',
   () => {
     console.error('Building…');
     node('node_modules/typescript/bin/tsc', '--noCheck');
     node('node_modules/typescript/bin/tsc', '--project', 'tsconfig.client.json');
+    node('scripts/vendor.js');
+    node('scripts/bundle-commands.js');
     chmodSync('dist/cli/main.js', 0o755);
   },
 );

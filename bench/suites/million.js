@@ -37,11 +37,9 @@ async function startFilled(rig, size) {
   return server;
 }
 
-async function questionsOf({ provider, tokens }) {
-  const auditors = await Promise.all(
-    Array.from({ length: auditorCount }, (_, index) =>
-      provider.sign({ sub: `auditor${index}`, roles: ['auditor'] }),
-    ),
+function questionsOf({ provider, tokens }) {
+  const auditors = Array.from({ length: auditorCount }, (_, index) =>
+    provider.sign({ sub: `auditor${index}`, roles: ['auditor'] }),
   );
   return [
     ...Object.entries(listPaths).map(([name, pathOf]) => ({
@@ -70,7 +68,7 @@ async function checkAnswer(server, [token, path]) {
 export async function run(context) {
   const rig = await startRig(context);
   const servers = [await startFilled(rig, smallSize), await startFilled(rig, context.options.records)];
-  const questions = await questionsOf(rig);
+  const questions = questionsOf(rig);
   for (const server of servers) for (const { asked } of questions) await checkAnswer(server, asked[0]);
   const reads = questions.map(({ name, asked }) => {
     const requests = asked.map(([token, path]) => readRequest(token, path));

@@ -1,4 +1,4 @@
-import jsonc from 'jsonc-parser';
+import { printParseErrorCode, visit } from 'jsonc-parser';
 import { CountersignError } from '../error.js';
 import { JsonNumber, type Json } from './json.js';
 
@@ -38,7 +38,7 @@ export function parseJson(text: string, bounds = { depth: maxJsonDepth, values: 
     current = parents.pop() ?? root;
   }
 
-  jsonc.visit(
+  visit(
     text,
     {
       onObjectBegin: () => {
@@ -63,7 +63,7 @@ export function parseJson(text: string, bounds = { depth: maxJsonDepth, values: 
         else add(value);
       },
       onError: (code, _offset, _length, line, column) => {
-        const cause = jsonc.printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
+        const cause = printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
         throw new CountersignError(
           'invalid_json',
           `Not valid JSON at ${position(line, column)}: ${cause.toLowerCase()}.`,

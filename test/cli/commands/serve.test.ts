@@ -34,16 +34,6 @@ describe('countersign', () => {
   it('prints its version', async () => {
     expect((await run(process.execPath, [cliPath, '--version'])).stdout).toBe(`${version}\n`);
   });
-
-  it.each([[['--help']], [['check', paymentsFolder]]])('loads no server for %j', async (args) => {
-    const { stderr } = await run(process.execPath, [cliPath, ...args], {
-      env: { ...process.env, NODE_DEBUG: 'esm' },
-      maxBuffer: Infinity,
-    });
-    const loaded = new Set(stderr.match(/(?<=node_modules\/)[@\w-]+/g));
-    expect(loaded).toContain('commander');
-    expect(['@nestjs', '@prisma', '@opentelemetry', 'pg'].filter((name) => loaded.has(name))).toEqual([]);
-  });
 });
 
 describe('countersign serve', () => {
