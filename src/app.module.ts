@@ -1,15 +1,16 @@
 import { Global, Module, type DynamicModule } from '@nestjs/common';
+import { withoutNamesakes } from './core/analysis/checks/check-namesakes.js';
 import { Configuration } from './server/platform/configuration.js';
 import { Lifecycle } from './server/platform/lifecycle.js';
 import { Cursors } from './server/platform/page.js';
 import { provider } from './server/platform/provider.js';
 import { loggerToken } from './server/platform/telemetry/logger.js';
-import { settingsChecked, contractReviewer } from './server/platform/store.module.js';
+import { settingsChecked, contractRestricter, contractReviewer } from './server/platform/store.module.js';
 import { IdentityModule } from './server/platform/identity/identity.module.js';
 import { TokenVerifier } from './server/platform/identity/token-verifier.js';
 import { ConnectorsModule } from './server/outbound/connectors/connectors.module.js';
 import { ConnectorWarnings } from './server/outbound/connectors/connector-warnings.js';
-import { warnOfSharedFacts } from './server/outbound/connectors/shared-facts.js';
+import { tenancyOf } from './server/outbound/connectors/shared-accounts.js';
 import { webhookEndpoints, WebhooksModule } from './server/outbound/webhooks/webhooks.module.js';
 import { MessageScreen } from './server/api/conversations/message-screen.js';
 import { screeningPlan, ScreeningModule } from './screening/screening.module.js';
@@ -30,7 +31,7 @@ import { ContractsModule } from './server/api/contracts/contracts.module.js';
 import { McpModule } from './server/api/mcp/mcp.module.js';
 import { ConsoleModule } from './server/api/console/console.module.js';
 import { ChatModule } from './screening/chat/chat.module.js';
-import { CurrentTenant } from './server/platform/current-tenant.js';
+import { CurrentTenant, sharedProvider } from './server/platform/current-tenant.js';
 import { startTenantToken, type StartTenant } from './server/platform/tenants/open-tenant.js';
 import { TenantsApiModule } from './server/api/tenants/tenants-api.module.js';
 import { ErasuresModule } from './server/api/erasures/erasures.module.js';
@@ -41,17 +42,14 @@ import { ErasuresModule } from './server/api/erasures/erasures.module.js';
   imports: [IdentityModule, ConnectorsModule, WebhooksModule, ScreeningModule],
   providers: [
     provider(settingsChecked, [screeningPlan, webhookEndpoints, TokenVerifier], () => true as const),
-    provider(
-      contractReviewer,
-      [ConnectorWarnings, Configuration],
-      (warnings, configuration) => (contract) => {
-        warnings.review(contract);
-        warnOfSharedFacts(contract, configuration);
-      },
-    ),
+    provider(contractReviewer, [ConnectorWarnings], (warnings) => warnings.review.bind(warnings)),
+    sharedProvider(contractRestricter, [Configuration], ({ settings }) => {
+      const tenancy = tenancyOf(settings);
+      return (contract) => (tenancy ? withoutNamesakes(contract, tenancy) : contract);
+    }),
     { provide: MessageScreen, useExisting: Screener },
   ],
-  exports: [settingsChecked, contractReviewer, MessageScreen],
+  exports: [settingsChecked, contractRestricter, contractReviewer, MessageScreen],
 })
 class HooksModule {}
 

@@ -123,9 +123,9 @@ function Changes({ version, previous }: { version: ContractVersion; previous: st
 function AlteredWarning({ id }: { id: string }): JSX.Element {
   return (
     <Notice tone="danger" title={`The stored text of ${shortId(id)} does not match its id`}>
-      It is not the contract that was activated. It was changed in the database, and a replica that has
-      started since may decide by the changed text. Restore it from a backup, and find out who could write
-      there.
+      It is not the contract that was activated. It was changed in the database, and nothing is decided by the
+      changed text. A replica that needs this version now starts only with the original files in --contracts.
+      Find out who could write there.
     </Notice>
   );
 }

@@ -43,6 +43,8 @@ import { CountersignError } from '../../core/error.js';
 export const settingsChecked = token<true>('settings checked');
 /** Is shown each active contract when this replica first sees it. */
 export const contractReviewer = token<(contract: Contract) => void>('contract reviewer');
+/** Suspends the actions that the settings make unsafe. */
+export const contractRestricter = token<(contract: Contract) => Contract>('contract restricter');
 export const repositoriesToken = token<Repositories>('repositories');
 
 /** Before the contract that the service was started with has been activated. */
@@ -120,7 +122,7 @@ const providers = [
   },
   provider(
     unsettledContracts,
-    [Configuration, Database, Mappings, contractReviewer, CurrentTenant],
+    [Configuration, Database, Mappings, contractReviewer, contractRestricter, CurrentTenant],
     createContracts,
   ),
   sharedProvider(Rollout, [Database, Keyring, unsettledContracts, RecordStore, TenantList], createRollout),
@@ -207,14 +209,26 @@ function createRollout(
 }
 
 function createContracts(
-  { logger }: Configuration,
+  { logger, contract: given }: Configuration,
   database: Database,
   mappings: Mappings,
   review: (contract: Contract) => void,
+  restrict: (contract: Contract) => Contract,
   { guest }: CurrentTenant,
 ): ContractStore {
   // What is wrong with a contract is said once, and not for each tenant.
   if (guest) return new ContractStore(database, undefined, mappings, guest.home.get(ContractStore));
+  const altered = new Set<string>();
+  const originalOf = (id: string): Contract | undefined => {
+    const original = given?.id === id ? given : undefined;
+    const outcome = original
+      ? 'the contract folder has it, and is used in its place'
+      : 'nothing is decided by it: start with --contracts and the files that were activated';
+    if (!altered.has(id))
+      logger.error({ contract: id }, `a contract's stored text does not give its id; ${outcome}`);
+    altered.add(id);
+    return original;
+  };
   return new ContractStore(
     database,
     (seen) => {
@@ -228,6 +242,7 @@ function createContracts(
         logger.warn({ contract: seen.id, ...warning }, 'a table does not suit the contract well');
     },
     mappings,
+    { restrict, originalOf },
   );
 }
 

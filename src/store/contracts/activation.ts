@@ -1,4 +1,5 @@
 import type { Contract } from '../../core/contract/contract.js';
+import type { Diagnostic } from '../../core/contract/diagnostic.js';
 import type { MigrationSummary } from '../../core/contract/evolution/summary.js';
 import { formatDiagnostics } from '../../core/contract/format-diagnostics.js';
 import { carry, type Carried } from '../../core/contract/ledger/carry.js';
@@ -39,6 +40,17 @@ export interface Activation {
 
 const releasedRole = 'A token that holds this former agent role is no longer an agent for that.';
 
+/** A contract with actions that would have to be suspended is never activated anew. */
+export class WouldBeSuspended extends CountersignError {
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor({ suspensions = [], files }: Contract) {
+    const diagnostics = suspensions.map(({ diagnostic }) => diagnostic);
+    super('invalid_contract', formatDiagnostics(diagnostics, files));
+    this.diagnostics = diagnostics;
+  }
+}
+
 export interface ActivationParts {
   readonly database: Database;
   readonly contracts: ContractStore;
@@ -54,8 +66,9 @@ export async function activateContract(
   contract: Contract,
   request: ActivationRequest,
 ): Promise<Activation> {
+  const restricted = parts.contracts.installation.restrict(contract);
   for (;;) {
-    const activation = await attempt(parts, contract, request);
+    const activation = await attempt(parts, restricted, request);
     if (activation) return activation;
   }
 }
@@ -68,7 +81,7 @@ async function attempt(
 ): Promise<Activation | undefined> {
   const { database, contracts, records } = parts;
   const head = await readHead(database);
-  // With no earlier version to compare, or one that no longer compiles, every record is looked at.
+  // With no earlier version to compare, or one whose text cannot be used, every record is looked at.
   const active = await contracts.activeAs(head.contract, head.activation).catch((error: unknown) => {
     if (error instanceof CountersignError) return undefined;
     throw error;
@@ -174,10 +187,7 @@ async function plan(
     (await database.prisma.activation.count({ where: { follows: { gte: follows.position } } })) > 0
   )
     return unlogged;
-  if (contract.suspensions && !isSame && !follows) {
-    const diagnostics = contract.suspensions.map(({ diagnostic }) => diagnostic);
-    throw new CountersignError('invalid_contract', formatDiagnostics(diagnostics, contract.files));
-  }
+  if (contract.suspensions && !isSame && !follows) throw new WouldBeSuspended(contract);
 
   const carried = carry(
     await ledgerAt(database, head, active ?? contract, follows?.agentRoles),

@@ -11,8 +11,19 @@ import { findHead } from '../postgres/log-head.js';
 
 const maxLoadedVersions = 8;
 
+/** What the service knows of contracts beyond the database. */
+export interface Installation {
+  /** Suspends the actions that its settings make unsafe. */
+  readonly restrict: (contract: Contract) => Contract;
+  /** Is asked for a version whose stored text does not give its id. */
+  readonly originalOf: (id: string) => Contract | undefined;
+}
+
+const unaided: Installation = { restrict: (contract) => contract, originalOf: () => undefined };
+
 /** Stored contract versions, compiled once. */
 export class ContractStore {
+  readonly installation: Installation;
   readonly #database: Database;
   readonly #onChange: ((contract: Contract) => void) | undefined;
   readonly #loaded: Map<string, Contract>;
@@ -26,10 +37,11 @@ export class ContractStore {
     database: Database,
     onChange?: (contract: Contract) => void,
     private readonly mappings = new Mappings(database.lookupPool, database.schema, database.tenant),
-    /** The home tenant's, so that a version is compiled once for all tenants. */
-    home?: ContractStore,
+    /** Other tenants give the home tenant's store, so that a version is compiled once for all. */
+    home: ContractStore | Installation = unaided,
   ) {
-    this.#loaded = home ? home.#loaded : new Map<string, Contract>();
+    this.installation = home instanceof ContractStore ? home.installation : home;
+    this.#loaded = home instanceof ContractStore ? home.#loaded : new Map<string, Contract>();
     this.#onChange = onChange;
     this.#database = database;
   }
@@ -75,7 +87,7 @@ export class ContractStore {
     const version = await this.version(id);
     const ledger = await ledgerOf(this.#database, activation);
     await this.mappings.current(version);
-    return current() ?? this.remember({ ...version, ledger }, activation);
+    return current() ?? this.remember({ ...this.installation.restrict(version), ledger }, activation);
   }
 
   /** Any stored version, active or not. */
@@ -99,13 +111,16 @@ export class ContractStore {
     const known = this.#known(id);
     if (known) return known;
     const compiled = compileStoredContract(decodeFiles(files));
-    if (!('contract' in compiled)) {
+    const stored = 'contract' in compiled ? compiled.contract : undefined;
+    // The log vouches for the id alone. Whoever can write to the database can change the text.
+    const contract = stored?.id === id ? stored : this.installation.originalOf(id);
+    if (!contract) {
+      const fault = stored ? 'was changed in the database: its text has another id' : 'does not compile';
       throw new CountersignError(
-        'stored_contract',
-        `The stored contract ${id} does not compile. Start with --contracts DIR --force-contracts.`,
+        'contract_unreadable',
+        `The stored contract ${id} ${fault}. Start with --contracts DIR and the files that were activated, or with other files and --force-contracts.`,
       );
     }
-    const contract = { ...compiled.contract, id };
     if (this.#loaded.size >= maxLoadedVersions) this.#loaded.clear();
     this.#loaded.set(id, contract);
     return contract;

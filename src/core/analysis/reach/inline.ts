@@ -3,7 +3,8 @@ import { canonicalText } from '../../expression/canonical.js';
 import type { Node } from '../../expression/node.js';
 import { integerType, type Type } from '../../expression/type.js';
 import { childrenOf, mapChildren } from '../../expression/walk.js';
-import { approvedVariable, type ActionEffect, type NamedAction } from '../../contract/contract.js';
+import type { Repetition } from '../../contract/connector.js';
+import { approvedVariable, type NamedAction } from '../../contract/contract.js';
 
 /** Lets can double at each step. A larger one stays a name of which nothing is known. */
 const maxLetNodes = 2000;
@@ -27,7 +28,7 @@ export class Inliner {
   }
 
   /** The item of a `for_each` gets `index`. */
-  inEffect(node: Node, { forEach }: ActionEffect, index = everyItem): Node {
+  inEffect(node: Node, { forEach }: Repetition, index = everyItem): Node {
     const outside: Meaning = (name, use) => {
       if (name === approvedVariable) return { ...use, kind: 'literal', value: false };
       const maker = this.action.effects.findIndex(({ named }) => named === name);

@@ -3,6 +3,7 @@ import { compileContract } from '../../../core/compile.js';
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Identity } from '../../../core/decision/actor.js';
 import { RecordsDoNotFit } from '../../../store/records/fit-check.js';
+import { WouldBeSuspended } from '../../../store/contracts/activation.js';
 import { HistoryWouldRestart } from '../../../store/contracts/stored-ledger.js';
 import { TablesDoNotFit, warningsOf } from '../../../store/tables/drift.js';
 import { Mappings } from '../../../store/tables/mappings.js';
@@ -70,6 +71,14 @@ export class Publisher {
         throw new ServiceError('history_would_restart', detail, {
           evidence: { restarts: error.restarts, ...where },
         });
+      }
+      if (error instanceof WouldBeSuspended) {
+        const evidence = { diagnostics: error.diagnostics };
+        throw new ServiceError(
+          'invalid_contract',
+          "The contract is not safe under this service's settings.",
+          { evidence },
+        );
       }
       if (error instanceof TablesDoNotFit) {
         const evidence = { diagnostics: error.diagnostics };

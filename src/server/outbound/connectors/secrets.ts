@@ -85,7 +85,7 @@ function credentialsOf({ command, env }: Program): string[] {
   return [...named, ...passwords].filter(({ length }) => length >= minCredentialChars);
 }
 
-function valueOf({ variable, source }: SecretSetting): string {
+export function valueOf({ variable, source }: SecretSetting): string {
   const value = 'value' in source ? source.value : readSecretFile(variable, source.file);
   if (/^[ -~]+$/.test(value)) return value;
   throw new CountersignError(

@@ -64,6 +64,7 @@ export const statusByCode = {
   busy: 503,
   chat_misconfigured: 503,
   database_unavailable: 503,
+  contract_unreadable: 503,
   identity_provider_unavailable: 503,
   not_committed: 503,
   overloaded: 503,

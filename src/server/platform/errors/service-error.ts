@@ -42,6 +42,8 @@ export function toServiceError(error: unknown): ServiceError {
     (error.code === 'record_locked' || error.code === 'record_unreadable')
   )
     return unavailable(error.code === 'record_locked' ? error.code : 'database_unavailable', error.message);
+  if (error instanceof CountersignError && error.code === 'contract_unreadable')
+    return unavailable(error.code, error.message);
   if (isDatabaseOutage(error)) return databaseUnavailable();
   return new ServiceError('internal_error', 'The service failed to answer. Its log says where.');
 }

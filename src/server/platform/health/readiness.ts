@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { CountersignError } from '../../../core/error.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { WriteProbe, writeRefusalOf } from '../../../store/postgres/write-probe.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
@@ -35,6 +36,7 @@ export class Readiness {
     try {
       return await Promise.race([this.#probing, timeout]);
     } catch (error) {
+      if (error instanceof CountersignError && error.code === 'contract_unreadable') throw error;
       const refusal = writeRefusalOf(error);
       throw refusal ? unavailable('database_unavailable', explanations[refusal]) : databaseUnavailable();
     } finally {

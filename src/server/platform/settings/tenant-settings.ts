@@ -12,6 +12,8 @@ export interface TenantSettings {
   readonly max: number;
   /** How many of those one replica keeps in memory. */
   readonly maxOpen: number;
+  /** The paths of the claims whose values mean the same in every tenant. */
+  readonly globalClaims: readonly string[];
 }
 
 /** `undefined` for an installation with no tenants. */
@@ -20,10 +22,13 @@ export function readTenantSettings(read: (name: string) => string | undefined): 
   const home = read('COUNTERSIGN_HOME_TENANT');
   const max = read('COUNTERSIGN_MAX_TENANTS');
   const maxOpen = read('COUNTERSIGN_MAX_OPEN_TENANTS');
+  const globalClaims = read('COUNTERSIGN_GLOBAL_CLAIMS');
   if (claim === undefined) {
     if (home !== undefined) throw invalid('COUNTERSIGN_HOME_TENANT needs COUNTERSIGN_TENANT_CLAIM.');
     if (max !== undefined) throw invalid('COUNTERSIGN_MAX_TENANTS needs COUNTERSIGN_TENANT_CLAIM.');
     if (maxOpen !== undefined) throw invalid('COUNTERSIGN_MAX_OPEN_TENANTS needs COUNTERSIGN_TENANT_CLAIM.');
+    if (globalClaims !== undefined)
+      throw invalid('COUNTERSIGN_GLOBAL_CLAIMS needs COUNTERSIGN_TENANT_CLAIM.');
     return undefined;
   }
   if (home === undefined) {
@@ -40,6 +45,7 @@ export function readTenantSettings(read: (name: string) => string | undefined): 
     home,
     max: Number(max ?? defaultMaxTenants),
     maxOpen: Number(maxOpen ?? defaultMaxOpenTenants),
+    globalClaims: globalClaims?.split(',').map((path) => path.trim()) ?? [],
   };
 }
 

@@ -178,24 +178,6 @@ tenants:
   expect(originsFor('meant')).toEqual(['https://desk.acme.example']);
 });
 
-test('a fact that goes by the user alone, at an account that tenants share, is warned of', async () => {
-  const fact = (scope: string) => `{ from: desk.get, with: { id: title }, scope: "${scope}" }`;
-  const withFacts = contract
-    .replace(
-      '    operations:\n',
-      "$&      get: { method: GET, path: '/{id}', input: { id: string }, output: { user: string, org: string } }\n",
-    )
-    .replace(
-      '    effects:',
-      `    facts:
-      by_name: ${fact('record.user == actor.user_name')}
-      by_both: ${fact('record.user == actor.user_name && record.org == actor.tenant')}\n$&`,
-    );
-  expect((await start({}, { contract: withFacts })).logs()).toContain('"facts":["ticket.by_name"]');
-  const ownKeys = await settingsFile('tenants: { acme: { COUNTERSIGN_SECRET_DESK_KEY: key-of-acme } }');
-  expect((await start(ownKeys, { contract: withFacts })).logs()).not.toContain('"facts"');
-});
-
 test("a fault in a tenant's settings stops the start, and quotes no secret", async () => {
   const read = async (yaml: string) => readSettings({ ...env, ...(await settingsFile(yaml)) });
   await expect(read('tenants: { a: { COUNTERSIGN_EGRESS: x } }')).rejects.toThrow('under tenants › a');
