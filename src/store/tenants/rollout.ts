@@ -60,7 +60,10 @@ export class Rollout {
     await eachOf(await this.#tenantsToTry(contract, trial), async (tenant) => {
       try {
         const parts = await this.open(tenant);
-        await this.follow(tenant, parts);
+        await this.follow(tenant, parts).catch((error: unknown) => {
+          // A new contract is the way out of one whose stored text cannot be used.
+          if (!(error instanceof CountersignError && error.code === 'contract_unreadable')) throw error;
+        });
         inTenants.push(await activateContract(parts, contract, { ...trial, admit: undefined }));
       } catch (error) {
         if ((await this.list.withId(tenant.id))?.removedAt) return;
