@@ -1,5 +1,5 @@
 // The service uses a few megabytes of the packages in vendored.json, which take over a hundred when installed:
-// query compilers for other databases, a web page, a hundred countries' schemes. So they are dev dependencies.
+// query compilers for other databases, a web page, source maps, a hundred countries' schemes. So they are dev dependencies.
 // This bundles what dist imports of them into dist/vendor, and points those imports at it.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
