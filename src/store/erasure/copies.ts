@@ -10,7 +10,9 @@ import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import { inTransaction } from '../postgres/in-transaction.js';
 import { openRehearsed, sweepRehearsals } from '../rehearsals/rehearsal-store.js';
-import { openRequest } from '../requests/request-rows.js';
+import { decodeRequest } from '../requests/request-format.js';
+import { openRun } from '../requests/request-runs.js';
+import { RequestStore } from '../requests/request-store.js';
 import type { Coverage } from './coverage.js';
 import { chunksOf, scan } from './scan.js';
 
@@ -63,23 +65,11 @@ export class Copies {
   }
 
   /** The positions of the kept requests before this one that are covered. Call it before anything else is erased. */
-  async findRequests(before: number): Promise<string[]> {
+  async findRequests(before: number): Promise<number[]> {
     const { coverage } = this;
     const found = [];
-    const rows = scan<{ position: string; decision: string }>(this.database, {
-      from: `(SELECT *, (SELECT decision FROM log_entries WHERE position = kept.position) FROM kept_requests AS kept) AS kept`,
-      keys: ['position'],
-      columns: ['decision'],
-      text: 'sealed',
-      where: 'position < $1',
-      values: [before],
-    });
-    for await (const { position, decision, text } of rows) {
-      const { identity, proposal, gathered, consulted, newIds } = openRequest(
-        this.keyring,
-        Number(position),
-        text,
-      );
+    for await (const { position, decision, text } of this.#requestsBefore(before)) {
+      const { identity, proposal, gathered, consulted, newIds } = decodeRequest(text);
       const isCovered =
         coverage.coversIdentity(identity) ||
         this.#decisions.has(decision) ||
@@ -99,9 +89,25 @@ export class Copies {
     return found;
   }
 
-  async eraseRequests(positions: readonly string[]): Promise<void> {
-    for (const chunk of chunksOf(positions))
-      await this.database.pool.query('DELETE FROM kept_requests WHERE position = ANY ($1)', [chunk]);
+  async *#requestsBefore(before: number): AsyncGenerator<{ position: number; decision: string; text: string }> {
+    const rows = scan<{ position: string; later: number[] | null; decisions: string[] }>(this.database, {
+      from: `(SELECT *, ARRAY(SELECT (SELECT decision FROM log_entries WHERE position = kept.position + step)
+          FROM unnest(0 || later) AS step ORDER BY step) AS decisions FROM kept_requests AS kept) AS kept`,
+      keys: ['position'],
+      columns: ['later', 'decisions'],
+      text: 'sealed',
+      where: 'position < $1',
+      values: [before],
+    });
+    for await (const { decisions, text: sealed, ...row } of rows) {
+      for (const [at, [position, text]] of openRun(this.keyring, { ...row, sealed }).entries())
+        if (position < before) yield { position, decision: decisions[at] ?? '', text };
+    }
+  }
+
+  async eraseRequests(positions: readonly number[]): Promise<void> {
+    const requests = new RequestStore(this.database, this.keyring);
+    for (const chunk of chunksOf(positions)) await requests.erase(chunk);
   }
 
   /** Ends each whole, since without one of its messages a value could pass as the user's. Returns how many. */

@@ -5,6 +5,7 @@ import type { Reading } from '../../core/replay/windows.js';
 import type { Value } from '../../core/values/value.js';
 import type { Database } from '../postgres/database.js';
 import { headSql } from '../postgres/log-head.js';
+import { runsSql, type RunRow } from '../requests/request-runs.js';
 
 const maxPageEntries = 500;
 const maxPageBytes = 4 * 1024 * 1024;
@@ -12,7 +13,6 @@ const maxPageBytes = 4 * 1024 * 1024;
 export interface EntryRow {
   readonly position: number;
   readonly leaf: string;
-  readonly sealed: string | null;
   /** Versions of records from its time have been pruned. */
   readonly isPruned: boolean;
   readonly writes: readonly (StoredRecord & { readonly operation: Operation })[] | null;
@@ -77,13 +77,14 @@ export class History {
   async page(start: number, end: number): Promise<{ entries: EntryRow[]; next: number }> {
     const until = Math.min(end, start + maxPageEntries);
     const entries = await this.#query<EntryRow>(
-      `SELECT position::float8, leaf, sealed, position < (SELECT pruned FROM retention WHERE kind = 'changes') AS "isPruned",
+      `SELECT position::float8, leaf, position < (SELECT pruned FROM retention WHERE kind = 'changes') AS "isPruned",
          (SELECT json_agg(json_build_object('operation', operation, 'entity', entity, 'id', id, 'version', version, 'data', data) ORDER BY ordinal)
           FROM changes WHERE position = page.position) AS writes
        FROM (SELECT *, sum(bytes) OVER (ORDER BY position) - bytes AS before FROM (
-           SELECT position, leaf, sealed, octet_length(leaf) + coalesce(octet_length(sealed), 0)
+           SELECT position, leaf, octet_length(leaf)
+             + coalesce((SELECT octet_length(sealed) FROM kept_requests WHERE position = entry.position), 0)
              + coalesce((SELECT sum(size) FROM changes WHERE position = entry.position), 0) AS bytes
-           FROM log_entries AS entry LEFT JOIN LATERAL (SELECT sealed FROM kept_requests WHERE position = entry.position LIMIT 1) AS kept ON true
+           FROM log_entries AS entry
            WHERE position >= $1 AND position < $2) AS sized) AS page
        WHERE before < $3 ORDER BY page.position`,
       [start, until, maxPageBytes],
@@ -91,14 +92,16 @@ export class History {
     return { entries, next: (entries.at(-1)?.position ?? until - 1) + 1 };
   }
 
-  /** For each approval, the kept request of the entry that held the proposal. */
-  origins(
-    approvals: readonly { position: number; decision: string }[],
-  ): Promise<{ approval: number; position: number; sealed: string }[]> {
+  requests(positions: readonly number[]): Promise<RunRow[]> {
+    return this.#query(runsSql, [positions]);
+  }
+
+  /** For each approval, the entry that held the proposal. */
+  origins(approvals: readonly { position: number; decision: string }[]): Promise<{ approval: number; position: number }[]> {
     return this.#query(
-      `SELECT approval.position::float8 AS approval, origin.position::float8, sealed
+      `SELECT approval.position::float8 AS approval, origin.position::float8
        FROM json_to_recordset($1) AS approval (position bigint, decision uuid),
-         LATERAL (SELECT position, sealed FROM log_entries JOIN kept_requests USING (position)
+         LATERAL (SELECT position FROM log_entries JOIN kept_requests USING (position)
            WHERE decision = approval.decision AND position < approval.position AND leaf::json -> 'review' IS NULL
            ORDER BY position DESC LIMIT 1) AS origin`,
       [JSON.stringify(approvals)],

@@ -13,7 +13,8 @@ import { Lack, type Need, type PastEntry, type PastWrite, type Version } from '.
 import { own, type Value, type Values } from '../../core/values/value.js';
 import type { Keyring } from '../keys/keyring.js';
 import { splitData } from '../records/sealed-fields.js';
-import { openRequest } from '../requests/request-rows.js';
+import { decodeRequest, type KeptRequest } from '../requests/request-format.js';
+import { openRun } from '../requests/request-runs.js';
 import type { EntryRow, History, VersionRow } from './history.js';
 
 /** With more, the decisions that read the list are counted as untold. */
@@ -55,15 +56,21 @@ export class PastLoader {
         : [],
     );
     const origins = approvals.length > 0 ? await this.history.origins(approvals) : [];
+    const runs = await this.history.requests([...rows, ...origins].map(({ position }) => position));
+    const texts = new Map(runs.flatMap((run) => openRun(this.keyring, run)));
+    const requestAt = (position: number): KeptRequest | undefined => {
+      const text = texts.get(position);
+      return text === undefined ? undefined : decodeRequest(text);
+    };
     const entries: PastEntry[] = [];
-    for (const { position, leaf, sealed, writes, isPruned } of parsed) {
+    for (const { position, leaf, writes, isPruned } of parsed) {
       await pause();
       const found = origins.find(({ approval }) => approval === position);
-      const held = found && openRequest(this.keyring, found.position, found.sealed);
+      const held = found && requestAt(found.position);
       entries.push({
         position,
         leaf,
-        request: sealed === null ? undefined : openRequest(this.keyring, position, sealed),
+        request: requestAt(position),
         origin: found &&
           held?.proposal && {
             ...held,

@@ -81,10 +81,7 @@ export function encodeRequest({
   returned,
   amounts,
 }: KeptRequest): string {
-  return JSON.stringify({
-    format,
-    identity: encodeIdentity(identity),
-    claims: stringifyJson(identity.claims),
+  const asked = JSON.stringify({
     proposal: proposal && {
       action: proposal.action,
       id: proposal.id,
@@ -102,7 +99,22 @@ export function encodeRequest({
         ? { values: returned.values, untrusted: returned.untrusted }
         : undefined,
     amounts,
-  } satisfies Stored);
+  } satisfies Omit<Stored, keyof Asker>);
+  return `${askerText(identity)},${asked.slice(1)}`;
+}
+
+type Asker = Pick<Stored, 'format' | 'identity' | 'claims'>;
+
+const askerTexts = new WeakMap<Identity, string>();
+
+/** The start of the JSON, which is most of it, and the same in each request of a token. */
+function askerText(identity: Identity): string {
+  let text = askerTexts.get(identity);
+  if (text === undefined) {
+    const asker: Asker = { format, identity: encodeIdentity(identity), claims: stringifyJson(identity.claims) };
+    askerTexts.set(identity, (text = JSON.stringify(asker).slice(0, -1)));
+  }
+  return text;
 }
 
 function encodeRows(consulted: Tables): StoredRows | undefined {

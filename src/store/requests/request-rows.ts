@@ -6,7 +6,8 @@ import type { Request } from '../../core/decision/request.js';
 import { withoutBoundFields } from '../../core/decision/unbound-input.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
-import { decodeRequest, encodeRequest, type KeptRequest } from './request-format.js';
+import { encodeRequest } from './request-format.js';
+import { maxRunCharacters, sealRun, type RunText } from './request-runs.js';
 
 interface Entry {
   readonly position: number;
@@ -15,27 +16,46 @@ interface Entry {
   readonly gathered: Gathered | undefined;
 }
 
-/** Keeps the request of an allowed or held proposal, and takes back a held one's when it is refused. */
-export function addRequestRows(
-  { rows, at }: LogTransaction,
-  keyring: Keyring,
-  decision: Decision,
-  { position, contract, request, gathered }: Entry,
-): void {
-  if (decision.dryRun) return;
-  if (decision.outcome === 'denied') {
-    if (decision.held) rows.add('goneRequests', { decision: decision.id });
-    return;
+/** Keeps the requests of a batch's allowed and held proposals, and takes back a held one's when it is refused. */
+export class RequestRows {
+  #run: RunText[] = [];
+  #characters = 0;
+
+  constructor(private readonly keyring: Keyring) {}
+
+  note(transaction: LogTransaction, decision: Decision, entry: Entry): void {
+    if (decision.dryRun) return;
+    if (decision.outcome === 'denied') {
+      if (decision.held) transaction.rows.add('goneRequests', { decision: decision.id });
+      return;
+    }
+    const text = keptText(decision, entry);
+    if (text === undefined) return;
+    // A held proposal's has a row of its own, so that its refusal can delete it.
+    const isAlone = decision.outcome === 'pending';
+    if (isAlone || this.#characters + text.length > maxRunCharacters) this.addTo(transaction);
+    this.#run.push([entry.position, text]);
+    this.#characters += text.length;
+    if (isAlone) this.addTo(transaction);
   }
+
+  addTo({ rows, at }: LogTransaction): void {
+    if (this.#run.length > 0) rows.add('requests', { at, ...sealRun(this.keyring, this.#run) });
+    this.#run = [];
+    this.#characters = 0;
+  }
+}
+
+function keptText(decision: Decision, { contract, request, gathered }: Entry): string | undefined {
   if (
     decision.repeats ||
     (request.kind !== 'propose' && request.kind !== 'review' && request.kind !== 'import')
   )
-    return;
+    return undefined;
   // An imported row is in `changes`. Who imported it matters only to the limits that counted it.
-  if (request.kind === 'import' && [...decision.updates.entries('meters')].length === 0) return;
+  if (request.kind === 'import' && [...decision.updates.entries('meters')].length === 0) return undefined;
   const action = contract.actions.get(decision.action ?? '');
-  const text = encodeRequest({
+  return encodeRequest({
     identity: request.identity,
     proposal: request.kind === 'propose' && action ? withoutBoundFields(action, request.proposal) : undefined,
     gathered,
@@ -45,13 +65,4 @@ export function addRequestRows(
     returned: decision.returned,
     amounts: decision.calls?.length ? amountsOf(contract, decision.calls) : undefined,
   });
-  rows.add('requests', { position, at, sealed: keyring.seal(labelOf(position), text) });
-}
-
-export function openRequest(keyring: Keyring, position: number, sealed: string): KeptRequest {
-  return decodeRequest(keyring.unseal(labelOf(position), sealed));
-}
-
-function labelOf(position: number): string {
-  return `request ${position}`;
 }

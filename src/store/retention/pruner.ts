@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { lastPositionSql } from '../requests/request-runs.js';
 import { historyKinds, leafFormat, type HistoryKind, type PruningLeaf } from '../../core/log/leaf.js';
 import type { ContractStore } from '../contracts/contract-store.js';
 import { untallySql } from '../denials/tallies.js';
@@ -19,7 +20,7 @@ const entriesOfChunk = 'SELECT decision FROM log_entries WHERE position >= $1 AN
 
 /** What goes with the entries from `$1` up to `$2`. A failed call stays while its draws can be given back. */
 const withEntriesSql = `
-  WITH requests AS (DELETE FROM kept_requests WHERE position >= $1 AND position < $2),
+  WITH requests AS (DELETE FROM kept_requests WHERE position < $2 AND ${lastPositionSql} < $2),
     undone AS (DELETE FROM undos WHERE decision = ANY (ARRAY(${entriesOfChunk})) AND NOT EXISTS (
       SELECT FROM log_entries WHERE log_entries.decision = undos.decision AND position >= $2))
   DELETE FROM calls WHERE state IN ('succeeded', 'failed') AND decision = ANY (ARRAY(${entriesOfChunk}))
@@ -28,7 +29,7 @@ const withEntriesSql = `
 
 const activitySql = `DELETE FROM activity WHERE ctid = ANY (ARRAY(
   SELECT old.ctid FROM callers, LATERAL (SELECT ctid FROM activity WHERE caller = callers.id AND position < $1
-    AND position + coalesce(later[cardinality(later)], 0) < $1 LIMIT ${chunkEntries}) AS old LIMIT ${chunkEntries}))`;
+    AND ${lastPositionSql} < $1 LIMIT ${chunkEntries}) AS old LIMIT ${chunkEntries}))`;
 
 /** The first entry that is still needed: by a held proposal, a queued call, a retry, an erasure or the tallies. */
 const firstNeededSql = `SELECT least(

@@ -1,39 +1,64 @@
 import type { QueryConfig } from 'pg';
 import { selectFirst } from '../postgres/citus.js';
 import { logSizeSql } from '../postgres/log-head.js';
+import { asArrays, asJson, type Row, type RowSource } from './row-sources.js';
 
-/** Of the tables that have a generated column, which cannot be given. */
-const givenColumns: Record<string, string | undefined> = {
-  records: 'entity, id, version, data',
-  changes: 'position, ordinal, decision, at, operation, entity, id, version, data, before, restores',
+const busyTables: Readonly<Record<string, RowSource | undefined>> = {
+  log_head: asArrays({ size: 'bigint', frontier: 'bytea', at: 'timestamptz', contract_id: 'text' }),
+  log_entries: asArrays({ position: 'bigint', decision: 'uuid', leaf: 'text', hashes: 'bytea' }),
+  kept_requests: asArrays({ position: 'bigint', at: 'timestamptz', sealed: 'text', later: 'int[]' }),
+  records: asArrays({ entity: 'text', id: 'text', version: 'int', data: 'jsonb' }),
+  changes: asArrays({
+    position: 'bigint',
+    ordinal: 'int',
+    decision: 'uuid',
+    at: 'timestamptz',
+    operation: 'text',
+    entity: 'text',
+    id: 'text',
+    version: 'int',
+    data: 'jsonb',
+    before: 'jsonb',
+    restores: 'uuid',
+  }),
+  idempotency_keys: asArrays({ key: 'text', payload: 'text', decision: 'uuid', expires_at: 'timestamptz' }),
 };
 
-const insert =
-  (table: string, conflict = '') =>
-  (rows: string) => {
-    const columns = givenColumns[table];
-    return `INSERT INTO ${table} ${columns ? `(${columns})` : ''}
-      SELECT ${columns ?? '*'} FROM json_populate_recordset(NULL::${table}, ${rows}) ${conflict}`;
-  };
+interface PartSpec {
+  readonly source: RowSource;
+  /** `rows` is SQL for a `FROM` clause. */
+  readonly sql: (rows: string) => string;
+}
 
-const remove = (table: string, keys: readonly string[]) => (rows: string) =>
-  `DELETE FROM ${table} USING json_populate_recordset(NULL::${table}, ${rows}) AS gone
-   WHERE ${keys.map((key) => `${table}.${key} = gone.${key}`).join(' AND ')}`;
+const sourceOf = (table: string): RowSource => busyTables[table] ?? asJson(table);
+
+function insert(table: string, conflict = ''): PartSpec {
+  const source = sourceOf(table);
+  const columns = source.columns ? `(${source.columns})` : '';
+  return { source, sql: (rows) => `INSERT INTO ${table} ${columns} SELECT * FROM ${rows} AS given ${conflict}` };
+}
+
+const remove = (table: string, keys: readonly string[]): PartSpec => ({
+  source: asJson(table),
+  sql: (rows) => `DELETE FROM ${table} USING ${rows} AS gone
+   WHERE ${keys.map((key) => `${table}.${key} = gone.${key}`).join(' AND ')}`,
+});
+
+/** `rows` is the parameter that holds them, as JSON. */
+export const updateSql = (table: string, key: string, columns: string) => (rows: string) =>
+  update(table, key, columns).sql(`json_populate_recordset(NULL::${table}, ${rows})`);
 
 /** What an attempt at a call changes. */
 export const callLifeColumns =
   'state, cause, attempts, attempts_left, due_at, lease, lease_until, doubted_at';
 
-/** `rows` is SQL for a JSON array of rows. */
-export const updateSql = (table: string, key: string, columns: string) => (rows: string) =>
-  `UPDATE ${table} SET (${columns}) = (${columns.replace(/\w+/g, 'given.$&')})
-   FROM json_populate_recordset(NULL::${table}, ${rows}) AS given WHERE ${table}.${key} = given.${key}`;
+const update = (table: string, key: string, columns: string): PartSpec => ({
+  source: asJson(table),
+  sql: (rows) => `UPDATE ${table} SET (${columns}) = (${columns.replace(/\w+/g, 'given.$&')})
+   FROM ${rows} AS given WHERE ${table}.${key} = given.${key}`,
+});
 
-const upsert = (
-  table: string,
-  keys: readonly string[],
-  columns: readonly string[],
-): ((rows: string) => string) =>
+const upsert = (table: string, keys: readonly string[], columns: readonly string[]): PartSpec =>
   insert(
     table,
     `ON CONFLICT (${keys.join()}) DO UPDATE SET ${columns.map((each) => `${each} = excluded.${each}`).join()}`,
@@ -41,9 +66,11 @@ const upsert = (
 
 // Rows are objects keyed by column. They run as one statement, so no two may touch the same row.
 const parts = {
-  head: (rows: string) => `UPDATE log_head SET (size, frontier, at, contract_id) =
-    (SELECT size, frontier, at, contract_id FROM json_populate_recordset(NULL::log_head, ${rows}))
-    WHERE size = ${logSizeSql}`,
+  head: {
+    source: sourceOf('log_head'),
+    sql: (rows: string) => `UPDATE log_head SET (size, frontier, at, contract_id) = (SELECT * FROM ${rows} AS given)
+      WHERE size = ${logSizeSql}`,
+  },
   entries: insert('log_entries'),
   denials: insert('denials'),
   refusedValues: insert('refused_values'),
@@ -52,14 +79,16 @@ const parts = {
   // Most are known already, and an update that changed nothing would still lock the row.
   callers: insert(
     'callers',
-    `AS given WHERE (SELECT given.user_name IS NULL OR user_name = given.user_name FROM callers WHERE id = given.id) IS NOT true
+    `WHERE (SELECT given.user_name IS NULL OR user_name = given.user_name FROM callers WHERE id = given.id) IS NOT true
      AND ${selectFirst} ON CONFLICT (id) DO UPDATE SET user_name = excluded.user_name`,
   ),
   undos: upsert('undos', ['decision'], ['last', 'is_undone']),
   requests: insert('kept_requests'),
-  goneRequests: (rows: string) => `DELETE FROM kept_requests
-    USING json_populate_recordset(NULL::log_entries, ${rows}) AS gone JOIN log_entries USING (decision)
-    WHERE kept_requests.position = log_entries.position`,
+  goneRequests: {
+    source: asJson('log_entries'),
+    sql: (rows: string) => `DELETE FROM kept_requests USING ${rows} AS gone JOIN log_entries USING (decision)
+      WHERE kept_requests.position = log_entries.position`,
+  },
   newRecords: insert('records'),
   changedRecords: upsert('records', ['entity', 'id'], ['version', 'data']),
   goneRecords: remove('records', ['entity', 'id']),
@@ -89,9 +118,9 @@ const parts = {
   conversationEntries: insert('conversation_entries'),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),
   newCalls: insert('calls'),
-  changedCalls: updateSql('calls', 'id', `${callLifeColumns}, args, response`),
+  changedCalls: update('calls', 'id', `${callLifeColumns}, args, response`),
   newSubjects: insert('call_subjects'),
-  endedSubjects: updateSql('call_subjects', 'call', 'ended, ended_at'),
+  endedSubjects: update('call_subjects', 'call', 'ended, ended_at'),
   goneSubjects: remove('call_subjects', ['call']),
   newDraws: insert('call_draws'),
   goneDraws: remove('call_draws', ['decision']),
@@ -124,15 +153,20 @@ export class Commit {
   statement(): QueryConfig {
     const used = partNames.filter((part) => this.#rows.has(part));
     const name = `write ${used.reduce((bits, part) => bits + 2 ** partNames.indexOf(part), 0)}`;
-    const text =
-      texts.get(name) ??
-      `WITH ${used.map((part, index) => `"write ${part}" AS (${parts[part](`$${index + 1}`)})`).join(', ')} SELECT`;
+    const text = texts.get(name) ?? textOf(used);
     texts.set(name, text);
-    return { name, text, values: used.map((part) => JSON.stringify(this.#rows.get(part))) };
+    const values = used.flatMap((part) => parts[part].source.values(this.#rows.get(part) as Row[]));
+    return { name, text, values };
   }
 }
 
-/** A `bytea` column in a row. */
-export function bytea(bytes: Buffer): string {
-  return `\\x${bytes.toString('hex')}`;
+function textOf(used: readonly Part[]): string {
+  let first = 1;
+  const writes = used.map((part) => {
+    const { source, sql } = parts[part];
+    const rows = source.sql(first);
+    first += source.parameterCount;
+    return `"write ${part}" AS (${sql(rows)})`;
+  });
+  return `WITH ${writes.join(', ')} SELECT`;
 }

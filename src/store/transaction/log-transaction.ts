@@ -1,6 +1,6 @@
 import type { Leaf } from '../../core/log/leaf.js';
 import { Frontier } from '../../core/log/merkle.js';
-import { bytea, Commit } from './commit.js';
+import { Commit } from './commit.js';
 import type { Database } from '../postgres/database.js';
 import { WriterConnection } from '../postgres/writer-connection.js';
 import { selectHeadSql } from '../postgres/log-head.js';
@@ -104,7 +104,7 @@ export class LogTransaction {
   append(leaf: Leaf): number {
     const position = this.#frontier.size;
     const text = JSON.stringify(leaf);
-    const hashes = bytea(Buffer.concat(this.#frontier.append(text)));
+    const hashes = Buffer.concat(this.#frontier.append(text));
     this.rows.add('entries', {
       position,
       decision: 'decision' in leaf ? leaf.decision : null,
@@ -128,7 +128,7 @@ export class LogTransaction {
       else await this.connection.send({ text: this.#keepsUnlogged ? 'COMMIT' : 'ROLLBACK' });
       return;
     }
-    const frontier = bytea(this.#frontier.toBytes());
+    const frontier = this.#frontier.toBytes();
     this.rows.add('head', { size: this.#frontier.size, frontier, at: this.at, contract_id: this.#contract });
     await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
   }

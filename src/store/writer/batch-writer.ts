@@ -16,6 +16,8 @@ import { endStalledWriter, WriterConnection } from '../postgres/writer-connectio
 export const maxQueueLength = 4096;
 const maxQueueBytes = 64 * 1024 * 1024;
 const maxBatchLength = 256;
+/** A shorter batch is not worth splitting, since each has a fixed cost. */
+const minEvenedLength = 8;
 /** Denied values are hashed under the lock, in time that grows with their size. */
 const maxBatchBytes = 256 * 1024;
 /** The longest that a committed batch's answers wait for the next batch to be sent. */
@@ -165,13 +167,23 @@ export class BatchWriter {
 
   #nextBatch(): Waiting[] {
     const batch: Waiting[] = [];
+    const length = Math.min(this.#batchLength, this.#evenShare());
     let bytes = 0;
     for (const waiting of this.#queue) {
       if (waiting.alone && batch.length > 0) break;
       bytes += waiting.submission.sizeBytes;
-      if (batch.push(waiting) === this.#batchLength || bytes >= maxBatchBytes || waiting.alone) break;
+      if (batch.push(waiting) === length || bytes >= maxBatchBytes || waiting.alone) break;
     }
     return batch;
+  }
+
+  /**
+   * Those whom the last batch answers come back while this one commits. If the two differ in length, the database waits
+   * for the service in one and the service for the database in the other, and they go on differing.
+   */
+  #evenShare(): number {
+    const answered = this.#committed.length;
+    return answered === 0 ? Infinity : Math.max(minEvenedLength, Math.ceil((answered + this.#queue.length) / 2));
   }
 
   /** When a batch cannot serve all who wait, callers take turns. Each caller's own order is kept. */

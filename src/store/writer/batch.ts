@@ -9,6 +9,7 @@ import type { ContractStore } from '../contracts/contract-store.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { WriterConnection } from '../postgres/writer-connection.js';
 import type { RecordStore, RecordWriter } from '../records/record-store.js';
+import { RequestRows } from '../requests/request-rows.js';
 import type { Logger } from '../telemetry.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
 import { Decider, type Attempt } from './decider.js';
@@ -61,6 +62,7 @@ export class Batch {
   wasCutShort = false;
   readonly #answers: (BatchAnswer | Unlogged)[] = [];
   readonly #activity = new ActivityRows();
+  readonly #requests: RequestRows;
   readonly #decider: Decider;
   readonly #calls: CallChanges;
   /** Submissions from here on are left for a later batch. */
@@ -73,6 +75,7 @@ export class Batch {
     private readonly connection: WriterConnection,
     private readonly loader: Loader,
   ) {
+    this.#requests = new RequestRows(parts.keyring);
     this.#decider = new Decider(loader, parts.keyring, parts.logger);
     this.#calls = new CallChanges(loader.state, parts.keyring);
     this.#end = submissions.length;
@@ -156,6 +159,7 @@ export class Batch {
   async #commit({ transaction, contract }: Locked, whileCommitting: () => void): Promise<void> {
     addStateRows(transaction, this.loader.state, this.parts.keyring);
     this.#activity.addTo(transaction.rows);
+    this.#requests.addTo(transaction);
     this.#calls.addRows(transaction, this.parts.dueCalls);
     try {
       const committed = transaction.commit();
@@ -247,8 +251,10 @@ export class Batch {
     decision: Decision,
   ): Answer {
     const { keyring } = this.parts;
-    this.#activity.note(decision, request, transaction.size);
-    const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request, gathered });
+    const position = transaction.size;
+    this.#activity.note(decision, request, position);
+    this.#requests.note(transaction, decision, { position, contract, request, gathered });
+    const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request });
     const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;
     const receipt = {
       leaf,
@@ -268,7 +274,7 @@ export class Batch {
     const payload = submission.idempotency?.payloads[0];
     if (key === undefined || payload === undefined) return false;
     this.loader.keyUses.set(key, { payload, decision });
-    const expires_at = new Date(transaction.nowMs + idempotencyLifetimeMs);
+    const expires_at = new Date(transaction.nowMs + idempotencyLifetimeMs).toISOString();
     transaction.rows.add('idempotency', { key, payload, decision, expires_at });
     return true;
   }

@@ -1,7 +1,6 @@
 import type { Contract } from '../../core/contract/contract.js';
 import type { Decision, Proposal } from '../../core/decision/decision.js';
 import { openHolds, type Held } from '../../core/decision/approval/held.js';
-import type { Gathered } from '../../core/decision/missing.js';
 import type { Request } from '../../core/decision/request.js';
 import type { State } from '../../core/decision/state/state.js';
 import { showInstant } from '../../core/values/instant.js';
@@ -14,7 +13,6 @@ import { loggedCalls } from '../calls/call-changes.js';
 import { heldRow, rejectionRow } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { LogTransaction } from '../transaction/log-transaction.js';
-import { addRequestRows } from '../requests/request-rows.js';
 import { baselineRow } from '../records/baseline-rows.js';
 import { ordinaryData, sealData } from '../records/sealed-fields.js';
 import { digestFinding, digestRefused } from '../keys/value-digest.js';
@@ -26,14 +24,13 @@ interface EntryContext {
   readonly traceId: string | null;
   readonly keyring: Keyring;
   readonly request: Request;
-  readonly gathered?: Gathered;
 }
 
 /** Appends a decision's leaf, with the denial and change rows that are derived from it. */
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
-  { contract, traceId, keyring, request, gathered }: EntryContext,
+  { contract, traceId, keyring, request }: EntryContext,
 ): DecisionLeaf {
   const { at, rows } = transaction;
   // An erasure's delete is not listed, since that would keep the record's id and its last version.
@@ -83,7 +80,6 @@ export function logDecision(
     erasure: decision.erasure && loggedErasure(keyring, decision.erasure.target),
   };
   const position = transaction.append(leaf);
-  addRequestRows(transaction, keyring, decision, { position, contract, request, gathered });
   if (decision.outcome === 'allowed' && !decision.dryRun)
     addErasureRows(transaction, keyring, decision, { position, contract });
   if (conversation) rows.add('conversationEntries', { conversation, position });

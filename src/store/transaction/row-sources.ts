@@ -1,0 +1,80 @@
+/** How a batch's rows travel to PostgreSQL, as the parameters of a statement. */
+
+export type Row = Readonly<Record<string, unknown>>;
+
+export interface RowSource {
+  /** The columns that it gives, in order. `undefined`: all of the table's. */
+  readonly columns: string | undefined;
+  readonly parameterCount: number;
+  /** For a `FROM` clause, before an alias. `first` is the number of its first parameter. */
+  sql(first: number): string;
+  values(rows: readonly Row[]): (string | Buffer)[];
+}
+
+/** As one JSON array of objects keyed by column. */
+export function asJson(table: string): RowSource {
+  return {
+    columns: undefined,
+    parameterCount: 1,
+    sql: (first) => `json_populate_recordset(NULL::${table}, $${first})`,
+    values: (rows) => [JSON.stringify(rows)],
+  };
+}
+
+type ColumnType = 'text' | 'bytea' | 'jsonb' | 'bigint' | 'int' | 'int[]' | 'numeric' | 'boolean' | 'uuid' | 'timestamptz';
+
+/**
+ * As an array for each column, for the tables that most decisions write. Escaping their long texts for JSON, and
+ * reading them back, would be a third of the time that a batch holds the lock.
+ */
+export function asArrays(types: Readonly<Record<string, ColumnType>>): RowSource {
+  const columns = Object.entries(types);
+  return {
+    columns: Object.keys(types).join(', '),
+    parameterCount: columns.length,
+    sql(first) {
+      const selected = columns.map(
+        ([name, type], at) => `unnest($${first + at}::${type === 'bytea' ? type : 'text'}[])::${type} AS ${name}`,
+      );
+      return `(SELECT ${selected.join(', ')})`;
+    },
+    values: (rows) =>
+      columns.map(([name, type]) =>
+        binaryArray(
+          type === 'bytea' ? byteaOid : textOid,
+          rows.map((row) => itemOf(row[name], type)),
+        ),
+      ),
+  };
+}
+
+type Item = string | Buffer | null;
+
+function itemOf(value: unknown, type: ColumnType): Item {
+  if (value === undefined || value === null) return null;
+  if (type === 'jsonb') return JSON.stringify(value);
+  if (type === 'int[]') return `{${(value as number[]).join()}}`;
+  return typeof value === 'number' || typeof value === 'boolean' ? String(value) : (value as Item);
+}
+
+const textOid = 25;
+const byteaOid = 17;
+const headerBytes = 20;
+
+/** The form that `array_recv` reads. The driver sends a buffer as it is. */
+function binaryArray(itemOid: number, items: readonly Item[]): Buffer {
+  let size = headerBytes;
+  for (const item of items) size += 4 + (item === null ? 0 : Buffer.byteLength(item));
+  const bytes = Buffer.allocUnsafe(size);
+  const [dimensions, hasNulls, firstIndex] = [1, Number(items.includes(null)), 1];
+  let end = 0;
+  for (const field of [dimensions, hasNulls, itemOid, items.length, firstIndex])
+    end = bytes.writeInt32BE(field, end);
+  for (const item of items) {
+    const start = end + 4;
+    const length = item === null ? 0 : typeof item === 'string' ? bytes.write(item, start) : item.copy(bytes, start);
+    bytes.writeInt32BE(item === null ? -1 : length, end);
+    end = start + length;
+  }
+  return bytes;
+}
