@@ -89,7 +89,9 @@ export class Copies {
     return found;
   }
 
-  async *#requestsBefore(before: number): AsyncGenerator<{ position: number; decision: string; text: string }> {
+  async *#requestsBefore(
+    before: number,
+  ): AsyncGenerator<{ position: number; decision: string; text: string }> {
     const rows = scan<{ position: string; later: number[] | null; decisions: string[] }>(this.database, {
       from: `(SELECT *, ARRAY(SELECT (SELECT decision FROM log_entries WHERE position = kept.position + step)
           FROM unnest(0 || later) AS step ORDER BY step) AS decisions FROM kept_requests AS kept) AS kept`,

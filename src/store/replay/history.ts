@@ -97,7 +97,9 @@ export class History {
   }
 
   /** For each approval, the entry that held the proposal. */
-  origins(approvals: readonly { position: number; decision: string }[]): Promise<{ approval: number; position: number }[]> {
+  origins(
+    approvals: readonly { position: number; decision: string }[],
+  ): Promise<{ approval: number; position: number }[]> {
     return this.#query(
       `SELECT approval.position::float8 AS approval, origin.position::float8
        FROM json_to_recordset($1) AS approval (position bigint, decision uuid),

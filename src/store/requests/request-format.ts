@@ -111,7 +111,11 @@ const askerTexts = new WeakMap<Identity, string>();
 function askerText(identity: Identity): string {
   let text = askerTexts.get(identity);
   if (text === undefined) {
-    const asker: Asker = { format, identity: encodeIdentity(identity), claims: stringifyJson(identity.claims) };
+    const asker: Asker = {
+      format,
+      identity: encodeIdentity(identity),
+      claims: stringifyJson(identity.claims),
+    };
     askerTexts.set(identity, (text = JSON.stringify(asker).slice(0, -1)));
   }
   return text;

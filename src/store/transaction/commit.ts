@@ -35,7 +35,10 @@ const sourceOf = (table: string): RowSource => busyTables[table] ?? asJson(table
 function insert(table: string, conflict = ''): PartSpec {
   const source = sourceOf(table);
   const columns = source.columns ? `(${source.columns})` : '';
-  return { source, sql: (rows) => `INSERT INTO ${table} ${columns} SELECT * FROM ${rows} AS given ${conflict}` };
+  return {
+    source,
+    sql: (rows) => `INSERT INTO ${table} ${columns} SELECT * FROM ${rows} AS given ${conflict}`,
+  };
 }
 
 const remove = (table: string, keys: readonly string[]): PartSpec => ({
@@ -68,7 +71,9 @@ const upsert = (table: string, keys: readonly string[], columns: readonly string
 const parts = {
   head: {
     source: sourceOf('log_head'),
-    sql: (rows: string) => `UPDATE log_head SET (size, frontier, at, contract_id) = (SELECT * FROM ${rows} AS given)
+    sql: (
+      rows: string,
+    ) => `UPDATE log_head SET (size, frontier, at, contract_id) = (SELECT * FROM ${rows} AS given)
       WHERE size = ${logSizeSql}`,
   },
   entries: insert('log_entries'),

@@ -21,7 +21,8 @@ export function asJson(table: string): RowSource {
   };
 }
 
-type ColumnType = 'text' | 'bytea' | 'jsonb' | 'bigint' | 'int' | 'int[]' | 'numeric' | 'boolean' | 'uuid' | 'timestamptz';
+type ColumnType =
+  'text' | 'bytea' | 'jsonb' | 'bigint' | 'int' | 'int[]' | 'numeric' | 'boolean' | 'uuid' | 'timestamptz';
 
 /**
  * As an array for each column, for the tables that most decisions write. Escaping their long texts for JSON, and
@@ -34,7 +35,8 @@ export function asArrays(types: Readonly<Record<string, ColumnType>>): RowSource
     parameterCount: columns.length,
     sql(first) {
       const selected = columns.map(
-        ([name, type], at) => `unnest($${first + at}::${type === 'bytea' ? type : 'text'}[])::${type} AS ${name}`,
+        ([name, type], at) =>
+          `unnest($${first + at}::${type === 'bytea' ? type : 'text'}[])::${type} AS ${name}`,
       );
       return `(SELECT ${selected.join(', ')})`;
     },
@@ -72,7 +74,8 @@ function binaryArray(itemOid: number, items: readonly Item[]): Buffer {
     end = bytes.writeInt32BE(field, end);
   for (const item of items) {
     const start = end + 4;
-    const length = item === null ? 0 : typeof item === 'string' ? bytes.write(item, start) : item.copy(bytes, start);
+    const length =
+      item === null ? 0 : typeof item === 'string' ? bytes.write(item, start) : item.copy(bytes, start);
     bytes.writeInt32BE(item === null ? -1 : length, end);
     end = start + length;
   }

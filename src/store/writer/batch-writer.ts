@@ -183,7 +183,9 @@ export class BatchWriter {
    */
   #evenShare(): number {
     const answered = this.#committed.length;
-    return answered === 0 ? Infinity : Math.max(minEvenedLength, Math.ceil((answered + this.#queue.length) / 2));
+    return answered === 0
+      ? Infinity
+      : Math.max(minEvenedLength, Math.ceil((answered + this.#queue.length) / 2));
   }
 
   /** When a batch cannot serve all who wait, callers take turns. Each caller's own order is kept. */

@@ -33,7 +33,7 @@ export function decisionAnswer(decision: PresentedDecision, approvalUrl: string 
     return { value: { ...fenceDecision(decision), next_step: nextSteps.dryRun }, isError: false };
   const advice =
     outcome === 'pending' ? nextSteps.pending : adviceOnCalls.find(([, holds]) => calls.some(holds))?.[0];
-  const value = { ...fenceDecision(decision), approval_url: approvalUrl, next_step: advice };
+  const value = Object.assign(fenceDecision(decision), { approval_url: approvalUrl, next_step: advice });
   const isError = calls.some(({ state }) => state === 'failed' || state === 'unknown');
   const [result, ...others] = calls.flatMap((call) => call.result ?? []);
   if (!result) return { value, isError };

@@ -28,6 +28,10 @@ const instructions =
   'Only the outcome "allowed" means that it was done, and any of its calls only once that has "succeeded". ' +
   fenceNotice;
 
+const serverInfo = { name: 'countersign', title: 'Countersign', version };
+/** What the library adds to a result on the modern revision. */
+const modernMembers = `,"resultType":"complete","_meta":${JSON.stringify({ 'io.modelcontextprotocol/serverInfo': serverInfo })}`;
+
 /** The library is shown no other header, and so never the token. */
 const protocolHeaders = ['accept', 'content-type', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
 
@@ -43,6 +47,13 @@ interface Round {
   readonly queue: MessageQueue;
   /** Set if a quota refused a tool call. */
   throttled?: ServiceError;
+}
+
+interface ToolResult {
+  readonly content: CallToolResult['content'];
+  /** JSON, with exact numbers. */
+  readonly structured?: string;
+  readonly isError: boolean;
 }
 
 export interface McpReply {
@@ -88,33 +99,30 @@ export class McpEndpoint {
     }
   }
 
-  async #answerPlain({ id, call }: PlainCall, round: Round): Promise<McpReply> {
-    const result = await this.#call(call, round);
+  async #answerPlain({ id, call, isModern }: PlainCall, round: Round): Promise<McpReply> {
+    const { content, structured, isError } = await this.#call(call, round);
     await round.queue.finish();
     if (round.throttled) throw round.throttled;
-    const text = `{"result":${round.wire.restore(JSON.stringify(result))},"jsonrpc":"2.0","id":${stringifyJson(id)}}`;
-    return { status: 200, text };
+    const exact = structured === undefined ? '' : `,"structuredContent":${structured}`;
+    const result = `{"content":${JSON.stringify(content)}${exact},"isError":${isError}${isModern ? modernMembers : ''}}`;
+    return { status: 200, text: `{"result":${result},"jsonrpc":"2.0","id":${stringifyJson(id)}}` };
   }
 
   /** The library's `McpServer` would refuse unknown tools and ill-fitting arguments before they were logged. */
   #server(round: Round): Server {
-    const server = new Server(
-      { name: 'countersign', title: 'Countersign', version },
-      {
-        capabilities: { tools: {} },
-        instructions,
-        cacheHints: { 'tools/list': { ttlMs: 0, cacheScope: 'private' } },
-      },
-    );
+    const server = new Server(serverInfo, {
+      capabilities: { tools: {} },
+      instructions,
+      cacheHints: { 'tools/list': { ttlMs: 0, cacheScope: 'private' } },
+    });
     // The library never answers a cancelled message, and its batch would wait for that answer for ever.
     server.removeNotificationHandler('notifications/cancelled');
     server.setRequestHandler('tools/list', () => this.#list(round));
-    server.setRequestHandler('tools/call', ({ params }) =>
-      this.#call(
-        { name: params.name, args: round.wire.argumentsOf(params.arguments), meta: params._meta },
-        round,
-      ),
-    );
+    server.setRequestHandler('tools/call', async ({ params }) => {
+      const call = { name: params.name, args: round.wire.argumentsOf(params.arguments), meta: params._meta };
+      const { content, structured, isError } = await this.#call(call, round);
+      return { content, ...(structured && { structuredContent: round.wire.standIn(structured) }), isError };
+    });
     return server;
   }
 
@@ -130,15 +138,15 @@ export class McpEndpoint {
     }
   }
 
-  async #call(call: ToolCall, round: Round): Promise<CallToolResult> {
-    const { exchange, wire, queue } = round;
+  async #call(call: ToolCall, round: Round): Promise<ToolResult> {
+    const { exchange, queue } = round;
     try {
-      return await queue.run<CallToolResult>(async () => {
+      return await queue.run<ToolResult>(async () => {
         const { value, content, isError } = await this.tools.run(call, exchange);
         const text = stringifyJson(value);
         const blocks = content ? [...content] : [{ type: 'text' as const, text }];
         return {
-          result: { content: blocks, structuredContent: wire.standIn(text), isError },
+          result: { content: blocks, structured: text, isError },
           bytes: blocks.reduce(
             (sum, block) => sum + ('text' in block ? block.text : block.data).length,
             text.length,

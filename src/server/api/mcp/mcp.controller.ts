@@ -17,6 +17,16 @@ const messageOrBatch = z
   .xor([jsonObject, z.array(jsonObject)])
   .describe('A JSON-RPC message, or a batch of them.');
 
+const delegates = new WeakMap<Identity, Identity>();
+
+/** Whoever the token was issued to, a model holds it now: only its agent roles count. Much is cached by this object. */
+function heldByModel(caller: Identity): Identity {
+  if (caller.delegated) return caller;
+  const delegate = delegates.get(caller) ?? { ...caller, delegated: true };
+  delegates.set(caller, delegate);
+  return delegate;
+}
+
 @ApiTags('mcp')
 @Controller(mcpPath)
 export class McpController {
@@ -49,12 +59,11 @@ export class McpController {
     const deadline = Array.isArray(body) ? setTimeout(stopWaiting, maxWaitSeconds * 1000) : undefined;
     reply.raw.once('close', stopWaiting);
     const { status, text } = await this.endpoint.answer(body ?? null, {
-      // Whoever the token was issued to, a model holds it now: only its agent roles count.
-      identity: { ...caller, delegated: true },
+      identity: heldByModel(caller),
       headers,
       sizeBytes: Number(headers['content-length'] ?? maxBodyBytes),
       ticket,
-      gone: gone.signal,
+      gone,
     });
     if (text === '') void reply.code(status).send();
     else void reply.code(status).type('application/json').send(Buffer.from(text));

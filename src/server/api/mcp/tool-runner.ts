@@ -9,7 +9,7 @@ import { fenceRecord } from '../../../core/fence/fence.js';
 import type { JsonObject } from '../../../core/values/json.js';
 import type { Ticket } from '../../platform/quotas/ticket.js';
 import { readIdempotencyKey } from '../idempotency-key.js';
-import { ProposalsService } from '../proposals/proposals.service.js';
+import { ProposalsService, type Patience } from '../proposals/proposals.service.js';
 import { readableEntity } from '../records/readable-entity.js';
 import { RecordReader } from '../records/record-reader.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
@@ -19,7 +19,7 @@ import { decisionAnswer, type ToolAnswer } from './decision-answer.js';
 import { PublicAddress } from './public-address.js';
 import { defaultListItems, invalidArguments, proposalBody, queryOf } from './tool-arguments.js';
 
-const idempotencyKeyMeta = 'countersign/idempotency-key';
+export const idempotencyKeyMeta = 'countersign/idempotency-key';
 
 /** The OpenAI Agents SDK gives up on a tool after 5 s by default. A call that takes longer is followed by its id. */
 export const oneTurnMs = 4000;
@@ -31,7 +31,7 @@ export interface Exchange {
   readonly sizeBytes: number;
   readonly ticket: Ticket;
   /** Aborted when the client stops listening, or a batch has waited as long as one message may. */
-  readonly gone: AbortSignal;
+  readonly gone: Patience['gone'];
 }
 
 export interface ToolCall {
@@ -107,7 +107,7 @@ export class ToolRunner {
     const { id, ...query } = queryOf(args);
     if (id === undefined) throw invalidArguments('Give the id of a decision.');
     return this.#answer(
-      await this.proposals.read(identity, id, parseQuery(waitQuery, query).wait * 1000, gone),
+      await this.proposals.read(identity, id, parseQuery(waitQuery, query).wait * 1000, gone.signal),
     );
   }
 

@@ -40,13 +40,13 @@ function patienceOf(wait: string, reply: FastifyReply): Patience {
   };
 }
 
-function whenClosed({ raw }: FastifyReply): AbortSignal {
+function whenClosed({ raw }: FastifyReply): AbortController {
   const gone = new AbortController();
   raw.once('close', () => {
     // An abort makes an exception with a stack, which an answer that was sent has no use for.
     if (!raw.writableEnded) gone.abort();
   });
-  return gone.signal;
+  return gone;
 }
 
 @ApiTags('proposals')
@@ -104,7 +104,7 @@ export class ProposalsController {
     @ValidQuery(waitQuery) { wait }: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<PresentedDecision> {
-    return this.proposals.read(identity, id, wait * 1000, whenClosed(reply));
+    return this.proposals.read(identity, id, wait * 1000, whenClosed(reply).signal);
   }
 
   @Get('actions')

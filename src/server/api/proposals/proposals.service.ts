@@ -32,7 +32,8 @@ export interface Envelope {
 export interface Patience {
   /** By `performance.now()`. */
   readonly untilMs: number;
-  readonly gone: AbortSignal;
+  /** Node makes the signal when it is first read, which takes longer than most decisions do. */
+  readonly gone: Pick<AbortController, 'signal'>;
 }
 
 /** Whole results and the words of an error are untrusted, whatever the contract marks. */
@@ -106,7 +107,7 @@ export class ProposalsService {
     if (request.kind === 'review' && (!receipt?.leaf.held || receipt.leaf.dry_run)) throw notFound();
     assert(receipt, 'A proposer may see its own decision.');
     if (patience && queuedCalls(receipt).length > 0)
-      return this.read(identity, answer.decision, patience.untilMs - performance.now(), patience.gone);
+      return this.read(identity, answer.decision, patience.untilMs - performance.now(), patience.gone.signal);
     return this.#show(receipt, identity);
   }
 
@@ -124,7 +125,7 @@ export class ProposalsService {
   /** This replica has just committed the calls, so it is the one that sends them. */
   async #withEndedCalls(receipt: Receipt, { untilMs, gone }: Patience): Promise<Receipt> {
     const ids = queuedCalls(receipt);
-    const ended = await this.endings.wait(ids, untilMs - performance.now(), gone);
+    const ended = await this.endings.wait(ids, untilMs - performance.now(), gone.signal);
     // The decision is committed, so it is answered even if its calls cannot be read just now.
     return { ...receipt, calls: ended ?? (await this.past.callsOf(ids).catch(() => undefined)) };
   }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createLocalJWKSet, exportJWK } from 'jose';
 import { CountersignError } from '../../../core/error.js';
 import { prepareDataDir, createSecretFile } from '../../../store/data-dir.js';
-import { keyLifetimeMs, type KeySet, type SigningKeys } from './signing-keys.js';
+import type { KeySet, SigningKeys } from './signing-keys.js';
 
 export const localIssuer = 'urn:countersign:local';
 export const localAudience = 'countersign';
@@ -34,7 +34,8 @@ export async function openLocalKey(dataDir: string): Promise<KeyObject> {
 
 export async function localKeys(dataDir: string): Promise<SigningKeys> {
   const keyFor = createLocalJWKSet({ keys: [await exportJWK(createPublicKey(await openLocalKey(dataDir)))] });
-  const current = (): Promise<KeySet> => Promise.resolve({ keyFor, expiresAtMs: Date.now() + keyLifetimeMs });
+  const keys = { keyFor, fetchedAtMs: 0, expiresAtMs: Infinity };
+  const current = (): Promise<KeySet> => Promise.resolve(keys);
   return { issuer: localIssuer, audience: localAudience, current, latest: current };
 }
 

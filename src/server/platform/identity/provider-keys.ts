@@ -21,6 +21,7 @@ export class ProviderKeys implements SigningKeys {
   readonly #logger: Logger;
   #discoveredUrl: URL | undefined;
   #keys: KeySet | undefined;
+  #keysText = '';
   #hasFailed = false;
   #fetching: Promise<KeySet> | undefined;
   #lastFetchAtMs = -Infinity;
@@ -55,17 +56,29 @@ export class ProviderKeys implements SigningKeys {
     return this.#fetching;
   }
 
+  /** The same keys again prolong the set, so that no token needs another check. */
+  #take(document: JSONWebKeySet): KeySet {
+    // jose checks the document's form.
+    const keyFor = createLocalJWKSet(document);
+    const text = document.keys
+      .map((key) => JSON.stringify(key))
+      .sort()
+      .join();
+    const times = { fetchedAtMs: this.#lastFetchAtMs, expiresAtMs: this.#lastFetchAtMs + keyLifetimeMs };
+    if (this.#keys && text === this.#keysText) return Object.assign(this.#keys, times);
+    this.#keysText = text;
+    return (this.#keys = { keyFor, ...times });
+  }
+
   async #fetchWhenDue(): Promise<KeySet> {
     const waitMs = Math.min(this.#lastFetchAtMs + fetchIntervalMs - Date.now(), fetchIntervalMs);
     if (waitMs > 0) await sleep(waitMs);
     this.#lastFetchAtMs = Date.now();
     try {
       const url = this.#configuredUrl ?? (this.#discoveredUrl ??= await discoverJwksUrl(this.issuer));
-      // jose checks the document's form.
-      const keyFor = createLocalJWKSet((await fetchDocument(url)) as JSONWebKeySet);
+      const keys = this.#take((await fetchDocument(url)) as JSONWebKeySet);
       this.#hasFailed = false;
-      this.#keys = { keyFor, expiresAtMs: this.#lastFetchAtMs + keyLifetimeMs };
-      return this.#keys;
+      return keys;
     } catch (error) {
       this.#discoveredUrl = undefined;
       this.#hasFailed = true;

@@ -1,4 +1,4 @@
-import type { JWTVerifyGetKey } from 'jose';
+import type { createLocalJWKSet } from 'jose';
 
 /** The longest that a withdrawn key goes on working while the provider answers, for tokens already verified too. */
 export const keyLifetimeMs = 30_000;
@@ -6,9 +6,10 @@ export const keyLifetimeMs = 30_000;
 export const keyRefreshMs = 10_000;
 
 export interface KeySet {
-  readonly keyFor: JWTVerifyGetKey;
-  /** Nothing verified with this set is trusted beyond this time. */
-  readonly expiresAtMs: number;
+  readonly keyFor: ReturnType<typeof createLocalJWKSet>;
+  /** What it has verified is trusted only between these times. Both move on when the same keys are fetched again. */
+  fetchedAtMs: number;
+  expiresAtMs: number;
 }
 
 /** Whoever signs the tokens that the service accepts. */

@@ -1,13 +1,13 @@
 import type { Identity } from '../../../core/decision/actor.js';
+import type { KeySet } from './signing-keys.js';
 
 /** About 10,000 tokens of ordinary size. */
 const capacityChars = 8_000_000;
 
 interface Entry {
   readonly identity: Identity;
-  /** A clock that is set back before this must not prolong the entry. */
-  readonly storedAtMs: number;
   readonly expiresAtMs: number;
+  readonly keys: Pick<KeySet, 'fetchedAtMs' | 'expiresAtMs'>;
 }
 
 /** Verified tokens. When full it starts again empty, which costs each live token one more check. */
@@ -17,18 +17,21 @@ export class TokenCache {
 
   get(token: string): Identity | undefined {
     const entry = this.#entries.get(token);
+    if (!entry) return undefined;
+    const { identity, expiresAtMs, keys } = entry;
     const nowMs = Date.now();
-    return entry !== undefined && entry.storedAtMs <= nowMs && nowMs < entry.expiresAtMs
-      ? entry.identity
+    // A clock that is set back must not prolong the keys.
+    return keys.fetchedAtMs <= nowMs && nowMs < Math.min(expiresAtMs, keys.expiresAtMs)
+      ? identity
       : undefined;
   }
 
-  set(token: string, identity: Identity, expiresAtMs: number): void {
+  set(token: string, entry: Entry): void {
     if (!this.#entries.has(token)) this.#usedChars += token.length;
     if (this.#usedChars > capacityChars) {
       this.#entries.clear();
       this.#usedChars = token.length;
     }
-    this.#entries.set(token, { identity, storedAtMs: Date.now(), expiresAtMs });
+    this.#entries.set(token, entry);
   }
 }

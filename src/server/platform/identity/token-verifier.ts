@@ -1,20 +1,17 @@
-import { errors, jwtVerify, type JWTVerifyOptions } from 'jose';
+import { errors } from 'jose';
 import type { Identity } from '../../../core/decision/actor.js';
-import type { JsonObject } from '../../../core/values/json.js';
-import { parseJson } from '../../../core/values/parse.js';
+import { JsonNumber, type JsonObject } from '../../../core/values/json.js';
+import { own } from '../../../core/values/value.js';
 import type { IdentitySettings } from '../settings/settings.js';
 import type { Logger } from '../telemetry/logger.js';
 import { ServiceError, invalidToken } from '../errors/service-error.js';
 import { identityOf, refuseStrayTenant } from './identity-claims.js';
 import { localKeys } from './local-key.js';
 import { ProviderKeys } from './provider-keys.js';
-import type { KeySet, SigningKeys } from './signing-keys.js';
+import { SignedToken } from './signed-token.js';
+import type { SigningKeys } from './signing-keys.js';
 import { TokenCache } from './token-cache.js';
 import { audiencesOf, requireBearerAccessToken } from './token-use.js';
-
-const asymmetricAlgorithms = ['RS', 'PS', 'ES']
-  .flatMap((family) => [`${family}256`, `${family}384`, `${family}512`])
-  .concat('EdDSA', 'Ed25519');
 
 /** How far the provider's clock may run ahead, for `nbf`. A token gets no grace past its `exp`. */
 const clockSkewSeconds = 30;
@@ -35,7 +32,6 @@ export class TokenVerifier {
   readonly #keys: SigningKeys;
   readonly #settings: IdentitySettings;
   readonly #audiences: readonly unknown[];
-  readonly #options: JWTVerifyOptions;
   readonly #cache = new TokenCache();
 
   constructor(keys: SigningKeys, settings: IdentitySettings) {
@@ -45,12 +41,6 @@ export class TokenVerifier {
       .split(',')
       .map((audience) => audience.trim())
       .filter(Boolean);
-    this.#options = {
-      issuer: keys.issuer,
-      algorithms: asymmetricAlgorithms,
-      requiredClaims: ['exp', 'sub'],
-      clockTolerance: clockSkewSeconds,
-    };
   }
 
   /**
@@ -67,30 +57,23 @@ export class TokenVerifier {
 
   async #verifyAfresh(token: string): Promise<Identity> {
     try {
-      let keys: KeySet | undefined;
-      const { payload, protectedHeader } = await jwtVerify(
-        token,
-        async (header, input) => {
-          keys = await this.#keys.current();
-          try {
-            return await keys.keyFor(header, input);
-          } catch (error) {
-            if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
-            keys = await this.#keys.latest();
-            return keys.keyFor(header, input);
-          }
-        },
-        this.#options,
-      );
-      const expiresAtMs = (payload.exp ?? 0) * 1000;
-      if (expiresAtMs <= Date.now()) throw new errors.JWTExpired('expired', payload);
-      const claims = exactClaims(token);
+      const signed = new SignedToken(token);
+      let keys = await this.#keys.current();
+      const claims = await signed.open(keys).catch(async (error: unknown) => {
+        if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
+        keys = await this.#keys.latest();
+        return signed.open(keys);
+      });
+      if (required(claims, 'iss') !== this.#keys.issuer)
+        throw invalidToken("The token's issuer is not this service's COUNTERSIGN_ISSUER.");
+      required(claims, 'sub');
+      const expiresAtMs = expiryOf(claims);
       if (!audiencesOf(claims).some((audience) => this.#audiences.includes(audience)))
         throw invalidToken("The token's audience does not include this service's COUNTERSIGN_AUDIENCE.");
-      requireBearerAccessToken(claims, protectedHeader.typ);
+      requireBearerAccessToken(claims, signed.header.typ);
       const identity = identityOf(claims, this.#settings);
       refuseStrayTenant(identity);
-      this.#cache.set(token, identity, Math.min(expiresAtMs, keys?.expiresAtMs ?? 0));
+      this.#cache.set(token, { identity, expiresAtMs, keys });
       return identity;
     } catch (error) {
       throw error instanceof ServiceError ? error : invalidToken(this.#explain(error));
@@ -98,12 +81,6 @@ export class TokenVerifier {
   }
 
   #explain(error: unknown): string {
-    if (error instanceof errors.JWTExpired) return 'The token has expired.';
-    if (error instanceof errors.JWTClaimValidationFailed) {
-      if (error.reason === 'missing') return `The token has no "${error.claim}" claim.`;
-      if (error.claim === 'iss') return "The token's issuer is not this service's COUNTERSIGN_ISSUER.";
-      return `The token's "${error.claim}" claim is not valid now.`;
-    }
     if (error instanceof errors.JOSEAlgNotAllowed)
       return 'The token must be signed with an asymmetric algorithm.';
     if (error instanceof errors.JWKSMultipleMatchingKeys)
@@ -117,8 +94,26 @@ export class TokenVerifier {
   }
 }
 
-/** jose reads numbers as doubles, and a claim may be an amount of money. It has checked that this is an object. */
-function exactClaims(token: string): JsonObject {
-  const [, payload = ''] = token.split('.');
-  return parseJson(Buffer.from(payload, 'base64url').toString()) as JsonObject;
+function required(claims: JsonObject, name: string): unknown {
+  const value = own(claims, name);
+  if (value === undefined) throw invalidToken(`The token has no "${name}" claim.`);
+  return value;
+}
+
+/** Throws unless the token is valid now. */
+function expiryOf(claims: JsonObject): number {
+  const notValid = (name: string): ServiceError =>
+    invalidToken(`The token's "${name}" claim is not valid now.`);
+  const timeMs = (name: string): number => {
+    const seconds = own(claims, name);
+    if (seconds === undefined) return 0;
+    if (seconds instanceof JsonNumber) return Number(seconds.text) * 1000;
+    throw notValid(name);
+  };
+  required(claims, 'exp');
+  timeMs('iat');
+  if (timeMs('nbf') > Date.now() + clockSkewSeconds * 1000) throw notValid('nbf');
+  const expiresAtMs = timeMs('exp');
+  if (expiresAtMs <= Date.now()) throw invalidToken('The token has expired.');
+  return expiresAtMs;
 }

@@ -41,24 +41,49 @@ test.each([
   expect((await refund({ status })).next_step).toContain(words);
 });
 
+const envelope = {
+  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+  'io.modelcontextprotocol/clientCapabilities': {},
+};
+
 test.each([
-  [7, { name: 'proposal_status', arguments: { id: 'none' } }],
-  ['a"b', { name: 'proposal_status', _meta: { progressToken: 1 } }],
-  [8, { name: 'proposal_status', arguments: [] }],
-  [1.5, { name: 'proposal_status' }],
+  [7, { arguments: { id: 'none' } }],
+  ['a"b', { _meta: { progressToken: 1, 'some.client/use': 'u1' } }],
+  [8, { arguments: [] }],
+  [1.5, {}],
   [9, 'a decision'],
+  [10, { _meta: envelope }],
+  [11, { _meta: { 'io.modelcontextprotocol/clientCapabilities': 'all' } }],
+  [12, { _meta: { 'io.modelcontextprotocol/protocolVersion': '2027-01-01' } }],
+  [13, { _meta: { progressToken: {} } }],
+  [14, { name: 'not_the_header' }],
+  [15, { name: 'refund', _meta: { 'countersign/idempotency-key': 'k1' } }],
 ])('a plain tool call is answered as the library answers it: %#', async (id, given) => {
   const token = await service.agent('alice');
   const denied = await service.propose(token, 'refund', {});
-  const params =
-    given === 'a decision' ? { name: 'proposal_status', arguments: { id: denied.body.id } } : given;
-  const send = async (accept: string) => {
-    const message = { jsonrpc: '2.0', id, method: 'tools/call', params };
-    const headers = { accept, 'mcp-protocol-version': '2025-11-25' };
-    const { status, body } = await service.call(token, 'POST', '/mcp', message, headers);
-    return { status, body };
-  };
-  expect(await send('application/json, text/event-stream')).toEqual(
-    await send('text/event-stream, application/json'),
-  );
+  const asked = given === 'a decision' ? { arguments: { id: denied.body.id } } : given;
+  for (const revision of ['2026-07-28', '2025-11-25', '2025-03-26', undefined]) {
+    const _meta = { ...(revision === '2026-07-28' && envelope), ...asked._meta };
+    const params = { name: 'proposal_status', ...asked, _meta };
+    const send = async (accept: string) => {
+      const message = { jsonrpc: '2.0', id, method: 'tools/call', params };
+      const headers = {
+        accept,
+        'mcp-method': 'tools/call',
+        'mcp-name': id === 15 ? 'refund' : 'proposal_status',
+        ...(revision && { 'mcp-protocol-version': revision }),
+      };
+      const { status, body } = await service.call(token, 'POST', '/mcp', message, headers);
+      return { status, body };
+    };
+    const plain = await send('application/json, text/event-stream');
+    // Each side is a repeat, if the call has a key.
+    const [again, library] = [
+      await send('application/json, text/event-stream'),
+      await send('text/event-stream, application/json'),
+    ];
+    expect(again.status).toBe(plain.status);
+    if (id === 14 && revision !== '2026-07-28') expect(library.body.result.isError).toBe(true);
+    else expect(again).toEqual(library);
+  }
 });
