@@ -1,17 +1,20 @@
 // What guarding a tool costs: a read of a stdio server beside an unguarded proxy, and a call beside a plain proposal.
 import { once } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { Client } from 'undici';
 import { cases } from '../cases.js';
 import { startCountersign } from '../contenders/countersign.js';
+import { cpuMsOf } from '../cpu.js';
 import { measure } from '../measure.js';
 import { installFromNpm, skipNote } from '../peers/install.js';
+import { figure } from '../report.js';
 import { startRig } from '../rig.js';
 import { runRounds } from '../rounds.js';
 import { answersOk, freePort, startProcess } from '../server-process.js';
+import { spread } from '../summary.js';
 import { judgeRatios } from '../targets.js';
 
 const proxyVersion = '6.11.8';
@@ -111,6 +114,19 @@ const proposerOf = (path, expected) => (port) => {
   return { send: async ([user, proposal]) => (await post(path, proposal, user, expected)).statusCode, close };
 };
 
+/** The CPU time of the file server that a contender has started. NaN where there is no /proc. */
+async function toolCpuMs({ pids: [pid] }) {
+  const children = await readFile(`/proc/${pid}/task/${pid}/children`, 'latin1').catch(() => '');
+  return children === '' ? NaN : cpuMsOf(children.trim().split(' ').map(Number));
+}
+
+function cpuNote(runs, load, { name }) {
+  const own = runs.filter((run) => run.case === load.name && run.contender === name);
+  const median = (of) => figure(spread(own.map(of)).median);
+  const [itself, tool] = [median((run) => run.serviceCpuMs - run.toolCpuMs), median((run) => run.toolCpuMs)];
+  return `${load.name}: ${name} takes ${itself} ms of CPU itself, and its file server ${tool} ms.`;
+}
+
 export async function run(context) {
   const rig = await startRig(context);
   const root = join(rig.folder, 'files');
@@ -129,8 +145,12 @@ export async function run(context) {
   const { payments } = cases.allowed;
   const as = ({ user }) => ({ authorization: `Bearer ${rig.tokens.get(user)}` });
   // The answers are checked, and they come only after their commits, so no rows are counted.
-  const measured = (contender, load, seconds) =>
-    measure(rig.database, contender, { ...load, ...contender.load, status: 200, onlyReads: true, seconds });
+  async function measured(contender, load, seconds) {
+    const beforeMs = await toolCpuMs(contender);
+    const whole = { ...load, ...contender.load, status: 200, onlyReads: true, seconds };
+    const figures = await measure(rig.database, contender, whole);
+    return { ...figures, toolCpuMs: ((await toolCpuMs(contender)) - beforeMs) / figures.answered };
+  }
 
   const read = { open: readerOf(join(root, 'note.txt')), requests: payments.map(as) };
   const reads = [
@@ -154,13 +174,15 @@ export async function run(context) {
   }));
   const idle = { name: 'call, one connection', connections: 1 };
 
+  const readers = proxy ? [proxy, server] : [server];
   const runs = [
-    ...(await runRounds(context, proxy ? [proxy, server] : [server], reads, measured)),
+    ...(await runRounds(context, readers, reads, measured)),
     ...(await runRounds(context, [plain, call], [idle], measured)),
   ];
   const targets = judgeRatios(runs, [
     ...reads.map(({ name }) => ({ case: name, of: server.name, to: 'mcp-proxy', atLeast: 1 })),
     { case: idle.name, of: call.name, to: plain.name, figure: 'p50Ms', atMost: 3 },
   ]);
+  for (const load of reads) notes.push(...readers.map((reader) => cpuNote(runs, load, reader)));
   return { runs, targets, notes };
 }

@@ -57,9 +57,9 @@ export function parseJson(text: string, bounds = { depth: maxJsonDepth, values: 
       },
       onLiteralValue: (value: string | number | boolean | null, offset, length) => {
         if (typeof value === 'number') add(new JsonNumber(text.slice(offset, offset + length)));
-        // The scanner joins a string at each escape, and unless they are copied, the pieces take 20 times its size.
+        // The scanner joins a string at each escape, and unless it is read anew, the pieces take 20 times its size.
         else if (typeof value === 'string' && value.length + 2 < length)
-          add(JSON.parse(JSON.stringify(value)) as string);
+          add(JSON.parse(text.slice(offset, offset + length)) as string);
         else add(value);
       },
       onError: (code, _offset, _length, line, column) => {
