@@ -11,6 +11,7 @@ import {
   mayHaveActed,
   newCallLife,
   type AttemptEnded,
+  type CallLife,
   type Intervention,
 } from '../../core/decision/calls/call-life.js';
 import type { Decision } from '../../core/decision/decision.js';
@@ -113,6 +114,36 @@ export function loggedCalls(
     const ordinary = Object.fromEntries(Object.entries(args).filter(([name]) => !sensitive?.has(name)));
     return { id, operation, hash: keyring.hash('call', canonicalJson(ordinary)) };
   });
+}
+
+/** Without what a decision fixed, which need not travel again. */
+function changeable(row: CallRow): CallLife & Pick<CallRow, 'id' | 'args' | 'response'> {
+  const {
+    id,
+    state,
+    cause,
+    attempts,
+    attempts_left,
+    due_at,
+    lease,
+    lease_until,
+    doubted_at,
+    args,
+    response,
+  } = row;
+  return {
+    id,
+    state,
+    cause,
+    attempts,
+    attempts_left,
+    due_at,
+    lease,
+    lease_until,
+    doubted_at,
+    args,
+    response,
+  };
 }
 
 function demandsOf({ operations }: Contract, decision: Decision): Demand[] {
@@ -254,7 +285,8 @@ export class CallChanges {
         rows.add('newCalls', row);
       }
     }
-    for (const row of this.#rows.values()) if (this.#changed.has(row.id)) rows.add('changedCalls', row);
+    for (const row of this.#rows.values())
+      if (this.#changed.has(row.id)) rows.add('changedCalls', changeable(row));
   }
 
   /** After the commit. */

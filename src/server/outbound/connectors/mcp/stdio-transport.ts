@@ -106,10 +106,16 @@ export class StdioTransport extends ExactTransport {
         setTimeout(settle, tracked.deadlineMs - performance.now(), { kind: 'uncertain', cause: 'timeout' });
       this.#waiting.set(id, settle);
       // Several queued lines fail together, though the first of them may have been read.
-      const isAlone = input.writableLength === 0;
+      const isAlone = input.writableLength === 0 && input.writableCorked === 0;
       input.write(`${stringifyJson(message)}\n`, (error) => {
         if (isAlone && (error as NodeJS.ErrnoException | null)?.code === 'EPIPE')
           settle({ kind: 'not_sent', cause: 'process' });
+      });
+      if (input.writableCorked > 0) return;
+      // The other calls of the same commit follow in one write, which wakes the server once.
+      input.cork();
+      process.nextTick(() => {
+        input.uncork();
       });
     });
   }
