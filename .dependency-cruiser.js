@@ -40,6 +40,7 @@ const layers = {
     'generated',
     'data-dir.ts',
     'telemetry.ts',
+    'work-clock.ts',
     'postgres',
     'keys',
     'cluster',

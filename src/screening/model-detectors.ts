@@ -7,6 +7,7 @@ import { likenessToAttacks } from './injection/likeness.js';
 import { Embedder } from './model/embedder.js';
 import { topicsByExample } from './output/topics.js';
 import type { ScreeningPlan } from './plan.js';
+import type { WorkClock } from '../store/work-clock.js';
 
 interface Detector {
   readonly reads: (source: Message['source']) => boolean;
@@ -18,10 +19,10 @@ export class ModelDetectors {
   readonly #detectors: Detector[] = [];
   readonly #models: (Classifier | Embedder)[] = [];
 
-  static async start(plan: ScreeningPlan): Promise<ModelDetectors> {
+  static async start(plan: ScreeningPlan, clock?: WorkClock): Promise<ModelDetectors> {
     const started = new ModelDetectors();
     try {
-      await started.#load(plan);
+      await started.#load(plan, clock);
       return started;
     } catch (error) {
       await started.close();
@@ -38,14 +39,14 @@ export class ModelDetectors {
     await Promise.all(this.#models.map((model) => model.close()));
   }
 
-  async #load(plan: ScreeningPlan): Promise<void> {
+  async #load(plan: ScreeningPlan, clock?: WorkClock): Promise<void> {
     if (plan.classifier) {
-      const classifier = await Classifier.start(plan.classifier);
+      const classifier = await Classifier.start(plan.classifier, clock);
       this.#models.push(classifier);
       this.#detectors.push({ reads: mayInject, flagsOf: (text) => classifier.flagsOf(text) });
     }
     if (plan.model === undefined) return;
-    const embedder = await Embedder.start(plan.model);
+    const embedder = await Embedder.start(plan.model, clock);
     this.#models.push(embedder);
     this.#detectors.push({ reads: isDialogue, flagsOf: await topicsByExample(embedder, plan.topics) });
     if (plan.detectors.has('likeness'))

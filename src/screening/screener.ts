@@ -12,6 +12,7 @@ import { Inspector } from './inspector.js';
 import { isDialogue, ModelDetectors } from './model-detectors.js';
 import { grossLeakScore } from './output/prompt-leak.js';
 import type { ScreeningPlan } from './plan.js';
+import type { WorkClock } from '../store/work-clock.js';
 
 const detectorTimeoutMs = 120_000;
 const unscreenedText = '[withheld: screening failed]';
@@ -29,14 +30,15 @@ export class Screener extends MessageScreen {
     private readonly plan: ScreeningPlan,
     private readonly parts: Parts,
     private readonly models: ModelDetectors,
-    private readonly inspector = new Inspector(),
-    private readonly images = new ImageReader(),
+    private readonly inspector: Inspector,
+    private readonly images: ImageReader,
   ) {
     super();
   }
 
-  static async start(plan: ScreeningPlan, parts: Parts): Promise<Screener> {
-    return new Screener(plan, parts, await ModelDetectors.start(plan));
+  static async start(plan: ScreeningPlan, parts: Parts, clock?: WorkClock): Promise<Screener> {
+    const models = await ModelDetectors.start(plan, clock);
+    return new Screener(plan, parts, models, new Inspector(clock), new ImageReader(clock));
   }
 
   /** One for another tenant's documents, on the same threads and model. It is not closed. */

@@ -10,6 +10,7 @@ import { type ScreeningPlan, readPlan } from './plan.js';
 import { ScreenController } from './screen.controller.js';
 import { Screener } from './screener.js';
 import { CurrentTenant, sharedProvider } from '../server/platform/current-tenant.js';
+import { WorkClock } from '../store/work-clock.js';
 
 export const screeningPlan = token<ScreeningPlan>('screening plan');
 
@@ -21,11 +22,11 @@ export const screeningPlan = token<ScreeningPlan>('screening plan');
     sharedProvider(screeningPlan, [Configuration], ({ settings }) => readPlan(settings.screening)),
     provider(
       Screener,
-      [Lifecycle, screeningPlan, Chunks, loggerToken, CurrentTenant],
-      (lifecycle, plan, chunks, logger, { guest }) =>
+      [Lifecycle, screeningPlan, Chunks, loggerToken, WorkClock, CurrentTenant],
+      (lifecycle, plan, chunks, logger, clock, { guest }) =>
         guest
           ? guest.home.get(Screener).sharedWith({ chunks, logger })
-          : lifecycle.open(() => Screener.start(plan, { chunks, logger }), closing),
+          : lifecycle.open(() => Screener.start(plan, { chunks, logger }, clock), closing),
     ),
   ],
   exports: [Screener, screeningPlan],

@@ -14,6 +14,7 @@ import { mapTexts } from './message-content.js';
 import { notAReply, type ModelApi, type Outbound, type Shown } from './model-api.js';
 import { ModelClient } from './model-client.js';
 import { fenceToolResult } from './tool-result.js';
+import { WorkClock } from '../../store/work-clock.js';
 
 /** The reply is fetched whole, and log probabilities would spell out what redaction removed. */
 const notForwarded = ['stream', 'stream_options', 'logprobs', 'top_logprobs'];
@@ -58,6 +59,7 @@ export class ChatProxy {
     private readonly recorder: Recorder,
     private readonly address: PublicAddress,
     private readonly options: ChatOptions,
+    private readonly clock: WorkClock,
   ) {}
 
   async complete(exchange: Exchange): Promise<ScreenedReply> {
@@ -73,7 +75,7 @@ export class ChatProxy {
     // Before the model is asked: a server's own tool may propose something before any reply comes.
     if (retrieves) flags.push(...(await this.#taint(exchange, recorded)));
     const said = followedBy(() => Promise.resolve([]), messages);
-    const answer = await this.model.complete(target, forwarded, said, hungUp);
+    const answer = await this.clock.keep(this.model.complete(target, forwarded, said, hungUp));
     if (!isJsonObject(answer)) throw notAReply();
 
     const write = (outbound: Outbound): object => api.reply(answer, exchange.body, outbound);

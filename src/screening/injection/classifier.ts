@@ -2,6 +2,7 @@ import { roundScore, type Flag } from '../flag.js';
 import { ModelThread } from '../model/model-thread.js';
 import type { LabelScore } from '../model/worker.js';
 import { passagesOf } from './windows.js';
+import type { WorkClock } from '../../store/work-clock.js';
 
 export interface ClassifierPlan {
   /** A hub name or a folder. */
@@ -15,13 +16,16 @@ export interface ClassifierPlan {
 export class Classifier {
   readonly #thread: ModelThread<LabelScore[]>;
 
-  private constructor(private readonly plan: ClassifierPlan) {
-    this.#thread = new ModelThread('text-classification', plan.model);
+  private constructor(
+    private readonly plan: ClassifierPlan,
+    clock?: WorkClock,
+  ) {
+    this.#thread = new ModelThread('text-classification', plan.model, clock);
   }
 
   /** Refuses a model that lacks the label, since it would never raise a flag. */
-  static async start(plan: ClassifierPlan): Promise<Classifier> {
-    const classifier = new Classifier(plan);
+  static async start(plan: ClassifierPlan, clock?: WorkClock): Promise<Classifier> {
+    const classifier = new Classifier(plan, clock);
     await classifier.#thread.start('Good morning.', (scores) => {
       if (classifier.#scoreIn(scores) !== undefined) return undefined;
       const labels = scores.map(({ label }) => label).sort();

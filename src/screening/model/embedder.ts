@@ -1,5 +1,6 @@
 import { ModelThread } from './model-thread.js';
 import { similarity, unit } from './similarity.js';
+import type { WorkClock } from '../../store/work-clock.js';
 
 export const embeddingModel = 'Xenova/all-MiniLM-L6-v2';
 
@@ -15,8 +16,8 @@ export class Embedder {
   private constructor(private readonly thread: ModelThread<Float32Array>) {}
 
   /** Refuses any model but the one that the thresholds were set for. */
-  static async start(nameOrFolder: string): Promise<Embedder> {
-    const thread = new ModelThread<Float32Array>('feature-extraction', nameOrFolder);
+  static async start(nameOrFolder: string, clock?: WorkClock): Promise<Embedder> {
+    const thread = new ModelThread<Float32Array>('feature-extraction', nameOrFolder, clock);
     await thread.start(fingerprintText, (vector) =>
       similarity(vector, fingerprint) >= minFingerprintSimilarity
         ? undefined

@@ -3,6 +3,7 @@ import { isAbsolute, resolve } from 'node:path';
 import { CountersignError } from '../../core/error.js';
 import { WorkerPool } from '../../server/platform/worker-pool.js';
 import type { ModelTask } from './worker.js';
+import type { WorkClock } from '../../store/work-clock.js';
 
 export const maxQueuedTexts = 8192;
 /** The models read no more than 512 tokens, so the rest would be tokenised for nothing. */
@@ -10,18 +11,17 @@ const maxTextCharacters = 4000;
 
 /** A model from a hub or a folder, in a thread of its own. */
 export class ModelThread<Output> {
-  readonly #pool = new WorkerPool<ModelTask, Output>({
-    module: new URL('./worker.js', import.meta.url),
-    handler: 'infer',
-    keepsThread: true,
-  });
+  readonly #pool: WorkerPool<ModelTask, Output>;
   readonly #model: ModelTask['model'];
   #queuedTexts = 0;
 
   constructor(
     kind: ModelTask['model']['kind'],
     private readonly nameOrFolder: string,
+    clock?: WorkClock,
   ) {
+    const module = new URL('./worker.js', import.meta.url);
+    this.#pool = new WorkerPool({ module, handler: 'infer', keepsThread: true }, clock);
     const isFolder = isAbsolute(nameOrFolder) || nameOrFolder.startsWith('.') || existsSync(nameOrFolder);
     this.#model = { kind, nameOrPath: isFolder ? resolve(nameOrFolder) : nameOrFolder, isFolder };
   }

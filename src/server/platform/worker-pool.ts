@@ -1,5 +1,6 @@
 import { Tinypool } from 'tinypool';
 import { CountersignError } from '../../core/error.js';
+import { WorkClock, type Payer } from '../../store/work-clock.js';
 
 export interface WorkerPoolOptions {
   readonly module: URL;
@@ -8,7 +9,7 @@ export interface WorkerPoolOptions {
   /** For one task, from when its turn comes. */
   readonly timeoutMs?: number;
   readonly heapMegabytes?: number;
-  /** A task is refused while the weights of those that run or wait add up to this much. */
+  /** A caller's task is refused while the weights of those that run or wait add up to this much. Its only task, at twice that. */
   readonly maxQueuedWeight?: number;
   /** For a module that is slow to load. Otherwise a thread is held only while it is in use. */
   readonly keepsThread?: boolean;
@@ -16,14 +17,22 @@ export interface WorkerPoolOptions {
 
 const idleMs = 60_000;
 
-/** Runs heavy tasks off the thread that decides proposals. It has one thread, so that decisions keep the other cores. */
+/**
+ * Runs heavy tasks off the thread that decides proposals. It has one thread, so that decisions keep the other cores.
+ * Callers take turns on it, and are charged for their time there.
+ */
 export class WorkerPool<Input, Output> {
   readonly #pool: Tinypool;
   #lastTask: Promise<unknown> = Promise.resolve();
+  /** Of each caller that has tasks, when the last will have ended. */
+  readonly #lastOfPayer = new Map<Payer | undefined, Promise<unknown>>();
   #queuedWeight = 0;
   #isClosed = false;
 
-  constructor(private readonly options: WorkerPoolOptions) {
+  constructor(
+    private readonly options: WorkerPoolOptions,
+    private readonly clock = new WorkClock(),
+  ) {
     this.#pool = new Tinypool({
       minThreads: options.keepsThread ? 1 : 0,
       maxThreads: 1,
@@ -39,13 +48,20 @@ export class WorkerPool<Input, Output> {
 
   /** Rejects with the handler's error, or with `worker_busy`, `worker_stopped`, `worker_timeout` or `worker_memory`. */
   async run(input: Input, weight = 1): Promise<Output> {
-    if (this.#queuedWeight >= (this.options.maxQueuedWeight ?? Infinity))
+    const { payer } = this.clock;
+    const earlier = this.#lastOfPayer.get(payer);
+    if (this.#queuedWeight >= (this.options.maxQueuedWeight ?? Infinity) * (earlier ? 1 : 2))
       throw new CountersignError('worker_busy', 'Too much work awaits the thread.');
     this.#queuedWeight += weight;
-    // Tasks wait here: in the library's queue, the wait would count against their time.
-    const output = this.#lastTask.then(() => this.#runNow(input));
-    this.#lastTask = output.catch(() => undefined).then(() => (this.#queuedWeight -= weight));
-    return output;
+    const output = this.#runAfter(earlier, input, payer);
+    const ended = output
+      .catch(() => undefined)
+      .then(() => {
+        this.#queuedWeight -= weight;
+        if (this.#lastOfPayer.get(payer) === ended) this.#lastOfPayer.delete(payer);
+      });
+    this.#lastOfPayer.set(payer, ended);
+    return this.clock.keep(output);
   }
 
   /** Lets the running task finish, since ending a thread inside native code can crash the process. */
@@ -55,10 +71,20 @@ export class WorkerPool<Input, Output> {
     await this.#pool.destroy();
   }
 
-  async #runNow(input: Input): Promise<Output> {
+  async #runAfter(earlier: Promise<unknown> | undefined, input: Input, payer?: Payer): Promise<Output> {
+    await earlier;
+    await payer?.pace();
+    // Tasks wait here: in the library's queue, the wait would count against their time.
+    const output = this.#lastTask.then(() => this.#runNow(input, payer));
+    this.#lastTask = output.catch(() => undefined);
+    return output;
+  }
+
+  async #runNow(input: Input, payer?: Payer): Promise<Output> {
     if (this.#isClosed) throw new CountersignError('worker_stopped', 'The thread has stopped.');
     const { module, handler, timeoutMs } = this.options;
     const signal = timeoutMs === undefined ? null : AbortSignal.timeout(timeoutMs);
+    const loan = payer && this.clock.lend(payer);
     try {
       return (await this.#pool.run(input, { filename: module.href, name: handler, signal })) as Output;
     } catch (cause) {
@@ -66,6 +92,8 @@ export class WorkerPool<Input, Output> {
       if ((cause as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY')
         throw new CountersignError('worker_memory', 'The task needs too much memory.');
       throw cause;
+    } finally {
+      if (loan) this.clock.takeBack(loan);
     }
   }
 }

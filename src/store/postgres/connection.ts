@@ -3,7 +3,7 @@ import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
 import { lacksTls, takeTlsChoices, tlsAdvice } from './tls.js';
 
-const connectTimeoutMs = 5_000;
+export const connectTimeoutMs = 5_000;
 export const statementTimeoutMs = 15_000;
 const loginRefused = /^(28000|08P01)$/;
 const poolerProbeRounds = 4;

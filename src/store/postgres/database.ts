@@ -3,6 +3,8 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
 import { PrismaClient } from '../generated/client.js';
+import { WorkClock } from '../work-clock.js';
+import { chargePool, type PoolUse } from './charged-pool.js';
 import { assertSuitableWorkers, noticeCitus } from './citus.js';
 import { sessionSettingsSql, statementTimeoutMs, survive, withClient } from './connection.js';
 import { locate, type SearchPath } from './installation.js';
@@ -25,6 +27,13 @@ const maxConnections = {
   call: { alone: 4, shared: 6 },
 };
 type PoolName = keyof typeof maxConnections;
+const uses: Record<PoolName, PoolUse> = {
+  read: 'paced',
+  lookup: 'charged',
+  audit: 'paced',
+  writer: 'shared',
+  call: 'shared',
+};
 
 /**
  * Lets the demo fill a new log with days gone by; undefined is the present. No setting or option of `serve`
@@ -49,6 +58,7 @@ export interface DatabaseSettings {
 interface Shared {
   readonly pools: Map<PoolName, SharedPool>;
   readonly prisma: SharedPrisma;
+  readonly clock: WorkClock;
 }
 
 interface Tenancy {
@@ -85,6 +95,8 @@ export class Database {
   readonly writerPool: pg.Pool;
   /** For the queue of calls, whose transactions are all short. */
   readonly callPool: pg.Pool;
+  /** One for all tenants. */
+  readonly clock: WorkClock;
   readonly keyFence = new KeyFence();
   /** Runs on each new connection of the writer, which after a failover leads to another server. */
   beforeWriting: ((client: pg.ClientBase) => Promise<void>) | undefined;
@@ -98,8 +110,10 @@ export class Database {
     private readonly tenancy?: Tenancy,
   ) {
     const greetWriter = async (client: pg.ClientBase): Promise<void> => this.beforeWriting?.(client);
+    const clock = (this.clock = tenancy?.shared?.clock ?? new WorkClock());
     const shared =
-      tenancy && (tenancy.shared ?? { pools: new Map<PoolName, SharedPool>(), prisma: new SharedPrisma() });
+      tenancy &&
+      (tenancy.shared ?? { pools: new Map<PoolName, SharedPool>(), prisma: new SharedPrisma(), clock });
     const poolFor = (name: PoolName, options: pg.PoolConfig, greet?: typeof greetWriter): pg.Pool => {
       const onConnect = async (client: pg.ClientBase): Promise<void> => {
         await client.query(`${sessionSettingsSql}; ${useOnlySql(schema)}`);
@@ -110,10 +124,12 @@ export class Database {
       const max = maxConnections[name][shared ? 'shared' : 'alone'];
       const connection = { ...config, ...options, onConnect };
       const create = (): pg.Pool => createPool({ ...connection, max });
-      if (!tenancy || !shared) return create();
+      if (!tenancy || !shared) return chargePool(create(), clock, uses[name], max);
       const pool = shared.pools.get(name) ?? new SharedPool(create());
       shared.pools.set(name, pool);
-      return new TenantPool(pool, { schema, name: tenancy.name }, greet);
+      const ofTenant = new TenantPool(pool, { schema, name: tenancy.name }, greet);
+      // A tenant gets at most half of a shared pool.
+      return chargePool(ofTenant, clock, uses[name], max / 2);
     };
     const patient = { query_timeout: silenceTimeoutMs };
     this.pool = poolFor('read', patient);

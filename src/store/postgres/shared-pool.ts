@@ -1,5 +1,6 @@
 /** Connections that all tenants take turns on. A tenant only ever gets one whose search path is its own schema. */
 import pg from 'pg';
+import { answerWith } from './charged-pool.js';
 import { endLockWaits } from './lock-waits.js';
 
 /** A backend keeps plans and catalog entries for every schema that it has served, so it is replaced after this many. */
@@ -217,15 +218,6 @@ export class TenantPool extends pg.Pool {
   override connect(callback: Connected): void;
   override connect(callback?: Connected): Promise<pg.PoolClient> | undefined {
     const connecting = this.shared.connect(this.tenant, this.greet);
-    if (!callback) return connecting;
-    connecting.then(
-      (client) => {
-        callback(undefined, client, client.release.bind(client));
-      },
-      (error: unknown) => {
-        callback(error as Error, undefined, () => undefined);
-      },
-    );
-    return undefined;
+    return callback ? void answerWith(connecting, callback) : connecting;
   }
 }

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Contract } from '../../core/contract/contract.js';
 import { carry, firstLedger } from '../../core/contract/ledger/carry.js';
 import { drawsOf } from '../../core/contract/ledger/carry-totals.js';
@@ -19,6 +18,7 @@ import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import { History, type ActivationRow } from './history.js';
 import { PastLoader } from './past-loader.js';
+import type { WorkClock } from '../work-clock.js';
 
 /** Totals that differ from the real ones, readings within a window, holds and former references, together. */
 const maxRemembered = 2_000_000;
@@ -83,7 +83,7 @@ export class ReplayStore {
       position: first,
       readingsFromMs,
     });
-    const pause = turnTaker();
+    const pause = turnTaker(this.database.clock);
     let unknownUntilMs = -Infinity;
 
     for (let position = first; position < end;) {
@@ -151,7 +151,7 @@ export class ReplayStore {
       if (at > 0 && contract && later) steps = [new Migration(contract, later, true), ...steps];
       eras.unshift({ position: activation.position, era: contract && new Era(contract, steps) });
       later = contract;
-      await setImmediate();
+      await this.database.clock.yield();
     }
     return eras;
   }
@@ -236,12 +236,12 @@ async function takeAll(
 }
 
 /** The function that it returns lets other work run, if the replay has had its turn. */
-function turnTaker(): () => Promise<void> | undefined {
+function turnTaker(clock: WorkClock): () => Promise<void> | undefined {
   let endMs = performance.now() + maxTurnMs;
   return () =>
     performance.now() < endMs
       ? undefined
-      : setImmediate().then(() => {
+      : clock.yield().then(() => {
           endMs = performance.now() + maxTurnMs;
         });
 }

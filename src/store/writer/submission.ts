@@ -4,9 +4,11 @@ import type { Missing, MissingKeys } from '../../core/decision/missing.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { MissingRoom, Submitted } from '../calls/call-changes.js';
 import type { CallStatus } from '../calls/call-rows.js';
+import type { Payer } from '../work-clock.js';
 
-/** What one caller's requests are charged to. The writer only tells callers apart by it, so that they take turns. */
+/** What one caller's requests are charged to. The writer also tells callers apart by it, so that they take turns. */
 interface CallerAccount {
+  readonly time: Payer | undefined;
   spend(budget: 'denials' | 'fetches', amount: number, nowMs: number): void;
   charge(leaf: DecisionLeaf, requestBytes: number, nowMs: number): void;
 }

@@ -12,6 +12,7 @@ import { ActivityStore, originalOf } from '../../../store/activity/activity-stor
 import { nameToday, type Entry } from '../../../store/activity/past-writes.js';
 import { CallStore } from '../../../store/calls/call-store.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { WorkClock } from '../../../store/work-clock.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import { assertGranted } from '../../platform/identity/grants.js';
@@ -49,6 +50,7 @@ export class UndoService {
     private readonly submitter: Submitter,
     private readonly rehearsals: Rehearsals,
     private readonly cursors: Cursors,
+    private readonly clock: WorkClock,
   ) {}
 
   async undo(
@@ -75,7 +77,7 @@ export class UndoService {
     const scratch = isDryRun ? await this.rehearsals.open(identity.subject, rehearsal) : undefined;
     const preview = scratch && new UndoPreview(scratch, wroteRows === 'true');
     // Conflicts are logged as denials. Charging them to a quota would lock the operator out in the middle of an incident.
-    const admitted = { spend: () => undefined, charge: () => undefined };
+    const admitted = { spend: () => undefined, charge: () => undefined, time: this.clock.payer };
     const run = { identity, arrival: { headers, admitted }, report: new UndoReport(), preview };
     let cursor: number[] | undefined;
     if (single) await this.#undoAll(run, [single]);
@@ -112,6 +114,7 @@ export class UndoService {
       const page = await this.store.page(who, { ...stretch, end }, Math.min(left, pageEntries));
       await this.#undoAll(run, await this.#asTheyEnded(page.entries, spanEnd));
       end = page.next;
+      await this.clock.yield(run.arrival.admitted?.time);
     }
     return end === undefined ? undefined : [end, spanEnd];
   }

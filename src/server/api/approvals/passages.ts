@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { actorOf, holds, type Identity } from '../../../core/decision/actor.js';
 import type { Held } from '../../../core/decision/approval/held.js';
@@ -12,6 +11,7 @@ import { ServiceError } from '../../platform/errors/service-error.js';
 import { Cursors } from '../../platform/page.js';
 import type { ApprovalRequest, ShownPassage } from './approvals.schemas.js';
 import { Inbox } from './inbox.js';
+import { WorkClock } from '../../../store/work-clock.js';
 
 const maxTimelineItems = 10_000;
 const maxPassages = 20;
@@ -21,6 +21,7 @@ const maxValues = 20;
 @Injectable()
 export class Passages {
   constructor(
+    private readonly clock: WorkClock,
     private readonly inbox: Inbox,
     private readonly approvals: ApprovalStore,
     private readonly timelines: TimelineStore,
@@ -66,7 +67,7 @@ export class Passages {
           text: mayRead && text ? passageOf(text, found[0]?.value) : undefined,
         });
       }
-      await nextTurn();
+      await this.clock.yield();
     }
     return passages;
   }

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { MissingConversation } from '../../../core/decision/missing.js';
 import {
@@ -10,6 +9,7 @@ import {
 import { Transcript } from '../../../core/provenance/transcript.js';
 import { maxConversationCharacters } from '../../../store/conversations/limits.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
+import { WorkClock } from '../../../store/work-clock.js';
 
 const capacityCharacters = 4 * maxConversationCharacters;
 const capacityConversations = 2000;
@@ -34,7 +34,10 @@ export class Transcripts {
   /** Least recently used first. */
   readonly #cache = new Map<string, Cached>();
 
-  constructor(private readonly conversations: ConversationStore) {}
+  constructor(
+    private readonly conversations: ConversationStore,
+    private readonly clock: WorkClock,
+  ) {}
 
   /** Every message that any replica acknowledged before this call counts. */
   answer({ conversation, values }: MissingConversation): Promise<Recollection> {
@@ -42,7 +45,9 @@ export class Transcripts {
     const answer = cached.lastTurn.then(async () => {
       if (!(await this.#catchUp(conversation, cached))) return nothingRecalled(values);
       const { transcript } = cached;
-      const answers = await mapInSlices(questionsOf(values), (question) => transcript.recollect(question));
+      const answers = await mapInSlices(this.clock, questionsOf(values), (question) =>
+        transcript.recollect(question),
+      );
       return answers.reduce(merged, transcript.recollect([]));
     });
     cached.lastTurn = answer.catch(() => undefined);
@@ -84,7 +89,7 @@ export class Transcripts {
     }
     if (stored.tainted) cached.transcript.taint();
     const further = stored.messages;
-    await mapInSlices(further, ({ ordinal, source, flags, readText }) => {
+    await mapInSlices(this.clock, further, ({ ordinal, source, flags, readText }) => {
       const text = readText();
       cached.transcript.add({ source, text, flags: flags.map(({ name }) => name) });
       cached.messages = ordinal + 1;
@@ -112,6 +117,7 @@ function questionsOf(values: readonly Sought[]): Sought[][] {
 }
 
 async function mapInSlices<Item, Result>(
+  clock: WorkClock,
   items: readonly Item[],
   map: (item: Item) => Result,
 ): Promise<Result[]> {
@@ -119,7 +125,7 @@ async function mapInSlices<Item, Result>(
   let sliceEndMs = performance.now() + sliceMs;
   for (const item of items) {
     if (performance.now() > sliceEndMs) {
-      await nextTurn();
+      await clock.yield();
       sliceEndMs = performance.now() + sliceMs;
     }
     results.push(map(item));

@@ -13,6 +13,7 @@ import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { ServiceError, unavailable } from '../../platform/errors/service-error.js';
 import { Rehearsals, type Forecast, type RowRequest } from './rehearsals.js';
 import type { ImportBody, RowResult, ImportAnswer } from './imports.schemas.js';
+import { WorkClock } from '../../../store/work-clock.js';
 
 /** Half a batch, for all imports together: a proposal never queues behind more rows than this. */
 export const maxQueuedRows = 128;
@@ -30,6 +31,7 @@ export class ImportsService {
     private readonly submitter: Submitter,
     private readonly quotas: Quotas,
     private readonly rehearsals: Rehearsals,
+    private readonly clock: WorkClock,
   ) {}
 
   /** Refuses in the same words whether or not the entity exists. */
@@ -61,9 +63,11 @@ export class ImportsService {
     const admitted = this.quotas.solventAccount(identity, performance.now());
     this.#waitingRequests += 1;
     const arrival = { headers, admitted, sizeBytes: Math.ceil(bodyBytes / rows.length) };
-    const turn = this.#lastTurn.then(() =>
-      body.dry_run ? this.#rehearse(identity, body, rows, arrival) : this.#write(rows, arrival),
-    );
+    const turn = this.clock
+      .keep(this.#lastTurn)
+      .then(() =>
+        body.dry_run ? this.#rehearse(identity, body, rows, arrival) : this.#write(rows, arrival),
+      );
     this.#lastTurn = turn.catch(() => undefined);
     try {
       return await turn;
@@ -75,6 +79,7 @@ export class ImportsService {
   async #write(rows: readonly RowRequest[], arrival: Arrival): Promise<ImportAnswer> {
     const results: RowResult[] = [];
     for (let start = 0; start < rows.length; start += maxQueuedRows) {
+      if (start > 0) await this.clock.yield(arrival.admitted?.time);
       const slice = rows.slice(start, start + maxQueuedRows);
       results.push(...(await Promise.all(slice.map((row) => this.#decide(row, arrival)))));
     }
@@ -90,6 +95,7 @@ export class ImportsService {
     const store = await this.rehearsals.open(subject, rehearsal);
     const results: RowResult[] = [];
     while (results.length < rows.length) {
+      if (results.length > 0) await this.clock.yield(arrival.admitted?.time);
       const slice = rows.slice(results.length, results.length + maxQueuedRows);
       const forecasts = await this.rehearsals.advance(store, slice);
       results.push(...(await Promise.all(forecasts.map((forecast) => this.#report(forecast, arrival)))));

@@ -1,4 +1,3 @@
-import { setImmediate as afterPendingInput } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
 import type { Decision, Finding, RowNote, Write } from '../../../core/decision/decision.js';
@@ -76,7 +75,7 @@ export class Rehearsals {
           forecasts.push(attempt.forecast);
         }
         if (performance.now() < pauseMs) continue;
-        await afterPendingInput();
+        await this.database.clock.yield();
         pauseMs = performance.now() + maxBusyMs;
       }
       if (bytes >= maxLoadBytes && end > 1) end = Math.max(forecasts.length, 1);

@@ -32,6 +32,7 @@ export class MessageQueue {
           this.#totalBytes >= maxBatchAnswerBytes;
       }
       if (this.#isFull) throw batchTooLarge;
+      if (this.#lastBytes !== undefined) await this.ticket.yield();
       this.#lastBytes = 0;
       const { result, bytes } = await answer();
       this.#lastBytes = bytes;

@@ -10,6 +10,7 @@ import { Metrics } from '../../platform/telemetry/metrics.js';
 import { startProposalSpan } from '../../platform/telemetry/proposal-span.js';
 import { ServiceError, unavailable } from '../../platform/errors/service-error.js';
 import { Gatherer } from './gatherer.js';
+import { WorkClock } from '../../../store/work-clock.js';
 
 /** How a request arrived. */
 export interface Arrival extends Partial<Pick<Submission, 'idempotency' | 'sizeBytes'>> {
@@ -26,6 +27,7 @@ export class Submitter {
     private readonly gatherer: Gatherer,
     private readonly metrics: Metrics,
     private readonly quotas: Quotas,
+    private readonly clock: WorkClock,
   ) {}
 
   /** Throws `over_quota` if the caller is over a quota, and `not_committed` if no commit was confirmed. */
@@ -38,6 +40,9 @@ export class Submitter {
     const span = startProposalSpan(headers);
     const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
     let answer = await this.writer.submit(submission);
+    // The writer answers many callers at once. Only a decided proposal or row has nothing more to do.
+    if (account && !admitted && (answer.kind !== 'decided' || request.kind !== 'propose'))
+      await this.clock.resume(account.time);
     if (answer.kind === 'undecided') answer = await this.gatherer.supply(submission, answer);
     if (answer.kind === 'repeated' && answer.keptKey) account?.spend('denials', 1, performance.now());
     if (answer.kind !== 'decided') {

@@ -26,8 +26,11 @@ export function createAdapter(lifecycle: Lifecycle): FastifyAdapter {
       headersTimeout: limits.headersTimeoutMs,
       connectionsCheckingInterval: limits.timeoutCheckIntervalMs,
     },
-    frameworkErrors: (error: FastifyError, _request: FastifyRequest, reply: FastifyReply) => {
-      sendProblem(reply, transportError(error) ?? malformedRequest);
+    frameworkErrors: (error: FastifyError, request: FastifyRequest, reply: FastifyReply) => {
+      // No hook runs for these.
+      fastify.refuseInTurn(request, reply, () => {
+        sendProblem(reply, transportError(error) ?? malformedRequest);
+      });
     },
     clientErrorHandler: refuseConnection,
   });

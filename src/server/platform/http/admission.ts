@@ -1,11 +1,15 @@
-import type { ServerResponse } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Stream } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Identity } from '../../../core/decision/actor.js';
+import type { WorkClock } from '../../../store/work-clock.js';
 import type { Connections } from './connections.js';
 import { bodyLimitOf } from './json-body.js';
 import { sendTimeoutMs } from '../limits.js';
 import type { Quotas } from '../quotas/quotas.js';
-import { fixedRequestBytes, smallAnswerBytes, type Ticket } from '../quotas/ticket.js';
+import { fixedRequestBytes, maxWaitMs, smallAnswerBytes, type Ticket } from '../quotas/ticket.js';
+import type { TimeShare } from '../quotas/time-share.js';
+import { paceBody, waitForShare } from './pacing.js';
 import { unavailable } from '../errors/service-error.js';
 import { malformedRequest } from './transport-errors.js';
 import { problemMediaType, problemOf } from './problem.js';
@@ -19,6 +23,12 @@ declare module 'fastify' {
     identity?: Identity;
     /** Absent only from a request with neither a token nor a body. */
     ticket?: Ticket;
+    /** False for one that is answered before it is admitted. */
+    hasBegun: boolean;
+  }
+  interface FastifyInstance {
+    /** Calls `send` once the share of the request's caller allows. */
+    refuseInTurn(request: FastifyRequest, reply: FastifyReply, send: () => void): void;
   }
 }
 
@@ -33,31 +43,62 @@ const answerDropped = problemOf(
   ),
 );
 
+const probePaths = ['/healthz', '/readyz'];
+/** Less than a probe's usual time-out. */
+const maxProbeWaitMs = 500;
+/** What a refusal costs before it is known whose it is: reading its headers, and checking a signature on another thread. */
+const refusalMs = 0.2;
+const refusalMsPerByte = 0.00001;
+
+interface Parts {
+  readonly quotas: Quotas;
+  readonly connections: Connections;
+  readonly clock: WorkClock;
+}
+
 /** Puts every route behind the quotas: after its token is checked, and before its body is read. */
-export function admitRequests(fastify: FastifyInstance, quotas: Quotas, connections: Connections): void {
+export function admitRequests(fastify: FastifyInstance, { quotas, connections, clock }: Parts): void {
+  fastify.server.prependListener('request', () => {
+    clock.enterUnclaimed();
+  });
+  fastify.decorateRequest('hasBegun', false);
+
   fastify.addHook('preParsing', (request, reply, _payload, done) => {
     const { identity, headers, raw, method } = request;
     if (raw.socket.destroyed) throw malformedRequest;
     const isRead = method === 'GET' || method === 'HEAD';
-    // Probes and the console's files must outlast any flood. Their connections bound them.
+    // Probes and the console's files must outlast any flood, so they are never refused. Their connections bound them.
     if (!identity && isRead) {
-      done();
+      request.hasBegun = true;
+      const share = shareOf(request);
+      if (!share.mustWait(clock.claim(share))) done();
+      else {
+        waitForShare(share, reply.raw, share === quotas.probes ? maxProbeWaitMs : maxWaitMs, () => {
+          done(raw.socket.destroyed ? malformedRequest : null);
+        });
+      }
       return;
     }
+    const account = quotas.accountOf(identity ?? raw.socket.remoteAddress ?? '');
+    const nowMs = clock.claim(account.time);
     const { config } = request.routeOptions;
     const declaredBytes = Number(headers['content-length'] ?? 0);
     // A body past the limit is refused unread.
     const bytes = headBytes(request) + (declaredBytes > bodyLimitOf(config) ? 0 : declaredBytes);
-    const ticket = quotas.admit(identity ?? raw.socket.remoteAddress ?? '', config.places ?? 1, bytes);
+    const ticket = quotas.admit(account, config.places ?? 1, bytes);
     request.ticket = ticket;
+    request.hasBegun = true;
     if (identity) connections.keep(reply.raw);
     // A long poll would spend its turn waiting.
-    const turn = isRead && !isLongPoll(request) ? ticket.takeTurn() : undefined;
-    if (!turn) done();
+    const needsTurn = isRead && !isLongPoll(request);
+    if (!account.time.mustWait(nowMs)) begin(ticket, needsTurn, raw, done);
     else {
-      turn.then(() => {
-        done(raw.socket.destroyed ? malformedRequest : null);
-      }, done);
+      waitForShare(account.time, reply.raw, maxWaitMs, (gaveUp) => {
+        quotas.paced(account, performance.now() - nowMs);
+        if (raw.socket.destroyed) done(malformedRequest);
+        else if (gaveUp) done(quotas.outOfTime(account));
+        else begin(ticket, needsTurn, raw, done);
+      });
     }
   });
 
@@ -70,8 +111,14 @@ export function admitRequests(fastify: FastifyInstance, quotas: Quotas, connecti
       done();
       return;
     }
+    if (!request.hasBegun) {
+      refuseInTurn(request, reply, done);
+      return;
+    }
     const bytes = sizeOf(payload);
     if (!identity || bytes > smallAnswerBytes) closeIfStalled(reply.raw);
+    // Node would read and drop the rest as fast as it came.
+    if (raw.readableFlowing === null) paceBody(raw, shareOf(request));
     if (!ticket) {
       done();
       return;
@@ -79,8 +126,46 @@ export function admitRequests(fastify: FastifyInstance, quotas: Quotas, connecti
     reply.raw.once('close', () => {
       ticket.release();
     });
+    // A stream goes on whenever its client has taken what was sent.
+    if (payload instanceof Stream) reply.raw.prependListener('drain', () => clock.enter(ticket.account.time));
     done(null, ticket.holdAnswer(bytes) ? payload : dropAnswer(reply));
   });
+
+  /** A refusal that came at once would let a flood of them take all the time. */
+  function refuseInTurn(request: FastifyRequest, reply: FastifyReply, send: () => void): void {
+    request.hasBegun = true;
+    const share = shareOf(request);
+    const nowMs = clock.claim(share);
+    share.charge(refusalMs + headBytes(request) * refusalMsPerByte, nowMs);
+    const refuse = (): void => {
+      closeIfStalled(reply.raw);
+      paceBody(request.raw, share);
+      send();
+    };
+    if (share.mustWait(nowMs)) waitForShare(share, reply.raw, maxWaitMs, refuse);
+    else refuse();
+  }
+  fastify.decorate('refuseInTurn', refuseInTurn);
+
+  function shareOf({ identity, routeOptions }: FastifyRequest): TimeShare {
+    if (identity) return quotas.accountOf(identity).time;
+    return probePaths.includes(routeOptions.url ?? '') ? quotas.probes : quotas.strangers;
+  }
+}
+
+function begin(
+  ticket: Ticket,
+  needsTurn: boolean,
+  { socket }: IncomingMessage,
+  done: (error?: Error | null) => void,
+): void {
+  const turn = needsTurn ? ticket.takeTurn() : undefined;
+  if (!turn) done();
+  else {
+    turn.then(() => {
+      done(socket.destroyed ? malformedRequest : null);
+    }, done);
+  }
 }
 
 /** What the URL and headers take beyond those of an ordinary request. */

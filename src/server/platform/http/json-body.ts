@@ -5,6 +5,7 @@ import { maxJsonValues, parseJson } from '../../../core/values/parse.js';
 import { maxBodyBytes } from '../limits.js';
 import type { ErrorCode } from '../errors/codes.js';
 import { ServiceError } from '../errors/service-error.js';
+import { paceBody } from './pacing.js';
 import { bodyTooLarge, malformedRequest } from './transport-errors.js';
 
 declare module 'fastify' {
@@ -89,8 +90,16 @@ function receive(
   }
   function finish(result: Buffer | Error): void {
     raw.off('data', onData).off('end', onEnd).off('close', onClose);
-    done(result);
+    // Parsing is most of what a large body costs.
+    const pace = ticket?.account.time.resume();
+    if (!pace) done(result);
+    else {
+      void pace.then(() => {
+        done(result);
+      });
+    }
   }
+  if (ticket) paceBody(raw, ticket.account.time);
   raw.on('data', onData).on('end', onEnd).on('close', onClose);
 }
 

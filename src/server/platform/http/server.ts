@@ -2,6 +2,7 @@ import type { AddressInfo } from 'node:net';
 import type { DynamicModule, INestApplication, NestApplicationOptions } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { WorkClock } from '../../../store/work-clock.js';
 import { closing, type Lifecycle } from '../lifecycle.js';
 import { admitRequests } from './admission.js';
 import { Quotas } from '../quotas/quotas.js';
@@ -69,10 +70,11 @@ export async function startServer(
 ): Promise<Server> {
   const listener = app.getHttpServer();
   const connections = new Connections(listener);
-  admitRequests(app.getHttpAdapter().getInstance(), app.get(Quotas), connections);
+  const clock = app.get(WorkClock);
+  admitRequests(app.getHttpAdapter().getInstance(), { quotas: app.get(Quotas), connections, clock });
   const tenants = app.get(Tenants);
   const home = app.get(CurrentTenant).name;
-  if (home !== undefined) routeToTenants(app.getHttpAdapter().getInstance(), tenants, home);
+  if (home !== undefined) routeToTenants(app.getHttpAdapter().getInstance(), tenants, home, clock);
 
   async function close(): Promise<void> {
     const sweep = setInterval(() => {

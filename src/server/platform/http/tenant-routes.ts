@@ -2,6 +2,7 @@
 import assert from 'node:assert';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteOptions } from 'fastify';
+import type { WorkClock } from '../../../store/work-clock.js';
 import { isCommand } from '../identity/identity-claims.js';
 import type { Tenants } from '../tenants/tenants.js';
 
@@ -49,7 +50,12 @@ export class TenantAdapter extends FastifyAdapter {
 }
 
 /** Must be called before the routes are registered. */
-export function routeToTenants(fastify: FastifyInstance, tenants: Tenants, home: string): void {
+export function routeToTenants(
+  fastify: FastifyInstance,
+  tenants: Tenants,
+  home: string,
+  clock: WorkClock,
+): void {
   fastify.addHook('onRoute', (route) => {
     const ofHome = route.handler as Handler;
     route.handler = (request, reply) => {
@@ -58,6 +64,9 @@ export function routeToTenants(fastify: FastifyInstance, tenants: Tenants, home:
       if (!identity || tenant === undefined || tenant === home) return ofHome(request, reply);
       const serve = (): Promise<unknown> =>
         tenants.use(tenant, async (application) => {
+          // Whoever asks first opens a tenant, and those who wait for it go on in that one's time.
+          const payer = request.ticket?.account.time;
+          if (clock.payer !== payer) await clock.resume(payer);
           await application.handle(request, reply);
           if (!reply.raw.writableEnded) await sent(request, reply);
           return reply;

@@ -1,6 +1,7 @@
 import type { TokenKind } from '../../../core/contract/contract.js';
 import type { DecisionLeaf } from '../../../core/log/leaf.js';
 import type { QuotaSettings } from '../settings/quota-settings.js';
+import type { TimeShare } from './time-share.js';
 
 /** Requests without a token are told apart by their address alone. */
 export type CallerKind = TokenKind | 'anonymous';
@@ -36,6 +37,7 @@ export class Account {
     readonly kind: CallerKind,
     readonly subject: string,
     private readonly settings: QuotaSettings,
+    readonly time: TimeShare,
     readonly tenant?: string,
   ) {}
 
@@ -69,6 +71,6 @@ export class Account {
 
   /** From then on, a new account would be no different. */
   get wholeAtMs(): number {
-    return Math.max(...Object.values(this.#wholeAtMs));
+    return Math.max(this.time.wholeAtMs, ...Object.values(this.#wholeAtMs));
   }
 }

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
+import { WorkClock } from '../../../store/work-clock.js';
 import { Configuration } from '../configuration.js';
 import { sharedProvider } from '../current-tenant.js';
 import { StoreModule } from '../store.module.js';
@@ -13,9 +14,9 @@ import { Quotas } from './quotas.js';
     // The memory is the process's, and a caller's debt must outlast the closing of its tenant.
     sharedProvider(
       Quotas,
-      [Configuration, ContractStore, Metrics],
-      ({ settings, logger }, contracts, metrics) =>
-        new Quotas(settings.quotas, { contracts, metrics, logger }),
+      [Configuration, ContractStore, Metrics, WorkClock],
+      ({ settings, logger }, contracts, metrics, clock) =>
+        new Quotas(settings.quotas, { contracts, metrics, logger, clock }),
     ),
   ],
   exports: [Quotas],

@@ -1,12 +1,14 @@
+import type { WorkClock } from '../../../store/work-clock.js';
 import type { Account } from './account.js';
 import type { QuotaSettings } from '../settings/quota-settings.js';
 import type { ServiceError } from '../errors/service-error.js';
 
 /** The objects of any request, whatever its size. */
 export const fixedRequestBytes = 8 * 1024;
-/** Fewer than the connections for lists, so that one caller's reads leave some for the others. */
+/** Reads of one caller that may be making their answer, whose size is not yet known. */
 export const maxTurnsPerCaller = 4;
-const turnTimeoutMs = 15_000;
+/** How long a request waits to begin before it is refused. */
+export const maxWaitMs = 15_000;
 /** An answer up to this size is always sent. */
 export const smallAnswerBytes = 16 * 1024;
 
@@ -15,6 +17,7 @@ export type Shortage = 'inFlight' | 'memory';
 /** What the tickets of one process share. */
 export interface Capacity {
   readonly settings: QuotaSettings;
+  readonly clock: WorkClock;
   usedBytes: number;
   /** Only of the tenants that hold any. */
   readonly usedByTenant: Map<string, number>;
@@ -71,12 +74,12 @@ export class Ticket {
       const begin = (): void => {
         clearTimeout(timer);
         this.#beginTurn();
-        resolve();
+        this.capacity.clock.soon(account.time, resolve);
       };
       const timer = setTimeout(() => {
         account.waiting.delete(begin);
         reject(this.capacity.refuse(account, 'inFlight'));
-      }, turnTimeoutMs);
+      }, maxWaitMs);
       account.waiting.add(begin);
     });
   }
@@ -92,6 +95,11 @@ export class Ticket {
     if (fits) this.#add(0, 0, bytes);
     this.#endTurn();
     return fits;
+  }
+
+  /** Between the parts of a request: lets others run, and waits for the caller's share of time. */
+  yield(): Promise<void> {
+    return this.capacity.clock.yield(this.account.time);
   }
 
   /** Whether the caller's unsent answers leave room to make another. */

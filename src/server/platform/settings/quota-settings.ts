@@ -12,6 +12,8 @@ export interface QuotaSettings {
   readonly inFlightBytes: number;
   /** What the requests of all callers together may hold. */
   readonly processBytes: number;
+  /** The part of the process's time that a caller keeps, however busy lighter callers are. */
+  readonly timePercent: number;
   /** Decisions that write no record: denied, held or dry runs. */
   readonly denials: Budget;
   /** What those decisions store. */
@@ -30,6 +32,8 @@ export const defaultQuotas: QuotaSettings = {
   inFlightBytes: 16 * mebibyte,
   // A byte is copied a few times on its way, and caches need the heap too. The largest publish must fit.
   processBytes: Math.max(32 * mebibyte, Math.min(256 * mebibyte, getHeapStatistics().heap_size_limit / 8)),
+  // Some of what a caller costs cannot be measured, and the others must still keep half.
+  timePercent: 20,
   denials: { burst: 20_000, perSecond: 5 },
   logBytes: { burst: 32 * mebibyte, perSecond: 4 * kibibyte },
   fetches: { burst: 10_000, perSecond: 20 },
@@ -47,7 +51,11 @@ export function readQuotaSettings(read: (name: string) => string | undefined): Q
   function budget(name: string, { burst, perSecond }: Budget): Budget {
     return { burst: bound(`${name}_BURST`) ?? burst, perSecond: bound(`${name}_PER_SECOND`) ?? perSecond };
   }
+  const timePercent = bound('COUNTERSIGN_QUOTA_TIME_PERCENT') ?? defaultQuotas.timePercent;
+  if (timePercent > 100)
+    throw new CountersignError('invalid_setting', 'COUNTERSIGN_QUOTA_TIME_PERCENT must be from 1 to 100.');
   return {
+    timePercent,
     inFlight: bound('COUNTERSIGN_QUOTA_IN_FLIGHT') ?? defaultQuotas.inFlight,
     inFlightBytes: bound('COUNTERSIGN_QUOTA_IN_FLIGHT_BYTES') ?? defaultQuotas.inFlightBytes,
     processBytes: bound('COUNTERSIGN_QUOTA_PROCESS_BYTES') ?? defaultQuotas.processBytes,

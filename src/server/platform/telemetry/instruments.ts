@@ -8,6 +8,7 @@ export interface Instruments {
   readonly decisions: Counter;
   readonly trips: Counter;
   readonly throttled: Counter;
+  readonly pacedSeconds: Counter;
   readonly callChanges: Counter;
   readonly openCalls: Gauge;
   readonly stepsBack: Counter;
@@ -50,6 +51,10 @@ export function createInstruments(meter: Meter, queueLength: () => number): Inst
     }),
     throttled: meter.createCounter('countersign_throttled_total', {
       description: 'Requests refused because their caller was over a quota.',
+    }),
+    pacedSeconds: meter.createCounter('countersign_paced_seconds_total', {
+      description:
+        "Time that requests waited to begin, because their caller had used its share of the service's time.",
     }),
     callChanges: meter.createCounter('countersign_call_changes_total', {
       description: 'Calls that changed state, by the new one.',

@@ -70,6 +70,10 @@ export class Metrics {
     for (const { throttled } of this.#instruments) throttled.add(1, { quota, kind });
   }
 
+  paced(kind: string, seconds: number): void {
+    for (const { pacedSeconds } of this.#instruments) pacedSeconds.add(seconds, { kind });
+  }
+
   callChanged(operation: string, state: CallState): void {
     for (const { callChanges } of this.#instruments) callChanges.add(1, { operation, state });
   }

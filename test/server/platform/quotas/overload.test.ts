@@ -238,8 +238,9 @@ describe('slow reads', () => {
   it('run three at a time for auditors, and stall no proposal when they fill their pools', async () => {
     // Proposals do not touch this table, so only the queries of auditors and background work wait.
     const release = await holding('LOCK denial_tallies');
+    const auditors = ['ada', 'ben'].map(person);
     const reads = times(20, (n) =>
-      service.call(person('auditor'), 'GET', n % 2 ? '/v1/denials/export?rule=min' : '/v1/denials?rule=min'),
+      service.call(auditors[n % 2], 'GET', n % 2 ? '/v1/denials/export?rule=min' : '/v1/denials?rule=min'),
     );
     const stalled = async () =>
       (

@@ -5,6 +5,7 @@ import { defaultQuotas } from '../../../../src/server/platform/settings/quota-se
 import { maxAccountsPerKind, Quotas } from '../../../../src/server/platform/quotas/quotas.js';
 import { readSettings } from '../../../../src/server/platform/settings/settings.js';
 import { createLogger } from '../../../../src/server/platform/telemetry/logger.js';
+import { WorkClock } from '../../../../src/store/work-clock.js';
 
 const dayMs = 86_400_000;
 const finding = { field: 'amount', message: 'm'.repeat(100) };
@@ -24,7 +25,8 @@ function setUp() {
   const lines: string[] = [];
   const quotas = new Quotas(defaultQuotas, {
     contracts: { latest: undefined },
-    metrics: { throttled: () => undefined },
+    metrics: { throttled: () => undefined, paced: () => undefined },
+    clock: new WorkClock(),
     logger: createLogger('info', { write: (line) => lines.push(line) }),
   });
   /** Sends `width` at once, and returns how many were admitted. */
@@ -33,7 +35,7 @@ function setUp() {
     try {
       const identity = { subject } as Identity;
       quotas.solventAccount(identity, nowMs);
-      while (admitted.length < width) admitted.push(quotas.admit(identity, 1, bytes));
+      while (admitted.length < width) admitted.push(quotas.admit(quotas.accountOf(identity), 1, bytes));
     } catch (error) {
       if (error.code !== 'over_quota') throw error;
     }

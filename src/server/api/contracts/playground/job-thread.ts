@@ -1,3 +1,4 @@
+import type { WorkClock } from '../../../../store/work-clock.js';
 import { WorkerPool } from '../../../platform/worker-pool.js';
 import { ServiceError, unavailable } from '../../../platform/errors/service-error.js';
 import type { Job, JobAnswer } from './run-job.js';
@@ -15,9 +16,15 @@ export const jobBounds: JobBounds = { timeoutMs: 10_000, heapMegabytes: 256, max
 export class JobThread {
   readonly #pool: WorkerPool<Job, JobAnswer>;
 
-  constructor(private readonly bounds: JobBounds = jobBounds) {
+  constructor(
+    private readonly bounds: JobBounds = jobBounds,
+    clock?: WorkClock,
+  ) {
     const module = new URL('./run-job.js', import.meta.url);
-    this.#pool = new WorkerPool({ ...bounds, module, handler: 'runJob', maxQueuedWeight: bounds.maxJobs });
+    this.#pool = new WorkerPool(
+      { ...bounds, module, handler: 'runJob', maxQueuedWeight: bounds.maxJobs },
+      clock,
+    );
   }
 
   async run(job: Job): Promise<JobAnswer> {
