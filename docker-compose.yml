@@ -34,7 +34,6 @@ services:
       COUNTERSIGN_MASTER_KEY: *master-key
       # The owner's password stays out of this container.
       POSTGRES_PASSWORD: ''
-      COUNTERSIGN_MIGRATION_URL: ''
       # These may come from the shell as well.
       COUNTERSIGN_PUBLIC_URL:
       COUNTERSIGN_EGRESS:
@@ -56,6 +55,8 @@ services:
     depends_on:
       migrate: { condition: service_completed_successfully }
     read_only: true
+    # `countersign import` keeps its rows there.
+    tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
     stop_grace_period: 30s
