@@ -18,7 +18,7 @@ export function backupCommand(): Command {
 
 export function restoreCommand(): Command {
   return new Command('restore')
-    .description('Make a private database from a backup, on the newest PostgreSQL that is found')
+    .description('Make a private database from a backup, on the PostgreSQL that a new one would get')
     .argument('<file>')
     .addOption(dataOption())
     .action(restore);
@@ -47,8 +47,10 @@ async function restore(file: string, { data }: BackupOptions): Promise<void> {
       `First copy the backup's master key to ${keyPath}, or set COUNTERSIGN_MASTER_KEY.`,
     );
   }
-  await restoreBackup(data, file, masterKey ?? (await readKeyFile(keyPath)), stopSignal());
-  process.stdout.write(`Restored into ${data}. Whatever was decided after the backup is not in it.\n`);
+  const version = await restoreBackup(data, file, masterKey ?? (await readKeyFile(keyPath)), stopSignal());
+  process.stdout.write(
+    `Restored into ${data}, on PostgreSQL ${version}. Whatever was decided after the backup is not in it.\n`,
+  );
 }
 
 async function hasPrivateDatabase(dataDir: string): Promise<boolean> {

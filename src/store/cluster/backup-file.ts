@@ -12,6 +12,7 @@ import { withClient } from '../postgres/connection.js';
 import { openDatabase } from '../postgres/database.js';
 import { backUp, restore } from './backup.js';
 import { startCluster } from './cluster.js';
+import { Server } from './server.js';
 
 /** An earlier file at `path` is replaced only by a whole one. */
 export async function saveBackup(dataDir: string, path: string, signal: AbortSignal): Promise<void> {
@@ -35,13 +36,13 @@ export async function saveBackup(dataDir: string, path: string, signal: AbortSig
   }
 }
 
-/** On the newest PostgreSQL that is found. The cluster appears in `dataDir` once it is migrated and `masterKey` fits it. */
+/** The cluster appears in `dataDir` once it is migrated and `masterKey` fits it. Resolves to its major version. */
 export async function restoreBackup(
   dataDir: string,
   path: string,
   masterKey: Buffer,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<number> {
   await prepareDataDir(dataDir);
   const draft = await mkdtemp(join(dataDir, 'restoring-'));
   try {
@@ -52,6 +53,7 @@ export async function restoreBackup(
     });
     await rename(clusterDirOf(draft), clusterDirOf(dataDir));
     await syncFolder(dataDir);
+    return new Server(dataDir).majorVersion;
   } finally {
     await rm(draft, { recursive: true, force: true });
   }

@@ -9,6 +9,7 @@ import {
   openSync,
   readFileSync,
   type Stats,
+  statfsSync,
   statSync,
 } from 'node:fs';
 import { chmod, chown, mkdtemp, rename, rm } from 'node:fs/promises';
@@ -56,6 +57,10 @@ export class Server {
 
   get exists(): boolean {
     return existsSync(this.#clusterDir);
+  }
+
+  get majorVersion(): number {
+    return Number(readFileSync(join(this.#clusterDir, 'PG_VERSION'), 'utf8'));
   }
 
   /** A socket's path holds about 100 bytes, so it cannot live in the data folder; it is named after it. */
@@ -120,9 +125,8 @@ export class Server {
   /** The process outlives this one. It exits at once if another server has the folder. */
   launch(): ChildProcess {
     for (const path of [this.#lockPath, `${this.#socketPath}.lock`]) disownIfStale(path, this.#isOurs);
-    const majorVersion = Number(readFileSync(join(this.#clusterDir, 'PG_VERSION'), 'utf8'));
     const postgres = this.#spawn(
-      join(findBinaries(this.#account, majorVersion), 'postgres'),
+      join(findBinaries(this.#account, this.majorVersion), 'postgres'),
       this.#clusterDir,
       [
         ...serverSettings,
@@ -157,13 +161,20 @@ export class Server {
   failure(what: string): CountersignError {
     const log = existsSync(this.#logPath) ? readFileSync(this.#logPath, 'utf8') : '';
     const tail = log.trimEnd().split('\n').slice(-logTailLines).join('\n');
-    const remedy = /lock file|still in use/.test(tail)
-      ? `\nStop any PostgreSQL that runs on ${this.#clusterDir}. If none does, remove ${this.#lockPath} and ${this.socketDir}.`
-      : '';
     return new CountersignError(
       'cluster_unavailable',
-      `The private PostgreSQL cluster ${what}. ${this.#logPath} ends:\n${tail}${remedy}`,
+      `The private PostgreSQL cluster ${what}. ${this.#logPath} ends:\n${tail}${this.#remedyFor(tail)}`,
     );
+  }
+
+  #remedyFor(log: string): string {
+    const dataDir = dirname(this.#clusterDir);
+    // A full disk also fails the lock file, and may leave no room to log that.
+    if (/No space left|quota exceeded/.test(log) || statfsSync(dataDir).bavail === 0)
+      return `\nThe disk is full. Make room on that of ${dataDir} and of /tmp, but remove nothing from ${this.#clusterDir}.`;
+    return /lock file|still in use/.test(log)
+      ? `\nStop any PostgreSQL that runs on ${this.#clusterDir}. If none does, remove ${this.#lockPath} and ${this.socketDir}.`
+      : '';
   }
 
   get #socketPath(): string {

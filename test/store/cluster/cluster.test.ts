@@ -15,6 +15,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { startCluster } from '../../../src/store/cluster/cluster.js';
+import { Server } from '../../../src/store/cluster/server.js';
 import { query } from '../../support/database.js';
 
 const privateParent = mkdtempSync(join(tmpdir(), 'countersign-cluster-'));
@@ -96,6 +97,16 @@ test('a folder from a version that is not installed names that version', async (
   mkdirSync(join(other, 'postgres'), { recursive: true });
   writeFileSync(join(other, 'postgres/PG_VERSION'), '99\n');
   await expect(startCluster(other)).rejects.toThrow('made by PostgreSQL 99');
+});
+
+test.each([
+  ['could not write lock file "postmaster.pid": No space left on device', /disk is full[^\n]*remove nothing/],
+  ['lock file "postmaster.pid" already exists', /If none does, remove \S*postmaster.pid/],
+])('a start that fails with `%s` gives its remedy', (line, remedy) => {
+  const other = mkdtempSync(join(privateParent, 'failed-'));
+  mkdirSync(join(other, 'postgres'));
+  writeFileSync(join(other, 'postgres.log'), `FATAL:  ${line}\n`);
+  expect(new Server(other).failure('did not start').message).toMatch(remedy);
 });
 
 const socketDirOf = (url) => new URL(url).searchParams.get('host');
