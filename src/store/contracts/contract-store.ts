@@ -7,7 +7,8 @@ import { withDrift } from '../tables/drift.js';
 import type { Mapping } from '../tables/mapping.js';
 import { hasTables, Mappings, type Stamp } from '../tables/mappings.js';
 import { ledgerOf } from './stored-ledger.js';
-import { findHead } from '../postgres/log-head.js';
+import { headSql } from '../postgres/log-head.js';
+import { SharedRead } from '../postgres/shared-read.js';
 
 const maxLoadedVersions = 8;
 
@@ -21,12 +22,23 @@ export interface Installation {
 
 const unaided: Installation = { restrict: (contract) => contract, originalOf: () => undefined };
 
+interface Head {
+  readonly contract_id: string | null;
+  readonly activation: string | null;
+}
+
 /** Stored contract versions, compiled once. */
 export class ContractStore {
   readonly installation: Installation;
   readonly #database: Database;
   readonly #onChange: ((contract: Contract) => void) | undefined;
   readonly #loaded: Map<string, Contract>;
+  readonly #head = new SharedRead<undefined, Head>(async () => {
+    const { rows } = await this.#database.lookupPool.query<Head>(
+      `SELECT contract_id, activation FROM ${headSql}`,
+    );
+    return rows[0] as Head;
+  });
   #latest: Contract | undefined;
   #latestActivation: string | null = null;
   /** `stored` as it is in force while its tables are as `mapping` found them. */
@@ -52,8 +64,8 @@ export class ContractStore {
   }
 
   async active(): Promise<Contract> {
-    const head = await findHead(this.#database.prisma);
-    return this.activeAs(head.contract, head.activation?.toString() ?? null);
+    const head = await this.#head.read(undefined);
+    return this.activeAs(head.contract_id, head.activation);
   }
 
   /** Lets `activeAs` check the tables of that version with no round trip of its own. */

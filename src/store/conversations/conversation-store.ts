@@ -20,6 +20,7 @@ import {
 import type { ConversationSummary, Message, Pins, RaisedFlag } from './conversation.js';
 import { maxConversationCharacters, maxConversationMessages, timelineRetentionDays } from './limits.js';
 import { logSizeSql } from '../postgres/log-head.js';
+import { SharedRead } from '../postgres/shared-read.js';
 
 const sweepChunkConversations = 50;
 
@@ -66,6 +67,13 @@ const joinedColumns = `c.id AS conversation, c.tainted, c.sealed IS NULL OR c.ex
 
 /** Conversations and their messages. A write takes the conversation's lock, never the log's. Ids must be UUIDs. */
 export class ConversationStore {
+  readonly #byHandle = new SharedRead((hashes: string[]) =>
+    this.#findOpen<{ sealed: string; expires_at: Date }>('sealed, expires_at', 'handle_hash', hashes),
+  );
+  readonly #byId = new SharedRead((ids: string[]) =>
+    this.#findOpen<{ tainted: boolean; messages: number }>('tainted, messages', 'id', ids),
+  );
+
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,
@@ -89,11 +97,7 @@ export class ConversationStore {
 
   /** Who a handle stands for, while its conversation is open by the database's clock. */
   async identityOf(handleHash: string): Promise<{ identity: Identity; expiresAt: Date } | undefined> {
-    const { rows } = await this.database.lookupPool.query<{ sealed: string; expires_at: Date }>(
-      'SELECT sealed, expires_at FROM conversations WHERE handle_hash = $1 AND expires_at > now() AND sealed IS NOT NULL',
-      [handleHash],
-    );
-    const [row] = rows;
+    const row = (await this.#byHandle.read(handleHash)).get(handleHash);
     const identity = row && openIdentity(this.keyring, handleHash, row.sealed);
     return identity && { identity, expiresAt: row.expires_at };
   }
@@ -108,6 +112,10 @@ export class ConversationStore {
     id: string,
     ordinal: number,
   ): Promise<{ tainted: boolean; messages: StoredMessage[] } | undefined> {
+    if (ordinal > 0) {
+      const open = (await this.#byId.read(id)).get(id);
+      if (!open || open.messages <= ordinal) return open && { tainted: open.tainted, messages: [] };
+    }
     const { rows } = await this.database.lookupPool.query<JoinedRow>(
       `SELECT ${joinedColumns}
        FROM conversations c LEFT JOIN conversation_messages m ON m.conversation = c.id AND m.ordinal >= $2
@@ -176,6 +184,15 @@ export class ConversationStore {
     let swept: number;
     do swept = await inTransaction(this.database.pool, sweepChunk);
     while (swept === sweepChunkConversations && !stopping?.aborted);
+  }
+
+  async #findOpen<Row>(columns: string, key: string, keys: readonly string[]): Promise<Map<string, Row>> {
+    const { rows } = await this.database.lookupPool.query<Row & { key: string }>(
+      `SELECT ${key} AS key, ${columns} FROM conversations
+       WHERE ${key} = ANY ($1) AND expires_at > now() AND sealed IS NOT NULL`,
+      [keys],
+    );
+    return new Map(rows.map((row) => [row.key, row]));
   }
 
   #messagesOf(rows: readonly JoinedRow[]): StoredMessage[] {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { hash as digest, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Identity } from '../../../core/decision/actor.js';
 import { Keyring } from '../../../store/keys/keyring.js';
 import { type ServiceError, invalidToken } from '../errors/service-error.js';
@@ -64,17 +64,20 @@ export class Handles {
 
   /** Rejects with `invalid_token` unless the handle's conversation is open. */
   async verify(handle: string): Promise<Identity> {
+    const hash = hashOf(handle);
+    // Only a real handle has been looked up.
+    if (this.#lookups.has(hash)) return this.#identityOf(hash);
     const [, secret, tenantId, tag] = handlePattern.exec(handle) ?? [];
     if (!secret || !tag || !timingSafeEqual(Buffer.from(tag), Buffer.from(this.#tagOf(secret))))
       throw refusal();
-    if (tenantId === undefined) return this.#identityOf(handle);
+    if (tenantId === undefined) return this.#identityOf(hash);
     const name = await this.tenants.nameOf(tenantId);
     if (name === undefined) throw refusal();
-    return this.tenants.use(name, (application) => application.get(Handles).#identityOf(handle));
+    return this.tenants.use(name, (application) => application.get(Handles).#identityOf(hash));
   }
 
-  async #identityOf(handle: string): Promise<Identity> {
-    const open = await this.#lookUp(hashOf(handle)).open;
+  async #identityOf(hash: string): Promise<Identity> {
+    const open = await this.#lookUp(hash).open;
     if (!open || open.expiresAt.getTime() <= Date.now()) throw refusal();
     return open.identity;
   }
@@ -113,7 +116,7 @@ export class Handles {
 }
 
 function hashOf(handle: string): string {
-  return createHash('sha256').update(handle).digest('hex');
+  return digest('sha256', handle);
 }
 
 function refusal(): ServiceError {
