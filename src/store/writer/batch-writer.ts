@@ -2,9 +2,9 @@ import { setImmediate as afterPendingInput, setTimeout as sleep } from 'node:tim
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
 import { Batch, type BatchAnswer, type BatchParts } from './batch.js';
+import { chargeBatch } from './batch-cost.js';
 import type { CallAnswer, CallChange } from '../calls/call-changes.js';
 import { StateCache } from './state-cache.js';
-import type { Database } from '../postgres/database.js';
 import { BatchSpoiled, recordLocked } from '../records/record-store.js';
 import { LogTransaction } from '../transaction/log-transaction.js';
 import type { WriterMetrics } from '../telemetry.js';
@@ -37,7 +37,6 @@ interface Waiting {
 }
 
 interface Parts extends BatchParts {
-  readonly database: Database;
   readonly metrics: WriterMetrics;
 }
 
@@ -108,6 +107,7 @@ export class BatchWriter {
       }
       let batch: Waiting[] = [];
       const startMs = performance.now();
+      const { chargedMs } = database.clock;
       try {
         connection ??= await WriterConnection.open(database);
         batch = this.#nextBatch();
@@ -133,7 +133,9 @@ export class BatchWriter {
           maxBatchLength,
         );
         this.lastFailure = undefined;
-        metrics.batchCommitted(answers.length, (performance.now() - startMs) / 1000);
+        const tookMs = performance.now() - startMs;
+        metrics.batchCommitted(answers.length, tookMs / 1000);
+        chargeBatch(submissions, answers, tookMs - (database.clock.chargedMs - chargedMs));
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
       } catch (error) {

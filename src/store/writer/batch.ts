@@ -7,6 +7,7 @@ import { ActivityRows } from '../activity/activity-rows.js';
 import { CallChanges, type CallAnswer, type CallChange, type DueCalls } from '../calls/call-changes.js';
 import type { ContractStore } from '../contracts/contract-store.js';
 import type { Keyring } from '../keys/keyring.js';
+import type { Database } from '../postgres/database.js';
 import type { WriterConnection } from '../postgres/writer-connection.js';
 import type { RecordStore, RecordWriter } from '../records/record-store.js';
 import { RequestRows } from '../requests/request-rows.js';
@@ -23,6 +24,7 @@ import type { Answer, Submission } from './submission.js';
 const maxPassMs = 50;
 
 export interface BatchParts {
+  readonly database: Database;
   readonly contracts: ContractStore;
   readonly records: RecordStore;
   readonly keyring: Keyring;
@@ -173,16 +175,23 @@ export class Batch {
     this.#calls.announce(this.parts.dueCalls);
   }
 
-  /** One pass over them. A submission that takes the pass beyond its time becomes the batch's last. */
+  /** One pass over them, each in its caller's time. A submission that takes the pass beyond its time becomes the batch's last. */
   *#unanswered(): Generator<Submission | CallChange> {
-    const deadlineMs = performance.now() + maxPassMs;
-    let end = this.#answers.length;
-    for (const submission of this.submissions.slice(end, this.#end)) {
-      yield submission;
-      end++;
-      if (performance.now() > deadlineMs) break;
+    const { clock } = this.parts.database;
+    const first = this.#answers.length;
+    let deadlineMs: number | undefined;
+    try {
+      for (const [at, submission] of this.submissions.slice(first, this.#end).entries()) {
+        const nowMs = clock.enter('request' in submission ? submission.account?.time : undefined);
+        if (nowMs > (deadlineMs ??= nowMs + maxPassMs)) {
+          this.#end = first + at;
+          return;
+        }
+        yield submission;
+      }
+    } finally {
+      clock.enter(undefined);
     }
-    this.#end = end;
   }
 
   /** `undefined` if the submission is left for the next batch. */
