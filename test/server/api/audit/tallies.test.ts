@@ -92,7 +92,7 @@ test.each([
         interval === 'minute'
           ? { ...query, from: '2026-03-15T10:00:00.001Z', to: '2026-03-16T00:07:31.000Z' }
           : query;
-      const counts = await new DenialLog(new DenialStore(database)).count(
+      const counts = await new DenialLog(new DenialStore(database), new Cursors()).count(
         parseQuery(countsQuery, { ...counted, by, interval, top: '3' }),
       );
       expect(counts, JSON.stringify(counted)).toEqual(naiveCounts(matching(counted), by, interval, 3));
@@ -100,7 +100,7 @@ test.each([
       const limit = dice.pick([1, 7, 100]);
       const found = [];
       for (let page = 0, paging = {}; page < 3 && paging.cursor !== null; page++) {
-        const { items, next_cursor } = await new DenialLog(new DenialStore(database)).find(
+        const { items, next_cursor } = await new DenialLog(new DenialStore(database), new Cursors()).find(
           parseQuery(denialsQuery, { ...query, ...paging, limit: String(limit) }),
         );
         found.push(...items);
@@ -136,7 +136,7 @@ test.each([
   [{ actor: 'user0@example.com', rule: 'grant' }, 100],
 ])('a page for %j reads few denial rows', async (query, most) => {
   const read = await rowsRead((spy) =>
-    new DenialLog(new DenialStore(spy)).find(parseQuery(denialsQuery, query)),
+    new DenialLog(new DenialStore(spy), new Cursors()).find(parseQuery(denialsQuery, query)),
   );
   expect(read.denials).toBeLessThanOrEqual(most);
 });
@@ -147,7 +147,7 @@ test.each([
   [{ by: 'stage', interval: 'day', from: '2026-03-16T00:04:30Z' }, 200],
 ])('counts for %j read denial rows only at the ends of their span', async (query, most) => {
   const read = await rowsRead((spy) =>
-    new DenialLog(new DenialStore(spy)).count(parseQuery(countsQuery, query)),
+    new DenialLog(new DenialStore(spy), new Cursors()).count(parseQuery(countsQuery, query)),
   );
   expect(read.denials).toBeLessThanOrEqual(most);
   expect(read.denial_tallies).toBeGreaterThan(0);
@@ -156,7 +156,9 @@ test.each([
 test('counts by actor read fewer tallies than there are days of actors', async () => {
   const actorDays = new Set(all.map(({ actor, at }) => `${actor} ${at.toISOString().slice(0, 10)}`));
   const read = await rowsRead((spy) =>
-    new DenialLog(new DenialStore(spy)).count(parseQuery(countsQuery, { by: 'actor', interval: 'day' })),
+    new DenialLog(new DenialStore(spy), new Cursors()).count(
+      parseQuery(countsQuery, { by: 'actor', interval: 'day' }),
+    ),
   );
   expect(read.denial_tallies).toBeLessThan(actorDays.size);
 });
@@ -170,7 +172,7 @@ test("a page of a record's decisions reads one entry for each", async () => {
 });
 
 test('an export that nobody reads holds no connection, reads no further, and is whole when read', async () => {
-  const log = new DenialLog(new DenialStore(database));
+  const log = new DenialLog(new DenialStore(database), new Cursors());
   let pages = 0;
   async function* counted(filter) {
     for await (const page of log.pages(filter)) {
