@@ -10,6 +10,8 @@ export interface ToolAnswer {
   /** For clients that show a model no structured content. Default: `value` as JSON. */
   readonly content?: readonly ResultBlock[];
   readonly isError: boolean;
+  /** Nothing was decided for it. */
+  readonly isRead?: true;
 }
 
 type Call = NonNullable<PresentedDecision['calls']>[number];

@@ -73,9 +73,10 @@ export class McpEndpoint {
   ) {}
 
   async answer(body: Json, exchange: Exchange): Promise<McpReply> {
-    exchange.ticket.take(messageBytes * (isJsonArray(body) ? Math.min(body.length, maxBatchMessages) : 1));
+    const messageCount = isJsonArray(body) ? Math.min(body.length, maxBatchMessages) : 1;
+    exchange.ticket.take(messageBytes * messageCount);
     const wire = new ExactWire();
-    const round: Round = { exchange, wire, queue: new MessageQueue(exchange.ticket) };
+    const round: Round = { exchange, wire, queue: new MessageQueue(exchange.ticket, messageCount) };
     const plain = readPlainCall(body, exchange.headers);
     if (plain) return this.#answerPlain(plain, round);
     const parsedBody = wire.inbound(body);
@@ -131,7 +132,7 @@ export class McpEndpoint {
       return await queue.run(async () => {
         const contract = await this.contracts.active();
         const tools = wire.outbound(offeredTools(contract, actorOf(contract, exchange.identity))) as Tool[];
-        return { result: { tools }, bytes: JSON.stringify(tools).length };
+        return { result: { tools }, bytes: JSON.stringify(tools).length, isRead: true };
       });
     } catch (error) {
       throw this.#problem(error);
@@ -142,11 +143,12 @@ export class McpEndpoint {
     const { exchange, queue } = round;
     try {
       return await queue.run<ToolResult>(async () => {
-        const { value, content, isError } = await this.tools.run(call, exchange);
+        const { value, content, isError, isRead } = await this.tools.run(call, exchange);
         const text = stringifyJson(value);
         const blocks = content ? [...content] : [{ type: 'text' as const, text }];
         return {
           result: { content: blocks, structured: text, isError },
+          isRead,
           bytes: blocks.reduce(
             (sum, block) => sum + ('text' in block ? block.text : block.data).length,
             text.length,

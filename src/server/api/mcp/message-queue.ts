@@ -1,7 +1,7 @@
 import type { Ticket } from '../../platform/quotas/ticket.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 
-/** A batch's answer ends with the result that takes it past this. */
+/** Only the result of a proposal, which must be given once it is made, can take a batch's answer past this, and is its last. */
 export const maxBatchAnswerBytes = 4 * 1024 * 1024;
 
 const batchTooLarge = new ServiceError(
@@ -12,6 +12,8 @@ const batchTooLarge = new ServiceError(
 export interface Sized<Result> {
   readonly result: Result;
   readonly bytes: number;
+  /** It can be left out, and asked for again. */
+  readonly isRead?: boolean | undefined;
 }
 
 /** Answers the messages of one request one after another, and starts none once their answers take too much. */
@@ -21,7 +23,7 @@ export class MessageQueue {
   #lastBytes: number | undefined;
   #isFull = false;
 
-  constructor(private readonly ticket: Ticket) {}
+  constructor(private readonly ticket: Ticket, private readonly messageCount: number) {}
 
   run<Result>(answer: () => Promise<Sized<Result>>): Promise<Result> {
     const answered = this.#last.then(async () => {
@@ -34,7 +36,11 @@ export class MessageQueue {
       if (this.#isFull) throw batchTooLarge;
       if (this.#lastBytes !== undefined) await this.ticket.yield();
       this.#lastBytes = 0;
-      const { result, bytes } = await answer();
+      const { result, bytes, isRead } = await answer();
+      if (isRead && this.messageCount > 1 && this.#totalBytes + bytes > maxBatchAnswerBytes) {
+        this.#isFull = true;
+        throw batchTooLarge;
+      }
       this.#lastBytes = bytes;
       this.#totalBytes += bytes;
       return result;

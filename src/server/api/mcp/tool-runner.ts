@@ -63,6 +63,7 @@ export class ToolRunner {
       return {
         value: { ...answer, items: answer.items.map((record) => fenceRecord(record)) },
         isError: false,
+        isRead: true,
       };
     }
     if (
@@ -71,7 +72,7 @@ export class ToolRunner {
     ) {
       await exchange.ticket.takeTurn();
       const read = target.kind === 'get' ? this.#get : this.#list;
-      return { value: await read(identity, target.entity.name, args), isError: false };
+      return { value: await read(identity, target.entity.name, args), isError: false, isRead: true };
     }
     const action = target?.kind === 'action' ? target.action : contract.actions.get(name);
     const proposal = proposalOf(contract, actor, action, name, args);
@@ -106,9 +107,8 @@ export class ToolRunner {
   async #status(args: JsonObject, { identity, gone }: Exchange): Promise<ToolAnswer> {
     const { id, ...query } = queryOf(args);
     if (id === undefined) throw invalidArguments('Give the id of a decision.');
-    return this.#answer(
-      await this.proposals.read(identity, id, parseQuery(waitQuery, query).wait * 1000, gone.signal),
-    );
+    const waitMs = parseQuery(waitQuery, query).wait * 1000;
+    return { ...this.#answer(await this.proposals.read(identity, id, waitMs, gone.signal)), isRead: true };
   }
 
   #answer(decision: PresentedDecision): ToolAnswer {

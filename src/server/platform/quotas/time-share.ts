@@ -7,6 +7,8 @@ import type { Payer, WorkClock } from '../../../store/work-clock.js';
 
 /** A load is the part of recent time that was spent on somebody. This is how fast it forgets. */
 const memoryMs = 200;
+/** While one piece of work holds the thread, nobody else can show any load. So only this much of it counts as time gone by. */
+const maxForgottenMs = 10;
 /** What a caller may use at once before it is in debt. */
 export const creditMs = 100;
 /** Beyond this it owes no more, so one slow request does not shut its caller out. */
@@ -25,12 +27,25 @@ export class Loads {
   #sum = 0;
   #squares = 0;
   #atMs = 0;
+  #age = 0;
 
   constructor(
     readonly clock: WorkClock,
     /** The part of the time that a caller keeps, however busy the others are. */
     private readonly minShare: number,
   ) {}
+
+  /** Lets the loads fade until now, just after a piece of work that took `busyMs`. Returns their age: each unit divides a load by e. */
+  fade(nowMs: number, busyMs: number): number {
+    const passedMs = nowMs - this.#atMs;
+    if (passedMs <= 0) return this.#age;
+    const aged = (passedMs - Math.max(0, Math.min(busyMs, passedMs) - maxForgottenMs)) / memoryMs;
+    const left = Math.exp(-aged);
+    this.#sum *= left;
+    this.#squares *= left * left;
+    this.#atMs = nowMs;
+    return (this.#age += aged);
+  }
 
   grow(from: number, to: number): void {
     this.#sum += to - from;
@@ -44,13 +59,7 @@ export class Loads {
    * Callers that are being crowded out have little load to show. By the root, they get more room than they use, and
    * more again as they fill it.
    */
-  pressureOn(load: number, rank: number, nowMs: number): number {
-    if (nowMs > this.#atMs) {
-      const left = Math.exp((this.#atMs - nowMs) / memoryMs);
-      this.#sum *= left;
-      this.#squares *= left * left;
-      this.#atMs = nowMs;
-    }
+  pressureOn(load: number, rank: number): number {
     const lighter = rank > negligibleLoad ? this.#sum - load - (this.#squares - load * load) / rank : 0;
     return lighter > negligibleLoad ? Math.min(1 - this.minShare, Math.sqrt(2 * lighter)) : 0;
   }
@@ -61,6 +70,7 @@ export class TimeShare implements Payer {
   loans = 0;
   isQuick = false;
   #load = 0;
+  #age = 0;
   /** Below zero, it is credit. */
   #debtMs = -creditMs;
   #pressure = 0;
@@ -89,8 +99,7 @@ export class TimeShare implements Payer {
 
   /** What runs next is this caller's. Gives a promise only if it must wait first. */
   resume(): Promise<void> | undefined {
-    const { clock } = this.loads;
-    if (clock.payer !== this) clock.enter(this);
+    this.loads.clock.enter(this);
     return this.#debtMs > 0 ? this.pace() : undefined;
   }
 
@@ -106,10 +115,12 @@ export class TimeShare implements Payer {
 
   #settle(nowMs: number, ownMs: number, lentMs: number): void {
     const passedMs = Math.max(0, nowMs - this.#atMs);
-    const load = passedMs > 0 ? this.#load * Math.exp(-passedMs / memoryMs) : this.#load;
+    const age = this.loads.fade(nowMs, ownMs);
+    const load = this.#load * Math.exp(this.#age - age);
+    this.#age = age;
     this.#atMs += passedMs;
     this.#load = load + (ownMs + lentMs) / memoryMs;
-    const pressure = (this.#pressure = this.loads.pressureOn(load, this.#rank, nowMs));
+    const pressure = (this.#pressure = this.loads.pressureOn(load, this.#rank));
     this.loads.grow(load, this.#load);
     // Work elsewhere takes little from others while they do little.
     const costMs = ownMs + lentMs * pressure;
@@ -130,7 +141,7 @@ export class TimeShare implements Payer {
     if (this.loans === 0 || this.isQuick) return 0;
     // A query cannot be slowed once it runs. So while others are busy, those that may be slow go one at a time.
     this.#settle(nowMs, 0, 0);
-    return this.loads.pressureOn(this.#load, this.#rank + this.loans * loanWeight, nowMs) > 0.5 ? 1 : 0;
+    return this.loads.pressureOn(this.#load, this.#rank + this.loans * loanWeight) > 0.5 ? 1 : 0;
   }
 
   #join(place: 'underWay' | 'arrived', begin: () => void): () => void {

@@ -224,12 +224,14 @@ describe('MCP', () => {
 
   it("bounds a batch's answer, and does nothing for the messages that do not fit", async () => {
     const reads = Array.from({ length: 99 }, (_, id) =>
-      toolCall(id, 'note_list', { limit: 500, text: null }),
+      toolCall(id, 'note_list', { limit: id === 0 ? 5 : 500, text: null }),
     );
     const { body, text } = await mcp('model', [...reads, toolCall(99, 'note_create', { text: 'late' })]);
-    expect(text.length).toBeLessThan(maxBatchAnswerBytes + 17 * mebibyte);
+    expect(text.length).toBeLessThan(maxBatchAnswerBytes);
     expect(body).toHaveLength(100);
     expect(body[0].result.structuredContent.items).not.toHaveLength(0);
+    expect(body[1].result.content[0].text).toContain('batch_too_large');
+    expect((await mcp('model', [reads[1]])).text.length).toBeGreaterThan(maxBatchAnswerBytes);
     expect(body[99].result.content[0].text).toContain('batch_too_large');
     expect(await service.sql(`SELECT FROM records WHERE data->>'text' = 'late'`)).toEqual([]);
   });
