@@ -20,6 +20,7 @@ export const suiteOfCase = {
   delay: 'delay',
   tenants: 'tenants',
   snapshot: 'snapshot',
+  fairness: 'fairness',
   'start-up': 'package',
   installed: 'package',
   soak: 'soak',

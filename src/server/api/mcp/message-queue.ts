@@ -23,7 +23,10 @@ export class MessageQueue {
   #lastBytes: number | undefined;
   #isFull = false;
 
-  constructor(private readonly ticket: Ticket, private readonly messageCount: number) {}
+  constructor(
+    private readonly ticket: Ticket,
+    private readonly messageCount: number,
+  ) {}
 
   run<Result>(answer: () => Promise<Sized<Result>>): Promise<Result> {
     const answered = this.#last.then(async () => {
