@@ -64,7 +64,7 @@ export class ContractStore {
   }
 
   async active(): Promise<Contract> {
-    const head = await this.#head.read(undefined);
+    const head = await this.#database.clock.keep(this.#head.read(undefined));
     return this.activeAs(head.contract_id, head.activation);
   }
 

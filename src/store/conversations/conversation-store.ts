@@ -113,7 +113,7 @@ export class ConversationStore {
     ordinal: number,
   ): Promise<{ tainted: boolean; messages: StoredMessage[] } | undefined> {
     if (ordinal > 0) {
-      const open = (await this.#byId.read(id)).get(id);
+      const open = (await this.database.clock.keep(this.#byId.read(id))).get(id);
       if (!open || open.messages <= ordinal) return open && { tainted: open.tainted, messages: [] };
     }
     const { rows } = await this.database.lookupPool.query<JoinedRow>(

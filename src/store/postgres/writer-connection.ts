@@ -80,16 +80,25 @@ export class WriterConnection {
 
   /** Sends the statements in one packet. Resolves only if all of them succeed. */
   send(...statements: QueryConfig[]): Promise<QueryResult[]> {
-    const { stream } = this.#client.connection;
-    stream.cork();
     const prefix = this.#prefix;
-    const results = statements.map((statement) =>
-      this.#client.query(
-        prefix && statement.name ? { ...statement, name: prefix + statement.name } : statement,
+    const results = this.inOnePacket(() =>
+      statements.map((statement) =>
+        this.#client.query(
+          prefix && statement.name ? { ...statement, name: prefix + statement.name } : statement,
+        ),
       ),
     );
-    stream.uncork();
     return this.#answered(Promise.all(results));
+  }
+
+  inOnePacket<Sent>(send: () => Sent): Sent {
+    const { stream } = this.#client.connection;
+    stream.cork();
+    try {
+      return send();
+    } finally {
+      stream.uncork();
+    }
   }
 
   /** For statements that may take as long as their tables are large. */

@@ -1,10 +1,9 @@
 import type { QueryConfig } from 'pg';
 import { selectFirst } from '../postgres/citus.js';
 import { logSizeSql } from '../postgres/log-head.js';
-import { asArrays, asJson, type Row, type RowSource } from './row-sources.js';
+import { asArrays, asJson, asOneRow, type Row, type RowSource } from './row-sources.js';
 
 const busyTables: Readonly<Record<string, RowSource | undefined>> = {
-  log_head: asArrays({ size: 'bigint', frontier: 'bytea', at: 'timestamptz', contract_id: 'text' }),
   log_entries: asArrays({ position: 'bigint', decision: 'uuid', leaf: 'text', hashes: 'bytea' }),
   kept_requests: asArrays({ position: 'bigint', at: 'timestamptz', sealed: 'text', later: 'int[]' }),
   records: asArrays({ entity: 'text', id: 'text', version: 'int', data: 'jsonb' }),
@@ -70,7 +69,7 @@ const upsert = (table: string, keys: readonly string[], columns: readonly string
 // Rows are objects keyed by column. They run as one statement, so no two may touch the same row.
 const parts = {
   head: {
-    source: sourceOf('log_head'),
+    source: asOneRow({ size: 'bigint', frontier: 'bytea', at: 'timestamptz', contract_id: 'text' }),
     sql: (
       rows: string,
     ) => `UPDATE log_head SET (size, frontier, at, contract_id) = (SELECT * FROM ${rows} AS given)
@@ -119,6 +118,7 @@ const parts = {
   rejections: insert('rejections'),
   erasures: insert('erasures'),
   prunings: insert('prunings'),
+  newIdempotency: insert('idempotency_keys'),
   idempotency: upsert('idempotency_keys', ['key'], ['payload', 'decision', 'expires_at']),
   conversationEntries: insert('conversation_entries'),
   contracts: insert('contracts', 'ON CONFLICT DO NOTHING'),

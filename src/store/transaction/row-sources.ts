@@ -2,13 +2,15 @@
 
 export type Row = Readonly<Record<string, unknown>>;
 
+type Item = string | Buffer | null;
+
 export interface RowSource {
   /** The columns that it gives, in order. `undefined`: all of the table's. */
   readonly columns: string | undefined;
   readonly parameterCount: number;
   /** For a `FROM` clause, before an alias. `first` is the number of its first parameter. */
   sql(first: number): string;
-  values(rows: readonly Row[]): (string | Buffer)[];
+  values(rows: readonly Row[]): Item[];
 }
 
 /** As one JSON array of objects keyed by column. */
@@ -50,7 +52,17 @@ export function asArrays(types: Readonly<Record<string, ColumnType>>): RowSource
   };
 }
 
-type Item = string | Buffer | null;
+/** For a table that is given exactly one row. */
+export function asOneRow(types: Readonly<Record<string, ColumnType>>): RowSource {
+  const columns = Object.entries(types);
+  return {
+    columns: Object.keys(types).join(', '),
+    parameterCount: columns.length,
+    sql: (first) =>
+      `(SELECT ${columns.map(([name, type], at) => `$${first + at}::${type} AS ${name}`).join(', ')})`,
+    values: ([row]) => columns.map(([name, type]) => itemOf(row?.[name], type)),
+  };
+}
 
 function itemOf(value: unknown, type: ColumnType): Item {
   if (value === undefined || value === null) return null;

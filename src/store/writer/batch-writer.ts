@@ -1,6 +1,12 @@
 import { setImmediate as afterPendingInput, setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
+import type { MissingConversation } from '../../core/decision/missing.js';
+import { decideRequest } from '../../core/decision/request.js';
+import { State } from '../../core/decision/state/state.js';
+import { instantAt } from '../../core/values/instant.js';
+import { fingerprintHash } from '../approvals/held-rows.js';
+import { newId } from './new-id.js';
 import { Batch, type BatchAnswer, type BatchParts } from './batch.js';
 import { chargeBatch } from './batch-cost.js';
 import type { CallAnswer, CallChange } from '../calls/call-changes.js';
@@ -10,6 +16,7 @@ import { LogTransaction } from '../transaction/log-transaction.js';
 import type { WriterMetrics } from '../telemetry.js';
 import { lookupsOf, type Lookups } from './load.js';
 import { Loader } from './loader.js';
+import { isKeyTaken } from './idempotency.js';
 import type { Answer, Submission } from './submission.js';
 import { endStalledWriter, WriterConnection } from '../postgres/writer-connection.js';
 
@@ -22,6 +29,8 @@ const minEvenedLength = 8;
 const maxBatchBytes = 256 * 1024;
 /** The longest that a committed batch's answers wait for the next batch to be sent. */
 const maxAnswerDelayMs = 2;
+/** How long idempotency keys are looked up after one was wrongly taken for new. Retries come in bursts. */
+const readsKeysMs = 5000;
 /** How long a submission is tried again while an application holds a lock that it needs. */
 export const maxLockedMs = 5000;
 const minRetryMs = 5;
@@ -55,6 +64,7 @@ export class BatchWriter {
   /** Each resolves once its submission is back in the queue. */
   readonly #setAside = new Set<Promise<void>>();
   #batchLength = maxBatchLength;
+  #readsKeysUntilMs = 0;
   #queuedBytes = 0;
   #draining: Promise<void> | undefined;
   #closed = false;
@@ -87,6 +97,25 @@ export class BatchWriter {
     });
   }
 
+  /**
+   * What a proposal will most likely ask of its conversation, as far as the cache can tell. Having that beforehand
+   * spares it a batch. No verdict depends on it.
+   */
+  foresee({ request }: Submission): MissingConversation | undefined {
+    const contract = this.#parts.contracts.latest;
+    if (!contract || request.kind !== 'propose' || !request.identity.conversation) return undefined;
+    const context = { now: instantAt(Date.now()), newId, keyedHash: fingerprintHash(this.#parts.keyring) };
+    try {
+      const result = decideRequest(contract, request, new State(this.#cache), context);
+      return result.kind === 'undecided' && result.missing.kind === 'conversation'
+        ? result.missing
+        : undefined;
+    } catch {
+      // Its batch meets the same fault, and logs it.
+      return undefined;
+    }
+  }
+
   /** Takes no more, and resolves when all that was taken has been answered. */
   async close(): Promise<void> {
     this.#closed = true;
@@ -111,7 +140,7 @@ export class BatchWriter {
       try {
         connection ??= await WriterConnection.open(database);
         batch = this.#nextBatch();
-        const waitingCount = this.#queue.length;
+        let waitingCount = this.#queue.length;
         if (batch.length === 0) {
           this.#answerCommitted();
           await Promise.all([lock, connection.send({ text: 'ROLLBACK' })]);
@@ -125,8 +154,20 @@ export class BatchWriter {
           this.#parts.records,
           batch[0]?.alone === true,
         );
-        const work = new Batch(submissions, this.#parts, connection, loader);
-        const answers = await work.run({ lock, whileCommitting: this.#overlap.bind(this, connection) });
+        const work = new Batch(submissions, this.#parts, connection, loader, {
+          lock,
+          assumesNewKeys: lock !== undefined && startMs >= this.#readsKeysUntilMs,
+          takeLatecomers: () => {
+            if (lock) return;
+            waitingCount = this.#queue.length;
+            for (const late of this.#nextBatch().slice(batch.length)) {
+              batch.push(late);
+              submissions.push(late.submission);
+            }
+          },
+          whileCommitting: this.#overlap.bind(this, connection),
+        });
+        const answers = await work.run();
         // Loading for those whom a batch cannot serve would lock their rows for nothing.
         this.#batchLength = Math.min(
           2 * (work.wasCutShort ? answers.length : this.#batchLength),
@@ -139,6 +180,10 @@ export class BatchWriter {
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
       } catch (error) {
+        if (isKeyTaken(error)) {
+          this.#readsKeysUntilMs = performance.now() + readsKeysMs;
+          continue;
+        }
         if (
           error instanceof BatchSpoiled &&
           (await connection?.send({ text: 'ROLLBACK' }).catch(() => undefined))
@@ -184,10 +229,8 @@ export class BatchWriter {
    * for the service in one and the service for the database in the other, and they go on differing.
    */
   #evenShare(): number {
-    const answered = this.#committed.length;
-    return answered === 0
-      ? Infinity
-      : Math.max(minEvenedLength, Math.ceil((answered + this.#queue.length) / 2));
+    if (!this.#cache.isUsable) return Infinity;
+    return Math.max(minEvenedLength, Math.ceil((this.#committed.length + this.#queue.length) / 2));
   }
 
   /** When a batch cannot serve all who wait, callers take turns. Each caller's own order is kept. */
@@ -211,7 +254,10 @@ export class BatchWriter {
           answer.kind === 'locked' ? { kind: 'failed', error: recordLocked() } : answer,
         ]);
     });
-    if (this.#queue.length > 0) this.#answerTimer ??= setTimeout(this.#answerCommitted, maxAnswerDelayMs);
+    // While others write, the wait for the next lock is the time to answer in.
+    if (!this.#cache.isUsable) this.#answerCommitted();
+    else if (this.#queue.length > 0)
+      this.#answerTimer ??= setTimeout(this.#answerCommitted, maxAnswerDelayMs);
   }
 
   /** It waits outside the queue, so that others go on. False once it has waited long enough. */

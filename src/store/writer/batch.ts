@@ -36,6 +36,10 @@ export interface BatchParts {
 interface Overlap {
   /** Its lock, if that was asked for right behind the last commit. */
   readonly lock: Promise<LogTransaction> | undefined;
+  /** Idempotency keys that no load has to be sent for anyway are taken for new, unread. */
+  readonly assumesNewKeys: boolean;
+  /** Adds to its submissions those that arrived while it waited for the lock. */
+  readonly takeLatecomers: () => void;
   /** Called once its commit has been sent. */
   readonly whileCommitting: () => void;
 }
@@ -76,16 +80,19 @@ export class Batch {
     private readonly parts: BatchParts,
     private readonly connection: WriterConnection,
     private readonly loader: Loader,
+    private readonly overlap: Overlap,
   ) {
     this.#requests = new RequestRows(parts.keyring);
-    this.#decider = new Decider(loader, parts.keyring, parts.logger);
+    this.#decider = new Decider(loader, parts.keyring, parts.logger, overlap.assumesNewKeys);
     this.#calls = new CallChanges(loader.state, parts.keyring);
     this.#end = submissions.length;
   }
 
   /** Resolves after the commit. Answers are in order; submissions left without one go in the next batch. */
-  async run({ lock, whileCommitting }: Overlap): Promise<BatchAnswer[]> {
-    const locked = await this.#lock(lock);
+  async run(): Promise<BatchAnswer[]> {
+    const locked = await this.#lock();
+    const likely = this.#takeLatecomers(locked.contract);
+    if (likely.length > 0) await this.loader.load(locked.contract, likely);
     await this.#calls.load(locked.transaction, this.submissions);
     for (;;) {
       const missing = await this.#decide(locked);
@@ -100,17 +107,18 @@ export class Batch {
         ? this.#log(locked, each.submission, stored.get(each.decision) ?? each.decision)
         : each,
     );
-    await this.#commit(locked, whileCommitting);
+    await this.#commit(locked);
     return answers;
   }
 
   /** Takes the lock, and in the same round trip loads what the submissions are likely to need. */
-  async #lock(asked: Overlap['lock']): Promise<Locked> {
+  async #lock(): Promise<Locked> {
     const { contracts, records } = this.parts;
-    const assumed = this.loader.shouldPrefetch ? contracts.latest : undefined;
-    const likely = assumed ? this.#likelyKeys(assumed) : [];
+    const { latest } = contracts;
+    const likely = latest ? this.#likelyKeys(latest) : [];
+    const assumed = this.loader.shouldPrefetch || likely.length > 0 ? latest : undefined;
     const loading = Promise.all([
-      asked ?? LogTransaction.begin(this.connection),
+      this.overlap.lock ?? LogTransaction.begin(this.connection),
       assumed && this.loader.prefetch(assumed, likely),
     ]);
     // The stamp must follow the prefetch, whose locks hold off DDL. A lone submission's takes several round trips.
@@ -124,10 +132,20 @@ export class Batch {
     return { transaction, contract, now, records: records.writer(transaction, contract, this.loader) };
   }
 
-  #likelyKeys(contract: Contract): LoadKey[] {
+  /** Replicas that write in turn would otherwise each split their callers over two batches. Returns the keys to load. */
+  #takeLatecomers(contract: Contract): LoadKey[] {
+    const first = this.submissions.length;
+    if (this.#end < first) return [];
+    this.overlap.takeLatecomers();
+    this.#end = this.submissions.length;
+    return this.#end > first && !this.loader.isOverBudget ? this.#likelyKeys(contract, first) : [];
+  }
+
+  #likelyKeys(contract: Contract, first = 0): LoadKey[] {
+    if (!this.loader.shouldPrefetch && this.overlap.assumesNewKeys) return [];
     const now = instantAt(Date.now());
     const keys: LoadKey[] = [];
-    for (const submission of this.#unanswered()) {
+    for (const submission of this.#unanswered(first)) {
       if ('call' in submission) continue;
       for (const key of this.#decider.likelyKeys(submission, contract, now)) keys.push(key);
     }
@@ -158,15 +176,17 @@ export class Batch {
     return missing;
   }
 
-  async #commit({ transaction, contract }: Locked, whileCommitting: () => void): Promise<void> {
+  async #commit({ transaction, contract }: Locked): Promise<void> {
     addStateRows(transaction, this.loader.state, this.parts.keyring);
     this.#activity.addTo(transaction.rows);
     this.#requests.addTo(transaction);
     this.#calls.addRows(transaction, this.parts.dueCalls);
     try {
-      const committed = transaction.commit();
-      whileCommitting();
-      await committed;
+      await this.connection.inOnePacket(() => {
+        const committed = transaction.commit();
+        this.overlap.whileCommitting();
+        return committed;
+      });
       this.loader.keep(transaction, contract);
     } catch (error) {
       this.#calls.abandon();
@@ -176,9 +196,8 @@ export class Batch {
   }
 
   /** One pass over them, each in its caller's time. A submission that takes the pass beyond its time becomes the batch's last. */
-  *#unanswered(): Generator<Submission | CallChange> {
+  *#unanswered(first = this.#answers.length): Generator<Submission | CallChange> {
     const { clock } = this.parts.database;
-    const first = this.#answers.length;
     let deadlineMs: number | undefined;
     try {
       for (const [at, submission] of this.submissions.slice(first, this.#end).entries()) {
@@ -282,9 +301,11 @@ export class Batch {
     const key = this.#decider.idempotencyKey(submission, contract);
     const payload = submission.idempotency?.payloads[0];
     if (key === undefined || payload === undefined) return false;
+    // One that was looked up may have a row that has expired.
+    const part = this.loader.keyUses.has(key) ? 'idempotency' : 'newIdempotency';
     this.loader.keyUses.set(key, { payload, decision });
     const expires_at = new Date(transaction.nowMs + idempotencyLifetimeMs).toISOString();
-    transaction.rows.add('idempotency', { key, payload, decision, expires_at });
+    transaction.rows.add(part, { key, payload, decision, expires_at });
     return true;
   }
 }

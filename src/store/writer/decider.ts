@@ -33,20 +33,21 @@ export type Attempt =
 /** Puts one batch's submissions to `decide()`. It writes nothing, so a submission may be tried any number of times. */
 export class Decider {
   readonly #keyedHash: DecisionContext['keyedHash'];
-  /** Spares hashing a key again when it is stored, right after its attempt. */
-  #lastKey: { of: object; contract: Contract; key: string } | undefined;
+  readonly #keys = new Map<Submission, { contract: Contract; key: string }>();
   readonly #ids = new Map<Submission, StableIds>();
 
   constructor(
     private readonly loader: Loader,
     private readonly keyring: Keyring,
     private readonly logger: Logger,
+    private readonly assumesNewKeys: boolean,
   ) {
     this.#keyedHash = fingerprintHash(keyring);
   }
 
   /** The keys to prefetch. No verdict depends on them. */
   likelyKeys(submission: Submission, contract: Contract, now: string): readonly LoadKey[] {
+    if (!this.loader.shouldPrefetch) return withIdempotencyKey([], this.idempotencyKey(submission, contract));
     const { request } = submission;
     const keys =
       request.kind === 'propose' &&
@@ -67,7 +68,13 @@ export class Decider {
     const result = obstacle
       ? this.deny(submission, contract, now, obstacle)
       : this.#decide(submission, contract, now);
-    if (use === undefined)
+    // The commit fails if the key is not new. That protects only a decision, and only one that cannot be made to wait.
+    const isAssumed =
+      this.assumesNewKeys &&
+      result.kind === 'decided' &&
+      !result.calls?.length &&
+      !submission.facts?.readings.length;
+    if (use === undefined && !isAssumed)
       return { kind: 'unloaded', keys: withIdempotencyKey(this.#loadable(keysMissing(result)), key) };
     if (result.kind !== 'undecided') return result;
     const { missing } = result;
@@ -112,12 +119,16 @@ export class Decider {
   }
 
   /** As it is stored: each caller has keys of its own. */
-  idempotencyKey({ request: { identity }, idempotency }: Submission, contract: Contract): string | undefined {
+  idempotencyKey(submission: Submission, contract: Contract): string | undefined {
+    const {
+      request: { identity },
+      idempotency,
+    } = submission;
     if (!idempotency || !identity) return undefined;
-    const known = this.#lastKey;
-    if (known?.of === idempotency && known.contract === contract) return known.key;
+    const known = this.#keys.get(submission);
+    if (known?.contract === contract) return known.key;
     const key = idempotencyKeyOf(this.keyring, actorOf(contract, identity), idempotency.key);
-    this.#lastKey = { of: idempotency, contract, key };
+    this.#keys.set(submission, { contract, key });
     return key;
   }
 

@@ -1,3 +1,4 @@
+import pg from 'pg';
 import type { Actor } from '../../core/decision/actor.js';
 import type { Proposal } from '../../core/decision/decision.js';
 import { canonicalJson } from '../../core/values/canonical.js';
@@ -14,6 +15,12 @@ export function idempotencyKeyOf(keyring: Keyring, { id, agent, kind }: Actor, k
 /** The same for bodies that differ only in spacing, key order or the spelling of a JSON number. Newest key first. */
 export function payloadsOf(keyring: Keyring, { action, id, input, unset }: Proposal): string[] {
   return keyring.hashesUnderAllKeys('payload', canonicalJson([action, id ?? null, input, unset.toSorted()]));
+}
+
+/** A batch took a key for new, and the database had it. Nothing of that batch was committed. */
+export function isKeyTaken(error: unknown): boolean {
+  // On Citus, the name ends in the shard's number.
+  return error instanceof pg.DatabaseError && error.constraint?.startsWith('idempotency_keys_pkey') === true;
 }
 
 /** It skips locked rows and works in chunks, so a batch never waits long for it. */

@@ -35,6 +35,7 @@ export class Loader {
   #transaction: LogTransaction | undefined;
   #rounds = 0;
   #bytes = 0;
+  #hasReadState = false;
 
   constructor(
     private readonly connection: WriterConnection,
@@ -90,7 +91,7 @@ export class Loader {
 
   /** Call it after the commit. */
   keep({ head }: LogTransaction, contract: Contract): void {
-    this.cache.hadEverything = this.#rounds === 0 && !this.#prefetched;
+    this.cache.hadEverything = !this.#hasReadState;
     const reader = this.records.sharedReader(contract);
     const isCacheable = (key: StateKey): boolean =>
       !reader?.has(key) && this.lookups(contract, key).isCacheable;
@@ -98,6 +99,7 @@ export class Loader {
   }
 
   async #read(contract: Contract, keys: readonly LoadKey[]): Promise<Round | undefined> {
+    this.#hasReadState ||= keys.some(({ table }) => table !== 'idempotency');
     const reader = this.records.sharedReader(contract);
     const isShared = (key: LoadKey): key is StateKey =>
       key.table !== 'idempotency' && reader?.has(key as StateKey) === true;

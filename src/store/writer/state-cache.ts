@@ -101,5 +101,6 @@ function lengthOf(value: unknown): number {
 
 /** A proposed string is a slice of its request's body, and would keep all of that alive. */
 function copyOf<Value>(value: Value): Value {
+  if (value === null || (Array.isArray(value) && value.length === 0)) return value;
   return JSON.parse(JSON.stringify(value)) as Value;
 }

@@ -65,6 +65,7 @@ export class Gatherer {
   async #gather(submission: Submission, first: Undecided): Promise<Answer> {
     const gathered = new Gathered();
     const readings: FactSubjects[] = [];
+    let since: number | undefined;
     let answer: Answer = first;
     for (let round = 0; round <= maxGatherRounds; round++) {
       if (answer.kind !== 'undecided') return answer;
@@ -72,6 +73,7 @@ export class Gatherer {
       if (missing.kind === 'calls' || missing.kind === 'room') return answer;
       if (missing.kind === 'conversation') gathered.addConversation(await this.transcripts.answer(missing));
       if (missing.kind === 'facts') {
+        since ??= answer.logSize;
         const outputs = await this.facts.fetchAll(missing.facts, gathered, submission.account);
         submission.account?.spend('fetches', outputs.length, performance.now());
         for (const [key, output] of outputs) gathered.addFact({ key }, output);
@@ -83,7 +85,7 @@ export class Gatherer {
             );
         }
       }
-      const facts = { since: first.logSize, readings };
+      const facts: Submission['facts'] = since === undefined ? undefined : { since, readings };
       answer = await this.writer.submit({ ...submission, gathered, facts });
     }
     throw new CountersignError('overloaded', 'The facts kept changing. Nothing was decided.');

@@ -39,9 +39,12 @@ export class Submitter {
     const account = admitted ?? (request.identity && this.quotas.solventAccount(request.identity, startMs));
     const span = startProposalSpan(headers);
     const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
-    let answer = await this.writer.submit(submission);
+    const missing = this.writer.foresee(submission);
+    let answer: Answer = missing
+      ? { kind: 'undecided', missing, logSize: 0 }
+      : await this.writer.submit(submission);
     // The writer answers many callers at once. Only a decided proposal or row has nothing more to do.
-    if (account && !admitted && (answer.kind !== 'decided' || request.kind !== 'propose'))
+    if (account && !admitted && !missing && (answer.kind !== 'decided' || request.kind !== 'propose'))
       await this.clock.resume(account.time);
     if (answer.kind === 'undecided') answer = await this.gatherer.supply(submission, answer);
     if (answer.kind === 'repeated' && answer.keptKey) account?.spend('denials', 1, performance.now());

@@ -55,8 +55,8 @@ export class SignedToken {
     this.#signature = signature;
   }
 
-  /** The claims, with exact numbers, if one of these keys signed them. */
-  async open(keys: KeySet): Promise<JsonObject> {
+  /** Rejects unless one of these keys signed it. */
+  async verify(keys: KeySet): Promise<void> {
     const key = KeyObject.from(await keys.keyFor(this.header));
     const { digest, options } = this.#algorithm;
     const signature = Buffer.from(this.#signature, 'base64url');
@@ -66,6 +66,10 @@ export class SignedToken {
         () => false,
       ));
     if (!isSigned) throw new errors.JWSSignatureVerificationFailed();
+  }
+
+  /** With exact numbers. They mean nothing until it is verified. */
+  claims(): JsonObject {
     const claims = parseJson(textOf(this.#payload));
     if (!isJsonObject(claims)) throw new errors.JWTInvalid();
     return claims;

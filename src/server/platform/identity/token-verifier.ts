@@ -59,11 +59,14 @@ export class TokenVerifier {
     try {
       const signed = new SignedToken(token);
       let keys = await this.#keys.current();
-      const claims = await signed.open(keys).catch(async (error: unknown) => {
+      try {
+        if (!this.#cache.isSigned(token, keys)) await signed.verify(keys);
+      } catch (error) {
         if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
         keys = await this.#keys.latest();
-        return signed.open(keys);
-      });
+        await signed.verify(keys);
+      }
+      const claims = signed.claims();
       if (required(claims, 'iss') !== this.#keys.issuer)
         throw invalidToken("The token's issuer is not this service's COUNTERSIGN_ISSUER.");
       required(claims, 'sub');

@@ -24,7 +24,9 @@ const encode = (json: unknown) => Buffer.from(JSON.stringify(json)).toString('ba
 
 async function open(token: string, { publicKey } = rsa) {
   const keyFor = createLocalJWKSet({ keys: [publicKey.export({ format: 'jwk' })] });
-  return new SignedToken(token).open({ keyFor, fetchedAtMs: 0, expiresAtMs: Infinity });
+  const signed = new SignedToken(token);
+  await signed.verify({ keyFor, fetchedAtMs: 0, expiresAtMs: Infinity });
+  return signed.claims();
 }
 
 function signedWithRsa(header: unknown, claims: unknown, { privateKey } = rsa) {
