@@ -11,6 +11,7 @@ import {
   type AttemptEnded,
   type AttemptOutcome,
 } from '../../../core/decision/calls/call-life.js';
+import { CurrentTenant } from '../../platform/current-tenant.js';
 import { Lifecycle } from '../../platform/lifecycle.js';
 import { stringifyJson } from '../../../core/values/stringify.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
@@ -65,6 +66,7 @@ export class CallSender {
     private readonly lifecycle: Lifecycle,
     private readonly timing: CallTiming,
     private readonly quotas: Quotas,
+    private readonly tenant: CurrentTenant,
   ) {}
 
   async attempt({ call, lease, notToSend, fresh }: ClaimedCall, outage: Outage): Promise<Attempted> {
@@ -108,7 +110,7 @@ export class CallSender {
       // The decision is in the log, and nothing rests on how a read ended, so its answer need not wait.
       const ended = { id: call.id, operation: call.operation, state: 'succeeded', ...result } as const;
       // One that came from the queue holds a place that other calls wait for.
-      const store = () => this.#results.keep(kept, !fresh).then(() => this.#end(change));
+      const store = (): Promise<unknown> => this.#results.keep(kept, !fresh).then(() => this.#end(change));
       return { succeeded, record: () => this.endings.announceAhead(ended, store) };
     }
     const { response, sensitive, untrusted } = result;
@@ -132,7 +134,7 @@ export class CallSender {
     const bytes = Buffer.byteLength(stringifyJson(result)) - freeResultBytes;
     if (bytes <= 0) return result;
     const nowMs = performance.now();
-    const accounts = this.quotas.accountsBehind(call);
+    const accounts = this.quotas.accountsBehind(call, this.tenant.name);
     const mayDrop = result.result !== undefined || (readOnly && !result.error);
     if (mayDrop && accounts.some((account) => account.isOverdrawn('resultBytes', nowMs)))
       return { error: notKept };

@@ -63,7 +63,7 @@ export class ConnectorGate extends EventEmitter<{ back: [connector: string] }> {
   ask(operation: ConnectorOperation, args: Values, caller: unknown, key?: string): Promise<Delivery> {
     const { name } = operation.connector;
     if (!this.outageOf(name).isOn) return this.send(operation, args, key);
-    const line = this.#lines.get(name) ?? { waiting: new Set(), next: [] };
+    const line: Line = this.#lines.get(name) ?? { waiting: new Set(), next: [] };
     this.#lines.set(name, line);
     return new Promise((settle) => {
       const waiter = { caller, send: () => this.send(operation, args, key), settle };

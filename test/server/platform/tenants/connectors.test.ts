@@ -8,18 +8,18 @@ import { company, tenantEnv } from './company.js';
 const patiently = { timeout: 30_000 };
 
 /** The connector answers each tenant's calls as `answers` says, and holds the others. */
-async function start(maxOpen, answers) {
+async function start(maxOpen, answers, text = '{}') {
   const received = [];
   const server = createServer((request, response) => {
     const org = request.url.slice(1);
     received.push(org);
-    if (answers[org]) response.writeHead(answers[org], { 'content-type': 'application/json' }).end('{}');
+    if (answers[org]) response.writeHead(answers[org], { 'content-type': 'application/json' }).end(text);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
   const contract = `
 connectors:
-  api: { type: http, url: '${url}', timeout: 60s, operations: { send: { method: POST, path: '/{org}', input: { org: string } } } }
+  api: { type: http, url: '${url}', timeout: 60s, operations: { send: { method: POST, path: '/{org}', result: whole, input: { org: string } } } }
 roles:
   agent: { kind: agent, grants: { send: true } }
 actions:
@@ -27,7 +27,12 @@ actions:
 `;
   const service = await startTestService({
     contract,
-    env: { ...tenantEnv, COUNTERSIGN_EGRESS: url, COUNTERSIGN_MAX_OPEN_TENANTS: String(maxOpen) },
+    env: {
+      ...tenantEnv,
+      COUNTERSIGN_EGRESS: url,
+      COUNTERSIGN_QUOTA_RESULT_BYTES_BURST: '5000000',
+      COUNTERSIGN_MAX_OPEN_TENANTS: String(maxOpen),
+    },
     tenantTiming: { minOpenMs: 0, surveyMs: 600_000 },
     callTiming: { firstRetryMs: 600_000 },
   });
@@ -39,7 +44,7 @@ actions:
     const { body } = await service.call(company(service, org).agent, 'POST', `/v1/proposals?wait=${wait}`, {
       action: 'send',
     });
-    return body.calls[0].state;
+    return body.code ?? body.calls[0].state;
   };
   return { send, received };
 }
@@ -58,4 +63,12 @@ test('a connector is down for one tenant alone, and stays so when that is closed
   expect(await send('globex', 20)).toBe('succeeded');
   expect(await send('acme', 1)).toBe('queued');
   expect(received.filter((org) => org === 'acme')).toHaveLength(failuresBeforeOutage);
+});
+
+test("what a call gives back counts towards its caller's quota, and not a namesake's in another tenant", async () => {
+  const { send } = await start(2, { acme: 200, globex: 200 }, JSON.stringify('a'.repeat(900_000)));
+  const states = [];
+  while (states.length < 8) states.push(await send('acme', 20));
+  expect([states[0], states.at(-1)]).toEqual(['succeeded', 'over_quota']);
+  expect(await send('globex', 20)).toBe('succeeded');
 });
