@@ -18,6 +18,8 @@ export function freezeId({ actor, agent, everybody }: FreezeTarget): string {
   return hash('sha256', JSON.stringify(everybody ? 'everybody' : [actor, agent])).slice(0, 32);
 }
 
+const everyAgentId = freezeId(everyAgent);
+const everybodyId = freezeId(everybody);
 const idsByActor = new WeakMap<Actor, string[]>();
 
 // A token that names no agent must not be taken for "any agent".
@@ -28,13 +30,8 @@ function targetOf({ id, agent }: Pick<Actor, 'id' | 'agent'>): FreezeTarget {
 /** The ids of the freezes that would each stop this agent. */
 export function freezeIdsFor(agent: Pick<Actor, 'id' | 'agent'>, hasTenants = true): string[] {
   const own = targetOf(agent);
-  return [
-    own,
-    { ...own, actor: null },
-    { ...own, agent: null },
-    everyAgent,
-    ...(hasTenants ? [everybody] : []),
-  ].map(freezeId);
+  const ids = [own, { actor: null, agent: own.agent }, { actor: own.actor, agent: null }].map(freezeId);
+  return hasTenants ? [...ids, everyAgentId, everybodyId] : [...ids, everyAgentId];
 }
 
 export function frozenDenial(draft: Draft): Denial | undefined {

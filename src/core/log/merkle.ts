@@ -5,11 +5,16 @@ export const hashBytes = 32;
 const nodePrefix = Buffer.of(1);
 
 export function leafHash(leaf: string): Buffer {
-  return hash('sha256', `\0${leaf}`, 'buffer');
+  return sha256(`\0${leaf}`);
 }
 
 export function nodeHash(left: Uint8Array, right: Uint8Array): Buffer {
-  return hash('sha256', Buffer.concat([nodePrefix, left, right]), 'buffer');
+  return sha256(Buffer.concat([nodePrefix, left, right]));
+}
+
+/** By way of text, since a digest that is asked for as a buffer gets memory of its own, which is slow to allocate and free. */
+function sha256(input: string | Buffer): Buffer {
+  return Buffer.from(hash('sha256', input, 'binary'), 'binary');
 }
 
 /** The right edge of an RFC 6962 tree: all that is needed to append to it and to find its root. */

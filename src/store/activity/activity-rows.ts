@@ -19,7 +19,12 @@ function callerId(proposer: Proposer): string {
   let id = ids.get(proposer);
   if (id === undefined) {
     const text = JSON.stringify({ actor: proposer.id, agent: proposer.agent, kind: proposer.kind });
-    ids.set(proposer, (id = hash('sha256', text.slice(1, -1), 'buffer').readBigInt64BE().toString()));
+    ids.set(
+      proposer,
+      (id = Buffer.from(hash('sha256', text.slice(1, -1)), 'hex')
+        .readBigInt64BE()
+        .toString()),
+    );
   }
   return id;
 }

@@ -1,8 +1,9 @@
 import assert from 'node:assert';
-import { createHmac, hkdfSync, type KeyObject } from 'node:crypto';
+import { hkdfSync, type KeyObject } from 'node:crypto';
 import { CountersignError } from '../../core/error.js';
 import { decrypt, encrypt } from './cipher.js';
 import type { Database } from '../postgres/database.js';
+import { Hmac } from './hmac.js';
 import { LogSigner } from './log-signer.js';
 import { keyBytes, masterKeyMismatch, newKeys, unwrapAll, type OpenKey } from './stored-keys.js';
 
@@ -14,9 +15,9 @@ export interface VersionedKey {
 export class Keyring {
   readonly hashKeyVersion: number;
   readonly signer: LogSigner;
-  readonly #hashKey: KeyObject;
-  readonly #firstHashKey: KeyObject;
-  readonly #hashKeys: readonly VersionedKey[];
+  readonly #hashKey: Hmac;
+  readonly #firstHashKey: Hmac;
+  readonly #hashKeys: readonly Hmac[];
   readonly #encryptionKeys: readonly VersionedKey[];
 
   /** Each list is newest first. */
@@ -28,9 +29,9 @@ export class Keyring {
     const [newest] = hashKeys;
     assert(newest, 'A keyring needs a hash key.');
     this.hashKeyVersion = newest.version;
-    this.#hashKey = newest.secret;
-    this.#firstHashKey = (hashKeys.at(-1) ?? newest).secret;
-    this.#hashKeys = hashKeys;
+    this.#hashKey = new Hmac(newest.secret);
+    this.#firstHashKey = new Hmac((hashKeys.at(-1) ?? newest).secret);
+    this.#hashKeys = hashKeys.map(({ secret }) => new Hmac(secret));
     this.#encryptionKeys = encryptionKeys;
     this.signer = new LogSigner(signingKeys);
   }
@@ -47,7 +48,7 @@ export class Keyring {
 
   /** Every hash that `text` may have been stored under, newest key first. */
   hashesUnderAllKeys(domain: string, text: string): string[] {
-    return this.#hashKeys.map(({ secret }) => hmac(secret, domain, text));
+    return this.#hashKeys.map((key) => hmac(key, domain, text));
   }
 
   /** What wraps a tenant's keys: one for each version of ours, newest first. So a new master key changes no tenant's. */
@@ -117,6 +118,6 @@ function keyringOf(keys: readonly OpenKey[]): Keyring {
   return new Keyring(versionsOf('hash'), versionsOf('encryption'), versionsOf('signing'));
 }
 
-function hmac(key: KeyObject, domain: string, text: string): string {
-  return createHmac('sha256', key).update(`${domain}\0${text}`).digest('hex');
+function hmac(key: Hmac, domain: string, text: string): string {
+  return key.hex(`${domain}\0${text}`);
 }

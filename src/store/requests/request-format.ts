@@ -121,12 +121,14 @@ function askerText(identity: Identity): string {
   return text;
 }
 
+const applicationTables = ['records', 'applicationDraws', 'referrers', 'referrerIds'] as const;
+
 function encodeRows(consulted: Tables): StoredRows | undefined {
+  if (!applicationTables.some((table) => consulted.has(table))) return undefined;
   const read = [...consulted.entries('records')];
   const draws = [...consulted.entries('applicationDraws')];
   const counts = [...consulted.entries('referrers')];
   const lists = [...consulted.entries('referrerIds')];
-  if (read.length + draws.length + counts.length + lists.length === 0) return undefined;
   if (read.reduce((sum, [, row]) => sum + (row ? charactersOf(row.data) : 0), 0) > maxRowCharacters)
     return undefined;
   const rows = read.map(

@@ -78,18 +78,25 @@ const headerBytes = 20;
 /** The form that `array_recv` reads. The driver sends a buffer as it is. */
 function binaryArray(itemOid: number, items: readonly Item[]): Buffer {
   let size = headerBytes;
-  for (const item of items) size += 4 + (item === null ? 0 : Buffer.byteLength(item));
+  for (const item of items) size += 4 + (item === null ? 0 : maxBytesOf(item));
   const bytes = Buffer.allocUnsafe(size);
   const [dimensions, hasNulls, firstIndex] = [1, Number(items.includes(null)), 1];
   let end = 0;
   for (const field of [dimensions, hasNulls, itemOid, items.length, firstIndex])
     end = bytes.writeInt32BE(field, end);
   for (const item of items) {
-    const start = end + 4;
-    const length =
-      item === null ? 0 : typeof item === 'string' ? bytes.write(item, start) : item.copy(bytes, start);
-    bytes.writeInt32BE(item === null ? -1 : length, end);
-    end = start + length;
+    const length = item === null ? 0 : put(item, bytes, end + 4);
+    end = bytes.writeInt32BE(item === null ? -1 : length, end) + length;
   }
-  return bytes;
+  return bytes.subarray(0, end);
+}
+
+/** Measuring a short text takes as long as writing it, and a UTF-16 unit takes at most three bytes. */
+function maxBytesOf(item: string | Buffer): number {
+  return item.length <= 64 ? 3 * item.length : Buffer.byteLength(item);
+}
+
+/** Returns how many bytes it took. */
+function put(item: string | Buffer, bytes: Buffer, start: number): number {
+  return typeof item === 'string' ? bytes.write(item, start) : item.copy(bytes, start);
 }

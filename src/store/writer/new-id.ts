@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { freshBytes } from '../random.js';
 
 const maxSequence = 0xfff;
 
@@ -15,7 +15,11 @@ export function newId(): string {
     const time = lastMs.toString(16).padStart(12, '0');
     prefix = `${time.slice(0, 8)}-${time.slice(8)}-7`;
   }
-  return `${prefix}${sequence.toString(16).padStart(3, '0')}${randomUUID().slice(18)}`;
+  const random = freshBytes(8);
+  // The first two bits name the variant.
+  random.writeUInt8(0x80 | (random.readUInt8() & 0x3f));
+  const hex = random.toString('hex');
+  return `${prefix}${sequence.toString(16).padStart(3, '0')}-${hex.slice(0, 4)}-${hex.slice(4)}`;
 }
 
 export function isUuid(text: string): boolean {

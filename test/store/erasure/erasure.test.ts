@@ -7,6 +7,7 @@ import { Countersign } from '../../../src/client/index.js';
 import { newAuditor } from '../../support/auditor.js';
 import { runCommand } from '../../support/command.js';
 import { startTestService } from '../../support/service.js';
+import { inOneBatch } from '../writer/one-batch.js';
 import { tablesHolding } from './everything.js';
 
 const contractFor = (url: string) => `
@@ -409,4 +410,13 @@ test('versions go under a former name too, and the command says what went', asyn
   expect(await run('t5')).toContain('versions: 2');
   expect(await run('t6')).toContain('Nothing was found');
   expect(await holding(/name\.example/)).toEqual([]);
+});
+
+test("a user's request goes from a batch, and those of the others in it stay", async () => {
+  const users = ['first-stays', 'middle-goes', 'last-stays'];
+  await inOneBatch(users.map((user) => () => ask(agentOf(user), 'greet', { to: `${user}.example` })));
+  await erase({ user: 'middle-goes' });
+  expect(await holding(/middle-goes\.example/)).toEqual([]);
+  for (const kept of [/first-stays\.example/, /last-stays\.example/])
+    expect(await holding(kept)).toEqual(['kept_requests']);
 });

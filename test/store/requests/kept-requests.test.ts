@@ -4,6 +4,7 @@ import { openDatabase, type Database } from '../../../src/store/postgres/databas
 import { RequestStore } from '../../../src/store/requests/request-store.js';
 import { stringifyJson } from '../../../src/core/values/stringify.js';
 import { startTestService, testMasterKey, type TestService } from '../../support/service.js';
+import { inOneBatch } from '../writer/one-batch.js';
 
 const contract = `
 roles:
@@ -71,6 +72,29 @@ test('keeps a held request with its approval, and takes a rejected one back', as
     ['carol', undefined],
   ]);
   expect(await keptOf(rejected)).toEqual([]);
+});
+
+test('those of one batch share a row, and each can still be read, taken back or erased alone', async () => {
+  const amounts = [1, 2, -1, 3, 200, 4, 5];
+  const ids = await inOneBatch(amounts.map((amount) => () => pay({ amount })));
+  const entries = await service.sql(
+    'SELECT position::int FROM log_entries WHERE decision = ANY ($1) ORDER BY 1',
+    [ids],
+  );
+  const positions = entries.map(({ position }) => position);
+  const kept = async () =>
+    (await Promise.all(ids.map(keptOf))).flat().map(([, input]) => JSON.parse(input).amount);
+  expect(
+    await service.sql('SELECT later FROM kept_requests WHERE position >= $1 ORDER BY position', [
+      positions[0],
+    ]),
+  ).toEqual([{ later: [1, 3] }, { later: null }, { later: [1] }]);
+  expect(await kept()).toEqual([1, 2, 3, 200, 4, 5]);
+
+  await review(ids[4], 'reject');
+  expect(await kept()).toEqual([1, 2, 3, 4, 5]);
+  await Promise.all([0, 2, 3, 6].map((place) => requests.erase([positions[place]])));
+  expect(await kept()).toEqual([2, 4]);
 });
 
 test('erases only what is older than it is told', async () => {

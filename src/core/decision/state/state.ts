@@ -99,6 +99,11 @@ export class Tables {
     return this;
   }
 
+  /** Whether it has any value of that table. */
+  has(table: Table): boolean {
+    return this.#tables[table] !== undefined;
+  }
+
   entries<T extends Table>(table: T): Iterable<[string, Loaded[T]]> {
     return this.#tables[table] ?? [];
   }

@@ -80,6 +80,8 @@ export function declaredAccess(handler: object, controller: object): Access | un
 /** The global guard: provide it as `APP_GUARD`. A route that declares no access is refused. */
 @Injectable()
 export class AccessGuard implements CanActivate, OnModuleInit {
+  readonly #accessByHandler = new Map<object, Access | undefined>();
+
   constructor(
     private readonly verifier: TokenVerifier,
     private readonly handles: Handles,
@@ -107,7 +109,9 @@ export class AccessGuard implements CanActivate, OnModuleInit {
   }
 
   canActivate(context: ExecutionContext): boolean | Promise<boolean> {
-    const access = declaredAccess(context.getHandler(), context.getClass());
+    const handler = context.getHandler();
+    const access = this.#accessByHandler.get(handler) ?? declaredAccess(handler, context.getClass());
+    this.#accessByHandler.set(handler, access);
     if (access === undefined)
       throw new ServiceError('forbidden', 'This route does not declare who may call it.');
     if (access === 'public') return true;

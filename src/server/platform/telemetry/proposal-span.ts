@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import {
   isSpanContextValid,
@@ -9,6 +8,7 @@ import {
   type SpanContext,
   type Tracer,
 } from '@opentelemetry/api';
+import { freshBytes } from '../../../store/random.js';
 
 /** W3C Trace Context: version ff is forbidden, and only versions after 00 may have further fields. */
 const traceparentPattern = /^(?!ff|00.{54})[0-9a-f]{2}-([0-9a-f]{32})-([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)/;
@@ -28,7 +28,7 @@ export function exportSpansTo(destination: Tracer | undefined): void {
 /** Yields a trace id even when nothing is exported, because denial rows carry one. */
 export function startProposalSpan(headers: IncomingHttpHeaders): ProposalSpan {
   const parent = parentOf(headers.traceparent);
-  if (!tracer) return { traceId: parent?.traceId ?? randomUUID().replaceAll('-', ''), end: discard };
+  if (!tracer) return { traceId: parent?.traceId ?? freshBytes(16).toString('hex'), end: discard };
 
   const context = parent ? trace.setSpanContext(ROOT_CONTEXT, parent) : ROOT_CONTEXT;
   const span = tracer.startSpan('countersign.proposal', { kind: SpanKind.SERVER }, context);

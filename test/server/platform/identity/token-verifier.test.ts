@@ -227,6 +227,18 @@ describe('the provider', () => {
     expect(issuer.state.keyFetches).toBe(2);
   });
 
+  test('giving the same keys again keeps a token verified, with no further check', async () => {
+    const verifier = await verifierWith();
+    const token = issuer.token('alice', 'a');
+    const identity = await verifier.verify(token);
+    pass(20_000);
+    verifier.refreshKeys();
+    await expect.poll(() => issuer.state.keyFetches).toBe(2);
+    await expect
+      .poll(() => (vi.setSystemTime(new Date('2030-01-01T00:00:40Z')), verifier.verify(token)))
+      .toBe(identity);
+  });
+
   test('is not waited for once a fetch has failed, and a key that it withdrew meanwhile ends when it is back', async () => {
     const verifier = await verifierWith();
     const token = issuer.token('alice', 'a');
