@@ -49,10 +49,9 @@ export class ConnectorGate extends EventEmitter<{ back: [connector: string] }> {
   async send(operation: ConnectorOperation, args: Values, idempotencyKey?: string): Promise<Delivery> {
     const { name } = operation.connector;
     const delivery = await this.client.send(operation, args, idempotencyKey);
-    const outage = this.outageOf(name);
-    const wasDown = outage.isOn;
-    outage.record(delivery);
-    if (wasDown && !outage.isOn) this.#release(name);
+    const wasDown = this.outageOf(name).isOn;
+    this.outageOf(name).record(delivery);
+    if (wasDown && !this.outageOf(name).isOn) this.#release(name);
     return delivery;
   }
 
