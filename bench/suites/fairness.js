@@ -27,7 +27,7 @@ function kindsOf({ provider }) {
   const pay = (input) =>
     proposalRequest(agent, { action: 'payment.create', input: { quote: 'heavy', ...input } });
   const call = (id) => ({ jsonrpc: '2.0', id, method: 'tools/call', params: { name: 'payment_list' } });
-  const batch = Array.from({ length: 50 }, (_, id) => call(id));
+  const batch = Array.from({ length: 10 }, (_, id) => call(id));
   const accept = 'application/json, text/event-stream';
   const text = 'The parcel left the depot on Tuesday, and was signed for at the gate. '.repeat(700);
   return [

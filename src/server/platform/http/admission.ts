@@ -9,7 +9,7 @@ import { sendTimeoutMs } from '../limits.js';
 import type { Quotas } from '../quotas/quotas.js';
 import { fixedRequestBytes, maxWaitMs, smallAnswerBytes, type Ticket } from '../quotas/ticket.js';
 import type { TimeShare } from '../quotas/time-share.js';
-import { paceBody, waitForShare } from './pacing.js';
+import { discardBody, waitForShare } from './pacing.js';
 import { unavailable } from '../errors/service-error.js';
 import { malformedRequest } from './transport-errors.js';
 import { problemMediaType, problemOf } from './problem.js';
@@ -48,7 +48,8 @@ const probePaths = ['/healthz', '/readyz'];
 const maxProbeWaitMs = 500;
 /** What a refusal costs before it is known whose it is: reading its headers, and checking a signature on another thread. */
 const refusalMs = 0.2;
-const refusalMsPerByte = 0.00001;
+/** What a byte of a long head or answer costs outside the service's own code: in Node's parser, and in the kernel. */
+const msPerByte = 0.000005;
 
 interface Parts {
   readonly quotas: Quotas;
@@ -117,8 +118,9 @@ export function admitRequests(fastify: FastifyInstance, { quotas, connections, c
     }
     const bytes = sizeOf(payload);
     if (!identity || bytes > smallAnswerBytes) closeIfStalled(reply.raw);
-    // Node would read and drop the rest as fast as it came.
-    if (raw.readableFlowing === null) paceBody(raw, shareOf(request));
+    if (bytes > smallAnswerBytes && !(payload instanceof Stream))
+      shareOf(request).charge(bytes * msPerByte, performance.now());
+    if (raw.readableFlowing === null) discardBody(raw, shareOf(request));
     if (!ticket) {
       done();
       return;
@@ -136,10 +138,10 @@ export function admitRequests(fastify: FastifyInstance, { quotas, connections, c
     request.hasBegun = true;
     const share = shareOf(request);
     const nowMs = clock.claim(share);
-    share.charge(refusalMs + headBytes(request) * refusalMsPerByte, nowMs);
+    share.charge(refusalMs + headBytes(request) * msPerByte, nowMs);
     const refuse = (): void => {
       closeIfStalled(reply.raw);
-      paceBody(request.raw, share);
+      discardBody(request.raw, share);
       send();
     };
     if (share.mustWait(nowMs)) waitForShare(share, reply.raw, maxWaitMs, refuse);

@@ -26,15 +26,30 @@ export function waitForShare(
 }
 
 const maxShortBodyBytes = 16 * 1024;
+/** What Node's parser takes for a chunk, before anybody can be charged. */
+const chunkMs = 0.002;
 
 /** Lets a long body flow, charges for it, and stops reading while its caller is in debt. In tiny chunks, one can take seconds. */
 export function paceBody(request: IncomingMessage, share: TimeShare): void {
-  const { 'content-length': length = 0, 'transfer-encoding': encoding } = request.headers;
-  if (encoding === undefined && Number(length) <= maxShortBodyBytes) return;
+  if (!hasLongBody(request)) return;
   request.on('data', () => {
     const pace = share.resume();
+    share.charge(chunkMs, performance.now());
     if (!pace) return;
     request.pause();
     void pace.then(() => request.resume());
   });
+}
+
+/** For a request that is answered unread. Unless some of its body has been read, Node drops the rest as fast as it comes. */
+export function discardBody(request: IncomingMessage, share: TimeShare): void {
+  if (!hasLongBody(request)) return;
+  request.read();
+  paceBody(request, share);
+}
+
+function hasLongBody({ headers }: IncomingMessage): boolean {
+  return (
+    headers['transfer-encoding'] !== undefined || Number(headers['content-length'] ?? 0) > maxShortBodyBytes
+  );
 }

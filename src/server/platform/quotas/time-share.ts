@@ -15,6 +15,8 @@ export const creditMs = 100;
 export const maxDebtMs = 1000;
 /** The database and the worker threads have other cores to run on, but may share them with this thread. */
 const loanWeight = 0.5;
+/** Lighter callers with this load between them could fill all the time that they are given. */
+const busyLoad = 1 / 3;
 /** Less than this is a health check now and then. */
 const negligibleLoad = 0.0005;
 /** The others may have gone, so a caller in debt is looked at again this often. */
@@ -61,7 +63,7 @@ export class Loads {
    */
   pressureOn(load: number, rank: number): number {
     const lighter = rank > negligibleLoad ? this.#sum - load - (this.#squares - load * load) / rank : 0;
-    return lighter > negligibleLoad ? Math.min(1 - this.minShare, Math.sqrt(2 * lighter)) : 0;
+    return lighter > negligibleLoad ? Math.min(1 - this.minShare, Math.sqrt(lighter / busyLoad)) : 0;
   }
 }
 
