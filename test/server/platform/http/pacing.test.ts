@@ -136,8 +136,8 @@ describe('work', () => {
     ['a list', token, get('/v1/records/note'), 1],
     ['the change feed', token, get('/v1/changes'), 1],
     ['an audit query', token, get('/v1/denials'), 1],
-    ['an export', token, get('/v1/audit/entries?from=0&to=3'), 1],
-    ['a long text in a thread', token, post('/v1/screen', { source: 'tool', text: 'word '.repeat(2000) }), 1],
+    ['an export', token, get('/v1/audit/entries?limit=3'), 1],
+    ['a long text in a thread', token, post('/v1/screen', { source: 'user', text: 'word '.repeat(2000) }), 1],
     [
       'an MCP batch',
       agent,
@@ -172,7 +172,7 @@ describe('work', () => {
 
   it('in a thread takes turns, so a backlog delays another caller by a task or two', async () => {
     const screen = (caller: string) =>
-      service.call(caller, 'POST', '/v1/screen', { source: 'tool', text: 'word '.repeat(2000) });
+      service.call(caller, 'POST', '/v1/screen', { source: 'user', text: 'word '.repeat(2000) });
     const [first, second] = [await shareOf(staff('first')), await shareOf(staff('second'))];
     const run = undone(vi.spyOn(WorkerPool.prototype, 'run'));
     const lend = undone(vi.spyOn(WorkClock.prototype, 'lend'));
@@ -198,7 +198,7 @@ describe('work', () => {
     const stuckShare = await shareOf(staff('stuck'));
     const stuck = times(4, () => service.call(staff('stuck'), 'GET', '/v1/denials?rule=min'));
     await vi.waitFor(() => expect(stuckShare.loans).toBe(2), patiently);
-    expect((await service.call(staff('other'), 'GET', '/v1/audit/entries?from=0&to=3')).status).toBe(200);
+    expect((await service.call(staff('other'), 'GET', '/v1/audit/entries?limit=3')).status).toBe(200);
     expect(stuckShare.loans).toBe(2);
     await blocker.query('ROLLBACK');
     expect((await stuck).map(({ status }) => status)).toEqual([200, 200, 200, 200]);
