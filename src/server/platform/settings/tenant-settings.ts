@@ -45,7 +45,8 @@ export function readTenantSettings(read: (name: string) => string | undefined): 
     home,
     max: Number(max ?? defaultMaxTenants),
     maxOpen: Number(maxOpen ?? defaultMaxOpenTenants),
-    globalClaims: globalClaims?.split(',').map((path) => path.trim()) ?? [],
+    // One issuer never gives two people the same `sub` (OpenID Connect Core, section 2).
+    globalClaims: (globalClaims ?? 'sub').split(',').map((path) => path.trim()),
   };
 }
 

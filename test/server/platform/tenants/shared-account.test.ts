@@ -8,7 +8,9 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { tenancyOf } from '../../../../src/server/outbound/connectors/shared-accounts.js';
 import { readSettings } from '../../../../src/server/platform/settings/settings.js';
 import { startTestService } from '../../../support/service.js';
-import { company, tenantEnv } from './company.js';
+import { company, tenantEnv as defaultEnv } from './company.js';
+
+const tenantEnv = { ...defaultEnv, COUNTERSIGN_GLOBAL_CLAIMS: 'none' };
 
 const byName = `
 roles:
@@ -64,6 +66,8 @@ function withFile(yaml: string) {
 
 test('a contract that would reach a namesake neither starts nor is published', async () => {
   await expect(start(byName)).rejects.toThrow(/The fact `charge` goes by the user[^]*actor\.tenant/);
+  const byEmail = { ...defaultEnv, COUNTERSIGN_USER_CLAIM: 'email' };
+  await expect(start(byName, byEmail)).rejects.toThrow('goes by the user');
   const service = await start(byBoth);
   expect((await service.look('acme')).outcome).toBe('allowed');
   expect((await service.look('globex')).findings).toMatchObject([{ rule: 'fact' }]);
@@ -92,7 +96,7 @@ test('one that was active before there were tenants has that action suspended, u
 
 test('names suffice where each tenant has its own account, or they are global', async () => {
   const own = withFile('tenants: { acme: { COUNTERSIGN_SECRET_PSP_KEY: key-of-acme } }');
-  for (const more of [own, { ...tenantEnv, COUNTERSIGN_GLOBAL_CLAIMS: 'email, sub' }])
+  for (const more of [own, defaultEnv, { ...tenantEnv, COUNTERSIGN_GLOBAL_CLAIMS: 'email, sub' }])
     expect((await (await start(byName, more)).look('acme')).outcome).toBe('allowed');
 });
 
