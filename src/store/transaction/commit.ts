@@ -154,13 +154,14 @@ export class Commit {
     return this.#rows.has(part);
   }
 
-  /** Only the parts that have rows, since PostgreSQL opens every table and index that a statement names. */
+  /** Takes out the rows so far. It names only their tables, since PostgreSQL opens every table and index that a statement names. */
   statement(): QueryConfig {
     const used = partNames.filter((part) => this.#rows.has(part));
     const name = `write ${used.reduce((bits, part) => bits + 2 ** partNames.indexOf(part), 0)}`;
     const text = texts.get(name) ?? textOf(used);
     texts.set(name, text);
     const values = used.flatMap((part) => parts[part].source.values(this.#rows.get(part) as Row[]));
+    this.#rows.clear();
     return { name, text, values };
   }
 }

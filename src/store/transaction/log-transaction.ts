@@ -48,6 +48,7 @@ export class LogTransaction {
   #contract: string | null;
   #appended = false;
   #keepsUnlogged = false;
+  #sentAhead: Promise<unknown> | undefined;
 
   private constructor(
     readonly connection: WriterConnection,
@@ -121,6 +122,14 @@ export class LogTransaction {
     this.#keepsUnlogged = true;
   }
 
+  /** Has the database start on the rows so far, once. An entry must follow, and `commit` reports any failure. */
+  sendAhead(): void {
+    if (this.rows.isEmpty) return;
+    this.#sentAhead = this.connection.send(this.rows.statement());
+    // If the batch fails before its commit, nobody awaits it.
+    this.#sentAhead.catch(() => undefined);
+  }
+
   /** When this resolves, all of it is durable. Of `rows`, only an idempotency key is written without a log entry. */
   async commit(): Promise<void> {
     if (!this.#appended) {
@@ -130,6 +139,6 @@ export class LogTransaction {
     }
     const frontier = this.#frontier.toBytes();
     this.rows.add('head', { size: this.#frontier.size, frontier, at: this.at, contract_id: this.#contract });
-    await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
+    await Promise.all([this.#sentAhead, this.connection.send(this.rows.statement(), { text: 'COMMIT' })]);
   }
 }

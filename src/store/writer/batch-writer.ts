@@ -179,6 +179,8 @@ export class BatchWriter {
         chargeBatch(submissions, answers, tookMs - (database.clock.chargedMs - chargedMs));
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
+        // Requests that have arrived may not have been read yet.
+        if (this.#nextLock && this.#queue.length < answers.length) await afterPendingInput();
       } catch (error) {
         if (isKeyTaken(error)) {
           this.#readsKeysUntilMs = performance.now() + readsKeysMs;

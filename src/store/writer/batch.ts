@@ -17,11 +17,14 @@ import { Decider, type Attempt } from './decider.js';
 import { idempotencyLifetimeMs } from './idempotency.js';
 import type { LoadKey } from './load.js';
 import type { Loader } from './loader.js';
-import { addStateRows, logDecision } from './log-decision.js';
+import { addChangeRows, addStateRows, logDecision } from './log-decision.js';
 import type { Answer, Submission } from './submission.js';
 
 /** Far longer than a full batch of ordinary decisions takes. */
 const maxPassMs = 50;
+
+/** With fewer decisions, a second statement costs more than its overlap saves. */
+const minSentAhead = 8;
 
 export interface BatchParts {
   readonly database: Database;
@@ -55,7 +58,7 @@ interface Locked {
 /** `locked`: nothing was decided, since an application holds a lock that the submission needs. */
 export type BatchAnswer = Answer | CallAnswer | { readonly kind: 'locked' };
 
-/** The log shows records as they are stored, so from the first deferred write on, entries wait until those are made. */
+/** Entries are made last, while the database writes the records. They also show a deferred write as it was stored. */
 interface Unlogged {
   readonly kind: 'unlogged';
   readonly submission: Submission;
@@ -67,6 +70,8 @@ export class Batch {
   /** A write ended it, so what it loaded for the submissions after that was wasted. */
   wasCutShort = false;
   readonly #answers: (BatchAnswer | Unlogged)[] = [];
+  /** Places in `#answers`. */
+  readonly #unlogged: number[] = [];
   readonly #activity = new ActivityRows();
   readonly #requests: RequestRows;
   readonly #decider: Decider;
@@ -99,16 +104,17 @@ export class Batch {
       if (missing.length === 0 || (this.loader.isOverBudget && this.#answers.length > 0)) break;
       // If the first submission alone needs more than the budget, it gets the batch to itself.
       if (this.loader.isOverBudget && this.#end > 1) this.#end = 1;
-      else await this.loader.load(locked.contract, missing);
+      else {
+        // A load may log the migration of what it reads.
+        if (!this.#hasDeferred) this.#logWaiting(locked);
+        await this.loader.load(locked.contract, missing);
+      }
     }
     const stored = await locked.records.finish();
-    const answers = this.#answers.map((each) =>
-      each.kind === 'unlogged'
-        ? this.#log(locked, each.submission, stored.get(each.decision) ?? each.decision)
-        : each,
-    );
+    addStateRows(locked.transaction, this.loader.state, this.parts.keyring);
+    this.#logWaiting(locked, stored);
     await this.#commit(locked);
-    return answers;
+    return this.#answers as BatchAnswer[];
   }
 
   /** Takes the lock, and in the same round trip loads what the submissions are likely to need. */
@@ -160,7 +166,9 @@ export class Batch {
       if ('call' in submission) {
         // Its entry would come before those that wait.
         if (this.#hasDeferred) break;
-        if (missing.length === 0) this.#answers.push(this.#calls.apply(transaction, contract.id, submission));
+        if (missing.length > 0) continue;
+        this.#logWaiting(locked);
+        this.#answers.push(this.#calls.apply(transaction, contract.id, submission));
         continue;
       }
       const attempt = this.#decider.attempt(submission, contract, now);
@@ -169,6 +177,7 @@ export class Batch {
         for (const key of attempt.keys) missing.push(key);
       } else if (missing.length === 0) {
         const answer = await this.#answer(locked, submission, attempt);
+        if (answer?.kind === 'unlogged') this.#unlogged.push(this.#answers.length);
         if (answer) this.#answers.push(answer);
         if (this.wasCutShort) break;
       }
@@ -176,8 +185,27 @@ export class Batch {
     return missing;
   }
 
+  /** Logs the decisions that have no entry yet. `stored` is given once all are made, with those that the database changed. */
+  #logWaiting(locked: Locked, stored?: ReadonlyMap<Decision, Decision>): void {
+    const { transaction, contract } = locked;
+    const { keyring, database } = this.parts;
+    const waiting = this.#unlogged.splice(0).map((place) => {
+      const { submission, decision } = this.#answers[place] as Unlogged;
+      return { place, submission, decision: stored?.get(decision) ?? decision };
+    });
+    waiting.forEach(({ decision }, at) => {
+      addChangeRows(transaction, decision, { position: transaction.size + at, contract, keyring });
+    });
+    if (stored && waiting.length >= minSentAhead) transaction.sendAhead();
+    const { payer } = database.clock;
+    for (const { place, submission, decision } of waiting) {
+      database.clock.enter(submission.account?.time);
+      this.#answers[place] = this.#log(locked, submission, decision);
+    }
+    database.clock.enter(payer);
+  }
+
   async #commit({ transaction, contract }: Locked): Promise<void> {
-    addStateRows(transaction, this.loader.state, this.parts.keyring);
     this.#activity.addTo(transaction.rows);
     this.#requests.addTo(transaction);
     this.#calls.addRows(transaction, this.parts.dueCalls);
@@ -257,20 +285,18 @@ export class Batch {
     return { kind: 'repeated', decision: id, row };
   }
 
-  /** Shows the decision to the submissions that follow. Behind a deferred write, its entry waits for the commit. */
+  /** Shows the decision to the submissions that follow. */
   #take(
     locked: Locked,
     submission: Submission,
     decision: Decision,
     deferred?: readonly Write[],
-  ): Answer | Unlogged {
+  ): Unlogged {
     this.#calls.track(locked.transaction, locked.contract, submission, decision);
     this.loader.state.apply(deferred ? { ...decision, writes: deferred } : decision);
     this.#keepKey(locked, submission, decision.id);
     this.#hasDeferred ||= deferred !== undefined;
-    return this.#hasDeferred
-      ? { kind: 'unlogged', submission, decision }
-      : this.#log(locked, submission, decision);
+    return { kind: 'unlogged', submission, decision };
   }
 
   #log(

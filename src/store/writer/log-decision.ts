@@ -26,15 +26,13 @@ interface EntryContext {
   readonly request: Request;
 }
 
-/** Appends a decision's leaf, with the denial and change rows that are derived from it. */
+/** Appends a decision's leaf, with the denial rows that are derived from it. */
 export function logDecision(
   transaction: LogTransaction,
   decision: Decision,
   { contract, traceId, keyring, request }: EntryContext,
 ): DecisionLeaf {
   const { at, rows } = transaction;
-  // An erasure's delete is not listed, since that would keep the record's id and its last version.
-  const writes = decision.dryRun || decision.erasure ? [] : decision.writes;
   const conversation = (decision.review ? decision.held?.identity : request.identity)?.conversation?.id;
   const { held, rejection, review, undoes, freeze } = decision;
   const findings = decision.findings.map((finding) => digestFinding(keyring, finding));
@@ -60,7 +58,7 @@ export function logDecision(
     dry_run: decision.dryRun,
     findings,
     findings_omitted: decision.findingsOmitted,
-    records: writes.map((write) => {
+    records: loggedWrites(decision).map((write) => {
       const { operation, entity, id, version } = write;
       const hash = keyring.hash('record', canonicalJson(ordinaryData(contract, write)));
       return { operation, entity, id, version, hash };
@@ -87,7 +85,16 @@ export function logDecision(
   for (const { field, hashes } of leaf.values ?? [])
     for (const hash of hashes) rows.add('refusedValues', { hash, position, field });
   if (held && rejection) rows.add('rejections', rejectionRow(keyring, held, rejection));
-  writes.forEach((write, ordinal) => {
+  return leaf;
+}
+
+/** The versions that a decision writes. Its leaf is to be at `position`. */
+export function addChangeRows(
+  { at, rows }: LogTransaction,
+  decision: Decision,
+  { position, contract, keyring }: { position: number; contract: Contract; keyring: Keyring },
+): void {
+  loggedWrites(decision).forEach((write, ordinal) => {
     const { operation, entity, id, version } = write;
     rows.add('changes', {
       position,
@@ -103,7 +110,11 @@ export function logDecision(
       restores: write.restores,
     });
   });
-  return leaf;
+}
+
+/** An erasure's delete is not listed, since that would keep the record's id and its last version. */
+function loggedWrites({ dryRun, erasure, writes }: Decision): Decision['writes'] {
+  return dryRun || erasure ? [] : writes;
 }
 
 /** Adds the net effect of a batch's decisions on everything but records. */
