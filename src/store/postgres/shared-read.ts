@@ -1,4 +1,4 @@
-import { setImmediate as afterPendingInput } from 'node:timers/promises';
+import { linger } from '../linger.js';
 
 /** How long a query waits for the one before it, to gather more keys. One that hangs must not hold up the next. */
 const maxGatherMs = 2;
@@ -31,7 +31,7 @@ export class SharedRead<Key, Found> {
 
   async #send(keys: Set<Key>): Promise<Found> {
     if (this.#last) await settledOrLate(this.#last);
-    await afterPendingInput();
+    await linger(() => keys.size >= maxKeys);
     if (this.#gathering?.keys === keys) this.#gathering = undefined;
     const found = (this.#last = this.query([...keys]));
     try {

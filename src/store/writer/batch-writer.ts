@@ -6,6 +6,7 @@ import { decideRequest } from '../../core/decision/request.js';
 import { State } from '../../core/decision/state/state.js';
 import { instantAt } from '../../core/values/instant.js';
 import { fingerprintHash } from '../approvals/held-rows.js';
+import { linger } from '../linger.js';
 import { newId } from './new-id.js';
 import { Batch, type BatchAnswer, type BatchParts } from './batch.js';
 import { chargeBatch } from './batch-cost.js';
@@ -179,8 +180,7 @@ export class BatchWriter {
         chargeBatch(submissions, answers, tookMs - (database.clock.chargedMs - chargedMs));
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
-        // Requests that have arrived may not have been read yet.
-        if (this.#nextLock && this.#queue.length < answers.length) await afterPendingInput();
+        if (this.#nextLock) await linger(() => this.#queue.length >= Math.max(answers.length, 2 * minEvenedLength));
       } catch (error) {
         if (isKeyTaken(error)) {
           this.#readsKeysUntilMs = performance.now() + readsKeysMs;
