@@ -41,6 +41,8 @@ const layers = {
     'data-dir.ts',
     'telemetry.ts',
     'work-clock.ts',
+    'random.ts',
+    'linger.ts',
     'postgres',
     'keys',
     'cluster',

@@ -10,7 +10,7 @@ const maxLingerMs = 2;
  */
 export async function linger(hasEnough: () => boolean): Promise<void> {
   const startMs = performance.now();
-  for (let turnMs = startMs; !hasEnough(); ) {
+  for (let turnMs = startMs; !hasEnough();) {
     await nextTurn();
     const nowMs = performance.now();
     if (nowMs - turnMs < idleTurnMs || nowMs - startMs > maxLingerMs) return;

@@ -96,10 +96,16 @@ export class ConversationStore {
   }
 
   /** Who a handle stands for, while its conversation is open by the database's clock. */
-  async identityOf(handleHash: string): Promise<{ identity: Identity; expiresAt: Date } | undefined> {
+  async openUntil(
+    handleHash: string,
+  ): Promise<{ readIdentity: () => Identity | undefined; expiresAt: Date } | undefined> {
     const row = (await this.#byHandle.read(handleHash)).get(handleHash);
-    const identity = row && openIdentity(this.keyring, handleHash, row.sealed);
-    return identity && { identity, expiresAt: row.expires_at };
+    return (
+      row && {
+        readIdentity: () => openIdentity(this.keyring, handleHash, row.sealed),
+        expiresAt: row.expires_at,
+      }
+    );
   }
 
   async taint(id: string): Promise<void> {

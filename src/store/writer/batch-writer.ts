@@ -2,12 +2,8 @@ import { setImmediate as afterPendingInput, setTimeout as sleep } from 'node:tim
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
 import type { MissingConversation } from '../../core/decision/missing.js';
-import { decideRequest } from '../../core/decision/request.js';
-import { State } from '../../core/decision/state/state.js';
-import { instantAt } from '../../core/values/instant.js';
-import { fingerprintHash } from '../approvals/held-rows.js';
+import { likelyQuestion } from './decider.js';
 import { linger } from '../linger.js';
-import { newId } from './new-id.js';
 import { Batch, type BatchAnswer, type BatchParts } from './batch.js';
 import { chargeBatch } from './batch-cost.js';
 import type { CallAnswer, CallChange } from '../calls/call-changes.js';
@@ -98,23 +94,10 @@ export class BatchWriter {
     });
   }
 
-  /**
-   * What a proposal will most likely ask of its conversation, as far as the cache can tell. Having that beforehand
-   * spares it a batch. No verdict depends on it.
-   */
+  /** What a proposal will most likely ask of its conversation. Having that beforehand spares it a batch. */
   foresee({ request }: Submission): MissingConversation | undefined {
-    const contract = this.#parts.contracts.latest;
-    if (!contract || request.kind !== 'propose' || !request.identity.conversation) return undefined;
-    const context = { now: instantAt(Date.now()), newId, keyedHash: fingerprintHash(this.#parts.keyring) };
-    try {
-      const result = decideRequest(contract, request, new State(this.#cache), context);
-      return result.kind === 'undecided' && result.missing.kind === 'conversation'
-        ? result.missing
-        : undefined;
-    } catch {
-      // Its batch meets the same fault, and logs it.
-      return undefined;
-    }
+    const { contracts, keyring } = this.#parts;
+    return contracts.latest && likelyQuestion(contracts.latest, request, this.#cache, keyring);
   }
 
   /** Takes no more, and resolves when all that was taken has been answered. */
@@ -155,6 +138,7 @@ export class BatchWriter {
           this.#parts.records,
           batch[0]?.alone === true,
         );
+        const isBusy = this.#committed.length > 0;
         const work = new Batch(submissions, this.#parts, connection, loader, {
           lock,
           assumesNewKeys: lock !== undefined && startMs >= this.#readsKeysUntilMs,
@@ -166,7 +150,8 @@ export class BatchWriter {
               submissions.push(late.submission);
             }
           },
-          whileCommitting: this.#overlap.bind(this, connection),
+          whileLoading: this.#answerCommitted,
+          whileCommitting: this.#overlap.bind(this, connection, isBusy),
         });
         const answers = await work.run();
         // Loading for those whom a batch cannot serve would lock their rows for nothing.
@@ -180,7 +165,8 @@ export class BatchWriter {
         chargeBatch(submissions, answers, tookMs - (database.clock.chargedMs - chargedMs));
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
-        if (this.#nextLock) await linger(() => this.#queue.length >= Math.max(answers.length, 2 * minEvenedLength));
+        const enough = Math.max(answers.length, 2 * minEvenedLength);
+        if (this.#nextLock) await linger(() => this.#queue.length >= enough);
       } catch (error) {
         if (isKeyTaken(error)) {
           this.#readsKeysUntilMs = performance.now() + readsKeysMs;
@@ -205,8 +191,8 @@ export class BatchWriter {
   }
 
   /** A busy writer that has the log to itself asks for its next lock at once, which saves a round trip. */
-  #overlap(connection: WriterConnection): void {
-    if (this.#committed.length > 0 && this.#cache.isUsable && !connection.isWanted) {
+  #overlap(connection: WriterConnection, isBusy: boolean): void {
+    if (isBusy && this.#cache.isUsable && !connection.isWanted) {
       this.#nextLock = LogTransaction.begin(connection);
       // If the commit before it fails, nobody awaits it.
       this.#nextLock.catch(() => undefined);

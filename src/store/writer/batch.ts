@@ -43,6 +43,8 @@ interface Overlap {
   readonly assumesNewKeys: boolean;
   /** Adds to its submissions those that arrived while it waited for the lock. */
   readonly takeLatecomers: () => void;
+  /** Called if a load has been sent with the lock. */
+  readonly whileLoading: () => void;
   /** Called once its commit has been sent. */
   readonly whileCommitting: () => void;
 }
@@ -131,6 +133,7 @@ export class Batch {
     const stamp = assumed && !this.loader.isAlone ? contracts.stampOn(this.connection, assumed) : undefined;
     // If the prefetch fails, so does the stamp, and nobody awaits it.
     stamp?.catch(() => undefined);
+    if (likely.length > 0) this.overlap.whileLoading();
     const [transaction] = await loading;
     const contract = await contracts.activeAs(transaction.contractId, transaction.activation, await stamp);
     this.loader.confirm(transaction, contract);
@@ -286,12 +289,7 @@ export class Batch {
   }
 
   /** Shows the decision to the submissions that follow. */
-  #take(
-    locked: Locked,
-    submission: Submission,
-    decision: Decision,
-    deferred?: readonly Write[],
-  ): Unlogged {
+  #take(locked: Locked, submission: Submission, decision: Decision, deferred?: readonly Write[]): Unlogged {
     this.#calls.track(locked.transaction, locked.contract, submission, decision);
     this.loader.state.apply(deferred ? { ...decision, writes: deferred } : decision);
     this.#keepKey(locked, submission, decision.id);

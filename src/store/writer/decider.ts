@@ -7,11 +7,13 @@ import {
   keysMissing,
   StableIds,
   type Missing,
+  type MissingConversation,
   type MissingKeys,
   type Undecided,
 } from '../../core/decision/missing.js';
-import { decideRequest, undecidable } from '../../core/decision/request.js';
+import { decideRequest, undecidable, type Request } from '../../core/decision/request.js';
 import { State } from '../../core/decision/state/state.js';
+import { instantAt } from '../../core/values/instant.js';
 import { fingerprintHash } from '../approvals/held-rows.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { Logger } from '../telemetry.js';
@@ -19,6 +21,7 @@ import { idempotencyKeyOf } from './idempotency.js';
 import type { KeyUse, LoadKey } from './load.js';
 import type { Loader } from './loader.js';
 import { newId } from './new-id.js';
+import type { StateCache } from './state-cache.js';
 import type { Submission } from './submission.js';
 
 /** What comes of a submission, on what has been loaded so far. */
@@ -154,6 +157,24 @@ export class Decider {
       this.logger.error({ err: error }, 'a request could not be decided');
       return this.deny(submission, contract, now);
     }
+  }
+}
+
+/** Tries a proposal on what an earlier batch left, outside the lock. No verdict depends on it. */
+export function likelyQuestion(
+  contract: Contract,
+  request: Request,
+  cache: StateCache,
+  keyring: Keyring,
+): MissingConversation | undefined {
+  if (request.kind !== 'propose' || !request.identity.conversation) return undefined;
+  const context = { now: instantAt(Date.now()), newId, keyedHash: fingerprintHash(keyring) };
+  try {
+    const result = decideRequest(contract, request, new State(cache), context);
+    return result.kind === 'undecided' && result.missing.kind === 'conversation' ? result.missing : undefined;
+  } catch {
+    // Its batch meets the same fault, and logs it.
+    return undefined;
   }
 }
 

@@ -61,8 +61,9 @@ const pastMeters: Lookup<string> = {
   },
 };
 
+// There are usually none, and then one look answers for all the keys.
 const freezes = smallLookup('freezes', {
-  select: `SELECT to_json(freezes) FROM freezes WHERE id = wanted.key`,
+  select: `SELECT to_json(freezes) FROM freezes WHERE id = wanted.key AND EXISTS (SELECT FROM freezes)`,
   absent: nothingStored.freezes,
   isCacheable: true,
 });

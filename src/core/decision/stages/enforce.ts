@@ -31,18 +31,12 @@ export function enforce(
   const { stage, field, value, owner, context, scope, failed, byFlag } = breach;
   const particulars = (): Particulars | undefined =>
     failed ? undefined : scope && particularsOf(draft, rule, scope());
-  const finding = {
-    stage,
-    rule: name,
-    field,
-    value,
-    message: failed
-      ? [`${name} could not be evaluated.`, draft.referrers?.excess].filter(Boolean).join(' ')
-      : message,
-  };
+  const told = failed
+    ? [`${name} could not be evaluated.`, draft.referrers?.excess].filter(Boolean).join(' ')
+    : message;
   // Nobody can vouch for what could not be evaluated, and a dry run freezes nobody.
   if (enforcement.effect !== 'observe' && (failed || (enforcement.effect === 'freeze' && draft.dryRun))) {
-    findings.deny(stage, { ...finding, particulars: particulars() });
+    findings.deny(stage, { rule: name, field, value, message: told, particulars: particulars() });
     return;
   }
   if (enforcement.effect === 'confirm') {
@@ -64,12 +58,20 @@ export function enforce(
     }
     if (hold.condition && draft.holds.filter(({ condition }) => condition).length >= maxConditionalHolds) {
       const excess = `This would need more than ${maxConditionalHolds} separate approvals. Propose less at once.`;
-      findings.deny(stage, { ...finding, message: excess });
+      findings.deny(stage, { rule: name, field, value, message: excess });
       return;
     }
     draft.holds.push(hold);
     draft.holdMs = Math.min(draft.holdMs, enforcement.expiresMs);
   }
   if (enforcement.effect === 'freeze') freezeActor(draft, name);
-  findings.add({ ...finding, effect: enforcement.effect, particulars: particulars() });
+  findings.add({
+    stage,
+    rule: name,
+    field,
+    value,
+    message: told,
+    effect: enforcement.effect,
+    particulars: particulars(),
+  });
 }

@@ -48,7 +48,7 @@ export class Transcripts {
       const answers = await mapInSlices(this.clock, questionsOf(values), (question) =>
         transcript.recollect(question),
       );
-      return answers.reduce(merged, transcript.recollect([]));
+      return answers.length > 0 ? answers.reduce(merged) : transcript.recollect([]);
     });
     cached.lastTurn = answer.catch(() => undefined);
     return answer;

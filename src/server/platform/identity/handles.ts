@@ -31,6 +31,7 @@ interface OpenHandle {
 interface Lookup {
   /** `undefined`: the conversation has ended. */
   readonly open: Promise<OpenHandle | undefined>;
+  identity: Identity | undefined;
   staleAtMs: number;
 }
 
@@ -92,19 +93,25 @@ export class Handles {
     const nowMs = performance.now();
     if (known && nowMs < known.staleAtMs) return known;
     if (!known && this.#lookups.size >= maxRememberedHandles) this.#lookups.clear();
-    // A conversation may be older than the setting that gave its log a tenant's name.
-    const open = this.conversations
-      .identityOf(hash)
-      .then((found) => found && { ...found, identity: { ...found.identity, tenant: this.tenant.name } });
-    const lookup = { open, staleAtMs: nowMs + handleRecheckMs };
+    const open = this.conversations.openUntil(hash).then((found) => {
+      // It never changes, and much is cached by this object.
+      lookup.identity ??= this.#inThisTenant(found?.readIdentity());
+      return found && lookup.identity && { identity: lookup.identity, expiresAt: found.expiresAt };
+    });
+    const lookup: Lookup = { open, identity: known?.identity, staleAtMs: nowMs + handleRecheckMs };
     this.#lookups.set(hash, lookup);
     lookup.open.then(
       (open) => {
-        if (!open) lookup.staleAtMs = Infinity;
+        if (!open) [lookup.staleAtMs, lookup.identity] = [Infinity, undefined];
       },
       () => (lookup.staleAtMs = 0),
     );
     return lookup;
+  }
+
+  /** A conversation may be older than the setting that gave its log a tenant's name. */
+  #inThisTenant(identity: Identity | undefined): Identity | undefined {
+    return identity && { ...identity, tenant: this.tenant.name };
   }
 
   /** By the home tenant's key, so that a made-up handle cannot have a tenant opened. */
