@@ -105,7 +105,7 @@ export class McpEndpoint {
     await round.queue.finish();
     if (round.throttled) throw round.throttled;
     const exact = structured === undefined ? '' : `,"structuredContent":${structured}`;
-    const result = `{"content":${JSON.stringify(content)}${exact},"isError":${isError}${isModern ? modernMembers : ''}}`;
+    const result = `{"content":${JSON.stringify(content)}${exact},"isError":${String(isError)}${isModern ? modernMembers : ''}}`;
     return { status: 200, text: `{"result":${result},"jsonrpc":"2.0","id":${stringifyJson(id)}}` };
   }
 
