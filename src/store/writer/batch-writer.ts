@@ -21,7 +21,7 @@ export const maxQueueLength = 4096;
 const maxQueueBytes = 64 * 1024 * 1024;
 const maxBatchLength = 256;
 /** A shorter batch is not worth splitting, since each has a fixed cost. */
-const minEvenedLength = 8;
+const minSplitLength = 16;
 /** Denied values are hashed under the lock, in time that grows with their size. */
 const maxBatchBytes = 256 * 1024;
 /** The longest that a committed batch's answers wait for the next batch to be sent. */
@@ -165,7 +165,7 @@ export class BatchWriter {
         chargeBatch(submissions, answers, tookMs - (database.clock.chargedMs - chargedMs));
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
-        const enough = Math.max(answers.length, 2 * minEvenedLength);
+        const enough = Math.max(answers.length, minSplitLength);
         if (this.#nextLock) await linger(() => this.#queue.length >= enough);
       } catch (error) {
         if (isKeyTaken(error)) {
@@ -217,8 +217,8 @@ export class BatchWriter {
    * for the service in one and the service for the database in the other, and they go on differing.
    */
   #evenShare(): number {
-    if (!this.#cache.isUsable) return Infinity;
-    return Math.max(minEvenedLength, Math.ceil((this.#committed.length + this.#queue.length) / 2));
+    const callers = this.#committed.length + this.#queue.length;
+    return this.#cache.isUsable && callers >= minSplitLength ? Math.ceil(callers / 2) : Infinity;
   }
 
   /** When a batch cannot serve all who wait, callers take turns. Each caller's own order is kept. */
