@@ -65,6 +65,7 @@ export class ChatProxy {
   async complete(exchange: Exchange): Promise<ScreenedReply> {
     const { api, orchestrator, id, headers, hungUp } = exchange;
     const target = await this.model.target(api, headers);
+    await this.recorder.workForUser(orchestrator, id);
     const recorded = await this.histories.read(orchestrator, id);
     const { history, forwarded, retrieves } = this.#read(exchange, recorded);
     const messages = history.map(({ message }) => message);

@@ -71,7 +71,11 @@ export class ConversationStore {
     this.#findOpen<{ sealed: string; expires_at: Date }>('sealed, expires_at', 'handle_hash', hashes),
   );
   readonly #byId = new SharedRead((ids: string[]) =>
-    this.#findOpen<{ tainted: boolean; messages: number }>('tainted, messages', 'id', ids),
+    this.#findOpen<{ tainted: boolean; messages: number; opener: string; user_name: string }>(
+      'tainted, messages, opener, user_name',
+      'id',
+      ids,
+    ),
   );
 
   constructor(
@@ -106,6 +110,13 @@ export class ConversationStore {
         expiresAt: row.expires_at,
       }
     );
+  }
+
+  /** Undefined unless it is open, and this orchestrator's. */
+  async userOf(id: string, opener: string): Promise<string | undefined> {
+    const key = id.toLowerCase();
+    const open = (await this.database.clock.keep(this.#byId.read(key))).get(key);
+    return open?.opener === opener ? open.user_name : undefined;
   }
 
   async taint(id: string): Promise<void> {

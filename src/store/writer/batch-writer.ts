@@ -165,8 +165,7 @@ export class BatchWriter {
         chargeBatch(submissions, answers, tookMs - (database.clock.chargedMs - chargedMs));
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
-        const enough = Math.max(answers.length, minSplitLength);
-        if (this.#nextLock) await linger(() => this.#queue.length >= enough);
+        await this.#lingerFor(Math.max(answers.length, minSplitLength));
       } catch (error) {
         if (isKeyTaken(error)) {
           this.#readsKeysUntilMs = performance.now() + readsKeysMs;
@@ -188,6 +187,11 @@ export class BatchWriter {
     this.#answerCommitted();
     connection?.release();
     this.#draining = undefined;
+  }
+
+  /** Only a busy writer does, which has the next lock already. */
+  #lingerFor(length: number): Promise<void> | undefined {
+    return this.#nextLock && linger(() => this.#queue.length >= length);
   }
 
   /** A busy writer that has the log to itself asks for its next lock at once, which saves a round trip. */

@@ -66,12 +66,13 @@ export class ConversationsController {
     },
   })
   @ApiHeader({ name: 'Idempotency-Key', required: false, description: 'A repeated post adds nothing.' })
-  add(
+  async add(
     @Caller() identity: Identity,
     @Param('id') id: string,
     @ValidBody(messagesBody) messages: PostedMessage[],
     @Req() { headers }: FastifyRequest,
   ): Promise<PostedMessages> {
+    await this.recorder.workForUser(identity, id);
     return this.recorder.add(identity, id, messages, readIdempotencyKey(headers['idempotency-key']));
   }
 

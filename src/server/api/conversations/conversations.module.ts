@@ -3,6 +3,7 @@ import { PeriodicTasks } from '../../platform/periodic-tasks.js';
 import { ConversationStore } from '../../../store/conversations/conversation-store.js';
 import { StoreModule } from '../../platform/store.module.js';
 import { IdentityModule } from '../../platform/identity/identity.module.js';
+import { QuotasModule } from '../../platform/quotas/quotas.module.js';
 import { ConversationsController } from './conversations.controller.js';
 import { Opener } from './opener.js';
 import { ReadTaint } from './read-taint.js';
@@ -11,7 +12,7 @@ import { Timelines } from './timelines.js';
 import { Transcripts } from './transcripts.js';
 
 @Module({
-  imports: [StoreModule, IdentityModule],
+  imports: [StoreModule, IdentityModule, QuotasModule],
   controllers: [ConversationsController],
   providers: [Opener, ReadTaint, Recorder, Timelines, Transcripts],
   exports: [ReadTaint, Recorder, Transcripts],

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Contract } from '../../../core/contract/contract.js';
 import { actorOf, type Identity } from '../../../core/decision/actor.js';
 import { Handles, isHandle } from '../../platform/identity/handles.js';
+import { Quotas } from '../../platform/quotas/quotas.js';
 import { TokenVerifier } from '../../platform/identity/token-verifier.js';
 import { JsonNumber } from '../../../core/values/json.js';
 import { ContractStore } from '../../../store/contracts/contract-store.js';
@@ -18,6 +19,7 @@ export class Opener {
     private readonly contracts: ContractStore,
     private readonly verifier: TokenVerifier,
     private readonly handles: Handles,
+    private readonly quotas: Quotas,
   ) {}
 
   async open(
@@ -32,6 +34,7 @@ export class Opener {
     const user = await this.#verify(token);
     if (user.tenant !== orchestrator.tenant) throw badToken("It is another tenant's.");
     requireAgent(contract, user, roles);
+    await this.quotas.workFor(user.userName, user.tenant);
 
     const id = newId();
     const { handle, hash: handleHash } = this.handles.issue();

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Identity } from '../../../core/decision/actor.js';
 import { Handles } from '../../platform/identity/handles.js';
+import { Quotas } from '../../platform/quotas/quotas.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
 import type { ConversationSummary, Message, Screened } from '../../../store/conversations/conversation.js';
@@ -35,7 +36,14 @@ export class Recorder {
     private readonly handles: Handles,
     private readonly transcripts: Transcripts,
     private readonly screen: MessageScreen,
+    private readonly quotas: Quotas,
   ) {}
+
+  /** Charges what follows to the conversation's user. As one caller, an orchestrator would be paced for its own agents' sake. */
+  async workForUser({ subject, tenant }: Identity, id: string): Promise<void> {
+    const user = isUuid(id) ? await this.conversations.userOf(id, subject) : undefined;
+    if (user !== undefined) await this.quotas.workFor(user, tenant);
+  }
 
   /** Adds all of the messages or none. Each is screened first, under no lock, and is stored as it was said. */
   async add(

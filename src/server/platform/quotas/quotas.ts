@@ -87,6 +87,11 @@ export class Quotas {
     return kinds.map((kind) => this.#account(kind, actor ?? '', tenant));
   }
 
+  /** What follows is work that an orchestrator does for this user, and waits for that user's share of time. */
+  workFor(userName: string, tenant: string | undefined): Promise<void> {
+    return this.parts.clock.yield(this.#account('agent', userName, tenant).time);
+  }
+
   /** Notes that a request has waited for its caller's share of time. */
   paced(account: Account, waitedMs: number): void {
     this.parts.metrics.paced(account.kind, waitedMs / 1000);

@@ -94,6 +94,27 @@ describe('a caller in debt', () => {
     expect((await Promise.all(replies)).map(({ status }) => status)).toEqual([200, 200]);
   });
 
+  it('holds up what an orchestrator does for it, and not what it does for others', async () => {
+    const open = (user: string) =>
+      service.call(staff('relay'), 'POST', '/v1/conversations', { token: service.agent(user) });
+    const post = ({ body }, orchestrator = 'relay') =>
+      service.call(staff(orchestrator), 'POST', `/v1/conversations/${body.id}/messages`, {
+        source: 'user',
+        text: 'a',
+      });
+    const [heavy, light] = [await open('long-winded'), await open('brief')];
+    const share = await shareOf(service.agent('long-winded'));
+    putInDebt(share);
+    const paced = undone(vi.spyOn(share, 'pace'));
+    let answered = 0;
+    const replies = [post(heavy), open('long-winded')].map((reply) => reply.finally(() => (answered += 1)));
+    await vi.waitFor(() => expect(paced).toHaveBeenCalledTimes(2), patiently);
+    expect([(await post(light)).status, (await post(heavy, 'stranger')).status]).toEqual([201, 404]);
+    expect(answered).toBe(0);
+    restore();
+    expect((await Promise.all(replies)).map(({ status }) => status)).toEqual([201, 201]);
+  });
+
   it('waits for a refusal too, and leaves nothing behind when it hangs up', async () => {
     const token = service.agent('leaver');
     const waiting = putInDebt(await shareOf(token));
