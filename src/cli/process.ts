@@ -18,6 +18,14 @@ export function keepServiceSmall(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
 }
 
+/**
+ * Node 20 has no tier between its quick compiler and its best, and code that runs once for each batch is slow
+ * to earn the best. Later versions have that tier, and not this flag.
+ */
+export function optimiseSooner(): void {
+  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=25000');
+}
+
 /** A repeat changes nothing: under npm one Ctrl-C arrives twice, from the terminal and from npm. */
 export function stopSignal(): AbortSignal {
   const controller = new AbortController();

@@ -4,7 +4,7 @@ import { CountersignError } from '../../../core/error.js';
 import { readSettings } from '../../../server/platform/settings/settings.js';
 import { defaultDataDir } from '../../../store/data-dir.js';
 import { readPort, restartOption, defaultPort } from '../../options.js';
-import { keepServiceSmall, stopSignal } from '../../process.js';
+import { keepServiceSmall, optimiseSooner, stopSignal } from '../../process.js';
 import { welcome } from './welcome.js';
 
 interface ServeOptions {
@@ -45,6 +45,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const defaults = process.stderr.isTTY ? { COUNTERSIGN_LOG_LEVEL: 'warn' } : {};
   const settings = readSettings({ ...defaults, ...process.env });
   keepServiceSmall();
+  optimiseSooner();
   const { loadStoredContract } = await import('../../contract-folder.js');
   const contract = contracts === undefined ? undefined : await loadStoredContract(contracts);
   const { startService } = await import('../../../service.js');
