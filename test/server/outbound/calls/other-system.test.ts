@@ -304,7 +304,9 @@ describe('a freeze', () => {
   /** The call's first attempt ends, with `status`, only once the freeze stands. */
   async function frozenDuringAttempt(freeze: () => Promise<unknown>, status = 429) {
     const [arrived, frozen] = [gate(), gate()];
-    onRefund = async () => {
+    onRefund = async (id) => {
+      // Calls that the last test's freeze held may arrive only now.
+      if (id !== invoice) return undefined;
       onRefund = () => undefined;
       arrived.open();
       await frozen.opened;
