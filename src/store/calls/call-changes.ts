@@ -118,31 +118,18 @@ export function loggedCalls(
 
 /** Without what a decision fixed, which need not travel again. */
 function changeable(row: CallRow): CallLife & Pick<CallRow, 'id' | 'args' | 'response'> {
-  const {
-    id,
-    state,
-    cause,
-    attempts,
-    attempts_left,
-    due_at,
-    lease,
-    lease_until,
-    doubted_at,
-    args,
-    response,
-  } = row;
   return {
-    id,
-    state,
-    cause,
-    attempts,
-    attempts_left,
-    due_at,
-    lease,
-    lease_until,
-    doubted_at,
-    args,
-    response,
+    id: row.id,
+    state: row.state,
+    cause: row.cause,
+    attempts: row.attempts,
+    attempts_left: row.attempts_left,
+    due_at: row.due_at,
+    lease: row.lease,
+    lease_until: row.lease_until,
+    doubted_at: row.doubted_at,
+    args: row.args,
+    response: row.response,
   };
 }
 

@@ -62,6 +62,10 @@ type JoinedRow = { conversation: string; tainted: boolean; ended: boolean } & (
   { ordinal: number; source: Message['source']; flags: StoredFlag[]; sealed: string } | { sealed: null }
 );
 
+interface OpenRow extends Pick<ConversationRow, 'tainted' | 'messages' | 'user_name'> {
+  readonly opener: string;
+}
+
 const joinedColumns = `c.id AS conversation, c.tainted, c.sealed IS NULL OR c.expires_at <= now() AS ended,
   m.ordinal, m.source, m.flags, m.sealed`;
 
@@ -71,11 +75,7 @@ export class ConversationStore {
     this.#findOpen<{ sealed: string; expires_at: Date }>('sealed, expires_at', 'handle_hash', hashes),
   );
   readonly #byId = new SharedRead((ids: string[]) =>
-    this.#findOpen<{ tainted: boolean; messages: number; opener: string; user_name: string }>(
-      'tainted, messages, opener, user_name',
-      'id',
-      ids,
-    ),
+    this.#findOpen<OpenRow>('tainted, messages, opener, user_name', 'id', ids),
   );
 
   constructor(
@@ -114,8 +114,7 @@ export class ConversationStore {
 
   /** Undefined unless it is open, and this orchestrator's. */
   async userOf(id: string, opener: string): Promise<string | undefined> {
-    const key = id.toLowerCase();
-    const open = (await this.database.clock.keep(this.#byId.read(key))).get(key);
+    const open = await this.#whileOpen(id.toLowerCase());
     return open?.opener === opener ? open.user_name : undefined;
   }
 
@@ -130,7 +129,7 @@ export class ConversationStore {
     ordinal: number,
   ): Promise<{ tainted: boolean; messages: StoredMessage[] } | undefined> {
     if (ordinal > 0) {
-      const open = (await this.database.clock.keep(this.#byId.read(id))).get(id);
+      const open = await this.#whileOpen(id);
       if (!open || open.messages <= ordinal) return open && { tainted: open.tainted, messages: [] };
     }
     const { rows } = await this.database.lookupPool.query<JoinedRow>(
@@ -201,6 +200,10 @@ export class ConversationStore {
     let swept: number;
     do swept = await inTransaction(this.database.pool, sweepChunk);
     while (swept === sweepChunkConversations && !stopping?.aborted);
+  }
+
+  async #whileOpen(id: string): Promise<OpenRow | undefined> {
+    return (await this.database.clock.keep(this.#byId.read(id))).get(id);
   }
 
   async #findOpen<Row>(columns: string, key: string, keys: readonly string[]): Promise<Map<string, Row>> {

@@ -26,12 +26,12 @@ export class Keyring {
     encryptionKeys: readonly VersionedKey[],
     signingKeys: readonly VersionedKey[],
   ) {
-    const [newest] = hashKeys;
-    assert(newest, 'A keyring needs a hash key.');
-    this.hashKeyVersion = newest.version;
-    this.#hashKey = new Hmac(newest.secret);
-    this.#firstHashKey = new Hmac((hashKeys.at(-1) ?? newest).secret);
     this.#hashKeys = hashKeys.map(({ secret }) => new Hmac(secret));
+    const [newest, first] = [this.#hashKeys[0], this.#hashKeys.at(-1)];
+    assert(hashKeys[0] && newest && first, 'A keyring needs a hash key.');
+    this.hashKeyVersion = hashKeys[0].version;
+    this.#hashKey = newest;
+    this.#firstHashKey = first;
     this.#encryptionKeys = encryptionKeys;
     this.signer = new LogSigner(signingKeys);
   }

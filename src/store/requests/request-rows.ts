@@ -53,7 +53,7 @@ function keptText(decision: Decision, { contract, request, gathered }: Entry): s
   )
     return undefined;
   // An imported row is in `changes`. Who imported it matters only to the limits that counted it.
-  if (request.kind === 'import' && [...decision.updates.entries('meters')].length === 0) return undefined;
+  if (request.kind === 'import' && !decision.updates.has('meters')) return undefined;
   const action = contract.actions.get(decision.action ?? '');
   return encodeRequest({
     identity: request.identity,

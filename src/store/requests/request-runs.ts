@@ -29,9 +29,13 @@ export function sealRun(keyring: Keyring, run: readonly RunText[]): RunRow {
   };
 }
 
-export function openRun(keyring: Keyring, { position, later, sealed }: RunRow): RunText[] {
-  const positions = [0, ...(later ?? [])].map((step) => Number(position) + step);
-  const texts = keyring.unseal(labelOf(positions), sealed).split('\n');
+export function positionsOf({ position, later }: RunRow): number[] {
+  return [0, ...(later ?? [])].map((step) => Number(position) + step);
+}
+
+export function openRun(keyring: Keyring, row: RunRow): RunText[] {
+  const positions = positionsOf(row);
+  const texts = keyring.unseal(labelOf(positions), row.sealed).split('\n');
   return positions.map((each, at) => [each, texts[at] as string]);
 }
 

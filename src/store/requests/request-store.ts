@@ -3,7 +3,7 @@ import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import { inTransaction } from '../postgres/in-transaction.js';
 import { decodeRequest, type KeptRequest } from './request-format.js';
-import { openRun, runsSql, sealRun, type RunRow } from './request-runs.js';
+import { openRun, positionsOf, runsSql, sealRun, type RunRow } from './request-runs.js';
 
 const sweepChunkRows = 1000;
 
@@ -29,9 +29,7 @@ export class RequestStore {
     const erased = new Set(positions);
     for (;;) {
       const found = await this.database.pool.query<RunRow>(runsSql, [positions]);
-      const rows = found.rows.filter(({ position, later }) =>
-        [0, ...(later ?? [])].some((step) => erased.has(Number(position) + step)),
-      );
+      const rows = found.rows.filter((row) => positionsOf(row).some((position) => erased.has(position)));
       if (rows.length === 0) return;
       await inTransaction(this.database.pool, (client) => this.#reseal(client, rows, erased));
     }
