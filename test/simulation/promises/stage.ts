@@ -32,13 +32,14 @@ export interface Story {
 export class Stage {
   /** What the back office gave each user, by `entity/id`. */
   readonly stock = new Map<string, { entity: string; user: string; data: object }>();
-  /** What agents did with no person. */
-  readonly unaided = [];
   readonly toldToAgents: string[] = [];
   readonly secrets: string[] = [];
   /** By contract id. */
   readonly exposures = new Map<string, Exposure>();
   readonly #tokens = new Map<string, string>();
+  /** By decision id, since an agent that asks again for what is held is told how that ended. */
+  readonly #allowed = new Map();
+  readonly #approved = new Set<string>();
 
   constructor(
     readonly service: TestService,
@@ -47,6 +48,11 @@ export class Stage {
     readonly saw: (situation: string) => void,
   ) {
     this.#noteExposure(contractText(terms, provider.origin));
+  }
+
+  /** What agents did with no person. */
+  get unaided() {
+    return [...this.#allowed.values()].filter(({ decision }) => !this.#approved.has(decision.id));
   }
 
   /** `who` is a role, and then the user if it acts for one: `finance`, `agent ann`. */
@@ -62,13 +68,16 @@ export class Stage {
     if (status === 400 || status === 401 || status >= 429)
       throw new Error(`${method} ${path}: ${status} ${text}`);
     if (roles === 'agent') this.toldToAgents.push(text);
-    return JSON.parse(text);
+    const answer = JSON.parse(text);
+    if (answer.outcome === 'allowed' && answer.review?.verdict === 'approve') this.#approved.add(answer.id);
+    return answer;
   }
 
   /** As the agent of `user`. */
   async propose(user: string, action: string, input: object, rest: { id?: string; dry_run?: boolean } = {}) {
     const decision = await this.call(`agent ${user}`, 'POST', 'proposals', { action, input, ...rest });
-    if (decision.outcome === 'allowed' && !rest.dry_run) this.unaided.push({ user, action, input, decision });
+    if (decision.outcome === 'allowed' && !rest.dry_run)
+      this.#allowed.set(decision.id, { user, action, input, decision });
     return decision;
   }
 
