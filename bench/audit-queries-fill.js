@@ -28,7 +28,7 @@ export async function fillLog(query, count) {
       'outcome', CASE WHEN allowed THEN 'allowed' ELSE 'denied' END, 'trace_id', NULL), sha256(n::text::bytea)
     FROM made;
 
-    INSERT INTO changes (position, ordinal, decision, at, operation, entity, id, version, data)
+    INSERT INTO past_changes (position, ordinal, decision, at, operation, entity, id, version, data)
     SELECT position, 0, decision, at, 'update', 'payment', CASE WHEN n % 10 = 0 THEN 'hot' ELSE 'p' || n END, n,
       jsonb_build_object('recipient', actor, 'quote', 'q1', 'amount', '5.00')
     FROM made WHERE allowed;

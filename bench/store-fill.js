@@ -6,16 +6,21 @@ import { users } from './cases.js';
 
 const leavesPerStep = 20_000;
 
-/** Payments as the service stores them: time-ordered ids, both index terms, and the quotes' totals. */
+/**
+ * Payments as the service stores them: time-ordered ids, both index terms, and the quotes' totals.
+ * Each is the second write of an entry that `fillLog` is about to make.
+ */
 function fillPayments(client, count) {
   return client.query(`
     CREATE TEMPORARY TABLE payments AS
     SELECT (lpad(to_hex(${Date.parse(endOfLog)} - ${count} + n), 12, '0') || '7000' || right(md5(n::text), 16))::uuid::text AS id,
-      'user' || n % ${users.length} || '@example.com' AS recipient, 'quote-' || n % ${users.length} AS quote, 1.25 + n % 90 AS amount
+      'user' || n % ${users.length} || '@example.com' AS recipient, 'quote-' || n % ${users.length} AS quote, 1.25 + n % 90 AS amount, n
     FROM generate_series(1, ${count}) n;
 
-    INSERT INTO records (entity, id, version, data)
-    SELECT 'payment', id, 1, jsonb_build_object('recipient', recipient, 'quote', quote, 'amount', amount::text) FROM payments;
+    INSERT INTO records (entity, id, version, data, position, ordinal, at, decision)
+    SELECT 'payment', id, 1, jsonb_build_object('recipient', recipient, 'quote', quote, 'amount', amount::text),
+      (SELECT size FROM log_head) + n - 1, 1, '${endOfLog}', md5((n - 1)::text)::uuid
+    FROM payments;
 
     INSERT INTO record_terms (term, id)
     SELECT unnest(ARRAY['payment.recipient=' || recipient, 'payment.quote=' || quote]), id FROM payments;

@@ -17,7 +17,8 @@ const catalogSql = `
   FROM tables JOIN pg_attribute ON attrelid = tables.oid AND attnum > 0 AND NOT attisdropped
   LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) AND attgenerated = ''
   UNION ALL
-  SELECT replace(pg_get_indexdef(indexrelid), current_schema() || '.', '') FROM tables JOIN pg_index ON indrelid = tables.oid
+  SELECT regexp_replace(replace(pg_get_indexdef(indexrelid), current_schema() || '.', ''), ' WITH [(].*?[)]', '')
+  FROM tables JOIN pg_index ON indrelid = tables.oid
   UNION ALL
   SELECT concat(relname, ' ', pg_get_constraintdef(pg_constraint.oid))
   FROM tables JOIN pg_constraint ON conrelid = tables.oid AND contype IN ('p', 'u', 'f')

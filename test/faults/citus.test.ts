@@ -188,8 +188,9 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     const { schema } = await placeOf('acme');
     for (const statement of [
       `UPDATE ${schema}.log_entries SET leaf = ''`,
-      `DELETE FROM ${schema}.changes`,
+      `DELETE FROM ${schema}.past_changes`,
       `TRUNCATE ${schema}.denials`,
+      `TRUNCATE ${schema}.records`,
       `UPDATE ${schema}.log_head SET size = 0`,
     ])
       await expect(query(cluster.coordinator.urlOf('owner'), statement)).rejects.toThrow('append-only');
@@ -206,6 +207,21 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     expect(erased.body, erased.text).toMatchObject({ erased: { records: 1, versions: 1 } });
     expect(await versions()).toEqual([]);
     await verify();
+  });
+
+  test('a first version is kept when its record changes, and the feed and the history have both', async () => {
+    const { token, quote } = await customer('acme', 'gil');
+    const office = issuer.token('erp', 'backoffice', { org: 'acme' });
+    expect((await service.propose(office, 'quote.update', { cap: 400 }, { id: quote })).status).toBe(200);
+    const feed = await service.call(token, 'GET', '/v1/changes?entity=quote');
+    expect(feed.body.items, feed.text).toMatchObject([
+      { data: { cap: '500.00' } },
+      { data: { cap: '400.00' } },
+    ]);
+    const history = await staff('acme', 'auditor').call('GET', `audit/records/quote/${quote}`);
+    expect(history.body.items, history.text).toMatchObject([{ version: 2 }, { version: 1 }]);
+    const activity = await staff('acme', 'auditor').call('GET', 'activity?actor=erp&limit=1');
+    expect(activity.body.items, activity.text).toMatchObject([{ records: [{ id: quote, version: 2 }] }]);
   });
 
   test("a wait for the log's lock ends on the worker, and holds up no other tenant", async () => {
@@ -259,7 +275,9 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     );
     await expect.poll(() => receipts, patiently).toContain(erin.name);
     expect(service.logs() + replica.logs()).not.toContain('GONE BACKWARDS');
-    await expect(cluster.coordinator.sql(`DELETE FROM ${schema}.changes`)).rejects.toThrow('append-only');
+    await expect(cluster.coordinator.sql(`DELETE FROM ${schema}.past_changes`)).rejects.toThrow(
+      'append-only',
+    );
     await verify();
   });
 

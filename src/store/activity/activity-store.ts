@@ -5,6 +5,7 @@ import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import { loadPastWrites, type Entry, type EntryWrite } from './past-writes.js';
 import { findHead, logSizeSql } from '../postgres/log-head.js';
+import { versionsSql } from '../records/record-history.js';
 
 /** Whose decisions are wanted. What is left out matches any. */
 export interface Who {
@@ -78,8 +79,8 @@ const entriesSql = `SELECT position, CASE WHEN before_it < ${maxPageBytes} THEN 
       SELECT position, leaf, octet_length(leaf)
         + coalesce((SELECT octet_length(sealed) FROM kept_requests WHERE position = e.position), 0)
         + coalesce((SELECT sum(size + coalesce(pg_column_size(before), (
-            SELECT size FROM changes WHERE entity = c.entity AND id = c.id AND position < c.position
-            ORDER BY position DESC LIMIT 1), 0)) FROM changes c WHERE position = e.position), 0) AS bytes
+            SELECT size FROM ${versionsSql('entity = c.entity AND id = c.id AND position < c.position')} AS previous
+          ), 0)) FROM changes c WHERE position = e.position), 0) AS bytes
       FROM log_entries e WHERE position = ANY ($1::bigint[])) AS sized) AS summed
   ORDER BY position DESC`;
 

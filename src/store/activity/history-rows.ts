@@ -5,6 +5,7 @@ import type { LastWrite, UndoState } from '../../core/decision/undo/history.js';
 import type { Values } from '../../core/values/value.js';
 import type { Keyring } from '../keys/keyring.js';
 import { largeLookup, smallLookup, type Lookup } from '../postgres/lookup.js';
+import { versionsSql } from '../records/record-history.js';
 import { sealData, versionToday } from '../records/sealed-fields.js';
 import { migrationAction } from '../records/staged-records.js';
 
@@ -50,12 +51,11 @@ export const versionJson = `json_build_object('position', position, 'operation',
 
 /** Selects the last row of `changes` in a `historyKey`, which `key` is SQL for. */
 export function lastVersionSql(key: string, { withMigrations }: { withMigrations: boolean }): string {
-  const isDecided = `(SELECT leaf FROM log_entries WHERE position = c.position) NOT LIKE '%"action":"${migrationAction}"%'`;
+  const isDecided = `(SELECT leaf FROM log_entries WHERE position = candidate.position) NOT LIKE '%"action":"${migrationAction}"%'`;
+  const where = `entity = span.entity AND id = span.id AND position >= span."from" AND position < span.until
+    AND ${withMigrations ? 'true' : isDecided}`;
   return `SELECT found.* FROM json_to_recordset(${key}::json) AS span (entity text, id text, "from" bigint, until bigint),
-    LATERAL (SELECT * FROM changes c WHERE entity = span.entity AND id = span.id
-        AND position >= span."from" AND position < span.until AND ${withMigrations ? 'true' : isDecided}
-      ORDER BY position DESC, ordinal DESC LIMIT 1) AS found
-    ORDER BY position DESC LIMIT 1`;
+    LATERAL ${versionsSql(where)} AS found ORDER BY position DESC LIMIT 1`;
 }
 
 export function lastWriteLookup(keyring: Keyring, contract: Contract): Lookup<LastWrite | null> {

@@ -4,6 +4,7 @@ import type { ContractStore } from '../contracts/contract-store.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import { erasedRecord, openErased, type Erased } from '../records/erasure-rows.js';
+import { hasVersionsSql } from '../records/record-history.js';
 import type { RecordStore } from '../records/record-store.js';
 import type { BatchWriter } from '../writer/batch-writer.js';
 import { Copies, type CopyCounts } from './copies.js';
@@ -36,9 +37,7 @@ export class Eraser {
 
   /** Whether versions are stored under this name, as they are of an entity that has left the contract. */
   async hasVersionsOf(entity: string): Promise<boolean> {
-    const text =
-      'SELECT FROM changes WHERE entity = $1 UNION ALL SELECT FROM records WHERE entity = $1 LIMIT 1';
-    return (await this.database.pool.query(text, [entity])).rowCount === 1;
+    return (await this.database.pool.query(`SELECT WHERE ${hasVersionsSql}`, [entity])).rowCount === 1;
   }
 
   /** Carries out the erasure that this decision has logged. */

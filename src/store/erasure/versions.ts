@@ -7,6 +7,7 @@ import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import type { ErasedRecord, NameSpan } from '../records/erasure-rows.js';
 import { isErasureMark } from '../records/erasure-mark.js';
+import { firstVersionsSql } from '../records/record-history.js';
 import { splitData, versionToday } from '../records/sealed-fields.js';
 import { RecordCoverage } from './coverage.js';
 import { isIdentifier, phraseOf } from './phrases.js';
@@ -15,6 +16,7 @@ import { inTransaction } from '../postgres/in-transaction.js';
 
 interface VersionRow {
   readonly position: string;
+  readonly ordinal: number;
   readonly decision: string;
   readonly id: string;
 }
@@ -50,14 +52,14 @@ export class Versions {
         if (phrase) phrases.set(phrase, isOwn || phrases.get(phrase) === true);
       }
     };
-    let versions = 0;
+    const versions = new Set<string>();
     add([[id, false]]);
     if (last) add(this.#textsOf({ entity, id, version: 0, data: last }, names[0]?.until ?? Infinity));
     for (const span of names) {
-      for await (const { position, decision, text } of this.#rows(span, '=')) {
+      for await (const { position, ordinal, decision, text } of this.#rows(span, '=')) {
         decisions.add(decision);
         const [data, before] = JSON.parse(text) as [Values, Values | null];
-        if (!isErasureMark({ data })) versions += 1;
+        if (!isErasureMark({ data })) versions.add(`${position}/${ordinal}`);
         for (const each of before ? [data, before] : [data])
           add(this.#textsOf({ entity: span.entity, id, version: 0, data: each }, Number(position)));
       }
@@ -73,7 +75,7 @@ export class Versions {
     const covering = (some: Iterable<string>): RecordCoverage =>
       new RecordCoverage(this.contract, this.record, some, decisions);
     const widest = sought.length < phrases.size ? covering(phrases.keys()) : undefined;
-    return { coverage: covering(sought), widest, versions };
+    return { coverage: covering(sought), widest, versions: versions.size };
   }
 
   /** Returns how many there were. */
@@ -113,15 +115,27 @@ export class Versions {
     return count;
   }
 
-  /** The versions of this record, or of all others of its entity. */
-  #rows({ entity, from, until }: NameSpan, id: '=' | '<>'): AsyncGenerator<VersionRow & { text: string }> {
-    return scan<VersionRow>(this.database, {
-      from: 'changes',
-      keys: ['id', 'position', 'ordinal'],
-      columns: ['decision'],
+  /** The versions of this record, or of all others of its entity. One that moves meanwhile may come twice, but is not missed. */
+  async *#rows(
+    { entity, from, until }: NameSpan,
+    id: '=' | '<>',
+  ): AsyncGenerator<VersionRow & { text: string }> {
+    const sought = {
       text: 'jsonb_build_array(data, before)::text',
       where: `entity = $1 AND id ${id} $2 AND position >= $3 AND position < $4`,
       values: [entity, this.record.id, from, until],
+    };
+    yield* scan<VersionRow>(this.database, {
+      ...sought,
+      from: `${firstVersionsSql} AS first_versions`,
+      keys: ['id'],
+      columns: ['position', 'ordinal', 'decision'],
+    });
+    yield* scan<VersionRow>(this.database, {
+      ...sought,
+      from: 'past_changes',
+      keys: ['id', 'position', 'ordinal'],
+      columns: ['decision'],
     });
   }
 

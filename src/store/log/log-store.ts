@@ -12,6 +12,7 @@ import { standInFor } from '../../core/log/pruning.js';
 import { isErasureMark } from '../records/erasure-mark.js';
 import { lastPruning, prunedLeaf, type Pruning } from '../transaction/prunings.js';
 import { findHead } from '../postgres/log-head.js';
+import { versionsSql } from '../records/record-history.js';
 
 export interface TreeHead {
   readonly size: number;
@@ -162,12 +163,11 @@ export class LogStore {
     limit: number,
   ): Promise<LoggedWrite[]> {
     if ((entity + id).includes('\0')) return [];
+    const where = `entity = $1 AND id = $2 AND position >= (SELECT pruned FROM retention WHERE kind = 'entries')
+      AND ($3::bigint IS NULL OR position <= $3 AND (position < $3 OR ordinal < $4))`;
     const { rows } = await this.database.auditPool.query<LoggedWrite>(
       `SELECT position, ordinal, operation, version, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
-       FROM changes c
-       WHERE entity = $1 AND id = $2 AND position >= (SELECT pruned FROM retention WHERE kind = 'entries')
-         AND ($3::bigint IS NULL OR position <= $3 AND (position < $3 OR ordinal < $4))
-       ORDER BY position DESC, ordinal DESC LIMIT $5`,
+       FROM ${versionsSql(where, 'DESC', '$5')} AS c ORDER BY position DESC, ordinal DESC`,
       [entity, id, before?.position, before?.ordinal, limit],
     );
     return rows;
@@ -194,12 +194,11 @@ export class LogStore {
       }),
     );
     if (sought.length === 0) return [];
+    const isSought = `entity = sought.entity AND id = sought.id AND position >= sought."from" AND (position < until) IS NOT false`;
     const latest = await pool.query<StoredRecord & { place: number; position: string }>(
-      `SELECT DISTINCT ON (place) place, found.*
+      `SELECT DISTINCT ON (place) place, found.entity, found.id, version, data, position
        FROM json_to_recordset($1) AS sought (place int, entity text, id text, "from" bigint, until bigint),
-         LATERAL (SELECT entity, id, version, data, position FROM changes
-           WHERE entity = sought.entity AND id = sought.id AND position >= sought."from" AND (position < until) IS NOT false
-           ORDER BY position DESC, ordinal DESC LIMIT 1) AS found
+         LATERAL ${versionsSql(isSought)} AS found
        ORDER BY place, position DESC`,
       [JSON.stringify(sought)],
     );

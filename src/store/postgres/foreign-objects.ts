@@ -7,9 +7,10 @@ import { CountersignError } from '../../core/error.js';
 
 const foreignObjectsSql = `
   WITH ours AS (SELECT c.oid, relname, relnamespace FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-                WHERE nspname = $1 AND relname = ANY ($2) AND relkind = 'r'),
+                WHERE nspname = $1 AND relname = ANY ($2) AND relkind IN ('r', 'v')),
   our_function AS (SELECT oid FROM pg_proc
-                   WHERE proname = 'refuse_rewrite' AND pronargs = 0 AND pronamespace IN (SELECT relnamespace FROM ours)),
+                   WHERE proname IN ('refuse_rewrite', 'keep_first_version') AND pronargs = 0
+                     AND pronamespace IN (SELECT relnamespace FROM ours)),
   dependents AS (SELECT classid, objid, deptype FROM pg_depend
                  WHERE refclassid = 'pg_class'::regclass AND refobjid IN (SELECT oid FROM ours)),
   found (catalog, id) AS (
@@ -17,9 +18,11 @@ const foreignObjectsSql = `
     UNION -- Views and rules
     SELECT CASE ev_type WHEN '1' THEN 'pg_class' ELSE 'pg_rewrite' END::regclass, CASE ev_type WHEN '1' THEN ev_class ELSE oid END
     FROM pg_rewrite JOIN dependents ON classid = 'pg_rewrite'::regclass AND objid = oid
+    WHERE ev_type <> '1' OR ev_class NOT IN (SELECT oid FROM ours)
     UNION
     SELECT 'pg_trigger'::regclass, t.oid FROM pg_trigger t JOIN ours ON ours.oid = tgrelid
-    WHERE NOT tgisinternal AND (tgfoid NOT IN (TABLE our_function) OR tgqual IS NOT NULL AND relname <> 'log_head')
+    WHERE NOT tgisinternal AND (tgfoid NOT IN (TABLE our_function)
+      OR tgqual IS NOT NULL AND (relname, tgname) NOT IN (('log_head', 'only_grows'), ('records', 'keep_first_version')))
     UNION -- Foreign keys, in either direction
     SELECT 'pg_constraint'::regclass, oid FROM pg_constraint
     WHERE contype = 'f' AND (conrelid IN (SELECT oid FROM ours)) <> (confrelid IN (SELECT oid FROM ours))

@@ -5,12 +5,12 @@ import { defaultSchema } from './installation.js';
 
 /** What the service's own role may do. It can read history and add to it, and never change it. */
 const servicePrivileges = {
-  SELECT: ['schema_versions', 'retention'],
+  SELECT: ['schema_versions', 'retention', 'changes'],
   'SELECT, INSERT': [
     'log_entries',
     'denials',
     'refused_values',
-    'changes',
+    'past_changes',
     'contracts',
     'activations',
     'prunings',
@@ -51,10 +51,11 @@ const servicePrivileges = {
   ],
 };
 
+/** Views too. */
 export const ourTables = Object.values(servicePrivileges).flat();
 /** They run with the owner's rights. The first two are the service's only ways to remove history. */
 const serviceFunctions = ['erase_versions', 'prune_history', 'stay_on_node'];
-const ourFunctions = ['refuse_rewrite', ...serviceFunctions];
+const ourFunctions = ['refuse_rewrite', 'keep_first_version', ...serviceFunctions];
 
 /**
  * Each right that a role other than the owner and the service's has on what is ours. A schema that 0.1.0 was

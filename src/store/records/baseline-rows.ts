@@ -5,6 +5,7 @@ import type { DecisionLeaf } from '../../core/log/leaf.js';
 import type { Keyring } from '../keys/keyring.js';
 import { largeLookup, type Lookup } from '../postgres/lookup.js';
 import type { Query } from '../postgres/writer-connection.js';
+import { versionsSql } from './record-history.js';
 import { openRecord } from './sealed-fields.js';
 
 const baselineFormat = 1;
@@ -20,15 +21,16 @@ interface StoredBaseline {
 /** A baseline as it is loaded: sealed, or the record's first version if no import has noted one. */
 type LoadedBaseline = string | (StoredRecord & { readonly leaf: string });
 
+const isWanted = `entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)`;
+
 /** What an import merges a record against. */
 export function baselineLookup(keyring: Keyring): Lookup<Baseline | null> {
   return largeLookup('baselines', {
     row: `LATERAL (SELECT coalesce(
       (SELECT to_json(sealed) FROM import_baselines WHERE key = wanted.key),
       (SELECT json_build_object('entity', entity, 'id', id, 'version', version, 'data', data,
-          'leaf', (SELECT leaf FROM log_entries WHERE log_entries.position = changes.position))
-        FROM changes WHERE entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)
-        ORDER BY position LIMIT 1)) AS baseline OFFSET 0) AS baselines ON true`,
+          'leaf', (SELECT leaf FROM log_entries WHERE log_entries.position = earliest.position))
+        FROM ${versionsSql(isWanted, 'ASC')} AS earliest)) AS baseline OFFSET 0) AS baselines ON true`,
     size: 'octet_length(baseline::text)',
     value: 'baseline',
     open: (loaded: LoadedBaseline, key) => openBaseline(keyring, key, loaded),

@@ -6,11 +6,11 @@ import type { Scope } from '../../core/decision/state/scope.js';
 import type { Keyring } from '../keys/keyring.js';
 import { limitWithinBytes, withinPageSql } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
-import { Parameters, scopeSql } from './scope-sql.js';
-import { versionToday } from './sealed-fields.js';
-
 import { lastPruning } from '../transaction/prunings.js';
 import { erasedKey, isErasureMark, wasInScope } from './erasure-mark.js';
+import { versionsSql } from './record-history.js';
+import { Parameters, scopeSql } from './scope-sql.js';
+import { versionToday } from './sealed-fields.js';
 
 /** A write's place in the log. */
 export interface ChangeKey {
@@ -172,12 +172,11 @@ function withinSql({ from, until }: Span, row: string, parameters: Parameters): 
 // A new owner must not see what the record held before it was theirs, nor a past owner that it exists.
 function visibleSql(scope: Scope, span: Span, spans: readonly Span[], parameters: Parameters): string {
   if (typeof scope === 'boolean') return String(scope);
-  const latest = spans.slice(0, spans.indexOf(span) + 1).map(
-    (each) => `(SELECT ${scopeSql(scopeIn(each, scope), 'latest', parameters)} FROM changes latest
-      WHERE latest.entity = ${each === span ? 'c.entity' : parameters.add(each.entity, 'text')} AND latest.id = c.id
-        AND ${withinSql(each, 'latest', parameters)}
-      ORDER BY latest.position DESC, latest.ordinal DESC LIMIT 1)`,
-  );
+  const latest = spans.slice(0, spans.indexOf(span) + 1).map((each) => {
+    const entity = each === span ? 'c.entity' : parameters.add(each.entity, 'text');
+    const where = `entity = ${entity} AND id = c.id AND ${withinSql(each, 'candidate', parameters)}`;
+    return `(SELECT ${scopeSql(scopeIn(each, scope), 'latest', parameters)} FROM ${versionsSql(where)} AS latest)`;
+  });
   // An erasure's mark has no data to test, so `wasInScope` does that.
   return `CASE WHEN c.data ? '${erasedKey}' THEN true WHEN ${scopeSql(scopeIn(span, scope), 'c', parameters)} THEN coalesce(${latest.join()}) ELSE false END`;
 }

@@ -4,6 +4,7 @@ import type { EntityMigration, Migration } from '../../core/decision/migration/m
 import { referenceTerm } from '../../core/decision/state/term.js';
 import { CountersignError } from '../../core/error.js';
 import type { Query } from '../postgres/writer-connection.js';
+import { hasVersionsSql } from './record-history.js';
 import { sensitiveNames } from './sealed-fields.js';
 import { storedInTheClear, type Unfit } from './stored-fit.js';
 
@@ -131,8 +132,7 @@ async function findInTheClear(
   position: number,
 ): Promise<string[]> {
   const [last] = await query<{ position: string }>(
-    `SELECT position FROM changes WHERE (SELECT id FROM changes WHERE entity = $1 ORDER BY id LIMIT 1) IS NOT NULL
-     ORDER BY position DESC LIMIT 1`,
+    `SELECT position FROM changes WHERE ${hasVersionsSql} ORDER BY position DESC LIMIT 1`,
     [entity],
   );
   // A stretch of the log at a time, so that no statement outlasts its time-out.

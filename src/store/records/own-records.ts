@@ -8,6 +8,7 @@ import type { Values } from '../../core/values/value.js';
 import type { Keyring } from '../keys/keyring.js';
 import { limitWithinBytes } from '../postgres/byte-budget.js';
 import type { Database } from '../postgres/database.js';
+import { findHead } from '../postgres/log-head.js';
 import { largeLookup, smallLookup, type Lookup } from '../postgres/lookup.js';
 import type { Query } from '../postgres/writer-connection.js';
 import type { Commit } from '../transaction/commit.js';
@@ -17,13 +18,12 @@ import { recordQuery } from './record-query.js';
 import type { ContractChange, RecordPage, RecordRange, RecordStore, RecordWriter } from './record-store.js';
 import { refitTotals } from './refit.js';
 import { openRecord, openVersion, sealData } from './sealed-fields.js';
+import { sortedQuery } from './sorted-query.js';
 import { StagedRecords, type Wanted } from './staged-records.js';
 import { Staging } from './staging.js';
 
 const maxCatchUpRounds = 8;
 const fewRecords = 100;
-import { sortedQuery } from './sorted-query.js';
-import { findHead } from '../postgres/log-head.js';
 
 const referrers = smallLookup('referrers', {
   select: `SELECT to_json(count(*)) FROM

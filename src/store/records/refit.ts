@@ -7,6 +7,7 @@ import { accountKey } from '../../core/decision/stages/totals.js';
 import { maxIdCharacters } from '../../core/expression/bounds.js';
 import { selectFirst } from '../postgres/citus.js';
 import type { Query } from '../postgres/writer-connection.js';
+import { versionsSql } from './record-history.js';
 import type { ContractChange } from './record-store.js';
 
 /**
@@ -78,16 +79,14 @@ async function addBacklog(
   );
   const epoch = (name: string): string =>
     `json_to_recordset($8) AS ${name} (entity text, reference text, field text, "from" bigint, until bigint)`;
+  const isEarlier = `entity = past.entity AND id = later.id AND position >= past."from" AND position < past.until
+    AND position <= later.position AND (position, ordinal) < (later.position, later.ordinal)`;
   const increases = `SELECT later.id, later.position, later.data ->> epoch.reference AS anchor,
       greatest(${amount('later', 'epoch.field')} - ${amount('earlier', 'earlier.field')}, 0) AS amount
     FROM ${epoch('epoch')} JOIN changes AS later
       ON later.entity = epoch.entity AND later.position >= epoch."from" AND later.position < epoch.until
     LEFT JOIN LATERAL (
-      SELECT last.data, past.field FROM ${epoch('past')}, LATERAL (
-        SELECT data, position FROM changes
-        WHERE entity = past.entity AND id = later.id AND position >= past."from" AND position < past.until
-          AND position <= later.position AND (position, ordinal) < (later.position, later.ordinal)
-        ORDER BY position DESC, ordinal DESC LIMIT 1) AS last
+      SELECT last.data, past.field FROM ${epoch('past')}, LATERAL ${versionsSql(isEarlier)} AS last
       WHERE later.operation = 'update' ORDER BY last.position DESC LIMIT 1
     ) AS earlier ON true
     WHERE later.position > $5 AND later.operation <> 'delete'`;

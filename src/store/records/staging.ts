@@ -170,8 +170,8 @@ export class Staging {
         entity.fields.get(name)?.bind?.variables.has('now'),
       ),
     );
-    const createdAt = `(SELECT at FROM changes WHERE entity = records.entity AND id = records.id
-      ORDER BY CASE operation WHEN 'create' THEN -position ELSE position + 1 END LIMIT 1)`;
+    const createdAt = `coalesce(at, (SELECT at FROM past_changes WHERE entity = records.entity AND id = records.id
+      ORDER BY CASE operation WHEN 'create' THEN -position ELSE position + 1 END LIMIT 1))`;
     const rows = await query<{ entity: string; id: string; version: number; data: Values; at: Date | null }>(
       `SELECT found.* FROM unnest($1::text[]) AS key, LATERAL (
          SELECT entity, id, version, data, ${needsTime ? createdAt : 'NULL'} AS at FROM records
@@ -306,7 +306,7 @@ async function* idsOf(query: Query, entity: string, withTraces: boolean): AsyncG
     WHERE key > $1 || '/' || $2 AND key < $1 || '0' ORDER BY key LIMIT (SELECT ${chunkRows}))`;
   const parts = [
     byId('records'),
-    ...(withTraces ? [byId('changes'), byKey('import_baselines'), byKey('row_notes')] : []),
+    ...(withTraces ? [byId('past_changes'), byKey('import_baselines'), byKey('row_notes')] : []),
   ];
   const text = `SELECT id FROM (${parts.join(' UNION ')}) AS found ORDER BY id LIMIT ${chunkRows}`;
   for (let after: string | undefined = ''; after !== undefined;) {

@@ -5,6 +5,7 @@ import type { Reading } from '../../core/replay/windows.js';
 import type { Value } from '../../core/values/value.js';
 import type { Database } from '../postgres/database.js';
 import { headSql } from '../postgres/log-head.js';
+import { versionsSql } from '../records/record-history.js';
 import { runsSql, type RunRow } from '../requests/request-runs.js';
 
 const maxPageEntries = 500;
@@ -115,14 +116,13 @@ export class History {
     records: readonly { entity: string; id: string; since: number; until: number }[],
     position: number,
   ): Promise<VersionRow[]> {
+    const isWanted = 'entity = wanted.entity AND id = wanted.id';
     return this.#query(
       `SELECT
          (SELECT json_build_object('operation', operation, 'entity', entity, 'id', id, 'version', version, 'data', data, 'position', position)
-          FROM changes WHERE entity = wanted.entity AND id = wanted.id AND position >= wanted.since AND position < $2
-          ORDER BY position DESC, ordinal DESC LIMIT 1) AS last,
+          FROM ${versionsSql(`${isWanted} AND position >= wanted.since AND position < $2`)} AS found) AS last,
          (SELECT json_build_object('operation', operation, 'version', version)
-          FROM changes WHERE entity = wanted.entity AND id = wanted.id AND position >= $2 AND position < wanted.until
-          ORDER BY position, ordinal LIMIT 1) AS next
+          FROM ${versionsSql(`${isWanted} AND position >= $2 AND position < wanted.until`, 'ASC')} AS found) AS next
        FROM ROWS FROM (json_to_recordset($1) AS (entity text, id text, since bigint, until bigint)) WITH ORDINALITY AS wanted (entity, id, since, until, place)
        ORDER BY place`,
       [JSON.stringify(records), position],
@@ -147,10 +147,9 @@ export class History {
     end: number,
   ): Promise<{ id: string; value: Value }[]> {
     return this.#query(
-      `SELECT id, earlier.value FROM changes AS later,
-         LATERAL (SELECT data -> $2::text AS value FROM changes
-           WHERE entity = later.entity AND id = later.id AND position < later.position
-           ORDER BY position DESC, ordinal DESC LIMIT 1) AS earlier
+      `SELECT id, earlier.value FROM past_changes AS later,
+         LATERAL (SELECT data -> $2::text AS value
+           FROM ${versionsSql('entity = later.entity AND id = later.id AND position < later.position')} AS found) AS earlier
        WHERE later.position >= $3 AND later.position < $4 AND later.entity || '' = $1 AND operation <> 'create'
          AND earlier.value IS NOT NULL AND (operation = 'delete' OR earlier.value IS DISTINCT FROM later.data -> $2::text)`,
       [entity, field, start, end],

@@ -1,25 +1,23 @@
 import type { QueryConfig } from 'pg';
 import { selectFirst } from '../postgres/citus.js';
 import { logSizeSql } from '../postgres/log-head.js';
+import { storeOnce } from './first-versions.js';
 import { asArrays, asJson, asOneRow, type Row, type RowSource } from './row-sources.js';
+
+const recordColumns = { entity: 'text', id: 'text', version: 'int', data: 'jsonb' } as const;
+const versionColumns = {
+  position: 'bigint',
+  ordinal: 'int',
+  decision: 'uuid',
+  at: 'timestamptz',
+  ...recordColumns,
+} as const;
 
 const busyTables: Readonly<Record<string, RowSource | undefined>> = {
   log_entries: asArrays({ position: 'bigint', decision: 'uuid', leaf: 'text', hashes: 'bytea' }),
   kept_requests: asArrays({ position: 'bigint', at: 'timestamptz', sealed: 'text', later: 'int[]' }),
-  records: asArrays({ entity: 'text', id: 'text', version: 'int', data: 'jsonb' }),
-  changes: asArrays({
-    position: 'bigint',
-    ordinal: 'int',
-    decision: 'uuid',
-    at: 'timestamptz',
-    operation: 'text',
-    entity: 'text',
-    id: 'text',
-    version: 'int',
-    data: 'jsonb',
-    before: 'jsonb',
-    restores: 'uuid',
-  }),
+  records: asArrays(recordColumns),
+  past_changes: asArrays({ ...versionColumns, operation: 'text', before: 'jsonb', restores: 'uuid' }),
   idempotency_keys: asArrays({ key: 'text', payload: 'text', decision: 'uuid', expires_at: 'timestamptz' }),
 };
 
@@ -31,8 +29,7 @@ interface PartSpec {
 
 const sourceOf = (table: string): RowSource => busyTables[table] ?? asJson(table);
 
-function insert(table: string, conflict = ''): PartSpec {
-  const source = sourceOf(table);
+function insert(table: string, conflict = '', source = sourceOf(table)): PartSpec {
   const columns = source.columns ? `(${source.columns})` : '';
   return {
     source,
@@ -78,7 +75,7 @@ const parts = {
   entries: insert('log_entries'),
   denials: insert('denials'),
   refusedValues: insert('refused_values'),
-  changes: insert('changes'),
+  changes: insert('past_changes'),
   activity: insert('activity'),
   // Most are known already, and an update that changed nothing would still lock the row.
   callers: insert(
@@ -93,7 +90,7 @@ const parts = {
     sql: (rows: string) => `DELETE FROM kept_requests USING ${rows} AS gone JOIN log_entries USING (decision)
       WHERE kept_requests.position = log_entries.position`,
   },
-  newRecords: insert('records'),
+  newRecords: insert('records', '', asArrays(versionColumns)),
   changedRecords: upsert('records', ['entity', 'id'], ['version', 'data']),
   goneRecords: remove('records', ['entity', 'id']),
   newTerms: insert('record_terms'),
@@ -156,6 +153,7 @@ export class Commit {
 
   /** Takes out the rows so far. It names only their tables, since PostgreSQL opens every table and index that a statement names. */
   statement(): QueryConfig {
+    this.#storeOnce();
     const used = partNames.filter((part) => this.#rows.has(part));
     const name = `write ${used.reduce((bits, part) => bits + 2 ** partNames.indexOf(part), 0)}`;
     const text = texts.get(name) ?? textOf(used);
@@ -163,6 +161,15 @@ export class Commit {
     const values = used.flatMap((part) => parts[part].source.values(this.#rows.get(part) as Row[]));
     this.#rows.clear();
     return { name, text, values };
+  }
+
+  #storeOnce(): void {
+    const [created, changes] = [this.#rows.get('newRecords'), this.#rows.get('changes')];
+    if (!created || !changes) return;
+    const [records, past] = storeOnce(created as Row[], changes as Row[]);
+    this.#rows.set('newRecords', records);
+    if (past.length > 0) this.#rows.set('changes', past);
+    else this.#rows.delete('changes');
   }
 }
 

@@ -132,11 +132,11 @@ test('a record is gone from every table, sealed or not, and what is not about it
   expect(await holding(/gone[.-]/)).toEqual([
     'call_results',
     'calls',
-    'changes',
     'conversation_messages',
     'held',
     'import_rehearsal_values',
     'kept_requests',
+    'past_changes',
     'records',
     'rejections',
   ]);
@@ -158,7 +158,7 @@ test('a record is gone from every table, sealed or not, and what is not about it
   });
   expect(open_calls).toEqual([]);
 
-  expect(await holding(/stays\.example/)).toEqual(['call_results', 'changes', 'kept_requests', 'records']);
+  expect(await holding(/stays\.example/)).toEqual(['call_results', 'kept_requests', 'records']);
   expect(await rulesOf(service.call(bob, 'GET', `/v1/proposals/${held.id}`))).toEqual(['erased']);
   expect((await service.call(bob, 'GET', `/v1/proposals/${unrelated.id}`)).body.outcome).toBe('pending');
   expect(await rulesOf(ask(bob, 'note.create', { text: '!no' }))).toEqual(['rejected']);
@@ -322,7 +322,7 @@ test('a user is found by subject or by user name, and their records stay', async
     });
     expect(await holding(/private/)).toEqual([]);
     expect(await holding(new RegExp(`\\b${name}\\b`))).toEqual(['log_entries']);
-    expect(await holding(new RegExp(`by ${sub}`))).toEqual(['changes', 'records']);
+    expect(await holding(new RegExp(`by ${sub}`))).toEqual(['records']);
   }
 });
 
@@ -347,7 +347,7 @@ test('one that fails halfway is finished by any replica', async () => {
   const { status } = await service.call(operator, 'POST', '/v1/erasures', { entity: 'ticket', id: 't2' });
   await service.sql('ALTER FUNCTION out_of_order RENAME TO erase_versions');
   expect(status).toBe(500);
-  expect(await holding(/way\.example/)).toEqual(['changes', 'erasures']);
+  expect(await holding(/way\.example/)).toEqual(['erasures', 'past_changes']);
   await finishOnReplica();
   expect(await holding(/way\.example/)).toEqual([]);
 });
@@ -389,7 +389,7 @@ test('without the grant it is a logged denial, and a request that is unclear is 
   expect((await service.call(operator, 'POST', '/v1/erasures', { entity: 'tickets', id: 't3' })).status).toBe(
     422,
   );
-  expect(await holding(/here\.example/)).toEqual(['changes', 'kept_requests', 'records']);
+  expect(await holding(/here\.example/)).toEqual(['kept_requests', 'records']);
 });
 
 test('versions go under a former name too, and the command says what went', async () => {

@@ -45,7 +45,7 @@ test("an application's row is deleted, unless its database would refuse that or 
   expect(await tablesHolding(url, /one\.example|person\/1/)).toEqual([]);
 
   expect((await erase({ entity: 'person', id: '2' })).findings[0].message).toContain('foreign key');
-  expect(await tablesHolding(url, /two\.example/)).toEqual(['changes', 'kept_requests', 'people']);
+  expect(await tablesHolding(url, /two\.example/)).toEqual(['kept_requests', 'past_changes', 'people']);
   expect(await erase({ entity: 'person', id: '2', keep_row: true })).toMatchObject({
     erased: { records: 0, versions: 1 },
   });

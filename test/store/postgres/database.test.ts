@@ -77,7 +77,7 @@ test("with a migration URL the service's role can add to history and cannot chan
   const { pool } = await open({ url, migrationUrl });
   await pool.query("INSERT INTO log_entries VALUES (0, NULL, 'leaf', '')");
   await pool.query('SELECT FROM log_head FOR UPDATE');
-  for (const table of ['log_entries', 'denials', 'changes', 'contracts', 'keys']) {
+  for (const table of ['log_entries', 'denials', 'past_changes', 'contracts', 'keys']) {
     const { rows } = await pool.query(
       `SELECT has_table_privilege($1, 'INSERT') AS adds,
               has_table_privilege($1, 'UPDATE, DELETE, TRUNCATE, TRIGGER') AS changes`,

@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { scansOf } from '../../../bench/query-plan.js';
 import { intersect, scopeOf } from '../../../src/core/decision/state/scope.js';
 import { changeQuery, horizonQuery, maxPageEntries } from '../../../src/store/records/change-store.js';
 import { filterScope } from '../../../src/server/api/records/filters.js';
+import { versionsSql } from '../../../src/store/records/record-history.js';
 import { recordQuery } from '../../../src/store/records/record-query.js';
 import { openDatabase } from '../../../src/store/postgres/database.js';
 import { createTestDatabase } from '../../support/database.js';
@@ -15,18 +17,22 @@ const limit = 501;
 let database;
 beforeAll(async () => {
   database = await openDatabase(await createTestDatabase());
-  // `big` owns one record in ten. Every other owner has 80, as does every folder.
+  // `big` owns one record in ten. Every other owner has 80, as does every folder. A third of the first versions
+  // have left `records`, and the log ends with 2,000 versions of `hot`.
   await database.pool.query(`
     ALTER TABLE records SET (autovacuum_enabled = false);
     ALTER TABLE record_terms SET (autovacuum_enabled = false);
-    ALTER TABLE changes SET (autovacuum_enabled = false);
-    INSERT INTO records SELECT 'item', md5(n::text), 1, jsonb_build_object(
+    ALTER TABLE past_changes SET (autovacuum_enabled = false);
+    INSERT INTO records (position, ordinal, decision, at, entity, id, version, data)
+    SELECT n, 0, gen_random_uuid(), now(), 'item', md5(n::text), 1, jsonb_build_object(
       'owner', CASE WHEN n % 10 = 0 THEN 'big' ELSE 'user' || n % 500 END, 'folder', 'f' || n % 500, 'amount', '5')
     FROM generate_series(1, ${recordCount}) n;
     INSERT INTO record_terms SELECT 'item.' || field || '=' || (data ->> field), id
     FROM records, unnest(ARRAY['owner', 'folder']) field;
-    INSERT INTO changes (position, ordinal, decision, at, operation, entity, id, version, data)
-    SELECT row_number() OVER (), 0, gen_random_uuid(), now(), 'create', entity, id, 1, data FROM records`);
+    UPDATE records SET position = NULL WHERE position % 3 = 0;
+    INSERT INTO past_changes (position, ordinal, decision, at, operation, entity, id, version, data)
+    SELECT ${recordCount} + n, 0, gen_random_uuid(), now(), 'update', 'item', 'hot', n, '{"owner": "big"}'
+    FROM generate_series(1, 2000) n`);
 });
 afterAll(() => database.close());
 
@@ -75,27 +81,49 @@ describe.each([
   );
 
   test.each([
-    ['no condition', 'true', limit],
-    ['a scope that holds one change in ten', mine, 20 * limit],
-  ])('a page of changes for %s reads no further than its last item', async (_, condition, mostRows) => {
-    const scopes = new Map([['item', scopeOf(readerOf([condition], 'big').actor, 'item', now)]]);
-    const { returned, read } = await costOf(
-      changeQuery(scopes, { after: { position: '9', ordinal: 0 }, until: String(9 + maxPageEntries), limit }),
-    );
-    expect(returned).toBe(limit);
-    expect(read).toBeLessThanOrEqual(mostRows);
-  });
+    // Merging the two tables reads one row ahead.
+    ['no condition', 'true', 9, limit + 1],
+    ['a scope that holds one change in ten', mine, 9, 20 * limit],
+    ['a record with a long history', mine, recordCount, 3 * limit],
+  ])(
+    'a page of changes for %s reads no further than its last item',
+    async (_, condition, start, mostRows) => {
+      const scopes = new Map([['item', scopeOf(readerOf([condition], 'big').actor, 'item', now)]]);
+      const { returned, read } = await costOf(
+        changeQuery(scopes, {
+          after: { position: String(start), ordinal: 0 },
+          until: String(start + maxPageEntries),
+          limit,
+        }),
+      );
+      expect(returned).toBe(limit);
+      expect(read).toBeLessThanOrEqual(mostRows);
+    },
+  );
 
   test('a page of changes for an owner of nothing reads a bounded part of the log', async () => {
     const scopes = new Map([['item', scopeOf(readerOf([mine], 'nobody').actor, 'item', now)]]);
     const after = { position: '9', ordinal: 0 };
-    expect((await costOf(horizonQuery(after))).read).toBeLessThanOrEqual(2);
+    // Both ends of both tables.
+    expect((await costOf(horizonQuery(after))).read).toBeLessThanOrEqual(4);
     const [{ until, more }] = (await database.pool.query(horizonQuery(after))).rows;
     expect(more).toBe(true);
     expect(await costOf(changeQuery(scopes, { after, until, limit }))).toEqual({
       returned: 0,
       read: maxPageEntries,
     });
+  });
+
+  test.each([
+    ['DESC', 'hot', 5, 5],
+    ['ASC', 'hot', 1, 1],
+    ['DESC', createHash('md5').update('1').digest('hex'), 5, 1],
+  ] as const)("a record's versions are found by its key: %s, %s", async (order, id, most, count) => {
+    const where = "entity = 'item' AND id = $1 AND position >= 0 AND position < 50000";
+    const text = `SELECT * FROM ${versionsSql(where, order, String(most))} AS found`;
+    const { returned, read } = await costOf({ text, values: [id] });
+    expect(returned).toBe(count);
+    expect(read).toBeLessThanOrEqual(count + 1);
   });
 });
 

@@ -147,7 +147,7 @@ beforeAll(async () => {
   await database.pool.query(
     `WITH terms AS (INSERT INTO record_terms SELECT * FROM json_populate_recordset(NULL::record_terms, $1)),
      live AS (INSERT INTO records SELECT 'item', value ->> 'id', 1, value -> 'data' FROM jsonb_array_elements($2))
-     INSERT INTO changes (position, ordinal, decision, at, operation, entity, id, version, data)
+     INSERT INTO past_changes (position, ordinal, decision, at, operation, entity, id, version, data)
      SELECT ordinality, 0, gen_random_uuid(), now(), 'delete', 'item', value ->> 'id', 1, value -> 'data'
      FROM jsonb_array_elements($3) WITH ORDINALITY`,
     [terms, current, outdated].map((rows) => JSON.stringify(rows)),

@@ -114,7 +114,7 @@ describe('with the log kept for 30 days', () => {
     await service.prune();
     await service.prune();
     expect(await tablesHolding(service.databaseUrl, /superseded|deleted|mallory/)).toEqual([]);
-    expect(await tablesHolding(service.databaseUrl, /unchanged/)).toEqual(['changes', 'records']);
+    expect(await tablesHolding(service.databaseUrl, /unchanged/)).toEqual(['past_changes', 'records']);
     expect(await service.sql('SELECT DISTINCT position::int FROM refused_values')).toEqual([{ position: 6 }]);
     expect(await service.sql('SELECT position::int FROM prunings')).toEqual([{ position: 8 }]);
     expect((await service.read('/v1/denials/counts?by=actor')).body.totals).toEqual([
@@ -254,7 +254,10 @@ test("the service's own role removes only what an erasure names, or what the own
   for (const id of ['b', 'c']) await service.write('create', id, id);
 
   const refused = (sql, why = 'append-only') => expect(query(url, sql)).rejects.toThrow(why);
-  await refused(`SET countersign.removing = 'DELETE changes'; DELETE FROM changes`, 'permission denied');
+  await refused(
+    `SET countersign.removing = 'DELETE past_changes'; DELETE FROM past_changes`,
+    'permission denied',
+  );
   await refused('UPDATE retention SET kept_ms = 0', 'permission denied');
   await refused(`SELECT erase_versions(4, 'item', 0, 9)`);
   await refused(`SELECT prune_history('changes', 3, '{}')`);

@@ -76,7 +76,9 @@ it('commits the net effect of several proposals on one record', async () => {
     [],
   ]);
   // One transaction wrote both changes of a record, or this test would show nothing.
-  expect(await service.sql("SELECT DISTINCT xmin::text FROM changes WHERE id = 'blink'")).toHaveLength(1);
+  expect(await service.sql("SELECT DISTINCT xmin::text FROM past_changes WHERE id = 'blink'")).toHaveLength(
+    1,
+  );
 });
 
 const walk = (from, steps, rest?) => ['walk', { from, steps: Array(steps).fill(0) }, rest];

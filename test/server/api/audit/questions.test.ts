@@ -159,7 +159,7 @@ test('the command counts, and traces a record', async () => {
 
 // Last, since it adds rows.
 test('the feed of changes goes on past a stretch with nothing in scope', async () => {
-  await service.sql(`INSERT INTO changes (position, ordinal, decision, at, operation, entity, id, version, data)
+  await service.sql(`INSERT INTO past_changes (position, ordinal, decision, at, operation, entity, id, version, data)
     SELECT n, 0, gen_random_uuid(), now(), 'create', 'quote', 'q' || n, 1, jsonb_build_object('cap', '1', 'customer', 'user' || n % 10000)
     FROM generate_series(100, 25000) n`);
   const pages = [];
