@@ -37,17 +37,16 @@ export class TokenCache {
       : undefined;
   }
 
-  isSigned(token: string, { keyFor }: KeySet): boolean {
-    return this.#signed.get(keyFor)?.has(hashOf(token)) === true;
+  isSigned(tokenHash: string, { keyFor }: KeySet): boolean {
+    return this.#signed.get(keyFor)?.has(tokenHash) === true;
   }
 
-  set(token: string, entry: Entry): void {
+  set(token: string, tokenHash: string, entry: Entry): void {
     const signed = this.#signed.get(entry.keys.keyFor) ?? new Map<string, number>();
     this.#signed.set(entry.keys.keyFor, signed);
-    const key = hashOf(token);
-    const isBusy = ++this.#misses - (signed.get(key) ?? -Infinity) <= recentMisses;
+    const isBusy = ++this.#misses - (signed.get(tokenHash) ?? -Infinity) <= recentMisses;
     if (signed.size >= maxSignatures) signed.clear();
-    signed.set(key, this.#misses);
+    signed.set(tokenHash, this.#misses);
     // With more tokens than fit, keeping each would only make garbage that is costly to collect.
     if (this.#hasOverflowed && !isBusy) return;
     if (!this.#entries.has(token)) this.#usedChars += token.length;
@@ -60,6 +59,6 @@ export class TokenCache {
   }
 }
 
-function hashOf(token: string): string {
+export function hashOf(token: string): string {
   return hash('sha256', token, 'base64');
 }

@@ -1,5 +1,5 @@
 /** A provider signs several kinds of token with one key. Only an access token that anyone may present is for an API. */
-import type { JsonObject } from '../../../core/values/json.js';
+import { isJsonArray, type JsonObject } from '../../../core/values/json.js';
 import { own } from '../../../core/values/value.js';
 import { invalidToken } from '../errors/service-error.js';
 
@@ -45,7 +45,7 @@ export function requireBearerAccessToken(claims: JsonObject, headerType: unknown
 /** Cognito's access tokens have no `aud` unless the client asks for one. The client is then all that says whom one is for. */
 export function audiencesOf(claims: JsonObject): readonly unknown[] {
   const audience = own(claims, 'aud');
-  if (audience !== undefined) return [audience].flat();
+  if (audience !== undefined) return isJsonArray(audience) ? audience : [audience];
   if (own(claims, 'token_use') === 'access') return [own(claims, 'client_id')];
   throw invalidToken('The token has no "aud" claim.');
 }

@@ -10,7 +10,7 @@ import { localKeys } from './local-key.js';
 import { ProviderKeys } from './provider-keys.js';
 import { SignedToken } from './signed-token.js';
 import type { SigningKeys } from './signing-keys.js';
-import { TokenCache } from './token-cache.js';
+import { hashOf, TokenCache } from './token-cache.js';
 import { audiencesOf, requireBearerAccessToken } from './token-use.js';
 
 /** How far the provider's clock may run ahead, for `nbf`. A token gets no grace past its `exp`. */
@@ -58,9 +58,10 @@ export class TokenVerifier {
   async #verifyAfresh(token: string): Promise<Identity> {
     try {
       const signed = new SignedToken(token);
+      const tokenHash = hashOf(token);
       let keys = await this.#keys.current();
       try {
-        if (!this.#cache.isSigned(token, keys)) await signed.verify(keys);
+        if (!this.#cache.isSigned(tokenHash, keys)) await signed.verify(keys);
       } catch (error) {
         if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
         keys = await this.#keys.latest();
@@ -76,7 +77,7 @@ export class TokenVerifier {
       requireBearerAccessToken(claims, signed.header.typ);
       const identity = identityOf(claims, this.#settings);
       refuseStrayTenant(identity);
-      this.#cache.set(token, { identity, expiresAtMs, keys });
+      this.#cache.set(token, tokenHash, { identity, expiresAtMs, keys });
       return identity;
     } catch (error) {
       throw error instanceof ServiceError ? error : invalidToken(this.#explain(error));
