@@ -66,10 +66,16 @@ const upsert = (table: string, keys: readonly string[], columns: readonly string
 // Rows are objects keyed by column. They run as one statement, so no two may touch the same row.
 const parts = {
   head: {
-    source: asOneRow({ size: 'bigint', frontier: 'bytea', at: 'timestamptz', contract_id: 'text' }),
+    source: asOneRow({
+      size: 'bigint',
+      frontier: 'bytea',
+      at: 'timestamptz',
+      contract_id: 'text',
+      stamps: 'jsonb',
+    }),
     sql: (
       rows: string,
-    ) => `UPDATE log_head SET (size, frontier, at, contract_id) = (SELECT * FROM ${rows} AS given)
+    ) => `UPDATE log_head SET (size, frontier, at, contract_id, stamps) = (SELECT * FROM ${rows} AS given)
       WHERE size = ${logSizeSql}`,
   },
   entries: insert('log_entries'),

@@ -5,11 +5,17 @@ import type { Database } from '../postgres/database.js';
 import { WriterConnection } from '../postgres/writer-connection.js';
 import { selectHeadSql } from '../postgres/log-head.js';
 
+/** By group of cached state: a text that the head keeps for as long as nothing in the group changes. */
+export type Stamps = ReadonlyMap<string, string>;
+
+const noStamps: Stamps = new Map();
+
 interface HeadRow {
   readonly size: string;
   readonly frontier: Buffer;
   readonly contract: string | null;
   readonly activation: string | null;
+  readonly stamps: Record<string, string> | null;
   readonly at: Date;
   readonly now: Date;
   readonly clock_ms: number;
@@ -18,7 +24,7 @@ interface HeadRow {
 // The clock is read in the outer query, which runs once the lock is held.
 const lockSql = (clock: string): string =>
   `WITH head AS MATERIALIZED (${selectHeadSql} FOR UPDATE)
-    SELECT size, frontier, contract_id AS contract, activation, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
+    SELECT size, frontier, contract_id AS contract, activation, stamps, at, date_part('epoch', clock_timestamp()) * 1000 AS clock_ms,
       set_config('countersign.now', greatest(at, date_trunc('milliseconds', ${clock}))::text, true)::timestamptz AS now
     FROM head`;
 const lockHead = { name: 'lock', text: lockSql('clock_timestamp()') };
@@ -46,6 +52,7 @@ export class LogTransaction {
   readonly activation: string | null;
   readonly #frontier: Frontier;
   #contract: string | null;
+  #stamps: Stamps;
   #appended = false;
   #keepsUnlogged = false;
   #sentAhead: Promise<unknown> | undefined;
@@ -62,6 +69,7 @@ export class LogTransaction {
     this.#frontier = new Frontier(Number(head.size), head.frontier);
     this.#contract = head.contract;
     this.activation = head.activation;
+    this.#stamps = head.stamps ? new Map(Object.entries(head.stamps)) : noStamps;
   }
 
   /** Its statements are sent before it returns, so whatever is sent next runs under the lock. */
@@ -101,6 +109,11 @@ export class LogTransaction {
     return `${this.#frontier.size}/${this.#frontier.toBytes().toString('base64')}`;
   }
 
+  /** The head's: as they were found, and after the commit as they were left. */
+  get stamps(): Stamps {
+    return this.#stamps;
+  }
+
   /** Returns the entry's position. */
   append(leaf: Leaf): number {
     const position = this.#frontier.size;
@@ -130,15 +143,24 @@ export class LogTransaction {
     this.#sentAhead.catch(() => undefined);
   }
 
-  /** When this resolves, all of it is durable. Of `rows`, only an idempotency key is written without a log entry. */
-  async commit(): Promise<void> {
+  /**
+   * When this resolves, all of it is durable. Of `rows`, only an idempotency key is written without a log entry.
+   * Unless it is given `stamps`, it is taken to have changed everything.
+   */
+  async commit(stamps = noStamps): Promise<void> {
     if (!this.#appended) {
       if (this.rows.has('idempotency')) await this.connection.send(this.rows.statement(), { text: 'COMMIT' });
       else await this.connection.send({ text: this.#keepsUnlogged ? 'COMMIT' : 'ROLLBACK' });
       return;
     }
-    const frontier = this.#frontier.toBytes();
-    this.rows.add('head', { size: this.#frontier.size, frontier, at: this.at, contract_id: this.#contract });
+    this.#stamps = stamps;
+    this.rows.add('head', {
+      size: this.#frontier.size,
+      frontier: this.#frontier.toBytes(),
+      at: this.at,
+      contract_id: this.#contract,
+      stamps: stamps.size > 0 ? Object.fromEntries(stamps) : null,
+    });
     await Promise.all([this.#sentAhead, this.connection.send(this.rows.statement(), { text: 'COMMIT' })]);
   }
 }

@@ -196,7 +196,7 @@ export class BatchWriter {
 
   /** A busy writer that has the log to itself asks for its next lock at once, which saves a round trip. */
   #overlap(connection: WriterConnection, isBusy: boolean): void {
-    if (isBusy && this.#cache.isUsable && !connection.isWanted) {
+    if (isBusy && this.#cache.isOnlyWriter && !connection.isWanted) {
       this.#nextLock = LogTransaction.begin(connection);
       // If the commit before it fails, nobody awaits it.
       this.#nextLock.catch(() => undefined);
@@ -222,7 +222,7 @@ export class BatchWriter {
    */
   #evenShare(): number {
     const callers = this.#committed.length + this.#queue.length;
-    return this.#cache.isUsable && callers >= minSplitLength ? Math.ceil(callers / 2) : Infinity;
+    return this.#cache.isOnlyWriter && callers >= minSplitLength ? Math.ceil(callers / 2) : Infinity;
   }
 
   /** When a batch cannot serve all who wait, callers take turns. Each caller's own order is kept. */
@@ -247,7 +247,7 @@ export class BatchWriter {
         ]);
     });
     // While others write, the wait for the next lock is the time to answer in.
-    if (!this.#cache.isUsable) this.#answerCommitted();
+    if (!this.#cache.isOnlyWriter) this.#answerCommitted();
     else if (this.#queue.length > 0)
       this.#answerTimer ??= setTimeout(this.#answerCommitted, maxAnswerDelayMs);
   }

@@ -214,7 +214,7 @@ export class Batch {
     this.#calls.addRows(transaction, this.parts.dueCalls);
     try {
       await this.connection.inOnePacket(() => {
-        const committed = transaction.commit();
+        const committed = transaction.commit(this.loader.stampsAfter(transaction, contract));
         this.overlap.whileCommitting();
         return committed;
       });

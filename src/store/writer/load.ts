@@ -16,9 +16,11 @@ export interface KeyUse {
   readonly decision: string;
 }
 
-/** All that a batch reads by key: the state that `decide()` asks for, and idempotency keys. */
+/** All that a batch reads by key: the state that `decide()` asks for, and more. */
 interface Loadable extends Loaded {
   idempotency: KeyUse | null;
+  /** By sparse table: the keys that it has rows for, up to one more than `maxOccupied`. */
+  occupied: readonly string[];
 }
 
 export interface LoadKey {
@@ -78,6 +80,20 @@ const inboxes = smallLookup('inboxes', {
   isCacheable: true,
 });
 
+/** Every agent's proposal asks these about its user, and few users have a row in them. */
+export const sparseTables = ['freezes', 'inboxes'] as const;
+export const maxOccupied = 2000;
+
+const occupied = smallLookup<readonly string[]>('occupied', {
+  select: `SELECT json_agg(id) FROM (
+    SELECT id FROM freezes WHERE wanted.key = 'freezes'
+    UNION ALL SELECT user_name FROM held WHERE wanted.key = 'inboxes'
+    UNION ALL SELECT user_name FROM rejections WHERE wanted.key = 'inboxes'
+    LIMIT ${maxOccupied + 1}) AS listed`,
+  absent: [],
+  isCacheable: false,
+});
+
 const idempotency = smallLookup<KeyUse | null>('idempotency', {
   select: `SELECT json_build_object('payload', payload, 'decision', decision) FROM idempotency_keys
     WHERE key = wanted.key AND expires_at > now()`,
@@ -114,6 +130,7 @@ export function lookupsOf(records: RecordStore, keyring: Keyring): Lookups {
     baselines,
     undos: undoLookup,
     idempotency,
+    occupied,
   };
   const lastWrites = new WeakMap<Contract, Lookup<Loaded['lastWrites']>>();
   return (contract, { table, key }) => {

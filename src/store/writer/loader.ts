@@ -5,9 +5,9 @@ import { State, type Loaded, type StateKey, type Table } from '../../core/decisi
 import type { WriterConnection } from '../postgres/writer-connection.js';
 import type { Hindrance, RecordStore, SharedValue } from '../records/record-store.js';
 import type { Wanted } from '../records/staged-records.js';
-import type { LogTransaction } from '../transaction/log-transaction.js';
-import { Load, type KeyUse, type LoadKey, type Lookups } from './load.js';
-import type { StateCache } from './state-cache.js';
+import type { LogTransaction, Stamps } from '../transaction/log-transaction.js';
+import { Load, maxOccupied, sparseTables, type KeyUse, type LoadKey, type Lookups } from './load.js';
+import type { Learnt, StateCache } from './state-cache.js';
 
 // These only share out the work. `decide()` bounds what one proposal reads, so none of them changes a verdict.
 const maxSharedRounds = 16;
@@ -29,6 +29,7 @@ export class Loader {
   /** By idempotency key; `null` if it is unused. */
   readonly keyUses = new Map<string, KeyUse | null>();
   readonly #expiriesMs = new Map<string, number>();
+  readonly #occupied = new Map<string, readonly string[] | null>();
   /** By `<table> <key>`: why it was not loaded. */
   readonly #hindrances = new Map<string, Hindrance>();
   #prefetched: Round | undefined;
@@ -66,7 +67,7 @@ export class Loader {
   /** Call it under the lock, before anything is decided. It drops whatever was assumed wrongly. */
   confirm(transaction: LogTransaction, contract: Contract): void {
     this.#transaction = transaction;
-    this.cache.confirm(transaction.head, transaction.nowMs);
+    this.cache.confirm(transaction);
     // Another contract may keep the same records elsewhere.
     if (this.#prefetched?.load.contract === contract) this.#fill(this.#prefetched);
   }
@@ -89,13 +90,24 @@ export class Loader {
     this.#rounds++;
   }
 
+  /** Call it once all is decided. */
+  stampsAfter({ stamps }: LogTransaction, contract: Contract): Stamps {
+    return this.cache.stampsAfter(stamps, this.state, this.#learnt(contract));
+  }
+
   /** Call it after the commit. */
-  keep({ head }: LogTransaction, contract: Contract): void {
+  keep(transaction: LogTransaction, contract: Contract): void {
     this.cache.hadEverything = !this.#hasReadState;
+    this.cache.keep(transaction, this.state, this.#learnt(contract));
+  }
+
+  #learnt(contract: Contract): Learnt {
     const reader = this.records.sharedReader(contract);
-    const isCacheable = (key: StateKey): boolean =>
-      !reader?.has(key) && this.lookups(contract, key).isCacheable;
-    this.cache.keep(head, this.state, this.#expiriesMs, isCacheable);
+    return {
+      expiriesMs: this.#expiriesMs,
+      occupied: this.#occupied,
+      isCacheable: (key) => !reader?.has(key) && this.lookups(contract, key).isCacheable,
+    };
   }
 
   async #read(contract: Contract, keys: readonly LoadKey[]): Promise<Round | undefined> {
@@ -104,7 +116,8 @@ export class Loader {
     const isShared = (key: LoadKey): key is StateKey =>
       key.table !== 'idempotency' && reader?.has(key as StateKey) === true;
     const sharedKeys = reader ? keys.filter(isShared) : [];
-    const load = new Load(this.lookups, contract, reader ? keys.filter((key) => !isShared(key)) : keys);
+    const ownKeys = reader ? keys.filter((key) => !isShared(key)) : keys;
+    const load = new Load(this.lookups, contract, [...ownKeys, ...this.#listsWorthLoading(keys)]);
     const statement = load.statement(this.isOverBudget ? maxRoundBytes : maxSharedBytes - this.#bytes);
     if (!statement && sharedKeys.length === 0) return undefined;
     const [[result], shared] = await Promise.all([
@@ -112,6 +125,12 @@ export class Loader {
       reader && sharedKeys.length > 0 ? reader.read(this.connection, sharedKeys, this.isAlone) : [],
     ]);
     return { load, result, shared };
+  }
+
+  #listsWorthLoading(keys: readonly LoadKey[]): LoadKey[] {
+    return sparseTables
+      .filter((table) => this.cache.wantsKeysOf(table) && keys.some((key) => key.table === table))
+      .map((table) => ({ table: 'occupied', key: table }));
   }
 
   #fill({ load, result, shared }: Round): void {
@@ -124,10 +143,15 @@ export class Loader {
     if (!result) return;
     this.#bytes += load.fill(result, ({ table, key }, { value, expiresMs }) => {
       if (table === 'idempotency') this.keyUses.set(key, value as KeyUse | null);
+      else if (table === 'occupied') this.#occupied.set(key, whole(value as string[]));
       else this.state.set(table, key, value as Loaded[Table]);
       if (expiresMs !== undefined) this.#expiriesMs.set(key, expiresMs);
     });
   }
+}
+
+function whole(listed: readonly string[]): readonly string[] | null {
+  return listed.length > maxOccupied ? null : listed;
 }
 
 function wantedBy(keys: readonly LoadKey[]): Wanted {

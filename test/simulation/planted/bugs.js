@@ -37,7 +37,19 @@ export const bugs = [
     name: 'carried state is trusted after another writer',
     file: 'src/store/writer/state-cache.ts',
     text: 'head === this.#head',
-    becomes: 'this.#head !== undefined',
+    becomes: 'true',
+  },
+  {
+    name: 'a stamp stays on a record that was written',
+    file: 'src/store/writer/state-cache.ts',
+    text: 'of state.uncommitted)',
+    becomes: 'of state.uncommitted.slice(1))',
+  },
+  {
+    name: 'a stamp stays on other state that was changed',
+    file: 'src/store/writer/state-cache.ts',
+    text: 'of groupsIn(state.updates))',
+    becomes: 'of groupsIn(new Tables()))',
   },
   {
     name: 'a carried reading is kept a millisecond too long',
