@@ -14,7 +14,7 @@ const launchTimeoutMs = 15_000;
 /** Covers recovery after a crash, and the checkpoint at shutdown. */
 const transitionTimeoutMs = 300_000;
 const rejoinDelayMs = 1_000;
-const socketCheckMs = 500;
+const damageCheckMs = 500;
 
 /** Each service holds this lock shared, on a connection that ends with its process however that ends. */
 const usersLock = "hashtext('countersign.cluster')";
@@ -26,8 +26,8 @@ export interface Cluster {
 }
 
 /**
- * Creates, starts or adopts the PostgreSQL cluster in `dataDir`, and restarts it if it dies or loses its socket. A `throwaway`
- * one never waits for the disk, so a power cut may destroy it.
+ * Creates, starts or adopts the PostgreSQL cluster in `dataDir`, and restarts it if it dies or loses its socket or
+ * postmaster.pid. A `throwaway` one never waits for the disk, so a power cut may destroy it.
  */
 export async function startCluster(dataDir: string, { throwaway = false } = {}): Promise<Cluster> {
   await prepareDataDir(dataDir);
@@ -53,20 +53,20 @@ export async function startCluster(dataDir: string, { throwaway = false } = {}):
   };
   membership = Promise.resolve(watch(await join(server)));
   // Connections that are open outlive the socket, so nothing else would show that no new one can be made.
-  const socketCheck = setInterval(() => {
+  const damageCheck = setInterval(() => {
     try {
-      server.stopIfUnreachable();
+      server.stopIfDamaged();
     } catch {
       // The server has just ended, or its folder is gone. Either ends the connection that `watch` has.
     }
-  }, socketCheckMs).unref();
+  }, damageCheckMs).unref();
 
   let stopped: Promise<void> | undefined;
   return {
     url: server.url,
     stop: () => {
       leaving.abort();
-      clearInterval(socketCheck);
+      clearInterval(damageCheck);
       return (stopped ??= membership.then((client) => leave(server, client)));
     },
   };
@@ -80,7 +80,7 @@ async function join(server: Server): Promise<pg.Client> {
     server.prepareSocketDir();
     const client = await tryToJoin(server);
     if (client instanceof pg.Client) return client;
-    server.stopIfUnreachable();
+    server.stopIfDamaged();
 
     const now = performance.now();
     const underWay = client === 'busy' || (launched?.exitCode === null && launched.signalCode === null);
@@ -129,7 +129,10 @@ async function leave(server: Server, joined: pg.Client | undefined): Promise<voi
 
 async function shutDown(server: Server): Promise<void> {
   const pid = server.lockFile()?.pid;
-  if (pid === undefined) return;
+  if (!pid) {
+    server.stopIfDamaged();
+    return;
+  }
   const { socketDir } = server;
   process.kill(pid, 'SIGINT');
   const deadline = performance.now() + transitionTimeoutMs;

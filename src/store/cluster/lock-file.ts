@@ -8,6 +8,22 @@ const nobody = String(2 ** 31 - 1);
 /** A server that is starting fills its file well within this time. */
 const fillTimeMs = 5000;
 
+export interface LockFile {
+  readonly pid: number;
+  /** Only postmaster.pid has one. */
+  readonly status: string | undefined;
+}
+
+export function readLockFile(path: string): LockFile | undefined {
+  try {
+    const lines = readFileSync(path, 'utf8').split('\n');
+    return { pid: Number(lines[0]), status: lines[7]?.trim() };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
 /** The arguments of a live process, separated by spaces. Empty for a dead one, and undefined if that cannot be told. */
 export function commandOf(pid: number): string | undefined {
   if (process.platform !== 'linux') {

@@ -17,7 +17,7 @@ import { dirname, join } from 'node:path';
 import { CountersignError } from '../../core/error.js';
 import { type Account, accountFor } from './account.js';
 import { findBinaries } from './binaries.js';
-import { commandOf, disownIfStale } from './lock-file.js';
+import { commandOf, disownIfStale, readLockFile, type LockFile } from './lock-file.js';
 import { clusterDirOf, syncFolder } from '../data-dir.js';
 
 const superuser = 'countersign';
@@ -139,23 +139,19 @@ export class Server {
     return postgres;
   }
 
-  /** Only a new server makes a new socket, so one that has lost its own, as to a cleaning of /tmp, is told to stop. */
-  stopIfUnreachable(): void {
-    if (existsSync(this.#socketPath)) return;
-    const { pid, status } = this.lockFile() ?? {};
-    if (pid && status === 'ready' && this.#isOurs(commandOf(pid) ?? '') && !existsSync(this.#socketPath))
-      process.kill(pid, 'SIGINT');
+  /**
+   * Only a new server makes a new socket or postmaster.pid, so one that has lost either is told to stop. Without the
+   * latter, PostgreSQL would go on for up to a minute, and then stop as if it had crashed.
+   */
+  stopIfDamaged(): void {
+    const pid = this.#damagedPid();
+    // Asked twice, since one server may end and another begin between the readings of two files.
+    if (pid && this.#isOurs(commandOf(pid) ?? '') && this.#damagedPid() === pid) process.kill(pid, 'SIGINT');
   }
 
   /** What postmaster.pid says. After a crash the file is out of date. */
-  lockFile(): { pid: number; status: string | undefined } | undefined {
-    try {
-      const lines = readFileSync(this.#lockPath, 'utf8').split('\n');
-      return { pid: Number(lines[0]), status: lines[7]?.trim() };
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-      throw error;
-    }
+  lockFile(): LockFile | undefined {
+    return readLockFile(this.#lockPath);
   }
 
   failure(what: string): CountersignError {
@@ -175,6 +171,14 @@ export class Server {
     return /lock file|still in use/.test(log)
       ? `\nStop any PostgreSQL that runs on ${this.#clusterDir}. If none does, remove ${this.#lockPath} and ${this.socketDir}.`
       : '';
+  }
+
+  /** A server makes its socket's lock file after postmaster.pid, and removes it before. Both hold its process id. */
+  #damagedPid(): number | undefined {
+    const { pid, status } = this.lockFile() ?? {};
+    if (!existsSync(this.#socketPath) && status === 'ready') return pid;
+    const listening = readLockFile(`${this.#socketPath}.lock`)?.pid;
+    return listening === pid ? undefined : listening;
   }
 
   get #socketPath(): string {

@@ -117,16 +117,50 @@ test('a server whose socket is cleaned away comes back by itself', async () => {
   await expect.poll(() => query(url, 'TABLE kept'), { timeout: 30_000 }).toEqual([{ one: 1 }]);
 });
 
-test('so does one that lost it while no service was running', async () => {
+/** Leaves a server running that no service uses. Returns its URL. */
+function abandon() {
   const script = `
     const { startCluster } = await import('./dist/store/cluster/cluster.js');
     console.log((await startCluster(process.argv[1])).url);
     process.exit();`;
-  const url = execFileSync(process.execPath, ['--input-type=module', '-e', script, dataDir], {
-    encoding: 'utf8',
-  });
-  rmSync(socketDirOf(url), { recursive: true });
+  return execFileSync(process.execPath, ['--input-type=module', '-e', script, dataDir], { encoding: 'utf8' });
+}
+
+test('so does one that lost it while no service was running', async () => {
+  rmSync(socketDirOf(abandon()), { recursive: true });
   expect(await query((await start()).url, 'TABLE kept')).toEqual([{ one: 1 }]);
+});
+
+const logPath = join(dataDir, 'postgres.log');
+
+// Left alone, PostgreSQL notices within a minute, and stops without a checkpoint.
+test.each([
+  ['deleted', () => rmSync(lockFile)],
+  ['emptied', () => writeFileSync(lockFile, '')],
+])('a server whose postmaster.pid is %s is stopped cleanly by the next start', async (_, damage) => {
+  abandon();
+  writeFileSync(logPath, '');
+  damage();
+  expect(await query((await start()).url, 'TABLE kept')).toEqual([{ one: 1 }]);
+  expect(readFileSync(logPath, 'utf8')).toContain('fast shutdown request');
+  expect(readFileSync(logPath, 'utf8')).not.toContain('automatic recovery');
+});
+
+test('so is one that loses it under a running service, which starts it again', async () => {
+  const { url } = await start();
+  writeFileSync(logPath, '');
+  rmSync(lockFile);
+  await expect.poll(serverPid, { timeout: 30_000 }).toBeGreaterThan(0);
+  await expect.poll(() => query(url, 'TABLE kept'), { timeout: 30_000 }).toEqual([{ one: 1 }]);
+  expect(readFileSync(logPath, 'utf8')).toContain('fast shutdown request');
+});
+
+test('the last service stops its server even without postmaster.pid', async () => {
+  const cluster = await start();
+  writeFileSync(logPath, '');
+  rmSync(lockFile);
+  await cluster.stop();
+  await expect.poll(() => readFileSync(logPath, 'utf8'), { timeout: 30_000 }).toContain('is shut down');
 });
 
 test.each(['names a process that is no server', 'is empty'])(
