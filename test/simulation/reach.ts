@@ -13,6 +13,7 @@ const expected = [
   'record key_reused',
   ...each(['create', 'update', 'delete'], ['budget', 'spend']),
   'several writes',
+  'a move is repeated',
   'override bind',
   ...each(
     ['deny'],
@@ -29,13 +30,14 @@ export class Reach {
   readonly counts = new Map(expected.map((label) => [label, 0]));
   requests = 0;
 
-  note(request: Request, { outcome, findings = [], writes = [] }: Verdict) {
+  note(request: Request, { outcome, findings = [], writes = [], repeatsMove }: Verdict) {
     this.requests += 1;
     const labels = [
       `${kindOf(request)} ${outcome}`,
       ...findings.map((finding) => finding.replace(/ (check|sum|count)_.*/, ' $1')),
       ...writes.map(({ operation, entity }) => `${operation} ${entity === 'budget' ? entity : 'spend'}`),
       ...(writes.length > 1 ? ['several writes'] : []),
+      ...(repeatsMove ? ['a move is repeated'] : []),
     ];
     for (const label of new Set(labels)) this.counts.set(label, (this.counts.get(label) ?? 0) + 1);
   }

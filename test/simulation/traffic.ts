@@ -43,7 +43,28 @@ export class Traffic {
         [1, () => [this.#freeze(chance(0.15) ? null : pick(users), chance(0.3))]],
       ]),
     );
-    return [...requests, ...mixed.flat()];
+    return [...requests, ...this.#moveAgain(), ...mixed.flat()];
+  }
+
+  /**
+   * Has `amend` move a record to the state that it is in. Chance alone seldom brings a record there, so until one is,
+   * the office moves one along.
+   */
+  #moveAgain(): Request[] {
+    const { amend, spends } = this.world.plan;
+    const goal = amend.steps.find((step) => step.do === 'move')?.to;
+    if (!goal) return [];
+    const rows = [...this.world.rows.values()].filter(({ entity }) => entity === amend.target);
+    const there = rows.findLast(({ data }) => data.status === goal);
+    if (there) {
+      const input = { target: there.id, extra: 0n };
+      return [{ kind: 'propose', by: agentOf(there.data.owner), action: 'amend', input }];
+    }
+    const row = this.random.pick(rows);
+    const { moves } = spends.find(({ name }) => name === amend.target);
+    const open = moves.filter(({ from }) => from === row?.data.status);
+    const move = open.find(({ to }) => to === goal) ?? this.random.pick(open);
+    return move ? [this.#byOffice(`${amend.target}.update`, row.id, { status: move.to })] : [];
   }
 
   #agentProposal(user: string): Proposal {

@@ -19,6 +19,7 @@ export interface Verdict {
   decision?: string;
   findings?: string[];
   writes?: Write[];
+  repeatsMove?: boolean;
   /** Changes the world. Judging does not. */
   apply?: () => void;
 }
@@ -92,7 +93,7 @@ function propose(world: World, proposal: Proposal, occasion: Occasion, approved?
   if (!trial.denied && isHeld && open.length >= maxOpenProposals) trial.deny('limit', 'open_proposals');
 
   const outcome = trial.denied ? 'denied' : isHeld ? 'pending' : 'allowed';
-  const verdict = { outcome, decision, findings: trial.reported } as const;
+  const verdict = { outcome, decision, findings: trial.reported, repeatsMove: trial.repeatsMove } as const;
   if (proposal.dryRun) return verdict;
   if (outcome === 'denied') {
     const freezes = trial.findings.some(({ effect }) => effect === 'freeze');

@@ -21,6 +21,8 @@ export class Trial {
   readonly uses: Use[] = [];
   readonly holds: Hold[] = [];
   readonly findings: { stage: Stage; effect: string; rule: string }[] = [];
+  /** An effect set a state to the value that it had. */
+  repeatsMove = false;
 
   constructor(
     readonly world: World,

@@ -73,6 +73,7 @@ function runChecks(trial: Trial, spend: Spend, operation: string, data: Data, be
 }
 
 function move(trial: Trial, spend: Spend, from: string, to: string, budget: Data) {
+  if (from === to) trial.repeatsMove = true;
   const found = spend.moves.find((each) => each.from === from && each.to === to);
   if (!found || (found.officeOnly && trial.isAgent) || (found.whenOpen && !budget.open))
     trial.deny('check', 'transition');
