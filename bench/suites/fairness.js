@@ -20,7 +20,10 @@ function amend({ roles }) {
   roles.orchestrator = { kind: 'service', grants: { 'conversation.open': true } };
 }
 
-/** What the one caller sends, and on how many connections. Each loads another part of the service. */
+/**
+ * What the one caller sends, and on how many connections. Each loads another part of the service.
+ * With `userConnections`, the others are one user, who has that many.
+ */
 function kindsOf({ provider }) {
   const agent = provider.sign(claimsOf(heavyQuote.customer));
   const service = (role) => provider.sign({ sub: role, roles: [role] });
@@ -30,9 +33,11 @@ function kindsOf({ provider }) {
   const batch = Array.from({ length: 10 }, (_, id) => call(id));
   const accept = 'application/json, text/event-stream';
   const text = 'The parcel left the depot on Tuesday, and was signed for at the gate. '.repeat(700);
+  const payment = pay({ amount: '0.01' });
+  const list = readRequest(agent, '/v1/records/payment?limit=500');
   return [
-    ['payments', 512, 200, pay({ amount: '0.01' })],
-    ['long lists', 16, 200, readRequest(agent, '/v1/records/payment?limit=500')],
+    ['payments', 512, 200, payment],
+    ['long lists', 16, 200, list],
     ['a filter with no index', 16, 200, readRequest(service('auditor'), '/v1/records/payment?amount=777')],
     ['MCP batches', 16, 200, postRequest('/mcp', agent, batch, { accept })],
     ['large bodies', 8, 400, postRequest('/v1/proposals', agent, Array(40_000).fill(1.25))],
@@ -44,28 +49,50 @@ function kindsOf({ provider }) {
     ],
     ['forged tokens', 128, 401, readRequest(`${agent.slice(0, -12)}${'A'.repeat(12)}`, '/v1/me')],
     ['the OpenAPI document', 64, 200, readRequest('none', '/openapi.json')],
-  ].map(([name, connections, status, request]) => ({ name, connections, status, request }));
+    ['payments, each on a new connection', 64, 200, payment, { reconnects: true }],
+    ['long lists, hanging up', 200, 200, list, { reconnects: true, patienceMs: 20 }],
+    ['long lists, beside one user', 16, 200, list, { userConnections: 32 }],
+    ['long lists, beside one user on one connection', 16, 200, list, { userConnections: 1 }],
+    ['payments, beside one user on one connection', 32, 200, payment, { userConnections: 1 }],
+  ].map(([name, connections, status, request, rest]) => ({ name, connections, status, request, ...rest }));
 }
 
-/** Sends until the function that it returns is called, which gives its rate. What still waits is abandoned. */
-async function startCaller(port, { connections, status, request }) {
-  const opened = await Promise.all(Array.from({ length: connections }, () => openConnection(port)));
+/**
+ * Sends until the function that it returns is called, which gives its rate. What still waits is abandoned, and so is a
+ * request that has had no answer within `patienceMs`.
+ */
+function startCaller(port, { connections, status, request, reconnects, patienceMs }) {
+  const opened = new Set();
   const startedAt = performance.now();
-  let answered = 0;
+  let sent = 0;
+  let isStopped = false;
   let failure;
-  for (const connection of opened) {
+
+  async function useConnection() {
+    const connection = await openConnection(port);
+    opened.add(connection);
+    while (!isStopped) {
+      const answer = connection.send(request);
+      const given = await (patienceMs ? Promise.race([answer, sleep(patienceMs, status)]) : answer);
+      if (given !== status) throw new Error(`The one caller expected status ${status}, and got ${given}.`);
+      sent += 1;
+      if (reconnects) break;
+    }
+    opened.delete(connection);
+    connection.close();
+  }
+
+  for (let n = 0; n < connections; n++) {
     (async () => {
-      for (; ; answered++) {
-        const given = await connection.send(request);
-        if (given !== status) throw new Error(`The one caller expected status ${status}, and got ${given}.`);
-      }
+      while (!isStopped) await useConnection();
     })().catch((error) => (failure ??= error));
   }
   return () => {
     const early = failure;
+    isStopped = true;
     for (const connection of opened) connection.close();
     if (early) throw early;
-    return (answered * 1000) / (performance.now() - startedAt);
+    return (sent * 1000) / (performance.now() - startedAt);
   };
 }
 
@@ -79,18 +106,19 @@ export async function run(context) {
   await applyLoad({ port, requests: [kinds[0].request], status: 200, connections: 32, count: ownPayments });
 
   // The caller's own payments would upset the count of rows.
-  const others = { ...rig.loadOf('allowed'), onlyReads: true };
+  const crowd = { ...rig.loadOf('allowed'), onlyReads: true };
   const runs = [];
   for (const kind of kinds) {
+    const others = kind.userConnections
+      ? { ...crowd, requests: crowd.requests.slice(0, 1), connections: kind.userConnections }
+      : crowd;
     const load = { ...others, name: `fairness, ${kind.name}` };
     const contenders = [{ name: alone }, { name: 'beside one caller' }];
     const measured = await runRounds(context, contenders, [load], async ({ name }, _, seconds) => {
       await applyLoad({ port, ...others, seconds: leadMs / 1000 });
       if (name === alone) return measure(rig.database, server, { ...others, seconds });
-      const [stop] = await Promise.all([
-        startCaller(port, kind),
-        applyLoad({ port, ...others, seconds: leadMs / 1000 }),
-      ]);
+      const stop = startCaller(port, kind);
+      await applyLoad({ port, ...others, seconds: leadMs / 1000 });
       const figures = await measure(rig.database, server, { ...others, seconds });
       const callerRate = stop();
       // What the caller had under way ends before the others are timed alone.
@@ -113,7 +141,7 @@ export async function run(context) {
     ),
     notes: kinds.map(
       ({ connections }, at) =>
-        `${cases[at]}: the one caller got ${figure(rateIn(cases[at]))} answers a second on ${connections} connections.`,
+        `${cases[at]}: the one caller sent ${figure(rateIn(cases[at]))} requests a second on ${connections} connections.`,
     ),
   };
 }

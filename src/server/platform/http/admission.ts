@@ -48,6 +48,8 @@ const probePaths = ['/healthz', '/readyz'];
 const maxProbeWaitMs = 500;
 /** What a refusal costs before it is known whose it is: reading its headers, and checking a signature on another thread. */
 const refusalMs = 0.2;
+/** What it costs to accept a connection and to close it, which both happen outside any request. */
+export const connectionMs = 0.25;
 /** What a byte of a long head or answer costs outside the service's own code: in Node's parser, and in the kernel. */
 const msPerByte = 0.000005;
 
@@ -72,16 +74,16 @@ export function admitRequests(fastify: FastifyInstance, { quotas, connections, c
     if (!identity && isRead) {
       request.hasBegun = true;
       const share = shareOf(request);
-      if (!share.mustWait(clock.claim(share))) done();
+      if (!share.mustWait(claim(share, raw))) done();
       else {
         waitForShare(share, reply.raw, share === quotas.probes ? maxProbeWaitMs : maxWaitMs, () => {
-          done(raw.socket.destroyed ? malformedRequest : null);
+          if (!raw.socket.destroyed) done();
         });
       }
       return;
     }
     const account = quotas.accountOf(identity ?? raw.socket.remoteAddress ?? '');
-    const nowMs = clock.claim(account.time);
+    const nowMs = claim(account.time, raw);
     const { config } = request.routeOptions;
     const declaredBytes = Number(headers['content-length'] ?? 0);
     // A body past the limit is refused unread.
@@ -96,7 +98,8 @@ export function admitRequests(fastify: FastifyInstance, { quotas, connections, c
     else {
       waitForShare(account.time, reply.raw, maxWaitMs, (gaveUp) => {
         quotas.paced(account, performance.now() - nowMs);
-        if (raw.socket.destroyed) done(malformedRequest);
+        // Making an error for a client that has gone would let a flood of them take time while in debt.
+        if (raw.socket.destroyed) ticket.release();
         else if (gaveUp) done(quotas.outOfTime(account));
         else begin(ticket, needsTurn, raw, done);
       });
@@ -107,13 +110,13 @@ export function admitRequests(fastify: FastifyInstance, { quotas, connections, c
   fastify.addHook('onSend', (request, reply, payload, done) => {
     const { ticket, identity, raw } = request;
     request.ticket = undefined;
+    if (!request.hasBegun) {
+      refuseInTurn(request, reply, done);
+      return;
+    }
     if (raw.socket.destroyed) {
       ticket?.release();
       done();
-      return;
-    }
-    if (!request.hasBegun) {
-      refuseInTurn(request, reply, done);
       return;
     }
     const bytes = sizeOf(payload);
@@ -125,6 +128,7 @@ export function admitRequests(fastify: FastifyInstance, { quotas, connections, c
       done();
       return;
     }
+    ticket.answered();
     reply.raw.once('close', () => {
       ticket.release();
     });
@@ -137,17 +141,25 @@ export function admitRequests(fastify: FastifyInstance, { quotas, connections, c
   function refuseInTurn(request: FastifyRequest, reply: FastifyReply, send: () => void): void {
     request.hasBegun = true;
     const share = shareOf(request);
-    const nowMs = clock.claim(share);
+    const nowMs = claim(share, request.raw);
     share.charge(refusalMs + headBytes(request) * msPerByte, nowMs);
     const refuse = (): void => {
       closeIfStalled(reply.raw);
       discardBody(request.raw, share);
       send();
     };
-    if (share.mustWait(nowMs)) waitForShare(share, reply.raw, maxWaitMs, refuse);
+    if (request.raw.socket.destroyed) send();
+    else if (share.mustWait(nowMs)) waitForShare(share, reply.raw, maxWaitMs, refuse);
     else refuse();
   }
   fastify.decorate('refuseInTurn', refuseInTurn);
+
+  /** Charges for what a request has cost before it was known whose it is, its new connection included. Returns the time. */
+  function claim(share: TimeShare, { socket }: IncomingMessage): number {
+    const nowMs = clock.claim(share);
+    if (connections.takeBill(socket)) share.charge(connectionMs, nowMs);
+    return nowMs;
+  }
 
   function shareOf({ identity, routeOptions }: FastifyRequest): TimeShare {
     if (identity) return quotas.accountOf(identity).time;

@@ -5,6 +5,8 @@ import { maxPipelinedRequests, maxSpareConnections } from '../limits.js';
 interface Connection {
   /** Its requests under way that came with a valid token. */
   admitted: number;
+  /** Whether a caller has been charged for it. */
+  isPaid: boolean;
   /** Answers that wait behind an earlier one. */
   readonly pipelined: Set<ServerResponse>;
 }
@@ -35,6 +37,15 @@ export class Connections {
     return [...this.#open.keys()];
   }
 
+  /** True once for each connection: the caller of its first request pays for it. */
+  takeBill(socket: Socket): boolean {
+    const connection = this.#open.get(socket);
+    // One that has closed already may have been paid for, which errs against a client that hangs up.
+    if (!connection) return true;
+    if (connection.isPaid) return false;
+    return (connection.isPaid = true);
+  }
+
   /** Until this answer has left, its connection is not closed to make room. */
   keep(response: ServerResponse): void {
     const { socket } = response.req;
@@ -55,7 +66,7 @@ export class Connections {
       this.#spare.delete(oldest);
       oldest.destroy();
     }
-    const connection: Connection = { admitted: 0, pipelined: new Set() };
+    const connection: Connection = { admitted: 0, isPaid: false, pipelined: new Set() };
     this.#open.set(socket, connection);
     this.#spare.add(socket);
     socket.once('close', () => {

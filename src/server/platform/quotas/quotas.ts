@@ -8,7 +8,8 @@ import { Account, type CallerKind } from './account.js';
 import type { QuotaSettings } from '../settings/quota-settings.js';
 import { ServiceError, unavailable } from '../errors/service-error.js';
 import { Ticket, type Capacity } from './ticket.js';
-import { Loads, TimeShare } from './time-share.js';
+import { Loads } from './loads.js';
+import { TimeShare } from './time-share.js';
 
 export const maxAccountsPerKind = 20_000;
 const callerReportIntervalMs = 60_000;

@@ -32,6 +32,7 @@ export interface Capacity {
  * callers of one tenant take at most three quarters of what the others have left.
  */
 export class Ticket {
+  readonly #sinceMs = performance.now();
   #places = 0;
   #bytes = 0;
   #answerBytes = 0;
@@ -95,6 +96,12 @@ export class Ticket {
     if (fits) this.#add(0, 0, bytes);
     this.#endTurn();
     return fits;
+  }
+
+  /** The answer is about to be sent to a client that is still there. */
+  answered(): void {
+    const nowMs = performance.now();
+    this.account.time.answered(nowMs - this.#sinceMs, Math.max(1, this.account.inFlight), nowMs);
   }
 
   /** Between the parts of a request: lets others run, and waits for the caller's share of time. */

@@ -3,75 +3,35 @@
  * at full speed while it is alone or among equals, and more slowly the more lighter callers are doing. While it is in
  * debt, its work waits.
  */
-import type { Payer, WorkClock } from '../../../store/work-clock.js';
+import type { Payer } from '../../../store/work-clock.js';
+import { memoryMs, type Loads, type Use } from './loads.js';
 
-/** A load is the part of recent time that was spent on somebody. This is how fast it forgets. */
-const memoryMs = 200;
-/** While one piece of work holds the thread, nobody else can show any load. So only this much of it counts as time gone by. */
-const maxForgottenMs = 10;
 /** What a caller may use at once before it is in debt. */
 export const creditMs = 100;
 /** Beyond this it owes no more, so one slow request does not shut its caller out. */
 export const maxDebtMs = 1000;
 /** The database and the worker threads have other cores to run on, but may share them with this thread. */
 const loanWeight = 0.5;
-/** Lighter callers with this load between them could fill all the time that they are given. */
-const busyLoad = 1 / 3;
-/** Less than this is a health check now and then. */
-const negligibleLoad = 0.0005;
+/** A longer wait for an answer is for something else, such as a model or a connector. */
+const maxCountedWaitMs = 10;
+/** Work that has brought no answer lately, such as a long job or abandoned requests, is taken for this part of a request. */
+const minRounds = 0.25;
+/** A size grows with the requests under way, but less than in proportion: others' work can get in between those. */
+const sizeExponent = 0.75;
+/** All larger sizes count alike. */
+const maxSizeMs = 256;
 /** The others may have gone, so a caller in debt is looked at again this often. */
 const recheckMs = 20;
 /** The cost of some work shows only a few turns of the event loop after it starts. */
 const maxStartsPerTurn = 8;
 
-/** The loads of all callers. Their sum and the sum of their squares are enough, so no caller need be listed. */
-export class Loads {
-  #sum = 0;
-  #squares = 0;
-  #atMs = 0;
-  #age = 0;
-
-  constructor(
-    readonly clock: WorkClock,
-    /** The part of the time that a caller keeps, however busy the others are. */
-    private readonly minShare: number,
-  ) {}
-
-  /** Lets the loads fade until now, just after a piece of work that took `busyMs`. Returns their age: each unit divides a load by e. */
-  fade(nowMs: number, busyMs: number): number {
-    const passedMs = nowMs - this.#atMs;
-    if (passedMs <= 0) return this.#age;
-    const aged = (passedMs - Math.max(0, Math.min(busyMs, passedMs) - maxForgottenMs)) / memoryMs;
-    const left = Math.exp(-aged);
-    this.#sum *= left;
-    this.#squares *= left * left;
-    this.#atMs = nowMs;
-    return (this.#age += aged);
-  }
-
-  grow(from: number, to: number): void {
-    this.#sum += to - from;
-    this.#squares += to * to - from * from;
-  }
-
-  /**
-   * The part of the time that is kept from a caller with this load, which is compared with the others as `rank`.
-   * Each other caller counts by its load and by how much lighter it is, so equals never hold each other back.
-   *
-   * Callers that are being crowded out have little load to show. By the root, they get more room than they use, and
-   * more again as they fill it.
-   */
-  pressureOn(load: number, rank: number): number {
-    const lighter = rank > negligibleLoad ? this.#sum - load - (this.#squares - load * load) / rank : 0;
-    return lighter > negligibleLoad ? Math.min(1 - this.minShare, Math.sqrt(lighter / busyLoad)) : 0;
-  }
-}
-
 /** One caller's time, and its work that waits. */
 export class TimeShare implements Payer {
   loans = 0;
   isQuick = false;
-  #load = 0;
+  readonly #use: Use = { load: 0, waiting: 0, sizeMs: 0 };
+  /** Its recent answers. Each counts for less, the more of its requests were under way. */
+  #rounds = 0;
   #age = 0;
   /** Below zero, it is credit. */
   #debtMs = -creditMs;
@@ -88,6 +48,11 @@ export class TimeShare implements Payer {
 
   chargeLoan(ms: number, nowMs: number): void {
     this.#settle(nowMs, 0, ms * loanWeight);
+  }
+
+  /** Notes an answer that left `waitedMs` after its request came, while the caller had `underWay` requests with that one. */
+  answered(waitedMs: number, underWay: number, nowMs: number): void {
+    this.#settle(nowMs, 0, 0, underWay ** -sizeExponent, Math.min(waitedMs, maxCountedWaitMs) / underWay);
   }
 
   mustWait(nowMs: number): boolean {
@@ -115,15 +80,23 @@ export class TimeShare implements Payer {
     return this.#atMs + this.#debtMs + creditMs;
   }
 
-  #settle(nowMs: number, ownMs: number, lentMs: number): void {
+  #settle(nowMs: number, ownMs: number, lentMs: number, rounds = 0, waitedMs = 0): void {
+    const { loads } = this;
+    const use = this.#use;
     const passedMs = Math.max(0, nowMs - this.#atMs);
-    const age = this.loads.fade(nowMs, ownMs);
-    const load = this.#load * Math.exp(this.#age - age);
+    const age = loads.fade(nowMs, ownMs);
+    const left = Math.exp(this.#age - age);
     this.#age = age;
     this.#atMs += passedMs;
-    this.#load = load + (ownMs + lentMs) / memoryMs;
-    const pressure = (this.#pressure = this.loads.pressureOn(load, this.#rank));
-    this.loads.grow(load, this.#load);
+    use.load *= left;
+    use.waiting *= left;
+    loads.count(use, -1);
+    use.load += (ownMs + lentMs) / memoryMs;
+    use.waiting += waitedMs / memoryMs;
+    this.#rounds = this.#rounds * left + rounds;
+    use.sizeMs = Math.min((use.load * memoryMs) / (this.#rounds + minRounds), maxSizeMs);
+    const pressure = (this.#pressure = loads.pressureOn(use.sizeMs, this.#rank));
+    loads.count(use, 1);
     // Work elsewhere takes little from others while they do little.
     const costMs = ownMs + lentMs * pressure;
     // The time in which this work ran repays some of it.
@@ -134,7 +107,7 @@ export class TimeShare implements Payer {
 
   /** Waiting lowers a caller's load, which must not make it look light while it is in debt. */
   get #rank(): number {
-    return this.#load + Math.max(0, this.#debtMs) / memoryMs;
+    return this.#use.load + Math.max(0, this.#debtMs) / memoryMs;
   }
 
   #waitMs(nowMs: number): number {
@@ -143,7 +116,10 @@ export class TimeShare implements Payer {
     if (this.loans === 0 || this.isQuick) return 0;
     // A query cannot be slowed once it runs. So while others are busy, those that may be slow go one at a time.
     this.#settle(nowMs, 0, 0);
-    return this.loads.pressureOn(this.#load, this.#rank + this.loans * loanWeight) > 0.5 ? 1 : 0;
+    this.loads.count(this.#use, -1);
+    const pressure = this.loads.pressureOn(maxSizeMs, this.#rank + this.loans * loanWeight);
+    this.loads.count(this.#use, 1);
+    return pressure > 0.5 ? 1 : 0;
   }
 
   #join(place: 'underWay' | 'arrived', begin: () => void): () => void {

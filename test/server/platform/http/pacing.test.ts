@@ -2,8 +2,11 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import pg from 'pg';
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { connectionMs } from '../../../../src/server/platform/http/admission.js';
+import { ProblemFilter } from '../../../../src/server/platform/http/problem-filter.js';
 import { Quotas } from '../../../../src/server/platform/quotas/quotas.js';
-import { Loads, TimeShare } from '../../../../src/server/platform/quotas/time-share.js';
+import { Loads } from '../../../../src/server/platform/quotas/loads.js';
+import { TimeShare } from '../../../../src/server/platform/quotas/time-share.js';
 import { WorkerPool } from '../../../../src/server/platform/worker-pool.js';
 import { WorkClock } from '../../../../src/store/work-clock.js';
 import { connectionTo } from '../../../support/database.js';
@@ -49,8 +52,8 @@ afterEach(restore);
 /** Until `restore`, the share is in a debt that it never repays. */
 function putInDebt(share: TimeShare) {
   let isOwn = false;
-  undone(vi.spyOn(Loads.prototype, 'pressureOn')).mockImplementation((_load, rank) =>
-    isOwn || rank > 4 ? 1 : 0,
+  undone(vi.spyOn(Loads.prototype, 'pressureOn')).mockImplementation((_sizeMs, load) =>
+    isOwn || load > 4 ? 1 : 0,
   );
   isOwn = true;
   share.charge(1000, performance.now());
@@ -143,6 +146,45 @@ describe('a caller in debt', () => {
     expect(waiting).toHaveBeenCalledTimes(replies.length);
     restore();
     expect((await Promise.all(replies)).map(({ status }) => status)).toEqual([401, 401, 200, 404, 400]);
+  });
+});
+
+describe('a connection', () => {
+  const open = () => connect(Number(new URL(service.url).port), '127.0.0.1');
+  const request = (token: string) =>
+    `GET /v1/me HTTP/1.1\r\nhost: a\r\nauthorization: Bearer ${token}\r\n\r\n`;
+  const bills = ({ mock }) => mock.calls.filter(([ms]) => ms === connectionMs).length;
+
+  it('is charged once, to the caller of its first request', async () => {
+    const token = service.agent('reconnecter');
+    const charge = undone(vi.spyOn(await shareOf(token), 'charge'));
+    for (const count of [1, 2]) {
+      const socket = open();
+      for (let sent = 0; sent < 3; sent++) {
+        socket.write(request(token));
+        await once(socket, 'data');
+      }
+      socket.destroy();
+      expect(bills(charge)).toBe(count);
+    }
+  });
+
+  it('that is closed while its request waits is paid for, and nothing more is done for it', async () => {
+    const token = service.agent('impatient');
+    const share = await shareOf(token);
+    const account = accountOf.mock.results.at(-1).value;
+    const waiting = putInDebt(share);
+    const charge = undone(vi.spyOn(share, 'charge'));
+    const answered = undone(vi.spyOn(share, 'answered'));
+    const refused = undone(vi.spyOn(ProblemFilter.prototype, 'catch'));
+    for (const count of [1, 2, 3]) {
+      const socket = open();
+      socket.write(request(token));
+      await vi.waitFor(() => expect(waiting).toHaveBeenCalledTimes(count), patiently);
+      socket.destroy();
+      await vi.waitFor(() => expect(account.inFlight).toBe(0), patiently);
+    }
+    expect([bills(charge), answered.mock.calls.length, refused.mock.calls.length]).toEqual([3, 0, 0]);
   });
 });
 

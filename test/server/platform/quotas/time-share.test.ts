@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
-import { creditMs, Loads, maxDebtMs, TimeShare } from '../../../../src/server/platform/quotas/time-share.js';
+import { Loads } from '../../../../src/server/platform/quotas/loads.js';
+import { creditMs, maxDebtMs, TimeShare } from '../../../../src/server/platform/quotas/time-share.js';
 import { WorkClock } from '../../../../src/store/work-clock.js';
 
 // Work takes time by moving the clock, with no timer firing meanwhile, as on a real thread.
@@ -38,13 +39,18 @@ function setUp(minShare = 0.2) {
     const shares = Array.from({ length: callers }, () => new TimeShare(loads));
     const group = { shares, answered: 0, waited: 0, mostLoans: 0, isStopped: false };
     let sent = 0;
-    const answer = () => {
-      group.answered += 1;
-      at(nowMs + pauseMs, arrive);
-    };
+    const underWay = new Map(shares.map((share) => [share, 0]));
     function arrive() {
       if (group.isStopped) return;
       const share = shares[sent++ % callers];
+      const sinceMs = nowMs;
+      underWay.set(share, underWay.get(share) + 1);
+      const answer = () => {
+        share.answered(nowMs - sinceMs, underWay.get(share), nowMs);
+        underWay.set(share, underWay.get(share) - 1);
+        group.answered += 1;
+        at(nowMs + pauseMs, arrive);
+      };
       const work = () => {
         nowMs += costMs;
         clock.enter(undefined);
@@ -137,14 +143,50 @@ it.each([
   expect(answeredIn(5000, send({ costMs: 1 })) / 5000).toBeGreaterThan(atLeast);
 });
 
-it('shares about evenly between two callers who could each take it all', () => {
+it('shares about evenly between two callers who ask for about as much', () => {
   const { send } = setUp();
-  const small = send({ connections: 32 });
-  send({ costMs: 50 });
+  const first = send({ connections: 32 });
+  send({ connections: 36 });
   runFor(3000);
-  const part = (answeredIn(5000, small) * 0.2) / 5000;
+  const part = (answeredIn(5000, first) * 0.2) / 5000;
   expect(part).toBeGreaterThan(0.42);
   expect(part).toBeLessThan(0.58);
+});
+
+it.each([
+  [{ connections: 32 }, { connections: 8, costMs: 50 }],
+  [{ connections: 32 }, { connections: 2, costMs: 5 }],
+  [{ connections: 32 }, { connections: 512 }],
+  [{ connections: 1 }, { connections: 1, costMs: 5 }],
+  [{ connections: 1 }, { connections: 16, costMs: 5 }],
+  [{ connections: 1 }, { connections: 32 }],
+  [{ connections: 1, pauseMs: 1 }, { connections: 32 }],
+])('leaves a lone user on %o well over half their rate beside %o', (light, heavy) => {
+  const { send } = setUp();
+  const user = send(light);
+  const alone = answeredIn(1000, user);
+  const caller = send(heavy);
+  runFor(2000);
+  const before = caller.answered;
+  expect(answeredIn(4000, user) / 4 / alone).toBeGreaterThan(0.6);
+  expect(((caller.answered - before) * (heavy.costMs ?? 0.2)) / 4000).toBeGreaterThanOrEqual(0.15);
+});
+
+it('gives a job that answers only at its end its share beside a crowd', () => {
+  const { send, clock, loads } = setUp();
+  send(crowd);
+  const job = new TimeShare(loads);
+  let workedMs = 0;
+  const step = () => {
+    nowMs += 4;
+    workedMs += 4;
+    if (job.mustWait(clock.enter(undefined))) job.enqueue(step);
+    else clock.soon(job, step);
+  };
+  at(nowMs, () => clock.soon(job, step));
+  runFor(5000);
+  expect(workedMs / 5000).toBeGreaterThan(0.18);
+  expect(workedMs / 5000).toBeLessThan(0.3);
 });
 
 it('runs slow queries one at a time, with rests, while others are busy', () => {
