@@ -35,6 +35,8 @@ CREATE TRIGGER keep_first_version BEFORE UPDATE OR DELETE ON records FOR EACH RO
   WHEN (OLD.position IS NOT NULL) EXECUTE FUNCTION keep_first_version();
 CREATE TRIGGER append_only BEFORE TRUNCATE ON records EXECUTE FUNCTION refuse_rewrite();
 
+-- These two find a record's versions as src/store/records/record-history.ts does, which says why.
+
 -- Removes up to 1,000 versions of the record that a logged erasure names, from a stretch of the log before it in which
 -- its entity had this name. Returns how many.
 CREATE OR REPLACE FUNCTION erase_versions(erasure bigint, stored_as text, since bigint, until bigint) RETURNS integer
@@ -53,9 +55,9 @@ BEGIN
     AND position + 0 >= since AND position + 0 < least(until, erasure);
   PERFORM set_config('countersign.removing', 'DELETE past_changes', true) FROM log_head;
   DELETE FROM past_changes WHERE ctid = ANY (ARRAY(
-    SELECT ctid FROM past_changes WHERE entity = stored_as AND id = erased COLLATE "C"
+    SELECT ctid FROM past_changes WHERE entity = ANY (ARRAY[stored_as]) AND id = erased COLLATE "C"
       AND position >= since AND position < least(until, erasure) AND NOT data ? '$erased'
-    ORDER BY position LIMIT 1000));
+    ORDER BY entity, position LIMIT 1000));
   GET DIAGNOSTICS removed = ROW_COUNT;
   PERFORM set_config('countersign.removing', '', true) FROM log_head;
   RETURN removed;
@@ -102,8 +104,9 @@ BEGIN
     PERFORM set_config('countersign.removing', 'DELETE past_changes', true) FROM log_head;
     DELETE FROM past_changes WHERE ctid = ANY (ARRAY(
       SELECT older.ctid FROM changes AS newer, LATERAL (
-        SELECT ctid FROM past_changes WHERE entity = newer.entity AND id = newer.id AND position <= newer.position
-          AND (position, ordinal) < (newer.position, newer.ordinal) ORDER BY position DESC, ordinal DESC LIMIT 1) AS older
+        SELECT ctid FROM past_changes WHERE entity = ANY (ARRAY[newer.entity]) AND id = newer.id AND position <= newer.position
+          AND (position, ordinal) < (newer.position, newer.ordinal)
+        ORDER BY entity DESC, position DESC FETCH FIRST ROW WITH TIES) AS older
       WHERE newer.position >= start AND newer.position < stop
       UNION ALL
       SELECT ctid FROM past_changes WHERE position >= start AND position < stop AND (operation = 'delete' OR entity <> ALL (entities))));

@@ -79,7 +79,7 @@ const entriesSql = `SELECT position, CASE WHEN before_it < ${maxPageBytes} THEN 
       SELECT position, leaf, octet_length(leaf)
         + coalesce((SELECT octet_length(sealed) FROM kept_requests WHERE position = e.position), 0)
         + coalesce((SELECT sum(size + coalesce(pg_column_size(before), (
-            SELECT size FROM ${versionsSql('entity = c.entity AND id = c.id AND position < c.position')} AS previous
+            SELECT size FROM ${versionsSql({ entity: 'c.entity', id: 'c.id', where: 'position < c.position' })} AS previous
           ), 0)) FROM changes c WHERE position = e.position), 0) AS bytes
       FROM log_entries e WHERE position = ANY ($1::bigint[])) AS sized) AS summed
   ORDER BY position DESC`;

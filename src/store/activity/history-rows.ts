@@ -52,10 +52,9 @@ export const versionJson = `json_build_object('position', position, 'operation',
 /** Selects the last row of `changes` in a `historyKey`, which `key` is SQL for. */
 export function lastVersionSql(key: string, { withMigrations }: { withMigrations: boolean }): string {
   const isDecided = `(SELECT leaf FROM log_entries WHERE position = candidate.position) NOT LIKE '%"action":"${migrationAction}"%'`;
-  const where = `entity = span.entity AND id = span.id AND position >= span."from" AND position < span.until
-    AND ${withMigrations ? 'true' : isDecided}`;
+  const where = `position >= span."from" AND position < span.until AND ${withMigrations ? 'true' : isDecided}`;
   return `SELECT found.* FROM json_to_recordset(${key}::json) AS span (entity text, id text, "from" bigint, until bigint),
-    LATERAL ${versionsSql(where)} AS found ORDER BY position DESC LIMIT 1`;
+    LATERAL ${versionsSql({ entity: 'span.entity', id: 'span.id', where })} AS found ORDER BY position DESC LIMIT 1`;
 }
 
 export function lastWriteLookup(keyring: Keyring, contract: Contract): Lookup<LastWrite | null> {

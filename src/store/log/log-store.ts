@@ -163,11 +163,11 @@ export class LogStore {
     limit: number,
   ): Promise<LoggedWrite[]> {
     if ((entity + id).includes('\0')) return [];
-    const where = `entity = $1 AND id = $2 AND position >= (SELECT pruned FROM retention WHERE kind = 'entries')
+    const where = `position >= (SELECT pruned FROM retention WHERE kind = 'entries')
       AND ($3::bigint IS NULL OR position <= $3 AND (position < $3 OR ordinal < $4))`;
     const { rows } = await this.database.auditPool.query<LoggedWrite>(
       `SELECT position, ordinal, operation, version, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
-       FROM ${versionsSql(where, 'DESC', '$5')} AS c ORDER BY position DESC, ordinal DESC`,
+       FROM ${versionsSql({ entity: '$1', id: '$2', where, limit: '$5' })} AS c ORDER BY position DESC, ordinal DESC`,
       [entity, id, before?.position, before?.ordinal, limit],
     );
     return rows;
@@ -194,11 +194,11 @@ export class LogStore {
       }),
     );
     if (sought.length === 0) return [];
-    const isSought = `entity = sought.entity AND id = sought.id AND position >= sought."from" AND (position < until) IS NOT false`;
+    const where = `position >= sought."from" AND (position < until) IS NOT false`;
     const latest = await pool.query<StoredRecord & { place: number; position: string }>(
       `SELECT DISTINCT ON (place) place, found.entity, found.id, version, data, position
        FROM json_to_recordset($1) AS sought (place int, entity text, id text, "from" bigint, until bigint),
-         LATERAL ${versionsSql(isSought)} AS found
+         LATERAL ${versionsSql({ entity: 'sought.entity', id: 'sought.id', where })} AS found
        ORDER BY place, position DESC`,
       [JSON.stringify(sought)],
     );

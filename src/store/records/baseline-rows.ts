@@ -21,7 +21,11 @@ interface StoredBaseline {
 /** A baseline as it is loaded: sealed, or the record's first version if no import has noted one. */
 type LoadedBaseline = string | (StoredRecord & { readonly leaf: string });
 
-const isWanted = `entity = split_part(wanted.key, '/', 1) AND id = substr(wanted.key, strpos(wanted.key, '/') + 1)`;
+const earliestSql = versionsSql({
+  entity: `split_part(wanted.key, '/', 1)`,
+  id: `substr(wanted.key, strpos(wanted.key, '/') + 1)`,
+  order: 'ASC',
+});
 
 /** What an import merges a record against. */
 export function baselineLookup(keyring: Keyring): Lookup<Baseline | null> {
@@ -30,7 +34,7 @@ export function baselineLookup(keyring: Keyring): Lookup<Baseline | null> {
       (SELECT to_json(sealed) FROM import_baselines WHERE key = wanted.key),
       (SELECT json_build_object('entity', entity, 'id', id, 'version', version, 'data', data,
           'leaf', (SELECT leaf FROM log_entries WHERE log_entries.position = earliest.position))
-        FROM ${versionsSql(isWanted, 'ASC')} AS earliest)) AS baseline OFFSET 0) AS baselines ON true`,
+        FROM ${earliestSql} AS earliest)) AS baseline OFFSET 0) AS baselines ON true`,
     size: 'octet_length(baseline::text)',
     value: 'baseline',
     open: (loaded: LoadedBaseline, key) => openBaseline(keyring, key, loaded),

@@ -174,8 +174,8 @@ function visibleSql(scope: Scope, span: Span, spans: readonly Span[], parameters
   if (typeof scope === 'boolean') return String(scope);
   const latest = spans.slice(0, spans.indexOf(span) + 1).map((each) => {
     const entity = each === span ? 'c.entity' : parameters.add(each.entity, 'text');
-    const where = `entity = ${entity} AND id = c.id AND ${withinSql(each, 'candidate', parameters)}`;
-    return `(SELECT ${scopeSql(scopeIn(each, scope), 'latest', parameters)} FROM ${versionsSql(where)} AS latest)`;
+    const last = versionsSql({ entity, id: 'c.id', where: withinSql(each, 'candidate', parameters) });
+    return `(SELECT ${scopeSql(scopeIn(each, scope), 'latest', parameters)} FROM ${last} AS latest)`;
   });
   // An erasure's mark has no data to test, so `wasInScope` does that.
   return `CASE WHEN c.data ? '${erasedKey}' THEN true WHEN ${scopeSql(scopeIn(span, scope), 'c', parameters)} THEN coalesce(${latest.join()}) ELSE false END`;

@@ -7,15 +7,24 @@
 export const firstVersionsSql = `(SELECT position + 0 AS position, ordinal, decision, at, 'create' AS operation,
   entity, id, version, data, size, NULL::jsonb AS before, NULL::uuid AS restores FROM records WHERE position + 0 IS NOT NULL)`;
 
-/**
- * For a `FROM` clause, before an alias: one record's last versions, or with `ASC` its first. `where` names its entity and
- * id, and calls a version `candidate`. It reads no more than it gives, however long the record's history is.
- */
-export function versionsSql(where: string, order: 'ASC' | 'DESC' = 'DESC', limit = '1'): string {
-  // The index has no ordinal, and given an order that no index has, the planner sorts.
-  return `(SELECT * FROM (
-      (SELECT * FROM past_changes AS candidate WHERE ${where} ORDER BY position ${order} FETCH FIRST ${limit} ROWS WITH TIES)
-      UNION ALL SELECT * FROM ${firstVersionsSql} AS candidate WHERE ${where}) AS versions
+/** Each member but `order` is SQL. */
+interface Sought {
+  readonly entity: string;
+  readonly id: string;
+  /** It may call a version `candidate`. */
+  readonly where?: string;
+  readonly order?: 'ASC' | 'DESC';
+  readonly limit?: string;
+}
+
+/** For a `FROM` clause, before an alias: one record's last versions, or with `ASC` its first. Its cost does not grow with any history. */
+export function versionsSql({ entity, id, where = 'true', order = 'DESC', limit = '1' }: Sought): string {
+  // Only the index by record has this order. `ANY` keeps the entity in it, or the planner may walk the whole table by
+  // position. The ordinal is left out of it, or the planner sorts all of the record's versions.
+  const condition = `entity = ANY (ARRAY[${entity}]) AND id = ${id} AND ${where}`;
+  const past = `SELECT * FROM past_changes AS candidate WHERE ${condition}
+    ORDER BY entity ${order}, position ${order} FETCH FIRST ${limit} ROWS WITH TIES`;
+  return `(SELECT * FROM ((${past}) UNION ALL SELECT * FROM ${firstVersionsSql} AS candidate WHERE ${condition}) AS versions
     ORDER BY position ${order}, ordinal ${order} LIMIT ${limit})`;
 }
 

@@ -79,14 +79,18 @@ async function addBacklog(
   );
   const epoch = (name: string): string =>
     `json_to_recordset($8) AS ${name} (entity text, reference text, field text, "from" bigint, until bigint)`;
-  const isEarlier = `entity = past.entity AND id = later.id AND position >= past."from" AND position < past.until
-    AND position <= later.position AND (position, ordinal) < (later.position, later.ordinal)`;
+  const previous = versionsSql({
+    entity: 'past.entity',
+    id: 'later.id',
+    where: `position >= past."from" AND position < past.until
+    AND position <= later.position AND (position, ordinal) < (later.position, later.ordinal)`,
+  });
   const increases = `SELECT later.id, later.position, later.data ->> epoch.reference AS anchor,
       greatest(${amount('later', 'epoch.field')} - ${amount('earlier', 'earlier.field')}, 0) AS amount
     FROM ${epoch('epoch')} JOIN changes AS later
       ON later.entity = epoch.entity AND later.position >= epoch."from" AND later.position < epoch.until
     LEFT JOIN LATERAL (
-      SELECT last.data, past.field FROM ${epoch('past')}, LATERAL ${versionsSql(isEarlier)} AS last
+      SELECT last.data, past.field FROM ${epoch('past')}, LATERAL ${previous} AS last
       WHERE later.operation = 'update' ORDER BY last.position DESC LIMIT 1
     ) AS earlier ON true
     WHERE later.position > $5 AND later.operation <> 'delete'`;

@@ -116,13 +116,19 @@ export class History {
     records: readonly { entity: string; id: string; since: number; until: number }[],
     position: number,
   ): Promise<VersionRow[]> {
-    const isWanted = 'entity = wanted.entity AND id = wanted.id';
+    const record = { entity: 'wanted.entity', id: 'wanted.id' };
+    const last = versionsSql({ ...record, where: 'position >= wanted.since AND position < $2' });
+    const next = versionsSql({
+      ...record,
+      where: 'position >= $2 AND position < wanted.until',
+      order: 'ASC',
+    });
     return this.#query(
       `SELECT
          (SELECT json_build_object('operation', operation, 'entity', entity, 'id', id, 'version', version, 'data', data, 'position', position)
-          FROM ${versionsSql(`${isWanted} AND position >= wanted.since AND position < $2`)} AS found) AS last,
+          FROM ${last} AS found) AS last,
          (SELECT json_build_object('operation', operation, 'version', version)
-          FROM ${versionsSql(`${isWanted} AND position >= $2 AND position < wanted.until`, 'ASC')} AS found) AS next
+          FROM ${next} AS found) AS next
        FROM ROWS FROM (json_to_recordset($1) AS (entity text, id text, since bigint, until bigint)) WITH ORDINALITY AS wanted (entity, id, since, until, place)
        ORDER BY place`,
       [JSON.stringify(records), position],
@@ -149,7 +155,7 @@ export class History {
     return this.#query(
       `SELECT id, earlier.value FROM past_changes AS later,
          LATERAL (SELECT data -> $2::text AS value
-           FROM ${versionsSql('entity = later.entity AND id = later.id AND position < later.position')} AS found) AS earlier
+           FROM ${versionsSql({ entity: 'later.entity', id: 'later.id', where: 'position < later.position' })} AS found) AS earlier
        WHERE later.position >= $3 AND later.position < $4 AND later.entity || '' = $1 AND operation <> 'create'
          AND earlier.value IS NOT NULL AND (operation = 'delete' OR earlier.value IS DISTINCT FROM later.data -> $2::text)`,
       [entity, field, start, end],

@@ -119,8 +119,7 @@ describe.each([
     ['ASC', 'hot', 1, 1],
     ['DESC', createHash('md5').update('1').digest('hex'), 5, 1],
   ] as const)("a record's versions are found by its key: %s, %s", async (order, id, most, count) => {
-    const where = "entity = 'item' AND id = $1 AND position >= 0 AND position < 50000";
-    const text = `SELECT * FROM ${versionsSql(where, order, String(most))} AS found`;
+    const text = `SELECT * FROM ${versionsSql({ entity: "'item'", id: '$1', order, limit: String(most) })} AS found`;
     const { returned, read } = await costOf({ text, values: [id] });
     expect(returned).toBe(count);
     expect(read).toBeLessThanOrEqual(count + 1);
@@ -129,4 +128,15 @@ describe.each([
 
 test('a scope with no equality reads through the entity', async () => {
   expect(await explain('record.amount > 9', 'alice')).toEqual({ returned: 0, read: recordCount });
+});
+
+test('where one record has all the past changes, a page reads none of them for the others', async () => {
+  await database.pool.query(`
+    SET LOCAL countersign.removing = 'DELETE past_changes';
+    DELETE FROM past_changes WHERE id <> 'hot';
+    ANALYZE`);
+  const scopes = new Map([['item', scopeOf(readerOf(['record.amount < 9'], 'big').actor, 'item', now)]]);
+  const { returned, read } = await costOf(changeQuery(scopes, { until: String(maxPageEntries), limit }));
+  expect(returned).toBe(limit);
+  expect(read).toBeLessThanOrEqual(2 * limit);
 });
