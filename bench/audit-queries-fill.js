@@ -22,7 +22,7 @@ export async function fillLog(query, count) {
       LATERAL (SELECT CASE WHEN part >= 0.5 AND part < 0.6 THEN 13
         ELSE floor(${actorCount} * ((hashint4(-n) & 1048575) / 1048576.0::float) ^ 2)::int END AS who) w;
 
-    INSERT INTO log_entries (position, decision, leaf, hashes)
+    INSERT INTO log_rows (position, decision, text, hashes)
     SELECT position, decision, json_build_object('format', 1, 'type', 'decision', 'at', at, 'contract', repeat('c', 64),
       'decision', decision, 'actor', actor, 'agent', agent, 'action', 'payment.create',
       'outcome', CASE WHEN allowed THEN 'allowed' ELSE 'denied' END, 'trace_id', NULL), sha256(n::text::bytea)

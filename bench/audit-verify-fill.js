@@ -3,6 +3,8 @@ import { chmod, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { denialRowsOf } from '../dist/core/log/denial-rows.js';
 import { Frontier } from '../dist/core/log/merkle.js';
+import { Commit } from '../dist/store/transaction/commit.js';
+import { EntryRows } from '../dist/store/transaction/entry-rows.js';
 
 const batchEntries = 50_000;
 
@@ -19,22 +21,22 @@ async function copy(database, folder, table, rows) {
   await rm(file);
 }
 
-/** Grows the log to `size` with copies of `templates`, each with its own id and time, true hashes and denial rows. */
-export async function growLog(database, folder, templates, size) {
+/** Grows the log to `size` with copies of `samples`, each with its own id and time, true hashes and denial rows. */
+export async function growLog(database, folder, { contract, samples }, size) {
   const head = await database.one('SELECT size::int, frontier, at FROM log_head');
   const tree = new Frontier(head.size, head.frontier);
   let atMs = head.at.getTime();
   while (tree.size < size) {
-    const [entries, denials] = [[], []];
-    while (tree.size < size && entries.length < batchEntries) {
+    const [rows, denials] = [new Commit(), []];
+    const entries = new EntryRows(rows, tree);
+    for (const end = Math.min(size, tree.size + batchEntries); tree.size < end;) {
       const [position, decision, at] = [tree.size, randomUUID(), new Date(++atMs).toISOString()];
-      const leaf = { ...templates[position % templates.length], decision, at };
-      const text = JSON.stringify(leaf);
-      const hashes = `\\x${Buffer.concat(tree.append(text)).toString('hex')}`;
-      entries.push({ position, decision, leaf: text, hashes });
-      denials.push(...denialRowsOf(leaf, position));
+      const leaf = { ...samples[position % samples.length], decision, at };
+      const proposer = { id: leaf.actor, agent: leaf.agent, kind: leaf.kind };
+      denials.push(...denialRowsOf(leaf, entries.append(leaf, at, { contract, proposer })));
     }
-    await copy(database, folder, 'log_entries', entries);
+    const { text, values } = rows.statement();
+    await database.query(text, values);
     await copy(database, folder, 'denials', denials);
     await database.query('UPDATE log_head SET size = $1, frontier = $2, at = $3', [
       tree.size,
@@ -42,5 +44,5 @@ export async function growLog(database, folder, templates, size) {
       new Date(atMs),
     ]);
   }
-  await database.query('ANALYZE log_entries, denials');
+  await database.query('ANALYZE log_rows, denials');
 }

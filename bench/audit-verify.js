@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { loadContract } from '../dist/cli/contract-folder.js';
 import { signLocalToken } from '../dist/server/platform/identity/local-token.js';
 import { growLog } from './audit-verify-fill.js';
 import { startDatabase } from './database.js';
@@ -13,6 +14,7 @@ import { startServerProcess } from './server-process.js';
 
 const pathTo = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const command = pathTo('../dist/cli/main.js');
+const contracts = pathTo('../contracts/payments');
 const sizes = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [10_000, 1_000_000];
 
 // Loaded into the command. Linux carries a parent's peak over into `maxRSS`, but not into VmHWM.
@@ -78,7 +80,7 @@ try {
   const [data, bundle, key] = ['data', 'bundle.jsonl', 'log.key'].map((name) => join(folder, name));
   const database = await startDatabase(data, cleanUp);
   const { port } = await startServerProcess({
-    args: [command, 'serve', '--contracts', pathTo('../contracts/payments'), '--data', data],
+    args: [command, 'serve', '--contracts', contracts, '--data', data],
     env: { PATH: process.env.PATH },
     logFile: join(folder, 'service.log'),
     cleanUp,
@@ -90,10 +92,11 @@ try {
     return (await fetch(url + path, { method: body ? 'POST' : 'GET', headers, body })).text();
   }
   await writeFile(key, await call('carol', 'auditor', '/v1/audit/key'));
-  const templates = await realLeaves(call, database);
+  const samples = await realLeaves(call, database);
+  const contract = await loadContract(contracts);
   const service = ['--url', url, '--data', data];
   for (const entries of sizes.toSorted((one, other) => one - other)) {
-    await growLog(database, folder, templates, entries);
+    await growLog(database, folder, { contract, samples }, entries);
     console.table([
       await measure('export', entries, ['export', '--output', bundle, ...service]),
       await measure('verify the bundle', entries, ['verify', bundle, '--key', key]),

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DenialStore } from '../dist/store/denials/denial-store.js';
 import { Frontier } from '../dist/core/log/merkle.js';
+import { storedHashes } from '../dist/store/transaction/stored-hashes.js';
 import { endOfLog, fillLog } from './audit-queries-fill.js';
 import { users } from './cases.js';
 
@@ -36,26 +37,26 @@ function fillPayments(client, count) {
 async function fillHashedLog(client, schema, count) {
   await client.query(`
     CREATE TEMPORARY TABLE log_head AS TABLE ${schema}.log_head;
-    CREATE TEMPORARY TABLE log_entries (LIKE ${schema}.log_entries)`);
+    CREATE TEMPORARY TABLE log_rows (LIKE ${schema}.log_rows)`);
   const [head] = (await client.query('TABLE log_head')).rows;
   const tree = new Frontier(Number(head.size), head.frontier);
   await fillLog((sql) => client.query(sql), count);
   await client.query(
-    'DECLARE leaves CURSOR FOR SELECT position, decision, leaf FROM log_entries ORDER BY position',
+    'DECLARE leaves CURSOR FOR SELECT position, decision, text FROM log_rows ORDER BY position',
   );
   for (let copied = 0; copied < count; copied += leavesPerStep) {
     const { rows } = await client.query(`FETCH ${leavesPerStep} FROM leaves`);
     const entries = rows.map((row) => ({
       ...row,
-      hashes: `\\x${Buffer.concat(tree.append(row.leaf)).toString('hex')}`,
+      hashes: `\\x${storedHashes(tree.append(row.text)).toString('hex')}`,
     }));
     await client.query(
-      `INSERT INTO ${schema}.log_entries SELECT * FROM json_populate_recordset(NULL::${schema}.log_entries, $1)`,
+      `INSERT INTO ${schema}.log_rows SELECT * FROM json_populate_recordset(NULL::${schema}.log_rows, $1)`,
       [JSON.stringify(entries)],
     );
   }
   await client.query(`UPDATE ${schema}.log_head SET size = $1, frontier = $2`, [tree.size, tree.toBytes()]);
-  await client.query('CLOSE leaves; DROP TABLE pg_temp.log_head, pg_temp.log_entries');
+  await client.query('CLOSE leaves; DROP TABLE pg_temp.log_head, pg_temp.log_rows');
 }
 
 /** Adds `count` payments and `count` log entries under an idle service, and leaves no upkeep pending. */

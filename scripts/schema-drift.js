@@ -6,7 +6,7 @@ import { bindMigrationAwareSqlAdapterFactory } from '@prisma/driver-adapter-util
 import * as bindings from '@prisma/schema-engine-wasm/schema_engine_bg';
 import pg from 'pg';
 
-// Collations, generation and storage settings are left out: Prisma's schema cannot state them.
+// Collations, generation, storage settings and indexes on expressions are left out: Prisma's schema cannot state them.
 const catalogSql = `
   WITH tables AS (
     SELECT oid, relname FROM pg_class
@@ -18,7 +18,7 @@ const catalogSql = `
   LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) AND attgenerated = ''
   UNION ALL
   SELECT regexp_replace(replace(pg_get_indexdef(indexrelid), current_schema() || '.', ''), ' WITH [(].*?[)]', '')
-  FROM tables JOIN pg_index ON indrelid = tables.oid
+  FROM tables JOIN pg_index ON indrelid = tables.oid WHERE indexprs IS NULL
   UNION ALL
   SELECT concat(relname, ' ', pg_get_constraintdef(pg_constraint.oid))
   FROM tables JOIN pg_constraint ON conrelid = tables.oid AND contype IN ('p', 'u', 'f')

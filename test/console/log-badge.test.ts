@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { startTestService, type TestService } from '../support/service.js';
 import { expectAccessible, saveScreenshots, useBrowser } from './browser.js';
 import { refusedPayment } from './denied-traffic.js';
+import { rewriteLeafSql } from '../support/log-rows.js';
 
 const browser = useBrowser();
 let service: TestService;
@@ -60,7 +61,7 @@ it.each([
   [
     'rewritten',
     `UPDATE denials SET rule = 'typo' WHERE decision = $id AND rule = 'assert';
-     UPDATE log_entries SET leaf = replace(leaf, '"assert"', '"typo"') WHERE decision = $id`,
+     ${rewriteLeafSql(`replace(leaf, '"assert"', '"typo"')`, 'decision = $id')}`,
     'not the one that the signed checkpoint covers',
   ],
 ])('fails for a row that was %s in the database', async (user, statements, reason) => {
@@ -110,9 +111,7 @@ it('fails on a page that stays open, once an entry that it shows is changed', as
   await page.clock.install();
   await page.reload();
   await verifies(page).waitFor();
-  await tamper(
-    `UPDATE log_entries SET leaf = replace(leaf, 'assistant', 'someone') WHERE decision = '${id}'`,
-  );
+  await tamper(rewriteLeafSql(`replace(leaf, 'assistant', 'someone')`, `decision = '${id}'`));
   await page.clock.fastForward(31_000);
   await page.getByRole('button', { name: 'Log does not verify' }).waitFor();
 });
@@ -122,7 +121,7 @@ it('fails for a log that was rolled back, and still when it has grown again, unt
   await deny('erased');
   const page = await open('alice@example.com');
   await verifies(page).waitFor();
-  const cuts = ['denials', 'past_changes', 'kept_requests', 'activity', 'log_entries'].map(
+  const cuts = ['denials', 'past_changes', 'kept_requests', 'log_rows'].map(
     (table) => `DELETE FROM ${table} WHERE position >= (SELECT size FROM earlier_head)`,
   );
   await tamper(`${cuts.join(';')}; DELETE FROM log_head; INSERT INTO log_head SELECT * FROM earlier_head`);

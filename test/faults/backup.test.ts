@@ -161,7 +161,16 @@ async function expectToSurvive(
   expect(await auditor.verify(service.url, [older])).toMatchObject({ ok: true });
   expect(await auditor.verify(service.url, [newer])).toMatchObject({ failure: { kind: 'altered' } });
   const ownerUrl = restored.COUNTERSIGN_MIGRATION_URL ?? restored.DATABASE_URL;
-  for (const table of ['log_entries', 'log_head', 'denials', 'past_changes', 'contracts', 'activations']) {
+  for (const table of [
+    'log_rows',
+    'leaf_templates',
+    'callers',
+    'log_head',
+    'denials',
+    'past_changes',
+    'contracts',
+    'activations',
+  ]) {
     await expect(query(ownerUrl, `DELETE FROM countersign.${table}`)).rejects.toThrow('append-only');
   }
   await service.close();

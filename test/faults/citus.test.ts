@@ -187,7 +187,9 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
   test('history cannot be rewritten, even by the owner, but a record can be erased', async () => {
     const { schema } = await placeOf('acme');
     for (const statement of [
-      `UPDATE ${schema}.log_entries SET leaf = ''`,
+      `UPDATE ${schema}.log_rows SET text = ''`,
+      `UPDATE ${schema}.leaf_templates SET text = ''`,
+      `UPDATE ${schema}.callers SET actor = ''`,
       `DELETE FROM ${schema}.past_changes`,
       `TRUNCATE ${schema}.denials`,
       `TRUNCATE ${schema}.records`,

@@ -5,6 +5,7 @@ import { faults } from './faults.js';
 import { brokenPromises } from './promises.js';
 import { startRig, type Rig } from './rig.js';
 import { Traffic } from './traffic.js';
+import { rewriteLeafSql } from '../support/log-rows.js';
 
 const maxRecoveryMs = 10_000;
 const passes = Number(process.env.FAULT_PASSES ?? 1);
@@ -81,7 +82,7 @@ it(
 describe('the checks can fail', () => {
   const aPayment = `(SELECT min(id) FROM records WHERE entity = 'payment')`;
   const rewrite = (from: string, to: string) =>
-    `UPDATE log_entries SET leaf = regexp_replace(leaf, '${from}', '${to}') WHERE position = 9`;
+    rewriteLeafSql(`regexp_replace(leaf, '${from}', '${to}')`, 'position = 9');
 
   it.each([
     ['lost', `DELETE FROM records WHERE id = ${aPayment}`],

@@ -6,7 +6,7 @@ export interface Span {
   readonly end: number;
 }
 
-/** A complete subtree: its root is hash number `level` of those stored with the entry at `position`. */
+/** A complete subtree: the 2^`level` entries that end with the one at `position`. */
 export interface Subtree {
   readonly position: number;
   readonly level: number;

@@ -50,17 +50,15 @@ const callersSql = `SELECT * FROM callers
       SELECT actor FROM callers WHERE user_name = $1
         AND NOT EXISTS (SELECT FROM callers WHERE actor = $1 AND user_name <> $1))))`;
 
-/** The last positions before $5 of the caller `caller.id`, from so many rows of the index. */
-const runsSql = (rows: string): string => `SELECT run.position + step AS position
-  FROM (SELECT * FROM activity WHERE activity.caller = caller.id AND position < $5 ORDER BY position DESC LIMIT ${rows}) AS run,
-    unnest(0 || later) AS step
-  WHERE run.position + step >= $4 AND run.position + step < $5`;
+/** The last positions, from $4 up to $5, of the caller `caller.id`. */
+const latestSql = (limit: string): string => `SELECT position FROM log_entries
+  WHERE log_entries.caller = caller.id AND position >= $4 AND position < $5 ORDER BY position DESC LIMIT ${limit}`;
 
 // A page's entries are all of the callers whose last entries are the latest, so only those are read further.
 const ofCallersSql = `SELECT found.position FROM (
-    SELECT id FROM (${callersSql}) AS caller, LATERAL (SELECT max(position) AS last FROM (${runsSql('1')}) AS runs) AS own
-    WHERE last IS NOT NULL ORDER BY last DESC LIMIT $6
-  ) AS caller, LATERAL (${runsSql('$6')} ORDER BY 1 DESC LIMIT $6) AS found
+    SELECT id FROM (${callersSql}) AS caller, LATERAL (${latestSql('1')}) AS last
+    ORDER BY last.position DESC LIMIT $6
+  ) AS caller, LATERAL (${latestSql('$6')}) AS found
   ORDER BY 1 DESC LIMIT $6`;
 
 // The log's time never runs backwards, so this halves the log. A pruned entry has no time, and is among the oldest.
@@ -109,8 +107,8 @@ export class ActivityStore {
          coalesce(user_name, (SELECT max(user_name) FROM callers WHERE actor = seen.actor)) AS "user",
          (SELECT ${timeSql('leaf')} FROM log_entries WHERE position = last_position) AS last_at
        FROM (SELECT * FROM (${callersSql}) AS caller, LATERAL (
-           SELECT position + coalesce(later[cardinality(later)], 0) AS last_position FROM activity
-           WHERE activity.caller = caller.id ORDER BY position DESC LIMIT 1) AS own
+           SELECT position AS last_position FROM log_entries
+           WHERE log_entries.caller = caller.id ORDER BY position DESC LIMIT 1) AS own
          WHERE last_position < $4 ORDER BY last_position DESC LIMIT $5) AS seen
        ORDER BY last_position DESC`,
       [actor, agent, kind, before ?? Number.MAX_SAFE_INTEGER, limit],

@@ -220,15 +220,20 @@ export class CallChanges {
     }
   }
 
-  apply(transaction: LogTransaction, contract: string, change: CallChange): CallAnswer {
+  apply(transaction: LogTransaction, contract: Contract, change: CallChange): CallAnswer {
     const { event, answer } = change;
     const before = this.#rows.get(change.call);
     if (!before) return { kind: 'unchanged', call: undefined };
     const unchanged = (): CallAnswer => ({ kind: 'unchanged', call: statusOfCall(this.keyring, before) });
+    const log = (row: typeof before, given_back: true | undefined): number =>
+      transaction.append(
+        this.#leafOf(row, change, { at: transaction.at, contract: contract.id, given_back }),
+        { contract },
+      );
 
     if (event.type === 'give_back') {
       if (before.state !== 'failed' || !this.#settleDraws(transaction, before, true)) return unchanged();
-      transaction.append(this.#leafOf(before, change, { at: transaction.at, contract, given_back: true }));
+      log(before, true);
       return { kind: 'changed', call: statusOfCall(this.keyring, before) };
     }
 
@@ -242,10 +247,7 @@ export class CallChanges {
       };
     this.#rows.set(after.id, after);
     this.#changed.add(after.id);
-    const given_back = this.#settleDraws(transaction, after, false) || undefined;
-    const ended = transaction.append(
-      this.#leafOf(after, change, { at: transaction.at, contract, given_back }),
-    );
+    const ended = log(after, this.#settleDraws(transaction, after, false) || undefined);
     if (after.state === 'queued') this.#countQueued(after);
     if (after.state === 'succeeded' || mayHaveActed(after))
       transaction.rows.add('endedSubjects', { call: after.id, ended, ended_at: transaction.at });

@@ -111,7 +111,7 @@ export class DenialStore {
     if (!span) return [];
     const within = before ? overlap(span, { first: 0n, last: before.position }) : span;
     if (decision !== undefined) {
-      const entries = await this.database.prisma.logEntry.findMany({
+      const entries = await this.database.prisma.logRow.findMany({
         select: { position: true },
         where: { decision },
       });

@@ -1,4 +1,3 @@
-import assert from 'node:assert';
 import type { Contract, Operation } from '../../core/contract/contract.js';
 import type { StoredRecord } from '../../core/decision/decision.js';
 import type { DecisionLeaf } from '../../core/log/leaf.js';
@@ -11,6 +10,7 @@ import { versionToday } from '../records/sealed-fields.js';
 import { standInFor } from '../../core/log/pruning.js';
 import { isErasureMark } from '../records/erasure-mark.js';
 import { lastPruning, prunedLeaf, type Pruning } from '../transaction/prunings.js';
+import { rootFrom, rowsFor } from '../transaction/stored-hashes.js';
 import { findHead } from '../postgres/log-head.js';
 import { versionsSql } from '../records/record-history.js';
 
@@ -41,6 +41,13 @@ export interface LoggedWrite {
   readonly leaf: string;
 }
 
+interface EntryRow {
+  readonly position: string;
+  readonly leaf: string;
+}
+
+const leafHashSql = `substr(hashes, 1, ${hashBytes}) AS hash`;
+
 /** Reads the log as last committed, and takes no lock. Only a `LogTransaction` adds to it. */
 export class LogStore {
   constructor(
@@ -53,46 +60,35 @@ export class LogStore {
     return { size: Number(size), root: rootOf(Buffer.from(frontier)), at };
   }
 
-  /** The hashes of these tree nodes, from one row for each complete subtree. Undefined if a row is missing. */
+  /** The hashes of these tree nodes. Undefined if a row is missing. */
   async hashes(nodes: readonly Span[]): Promise<Buffer[] | undefined> {
     const parts = nodes.map(subtreesOf);
-    const positions = new Set(parts.flat().map(({ position }) => position));
-    const rows = await this.database.prisma.logEntry.findMany({
+    const positions = new Set(parts.flat().flatMap(rowsFor));
+    const rows = await this.database.prisma.logRow.findMany({
       select: { position: true, hashes: true },
       where: { position: { in: [...positions] } },
     });
     if (rows.length < positions.size) return undefined;
-    const stored = new Map(rows.map(({ position, hashes }) => [Number(position), hashes]));
-    return parts.map((subtrees) => {
-      const roots = subtrees.map(({ position, level }) => {
-        const hashes = stored.get(position);
-        assert(hashes);
-        return hashes.subarray(level * hashBytes, (level + 1) * hashBytes);
-      });
-      return rootOf(Buffer.concat(roots));
-    });
+    const stored = new Map(rows.map(({ position, hashes }) => [Number(position), Buffer.from(hashes)]));
+    return parts.map((subtrees) => rootOf(Buffer.concat(subtrees.map((each) => rootFrom(stored, each)))));
   }
 
   /** The entries of a decision and of its calls, oldest first. `decision` must be a UUID. */
   async entriesOf(decision: string): Promise<LogEntry[]> {
-    const rows = await this.database.prisma.logEntry.findMany({
-      select: { position: true, leaf: true },
-      where: { decision },
-      orderBy: { position: 'asc' },
-    });
+    const { rows } = await this.database.lookupPool.query<EntryRow>(
+      'SELECT position, leaf FROM log_entries WHERE decision = $1 ORDER BY position',
+      [decision],
+    );
     return rows.map(({ position, leaf }) => ({ position: Number(position), leaf }));
   }
 
   /** For an auditor's download. */
   async leaves({ start, end }: Span): Promise<string[]> {
-    const rows = await this.database.auditPrisma.logEntry.findMany({
-      select: { leaf: true, hashes: true },
-      where: { position: { gte: start, lt: end } },
-      orderBy: { position: 'asc' },
-    });
-    return rows.map(({ leaf, hashes }) =>
-      leaf === prunedLeaf ? standInFor(Buffer.from(hashes.subarray(0, hashBytes))) : leaf,
+    const { rows } = await this.database.auditPool.query<{ leaf: string; hash: Buffer }>(
+      `SELECT leaf, ${leafHashSql} FROM log_entries WHERE position >= $1 AND position < $2 ORDER BY position`,
+      [start, end],
     );
+    return rows.map(({ leaf, hash }) => (leaf === prunedLeaf ? standInFor(hash) : leaf));
   }
 
   /** The last pruning entry among the log's first `size`. */
@@ -110,10 +106,12 @@ export class LogStore {
 
   /** The entries of a span that hold a refused value which the search index lacks, or has under another field. */
   async unindexed({ start, end }: Span): Promise<number[]> {
-    const entries = await this.database.auditPrisma.logEntry.findMany({
-      select: { position: true, leaf: true },
-      where: { position: { gte: start, lt: end }, leaf: { contains: '"values":' } },
-    });
+    // With OFFSET, each leaf is put together once.
+    const { rows: entries } = await this.database.auditPool.query<EntryRow>(
+      `SELECT * FROM (SELECT position, leaf FROM log_entries WHERE position >= $1 AND position < $2 OFFSET 0) AS entry
+       WHERE strpos(leaf, '"values":') > 0`,
+      [start, end],
+    );
     const expected = entries.flatMap(({ position, leaf }) =>
       ((JSON.parse(leaf) as DecisionLeaf).values ?? []).flatMap(({ field, hashes }) =>
         hashes.map((hash) => ({ hash, position: Number(position), field })),
@@ -132,22 +130,16 @@ export class LogStore {
 
   /** For following the log in the background. `hash` is the leaf's. */
   async entriesFrom(start: number, limit: number): Promise<(LogEntry & { hash: Buffer })[]> {
-    const rows = await this.database.listPrisma.logEntry.findMany({
-      select: { position: true, leaf: true, hashes: true },
-      where: { position: { gte: start } },
-      orderBy: { position: 'asc' },
-      take: limit,
-    });
-    return rows.map(({ position, leaf, hashes }) => ({
-      position: Number(position),
-      leaf,
-      hash: Buffer.from(hashes.subarray(0, hashBytes)),
-    }));
+    const { rows } = await this.database.pool.query<EntryRow & { hash: Buffer }>(
+      `SELECT position, leaf, ${leafHashSql} FROM log_entries WHERE position >= $1 ORDER BY position LIMIT $2`,
+      [start, limit],
+    );
+    return rows.map((row) => ({ ...row, position: Number(row.position) }));
   }
 
   /** The entries that activated a contract, newest first. */
   async activations(before: number | undefined, limit: number): Promise<LogEntry[]> {
-    const { rows } = await this.database.pool.query<{ position: string; leaf: string }>(
+    const { rows } = await this.database.pool.query<EntryRow>(
       `SELECT position, (SELECT leaf FROM log_entries WHERE position = activations.position)
        FROM activations WHERE position < $1 ORDER BY position DESC LIMIT $2`,
       [before ?? Number.MAX_SAFE_INTEGER, limit],

@@ -4,13 +4,15 @@
  */
 import type pg from 'pg';
 import { CountersignError } from '../../core/error.js';
+import { leafFunctions } from './privileges.js';
 
 const foreignObjectsSql = `
   WITH ours AS (SELECT c.oid, relname, relnamespace FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
                 WHERE nspname = $1 AND relname = ANY ($2) AND relkind IN ('r', 'v')),
   our_function AS (SELECT oid FROM pg_proc
                    WHERE proname IN ('refuse_rewrite', 'keep_first_version') AND pronargs = 0
-                     AND pronamespace IN (SELECT relnamespace FROM ours)),
+                     AND pronamespace IN (SELECT relnamespace FROM ours)
+                     OR proname = ANY ($3) AND pronamespace IN (SELECT relnamespace FROM ours WHERE relname = 'log_rows')),
   dependents AS (SELECT classid, objid, deptype FROM pg_depend
                  WHERE refclassid = 'pg_class'::regclass AND refobjid IN (SELECT oid FROM ours)),
   found (catalog, id) AS (
@@ -45,7 +47,7 @@ export async function refuseForeignObjects(
   schema: string,
   tables: readonly string[],
 ): Promise<void> {
-  const { rows } = await client.query<{ name: string }>(foreignObjectsSql, [schema, tables]);
+  const { rows } = await client.query<{ name: string }>(foreignObjectsSql, [schema, tables, leafFunctions]);
   if (rows.length === 0) return;
   throw new CountersignError(
     'unsupported_database',

@@ -5,9 +5,10 @@ import { defaultSchema } from './installation.js';
 
 /** What the service's own role may do. It can read history and add to it, and never change it. */
 const servicePrivileges = {
-  SELECT: ['schema_versions', 'retention', 'changes'],
+  SELECT: ['schema_versions', 'retention', 'changes', 'log_entries'],
   'SELECT, INSERT': [
-    'log_entries',
+    'log_rows',
+    'leaf_templates',
     'denials',
     'refused_values',
     'past_changes',
@@ -17,11 +18,9 @@ const servicePrivileges = {
     'keys',
   ],
   'SELECT, UPDATE': ['log_head', 'tally_cursor', 'log_place'],
-  'SELECT, INSERT, UPDATE': ['webhook_cursors', 'document_chunks'],
+  'SELECT, INSERT, UPDATE': ['callers', 'webhook_cursors', 'document_chunks'],
   'SELECT, INSERT, DELETE': ['kept_requests'],
   'SELECT, INSERT, UPDATE, DELETE': [
-    'callers',
-    'activity',
     'undos',
     'records',
     'record_terms',
@@ -53,8 +52,16 @@ const servicePrivileges = {
 
 /** Views too. */
 export const ourTables = Object.values(servicePrivileges).flat();
-/** They run with the owner's rights. The first two are the service's only ways to remove history. */
-const serviceFunctions = ['erase_versions', 'prune_history', 'stay_on_node'];
+/** The view and an index of the log call these. */
+export const leafFunctions = ['fill_template', 'caller_in'];
+/** The first four run with the owner's rights, and the first three are the service's only ways to remove history. */
+const serviceFunctions = [
+  'erase_versions',
+  'prune_history',
+  'prune_callers',
+  'stay_on_node',
+  ...leafFunctions,
+];
 const ourFunctions = ['refuse_rewrite', 'keep_first_version', ...serviceFunctions];
 
 /**
@@ -132,7 +139,7 @@ export async function grantServicePrivileges(client: pg.Client, schema: string, 
 async function requireLesserRole(client: pg.Client, role: string): Promise<void> {
   const { rowCount } = await client.query(
     `SELECT FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace, pg_database, pg_roles
-     WHERE pg_class.oid = 'log_entries'::regclass AND datname = current_database()
+     WHERE pg_class.oid = 'log_rows'::regclass AND datname = current_database()
        AND pg_has_role($1, pg_roles.oid, 'MEMBER')
        AND (pg_roles.oid IN (relowner, nspowner, datdba) OR rolsuper
          -- Before version 16, a role that may create roles may join any other.

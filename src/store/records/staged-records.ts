@@ -137,27 +137,30 @@ export class StagedRecords {
 
   #log(transaction: LogTransaction, contract: Contract, records: readonly LoggedRow[]): void {
     const [{ at }, decision, operation] = [transaction, randomUUID(), 'update' as const];
-    const position = transaction.append({
-      format: leafFormat,
-      type: 'decision',
-      at,
-      contract: contract.id,
-      key: this.keyring.hashKeyVersion,
-      decision,
-      actor: contract.ledger?.migration?.actor ?? '',
-      agent: null,
-      kind: 'service',
-      action: migrationAction,
-      outcome: 'allowed',
-      dry_run: false,
-      findings: [],
-      findings_omitted: 0,
-      records: records.map(({ entity, id, version, data }) => {
-        const hash = this.keyring.hash('record', canonicalJson(ordinaryPart(data)));
-        return { operation, entity, id, version, hash };
-      }),
-      trace_id: null,
-    });
+    const position = transaction.append(
+      {
+        format: leafFormat,
+        type: 'decision',
+        at,
+        contract: contract.id,
+        key: this.keyring.hashKeyVersion,
+        decision,
+        actor: contract.ledger?.migration?.actor ?? '',
+        agent: null,
+        kind: 'service',
+        action: migrationAction,
+        outcome: 'allowed',
+        dry_run: false,
+        findings: [],
+        findings_omitted: 0,
+        records: records.map(({ entity, id, version, data }) => {
+          const hash = this.keyring.hash('record', canonicalJson(ordinaryPart(data)));
+          return { operation, entity, id, version, hash };
+        }),
+        trace_id: null,
+      },
+      { contract },
+    );
     records.forEach((record, ordinal) => {
       transaction.rows.add('changes', { position, ordinal, decision, at, operation, ...record });
     });

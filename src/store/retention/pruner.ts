@@ -27,10 +27,6 @@ const withEntriesSql = `
     AND NOT EXISTS (SELECT FROM log_entries WHERE log_entries.decision = calls.decision AND position >= $2)
     AND NOT EXISTS (SELECT FROM call_draws WHERE call_draws.decision = calls.decision)`;
 
-const activitySql = `DELETE FROM activity WHERE ctid = ANY (ARRAY(
-  SELECT old.ctid FROM callers, LATERAL (SELECT ctid FROM activity WHERE caller = callers.id AND position < $1
-    AND ${lastPositionSql} < $1 LIMIT ${chunkEntries}) AS old LIMIT ${chunkEntries}))`;
-
 /** The first entry that is still needed: by a held proposal, a queued call, a retry, an erasure or the tallies. */
 const firstNeededSql = `SELECT least(
   (SELECT position FROM tally_cursor),
@@ -90,23 +86,20 @@ export class Pruner {
         return chunk[1];
       });
     }
-    if (kind === 'entries') await this.#pruneActivity(end, stopping);
+    if (kind === 'entries') await this.#pruneCallers(stopping);
   }
 
-  async #pruneActivity(end: number, stopping?: AbortSignal): Promise<void> {
+  async #pruneCallers(stopping?: AbortSignal): Promise<void> {
     const { pool } = this.database;
-    while (!stopping?.aborted && (await pool.query(activitySql, [end])).rowCount);
-    const isIdle = '(SELECT true FROM activity WHERE caller = callers.id LIMIT 1) IS NULL';
+    const isIdle =
+      '(SELECT position FROM log_entries WHERE caller = callers.id ORDER BY position DESC LIMIT 1) IS NULL';
     while (!stopping?.aborted) {
       const { rows } = await pool.query<{ id: string }>(
         `SELECT id FROM callers WHERE ${isIdle} LIMIT ${chunkEntries}`,
       );
       if (rows.length === 0) return;
-      // A batch adds a caller only if it does not find them, so this must not come in between.
       await LogTransaction.run(this.database, async (transaction) => {
-        await transaction.connection.query(`DELETE FROM callers WHERE id = ANY ($1) AND ${isIdle}`, [
-          rows.map(({ id }) => id),
-        ]);
+        await transaction.connection.query('SELECT prune_callers($1)', [rows.map(({ id }) => id)]);
         transaction.keepUnlogged();
       });
     }

@@ -14,7 +14,17 @@ const versionColumns = {
 } as const;
 
 const busyTables: Readonly<Record<string, RowSource | undefined>> = {
-  log_entries: asArrays({ position: 'bigint', decision: 'uuid', leaf: 'text', hashes: 'bytea' }),
+  log_rows: asArrays({
+    position: 'bigint',
+    decision: 'uuid',
+    text: 'text',
+    hashes: 'bytea',
+    templates: 'text',
+    bytes: 'bytea',
+    at: 'timestamptz',
+    caller: 'bigint',
+  }),
+  leaf_templates: asArrays({ id: 'text', text: 'text' }),
   kept_requests: asArrays({ position: 'bigint', at: 'timestamptz', sealed: 'text', later: 'int[]' }),
   records: asArrays(recordColumns),
   past_changes: asArrays({ ...versionColumns, operation: 'text', before: 'jsonb', restores: 'uuid' }),
@@ -63,6 +73,9 @@ const upsert = (table: string, keys: readonly string[], columns: readonly string
     `ON CONFLICT (${keys.join()}) DO UPDATE SET ${columns.map((each) => `${each} = excluded.${each}`).join()}`,
   );
 
+const isCaller = (row: string): string =>
+  `(callers.actor, callers.agent, callers.kind) IS NOT DISTINCT FROM (${row}.actor, ${row}.agent, ${row}.kind)`;
+
 // Rows are objects keyed by column. They run as one statement, so no two may touch the same row.
 const parts = {
   head: {
@@ -78,23 +91,29 @@ const parts = {
     ) => `UPDATE log_head SET (size, frontier, at, contract_id, stamps) = (SELECT * FROM ${rows} AS given)
       WHERE size = ${logSizeSql}`,
   },
-  entries: insert('log_entries'),
+  entries: insert('log_rows'),
+  // If another text has its id, the entries would not read back as they were hashed, so the insert fails.
+  templates: insert(
+    'leaf_templates',
+    `WHERE (SELECT text = given.text FROM leaf_templates WHERE id = given.id) IS NOT true AND ${selectFirst}`,
+  ),
   denials: insert('denials'),
   refusedValues: insert('refused_values'),
   changes: insert('past_changes'),
-  activity: insert('activity'),
   // Most are known already, and an update that changed nothing would still lock the row.
+  // If another caller has its id, `kind` becomes null, which fails the insert.
   callers: insert(
     'callers',
-    `WHERE (SELECT given.user_name IS NULL OR user_name = given.user_name FROM callers WHERE id = given.id) IS NOT true
-     AND ${selectFirst} ON CONFLICT (id) DO UPDATE SET user_name = excluded.user_name`,
+    `WHERE (SELECT ${isCaller('given')} AND (given.user_name IS NULL OR user_name = given.user_name)
+       FROM callers WHERE id = given.id) IS NOT true AND ${selectFirst}
+     ON CONFLICT (id) DO UPDATE SET user_name = excluded.user_name, kind = CASE WHEN ${isCaller('excluded')} THEN excluded.kind END`,
   ),
   undos: upsert('undos', ['decision'], ['last', 'is_undone']),
   requests: insert('kept_requests'),
   goneRequests: {
-    source: asJson('log_entries'),
-    sql: (rows: string) => `DELETE FROM kept_requests USING ${rows} AS gone JOIN log_entries USING (decision)
-      WHERE kept_requests.position = log_entries.position`,
+    source: asJson('log_rows'),
+    sql: (rows: string) => `DELETE FROM kept_requests USING ${rows} AS gone JOIN log_rows USING (decision)
+      WHERE kept_requests.position = log_rows.position`,
   },
   newRecords: insert('records', '', asArrays(versionColumns)),
   changedRecords: upsert('records', ['entity', 'id'], ['version', 'data']),

@@ -1,6 +1,7 @@
 import type { Leaf } from '../../core/log/leaf.js';
 import { Frontier } from '../../core/log/merkle.js';
 import { Commit } from './commit.js';
+import { EntryRows, type EntrySource } from './entry-rows.js';
 import type { Database } from '../postgres/database.js';
 import { WriterConnection } from '../postgres/writer-connection.js';
 import { selectHeadSql } from '../postgres/log-head.js';
@@ -51,6 +52,7 @@ export class LogTransaction {
   /** The log position of the active contract's activation, as it was when the lock was taken. */
   readonly activation: string | null;
   readonly #frontier: Frontier;
+  readonly #entries: EntryRows;
   #contract: string | null;
   #stamps: Stamps;
   #appended = false;
@@ -67,6 +69,7 @@ export class LogTransaction {
     this.repeatsTime = this.nowMs === head.at.getTime();
     this.at = head.now.toISOString();
     this.#frontier = new Frontier(Number(head.size), head.frontier);
+    this.#entries = new EntryRows(this.rows, this.#frontier);
     this.#contract = head.contract;
     this.activation = head.activation;
     this.#stamps = head.stamps ? new Map(Object.entries(head.stamps)) : noStamps;
@@ -115,16 +118,8 @@ export class LogTransaction {
   }
 
   /** Returns the entry's position. */
-  append(leaf: Leaf): number {
-    const position = this.#frontier.size;
-    const text = JSON.stringify(leaf);
-    const hashes = Buffer.concat(this.#frontier.append(text));
-    this.rows.add('entries', {
-      position,
-      decision: 'decision' in leaf ? leaf.decision : null,
-      leaf: text,
-      hashes,
-    });
+  append(leaf: Leaf, source?: EntrySource): number {
+    const position = this.#entries.append(leaf, this.at, source);
     this.#contract = leaf.contract;
     this.#appended = true;
     return position;

@@ -28,7 +28,7 @@ type ColumnType =
 
 /**
  * As an array for each column, for the tables that most decisions write. Escaping their long texts for JSON, and
- * reading them back, would be a third of the time that a batch holds the lock.
+ * reading them back, would be a third of the time that a batch holds the lock. A `bytea` may be given in hex.
  */
 export function asArrays(types: Readonly<Record<string, ColumnType>>): RowSource {
   const columns = Object.entries(types);
@@ -77,6 +77,7 @@ const headerBytes = 20;
 
 /** The form that `array_recv` reads. The driver sends a buffer as it is. */
 function binaryArray(itemOid: number, items: readonly Item[]): Buffer {
+  const encoding = itemOid === byteaOid ? 'hex' : 'utf8';
   let size = headerBytes;
   for (const item of items) size += 4 + (item === null ? 0 : maxBytesOf(item));
   const bytes = Buffer.allocUnsafe(size);
@@ -85,7 +86,7 @@ function binaryArray(itemOid: number, items: readonly Item[]): Buffer {
   for (const field of [dimensions, hasNulls, itemOid, items.length, firstIndex])
     end = bytes.writeInt32BE(field, end);
   for (const item of items) {
-    const length = item === null ? 0 : put(item, bytes, end + 4);
+    const length = item === null ? 0 : put(item, bytes, end + 4, encoding);
     end = bytes.writeInt32BE(item === null ? -1 : length, end) + length;
   }
   return bytes.subarray(0, end);
@@ -97,6 +98,6 @@ function maxBytesOf(item: string | Buffer): number {
 }
 
 /** Returns how many bytes it took. */
-function put(item: string | Buffer, bytes: Buffer, start: number): number {
-  return typeof item === 'string' ? bytes.write(item, start) : item.copy(bytes, start);
+function put(item: string | Buffer, bytes: Buffer, start: number, encoding: BufferEncoding): number {
+  return typeof item === 'string' ? bytes.write(item, start, encoding) : item.copy(bytes, start);
 }

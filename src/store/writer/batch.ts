@@ -3,7 +3,6 @@ import type { Contract } from '../../core/contract/contract.js';
 import type { Decision, Unchanged, Write } from '../../core/decision/decision.js';
 import { overrule } from '../../core/decision/verdict.js';
 import { instantAt } from '../../core/values/instant.js';
-import { ActivityRows } from '../activity/activity-rows.js';
 import { CallChanges, type CallAnswer, type CallChange, type DueCalls } from '../calls/call-changes.js';
 import type { ContractStore } from '../contracts/contract-store.js';
 import type { Keyring } from '../keys/keyring.js';
@@ -74,7 +73,6 @@ export class Batch {
   readonly #answers: (BatchAnswer | Unlogged)[] = [];
   /** Places in `#answers`. */
   readonly #unlogged: number[] = [];
-  readonly #activity = new ActivityRows();
   readonly #requests: RequestRows;
   readonly #decider: Decider;
   readonly #calls: CallChanges;
@@ -171,7 +169,7 @@ export class Batch {
         if (this.#hasDeferred) break;
         if (missing.length > 0) continue;
         this.#logWaiting(locked);
-        this.#answers.push(this.#calls.apply(transaction, contract.id, submission));
+        this.#answers.push(this.#calls.apply(transaction, contract, submission));
         continue;
       }
       const attempt = this.#decider.attempt(submission, contract, now);
@@ -209,7 +207,6 @@ export class Batch {
   }
 
   async #commit({ transaction, contract }: Locked): Promise<void> {
-    this.#activity.addTo(transaction.rows);
     this.#requests.addTo(transaction);
     this.#calls.addRows(transaction, this.parts.dueCalls);
     try {
@@ -304,7 +301,6 @@ export class Batch {
   ): Answer {
     const { keyring } = this.parts;
     const position = transaction.size;
-    this.#activity.note(decision, request, position);
     this.#requests.note(transaction, decision, { position, contract, request, gathered });
     const leaf = logDecision(transaction, decision, { contract, traceId, keyring, request });
     const wouldCall = decision.dryRun ? decision.calls?.map(({ operation }) => operation) : undefined;

@@ -33,7 +33,8 @@ export function logDecision(
   { contract, traceId, keyring, request }: EntryContext,
 ): DecisionLeaf {
   const { at, rows } = transaction;
-  const conversation = (decision.review ? decision.held?.identity : request.identity)?.conversation?.id;
+  const identity = decision.review ? decision.held?.identity : request.identity;
+  const conversation = identity?.conversation?.id;
   const { held, rejection, review, undoes, freeze } = decision;
   const findings = decision.findings.map((finding) => digestFinding(keyring, finding));
   const isErased = review?.verdict === 'expire' && findings.some(({ rule }) => rule === erasedRule);
@@ -77,7 +78,11 @@ export function logDecision(
     freeze: freeze && { actor: freeze.actor, agent: freeze.agent, everybody: freeze.everybody },
     erasure: decision.erasure && loggedErasure(keyring, decision.erasure.target),
   };
-  const position = transaction.append(leaf);
+  const position = transaction.append(leaf, {
+    contract,
+    proposer: decision.proposer,
+    userName: identity?.userName,
+  });
   if (decision.outcome === 'allowed' && !decision.dryRun)
     addErasureRows(transaction, keyring, decision, { position, contract });
   if (conversation) rows.add('conversationEntries', { conversation, position });

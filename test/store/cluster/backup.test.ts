@@ -41,7 +41,7 @@ test('every schema comes back byte for byte, whatever its text', async () => {
   const roles = { serviceRole: 'countersign', migratingRole: 'countersign' };
   await withClient('url', url, (client) => migrateSchema(client, 'countersign_0123456789ab', roles));
   const leaves = ['\\.', '\n\\.\n', 'a\r\n\t\u2028\u0085é💶', '{"schema":"x"}', 'é'.repeat(200_000)];
-  const insert = `INSERT INTO countersign_0123456789ab.log_entries (position, leaf, hashes)
+  const insert = `INSERT INTO countersign_0123456789ab.log_rows (position, text, hashes)
     SELECT n, leaf, '\\x00ff' FROM unnest($1::text[]) WITH ORDINALITY AS given (leaf, n)`;
   await query(url, insert, [leaves]);
   const content = await contentOf(url);

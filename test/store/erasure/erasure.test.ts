@@ -321,7 +321,7 @@ test('a user is found by subject or by user name, and their records stay', async
       calls: 1,
     });
     expect(await holding(/private/)).toEqual([]);
-    expect(await holding(new RegExp(`\\b${name}\\b`))).toEqual(['log_entries']);
+    expect(await holding(new RegExp(`\\b${name}\\b`))).toEqual(['log_rows']);
     expect(await holding(new RegExp(`by ${sub}`))).toEqual(['records']);
   }
 });

@@ -32,9 +32,10 @@ afterAll(() => service.close());
 
 test.each([
   ...Object.entries({
-    log_entries: 'leaf',
+    log_rows: 'text',
+    leaf_templates: 'text',
     denials: 'rule',
-    changes: 'data',
+    past_changes: 'data',
     contracts: 'files',
     activations: 'how',
   }).flatMap(([table, column]) => [
@@ -42,7 +43,15 @@ test.each([
     `DELETE FROM ${table}`,
     `TRUNCATE ${table}`,
   ]),
-  `INSERT INTO log_entries VALUES (0, NULL, '', '') ON CONFLICT (position) DO UPDATE SET leaf = ''`,
+  `INSERT INTO log_rows VALUES (0, NULL, '', '') ON CONFLICT (position) DO UPDATE SET text = ''`,
+  'DELETE FROM log_entries',
+  'DELETE FROM callers',
+  'TRUNCATE callers',
+  ...['id = 1', "actor = ''", 'agent = NULL'].map(
+    (change) => `INSERT INTO callers VALUES (0, 'a', 'b', 'agent');
+      SET LOCAL countersign.removing = 'UPDATE callers'; UPDATE callers SET ${change} WHERE id = 0`,
+  ),
+  "SET LOCAL countersign.removing = 'UPDATE log_head'; UPDATE log_head SET size = size - 1",
   'UPDATE log_head SET size = size - 1',
   "UPDATE log_head SET frontier = ''",
   'UPDATE log_head SET id = 2',
@@ -54,16 +63,18 @@ test.each([
 });
 
 test.each([
-  'DROP TRIGGER append_only ON log_entries',
+  'DROP TRIGGER append_only ON log_rows',
   'DROP TRIGGER only_grows ON log_head',
   'ALTER TABLE log_head DISABLE TRIGGER only_grows',
-  'ALTER TABLE log_entries DISABLE TRIGGER ALL',
+  'ALTER TABLE log_rows DISABLE TRIGGER ALL',
   'SET session_replication_role = replica',
   'CREATE OR REPLACE FUNCTION refuse_rewrite() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$',
   'CREATE OR REPLACE TRIGGER only_grows AFTER UPDATE ON log_head FOR EACH ROW WHEN (false) EXECUTE FUNCTION refuse_rewrite()',
   'DROP FUNCTION refuse_rewrite CASCADE',
-  'ALTER TABLE log_entries RENAME TO gone',
-  'DROP TABLE log_entries',
+  'ALTER TABLE log_rows RENAME TO gone',
+  'DROP TABLE log_rows',
+  'DROP VIEW log_entries',
+  'DROP FUNCTION fill_template CASCADE',
   'DROP SCHEMA countersign CASCADE',
   "UPDATE keys SET wrapped = ''",
 ])("the service's role may not %s", async (statement) => {

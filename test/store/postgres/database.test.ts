@@ -75,9 +75,9 @@ test("with a migration URL the service's role can add to history and cannot chan
   await expect(openDatabase({ url })).rejects.toThrow('COUNTERSIGN_MIGRATION_URL');
 
   const { pool } = await open({ url, migrationUrl });
-  await pool.query("INSERT INTO log_entries VALUES (0, NULL, 'leaf', '')");
+  await pool.query("INSERT INTO log_rows VALUES (0, NULL, 'leaf', '')");
   await pool.query('SELECT FROM log_head FOR UPDATE');
-  for (const table of ['log_entries', 'denials', 'past_changes', 'contracts', 'keys']) {
+  for (const table of ['log_rows', 'leaf_templates', 'denials', 'past_changes', 'contracts', 'keys']) {
     const { rows } = await pool.query(
       `SELECT has_table_privilege($1, 'INSERT') AS adds,
               has_table_privilege($1, 'UPDATE, DELETE, TRUNCATE, TRIGGER') AS changes`,

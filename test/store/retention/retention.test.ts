@@ -192,8 +192,8 @@ describe('with the log kept for 30 days', () => {
       kind: 'denial_missing',
       entry: 6,
     });
-    await service.sql(`SET countersign.removing = 'UPDATE log_entries';
-      UPDATE log_entries SET leaf = '{"type":"pruned"}' WHERE position = 6;
+    await service.sql(`SET countersign.removing = 'UPDATE log_rows';
+      UPDATE log_rows SET templates = NULL, text = '{"type":"pruned"}' WHERE position = 6;
       UPDATE retention SET pruned = 7; RESET ALL`);
     expect((await auditor.verify(service.url, [])).failure).toMatchObject({ kind: 'changed', entry: 6 });
   });
@@ -275,7 +275,7 @@ test("the service's own role removes only what an erasure names, or what the own
   });
   await query(
     url,
-    `INSERT INTO log_entries VALUES (99, NULL, '${forged}', ''); INSERT INTO prunings VALUES (99)`,
+    `INSERT INTO log_rows VALUES (99, NULL, '${forged}', ''); INSERT INTO prunings VALUES (99)`,
   );
   for (const kind of ['entries', 'denials', 'changes'])
     await refused(`SELECT prune_history('${kind}', 5, '{}')`);

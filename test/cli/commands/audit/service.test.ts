@@ -10,8 +10,9 @@ import { Frontier, leafHash } from '../../../../src/core/log/merkle.js';
 import { writeWholeFile } from '../../../../src/cli/commands/audit/files.js';
 import { runCommand } from '../../../support/command.js';
 import { startTestService, type TestService } from '../../../support/service.js';
+import { rewriteLeafSql } from '../../../support/log-rows.js';
 
-const tables = ['log_entries', 'denials', 'refused_values', 'log_head'];
+const tables = ['log_rows', 'leaf_templates', 'callers', 'denials', 'refused_values', 'log_head'];
 const size = 300;
 let service: TestService;
 let folder: string;
@@ -40,9 +41,9 @@ const exportTo = async (name: string, ...args: string[]) =>
 async function rewriteLog(rewritten: string[]) {
   const tree = new Frontier(0, Buffer.alloc(0));
   const hashes = rewritten.map((leaf) => Buffer.concat(tree.append(leaf)));
-  await service.sql('DELETE FROM log_entries');
+  await service.sql('DELETE FROM log_rows');
   await service.sql(
-    `INSERT INTO log_entries (position, leaf, hashes)
+    `INSERT INTO log_rows (position, text, hashes)
      SELECT place - 1, leaf, hashes FROM unnest($1::text[], $2::bytea[]) WITH ORDINALITY AS t(leaf, hashes, place)`,
     [rewritten, hashes],
   );
@@ -128,20 +129,21 @@ describe('an intact log', () => {
 
 describe('rows changed in the database', () => {
   const change = (entry: number) =>
-    `UPDATE log_entries SET leaf = replace(leaf, 'denied', 'allowed') WHERE position = ${entry}`;
+    rewriteLeafSql(`replace(leaf, 'denied', 'allowed')`, `position = ${entry}`);
+  const leafColumns = 'decision, text, templates, bytes, at, caller';
   const swap = (one: number, other: number, columns: string) =>
-    `UPDATE log_entries e SET (${columns}) =
-       (SELECT ${columns} FROM saved_log_entries WHERE position = ${one + other} - e.position)
+    `UPDATE log_rows e SET (${columns}) =
+       (SELECT ${columns} FROM saved_log_rows WHERE position = ${one + other} - e.position)
      WHERE position IN (${one}, ${other})`;
 
   test.each([
     ['changed', 37, true, change(37)],
     ['changed', 299, true, change(299)],
-    ['removed', 37, false, 'DELETE FROM log_entries WHERE position = 37'],
-    ['removed', 255, false, 'DELETE FROM log_entries WHERE position = 255'],
-    ['reordered', 37, true, swap(37, 280, 'leaf')],
-    ['reordered', 36, true, swap(36, 37, 'leaf, hashes')],
-    ['cut_off', 270, false, 'DELETE FROM log_entries WHERE position >= 270'],
+    ['removed', 37, false, 'DELETE FROM log_rows WHERE position = 37'],
+    ['removed', 255, false, 'DELETE FROM log_rows WHERE position = 255'],
+    ['reordered', 37, true, swap(37, 280, leafColumns)],
+    ['reordered', 36, true, swap(36, 37, `${leafColumns}, hashes`)],
+    ['cut_off', 270, false, 'DELETE FROM log_rows WHERE position >= 270'],
   ])('%s at %i is named, live and in an export', async (kind, entry, exact, sql) => {
     await service.sql(sql);
     const { failure } = await verifyLive('--save', file('unsaved'));
@@ -151,11 +153,22 @@ describe('rows changed in the database', () => {
     expect(await readdir(folder)).not.toContain('unsaved');
   });
 
-  test('with its own hash recomputed, an entry is placed within its pair', async () => {
-    await service.sql(`UPDATE log_entries SET leaf = '{}', hashes = $1 WHERE position = 36`, [
+  test.each([
+    ['a template is changed', `UPDATE leaf_templates SET text = replace(text, 'denied', 'allowed')`],
+    ['a template is removed', 'DELETE FROM leaf_templates'],
+    ['a caller is changed', `UPDATE callers SET actor = 'mallory'`],
+    ['a caller is removed', 'DELETE FROM callers'],
+    ['values are cut short', `UPDATE log_rows SET bytes = '\\x01'`],
+  ])('if %s, the first entry that has it is named', async (_, sql) => {
+    await service.sql(sql);
+    expect((await verifyLive()).failure).toMatchObject({ kind: 'changed', entry: 1, exact: true });
+  });
+
+  test('with its own hash recomputed, an entry is placed among its 16', async () => {
+    await service.sql(`UPDATE log_rows SET templates = NULL, text = '{}', hashes = $1 WHERE position = 36`, [
       leafHash('{}'),
     ]);
-    expect((await verifyLive()).failure).toMatchObject({ entry: null, range: { first: 36, last: 37 } });
+    expect((await verifyLive()).failure).toMatchObject({ entry: null, range: { first: 32, last: 47 } });
   });
 
   test.each<[string, (all: string[]) => string[]]>([

@@ -48,7 +48,7 @@ it('answers 503, and keeps no part of the decision, if the commit itself fails',
   const alice = await newCustomer(service);
   await service.sql(`
     CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
-    CREATE CONSTRAINT TRIGGER fail AFTER INSERT ON log_entries INITIALLY DEFERRED
+    CREATE CONSTRAINT TRIGGER fail AFTER INSERT ON log_rows INITIALLY DEFERRED
       FOR EACH ROW EXECUTE FUNCTION fail()`);
   const body = { action: 'payment.create', input: { quote: alice.quote, amount: 500 } };
   const pay = () => service.call(alice.token, 'POST', '/v1/proposals', body, { 'idempotency-key': 'k' });

@@ -97,7 +97,7 @@ test.each(['runs through it', 'starts afterwards'])(
     const options = { databaseUrl: (await createTestDatabase()).url, dataDir: folder };
     let service = await start(options);
     await queueOne(service);
-    const tables = ['log_head', 'log_entries', 'calls', 'call_subjects'];
+    const tables = ['log_head', 'log_rows', 'calls', 'call_subjects'];
     await service.sql(tables.map((table) => `CREATE TABLE old_${table} AS TABLE ${table}`).join(';'));
     await expectEnd(service, { state: 'succeeded' });
     const [{ last }] = await service.sql('SELECT max(position) AS last FROM log_entries');

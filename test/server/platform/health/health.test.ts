@@ -96,7 +96,7 @@ it('is not ready while writes find no room, and is again with no write to show i
   await query(
     database.url,
     `CREATE FUNCTION public.full() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
-     CREATE TRIGGER no_room BEFORE INSERT ON log_entries EXECUTE FUNCTION public.full()`,
+     CREATE TRIGGER no_room BEFORE INSERT ON log_rows EXECUTE FUNCTION public.full()`,
   );
   try {
     const afterProposal = async () => {

@@ -237,7 +237,7 @@ test("the owner makes and upgrades each tenant's schema, and the service's role 
     await startAs(`r${randomBytes(6).toString('hex')}`),
   ];
   const [{ id }] = await query(url, 'SELECT id FROM tenants');
-  const log = `countersign_${id}.log_entries`;
+  const log = `countersign_${id}.log_rows`;
   expect(await query(second, `SELECT FROM ${log}`)).toHaveLength(3);
   await expect(query(second, `DELETE FROM ${log}`)).rejects.toThrow('permission denied');
   await expect(query(first, `SELECT FROM ${log}`)).rejects.toThrow('permission denied');
