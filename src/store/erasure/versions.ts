@@ -7,7 +7,6 @@ import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import type { ErasedRecord, NameSpan } from '../records/erasure-rows.js';
 import { isErasureMark } from '../records/erasure-mark.js';
-import { firstVersionsSql } from '../records/record-history.js';
 import { splitData, versionToday } from '../records/sealed-fields.js';
 import { RecordCoverage } from './coverage.js';
 import { isIdentifier, phraseOf } from './phrases.js';
@@ -120,22 +119,25 @@ export class Versions {
     { entity, from, until }: NameSpan,
     id: '=' | '<>',
   ): AsyncGenerator<VersionRow & { text: string }> {
-    const sought = {
-      text: 'jsonb_build_array(data, before)::text',
-      where: `entity = $1 AND id ${id} $2 AND position >= $3 AND position < $4`,
-      values: [entity, this.record.id, from, until],
-    };
-    yield* scan<VersionRow>(this.database, {
-      ...sought,
-      from: `${firstVersionsSql} AS first_versions`,
+    const [isRecord, isInSpan] = [`entity = $1 AND id ${id} $2`, 'position >= $3 AND position < $4'];
+    const values = [entity, this.record.id, from, until];
+    // A page that skipped the records with no first version could take the whole entity to fill.
+    const records = scan<VersionRow>(this.database, {
+      from: 'records',
       keys: ['id'],
       columns: ['position', 'ordinal', 'decision'],
+      text: `CASE WHEN ${isInSpan} THEN jsonb_build_array(data, NULL)::text END`,
+      where: isRecord,
+      values,
     });
+    for await (const row of records) if (row.text !== '') yield row;
     yield* scan<VersionRow>(this.database, {
-      ...sought,
       from: 'past_changes',
       keys: ['id', 'position', 'ordinal'],
       columns: ['decision'],
+      text: 'jsonb_build_array(data, before)::text',
+      where: `${isRecord} AND ${isInSpan}`,
+      values,
     });
   }
 

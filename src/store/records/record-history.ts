@@ -4,7 +4,7 @@
  */
 
 /** The versions that are in `records`, with the columns of `past_changes`. `+ 0` hides the index on the position. */
-export const firstVersionsSql = `(SELECT position + 0 AS position, ordinal, decision, at, 'create' AS operation,
+const firstVersionsSql = `(SELECT position + 0 AS position, ordinal, decision, at, 'create' AS operation,
   entity, id, version, data, size, NULL::jsonb AS before, NULL::uuid AS restores FROM records WHERE position + 0 IS NOT NULL)`;
 
 /** Each member but `order` is SQL. */
