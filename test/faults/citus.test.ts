@@ -211,6 +211,26 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     await verify();
   });
 
+  test('entries and their callers can be pruned', async () => {
+    const { schema } = await placeOf('globex');
+    const client = new pg.Client(cluster.coordinator.urlOf('owner'));
+    await client.connect();
+    onTestFinished(() => client.end());
+    const count = async (rows) => (await client.query(`SELECT FROM ${rows}`)).rowCount;
+    await client.query(`BEGIN; SET search_path = ${schema}`);
+    expect(await count('callers')).toBeGreaterThan(0);
+    const announced = JSON.stringify({ format: 1, type: 'pruning', before: { entries: 1e6 } });
+    await client.query(`UPDATE retention SET kept_ms = 0;
+      INSERT INTO log_rows VALUES (1e6, NULL, '${announced}', ''); INSERT INTO prunings VALUES (1e6);
+      SELECT prune_history('entries', 1000000, '{}')`);
+    const { rows } = await client.query('SELECT id FROM callers');
+    await client.query('SELECT prune_callers($1)', [rows.map(({ id }) => id)]);
+    expect([await count(`log_entries WHERE leaf LIKE '%"actor":"erp"%'`), await count('callers')]).toEqual([
+      0, 0,
+    ]);
+    await client.query('ROLLBACK');
+  });
+
   test('a first version is kept when its record changes, and the feed and the history have both', async () => {
     const { token, quote } = await customer('acme', 'gil');
     const office = issuer.token('erp', 'backoffice', { org: 'acme' });

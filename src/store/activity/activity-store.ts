@@ -6,6 +6,7 @@ import type { Database } from '../postgres/database.js';
 import { loadPastWrites, type Entry, type EntryWrite } from './past-writes.js';
 import { findHead, logSizeSql } from '../postgres/log-head.js';
 import { versionsSql } from '../records/record-history.js';
+import { entriesSql } from '../transaction/entry-rows.js';
 
 /** Whose decisions are wanted. What is left out matches any. */
 export interface Who {
@@ -72,14 +73,14 @@ const firstAfterSql = `WITH RECURSIVE search (low, high) AS (
   SELECT low FROM search WHERE low = high`;
 
 // A record is read in up to four versions, of which those before the write may be the larger.
-const entriesSql = `SELECT position, CASE WHEN before_it < ${maxPageBytes} THEN leaf END AS leaf FROM (
+const pageSql = `SELECT position, CASE WHEN before_it < ${maxPageBytes} THEN leaf END AS leaf FROM (
     SELECT position, leaf, sum(bytes) OVER (ORDER BY position DESC) - bytes AS before_it FROM (
       SELECT position, leaf, octet_length(leaf)
         + coalesce((SELECT octet_length(sealed) FROM kept_requests WHERE position = e.position), 0)
         + coalesce((SELECT sum(size + coalesce(pg_column_size(before), (
             SELECT size FROM ${versionsSql({ entity: 'c.entity', id: 'c.id', where: 'position < c.position' })} AS previous
           ), 0)) FROM changes c WHERE position = e.position), 0) AS bytes
-      FROM log_entries e WHERE position = ANY ($1::bigint[])) AS sized) AS summed
+      FROM (${entriesSql('position = ANY ($1::bigint[])')}) AS e) AS sized) AS summed
   ORDER BY position DESC`;
 
 /** Reads the log by who proposed, as last committed. */
@@ -135,7 +136,7 @@ export class ActivityStore {
           [start, end, limit + 1],
         )
       : auditPool.query<{ position: string }>(ofCallersSql, [actor, agent, kind, start, end, limit + 1]));
-    const { rows } = await auditPool.query<{ position: string; leaf: string | null }>(entriesSql, [
+    const { rows } = await auditPool.query<{ position: string; leaf: string | null }>(pageSql, [
       found.slice(0, limit).map(({ position }) => position),
     ]);
     const read = rows.flatMap(({ position, leaf }) =>

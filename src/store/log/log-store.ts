@@ -13,6 +13,7 @@ import { lastPruning, prunedLeaf, type Pruning } from '../transaction/prunings.j
 import { rootFrom, rowsFor } from '../transaction/stored-hashes.js';
 import { findHead } from '../postgres/log-head.js';
 import { versionsSql } from '../records/record-history.js';
+import { entriesSql } from '../transaction/entry-rows.js';
 
 export interface TreeHead {
   readonly size: number;
@@ -106,9 +107,8 @@ export class LogStore {
 
   /** The entries of a span that hold a refused value which the search index lacks, or has under another field. */
   async unindexed({ start, end }: Span): Promise<number[]> {
-    // With OFFSET, each leaf is put together once.
     const { rows: entries } = await this.database.auditPool.query<EntryRow>(
-      `SELECT * FROM (SELECT position, leaf FROM log_entries WHERE position >= $1 AND position < $2 OFFSET 0) AS entry
+      `SELECT * FROM (${entriesSql('position >= $1 AND position < $2')}) AS entry
        WHERE strpos(leaf, '"values":') > 0`,
       [start, end],
     );

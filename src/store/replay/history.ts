@@ -7,6 +7,7 @@ import type { Database } from '../postgres/database.js';
 import { headSql } from '../postgres/log-head.js';
 import { versionsSql } from '../records/record-history.js';
 import { runsSql, type RunRow } from '../requests/request-runs.js';
+import { entriesSql } from '../transaction/entry-rows.js';
 
 const maxPageEntries = 500;
 const maxPageBytes = 4 * 1024 * 1024;
@@ -85,8 +86,7 @@ export class History {
            SELECT position, leaf, octet_length(leaf)
              + coalesce((SELECT octet_length(sealed) FROM kept_requests WHERE position = entry.position), 0)
              + coalesce((SELECT sum(size) FROM changes WHERE position = entry.position), 0) AS bytes
-           FROM log_entries AS entry
-           WHERE position >= $1 AND position < $2) AS sized) AS page
+           FROM (${entriesSql('position >= $1 AND position < $2')}) AS entry) AS sized) AS page
        WHERE before < $3 ORDER BY page.position`,
       [start, until, maxPageBytes],
     );

@@ -140,6 +140,8 @@ describe('other roles', () => {
     expect(await start({ url })).toBe('countersign');
     await query(url, 'CREATE VIEW public.later AS TABLE countersign.rejections');
     await expect(start({ url })).rejects.toThrow('view public.later');
+    await query(url, 'CREATE VIEW public.leaves AS TABLE countersign.log_entries');
+    await expect(start({ url })).rejects.toThrow('view public.leaves');
     await query(url, 'DROP VIEW public.later; CREATE VIEW public.feed AS TABLE countersign.changes');
     await expect(start({ url })).rejects.toThrow('view public.feed');
   });

@@ -116,6 +116,13 @@ describe('with the log kept for 30 days', () => {
     expect(await tablesHolding(service.databaseUrl, /superseded|deleted|mallory/)).toEqual([]);
     expect(await tablesHolding(service.databaseUrl, /unchanged/)).toEqual(['past_changes', 'records']);
     expect(await service.sql('SELECT DISTINCT position::int FROM refused_values')).toEqual([{ position: 6 }]);
+    expect(
+      await service.sql(
+        'SELECT DISTINCT decision, text, templates, bytes, at, caller FROM log_rows WHERE position BETWEEN 1 AND 5',
+      ),
+    ).toEqual([
+      { decision: null, text: '{"type":"pruned"}', templates: null, bytes: null, at: null, caller: null },
+    ]);
     expect(await service.sql('SELECT position::int FROM prunings')).toEqual([{ position: 8 }]);
     expect((await service.read('/v1/denials/counts?by=actor')).body.totals).toEqual([
       { key: 'nina', count: 1 },

@@ -154,14 +154,18 @@ describe('rows changed in the database', () => {
   });
 
   test.each([
-    ['a template is changed', `UPDATE leaf_templates SET text = replace(text, 'denied', 'allowed')`],
-    ['a template is removed', 'DELETE FROM leaf_templates'],
-    ['a caller is changed', `UPDATE callers SET actor = 'mallory'`],
-    ['a caller is removed', 'DELETE FROM callers'],
-    ['values are cut short', `UPDATE log_rows SET bytes = '\\x01'`],
-  ])('if %s, the first entry that has it is named', async (_, sql) => {
+    [
+      'a template is changed',
+      'changed',
+      `UPDATE leaf_templates SET text = replace(text, 'denied', 'allowed')`,
+    ],
+    ['a template is removed', 'removed', 'DELETE FROM leaf_templates'],
+    ['a caller is changed', 'changed', `UPDATE callers SET actor = 'mallory'`],
+    ['a caller is removed', 'changed', 'DELETE FROM callers'],
+    ['values are cut short', 'changed', `UPDATE log_rows SET bytes = '\\x01'`],
+  ])('if %s, the first entry that has it is named', async (_, kind, sql) => {
     await service.sql(sql);
-    expect((await verifyLive()).failure).toMatchObject({ kind: 'changed', entry: 1, exact: true });
+    expect((await verifyLive()).failure).toMatchObject({ kind, entry: 1, exact: true });
   });
 
   test('with its own hash recomputed, an entry is placed among its 16', async () => {
