@@ -246,6 +246,29 @@ describe.runIf(isInstalled)('on Citus', { timeout: 240_000 }, () => {
     expect(activity.body.items, activity.text).toMatchObject([{ records: [{ id: quote, version: 2 }] }]);
   });
 
+  test('pruning takes replaced versions, and first versions of an entity that has gone', async () => {
+    const hal = await customer('acme', 'hal');
+    expect((await hal.pay(1)).status).toBe(200);
+    const office = issuer.token('erp', 'backoffice', { org: 'acme' });
+    await service.propose(office, 'quote.update', { cap: 400 }, { id: hal.quote });
+    const client = new pg.Client(cluster.coordinator.urlOf('owner'));
+    await client.connect();
+    // It never commits, so the log stays sound.
+    onTestFinished(() => client.end());
+    await client.query(`SET search_path = ${(await placeOf('acme')).schema}; BEGIN`);
+    const [{ size }] = (await client.query('SELECT size::int FROM log_head FOR UPDATE')).rows;
+    await client.query(`
+      UPDATE retention SET kept_ms = 0;
+      INSERT INTO log_rows VALUES (${size}, NULL, '{"format":1,"type":"pruning","before":{"changes":${size}}}', '');
+      INSERT INTO prunings VALUES (${size});
+      SELECT prune_history('changes', ${size}, '{quote}')`);
+    const { rows } = await client.query(
+      `SELECT entity, version FROM changes WHERE $1 IN (id, data ->> 'quote')`,
+      [hal.quote],
+    );
+    expect(rows).toEqual([{ entity: 'quote', version: 2 }]);
+  });
+
   test("a wait for the log's lock ends on the worker, and holds up no other tenant", async () => {
     const [blocked, free] = [await customer('acme', 'dan'), await customer('globex', 'dan')];
     const holder = new pg.Client(cluster.coordinator.urlOf('postgres'));
