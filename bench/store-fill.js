@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
 import { DenialStore } from '../dist/store/denials/denial-store.js';
 import { Frontier } from '../dist/core/log/merkle.js';
 import { storedHashes } from '../dist/store/transaction/stored-hashes.js';
 import { endOfLog, fillLog } from './audit-queries-fill.js';
 import { users } from './cases.js';
+import { urlOfSchema, withClient } from './database.js';
 
 const leavesPerStep = 20_000;
 
@@ -60,15 +62,23 @@ async function fillHashedLog(client, schema, count) {
 }
 
 /** Adds `count` payments and `count` log entries under an idle service, and leaves no upkeep pending. */
-export async function fillStore(client, schema, count) {
-  await client.query('BEGIN');
-  await fillPayments(client, count);
-  await fillHashedLog(client, schema, count);
-  await client.query('COMMIT');
-  await client.query('ANALYZE denials');
-  const isTallied = async () =>
-    (await client.query('SELECT 1 FROM tally_cursor, log_head WHERE position = size')).rowCount > 0;
-  while (!(await isTallied())) if (!(await new DenialStore({ pool: client }).tallyNext())) await sleep(10);
-  await client.query('VACUUM ANALYZE');
-  await client.query('CHECKPOINT');
+export async function fillStore(databaseUrl, schema, count) {
+  const url = urlOfSchema(databaseUrl, schema);
+  await withClient(url, async (client) => {
+    await client.query('BEGIN');
+    await fillPayments(client, count);
+    await fillHashedLog(client, schema, count);
+    await client.query('COMMIT');
+  });
+  const pool = new pg.Pool({ connectionString: url, max: 1 });
+  try {
+    await pool.query('ANALYZE denials');
+    const isTallied = async () =>
+      (await pool.query('SELECT 1 FROM tally_cursor, log_head WHERE position = size')).rowCount > 0;
+    while (!(await isTallied())) if (!(await new DenialStore({ pool }).tallyNext())) await sleep(10);
+    await pool.query('VACUUM ANALYZE');
+    await pool.query('CHECKPOINT');
+  } finally {
+    await pool.end();
+  }
 }

@@ -1,6 +1,5 @@
 import { users } from '../cases.js';
 import { startCountersign } from '../contenders/countersign.js';
-import { urlOfSchema, withClient } from '../database.js';
 import { readRequest } from '../load.js';
 import { figure } from '../report.js';
 import { startRig } from '../rig.js';
@@ -31,9 +30,7 @@ function addAuditor(contract) {
 async function startFilled(rig, size) {
   const server = await startCountersign(rig, `${figure(size)} stored`, { amend: addAuditor });
   console.error(`Storing ${figure(size)} records and log entries`);
-  await withClient(urlOfSchema(rig.database.url, server.schema), (client) =>
-    fillStore(client, server.schema, size),
-  );
+  await fillStore(rig.database.url, server.schema, size);
   return server;
 }
 
