@@ -108,7 +108,10 @@ export class BatchWriter {
 
   async #drain(): Promise<void> {
     const { database, metrics } = this.#parts;
-    await afterPendingInput();
+    // While others write, whoever comes too late for the prefetch costs a round trip under the lock.
+    await (this.#cache.isOnlyWriter
+      ? afterPendingInput()
+      : linger(() => this.#queue.length >= maxBatchLength));
     let connection: WriterConnection | undefined;
     while (this.#queue.length > 0 || this.#nextLock) {
       const lock = this.#nextLock;

@@ -70,7 +70,8 @@ async function cache(user, fund) {
 
 test('replicas that take turns load again only what the other has changed', async () => {
   const fund = await newFund(100);
-  for (const replica of [here, there, here, there]) expect(await give('ann', fund, 15, replica)).toBe('allowed');
+  for (const replica of [here, there, here, there])
+    expect(await give('ann', fund, 15, replica)).toBe('allowed');
   const loaded = await loadedDuring(async () => {
     expect(await give('ann', fund, 30)).toBe('allowed');
     expect(await give('ann', fund, 30, there)).toBe('draws_down');
