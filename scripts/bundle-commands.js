@@ -1,5 +1,6 @@
 // Bundles the offline commands and the help into dist/cli/bundles, where src/cli/bundle.ts finds them.
 // They are not minified, so a stack trace still names each function, and a comment above it names its source.
+import assert from 'node:assert';
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -48,8 +49,38 @@ const ownModules = (name) => ({
   },
 });
 
+/** Slow to load, and seldom needed. Each is loaded when one of these names is first used. */
+const lazyImports = {
+  'node:child_process': ['spawn'],
+  ajv: ['Ajv'],
+  re2js: ['RE2JS', 'RE2JSException'],
+};
+
+const lazyPackages = {
+  name: 'lazy-packages',
+  setup({ onResolve, onLoad }) {
+    const namespace = 'lazy';
+    onResolve({ filter: /^[\w:]+$/ }, ({ path, resolveDir, importer }) => {
+      // Commander starts processes only for subcommands that are separate programs.
+      const isLazy =
+        path === 'node:child_process' ? importer.includes('/commander/') : resolveDir.startsWith(dist);
+      return isLazy && path in lazyImports ? { path, namespace } : undefined;
+    });
+    onLoad({ filter: /./, namespace }, ({ path }) => {
+      const getters = lazyImports[path].map((name) => `get ${name}() { return require('${path}').${name}; }`);
+      return { contents: `module.exports = { ${getters.join()} };`, resolveDir: resolve('.') };
+    });
+  },
+};
+
+/** Decoding UTF-8 takes twice as long as reading the file. esbuild escapes all but comments and regular expressions. */
+function inAscii(code) {
+  assert.doesNotMatch(code, /\\\P{ASCII}/u, 'The backslash would undo the escape.');
+  return code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 async function bundle(name) {
-  const { metafile } = await build({
+  const { metafile, outputFiles } = await build({
     stdin: {
       contents: `import { runProgram } from './${basename(program)}'; runProgram();`,
       resolveDir: join(dist, 'cli'),
@@ -62,11 +93,15 @@ async function bundle(name) {
     footer: { js: '})' },
     // Its default build loads its own files in a way that a bundler cannot follow.
     alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-    plugins: [ownModules(name)],
+    // Otherwise the text of a String.raw could not be escaped.
+    supported: { 'template-literal': false },
+    plugins: [lazyPackages, ownModules(name)],
     logOverride: { 'empty-import-meta': 'error', 'ignored-bare-import': 'error' },
     legalComments: 'none',
     metafile: true,
+    write: false,
   });
+  for (const { path, text } of outputFiles) writeFileSync(path, inAscii(text));
   return metafile;
 }
 

@@ -9,7 +9,7 @@ const vm = process.getBuiltinModule('node:vm');
 
 export const bundlesDir = `${import.meta.dirname}/bundles`;
 
-/** A bundle's text is one such function. */
+/** A bundle's text is one such function, in ASCII. */
 type Bundle = (require: NodeJS.Require, bundleUrl: string) => void;
 
 /** The file that runs a command line with this first argument, if the build made one. */
@@ -27,7 +27,7 @@ export function bytecodeFileOf(file: string): string {
 export function runBundle(file: string): Script {
   const bytecodeFile = bytecodeFileOf(file);
   const cachedData = existsSync(bytecodeFile) ? readFileSync(bytecodeFile) : undefined;
-  const script = new vm.Script(readFileSync(file, 'utf8'), { filename: file, cachedData });
+  const script = new vm.Script(readFileSync(file, 'latin1'), { filename: file, cachedData });
   (script.runInThisContext() as Bundle)(createRequire(file), import.meta.url);
   return script;
 }

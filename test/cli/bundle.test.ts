@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { spawnSync } from 'node:child_process';
 import { createPublicKey } from 'node:crypto';
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -45,12 +46,24 @@ writeFileSync(
   'roles:\n  agent: { kind: agnet, grants: { note.create: “a” ≠ 1 } }\nentities:\n  note: { fields: { text: string } }\n',
 );
 
+const patterned = mkdtempSync(join(scratch, 'contract-'));
+writeFileSync(
+  join(patterned, 'a.yaml'),
+  `entities:
+  note:
+    fields:
+      unclosed: { type: string, pattern: '(é' }
+      misfit: { type: string, pattern: '^é+$', default: e }
+`,
+);
+
 test.each([
   [1, []],
   [0, ['--help']],
   [0, ['help', 'serve']],
   [0, ['check', 'contracts/payments']],
   [1, ['check', faulty]],
+  [1, ['check', patterned]],
   [1, ['check', 'missing', '--json']],
   [0, ['test', 'contracts/screened']],
   [0, ['exposure', 'contracts/banking']],
@@ -92,6 +105,17 @@ test.each([
   expect(Object.keys(dependencies).filter((each) => code.includes(`// node_modules/${each}/`))).toEqual(
     needed,
   );
+});
+
+test('checking a plain contract loads nothing for starting processes, and no bundle needs decoding', () => {
+  const probe = join(bundled, 'probe.cjs');
+  writeFileSync(probe, `process.on('exit', () => console.log(process.moduleLoadList.join('\\n')));`);
+  const { stdout } = node('-r', probe, join(bundled, 'dist/cli/main.js'), 'check', 'contracts/payments');
+  expect(stdout).toContain('NativeModule crypto');
+  expect(stdout).not.toContain('NativeModule child_process');
+  const bundles = join(bundled, 'dist/cli/bundles');
+  for (const file of readdirSync(bundles).filter((name) => name.endsWith('.js')))
+    expect(isAscii(readFileSync(join(bundles, file))), file).toBe(true);
 });
 
 test('the help holds no server', () => {

@@ -20,8 +20,6 @@ export interface Misfit {
 const minInteger = '-9223372036854775808';
 const maxInteger = '9223372036854775807';
 
-const ajv = new Ajv({ allErrors: true, messages: false, verbose: true, meta: false, validateSchema: false });
-
 // Each keyword's schema is the shape, and its test also words the misfit.
 const keywords: Record<string, (shape: never, json: unknown) => Misfit | undefined> = {
   exactNumber: numberMisfit,
@@ -29,11 +27,22 @@ const keywords: Record<string, (shape: never, json: unknown) => Misfit | undefin
   linearPattern: patternMisfit,
   calendar: calendarMisfit,
 };
-for (const [keyword, misfitOf] of Object.entries(keywords)) {
-  ajv.addKeyword({
-    keyword,
-    errors: false,
-    validate: (shape: unknown, json: unknown) => !misfitOf(shape as never, json),
+
+/** Made on first use, since checking a contract seldom needs it. */
+let ajv: Ajv | undefined;
+
+function createAjv(): Ajv {
+  return new Ajv({
+    allErrors: true,
+    messages: false,
+    verbose: true,
+    meta: false,
+    validateSchema: false,
+    keywords: Object.entries(keywords).map(([keyword, misfitOf]) => ({
+      keyword,
+      errors: false,
+      validate: (shape: unknown, json: unknown) => !misfitOf(shape as never, json),
+    })),
   });
 }
 
@@ -49,7 +58,7 @@ export function misfitsOf(shape: ScalarShape, json: Json): Misfit[] {
 function compileValidator(shape: ScalarShape): ValidateFunction {
   const schema = schemaOf(shape);
   const text = JSON.stringify(schema);
-  const validate = validatorsBySchema.get(text) ?? ajv.compile(schema);
+  const validate = validatorsBySchema.get(text) ?? (ajv ??= createAjv()).compile(schema);
   validatorsBySchema.set(text, validate);
   validatorsByShape.set(shape, validate);
   return validate;
