@@ -96,7 +96,7 @@ try {
   const contract = await loadContract(contracts);
   const service = ['--url', url, '--data', data];
   for (const entries of sizes.toSorted((one, other) => one - other)) {
-    await growLog(database, folder, { contract, samples }, entries);
+    await growLog(database, { contract, samples }, entries);
     console.table([
       await measure('export', entries, ['export', '--output', bundle, ...service]),
       await measure('verify the bundle', entries, ['verify', bundle, '--key', key]),

@@ -121,7 +121,7 @@ it('fails for a log that was rolled back, and still when it has grown again, unt
   await deny('erased');
   const page = await open('alice@example.com');
   await verifies(page).waitFor();
-  const cuts = ['denials', 'past_changes', 'kept_requests', 'log_rows'].map(
+  const cuts = ['denials', 'past_changes', 'records', 'kept_requests', 'log_rows'].map(
     (table) => `DELETE FROM ${table} WHERE position >= (SELECT size FROM earlier_head)`,
   );
   await tamper(`${cuts.join(';')}; DELETE FROM log_head; INSERT INTO log_head SELECT * FROM earlier_head`);
