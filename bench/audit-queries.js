@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import pg from 'pg';
 import { DenialStore } from '../dist/store/denials/denial-store.js';
 import { loadContract } from '../dist/cli/contract-folder.js';
 import { signLocalToken } from '../dist/server/platform/identity/local-token.js';
@@ -53,7 +54,9 @@ async function prepare(folder, entries, cleanUp) {
   const startMs = performance.now();
   const isTallied = async () =>
     (await database.one('SELECT position = size AS done FROM tally_cursor, log_head')).done;
-  while (!(await isTallied())) if (!(await new DenialStore({ pool: database }).tallyNext())) await sleep(10);
+  const pool = new pg.Pool({ connectionString: database.url, max: 1 });
+  cleanUp(() => pool.end());
+  while (!(await isTallied())) if (!(await new DenialStore({ pool }).tallyNext())) await sleep(10);
   const tallySeconds = (performance.now() - startMs) / 1000;
   // Tallying a month at once leaves autovacuum no time to make the space of dropped tallies reusable.
   await database.query('VACUUM FULL denial_tallies');
