@@ -48,20 +48,27 @@ export class Template {
   }
 
   plus(text: string): Template {
-    return this.#byText?.get(text) ?? this.#extend((this.#byText ??= new Map()), text, text);
+    return (
+      this.#byText?.get(text) ?? this.#extend((this.#byText ??= new Map<string, Template>()), text, text)
+    );
   }
 
   /** In JSON, a key and a value cannot follow the same text, so they share a map. */
   plusKey(key: string): Template {
     return (
       this.#byWord?.get(key) ??
-      this.#extend((this.#byWord ??= new Map()), key, `${this.text.endsWith('{') ? '' : ','}"${key}":`)
+      this.#extend(
+        (this.#byWord ??= new Map<unknown, Template>()),
+        key,
+        `${this.text.endsWith('{') ? '' : ','}"${key}":`,
+      )
     );
   }
 
   plusValue(value: unknown): Template {
     return (
-      this.#byWord?.get(value) ?? this.#extend((this.#byWord ??= new Map()), value, JSON.stringify(value))
+      this.#byWord?.get(value) ??
+      this.#extend((this.#byWord ??= new Map<unknown, Template>()), value, JSON.stringify(value))
     );
   }
 
