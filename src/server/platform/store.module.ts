@@ -38,6 +38,7 @@ import { TenantList } from '../../store/tenants/tenant-list.js';
 import { CurrentTenant, sharedProvider } from './current-tenant.js';
 import { unavailable } from './errors/service-error.js';
 import { CountersignError } from '../../core/error.js';
+import { Arrivals } from '../../store/arrivals.js';
 import { WorkClock } from '../../store/work-clock.js';
 
 /** Provided once every setting has been checked, so that a start which must fail leaves the database alone. */
@@ -90,6 +91,7 @@ const providers = [
     },
   ),
   provider(WorkClock, [Database], ({ clock }) => clock),
+  provider(Arrivals, [Database], ({ arrivals }) => arrivals),
   sharedProvider(TenantList, [Database], openTenantList),
   provider(
     Keyring,

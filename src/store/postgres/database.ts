@@ -10,6 +10,7 @@ import { sessionSettingsSql, statementTimeoutMs, survive, withClient } from './c
 import { locate, type SearchPath } from './installation.js';
 import { KeyFence } from './key-fence.js';
 import { migrate, type Roles } from './migrate.js';
+import { Arrivals } from '../arrivals.js';
 import { SharedPool, TenantPool } from './shared-pool.js';
 import { SharedPrisma } from './shared-prisma.js';
 import { tenantSchema, tenantSchemas, upgradeTenants } from './tenant-schemas.js';
@@ -59,6 +60,7 @@ interface Shared {
   readonly pools: Map<PoolName, SharedPool>;
   readonly prisma: SharedPrisma;
   readonly clock: WorkClock;
+  readonly arrivals: Arrivals;
 }
 
 interface Tenancy {
@@ -95,8 +97,9 @@ export class Database {
   readonly writerPool: pg.Pool;
   /** For the queue of calls, whose transactions are all short. */
   readonly callPool: pg.Pool;
-  /** One for all tenants. */
+  /** These two are the same for all tenants. */
   readonly clock: WorkClock;
+  readonly arrivals: Arrivals;
   readonly keyFence = new KeyFence();
   /** Runs on each new connection of the writer, which after a failover leads to another server. */
   beforeWriting: ((client: pg.ClientBase) => Promise<void>) | undefined;
@@ -111,9 +114,15 @@ export class Database {
   ) {
     const greetWriter = async (client: pg.ClientBase): Promise<void> => this.beforeWriting?.(client);
     const clock = (this.clock = tenancy?.shared?.clock ?? new WorkClock());
+    const arrivals = (this.arrivals = tenancy?.shared?.arrivals ?? new Arrivals());
     const shared =
       tenancy &&
-      (tenancy.shared ?? { pools: new Map<PoolName, SharedPool>(), prisma: new SharedPrisma(), clock });
+      (tenancy.shared ?? {
+        pools: new Map<PoolName, SharedPool>(),
+        prisma: new SharedPrisma(),
+        clock,
+        arrivals,
+      });
     const poolFor = (name: PoolName, options: pg.PoolConfig, greet?: typeof greetWriter): pg.Pool => {
       const onConnect = async (client: pg.ClientBase): Promise<void> => {
         await client.query(`${sessionSettingsSql}; ${useOnlySql(schema)}`);

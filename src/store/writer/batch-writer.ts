@@ -1,10 +1,10 @@
-import { setImmediate as afterPendingInput, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { CountersignError } from '../../core/error.js';
 import type { MissingConversation } from '../../core/decision/missing.js';
 import { likelyQuestion } from './decider.js';
-import { linger } from '../linger.js';
 import { Batch, type BatchAnswer, type BatchParts } from './batch.js';
+import { Batching } from './batching.js';
 import { chargeBatch } from './batch-cost.js';
 import type { CallAnswer, CallChange } from '../calls/call-changes.js';
 import { StateCache } from './state-cache.js';
@@ -19,9 +19,6 @@ import { endStalledWriter, WriterConnection } from '../postgres/writer-connectio
 
 export const maxQueueLength = 4096;
 const maxQueueBytes = 64 * 1024 * 1024;
-const maxBatchLength = 256;
-/** A shorter batch is not worth splitting, since each has a fixed cost. */
-const minSplitLength = 16;
 /** Denied values are hashed under the lock, in time that grows with their size. */
 const maxBatchBytes = 256 * 1024;
 /** The longest that a committed batch's answers wait for the next batch to be sent. */
@@ -54,13 +51,13 @@ export class BatchWriter {
   readonly #queue: Waiting[] = [];
   readonly #cache = new StateCache();
   readonly #lookups: Lookups;
+  readonly #batching: Batching;
   /** Durable, and not yet answered. */
   readonly #committed: [Waiting, Answer | CallAnswer][] = [];
   #answerTimer: NodeJS.Timeout | undefined;
   #nextLock: Promise<LogTransaction> | undefined;
   /** Each resolves once its submission is back in the queue. */
   readonly #setAside = new Set<Promise<void>>();
-  #batchLength = maxBatchLength;
   #readsKeysUntilMs = 0;
   #queuedBytes = 0;
   #draining: Promise<void> | undefined;
@@ -69,6 +66,7 @@ export class BatchWriter {
   constructor(parts: Parts) {
     this.#parts = parts;
     this.#lookups = lookupsOf(parts.records, parts.keyring);
+    this.#batching = new Batching(this.#queue, this.#cache, parts.database.arrivals);
     parts.metrics.observeQueue(() => this.#queue.length);
   }
 
@@ -108,12 +106,14 @@ export class BatchWriter {
 
   async #drain(): Promise<void> {
     const { database, metrics } = this.#parts;
-    // While others write, whoever comes too late for the prefetch costs a round trip under the lock.
-    await (this.#cache.isOnlyWriter
-      ? afterPendingInput()
-      : linger(() => this.#queue.length >= maxBatchLength));
+    await this.#batching.beforeFirst();
     let connection: WriterConnection | undefined;
     while (this.#queue.length > 0 || this.#nextLock) {
+      const trickle = this.#batching.forTrickle();
+      if (trickle) {
+        this.#answerCommitted();
+        await trickle;
+      }
       const lock = this.#nextLock;
       this.#nextLock = undefined;
       // Busy tenants take turns, a batch at a time.
@@ -157,18 +157,14 @@ export class BatchWriter {
           whileCommitting: this.#overlap.bind(this, connection, isBusy),
         });
         const answers = await work.run();
-        // Loading for those whom a batch cannot serve would lock their rows for nothing.
-        this.#batchLength = Math.min(
-          2 * (work.wasCutShort ? answers.length : this.#batchLength),
-          maxBatchLength,
-        );
+        this.#batching.noteServed(answers.length, work.wasCutShort);
         this.lastFailure = undefined;
         const tookMs = performance.now() - startMs;
         metrics.batchCommitted(answers.length, tookMs / 1000);
         chargeBatch(submissions, answers, tookMs - (database.clock.chargedMs - chargedMs));
         this.#takeCommitted(answers);
         if (answers.length < waitingCount) this.#sendToBack(batch.slice(0, answers.length));
-        await this.#lingerFor(Math.max(answers.length, minSplitLength));
+        await this.#linger(answers.length);
       } catch (error) {
         if (isKeyTaken(error)) {
           this.#readsKeysUntilMs = performance.now() + readsKeysMs;
@@ -192,9 +188,8 @@ export class BatchWriter {
     this.#draining = undefined;
   }
 
-  /** Only a busy writer does, which has the next lock already. */
-  #lingerFor(length: number): Promise<void> | undefined {
-    return this.#nextLock && linger(() => this.#queue.length >= length);
+  #linger(length: number): Promise<void> | undefined {
+    return this.#nextLock && this.#batching.afterOneOf(length);
   }
 
   /** A busy writer that has the log to itself asks for its next lock at once, which saves a round trip. */
@@ -209,7 +204,7 @@ export class BatchWriter {
 
   #nextBatch(): Waiting[] {
     const batch: Waiting[] = [];
-    const length = Math.min(this.#batchLength, this.#evenShare());
+    const length = this.#batching.nextLength(this.#committed.length);
     let bytes = 0;
     for (const waiting of this.#queue) {
       if (waiting.alone && batch.length > 0) break;
@@ -217,15 +212,6 @@ export class BatchWriter {
       if (batch.push(waiting) === length || bytes >= maxBatchBytes || waiting.alone) break;
     }
     return batch;
-  }
-
-  /**
-   * Those whom the last batch answers come back while this one commits. If the two differ in length, the database waits
-   * for the service in one and the service for the database in the other, and they go on differing.
-   */
-  #evenShare(): number {
-    const callers = this.#committed.length + this.#queue.length;
-    return this.#cache.isOnlyWriter && callers >= minSplitLength ? Math.ceil(callers / 2) : Infinity;
   }
 
   /** When a batch cannot serve all who wait, callers take turns. Each caller's own order is kept. */

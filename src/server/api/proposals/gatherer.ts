@@ -8,6 +8,7 @@ import { Transcripts } from '../conversations/transcripts.js';
 import { callUnderWay, subjectsOfFact, type FactSubjects } from '../../../core/decision/calls/subjects.js';
 import { CountersignError } from '../../../core/error.js';
 import { Gathered } from '../../../core/decision/missing.js';
+import { Arrivals } from '../../../store/arrivals.js';
 import { BatchWriter } from '../../../store/writer/batch-writer.js';
 import type { Answer, Submission } from '../../../store/writer/submission.js';
 
@@ -24,6 +25,7 @@ export class Gatherer {
     private readonly facts: FactFetcher,
     private readonly addresses: Addresses,
     private readonly transcripts: Transcripts,
+    private readonly arrivals: Arrivals,
     private readonly earlierCalls: EarlierCalls,
     private readonly dispatcher: Dispatcher,
   ) {}
@@ -71,7 +73,8 @@ export class Gatherer {
       if (answer.kind !== 'undecided') return answer;
       const { missing } = answer;
       if (missing.kind === 'calls' || missing.kind === 'room') return answer;
-      if (missing.kind === 'conversation') gathered.addConversation(await this.transcripts.answer(missing));
+      if (missing.kind === 'conversation')
+        gathered.addConversation(await this.arrivals.expect(this.transcripts.answer(missing)));
       if (missing.kind === 'facts') {
         since ??= answer.logSize;
         const outputs = await this.facts.fetchAll(missing.facts, gathered, submission.account);

@@ -39,6 +39,8 @@ export class Submitter {
     const account = admitted ?? (request.identity && this.quotas.solventAccount(request.identity, startMs));
     const span = startProposalSpan(headers);
     const submission = { request, idempotency, account, traceId: span.traceId, sizeBytes };
+    // Trying proposals one after another takes half the time that it does between the reading of requests.
+    if (request.identity?.conversation) await this.clock.resume(account?.time);
     const missing = this.writer.foresee(submission);
     let answer: Answer = missing
       ? { kind: 'undecided', missing, logSize: 0 }

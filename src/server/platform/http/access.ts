@@ -19,6 +19,7 @@ import { TokenVerifier } from '../identity/token-verifier.js';
 import { isFreezeToken, verifyFreezeToken } from '../identity/freeze-token.js';
 import { Configuration } from '../configuration.js';
 import { ServiceError, invalidToken, missingToken } from '../errors/service-error.js';
+import { Arrivals } from '../../../store/arrivals.js';
 import { CurrentTenant } from '../current-tenant.js';
 
 export type Access = 'public' | 'authenticated' | { readonly grants: Grants };
@@ -85,6 +86,7 @@ export class AccessGuard implements CanActivate, OnModuleInit {
   constructor(
     private readonly verifier: TokenVerifier,
     private readonly handles: Handles,
+    private readonly arrivals: Arrivals,
     private readonly contracts: ContractStore,
     private readonly tenant: CurrentTenant,
     private readonly configuration: Configuration,
@@ -135,10 +137,15 @@ export class AccessGuard implements CanActivate, OnModuleInit {
       ? this.handles.verify(token)
       : isFreezeToken(token)
         ? this.verifyToFreeze(token, request)
-        : this.verifier.verify(token);
+        : this.verify(token);
     return identity instanceof Promise
       ? identity.then((verified) => (request.identity = verified))
       : (request.identity = identity);
+  }
+
+  private verify(token: string): Identity | Promise<Identity> {
+    const identity = this.verifier.verify(token);
+    return identity instanceof Promise ? this.arrivals.expect(identity) : identity;
   }
 
   private async verifyToFreeze(token: string, { method, routeOptions }: CallerRequest): Promise<Identity> {

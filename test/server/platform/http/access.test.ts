@@ -4,6 +4,7 @@ import { APP_GUARD, NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { expect, test } from 'vitest';
 import { AccessGuard, Authenticated, Public } from '../../../../src/server/platform/http/access.js';
+import { Arrivals } from '../../../../src/store/arrivals.js';
 import { Handles } from '../../../../src/server/platform/identity/handles.js';
 import {
   createTokenVerifier,
@@ -45,6 +46,7 @@ test('a route is open only as far as it declares, outside /v1 too', async () => 
       { provide: TokenVerifier, useValue: verifier },
       { provide: CurrentTenant, useValue: {} },
       { provide: Configuration, useValue: {} },
+      Arrivals,
       { provide: Handles, useValue: {} },
       { provide: ContractStore, useValue: {} },
       { provide: APP_GUARD, useClass: AccessGuard },
