@@ -154,11 +154,12 @@ function keepIn(group: Group, { table, key }: StateKey, value: Loaded[Table]): v
     return;
   }
   const record = value as Loaded['records'];
+  const wasWritten = record !== null && 'operation' in record;
   // A record that was only read, such as an anchor, is read again and again. Most that were just written never are.
-  if (known === undefined && record && 'operation' in record) return;
+  if (known === undefined && wasWritten) return;
   group.weight += 1 + (2 * key.length + (record ? charactersOf(record.data) : 0)) / recordCharactersPerWeight;
   const kept = record && { entity: record.entity, id: record.id, version: record.version, data: record.data };
-  group.set(table, key, copyOf(kept));
+  group.set(table, key, wasWritten ? copyOf(kept) : kept);
 }
 
 function lengthOf(value: unknown): number {
