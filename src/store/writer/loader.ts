@@ -92,6 +92,8 @@ export class Loader {
 
   /** Call it once all is decided. */
   stampsAfter({ stamps }: LogTransaction, contract: Contract): Stamps {
+    // A load may have migrated a record. After a failover that lost the move, a stamp would still vouch for it.
+    if (this.records.staged.mayBePending(contract)) return new Map();
     return this.cache.stampsAfter(stamps, this.state, this.#learnt(contract));
   }
 

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
+import { StagedRecords } from '../../../src/store/records/staged-records.js';
 import { Load, maxOccupied } from '../../../src/store/writer/load.js';
+import { filesOf } from '../../server/api/contracts/shop.js';
 import { times } from '../../server/api/proposals/payments.js';
 import { startTestService } from '../../support/service.js';
 
@@ -10,7 +12,7 @@ roles:
   clerk:
     kind: service
     grants: { fund.create: true, fund.read: true, fund.update: true, fund.delete: true, note.create: true }
-  operator: { kind: human, grants: { agents.freeze: true } }
+  operator: { kind: human, grants: { agents.freeze: true, contract.publish: true } }
 entities:
   note: { fields: { text: string } }
   fund: { fields: { cap: decimal } }
@@ -139,6 +141,27 @@ test('freezes that are too many to list are looked up one by one', async () => {
   await crowd(fund);
   expect(await loadedDuring(() => give('latecomer', fund, 1))).toEqual(['freezes']);
   expect(await give('unlisted', fund, 1)).toBe('frozen');
+});
+
+// Last, since it changes the contract.
+test('nothing is stamped while records wait for their migration', async () => {
+  const [fund] = [await newFund(100), await newFund(100)];
+  const stampsAfterTurns = async () => {
+    for (const replica of [here, there, here]) expect(await give(randomUUID(), fund, 1, replica)).toBe('allowed');
+    return (await here.sql('SELECT stamps FROM log_head'))[0].stamps;
+  };
+  expect(await stampsAfterTurns()).toHaveProperty(['fund/']);
+
+  for (const step of ['settle', 'sweep'] as const) {
+    const spy = vi.spyOn(StagedRecords.prototype, step).mockResolvedValue();
+    onTestFinished(() => spy.mockRestore());
+  }
+  const files = filesOf(contract.replace('cap: decimal', 'cap: decimal, region: { type: string, default: north }'));
+  expect((await here.call(operator, 'POST', '/v1/contracts', { files })).body).toMatchObject({ changed: true });
+  expect(await stampsAfterTurns()).toBeNull();
+
+  await here.sql('DELETE FROM staged_records');
+  expect(await stampsAfterTurns()).toHaveProperty(['fund/']);
 });
 
 /** Enough users for the writer to list the sparse tables. */
