@@ -152,8 +152,8 @@ export class ActivityStore {
   async entriesOf(decisions: readonly string[], which: 'first' | 'last'): Promise<Map<string, Entry>> {
     if (decisions.length === 0) return new Map();
     const { rows } = await this.database.auditPool.query<{ position: string; leaf: string }>(
-      `SELECT DISTINCT ON (decision) position, leaf FROM log_entries
-       WHERE decision = ANY ($1::uuid[]) AND leaf LIKE '%"type":"decision"%' ORDER BY decision, position ${which === 'last' ? 'DESC' : 'ASC'}`,
+      `SELECT DISTINCT ON (decision) position, leaf FROM (${entriesSql('decision = ANY ($1::uuid[])')}) AS entry
+       WHERE leaf LIKE '%"type":"decision"%' ORDER BY decision, position ${which === 'last' ? 'DESC' : 'ASC'}`,
       [decisions],
     );
     const entries = rows.flatMap(({ position, leaf }) => decisionIn({ position: Number(position), leaf }));

@@ -21,7 +21,7 @@ export interface EntrySource {
 
 /** For a query that names `leaf` more than once. Without `OFFSET`, the view would put it together each time. */
 export const entriesSql = (where: string): string =>
-  `SELECT position, leaf FROM log_entries WHERE ${where} OFFSET 0`;
+  `SELECT position, decision, leaf FROM log_entries WHERE ${where} OFFSET 0`;
 
 /**
  * The rows of one transaction's entries. Each template and caller that they name is sent with them, and added if

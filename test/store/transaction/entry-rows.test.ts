@@ -203,6 +203,20 @@ describe.each(['before', 'after'])('in a long log, %s its statistics are gathere
   });
 });
 
+test("a decision's entries are each put together once", async () => {
+  const { append, database } = await newLog();
+  const entry = decisionBy('ann');
+  await append([entry]);
+  let plan = '';
+  async function query(text, values) {
+    plan += JSON.stringify((await database.pool.query(`EXPLAIN VERBOSE ${text}`, values)).rows);
+    return database.pool.query(text, values);
+  }
+  const found = await new ActivityStore({ auditPool: { query } }, undefined).entriesOf([entry[0].decision], 'first');
+  expect([...found.keys()]).toEqual([entry[0].decision]);
+  expect(plan.match(/fill_template/g)).toHaveLength(1);
+});
+
 test('nothing that an agent sends gets into a template, or keeps adding them', async () => {
   const service = await startTestService({
     contract: `
