@@ -8,8 +8,9 @@ import { Pruner } from '../../../src/store/retention/pruner.js';
 import { filesOf } from '../../server/api/contracts/shop.js';
 import { createTestDatabase, query } from '../../support/database.js';
 import { installMovableClock } from '../../support/movable-clock.js';
-import { startTestService, type TestService } from '../../support/service.js';
+import type { TestService } from '../../support/service.js';
 import { tablesHolding } from '../erasure/everything.js';
+import { startAndAwaitPruning } from '../retention/first-run.js';
 import { inOneBatch } from '../writer/one-batch.js';
 
 const contractOf = (entity: string, more = '') => `
@@ -33,7 +34,7 @@ beforeEach(async () => {
   url = Object.assign(new URL(ownerUrl), { username: role, password: 'secret' }).href;
   setLag = await installMovableClock(ownerUrl);
   await setLag('40 days');
-  service = await startTestService({
+  service = await startAndAwaitPruning({
     contract: contractOf('item'),
     databaseUrl: url,
     env: { COUNTERSIGN_MIGRATION_URL: ownerUrl, COUNTERSIGN_RETAIN_CHANGES: '30d' },

@@ -19,8 +19,8 @@ import { Pruner } from '../../../src/store/retention/pruner.js';
 import { newAuditor } from '../../support/auditor.js';
 import { createMigratedDatabase, createTestDatabase, query } from '../../support/database.js';
 import { installMovableClock } from '../../support/movable-clock.js';
-import { startTestService } from '../../support/service.js';
 import { tablesHolding } from '../erasure/everything.js';
+import { startAndAwaitPruning } from './first-run.js';
 
 const contract = `
 roles:
@@ -35,7 +35,7 @@ limits:
 const taskIntervalsMs = { 'denial-tallies': 50 };
 
 async function start(url: string, env = {}, more = {}) {
-  const service = await startTestService({ contract, databaseUrl: url, env, taskIntervalsMs, ...more });
+  const service = await startAndAwaitPruning({ contract, databaseUrl: url, env, taskIntervalsMs, ...more });
   const database = await openDatabase({ url });
   const [office, auditor] = [
     await service.token('office', 'office'),

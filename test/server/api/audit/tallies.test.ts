@@ -115,7 +115,7 @@ test.each([
 
 /** How many rows of each table the plans of a question's statements read. */
 async function rowsRead(ask) {
-  const read = { denials: 0, denial_tallies: 0, changes: 0, log_rows: 0 };
+  const read = { denials: 0, denial_tallies: 0, past_changes: 0, records: 0, log_rows: 0 };
   async function query(statement, parameters) {
     const { text = statement, values = parameters } = typeof statement === 'string' ? {} : statement;
     const { rows } = await database.pool.query(`EXPLAIN (ANALYZE, FORMAT JSON) ${text}`, values);
@@ -168,7 +168,8 @@ test("a page of a record's decisions reads one entry for each", async () => {
     new History(new LogStore(spy), new Cursors()).ofRecord('payment', 'hot', { limit: 10 }),
   );
   expect(read.log_rows).toBe(11);
-  expect(read.changes).toBeLessThan(200);
+  expect(read.past_changes).toBeGreaterThanOrEqual(11);
+  expect(read.past_changes + read.records).toBeLessThan(200);
 });
 
 test('an export that nobody reads holds no connection, reads no further, and is whole when read', async () => {
