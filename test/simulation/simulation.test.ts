@@ -21,9 +21,12 @@ if (seconds) {
 } else if (seed) {
   it(`agrees with the model on seed ${seed}`, () => simulate(Number(seed), new Reach()));
 } else {
-  it('agrees with the model, and reaches every outcome and kind of rule', { timeout: 180_000 }, async () => {
+  it('agrees with the model, and reaches every outcome and kind of rule', { timeout: 600_000 }, async () => {
     const reach = new Reach();
     for (const each of quickSeeds) await simulate(each, reach);
+    // Traffic follows how races came out, so a rare outcome may take another round.
+    for (const each of [...quickSeeds, ...quickSeeds])
+      if (reach.missed.length > 0) await simulate(each, reach);
     expect(reach.missed).toEqual([]);
   });
 }

@@ -27,12 +27,15 @@ export class Traffic {
   /** Requests to be sent at once. */
   wave(nowMs: number): Request[] {
     const { chance, pick, several, weighted } = this.random;
+    const isFirst = this.#nowMs === 0;
     this.#nowMs = nowMs;
     const missing = budgetIds.filter((id) => !this.world.rows.has(`budget/${id}`));
     const requests: Request[] = [
       ...missing.map((id) => this.#newBudget(id)),
       ...[...this.world.frozen].filter(() => chance(0.9)).map((user) => this.#freeze(user, true)),
     ];
+    // By chance alone, a whole run could lack a freeze that is denied.
+    if (isFirst) requests.push({ kind: 'freeze', by: agentOf(users[0]), user: users[1], lift: false });
     const mixed = several(1, pick([4, 25, 50]), () =>
       weighted<Request[]>([
         [52, () => this.#sent(this.#agentProposal(pick(users)))],

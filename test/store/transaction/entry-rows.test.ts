@@ -212,7 +212,10 @@ test("a decision's entries are each put together once", async () => {
     plan += JSON.stringify((await database.pool.query(`EXPLAIN VERBOSE ${text}`, values)).rows);
     return database.pool.query(text, values);
   }
-  const found = await new ActivityStore({ auditPool: { query } }, undefined).entriesOf([entry[0].decision], 'first');
+  const found = await new ActivityStore({ auditPool: { query } }, undefined).entriesOf(
+    [entry[0].decision],
+    'first',
+  );
   expect([...found.keys()]).toEqual([entry[0].decision]);
   expect(plan.match(/fill_template/g)).toHaveLength(1);
 });

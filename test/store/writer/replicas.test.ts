@@ -147,7 +147,8 @@ test('freezes that are too many to list are looked up one by one', async () => {
 test('nothing is stamped while records wait for their migration', async () => {
   const [fund] = [await newFund(100), await newFund(100)];
   const stampsAfterTurns = async () => {
-    for (const replica of [here, there, here]) expect(await give(randomUUID(), fund, 1, replica)).toBe('allowed');
+    for (const replica of [here, there, here])
+      expect(await give(randomUUID(), fund, 1, replica)).toBe('allowed');
     return (await here.sql('SELECT stamps FROM log_head'))[0].stamps;
   };
   expect(await stampsAfterTurns()).toHaveProperty(['fund/']);
@@ -156,8 +157,12 @@ test('nothing is stamped while records wait for their migration', async () => {
     const spy = vi.spyOn(StagedRecords.prototype, step).mockResolvedValue();
     onTestFinished(() => spy.mockRestore());
   }
-  const files = filesOf(contract.replace('cap: decimal', 'cap: decimal, region: { type: string, default: north }'));
-  expect((await here.call(operator, 'POST', '/v1/contracts', { files })).body).toMatchObject({ changed: true });
+  const files = filesOf(
+    contract.replace('cap: decimal', 'cap: decimal, region: { type: string, default: north }'),
+  );
+  expect((await here.call(operator, 'POST', '/v1/contracts', { files })).body).toMatchObject({
+    changed: true,
+  });
   expect(await stampsAfterTurns()).toBeNull();
 
   await here.sql('DELETE FROM staged_records');
