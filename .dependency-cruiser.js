@@ -42,6 +42,7 @@ const layers = {
     'telemetry.ts',
     'work-clock.ts',
     'random.ts',
+    'arrivals.ts',
     'linger.ts',
     'postgres',
     'keys',
