@@ -20,7 +20,15 @@ test('replicas that start at once migrate once', async () => {
   const { url } = await createTestDatabase();
   const [database] = await Promise.all(Array.from({ length: 8 }, () => open({ url })));
   expect(await database.prisma.logHead.findMany()).toEqual([
-    { id: 1, size: 0n, frontier: new Uint8Array(), at: new Date(0), contract: null, activation: null },
+    {
+      id: 1,
+      size: 0n,
+      frontier: new Uint8Array(),
+      at: new Date(0),
+      contract: null,
+      activation: null,
+      stamps: null,
+    },
   ]);
 });
 
