@@ -7,6 +7,7 @@ import type { Decision, ErasureTarget, Unchanged } from './decision.js';
 import type { DecisionContext, Draft } from './draft.js';
 import { missingKeys, type Undecided } from './missing.js';
 import { recordKey, type State } from './state/state.js';
+import { lastWriteTo } from './undo/undo.js';
 import { conclude, refuse } from './verdict.js';
 
 export const eraseGrant = 'audit.erase';
@@ -28,6 +29,8 @@ export function erase(draft: Draft, target: ErasureTarget): Decision | Undecided
     const key = recordKey(target.entity, target.id);
     const old = draft.load('records', key);
     if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
+    const version = ((old ?? lastWriteTo(draft, target))?.version ?? 0) + 1;
+    if (draft.missingKeys.length > 0) return missingKeys(draft.missingKeys);
     const staysInTable = target.keepRow && draft.contract.entities.get(target.entity)?.table;
     if (old && !staysInTable) {
       const blocks = target.liftBlocks ? [] : blocksBy(draft.contract, target.entity);
@@ -37,10 +40,10 @@ export function erase(draft: Draft, target: ErasureTarget): Decision | Undecided
         const message = `${rules} may hold agents back only while this ${target.entity} exists. To erase it all the same, send lift_blocks.`;
         return refuse(draft, eraseAction, 'check', { rule: 'lifts_block', field: null, message });
       }
-      draft.write({ ...old, operation: 'delete', version: old.version + 1, before: old.data });
+      draft.write({ ...old, operation: 'delete', version, before: old.data });
     }
     draft.updates.set('baselines', key, null);
-    return { ...allowed(draft), erasure: { target, last: old ?? undefined } };
+    return { ...allowed(draft), erasure: { target, last: old ?? undefined, version } };
   }
   return { ...allowed(draft), erasure: { target } };
 }

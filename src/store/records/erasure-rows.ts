@@ -46,7 +46,7 @@ export function addErasureRows(
   { position, contract }: { position: number; contract: Contract },
 ): void {
   if (!erasure) return;
-  const { target, last } = erasure;
+  const { target, last, version } = erasure;
   const keep = (erased: Erased): void => {
     const sealed = keyring.seal(labelOf(position), JSON.stringify({ format, ...erased }));
     rows.add('erasures', { position, sealed, calls: [] });
@@ -57,7 +57,7 @@ export function addErasureRows(
   }
   const { entity, id } = target;
   keep(erasedRecord(contract, target, position, last?.data));
-  const [version, data] = [(last?.version ?? 0) + 1, erasureMark(keyring, contract, last)];
+  const data = erasureMark(keyring, contract, last);
   rows.add('changes', { position, ordinal: 0, decision, at, operation: 'delete', entity, id, version, data });
 }
 

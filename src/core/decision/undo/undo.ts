@@ -105,7 +105,7 @@ function inverseOf(draft: Draft, past: PastDecision, entity: Entity, write: Past
 }
 
 /** The store knows the committed writes. Those of the batch's earlier decisions come after them. */
-function lastWriteTo(draft: Draft, record: PastWrite): LastWrite | null {
+export function lastWriteTo(draft: Draft, record: Pick<PastWrite, 'entity' | 'id'>): LastWrite | null {
   const recent = draft.state.uncommitted.findLast(
     ({ entity, id }) => id === record.id && entity === record.entity,
   );
