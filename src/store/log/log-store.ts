@@ -4,6 +4,7 @@ import type { DecisionLeaf } from '../../core/log/leaf.js';
 import { hashBytes } from '../../core/log/merkle.js';
 import { rootOf, subtreesOf, type Span } from '../../core/log/proofs.js';
 import { epochsOf } from '../../core/decision/migration/former-names.js';
+import { historyKey } from '../../core/decision/undo/history.js';
 import type { Keyring } from '../keys/keyring.js';
 import type { Database } from '../postgres/database.js';
 import { versionToday } from '../records/sealed-fields.js';
@@ -147,20 +148,23 @@ export class LogStore {
     return rows.map(({ position, leaf }) => ({ position: Number(position), leaf }));
   }
 
-  /** The writes to one record, newest first, without their data. */
+  /** The writes to one record, newest first, without their data. If the contract has the entity, its former names count too. */
   async writesTo(
-    entity: string,
-    id: string,
+    contract: Contract,
+    { entity, id }: Pick<StoredRecord, 'entity' | 'id'>,
     before: RowKey | undefined,
     limit: number,
   ): Promise<LoggedWrite[]> {
     if ((entity + id).includes('\0')) return [];
-    const where = `position >= (SELECT pruned FROM retention WHERE kind = 'entries')
-      AND ($3::bigint IS NULL OR position <= $3 AND (position < $3 OR ordinal < $4))`;
+    const where = `position >= greatest(span."from", (SELECT pruned FROM retention WHERE kind = 'entries'))
+      AND position < span.until AND ($2::bigint IS NULL OR position <= $2 AND (position < $2 OR ordinal < $3))`;
     const { rows } = await this.database.auditPool.query<LoggedWrite>(
-      `SELECT position, ordinal, operation, version, (SELECT leaf FROM log_entries e WHERE e.position = c.position)
-       FROM ${versionsSql({ entity: '$1', id: '$2', where, limit: '$5' })} AS c ORDER BY position DESC, ordinal DESC`,
-      [entity, id, before?.position, before?.ordinal, limit],
+      `SELECT position, ordinal, operation, version, (SELECT leaf FROM log_entries e WHERE e.position = page.position)
+       FROM (SELECT found.* FROM json_to_recordset($1) AS span (entity text, id text, "from" bigint, until bigint),
+           LATERAL ${versionsSql({ entity: 'span.entity', id: 'span.id', where, limit: '$4' })} AS found
+         ORDER BY position DESC, ordinal DESC LIMIT $4) AS page
+       ORDER BY position DESC, ordinal DESC`,
+      [historyKey(contract.entities.has(entity) ? contract : {}, { entity, id }), before?.position, before?.ordinal, limit],
     );
     return rows;
   }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Cursors, type Page, type PageRequest } from '../../platform/page.js';
 import type { CallLeaf, DecisionLeaf } from '../../../core/log/leaf.js';
+import { ContractStore } from '../../../store/contracts/contract-store.js';
 import { isUuid } from '../../../store/writer/new-id.js';
 import { LogStore, type LoggedWrite } from '../../../store/log/log-store.js';
 import { ServiceError } from '../../platform/errors/service-error.js';
@@ -17,13 +18,14 @@ export interface DecisionHistory {
 export class History {
   constructor(
     private readonly log: LogStore,
+    private readonly contracts: ContractStore,
     private readonly cursors: Cursors,
   ) {}
 
-  /** Newest first. It asks nothing of the contract, so it also finds deleted records and dropped entities. */
+  /** Newest first. It also finds deleted records and dropped entities. */
   async ofRecord(entity: string, id: string, { limit, cursor }: PageRequest): Promise<Page<RecordEvent>> {
     const before = entryIn(this.cursors.read(cursor));
-    const rows = await this.log.writesTo(entity, id, before, limit + 1);
+    const rows = await this.log.writesTo(await this.contracts.active(), { entity, id }, before, limit + 1);
     return this.cursors.pageOf(rows, limit, (row) => [row.position, String(row.ordinal)], presentWrite);
   }
 
