@@ -37,8 +37,8 @@ export function SpanForm({
       onSubmit={(event) => {
         event.preventDefault();
         onChange({
-          actor: actor.trim(),
-          agent: agent.trim(),
+          actor: actor.trim() && actor,
+          agent: agent.trim() && agent,
           range: period === between ? undefined : period,
           from: timeOf(from, filters.from, 0),
           to: timeOf(to, filters.to, minuteMs - 1),

@@ -107,7 +107,11 @@ export interface Decision {
   /** Whom it froze or released by hand. */
   readonly freeze?: FreezeTarget;
   /** `last` is the erased record as it stood, if it did. `version` is that of its mark in the change feed. */
-  readonly erasure?: { readonly target: ErasureTarget; readonly last?: StoredRecord; readonly version?: number };
+  readonly erasure?: {
+    readonly target: ErasureTarget;
+    readonly last?: StoredRecord;
+    readonly version?: number;
+  };
   /** Of an undo: the decision that it takes back, and the agent's decision that this one goes back to. */
   readonly undoes?: { readonly decision: string; readonly original: string };
   readonly row?: RowNote;

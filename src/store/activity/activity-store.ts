@@ -101,8 +101,23 @@ export class ActivityStore {
     };
   }
 
+  /** A pasted name may have spaces around it. They are dropped only if the log knows the name without them, and not with them. */
+  async asSeen({ actor, agent, kind }: Who): Promise<Who> {
+    const spelt = async (given: string | undefined, columns: string): Promise<string | undefined> => {
+      if (given === undefined || given === given.trim()) return given;
+      const { rows } = await this.database.auditPool.query<{ name: string }>(
+        `SELECT name FROM unnest($1::text[]) WITH ORDINALITY AS tried (name, place)
+         WHERE (SELECT id FROM callers WHERE name IN (${columns}) LIMIT 1) IS NOT NULL ORDER BY place`,
+        [[given, given.trim()]],
+      );
+      return rows[0]?.name ?? given;
+    };
+    return { actor: await spelt(actor, 'actor, user_name'), agent: await spelt(agent, 'agent'), kind };
+  }
+
   /** Those with the latest decisions first, from before a position. */
-  async callers({ actor, agent, kind }: Who, limit: number, before?: string): Promise<SeenCaller[]> {
+  async callers(who: Who, limit: number, before?: string): Promise<SeenCaller[]> {
+    const { actor, agent, kind } = await this.asSeen(who);
     const { rows } = await this.database.auditPool.query<SeenCaller>(
       `SELECT id, actor, agent, kind, last_position,
          coalesce(user_name, (SELECT max(user_name) FROM callers WHERE actor = seen.actor)) AS "user",
@@ -127,7 +142,8 @@ export class ActivityStore {
   }
 
   /** The last decisions of a stretch. A page may have fewer than `limit`, or none, and yet not be the last. */
-  async page({ actor, agent, kind }: Who, { start, end }: Stretch, limit: number): Promise<EntryPage> {
+  async page(who: Who, { start, end }: Stretch, limit: number): Promise<EntryPage> {
+    const { actor, agent, kind } = await this.asSeen(who);
     const { auditPool } = this.database;
     const { rows: found } = await ((actor ?? agent ?? kind) === undefined
       ? auditPool.query<{ position: string }>(

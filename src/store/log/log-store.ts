@@ -164,7 +164,12 @@ export class LogStore {
            LATERAL ${versionsSql({ entity: 'span.entity', id: 'span.id', where, limit: '$4' })} AS found
          ORDER BY position DESC, ordinal DESC LIMIT $4) AS page
        ORDER BY position DESC, ordinal DESC`,
-      [historyKey(contract.entities.has(entity) ? contract : {}, { entity, id }), before?.position, before?.ordinal, limit],
+      [
+        historyKey(contract.entities.has(entity) ? contract : {}, { entity, id }),
+        before?.position,
+        before?.ordinal,
+        limit,
+      ],
     );
     return rows;
   }

@@ -23,7 +23,7 @@ import { findingSchema, operationSchema, originsSchema, recordMembers } from '..
 /** Of each list in an undo's answer. Its counts go on past this. */
 export const maxListed = 1000;
 
-const name = storableText.transform((given) => given.trim()).refine(Boolean, 'must not be empty');
+const name = storableText.refine(Boolean, 'must not be empty');
 const kindSchema = z.enum(['agent', 'human', 'service']);
 
 const who = {

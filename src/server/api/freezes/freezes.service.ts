@@ -52,11 +52,15 @@ export class FreezesService {
    * goes by is frozen as it is given, since it may be of an agent that has yet to propose.
    */
   async freeze(identity: Identity, target: FreezeTarget, headers: IncomingHttpHeaders): Promise<Freezing> {
-    const decide = (actor: string | null): Promise<PresentedDecision> =>
-      this.#decide(identity, { ...target, actor }, false, headers);
-    const [actor, agent] = [target.actor?.trim(), target.agent ?? undefined];
-    if ((actor ?? agent) === undefined || !(await this.#mayFreeze(identity))) return decide(target.actor);
+    if ((target.actor ?? target.agent) === null || !(await this.#mayFreeze(identity)))
+      return this.#decide(identity, target, false, headers);
 
+    const { actor, agent } = await this.activity.asSeen({
+      actor: target.actor ?? undefined,
+      agent: target.agent ?? undefined,
+    });
+    const decide = (subject: string | null): Promise<PresentedDecision> =>
+      this.#decide(identity, { actor: subject, agent: agent ?? null }, false, headers);
     const [named, matches] = await Promise.all([
       actor === undefined ? [] : this.activity.callers({ actor }, maxMatches),
       this.activity.callers({ actor, agent, kind: 'agent' }, maxMatches),

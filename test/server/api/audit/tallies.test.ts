@@ -165,7 +165,11 @@ test('counts by actor read fewer tallies than there are days of actors', async (
 
 test("a page of a record's decisions reads one entry for each", async () => {
   const read = await rowsRead((spy) =>
-    new History(new LogStore(spy), { active: () => ({ entities: new Map() }) }, new Cursors()).ofRecord('payment', 'hot', { limit: 10 }),
+    new History(new LogStore(spy), { active: () => ({ entities: new Map() }) }, new Cursors()).ofRecord(
+      'payment',
+      'hot',
+      { limit: 10 },
+    ),
   );
   expect(read.log_rows).toBe(11);
   expect(read.past_changes).toBeGreaterThanOrEqual(11);
