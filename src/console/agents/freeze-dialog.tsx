@@ -34,7 +34,10 @@ export function FreezeDialog({ initial, onFrozen, onClose }: FreezeDialogProps):
     useResource((signal) => api.get<Listing<NamedTarget>>('/v1/agents', { signal }), []).data?.items ?? [];
   const all = reach === 'all';
   const freeze = useAction(async () => {
-    const named = { agent: agent.trim() ? agent : null, actor: actor.trim() ? actor : null };
+    // Spaces around a name are a slip, unless someone goes by it with them.
+    const meant = (typed: string): string | null =>
+      seen.some((each) => [each.actor, each.user, each.agent].includes(typed)) ? typed : typed.trim() || null;
+    const named = { agent: meant(agent), actor: meant(actor) };
     if (!all && !named.agent && !named.actor) throw new Error('Name an agent, whom it acts for, or both.');
     const freezing = await api.post<Freezing>('/v1/freezes', { body: all ? { all } : named });
     requireAllowed(freezing);
