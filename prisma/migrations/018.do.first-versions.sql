@@ -35,10 +35,8 @@ CREATE TRIGGER keep_first_version BEFORE UPDATE OR DELETE ON records FOR EACH RO
   WHEN (OLD.position IS NOT NULL) EXECUTE FUNCTION keep_first_version();
 CREATE TRIGGER append_only BEFORE TRUNCATE ON records EXECUTE FUNCTION refuse_rewrite();
 
--- These two find a record's versions as src/store/records/record-history.ts does, which says why.
-
 -- Removes up to 1,000 versions of the record that a logged erasure names, from a stretch of the log before it in which
--- its entity had this name. Returns how many.
+-- its entity had this name. Returns how many. It finds them as src/store/records/record-history.ts does, which says why.
 CREATE OR REPLACE FUNCTION erase_versions(erasure bigint, stored_as text, since bigint, until bigint) RETURNS integer
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
@@ -64,66 +62,11 @@ BEGIN
 END
 $$;
 
--- Prunes one kind of history up to the position `stop`, if the log's last pruning entry and the owner's setting both
--- allow it. Of `entities`, each record keeps its last version unless that deleted it.
-CREATE OR REPLACE FUNCTION prune_history(what text, stop bigint, entities text[]) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER AS $$
-DECLARE
-  start bigint;
-  cutoff timestamptz;
-  announced bigint;
-BEGIN
-  SELECT pruned, now() - kept_ms * interval '1 millisecond' INTO start, cutoff FROM retention WHERE kind = what FOR UPDATE;
-  IF stop <= start THEN
-    RETURN;
-  END IF;
-  SELECT leaf::json -> 'before' ->> what INTO announced FROM log_entries
-  WHERE position = (SELECT max(position) FROM prunings) AND starts_with(leaf, '{"format":1,"type":"pruning",');
-  -- Each row's own time counts, since a later row with an old time would otherwise vouch for those before it.
-  IF (cutoff IS NOT NULL AND stop <= announced) IS NOT true OR EXISTS (
-    SELECT FROM log_entries WHERE position >= start AND position < stop
-      AND substring(leaf FROM '"at":"([^"]+)"')::timestamptz > cutoff
-  ) THEN
-    RAISE 'The audit log is append-only: its % before % are not due to be pruned.', what, stop;
-  END IF;
-
-  IF what = 'entries' THEN
-    PERFORM set_config('countersign.removing', 'UPDATE log_entries', true) FROM log_head;
-    UPDATE log_entries SET leaf = '{"type":"pruned"}', decision = NULL
-    WHERE position >= start AND position < stop AND substring(leaf FROM '"type":"(\w+)"') NOT IN ('contract', 'pruning');
-  ELSIF what = 'denials' THEN
-    PERFORM set_config('countersign.removing', 'DELETE refused_values', true) FROM log_head;
-    DELETE FROM refused_values WHERE position >= start AND position < stop AND hash = ANY (ARRAY(
-      SELECT (regexp_matches(leaf, '"([0-9a-f]{32})"', 'g'))[1] FROM log_entries WHERE position >= start AND position < stop));
-    PERFORM set_config('countersign.removing', 'DELETE denials', true) FROM log_head;
-    DELETE FROM denials WHERE position >= start AND position < stop;
-  ELSE
-    -- The writer may be moving these to their entity's new name. Waiting for it could deadlock, and the next run goes on.
-    PERFORM FROM records WHERE position >= start AND position < stop AND entity <> ALL (entities) FOR UPDATE NOWAIT;
-    UPDATE records SET position = NULL WHERE position >= start AND position < stop AND entity <> ALL (entities);
-    PERFORM set_config('countersign.removing', 'DELETE past_changes', true) FROM log_head;
-    DELETE FROM past_changes WHERE ctid = ANY (ARRAY(
-      SELECT older.ctid FROM changes AS newer, LATERAL (
-        SELECT ctid FROM past_changes WHERE entity = ANY (ARRAY[newer.entity]) AND id = newer.id AND position <= newer.position
-          AND (position, ordinal) < (newer.position, newer.ordinal)
-        ORDER BY entity DESC, position DESC FETCH FIRST ROW WITH TIES) AS older
-      WHERE newer.position >= start AND newer.position < stop
-      UNION ALL
-      SELECT ctid FROM past_changes WHERE position >= start AND position < stop AND (operation = 'delete' OR entity <> ALL (entities))));
-    PERFORM set_config('countersign.removing', 'UPDATE past_changes', true) FROM log_head;
-    UPDATE past_changes SET before = NULL WHERE position >= start AND position < stop AND before IS NOT NULL;
-  END IF;
-  PERFORM set_config('countersign.removing', '', true) FROM log_head;
-  UPDATE retention SET pruned = stop WHERE kind = what;
-END
-$$;
-
 -- No caller's schema or temporary table may stand in for ours.
 DO $$
 BEGIN
   EXECUTE format('ALTER FUNCTION keep_first_version SET search_path = %I, pg_temp', current_schema());
   EXECUTE format('ALTER FUNCTION erase_versions SET search_path = %I, pg_temp', current_schema());
-  EXECUTE format('ALTER FUNCTION prune_history SET search_path = %I, pg_temp', current_schema());
 END
 $$;
 REVOKE ALL ON FUNCTION keep_first_version FROM PUBLIC;

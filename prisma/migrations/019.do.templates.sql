@@ -99,7 +99,7 @@ END
 $$;
 
 -- Prunes one kind of history up to the position `stop`, if the log's last pruning entry and the owner's setting both
--- allow it. Of `entities`, each record keeps its last version unless that deleted it.
+-- allow it. Of `entities`, each record keeps its last version unless that deleted it. It finds versions as `erase_versions` does.
 CREATE OR REPLACE FUNCTION prune_history(what text, stop bigint, entities text[]) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
