@@ -111,6 +111,13 @@ export class Replay {
   #acceptUnlogged(open: Map<string, Exchange>) {
     for (const { traceId, request, answer } of open.values()) {
       if (answer.kind !== 'repeated' && answer.kind !== 'key_reused') continue;
+      // It would have taken the key, so it came after any request with that key which was decided.
+      if (
+        [...open.values()].some(
+          (other) => other.answer.kind === 'decided' && sharesKey(other.request, request),
+        )
+      )
+        continue;
       const verdict = judge(this.world, request, { nowMs: this.#nowMs, decision: 'none', newId: String });
       if (verdict.outcome !== answer.kind || verdict.decision !== answer['decision']) continue;
       open.delete(traceId);
@@ -141,4 +148,9 @@ function inCents(row: Row): Row {
 
 function distinct(items: string[]) {
   return [...new Set(items)].sort();
+}
+
+function sharesKey(one: Request, other: Request) {
+  if (one.kind !== 'propose' || other.kind !== 'propose' || one.key === undefined) return false;
+  return one.key === other.key && one.by.kind === other.by.kind && one.by.name === other.by.name;
 }
